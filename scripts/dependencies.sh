@@ -1,0 +1,61 @@
+# Sourced by the other scripts: installs what is missing, and only that.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=${TILESCOPE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tilescope}
+
+fail() {
+    echo "$(basename "$0"): $*" >&2
+    exit 1
+}
+
+# need_packages PACKAGE...
+need_packages() {
+    command -v dpkg-query >/dev/null || return 0 # Elsewhere, meson names what is missing.
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID)); then
+        command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# from_conda_forge FOLDER SPEC...: makes an environment in $tools/FOLDER.
+from_conda_forge() {
+    local prefix=$tools/$1 installer
+    shift
+    [[ -e $prefix/.complete ]] && return 0
+    installer=$(command -v micromamba || command -v conda) ||
+        fail "$1 is needed. Put it on the PATH, or install micromamba or conda and run this again."
+    echo "Installing $* from conda-forge into $prefix"
+    rm -rf "$prefix"
+    "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null
+    touch "$prefix/.complete"
+}
+
+has_python() { "$1" -nx -batch -ex 'python pass' >/dev/null 2>&1; }
+
+# Sets CUDA_GDB. The version is pinned because later conda-forge builds have no Python.
+need_cuda_gdb() {
+    CUDA_GDB=${CUDA_GDB:-$(command -v cuda-gdb || true)}
+    if [[ -z $CUDA_GDB ]] || ! has_python "$CUDA_GDB"; then
+        from_conda_forge cuda-gdb-13.1 'cuda-gdb=13.1.115=py311*' cuda-nvdisasm=13.0
+        CUDA_GDB=$tools/cuda-gdb-13.1/bin/cuda-gdb
+        PATH=$PATH:$tools/cuda-gdb-13.1/bin
+    fi
+    export CUDA_GDB
+}
+
+# Sets RUFF.
+need_ruff() {
+    RUFF=$(command -v ruff) && return 0
+    from_conda_forge ruff ruff
+    RUFF=$tools/ruff/bin/ruff
+}
