@@ -36,7 +36,8 @@ from_conda_forge() {
         fail "$1 is needed. Put it on the PATH, or install micromamba or conda and run this again."
     echo "Installing $* from conda-forge into $prefix"
     rm -rf "$prefix"
-    "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null
+    "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" ||
+        fail "conda-forge could not supply $*"
     touch "$prefix/.complete"
 }
 
@@ -46,7 +47,7 @@ has_python() { "$1" -nx -batch -ex 'python pass' >/dev/null 2>&1; }
 need_cuda_gdb() {
     CUDA_GDB=${CUDA_GDB:-$(command -v cuda-gdb || true)}
     if [[ -z $CUDA_GDB ]] || ! has_python "$CUDA_GDB"; then
-        from_conda_forge cuda-gdb-13.1 'cuda-gdb=13.1.115=py311*' cuda-nvdisasm=13.0
+        from_conda_forge cuda-gdb-13.1 'cuda-gdb=13.1.115=py311*' cuda-nvdisasm
         CUDA_GDB=$tools/cuda-gdb-13.1/bin/cuda-gdb
         PATH=$PATH:$tools/cuda-gdb-13.1/bin
     fi

@@ -1,0 +1,119 @@
+// What Tilescope asks of the debugger that it runs in.
+#pragma once
+
+#include "tilescope/coord.h"
+#include "tilescope/error.h"
+#include "tilescope/type.h"
+
+// Strings and arrays that a host returns last until the current entry returns.
+
+typedef struct {
+    bool has_program; // A process or a core dump.
+    bool is_dump, is_remote, is_running;
+    bool has_devices; // False until the program has started CUDA.
+    int pid;
+} ts_host_state;
+
+typedef struct {
+    uint32_t columns, rows; // 0 when unlimited.
+    bool has_colour;
+} ts_screen;
+
+typedef struct {
+    const char *function, *file; // NULL when unknown.
+    uint32_t line;               // 0 when unknown.
+    uint64_t pc;
+    uint32_t depth; // How many calls lie below it. Inlined frames share their caller's depth.
+} ts_frame;
+
+typedef struct {
+    ts_frame *items; // Innermost first.
+    size_t count;
+} ts_frames;
+
+// Where an expression is evaluated: a thread, and one of its frames.
+typedef struct {
+    ts_slot slot;
+    uint32_t level;
+} ts_viewpoint;
+
+typedef struct {
+    const ts_type *type;
+    const char *location; // The debugger's account of where it lives, which the target reads.
+    bool is_constant, has_address;
+    uint64_t address;
+} ts_variable;
+
+typedef struct {
+    uint64_t *items;
+    size_t count;
+} ts_addresses;
+
+static inline bool ts_addresses_have(const ts_addresses *addresses, uint64_t address) {
+    for (size_t index = 0; index < addresses->count; index++)
+        if (addresses->items[index] == address)
+            return true;
+    return false;
+}
+
+// One address of one of the user's enabled breakpoints.
+typedef struct {
+    int number;
+    uint64_t address;
+    const char *condition; // NULL when there is none.
+} ts_breakpoint;
+
+typedef struct {
+    ts_breakpoint *items;
+    size_t count;
+} ts_breakpoints;
+
+typedef struct {
+    ts_error (*state)(ts_host_state *state);
+    ts_screen (*screen)(void);
+    void (*write)(const char *text);
+    // Shows a line at once, apart from the command's output.
+    void (*notice)(const char *text);
+    // ts_interrupted after Ctrl-C.
+    ts_error (*check_interrupt)(void);
+    // Runs a debugger command. With `output`, its text is captured there.
+    ts_error (*execute)(const char *command, const char **output);
+
+    // False when the focus is on a host thread.
+    bool (*focused)(ts_slot *slot);
+    // The user's selected function, or NULL.
+    const char *(*selected_function)(void);
+    // Moves the user's focus; NULL means the host thread.
+    ts_error (*focus)(const ts_slot *slot);
+
+    // These borrow the focus, and `give_back` returns it.
+    ts_error (*frames)(ts_slot slot, ts_frames *frames);
+    ts_error (*kernel_number)(ts_slot slot, uint32_t *number);
+    bool (*is_local)(ts_viewpoint viewpoint, const char *name);
+    ts_error (*variable)(ts_viewpoint viewpoint, const char *name, ts_variable *variable);
+    // Fails when the expression has no meaning there, whatever the thread's values.
+    ts_error (*check)(ts_viewpoint viewpoint, const char *expression);
+    // The error is the reason why the value is unavailable.
+    ts_error (*evaluate)(ts_viewpoint viewpoint, const char *expression, ts_value *value);
+    ts_error (*give_back)(void);
+
+    ts_error (*pointee)(const ts_type *pointer, const ts_type **type);
+    // For 0, of the selected frame.
+    ts_error (*describe)(uint64_t pc, ts_frame *frame);
+    // The file that holds the code at this address, or NULL.
+    const char *(*code_file)(uint64_t pc);
+    // An empty location means the cursor.
+    ts_error (*resolve)(const char *location, ts_addresses *addresses);
+    ts_error (*breakpoints)(ts_breakpoints *breakpoints);
+    // Disables the user's breakpoints at this address and tells whether there were any. For 0, it
+    // enables them again.
+    bool (*mute_breakpoints)(uint64_t address);
+    // Steps the focused thread by one instruction, unannounced and with no breakpoint in place.
+    ts_error (*step_quietly)(void);
+    // Moves the cursor to the focused thread and, unless `quietly`, shows where that stands.
+    // After it has `moved`, the debugger's own displays are redrawn too.
+    ts_error (*announce)(bool quietly, bool moved);
+} ts_host_ops;
+
+// The debugger of this process. The binding sets it before the first command.
+extern const ts_host_ops *ts_host;

@@ -1,0 +1,162 @@
+// What Tilescope asks of the thing that runs tiles.
+#pragma once
+
+#include "tilescope/host.h"
+
+// A target is opened anew for each entry, and all that it returns describes that one stop.
+
+// Names a launch for as long as the program lives.
+typedef struct {
+    uint32_t device;
+    uint64_t grid;
+} ts_launch_id;
+
+static inline bool ts_same_launch(ts_launch_id a, ts_launch_id b) {
+    return a.device == b.device && a.grid == b.grid;
+}
+
+typedef struct {
+    ts_launch_id id;
+    ts_dim3 grid, block;
+    uint64_t cluster_tiles; // 1 without clusters.
+    uint64_t entry;         // The kernel's first instruction; 0 when unknown.
+} ts_launch;
+
+typedef struct {
+    uint32_t slot;
+    uint64_t pc[TS_LANES];
+} ts_warp;
+
+// A resident tile.
+typedef struct {
+    const ts_launch *launch;
+    uint64_t index;
+    uint32_t sm;
+    ts_mask live;   // The threads that have not exited.
+    ts_mask active; // Those that their warp will run next.
+    ts_warp *warps[TS_TILE_WARPS]; // By thread index / 32; NULL for a warp that has exited.
+} ts_tile;
+
+static inline uint64_t ts_thread_pc(const ts_tile *tile, uint32_t thread) {
+    return tile->warps[thread / TS_LANES]->pc[thread % TS_LANES];
+}
+
+static inline ts_slot ts_thread_slot(const ts_tile *tile, uint32_t thread) {
+    return (ts_slot){tile->launch->id.device, tile->sm, tile->warps[thread / TS_LANES]->slot,
+                     thread % TS_LANES};
+}
+
+// By launch, then by index: negative, zero or positive.
+static inline int ts_tile_order(const ts_tile *a, const ts_tile *b) {
+    ts_launch_id first = a->launch->id, second = b->launch->id;
+    if (first.device != second.device)
+        return first.device < second.device ? -1 : 1;
+    if (first.grid != second.grid)
+        return first.grid < second.grid ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+// Whether one of the tile's live threads is in that slot, and which.
+static inline bool ts_tile_holds(const ts_tile *tile, ts_slot slot, uint32_t *thread) {
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
+        if (tile->warps[warp] && tile->warps[warp]->slot == slot.warp) {
+            *thread = warp * TS_LANES + slot.lane;
+            return tile->launch->id.device == slot.device && tile->sm == slot.sm &&
+                   ts_mask_has(&tile->live, *thread);
+        }
+    return false;
+}
+
+typedef struct {
+    const ts_tile **items; // By launch, then by index.
+    size_t count;
+} ts_tiles;
+
+enum { TS_MAX_CALL_DEPTH = 256 };
+
+// A thread's PC, then its return addresses.
+typedef struct {
+    uint32_t count;
+    uint64_t pc[TS_MAX_CALL_DEPTH];
+} ts_call_stack;
+
+// One scalar or address for each thread of a tile.
+typedef struct {
+    uint64_t bits[TS_TILE_THREADS];
+    const char *missing[TS_TILE_THREADS]; // Why a thread has none.
+} ts_column;
+
+// As a reason in a column: only the debugger's evaluator can tell. Compare by address.
+extern const char ts_ask_host[];
+
+// Where a variable lives in the threads that share one call stack.
+typedef struct {
+    bool in_memory;     // Reading it gives addresses, not values.
+    bool host_misreads; // The debugger's own answer is known to be wrong.
+    void *recipe;       // The target's own.
+} ts_location;
+
+typedef enum {
+    TS_REACHED,
+    TS_PARTIAL,
+    TS_EXITED,
+    TS_BREAKPOINT,
+    TS_FAULT,
+    TS_NO_PROGRESS,
+    TS_INTERRUPTED,
+} ts_outcome;
+
+// A request to move one tile, and how that went.
+typedef struct {
+    const ts_tile *tile;
+    ts_addresses goals;
+    double patience; // Seconds that a loop which may be waiting is given.
+
+    ts_outcome outcome;
+    const char *explanation; // NULL when the outcome says it all.
+    uint32_t culprit;        // The thread at the breakpoint or the fault.
+    uint64_t culprit_pc;
+} ts_journey;
+
+// Says what must not move.
+typedef struct {
+    ts_mask (*threads)(const ts_launch *launch, uint64_t tile);
+    // Whether a tile that has not begun may be among it.
+    bool (*reaches_queue)(const ts_launch *launch);
+} ts_freezer;
+
+typedef struct {
+    ts_error (*tiles)(ts_tiles *tiles);
+    // Leaves NULL when the tile is not resident.
+    ts_error (*find_tile)(ts_launch_id launch, uint64_t index, const ts_tile **tile);
+    ts_error (*thread_in)(ts_slot slot, const ts_tile **tile, uint32_t *thread);
+    ts_error (*call_stack)(const ts_tile *tile, uint32_t thread, ts_call_stack *stack);
+
+    // Bulk reads. A target that has none leaves them NULL, and the host evaluates.
+    // `witness` is the thread that `variable` describes. False means: ask the host.
+    bool (*locate)(const ts_variable *variable, const ts_tile *tile, uint32_t witness,
+                   uint32_t depth, ts_location *location);
+    void (*read_variable)(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
+                          ts_column *column);
+    // Reads `size` bytes at each thread's address into into + thread * size.
+    void (*gather)(const ts_tile *tile, const ts_mask *threads, ts_space space,
+                   ts_column *addresses, uint64_t size, uint8_t *into);
+
+    // NULL when tiles can be moved, else why not.
+    ts_error immovable;
+    // Ends the stop: open the target again afterwards.
+    ts_error (*travel)(ts_journey *journey);
+    // Makes every resumption honour the freezer, or none when it is NULL.
+    ts_error (*hold)(const ts_freezer *freezer);
+} ts_target_ops;
+
+// The target of the current entry, after ts_open_target.
+extern const ts_target_ops *ts_target;
+
+ts_error ts_open_target(void);
+// The program has stopped and the debugger has said so. A target may have more to say.
+void ts_after_stop(void);
+// Drops all that the target remembers: the program has ended, or another has replaced it.
+void ts_forget_target(void);
+// Drops what it has read of the program's code: some was loaded or unloaded.
+void ts_forget_code(void);

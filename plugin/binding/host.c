@@ -1,0 +1,228 @@
+// The host, implemented by a Python object that speaks to the debugger.
+#include "binding/python.h"
+#include "model/value.h"
+
+#define SLOT "(IIII)"
+#define SLOT_OF(slot) (slot).device, (slot).sm, (slot).warp, (slot).lane
+#define VIEWPOINT SLOT "I"
+#define VIEWPOINT_OF(viewpoint) SLOT_OF((viewpoint).slot), (viewpoint).level
+#define TEXT(string) ts_to_str, (string)
+
+#define EACH_ANSWER(item)                                                                          \
+    for (Py_ssize_t index = 0; index < PyList_Size(question.answer) &&                             \
+                               ((item) = PyList_GetItem(question.answer, index));                  \
+         index++)
+
+static ts_error state(ts_host_state *into) {
+    TS_ASK("state", "()");
+    int flags[5];
+    TS_TRY(ts_unpack(question.answer, "pppppi", &flags[0], &flags[1], &flags[2], &flags[3], &flags[4],
+                     &into->pid));
+    *into = (ts_host_state){flags[0], flags[1], flags[2], flags[3], flags[4], into->pid};
+    return NULL;
+}
+
+static ts_screen screen(void) {
+    TS_QUESTION(question);
+    ts_screen size = {0};
+    int has_colour = false;
+    if (!ts_ask(&question, "screen", "()"))
+        ts_unpack(question.answer, "IIp", &size.columns, &size.rows, &has_colour);
+    size.has_colour = has_colour;
+    return size;
+}
+
+static void write_text(const char *text) {
+    TS_QUESTION(question);
+    ts_ask(&question, "write", "(O&)", TEXT(text));
+}
+
+static void notice(const char *text) {
+    TS_QUESTION(question);
+    ts_ask(&question, "notice", "(O&)", TEXT(text));
+}
+
+static ts_error check_interrupt(void) {
+    TS_QUESTION(question);
+    if (!PyErr_CheckSignals())
+        return NULL;
+    PyErr_Clear();
+    return ts_interrupted;
+}
+
+static const char *string_in(PyObject *answer) {
+    const char *string = NULL;
+    if (answer && !ts_from_str(answer, (void *)&string))
+        PyErr_Clear();
+    return string;
+}
+
+static ts_error execute(const char *command, const char **output) {
+    TS_ASK("execute", "(O&i)", TEXT(command), output != NULL);
+    if (output)
+        *output = string_in(question.answer) ?: "";
+    return NULL;
+}
+
+static bool focused(ts_slot *slot) {
+    TS_QUESTION(question);
+    return !ts_ask(&question, "focused", "()") && question.answer != Py_None &&
+           !ts_unpack(question.answer, "IIII", &slot->device, &slot->sm, &slot->warp, &slot->lane);
+}
+
+static const char *selected_function(void) {
+    TS_QUESTION(question);
+    ts_ask(&question, "selected_function", "()");
+    return string_in(question.answer);
+}
+
+static ts_error focus(const ts_slot *slot) {
+    TS_QUESTION(question);
+    return slot ? ts_ask(&question, "focus", "(" SLOT ")", SLOT_OF(*slot))
+                : ts_ask(&question, "focus", "(O)", Py_None);
+}
+
+static ts_error unpack_frame(PyObject *tuple, ts_frame *frame) {
+    return ts_unpack(tuple, "O&O&IKI", ts_from_str, &frame->function, ts_from_str, &frame->file,
+                     &frame->line, &frame->pc, &frame->depth);
+}
+
+static ts_error frames(ts_slot slot, ts_frames *into) {
+    TS_ASK("frames", "(" SLOT ")", SLOT_OF(slot));
+    ts_frames list = {0};
+    PyObject *item;
+    EACH_ANSWER(item)
+        TS_TRY(unpack_frame(item, TS_PUSH(ts_scratch, list)));
+    *into = list;
+    return NULL;
+}
+
+static ts_error kernel_number(ts_slot slot, uint32_t *number) {
+    TS_ASK("kernel_number", "(" SLOT ")", SLOT_OF(slot));
+    *number = PyLong_AsUnsignedLongMask(question.answer);
+    return NULL;
+}
+
+static bool is_local(ts_viewpoint viewpoint, const char *name) {
+    TS_QUESTION(question);
+    ts_ask(&question, "is_local", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(name));
+    return question.answer == Py_True;
+}
+
+static ts_error variable(ts_viewpoint viewpoint, const char *name, ts_variable *into) {
+    TS_ASK("variable", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(name));
+    long handle;
+    int is_constant, has_address;
+    TS_TRY(ts_unpack(question.answer, "lO&ppK", &handle, ts_from_str, &into->location, &is_constant,
+                     &has_address, &into->address));
+    into->is_constant = is_constant;
+    into->has_address = has_address;
+    return ts_type_of_handle(handle, &into->type);
+}
+
+static ts_error check(ts_viewpoint viewpoint, const char *expression) {
+    TS_ASK("check", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(expression));
+    return NULL;
+}
+
+static ts_error evaluate(ts_viewpoint viewpoint, const char *expression, ts_value *value) {
+    static const ts_type text_type = {.kind = TS_OPAQUE, .name = "text"};
+    TS_ASK("evaluate", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(expression));
+    long handle;
+    PyObject *contents;
+    const ts_type *type;
+    TS_TRY(ts_unpack(question.answer, "lO", &handle, &contents));
+    if (!PyBytes_Check(contents)) {
+        *value = (ts_value){&text_type, .bytes = (const uint8_t *)(string_in(contents) ?: "")};
+        return NULL;
+    }
+    TS_TRY(ts_type_of_handle(handle, &type));
+    if (type->kind == TS_OPAQUE || (uint64_t)PyBytes_Size(contents) != type->size)
+        return "its type cannot be shown in a table";
+    *value = ts_value_keep(ts_scratch, ts_value_at(type, (uint8_t *)PyBytes_AsString(contents)));
+    return NULL;
+}
+
+static ts_error give_back(void) {
+    TS_ASK("give_back", "()");
+    return NULL;
+}
+
+static ts_error pointee(const ts_type *pointer, const ts_type **type) {
+    TS_ASK("pointee", "(l)", pointer->handle);
+    return ts_type_of_handle(PyLong_AsLong(question.answer), type);
+}
+
+static ts_error describe(uint64_t pc, ts_frame *frame) {
+    TS_ASK("describe", "(K)", pc);
+    return unpack_frame(question.answer, frame);
+}
+
+static const char *code_file(uint64_t pc) {
+    TS_QUESTION(question);
+    ts_ask(&question, "code_file", "(K)", pc);
+    return string_in(question.answer);
+}
+
+static ts_error resolve(const char *location, ts_addresses *addresses) {
+    TS_ASK("resolve", "(O&)", TEXT(location));
+    *addresses = (ts_addresses){0};
+    PyObject *item;
+    EACH_ANSWER(item)
+        *TS_PUSH(ts_scratch, *addresses) = PyLong_AsUnsignedLongLongMask(item);
+    return NULL;
+}
+
+static ts_error breakpoints(ts_breakpoints *list) {
+    TS_ASK("breakpoints", "()");
+    *list = (ts_breakpoints){0};
+    PyObject *item;
+    EACH_ANSWER(item) {
+        ts_breakpoint *added = TS_PUSH(ts_scratch, *list);
+        TS_TRY(ts_unpack(item, "iKO&", &added->number, &added->address, ts_from_str, &added->condition));
+    }
+    return NULL;
+}
+
+static bool mute_breakpoints(uint64_t address) {
+    TS_QUESTION(question);
+    ts_ask(&question, "mute_breakpoints", "(K)", address);
+    return question.answer == Py_True;
+}
+
+static ts_error step_quietly(void) {
+    TS_ASK("step_quietly", "()");
+    return NULL;
+}
+
+static ts_error announce(bool quietly, bool moved) {
+    TS_ASK("announce", "(ii)", quietly, moved);
+    return NULL;
+}
+
+const ts_host_ops ts_python_host = {
+    .state = state,
+    .screen = screen,
+    .write = write_text,
+    .notice = notice,
+    .check_interrupt = check_interrupt,
+    .execute = execute,
+    .focused = focused,
+    .selected_function = selected_function,
+    .focus = focus,
+    .frames = frames,
+    .kernel_number = kernel_number,
+    .is_local = is_local,
+    .variable = variable,
+    .check = check,
+    .evaluate = evaluate,
+    .give_back = give_back,
+    .pointee = pointee,
+    .describe = describe,
+    .code_file = code_file,
+    .resolve = resolve,
+    .breakpoints = breakpoints,
+    .mute_breakpoints = mute_breakpoints,
+    .step_quietly = step_quietly,
+    .announce = announce,
+};

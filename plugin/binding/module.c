@@ -1,0 +1,129 @@
+// The Python module tilescope._core: the debugger's way in.
+#include "binding/python.h"
+#include "commands/dispatch.h"
+#include "commands/help.h"
+
+static PyObject *error_class;
+
+typedef struct {
+    PyObject *(*body)(PyObject *arguments);
+    PyObject *arguments, *result;
+} entry;
+
+static void run_entry(void *context) {
+    entry *call = context;
+    ts_forget_types();
+    call->result = call->body(call->arguments);
+}
+
+static PyObject *enter(PyObject *(*body)(PyObject *), PyObject *arguments) {
+    entry call = {body, arguments, NULL};
+    bool finished = ts_enter(run_entry, &call);
+    ts_forget_types();
+    if (!finished)
+        PyErr_SetString(error_class, "Tilescope ran out of memory. Choose fewer threads.");
+    return call.result;
+}
+
+static PyObject *outcome_of(ts_error error) {
+    if (!error)
+        return Py_BuildValue("");
+    PyObject *message = ts_to_str((void *)ts_fit(error, SIZE_MAX));
+    if (message)
+        PyErr_SetObject(error == ts_interrupted ? PyExc_KeyboardInterrupt : error_class, message);
+    Py_DecRef(message);
+    return NULL;
+}
+
+static PyObject *list_of(const ts_strings *strings) {
+    PyObject *list = PyList_New((Py_ssize_t)strings->count);
+    for (size_t index = 0; list && index < strings->count; index++)
+        PyList_SetItem(list, (Py_ssize_t)index, ts_to_str((void *)strings->items[index]));
+    return list;
+}
+
+// An "O&" converter.
+static int to_command(PyObject *object, void *command) {
+    const char *name;
+    if (!ts_from_str(object, (void *)&name))
+        return false;
+    *(const ts_command **)command = ts_command_named(name);
+    if (*(const ts_command **)command)
+        return true;
+    outcome_of(ts_errorf("There is no command `tile %s`. `help tile` lists them.", ts_excerpt(name)));
+    return false;
+}
+
+static PyObject *attach(PyObject *arguments) {
+    PyObject *host;
+    if (!PyArg_ParseTuple(arguments, "O", &host))
+        return NULL;
+    ts_set_host_object(host);
+    ts_host = &ts_python_host;
+    return outcome_of(NULL);
+}
+
+static PyObject *commands(PyObject *arguments) {
+    (void)arguments;
+    ts_strings names = {0}, helps = {0};
+    for (const ts_command *const *command = ts_commands; *command; command++) {
+        *TS_PUSH(ts_scratch, names) = (*command)->name;
+        *TS_PUSH(ts_scratch, helps) = ts_help_text(*command);
+    }
+    return Py_BuildValue("sNN", ts_help_text(NULL), list_of(&names), list_of(&helps));
+}
+
+static PyObject *run(PyObject *arguments) {
+    const ts_command *command;
+    const char *line;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_command, &command, ts_from_str, &line))
+        return NULL;
+    return outcome_of(ts_run_command(command, line));
+}
+
+static PyObject *complete(PyObject *arguments) {
+    static const char *const kinds[] = {"words", "symbol", "location", "file"};
+    const ts_command *command;
+    const char *line;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_command, &command, ts_from_str, &line))
+        return NULL;
+    ts_completion completion = ts_complete(command, line);
+    return Py_BuildValue("sO&N", kinds[completion.kind], ts_to_str, completion.last_word,
+                         list_of(&completion.words));
+}
+
+static PyObject *notify(PyObject *arguments) {
+    static const char *const events[] = {
+        [TS_STOPPED] = "stopped", [TS_PROGRAM_GONE] = "gone", [TS_CODE_CHANGED] = "code"};
+    const char *name;
+    if (!PyArg_ParseTuple(arguments, "s", &name))
+        return NULL;
+    for (ts_event event = 0; event < TS_COUNT(events); event++)
+        if (ts_equal(name, events[event]))
+            ts_notify(event);
+    return outcome_of(NULL);
+}
+
+// python/tilescope/_core.pyi describes these.
+#define FUNCTIONS(X) X(attach) X(commands) X(run) X(complete) X(notify)
+
+#define DEFINE(name)                                                                               \
+    static PyObject *enter_##name(PyObject *module, PyObject *arguments) {                         \
+        (void)module;                                                                              \
+        return enter(name, arguments);                                                             \
+    }
+#define LIST(name) {#name, enter_##name, METH_VARARGS, NULL},
+
+FUNCTIONS(DEFINE)
+
+PyMODINIT_FUNC PyInit__core(void) {
+    static PyMethodDef functions[] = {FUNCTIONS(LIST){0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tilescope._core",
+                                     .m_size = -1, .m_methods = functions};
+    PyObject *module = PyModule_Create(&definition);
+    error_class = PyErr_NewException("tilescope._core.Error", NULL, NULL);
+    if (module && error_class && !PyObject_SetAttrString(module, "Error", error_class))
+        return module;
+    Py_DecRef(module);
+    return NULL;
+}

@@ -1,0 +1,43 @@
+// What the binding's files share.
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "base/text.h"
+#include "tilescope/host.h"
+
+extern const ts_host_ops ts_python_host;
+
+// The Python object whose methods implement the host.
+void ts_set_host_object(PyObject *host);
+
+// One question to the host. It holds the interpreter's lock, which the debugger may have released
+// on its way to a driver call that Tilescope wraps.
+typedef struct {
+    PyGILState_STATE lock;
+    PyObject *answer;
+} ts_question;
+
+void ts_end_question(ts_question *question);
+
+#define TS_QUESTION(name)                                                                          \
+    __attribute__((cleanup(ts_end_question))) ts_question name = {PyGILState_Ensure(), NULL}
+
+// Calls a method of the host object. `arguments` is a Py_BuildValue format for a tuple.
+ts_error ts_ask(ts_question *question, const char *method, const char *arguments, ...);
+
+// Declares `question`, asks it, and returns from the caller on an error.
+#define TS_ASK(...)                                                                                \
+    TS_QUESTION(question);                                                                         \
+    TS_TRY(ts_ask(&question, __VA_ARGS__))
+
+// Unpacks a tuple as PyArg_ParseTuple does.
+ts_error ts_unpack(PyObject *tuple, const char *format, ...);
+// "O&" converters: a str or None to a string in ts_scratch, and back.
+int ts_from_str(PyObject *object, void *string);
+PyObject *ts_to_str(void *string);
+
+// The type that the host knows by this handle.
+ts_error ts_type_of_handle(long handle, const ts_type **type);
+void ts_forget_types(void);

@@ -1,0 +1,56 @@
+// The tilescope program.
+#include "commands/help.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char USAGE[] =
+    "Usage: tilescope COMMAND\n"
+    "\n"
+    "  init gdb     Print the line that loads Tilescope, for .gdbinit or .cuda-gdbinit.\n"
+    "  reference    Print the reference of the `tile` commands, as Markdown.\n";
+
+typedef struct {
+    int count;
+    char **words;
+    int status;
+} invocation;
+
+static ts_error print_init_line(const char *debugger) {
+    if (!ts_equal(debugger, "gdb"))
+        return "`tilescope init` needs the debugger's name. Write `tilescope init gdb`.";
+    char *program = realpath("/proc/self/exe", NULL);
+    if (!program)
+        return ts_errorf("Cannot find this program's own folder: %s.", strerror(errno));
+    printf("source %s/python/load_gdb.py\n", dirname(program));
+    free(program);
+    return NULL;
+}
+
+static void run(void *context) {
+    invocation *call = context;
+    const char *command = call->count > 1 ? call->words[1] : "";
+    ts_error error = NULL;
+    if (ts_equal(command, "init"))
+        error = print_init_line(call->count == 3 ? call->words[2] : NULL);
+    else if (ts_equal(command, "reference"))
+        fputs(ts_reference_text(), stdout);
+    else if (ts_equal(command, "--help") || ts_equal(command, "-h"))
+        fputs(USAGE, stdout);
+    else
+        error = ts_errorf("There is no command \"%s\".\n%s", ts_excerpt(command), USAGE);
+    if (error)
+        fprintf(stderr, "tilescope: %s\n", error);
+    call->status = error ? 2 : 0;
+}
+
+int main(int count, char **words) {
+    invocation call = {count, words, 0};
+    if (ts_enter(run, &call))
+        return call.status;
+    fputs("tilescope: Out of memory.\n", stderr);
+    return 2;
+}

@@ -1,0 +1,29 @@
+#include "commands/command.h"
+
+const ts_option_spec ts_options[TS_OPTION_COUNT] = {
+#define TS_OPTION_SPEC(id, name, value, help) {name, value, help},
+    TS_OPTIONS(TS_OPTION_SPEC)};
+
+// In the order of the reference.
+#define COMMANDS(X)                                                                                \
+    X(focus)                                                                                       \
+    X(watch)                                                                                       \
+    X(display)                                                                                     \
+    X(undisplay)                                                                                   \
+    X(run_to)                                                                                      \
+    X(freeze)                                                                                      \
+    X(thaw)
+
+#define DECLARE(name) extern const ts_command ts_##name##_command;
+#define LIST(name) &ts_##name##_command,
+
+COMMANDS(DECLARE)
+
+const ts_command *const ts_commands[] = {COMMANDS(LIST) NULL};
+
+const ts_command *ts_command_named(const char *name) {
+    const ts_command *const *command = ts_commands;
+    while (*command && !ts_equal((*command)->name, name))
+        command++;
+    return *command;
+}

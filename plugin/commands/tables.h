@@ -1,0 +1,12 @@
+// What the commands that show a watch table share.
+#pragma once
+
+#include "commands/command.h"
+#include "engine/changes.h"
+
+// Reads the table's options. The expressions are the caller's to fill in.
+ts_error ts_read_table_options(const ts_call *call, ts_watch_request *request);
+// Prints it, and writes its CSV file if one was asked for.
+ts_error ts_show_table(ts_call *call, const ts_watch *watch);
+// Watches the operand. With a history, it marks what changed.
+ts_error ts_watch_operand(ts_call *call, ts_table_history *history);

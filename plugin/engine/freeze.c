@@ -1,0 +1,79 @@
+#include "engine/freeze.h"
+
+static ts_mask frozen_in(const ts_launch *launch, uint64_t tile) {
+    return ts_marks_of(&ts_frozen, launch, tile);
+}
+
+static bool reaches_queue(const ts_launch *launch) {
+    return ts_marks_reach(&ts_frozen, launch, ts_tiles_begun(launch));
+}
+
+static const ts_freezer freezer = {frozen_in, reaches_queue};
+
+static void widen_to_warps(ts_region *region) {
+    TS_EACH (patch, *region)
+        for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
+            if (patch->threads.warp[warp])
+                patch->threads.warp[warp] = UINT32_MAX;
+}
+
+// "Others" reaches into every launch, also those in which nothing was chosen.
+static ts_error name_all_launches(ts_region *region) {
+    ts_selection all;
+    TS_TRY(ts_select(&(ts_selector){.whole_grid = true}, &all));
+    TS_EACH (launch, all.launches)
+        *TS_PUSH(ts_scratch, *region) = (ts_patch){.launch = launch->sample->launch->id};
+    return NULL;
+}
+
+// Holding costs time at every resumption, so it ends when nothing that can still run is frozen.
+static ts_error anything_frozen(bool *found) {
+    ts_tiles resident;
+    TS_TRY(ts_resident_tiles(&resident));
+    *found = false;
+    TS_EACH (tile, resident) {
+        const ts_launch *launch = (*tile)->launch;
+        ts_mask frozen = frozen_in(launch, (*tile)->index);
+        frozen = ts_mask_and(&frozen, &(*tile)->live);
+        *found |= !ts_mask_empty(&frozen) ||
+                  ((tile == resident.items || tile[-1]->launch != launch) &&
+                   reaches_queue(launch));
+    }
+    return NULL;
+}
+
+static bool chooses_everything(const ts_selector *selector) {
+    return (selector->tiles.all || selector->tiles.frozen) && !selector->threads.given &&
+           !selector->where && !selector->flagged && !selector->has_kernel;
+}
+
+ts_error ts_set_frozen(ts_selector selector, bool frozen, bool others) {
+    TS_TRY(ts_target->immovable);
+    bool holding = false;
+    if (frozen || others || !chooses_everything(&selector)) {
+        selector.whole_grid = selector.tiles.given || selector.flagged;
+        ts_selection selection;
+        TS_TRY(ts_select(&selector, &selection));
+        if (frozen && !others && !ts_count_selection(&selection).not_resident)
+            TS_TRY(ts_require_live(&selection));
+        ts_region region = ts_selected_region(&selector, &selection);
+        widen_to_warps(&region);
+        if (others)
+            TS_TRY(name_all_launches(&region));
+        ts_marks_change(&ts_frozen, &region, frozen, others);
+        if (anything_frozen(&holding))
+            holding = true;
+    }
+    if (!holding)
+        ts_marks_clear(&ts_frozen);
+    return ts_target->hold(holding ? &freezer : NULL);
+}
+
+ts_error ts_require_thawed(const ts_tile *tile) {
+    ts_mask frozen = frozen_in(tile->launch, tile->index);
+    frozen = ts_mask_and(&frozen, &tile->live);
+    if (ts_mask_empty(&frozen))
+        return NULL;
+    return ts_errorf("Threads %s of %s are frozen. Use `tile thaw` first.",
+                     ts_excerpt(ts_mask_text(&frozen)), ts_tile_text(tile));
+}

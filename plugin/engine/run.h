@@ -1,0 +1,26 @@
+// Moving one tile while the rest of the grid stands still.
+#pragma once
+
+#include "engine/selection.h"
+
+typedef struct {
+    const ts_frame *frame;
+    ts_mask threads;
+} ts_stragglers;
+
+typedef struct {
+    ts_outcome outcome;
+    const char *explanation; // NULL when the outcome says it all.
+    ts_launch launch;
+    uint64_t tile;
+    uint32_t arrived, exited, elsewhere; // Together, the tile's size.
+    TS_LIST(ts_stragglers) stragglers;   // Where those elsewhere stand.
+    const char *goal; // In words.
+    int breakpoint; // Its number, for TS_BREAKPOINT.
+} ts_run_report;
+
+extern const char *const ts_outcome_names[];
+
+// Moves the one chosen tile, and leaves the focus in it if it still exists.
+ts_error ts_run_to(const ts_selector *selector, const char *location, double patience,
+                   ts_run_report *report);

@@ -1,0 +1,25 @@
+// An expression across threads: compiled where that matches the debugger, else the debugger's.
+#pragma once
+
+#include "base/map.h"
+#include "tilescope/target.h"
+
+// It belongs to one entry, and to one stop.
+typedef struct {
+    const char *text;
+    const char *function; // The only frame to evaluate in, or NULL.
+    ts_map plans;         // By site.
+    bool has_meaning;     // Somewhere that it was evaluated.
+    ts_error objection;   // Why it has none somewhere.
+    uint64_t by_debugger; // How many values came from the debugger's evaluator.
+} ts_expression;
+
+ts_error ts_expression_create(const char *text, const char *function, ts_expression **expression);
+// Fills values[thread] for those threads. Large values are kept in `arena`.
+ts_error ts_evaluate(ts_arena *arena, ts_expression *expression, const ts_tile *tile,
+                     const ts_mask *threads, ts_value *values);
+// Removes the threads in which it is false, and moves those in which it is unknown to `undecided`.
+ts_error ts_filter(ts_expression *condition, const ts_tile *tile, ts_mask *threads,
+                   ts_mask *undecided);
+// After the last tile: fails if the expression had no meaning in any thread.
+ts_error ts_expression_verdict(const ts_expression *expression);

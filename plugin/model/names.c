@@ -1,0 +1,72 @@
+#include "model/names.h"
+
+#include <string.h>
+
+// Replaces what lies more than `levels` brackets deep with `filler`.
+static const char *elide(const char *name, int levels, const char *filler) {
+    ts_text text = {0};
+    int depth = 0;
+    for (const char *at = name; *at; at++) {
+        bool after_operator = strstr(ts_string(&text), "operator") && !depth;
+        if (*at == '>' && depth)
+            depth--;
+        if (depth <= levels)
+            ts_add_bytes(&text, at, 1);
+        if (*at == '<' && !after_operator && depth++ == levels)
+            ts_add(&text, filler);
+    }
+    return ts_string(&text);
+}
+
+static const char *without_parameters(const char *function) {
+    const char *end = strrchr(function, ')');
+    if (!end || strpbrk(end, ">:}"))
+        return function;
+    for (int depth = 0; end > function; end--) {
+        depth += (*end == ')') - (*end == '(');
+        if (!depth)
+            break;
+    }
+    const char *name = ts_substring(ts_scratch, function, end - function);
+    const char *keyword = strstr(name, "operator");
+    return !*name || ts_equal(keyword, "operator") ? function : name;
+}
+
+const char *ts_short_function(const char *function, size_t width) {
+    if (!function)
+        return "??";
+    const char *name = without_parameters(function);
+    for (int levels = 2; levels >= 0 && ts_width(name) > width; levels--)
+        name = elide(name, levels, "…");
+    return ts_fit(name, 2 * width);
+}
+
+static bool ends_with_scope(const char *function, const char *name) {
+    size_t length = strlen(function), wanted = strlen(name);
+    return length >= wanted && !strcmp(function + length - wanted, name) &&
+           (length == wanted || strchr(": ", function[length - wanted - 1]));
+}
+
+bool ts_names_function(const char *name, const char *function) {
+    if (!function)
+        return false;
+    ts_text bare = {0};
+    for (const char *at = elide(without_parameters(function), 0, ""); *at; at++)
+        if (ts_starts_with(at, "<>"))
+            at++;
+        else
+            ts_add_bytes(&bare, at, 1);
+    return ts_equal(name, function) || ends_with_scope(without_parameters(function), name) ||
+           ends_with_scope(ts_string(&bare), name);
+}
+
+const char *ts_line_text(const ts_frame *frame) {
+    if (!frame->file || !frame->line)
+        return ts_format("0x%lx", frame->pc);
+    const char *slash = strrchr(frame->file, '/');
+    return ts_format("%s:%u", ts_fit(slash ? slash + 1 : frame->file, 80), frame->line);
+}
+
+const char *ts_place_text(const ts_frame *frame) {
+    return ts_format("%s at %s", ts_short_function(frame->function, 40), ts_line_text(frame));
+}

@@ -1,0 +1,19 @@
+// Where a function keeps its caller's registers. libdw cannot read the cubin's register numbers.
+#pragma once
+
+#include "targets/cuda/api.h"
+#include "targets/cuda/cubin.h"
+
+enum { CUDA_STACK_POINTER = 1 };
+
+typedef struct {
+    // The caller's stack pointer is this register plus this offset.
+    uint32_t base_register;
+    int32_t base_offset;
+    struct cuda_saved_register {
+        enum { CUDA_UNCHANGED, CUDA_LOST, CUDA_ON_STACK } rule;
+        int32_t offset; // From the caller's stack pointer.
+    } saved[CUDA_REGISTERS];
+} cuda_frame_layout;
+
+bool cuda_layout_at(uint64_t pc, cuda_frame_layout *layout);

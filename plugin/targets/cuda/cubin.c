@@ -1,0 +1,116 @@
+#include "targets/cuda/cubin.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "tilescope/host.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
+
+enum { KERNEL_SYMBOL = 0x10, FIRST_ABI_WITH_SHIFTED_FLAGS = 8 };
+
+typedef struct {
+    const char *path;
+    Elf *elf;
+    cuda_module module;
+} image;
+
+static struct {
+    ts_arena memory;
+    TS_LIST(image *) images;
+    ts_map answers; // By address.
+} loaded;
+
+static cuda_section contents(Elf_Scn *section) {
+    Elf_Data *data = elf_rawdata(section, NULL);
+    return data && data->d_buf ? (cuda_section){data->d_buf, data->d_size} : (cuda_section){0};
+}
+
+static void read_functions(image *image, Elf_Scn *table, size_t names) {
+    Elf_Data *data = elf_getdata(table, NULL);
+    GElf_Sym symbol;
+    GElf_Shdr header;
+    for (int index = 0; gelf_getsym(data, index, &symbol); index++) {
+        Elf_Scn *section = elf_getscn(image->elf, symbol.st_shndx);
+        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !gelf_getshdr(section, &header))
+            continue;
+        cuda_section code = contents(section);
+        const char *name = elf_strptr(image->elf, names, symbol.st_name);
+        uint64_t offset = symbol.st_value - header.sh_addr;
+        // A function that has not been loaded yet has no address.
+        if (!header.sh_addr || !name || offset >= code.size || symbol.st_size > code.size - offset)
+            continue;
+        *TS_PUSH(&loaded.memory, image->module.functions) = (cuda_function){
+            &image->module,      name, symbol.st_value, symbol.st_value + symbol.st_size,
+            code.bytes + offset, symbol.st_other & KERNEL_SYMBOL};
+    }
+}
+
+static void read_sections(image *image) {
+    GElf_Ehdr file;
+    GElf_Shdr header;
+    size_t names;
+    if (!gelf_getehdr(image->elf, &file) || file.e_machine != EM_CUDA ||
+        elf_getshdrstrndx(image->elf, &names))
+        return;
+    cuda_module *module = &image->module;
+    bool shifted = file.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_SHIFTED_FLAGS;
+    module->architecture = file.e_flags >> (shifted ? 8 : 0) & 0xff;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (!gelf_getshdr(section, &header))
+            continue;
+        const char *name = elf_strptr(image->elf, names, header.sh_name);
+        if (header.sh_type == SHT_SYMTAB)
+            read_functions(image, section, header.sh_link);
+        else if (ts_equal(name, ".nv_debug_info_reg_sass"))
+            module->register_map = contents(section);
+        else if (ts_equal(name, ".debug_frame"))
+            module->call_frames = contents(section);
+        else if (ts_equal(name, ".debug_line"))
+            module->lines = contents(section);
+        else if (ts_equal(name, ".debug_str"))
+            module->strings = contents(section);
+    }
+}
+
+static const image *open_image(const char *path) {
+    TS_EACH (known, loaded.images)
+        if (ts_equal((*known)->path, path))
+            return *known;
+    image *opened = TS_NEW(&loaded.memory, image, 1);
+    opened->path = ts_keep(&loaded.memory, path);
+    *TS_PUSH(&loaded.memory, loaded.images) = opened;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return opened;
+    elf_version(EV_CURRENT);
+    opened->elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    elf_cntl(opened->elf, ELF_C_FDREAD);
+    close(file);
+    read_sections(opened);
+    return opened;
+}
+
+const cuda_function *cuda_function_at(uint64_t pc) {
+    static const cuda_function nothing;
+    const cuda_function **answer =
+        (const cuda_function **)ts_map_at(&loaded.memory, &loaded.answers, &pc, sizeof pc);
+    if (!*answer) {
+        const char *path = ts_host->code_file(pc);
+        const image *holder = path ? open_image(path) : &(image){0};
+        *answer = &nothing;
+        // In optimised code, a kernel's symbol also spans the functions that it calls.
+        TS_EACH (function, holder->module.functions)
+            if (pc >= function->start && pc < function->end && function->start > (*answer)->start)
+                *answer = function;
+    }
+    return *answer == &nothing ? NULL : *answer;
+}
+
+void cuda_forget_code(void) {
+    TS_EACH (known, loaded.images)
+        elf_end((*known)->elf);
+    ts_arena_clear(&loaded.memory);
+    loaded = (__typeof__(loaded)){0};
+}

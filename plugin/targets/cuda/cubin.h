@@ -1,0 +1,31 @@
+// The loaded GPU code, read from the relocated ELF images that cuda-gdb keeps on disk.
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+} cuda_section;
+
+typedef struct cuda_function cuda_function;
+
+typedef struct {
+    TS_LIST(cuda_function) functions;
+    uint32_t architecture; // 90 for sm_90.
+    cuda_section register_map, call_frames, lines, strings;
+} cuda_module;
+
+struct cuda_function {
+    const cuda_module *module;
+    const char *symbol;
+    uint64_t start, end;
+    const uint8_t *code;
+    bool is_kernel;
+};
+
+// The innermost function that holds this address, or NULL. It lasts until cuda_forget_code.
+const cuda_function *cuda_function_at(uint64_t pc);
+void cuda_forget_code(void);

@@ -1,0 +1,100 @@
+#include "targets/cuda/sass.h"
+
+#include "model/value.h"
+
+#include <string.h>
+
+enum { ALWAYS = 7, CLOCK_REGISTER = 0x50, TIMER_HIGH_REGISTER = 0x53, ONLY_ARRIVES = 0x2000 };
+
+// The byte offset or address in a branch or a call. Hopper moved its low bits.
+static uint64_t displacement(const cuda_instruction *instruction, uint32_t architecture) {
+    uint64_t wide = instruction->low >> 32 | cuda_bits(instruction->high, 0, 18) << 32;
+    if (architecture < 90)
+        return ts_extend(wide & ~3ULL, 50, true);
+    return ts_extend((wide >> 2 << 8 | cuda_bits(instruction->low, 16, 8)) << 2, 58, true);
+}
+
+static bool is_strong(const cuda_instruction *instruction, uint32_t architecture) {
+    return architecture < 80 ? cuda_bits(instruction->high, 15, 2) >= 2
+                             : cuda_bits(instruction->high, 13, 4) > 4;
+}
+
+static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
+    uint64_t special = cuda_bits(instruction->high, 8, 8);
+    switch (cuda_opcode(instruction)) {
+    case 0x947: // BRA
+        return CUDA_BRANCH;
+    case 0x943: // CALL.ABS
+    case 0x944: // CALL.REL
+        return CUDA_CALL;
+    case 0x343: // CALL through a register
+    case 0x344:
+    case 0x949: // BRX
+    case 0x950: // RET
+        return CUDA_INDIRECT;
+    case 0x94d:
+        return CUDA_EXIT;
+    case 0xb1d: // BAR, with its id and count as immediates or in registers
+    case 0x91d:
+    case 0x51d:
+    case 0x31d:
+        return instruction->high & ONLY_ARRIVES ? CUDA_OTHER : CUDA_BARRIER;
+    case 0xdc7: // UCGABAR_WAIT
+        return CUDA_CLUSTER_WAIT;
+    case 0x5a7: // SYNCS.PHASECHK
+        return CUDA_MBARRIER_WAIT;
+    case 0x95d: // NANOSLEEP
+    case 0x35d:
+        return CUDA_CLOCK;
+    case 0x805: // CS2R
+    case 0x8cb: // CS2UR
+        return special >= CLOCK_REGISTER && special <= TIMER_HIGH_REGISTER ? CUDA_CLOCK : CUDA_OTHER;
+    case 0x980: // LD
+    case 0x981: // LDG
+    case 0x381:
+    case 0x984: // LDS
+    case 0x983: // LDL
+        return CUDA_LOAD;
+    case 0x985: // ST
+    case 0x385:
+    case 0x986: // STG
+    case 0x386:
+    case 0x388: // STS
+    case 0x988:
+    case 0x387: // STL
+    case 0x987:
+        return CUDA_STORE;
+    case 0x98a: // ATOM
+    case 0x38a:
+    case 0x38b:
+    case 0x9a8: // ATOMG
+    case 0x3a8:
+    case 0x3a9:
+    case 0x98c: // ATOMS
+    case 0x38c:
+    case 0x38d:
+        return CUDA_ATOMIC;
+    default:
+        return CUDA_OTHER;
+    }
+}
+
+cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
+    cuda_instruction instruction = {0};
+    if (!function || pc < function->start || pc + CUDA_INSTRUCTION_SIZE > function->end)
+        return instruction;
+    const uint8_t *code = function->code + (pc - function->start);
+    memcpy(&instruction.low, code, 8);
+    memcpy(&instruction.high, code + 8, 8);
+    uint32_t architecture = function->module->architecture, opcode = cuda_opcode(&instruction);
+    instruction.kind = kind_of(&instruction);
+    instruction.is_conditional = cuda_bits(instruction.low, 12, 4) != ALWAYS;
+    instruction.is_volatile = instruction.kind == CUDA_LOAD && opcode != 0x984 && opcode != 0x983 &&
+                              is_strong(&instruction, architecture);
+    if (instruction.kind == CUDA_BRANCH || instruction.kind == CUDA_CALL)
+        instruction.target = displacement(&instruction, architecture) +
+                             (opcode == 0x943 ? 0 : pc + CUDA_INSTRUCTION_SIZE);
+    return instruction;
+}
+
+cuda_instruction cuda_instruction_at(uint64_t pc) { return cuda_decode(cuda_function_at(pc), pc); }

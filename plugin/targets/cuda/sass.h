@@ -1,0 +1,46 @@
+// The little that Tilescope needs to know of machine instructions, from sm_75 on.
+#pragma once
+
+#include "targets/cuda/cubin.h"
+
+enum { CUDA_INSTRUCTION_SIZE = 16 };
+
+typedef enum {
+    CUDA_OTHER,
+    CUDA_BRANCH,
+    CUDA_CALL,
+    CUDA_INDIRECT, // A return, or a jump or call through a register.
+    CUDA_EXIT,
+    CUDA_BARRIER, // One that waits; a mere arrival is CUDA_OTHER.
+    CUDA_CLUSTER_WAIT,
+    CUDA_MBARRIER_WAIT,
+    CUDA_CLOCK, // Reads the time, or sleeps.
+    CUDA_LOAD,
+    CUDA_STORE,
+    CUDA_ATOMIC,
+} cuda_instruction_kind;
+
+typedef struct {
+    cuda_instruction_kind kind;
+    uint64_t low, high; // Its encoding.
+    bool is_conditional;
+    bool is_volatile; // Of a load: it sees other threads' stores.
+    uint64_t target;  // Of a branch or a call.
+} cuda_instruction;
+
+cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc);
+// CUDA_OTHER where there is no code.
+cuda_instruction cuda_instruction_at(uint64_t pc);
+
+static inline uint64_t cuda_bits(uint64_t word, unsigned first, unsigned count) {
+    return word >> first & ((1ULL << count) - 1);
+}
+
+static inline uint32_t cuda_opcode(const cuda_instruction *instruction) {
+    return cuda_bits(instruction->low, 0, 12);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define CUDA_EACH_ADDRESS(pc, first, past)                                                         \
+    for (uint64_t pc = (first); pc + CUDA_INSTRUCTION_SIZE <= (past); pc += CUDA_INSTRUCTION_SIZE)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,26 @@
+// The tiles that are resident at this stop, read one SM at a time as they are needed.
+#pragma once
+
+#include "base/memory.h"
+#include "targets/cuda/api.h"
+#include "tilescope/target.h"
+
+// Forgets all that was read before.
+ts_error cuda_begin_snapshot(bool is_dump);
+
+ts_error cuda_tiles(ts_tiles *tiles);
+ts_error cuda_find_tile(ts_launch_id launch, uint64_t index, const ts_tile **tile);
+ts_error cuda_thread_in(ts_slot slot, const ts_tile **tile, uint32_t *thread);
+
+// Reads an SM afresh, outside the snapshot, for code that has moved warps.
+ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *tiles);
+
+void cuda_sort_tiles(ts_tiles *tiles);
+ts_error cuda_failure(cuda_result result, const char *action);
+
+#define CUDA_TRY(call, action)                                                                     \
+    do {                                                                                           \
+        cuda_result result_ = (call);                                                              \
+        if (result_)                                                                               \
+            return cuda_failure(result_, action);                                                  \
+    } while (0)

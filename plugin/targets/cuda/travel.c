@@ -1,0 +1,178 @@
+#include "targets/cuda/travel.h"
+
+#include "model/names.h"
+#include "targets/cuda/drive.h"
+#include "targets/cuda/snapshot.h"
+#include "targets/cuda/wrappers.h"
+
+// Each costs 0.4 ms, and a library can hold thousands of kernels.
+enum { MOST_KERNELS_GUARDED = 64 };
+
+typedef struct {
+    ts_journey *journey;
+    ts_breakpoints breakpoints;
+    cuda_drive drive;
+    ts_arena *memory; // The command's, which outlasts the wrapper's.
+    ts_error error;
+    bool has_run;
+} trip;
+
+static trip *pending;
+
+static struct {
+    ts_launch_id launch;
+    uint64_t tile;
+    uint32_t warps;
+} arrivals;
+
+void cuda_forget_arrivals(void) { arrivals.warps = 0; }
+
+bool cuda_has_just_arrived(const ts_tile *tile, uint32_t warp) {
+    return ts_same_launch(arrivals.launch, tile->launch->id) && arrivals.tile == tile->index &&
+           arrivals.warps >> warp & 1;
+}
+
+static bool is_traveller(const ts_journey *journey, const ts_tile *tile) {
+    return ts_same_launch(tile->launch->id, journey->tile->launch->id) &&
+           tile->index == journey->tile->index;
+}
+
+static bool has_arrived(const ts_journey *journey, const ts_tile *tile, uint32_t warp) {
+    TS_EACH_BIT (lane, tile->live.warp[warp])
+        if (ts_addresses_have(&journey->goals, tile->warps[warp]->pc[lane]))
+            return true;
+    return false;
+}
+
+static bool is_on_its_way(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
+    return is_traveller(drive->context, tile) && !has_arrived(drive->context, tile, warp);
+}
+
+// When the tile exits, the GPU gives its place to a queued tile, of this launch or of another.
+static ts_error guard_entries(cuda_traps *traps, const ts_tile *tile) {
+    ts_tiles neighbours;
+    TS_TRY(cuda_read_sm(ts_scratch, traps->device, tile->sm, &neighbours));
+    TS_EACH (neighbour, neighbours)
+        TS_TRY(cuda_plant(traps, (*neighbour)->launch->entry, CUDA_HALT));
+    const cuda_function *kernel = cuda_function_at(tile->launch->entry);
+    size_t guarded = 0;
+    if (kernel)
+        TS_EACH (function, kernel->module->functions)
+            if (function->is_kernel && guarded++ < MOST_KERNELS_GUARDED)
+                TS_TRY(cuda_plant(traps, function->start, CUDA_HALT));
+    return NULL;
+}
+
+static ts_error note_arrivals(const ts_journey *journey, const cuda_traps *traps, uint64_t until) {
+    ts_tiles tiles;
+    TS_TRY(cuda_read_sm(ts_scratch, traps->device, journey->tile->sm, &tiles));
+    arrivals.launch = journey->tile->launch->id;
+    arrivals.tile = journey->tile->index;
+    TS_EACH (tile, tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if (is_traveller(journey, *tile) && !has_arrived(journey, journey->tile, warp) &&
+                cuda_warp_pc(*tile, warp) == until && !cuda_trap_at(traps, until) &&
+                (*tile)->active.warp[warp] == (*tile)->live.warp[warp])
+                arrivals.warps |= 1U << warp;
+    return NULL;
+}
+
+static ts_error make_trip(trip *job) {
+    const ts_journey *journey = job->journey;
+    cuda_drive *drive = &job->drive;
+    uint64_t until = *journey->goals.items;
+    TS_EACH (goal, journey->goals)
+        if (*goal != until)
+            TS_TRY(cuda_plant(&drive->traps, *goal, CUDA_HALT));
+    TS_EACH (breakpoint, job->breakpoints)
+        if (breakpoint->address != until && cuda_function_at(breakpoint->address))
+            TS_TRY(cuda_plant(&drive->traps, breakpoint->address, CUDA_USER));
+    TS_TRY(guard_entries(&drive->traps, journey->tile));
+    cuda_note_start(drive, journey->tile);
+    TS_TRY(cuda_guard_loops(drive, journey->tile));
+    do
+        TS_TRY(cuda_drive_sm(drive, journey->tile->sm, until));
+    while (cuda_drive_again(drive));
+    return note_arrivals(journey, &drive->traps, until);
+}
+
+bool cuda_journey_is_pending(void) { return pending; }
+
+bool cuda_run_pending_journey(void) {
+    if (!pending || pending->has_run)
+        return pending;
+    pending->has_run = true;
+    pending->error = "Tilescope ran out of memory while the tile was running.";
+    cuda_forget_arrivals();
+    ts_error error = make_trip(pending);
+    cuda_lift_all(&pending->drive.traps);
+    pending->error = ts_keep(pending->memory, error);
+    return true;
+}
+
+static const char *explain_stall(const trip *job) {
+    const cuda_drive *drive = &job->drive;
+    ts_frame place;
+    cuda_instruction_kind before = cuda_instruction_at(drive->culprit_pc - CUDA_INSTRUCTION_SIZE).kind;
+    bool in_loop = cuda_instruction_at(drive->culprit_pc).kind == CUDA_BRANCH && before != CUDA_BARRIER;
+    if (ts_host->describe(drive->culprit_pc - (in_loop ? 0 : CUDA_INSTRUCTION_SIZE), &place))
+        return NULL;
+    const char *line = ts_line_text(&place);
+    if (drive->timed_out)
+        return ts_format("After %g s it is still in the loop at %s, which may be waiting for a tile "
+                         "that stands still. Run that tile first, or allow more time with --timeout.",
+                         drive->patience, line);
+    if (in_loop)
+        return ts_format("It spins at %s, waiting for something that stands still. Run the other "
+                         "tile first, or `continue`.",
+                         line);
+    if (job->journey->tile->launch->cluster_tiles > 1 && before != CUDA_BARRIER)
+        return ts_format("It waits at %s for the other tiles of its cluster, which stand still. Run "
+                         "each of them to the same place, then repeat this command.",
+                         line);
+    return ts_format("Some threads wait at %s for threads that will not come.", line);
+}
+
+static ts_error keep_device_goals(ts_journey *journey) {
+    ts_addresses goals = {0};
+    TS_EACH (goal, journey->goals)
+        if (cuda_function_at(*goal))
+            *TS_PUSH(ts_scratch, goals) = *goal;
+    journey->goals = goals;
+    return goals.count ? NULL
+                       : "That location has no GPU code. Choose a line in a kernel or a device "
+                         "function, in a build with -G or -lineinfo.";
+}
+
+ts_error cuda_travel(ts_journey *journey) {
+    const ts_tile *tile = journey->tile;
+    TS_TRY(keep_device_goals(journey));
+    trip job = {.journey = journey,
+                .memory = ts_scratch,
+                .drive = {.traps.device = tile->launch->id.device,
+                          .wants = is_on_its_way,
+                          .context = journey,
+                          .patience = journey->patience,
+                          .leaves_breakpoints = true}};
+    TS_TRY(ts_host->breakpoints(&job.breakpoints));
+    ts_slot slot = ts_thread_slot(tile, ts_mask_from(&tile->active, 0) < TS_TILE_THREADS
+                                            ? ts_mask_from(&tile->active, 0)
+                                            : ts_mask_from(&tile->live, 0));
+    TS_TRY(ts_host->focus(&slot));
+    cuda_install_wrappers();
+    pending = &job;
+    // After a launch has ended, cuda-gdb spends a step on noticing that, and calls no driver.
+    ts_error error = NULL;
+    for (int attempt = 0; attempt < 2 && !error && !job.has_run; attempt++)
+        error = ts_host->step_quietly();
+    pending = NULL;
+    TS_TRY(job.error);
+    if (!job.has_run)
+        return error ?: "cuda-gdb did not step the tile. After a fault, a kernel cannot run on.";
+    journey->outcome = job.drive.outcome;
+    if (journey->outcome == TS_NO_PROGRESS)
+        journey->explanation = explain_stall(&job);
+    journey->culprit = job.drive.culprit;
+    journey->culprit_pc = job.drive.culprit_pc;
+    return NULL;
+}

@@ -1,0 +1,167 @@
+#include "targets/cuda/variables.h"
+
+#include "base/text.h"
+#include "targets/cuda/call_frames.h"
+#include "targets/cuda/reads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *missing;
+    uint64_t address; // When it is in memory.
+    uint32_t piece_count;
+    cuda_piece pieces[2];
+    uint32_t depth;
+    cuda_frame_layout *callees; // The `depth` frames below the variable's own.
+} recipe;
+
+static const char OPTIMIZED_OUT[] = "optimized out";
+
+// `info address` lists a moving variable's homes as "Range 0x10-0x40: a variable in %r2".
+static const char *home_at(const char *account, uint64_t pc) {
+    if (!strstr(account, "multi-location"))
+        return account;
+    for (const char *range = account; (range = strstr(range, "Range "));) {
+        char *end;
+        uint64_t first = strtoull(range + strlen("Range "), &end, 16);
+        uint64_t past = strtoull(end + (*end == '-'), &end, 16);
+        range = end;
+        if (pc >= first && pc < past) {
+            const char *next = strstr(range, "Range ");
+            return ts_substring(ts_scratch, range, next ? (size_t)(next - range) : strlen(range));
+        }
+    }
+    return " optimized out";
+}
+
+// True when it is only offsets from the frame, and does not follow a register or a pointer.
+static bool is_frame_offset(const char *home) {
+    for (const char *operation = home; (operation = strstr(operation, "DW_OP_")); operation++)
+        if (!ts_starts_with(operation, "DW_OP_fbreg") && !ts_starts_with(operation, "DW_OP_nop") &&
+            !ts_starts_with(operation, "DW_OP_plus_uconst"))
+            return false;
+    return strstr(home, "DW_OP_fbreg");
+}
+
+static cuda_frame_layout *layouts_of(const ts_call_stack *stack, uint32_t count) {
+    cuda_frame_layout *layouts = TS_NEW(ts_scratch, cuda_frame_layout, count);
+    for (uint32_t depth = 0; depth < count; depth++)
+        if (!cuda_layout_at(stack->pc[depth] - (depth > 0), &layouts[depth]))
+            return NULL;
+    return layouts;
+}
+
+// Threads with one call stack have their frames at one address, unless a caller uses alloca.
+static bool frames_are_fixed(const ts_call_stack *stack) {
+    const cuda_frame_layout *layouts = layouts_of(stack, stack->count);
+    for (uint32_t depth = 0; layouts && depth < stack->count; depth++)
+        if (layouts[depth].base_register != CUDA_STACK_POINTER)
+            return false;
+    return layouts;
+}
+
+static bool locate_in_registers(const char *name, uint64_t size, const ts_call_stack *stack,
+                                recipe *found) {
+    uint64_t pc = stack->pc[found->depth];
+    const cuda_function *function = cuda_function_at(pc);
+    size_t length = 1 + strspn(name + 1, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    if (!function || size > 8 || !strchr(".\n", name[length]) ||
+        !cuda_map_register(function, ts_substring(ts_scratch, name, length), pc, found->pieces))
+        return false;
+    found->piece_count = size > 4 ? 2 : 1;
+    for (const cuda_piece *piece = found->pieces; piece < found->pieces + found->piece_count;
+         piece++)
+        if (piece->storage == CUDA_NOWHERE)
+            found->missing = OPTIMIZED_OUT;
+    return (found->callees = layouts_of(stack, found->depth));
+}
+
+bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witness, uint32_t depth,
+                 ts_location *location) {
+    ts_call_stack stack;
+    if (cuda_call_stack(tile, witness, &stack) || depth >= stack.count)
+        return false;
+    recipe *found = TS_NEW(ts_scratch, recipe, 1);
+    *found = (recipe){.address = variable->address, .depth = depth};
+    *location = (ts_location){.recipe = found};
+    const char *home = home_at(variable->location, stack.pc[depth] - (depth > 0));
+    const char *in_register = strstr(home, " a variable in %");
+    if (in_register) {
+        // cuda-gdb takes a register pair from the innermost frame, whichever frame is selected.
+        location->host_misreads = depth && variable->type->size > 4;
+        return locate_in_registers(strchr(in_register, '%'), variable->type->size, &stack, found);
+    }
+    if (strstr(home, " optimized out")) {
+        found->missing = OPTIMIZED_OUT;
+        return true;
+    }
+    location->in_memory = true;
+    if (!variable->has_address || variable->type->space == TS_UNQUALIFIED ||
+        variable->type->kind == TS_REFERENCE)
+        return false;
+    if (strstr(home, " static storage"))
+        return true;
+    return is_frame_offset(home) && frames_are_fixed(&stack);
+}
+
+typedef struct {
+    const recipe *recipe;
+    const ts_tile *tile;
+    uint32_t thread;
+} reading;
+
+static const char *read_stack(const reading *from, uint32_t address, uint32_t *value) {
+    return cuda_read_memory(ts_thread_slot(from->tile, from->thread), TS_LOCAL, address, value,
+                            sizeof *value);
+}
+
+// The value that a register will have again once `depth` calls have returned.
+static const char *unwind(const reading *from, uint32_t depth, uint32_t number, uint32_t *value) {
+    if (!depth || number >= CUDA_ZERO_REGISTER)
+        return cuda_read_register(from->tile, from->thread, (cuda_piece){CUDA_IN_REGISTER, number},
+                                  value);
+    const cuda_frame_layout *callee = &from->recipe->callees[depth - 1];
+    struct cuda_saved_register saved = callee->saved[number];
+    if (number != CUDA_STACK_POINTER && saved.rule != CUDA_ON_STACK)
+        return saved.rule == CUDA_LOST ? OPTIMIZED_OUT : unwind(from, depth - 1, number, value);
+    const char *missing = unwind(from, depth - 1, callee->base_register, value);
+    *value += callee->base_offset;
+    if (missing || number == CUDA_STACK_POINTER)
+        return missing;
+    return read_stack(from, *value + saved.offset, value);
+}
+
+static const char *read_piece(const reading *from, cuda_piece piece, uint32_t *value) {
+    uint32_t depth = from->recipe->depth;
+    const char *missing;
+    switch (piece.storage) {
+    case CUDA_IN_REGISTER:
+        return unwind(from, depth, piece.index, value);
+    case CUDA_IN_HALF_REGISTER:
+        missing = unwind(from, depth, piece.index / 2, value);
+        *value = (uint16_t)(*value >> 16 * (piece.index % 2));
+        return missing;
+    case CUDA_IN_LOCAL_MEMORY:
+        return read_stack(from, piece.index, value);
+    case CUDA_IN_SPILL_SLOT:
+        missing = unwind(from, depth, piece.index >> 16, value);
+        return missing ?: read_stack(from, *value + (uint16_t)piece.index, value);
+    default: // Nothing records where a callee saves predicates and uniform registers.
+        return depth ? OPTIMIZED_OUT : cuda_read_register(from->tile, from->thread, piece, value);
+    }
+}
+
+void cuda_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
+                        ts_column *column) {
+    const recipe *how = location->recipe;
+    TS_EACH_THREAD (thread, threads) {
+        uint32_t halves[2] = {0};
+        const char *missing = how->missing;
+        for (uint32_t index = 0; index < how->piece_count && !missing; index++)
+            missing = read_piece(&(reading){how, tile, thread}, how->pieces[index], &halves[index]);
+        column->bits[thread] =
+            location->in_memory ? how->address : (uint64_t)halves[1] << 32 | halves[0];
+        column->missing[thread] = missing;
+    }
+}

@@ -1,0 +1,9 @@
+// Finds a variable once for a call stack, then reads it in every thread that has that stack.
+#pragma once
+
+#include "tilescope/target.h"
+
+bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witness, uint32_t depth,
+                 ts_location *location);
+void cuda_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
+                        ts_column *column);

@@ -1,0 +1,153 @@
+#include "targets/cuda/wrappers.h"
+
+#include "base/system.h"
+#include "targets/cuda/frozen_steps.h"
+#include "targets/cuda/hold.h"
+#include "targets/cuda/linkage.h"
+#include "targets/cuda/signals.h"
+#include "targets/cuda/traps.h"
+#include "targets/cuda/travel.h"
+
+#include <unistd.h>
+
+// Devices that cuda-gdb believes it has resumed, and that are really still suspended.
+static uint64_t never_resumed;
+static cuda_event pending;
+
+// A wrapper is an entry like any other. If memory runs out in it, no warp has been let go.
+typedef struct {
+    ts_slot at;
+    uint64_t warps, address;
+    uint32_t step_flags;
+    bool is_inserted, handled;
+    cuda_result result;
+} driver_call;
+
+static bool enter_interruptibly(void (*work)(void *context), driver_call *call) {
+    cuda_catch_interrupts();
+    bool finished = ts_enter(work, call);
+    cuda_release_interrupts();
+    return finished;
+}
+
+static void try_resume(void *context) {
+    driver_call *call = context;
+    call->handled = cuda_resume_around_frozen(call->at.device);
+}
+
+static cuda_result resume_device(uint32_t device) {
+    driver_call call = {.at.device = device, .handled = cuda_is_holding()};
+    if (call.handled && !enter_interruptibly(try_resume, &call))
+        cuda_interrupt_program();
+    cuda_forget_arrivals();
+    if (!call.handled)
+        return cuda.resume_device(device);
+    never_resumed |= 1ULL << device;
+    return CUDA_OK;
+}
+
+static cuda_result suspend_device(uint32_t device) {
+    cuda_hold_stopped();
+    bool is_suspended = never_resumed >> device & 1;
+    never_resumed &= ~(1ULL << device);
+    return is_suspended ? CUDA_OK : cuda.suspend_device(device);
+}
+
+static void try_step(void *context) {
+    driver_call *call = context;
+    if (cuda_run_pending_journey())
+        return;
+    cuda_forget_arrivals();
+    call->result = cuda_step_around_frozen(call->at, call->step_flags, &call->warps);
+}
+
+static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
+    if (!cuda_is_holding() && !cuda_journey_is_pending()) {
+        cuda_forget_arrivals();
+        return cuda.step_warp(device, sm, warp, lane, steps, flags, stepped);
+    }
+    // With the stepped warp's own bit set, cuda-gdb reads the whole SM again, and warns of no other.
+    driver_call call = {{device, sm, warp, lane}, .warps = 1ULL << warp, .step_flags = flags};
+    enter_interruptibly(try_step, &call);
+    *stepped = call.warps;
+    return call.result;
+}
+
+static void try_until(void *context) {
+    driver_call *call = context;
+    call->result = cuda_until_around_frozen(call->at.device, call->at.sm, call->warps, call->address);
+}
+
+static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
+    cuda_forget_arrivals();
+    if (!cuda_is_holding())
+        return cuda.resume_until(device, sm, warps, pc);
+    driver_call call = {{device, sm}, warps, pc, .result = CUDA_RESUME_NOT_POSSIBLE};
+    ts_enter(try_until, &call);
+    return call.result;
+}
+
+static void note_insertion(void *context) {
+    const driver_call *call = context;
+    cuda_note_insertion(call->at.device, call->address, call->is_inserted);
+}
+
+static cuda_result set_breakpoint(uint32_t device, uint64_t address) {
+    cuda_result result = cuda.set_breakpoint(device, address);
+    ts_enter(note_insertion, &(driver_call){{device}, .address = address, .is_inserted = !result});
+    return result;
+}
+
+static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
+    ts_enter(note_insertion, &(driver_call){{device}, .address = address});
+    return cuda.unset_breakpoint(device, address);
+}
+
+static cuda_result next_event(uint32_t queue, cuda_event *event) {
+    if (queue != CUDA_ASYNC_QUEUE || !pending.kind)
+        return cuda.next_event(queue, event);
+    // cuda-gdb takes this event to mean that every device has stopped.
+    uint32_t devices = 0;
+    cuda.device_count(&devices);
+    for (uint32_t device = 0; device < devices; device++)
+        suspend_device(device);
+    *event = pending;
+    pending = (cuda_event){0};
+    return CUDA_OK;
+}
+
+void cuda_report_stop(uint32_t device, bool faulted) {
+    pending.kind = CUDA_EVENT_SUSPENDED;
+    if (faulted)
+        pending.faulted_devices |= 1ULL << device;
+    else
+        pending.broken_devices |= 1ULL << device;
+    cuda_wake_debugger();
+}
+
+void cuda_install_wrappers(void) {
+    cuda_wrap(&(cuda_api){.resume_device = resume_device,
+                          .suspend_device = suspend_device,
+                          .step_warp = step_warp,
+                          .resume_until = resume_until,
+                          .set_breakpoint = set_breakpoint,
+                          .unset_breakpoint = unset_breakpoint,
+                          .next_event = next_event});
+}
+
+void cuda_reset_wrappers(void) {
+    never_resumed = 0;
+    pending = (cuda_event){0};
+    cuda_forget_insertions();
+    cuda_forget_arrivals();
+}
+
+void cuda_discard_stop_event(double seconds_to_wait) {
+    for (double deadline = ts_now() + seconds_to_wait; ts_now() < deadline; usleep(1000)) {
+        cuda_event *event = ts_alloc(ts_scratch, 1, CUDA_EVENT_ROOM);
+        if (!cuda.next_event(CUDA_SYNC_QUEUE, event) && event->kind == CUDA_EVENT_SUSPENDED) {
+            cuda.acknowledge_events();
+            return;
+        }
+    }
+}

@@ -1,0 +1,1 @@
+"""Glue between a debugger and Tilescope's C core."""

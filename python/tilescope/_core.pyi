@@ -1,0 +1,14 @@
+class Error(Exception): ...
+
+def attach(host: object) -> None:
+    """Makes this object the host. include/tilescope/host.h describes its methods."""
+
+def commands() -> tuple[str, list[str], list[str]]:
+    """The help of `tile`, the names of its commands, and the help of each."""
+
+def run(command: str, arguments: str) -> None: ...
+def complete(command: str, line: str) -> tuple[str, str, list[str]]:
+    """What to complete (words, symbol, location or file), the line's last word, and the words."""
+
+def notify(event: str) -> None:
+    """The event is stopped, gone or code."""

@@ -1,0 +1,78 @@
+"""Registers the `tile` commands with GDB, and passes its events on."""
+
+from __future__ import annotations
+
+import gdb
+
+from tilescope import _core
+from tilescope.gdb_host import Host
+
+_COMPLETERS = {
+    "symbol": gdb.COMPLETE_EXPRESSION,
+    "location": gdb.COMPLETE_LOCATION,
+    "file": gdb.COMPLETE_FILENAME,
+}
+
+_host = Host()
+
+
+def _run(name: str, arguments: str, from_tty: bool) -> None:
+    _host.from_tty = from_tty
+    try:
+        _core.run(name, arguments)
+    except _core.Error as error:
+        raise gdb.GdbError(str(error)) from None
+    finally:
+        _host.give_back()
+
+
+class _Prefix(gdb.Command):
+    def __init__(self, help_text: str) -> None:
+        self.__doc__ = help_text
+        super().__init__("tile", gdb.COMMAND_DATA, gdb.COMPLETE_NONE, True)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if argument.strip():
+            _run(argument.split()[0], "", from_tty)
+        else:
+            gdb.execute("help tile")
+
+
+class _Command(gdb.Command):
+    def __init__(self, name: str, help_text: str) -> None:
+        self.__doc__ = help_text
+        self._name = name
+        super().__init__(f"tile {name}", gdb.COMMAND_DATA)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        _run(self._name, argument, from_tty)
+
+    def complete(self, text: str, word: str | None) -> int | list[str]:
+        kind, last_word, words = _core.complete(self._name, text)
+        if kind in _COMPLETERS:
+            return _COMPLETERS[kind]
+        # GDB's word may begin after a dash, and it replaces only that much.
+        return [each[len(last_word) - len(word or "") :] for each in words]
+
+
+def _notice_detach(call: gdb.InferiorCallEvent) -> None:
+    # Detaching begins with this call, which resumes the GPU long before the `exited` event.
+    if "cudbgApiDetach" in gdb.format_address(int(call.address)):
+        _core.notify("gone")
+
+
+def _register() -> None:
+    _core.attach(_host)
+    overview, names, helps = _core.commands()
+    _Prefix(overview)
+    for name, help_text in zip(names, helps):
+        _Command(name, help_text)
+    gdb.events.stop.connect(lambda _: _core.notify("stopped"))
+    gdb.events.exited.connect(lambda _: _core.notify("gone"))
+    if hasattr(gdb, "cuda"):
+        gdb.events.inferior_call.connect(_notice_detach)
+        gdb.events.new_objfile.connect(lambda _: _core.notify("code"))
+        gdb.events.free_objfile.connect(lambda _: _core.notify("code"))
+
+
+_register()

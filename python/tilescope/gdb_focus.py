@@ -1,0 +1,57 @@
+"""The debugger's focus: moved for the user, or borrowed for a view and then given back."""
+
+from __future__ import annotations
+
+from typing import Tuple
+
+import gdb
+
+Slot = Tuple[int, int, int, int]
+
+
+def current_slot() -> Slot | None:
+    at = gdb.cuda.get_focus_physical()
+    return None if at is None else (at.device_id, at.sm_id, at.warp_id, at.lane_id)
+
+
+def switch_to(slot: Slot | None) -> None:
+    if slot is None:
+        gdb.execute(f"thread {gdb.selected_thread().num}", to_string=True)
+    else:
+        gdb.cuda.set_focus_physical(gdb.cuda.lane(*slot).physical())
+
+
+def select_level(level: int) -> None:
+    frame = gdb.newest_frame()
+    for _ in range(level):
+        frame = frame.older()
+    frame.select()
+
+
+class Loan:
+    """The user's focus, kept while views visit other threads."""
+
+    def __init__(self) -> None:
+        self.slot = current_slot()
+        frame = gdb.selected_frame()
+        self.function: str | None = frame.name()
+        self._level: int = frame.level()
+        self._visiting: tuple[Slot | None, int] = (self.slot, self._level)
+        # An expression must not run the program.
+        self._may_call = gdb.parameter("may-call-functions")
+        gdb.set_parameter("may-call-functions", False)
+
+    def visit(self, slot: Slot | None, level: int) -> None:
+        (was_at, was_on), self._visiting = self._visiting, ((-1, -1, -1, -1), -1)
+        if slot != was_at:
+            switch_to(slot)
+        if slot != was_at or level != was_on:
+            select_level(level)
+        self._visiting = (slot, level)
+
+    def forgive(self) -> None:
+        gdb.set_parameter("may-call-functions", self._may_call)
+
+    def repay(self) -> None:
+        self.forgive()
+        self.visit(self.slot, self._level)

@@ -1,0 +1,196 @@
+"""GDB as Tilescope's host. include/tilescope/host.h says what each method must do."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from typing import Optional, Tuple
+
+import gdb
+
+from tilescope import gdb_focus
+from tilescope.gdb_focus import Slot
+from tilescope.gdb_values import Types, bytes_of, kind_of
+
+Frame = Tuple[Optional[str], Optional[str], int, int, int]
+
+
+def _frame(function: str | None, line: gdb.Symtab_and_line, pc: int, depth: int) -> Frame:
+    return function, line.symtab.filename if line.symtab else None, line.line, pc, depth
+
+
+def _user_breakpoints() -> list[gdb.Breakpoint]:
+    code = (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT)
+    return [each for each in gdb.breakpoints() if each.enabled and each.type in code]
+
+
+class Host:
+    def __init__(self) -> None:
+        self.from_tty = False
+        self._loan: gdb_focus.Loan | None = None
+        self._types = Types()
+        self._muted: list[gdb.BreakpointLocation] = []
+
+    def state(self) -> tuple[bool, bool, bool, bool, bool, int]:
+        inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
+        connection = inferior.connection.type if inferior.connection else ""
+        has_devices = hasattr(gdb, "cuda") and thread is not None and bool(gdb.cuda.devices())
+        is_running = thread is not None and thread.is_running()
+        is_dump, is_remote = "core" in connection, "remote" in connection
+        return thread is not None, is_dump, is_remote, is_running, has_devices, inferior.pid
+
+    def screen(self) -> tuple[int, int, bool]:
+        colours = self.from_tty and os.isatty(1) and gdb.parameter("style enabled")
+        has_colour = colours and not os.environ.get("NO_COLOR")
+        return gdb.parameter("width") or 0, gdb.parameter("height") or 0, bool(has_colour)
+
+    def write(self, text: str) -> None:
+        gdb.write(text)
+
+    def notice(self, text: str) -> None:
+        gdb.write(text + "\n", gdb.STDERR)
+        gdb.flush(gdb.STDERR)
+
+    def execute(self, command: str, capture: bool) -> str | None:
+        output: str | None = gdb.execute(command, to_string=bool(capture))
+        return output
+
+    def focused(self) -> Slot | None:
+        return self._loan.slot if self._loan else gdb_focus.current_slot()
+
+    def selected_function(self) -> str | None:
+        return self._borrow().function
+
+    def focus(self, slot: Slot | None) -> None:
+        loan = self._borrow()
+        loan.visit(slot, 0)
+        loan.forgive()
+        self._loan = None
+
+    def _borrow(self) -> gdb_focus.Loan:
+        self._loan = self._loan or gdb_focus.Loan()
+        return self._loan
+
+    def give_back(self) -> None:
+        self._types.clear()
+        loan, self._loan = self._loan, None
+        if loan:
+            loan.repay()
+
+    def frames(self, slot: Slot) -> list[Frame]:
+        self._borrow().visit(slot, 0)
+        frames, frame, depth = [], gdb.newest_frame(), 0
+        with contextlib.suppress(gdb.error):  # What was unwound before a failure is still true.
+            while frame:
+                frames.append(_frame(frame.name(), frame.find_sal(), frame.pc(), depth))
+                depth += frame.type() != gdb.INLINE_FRAME
+                frame = frame.older()
+        return frames
+
+    def kernel_number(self, slot: Slot) -> int:
+        self._borrow().visit(slot, 0)
+        return int(gdb.execute("cuda kernel", to_string=True).split()[1])
+
+    def _symbol(self, slot: Slot, level: int, name: str) -> gdb.Symbol | None:
+        self._borrow().visit(slot, level)
+        return gdb.lookup_symbol(name, gdb.selected_frame().block())[0]
+
+    def is_local(self, slot: Slot, level: int, name: str) -> bool:
+        self._borrow().visit(slot, level)
+        block = gdb.selected_frame().block()
+        while not any(symbol.name == name for symbol in block):
+            if block.function or not block.superblock:
+                return False
+            block = block.superblock
+        return True
+
+    def variable(self, slot: Slot, level: int, name: str) -> tuple[int, str, bool, bool, int]:
+        symbol = self._symbol(slot, level, name)
+        if symbol is None or not (symbol.is_variable or symbol.is_argument or symbol.is_constant):
+            raise LookupError(f"{name} is not a variable")
+        account = gdb.execute(f"info address {name}", to_string=True)
+        address = None if " in %" in account else gdb.parse_and_eval(name).address
+        is_constant = symbol.addr_class in (gdb.SYMBOL_LOC_CONST, gdb.SYMBOL_LOC_CONST_BYTES)
+        handle = self._types.handle(symbol.type)
+        return handle, account, is_constant, address is not None, int(address or 0)
+
+    def check(self, slot: Slot, level: int, expression: str) -> None:
+        self._borrow().visit(slot, level)
+        gdb.execute(f"whatis ({expression})", to_string=True)
+
+    def evaluate(self, slot: Slot, level: int, expression: str) -> tuple[int, bytes | str]:
+        self._borrow().visit(slot, level)
+        value = gdb.parse_and_eval(expression)
+        if kind_of(value.type.strip_typedefs()) == "reference":
+            value = value.referenced_value()
+        value.fetch_lazy()
+        kind = kind_of(value.type.strip_typedefs())
+        if value.is_optimized_out and kind not in ("struct", "array"):
+            raise ValueError("optimized out")
+        if value.is_optimized_out or kind == "opaque":
+            return 0, str(value)
+        return self._types.handle(value.type), bytes_of(value)
+
+    def type(self, handle: int) -> tuple[object, ...]:
+        return self._types.describe(handle)
+
+    def pointee(self, handle: int) -> int:
+        return self._types.pointee(handle)
+
+    def describe(self, pc: int) -> Frame:
+        if not pc:
+            frame = gdb.selected_frame()
+            return _frame(frame.name(), frame.find_sal(), frame.pc(), 0)
+        block = gdb.current_progspace().block_for_pc(pc)
+        while block and not block.function:
+            block = block.superblock
+        return _frame(block.function.print_name if block else None, gdb.find_pc_line(pc), pc, 0)
+
+    def code_file(self, pc: int) -> str | None:
+        objfile = gdb.current_progspace().objfile_for_address(pc)
+        return objfile.filename if objfile else None
+
+    def resolve(self, location: str) -> list[int]:
+        if not location:
+            cursor = gdb.decode_line()[1][0]
+            location = f"-source '{cursor.symtab.filename}' -line {cursor.line}"
+        # It raises a proper error, where a breakpoint would only become pending.
+        unparsed, _ = gdb.decode_line(location)
+        if unparsed:
+            raise ValueError(f'"{unparsed}" is not part of a location. Remove it.')
+        probe = gdb.Breakpoint(location, internal=True)
+        try:
+            return [place.address for place in probe.locations]
+        finally:
+            probe.delete()
+
+    def breakpoints(self) -> list[tuple[int, int, str | None]]:
+        return [
+            (each.number, place.address, each.condition)
+            for each in _user_breakpoints()
+            for place in each.locations
+            if place.enabled
+        ]
+
+    def mute_breakpoints(self, address: int) -> bool:
+        for place in self._muted:
+            place.enabled = True
+        places = [place for each in _user_breakpoints() for place in each.locations]
+        self._muted = [place for place in places if place.enabled and place.address == address]
+        for place in self._muted:
+            place.enabled = False
+        return bool(self._muted)
+
+    def step_quietly(self) -> None:
+        with contextlib.ExitStack() as undo:
+            undo.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
+            undo.enter_context(gdb.with_parameter("cuda step_divergent_lanes", False))
+            for each in _user_breakpoints():
+                undo.callback(setattr, each, "enabled", True)
+                each.enabled = False
+            gdb.execute("stepi", to_string=True)
+
+    def announce(self, quietly: bool, moved: bool) -> None:
+        gdb.execute("frame", to_string=bool(quietly))
+        if moved and not quietly:
+            gdb.execute("display")

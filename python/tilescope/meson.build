@@ -1,0 +1,21 @@
+foreach source : [
+  '__init__.py',
+  'gdb_commands.py',
+  'gdb_focus.py',
+  'gdb_host.py',
+  'gdb_values.py',
+]
+  configure_file(input: source, output: source, copy: true)
+endforeach
+
+# Any Python's headers will do: the stable ABI makes one build load in 3.8 and all after it.
+python_headers = dependency('python3').partial_dependency(compile_args: true, includes: true)
+shared_module(
+  '_core',
+  binding_sources,
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  c_args: '-DPy_LIMITED_API=0x03080000',
+  dependencies: [core, python_headers.as_system()],
+  link_args: '-Wl,--version-script=' + exports,
+)
