@@ -1,2 +1,3 @@
-configure_file(input: 'load_gdb.py', output: 'load_gdb.py', copy: true)
+fs = import('fs')
+fs.copyfile('load_gdb.py')
 subdir('tilescope')

@@ -17,8 +17,12 @@ static struct {
 void ts_forget_focus_history(void) { history.count = 0; }
 
 static ts_error move_to(ts_thread thread) {
-    if (!thread.tile)
-        return ts_host->focus(NULL);
+    if (!thread.tile) {
+        ts_host_state state;
+        TS_TRY(ts_host->state(&state));
+        return state.is_dump ? "A GPU core dump holds no host thread. Choose a tile instead."
+                             : ts_host->focus(NULL);
+    }
     ts_slot slot = ts_thread_slot(thread.tile, thread.thread);
     return ts_host->focus(&slot);
 }

@@ -17,8 +17,13 @@ def current_slot() -> Slot | None:
 def switch_to(slot: Slot | None) -> None:
     if slot is None:
         gdb.execute(f"thread {gdb.selected_thread().num}", to_string=True)
-    else:
-        gdb.cuda.set_focus_physical(gdb.cuda.lane(*slot).physical())
+        return
+    # Unlike the `cuda` command, this prints nothing and leaves the listing's cursor alone.
+    coordinates = gdb.cuda.lane(*slot).physical()
+    if coordinates is None:  # cuda-gdb 13.1 knows no warp that it has not yet listed.
+        gdb.execute("info cuda warps device {} sm {} warp {}".format(*slot), to_string=True)
+        coordinates = gdb.cuda.lane(*slot).physical()
+    gdb.cuda.set_focus_physical(coordinates)
 
 
 def select_level(level: int) -> None:

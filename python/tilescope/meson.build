@@ -5,7 +5,7 @@ foreach source : [
   'gdb_host.py',
   'gdb_values.py',
 ]
-  configure_file(input: source, output: source, copy: true)
+  fs.copyfile(source)
 endforeach
 
 # Any Python's headers will do: the stable ABI makes one build load in 3.8 and all after it.

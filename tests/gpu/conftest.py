@@ -1,0 +1,27 @@
+import contextlib
+import shutil
+
+import pytest
+
+from harness import Debugger, compiled
+
+
+@pytest.fixture(autouse=True)
+def gpu():
+    if not shutil.which("nvidia-smi"):
+        pytest.skip("there is no GPU")
+
+
+@pytest.fixture
+def start():
+    """Runs a program to a breakpoint, and deletes that."""
+    with contextlib.ExitStack() as stack:
+
+        def run(source, location, arguments="", build="debug"):
+            debugger = stack.enter_context(Debugger(compiled(source, build)))
+            debugger(f"break {location}")
+            assert "Breakpoint 1" in debugger(f"run {arguments}")
+            debugger("delete")
+            return debugger
+
+        yield run

@@ -1,0 +1,195 @@
+"""Drives a real cuda-gdb with Tilescope loaded, for the tests and the benchmarks."""
+
+import hashlib
+import json
+import lzma
+import os
+import re
+import select
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+SOURCES = [ROOT / "tests/kernels", ROOT / "examples"]
+CUDA_GDB = os.environ.get("CUDA_GDB") or shutil.which("cuda-gdb")
+BUILDS = {"debug": ["-g", "-G"], "lineinfo": ["-O3", "-lineinfo"]}
+
+
+def init_line():
+    return subprocess.check_output([BUILD / "tilescope", "init", "gdb"], text=True).strip()
+
+
+def source_path(name):
+    return next(folder / name for folder in SOURCES if (folder / name).exists())
+
+
+def line_of(name, mark):
+    """The number of the line that a `// MARK` comment names."""
+    lines = source_path(name).read_text().splitlines()
+    return next(n for n, text in enumerate(lines, 1) if re.search(rf"// {mark}$", text))
+
+
+def at(name, mark):
+    return f"{name}:{line_of(name, mark)}"
+
+
+def unpacked(name):
+    packed = name if isinstance(name, Path) else ROOT / f"tests/cores/{name}.core.xz"
+    core = BUILD / "cores" / packed.stem
+    if not core.exists() or core.stat().st_mtime < packed.stat().st_mtime:
+        core.parent.mkdir(exist_ok=True)
+        draft = core.with_suffix(f".{os.getpid()}")
+        with lzma.open(packed) as source, draft.open("wb") as target:
+            shutil.copyfileobj(source, target)
+        draft.rename(core)
+    return core
+
+
+def compiled(name, build="debug", flags=()):
+    """Builds a kernel once for each version of its source. TILESCOPE_ARCH overrides the GPU's own."""
+    source = source_path(name)
+    text = source.read_bytes() + (ROOT / "tests/kernels/common.h").read_bytes()
+    digest = hashlib.sha256(text + repr(flags).encode()).hexdigest()[:8]
+    program = BUILD / "programs" / f"{source.stem}-{build}-{digest}"
+    if not program.exists():
+        program.parent.mkdir(exist_ok=True)
+        arch = f"-arch={os.environ.get('TILESCOPE_ARCH', 'native')}"
+        command = ["nvcc", arch, *BUILDS[build], *flags, source.name, "-o", program]
+        subprocess.run(command, cwd=source.parent, check=True)
+    return program
+
+
+def start_commands():
+    folders = " ".join(f'"{folder}"' for folder in SOURCES)
+    return ["set confirm off", "set breakpoint pending on", f"directory {folders}", init_line()]
+
+
+class Debugger:
+    """One cuda-gdb process, given commands as a user would type them."""
+
+    def __init__(self, *arguments, executable=CUDA_GDB, timeout=40):
+        self.timeout = timeout
+        self.process = subprocess.Popen(
+            [executable, "-nx", "-q", "-iex", "set prompt", *map(str, arguments)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        for command in start_commands():
+            self(command)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        try:
+            self.process.communicate(b"quit\n", timeout=10)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+
+    def send(self, command):
+        self.process.stdin.write(f"{command}\necho <done>\\n\n".encode())
+        self.process.stdin.flush()
+
+    def read(self, until="<done>\n"):
+        output, deadline = b"", time.monotonic() + self.timeout
+        while until.encode() not in output[-65536:]:
+            ready = select.select([self.process.stdout], [], [], max(deadline - time.monotonic(), 0))
+            chunk = os.read(self.process.stdout.fileno(), 65000) if ready[0] else b""
+            assert chunk, f"the debugger hung or died after:\n{output[-3000:].decode('latin-1')}"
+            output += chunk
+        text = output.decode().replace("<done>\n", "")
+        assert "internal-error" not in text and "Python Exception" not in text, text
+        return text
+
+    def __call__(self, command):
+        self.send(command)
+        output = self.read()
+        print(f"> {command[:200]}\n{output[:1500]}")  # pytest shows this when a test fails.
+        return output
+
+    def python(self, code):
+        """Runs Python in the debugger, and returns what it assigns to `result`."""
+        script = f"{code}\nimport json\nprint('<result>' + json.dumps(result))"
+        output = self(f"python exec({script!r})")
+        assert "<result>" in output, output
+        return json.loads(output.split("<result>")[1])
+
+    def json(self, command):
+        """Runs `tile COMMAND` with --json."""
+        name, _, rest = command.partition(" ")
+        output = self(f"tile {name} --json {rest}")
+        lines = [line for line in output.splitlines() if line.startswith("{")]
+        assert len(lines) == 1, output
+        report = json.loads(lines[0], parse_constant=lambda word: 1 / 0)
+        assert (report["schema"], report["command"]) == (1, name)
+        return report
+
+    def column(self, arguments):
+        return [row["values"][0] for row in self.json(f"watch {arguments}")["rows"]]
+
+    def error(self, command):
+        """The message of a command that must fail."""
+        message = self.python(
+            f"result = None\ntry:\n gdb.execute({command!r}, to_string=True)\n"
+            "except gdb.error as error:\n result = str(error)"
+        )
+        assert message, f"{command} did not fail"
+        return message
+
+    def value(self, expression):
+        return self(f"output {expression}").strip()
+
+
+def open_dump(name, **options):
+    debugger = Debugger(**options)
+    assert "Current focus" in debugger(f"target cudacore {unpacked(name)}")
+    return debugger
+
+
+class Terminal:
+    """cuda-gdb in tmux, for what only a terminal shows: keys, colour and size."""
+
+    def __init__(self, folder, *commands, arguments=(), columns=100, rows=30, environment=()):
+        self._tmux = ["tmux", "-u", "-f", "/dev/null", "-S", str(folder / "tmux")]
+        options = [word for each in [*start_commands(), *commands] for word in ("-ex", each)]
+        program = ["env", "LC_ALL=C.UTF-8", "TERM=xterm", *environment, CUDA_GDB, "-nx", "-q"]
+        program += ["-iex", "set pagination off", *options, "-ex", "echo <ready>\\n", *arguments]
+        self._run("new-session", "-d", "-x", str(columns), "-y", str(rows), *map(str, program))
+        self.wait_for(r"<ready>\n\(cuda-gdb\)")
+        self.enter("set pagination on")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._run("kill-server")
+
+    def _run(self, *arguments):
+        return subprocess.check_output([*self._tmux, *arguments], encoding="utf-8")
+
+    def keys(self, *keys):
+        self._run("send-keys", *keys)
+
+    def screen(self, colour=False):
+        return self._run("capture-pane", "-p", *(["-e"] if colour else [])).rstrip()
+
+    def wait_for(self, pattern, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not re.search(pattern, screen := self.screen()):
+            assert time.monotonic() < deadline, f"no {pattern} in:\n{screen}"
+            time.sleep(0.05)
+        return screen
+
+    def enter(self, command, until=r"(?s).\n\(cuda-gdb\)$"):
+        self.keys("-l", r"shell printf '\033[H\033[2J'")
+        self.keys("Enter")
+        self.wait_for(r"^\(cuda-gdb\)$")
+        self.keys("-l", command)
+        self.keys("Enter")
+        return self.wait_for(until)
