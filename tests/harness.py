@@ -99,7 +99,9 @@ class Debugger:
     def read(self, until="<done>\n"):
         output, deadline = b"", time.monotonic() + self.timeout
         while until.encode() not in output[-65536:]:
-            ready = select.select([self.process.stdout], [], [], max(deadline - time.monotonic(), 0))
+            ready = select.select(
+                [self.process.stdout], [], [], max(deadline - time.monotonic(), 0)
+            )
             chunk = os.read(self.process.stdout.fileno(), 65000) if ready[0] else b""
             assert chunk, f"the debugger hung or died after:\n{output[-3000:].decode('latin-1')}"
             output += chunk

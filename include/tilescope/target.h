@@ -32,8 +32,8 @@ typedef struct {
     const ts_launch *launch;
     uint64_t index;
     uint32_t sm;
-    ts_mask live;   // The threads that have not exited.
-    ts_mask active; // Those that their warp will run next.
+    ts_mask live;                  // The threads that have not exited.
+    ts_mask active;                // Those that their warp will run next.
     ts_warp *warps[TS_TILE_WARPS]; // By thread index / 32; NULL for a warp that has exited.
 } ts_tile;
 

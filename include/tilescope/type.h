@@ -54,10 +54,10 @@ struct ts_type {
 };
 
 typedef struct {
-    const ts_type *type;     // NULL when the value is unavailable.
+    const ts_type *type; // NULL when the value is unavailable.
     union {
-        const char *reason;  // Why it is unavailable.
-        uint64_t bits;       // The bytes of a type of up to 8.
+        const char *reason;   // Why it is unavailable.
+        uint64_t bits;        // The bytes of a type of up to 8.
         const uint8_t *bytes; // Those of a larger one. For an opaque type, the debugger's text.
     };
 } ts_value;

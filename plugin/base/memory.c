@@ -23,7 +23,9 @@ ts_arena *ts_scratch;
 static jmp_buf *out_of_memory;
 static int entries;
 
-bool ts_is_nested(void) { return entries > 1; }
+bool ts_is_nested(void) {
+    return entries > 1;
+}
 
 bool ts_enter(void (*work)(void *context), void *context) {
     ts_arena *outer_scratch = ts_scratch, *scratch = calloc(1, sizeof *scratch);

@@ -50,8 +50,8 @@ void *ts_grow(ts_arena *arena, void *items, size_t count, size_t size);
      &(list).items[(list).count++])
 
 #define TS_EACH(item, list)                                                                        \
-    for (__typeof__(&*(list).items) item = (list).items; item && item < (list).items + (list).count; \
-         item++)
+    for (__typeof__(&*(list).items) item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)
 
 #define TS_SORT(list, compare)                                                                     \
     ((list).count ? qsort((void *)(list).items, (list).count, sizeof *(list).items, compare)       \

@@ -24,7 +24,9 @@ void ts_add_bytes(ts_text *text, const char *bytes, size_t length) {
     text->length += length;
 }
 
-void ts_add(ts_text *text, const char *string) { ts_add_bytes(text, string, strlen(string)); }
+void ts_add(ts_text *text, const char *string) {
+    ts_add_bytes(text, string, strlen(string));
+}
 
 __attribute__((format(printf, 2, 0))) static void add_formatted(ts_text *text, const char *format,
                                                                 va_list arguments) {
@@ -45,7 +47,9 @@ __attribute__((format(printf, 2, 0))) static void add_formatted(ts_text *text, c
     add_formatted(text, format, arguments);                                                        \
     va_end(arguments)
 
-void ts_addf(ts_text *text, const char *format, ...) { ADD_ARGUMENTS(text, format); }
+void ts_addf(ts_text *text, const char *format, ...) {
+    ADD_ARGUMENTS(text, format);
+}
 
 const char *ts_format(const char *format, ...) {
     ts_text text = {0};
@@ -73,7 +77,9 @@ void ts_add_repeated(ts_text *text, const char *string, size_t times) {
         ts_add(text, string);
 }
 
-const char *ts_string(const ts_text *text) { return text->length ? text->data : ""; }
+const char *ts_string(const ts_text *text) {
+    return text->length ? text->data : "";
+}
 
 char *ts_substring(ts_arena *arena, const char *start, size_t length) {
     return memcpy(ts_alloc(arena, length + 1, 1), start, length);
@@ -92,9 +98,13 @@ const char *ts_trim(const char *start, size_t length) {
     return ts_substring(ts_scratch, start, end - start);
 }
 
-const char *ts_skip_space(const char *string) { return string + strspn(string, " \t\r\n"); }
+const char *ts_skip_space(const char *string) {
+    return string + strspn(string, " \t\r\n");
+}
 
-bool ts_equal(const char *a, const char *b) { return a && b ? !strcmp(a, b) : a == b; }
+bool ts_equal(const char *a, const char *b) {
+    return a && b ? !strcmp(a, b) : a == b;
+}
 
 bool ts_starts_with(const char *string, const char *prefix) {
     return !strncmp(string, prefix, strlen(prefix));
@@ -142,4 +152,6 @@ const char *ts_fit(const char *string, size_t width) {
     return ts_string(&text);
 }
 
-const char *ts_excerpt(const char *string) { return ts_fit(string, 60); }
+const char *ts_excerpt(const char *string) {
+    return ts_fit(string, 60);
+}

@@ -16,8 +16,8 @@
 static ts_error state(ts_host_state *into) {
     TS_ASK("state", "()");
     int flags[5];
-    TS_TRY(ts_unpack(question.answer, "pppppi", &flags[0], &flags[1], &flags[2], &flags[3], &flags[4],
-                     &into->pid));
+    TS_TRY(ts_unpack(question.answer, "pppppi", &flags[0], &flags[1], &flags[2], &flags[3],
+                     &flags[4], &into->pid));
     *into = (ts_host_state){flags[0], flags[1], flags[2], flags[3], flags[4], into->pid};
     return NULL;
 }
@@ -91,7 +91,7 @@ static ts_error frames(ts_slot slot, ts_frames *into) {
     TS_ASK("frames", "(" SLOT ")", SLOT_OF(slot));
     ts_frames list = {0};
     PyObject *item;
-    EACH_ANSWER(item)
+    EACH_ANSWER (item)
         TS_TRY(unpack_frame(item, TS_PUSH(ts_scratch, list)));
     *into = list;
     return NULL;
@@ -168,7 +168,7 @@ static ts_error resolve(const char *location, ts_addresses *addresses) {
     TS_ASK("resolve", "(O&)", TEXT(location));
     *addresses = (ts_addresses){0};
     PyObject *item;
-    EACH_ANSWER(item)
+    EACH_ANSWER (item)
         *TS_PUSH(ts_scratch, *addresses) = PyLong_AsUnsignedLongLongMask(item);
     return NULL;
 }
@@ -177,9 +177,10 @@ static ts_error breakpoints(ts_breakpoints *list) {
     TS_ASK("breakpoints", "()");
     *list = (ts_breakpoints){0};
     PyObject *item;
-    EACH_ANSWER(item) {
+    EACH_ANSWER (item) {
         ts_breakpoint *added = TS_PUSH(ts_scratch, *list);
-        TS_TRY(ts_unpack(item, "iKO&", &added->number, &added->address, ts_from_str, &added->condition));
+        TS_TRY(ts_unpack(item, "iKO&", &added->number, &added->address, ts_from_str,
+                         &added->condition));
     }
     return NULL;
 }

@@ -50,7 +50,8 @@ static int to_command(PyObject *object, void *command) {
     *(const ts_command **)command = ts_command_named(name);
     if (*(const ts_command **)command)
         return true;
-    outcome_of(ts_errorf("There is no command `tile %s`. `help tile` lists them.", ts_excerpt(name)));
+    outcome_of(
+        ts_errorf("There is no command `tile %s`. `help tile` lists them.", ts_excerpt(name)));
     return false;
 }
 

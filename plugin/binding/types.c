@@ -5,7 +5,9 @@
 
 static ts_map types; // By handle.
 
-void ts_forget_types(void) { types = (ts_map){0}; }
+void ts_forget_types(void) {
+    types = (ts_map){0};
+}
 
 static ts_kind kind_named(const char *name) {
     static const char *const names[] = {
@@ -25,8 +27,8 @@ static ts_error read_fields(PyObject *list, ts_type *type) {
         ts_field *field = &fields[index];
         long handle;
         int is_base;
-        TS_TRY(ts_unpack(PyList_GetItem(list, (Py_ssize_t)index), "O&lKIp", ts_from_str, &field->name,
-                         &handle, &field->position, &field->bits, &is_base));
+        TS_TRY(ts_unpack(PyList_GetItem(list, (Py_ssize_t)index), "O&lKIp", ts_from_str,
+                         &field->name, &handle, &field->position, &field->bits, &is_base));
         field->is_base = is_base;
         if (type->kind == TS_STRUCT)
             TS_TRY(ts_type_of_handle(handle, &field->type));

@@ -66,7 +66,8 @@ static ts_error take_option(const char **cursor, ts_call *call) {
     if (ts_options[option].value) {
         *cursor = **cursor == '=' ? *cursor + 1 : ts_skip_space(*cursor);
         if (!**cursor || at_option(*cursor))
-            return ts_errorf("--%s needs a value. Write --%s %s.", name, name, ts_options[option].value);
+            return ts_errorf("--%s needs a value. Write --%s %s.", name, name,
+                             ts_options[option].value);
         TS_TRY(take_value(cursor, &value));
     } else if (**cursor == '=') {
         return ts_errorf("--%s takes no value. Remove the = and what follows it.", name);
@@ -108,7 +109,8 @@ static ts_error read_selector(ts_call *call) {
     if (selector->where)
         TS_TRY(ts_check_expression(selector->where));
     if (selector->has_kernel)
-        TS_TRY(ts_parse_count(ts_given(call, TS_OPTION_KERNEL), "kernel number", &selector->kernel));
+        TS_TRY(
+            ts_parse_count(ts_given(call, TS_OPTION_KERNEL), "kernel number", &selector->kernel));
     return NULL;
 }
 

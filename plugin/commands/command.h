@@ -28,7 +28,7 @@ typedef enum {
 #define TS_OPTION_NAME(id, name, value, help) TS_OPTION_##id,
     TS_OPTIONS(TS_OPTION_NAME)
 #undef TS_OPTION_NAME
-    TS_OPTION_COUNT
+        TS_OPTION_COUNT
 } ts_option;
 
 typedef struct {
@@ -50,13 +50,13 @@ typedef struct {
     const char *name;
     const char *usage; // Of what follows the options.
     enum { TS_NO_OPERAND, TS_WORDS, TS_SET, TS_LOCATION, TS_EXPRESSIONS } operand;
-    const char *keywords;     // Words to complete in the operand, separated by spaces.
-    uint64_t options;         // Beyond --json, which all take.
-    bool whole_grid;          // Its default, instead of the focused tile.
-    bool works_without_gpu;   // It calls ts_look itself, if it needs to.
-    const char *summary;      // One sentence.
-    const char *details;      // Paragraphs, separated by newlines.
-    const char *examples[5];  // What follows the command's name.
+    const char *keywords;    // Words to complete in the operand, separated by spaces.
+    uint64_t options;        // Beyond --json, which all take.
+    bool whole_grid;         // Its default, instead of the focused tile.
+    bool works_without_gpu;  // It calls ts_look itself, if it needs to.
+    const char *summary;     // One sentence.
+    const char *details;     // Paragraphs, separated by newlines.
+    const char *examples[5]; // What follows the command's name.
     ts_error (*run)(ts_call *call);
 } ts_command;
 

@@ -144,9 +144,10 @@ const ts_command ts_display_command = {
     .options = TS_TABLE_OPTIONS,
     .works_without_gpu = true,
     .summary = "Show a watch table now and at each stop, with changes marked.",
-    .details = "A `*` marks each cell that changed since the table was last shown at an earlier stop. "
-               "Without --tile it follows the focus. Without expressions, the command redraws all "
-               "displays.",
+    .details =
+        "A `*` marks each cell that changed since the table was last shown at an earlier stop. "
+        "Without --tile it follows the focus. Without expressions, the command redraws all "
+        "displays.",
     .examples = {"i, sum", "--tile 3 --summary sum"},
     .run = run_display,
 };

@@ -13,7 +13,8 @@ static ts_error move(ts_call *call) {
     bool to_host = ts_equal(call->operand, "host");
     if (to_host || ts_equal(call->operand, "back")) {
         if (chooses)
-            return ts_errorf("`tile focus %s` chooses no threads. Remove the selector.", call->operand);
+            return ts_errorf("`tile focus %s` chooses no threads. Remove the selector.",
+                             call->operand);
         return to_host ? ts_focus_thread((ts_thread){0}) : ts_focus_back();
     }
     ts_direction by_tile = direction_of(call->operand);
@@ -52,10 +53,10 @@ static ts_error describe(ts_call *call) {
         ts_json_place(call->json, &frame);
         ts_json_count(call->json, "kernel", kernel);
     } else {
-        ts_page_paragraph(&call->page, 0,
-                          ts_format("Kernel %u, %s, thread %s: %s", kernel, ts_tile_text(focused.tile),
-                                    ts_position_text(focused.thread, launch->block),
-                                    ts_place_text(&frame)));
+        ts_page_paragraph(
+            &call->page, 0,
+            ts_format("Kernel %u, %s, thread %s: %s", kernel, ts_tile_text(focused.tile),
+                      ts_position_text(focused.thread, launch->block), ts_place_text(&frame)));
     }
     return NULL;
 }
@@ -73,13 +74,14 @@ const ts_command ts_focus_command = {
     .keywords = "next prev back host",
     .options = TS_SELECTORS | TS_TAKES(FRAME),
     .summary = "Switch the focus to a GPU thread, or show where it is.",
-    .details = "Stock commands such as `print`, `bt` and `next` then act on that thread. A move to "
-               "another tile keeps the thread index, unless --thread gives one or that thread has "
-               "exited.\n"
-               "`next` and `prev` go to the neighbouring resident tile, and `--thread next` and "
-               "`--thread prev` to the neighbouring live thread. With --where or --flagged the whole "
-               "grid is searched for the first match, and `next` and `prev` go from match to match. "
-               "`back` undoes a move, up to 64 times. `host` goes to the host thread.",
+    .details =
+        "Stock commands such as `print`, `bt` and `next` then act on that thread. A move to "
+        "another tile keeps the thread index, unless --thread gives one or that thread has "
+        "exited.\n"
+        "`next` and `prev` go to the neighbouring resident tile, and `--thread next` and "
+        "`--thread prev` to the neighbouring live thread. With --where or --flagged the whole "
+        "grid is searched for the first match, and `next` and `prev` go from match to match. "
+        "`back` undoes a move, up to 64 times. `host` goes to the host thread.",
     .examples = {"3 --thread 40", "(1, 2, 0)", "--where \"sum != sum\"", "next", "host"},
     .run = run_focus,
 };

@@ -32,8 +32,8 @@ static const char *option_text(ts_option option) {
 
 static void add_examples(ts_text *text, const ts_command *command, const char *indent) {
     for (size_t index = 0; index < TS_COUNT(command->examples) && command->examples[index]; index++)
-        ts_addf(text, "%stile %s%s%s\n", indent, command->name, *command->examples[index] ? " " : "",
-                command->examples[index]);
+        ts_addf(text, "%stile %s%s%s\n", indent, command->name,
+                *command->examples[index] ? " " : "", command->examples[index]);
 }
 
 const char *ts_help_text(const ts_command *command) {
@@ -57,8 +57,9 @@ const char *ts_help_text(const ts_command *command) {
 const char *ts_reference_text(void) {
     ts_text text = {0};
     ts_page page = {.text = &text, .columns = 101};
-    ts_add(&text, "# Commands\n\n<!-- Written by `build/tilescope reference`, from plugin/commands/. "
-                  "-->\n\n");
+    ts_add(&text,
+           "# Commands\n\n<!-- Written by `build/tilescope reference`, from plugin/commands/. "
+           "-->\n\n");
     add_paragraphs(&page, OVERVIEW, "\n");
     ts_add(&text, "## Options\n\nEach command lists those that it takes.\n\n| Option | Meaning |\n"
                   "|---|---|\n");

@@ -39,7 +39,8 @@ ts_error ts_show_marked(ts_call *call, const ts_marks *marks, const char *adject
         if (!launch || launch->sample->launch != tile->launch) {
             launch = TS_PUSH(ts_scratch, launches);
             launch->sample = tile;
-            launch->reaches_queue = ts_marks_reach(marks, tile->launch, ts_tiles_begun(tile->launch));
+            launch->reaches_queue =
+                ts_marks_reach(marks, tile->launch, ts_tiles_begun(tile->launch));
         }
         ts_mask marked = ts_marks_of(marks, tile->launch, tile->index);
         marked = ts_mask_and(&marked, &tile->live);

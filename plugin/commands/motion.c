@@ -35,11 +35,12 @@ const ts_command ts_run_to_command = {
     .operand = TS_LOCATION,
     .options = MOTION_OPTIONS,
     .summary = "Run the focused tile until all its threads stand at a location.",
-    .details = "No other tile moves. Without a location it runs to the line last listed, or to the "
-               "line of `list LINE`. Threads that already stand there stay.\n"
-               "A warp stops as soon as any of its threads arrives, so a line in one arm of a branch "
-               "gives a partial outcome. The run also ends at a breakpoint, at a fault, at Ctrl-C, "
-               "and when the tile waits for one that is standing still.",
+    .details =
+        "No other tile moves. Without a location it runs to the line last listed, or to the "
+        "line of `list LINE`. Threads that already stand there stay.\n"
+        "A warp stops as soon as any of its threads arrives, so a line in one arm of a branch "
+        "gives a partial outcome. The run also ends at a breakpoint, at a fault, at Ctrl-C, "
+        "and when the tile waits for one that is standing still.",
     .examples = {"ring_sum.cu:16", "--tile 7 helper", ""},
     .run = run_to,
 };

@@ -49,7 +49,9 @@ ts_error ts_watch_operand(ts_call *call, ts_table_history *history) {
     return ts_show_table(call, &watch);
 }
 
-static ts_error run_watch(ts_call *call) { return ts_watch_operand(call, NULL); }
+static ts_error run_watch(ts_call *call) {
+    return ts_watch_operand(call, NULL);
+}
 
 const ts_command ts_watch_command = {
     .name = "watch",
@@ -59,12 +61,14 @@ const ts_command ts_watch_command = {
     .summary = "Show expressions in a table, with one row for each thread of the focused tile.",
     .details =
         "It takes any expression that `print` takes and that changes nothing. Rows in which every "
-        "column is equal or evenly spaced fold into one: `0..62 (+2)` is 0, 2, 4 and so on. Threads "
+        "column is equal or evenly spaced fold into one: `0..62 (+2)` is 0, 2, 4 and so on. "
+        "Threads "
         "that have exited have no row.\n"
-        "Each thread evaluates in the frame that knows the names, so a kernel's local also shows for "
+        "Each thread evaluates in the frame that knows the names, so a kernel's local also shows "
+        "for "
         "threads inside a callee. Where several frames know them, the selected function wins, and "
         "then the innermost.",
-    .examples = {"gid, a, sum, s[t]", "--tile all --summary sum", "--where \"sum < 0\" --sort sum t, sum",
-                 "--group t%2 sum", "--csv sums.csv sum"},
+    .examples = {"gid, a, sum, s[t]", "--tile all --summary sum",
+                 "--where \"sum < 0\" --sort sum t, sum", "--group t%2 sum", "--csv sums.csv sum"},
     .run = run_watch,
 };

@@ -4,7 +4,9 @@
 
 static uint64_t stops;
 
-void ts_count_stop(void) { stops++; }
+void ts_count_stop(void) {
+    stops++;
+}
 
 static void clear(ts_table_copy *copy) {
     ts_arena_clear(&copy->memory);

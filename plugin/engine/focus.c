@@ -14,7 +14,9 @@ static struct {
     size_t next, count;
 } history;
 
-void ts_forget_focus_history(void) { history.count = 0; }
+void ts_forget_focus_history(void) {
+    history.count = 0;
+}
 
 static ts_error move_to(ts_thread thread) {
     if (!thread.tile) {
@@ -65,7 +67,8 @@ static uint32_t last_thread(const ts_mask *threads) {
 
 // Drops the threads that do not lie beyond the focus.
 static void keep_beyond(ts_pick *pick, ts_thread from, bool backward, bool by_tile) {
-    int order = backward ? ts_tile_order(from.tile, pick->tile) : ts_tile_order(pick->tile, from.tile);
+    int order =
+        backward ? ts_tile_order(from.tile, pick->tile) : ts_tile_order(pick->tile, from.tile);
     ts_mask below = ts_mask_first(from.thread + !backward);
     if (order < 0 || (!order && by_tile))
         pick->threads = (ts_mask){0};
@@ -79,9 +82,10 @@ static ts_error nothing_found(const ts_selection *selection, ts_direction direct
                        : direction == TS_BACKWARD ? " before the focused one"
                                                   : "";
     if (selection->where)
-        return ts_errorf("\"%s\" holds in no resident thread%s. `tile break LOCATION --where` waits "
-                         "for one.",
-                         ts_excerpt(selection->where->text), side);
+        return ts_errorf(
+            "\"%s\" holds in no resident thread%s. `tile break LOCATION --where` waits "
+            "for one.",
+            ts_excerpt(selection->where->text), side);
     return ts_errorf("There is no resident thread to go to%s. `tile list` shows the tiles.", side);
 }
 

@@ -36,8 +36,7 @@ static ts_error anything_frozen(bool *found) {
         ts_mask frozen = frozen_in(launch, (*tile)->index);
         frozen = ts_mask_and(&frozen, &(*tile)->live);
         *found |= !ts_mask_empty(&frozen) ||
-                  ((tile == resident.items || tile[-1]->launch != launch) &&
-                   reaches_queue(launch));
+                  ((tile == resident.items || tile[-1]->launch != launch) && reaches_queue(launch));
     }
     return NULL;
 }

@@ -5,8 +5,8 @@
 #include "model/names.h"
 
 const char *const ts_outcome_names[] = {
-    [TS_REACHED] = "reached",       [TS_PARTIAL] = "partial", [TS_EXITED] = "exited",
-    [TS_BREAKPOINT] = "breakpoint", [TS_FAULT] = "fault",     [TS_NO_PROGRESS] = "no-progress",
+    [TS_REACHED] = "reached",         [TS_PARTIAL] = "partial", [TS_EXITED] = "exited",
+    [TS_BREAKPOINT] = "breakpoint",   [TS_FAULT] = "fault",     [TS_NO_PROGRESS] = "no-progress",
     [TS_INTERRUPTED] = "interrupted",
 };
 
@@ -56,7 +56,8 @@ static ts_error take_stock(const ts_journey *journey, const ts_tile *tile, uint3
         focused = journey->culprit;
         wanted = &tile->live;
     }
-    ts_slot slot = ts_thread_slot(tile, ts_mask_has(wanted, focused) ? focused : ts_mask_from(wanted, 0));
+    ts_slot slot =
+        ts_thread_slot(tile, ts_mask_has(wanted, focused) ? focused : ts_mask_from(wanted, 0));
     return ts_host->focus(&slot);
 }
 
@@ -103,7 +104,8 @@ static ts_error travel(ts_journey *journey, ts_run_report *report) {
     return NULL;
 }
 
-static ts_outcome judge(const ts_journey *journey, const ts_run_report *report, uint32_t travellers) {
+static ts_outcome judge(const ts_journey *journey, const ts_run_report *report,
+                        uint32_t travellers) {
     // Threads that wait at a barrier for those that have arrived are as far as they can get.
     bool held_by_arrivals = journey->outcome == TS_NO_PROGRESS && report->arrived;
     if (journey->outcome != TS_REACHED && !held_by_arrivals)

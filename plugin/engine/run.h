@@ -15,8 +15,8 @@ typedef struct {
     uint64_t tile;
     uint32_t arrived, exited, elsewhere; // Together, the tile's size.
     TS_LIST(ts_stragglers) stragglers;   // Where those elsewhere stand.
-    const char *goal; // In words.
-    int breakpoint; // Its number, for TS_BREAKPOINT.
+    const char *goal;                    // In words.
+    int breakpoint;                      // Its number, for TS_BREAKPOINT.
 } ts_run_report;
 
 extern const char *const ts_outcome_names[];

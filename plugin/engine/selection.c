@@ -6,8 +6,10 @@ static bool depends_on_threads(const ts_selector *selector) {
 }
 
 static ts_mask marked_in(const ts_set *set, const ts_tile *tile) {
-    ts_mask flagged = set->flagged ? ts_marks_of(&ts_flagged, tile->launch, tile->index) : (ts_mask){0};
-    ts_mask frozen = set->frozen ? ts_marks_of(&ts_frozen, tile->launch, tile->index) : (ts_mask){0};
+    ts_mask flagged =
+        set->flagged ? ts_marks_of(&ts_flagged, tile->launch, tile->index) : (ts_mask){0};
+    ts_mask frozen =
+        set->frozen ? ts_marks_of(&ts_frozen, tile->launch, tile->index) : (ts_mask){0};
     return ts_mask_or(&flagged, &frozen);
 }
 
@@ -147,7 +149,8 @@ ts_error ts_select(const ts_selector *selector, ts_selection *selection) {
 // A grid can hold more threads than 64 bits count, so sums stop at the largest.
 static void add_product(uint64_t *sum, uint64_t tiles, uint64_t threads) {
     uint64_t product;
-    if (__builtin_mul_overflow(tiles, threads, &product) || __builtin_add_overflow(*sum, product, sum))
+    if (__builtin_mul_overflow(tiles, threads, &product) ||
+        __builtin_add_overflow(*sum, product, sum))
         *sum = UINT64_MAX;
 }
 

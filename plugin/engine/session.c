@@ -59,12 +59,14 @@ ts_error ts_absence(const ts_launch *launch, uint64_t index) {
     TS_TRY(ts_resident_tiles(&tiles));
     const char *name = ts_position_text(index, launch->grid);
     if (index < ts_tiles_begun(launch))
-        return ts_errorf("Tile %s has exited. To catch it, use `tile break LOCATION --tile %lu` and "
-                         "run again.",
-                         name, index);
-    return ts_errorf("Tile %s is not resident: it has not begun, or it has exited. To catch it, use "
-                     "`tile break LOCATION --tile %lu`.",
-                     name, index);
+        return ts_errorf(
+            "Tile %s has exited. To catch it, use `tile break LOCATION --tile %lu` and "
+            "run again.",
+            name, index);
+    return ts_errorf(
+        "Tile %s is not resident: it has not begun, or it has exited. To catch it, use "
+        "`tile break LOCATION --tile %lu`.",
+        name, index);
 }
 
 ts_error ts_kernel_number(const ts_tile *tile, uint32_t *number) {

@@ -10,15 +10,18 @@ typedef struct {
 } collector;
 
 static ts_value *cell_of(ts_row *row, size_t column, size_t shown) {
-    return column < shown ? &row->values[column] : column == shown ? &row->sort_key : &row->group_key;
+    return column < shown    ? &row->values[column]
+           : column == shown ? &row->sort_key
+                             : &row->group_key;
 }
 
 static ts_error keep(collector *job, const ts_value *value, ts_value *cell) {
     job->table_bytes += sizeof *value + (value->type ? value->type->size : 0);
     if (job->table_bytes > TS_MAX_TABLE_BYTES)
-        return ts_errorf("This table would exceed %d MB. Choose fewer threads or smaller values, or "
-                         "use --summary.",
-                         TS_MAX_TABLE_BYTES >> 20);
+        return ts_errorf(
+            "This table would exceed %d MB. Choose fewer threads or smaller values, or "
+            "use --summary.",
+            TS_MAX_TABLE_BYTES >> 20);
     *cell = ts_value_keep(ts_scratch, *value);
     return NULL;
 }
@@ -29,19 +32,23 @@ static ts_error collect(collector *job, const ts_pick *pick) {
     bool keeps_rows = !watch->request.summary || watch->request.group;
     if (keeps_rows)
         TS_EACH_THREAD (thread, &pick->threads)
-            *TS_PUSH(ts_scratch, watch->rows) = (ts_row){
-                .tile = pick->tile, .thread = thread, .values = TS_NEW(ts_scratch, ts_value, shown)};
+            *TS_PUSH(ts_scratch, watch->rows) =
+                (ts_row){.tile = pick->tile,
+                         .thread = thread,
+                         .values = TS_NEW(ts_scratch, ts_value, shown)};
     for (size_t column = 0; column < shown + 2; column++) {
         if (!job->columns[column])
             continue;
         ts_value values[TS_TILE_THREADS];
-        TS_TRY(ts_evaluate(job->tile_memory, job->columns[column], pick->tile, &pick->threads, values));
+        TS_TRY(ts_evaluate(job->tile_memory, job->columns[column], pick->tile, &pick->threads,
+                           values));
         size_t row = first_row;
         TS_EACH_THREAD (thread, &pick->threads) {
             if (watch->summaries && column < shown)
                 ts_summary_add(&watch->summaries[column], &values[thread]);
             if (keeps_rows)
-                TS_TRY(keep(job, &values[thread], cell_of(&watch->rows.items[row++], column, shown)));
+                TS_TRY(
+                    keep(job, &values[thread], cell_of(&watch->rows.items[row++], column, shown)));
         }
         ts_arena_clear(job->tile_memory);
     }

@@ -162,9 +162,10 @@ ts_error ts_filter(ts_expression *condition, const ts_tile *tile, ts_mask *threa
     TS_EACH_THREAD (thread, threads) {
         const ts_value *value = &values[thread];
         if (value->type && !ts_is_scalar(value->type))
-            return ts_errorf("\"%s\" is neither true nor false, because its type is %s. Compare one "
-                             "of its parts.",
-                             ts_excerpt(condition->text), value->type->name);
+            return ts_errorf(
+                "\"%s\" is neither true nor false, because its type is %s. Compare one "
+                "of its parts.",
+                ts_excerpt(condition->text), value->type->name);
         if (!value->type)
             ts_mask_add(undecided, thread);
         if (!value->type || !ts_value_truth(value))

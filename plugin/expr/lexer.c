@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-static const char *const MUTATORS[] = {"<<=", ">>=", "++", "--", "+=", "-=", "*=",
-                                       "/=",  "%=",  "&=", "|=", "^=", "="};
+static const char *const MUTATORS[] = {
+    "<<=", ">>=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "="};
 static const char *const PAIRS[] = {"->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "::"};
 
 static bool in_name(char c) {

@@ -13,8 +13,8 @@ static void compute(machine *state, const ts_node *node, const ts_mask *threads,
 
 static uint64_t builtin_value(const ts_node *node, const ts_tile *tile, uint32_t thread) {
     const ts_launch *launch = tile->launch;
-    ts_dim3 value = node->builtin == TS_THREAD_INDEX ? ts_coordinates(thread, launch->block)
-                    : node->builtin == TS_TILE_INDEX ? ts_coordinates(tile->index, launch->grid)
+    ts_dim3 value = node->builtin == TS_THREAD_INDEX  ? ts_coordinates(thread, launch->block)
+                    : node->builtin == TS_TILE_INDEX  ? ts_coordinates(tile->index, launch->grid)
                     : node->builtin == TS_TILE_EXTENT ? launch->block
                                                       : launch->grid;
     return node->axis == 0 ? value.x : node->axis == 1 ? value.y : value.z;
@@ -53,13 +53,15 @@ static void combine(machine *state, const ts_node *node, const ts_mask *threads,
     compute(state, node->operands[1], threads, right);
     TS_EACH_THREAD (thread, threads)
         if (!left->missing[thread])
-            left->missing[thread] = right->missing[thread]
-                                        ?: ts_calculate(node, &left->bits[thread], right->bits[thread]);
+            left->missing[thread] =
+                right->missing[thread]
+                    ?: ts_calculate(node, &left->bits[thread], right->bits[thread]);
     *TS_PUSH(state->arena, state->spare) = right;
 }
 
 // Touches the column only at those threads.
-static void compute(machine *state, const ts_node *node, const ts_mask *threads, ts_column *column) {
+static void compute(machine *state, const ts_node *node, const ts_mask *threads,
+                    ts_column *column) {
     const ts_node *operand = node->operands[0];
     switch (node->operation) {
     case TS_CONSTANT:
@@ -87,7 +89,8 @@ static void compute(machine *state, const ts_node *node, const ts_mask *threads,
         compute(state, operand, threads, column);
         TS_EACH_THREAD (thread, threads)
             if (!column->missing[thread])
-                column->missing[thread] = ts_convert(operand->type, node->type, &column->bits[thread]);
+                column->missing[thread] =
+                    ts_convert(operand->type, node->type, &column->bits[thread]);
         break;
     case TS_CHOOSE:
         choose(state, node, threads, column);

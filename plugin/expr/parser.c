@@ -204,8 +204,9 @@ static const ts_node *parse_expression(parser *state) {
 ts_program ts_compile(const char *text, ts_site *site, uint32_t level) {
     if (!ts_target->locate)
         return (ts_program){0};
-    parser state = {
-        .cursor = text, .site = site, .viewpoint = {ts_thread_slot(site->tile, site->thread), level}};
+    parser state = {.cursor = text,
+                    .site = site,
+                    .viewpoint = {ts_thread_slot(site->tile, site->thread), level}};
     advance(&state);
     const ts_node *root = parse_expression(&state);
     if (!root || state.token.kind != TS_END || root->type->size > TS_MAX_VALUE_SIZE)

@@ -14,7 +14,9 @@ const ts_type ts_unsigned_long = {.kind = TS_INT, .size = 8, .name = "unsigned l
 const ts_type ts_float = {.kind = TS_FLOAT, .size = 4, .format = TS_F32, .name = "float"};
 const ts_type ts_double = {.kind = TS_FLOAT, .size = 8, .format = TS_F64, .name = "double"};
 
-static ts_node *make(ts_node node) { return ts_copy(ts_scratch, &node, sizeof node); }
+static ts_node *make(ts_node node) {
+    return ts_copy(ts_scratch, &node, sizeof node);
+}
 
 static const ts_node *apply(ts_operation operation, const ts_type *type, const ts_node *left,
                             const ts_node *right) {
@@ -84,8 +86,12 @@ static const ts_node *extract(const ts_node *word, const ts_type *type, uint64_t
                               uint64_t width) {
     if (shift + width > 64 || !width)
         return NULL;
-    return make((ts_node){
-        .operation = TS_EXTRACT, .type = type, .operands = {word}, .shift = shift, .width = width, .is_signed = type->is_signed});
+    return make((ts_node){.operation = TS_EXTRACT,
+                          .type = type,
+                          .operands = {word},
+                          .shift = shift,
+                          .width = width,
+                          .is_signed = type->is_signed});
 }
 
 const ts_node *ts_variable_node(const ts_type *type, const ts_location *location) {
@@ -102,7 +108,9 @@ const ts_node *ts_variable_node(const ts_type *type, const ts_location *location
     return node ? past_reference(node) : NULL;
 }
 
-static bool is_narrow_float(const ts_type *type) { return type->kind == TS_FLOAT && type->size < 4; }
+static bool is_narrow_float(const ts_type *type) {
+    return type->kind == TS_FLOAT && type->size < 4;
+}
 
 const ts_node *ts_cast(const ts_type *type, const ts_node *operand) {
     operand = scalar(operand);

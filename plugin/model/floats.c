@@ -26,7 +26,8 @@ double ts_float_decode(ts_float_format format, uint64_t bits) {
         return (wide){.bits = bits}.value;
     if (format == TS_F32)
         return (narrow){.bits = bits}.value;
-    int exponent_bits = formats[format].exponent_bits, fraction_bits = formats[format].fraction_bits;
+    int exponent_bits = formats[format].exponent_bits,
+        fraction_bits = formats[format].fraction_bits;
     int top = (1 << exponent_bits) - 1, one = 1 << fraction_bits;
     int exponent = (int)(bits >> fraction_bits) & top, fraction = (int)bits & (one - 1);
     double size = exponent == top ? (fraction ? NAN : INFINITY)
@@ -39,4 +40,6 @@ uint64_t ts_float_encode(ts_float_format format, double value) {
     return format == TS_F64 ? (wide){.value = value}.bits : (narrow){.value = (float)value}.bits;
 }
 
-int ts_float_digits(ts_float_format format) { return formats[format].digits; }
+int ts_float_digits(ts_float_format format) {
+    return formats[format].digits;
+}

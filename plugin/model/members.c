@@ -27,8 +27,9 @@ const char *ts_threads_text(const ts_mask *threads, ts_dim3 block) {
         return ts_format("thread %s", ts_mask_text(threads));
     return follows_pattern(threads, block, UINT32_MAX)   ? "all threads"
            : follows_pattern(threads, block, 0xaaaaaaaa) ? "odd threads"
-           : follows_pattern(threads, block, 0x55555555) ? "even threads"
-                                                         : ts_format("threads %s", ts_mask_text(threads));
+           : follows_pattern(threads, block, 0x55555555)
+               ? "even threads"
+               : ts_format("threads %s", ts_mask_text(threads));
 }
 
 const char *ts_tiles_text(const ts_indices *tiles) {
@@ -38,7 +39,7 @@ const char *ts_tiles_text(const ts_indices *tiles) {
 const char *ts_members_text(const ts_members *members, ts_dim3 block) {
     ts_text text = {0};
     TS_EACH (like, *members)
-        ts_addf(&text, "%s%s of %s", text.length ? "; " : "", ts_threads_text(&like->threads, block),
-                ts_tiles_text(&like->tiles));
+        ts_addf(&text, "%s%s of %s", text.length ? "; " : "",
+                ts_threads_text(&like->threads, block), ts_tiles_text(&like->tiles));
     return ts_string(&text);
 }

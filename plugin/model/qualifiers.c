@@ -28,10 +28,10 @@ static ts_space space_in(const char *name) {
 void ts_interpret_name(ts_type *type) {
     type->space = space_in(type->name);
     if (type->kind == TS_FLOAT)
-        type->format = type->size == 8                 ? TS_F64
-                       : type->size == 4               ? TS_F32
+        type->format = type->size == 8                ? TS_F64
+                       : type->size == 4              ? TS_F32
                        : strstr(type->name, "bfloat") ? TS_BF16
-                                                       : TS_F16;
+                                                      : TS_F16;
     bool odd_float = type->kind == TS_FLOAT && type->size < 2;
     if (odd_float || (ts_is_scalar(type) && (!type->size || type->size > 8)))
         type->kind = TS_OPAQUE;

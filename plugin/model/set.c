@@ -68,9 +68,10 @@ ts_error ts_set_parse(ts_set *set, const char *text) {
     }
     ts_set_term term = {.text = text};
     if (!parse_term(text, &term))
-        return ts_errorf("\"%s\" is not a set. Write all, flagged, frozen, an index below 2^63 (5), "
-                         "a range (0-31, 1-31:2) or coordinates (2,0-3,*).",
-                         ts_excerpt(text));
+        return ts_errorf(
+            "\"%s\" is not a set. Write all, flagged, frozen, an index below 2^63 (5), "
+            "a range (0-31, 1-31:2) or coordinates (2,0-3,*).",
+            ts_excerpt(text));
     for (int axis = 0; axis < 3; axis++)
         if (term.axis[axis].first > term.axis[axis].last)
             return ts_errorf("The range in \"%s\" runs backwards. Put the smaller number first.",
@@ -165,10 +166,10 @@ ts_error ts_set_check(const ts_set *set, ts_dim3 extent, const char *noun) {
         uint64_t limits[] = {term->is_box ? extent.x : ts_volume(extent), extent.y, extent.z};
         for (int axis = 0; axis < 3; axis++)
             if (term->axis[axis].last != OPEN_END && term->axis[axis].last >= limits[axis])
-                return ts_errorf("%c%s %s is outside the %s, whose extent is %s. Choose from 0-%lu.",
-                                 toupper(*noun), noun + 1, term->text,
-                                 ts_equal(noun, "tile") ? "grid" : "tile", ts_dim3_text(extent),
-                                 ts_volume(extent) - 1);
+                return ts_errorf(
+                    "%c%s %s is outside the %s, whose extent is %s. Choose from 0-%lu.",
+                    toupper(*noun), noun + 1, term->text, ts_equal(noun, "tile") ? "grid" : "tile",
+                    ts_dim3_text(extent), ts_volume(extent) - 1);
     }
     return NULL;
 }
@@ -178,8 +179,9 @@ bool ts_set_single(const ts_set *set, ts_dim3 extent, uint64_t *index) {
         return false;
     const ts_set_term *term = set->terms.items;
     const ts_range *axis = term->axis;
-    *index = term->is_box ? ts_linear((ts_dim3){axis[0].first, axis[1].first, axis[2].first}, extent)
-                          : axis[0].first;
+    *index = term->is_box
+                 ? ts_linear((ts_dim3){axis[0].first, axis[1].first, axis[2].first}, extent)
+                 : axis[0].first;
     return term_count_below(term, extent, ts_volume(extent)) == 1;
 }
 

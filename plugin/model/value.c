@@ -14,7 +14,9 @@ uint64_t ts_extend(uint64_t bits, uint32_t width, bool is_signed) {
     return is_signed ? (bits ^ sign) - sign : bits;
 }
 
-static bool held_inline(const ts_type *type) { return type->size <= 8 && type->kind != TS_OPAQUE; }
+static bool held_inline(const ts_type *type) {
+    return type->size <= 8 && type->kind != TS_OPAQUE;
+}
 
 ts_value ts_value_at(const ts_type *type, const uint8_t *bytes) {
     ts_value value = {.type = type};
@@ -65,15 +67,16 @@ long double ts_value_number(const ts_value *value) {
     return value->type->is_signed ? (long double)(int64_t)value->bits : (long double)value->bits;
 }
 
-bool ts_value_truth(const ts_value *value) { return ts_value_number(value) != 0; }
+bool ts_value_truth(const ts_value *value) {
+    return ts_value_number(value) != 0;
+}
 
 typedef enum { NUMBER, NOT_A_NUMBER, COMPOUND, TEXT, MISSING } rank;
 
 static rank rank_of(const ts_value *value) {
     if (!value->type)
         return MISSING;
-    if (value->type->kind == TS_STRUCT ||
-        value->type->kind == TS_ARRAY)
+    if (value->type->kind == TS_STRUCT || value->type->kind == TS_ARRAY)
         return COMPOUND;
     if (value->type->kind == TS_OPAQUE)
         return TEXT;
@@ -100,9 +103,13 @@ static int compare(const ts_value *a, const ts_value *b, bool signed_zero) {
     return TS_ORDER(count, other_count);
 }
 
-int ts_value_compare(const ts_value *a, const ts_value *b) { return compare(a, b, false); }
+int ts_value_compare(const ts_value *a, const ts_value *b) {
+    return compare(a, b, false);
+}
 
-bool ts_value_same(const ts_value *a, const ts_value *b) { return !compare(a, b, true); }
+bool ts_value_same(const ts_value *a, const ts_value *b) {
+    return !compare(a, b, true);
+}
 
 static void add_integer(ts_text *text, uint64_t bits, bool is_signed) {
     bool negative = is_signed && (int64_t)bits < 0;

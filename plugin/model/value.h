@@ -6,7 +6,9 @@
 
 enum { TS_MAX_VALUE_SIZE = 64 * 1024 };
 
-static inline ts_value ts_unavailable(const char *reason) { return (ts_value){.reason = reason}; }
+static inline ts_value ts_unavailable(const char *reason) {
+    return (ts_value){.reason = reason};
+}
 
 static inline bool ts_is_integral(const ts_type *type) {
     return type->kind == TS_INT || type->kind == TS_BOOL || type->kind == TS_ENUM;

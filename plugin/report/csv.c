@@ -38,4 +38,6 @@ void ts_csv_value(ts_text *csv, const ts_value *value, char radix) {
         ts_add_number(csv, value);
 }
 
-void ts_csv_end_row(ts_text *csv) { ts_add(csv, "\r\n"); }
+void ts_csv_end_row(ts_text *csv) {
+    ts_add(csv, "\r\n");
+}

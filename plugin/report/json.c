@@ -14,7 +14,8 @@ static void add_quoted(ts_text *text, const char *string) {
         else if (character <= 0xffff) // ASCII output survives any locale that the debugger has.
             ts_addf(text, "\\u%04x", character);
         else
-            ts_addf(text, "\\u%04x\\u%04x", 0xd7c0 + (character >> 10), 0xdc00 + (character & 0x3ff));
+            ts_addf(text, "\\u%04x\\u%04x", 0xd7c0 + (character >> 10),
+                    0xdc00 + (character & 0x3ff));
     }
     ts_add(text, "\"");
 }
@@ -91,7 +92,8 @@ void ts_json_value(ts_json *json, const char *key, const ts_value *value) {
         ts_json_close(json, type->kind == TS_STRUCT ? '}' : ']');
     } else if (type->kind == TS_BOOL && value->bits <= 1) {
         ts_json_bool(json, key, value->bits);
-    } else if (ts_is_integral(type) || (type->kind == TS_FLOAT && isfinite(ts_value_number(value)))) {
+    } else if (ts_is_integral(type) ||
+               (type->kind == TS_FLOAT && isfinite(ts_value_number(value)))) {
         ts_add_number(begin(json, key), value);
     } else {
         ts_json_string(json, key, ts_value_text(value, 0));

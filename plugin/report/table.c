@@ -32,8 +32,8 @@ void ts_page_paragraph(const ts_page *page, size_t indent, const char *text) {
 
 void ts_page_left_out(const ts_page *page, uint64_t count, const char *noun) {
     if (count)
-        ts_addf(page->text, "… %lu more %s%s (--all shows %s)\n", count, noun, count == 1 ? "" : "s",
-                count == 1 ? "it" : "them");
+        ts_addf(page->text, "… %lu more %s%s (--all shows %s)\n", count, noun,
+                count == 1 ? "" : "s", count == 1 ? "it" : "them");
 }
 
 void ts_table_heading(ts_table *table, const char *text, bool is_numeric) {
@@ -96,7 +96,8 @@ void ts_table_draw(const ts_page *page, const ts_table *table) {
         headings[column] = (ts_cell){table->headings.items[column].text, ts_bold};
         widths[column] = ts_width(headings[column].text);
         for (size_t row = 0; row < rows; row++)
-            widths[column] = TS_MAX(widths[column], ts_width(table->rows.items[row].items[column].text));
+            widths[column] =
+                TS_MAX(widths[column], ts_width(table->rows.items[row].items[column].text));
     }
     size_t kept = fit_columns(widths, count, page->columns);
     bool cut = draw_row(page, table, headings, widths, kept);

@@ -85,9 +85,11 @@ void ts_watch_json(ts_json *json, const ts_watch *watch) {
     ts_json_close(json, ']');
 }
 
-static void summaries_csv(ts_text *csv, const ts_watch *watch, const ts_row_group *group, char radix) {
+static void summaries_csv(ts_text *csv, const ts_watch *watch, const ts_row_group *group,
+                          char radix) {
     for (size_t column = 0; column < watch->request.expressions.count; column++) {
-        ts_summary summary = group ? ts_summarise_rows(&group->rows, column) : watch->summaries[column];
+        ts_summary summary =
+            group ? ts_summarise_rows(&group->rows, column) : watch->summaries[column];
         ts_csv_text(csv, watch->request.expressions.items[column]);
         const uint64_t counts[] = {summary.count, summary.unavailable, summary.nan, summary.inf};
         for (size_t index = 0; index < TS_COUNT(counts); index++)

@@ -35,7 +35,8 @@ static const char *fold_values(const ts_fold *fold, size_t column, char radix) {
 static void add_fold(drawing *job, const ts_fold *fold) {
     const ts_row *row = fold->first;
     if (job->many_tiles)
-        ts_table_cell(&job->table, ts_position_text(row->tile->index, row->tile->launch->grid), NULL);
+        ts_table_cell(&job->table, ts_position_text(row->tile->index, row->tile->launch->grid),
+                      NULL);
     ts_table_cell(&job->table, fold_threads(fold), NULL);
     for (size_t column = 0; column < job->watch->request.expressions.count; column++) {
         const char *text = fold_values(fold, column, job->radix);
@@ -153,7 +154,8 @@ static void add_title(const drawing *job) {
     const ts_watch *watch = job->watch;
     ts_text title = {0};
     ts_addf(&title, "%s in %s", ts_plural(watch->threads.live, "thread"),
-            job->many_tiles ? ts_plural(watch->tile_count, "tile") : ts_tile_text(watch->first_tile));
+            job->many_tiles ? ts_plural(watch->tile_count, "tile")
+                            : ts_tile_text(watch->first_tile));
     if (watch->threads.exited)
         ts_addf(&title, "; %lu exited", watch->threads.exited);
     if (watch->threads.not_resident)

@@ -18,7 +18,9 @@ def outcome(report):
 
 
 def places(debugger, tiles):
-    return debugger.json(f"watch --tile {tiles} --group $pc --summary --thread 0-127:32 1")["groups"]
+    return debugger.json(f"watch --tile {tiles} --group $pc --summary --thread 0-127:32 1")[
+        "groups"
+    ]
 
 
 def test_one_tile_crosses_barriers_loops_and_calls(start):
@@ -84,7 +86,9 @@ def test_a_tile_that_waits_for_another_makes_no_progress(start, build):
     assert outcome(report) == ("no-progress", 0, 0, 64)
     assert travel("HANDOFF_SPIN") in report["explanation"]
     for tile in (1, 0):
-        assert debugger.json(f"run-to --tile {tile} {travel('HANDOFF_DONE')}")["outcome"] == "reached"
+        assert (
+            debugger.json(f"run-to --tile {tile} {travel('HANDOFF_DONE')}")["outcome"] == "reached"
+        )
 
 
 def test_a_long_loop_is_not_taken_for_a_wait(start):
@@ -97,7 +101,9 @@ def test_tiles_of_a_cluster_wait_for_each_other(start):
     report = debugger.json(f"run-to --tile 0 {travel('PAIRED_DONE')}")
     assert report["outcome"] == "no-progress" and "cluster" in report["explanation"]
     for tile in (1, 0):
-        assert debugger.json(f"run-to --tile {tile} {travel('PAIRED_DONE')}")["outcome"] == "reached"
+        assert (
+            debugger.json(f"run-to --tile {tile} {travel('PAIRED_DONE')}")["outcome"] == "reached"
+        )
 
 
 def test_a_fault_on_the_way(start):

@@ -41,9 +41,10 @@ static void read_functions(image *image, Elf_Scn *table, size_t names) {
         // A function that has not been loaded yet has no address.
         if (!header.sh_addr || !name || offset >= code.size || symbol.st_size > code.size - offset)
             continue;
-        *TS_PUSH(&loaded.memory, image->module.functions) = (cuda_function){
-            &image->module,      name, symbol.st_value, symbol.st_value + symbol.st_size,
-            code.bytes + offset, symbol.st_other & KERNEL_SYMBOL};
+        *TS_PUSH(&loaded.memory, image->module.functions) =
+            (cuda_function){&image->module,      name,
+                            symbol.st_value,     symbol.st_value + symbol.st_size,
+                            code.bytes + offset, symbol.st_other & KERNEL_SYMBOL};
     }
 }
 

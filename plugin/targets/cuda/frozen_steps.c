@@ -79,9 +79,10 @@ static cuda_result step_alone(const ts_tile *tile, uint32_t warp, cuda_traps *tr
     const ts_tile *after = find_warp(at, &warp);
     if (!after || cuda_warp_pc(after, warp) != pc)
         return CUDA_OK;
-    return refuse("This warp waits at a barrier that needs frozen warps, or warps that have not got "
-                  "there. Use `tile thaw`, or `continue`.",
-                  pc);
+    return refuse(
+        "This warp waits at a barrier that needs frozen warps, or warps that have not got "
+        "there. Use `tile thaw`, or `continue`.",
+        pc);
 }
 
 cuda_result cuda_step_around_frozen(ts_slot at, uint32_t flags, uint64_t *stepped) {
@@ -116,7 +117,8 @@ cuda_result cuda_until_around_frozen(uint32_t device, uint32_t sm, uint64_t warp
             is_safe = false;
         is_safe = is_safe && !cuda_guard_queue(&traps, *tile);
     }
-    cuda_result result = is_safe ? cuda.resume_until(device, sm, warps, pc) : CUDA_RESUME_NOT_POSSIBLE;
+    cuda_result result =
+        is_safe ? cuda.resume_until(device, sm, warps, pc) : CUDA_RESUME_NOT_POSSIBLE;
     cuda_lift_all(&traps);
     return result;
 }

@@ -37,7 +37,9 @@ ts_error cuda_hold(const ts_freezer *wanted) {
     return NULL;
 }
 
-bool cuda_is_holding(void) { return freezer; }
+bool cuda_is_holding(void) {
+    return freezer;
+}
 
 bool cuda_warp_is_frozen(const ts_tile *tile, uint32_t warp) {
     return freezer->threads(tile->launch, tile->index).warp[warp] & tile->live.warp[warp];
@@ -48,7 +50,9 @@ ts_error cuda_guard_queue(cuda_traps *traps, const ts_tile *tile) {
                                                 : NULL;
 }
 
-void cuda_explain_next_stop(const char *text) { snprintf(explanation, sizeof explanation, "%s", text); }
+void cuda_explain_next_stop(const char *text) {
+    snprintf(explanation, sizeof explanation, "%s", text);
+}
 
 const char *cuda_take_explanation(void) {
     const char *text = *explanation ? ts_keep(ts_scratch, explanation) : NULL;

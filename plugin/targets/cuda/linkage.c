@@ -28,7 +28,7 @@ typedef struct {
 enum { INSTANCE, LIVE_TABLE, DUMP_TABLE };
 static symbol symbols[] = {
     [INSTANCE] = {.name = "_ZN13cuda_debugapi10s_instanceE"},
-    [LIVE_TABLE] = {.name = "cudbgCurrentApi"},
+    [LIVE_TABLE] = {.name = "_ZL15cudbgCurrentApi"},
     [DUMP_TABLE] = {.name = "cudbgCoreApi"},
 };
 

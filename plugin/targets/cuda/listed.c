@@ -86,8 +86,7 @@ static ts_error read_threads(void) {
 
 static ts_error read_active_lanes(ts_tile *tile) {
     ts_strings lines = {0};
-    TS_TRY(lines_of(ts_format("info cuda warps device %u sm %u warp all", tile->launch->id.device,
-                              tile->sm),
+    TS_TRY(lines_of(ts_format("info cuda warps device %u sm %u", tile->launch->id.device, tile->sm),
                     &lines));
     TS_EACH (line, lines) {
         uint32_t slot, active;
@@ -148,6 +147,8 @@ static ts_error call_stack(const ts_tile *tile, uint32_t thread, ts_call_stack *
 void cuda_open_listed(ts_target_ops *target) {
     ts_arena_clear(&listing.memory);
     listing = (__typeof__(listing)){0};
-    *target = (ts_target_ops){
-        .tiles = all_tiles, .find_tile = find_tile, .thread_in = thread_in, .call_stack = call_stack};
+    *target = (ts_target_ops){.tiles = all_tiles,
+                              .find_tile = find_tile,
+                              .thread_in = thread_in,
+                              .call_stack = call_stack};
 }

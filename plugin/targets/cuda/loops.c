@@ -57,7 +57,9 @@ static uint32_t survey_function(cuda_survey *survey, uint64_t inside) {
     return **habits;
 }
 
-void cuda_survey_code(cuda_survey *survey, uint64_t pc) { survey_function(survey, pc); }
+void cuda_survey_code(cuda_survey *survey, uint64_t pc) {
+    survey_function(survey, pc);
+}
 
 uint64_t cuda_dead_end(uint64_t entry) {
     const cuda_function *kernel = cuda_function_at(entry);

@@ -17,7 +17,9 @@ static struct {
     uint32_t values[TS_TILE_THREADS][CUDA_REGISTERS];
 } registers;
 
-void cuda_forget_registers(void) { registers.tile = NULL; }
+void cuda_forget_registers(void) {
+    registers.tile = NULL;
+}
 
 static const char *register_failure(cuda_result result) {
     return !result ? NULL : result == CUDA_NOT_IN_DUMP ? "not in the dump" : "cannot be read";

@@ -48,7 +48,8 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
         return CUDA_CLOCK;
     case 0x805: // CS2R
     case 0x8cb: // CS2UR
-        return special >= CLOCK_REGISTER && special <= TIMER_HIGH_REGISTER ? CUDA_CLOCK : CUDA_OTHER;
+        return special >= CLOCK_REGISTER && special <= TIMER_HIGH_REGISTER ? CUDA_CLOCK
+                                                                           : CUDA_OTHER;
     case 0x980: // LD
     case 0x981: // LDG
     case 0x381:
@@ -97,4 +98,6 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
     return instruction;
 }
 
-cuda_instruction cuda_instruction_at(uint64_t pc) { return cuda_decode(cuda_function_at(pc), pc); }
+cuda_instruction cuda_instruction_at(uint64_t pc) {
+    return cuda_decode(cuda_function_at(pc), pc);
+}

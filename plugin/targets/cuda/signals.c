@@ -22,9 +22,13 @@ static struct {
     struct timespec deadline;
 } timer;
 
-void cuda_set_program(const ts_host_state *state) { program = *state; }
+void cuda_set_program(const ts_host_state *state) {
+    program = *state;
+}
 
-static void note_interrupt(int number) { caught = number; }
+static void note_interrupt(int number) {
+    caught = number;
+}
 
 void cuda_catch_interrupts(void) {
     caught = 0;
@@ -32,11 +36,14 @@ void cuda_catch_interrupts(void) {
               &debuggers_handler);
 }
 
-void cuda_release_interrupts(void) { sigaction(SIGINT, &debuggers_handler, NULL); }
+void cuda_release_interrupts(void) {
+    sigaction(SIGINT, &debuggers_handler, NULL);
+}
 
 // The program owns the terminal while it is being resumed, so its Ctrl-C waits there.
 static bool program_has_interrupt(void) {
-    FILE *status = program.is_remote ? NULL : fopen(ts_format("/proc/%d/status", program.pid), "re");
+    FILE *status =
+        program.is_remote ? NULL : fopen(ts_format("/proc/%d/status", program.pid), "re");
     if (!status)
         return false;
     uint64_t pending = 0;
@@ -47,7 +54,9 @@ static bool program_has_interrupt(void) {
     return pending >> (SIGINT - 1) & 1;
 }
 
-bool cuda_interrupted(void) { return caught || program_has_interrupt(); }
+bool cuda_interrupted(void) {
+    return caught || program_has_interrupt();
+}
 
 // A remote program's process id means nothing here. The debugger passes its own SIGINT on.
 void cuda_interrupt_program(void) {

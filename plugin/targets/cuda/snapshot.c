@@ -142,7 +142,9 @@ static int by_launch_and_index(const void *first, const void *second) {
     return ts_tile_order(*(const ts_tile *const *)first, *(const ts_tile *const *)second);
 }
 
-void cuda_sort_tiles(ts_tiles *tiles) { TS_SORT(*tiles, by_launch_and_index); }
+void cuda_sort_tiles(ts_tiles *tiles) {
+    TS_SORT(*tiles, by_launch_and_index);
+}
 
 ts_error cuda_tiles(ts_tiles *tiles) {
     if (!snapshot.all.count) {

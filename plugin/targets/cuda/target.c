@@ -2,14 +2,14 @@
 #include "base/text.h"
 #include "targets/cuda/frozen_steps.h"
 #include "targets/cuda/hold.h"
-#include "targets/cuda/signals.h"
-#include "targets/cuda/wrappers.h"
 #include "targets/cuda/linkage.h"
 #include "targets/cuda/listed.h"
 #include "targets/cuda/reads.h"
+#include "targets/cuda/signals.h"
 #include "targets/cuda/snapshot.h"
 #include "targets/cuda/travel.h"
 #include "targets/cuda/variables.h"
+#include "targets/cuda/wrappers.h"
 
 const char ts_ask_host[] = "only the debugger can read it";
 
@@ -29,9 +29,10 @@ ts_error ts_open_target(void) {
     ts_error unknown = cuda_link();
     if (unknown) {
         cuda_open_listed(&opened);
-        opened.immovable = ts_errorf("Tilescope cannot move tiles in this cuda-gdb, because %s. Use "
-                                     "an unstripped cuda-gdb 12.9, 13.0 or 13.1.",
-                                     unknown);
+        opened.immovable =
+            ts_errorf("Tilescope cannot move tiles in this cuda-gdb, because %s. Use "
+                      "an unstripped cuda-gdb 12.9, 13.0 or 13.1.",
+                      unknown);
     } else {
         opened = (ts_target_ops){
             .tiles = cuda_tiles,
@@ -62,7 +63,9 @@ void ts_after_stop(void) {
         ts_host->write(ts_format("%s\n", explanation));
 }
 
-void ts_forget_code(void) { cuda_forget_code(); }
+void ts_forget_code(void) {
+    cuda_forget_code();
+}
 
 void ts_forget_target(void) {
     cuda_hold(NULL);

@@ -30,9 +30,13 @@ void cuda_note_insertion(uint32_t device, uint64_t address, bool is_inserted) {
         cuda_forget_insertions();
 }
 
-bool cuda_is_inserted(uint32_t device, uint64_t address) { return find_insertion(device, address); }
+bool cuda_is_inserted(uint32_t device, uint64_t address) {
+    return find_insertion(device, address);
+}
 
-bool cuda_any_inserted(void) { return inserted.list.count; }
+bool cuda_any_inserted(void) {
+    return inserted.list.count;
+}
 
 void cuda_forget_insertions(void) {
     ts_arena_clear(&inserted.memory);

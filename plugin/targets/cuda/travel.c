@@ -25,7 +25,9 @@ static struct {
     uint32_t warps;
 } arrivals;
 
-void cuda_forget_arrivals(void) { arrivals.warps = 0; }
+void cuda_forget_arrivals(void) {
+    arrivals.warps = 0;
+}
 
 bool cuda_has_just_arrived(const ts_tile *tile, uint32_t warp) {
     return ts_same_launch(arrivals.launch, tile->launch->id) && arrivals.tile == tile->index &&
@@ -96,7 +98,9 @@ static ts_error make_trip(trip *job) {
     return note_arrivals(journey, &drive->traps, until);
 }
 
-bool cuda_journey_is_pending(void) { return pending; }
+bool cuda_journey_is_pending(void) {
+    return pending;
+}
 
 bool cuda_run_pending_journey(void) {
     if (!pending || pending->has_run)
@@ -113,23 +117,27 @@ bool cuda_run_pending_journey(void) {
 static const char *explain_stall(const trip *job) {
     const cuda_drive *drive = &job->drive;
     ts_frame place;
-    cuda_instruction_kind before = cuda_instruction_at(drive->culprit_pc - CUDA_INSTRUCTION_SIZE).kind;
-    bool in_loop = cuda_instruction_at(drive->culprit_pc).kind == CUDA_BRANCH && before != CUDA_BARRIER;
+    cuda_instruction_kind before =
+        cuda_instruction_at(drive->culprit_pc - CUDA_INSTRUCTION_SIZE).kind;
+    bool in_loop =
+        cuda_instruction_at(drive->culprit_pc).kind == CUDA_BRANCH && before != CUDA_BARRIER;
     if (ts_host->describe(drive->culprit_pc - (in_loop ? 0 : CUDA_INSTRUCTION_SIZE), &place))
         return NULL;
     const char *line = ts_line_text(&place);
     if (drive->timed_out)
-        return ts_format("After %g s it is still in the loop at %s, which may be waiting for a tile "
-                         "that stands still. Run that tile first, or allow more time with --timeout.",
-                         drive->patience, line);
+        return ts_format(
+            "After %g s it is still in the loop at %s, which may be waiting for a tile "
+            "that stands still. Run that tile first, or allow more time with --timeout.",
+            drive->patience, line);
     if (in_loop)
         return ts_format("It spins at %s, waiting for something that stands still. Run the other "
                          "tile first, or `continue`.",
                          line);
     if (job->journey->tile->launch->cluster_tiles > 1 && before != CUDA_BARRIER)
-        return ts_format("It waits at %s for the other tiles of its cluster, which stand still. Run "
-                         "each of them to the same place, then repeat this command.",
-                         line);
+        return ts_format(
+            "It waits at %s for the other tiles of its cluster, which stand still. Run "
+            "each of them to the same place, then repeat this command.",
+            line);
     return ts_format("Some threads wait at %s for threads that will not come.", line);
 }
 

@@ -66,7 +66,8 @@ static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t
         cuda_forget_arrivals();
         return cuda.step_warp(device, sm, warp, lane, steps, flags, stepped);
     }
-    // With the stepped warp's own bit set, cuda-gdb reads the whole SM again, and warns of no other.
+    // With the stepped warp's own bit set, cuda-gdb reads the whole SM again, and warns of no
+    // other.
     driver_call call = {{device, sm, warp, lane}, .warps = 1ULL << warp, .step_flags = flags};
     enter_interruptibly(try_step, &call);
     *stepped = call.warps;
@@ -75,7 +76,8 @@ static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t
 
 static void try_until(void *context) {
     driver_call *call = context;
-    call->result = cuda_until_around_frozen(call->at.device, call->at.sm, call->warps, call->address);
+    call->result =
+        cuda_until_around_frozen(call->at.device, call->at.sm, call->warps, call->address);
 }
 
 static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
