@@ -48,6 +48,7 @@ core_sources = files(
   'targets/cuda/drive.c',
   'targets/cuda/frozen_steps.c',
   'targets/cuda/hold.c',
+  'targets/cuda/lines.c',
   'targets/cuda/listed.c',
   'targets/cuda/loops.c',
   'targets/cuda/reads.c',

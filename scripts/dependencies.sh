@@ -47,7 +47,7 @@ has_python() { "$1" -nx -batch -ex 'python pass' >/dev/null 2>&1; }
 need_cuda_gdb() {
     CUDA_GDB=${CUDA_GDB:-$(command -v cuda-gdb || true)}
     if [[ -z $CUDA_GDB ]] || ! has_python "$CUDA_GDB"; then
-        from_conda_forge cuda-gdb-13.1 'cuda-gdb=13.1.115=py311*' cuda-nvdisasm
+        from_conda_forge cuda-gdb-13.1 'cuda-gdb=13.1.115=py311*' cuda-nvdisasm cuda-cuobjdump
         CUDA_GDB=$tools/cuda-gdb-13.1/bin/cuda-gdb
         PATH=$PATH:$tools/cuda-gdb-13.1/bin
     fi

@@ -49,7 +49,7 @@ def unpacked(name):
 
 
 def compiled(name, build="debug", flags=()):
-    """Builds a kernel once for each version of its source. TILESCOPE_ARCH overrides the GPU's own."""
+    """Builds a kernel once for each version of its source, for TILESCOPE_ARCH or this GPU."""
     source = source_path(name)
     text = source.read_bytes() + (ROOT / "tests/kernels/common.h").read_bytes()
     digest = hashlib.sha256(text + repr(flags).encode()).hexdigest()[:8]

@@ -7,7 +7,7 @@ import gdb
 from tilescope import _core
 from tilescope.gdb_host import Host
 
-_COMPLETERS = {
+_COMPLETERS: dict[str, int] = {
     "symbol": gdb.COMPLETE_EXPRESSION,
     "location": gdb.COMPLETE_LOCATION,
     "file": gdb.COMPLETE_FILENAME,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from typing import Optional, Tuple
 
 import gdb
@@ -13,6 +14,8 @@ from tilescope.gdb_focus import Slot
 from tilescope.gdb_values import Types, bytes_of, kind_of
 
 Frame = Tuple[Optional[str], Optional[str], int, int, int]
+
+_RAW_DWARF = "maintenance with dwarf always-disassemble on --"
 
 
 def _frame(function: str | None, line: gdb.Symtab_and_line, pc: int, depth: int) -> Frame:
@@ -108,8 +111,8 @@ class Host:
         symbol = self._symbol(slot, level, name)
         if symbol is None or not (symbol.is_variable or symbol.is_argument or symbol.is_constant):
             raise LookupError(f"{name} is not a variable")
-        account = gdb.execute(f"info address {name}", to_string=True)
-        address = None if " in %" in account else gdb.parse_and_eval(name).address
+        account = gdb.execute(f"{_RAW_DWARF} info address {name}", to_string=True)
+        address = None if "DW_OP_regx" in account else gdb.parse_and_eval(name).address
         is_constant = symbol.addr_class in (gdb.SYMBOL_LOC_CONST, gdb.SYMBOL_LOC_CONST_BYTES)
         handle = self._types.handle(symbol.type)
         return handle, account, is_constant, address is not None, int(address or 0)
@@ -144,7 +147,9 @@ class Host:
         block = gdb.current_progspace().block_for_pc(pc)
         while block and not block.function:
             block = block.superblock
-        return _frame(block.function.print_name if block else None, gdb.find_pc_line(pc), pc, 0)
+        symbol = re.search(r"<(.*?)(\+\d+)?>$", gdb.format_address(pc))
+        function = block.function.print_name if block else symbol[1] if symbol else None
+        return _frame(function, gdb.find_pc_line(pc), pc, 0)
 
     def code_file(self, pc: int) -> str | None:
         objfile = gdb.current_progspace().objfile_for_address(pc)

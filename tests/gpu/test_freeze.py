@@ -15,7 +15,9 @@ def test_the_rest_of_a_full_grid_finishes(start):
     debugger = start("ring_sum.cu", ring("START"))
     debugger("tile focus 3 --thread 40")
     assert debugger.json(f"run-to {ring('LOOP')}")["outcome"] == "reached"
-    rows = debugger.json("watch gid, a, sum, s[t]")["rows"]
+    table = debugger.json("watch gid, a, sum, s[t]")
+    rows = table["rows"]
+    assert table["by_debugger"] == [0] * 4
     assert [row["values"] for row in rows] == [[g, g / 2, 0, g / 2] for g in range(3072, 4096)]
     before = state(debugger, "--tile 3")
     assert debugger.json("freeze")["frozen"] == 1024

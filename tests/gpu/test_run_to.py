@@ -28,7 +28,7 @@ def test_one_tile_crosses_barriers_loops_and_calls(start):
     debugger("tile focus 3 --thread 40")
     others = places(debugger, "0-2 --tile 4-7")
     debugger("display t")
-    debugger("tile display i")
+    debugger("tile display gid")
     shown = debugger(f"tile run-to {ring('LOOP')}")
     assert "Tile 3 reached ring_sum.cu:16: 128 threads arrived." in shown
     assert "1: t = 40" in shown and shown.count("128 threads in tile 3") == 1

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t sm;
     uint64_t until;
     uint64_t parked; // These wait for other warps, and rest until the next pass.
+    bool one_at_a_time;
     ts_arena *memory;
     ts_tiles tiles;
 } pass;
@@ -110,10 +111,8 @@ static void handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
 }
 
 static void check_for_fault(pass *state) {
-    uint32_t exception = 0, device = state->drive->traps.device;
-    uint64_t pc;
-    bool has_pc;
-    if (cuda.sm_exception(device, state->sm, &exception, &pc, &has_pc) || !exception)
+    uint32_t device = state->drive->traps.device;
+    if (!cuda_sm_has_faulted(device, state->sm))
         return;
     TS_EACH (tile, state->tiles)
         CUDA_EACH_WARP (warp, *tile) {
@@ -140,11 +139,33 @@ static uint64_t wanted_warps(const pass *state, size_t *count) {
     return wanted & ~state->parked;
 }
 
+// The driver refuses a warp that waits at a barrier unless all that it waits for run too.
+static void set_waiters_aside(pass *state, uint64_t warps) {
+    uint64_t waiters = 0;
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if (cuda_follows_barrier(cuda_warp_pc(*tile, warp)))
+                waiters |= warps & 1ULL << (*tile)->warps[warp]->slot;
+    if (warps & (warps - 1) && (!waiters || waiters == warps)) {
+        state->one_at_a_time = true; // Only the driver knows which of them still wait.
+        return;
+    }
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if ((waiters ?: warps) >> (*tile)->warps[warp]->slot & 1)
+                park(state, *tile, warp, record_visit(state->drive, *tile, warp));
+}
+
 // The driver returns when one warp traps or, after a while, when none of them can run.
 static ts_error run_round(pass *state, uint64_t warps) {
     cuda_drive *drive = state->drive;
     uint64_t broken = 0;
     cuda_result result = cuda.resume_until(drive->traps.device, state->sm, warps, state->until);
+    if (result == CUDA_RESUME_NOT_POSSIBLE) {
+        set_waiters_aside(state, warps);
+        return NULL;
+    }
+    state->one_at_a_time = false;
     TS_TRY(look(state));
     check_for_fault(state);
     if (drive->outcome == TS_FAULT)
@@ -180,7 +201,7 @@ ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
             state.until = state.until ?: cuda_dead_end((*tile)->launch->entry);
         if (!state.until)
             return "Cannot read the kernel's code, so its warps cannot be run safely.";
-        TS_TRY(run_round(&state, warps));
+        TS_TRY(run_round(&state, state.one_at_a_time ? warps & -warps : warps));
     }
     ts_arena_clear(state.memory);
     return NULL;

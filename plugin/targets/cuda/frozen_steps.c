@@ -64,11 +64,6 @@ static const ts_tile *find_warp(ts_slot at, uint32_t *warp) {
     return NULL;
 }
 
-static bool synchronises(uint64_t pc) {
-    cuda_instruction_kind kind = cuda_instruction_at(pc).kind;
-    return kind == CUDA_BARRIER || kind == CUDA_CLUSTER_WAIT;
-}
-
 // Runs this warp alone to the next instruction, whichever that is. It waits if the barrier is shut.
 static cuda_result step_alone(const ts_tile *tile, uint32_t warp, cuda_traps *traps) {
     uint64_t pc = cuda_warp_pc(tile, warp);
@@ -98,7 +93,8 @@ cuda_result cuda_step_around_frozen(ts_slot at, uint32_t flags, uint64_t *steppe
     bool shares_barriers = warps_that_are(tile, true) || tile->launch->cluster_tiles > 1;
     if (cuda_guard_queue(&traps, tile))
         result = refuse("Frozen tiles could begin unseen, so the warp was not stepped.", pc);
-    else if (shares_barriers && (synchronises(pc) || synchronises(pc - CUDA_INSTRUCTION_SIZE)))
+    else if (shares_barriers &&
+             (cuda_follows_barrier(pc) || cuda_follows_barrier(pc + CUDA_INSTRUCTION_SIZE)))
         result = step_alone(tile, warp, &traps);
     else // One step at a time, so that each is checked.
         result = cuda.step_warp(CUDA_LANE_OF(at), 1, flags, stepped);

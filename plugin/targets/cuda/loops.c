@@ -68,10 +68,13 @@ uint64_t cuda_dead_end(uint64_t entry) {
 
 uint64_t cuda_last_exit(uint64_t entry) {
     const cuda_function *kernel = cuda_function_at(entry);
-    uint64_t found = 0;
+    uint64_t found = 0, furthest_jump = 0;
     CUDA_EACH_ADDRESS (pc, entry, kernel ? kernel->end : 0) {
         cuda_instruction instruction = cuda_decode(kernel, pc);
-        if (instruction.kind == CUDA_EXIT && !instruction.is_conditional)
+        if (instruction.kind == CUDA_BRANCH)
+            furthest_jump = TS_MAX(furthest_jump, instruction.target);
+        // A debug build ends in a second exit, which nothing reaches.
+        if (instruction.kind == CUDA_EXIT && !instruction.is_conditional && furthest_jump >= found)
             found = pc;
     }
     return found;

@@ -101,3 +101,8 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
 cuda_instruction cuda_instruction_at(uint64_t pc) {
     return cuda_decode(cuda_function_at(pc), pc);
 }
+
+bool cuda_follows_barrier(uint64_t pc) {
+    cuda_instruction_kind kind = cuda_decode(cuda_function_at(pc), pc - CUDA_INSTRUCTION_SIZE).kind;
+    return kind == CUDA_BARRIER || kind == CUDA_CLUSTER_WAIT;
+}

@@ -32,6 +32,9 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc);
 // CUDA_OTHER where there is no code.
 cuda_instruction cuda_instruction_at(uint64_t pc);
 
+// Whether a warp that stands here may be waiting: its PC is then past the barrier.
+bool cuda_follows_barrier(uint64_t pc);
+
 static inline uint64_t cuda_bits(uint64_t word, unsigned first, unsigned count) {
     return word >> first & ((1ULL << count) - 1);
 }

@@ -128,6 +128,13 @@ ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *t
     return NULL;
 }
 
+bool cuda_sm_has_faulted(uint32_t device, uint32_t sm) {
+    uint32_t exception = 0;
+    uint64_t pc;
+    bool has_pc;
+    return !cuda.sm_exception(device, sm, &exception, &pc, &has_pc) && exception;
+}
+
 static ts_error read_once(sm_entry *sm) {
     if (sm->is_read)
         return NULL;

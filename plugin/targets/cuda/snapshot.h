@@ -15,6 +15,8 @@ ts_error cuda_thread_in(ts_slot slot, const ts_tile **tile, uint32_t *thread);
 // Reads an SM afresh, outside the snapshot, for code that has moved warps.
 ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *tiles);
 
+bool cuda_sm_has_faulted(uint32_t device, uint32_t sm);
+
 void cuda_sort_tiles(ts_tiles *tiles);
 ts_error cuda_failure(cuda_result result, const char *action);
 

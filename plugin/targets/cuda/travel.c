@@ -2,6 +2,7 @@
 
 #include "model/names.h"
 #include "targets/cuda/drive.h"
+#include "targets/cuda/linkage.h"
 #include "targets/cuda/snapshot.h"
 #include "targets/cuda/wrappers.h"
 
@@ -152,9 +153,20 @@ static ts_error keep_device_goals(ts_journey *journey) {
                          "function, in a build with -G or -lineinfo.";
 }
 
+// cuda-gdb answers any step after a fault by killing the program.
+static ts_error require_no_fault(uint32_t device) {
+    uint32_t count = 0;
+    CUDA_TRY(cuda.sm_count(device, &count), "count the SMs");
+    for (uint32_t sm = 0; sm < count; sm++)
+        if (cuda_sm_has_faulted(device, sm))
+            return "The GPU has had a fault, so no tile can run on. `tile triage` explains it.";
+    return NULL;
+}
+
 ts_error cuda_travel(ts_journey *journey) {
     const ts_tile *tile = journey->tile;
     TS_TRY(keep_device_goals(journey));
+    TS_TRY(require_no_fault(tile->launch->id.device));
     trip job = {.journey = journey,
                 .memory = ts_scratch,
                 .drive = {.traps.device = tile->launch->id.device,
@@ -176,7 +188,7 @@ ts_error cuda_travel(ts_journey *journey) {
     pending = NULL;
     TS_TRY(job.error);
     if (!job.has_run)
-        return error ?: "cuda-gdb did not step the tile. After a fault, a kernel cannot run on.";
+        return error ?: "cuda-gdb did not step the tile. Try the command again.";
     journey->outcome = job.drive.outcome;
     if (journey->outcome == TS_NO_PROGRESS)
         journey->explanation = explain_stall(&job);

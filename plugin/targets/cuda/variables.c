@@ -18,7 +18,7 @@ typedef struct {
 
 static const char OPTIMIZED_OUT[] = "optimized out";
 
-// `info address` lists a moving variable's homes as "Range 0x10-0x40: a variable in %r2".
+// `info address` lists a moving variable's homes as "Range 0x10-0x40: ... DW_OP_regx N".
 static const char *home_at(const char *account, uint64_t pc) {
     if (!strstr(account, "multi-location"))
         return account;
@@ -61,13 +61,22 @@ static bool frames_are_fixed(const ts_call_stack *stack) {
     return layouts;
 }
 
+// A PTX register's DWARF number is the bytes of its name. Before 13.1, cuda-gdb cannot name it.
+static const char *register_name(const char *operation) {
+    ts_text name = {0};
+    uint64_t number = strtoull(operation + strlen("DW_OP_regx"), NULL, 10);
+    for (int shift = 56; shift >= 0; shift -= 8)
+        if (number >> shift)
+            ts_addf(&name, "%c", (char)(number >> shift));
+    return ts_string(&name);
+}
+
 static bool locate_in_registers(const char *name, uint64_t size, const ts_call_stack *stack,
                                 recipe *found) {
     uint64_t pc = stack->pc[found->depth];
     const cuda_function *function = cuda_function_at(pc);
-    size_t length = 1 + strspn(name + 1, "abcdefghijklmnopqrstuvwxyz0123456789_");
-    if (!function || size > 8 || !strchr(".\n", name[length]) ||
-        !cuda_map_register(function, ts_substring(ts_scratch, name, length), pc, found->pieces))
+    if (!function || size > 8 || *name != '%' ||
+        !cuda_map_register(function, name, pc, found->pieces))
         return false;
     found->piece_count = size > 4 ? 2 : 1;
     for (const cuda_piece *piece = found->pieces; piece < found->pieces + found->piece_count;
@@ -86,11 +95,14 @@ bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witn
     *found = (recipe){.address = variable->address, .depth = depth};
     *location = (ts_location){.recipe = found};
     const char *home = home_at(variable->location, stack.pc[depth] - (depth > 0));
-    const char *in_register = strstr(home, " a variable in %");
+    const char *in_register = strstr(home, "DW_OP_regx");
     if (in_register) {
         // cuda-gdb takes a register pair from the innermost frame, whichever frame is selected.
         location->host_misreads = depth && variable->type->size > 4;
-        return locate_in_registers(strchr(in_register, '%'), variable->type->size, &stack, found);
+        bool is_all_of_it =
+            strstr(home, "DW_OP_") == in_register && !strstr(in_register + 1, "DW_OP_");
+        return is_all_of_it &&
+               locate_in_registers(register_name(in_register), variable->type->size, &stack, found);
     }
     if (strstr(home, " optimized out")) {
         found->missing = OPTIMIZED_OUT;
