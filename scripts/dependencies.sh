@@ -54,6 +54,13 @@ need_cuda_gdb() {
     export CUDA_GDB
 }
 
+# Sets CUDA_GDB_12_9, if conda-forge is within reach. Without it, one test is skipped.
+need_oldest_cuda_gdb() {
+    command -v micromamba conda >/dev/null || return 0
+    from_conda_forge cuda-gdb-12.9 'cuda-gdb=12.9.79=py311*'
+    export CUDA_GDB_12_9=$tools/cuda-gdb-12.9/bin/cuda-gdb
+}
+
 # Sets RUFF.
 need_ruff() {
     RUFF=$(command -v ruff) && return 0

@@ -70,7 +70,7 @@ def start_commands():
 class Debugger:
     """One cuda-gdb process, given commands as a user would type them."""
 
-    def __init__(self, *arguments, executable=CUDA_GDB, timeout=40):
+    def __init__(self, *arguments, executable=CUDA_GDB, timeout=40, load=True):
         self.timeout = timeout
         self.process = subprocess.Popen(
             [executable, "-nx", "-q", "-iex", "set prompt", *map(str, arguments)],
@@ -79,7 +79,7 @@ class Debugger:
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        for command in start_commands():
+        for command in start_commands()[: None if load else -1]:
             self(command)
 
     def __enter__(self):

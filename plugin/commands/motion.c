@@ -36,8 +36,8 @@ const ts_command ts_run_to_command = {
     .options = MOTION_OPTIONS,
     .summary = "Run the focused tile until all its threads stand at a location.",
     .details =
-        "No other tile moves. Without a location it runs to the line last listed, or to the "
-        "line of `list LINE`. Threads that already stand there stay.\n"
+        "No other tile moves. Without a location it runs to the cursor: the line last given to "
+        "`list`. Threads that already stand there stay.\n"
         "A warp stops as soon as any of its threads arrives, so a line in one arm of a branch "
         "gives a partial outcome. The run also ends at a breakpoint, at a fault, at Ctrl-C, "
         "and when the tile waits for one that is standing still.",

@@ -61,7 +61,7 @@ static uint64_t calculate_integer(ts_operation operation, bool is_signed, uint64
     case TS_SHIFT_LEFT:
         return a << b;
     case TS_SHIFT_RIGHT:
-        return is_signed ? (uint64_t)((int64_t)a >> b) : a >> b;
+        return a >> b;
     default:
         return divide(operation, is_signed, a, b);
     }
@@ -83,8 +83,10 @@ const char *ts_calculate(const ts_node *node, uint64_t *left, uint64_t right) {
     }
     if ((operation == TS_DIVIDE || operation == TS_REMAINDER) && !right)
         return "Division by zero";
-    // C leaves these undefined, and what GDB makes of them depends on its version.
+    // C leaves these open, and what GDB makes of them depends on its version.
     if ((operation == TS_SHIFT_LEFT || operation == TS_SHIFT_RIGHT) && right >= 8 * type->size)
+        return ts_ask_host;
+    if (operation == TS_SHIFT_RIGHT && type->is_signed && (int64_t)*left < 0)
         return ts_ask_host;
     *left = ts_extend(calculate_integer(operation, type->is_signed, *left, right), 8 * type->size,
                       type->is_signed);
@@ -95,6 +97,8 @@ const char *ts_convert(const ts_type *from, const ts_type *to, uint64_t *bits) {
     if (to->kind == TS_FLOAT) {
         // Rounding a 64-bit integer to float by way of double would round twice.
         long double number = ts_value_number(&(ts_value){from, .bits = *bits});
+        if (from->size < 4 && number == 0 && signbit(number)) // GDB may drop this zero's sign.
+            return ts_ask_host;
         *bits = ts_float_encode(to->format, to->format == TS_F32 ? (float)number : (double)number);
         return NULL;
     }

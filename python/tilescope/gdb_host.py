@@ -9,7 +9,7 @@ from typing import Optional, Tuple
 
 import gdb
 
-from tilescope import gdb_focus
+from tilescope import gdb_focus, gdb_locations
 from tilescope.gdb_focus import Slot
 from tilescope.gdb_values import Types, bytes_of, kind_of
 
@@ -48,7 +48,9 @@ class Host:
         return gdb.parameter("width") or 0, gdb.parameter("height") or 0, bool(has_colour)
 
     def write(self, text: str) -> None:
-        gdb.write(text)
+        # The pager counts bytes, so it would take a line with a sparkline for several.
+        with gdb.with_parameter("width", None):
+            gdb.write(text)
 
     def notice(self, text: str) -> None:
         gdb.write(text + "\n", gdb.STDERR)
@@ -156,18 +158,7 @@ class Host:
         return objfile.filename if objfile else None
 
     def resolve(self, location: str) -> list[int]:
-        if not location:
-            cursor = gdb.decode_line()[1][0]
-            location = f"-source '{cursor.symtab.filename}' -line {cursor.line}"
-        # It raises a proper error, where a breakpoint would only become pending.
-        unparsed, _ = gdb.decode_line(location)
-        if unparsed:
-            raise ValueError(f'"{unparsed}" is not part of a location. Remove it.')
-        probe = gdb.Breakpoint(location, internal=True)
-        try:
-            return [place.address for place in probe.locations]
-        finally:
-            probe.delete()
+        return gdb_locations.addresses(location)
 
     def breakpoints(self) -> list[tuple[int, int, str | None]]:
         return [

@@ -99,6 +99,8 @@ cuda_result cuda_step_around_frozen(ts_slot at, uint32_t flags, uint64_t *steppe
     else // One step at a time, so that each is checked.
         result = cuda.step_warp(CUDA_LANE_OF(at), 1, flags, stepped);
     cuda_lift_all(&traps);
+    if (cuda_interrupted())
+        cuda_interrupt_program();
     return result;
 }
 

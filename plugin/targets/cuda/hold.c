@@ -68,7 +68,11 @@ void cuda_hold_stopped(void) {
 
 static bool should_run(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
     const resumption *job = drive->context;
-    return !cuda_warp_is_frozen(tile, warp) && cuda_warp_pc(tile, warp) != job->exit;
+    // Once one warp is at the exit, the others are too close to it to be worth a call of their own.
+    CUDA_EACH_WARP (sibling, tile)
+        if (cuda_warp_pc(tile, sibling) == job->exit)
+            return false;
+    return !cuda_warp_is_frozen(tile, warp);
 }
 
 static ts_error read_device(resumption *job) {

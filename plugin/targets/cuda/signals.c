@@ -13,6 +13,7 @@
 
 static ts_host_state program;
 static volatile sig_atomic_t caught;
+static bool is_catching, owes_interrupt;
 static struct sigaction debuggers_handler;
 
 static struct {
@@ -32,12 +33,16 @@ static void note_interrupt(int number) {
 
 void cuda_catch_interrupts(void) {
     caught = 0;
+    is_catching = true;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt, .sa_flags = SA_RESTART},
               &debuggers_handler);
 }
 
 void cuda_release_interrupts(void) {
     sigaction(SIGINT, &debuggers_handler, NULL);
+    is_catching = false;
+    if (owes_interrupt)
+        cuda_interrupt_program();
 }
 
 // The program owns the terminal while it is being resumed, so its Ctrl-C waits there.
@@ -60,7 +65,8 @@ bool cuda_interrupted(void) {
 
 // A remote program's process id means nothing here. The debugger passes its own SIGINT on.
 void cuda_interrupt_program(void) {
-    if (program.is_remote || program.pid > 0)
+    owes_interrupt = is_catching;
+    if (!is_catching && (program.is_remote || program.pid > 0))
         kill(program.is_remote ? getpid() : program.pid, SIGINT);
 }
 

@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""Times Tilescope beside its baselines, in one run. docs/benchmarks.md gives the method."""
+
+import argparse
+import contextlib
+import io
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from harness import Debugger, at, compiled, init_line  # noqa: E402
+
+EXPRESSIONS = "gid, a, sum, s[t]"
+
+
+def ring(mark):
+    return at("ring_sum.cu", mark)
+
+
+def prepare(debugger):
+    debugger.timeout = 600
+    debugger(f"source {Path(__file__).with_name('inside.py')}")
+    return debugger
+
+
+def timed(debugger, code):
+    return debugger.python(f"result = seconds(lambda: {code})")
+
+
+def command(debugger, text):
+    return timed(debugger, f"gdb.execute({text!r}, to_string=True)")
+
+
+def median(samples):
+    return sorted(samples)[len(samples) // 2]
+
+
+def report(work, ours, baseline=None, name=""):
+    versus = f"  {name}: {baseline * 1000:.0f} ms, {baseline / ours:.2f}x" if baseline else ""
+    print(f"{work:<46}{ours * 1000:9.1f} ms{versus}", file=sys.__stdout__, flush=True)
+
+
+@contextlib.contextmanager
+def fresh_dump(path):
+    with Debugger() as debugger:
+        prepare(debugger)(f"target cudacore {path}")
+        yield debugger
+
+
+def dump_tables(path):
+    with fresh_dump(path) as debugger:
+        ours, loop = [], []
+        for tile in range(10, 19, 2):  # Each measurement gets a tile that nothing has read.
+            debugger(f"tile focus {tile}")
+            ours.append(command(debugger, f"tile watch --json {EXPRESSIONS}"))
+            debugger(f"tile focus {tile + 1}")
+            loop.append(timed(debugger, f"value_loop(focused_tile(), {EXPRESSIONS!r})"))
+        report("dump: one tile as JSON", median(ours), median(loop), "Python loop")
+    with fresh_dump(path) as debugger:
+        before = debugger.python("result = peak_megabytes()")
+        ours = command(debugger, f"tile watch --tile all --summary {EXPRESSIONS}")
+        growth = debugger.python("result = peak_megabytes()") - before
+        loop = timed(debugger, f"value_loop(all_lanes(), {EXPRESSIONS!r})")
+        report(f"dump: --summary of the grid (+{growth:.0f} MB)", ours, loop, "Python loop")
+
+
+@contextlib.contextmanager
+def stopped_at(mark):
+    with Debugger(compiled("ring_sum.cu")) as debugger:
+        prepare(debugger)(f"break {ring(mark)}")
+        debugger("run")
+        debugger("delete")
+        yield debugger
+
+
+def live_tables():
+    with stopped_at("START") as debugger:
+        runs, ours, loop, floor = [], [], [], []
+        for tile in range(10, 19, 2):
+            debugger(f"tile focus {tile}")
+            runs.append(command(debugger, f"tile run-to {ring('LOOP')}"))
+            ours.append(command(debugger, f"tile watch --json {EXPRESSIONS}"))
+            floor.append(debugger.python("result = register_read_seconds(focused_tile())"))
+            debugger(f"tile run-to --tile {tile + 1} {ring('LOOP')}")
+            loop.append(timed(debugger, f"value_loop(focused_tile(), {EXPRESSIONS!r})"))
+        report("live: run-to, 1024 threads", median(runs))
+        report("live: one tile as JSON", median(ours), median(loop), "Python loop")
+        report("live: one tile as JSON", median(ours), median(floor), "a register read per lane")
+
+
+def live_freeze():
+    with stopped_at("START") as debugger:
+        debugger("tile focus 3")
+        debugger(f"tile run-to {ring('LOOP')}")
+        debugger("tile freeze")
+        report("live: continue past a frozen tile", command(debugger, "continue"))
+        assert debugger.value("done[0]") == "1999"
+
+
+def start_up():
+    def load():
+        with Debugger(load=False) as debugger:
+            return command(prepare(debugger), init_line())
+
+    report("loading the plugin", median([load() for _ in range(5)]))
+
+
+LIVE = [live_tables, live_freeze]
+DUMP = [dump_tables]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dump", type=Path, help="a dump of ring_sum.cu at line 16, on a full GPU")
+    parser.add_argument("--live", action="store_true", help="also measure on this machine's GPU")
+    parser.add_argument("--only", default="", help="run the benchmarks whose names hold this")
+    options = parser.parse_args()
+    chosen = [(start_up, ())]
+    chosen += [(each, (options.dump,)) for each in DUMP if options.dump]
+    chosen += [(each, ()) for each in LIVE if options.live]
+    for benchmark, arguments in chosen:
+        if options.only in benchmark.__name__:
+            with contextlib.redirect_stdout(io.StringIO()):  # The harness echoes each command.
+                benchmark(*arguments)
+
+
+main()

@@ -1,0 +1,22 @@
+cmocka = dependency('cmocka')
+
+# The model of the driver and of the debugger stands in for cuda-gdb in all of them.
+model = static_library(
+  'model',
+  'model_code.c',
+  'model_debugger.c',
+  'model_driver.c',
+  dependencies: [core_alone, cmocka],
+)
+
+foreach name : ['arguments', 'freeze', 'model', 'readers', 'report', 'run_to']
+  test(
+    name,
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      link_whole: model,
+      dependencies: [core_alone, cmocka],
+    ),
+  )
+endforeach

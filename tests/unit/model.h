@@ -1,0 +1,68 @@
+// A model of the GPU driver and of cuda-gdb, with the behaviour that docs/driver.md records. It
+// runs one kernel, written in the machine's real encodings, one warp at a time.
+#pragma once
+
+#include "targets/cuda/api.h"
+#include "tilescope/host.h"
+
+typedef enum {
+    WORK,    // Changes a register.
+    BARRIER, // All the tile's live warps.
+    POLL,    // A volatile load.
+    // Each of these four branches to `target`.
+    REPEAT,     // `count` times.
+    UNTIL_FLAG, // While the flag is down.
+    IF_TILE,    // In tile `count`.
+    IF_FIRST_WARP,
+    RAISE_FLAG,
+    FAULT,
+    EXIT,
+    END, // Follows the last instruction.
+} model_operation;
+
+typedef struct {
+    model_operation operation;
+    uint32_t target, count;
+} model_instruction;
+
+enum { MODEL_SMS = 3, MODEL_TILES_PER_SM = 2, MODEL_WARPS = 2, MODEL_MOST_TILES = 32 };
+
+typedef struct {
+    uint32_t line, rounds, work;
+    bool has_exited, is_waiting, is_broken;
+    bool has_hit; // A breakpoint, which the driver will step it over.
+} model_warp;
+
+typedef struct {
+    bool has_begun;
+    model_warp warps[MODEL_WARPS];
+} model_tile;
+
+extern struct model_state {
+    const model_instruction *program;
+    uint32_t tile_count;
+    model_tile tiles[MODEL_MOST_TILES];
+    bool flag, has_faulted;
+    uint64_t planted;           // The driver's breakpoints, by line.
+    uint32_t runs, resumptions; // Calls to resume_until and to resume_device.
+    uint32_t interrupt_after;   // Ctrl-C comes after this many runs.
+    cuda_api debuggers;         // The table that cuda-gdb calls.
+} model;
+
+// An instruction's index is also its source line.
+uint64_t model_address(uint32_t line);
+uint32_t model_line(uint64_t address);
+void model_assemble(const model_instruction *program);
+void model_start_driver(const model_instruction *program, uint32_t tiles);
+uint32_t model_tiles_finished(void);
+
+// Stops a new launch at its first instruction, with the focus in tile 0.
+void model_launch(const model_instruction *program, uint32_t tiles);
+// Runs a tile command, and returns its output or its error.
+const char *model_command(const char *name, const char *arguments);
+// Sets a breakpoint, or deletes the one that is there.
+void model_break(uint32_t line);
+// As cuda-gdb's commands do. They return what the user sees: "exited", "breakpoint", "fault" or
+// "SIGINT", and then anything that Tilescope adds.
+const char *model_continue(void);
+const char *model_step(uint32_t instructions);

@@ -1,0 +1,193 @@
+// Stands in for cuda-gdb: the host, and the order in which it calls the driver.
+#include "model.h"
+#include "unit.h"
+
+#include "commands/dispatch.h"
+#include "engine/changes.h"
+#include "targets/cuda/linkage.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static struct {
+    ts_slot focus;
+    uint64_t breakpoints, muted; // By line.
+    char output[8192];
+} debugger;
+
+// The test's process is also the debugged program, so it gets that program's signals.
+static volatile sig_atomic_t last_signal;
+
+static void note_signal(int number) {
+    last_signal = number;
+}
+
+static ts_error state(ts_host_state *into) {
+    *into = (ts_host_state){.has_program = true, .has_devices = true, .pid = getpid()};
+    return NULL;
+}
+
+static ts_screen screen(void) {
+    return (ts_screen){0};
+}
+
+static void write_text(const char *text) {
+    size_t used = strlen(debugger.output);
+    snprintf(debugger.output + used, sizeof debugger.output - used, "%s", text);
+}
+
+static const char *take_output(void) {
+    const char *text = ts_keep(ts_scratch, debugger.output);
+    *debugger.output = '\0';
+    return text;
+}
+
+static ts_error succeed(void) {
+    return NULL;
+}
+
+static bool focused(ts_slot *slot) {
+    *slot = debugger.focus;
+    return true;
+}
+
+static ts_error focus(const ts_slot *slot) {
+    debugger.focus = *slot;
+    return NULL;
+}
+
+static ts_error describe(uint64_t pc, ts_frame *frame) {
+    *frame = (ts_frame){"kernel", "model.cu", model_line(pc), pc, 0};
+    return NULL;
+}
+
+static uint64_t pc_of(ts_slot slot) {
+    cuda_warp_state warp;
+    cuda.warp_state(CUDA_WARP_OF(slot), &warp);
+    return warp.lanes[0].pc;
+}
+
+static ts_error frames(ts_slot slot, ts_frames *into) {
+    *into = (ts_frames){TS_NEW(ts_scratch, ts_frame, 1), 1};
+    return describe(pc_of(slot), into->items);
+}
+
+static ts_error kernel_number(ts_slot slot, uint32_t *number) {
+    *number = slot.device;
+    return NULL;
+}
+
+static ts_error resolve(const char *location, ts_addresses *addresses) {
+    *addresses = (ts_addresses){0};
+    for (char *rest = (char *)location; *rest;)
+        *TS_PUSH(ts_scratch, *addresses) = model_address(strtoul(rest, &rest, 10));
+    return NULL;
+}
+
+static ts_error breakpoints(ts_breakpoints *list) {
+    *list = (ts_breakpoints){0};
+    TS_EACH_BIT (line, debugger.breakpoints)
+        *TS_PUSH(ts_scratch, *list) = (ts_breakpoint){(int)line, model_address(line), NULL};
+    return NULL;
+}
+
+static bool mute_breakpoints(uint64_t address) {
+    debugger.muted = address ? debugger.breakpoints & 1ULL << model_line(address) : 0;
+    return debugger.muted;
+}
+
+static ts_error step_quietly(void) {
+    uint64_t stepped;
+    return model.debuggers.step_warp(CUDA_LANE_OF(debugger.focus), 1, 0, &stepped) ? "failed"
+                                                                                   : NULL;
+}
+
+static ts_error announce(bool quietly, bool moved) {
+    return (void)quietly, (void)moved, NULL;
+}
+
+static const ts_host_ops host = {.state = state,
+                                 .screen = screen,
+                                 .write = write_text,
+                                 .notice = write_text,
+                                 .check_interrupt = succeed,
+                                 .focused = focused,
+                                 .focus = focus,
+                                 .frames = frames,
+                                 .kernel_number = kernel_number,
+                                 .give_back = succeed,
+                                 .describe = describe,
+                                 .resolve = resolve,
+                                 .breakpoints = breakpoints,
+                                 .mute_breakpoints = mute_breakpoints,
+                                 .step_quietly = step_quietly,
+                                 .announce = announce};
+
+void model_launch(const model_instruction *program, uint32_t tiles) {
+    ts_host = &host;
+    ts_notify(TS_PROGRAM_GONE);
+    memset(&debugger, 0, sizeof debugger);
+    signal(SIGINT, note_signal);
+    signal(SIGURG, note_signal);
+    model_assemble(program);
+    model_start_driver(program, tiles);
+}
+
+const char *model_command(const char *name, const char *arguments) {
+    return ts_run_command(ts_command_named(name), arguments) ?: take_output();
+}
+
+void model_break(uint32_t line) {
+    debugger.breakpoints ^= 1ULL << line;
+}
+
+static const char *announce_stop(const char *reason) {
+    TS_EACH_BIT (line, debugger.breakpoints)
+        model.debuggers.unset_breakpoint(0, model_address(line));
+    assert_int_equal(model.planted, 0);
+    write_text(reason);
+    ts_count_stop();
+    ts_after_stop();
+    return take_output();
+}
+
+static bool focus_is_on_breakpoint(void) {
+    uint64_t warps;
+    cuda.valid_warps(0, debugger.focus.sm, &warps);
+    return warps >> debugger.focus.warp & 1 &&
+           (debugger.breakpoints & ~debugger.muted) >> model_line(pc_of(debugger.focus)) & 1;
+}
+
+const char *model_step(uint32_t instructions) {
+    last_signal = 0;
+    while (instructions-- && !last_signal)
+        assert_ok(step_quietly());
+    return announce_stop(last_signal ? "SIGINT" : "");
+}
+
+const char *model_continue(void) {
+    last_signal = 0;
+    if (focus_is_on_breakpoint()) {
+        assert_ok(step_quietly());
+        if (focus_is_on_breakpoint())
+            return announce_stop("breakpoint again");
+    }
+    TS_EACH_BIT (line, debugger.breakpoints & ~debugger.muted)
+        model.debuggers.set_breakpoint(0, model_address(line));
+    model.debuggers.resume_device(0);
+    for (int waited = 0; model_tiles_finished() < model.tile_count; waited++, usleep(1000)) {
+        cuda_event event;
+        if ((last_signal && !model.debuggers.next_event(CUDA_ASYNC_QUEUE, &event)) ||
+            !model.debuggers.next_event(CUDA_SYNC_QUEUE, &event))
+            return announce_stop(event.faulted_devices ? "fault" : "breakpoint");
+        if (last_signal == SIGINT) {
+            model.debuggers.suspend_device(0);
+            return announce_stop("SIGINT");
+        }
+        if (waited == 20000)
+            fail_msg("the prompt never came back");
+    }
+    return announce_stop("exited");
+}

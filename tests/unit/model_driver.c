@@ -1,0 +1,290 @@
+// Stands in for linkage.c, and for the driver behind it.
+#include "model.h"
+#include "unit.h"
+
+#include "targets/cuda/linkage.h"
+
+#include <signal.h>
+
+enum { NO_TILE = -1, SLOTS = MODEL_TILES_PER_SM * MODEL_WARPS, FOR_EVER = 1000000 };
+
+struct model_state model;
+cuda_api cuda;
+
+static int residents[MODEL_SMS][MODEL_TILES_PER_SM];
+static uint32_t next_tile, faulted_sm, stop_event;
+
+static model_warp *warp_in(uint32_t sm, uint32_t slot) {
+    int tile = residents[sm][slot / MODEL_WARPS];
+    model_warp *warp = tile == NO_TILE ? NULL : &model.tiles[tile].warps[slot % MODEL_WARPS];
+    return warp && !warp->has_exited ? warp : NULL;
+}
+
+static uint32_t live_warps(const model_tile *tile, bool only_waiting) {
+    uint32_t count = 0;
+    for (const model_warp *warp = tile->warps; warp < tile->warps + MODEL_WARPS; warp++)
+        count += !warp->has_exited && (warp->is_waiting || !only_waiting);
+    return count;
+}
+
+uint32_t model_tiles_finished(void) {
+    uint32_t count = 0;
+    for (uint32_t tile = 0; tile < model.tile_count; tile++)
+        count += !live_warps(&model.tiles[tile], false);
+    return count;
+}
+
+static void admit(int *place) {
+    *place = next_tile < model.tile_count ? (int)next_tile++ : NO_TILE;
+    if (*place != NO_TILE)
+        model.tiles[*place].has_begun = true;
+}
+
+static bool branches(const model_instruction *instruction, model_warp *warp, uint32_t tile,
+                     uint32_t slot) {
+    switch (instruction->operation) {
+    case REPEAT:
+        return warp->rounds++ < instruction->count;
+    case UNTIL_FLAG:
+        return !model.flag;
+    case IF_TILE:
+        return tile == instruction->count;
+    default:
+        return instruction->operation == IF_FIRST_WARP && slot % MODEL_WARPS == 0;
+    }
+}
+
+// Runs one instruction. A tile that takes the place of one that exits joins `running`.
+static void execute(uint32_t sm, uint32_t slot, uint64_t *running) {
+    int *place = &residents[sm][slot / MODEL_WARPS];
+    model_tile *tile = &model.tiles[*place];
+    model_warp *warp = warp_in(sm, slot);
+    const model_instruction *instruction = &model.program[warp->line];
+    warp->line = branches(instruction, warp, *place, slot) ? instruction->target : warp->line + 1;
+    warp->has_hit = false;
+    warp->work += instruction->operation == WORK;
+    warp->is_waiting = instruction->operation == BARRIER;
+    warp->has_exited = instruction->operation == EXIT;
+    model.flag |= instruction->operation == RAISE_FLAG;
+    if (instruction->operation == FAULT) {
+        model.has_faulted = true;
+        faulted_sm = sm;
+    }
+    if (live_warps(tile, true) == live_warps(tile, false))
+        for (uint32_t each = 0; each < MODEL_WARPS; each++)
+            tile->warps[each].is_waiting = false;
+    if (!live_warps(tile, false)) {
+        admit(place);
+        *running |= ((1ULL << MODEL_WARPS) - 1) << (slot - slot % MODEL_WARPS);
+    }
+}
+
+typedef enum { IDLE, MOVED, STOPPED } activity;
+
+// Gives each running warp one turn.
+static activity tick(uint32_t sm, uint64_t *running, uint64_t until) {
+    activity result = IDLE;
+    TS_EACH_BIT (slot, *running) {
+        model_warp *warp = slot < SLOTS ? warp_in(sm, slot) : NULL;
+        if (!warp || warp->is_waiting)
+            continue;
+        bool on_breakpoint = model.planted >> warp->line & 1;
+        if (!warp->has_hit && (on_breakpoint || model_address(warp->line) == until)) {
+            warp->has_hit = on_breakpoint;
+            warp->is_broken = true;
+            result = STOPPED;
+        } else {
+            execute(sm, slot, running);
+            result = TS_MAX(result, model.has_faulted ? STOPPED : MOVED);
+        }
+    }
+    return result;
+}
+
+static void clear_broken(void) {
+    for (uint32_t tile = 0; tile < model.tile_count; tile++)
+        for (uint32_t warp = 0; warp < MODEL_WARPS; warp++)
+            model.tiles[tile].warps[warp].is_broken = false;
+}
+
+static uint64_t tile_slots(uint32_t sm, uint32_t slot) {
+    uint64_t slots = 0;
+    for (uint32_t each = 0; each < SLOTS; each++)
+        slots |= (uint64_t)(each / MODEL_WARPS == slot / MODEL_WARPS && warp_in(sm, each)) << each;
+    return slots;
+}
+
+// The parameters are the API's, and the model has one device and warps whose lanes agree.
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
+
+static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
+    TS_EACH_BIT (slot, warps) {
+        assert_non_null(warp_in(sm, slot));
+        if (warp_in(sm, slot)->is_waiting && tile_slots(sm, slot) & ~warps)
+            return CUDA_RESUME_NOT_POSSIBLE;
+    }
+    clear_broken();
+    for (uint32_t turns = 0; tick(sm, &warps, pc) == MOVED; turns++)
+        if (turns == FOR_EVER)
+            fail_msg("resume_until would never return");
+    if (++model.runs == model.interrupt_after)
+        raise(SIGINT);
+    return CUDA_OK;
+}
+
+static cuda_result resume_device(uint32_t device) {
+    model.resumptions++;
+    clear_broken();
+    activity busiest = MOVED;
+    for (uint32_t turns = 0; busiest == MOVED && turns < FOR_EVER; turns++) {
+        busiest = IDLE;
+        for (uint32_t sm = 0; sm < MODEL_SMS; sm++) {
+            activity result = tick(sm, &(uint64_t){UINT64_MAX}, 0);
+            busiest = TS_MAX(busiest, result);
+        }
+    }
+    stop_event = busiest == STOPPED;
+    return CUDA_OK;
+}
+
+// To get one warp over a barrier, the driver runs the rest of its tile there.
+static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
+    clear_broken();
+    uint64_t running = 0, siblings = tile_slots(sm, warp) & ~(1ULL << warp);
+    const model_warp *stepping = warp_in(sm, warp);
+    if (!stepping->is_waiting)
+        execute(sm, warp, &running);
+    while (stepping->is_waiting && tick(sm, &siblings, 0) == MOVED)
+        continue;
+    *stepped = 1ULL << warp;
+    return CUDA_OK;
+}
+
+static cuda_result suspend_device(uint32_t device) {
+    return CUDA_OK;
+}
+
+static cuda_result set_breakpoint(uint32_t device, uint64_t address) {
+    model.planted |= 1ULL << model_line(address);
+    return CUDA_OK;
+}
+
+static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
+    model.planted &= ~(1ULL << model_line(address));
+    return CUDA_OK;
+}
+
+static cuda_result next_event(uint32_t queue, cuda_event *event) {
+    if (queue != CUDA_SYNC_QUEUE || !stop_event)
+        return CUDA_NO_EVENT;
+    stop_event = false;
+    *event = (cuda_event){CUDA_EVENT_SUSPENDED, !model.has_faulted, model.has_faulted};
+    return CUDA_OK;
+}
+
+static cuda_result acknowledge_events(void) {
+    return CUDA_OK;
+}
+
+static cuda_result device_count(uint32_t *count) {
+    *count = 1;
+    return CUDA_OK;
+}
+
+static cuda_result sm_count(uint32_t device, uint32_t *count) {
+    *count = MODEL_SMS;
+    return CUDA_OK;
+}
+
+static uint64_t slots_of(uint32_t sm, bool only_broken) {
+    uint64_t slots = 0;
+    for (uint32_t slot = 0; slot < SLOTS; slot++)
+        if (warp_in(sm, slot) && (!only_broken || warp_in(sm, slot)->is_broken))
+            slots |= 1ULL << slot;
+    return slots;
+}
+
+static cuda_result valid_warps(CUDA_SM, uint64_t *warps) {
+    *warps = slots_of(sm, false);
+    return CUDA_OK;
+}
+
+static cuda_result broken_warps(CUDA_SM, uint64_t *warps) {
+    *warps = slots_of(sm, true);
+    return CUDA_OK;
+}
+
+static cuda_result warp_state(CUDA_WARP, cuda_warp_state *state) {
+    uint32_t line = warp_in(sm, warp)->line;
+    *state = (cuda_warp_state){.grid_id = 1,
+                               .block = {residents[sm][warp / MODEL_WARPS]},
+                               .valid = UINT32_MAX,
+                               .active = UINT32_MAX,
+                               .has_error_pc = line && model.program[line - 1].operation == FAULT};
+    for (uint32_t lane = 0; lane < TS_LANES; lane++) {
+        state->lanes[lane].pc = model_address(line);
+        state->lanes[lane].thread.x = warp % MODEL_WARPS * TS_LANES + lane;
+    }
+    return CUDA_OK;
+}
+
+static cuda_result grid_info(uint32_t device, uint64_t grid, cuda_grid_info *info) {
+    *info = (cuda_grid_info){.entry = model_address(0),
+                             .grid = {model.tile_count, 1, 1},
+                             .block = {MODEL_WARPS * TS_LANES, 1, 1}};
+    return CUDA_OK;
+}
+
+static cuda_result warp_resources(CUDA_WARP, cuda_warp_resources *resources) {
+    *resources = (cuda_warp_resources){.registers = 2};
+    return CUDA_OK;
+}
+
+static cuda_result read_registers(CUDA_LANE, uint32_t first, CUDA_WORDS) {
+    into[0] = warp_in(sm, warp)->work;
+    into[1] = warp_in(sm, warp)->rounds;
+    return CUDA_OK;
+}
+
+static cuda_result sm_exception(CUDA_SM, uint32_t *exception, uint64_t *pc, bool *has_pc) {
+    *exception = model.has_faulted && sm == faulted_sm;
+    *has_pc = false;
+    return CUDA_OK;
+}
+
+// NOLINTEND(misc-unused-parameters)
+
+void model_start_driver(const model_instruction *program, uint32_t tiles) {
+    cuda = (cuda_api){.resume_until = resume_until,
+                      .resume_device = resume_device,
+                      .step_warp = step_warp,
+                      .suspend_device = suspend_device,
+                      .set_breakpoint = set_breakpoint,
+                      .unset_breakpoint = unset_breakpoint,
+                      .next_event = next_event,
+                      .acknowledge_events = acknowledge_events,
+                      .device_count = device_count,
+                      .sm_count = sm_count,
+                      .valid_warps = valid_warps,
+                      .broken_warps = broken_warps,
+                      .warp_state = warp_state,
+                      .grid_info = grid_info,
+                      .warp_resources = warp_resources,
+                      .read_registers = read_registers,
+                      .sm_exception = sm_exception};
+    model = (struct model_state){.program = program, .tile_count = tiles, .debuggers = cuda};
+    next_tile = stop_event = 0;
+    for (uint32_t place = 0; place < MODEL_TILES_PER_SM; place++)
+        for (uint32_t sm = 0; sm < MODEL_SMS; sm++)
+            admit(&residents[sm][place]);
+}
+
+ts_error cuda_link(void) {
+    return NULL;
+}
+
+void cuda_wrap(const cuda_api *wrappers) {
+#define REPLACE(position, name, ...) model.debuggers.name = wrappers->name ?: cuda.name;
+    CUDA_API(REPLACE)
+}
