@@ -98,8 +98,13 @@ typedef struct {
     ts_error (*give_back)(void);
 
     ts_error (*pointee)(const ts_type *pointer, const ts_type **type);
-    // For 0, of the selected frame.
-    ts_error (*describe)(uint64_t pc, ts_frame *frame);
+    // The function at an address, and those inlined into it there. For 0, the selected frame.
+    ts_error (*describe)(uint64_t pc, ts_frames *frames);
+    const char *(*demangle)(const char *symbol);
+    // Where a source file is on this machine, as far as the debugger knows.
+    const char *(*source_path)(const char *file);
+    // The texts of `count` instructions. It borrows the focus.
+    ts_error (*disassemble)(ts_slot slot, uint64_t pc, uint32_t count, const char **texts);
     // The file that holds the code at this address, or NULL.
     const char *(*code_file)(uint64_t pc);
     // An empty location means the cursor.

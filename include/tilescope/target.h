@@ -5,6 +5,8 @@
 
 // A target is opened anew for each entry, and all that it returns describes that one stop.
 
+struct ts_arena;
+
 // Names a launch for as long as the program lives.
 typedef struct {
     uint32_t device;
@@ -96,6 +98,43 @@ typedef struct {
     void *recipe;       // The target's own.
 } ts_location;
 
+// Threads of one tile that wait at one barrier instruction.
+typedef struct {
+    ts_mask threads;
+    uint64_t pc;
+    bool is_known; // Whether the next two are.
+    uint32_t id, expected;
+    bool is_cluster;
+} ts_wait;
+
+typedef struct {
+    ts_wait *items;
+    size_t count;
+} ts_waits;
+
+// A loop that does nothing but wait for something to change.
+typedef struct {
+    enum { TS_NO_SPIN, TS_SPIN_MEMORY, TS_SPIN_CLOCK, TS_SPIN_MBARRIER, TS_SPIN_ENDLESS } kind;
+    uint64_t pc; // The instruction that looks.
+} ts_spin;
+
+typedef struct {
+    const char *name;
+    const ts_tile *tile; // NULL when the faulting warp has since exited.
+    ts_mask threads;     // That warp's.
+    uint64_t pc;         // 0 when unknown.
+    // What the registers still tell. `access` is NULL when they do not.
+    const char *access;
+    uint64_t addresses[TS_LANES];
+    ts_mask guilty; // Empty when unknown.
+    bool is_guilt_certain;
+} ts_fault;
+
+typedef struct {
+    ts_fault *items;
+    size_t count;
+} ts_faults;
+
 typedef enum {
     TS_REACHED,
     TS_PARTIAL,
@@ -131,6 +170,21 @@ typedef struct {
     ts_error (*find_tile)(ts_launch_id launch, uint64_t index, const ts_tile **tile);
     ts_error (*thread_in)(ts_slot slot, const ts_tile **tile, uint32_t *thread);
     ts_error (*call_stack)(const ts_tile *tile, uint32_t thread, ts_call_stack *stack);
+
+    ts_error (*waits)(struct ts_arena *arena, const ts_tile *tile, ts_waits *waits);
+    ts_spin (*spin_at)(uint64_t pc);
+    // The inlined calls at an address, where the target knows more of them than the host. Functions
+    // come as symbols, and the outermost as NULL.
+    bool (*inlined_at)(uint64_t pc, ts_frames *frames);
+    // The extent of the function at an address, and the size of its instructions.
+    bool (*function_at)(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
+
+    // A target that cannot tell leaves these NULL.
+    ts_error (*faults)(ts_faults *faults);
+    bool (*mbarrier_state)(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
+                           uint32_t *arrived);
+    uint32_t (*register_count)(const ts_tile *tile);
+    bool (*locate_register)(const char *name, ts_location *location);
 
     // Bulk reads. A target that has none leaves them NULL, and the host evaluates.
     // `witness` is the thread that `variable` describes. False means: ask the host.

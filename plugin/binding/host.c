@@ -82,19 +82,21 @@ static ts_error focus(const ts_slot *slot) {
                 : ts_ask(&question, "focus", "(O)", Py_None);
 }
 
-static ts_error unpack_frame(PyObject *tuple, ts_frame *frame) {
-    return ts_unpack(tuple, "O&O&IKI", ts_from_str, &frame->function, ts_from_str, &frame->file,
-                     &frame->line, &frame->pc, &frame->depth);
+static ts_error unpack_frames(ts_question question, ts_frames *into) {
+    ts_frames list = {0};
+    PyObject *item;
+    EACH_ANSWER (item) {
+        ts_frame *frame = TS_PUSH(ts_scratch, list);
+        TS_TRY(ts_unpack(item, "O&O&IKI", ts_from_str, &frame->function, ts_from_str, &frame->file,
+                         &frame->line, &frame->pc, &frame->depth));
+    }
+    *into = list;
+    return NULL;
 }
 
 static ts_error frames(ts_slot slot, ts_frames *into) {
     TS_ASK("frames", "(" SLOT ")", SLOT_OF(slot));
-    ts_frames list = {0};
-    PyObject *item;
-    EACH_ANSWER (item)
-        TS_TRY(unpack_frame(item, TS_PUSH(ts_scratch, list)));
-    *into = list;
-    return NULL;
+    return unpack_frames(question, into);
 }
 
 static ts_error kernel_number(ts_slot slot, uint32_t *number) {
@@ -153,9 +155,31 @@ static ts_error pointee(const ts_type *pointer, const ts_type **type) {
     return ts_type_of_handle(PyLong_AsLong(question.answer), type);
 }
 
-static ts_error describe(uint64_t pc, ts_frame *frame) {
+static ts_error describe(uint64_t pc, ts_frames *into) {
     TS_ASK("describe", "(K)", pc);
-    return unpack_frame(question.answer, frame);
+    return unpack_frames(question, into);
+}
+
+static const char *demangle(const char *symbol) {
+    TS_QUESTION(question);
+    ts_ask(&question, "demangle", "(O&)", TEXT(symbol));
+    return string_in(question.answer) ?: symbol;
+}
+
+static const char *source_path(const char *file) {
+    TS_QUESTION(question);
+    ts_ask(&question, "source_path", "(O&)", TEXT(file));
+    return string_in(question.answer) ?: file;
+}
+
+static ts_error disassemble(ts_slot slot, uint64_t pc, uint32_t count, const char **texts) {
+    TS_ASK("disassemble", "(" SLOT "KI)", SLOT_OF(slot), pc, count);
+    if (PyList_Size(question.answer) != count)
+        return "The debugger could not disassemble all of this code.";
+    PyObject *item;
+    EACH_ANSWER (item)
+        *texts++ = string_in(item);
+    return NULL;
 }
 
 static const char *code_file(uint64_t pc) {
@@ -220,6 +244,9 @@ const ts_host_ops ts_python_host = {
     .give_back = give_back,
     .pointee = pointee,
     .describe = describe,
+    .demangle = demangle,
+    .source_path = source_path,
+    .disassemble = disassemble,
     .code_file = code_file,
     .resolve = resolve,
     .breakpoints = breakpoints,

@@ -18,6 +18,8 @@
     X(GROUP, "group", "E", "Show one row for each value of E.")                                    \
     X(SUMMARY, "summary", NULL, "Show range, NaNs, infinities and a sparkline instead of rows.")   \
     X(FORMAT, "format", "LETTER", "Show numbers as `print` does for x, o, t, d, u or c.")          \
+    X(GROUP_BY, "group-by", "KEY", "Merge by line (the default), address, status or tile.")        \
+    X(PIVOT, "pivot", "FUNC", "Show only this function's callers and callees.")                    \
     X(OTHERS, "others", NULL, "Act on everything but the chosen threads.")                         \
     X(TIMEOUT, "timeout", "SECONDS", "How long a loop that may be waiting gets. Default: 2.")      \
     X(CSV, "csv", "FILE", "Write the whole table to this file.")                                   \

@@ -2,7 +2,7 @@
 
 #include "commands/arguments.h"
 #include "commands/displays.h"
-#include "engine/changes.h"
+#include "commands/tables.h"
 
 // Without a terminal there is no height to fit, but a full GPU's rows would bury a log.
 enum { ROWS_WITHOUT_TERMINAL = 100, ROWS_FOR_TITLE_AND_PROMPT = 6, FEWEST_ROWS = 4 };
@@ -56,6 +56,7 @@ void ts_notify(ts_event event) {
     if (event == TS_PROGRAM_GONE) {
         ts_forget_program();
         ts_forget_display_values();
+        ts_forget_autos();
     } else if (event == TS_CODE_CHANGED) {
         ts_forget_code();
     } else {

@@ -1,5 +1,6 @@
 #include "engine/focus.h"
 #include "commands/command.h"
+#include "engine/places.h"
 #include "model/names.h"
 
 static ts_direction direction_of(const char *word) {
@@ -40,7 +41,7 @@ static ts_error describe(ts_call *call) {
     if (!focused.tile) {
         ts_json_string(call->json, "tile", NULL);
         ts_json_string(call->json, "thread", NULL);
-        TS_TRY(ts_host->describe(0, &frame));
+        TS_TRY(ts_place_of(0, &frame));
         ts_json_place(call->json, &frame);
         return NULL;
     }

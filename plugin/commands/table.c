@@ -10,6 +10,16 @@ const ts_option_spec ts_options[TS_OPTION_COUNT] = {
     X(watch)                                                                                       \
     X(display)                                                                                     \
     X(undisplay)                                                                                   \
+    X(autos)                                                                                       \
+    X(registers)                                                                                   \
+    X(list)                                                                                        \
+    X(threads)                                                                                     \
+    X(stacks)                                                                                      \
+    X(source)                                                                                      \
+    X(disassemble)                                                                                 \
+    X(triage)                                                                                      \
+    X(flag)                                                                                        \
+    X(unflag)                                                                                      \
     X(run_to)                                                                                      \
     X(freeze)                                                                                      \
     X(thaw)

@@ -17,15 +17,6 @@ static void widen_to_warps(ts_region *region) {
                 patch->threads.warp[warp] = UINT32_MAX;
 }
 
-// "Others" reaches into every launch, also those in which nothing was chosen.
-static ts_error name_all_launches(ts_region *region) {
-    ts_selection all;
-    TS_TRY(ts_select(&(ts_selector){.whole_grid = true}, &all));
-    TS_EACH (launch, all.launches)
-        *TS_PUSH(ts_scratch, *region) = (ts_patch){.launch = launch->sample->launch->id};
-    return NULL;
-}
-
 // Holding costs time at every resumption, so it ends when nothing that can still run is frozen.
 static ts_error anything_frozen(bool *found) {
     ts_tiles resident;
@@ -50,15 +41,9 @@ ts_error ts_set_frozen(ts_selector selector, bool frozen, bool others) {
     TS_TRY(ts_target->immovable);
     bool holding = false;
     if (frozen || others || !chooses_everything(&selector)) {
-        selector.whole_grid = selector.tiles.given || selector.flagged;
-        ts_selection selection;
-        TS_TRY(ts_select(&selector, &selection));
-        if (frozen && !others && !ts_count_selection(&selection).not_resident)
-            TS_TRY(ts_require_live(&selection));
-        ts_region region = ts_selected_region(&selector, &selection);
+        ts_region region;
+        TS_TRY(ts_choose_region(selector, others, &region));
         widen_to_warps(&region);
-        if (others)
-            TS_TRY(name_all_launches(&region));
         ts_marks_change(&ts_frozen, &region, frozen, others);
         if (anything_frozen(&holding))
             holding = true;

@@ -2,6 +2,7 @@
 
 #include "engine/focus.h"
 #include "engine/freeze.h"
+#include "engine/places.h"
 #include "model/names.h"
 
 const char *const ts_outcome_names[] = {
@@ -30,7 +31,7 @@ static ts_error add_straggler(ts_run_report *report, uint64_t pc, uint32_t threa
             return NULL;
         }
     ts_frame *frame = TS_NEW(ts_scratch, ts_frame, 1);
-    TS_TRY(ts_host->describe(pc, frame));
+    TS_TRY(ts_place_of(pc, frame));
     ts_stragglers *group = TS_PUSH(ts_scratch, report->stragglers);
     group->frame = frame;
     ts_mask_add(&group->threads, thread);
@@ -120,8 +121,8 @@ ts_error ts_run_to(const ts_selector *selector, const char *location, double pat
     ts_frame goal;
     TS_TRY(choose_tile(selector, &journey.tile));
     TS_TRY(ts_focused_thread(&focused));
-    TS_TRY(ts_host->resolve(location, &journey.goals));
-    TS_TRY(ts_host->describe(journey.goals.count ? *journey.goals.items : 0, &goal));
+    TS_TRY(ts_resolve_device(location, &journey.goals));
+    TS_TRY(ts_place_of(*journey.goals.items, &goal));
     uint32_t travellers = ts_mask_count(&journey.tile->live);
     *report = (ts_run_report){.launch = *journey.tile->launch,
                               .tile = journey.tile->index,

@@ -189,15 +189,26 @@ ts_error ts_require_live(const ts_selection *selection) {
            "frozen; --tile all looks beyond the focused tile.";
 }
 
-ts_region ts_selected_region(const ts_selector *selector, const ts_selection *selection) {
-    ts_region region = {0};
-    bool by_thread = depends_on_threads(selector);
-    TS_EACH (absent, selection->launches)
-        *TS_PUSH(ts_scratch, region) = (ts_patch){absent->sample->launch->id, absent->tiles,
-                                                  by_thread ? (ts_mask){0} : absent->threads};
-    TS_EACH (pick, selection->picks)
+ts_error ts_choose_region(ts_selector selector, bool in_every_launch, ts_region *region) {
+    ts_selection selection;
+    bool by_thread = depends_on_threads(&selector);
+    selector.whole_grid = selector.tiles.given || by_thread;
+    TS_TRY(ts_select(&selector, &selection));
+    if (!by_thread && !ts_count_selection(&selection).not_resident)
+        TS_TRY(ts_require_live(&selection));
+    *region = (ts_region){0};
+    TS_EACH (absent, selection.launches)
+        if (!by_thread)
+            *TS_PUSH(ts_scratch, *region) =
+                (ts_patch){absent->sample->launch->id, absent->tiles, absent->threads};
+    TS_EACH (pick, selection.picks)
         if (by_thread && !ts_mask_empty(&pick->threads))
-            *TS_PUSH(ts_scratch, region) =
+            *TS_PUSH(ts_scratch, *region) =
                 (ts_patch){pick->tile->launch->id, ts_set_of(pick->tile->index), pick->threads};
-    return region;
+    ts_tiles samples = {0};
+    if (in_every_launch)
+        TS_TRY(sample_launches(&samples));
+    TS_EACH (sample, samples)
+        *TS_PUSH(ts_scratch, *region) = (ts_patch){.launch = (*sample)->launch->id};
+    return NULL;
 }

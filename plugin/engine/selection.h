@@ -50,5 +50,7 @@ typedef struct {
 } ts_headcount;
 
 ts_headcount ts_count_selection(const ts_selection *selection);
-// All that was chosen, for marking: tiles that have not begun too.
-ts_region ts_selected_region(const ts_selector *selector, const ts_selection *selection);
+// What a selector chooses for marking, tiles that have not begun included. With no set, that is the
+// focused tile or, given a condition or a mark, the whole grid. For a change that is to be
+// inverted, the region must name `in_every_launch`.
+ts_error ts_choose_region(ts_selector selector, bool in_every_launch, ts_region *region);

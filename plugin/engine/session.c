@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "engine/focus.h"
+#include "engine/places.h"
 #include "expr/sites.h"
 
 ts_marks ts_frozen, ts_flagged;
@@ -13,6 +14,7 @@ static struct {
 
 ts_error ts_look(void) {
     ts_forget_sites();
+    ts_forget_places();
     return ts_open_target();
 }
 

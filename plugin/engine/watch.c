@@ -43,7 +43,13 @@ static ts_error collect(collector *job, const ts_pick *pick) {
         TS_TRY(ts_evaluate(job->tile_memory, job->columns[column], pick->tile, &pick->threads,
                            values));
         size_t row = first_row;
+        const char *text = job->columns[column]->text;
+        bool is_retyped = watch->request.register_type && column < shown &&
+                          (ts_starts_with(text, "$R") || ts_starts_with(text, "$UR"));
         TS_EACH_THREAD (thread, &pick->threads) {
+            if (is_retyped && values[thread].type)
+                values[thread] =
+                    ts_value_at(watch->request.register_type, (uint8_t *)&values[thread].bits);
             if (watch->summaries && column < shown)
                 ts_summary_add(&watch->summaries[column], &values[thread]);
             if (keeps_rows)

@@ -11,6 +11,7 @@ typedef struct {
     ts_strings expressions;
     const char *sort, *group; // NULL when not wanted.
     bool reverse, summary;
+    const ts_type *register_type; // What to read 32-bit registers as, or NULL.
 } ts_watch_request;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     TS_LIST(ts_row_group) groups;
     uint64_t *by_debugger; // For each expression, the cells that were not compiled.
     bool has_changes;      // Whether the rows were compared with earlier ones.
+    bool is_transposed;    // As text, each expression gets a row.
     ts_headcount threads;
     const ts_tile *first_tile;
     size_t tile_count;

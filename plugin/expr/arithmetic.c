@@ -67,6 +67,11 @@ static uint64_t calculate_integer(ts_operation operation, bool is_signed, uint64
     }
 }
 
+// GDB 14 wraps such a number wrongly, and a table shows what `print` shows.
+static bool is_far_below_range(long double exact, const ts_type *type) {
+    return exact <= -ldexpl(1, 8 * (int)type->size);
+}
+
 const char *ts_calculate(const ts_node *node, uint64_t *left, uint64_t right) {
     ts_operation operation = node->operation;
     const ts_type *type = node->operands[0]->type;
@@ -84,10 +89,17 @@ const char *ts_calculate(const ts_node *node, uint64_t *left, uint64_t right) {
     if ((operation == TS_DIVIDE || operation == TS_REMAINDER) && !right)
         return "Division by zero";
     // C leaves these open, and what GDB makes of them depends on its version.
-    if ((operation == TS_SHIFT_LEFT || operation == TS_SHIFT_RIGHT) && right >= 8 * type->size)
+    if ((operation == TS_SHIFT_LEFT || operation == TS_SHIFT_RIGHT) &&
+        (right >= 8 * type->size || (type->is_signed && (int64_t)*left < 0)))
         return ts_ask_host;
-    if (operation == TS_SHIFT_RIGHT && type->is_signed && (int64_t)*left < 0)
-        return ts_ask_host;
+    if (operation <= TS_MULTIPLY && type->is_signed) {
+        long double a = (int64_t)*left, b = (int64_t)right;
+        if (is_far_below_range(operation == TS_MULTIPLY ? a * b
+                               : operation == TS_ADD    ? a + b
+                                                        : 0,
+                               type))
+            return ts_ask_host;
+    }
     *left = ts_extend(calculate_integer(operation, type->is_signed, *left, right), 8 * type->size,
                       type->is_signed);
     return NULL;
@@ -108,6 +120,8 @@ const char *ts_convert(const ts_type *from, const ts_type *to, uint64_t *bits) {
             return ts_ask_host;
         *bits = (int64_t)number;
     }
+    if ((from->is_signed || from->kind == TS_FLOAT) && is_far_below_range((int64_t)*bits, to))
+        return ts_ask_host;
     *bits = to->kind == TS_BOOL ? *bits != 0 : ts_extend(*bits, 8 * to->size, to->is_signed);
     return NULL;
 }

@@ -87,6 +87,12 @@ static void resolve(const parser *state, const char *name, resolution *into) {
     const ts_frame *frame = &site->frames.items[state->viewpoint.level];
     ts_variable variable;
     ts_value value;
+    if (*name == '$') {
+        if (!frame->depth && ts_target->locate_register(name, &into->location) &&
+            !ts_host->evaluate(state->viewpoint, name, &value))
+            into->node = ts_variable_node(value.type, &into->location);
+        return;
+    }
     if (ts_host->variable(state->viewpoint, name, &variable))
         return;
     if (variable.is_constant) {

@@ -32,6 +32,14 @@ static const char *without_parameters(const char *function) {
     return !*name || ts_equal(keyword, "operator") ? function : name;
 }
 
+const char *ts_function_name(const char *signature) {
+    if (!signature)
+        return NULL;
+    // The symbol of a kernel template carries its return type.
+    return without_parameters(signature +
+                              (ts_starts_with(signature, "void ") ? strlen("void ") : 0));
+}
+
 const char *ts_short_function(const char *function, size_t width) {
     if (!function)
         return "??";
@@ -69,4 +77,13 @@ const char *ts_line_text(const ts_frame *frame) {
 
 const char *ts_place_text(const ts_frame *frame) {
     return ts_format("%s at %s", ts_short_function(frame->function, 40), ts_line_text(frame));
+}
+
+bool ts_same_line(const ts_frame *a, const ts_frame *b) {
+    return a->line == b->line && (a->line ? ts_equal(a->file, b->file) : a->pc == b->pc);
+}
+
+const char *ts_line_key(const ts_frame *frame) {
+    return ts_format("%s\n%s\n%lx\n", frame->function ?: "", frame->file ?: "",
+                     frame->line ?: frame->pc);
 }

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "tilescope/host.h"
 
+// As a backtrace names it: without parameters. NULL stays NULL.
+const char *ts_function_name(const char *signature);
 // Without parameters, and with template arguments cut down until it fits about `width` columns.
 const char *ts_short_function(const char *function, size_t width);
 // Whether the user's `name` means this function, with or without scope and template arguments.
@@ -12,3 +14,7 @@ bool ts_names_function(const char *name, const char *function);
 const char *ts_line_text(const ts_frame *frame);
 // "work at file.cu:16".
 const char *ts_place_text(const ts_frame *frame);
+// Without line information, only one address is the same line.
+bool ts_same_line(const ts_frame *a, const ts_frame *b);
+// Equal for frames of the same function and line.
+const char *ts_line_key(const ts_frame *frame);

@@ -112,3 +112,13 @@ void ts_json_place(ts_json *json, const ts_frame *frame) {
     ts_json_string(json, "function", frame->function);
     ts_json_line(json, frame);
 }
+
+void ts_json_frames(ts_json *json, const char *key, const ts_frames *frames) {
+    ts_json_open(json, key, '[');
+    TS_EACH (frame, *frames) {
+        ts_json_open(json, NULL, '{');
+        ts_json_place(json, frame);
+        ts_json_close(json, '}');
+    }
+    ts_json_close(json, ']');
+}

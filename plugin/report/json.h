@@ -26,3 +26,5 @@ void ts_json_value(ts_json *json, const char *key, const ts_value *value);
 void ts_json_line(ts_json *json, const ts_frame *frame);
 // The members function, file and line.
 void ts_json_place(ts_json *json, const ts_frame *frame);
+// An array of objects with those three members.
+void ts_json_frames(ts_json *json, const char *key, const ts_frames *frames);

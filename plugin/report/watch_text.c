@@ -40,7 +40,7 @@ static void add_fold(drawing *job, const ts_fold *fold) {
     ts_table_cell(&job->table, fold_threads(fold), NULL);
     for (size_t column = 0; column < job->watch->request.expressions.count; column++) {
         const char *text = fold_values(fold, column, job->radix);
-        if (row->changed >> column & 1)
+        if (row->changed && row->changed >> column & 1)
             ts_table_cell(&job->table, ts_format("*%s", text), ts_highlight);
         else
             ts_table_cell(&job->table, text, row->values[column].type ? NULL : ts_dim);
@@ -69,6 +69,42 @@ static void tabulate_rows(drawing *job) {
             add_fold(job, fold);
         else
             job->table.rows_left_out += fold->count;
+}
+
+static const char *pattern_text(const drawing *job, size_t column) {
+    enum { MOST_FOLDS = 16 };
+    ts_rows rows = {
+        ts_copy(ts_scratch, job->watch->rows.items, job->watch->rows.count * sizeof(ts_row)),
+        job->watch->rows.count};
+    bool all_equal = true;
+    TS_EACH (row, rows) {
+        row->values += column;
+        all_equal = all_equal && ts_value_same(row->values, rows.items->values);
+    }
+    if (all_equal)
+        return ts_value_text(rows.items->values, job->radix);
+    ts_text text = {0};
+    ts_folds folds = ts_fold_rows(&rows, 1);
+    for (size_t index = 0; index < folds.count; index++) {
+        const ts_fold *fold = &folds.items[index];
+        if (index == MOST_FOLDS && !job->page->shows_all)
+            return ts_format("%s …", text.data);
+        ts_addf(&text, "%s[%s%s] %s", index ? "  " : "",
+                job->many_tiles ? ts_format("%s: ", ts_tile_text(fold->first->tile)) : "",
+                fold_threads(fold), fold_values(fold, 0, job->radix));
+    }
+    return ts_string(&text);
+}
+
+static void tabulate_patterns(drawing *job) {
+    const ts_strings *expressions = &job->watch->request.expressions;
+    ts_table_heading(&job->table, "", false);
+    ts_table_heading(&job->table, "[threads] values", false);
+    for (size_t column = 0; column < expressions->count; column++) {
+        bool fits = column < job->page->rows;
+        ts_table_cell(&job->table, expressions->items[column], NULL);
+        ts_table_cell(&job->table, fits ? pattern_text(job, column) : "", NULL);
+    }
 }
 
 static const char *bound_text(const ts_value *bound, char radix) {
@@ -174,6 +210,8 @@ void ts_watch_text(const ts_page *page, const ts_watch *watch, char radix) {
         tabulate_groups(&job);
     else if (watch->request.summary)
         tabulate_summaries(&job);
+    else if (watch->is_transposed)
+        tabulate_patterns(&job);
     else
         tabulate_rows(&job);
     ts_table_draw(page, &job.table);

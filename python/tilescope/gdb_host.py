@@ -49,7 +49,7 @@ class Host:
 
     def write(self, text: str) -> None:
         # The pager counts bytes, so it would take a line with a sparkline for several.
-        with gdb.with_parameter("width", None):
+        with gdb.with_parameter("width", "unlimited"):
             gdb.write(text)
 
     def notice(self, text: str) -> None:
@@ -142,16 +142,32 @@ class Host:
     def pointee(self, handle: int) -> int:
         return self._types.pointee(handle)
 
-    def describe(self, pc: int) -> Frame:
+    def describe(self, pc: int) -> list[Frame]:
         if not pc:
             frame = gdb.selected_frame()
-            return _frame(frame.name(), frame.find_sal(), frame.pc(), 0)
+            return [_frame(frame.name(), frame.find_sal(), frame.pc(), 0)]
+        frames, place = [], gdb.find_pc_line(pc)
         block = gdb.current_progspace().block_for_pc(pc)
-        while block and not block.function:
+        while block:
+            if block.function:
+                frames.append(_frame(block.function.print_name, place, pc, 0))
+                place = block.function  # An inlined function's symbol has the place of its call.
             block = block.superblock
         symbol = re.search(r"<(.*?)(\+\d+)?>$", gdb.format_address(pc))
-        function = block.function.print_name if block else symbol[1] if symbol else None
-        return _frame(function, gdb.find_pc_line(pc), pc, 0)
+        return frames or [_frame(symbol[1] if symbol else None, place, pc, 0)]
+
+    def demangle(self, symbol: str) -> str:
+        return str(gdb.execute(f"demangle -l c++ -- {symbol}", to_string=True)).strip()
+
+    def source_path(self, file: str) -> str:
+        return str(gdb.decode_line(f"'{file}':1")[1][0].symtab.fullname())
+
+    def disassemble(self, slot: Slot, pc: int, count: int) -> list[str]:
+        self._borrow().visit(slot, 0)
+        architecture = gdb.selected_frame().architecture()
+        # cuda-gdb 13.1 misses the first instruction that it is asked for in each function.
+        architecture.disassemble(pc)
+        return [each["asm"] for each in architecture.disassemble(pc, count=count)]
 
     def code_file(self, pc: int) -> str | None:
         objfile = gdb.current_progspace().objfile_for_address(pc)

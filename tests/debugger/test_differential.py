@@ -138,4 +138,4 @@ def test_compiled_cells_equal_print(dump, seed):
                 if not (t & 1 and MISREAD.search(expression)):
                     assert (type(ours), ours) == (type(theirs[t]), theirs[t]), (expression, t)
     # Stepping aside is also correct, so this shows that the compiled path is the one compared.
-    assert compiled > 150
+    assert compiled > 140

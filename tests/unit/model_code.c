@@ -20,7 +20,7 @@ uint32_t model_line(uint64_t address) {
 static void encode_branch(uint32_t line, uint32_t target, uint64_t predicate) {
     int64_t words = ((int64_t)target - line - 1) * CUDA_INSTRUCTION_SIZE / 4;
     code[line][0] = 0x947 | predicate | (words & 0xff) << 16 | (uint64_t)(words >> 8) << 34;
-    code[line][1] = words >> 38 & 0x3ffff;
+    code[line][1] = (words >> 38 & 0x3ffff) | 7 << 23;
 }
 
 void model_assemble(const model_instruction *program) {

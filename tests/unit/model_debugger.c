@@ -58,8 +58,9 @@ static ts_error focus(const ts_slot *slot) {
     return NULL;
 }
 
-static ts_error describe(uint64_t pc, ts_frame *frame) {
-    *frame = (ts_frame){"kernel", "model.cu", model_line(pc), pc, 0};
+static ts_error describe(uint64_t pc, ts_frames *into) {
+    *into = (ts_frames){TS_NEW(ts_scratch, ts_frame, 1), 1};
+    *into->items = (ts_frame){"kernel", "model.cu", model_line(pc), pc, 0};
     return NULL;
 }
 
@@ -70,8 +71,7 @@ static uint64_t pc_of(ts_slot slot) {
 }
 
 static ts_error frames(ts_slot slot, ts_frames *into) {
-    *into = (ts_frames){TS_NEW(ts_scratch, ts_frame, 1), 1};
-    return describe(pc_of(slot), into->items);
+    return describe(pc_of(slot), into);
 }
 
 static ts_error kernel_number(ts_slot slot, uint32_t *number) {

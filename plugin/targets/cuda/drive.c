@@ -144,7 +144,7 @@ static void set_waiters_aside(pass *state, uint64_t warps) {
     uint64_t waiters = 0;
     TS_EACH (tile, state->tiles)
         CUDA_EACH_WARP (warp, *tile)
-            if (cuda_follows_barrier(cuda_warp_pc(*tile, warp)))
+            if (cuda_barrier_behind(cuda_warp_pc(*tile, warp)))
                 waiters |= warps & 1ULL << (*tile)->warps[warp]->slot;
     if (warps & (warps - 1) && (!waiters || waiters == warps)) {
         state->one_at_a_time = true; // Only the driver knows which of them still wait.

@@ -94,7 +94,7 @@ cuda_result cuda_step_around_frozen(ts_slot at, uint32_t flags, uint64_t *steppe
     if (cuda_guard_queue(&traps, tile))
         result = refuse("Frozen tiles could begin unseen, so the warp was not stepped.", pc);
     else if (shares_barriers &&
-             (cuda_follows_barrier(pc) || cuda_follows_barrier(pc + CUDA_INSTRUCTION_SIZE)))
+             (cuda_barrier_behind(pc) || cuda_barrier_behind(pc + CUDA_INSTRUCTION_SIZE)))
         result = step_alone(tile, warp, &traps);
     else // One step at a time, so that each is checked.
         result = cuda.step_warp(CUDA_LANE_OF(at), 1, flags, stepped);

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "targets/cuda/sass.h"
+#include "tilescope/target.h"
 
 typedef struct {
     uint64_t back_edge;
@@ -18,6 +19,9 @@ typedef struct {
 
 // Adds the loops of the function at this address, and of all that it calls directly.
 void cuda_survey_code(cuda_survey *survey, uint64_t pc);
+
+// What the innermost loop around this address waits for, if that is all that it does.
+ts_spin cuda_spin_at(uint64_t pc);
 
 // An instruction of the kernel that is never run, or 0.
 uint64_t cuda_dead_end(uint64_t entry);

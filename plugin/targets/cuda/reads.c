@@ -13,6 +13,8 @@ enum { LARGEST_SPAN = 256 * 1024, NULL_PAGE = 4096 };
 static struct {
     const ts_tile *tile;
     ts_mask is_read;
+    ts_mask has_predicates;
+    uint8_t predicates[TS_TILE_THREADS];
     uint32_t counts[TS_TILE_WARPS]; // Warps can trade registers, so each has its own count.
     uint32_t values[TS_TILE_THREADS][CUDA_REGISTERS];
 } registers;
@@ -25,16 +27,28 @@ static const char *register_failure(cuda_result result) {
     return !result ? NULL : result == CUDA_NOT_IN_DUMP ? "not in the dump" : "cannot be read";
 }
 
+static void turn_to(const ts_tile *tile) {
+    if (registers.tile == tile)
+        return;
+    registers.tile = tile;
+    registers.is_read = registers.has_predicates = (ts_mask){0};
+    memset(registers.counts, 0, sizeof registers.counts);
+}
+
+uint32_t cuda_register_count(const ts_tile *tile) {
+    cuda_warp_resources resources;
+    ts_slot slot = ts_thread_slot(tile, ts_mask_from(&tile->live, 0));
+    return cuda.warp_resources(CUDA_WARP_OF(slot), &resources)
+               ? 0
+               : TS_MIN(resources.registers, CUDA_ZERO_REGISTER);
+}
+
 static const char *read_general(const ts_tile *tile, uint32_t thread, uint32_t number,
                                 uint32_t *value) {
     *value = 0;
     if (number == CUDA_ZERO_REGISTER)
         return NULL;
-    if (registers.tile != tile) {
-        registers.tile = tile;
-        registers.is_read = (ts_mask){0};
-        memset(registers.counts, 0, sizeof registers.counts);
-    }
+    turn_to(tile);
     uint32_t *count = &registers.counts[thread / TS_LANES];
     if (!ts_mask_has(&registers.is_read, thread)) {
         ts_slot slot = ts_thread_slot(tile, thread);
@@ -53,13 +67,25 @@ static const char *read_general(const ts_tile *tile, uint32_t thread, uint32_t n
     return NULL;
 }
 
-static const char *read_predicate(ts_slot slot, cuda_piece piece, uint32_t *value) {
-    uint32_t all[CUDA_PREDICATES] = {0};
-    cuda_result result =
-        piece.storage == CUDA_IN_PREDICATE
-            ? cuda.read_predicates(CUDA_LANE_OF(slot), CUDA_PREDICATES, all)
-            : cuda.read_uniform_predicates(CUDA_WARP_OF(slot), CUDA_PREDICATES, all);
-    *value = all[piece.index % CUDA_PREDICATES];
+static const char *read_predicate(const ts_tile *tile, uint32_t thread, cuda_piece piece,
+                                  uint32_t *value) {
+    ts_slot slot = ts_thread_slot(tile, thread);
+    uint32_t all[CUDA_PREDICATES] = {0}, index = piece.index % CUDA_PREDICATES;
+    cuda_result result = CUDA_OK;
+    if (piece.storage == CUDA_IN_UNIFORM_PREDICATE) {
+        result = cuda.read_uniform_predicates(CUDA_WARP_OF(slot), CUDA_PREDICATES, all);
+        *value = all[index];
+        return register_failure(result);
+    }
+    turn_to(tile);
+    if (!ts_mask_has(&registers.has_predicates, thread) &&
+        !(result = cuda.read_predicates(CUDA_LANE_OF(slot), CUDA_PREDICATES, all))) {
+        registers.predicates[thread] = 0;
+        for (uint32_t each = 0; each < CUDA_PREDICATES; each++)
+            registers.predicates[thread] |= (all[each] & 1) << each;
+        ts_mask_add(&registers.has_predicates, thread);
+    }
+    *value = registers.predicates[thread] >> index & 1;
     return register_failure(result);
 }
 
@@ -80,7 +106,7 @@ const char *cuda_read_register(const ts_tile *tile, uint32_t thread, cuda_piece 
         return missing;
     case CUDA_IN_PREDICATE:
     case CUDA_IN_UNIFORM_PREDICATE:
-        return read_predicate(ts_thread_slot(tile, thread), piece, value);
+        return read_predicate(tile, thread, piece, value);
     default:
         return ts_ask_host;
     }

@@ -7,6 +7,7 @@
 #include "tilescope/target.h"
 
 void cuda_forget_registers(void);
+uint32_t cuda_register_count(const ts_tile *tile);
 
 // For the storage classes that are registers or predicates.
 const char *cuda_read_register(const ts_tile *tile, uint32_t thread, cuda_piece piece,

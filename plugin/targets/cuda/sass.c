@@ -75,6 +75,19 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     case 0x38c:
     case 0x38d:
         return CUDA_ATOMIC;
+    case 0x948: // WARPSYNC
+    case 0x348:
+        return CUDA_WARP_SYNC;
+    case 0x918: // NOP
+    case 0x941: // BSYNC
+    case 0x945: // BSSY
+    case 0x946: // YIELD
+    case 0x2ca: // R2UR
+    case 0xab9: // ULDC
+    case 0x20c: // ISETP
+    case 0x80c:
+    case 0xc0c:
+        return CUDA_CONTROL;
     default:
         return CUDA_OTHER;
     }
@@ -89,9 +102,16 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
     memcpy(&instruction.high, code + 8, 8);
     uint32_t architecture = function->module->architecture, opcode = cuda_opcode(&instruction);
     instruction.kind = kind_of(&instruction);
-    instruction.is_conditional = cuda_bits(instruction.low, 12, 4) != ALWAYS;
-    instruction.is_volatile = instruction.kind == CUDA_LOAD && opcode != 0x984 && opcode != 0x983 &&
-                              is_strong(&instruction, architecture);
+    // A branch has room for a second predicate.
+    instruction.is_conditional =
+        cuda_bits(instruction.low, 12, 4) != ALWAYS ||
+        (instruction.kind == CUDA_BRANCH && cuda_bits(instruction.high, 23, 4) != ALWAYS);
+    uint32_t family = opcode & 0x1ff;
+    instruction.is_local = family == 0x183 || family == 0x187;
+    instruction.is_shared =
+        family == 0x184 || family == 0x188 || family == 0x18c || family == 0x18d;
+    instruction.is_volatile = instruction.kind == CUDA_LOAD && !instruction.is_local &&
+                              !instruction.is_shared && is_strong(&instruction, architecture);
     if (instruction.kind == CUDA_BRANCH || instruction.kind == CUDA_CALL)
         instruction.target = displacement(&instruction, architecture) +
                              (opcode == 0x943 ? 0 : pc + CUDA_INSTRUCTION_SIZE);
@@ -102,7 +122,45 @@ cuda_instruction cuda_instruction_at(uint64_t pc) {
     return cuda_decode(cuda_function_at(pc), pc);
 }
 
-bool cuda_follows_barrier(uint64_t pc) {
-    cuda_instruction_kind kind = cuda_decode(cuda_function_at(pc), pc - CUDA_INSTRUCTION_SIZE).kind;
-    return kind == CUDA_BARRIER || kind == CUDA_CLUSTER_WAIT;
+uint64_t cuda_barrier_behind(uint64_t pc) {
+    enum { FURTHEST = 64 };
+    const cuda_function *function = cuda_function_at(pc);
+    for (int steps = 0; function && steps < FURTHEST && pc > function->start; steps++) {
+        pc -= CUDA_INSTRUCTION_SIZE;
+        cuda_instruction_kind kind = cuda_decode(function, pc).kind;
+        if (kind == CUDA_BARRIER || (kind == CUDA_CLUSTER_WAIT && !steps))
+            return pc;
+        if (kind != CUDA_OTHER && kind != CUDA_CONTROL)
+            break;
+    }
+    return 0;
+}
+
+static bool may_write(const cuda_instruction *instruction, uint32_t number) {
+    cuda_instruction_kind kind = instruction->kind;
+    if (kind == CUDA_CALL || kind == CUDA_INDIRECT)
+        return true;
+    if (kind != CUDA_OTHER && kind != CUDA_LOAD && kind != CUDA_ATOMIC && kind != CUDA_CLOCK)
+        return false;
+    // A wide result fills up to four aligned registers. Moves are common, and never wide.
+    uint32_t first = cuda_bits(instruction->low, 16, 8);
+    bool is_move = (cuda_opcode(instruction) & 0x1ff) == 0x002;
+    uint32_t width = is_move || first % 2 ? 1 : first % 4 || kind != CUDA_LOAD ? 2 : 4;
+    return number >= first && number < first + width;
+}
+
+bool cuda_registers_survive(uint64_t then, uint64_t now, uint32_t first, uint32_t count) {
+    const cuda_function *function = cuda_function_at(then);
+    if (!function || now < then || now >= function->end)
+        return false;
+    CUDA_EACH_ADDRESS (pc, then, now) {
+        cuda_instruction instruction = cuda_decode(function, pc);
+        if (instruction.kind == CUDA_BRANCH &&
+            (instruction.target <= pc || instruction.target > now))
+            return false;
+        for (uint32_t number = first; number < first + count; number++)
+            if (may_write(&instruction, number))
+                return false;
+    }
+    return true;
 }

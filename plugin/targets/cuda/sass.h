@@ -18,22 +18,28 @@ typedef enum {
     CUDA_LOAD,
     CUDA_STORE,
     CUDA_ATOMIC,
+    CUDA_WARP_SYNC,
+    CUDA_CONTROL, // Writes no general register, like a comparison or a reconvergence mark.
 } cuda_instruction_kind;
 
 typedef struct {
     cuda_instruction_kind kind;
     uint64_t low, high; // Its encoding.
     bool is_conditional;
-    bool is_volatile; // Of a load: it sees other threads' stores.
-    uint64_t target;  // Of a branch or a call.
+    bool is_volatile;         // Of a load: it sees other threads' stores.
+    bool is_local, is_shared; // Of a memory access that is not generic or global.
+    uint64_t target;          // Of a branch or a call.
 } cuda_instruction;
 
 cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc);
 // CUDA_OTHER where there is no code.
 cuda_instruction cuda_instruction_at(uint64_t pc);
 
-// Whether a warp that stands here may be waiting: its PC is then past the barrier.
-bool cuda_follows_barrier(uint64_t pc);
+// The barrier that a warp which stands here may be waiting at, or 0. A warp goes on past a barrier
+// until it next touches memory or branches.
+uint64_t cuda_barrier_behind(uint64_t pc);
+// Whether `count` registers from `first` still hold at `now` what they held before `then` ran.
+bool cuda_registers_survive(uint64_t then, uint64_t now, uint32_t first, uint32_t count);
 
 static inline uint64_t cuda_bits(uint64_t word, unsigned first, unsigned count) {
     return word >> first & ((1ULL << count) - 1);

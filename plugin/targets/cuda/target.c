@@ -1,9 +1,13 @@
 // Chooses how to reach the GPU, and what can be done with it.
 #include "base/text.h"
+#include "targets/cuda/barriers.h"
+#include "targets/cuda/faults.h"
 #include "targets/cuda/frozen_steps.h"
 #include "targets/cuda/hold.h"
+#include "targets/cuda/inlining.h"
 #include "targets/cuda/linkage.h"
 #include "targets/cuda/listed.h"
+#include "targets/cuda/loops.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/signals.h"
 #include "targets/cuda/snapshot.h"
@@ -15,6 +19,16 @@ const char ts_ask_host[] = "only the debugger can read it";
 
 static ts_target_ops opened;
 const ts_target_ops *ts_target = &opened;
+
+static bool function_at(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step) {
+    const cuda_function *function = cuda_function_at(pc);
+    if (!function)
+        return false;
+    *start = function->start;
+    *end = cuda_dead_end(pc) ?: function->end; // Only padding follows it.
+    *step = CUDA_INSTRUCTION_SIZE;
+    return true;
+}
 
 ts_error ts_open_target(void) {
     ts_host_state state;
@@ -42,6 +56,10 @@ ts_error ts_open_target(void) {
             .locate = cuda_locate,
             .read_variable = cuda_read_variable,
             .gather = cuda_gather,
+            .faults = cuda_faults,
+            .mbarrier_state = cuda_mbarrier_state,
+            .register_count = cuda_register_count,
+            .locate_register = cuda_locate_register,
             .travel = cuda_travel,
             .hold = cuda_hold,
         };
@@ -49,6 +67,13 @@ ts_error ts_open_target(void) {
         cuda_forget_registers();
         TS_TRY(cuda_begin_snapshot(state.is_dump));
     }
+    // These need only the code, which is in files.
+    cuda_forget_inlining();
+    cuda_forget_barriers();
+    opened.waits = cuda_waits;
+    opened.spin_at = cuda_spin_at;
+    opened.inlined_at = cuda_inlined_at;
+    opened.function_at = function_at;
     if (state.is_dump)
         opened.immovable = "A core dump cannot run. Start the program with `run` to move or freeze "
                            "its tiles.";

@@ -117,14 +117,12 @@ bool cuda_run_pending_journey(void) {
 
 static const char *explain_stall(const trip *job) {
     const cuda_drive *drive = &job->drive;
-    ts_frame place;
-    cuda_instruction_kind before =
-        cuda_instruction_at(drive->culprit_pc - CUDA_INSTRUCTION_SIZE).kind;
-    bool in_loop =
-        cuda_instruction_at(drive->culprit_pc).kind == CUDA_BRANCH && before != CUDA_BARRIER;
-    if (ts_host->describe(drive->culprit_pc - (in_loop ? 0 : CUDA_INSTRUCTION_SIZE), &place))
+    ts_frames place;
+    uint64_t barrier = cuda_barrier_behind(drive->culprit_pc);
+    bool in_loop = !barrier && cuda_instruction_at(drive->culprit_pc).kind == CUDA_BRANCH;
+    if (ts_host->describe(barrier ?: drive->culprit_pc, &place))
         return NULL;
-    const char *line = ts_line_text(&place);
+    const char *line = ts_line_text(place.items);
     if (drive->timed_out)
         return ts_format(
             "After %g s it is still in the loop at %s, which may be waiting for a tile "
@@ -134,23 +132,13 @@ static const char *explain_stall(const trip *job) {
         return ts_format("It spins at %s, waiting for something that stands still. Run the other "
                          "tile first, or `continue`.",
                          line);
-    if (job->journey->tile->launch->cluster_tiles > 1 && before != CUDA_BARRIER)
+    if (job->journey->tile->launch->cluster_tiles > 1 &&
+        cuda_instruction_at(barrier).kind != CUDA_BARRIER)
         return ts_format(
             "It waits at %s for the other tiles of its cluster, which stand still. Run "
             "each of them to the same place, then repeat this command.",
             line);
     return ts_format("Some threads wait at %s for threads that will not come.", line);
-}
-
-static ts_error keep_device_goals(ts_journey *journey) {
-    ts_addresses goals = {0};
-    TS_EACH (goal, journey->goals)
-        if (cuda_function_at(*goal))
-            *TS_PUSH(ts_scratch, goals) = *goal;
-    journey->goals = goals;
-    return goals.count ? NULL
-                       : "That location has no GPU code. Choose a line in a kernel or a device "
-                         "function, in a build with -G or -lineinfo.";
 }
 
 // cuda-gdb answers any step after a fault by killing the program.
@@ -165,7 +153,6 @@ static ts_error require_no_fault(uint32_t device) {
 
 ts_error cuda_travel(ts_journey *journey) {
     const ts_tile *tile = journey->tile;
-    TS_TRY(keep_device_goals(journey));
     TS_TRY(require_no_fault(tile->launch->id.device));
     trip job = {.journey = journey,
                 .memory = ts_scratch,

@@ -10,6 +10,7 @@
 typedef struct {
     const char *missing;
     uint64_t address; // When it is in memory.
+    bool is_pc;
     uint32_t piece_count;
     cuda_piece pieces[2];
     uint32_t depth;
@@ -117,6 +118,28 @@ bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witn
     return is_frame_offset(home) && frames_are_fixed(&stack);
 }
 
+bool cuda_locate_register(const char *name, ts_location *location) {
+    static const struct {
+        const char *prefix;
+        cuda_storage storage;
+    } banks[] = {{"$R", CUDA_IN_REGISTER},
+                 {"$P", CUDA_IN_PREDICATE},
+                 {"$UR", CUDA_IN_UNIFORM_REGISTER},
+                 {"$UP", CUDA_IN_UNIFORM_PREDICATE}};
+    recipe *found = TS_NEW(ts_scratch, recipe, 1);
+    *location = (ts_location){.recipe = found};
+    for (size_t bank = 0; bank < TS_COUNT(banks); bank++) {
+        if (!ts_starts_with(name, banks[bank].prefix))
+            continue;
+        const char *digits = name + strlen(banks[bank].prefix);
+        char *end;
+        found->pieces[found->piece_count++] =
+            (cuda_piece){banks[bank].storage, strtoul(digits, &end, 10)};
+        return end > digits && !*end;
+    }
+    return found->is_pc = ts_equal(name, "$pc");
+}
+
 typedef struct {
     const recipe *recipe;
     const ts_tile *tile;
@@ -172,8 +195,9 @@ void cuda_read_variable(const ts_location *location, const ts_tile *tile, const 
         const char *missing = how->missing;
         for (uint32_t index = 0; index < how->piece_count && !missing; index++)
             missing = read_piece(&(reading){how, tile, thread}, how->pieces[index], &halves[index]);
-        column->bits[thread] =
-            location->in_memory ? how->address : (uint64_t)halves[1] << 32 | halves[0];
+        column->bits[thread] = location->in_memory ? how->address
+                               : how->is_pc        ? ts_thread_pc(tile, thread)
+                                                   : (uint64_t)halves[1] << 32 | halves[0];
         column->missing[thread] = missing;
     }
 }

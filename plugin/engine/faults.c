@@ -1,0 +1,99 @@
+#include "engine/places.h"
+#include "engine/triage.h"
+#include "expr/sites.h"
+#include "model/members.h"
+#include "model/names.h"
+
+#include <stdlib.h>
+
+static const char *explain_access(const ts_fault *fault) {
+    if (!fault->tile)
+        return "The warp has exited since, so its tile and its addresses are lost.";
+    ts_dim3 block = fault->tile->launch->block;
+    if (!fault->access)
+        return ts_format(
+            "The warp holds %s. Its registers do not give the address or the guilty thread.",
+            ts_threads_text(&fault->threads, block));
+    bool has_suspects = !ts_mask_empty(&fault->guilty);
+    const ts_mask *threads = has_suspects ? &fault->guilty : &fault->threads;
+    uint32_t first = ts_mask_from(threads, 0);
+    const char *address = ts_format("0x%lx", fault->addresses[first % TS_LANES]);
+    if (ts_mask_count(threads) > 1)
+        address = ts_format("%s in thread %u", address, first);
+    return ts_format("It is a %s, %s %s, at %s.", fault->access,
+                     !has_suspects             ? "by one or more of"
+                     : fault->is_guilt_certain ? "by"
+                                               : "probably by",
+                     ts_threads_text(threads, block), address);
+}
+
+// The faulting instruction's inlined calls, and below them the warp's real ones.
+static ts_error frames_of(const ts_fault *fault, ts_frames *frames) {
+    ts_crowds crowds = {0};
+    if (fault->tile)
+        TS_TRY(ts_find_crowds(ts_scratch, fault->tile, &fault->threads, &crowds));
+    const ts_site *site = crowds.count ? crowds.items->site : NULL;
+    uint64_t pc = fault->pc ?: site ? site->pcs[0] : 0, start = 0, end = 0;
+    uint32_t step;
+    if (!pc)
+        return NULL;
+    // If the warp has since left that function, its stack says nothing of the fault.
+    ts_target->function_at(pc, &start, &end, &step);
+    bool is_inside = site && (!fault->pc || (site->pcs[0] >= start && site->pcs[0] < end));
+    return ts_stack_at(pc, is_inside ? site->pcs + 1 : NULL, is_inside ? site->depth : 0, frames);
+}
+
+static bool is_chosen(const ts_census *census, const ts_tile *tile) {
+    TS_EACH (pick, census->selection.picks)
+        if (pick->tile == tile)
+            return true;
+    return !tile;
+}
+
+static int by_tile(const void *first, const void *second) {
+    const ts_fault *a = first, *b = second;
+    if (!a->tile || !b->tile)
+        return TS_ORDER(!a->tile, !b->tile);
+    return ts_tile_order(a->tile, b->tile)
+               ?: TS_ORDER(ts_mask_from(&a->threads, 0), ts_mask_from(&b->threads, 0));
+}
+
+ts_error ts_find_faults(const ts_census *census, ts_triage *triage) {
+    ts_faults faults;
+    if (!ts_target->faults) {
+        *TS_PUSH(ts_scratch, triage->notes) =
+            "Faults cannot be examined in this cuda-gdb. Try `bt` and `print $errorpc`.";
+        return NULL;
+    }
+    TS_TRY(ts_target->faults(&faults));
+    TS_SORT(faults, by_tile);
+    TS_EACH (fault, faults) {
+        if (!is_chosen(census, fault->tile))
+            continue;
+        ts_finding finding = {"fault",
+                              true,
+                              .tile = fault->tile,
+                              .fault = fault,
+                              .threads = ts_mask_count(&fault->threads),
+                              .next = "tile disassemble"};
+        TS_TRY(frames_of(fault, &finding.frames));
+        if (finding.frames.count)
+            finding.place = *finding.frames.items;
+        finding.message = ts_format("A warp faulted with %s%s%s. %s", fault->name,
+                                    !finding.frames.count ? ""
+                                    : fault->pc           ? " at "
+                                                          : " at or before ",
+                                    finding.frames.count ? ts_line_text(&finding.place) : "",
+                                    explain_access(fault));
+        if (fault->tile) {
+            const ts_mask *suspects =
+                ts_mask_empty(&fault->guilty) ? &fault->threads : &fault->guilty;
+            finding.kernel = ts_kernel_of(census, fault->tile->launch);
+            finding.next =
+                ts_format("tile focus %s --thread %u", ts_tile_options(census, fault->tile),
+                          ts_mask_from(suspects, 0));
+        }
+        ts_add_finding(triage, finding);
+    }
+    return NULL;
+}

@@ -1,0 +1,273 @@
+#include "engine/places.h"
+#include "engine/triage.h"
+#include "model/members.h"
+#include "model/names.h"
+
+// Threads of one tile that are held up in one way, at one line.
+typedef struct {
+    ts_mask threads;
+    ts_frame place;
+    ts_spin spin;
+    const ts_wait *wait;
+} holdup;
+
+typedef struct {
+    const ts_census *census;
+    ts_triage *triage;
+    ts_map spins; // By address.
+    // Of the tile in hand.
+    const ts_tile *tile;
+    TS_LIST(holdup) holdups;
+    ts_mask waiting, spinning, frozen;
+} examination;
+
+static ts_spin spin_of(examination *job, const ts_squad *squad) {
+    TS_EACH (frame, squad->frames) {
+        ts_spin **known =
+            (ts_spin **)ts_map_at(ts_scratch, &job->spins, &frame->pc, sizeof frame->pc);
+        if (!*known) {
+            ts_spin spin = ts_target->spin_at(frame->pc);
+            *known = ts_copy(ts_scratch, &spin, sizeof spin);
+        }
+        if ((*known)->kind)
+            return **known;
+    }
+    return (ts_spin){0};
+}
+
+static ts_error add_holdup(examination *job, holdup added, uint64_t pc) {
+    TS_TRY(ts_place_of(pc, &added.place));
+    TS_EACH (known, job->holdups)
+        if (known->wait == added.wait && known->spin.kind == added.spin.kind &&
+            ts_same_line(&known->place, &added.place)) {
+            known->threads = ts_mask_or(&known->threads, &added.threads);
+            return NULL;
+        }
+    *TS_PUSH(ts_scratch, job->holdups) = added;
+    return NULL;
+}
+
+static ts_error gather(examination *job, const ts_squad *squad, const ts_squad *end) {
+    ts_waits waits;
+    job->tile = squad->tile;
+    job->holdups.count = 0;
+    job->waiting = job->spinning = (ts_mask){0};
+    job->frozen = ts_marks_of(&ts_frozen, job->tile->launch, job->tile->index);
+    TS_TRY(ts_target->waits(ts_scratch, job->tile, &waits));
+    TS_EACH (wait, waits) {
+        job->waiting = ts_mask_or(&job->waiting, &wait->threads);
+        TS_TRY(add_holdup(job, (holdup){wait->threads, .wait = wait}, wait->pc));
+    }
+    for (; squad < end; squad++) {
+        ts_spin spin = squad->status < TS_BARRIER ? spin_of(job, squad) : (ts_spin){0};
+        if (!spin.kind)
+            continue;
+        job->spinning = ts_mask_or(&job->spinning, &squad->threads);
+        TS_TRY(add_holdup(job, (holdup){squad->threads, .spin = spin}, spin.pc));
+    }
+    return NULL;
+}
+
+// Whether some warp is simply at work. The other threads of a spinning warp wait to rejoin it.
+static bool has_running_warp(const examination *job) {
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
+        if (!job->spinning.warp[warp] &&
+            job->tile->live.warp[warp] & ~job->waiting.warp[warp] & ~job->frozen.warp[warp])
+            return true;
+    return false;
+}
+
+static const char *who(const examination *job, const ts_mask *threads) {
+    uint32_t count = ts_mask_count(threads);
+    const char *members = ts_threads_text(threads, job->tile->launch->block);
+    return count == 1 ? members
+                      : ts_format("%u threads (%s)", count, ts_excerpt(ts_mask_text(threads)));
+}
+
+static const char *verb(const ts_mask *threads, const char *plural, const char *singular) {
+    return ts_mask_count(threads) == 1 ? singular : plural;
+}
+
+static const char *barrier_name(const ts_wait *wait) {
+    return wait->is_cluster ? "the cluster barrier"
+           : wait->is_known ? ts_format("barrier %u", wait->id)
+                            : "a barrier";
+}
+
+static bool same_barrier(const ts_wait *a, const ts_wait *b) {
+    return a == b || (b && a->is_known && b->is_known && a->id == b->id);
+}
+
+static const char *whereabouts(const examination *job, const ts_wait *wait) {
+    ts_text text = {0};
+    ts_mask rest = job->tile->live, whole = ts_mask_first(ts_volume(job->tile->launch->block));
+    TS_EACH (other, job->holdups) {
+        rest = ts_mask_without(&rest, &other->threads);
+        if (same_barrier(wait, other->wait))
+            continue;
+        ts_addf(&text, "; %s %s at %s", who(job, &other->threads),
+                other->wait ? ts_format("%s at %s", verb(&other->threads, "wait", "waits"),
+                                        barrier_name(other->wait))
+                            : verb(&other->threads, "spin", "spins"),
+                ts_line_text(&other->place));
+    }
+    ts_mask frozen = ts_mask_and(&rest, &job->frozen),
+            exited = ts_mask_without(&whole, &job->tile->live);
+    rest = ts_mask_without(&rest, &frozen);
+    if (!ts_mask_empty(&frozen))
+        ts_addf(&text, "; %s %s frozen", who(job, &frozen), verb(&frozen, "are", "is"));
+    if (!ts_mask_empty(&rest))
+        ts_addf(&text, "; %s %s behind spinning threads of the same warp", who(job, &rest),
+                verb(&rest, "wait", "waits"));
+    if (!ts_mask_empty(&exited))
+        ts_addf(&text, "; %s %s exited", who(job, &exited), verb(&exited, "have", "has"));
+    return text.length ? ts_format(" Of the others, %s.", text.data + 2) : "";
+}
+
+static ts_finding finding_at(const examination *job, const char *kind, const holdup *held) {
+    return (ts_finding){kind,
+                        .kernel = ts_kernel_of(job->census, job->tile->launch),
+                        .tile = job->tile,
+                        .place = held->place,
+                        .threads = ts_mask_count(&held->threads),
+                        .next = ts_format("tile focus %s --thread %u",
+                                          ts_tile_options(job->census, job->tile),
+                                          ts_mask_from(&held->threads, 0))};
+}
+
+static void report_wait(const examination *job, const holdup *held) {
+    const ts_wait *wait = held->wait;
+    ts_finding finding = finding_at(job, "barrier-wait", held);
+    finding.is_certain = true;
+    finding.barrier = wait;
+    TS_EACH (other, job->holdups)
+        finding.arrived += same_barrier(wait, other->wait) ? ts_mask_count(&other->threads) : 0;
+    finding.message = ts_format(
+        "At %s, %s %s at %s%s.%s", ts_line_text(&held->place), who(job, &held->threads),
+        verb(&held->threads, "wait", "waits"), barrier_name(wait),
+        wait->is_known ? ts_format(", which expects %u and has %u", wait->expected, finding.arrived)
+                       : "",
+        whereabouts(job, wait));
+    finding.next = ts_format("tile source %s", ts_tile_options(job->census, job->tile));
+    ts_add_finding(job->triage, finding);
+}
+
+static void report_spin(const examination *job, const holdup *held) {
+    static const char *const deeds[] = {[TS_SPIN_MEMORY] = "a loop that only polls memory",
+                                        [TS_SPIN_CLOCK] = "a loop that only watches the clock",
+                                        [TS_SPIN_MBARRIER] = "a wait for an mbarrier",
+                                        [TS_SPIN_ENDLESS] = "a loop that has no way out"};
+    bool on_mbarrier = held->spin.kind == TS_SPIN_MBARRIER;
+    ts_finding finding = finding_at(job, on_mbarrier ? "mbarrier-wait" : "polling-loop", held);
+    finding.is_certain = held->spin.kind == TS_SPIN_ENDLESS;
+    const char *counts = "";
+    uint32_t expected, arrived;
+    TS_EACH_THREAD (thread, &held->threads)
+        if (on_mbarrier && !*counts && ts_target->mbarrier_state &&
+            ts_target->mbarrier_state(job->tile, thread, held->spin, &expected, &arrived))
+            counts =
+                ts_format(", which expects %s and has %u", ts_plural(expected, "arrival"), arrived);
+    finding.message = ts_format(
+        "In %s, %s %s in %s%s.%s", ts_place_text(&held->place), who(job, &held->threads),
+        verb(&held->threads, "are", "is"), deeds[held->spin.kind], counts,
+        finding.is_certain ? "" : " If nothing else will end that wait, this is the hang.");
+    ts_add_finding(job->triage, finding);
+}
+
+static void report_split(const examination *job) {
+    ts_text sites = {0};
+    const holdup *smallest = NULL;
+    size_t count = 0;
+    TS_EACH (held, job->holdups) {
+        if (!held->wait)
+            continue;
+        ts_addf(&sites, "%s%u at %s", count++ ? ", " : "", ts_mask_count(&held->threads),
+                ts_line_text(&held->place));
+        if (!smallest || ts_mask_count(&held->threads) < ts_mask_count(&smallest->threads))
+            smallest = held;
+    }
+    if (count < 2 || !ts_mask_empty(&job->spinning))
+        return;
+    ts_finding finding = finding_at(job, "divergent-sync", smallest);
+    finding.message =
+        ts_format("The threads are split between barriers (%s), and each group waits for "
+                  "the other. They probably took different branches, or disagree on a "
+                  "barrier's id or count.",
+                  sites.data);
+    ts_add_finding(job->triage, finding);
+}
+
+// A tile at the cluster barrier waits for other tiles, which this does not judge.
+static bool only_waits_for_cluster(const examination *job) {
+    TS_EACH (held, job->holdups)
+        if (!held->wait || !held->wait->is_cluster)
+            return false;
+    return true;
+}
+
+// What one launch's tiles have in common.
+typedef struct {
+    uint64_t resident, polling;
+    ts_finding first_poll;
+} tally;
+
+static void report_tile(examination *job, tally *launch, uint64_t *merely_waiting) {
+    bool is_stuck = !has_running_warp(job) && !only_waits_for_cluster(job), polls = false;
+    *merely_waiting += !is_stuck && !ts_mask_empty(&job->waiting);
+    TS_EACH (held, job->holdups) {
+        if (held->wait && is_stuck)
+            report_wait(job, held);
+        if (!held->wait)
+            report_spin(job, held);
+        if (is_stuck && held->spin.kind == TS_SPIN_MEMORY && !polls && !launch->polling++)
+            launch->first_poll = finding_at(job, "grid-barrier", held);
+        polls |= held->spin.kind == TS_SPIN_MEMORY;
+    }
+    if (is_stuck)
+        report_split(job);
+    launch->resident++;
+}
+
+static void report_residency(const examination *job, const ts_absent *absent, tally *launch) {
+    uint64_t total = ts_volume(absent->sample->launch->grid);
+    if (!launch->polling || launch->polling < launch->resident || !absent->unknown_tiles ||
+        !absent->tiles.all)
+        return;
+    ts_finding *finding = &launch->first_poll;
+    finding->message = ts_format(
+        "Only %lu of the %lu tiles are resident, and every one of them polls memory at %s. If that "
+        "is "
+        "a barrier for the whole grid, it is the likely cause: the rest cannot begin until these "
+        "exit. "
+        "Launch at most %lu tiles, or use cudaLaunchCooperativeKernel, which checks that they fit.",
+        launch->resident, total, ts_line_text(&finding->place), launch->resident);
+    finding->next = "tile list";
+    TS_EACH (pick, job->census->selection.picks)
+        if (pick->tile->launch == absent->sample->launch) {
+            finding->tile = pick->tile;
+            ts_add_finding(job->triage, *finding);
+        }
+}
+
+ts_error ts_find_hangs(const ts_census *census, ts_triage *triage) {
+    examination job = {census, triage};
+    tally *launches = TS_NEW(ts_scratch, tally, census->kernels.count);
+    uint64_t merely_waiting = 0;
+    const ts_squad *end = census->squads.items + census->squads.count;
+    for (const ts_squad *first = census->squads.items, *past; first < end; first = past) {
+        past = ts_past_tile(census, first);
+        TS_TRY(gather(&job, first, past));
+        report_tile(&job,
+                    &launches[ts_kernel_of(census, first->tile->launch) - census->kernels.items],
+                    &merely_waiting);
+    }
+    TS_EACH (absent, census->selection.launches)
+        report_residency(&job, absent, &launches[absent - census->selection.launches.items]);
+    if (merely_waiting)
+        *TS_PUSH(ts_scratch, triage->notes) = ts_format(
+            "In %s, some threads wait at a barrier for others that are still at work. That is "
+            "normal, "
+            "unless `tile threads` shows them in the same loop after you continue and stop again.",
+            ts_plural(merely_waiting, "tile"));
+    return NULL;
+}

@@ -1,0 +1,172 @@
+#include "engine/listing.h"
+
+#include "engine/places.h"
+#include "engine/sources.h"
+
+#include <stdlib.h>
+
+enum { LINES_AROUND_THREADS = 2, CODE_AROUND_THREADS = 3, AROUND_LOCATION = 8 };
+
+// A unit while its marks are gathered.
+typedef struct {
+    const char *title;
+    uint64_t first, last, step;
+    TS_LIST(ts_listed_line) marks;
+} draft;
+
+typedef TS_LIST(draft) drafts;
+
+// NULL when the frame has no place in such a listing.
+static draft *draft_for(drafts *all, bool is_code, const ts_frame *frame) {
+    draft wanted = {frame->file, 1, UINT32_MAX, 1};
+    if (is_code) {
+        uint32_t step;
+        ts_frames frames;
+        if (!ts_target->function_at(frame->pc, &wanted.first, &wanted.last, &step) ||
+            ts_frames_at(wanted.first, &frames))
+            return NULL;
+        wanted.title = frames.items[frames.count - 1].function ?: "??";
+        wanted.step = step;
+        wanted.last = TS_MAX(wanted.last - step, frame->pc);
+    } else if (!frame->file || !frame->line) {
+        return NULL;
+    }
+    TS_EACH (known, *all)
+        if (known->first == wanted.first && ts_equal(known->title, wanted.title))
+            return known;
+    draft *added = TS_PUSH(ts_scratch, *all);
+    *added = wanted;
+    return added;
+}
+
+static ts_listed_line *mark_at(drafts *all, bool is_code, const ts_frame *frame) {
+    draft *unit = draft_for(all, is_code, frame);
+    if (!unit)
+        return NULL;
+    uint64_t position = is_code ? frame->pc : frame->line;
+    TS_EACH (mark, unit->marks)
+        if (mark->position == position)
+            return mark;
+    ts_listed_line *mark = TS_PUSH(ts_scratch, unit->marks);
+    mark->position = position;
+    return mark;
+}
+
+static void mark_squad(drafts *all, const ts_squad *squad, ts_listing *listing) {
+    uint32_t count = ts_mask_count(&squad->threads);
+    TS_EACH (frame, squad->frames) {
+        bool is_innermost = frame == squad->frames.items;
+        if (listing->is_code && !is_innermost && frame[-1].depth == frame->depth)
+            continue;
+        ts_listed_line *mark = mark_at(all, listing->is_code, frame);
+        if (!mark) {
+            listing->unplaced += is_innermost ? count : 0;
+        } else if (is_innermost) {
+            mark->here += count;
+            mark->waiting += squad->status == TS_BARRIER ? count : 0;
+            mark->has_focus |= squad->has_focus;
+        } else {
+            mark->calling += count;
+        }
+    }
+}
+
+static ts_error mark_faults(drafts *all, bool is_code) {
+    ts_faults faults = {0};
+    if (ts_target->faults)
+        TS_TRY(ts_target->faults(&faults));
+    TS_EACH (fault, faults) {
+        ts_frame frame;
+        ts_listed_line *mark = NULL;
+        if (fault->pc && !ts_place_of(fault->pc, &frame))
+            mark = mark_at(all, is_code, &frame);
+        if (mark)
+            mark->has_faulted = true;
+    }
+    return NULL;
+}
+
+static int by_position(const void *a, const void *b) {
+    return TS_ORDER(((const ts_listed_line *)a)->position, ((const ts_listed_line *)b)->position);
+}
+
+// Lists the positions within `radius` steps of a mark or, if it is not 0, of `centre`.
+static void choose_lines(draft *unit, uint64_t centre, uint64_t radius, ts_listed_unit *listed) {
+    TS_SORT(unit->marks, by_position);
+    const ts_listed_line *mark = unit->marks.items, *end = mark + unit->marks.count;
+    uint64_t next = unit->first, reach = radius * unit->step;
+    TS_EACH (anchor, unit->marks) {
+        if (centre && anchor->position != centre)
+            continue;
+        next = TS_MAX(next, anchor->position - TS_MIN(reach, anchor->position));
+        for (; next <= TS_MAX(TS_MIN(anchor->position + reach, unit->last), anchor->position);
+             next += unit->step) {
+            while (mark < end && mark->position < next)
+                mark++;
+            *TS_PUSH(ts_scratch, listed->lines) =
+                mark < end && mark->position == next ? *mark : (ts_listed_line){next};
+        }
+    }
+}
+
+static ts_error fill_in_code(ts_slot witness, ts_listed_unit *unit) {
+    if (!unit->lines.count)
+        return NULL;
+    uint64_t first = unit->lines.items->position;
+    uint32_t count = (unit->lines.items[unit->lines.count - 1].position - first) / unit->step + 1;
+    const char **texts = TS_NEW(ts_scratch, const char *, count);
+    ts_error error = ts_host->disassemble(witness, first, count, texts);
+    if (error)
+        return error == ts_interrupted ? error
+                                       : ts_errorf("Cannot disassemble: %s. cuda-gdb needs the "
+                                                   "toolkit's cuobjdump and nvdisasm beside it.",
+                                                   error);
+    TS_EACH (line, unit->lines)
+        line->text = texts[(line->position - first) / unit->step];
+    return NULL;
+}
+
+static ts_error finish_unit(const ts_census *census, draft *unit, uint64_t centre, bool whole,
+                            ts_listing *listing) {
+    ts_listed_unit *listed = TS_PUSH(ts_scratch, listing->units);
+    *listed = (ts_listed_unit){unit->title, .step = unit->step};
+    uint64_t radius = whole              ? UINT32_MAX
+                      : centre           ? AROUND_LOCATION
+                      : listing->is_code ? CODE_AROUND_THREADS
+                                         : LINES_AROUND_THREADS;
+    if (listing->is_code) {
+        const ts_tile *tile = census->kernels.items->sample;
+        choose_lines(unit, centre, radius, listed);
+        return fill_in_code(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), listed);
+    }
+    ts_strings source = {0};
+    listed->trouble = ts_read_source(unit->title, &source);
+    unit->last = source.count;
+    choose_lines(unit, centre, listed->trouble ? 0 : radius, listed);
+    TS_EACH (line, listed->lines)
+        line->text = line->position <= source.count ? source.items[line->position - 1] : NULL;
+    return NULL;
+}
+
+ts_error ts_make_listing(const ts_census *census, const char *location, bool whole,
+                         ts_listing *listing) {
+    drafts all = {0};
+    uint64_t centre = 0;
+    if (*location) {
+        ts_addresses addresses;
+        ts_frame frame;
+        TS_TRY(ts_resolve_device(location, &addresses));
+        TS_TRY(ts_place_of(*addresses.items, &frame));
+        const ts_listed_line *mark = mark_at(&all, listing->is_code, &frame);
+        if (!mark)
+            return "That location has no line information. Build with -G or -lineinfo.";
+        centre = mark->position;
+    }
+    TS_EACH (squad, census->squads)
+        mark_squad(&all, squad, listing);
+    TS_TRY(mark_faults(&all, listing->is_code));
+    TS_EACH (unit, all)
+        if (!centre || unit == all.items)
+            TS_TRY(finish_unit(census, unit, centre, whole, listing));
+    return NULL;
+}

@@ -1,0 +1,83 @@
+#include "engine/places.h"
+
+#include "base/map.h"
+#include "model/names.h"
+
+#include <string.h>
+
+static ts_map known;
+
+void ts_forget_places(void) {
+    known = (ts_map){0};
+}
+
+// In optimised code a device function's symbol is "$kernel$function".
+static const char *readable(const char *function) {
+    if (function && *function == '$')
+        function = strrchr(function, '$') + 1;
+    return ts_function_name(function && ts_starts_with(function, "_Z") ? ts_host->demangle(function)
+                                                                       : function);
+}
+
+static ts_error look_up(uint64_t pc, ts_frames *frames) {
+    ts_frames inlined;
+    TS_TRY(ts_host->describe(pc, frames));
+    if (pc && frames->count == 1 && ts_target->inlined_at(pc, &inlined)) {
+        inlined.items[inlined.count - 1].function = frames->items->function;
+        *frames = inlined;
+    }
+    TS_EACH (frame, *frames) {
+        frame->function = readable(frame->function);
+        frame->pc = pc ?: frame->pc;
+    }
+    return NULL;
+}
+
+ts_error ts_frames_at(uint64_t pc, ts_frames *frames) {
+    ts_frames **answer = (ts_frames **)ts_map_at(ts_scratch, &known, &pc, sizeof pc);
+    if (!*answer) {
+        TS_TRY(look_up(pc, frames));
+        *answer = ts_copy(ts_scratch, frames, sizeof *frames);
+    }
+    *frames = **answer;
+    return NULL;
+}
+
+ts_error ts_place_of(uint64_t pc, ts_frame *frame) {
+    ts_frames frames;
+    TS_TRY(ts_frames_at(pc, &frames));
+    *frame = *frames.items;
+    return NULL;
+}
+
+ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_frames *stack) {
+    *stack = (ts_frames){0};
+    for (uint32_t level = 0; level <= depth; level++) {
+        ts_frames frames;
+        // A return address may already belong to the line after the call.
+        TS_TRY(ts_frames_at(level ? returns[level - 1] - 1 : pc, &frames));
+        TS_EACH (frame, frames) {
+            ts_frame *added = TS_PUSH(ts_scratch, *stack);
+            *added = *frame;
+            added->pc = level ? returns[level - 1] : pc;
+            added->depth = level;
+        }
+    }
+    return NULL;
+}
+
+ts_error ts_resolve_device(const char *location, ts_addresses *addresses) {
+    ts_addresses all;
+    TS_TRY(ts_host->resolve(location, &all));
+    *addresses = (ts_addresses){0};
+    TS_EACH (address, all) {
+        uint64_t start, end;
+        uint32_t step;
+        if (ts_target->function_at(*address, &start, &end, &step))
+            *TS_PUSH(ts_scratch, *addresses) = *address;
+    }
+    return addresses->count
+               ? NULL
+               : "That location has no GPU code. Choose a line in a kernel or a device "
+                 "function, in a build with -G or -lineinfo.";
+}

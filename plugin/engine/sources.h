@@ -1,0 +1,9 @@
+// The program's source text.
+#pragma once
+
+#include "base/text.h"
+
+enum { TS_MAX_SOURCE_BYTES = 64 << 20 };
+
+// `file` is named as the debug info names it. Lines come without their endings, and tabs as spaces.
+ts_error ts_read_source(const char *file, ts_strings *lines);

@@ -1,0 +1,60 @@
+#include "targets/cuda/inlining.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "targets/cuda/lines.h"
+
+typedef struct {
+    uint64_t address;
+    ts_frames frames; // Empty where nothing is inlined.
+} stretch;
+
+// The stretches of one function, in the table's order.
+typedef struct {
+    const cuda_function *function;
+    TS_LIST(stretch) stretches;
+} function_lines;
+
+static ts_map by_function;
+
+void cuda_forget_inlining(void) {
+    by_function = (ts_map){0};
+}
+
+static void collect(const cuda_line_row *row, void *context) {
+    function_lines *lines = context;
+    if (row->ends_sequence || row->address < lines->function->start ||
+        row->address >= lines->function->end)
+        return;
+    ts_frames frames = {0};
+    for (const cuda_line_row *link = row; row->caller && link; link = link->caller) {
+        bool has_folder = *link->directory && *link->file != '/';
+        *TS_PUSH(ts_scratch, frames) = (ts_frame){
+            link->inlined,
+            has_folder ? ts_format("%s/%s", link->directory, link->file) : link->file, link->line};
+    }
+    *TS_PUSH(ts_scratch, lines->stretches) = (stretch){row->address, frames};
+}
+
+bool cuda_inlined_at(uint64_t pc, ts_frames *frames) {
+    const cuda_function *function = cuda_function_at(pc);
+    if (!function)
+        return false;
+    function_lines **lines = (function_lines **)ts_map_at(ts_scratch, &by_function,
+                                                          &function->start, sizeof function->start);
+    if (!*lines) {
+        *lines = TS_NEW(ts_scratch, function_lines, 1);
+        (*lines)->function = function;
+        cuda_each_line(function->module->lines, function->module->strings, collect, *lines);
+    }
+    const stretch *found = NULL;
+    TS_EACH (each, (*lines)->stretches)
+        if (each->address <= pc && (!found || each->address >= found->address))
+            found = each;
+    if (!found || !found->frames.count)
+        return false;
+    *frames = (ts_frames){
+        ts_copy(ts_scratch, found->frames.items, found->frames.count * sizeof(ts_frame)),
+        found->frames.count};
+    return true;
+}
