@@ -26,7 +26,19 @@ typedef enum {
     TS_STRUCT,
 } ts_kind;
 
-typedef enum { TS_F64, TS_F32, TS_F16, TS_BF16 } ts_float_format;
+typedef enum {
+    TS_F64,
+    TS_F32,
+    TS_F16,
+    TS_BF16,
+    // Named for their exponent and mantissa bits. Each has a size of one byte.
+    TS_E4M3,
+    TS_E5M2,
+    TS_E8M0,
+    TS_E2M3,
+    TS_E3M2,
+    TS_E2M1,
+} ts_float_format;
 
 typedef struct ts_type ts_type;
 

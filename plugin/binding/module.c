@@ -2,6 +2,8 @@
 #include "binding/python.h"
 #include "commands/dispatch.h"
 #include "commands/help.h"
+#include "model/families.h"
+#include "model/numbers.h"
 
 static PyObject *error_class;
 
@@ -105,8 +107,34 @@ static PyObject *notify(PyObject *arguments) {
     return outcome_of(NULL);
 }
 
+static PyObject *family(PyObject *arguments) {
+    const char *name;
+    return PyArg_ParseTuple(arguments, "s", &name) ? Py_BuildValue("z", ts_type_family(name))
+                                                   : NULL;
+}
+
+static PyObject *decode(PyObject *arguments) {
+    const char *name;
+    const uint8_t *bytes;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "sy#", &name, &bytes, &size))
+        return NULL;
+    const ts_type *type = ts_encoded_type(name);
+    if (!type || type->size != (uint64_t)size)
+        return outcome_of(ts_errorf("%s is not CUDA's type of that name.", name));
+    ts_value value = ts_value_at(type, bytes);
+    return Py_BuildValue("s", ts_lanes_text(&value));
+}
+
+static PyObject *is_sticky(PyObject *arguments) {
+    long long code;
+    return PyArg_ParseTuple(arguments, "L", &code) ? PyBool_FromLong(ts_is_sticky_error(code))
+                                                   : NULL;
+}
+
 // python/tilescope/_core.pyi describes these.
-#define FUNCTIONS(X) X(attach) X(commands) X(run) X(complete) X(notify)
+#define FUNCTIONS(X)                                                                               \
+    X(attach) X(commands) X(run) X(complete) X(notify) X(family) X(decode) X(is_sticky)
 
 #define DEFINE(name)                                                                               \
     static PyObject *enter_##name(PyObject *module, PyObject *arguments) {                         \

@@ -12,13 +12,23 @@ typedef union {
     float value;
 } narrow;
 
+// What the largest exponent means.
+typedef enum { INFINITY_OR_NAN, NAN_IF_ALL_ONES, FINITE } top_exponent;
+
 static const struct {
     int exponent_bits, fraction_bits, digits;
+    top_exponent top;
 } formats[] = {
-    [TS_F64] = {11, 52, 17},
-    [TS_F32] = {8, 23, 9},
-    [TS_F16] = {5, 10, 5},
-    [TS_BF16] = {8, 7, 4},
+    [TS_F64] = {11, 52, 17, INFINITY_OR_NAN},
+    [TS_F32] = {8, 23, 9, INFINITY_OR_NAN},
+    [TS_F16] = {5, 10, 5, INFINITY_OR_NAN},
+    [TS_BF16] = {8, 7, 4, INFINITY_OR_NAN},
+    [TS_E4M3] = {4, 3, 9, NAN_IF_ALL_ONES},
+    [TS_E5M2] = {5, 2, 9, INFINITY_OR_NAN},
+    [TS_E8M0] = {8, 0, 9, NAN_IF_ALL_ONES},
+    [TS_E2M3] = {2, 3, 9, FINITE},
+    [TS_E3M2] = {3, 2, 9, FINITE},
+    [TS_E2M1] = {2, 1, 9, FINITE},
 };
 
 double ts_float_decode(ts_float_format format, uint64_t bits) {
@@ -30,9 +40,14 @@ double ts_float_decode(ts_float_format format, uint64_t bits) {
         fraction_bits = formats[format].fraction_bits;
     int top = (1 << exponent_bits) - 1, one = 1 << fraction_bits;
     int exponent = (int)(bits >> fraction_bits) & top, fraction = (int)bits & (one - 1);
-    double size = exponent == top ? (fraction ? NAN : INFINITY)
-                  : exponent      ? ldexp(one + fraction, exponent - top / 2 - fraction_bits)
-                                  : ldexp(fraction, 1 - top / 2 - fraction_bits);
+    if (exponent == top && formats[format].top == NAN_IF_ALL_ONES && fraction == one - 1)
+        return NAN;
+    if (format == TS_E8M0) // A bare power of two: it has no sign and no zero.
+        return ldexp(1, exponent - top / 2);
+    bool is_special = exponent == top && formats[format].top == INFINITY_OR_NAN;
+    double size = is_special ? (fraction ? NAN : INFINITY)
+                  : exponent ? ldexp(one + fraction, exponent - top / 2 - fraction_bits)
+                             : ldexp(fraction, 1 - top / 2 - fraction_bits);
     return bits >> (exponent_bits + fraction_bits) & 1 ? -size : size;
 }
 

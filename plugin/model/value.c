@@ -118,7 +118,7 @@ static void add_integer(ts_text *text, uint64_t bits, bool is_signed) {
     ts_add_unsigned(text, negative ? -bits : bits);
 }
 
-void ts_add_number(ts_text *text, const ts_value *value) {
+static void add_number(ts_text *text, const ts_value *value, bool exactly) {
     const ts_type *type = value->type;
     if (ts_is_integral(type)) {
         add_integer(text, value->bits, type->is_signed);
@@ -126,11 +126,16 @@ void ts_add_number(ts_text *text, const ts_value *value) {
         ts_addf(text, "0x%lx", value->bits);
     } else {
         double number = ts_float_decode(type->format, value->bits);
+        ts_float_format precision = exactly && type->size < 4 ? TS_F64 : type->format;
         if (isnan(number))
             ts_add(text, "nan");
         else
-            ts_addf(text, "%.*g", ts_float_digits(type->format), number);
+            ts_addf(text, "%.*g", ts_float_digits(precision), number);
     }
+}
+
+void ts_add_number(ts_text *text, const ts_value *value) {
+    add_number(text, value, true);
 }
 
 static void add_in_radix(ts_text *text, const ts_value *value, char radix) {
@@ -187,7 +192,18 @@ void ts_add_value(ts_text *text, const ts_value *value, char radix) {
     else if (name_of(value))
         ts_add(text, name_of(value));
     else
-        ts_add_number(text, value);
+        add_number(text, value, false);
+}
+
+const char *ts_lanes_text(const ts_value *value) {
+    if (rank_of(value) != COMPOUND)
+        return ts_value_text(value, 0);
+    ts_text text = {0};
+    for (size_t index = 0; index < ts_part_count(value->type); index++) {
+        ts_value part = ts_value_part(value, index);
+        ts_addf(&text, "%s%s", index ? ", " : "", ts_lanes_text(&part));
+    }
+    return ts_format("{%s}", ts_string(&text));
 }
 
 const char *ts_value_text(const ts_value *value, char radix) {

@@ -44,6 +44,9 @@ bool ts_value_same(const ts_value *a, const ts_value *b);
 
 // `radix` is one of print's letters x, o, t, d, u and c, or 0 for the natural form.
 void ts_add_value(ts_text *text, const ts_value *value, char radix);
-// A scalar as plain digits: no names for enumerators or truth values.
+// A scalar as plain digits: no names for enumerators or truth values. Narrow floats are written
+// in full, because the program that reads them has no such type to round them back to.
 void ts_add_number(ts_text *text, const ts_value *value);
+// Without the members' names: "{1, 2}".
+const char *ts_lanes_text(const ts_value *value);
 const char *ts_value_text(const ts_value *value, char radix);

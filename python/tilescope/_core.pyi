@@ -12,3 +12,11 @@ def complete(command: str, line: str) -> tuple[str, str, list[str]]:
 
 def notify(event: str) -> None:
     """The event is stopped, gone or code."""
+
+def family(type_name: str) -> str | None:
+    """Which pretty-printer suits the type. plugin/model/families.h lists them."""
+
+def decode(type_name: str, contents: bytes) -> str:
+    """The numbers in one of CUDA's narrow floats or packs."""
+
+def is_sticky(cuda_error: int) -> bool: ...

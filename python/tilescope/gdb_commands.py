@@ -6,6 +6,7 @@ import gdb
 
 from tilescope import _core
 from tilescope.gdb_host import Host
+from tilescope.gdb_printers import Lookup
 
 _COMPLETERS = {
     "symbol": gdb.COMPLETE_EXPRESSION,
@@ -67,6 +68,7 @@ def _register() -> None:
     _Prefix(overview)
     for name, help_text in zip(names, helps):
         _Command(name, help_text)
+    gdb.pretty_printers.append(Lookup())
     gdb.events.stop.connect(lambda _: _core.notify("stopped"))
     gdb.events.exited.connect(lambda _: _core.notify("gone"))
     if hasattr(gdb, "cuda"):

@@ -3,6 +3,7 @@ foreach source : [
   'gdb_commands.py',
   'gdb_focus.py',
   'gdb_host.py',
+  'gdb_printers.py',
   'gdb_values.py',
 ]
   fs.copyfile(source)
