@@ -96,6 +96,13 @@ typedef struct {
     void *recipe;       // The target's own.
 } ts_location;
 
+// What is known of the memory at an address.
+typedef struct {
+    ts_space space; // TS_GENERIC when that cannot be told.
+    uint64_t room;  // Bytes from there to the end of the shared allocation, or else UINT64_MAX.
+    bool is_exact;  // Else `room` includes what the GPU added in rounding the allocation up.
+} ts_survey;
+
 typedef enum {
     TS_REACHED,
     TS_PARTIAL,
@@ -141,6 +148,11 @@ typedef struct {
     // Reads `size` bytes at each thread's address into into + thread * size.
     void (*gather)(const ts_tile *tile, const ts_mask *threads, ts_space space,
                    ts_column *addresses, uint64_t size, uint8_t *into);
+    // NULL, or why those bytes are unavailable.
+    const char *(*read)(ts_slot slot, ts_space space, uint64_t address, void *into, uint32_t size);
+    // `is_extern` says that an `extern __shared__` array begins at the address.
+    ts_survey (*survey)(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                        bool is_extern);
 
     // NULL when tiles can be moved, else why not.
     ts_error immovable;

@@ -20,6 +20,12 @@
     X(FORMAT, "format", "LETTER", "Show numbers as `print` does for x, o, t, d, u or c.")          \
     X(OTHERS, "others", NULL, "Act on everything but the chosen threads.")                         \
     X(TIMEOUT, "timeout", "SECONDS", "How long a loop that may be waiting gets. Default: 2.")      \
+    X(SHAPE, "shape", "RxC", "Rows and columns, or more axes or one. One extent may be *.")        \
+    X(TYPE, "type", "T", "Read the bytes as a C type, or as half, bf16, e4m3, i8 and so on.")      \
+    X(SLICE, "slice", "RANGES", "Show a range of each axis: 0-7,* is the first eight rows.")       \
+    X(SPACE, "space", "NAME", "Take a bare address as shared, local or global.")                   \
+    X(PNG, "png", "FILE", "Write the matrix to this file as a picture.")                           \
+    X(NPY, "npy", "FILE", "Write the matrix to this file for numpy.load.")                         \
     X(CSV, "csv", "FILE", "Write the whole table to this file.")                                   \
     X(ALL, "all", NULL, "Fold and cut nothing.")                                                   \
     X(JSON, "json", NULL, "Print one JSON object on one line.")

@@ -10,6 +10,7 @@ const ts_option_spec ts_options[TS_OPTION_COUNT] = {
     X(watch)                                                                                       \
     X(display)                                                                                     \
     X(undisplay)                                                                                   \
+    X(array)                                                                                       \
     X(run_to)                                                                                      \
     X(freeze)                                                                                      \
     X(thaw)

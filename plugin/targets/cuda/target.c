@@ -7,6 +7,7 @@
 #include "targets/cuda/reads.h"
 #include "targets/cuda/signals.h"
 #include "targets/cuda/snapshot.h"
+#include "targets/cuda/survey.h"
 #include "targets/cuda/travel.h"
 #include "targets/cuda/variables.h"
 #include "targets/cuda/wrappers.h"
@@ -42,6 +43,8 @@ ts_error ts_open_target(void) {
             .locate = cuda_locate,
             .read_variable = cuda_read_variable,
             .gather = cuda_gather,
+            .read = cuda_read_memory,
+            .survey = cuda_survey,
             .travel = cuda_travel,
             .hold = cuda_hold,
         };

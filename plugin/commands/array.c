@@ -1,0 +1,68 @@
+#include "report/array.h"
+#include "base/system.h"
+#include "commands/tables.h"
+
+static const ts_option FILE_OPTIONS[] = {TS_OPTION_NPY, TS_OPTION_PNG, TS_OPTION_CSV};
+
+// All are encoded before any is written, so that a refusal leaves no file behind.
+static ts_error save(const ts_call *call, const ts_array *array, char radix, ts_text *paths) {
+    ts_text files[TS_COUNT(FILE_OPTIONS)] = {0};
+    for (size_t index = 0; index < TS_COUNT(files); index++) {
+        ts_option option = FILE_OPTIONS[index];
+        if (ts_given(call, option))
+            TS_TRY(option == TS_OPTION_NPY   ? ts_array_npy(&files[index], array)
+                   : option == TS_OPTION_PNG ? ts_array_png(&files[index], array)
+                                             : ts_array_csv(&files[index], array, radix));
+    }
+    for (size_t index = 0; index < TS_COUNT(files); index++) {
+        const char *path = ts_given(call, FILE_OPTIONS[index]);
+        if (!path)
+            continue;
+        TS_TRY(ts_write_file(path, files[index].data, files[index].length));
+        ts_addf(paths, "%s%s", paths->length ? " and " : "", ts_fit(path, SIZE_MAX));
+    }
+    return NULL;
+}
+
+static ts_error run_array(ts_call *call) {
+    if (!*call->operand)
+        return "There is no array to show. Name an array or a pointer: `tile array s`.";
+    TS_TRY(ts_read_table_options(call, &(ts_watch_request){0}));
+    char radix = *(ts_given(call, TS_OPTION_FORMAT) ?: "");
+    ts_array_request request = {.selector = call->selector,
+                                .expression = call->operand,
+                                .shape = ts_given(call, TS_OPTION_SHAPE),
+                                .type = ts_given(call, TS_OPTION_TYPE),
+                                .slice = ts_given(call, TS_OPTION_SLICE),
+                                .space = ts_given(call, TS_OPTION_SPACE)};
+    ts_array array;
+    ts_text paths = {0};
+    TS_TRY(ts_read_array(&request, &array));
+    TS_TRY(save(call, &array, radix, &paths));
+    if (call->json)
+        return ts_array_json(call->json, &array);
+    if (!paths.length)
+        return ts_array_text(&call->page, &array, radix);
+    ts_array_title(&call->page, &array);
+    ts_addf(call->page.text, "Wrote %s.\n", paths.data);
+    return NULL;
+}
+
+const ts_command ts_array_command = {
+    .name = "array",
+    .usage = "E",
+    .operand = TS_EXPRESSIONS,
+    .options = TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(SHAPE) | TS_TAKES(TYPE) | TS_TAKES(SLICE) |
+               TS_TAKES(SPACE) | TS_TAKES(FORMAT) | TS_TAKES(PNG) | TS_TAKES(NPY) | TS_TAKES(CSV) |
+               TS_TAKES(ALL),
+    .summary = "Show shared, global, constant or local memory as a shaded matrix.",
+    .details =
+        "E is an array, a pointer with --shape, or an address with --shape and --type. An `extern "
+        "__shared__` array has the size of its launch, and a read past the shared allocation is "
+        "refused. NaN is red, infinity magenta, and what cannot be read is `?`.\n"
+        "E is evaluated in the focused thread. Where several tiles or threads are chosen and each "
+        "sees memory of its own, their arrays are stacked along a new first axis.",
+    .examples = {"s", "--shape *x32 --type half panel", "--shape 64x64 --slice 0-7,* out",
+                 "--thread all history", "--shape 512x512 --png out.png --npy out.npy out"},
+    .run = run_array,
+};

@@ -1,0 +1,195 @@
+#include "engine/array.h"
+
+#include "engine/array_layout.h"
+#include "expr/lexer.h"
+
+#include <string.h>
+
+enum { LARGEST_READ = 256 * 1024, PAGE = 4096, ELEMENTS_BETWEEN_CHECKS = 1 << 18 };
+
+static ts_error parse_space(const char *word, ts_space *space) {
+    *space = ts_equal(word, "shared")   ? TS_SHARED
+             : ts_equal(word, "local")  ? TS_LOCAL
+             : ts_equal(word, "global") ? TS_GLOBAL
+                                        : TS_GENERIC;
+    if (word && *space == TS_GENERIC)
+        return ts_errorf("\"%s\" is not a memory space. Give shared, local or global.",
+                         ts_excerpt(word));
+    return NULL;
+}
+
+static ts_error prepare(const ts_array_request *request, ts_source_request *search) {
+    ts_strings expressions = {0};
+    TS_TRY(ts_split_expressions(request->expression, &expressions));
+    if (expressions.count > 1)
+        return "`tile array` shows one expression. Run it once for each.";
+    const char *function = request->selector.function;
+    *search = (ts_source_request){.integer_is_address = request->shape || request->space};
+    TS_TRY(parse_space(request->space, &search->space));
+    TS_TRY(ts_expression_create(request->expression, function, &search->value));
+    return ts_expression_create(ts_format("&(%s)", request->expression), function,
+                                &search->address);
+}
+
+// Threads that see the same memory share a layer.
+static void add_layer(ts_array *array, ts_map *seen, const ts_source *source) {
+    uint64_t key[] = {source->space, source->address,
+                      ts_is_per_tile(source) ? (uintptr_t)source->owner.tile : 0,
+                      ts_is_per_thread(source) ? source->owner.thread : 0};
+    void **known = ts_map_at(ts_scratch, seen, key, sizeof key);
+    if (!*known)
+        *TS_PUSH(ts_scratch, array->layers) = *source;
+    *known = array;
+}
+
+// The focused thread speaks for its tile. In another, the first thread that knows the array does.
+static ts_error find_for_tile(const ts_source_request *search, const ts_pick *pick,
+                              ts_thread focused, ts_source *source) {
+    if (focused.tile && !ts_tile_order(focused.tile, pick->tile))
+        return ts_find_source(search, (ts_thread){pick->tile, focused.thread}, source);
+    TS_EACH_THREAD (thread, &pick->threads) {
+        TS_TRY(ts_find_source(search, (ts_thread){pick->tile, thread}, source));
+        if (!source->missing)
+            break;
+    }
+    return NULL;
+}
+
+static bool names_threads(const ts_selector *selector) {
+    return selector->threads.given || selector->flagged || selector->where;
+}
+
+static ts_error find_layers(const ts_selector *selector, const ts_source_request *search,
+                            ts_array *array) {
+    ts_selection selection;
+    ts_thread focused;
+    TS_TRY(ts_focused_thread(&focused));
+    TS_TRY(ts_select_tiles(selector, &selection));
+    TS_TRY(ts_require_live(&selection));
+    TS_EACH (pick, selection.picks)
+        TS_TRY(ts_narrow(&selection, pick));
+    TS_TRY(ts_selection_verdict(&selection));
+    bool by_thread = names_threads(selector);
+    uint64_t chosen = by_thread ? ts_count_selection(&selection).live : selection.picks.count;
+    if (chosen > TS_MAX_ARRAY_LAYERS)
+        return ts_errorf("`tile array` looks into at most %d threads or tiles, and %lu are chosen. "
+                         "Narrow --tile or --thread.",
+                         TS_MAX_ARRAY_LAYERS, chosen);
+    array->undecided = selection.undecided;
+    ts_map seen = {0};
+    TS_EACH (pick, selection.picks)
+        TS_EACH_THREAD (thread, &pick->threads) {
+            ts_source source = {0};
+            TS_TRY(by_thread ? ts_find_source(search, (ts_thread){pick->tile, thread}, &source)
+                             : find_for_tile(search, pick, focused, &source));
+            add_layer(array, &seen, &source);
+            if (!by_thread)
+                break;
+        }
+    return array->layers.count ? NULL : "The condition holds in no chosen thread. Widen --where.";
+}
+
+static ts_error choose_sample(const ts_source_request *search, ts_array *array) {
+    TS_EACH (layer, array->layers)
+        if (!layer->missing) {
+            array->sample = layer;
+            return NULL;
+        }
+    TS_TRY(ts_expression_verdict(search->value));
+    ts_thread owner = array->layers.items->owner;
+    return ts_errorf("In thread %s of %s, \"%s\" is unavailable: %s. Try another --thread or "
+                     "--frame.",
+                     ts_position_text(owner.thread, owner.tile->launch->block),
+                     ts_tile_text(owner.tile), ts_excerpt(array->expression),
+                     array->layers.items->missing);
+}
+
+typedef struct {
+    ts_array *array;
+    const ts_source *source;
+    uint64_t base; // The index of the layer's first element.
+    uint8_t *buffer;
+} reading;
+
+static uint64_t first_bit_of(const ts_array *array, uint64_t index) {
+    uint64_t position[TS_MAX_RANK], linear = 0;
+    ts_slice_position(&array->slice, &array->part, index, position);
+    for (uint32_t axis = 0; axis < array->whole.rank; axis++)
+        linear = linear * array->whole.extent[axis] + position[axis];
+    return linear * array->element.bits;
+}
+
+static void unpack(const reading *job, uint64_t first, uint64_t last, uint64_t offset) {
+    ts_array *array = job->array;
+    const ts_type *type = array->element.type;
+    for (uint64_t index = first; index <= last; index++) {
+        uint64_t bit = first_bit_of(array, index);
+        uint8_t *into = array->bytes + (job->base + index) * type->size;
+        memcpy(into, job->buffer + bit / 8 - offset, type->size);
+        if (array->element.bits < 8)
+            *into = ts_extend(*into >> bit % 8, array->element.bits, type->is_signed);
+    }
+}
+
+// Reads a run of elements in one call if it can, else in halves. A short run with both its ends
+// missing is taken to be missing throughout.
+static ts_error read_run(const reading *job, uint64_t first, uint64_t last) {
+    const ts_array *array = job->array;
+    uint64_t offset = first_bit_of(array, first) / 8;
+    uint64_t size = first_bit_of(array, last) / 8 + array->element.type->size - offset;
+    if (size <= LARGEST_READ) {
+        TS_TRY(ts_host->check_interrupt());
+        const char *missing = ts_read_source(job->source, offset, job->buffer, size);
+        if (missing == ts_interrupted)
+            return missing;
+        if (!missing) {
+            unpack(job, first, last, offset);
+            return NULL;
+        }
+        if (first == last || job->source->missing ||
+            (size <= PAGE && ts_read_source(job->source, offset, job->buffer, 1) &&
+             ts_read_source(job->source, offset + size - 1, job->buffer, 1))) {
+            for (uint64_t index = first; index <= last; index++)
+                array->missing[job->base + index] = missing;
+            return NULL;
+        }
+    }
+    uint64_t middle = first + (last - first) / 2;
+    TS_TRY(read_run(job, first, middle));
+    return read_run(job, middle + 1, last);
+}
+
+static ts_error summarise(ts_array *array) {
+    ts_summary *summary = &array->summary;
+    for (uint64_t index = 0; index < array->count; index++) {
+        if (index % ELEMENTS_BETWEEN_CHECKS == 0)
+            TS_TRY(ts_host->check_interrupt());
+        array->first_nan = summary->nan ? array->first_nan : index;
+        array->first_inf = summary->inf ? array->first_inf : index;
+        array->first_unavailable = summary->unavailable ? array->first_unavailable : index;
+        ts_value value = ts_array_value(array, index);
+        ts_summary_add(summary, &value);
+    }
+    return NULL;
+}
+
+ts_error ts_read_array(const ts_array_request *request, ts_array *array) {
+    *array = (ts_array){.expression = request->expression};
+    ts_source_request search = {0};
+    TS_TRY(prepare(request, &search));
+    TS_TRY(find_layers(&request->selector, &search, array));
+    TS_TRY(choose_sample(&search, array));
+    array->is_by_tile = !names_threads(&request->selector) && !ts_is_per_thread(array->sample);
+    TS_TRY(ts_lay_out_array(request, array));
+
+    array->bytes = ts_alloc(ts_scratch, array->count, array->element.type->size);
+    array->missing = TS_NEW(ts_scratch, const char *, array->count);
+    uint64_t per_layer = ts_shape_volume(&array->part);
+    reading job = {array, .buffer = ts_alloc(ts_scratch, LARGEST_READ, 1)};
+    TS_EACH (layer, array->layers) {
+        job.source = layer;
+        TS_TRY(read_run(&job, 0, per_layer - 1));
+        job.base += per_layer;
+    }
+    return summarise(array);
+}

@@ -1,0 +1,174 @@
+#include "engine/array_layout.h"
+
+#include "model/qualifiers.h"
+
+static const uint64_t UNKNOWN = UINT64_MAX;
+
+// Peels off the axes of an array, also of one that a struct only wraps, as cuda::std::array does.
+static const ts_type *innermost(const ts_type *type, ts_shape *axes) {
+    *axes = (ts_shape){0};
+    for (; type && axes->rank < TS_MAX_RANK; type = type->element) {
+        if (type->kind == TS_STRUCT && type->field_count == 1 &&
+            type->fields->type->kind == TS_ARRAY && type->fields->type->size == type->size)
+            type = type->fields->type;
+        if (type->kind != TS_ARRAY)
+            break;
+        axes->extent[axes->rank++] = type->length;
+    }
+    return type;
+}
+
+static ts_error type_named(const ts_array_request *request, const ts_source *source,
+                           ts_element *element) {
+    *element = ts_number_type(request->type);
+    if (element->type)
+        return NULL;
+    ts_expression *cast;
+    ts_value values[TS_TILE_THREADS], *pointer = &values[source->owner.thread];
+    ts_mask thread = {0};
+    ts_mask_add(&thread, source->owner.thread);
+    ts_error error =
+        ts_expression_create(ts_format("(%s *)0", request->type), request->selector.function, &cast)
+            ?: ts_evaluate(ts_scratch, cast, source->owner.tile, &thread, values);
+    if (error == ts_interrupted)
+        return error;
+    if (error || !pointer->type || pointer->type->kind != TS_POINTER || pointer->type->element ||
+        ts_host->pointee(pointer->type, &element->type))
+        return ts_errorf("\"%s\" is not a type. Name one of the program's, or a short one such as "
+                         "f32, half, bf16, e4m3, e5m2, e2m1, i8, u32 or half2.",
+                         ts_excerpt(request->type));
+    element->bits = 8 * element->type->size;
+    return NULL;
+}
+
+static ts_error choose_element(const ts_array_request *request, const ts_type *declared,
+                               ts_array *array) {
+    if (request->type)
+        TS_TRY(type_named(request, array->sample, &array->element));
+    else if (declared)
+        array->element = (ts_element){declared, 8 * declared->size};
+    const ts_type *type = array->element.type;
+    if (!type)
+        return ts_errorf("\"%s\" is an address without a type. Give one, as in --type f32.",
+                         ts_excerpt(request->expression));
+    if (type->kind == TS_OPAQUE || type->kind == TS_REFERENCE || !type->size ||
+        type->size > TS_MAX_VALUE_SIZE)
+        return ts_errorf("Elements of type %s cannot be shown. Give another, as in --type f32.",
+                         ts_excerpt(ts_bare_name(type)));
+    return NULL;
+}
+
+// The declared axes, with rows as long as the chosen element makes them.
+static ts_error declared_shape(const ts_type *declared, ts_shape axes, ts_array *array) {
+    if (!array->sample->is_object && !axes.rank)
+        return ts_errorf("\"%s\" is a pointer, so its extent is unknown. Give one, as in --shape "
+                         "8x8.",
+                         ts_excerpt(array->expression));
+    array->whole = axes.rank ? axes : (ts_shape){1, {1}};
+    uint64_t *last = &array->whole.extent[array->whole.rank - 1];
+    uint64_t row_bits = *last * 8 * declared->size;
+    if (row_bits % array->element.bits)
+        array->whole = (ts_shape){1, {0}};
+    else
+        *last = row_bits / array->element.bits;
+    return NULL;
+}
+
+static bool has_declared_size(const ts_source *source) {
+    return source->is_object && (source->type->size || source->held);
+}
+
+static uint64_t room_in(const ts_source *source) {
+    return TS_MIN(has_declared_size(source) ? source->type->size : UNKNOWN, source->survey.room);
+}
+
+static ts_error close_open_axis(ts_array *array) {
+    uint64_t room = room_in(array->sample), others = ts_shape_volume(&array->whole);
+    for (uint32_t axis = 0; axis < array->whole.rank; axis++) {
+        if (array->whole.extent[axis])
+            continue;
+        if (room == UNKNOWN)
+            return ts_errorf("The size of \"%s\" is unknown. Give every extent, as in --shape 8x8.",
+                             ts_excerpt(array->expression));
+        array->whole.extent[axis] = TS_MAX(8 * room / array->element.bits / others, 1);
+        array->may_be_padded = !has_declared_size(array->sample) && !array->sample->survey.is_exact;
+    }
+    return NULL;
+}
+
+// Where the target cannot tell the size of shared memory, its end shows as a read that fails.
+static bool overruns_unmeasured(const ts_source *source, uint64_t bytes) {
+    uint8_t byte;
+    return source->survey.space == TS_SHARED && source->survey.room == UNKNOWN &&
+           ts_read_source(source, bytes - 1, &byte, 1) && !ts_read_source(source, 0, &byte, 1);
+}
+
+static ts_error check_fit(const ts_array *array, const ts_source *source) {
+    const char *text = ts_excerpt(array->expression);
+    const char *wanted = ts_format("%s of %s", ts_shape_text(&array->whole),
+                                   ts_excerpt(ts_bare_name(array->element.type)));
+    uint64_t bits, end;
+    if (__builtin_mul_overflow(ts_shape_volume(&array->whole), array->element.bits, &bits) ||
+        __builtin_add_overflow(source->address, bits / 8, &end))
+        return ts_errorf("%s is larger than any memory. Give a smaller --shape.", wanted);
+    uint64_t bytes = bits / 8 + (bits % 8 != 0);
+    if (bytes > source->survey.room)
+        return ts_errorf("%s takes %s, which would read past the shared allocation: it ends %s "
+                         "after \"%s\". Give a smaller --shape.",
+                         wanted, ts_plural(bytes, "byte"), ts_plural(source->survey.room, "byte"),
+                         text);
+    if (bytes > room_in(source))
+        return ts_errorf("%s takes %s, which would read past \"%s\": it has %lu. Give a smaller "
+                         "--shape, or a pointer (&) to read beyond it.",
+                         wanted, ts_plural(bytes, "byte"), text, room_in(source));
+    if (overruns_unmeasured(source, bytes))
+        return ts_errorf("%s takes %s, which would read past the shared allocation. Give a smaller "
+                         "--shape.",
+                         wanted, ts_plural(bytes, "byte"));
+    return NULL;
+}
+
+static const char *type_text(const ts_source *source) {
+    return source->type ? ts_bare_name(source->type) : "an address";
+}
+
+static ts_error check_layers(const ts_array *array) {
+    TS_EACH (layer, array->layers) {
+        if (layer->missing)
+            continue;
+        if (!ts_equal(type_text(layer), type_text(array->sample)))
+            return ts_errorf("\"%s\" is %s in one thread and %s in another. Choose with --frame or "
+                             "--thread.",
+                             ts_excerpt(array->expression), ts_excerpt(type_text(array->sample)),
+                             ts_excerpt(type_text(layer)));
+        TS_TRY(check_fit(array, layer));
+    }
+    return NULL;
+}
+
+static ts_error stack_layers(ts_array *array) {
+    ts_shape *shape = &array->shape;
+    if (array->layers.count > 1)
+        shape->extent[shape->rank++] = array->layers.count;
+    for (uint32_t axis = 0; axis < array->part.rank; axis++)
+        shape->extent[shape->rank++] = array->part.extent[axis];
+    array->count = ts_shape_volume(shape);
+    if (array->count > TS_MAX_ARRAY_ELEMENTS ||
+        array->count * array->element.type->size > TS_MAX_ARRAY_BYTES)
+        return ts_errorf("%s is too much to read at once: the limits are %d elements and %d MiB. "
+                         "Choose a part with --slice.",
+                         ts_shape_text(shape), TS_MAX_ARRAY_ELEMENTS, TS_MAX_ARRAY_BYTES >> 20);
+    return NULL;
+}
+
+ts_error ts_lay_out_array(const ts_array_request *request, ts_array *array) {
+    ts_shape axes;
+    const ts_type *declared = innermost(array->sample->type, &axes);
+    TS_TRY(choose_element(request, declared, array));
+    TS_TRY(request->shape ? ts_shape_parse(request->shape, &array->whole)
+                          : declared_shape(declared, axes, array));
+    TS_TRY(close_open_axis(array));
+    TS_TRY(check_layers(array));
+    TS_TRY(ts_slice_parse(request->slice, &array->whole, &array->slice, &array->part));
+    return stack_layers(array);
+}

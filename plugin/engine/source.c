@@ -1,0 +1,174 @@
+#include "engine/source.h"
+
+#include "model/qualifiers.h"
+#include "model/value.h"
+
+#include <string.h>
+
+// Shared and local addresses are offsets below this. cuda-gdb 13.1 tags the local ones.
+static const uint64_t OFFSET_LIMIT = 1 << 24, TAG_BITS = 3ULL << 62;
+enum { BYTES_PER_QUESTION = 4096 };
+
+static const char *read_by_host(ts_slot slot, ts_space space, uint64_t address, uint8_t *into,
+                                uint32_t size) {
+    for (uint32_t done = 0, step; done < size; done += step) {
+        step = TS_MIN(size - done, BYTES_PER_QUESTION);
+        const char *bytes =
+            ts_format("*(%s unsigned char *)0x%lx@%u", ts_qualifier(space), address + done, step);
+        ts_value value;
+        ts_error error = ts_host->evaluate((ts_viewpoint){slot, 0}, bytes, &value);
+        if (error == ts_interrupted)
+            return error;
+        if (error || value.type->size != step)
+            return error && strstr(error, "corefile") ? "not in the dump" : "cannot access memory";
+        memcpy(into + done, step > sizeof value.bits ? value.bytes : (uint8_t *)&value.bits, step);
+    }
+    return NULL;
+}
+
+const char *ts_read_source(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size) {
+    if (source->missing)
+        return source->missing;
+    if (source->held) {
+        memcpy(into, source->held + offset, size);
+        return NULL;
+    }
+    ts_slot slot = ts_thread_slot(source->owner.tile, source->owner.thread);
+    uint64_t address = source->address + offset;
+    if (!ts_target->read)
+        return read_by_host(slot, source->space, address, into, size);
+    const char *missing = ts_target->read(slot, source->space, address, into, size);
+    return missing == ts_ask_host ? read_by_host(slot, TS_UNQUALIFIED, address, into, size)
+                                  : missing;
+}
+
+static const char *space_word(ts_space space) {
+    return ts_qualifier(space == TS_UNQUALIFIED ? TS_GENERIC : space) + strlen("@");
+}
+
+const char *ts_source_space(const ts_source *source) {
+    if (source->held)
+        return "value";
+    bool is_constant = source->type && strstr(source->type->name, "@constant");
+    return is_constant ? "constant" : space_word(source->survey.space);
+}
+
+bool ts_is_per_tile(const ts_source *source) {
+    return ts_is_per_thread(source) || source->survey.space == TS_SHARED;
+}
+
+bool ts_is_per_thread(const ts_source *source) {
+    ts_space space = source->survey.space;
+    return source->missing || source->held ||
+           (space != TS_GLOBAL && space != TS_SHARED && space != TS_PARAMETER);
+}
+
+static ts_error evaluate(ts_expression *expression, ts_thread owner, ts_value *value) {
+    ts_value values[TS_TILE_THREADS];
+    ts_mask thread = {0};
+    ts_mask_add(&thread, owner.thread);
+    ts_arena *arena = ts_arena_child(ts_scratch);
+    TS_TRY(ts_evaluate(arena, expression, owner.tile, &thread, values));
+    *value = ts_value_keep(ts_scratch, values[owner.thread]);
+    ts_arena_clear(arena);
+    return NULL;
+}
+
+static ts_error follow(const ts_value *pointer, ts_source *source) {
+    source->type = pointer->type->element;
+    if (!source->type)
+        TS_TRY(ts_host->pointee(pointer->type, &source->type));
+    source->address = pointer->bits;
+    source->space = source->type->space;
+    return NULL;
+}
+
+// An array is found by its address, so that none of it is read before it is sliced.
+static ts_error find_object(const ts_source_request *request, ts_source *source) {
+    ts_value address;
+    ts_source object = *source;
+    TS_TRY(evaluate(request->address, source->owner, &address));
+    if (!address.type || address.type->kind != TS_POINTER)
+        return NULL;
+    TS_TRY(follow(&address, &object));
+    bool is_number = ts_is_integral(object.type) && request->integer_is_address;
+    object.is_object = object.type->kind == TS_ARRAY ||
+                       (object.type->kind != TS_POINTER && object.type->kind != TS_REFERENCE &&
+                        !is_number && object.space != TS_UNQUALIFIED);
+    if (object.is_object)
+        *source = object;
+    return NULL;
+}
+
+static ts_error find_by_value(const ts_source_request *request, ts_source *source) {
+    ts_value value;
+    TS_TRY(evaluate(request->value, source->owner, &value));
+    if (!value.type) {
+        source->missing = value.reason;
+    } else if (value.type->kind == TS_POINTER) {
+        TS_TRY(follow(&value, source));
+    } else if (ts_is_integral(value.type) && request->integer_is_address) {
+        source->address = value.bits;
+        source->space = TS_UNQUALIFIED;
+    } else if (value.type->kind == TS_OPAQUE) {
+        source->missing = "not an array, a pointer or a number";
+    } else {
+        source->type = value.type;
+        source->is_object = true;
+        source->held = value.type->size > sizeof value.bits
+                           ? value.bytes
+                           : ts_copy(ts_scratch, &value.bits, sizeof value.bits);
+    }
+    return NULL;
+}
+
+static void survey(ts_source *source) {
+    bool is_extern = source->is_object && !source->type->size;
+    source->survey = ts_target->survey
+                         ? ts_target->survey(source->owner.tile, source->owner.thread,
+                                             source->space, source->address, is_extern)
+                         : (ts_survey){source->space, UINT64_MAX};
+}
+
+static ts_error settle_space(const ts_source_request *request, ts_source *source) {
+    // Only a GPU has several spaces, and then a pointer that names none is generic.
+    if (source->space == TS_UNQUALIFIED && ts_target->survey)
+        source->space = TS_GENERIC;
+    survey(source);
+    ts_space found = source->survey.space;
+    bool is_known = found != TS_GENERIC && found != TS_UNQUALIFIED;
+    bool is_offset = (source->address & ~TAG_BITS) < OFFSET_LIMIT;
+    const char *text = ts_excerpt(request->value->text);
+    uint8_t byte;
+    if (request->space == TS_GENERIC) {
+        if (is_known || !is_offset || !ts_read_source(source, 0, &byte, 1))
+            return NULL;
+        if (!source->address && source->type)
+            source->missing = "a null pointer";
+        return source->missing
+                   ? NULL
+                   : ts_errorf(
+                         "\"%s\" is 0x%lx, which is not a generic address: it may be an offset "
+                         "into shared or local memory. Give --space shared or --space local.",
+                         text, source->address);
+    }
+    if (is_known && found != request->space)
+        return ts_errorf("\"%s\" is in %s memory, not in %s memory. Leave out --space.", text,
+                         ts_source_space(source), space_word(request->space));
+    if (is_known)
+        return NULL;
+    if (!is_offset && request->space != TS_GLOBAL)
+        return ts_errorf("0x%lx is too large for an offset into %s memory. Leave out --space.",
+                         source->address, space_word(request->space));
+    source->space = request->space;
+    survey(source);
+    return NULL;
+}
+
+ts_error ts_find_source(const ts_source_request *request, ts_thread owner, ts_source *source) {
+    *source = (ts_source){.owner = owner, .survey = {TS_UNQUALIFIED, UINT64_MAX}};
+    TS_TRY(find_object(request, source));
+    if (!source->is_object)
+        TS_TRY(find_by_value(request, source));
+    return source->missing || source->held ? NULL : settle_space(request, source);
+}

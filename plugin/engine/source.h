@@ -1,0 +1,32 @@
+// The memory that an expression names in one thread, and reading it.
+#pragma once
+
+#include "engine/session.h"
+#include "expr/expression.h"
+
+typedef struct {
+    ts_expression *value, *address; // E and &(E).
+    ts_space space;                 // The user's word on a bare address, or TS_GENERIC.
+    bool integer_is_address;
+} ts_source_request;
+
+typedef struct {
+    ts_thread owner;
+    const char *missing; // Why nothing else is known.
+    // Of the object, or of what a pointer points at. NULL for a bare address.
+    const ts_type *type;
+    bool is_object;
+    const uint8_t *held; // The bytes of an object that needs no reading, such as a register.
+    ts_space space;      // With `address`, how to read it.
+    uint64_t address;
+    ts_survey survey;
+} ts_source;
+
+ts_error ts_find_source(const ts_source_request *request, ts_thread owner, ts_source *source);
+// NULL, or why the bytes are unavailable, or ts_interrupted.
+const char *ts_read_source(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size);
+// "shared", "constant" and so on, or "value" for bytes that are held.
+const char *ts_source_space(const ts_source *source);
+// Whether no other thread, or no other tile, sees the same bytes at that address.
+bool ts_is_per_thread(const ts_source *source);
+bool ts_is_per_tile(const ts_source *source);

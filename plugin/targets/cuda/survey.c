@@ -1,0 +1,63 @@
+#include "targets/cuda/survey.h"
+
+#include "base/memory.h"
+#include "targets/cuda/linkage.h"
+#include "targets/cuda/reads.h"
+
+#include <string.h>
+
+// Shared and local memory each appear among the generic addresses in an aligned window.
+enum { WINDOW = 1 << 24, SHARED_GRANULE = 256 };
+
+// How the driver begins constant bank 0 from sm_75 to sm_90.
+typedef struct {
+    ts_dim3 block, grid;
+    uint64_t shared_window, local_window;
+    uint32_t stack, dynamic_shared_bytes;
+} launch_constants;
+
+static bool can_read(ts_slot slot, ts_space space, uint64_t address) {
+    uint8_t byte;
+    return !cuda_read_memory(slot, space, address, &byte, 1);
+}
+
+// The API does not say where the windows are. But shared memory fills its window from the start,
+// and the stack fills its own from the end.
+static ts_space space_behind(ts_slot slot, uint64_t generic) {
+    uint64_t offset = generic % WINDOW, window = generic - offset;
+    if (can_read(slot, TS_GLOBAL, generic))
+        return TS_GLOBAL;
+    if (window && can_read(slot, TS_GENERIC, window) && !can_read(slot, TS_GLOBAL, window))
+        return TS_SHARED;
+    bool is_local =
+        window && can_read(slot, TS_GENERIC, generic) && can_read(slot, TS_LOCAL, offset);
+    return is_local ? TS_LOCAL : TS_GENERIC;
+}
+
+// The third number of the launch. The warp's resources give it only rounded up.
+static bool dynamic_shared_bytes(const ts_tile *tile, ts_slot slot, uint64_t *bytes) {
+    ts_value bank;
+    launch_constants found;
+    if (ts_host->evaluate((ts_viewpoint){slot, 0}, "(long)$_cuda_const_bank(0, 0)", &bank) ||
+        cuda_read_memory(slot, TS_GLOBAL, bank.bits, &found, sizeof found))
+        return false;
+    *bytes = found.dynamic_shared_bytes;
+    return !memcmp(&found.block, &tile->launch->block, sizeof found.block) &&
+           !memcmp(&found.grid, &tile->launch->grid, sizeof found.grid);
+}
+
+ts_survey cuda_survey(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                      bool is_extern) {
+    ts_slot slot = ts_thread_slot(tile, thread);
+    ts_survey survey = {space == TS_GENERIC ? space_behind(slot, address) : space, UINT64_MAX};
+    cuda_warp_resources resources;
+    if (survey.space != TS_SHARED || cuda.warp_resources(CUDA_WARP_OF(slot), &resources))
+        return survey;
+    uint64_t offset = space == TS_GENERIC ? address % WINDOW : address, launched = 0;
+    survey.room = resources.shared_bytes - TS_MIN(offset, resources.shared_bytes);
+    survey.is_exact = is_extern && dynamic_shared_bytes(tile, slot, &launched) &&
+                      launched <= survey.room && survey.room - launched < SHARED_GRANULE;
+    if (survey.is_exact)
+        survey.room = launched;
+    return survey;
+}
