@@ -51,7 +51,7 @@ static ts_error choose_element(const ts_array_request *request, const ts_type *d
     if (!type)
         return ts_errorf("\"%s\" is an address without a type. Give one, as in --type f32.",
                          ts_excerpt(request->expression));
-    if (type->kind == TS_OPAQUE || type->kind == TS_REFERENCE || !type->size ||
+    if (type->kind == TS_OPAQUE || type->kind == TS_REFERENCE || !array->element.bits ||
         type->size > TS_MAX_VALUE_SIZE)
         return ts_errorf("Elements of type %s cannot be shown. Give another, as in --type f32.",
                          ts_excerpt(ts_bare_name(type)));
@@ -67,6 +67,7 @@ static ts_error declared_shape(const ts_type *declared, ts_shape axes, ts_array 
     array->whole = axes.rank ? axes : (ts_shape){1, {1}};
     uint64_t *last = &array->whole.extent[array->whole.rank - 1];
     uint64_t row_bits = *last * 8 * declared->size;
+    // NOLINTNEXTLINE(clang-analyzer-core.*): choose_element has refused an element of no bits.
     if (row_bits % array->element.bits)
         array->whole = (ts_shape){1, {0}};
     else
@@ -110,7 +111,8 @@ static ts_error check_fit(const ts_array *array, const ts_source *source) {
     uint64_t bits, end;
     if (__builtin_mul_overflow(ts_shape_volume(&array->whole), array->element.bits, &bits) ||
         __builtin_add_overflow(source->address, bits / 8, &end))
-        return ts_errorf("%s is larger than any memory. Give a smaller --shape.", wanted);
+        return ts_errorf("%s at 0x%lx would end beyond any memory. Check the address and --shape.",
+                         wanted, source->address);
     uint64_t bytes = bits / 8 + (bits % 8 != 0);
     if (bytes > source->survey.room)
         return ts_errorf("%s takes %s, which would read past the shared allocation: it ends %s "

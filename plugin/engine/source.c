@@ -11,6 +11,8 @@ enum { BYTES_PER_QUESTION = 4096 };
 
 static const char *read_by_host(ts_slot slot, ts_space space, uint64_t address, uint8_t *into,
                                 uint32_t size) {
+    if (address > UINT64_MAX - size) // cuda-gdb crashes on a range that wraps.
+        return "cannot access memory";
     for (uint32_t done = 0, step; done < size; done += step) {
         step = TS_MIN(size - done, BYTES_PER_QUESTION);
         const char *bytes =

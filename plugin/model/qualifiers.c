@@ -36,7 +36,9 @@ const char *ts_qualifier(ts_space space) {
 const char *ts_bare_name(const ts_type *type) {
     ts_text bare = {0};
     for (const char *at = type->name; *at; at = ts_skip_space(at)) {
-        const char *word = ts_substring(ts_scratch, at, strcspn(at, " "));
+        size_t length =
+            *at == '@' ? 1 + strspn(at + 1, "abcdefghijklmnopqrstuvwxyz_") : strcspn(at, " ");
+        const char *word = ts_substring(ts_scratch, at, length);
         if (*word != '@' && !ts_equal(word, "const") && !ts_equal(word, "volatile"))
             ts_addf(&bare, "%s%s", bare.length ? " " : "", word);
         at += TS_MAX(strlen(word), 1);

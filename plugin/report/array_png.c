@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static void *regrow(const void *old, size_t old_size, size_t size) {
+__attribute__((unused)) static void *regrow(const void *old, size_t old_size, size_t size) {
     void *larger = ts_alloc(ts_scratch, size, 1);
     return old ? memcpy(larger, old, TS_MIN(old_size, size)) : larger;
 }

@@ -90,6 +90,8 @@ class _DeviceMemory:
         self._is_on_gpu = "cuda_cub::tag" in f"{wrapper.type.strip_typedefs()}{base.type}"
 
     def _read(self, offset: int, size: int) -> bytes:
+        if self.address + offset + size >= 1 << 64:  # cuda-gdb crashes on a range that wraps.
+            raise RuntimeError("cannot access memory")
         if not self._is_on_gpu:
             return bytes(gdb.selected_inferior().read_memory(self.address + offset, size))
         # Before CUDA has started, cuda-gdb reports success and returns whatever was in its buffer.
@@ -99,6 +101,8 @@ class _DeviceMemory:
 
     def elements(self, count: int) -> Children:
         size = self.element.sizeof
+        if not size or self.element.strip_typedefs().code == gdb.TYPE_CODE_VOID:
+            return
         per_read = max(_BYTES_PER_READ // size, 1)
         for first in range(0, count, per_read):
             try:
@@ -135,8 +139,7 @@ class _DevicePointer:
         return f"thrust::device_ptr {self._memory.address:#x}"
 
     def children(self) -> Children:
-        is_void = self._memory.element.strip_typedefs().code == gdb.TYPE_CODE_VOID
-        return self._memory.elements(1 if self._memory.address and not is_void else 0)
+        return self._memory.elements(1 if self._memory.address else 0)
 
 
 _PRINTERS: dict[str, Callable[[gdb.Value], object]] = {
@@ -178,5 +181,5 @@ class Lookup:
                 return theirs
         try:
             return None if value.is_optimized_out else _PRINTERS[family](value)
-        except (gdb.error, _core.Error, ValueError):  # GDB's own account is then the best one.
+        except (RuntimeError, ValueError, _core.Error):  # GDB's own account is then the best one.
             return None

@@ -104,6 +104,8 @@ static cuda_result read_space(ts_slot slot, ts_space space, uint64_t address, vo
 
 const char *cuda_read_memory(ts_slot slot, ts_space space, uint64_t address, void *into,
                              uint32_t size) {
+    if (address > UINT64_MAX - size) // The reader of dumps crashes on a range that wraps.
+        return "cannot access memory";
     cuda_result result = read_space(slot, space, address, into, size);
     if (result == CUDA_NOT_DEVICE_MEMORY && address >= NULL_PAGE)
         return ts_ask_host; // It may be the host's pinned memory.
