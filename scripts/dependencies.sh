@@ -60,3 +60,13 @@ need_ruff() {
     from_conda_forge ruff ruff
     RUFF=$tools/ruff/bin/ruff
 }
+
+# Sets CUDA_INCLUDE, the folder of CUDA's headers. The tests compile them with the host's compiler.
+need_cuda_headers() {
+    CUDA_INCLUDE=${CUDA_INCLUDE:-/usr/local/cuda/include}
+    if [[ ! -e $CUDA_INCLUDE/cuda_fp4.h ]]; then
+        from_conda_forge cuda-headers-13.0 'cuda-cudart-dev_linux-64=13.0' 'cuda-crt-dev_linux-64=13.0'
+        CUDA_INCLUDE=$tools/cuda-headers-13.0/targets/x86_64-linux/include
+    fi
+    export CUDA_INCLUDE
+}
