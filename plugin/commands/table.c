@@ -20,6 +20,7 @@ const ts_option_spec ts_options[TS_OPTION_COUNT] = {
     X(triage)                                                                                      \
     X(flag)                                                                                        \
     X(unflag)                                                                                      \
+    X(array)                                                                                       \
     X(run_to)                                                                                      \
     X(freeze)                                                                                      \
     X(thaw)

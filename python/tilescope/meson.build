@@ -4,6 +4,7 @@ foreach source : [
   'gdb_focus.py',
   'gdb_host.py',
   'gdb_locations.py',
+  'gdb_printers.py',
   'gdb_values.py',
 ]
   fs.copyfile(source)

@@ -11,6 +11,7 @@
 #include "targets/cuda/reads.h"
 #include "targets/cuda/signals.h"
 #include "targets/cuda/snapshot.h"
+#include "targets/cuda/survey.h"
 #include "targets/cuda/travel.h"
 #include "targets/cuda/variables.h"
 #include "targets/cuda/wrappers.h"
@@ -60,6 +61,8 @@ ts_error ts_open_target(void) {
             .mbarrier_state = cuda_mbarrier_state,
             .register_count = cuda_register_count,
             .locate_register = cuda_locate_register,
+            .read = cuda_read_memory,
+            .survey = cuda_survey,
             .travel = cuda_travel,
             .hold = cuda_hold,
         };
