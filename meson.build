@@ -18,7 +18,10 @@ add_project_arguments(
 # GPU hosts often allow no installs, so only glibc and libelf are linked dynamically.
 libraries = [
   dependency('libelf'),
+  dependency('liblz4', static: true),
   dependency('libutf8proc', static: true),
+  dependency('libzstd', static: true),
+  dependency('dl'),
   dependency('threads'),
   compiler.find_library('m'),
 ]

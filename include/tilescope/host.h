@@ -68,6 +68,28 @@ typedef struct {
     size_t count;
 } ts_breakpoints;
 
+// Whether a breakpoint was bound to GPU code at any time in the latest run.
+typedef enum { TS_HISTORY_UNKNOWN, TS_NEVER_ON_GPU, TS_WAS_ON_GPU } ts_gpu_history;
+
+// A breakpoint as it was asked for, whether or not it has an address.
+typedef struct {
+    int number; // Below 0 for one that the user does not see.
+    const char *location;
+    bool is_enabled, is_pending;
+    uint32_t hits;
+    ts_gpu_history history;
+} ts_request;
+
+typedef struct {
+    ts_request *items;
+    size_t count;
+} ts_requests;
+
+typedef struct {
+    const char **items;
+    size_t count;
+} ts_paths;
+
 typedef struct {
     ts_error (*state)(ts_host_state *state);
     ts_screen (*screen)(void);
@@ -105,6 +127,11 @@ typedef struct {
     // An empty location means the cursor.
     ts_error (*resolve)(const char *location, ts_addresses *addresses);
     ts_error (*breakpoints)(ts_breakpoints *breakpoints);
+    ts_error (*requests)(ts_requests *requests);
+    // Where a breakpoint would go, with mangled names and whole paths. It sets none.
+    ts_error (*decode)(const char *location, ts_frames *places);
+    // The executable, and then all other files of code that the debugger has loaded.
+    ts_error (*program_files)(ts_paths *paths);
     // Disables the user's breakpoints at this address and tells whether there were any. For 0, it
     // enables them again.
     bool (*mute_breakpoints)(uint64_t address);

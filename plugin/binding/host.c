@@ -185,6 +185,39 @@ static ts_error breakpoints(ts_breakpoints *list) {
     return NULL;
 }
 
+static ts_error requests(ts_requests *list) {
+    *list = (ts_requests){0};
+    TS_ASK("requests", "()");
+    PyObject *item;
+    EACH_ANSWER (item) {
+        ts_request *added = TS_PUSH(ts_scratch, *list);
+        int is_enabled, is_pending;
+        TS_TRY(ts_unpack(item, "iO&ppII", &added->number, ts_from_str, &added->location,
+                         &is_enabled, &is_pending, &added->hits, &added->history));
+        added->is_enabled = is_enabled;
+        added->is_pending = is_pending;
+    }
+    return NULL;
+}
+
+static ts_error decode(const char *location, ts_frames *places) {
+    *places = (ts_frames){0};
+    TS_ASK("decode", "(O&)", TEXT(location));
+    PyObject *item;
+    EACH_ANSWER (item)
+        TS_TRY(unpack_frame(item, TS_PUSH(ts_scratch, *places)));
+    return NULL;
+}
+
+static ts_error program_files(ts_paths *paths) {
+    *paths = (ts_paths){0};
+    TS_ASK("program_files", "()");
+    PyObject *item;
+    EACH_ANSWER (item)
+        *TS_PUSH(ts_scratch, *paths) = string_in(item) ?: "";
+    return NULL;
+}
+
 static bool mute_breakpoints(uint64_t address) {
     TS_QUESTION(question);
     ts_ask(&question, "mute_breakpoints", "(K)", address);
@@ -223,6 +256,9 @@ const ts_host_ops ts_python_host = {
     .code_file = code_file,
     .resolve = resolve,
     .breakpoints = breakpoints,
+    .requests = requests,
+    .decode = decode,
+    .program_files = program_files,
     .mute_breakpoints = mute_breakpoints,
     .step_quietly = step_quietly,
     .announce = announce,

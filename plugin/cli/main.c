@@ -1,5 +1,7 @@
 // The tilescope program.
+#include "cli/doctor.h"
 #include "commands/help.h"
+#include "doctor/gpu.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -10,6 +12,8 @@
 static const char USAGE[] =
     "Usage: tilescope COMMAND\n"
     "\n"
+    "  doctor [--json] [PROGRAM]\n"
+    "               Say why GPU debugging will not work, and how to mend it.\n"
     "  init gdb     Print the line that loads Tilescope, for .gdbinit or .cuda-gdbinit.\n"
     "  reference    Print the reference of the `tile` commands, as Markdown.\n";
 
@@ -34,8 +38,13 @@ static void run(void *context) {
     invocation *call = context;
     const char *command = call->count > 1 ? call->words[1] : "";
     ts_error error = NULL;
+    bool has_failure = false;
     if (ts_equal(command, "init"))
         error = print_init_line(call->count == 3 ? call->words[2] : NULL);
+    else if (ts_equal(command, "doctor"))
+        error = ts_run_doctor(call->words + 2, &has_failure);
+    else if (ts_equal(command, "probe"))
+        error = ts_probe(call->words[2], stdout);
     else if (ts_equal(command, "reference"))
         fputs(ts_reference_text(), stdout);
     else if (ts_equal(command, "--help") || ts_equal(command, "-h"))
@@ -44,7 +53,7 @@ static void run(void *context) {
         error = ts_errorf("There is no command \"%s\".\n%s", ts_excerpt(command), USAGE);
     if (error)
         fprintf(stderr, "tilescope: %s\n", error);
-    call->status = error ? 2 : 0;
+    call->status = error ? 2 : has_failure;
 }
 
 int main(int count, char **words) {

@@ -12,7 +12,8 @@ const ts_option_spec ts_options[TS_OPTION_COUNT] = {
     X(undisplay)                                                                                   \
     X(run_to)                                                                                      \
     X(freeze)                                                                                      \
-    X(thaw)
+    X(thaw)                                                                                        \
+    X(doctor)
 
 #define DECLARE(name) extern const ts_command ts_##name##_command;
 #define LIST(name) &ts_##name##_command,

@@ -27,12 +27,41 @@ def _user_breakpoints() -> list[gdb.Breakpoint]:
     return [each for each in gdb.breakpoints() if each.enabled and each.type in code]
 
 
+class _GpuHistory:
+    """Which breakpoints have been in GPU code. GDB forgets that when the program ends."""
+
+    UNKNOWN, NEVER_ON_GPU, WAS_ON_GPU = range(3)
+
+    def __init__(self) -> None:
+        self.by_number: dict[int, int] = {}
+        self._pid = 0
+        if not hasattr(gdb, "cuda"):
+            return
+        gdb.events.new_thread.connect(self._notice_run)
+        gdb.events.breakpoint_created.connect(self._notice_places)
+        gdb.events.breakpoint_modified.connect(self._notice_places)
+
+    def _notice_run(self, event: gdb.ThreadEvent) -> None:
+        if event.inferior_thread.ptid[0] != self._pid:
+            self._pid = event.inferior_thread.ptid[0]
+            self.by_number = {each.number: self.NEVER_ON_GPU for each in gdb.breakpoints()}
+
+    def _notice_places(self, changed: gdb.Breakpoint) -> None:
+        if gdb.selected_inferior().pid and self.by_number.get(changed.number) != self.WAS_ON_GPU:
+            holder = gdb.current_progspace().objfile_for_address
+            files = [holder(place.address) for place in changed.locations]
+            # cuda-gdb keeps the loaded cubins in a temporary folder of this name.
+            on_gpu = any(file and "/cuda-dbg/" in file.filename for file in files)
+            self.by_number[changed.number] = self.WAS_ON_GPU if on_gpu else self.NEVER_ON_GPU
+
+
 class Host:
     def __init__(self) -> None:
         self.from_tty = False
         self._loan: gdb_focus.Loan | None = None
         self._types = Types()
         self._muted: list[gdb.BreakpointLocation] = []
+        self._history = _GpuHistory()
 
     def state(self) -> tuple[bool, bool, bool, bool, bool, int]:
         inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
@@ -176,6 +205,34 @@ class Host:
             for place in each.locations
             if place.enabled
         ]
+
+    def requests(self) -> list[tuple[int, str, bool, bool, int, int]]:
+        return [
+            (
+                each.number,
+                each.location,
+                each.enabled,
+                each.pending,
+                each.hit_count,
+                self._history.by_number.get(each.number, _GpuHistory.UNKNOWN),
+            )
+            for each in gdb.breakpoints()
+            if each.type in (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT) and each.location
+        ]
+
+    def decode(self, location: str) -> list[Frame]:
+        places: list[Frame] = []
+        for line in gdb.decode_line(location)[1] or ():
+            block = gdb.current_progspace().block_for_pc(line.pc) if line.pc else None
+            while block and not block.function:
+                block = block.superblock
+            function = block.function.linkage_name if block else None
+            file = line.symtab.fullname() if line.symtab else None
+            places.append((function, file, line.line, line.pc or 0, 0))
+        return places
+
+    def program_files(self) -> list[str]:
+        return [each.filename for each in gdb.objfiles() if each.is_file and not each.owner]
 
     def mute_breakpoints(self, address: int) -> bool:
         for place in self._muted:

@@ -1,0 +1,79 @@
+#include "doctor/doctor.h"
+
+#include "doctor/child.h"
+#include "doctor/debuggee.h"
+#include "doctor/debugger.h"
+#include "doctor/program_checks.h"
+#include "doctor/system.h"
+#include "doctor/unbound.h"
+
+#include <unistd.h>
+
+static ts_error check_machine(ts_checks *checks, const char *const *environment,
+                              ts_platform *platform) {
+    ts_driver driver;
+    TS_TRY(ts_ask_driver(environment, &driver));
+    if (platform->gpus.count && !driver.gpus.count) {
+        ts_add_check(checks, "gpu", TS_OK, "The program is using %s.",
+                     ts_gpus_text(&platform->gpus));
+        ts_add_check(checks, "driver", TS_WARN,
+                     "It works for the program, but showed a second process no GPU, so the rest is "
+                     "unknown. Ask again when the program has ended.");
+    } else {
+        ts_check_driver(checks, &driver);
+        platform->gpus = platform->gpus.count ? platform->gpus : driver.gpus;
+    }
+    platform->driver = driver.release;
+    ts_check_ptrace(checks);
+    return NULL;
+}
+
+ts_error ts_examine_program(const char *program, ts_checks *checks) {
+    ts_strings files = {0};
+    if (program) {
+        const char *path = access(program, F_OK) ? ts_find_program(program) ?: program : program;
+        TS_TRY(ts_check_program_file(path));
+        *TS_PUSH(ts_scratch, files) = path;
+        TS_TRY(ts_add_libraries(path, &files));
+    }
+    ts_platform platform = {0};
+    TS_TRY(ts_check_debugger(checks, &platform.debugger));
+    TS_TRY(check_machine(checks, NULL, &platform));
+    return ts_check_program(checks, &files, &platform);
+}
+
+// This machine's driver plays no part in a core dump or a remote program.
+static void check_distant_gpus(ts_checks *checks, const ts_host_state *state, const ts_gpus *gpus) {
+    if (gpus->count)
+        ts_add_check(checks, "gpu", TS_OK, "The %s %s.",
+                     state->is_dump ? "dump is from" : "remote program is using",
+                     ts_gpus_text(gpus));
+    else
+        ts_add_check(checks, "gpu", TS_WARN, "Unknown. %s",
+                     state->is_dump ? "Open the GPU's dump with `target cudacore FILE`."
+                                    : "Run `tilescope doctor` on the remote machine.");
+}
+
+ts_error ts_examine_debuggee(const char *operand, ts_checks *checks) {
+    ts_checks breakpoints = {0};
+    ts_host_state state;
+    ts_strings files = {0};
+    ts_platform platform = {0};
+    // First, so that a bad operand fails at once.
+    TS_TRY(ts_check_breakpoints(&breakpoints, operand));
+    TS_TRY(ts_host->state(&state));
+    TS_TRY(ts_debuggee_files(&files));
+    TS_TRY(ts_debuggee_gpus(&platform.gpus));
+    TS_TRY(ts_check_debugger(checks, &platform.debugger));
+    if (state.is_dump || state.is_remote) {
+        check_distant_gpus(checks, &state, &platform.gpus);
+    } else {
+        const char *const *environment;
+        TS_TRY(ts_debuggee_environment(&environment));
+        TS_TRY(check_machine(checks, environment, &platform));
+    }
+    TS_TRY(ts_check_program(checks, &files, &platform));
+    TS_EACH (check, breakpoints)
+        *TS_PUSH(ts_scratch, *checks) = *check;
+    return NULL;
+}

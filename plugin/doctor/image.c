@@ -1,0 +1,239 @@
+#include "doctor/image.h"
+
+#include "targets/cuda/lines.h"
+
+#include <ctype.h>
+#include <gelf.h>
+#include <limits.h>
+#include <stdlib.h>
+
+enum { KERNEL_SYMBOL = 0x10, FIRST_ABI_WITH_SHIFTED_FLAGS = 8 };
+
+Elf_Scn *ts_section_named(Elf *elf, const char *name) {
+    size_t names;
+    GElf_Shdr header;
+    if (elf_getshdrstrndx(elf, &names))
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) &&
+            ts_equal(elf_strptr(elf, names, header.sh_name), name))
+            return section;
+    return NULL;
+}
+
+cuda_section ts_section_bytes(Elf_Scn *section) {
+    Elf_Data *data = elf_rawdata(section, NULL);
+    return data && data->d_buf ? (cuda_section){data->d_buf, data->d_size} : (cuda_section){0};
+}
+
+uint32_t ts_cubin_architecture(cuda_section code) {
+    Elf64_Ehdr header = {0};
+    memcpy(&header, code.bytes, TS_MIN(sizeof header, code.size));
+    bool shifted = header.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_SHIFTED_FLAGS;
+    return header.e_flags >> (shifted ? 8 : 0) & 0xff;
+}
+
+// A full demangler would need libstdc++, which a copied build cannot count on.
+const char *ts_plain_name(const char *symbol) {
+    if (!ts_starts_with(symbol, "_Z"))
+        return symbol;
+    bool is_nested = symbol[2] == 'N';
+    const char *at = symbol + 2 + strspn(symbol + 2, "NKL");
+    ts_text name = {0};
+    while (isdigit((unsigned char)*at) && (is_nested || !name.length)) {
+        char *part;
+        size_t length = strtoul(at, &part, 10);
+        if (strnlen(part, length) < length)
+            break;
+        if (!ts_starts_with(part, "_GLOBAL__N") && !ts_starts_with(part, "_INTERNAL_"))
+            ts_addf(&name, "%s%.*s", name.length ? "::" : "", (int)length, part);
+        at = part + length;
+    }
+    return name.length ? name.data : symbol;
+}
+
+// The debugger's whole paths say where a source is now, which need not be where it was compiled.
+static bool is_named(const char *name, const char *recorded) {
+    char real[PATH_MAX];
+    if (ts_names_file(name, recorded))
+        return true;
+    return *name == '/' && ts_equal(basename(name), basename(recorded)) &&
+           (!realpath(recorded, real) || ts_equal(real, name));
+}
+
+// PTX has octal escapes for the bytes beyond ASCII, and ptxas copies them into the cubin.
+static const char *unescaped(const char *text) {
+    ts_text path = {0};
+    for (const char *at = text; *at; at++) {
+        char byte = *at;
+        if (byte == '\\' && strspn(at + 1, "01234567") >= 3) {
+            byte = (char)strtoul(ts_substring(ts_scratch, at + 1, 3), NULL, 8);
+            at += 3;
+        }
+        ts_add_bytes(&path, &byte, 1);
+    }
+    return ts_string(&path);
+}
+
+// Tells whether this is the file whose lines are wanted.
+static bool add_source(ts_program *program, const char *recorded) {
+    const char *path = unescaped(recorded);
+    void **known = ts_map_at(ts_scratch, &program->known_sources, path, strlen(path));
+    if (!*known)
+        *known = (void *)(*TS_PUSH(ts_scratch, program->sources) = path);
+    return program->wanted_file && is_named(program->wanted_file, path);
+}
+
+static void add_line(ts_program *program, uint32_t line, const char *symbol) {
+    if (line)
+        *TS_PUSH(ts_scratch, program->lines) = (ts_gpu_line){line, symbol};
+}
+
+typedef struct {
+    ts_arena *arena;
+    ts_program *program;
+    TS_LIST(const char *) symbols; // By index. NULL for all but functions.
+    ts_map is_wanted;              // By the addresses of a row's directory and file.
+} cubin;
+
+static void read_functions(Elf *elf, cubin *cubin, ts_module *module) {
+    Elf_Scn *table = ts_section_named(elf, ".symtab");
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    Elf_Data *data = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
+    for (int index = 0; data && gelf_getsym(data, index, &symbol); index++) {
+        bool is_defined = GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
+        const char *name = is_defined ? elf_strptr(elf, header.sh_link, symbol.st_name) : NULL;
+        // Optimised code has a copy of a function for each kernel, named $KERNEL$FUNCTION.
+        name = ts_keep(ts_scratch, name && *name == '$' ? strrchr(name, '$') + 1 : name);
+        *TS_PUSH(cubin->arena, cubin->symbols) = name;
+        if (name)
+            *TS_PUSH(ts_scratch, module->functions) =
+                (ts_gpu_function){name, symbol.st_other & KERNEL_SYMBOL};
+    }
+}
+
+// Until it is loaded, every function is at address 0. This puts each at its symbol's index << 32.
+static void relocate(Elf *elf, const char *name, size_t entry_size, cuda_section lines) {
+    cuda_reader entries = cuda_read_section(ts_section_bytes(ts_section_named(elf, name)));
+    while (cuda_has_more(&entries)) {
+        cuda_reader entry = cuda_take_part(&entries, entry_size);
+        uint64_t offset = cuda_take_fixed(&entry, 8);
+        uint64_t address = ELF64_R_SYM(cuda_take_fixed(&entry, 8)) << 32;
+        if (!entry.failed && offset < lines.size && lines.size - offset >= sizeof address)
+            memcpy((uint8_t *)lines.bytes + offset, &address, sizeof address);
+    }
+}
+
+static void visit_row(const cuda_line_row *row, void *context) {
+    static const bool answers[] = {false, true};
+    cubin *cubin = context;
+    if (row->ends_sequence || !row->file)
+        return;
+    const char *key[] = {row->directory, row->file};
+    const bool **is_wanted =
+        (const bool **)ts_map_at(cubin->arena, &cubin->is_wanted, (const void *)key, sizeof key);
+    if (!*is_wanted) {
+        bool is_whole = *row->file == '/' || !row->directory || !*row->directory;
+        const char *path = is_whole ? row->file : ts_format("%s/%s", row->directory, row->file);
+        *is_wanted = &answers[add_source(cubin->program, path)];
+    }
+    uint64_t index = row->address >> 32;
+    if (**is_wanted)
+        add_line(cubin->program, row->line,
+                 index < cubin->symbols.count ? cubin->symbols.items[index] : NULL);
+}
+
+static ts_release toolkit_of(Elf *elf) {
+    static const char prefix[] = ", release ";
+    cuda_section note = ts_section_bytes(ts_section_named(elf, ".note.nv.tkinfo"));
+    // The NUL behind the image bounds this string.
+    const char *text = note.size ? memmem(note.bytes, note.size, prefix, strlen(prefix)) : NULL;
+    return text ? ts_release_after(text, prefix) : 0;
+}
+
+bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_module *module, ts_program *program) {
+    Elf *elf = elf_memory((char *)code.bytes, code.size);
+    GElf_Ehdr header;
+    bool is_sound = gelf_getehdr(elf, &header) && header.e_machine == EM_CUDA &&
+                    ts_section_named(elf, ".symtab");
+    if (is_sound) {
+        cubin cubin = {arena, program};
+        read_functions(elf, &cubin, module);
+        module->toolkit = toolkit_of(elf);
+        cuda_section lines = ts_section_bytes(ts_section_named(elf, ".debug_line"));
+        if (lines.size) {
+            bool has_variables = ts_section_named(elf, ".debug_info");
+            module->debug_info = has_variables ? TS_FULL_DEBUG_INFO : TS_LINES_ONLY;
+            lines.bytes = ts_copy(arena, lines.bytes, lines.size);
+            relocate(elf, ".rel.debug_line", sizeof(Elf64_Rel), lines);
+            relocate(elf, ".rela.debug_line", sizeof(Elf64_Rela), lines);
+            is_sound = cuda_each_line(lines, ts_section_bytes(ts_section_named(elf, ".debug_str")),
+                                      visit_row, &cubin);
+        }
+    }
+    elf_end(elf);
+    return is_sound;
+}
+
+// What follows the directive, if the line begins with it.
+static char *after_directive(char *line, const char *directive) {
+    size_t length = strlen(directive);
+    return ts_starts_with(line, directive) && isspace((unsigned char)line[length]) ? line + length
+                                                                                   : NULL;
+}
+
+// Reads `.visible .entry NAME(` and `.func (.param .b32 result) NAME(`, but no declaration.
+static const char *defined_function(char *line, bool *is_kernel) {
+    line = after_directive(line, ".visible") ?: after_directive(line, ".weak") ?: line;
+    line = (char *)ts_skip_space(line);
+    const char *entry = after_directive(line, ".entry");
+    const char *rest = entry ?: after_directive(line, ".func");
+    if (!rest)
+        return NULL;
+    rest = ts_skip_space(rest);
+    if (*rest == '(')
+        rest = ts_skip_space(strchr(rest, ')') ? strchr(rest, ')') + 1 : "");
+    size_t length = strcspn(rest, "( \t");
+    *is_kernel = entry;
+    return rest[length] == '(' ? ts_substring(ts_scratch, rest, length) : NULL;
+}
+
+static const char *unquoted(const char *text) {
+    const char *first = strchr(text, '"'), *last = strrchr(text, '"');
+    return last > first ? ts_substring(ts_scratch, first + 1, last - first - 1) : "";
+}
+
+typedef struct {
+    uint32_t file;
+    ts_gpu_line place;
+} ptx_row;
+
+bool ts_read_ptx(ts_arena *arena, cuda_section code, ts_module *module, ts_program *program) {
+    TS_LIST(ptx_row) rows = {0};
+    ts_map wanted = {0}; // By file number. The files are named after the code that uses them.
+    const char *function = NULL, *target = NULL;
+    for (char *unread = (char *)code.bytes, *line; (line = strsep(&unread, "\n"));) {
+        line = (char *)ts_skip_space(line);
+        bool is_kernel;
+        const char *symbol = defined_function(line, &is_kernel);
+        char *place = after_directive(line, ".loc"), *source = after_directive(line, ".file");
+        target = target ?: after_directive(line, ".target");
+        if (symbol) {
+            *TS_PUSH(ts_scratch, module->functions) = (ts_gpu_function){symbol, is_kernel};
+            function = symbol;
+        } else if (place) {
+            uint32_t file = strtoul(place, &place, 10);
+            *TS_PUSH(arena, rows) = (ptx_row){file, {strtoul(place, NULL, 10), function}};
+        } else if (source && add_source(program, unquoted(source))) {
+            uint32_t file = strtoul(source, NULL, 10);
+            *ts_map_at(arena, &wanted, &file, sizeof file) = line;
+        }
+    }
+    TS_EACH (row, rows)
+        if (*ts_map_at(arena, &wanted, &row->file, sizeof row->file))
+            add_line(program, row->place.line, row->place.symbol);
+    if (target && rows.count)
+        module->debug_info = strstr(target, "debug") ? TS_FULL_DEBUG_INFO : TS_LINES_ONLY;
+    return target;
+}

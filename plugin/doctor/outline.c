@@ -1,0 +1,101 @@
+#include "doctor/outline.h"
+
+#include <ctype.h>
+#include <string.h>
+
+typedef struct {
+    const char *at;
+    uint32_t line;
+} scanner;
+
+static void skip_to(scanner *scan, const char *end) {
+    for (; scan->at < end; scan->at++)
+        scan->line += *scan->at == '\n';
+}
+
+// Past `closer`, unless a backslash comes before it. No further than the end of the line.
+static const char *past(const char *at, char closer) {
+    while (*at && *at != closer && *at != '\n')
+        at += 1 + (*at == '\\' && at[1]);
+    return at + (*at != '\0');
+}
+
+static bool is_in_word(char character) {
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+// A word or one other character, and "" at the end. Comments, literals and directives are skipped.
+static const char *next_token(scanner *scan) {
+    for (const char *at; *(at = scan->at);) {
+        if (ts_starts_with(at, "/*")) {
+            const char *end = strstr(at + 2, "*/");
+            skip_to(scan, end ? end + 2 : at + strlen(at));
+        } else if (ts_starts_with(at, "//") || *at == '#') {
+            skip_to(scan, past(at, '\n'));
+        } else if (*at == '"' || *at == '\'') {
+            skip_to(scan, past(at + 1, *at));
+        } else if (isspace((unsigned char)*at)) {
+            skip_to(scan, at + 1);
+        } else {
+            do
+                scan->at++;
+            while (is_in_word(*at) &&
+                   (is_in_word(*scan->at) || (isdigit((unsigned char)*at) && *scan->at == '\'')));
+            return ts_substring(ts_scratch, at, scan->at - at);
+        }
+    }
+    return "";
+}
+
+// Moves past the bracket that closes the one just read.
+static void skip_nested(scanner *scan, char opener, char closer) {
+    const char *token;
+    for (size_t depth = 1; depth && *(token = next_token(scan));)
+        depth += (*token == opener) - (*token == closer);
+}
+
+// Attributes such as __launch_bounds__(256) look like a function's name and parameters.
+static bool can_name_function(const char *word) {
+    return is_in_word(*word) && !ts_starts_with(word, "__") && !ts_equal(word, "alignas") &&
+           !ts_equal(word, "decltype");
+}
+
+ts_outline ts_outline_of(const char *source) {
+    ts_outline outline = {0};
+    scanner scan = {source, 1};
+    TS_LIST(bool) scopes = {0}; // Of each open class or namespace: whether it is in a template.
+    ts_definition next = {0};
+    const char *word = "";
+    for (const char *token; *(token = next_token(&scan));) {
+        bool is_in_template = scopes.count && scopes.items[scopes.count - 1];
+        next.first_line = next.first_line ?: scan.line;
+        if (*token == '<' && !ts_equal(word, "operator")) {
+            next.is_template |= ts_equal(word, "template") && *ts_skip_space(scan.at) != '>';
+            if (!next.name && !ts_equal(word, "="))
+                skip_nested(&scan, '<', '>');
+        } else if (*token == '(') {
+            next.name = next.name ?: can_name_function(word) ? word : NULL;
+            skip_nested(&scan, '(', ')');
+        } else if (*token == '{' && next.name) {
+            skip_nested(&scan, '{', '}');
+            next.last_line = scan.line;
+            next.is_template |= is_in_template;
+            *TS_PUSH(ts_scratch, outline.definitions) = next;
+        } else if (*token == '{') {
+            *TS_PUSH(ts_scratch, scopes) = is_in_template || next.is_template;
+        } else if (*token == '}') {
+            scopes.count -= scopes.count > 0;
+        } else if (*token == '=' || (is_in_word(*token) && !ts_equal(word, "operator"))) {
+            // After an = come expressions, in which < opens nothing and no word names a function.
+            word = ts_equal(word, "=") || ts_equal(word, "operator") ? word : token;
+            next.is_kernel |= ts_equal(token, "__global__");
+            next.is_device |= ts_equal(token, "__device__");
+        }
+        if (strchr(";{}", *token)) {
+            next = (ts_definition){0};
+            word = "";
+        }
+    }
+    outline.lines = scan.line - (scan.at == source || scan.at[-1] == '\n');
+    return outline;
+}
