@@ -66,7 +66,9 @@ static const char *unescaped(const char *text) {
     ts_text path = {0};
     for (const char *at = text; *at; at++) {
         char byte = *at;
-        if (byte == '\\' && strspn(at + 1, "01234567") >= 3) {
+        // In a file's own name, ptxas takes the last backslash for the end of the folder.
+        bool is_mistaken = byte == '/' && at - text >= 4 && at[-4] == '\\' && !strchr(at + 1, '/');
+        if ((byte == '\\' || is_mistaken) && strspn(at + 1, "01234567") >= 3) {
             byte = (char)strtoul(ts_substring(ts_scratch, at + 1, 3), NULL, 8);
             at += 3;
         }

@@ -26,8 +26,6 @@ static void close_file(Elf **elf) {
     elf_end(*elf);
 }
 
-#define OPEN_FILE(name) __attribute__((cleanup(close_file))) Elf *name = NULL
-
 static ts_error open_file(const char *path, Elf **elf) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
@@ -48,7 +46,7 @@ static cuda_section whole_file(Elf *elf) {
 }
 
 ts_error ts_check_program_file(const char *path) {
-    OPEN_FILE(elf);
+    __attribute__((cleanup(close_file))) Elf *elf = NULL;
     ts_error error = open_file(path, &elf);
     if (!error && elf_kind(elf) != ELF_K_ELF && !ts_is_fatbin(whole_file(elf)))
         error = "it is not an ELF file";
@@ -143,7 +141,7 @@ static void read_bare_cubin(const survey *survey, cuda_section bytes) {
 }
 
 static ts_error read_file(const survey *survey, bool wants_cubins) {
-    OPEN_FILE(elf);
+    __attribute__((cleanup(close_file))) Elf *elf = NULL;
     if (open_file(survey->path, &elf))
         return NULL;
     GElf_Ehdr header;

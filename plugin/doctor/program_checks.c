@@ -5,6 +5,8 @@
 #include "doctor/sources.h"
 #include "tilescope/host.h"
 
+#include <ctype.h>
+
 enum { MOST_NAMED = 3 };
 
 #define ADD_FLAGS "Compile with `nvcc -g -G`"
@@ -77,7 +79,7 @@ static const char *misfit(const ts_module *module, const ts_gpu *gpu, ts_release
     return NULL;
 }
 
-static void check_architecture(ts_checks *checks, const ts_program *program,
+static void check_architecture(ts_checks *checks, const char *main_file, const ts_program *program,
                                const ts_platform *platform) {
     const ts_gpu *unfit = NULL, *fit = NULL;
     const char *why = NULL;
@@ -85,14 +87,20 @@ static void check_architecture(ts_checks *checks, const ts_program *program,
     TS_EACH (gpu, platform->gpus) {
         if (!gpu->architecture)
             continue;
-        const char *first = NULL;
+        // Libraries often have modules for one kind of GPU, and choose among them as they run.
+        bool has_code = false, lacks_own_code = false;
         TS_EACH (module, program->modules) {
             const ts_image *image = ts_image_for(&module->images, gpu->architecture);
-            first = first ?: misfit(module, gpu, platform->driver);
+            const char *reason = misfit(module, gpu, platform->driver);
+            if (reason && !lacks_own_code) {
+                why = reason;
+                unfit = gpu;
+                lacks_own_code = ts_equal(module->file, main_file);
+            }
+            has_code |= !reason;
             is_compiled_late |= image && image->kind == TS_PTX;
         }
-        *(first ? &unfit : &fit) = gpu;
-        why = first ?: why;
+        fit = has_code && !lacks_own_code ? gpu : fit;
     }
     const char *held = images_text(program->modules.items, program->modules.count);
     if (unfit)
@@ -154,19 +162,32 @@ static void check_debug_info(ts_checks *checks, const ts_program *program) {
                  ts_string(&text));
 }
 
+static bool is_ascii(const char *name) {
+    while (*name && isascii(*name))
+        name++;
+    return !*name;
+}
+
 static ts_error check_sources(ts_checks *checks, const ts_program *program) {
     ts_source_path search;
     TS_TRY(ts_read_source_path(&search));
-    ts_strings missing = {0};
+    ts_strings missing = {0}, garbled = {0};
     TS_EACH (source, program->sources)
         if (!ts_find_source(&search, *source))
             *TS_PUSH(ts_scratch, missing) = *source;
+        else if (!is_ascii(basename(*source)))
+            *TS_PUSH(ts_scratch, garbled) = basename(*source);
     size_t count = program->sources.count;
     if (missing.count)
         ts_add_check(checks, "sources", TS_WARN,
                      "Missing: %s. In the debugger, use `directory FOLDER` or `set substitute-path "
                      "OLD NEW`.",
                      ts_some_of(&missing, MOST_NAMED));
+    else if (garbled.count)
+        ts_add_check(checks, "sources", TS_WARN,
+                     "nvcc garbles file names beyond ASCII, so cuda-gdb cannot find the GPU code's "
+                     "lines. Rename %s.",
+                     ts_some_of(&garbled, MOST_NAMED));
     else if (count)
         ts_add_check(checks, "sources", TS_OK, "Found the GPU code's %s.",
                      ts_plural(count, "source file"));
@@ -203,7 +224,7 @@ ts_error ts_check_program(ts_checks *checks, const ts_strings *files, const ts_p
         report_no_code(checks, files, &program);
         return NULL;
     }
-    check_architecture(checks, &program, platform);
+    check_architecture(checks, files->items[0], &program, platform);
     check_debug_info(checks, &program);
     return check_sources(checks, &program);
 }

@@ -180,6 +180,7 @@ def test_kernels_in_a_library_and_mixed_builds(doctor, build, tmp_path):
     check = doctor(tmp_path / "a.out")["device-debug-info"]
     expect(check, "warn", "Without debug info: ")
     assert "in libplain.so" in check["message"] and "a.out" not in check["message"]
+    expect(doctor(tmp_path / "a.out", FAKE_SM=86)["architecture"], "fail", "own in a.out")
 
 
 @pytest.mark.parametrize(
@@ -267,6 +268,12 @@ def test_moved_sources(doctor, build, tmp_path, code):
         debugger(f'set substitute-path "{old}" "{new}"')
         assert by_id(debugger.json("doctor"))["sources"]["status"] == "ok"
         assert reason(debugger, f"'{new}/{SOURCE}':{line_of(SOURCE, 'IDLE')}") == "not-running"
+
+
+def test_a_file_name_that_nvcc_garbles(doctor, build, tmp_path):
+    (tmp_path / "é.cu").write_text("__global__ void work() {}\n")
+    subprocess.run(f"nvcc {DEBUG} -cubin é.cu -o cubin".split(), cwd=tmp_path, check=True)
+    expect(doctor(tmp_path / "cubin")["sources"], "warn", "Rename é.cu")
 
 
 def reason(debugger, operand):
