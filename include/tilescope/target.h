@@ -134,6 +134,7 @@ typedef struct {
     ts_fault *items;
     size_t count;
 } ts_faults;
+
 // What is known of the memory at an address.
 typedef struct {
     ts_space space; // TS_GENERIC when that cannot be told.

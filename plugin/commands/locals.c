@@ -1,7 +1,7 @@
 // Watch tables whose columns Tilescope chooses.
 #include "commands/tables.h"
 #include "engine/autos.h"
-#include "model/qualifiers.h"
+#include "model/numbers.h"
 #include "report/watch.h"
 
 #include <ctype.h>
@@ -77,8 +77,10 @@ static ts_error run_registers(ts_call *call) {
     if (!request.expressions.count)
         TS_TRY(all_registers(&call->selector, &request.expressions));
     const char *type = ts_given(call, TS_OPTION_TYPE);
-    if (type)
-        TS_TRY(ts_register_type(type, &request.register_type));
+    request.register_type = type ? ts_number_type(type).type : NULL;
+    if (type && (!request.register_type || request.register_type->size > 4))
+        return ts_errorf("A register cannot be read as \"%s\". Give a type of up to 32 bits, such as "
+                         "float, half, half2, bf16, e4m3x4, int or u16.", ts_excerpt(type));
     TS_TRY(ts_watch_threads(&request, &watch));
     watch.is_transposed = !*call->operand;
     return ts_show_table(call, &watch);

@@ -139,7 +139,7 @@ static ts_error read_run(const reading *job, uint64_t first, uint64_t last) {
     uint64_t size = first_bit_of(array, last) / 8 + array->element.type->size - offset;
     if (size <= LARGEST_READ) {
         TS_TRY(ts_host->check_interrupt());
-        const char *missing = ts_read_source(job->source, offset, job->buffer, size);
+        const char *missing = ts_source_lines(job->source, offset, job->buffer, size);
         if (missing == ts_interrupted)
             return missing;
         if (!missing) {
@@ -147,8 +147,8 @@ static ts_error read_run(const reading *job, uint64_t first, uint64_t last) {
             return NULL;
         }
         if (first == last || job->source->missing ||
-            (size <= PAGE && ts_read_source(job->source, offset, job->buffer, 1) &&
-             ts_read_source(job->source, offset + size - 1, job->buffer, 1))) {
+            (size <= PAGE && ts_source_lines(job->source, offset, job->buffer, 1) &&
+             ts_source_lines(job->source, offset + size - 1, job->buffer, 1))) {
             for (uint64_t index = first; index <= last; index++)
                 array->missing[job->base + index] = missing;
             return NULL;

@@ -96,7 +96,7 @@ ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {
     if (!frames.count || !frame->file || !frame->line)
         return "This code has no line information. Build with -G, or use `tile registers`.";
     ts_strings source = {0};
-    TS_TRY(ts_read_source(frame->file, &source));
+    TS_TRY(ts_source_lines(frame->file, &source));
     if (frame->line > source.count)
         return ts_errorf("%s is shorter than when the program was built. Rebuild it.", frame->file);
     uint32_t previous = frame->line - 1;

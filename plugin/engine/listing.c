@@ -140,7 +140,7 @@ static ts_error finish_unit(const ts_census *census, draft *unit, uint64_t centr
         return fill_in_code(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), listed);
     }
     ts_strings source = {0};
-    listed->trouble = ts_read_source(unit->title, &source);
+    listed->trouble = ts_source_lines(unit->title, &source);
     unit->last = source.count;
     choose_lines(unit, centre, listed->trouble ? 0 : radius, listed);
     TS_EACH (line, listed->lines)

@@ -18,7 +18,7 @@ static const char *without_tabs(const char *line, size_t length) {
     return ts_string(&text);
 }
 
-ts_error ts_read_source(const char *file, ts_strings *lines) {
+ts_error ts_source_lines(const char *file, ts_strings *lines) {
     const char *path = ts_host->source_path(file);
     struct stat status;
     if (!stat(path, &status) && (!S_ISREG(status.st_mode) || status.st_size > TS_MAX_SOURCE_BYTES))

@@ -180,7 +180,7 @@ static const ts_node *pointer_arithmetic(ts_operation operation, const ts_node *
 
 // GDB would round the other operand to the narrow format, which changes nothing for these.
 static bool compares_exactly_with_narrow(const ts_node *node) {
-    return is_narrow_float(node->type) ||
+    return (is_narrow_float(node->type) && node->type->size == 2) ||
            (node->operation == TS_CONSTANT && llabs((int64_t)node->constant) <= 256);
 }
 
@@ -205,7 +205,7 @@ const ts_node *ts_binary(ts_operation operation, const ts_node *left, const ts_n
         return NULL;
     if (operation == TS_SHIFT_LEFT || operation == TS_SHIFT_RIGHT)
         return apply(operation, promoted(left->type), ts_cast(promoted(left->type), left), right);
-    if (is_narrow_float(type) && compares && compares_exactly_with_narrow(left) &&
+    if (is_narrow_float(type) && type->size == 2 && compares && compares_exactly_with_narrow(left) &&
         compares_exactly_with_narrow(right))
         type = &ts_float;
     return apply(operation, compares ? &ts_bool : type, ts_cast(type, left), ts_cast(type, right));

@@ -112,8 +112,27 @@ const char *cuda_read_register(const ts_tile *tile, uint32_t thread, cuda_piece 
     }
 }
 
+// cuda-gdb's reader of dumps crashes on such a range.
+static bool wraps(uint64_t address, uint32_t size) {
+    return address > UINT64_MAX - size;
+}
+
+static cuda_result read_global_safely(CUDA_BYTES) {
+    return wraps(address, size) ? CUDA_BAD_ACCESS : cuda.read_global(address, into, size);
+}
+
+static cuda_result read_generic_safely(CUDA_LANE, CUDA_BYTES) {
+    return wraps(address, size) ? CUDA_BAD_ACCESS : cuda.read_generic(device, sm, warp, lane, address, into, size);
+}
+
+void cuda_guard_dump_reads(void) {
+    cuda_wrap(&(cuda_api){.read_global = read_global_safely, .read_generic = read_generic_safely});
+}
+
 static cuda_result read_space(ts_slot slot, ts_space space, uint64_t address, void *into,
                               uint32_t size) {
+    if (wraps(address, size))
+        return CUDA_BAD_ACCESS;
     switch (space) {
     case TS_GLOBAL:
         return cuda.read_global(address, into, size);
@@ -130,8 +149,6 @@ static cuda_result read_space(ts_slot slot, ts_space space, uint64_t address, vo
 
 const char *cuda_read_memory(ts_slot slot, ts_space space, uint64_t address, void *into,
                              uint32_t size) {
-    if (address > UINT64_MAX - size) // The reader of dumps crashes on a range that wraps.
-        return "cannot access memory";
     cuda_result result = read_space(slot, space, address, into, size);
     if (result == CUDA_NOT_DEVICE_MEMORY && address >= NULL_PAGE)
         return ts_ask_host; // It may be the host's pinned memory.

@@ -6,6 +6,9 @@
 #include "targets/cuda/register_map.h"
 #include "tilescope/target.h"
 
+// Keeps a wild pointer in an expression from crashing cuda-gdb's own evaluator.
+void cuda_guard_dump_reads(void);
+
 void cuda_forget_registers(void);
 uint32_t cuda_register_count(const ts_tile *tile);
 

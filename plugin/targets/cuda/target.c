@@ -66,6 +66,8 @@ ts_error ts_open_target(void) {
             .travel = cuda_travel,
             .hold = cuda_hold,
         };
+        if (state.is_dump)
+            cuda_guard_dump_reads();
         cuda_set_program(&state);
         cuda_forget_registers();
         TS_TRY(cuda_begin_snapshot(state.is_dump));
