@@ -70,7 +70,7 @@ def start_commands():
 class Debugger:
     """One cuda-gdb process, given commands as a user would type them."""
 
-    def __init__(self, *arguments, executable=CUDA_GDB, timeout=40, load=True):
+    def __init__(self, *arguments, executable=CUDA_GDB, timeout=25, load=True):
         self.timeout = timeout
         self.process = subprocess.Popen(
             [executable, "-nx", "-q", "-iex", "set prompt", *map(str, arguments)],

@@ -137,6 +137,11 @@ typedef struct {
     ts_error (*decode)(const char *location, ts_frames *places);
     // The executable, and then all other files of code that the debugger has loaded.
     ts_error (*program_files)(ts_paths *paths);
+    // Sets one of the user's breakpoints that leaves it to ts_should_stop whether to stop.
+    ts_error (*add_breakpoint)(const char *location, int *number, bool *is_pending);
+    // Runs the host's line. If that launches a kernel, it stops when the kernel begins. Else it
+    // gives the launch's error, or NULL if there was no launch.
+    ts_error (*run_into_launch)(const char **failure);
     // Disables the user's breakpoints at this address and tells whether there were any. For 0, it
     // enables them again.
     bool (*mute_breakpoints)(uint64_t address);

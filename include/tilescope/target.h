@@ -142,6 +142,29 @@ typedef struct {
     bool is_exact;  // Else `room` includes what the GPU added in rounding the allocation up.
 } ts_survey;
 
+// Where control can go from one instruction. Unused addresses are 0.
+typedef struct {
+    uint64_t next, branch, call;
+    bool returns, is_barrier, jumps_anywhere;
+} ts_flow;
+
+// The threads of one tile that have just hit a breakpoint.
+typedef struct {
+    const ts_tile *tile;
+    ts_mask threads;
+} ts_hit;
+
+typedef struct {
+    ts_hit *items;
+    size_t count;
+} ts_hits;
+
+// Says which breakpoints concern only some tiles, so that the others need not stop at them.
+typedef struct {
+    bool (*is_selective)(uint64_t address);
+    bool (*wants)(const ts_launch *launch, uint64_t tile);
+} ts_pursuer;
+
 typedef enum {
     TS_REACHED,
     TS_PARTIAL,
@@ -156,12 +179,15 @@ typedef enum {
 typedef struct {
     const ts_tile *tile;
     ts_addresses goals;
-    double patience; // Seconds that a loop which may be waiting is given.
+    // NULL, or each warp's own among the goals. Then only its active threads count as arriving.
+    const ts_addresses *goals_by_warp;
+    ts_addresses breakpoints;
+    ts_addresses departures; // The breakpoints that a warp which begins on one does not hit.
+    double patience;         // Seconds that a loop which may be waiting is given.
 
     ts_outcome outcome;
     const char *explanation; // NULL when the outcome says it all.
-    uint32_t culprit;        // The thread at the breakpoint or the fault.
-    uint64_t culprit_pc;
+    ts_mask culprits;        // The threads at a breakpoint, or the fault.
 } ts_journey;
 
 // Says what must not move.
@@ -180,13 +206,17 @@ typedef struct {
 
     ts_error (*waits)(struct ts_arena *arena, const ts_tile *tile, ts_waits *waits);
     ts_spin (*spin_at)(uint64_t pc);
-    // The inlined calls at an address, where the target knows more of them than the host. Functions
-    // come as symbols, and the outermost as NULL.
+    // The function at an address and those inlined there, as symbols. False where the host knows
+    // them as well.
     bool (*inlined_at)(uint64_t pc, ts_frames *frames);
     // The extent of the function at an address, and the size of its instructions.
     bool (*function_at)(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
 
+    ts_flow (*flow_at)(uint64_t pc);
+
     // A target that cannot tell leaves these NULL.
+    // It gives each hit once: `are_new` is false if nothing has run since the last call.
+    ts_error (*hits)(ts_hits *hits, bool *are_new);
     ts_error (*faults)(ts_faults *faults);
     bool (*mbarrier_state)(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
                            uint32_t *arrived);
@@ -226,3 +256,5 @@ void ts_after_stop(void);
 void ts_forget_target(void);
 // Drops what it has read of the program's code: some was loaded or unloaded.
 void ts_forget_code(void);
+// Needs no open target, nor even a program: call it again whenever code is loaded. NULL ends it.
+void ts_pursue(const ts_pursuer *pursuer);

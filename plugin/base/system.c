@@ -16,6 +16,20 @@ double ts_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+ts_error ts_read_text_file(const char *path, const char **text) {
+    struct stat status = {0};
+    if (!stat(path, &status) && (!S_ISREG(status.st_mode) || status.st_size > TS_MAX_TEXT_FILE))
+        return ts_errorf("%s is not a plain file of at most %d MB.", path, TS_MAX_TEXT_FILE >> 20);
+    char *bytes = ts_alloc(ts_scratch, status.st_size + 1, 1);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return ts_errorf("Cannot read %s: %s.", path, strerror(errno));
+    bytes[fread(bytes, 1, status.st_size, file)] = '\0';
+    fclose(file);
+    *text = bytes;
+    return NULL;
+}
+
 static bool write_whole(const char *path, const char *mode, const void *bytes, size_t size) {
     FILE *file = fopen(path, mode);
     if (!file)
@@ -24,9 +38,22 @@ static bool write_whole(const char *path, const char *mode, const void *bytes, s
     return !fclose(file) && written;
 }
 
+static const char *expanded(const char *path) {
+    return ts_starts_with(path, "~/") && getenv("HOME")
+               ? ts_format("%s%s", getenv("HOME"), path + 1)
+               : path;
+}
+
+static ts_error write_failure(const char *path) {
+    return ts_errorf("Cannot write %s: %s. Choose another path.", path, strerror(errno));
+}
+
+ts_error ts_append_file(const char *path, const char *text) {
+    return write_whole(expanded(path), "ae", text, strlen(text)) ? NULL : write_failure(path);
+}
+
 ts_error ts_write_file(const char *path, const void *bytes, size_t size) {
-    if (ts_starts_with(path, "~/") && getenv("HOME"))
-        path = ts_format("%s%s", getenv("HOME"), path + 1);
+    path = expanded(path);
     struct stat existing;
     // Renaming would replace a link, pipe or device instead of writing through it.
     bool in_place = !lstat(path, &existing) && !S_ISREG(existing.st_mode);
@@ -34,7 +61,7 @@ ts_error ts_write_file(const char *path, const void *bytes, size_t size) {
     if (write_whole(draft, in_place ? "we" : "wxe", bytes, size) &&
         (in_place || !rename(draft, path)))
         return NULL;
-    ts_error error = ts_errorf("Cannot write %s: %s. Choose another path.", path, strerror(errno));
+    ts_error error = write_failure(path);
     if (!in_place)
         unlink(draft);
     return error;

@@ -227,10 +227,7 @@ static ts_error requests(ts_requests *list) {
 static ts_error decode(const char *location, ts_frames *places) {
     *places = (ts_frames){0};
     TS_ASK("decode", "(O&)", TEXT(location));
-    PyObject *item;
-    EACH_ANSWER (item)
-        TS_TRY(unpack_frame(item, TS_PUSH(ts_scratch, *places)));
-    return NULL;
+    return unpack_frames(question, places);
 }
 
 static ts_error program_files(ts_paths *paths) {
@@ -239,6 +236,20 @@ static ts_error program_files(ts_paths *paths) {
     PyObject *item;
     EACH_ANSWER (item)
         *TS_PUSH(ts_scratch, *paths) = string_in(item) ?: "";
+    return NULL;
+}
+
+static ts_error add_breakpoint(const char *location, int *number, bool *is_pending) {
+    TS_ASK("add_breakpoint", "(O&)", TEXT(location));
+    int pending;
+    TS_TRY(ts_unpack(question.answer, "ip", number, &pending));
+    *is_pending = pending;
+    return NULL;
+}
+
+static ts_error run_into_launch(const char **failure) {
+    TS_ASK("run_into_launch", "()");
+    *failure = string_in(question.answer);
     return NULL;
 }
 
@@ -286,6 +297,8 @@ const ts_host_ops ts_python_host = {
     .requests = requests,
     .decode = decode,
     .program_files = program_files,
+    .add_breakpoint = add_breakpoint,
+    .run_into_launch = run_into_launch,
     .mute_breakpoints = mute_breakpoints,
     .step_quietly = step_quietly,
     .announce = announce,

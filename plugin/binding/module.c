@@ -1,5 +1,6 @@
 // The Python module tilescope._core: the debugger's way in.
 #include "binding/python.h"
+#include "commands/breakpoints.h"
 #include "commands/dispatch.h"
 #include "commands/help.h"
 #include "model/families.h"
@@ -132,9 +133,16 @@ static PyObject *is_sticky(PyObject *arguments) {
                                                    : NULL;
 }
 
+static PyObject *should_stop(PyObject *arguments) {
+    int number;
+    return PyArg_ParseTuple(arguments, "i", &number) ? PyBool_FromLong(ts_should_stop(number))
+                                                     : NULL;
+}
+
 // python/tilescope/_core.pyi describes these.
 #define FUNCTIONS(X)                                                                               \
-    X(attach) X(commands) X(run) X(complete) X(notify) X(family) X(decode) X(is_sticky)
+    X(attach)                                                                                      \
+    X(commands) X(run) X(complete) X(notify) X(should_stop) X(family) X(decode) X(is_sticky)
 
 #define DEFINE(name)                                                                               \
     static PyObject *enter_##name(PyObject *module, PyObject *arguments) {                         \

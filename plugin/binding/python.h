@@ -22,7 +22,7 @@ typedef struct {
 void ts_end_question(ts_question *question);
 
 #define TS_QUESTION(name)                                                                          \
-    __attribute__((cleanup(ts_end_question))) ts_question name = {PyGILState_Ensure(), NULL}
+    __attribute__((cleanup(ts_end_question), unused)) ts_question name = {PyGILState_Ensure(), NULL}
 
 // Calls a method of the host object. `arguments` is a Py_BuildValue format for a tuple.
 ts_error ts_ask(ts_question *question, const char *method, const char *arguments, ...);

@@ -125,6 +125,11 @@ ts_error ts_parse_call(const ts_command *command, const char *arguments, ts_call
         const char *start = ends_options ? cursor + 2 : cursor;
         cursor = ends_options ? start + strlen(start) : operand_end(start);
         const char *operand = ts_trim(start, cursor - start);
+        // A trace's options may stand between its location and its format.
+        if (*call->operand && *operand == '"' && command->operand == TS_LOCATION) {
+            call->operand = ts_format("%s %s", call->operand, operand);
+            continue;
+        }
         if (*operand && (*call->operand || command->operand == TS_NO_OPERAND))
             return ts_errorf("`tile %s` did not expect \"%s\". Put quotes around an option's value "
                              "that holds spaces.",

@@ -29,6 +29,8 @@
     X(PNG, "png", "FILE", "Write the matrix to this file as a picture.")                           \
     X(NPY, "npy", "FILE", "Write the matrix to this file for numpy.load.")                         \
     X(CSV, "csv", "FILE", "Write the whole table to this file.")                                   \
+    X(OUTPUT, "output", "FILE", "Write the lines to this text file.")                              \
+    X(JSONL, "jsonl", "FILE", "Write one JSON object for each thread to this file.")               \
     X(ALL, "all", NULL, "Fold and cut nothing.")                                                   \
     X(JSON, "json", NULL, "Print one JSON object on one line.")
 

@@ -1,6 +1,7 @@
 #include "commands/dispatch.h"
 
 #include "commands/arguments.h"
+#include "commands/breakpoints.h"
 #include "commands/displays.h"
 #include "commands/tables.h"
 
@@ -54,17 +55,20 @@ ts_error ts_run_command(const ts_command *command, const char *arguments) {
 
 void ts_notify(ts_event event) {
     if (event == TS_PROGRAM_GONE) {
+        ts_report_unhit();
         ts_forget_program();
         ts_forget_display_values();
         ts_forget_autos();
     } else if (event == TS_CODE_CHANGED) {
         ts_forget_code();
+        ts_arm_breakpoints();
     } else {
         ts_count_stop();
         // The stops that a command causes are its own to announce.
         if (ts_is_nested())
             return;
         ts_after_stop();
+        ts_report_matches();
         ts_draw_displays();
     }
 }

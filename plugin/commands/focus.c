@@ -1,5 +1,5 @@
 #include "engine/focus.h"
-#include "commands/command.h"
+#include "commands/focus.h"
 #include "engine/places.h"
 #include "model/names.h"
 
@@ -29,7 +29,7 @@ static ts_error move(ts_call *call) {
     return ts_focus_chosen(selector, by_thread ?: by_tile, !by_thread);
 }
 
-static ts_error describe(ts_call *call) {
+ts_error ts_describe_focus(ts_call *call) {
     ts_thread focused;
     ts_frame frame = {0};
     uint32_t kernel = 0;
@@ -65,7 +65,7 @@ static ts_error describe(ts_call *call) {
 static ts_error run_focus(ts_call *call) {
     TS_TRY(move(call));
     call->moved = TS_FOCUS_MOVED;
-    return describe(call);
+    return ts_describe_focus(call);
 }
 
 const ts_command ts_focus_command = {

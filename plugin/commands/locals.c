@@ -79,8 +79,10 @@ static ts_error run_registers(ts_call *call) {
     const char *type = ts_given(call, TS_OPTION_TYPE);
     request.register_type = type ? ts_number_type(type).type : NULL;
     if (type && (!request.register_type || request.register_type->size > 4))
-        return ts_errorf("A register cannot be read as \"%s\". Give a type of up to 32 bits, such as "
-                         "float, half, half2, bf16, e4m3x4, int or u16.", ts_excerpt(type));
+        return ts_errorf(
+            "A register cannot be read as \"%s\". Give a type of up to 32 bits, such as "
+            "float, half, half2, bf16, e4m3x4, int or u16.",
+            ts_excerpt(type));
     TS_TRY(ts_watch_threads(&request, &watch));
     watch.is_transposed = !*call->operand;
     return ts_show_table(call, &watch);

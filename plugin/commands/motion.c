@@ -1,5 +1,7 @@
 // The commands that move one tile.
-#include "commands/command.h"
+#include "commands/breakpoints.h"
+#include "commands/focus.h"
+#include "engine/focus.h"
 #include "report/run.h"
 
 #include <stdlib.h>
@@ -14,17 +16,65 @@ static ts_error read_patience(const ts_call *call, double *seconds) {
     return NULL;
 }
 
-static ts_error run_to(ts_call *call) {
-    double patience;
+// Without a stride, it runs to the operand.
+static ts_error move(ts_call *call, const ts_stride *stride) {
+    ts_run_request request = {&call->selector, .trace = ts_write_trace};
     ts_run_report report;
-    TS_TRY(read_patience(call, &patience));
-    TS_TRY(ts_run_to(&call->selector, call->operand, patience, &report));
+    TS_TRY(read_patience(call, &request.patience));
+    TS_TRY(stride ? ts_step_tile(&request, *stride, &report)
+                  : ts_run_to(&request, call->operand, &report));
     call->moved = TS_PROGRAM_MOVED;
     if (call->json)
         ts_run_json(call->json, &report);
     else
         ts_run_text(&call->page, &report);
     return NULL;
+}
+
+static ts_error run_to(ts_call *call) {
+    return move(call, NULL);
+}
+
+static ts_error run_next(ts_call *call) {
+    return move(call, &(ts_stride){TS_OVER_LINE});
+}
+
+static ts_error run_step(ts_call *call) {
+    return move(call, &(ts_stride){TS_INTO_LINE});
+}
+
+static ts_error run_barrier(ts_call *call) {
+    return move(call, &(ts_stride){TS_TO_BARRIER});
+}
+
+static ts_error run_enter(ts_call *call) {
+    ts_host_state state;
+    ts_slot slot;
+    TS_TRY(ts_host->state(&state));
+    if (!state.has_program || state.is_dump || ts_host->focused(&slot))
+        return "`tile enter` begins on a host line that launches a kernel. Stop there first.";
+    const char *failure;
+    TS_TRY(ts_host->run_into_launch(&failure));
+    ts_thread focused = {0};
+    if (!failure && !ts_look())
+        TS_TRY(ts_focused_thread(&focused));
+    if (!focused.tile) {
+        ts_host->announce(call->json, true);
+        if (failure)
+            return ts_errorf(
+                "The launch failed with %s. Check its grid, tile size and shared memory.", failure);
+        return "The line has run, but no kernel has begun. Use `tile enter` on the line of the "
+               "launch.";
+    }
+    // A kernel's entry only saves its arguments.
+    ts_frame place;
+    TS_TRY(ts_thread_frame(focused, &place));
+    if (!ts_target->immovable && place.line && place.pc == focused.tile->launch->entry) {
+        ts_run_request request = {&call->selector, 1, ts_write_trace};
+        TS_TRY(ts_step_tile(&request, TS_OVER_LINE, &(ts_run_report){0}));
+    }
+    call->moved = TS_PROGRAM_MOVED;
+    return ts_describe_focus(call);
 }
 
 #define MOTION_OPTIONS (TS_TAKES(TILE) | TS_TAKES(KERNEL) | TS_TAKES(TIMEOUT) | TS_TAKES(ALL))
@@ -43,4 +93,52 @@ const ts_command ts_run_to_command = {
         "and when the tile waits for one that is standing still.",
     .examples = {"ring_sum.cu:16", "--tile 7 helper", ""},
     .run = run_to,
+};
+
+const ts_command ts_next_command = {
+    .name = "next",
+    .options = MOTION_OPTIONS,
+    .summary = "Move the whole focused tile by one line, over calls.",
+    .details =
+        "No other tile moves. Each warp goes from the line of its active threads to the next line "
+        "that they reach. After a branch that splits a warp, its other threads are reported as "
+        "elsewhere; they run when the active ones wait for them, and stop at the same line if "
+        "they get there. The outcomes are those of `tile run-to`.",
+    .examples = {"", "--tile 3"},
+    .run = run_next,
+};
+
+const ts_command ts_step_command = {
+    .name = "step",
+    .options = MOTION_OPTIONS,
+    .summary = "Move the whole focused tile by one line, into calls.",
+    .details = "It is `tile next`, but enters inlined functions, and direct calls that have line "
+               "information.",
+    .examples = {""},
+    .run = run_step,
+};
+
+const ts_command ts_barrier_command = {
+    .name = "barrier",
+    .options = MOTION_OPTIONS,
+    .summary = "Move the whole focused tile to its next barrier.",
+    .details =
+        "Each warp stops just before the next barrier on its own path, so all that was written "
+        "before it can be read. Warps that stand at a barrier pass it first.",
+    .examples = {""},
+    .run = run_barrier,
+};
+
+const ts_command ts_enter_command = {
+    .name = "enter",
+    .works_without_gpu = true,
+    .summary = "Step from a host line into the kernel that it launches.",
+    .details =
+        "The launch may be `<<<...>>>`, a runtime or driver call, or lie inside a function that "
+        "the "
+        "line calls. The host runs on until a kernel begins, so one that was queued earlier is "
+        "entered first. If the launch fails, the command gives CUDA's error. `tile focus host` "
+        "goes back.",
+    .examples = {""},
+    .run = run_enter,
 };

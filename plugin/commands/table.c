@@ -22,6 +22,12 @@ const ts_option_spec ts_options[TS_OPTION_COUNT] = {
     X(unflag)                                                                                      \
     X(array)                                                                                       \
     X(run_to)                                                                                      \
+    X(next)                                                                                        \
+    X(step)                                                                                        \
+    X(barrier)                                                                                     \
+    X(break)                                                                                       \
+    X(trace)                                                                                       \
+    X(enter)                                                                                       \
     X(freeze)                                                                                      \
     X(thaw)                                                                                        \
     X(doctor)

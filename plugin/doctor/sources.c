@@ -1,6 +1,7 @@
 #include "doctor/sources.h"
 
 #include "base/map.h"
+#include "base/system.h"
 #include "tilescope/host.h"
 
 #include <limits.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LARGEST_SOURCE = 16 << 20, MOST_SOURCES = 2000 };
+enum { MOST_SOURCES = 2000 };
 
 ts_error ts_read_source_path(ts_source_path *search) {
     *search = (ts_source_path){0};
@@ -58,16 +59,8 @@ const char *ts_find_source(const ts_source_path *search, const char *recorded) {
 }
 
 const char *ts_read_source(const char *path) {
-    struct stat status;
-    if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > LARGEST_SOURCE)
-        return NULL;
-    char *text = ts_alloc(ts_scratch, status.st_size + 1, 1);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
-    text[fread(text, 1, status.st_size, file)] = '\0';
-    fclose(file);
-    return text;
+    const char *text;
+    return ts_read_text_file(path, &text) ? NULL : text;
 }
 
 static void add_file(ts_strings *files, ts_map *seen, const char *path) {

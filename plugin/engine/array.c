@@ -46,9 +46,9 @@ static void add_layer(ts_array *array, ts_map *seen, const ts_source *source) {
 static ts_error find_for_tile(const ts_source_request *search, const ts_pick *pick,
                               ts_thread focused, ts_source *source) {
     if (focused.tile && !ts_tile_order(focused.tile, pick->tile))
-        return ts_find_source(search, (ts_thread){pick->tile, focused.thread}, source);
+        return ts_find_elements(search, (ts_thread){pick->tile, focused.thread}, source);
     TS_EACH_THREAD (thread, &pick->threads) {
-        TS_TRY(ts_find_source(search, (ts_thread){pick->tile, thread}, source));
+        TS_TRY(ts_find_elements(search, (ts_thread){pick->tile, thread}, source));
         if (!source->missing)
             break;
     }
@@ -80,7 +80,7 @@ static ts_error find_layers(const ts_selector *selector, const ts_source_request
     TS_EACH (pick, selection.picks)
         TS_EACH_THREAD (thread, &pick->threads) {
             ts_source source = {0};
-            TS_TRY(by_thread ? ts_find_source(search, (ts_thread){pick->tile, thread}, &source)
+            TS_TRY(by_thread ? ts_find_elements(search, (ts_thread){pick->tile, thread}, &source)
                              : find_for_tile(search, pick, focused, &source));
             add_layer(array, &seen, &source);
             if (!by_thread)
@@ -139,7 +139,7 @@ static ts_error read_run(const reading *job, uint64_t first, uint64_t last) {
     uint64_t size = first_bit_of(array, last) / 8 + array->element.type->size - offset;
     if (size <= LARGEST_READ) {
         TS_TRY(ts_host->check_interrupt());
-        const char *missing = ts_source_lines(job->source, offset, job->buffer, size);
+        const char *missing = ts_read_elements(job->source, offset, job->buffer, size);
         if (missing == ts_interrupted)
             return missing;
         if (!missing) {
@@ -147,8 +147,8 @@ static ts_error read_run(const reading *job, uint64_t first, uint64_t last) {
             return NULL;
         }
         if (first == last || job->source->missing ||
-            (size <= PAGE && ts_source_lines(job->source, offset, job->buffer, 1) &&
-             ts_source_lines(job->source, offset + size - 1, job->buffer, 1))) {
+            (size <= PAGE && ts_read_elements(job->source, offset, job->buffer, 1) &&
+             ts_read_elements(job->source, offset + size - 1, job->buffer, 1))) {
             for (uint64_t index = first; index <= last; index++)
                 array->missing[job->base + index] = missing;
             return NULL;

@@ -1,8 +1,8 @@
 // Memory as a matrix.
 #pragma once
 
-#include "engine/selection.h"
 #include "engine/array_source.h"
+#include "engine/selection.h"
 #include "model/numbers.h"
 #include "model/shape.h"
 #include "model/summary.h"

@@ -101,7 +101,7 @@ static ts_error close_open_axis(ts_array *array) {
 static bool overruns_unmeasured(const ts_source *source, uint64_t bytes) {
     uint8_t byte;
     return source->survey.space == TS_SHARED && source->survey.room == UNKNOWN &&
-           ts_source_lines(source, bytes - 1, &byte, 1) && !ts_read_source(source, 0, &byte, 1);
+           ts_read_elements(source, bytes - 1, &byte, 1) && !ts_read_elements(source, 0, &byte, 1);
 }
 
 static ts_error check_fit(const ts_array *array, const ts_source *source) {

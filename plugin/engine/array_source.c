@@ -28,7 +28,8 @@ static const char *read_by_host(ts_slot slot, ts_space space, uint64_t address, 
     return NULL;
 }
 
-const char *ts_source_lines(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size) {
+const char *ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into,
+                             uint32_t size) {
     if (source->missing)
         return source->missing;
     if (source->held) {
@@ -143,7 +144,7 @@ static ts_error settle_space(const ts_source_request *request, ts_source *source
     const char *text = ts_excerpt(request->value->text);
     uint8_t byte;
     if (request->space == TS_GENERIC) {
-        if (is_known || !is_offset || !ts_source_lines(source, 0, &byte, 1))
+        if (is_known || !is_offset || !ts_read_elements(source, 0, &byte, 1))
             return NULL;
         if (!source->address && source->type)
             source->missing = "a null pointer";
@@ -167,7 +168,7 @@ static ts_error settle_space(const ts_source_request *request, ts_source *source
     return NULL;
 }
 
-ts_error ts_find_source(const ts_source_request *request, ts_thread owner, ts_source *source) {
+ts_error ts_find_elements(const ts_source_request *request, ts_thread owner, ts_source *source) {
     *source = (ts_source){.owner = owner, .survey = {TS_UNQUALIFIED, UINT64_MAX}};
     TS_TRY(find_object(request, source));
     if (!source->is_object)

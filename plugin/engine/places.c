@@ -20,12 +20,8 @@ static const char *readable(const char *function) {
 }
 
 static ts_error look_up(uint64_t pc, ts_frames *frames) {
-    ts_frames inlined;
-    TS_TRY(ts_host->describe(pc, frames));
-    if (pc && frames->count == 1 && ts_target->inlined_at(pc, &inlined)) {
-        inlined.items[inlined.count - 1].function = frames->items->function;
-        *frames = inlined;
-    }
+    if (!pc || !ts_target->inlined_at(pc, frames))
+        TS_TRY(ts_host->describe(pc, frames));
     TS_EACH (frame, *frames) {
         frame->function = readable(frame->function);
         frame->pc = pc ?: frame->pc;

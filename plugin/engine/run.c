@@ -11,127 +11,217 @@ const char *const ts_outcome_names[] = {
     [TS_INTERRUPTED] = "interrupted",
 };
 
-enum { PASSED = -1 }; // In place of the number of a breakpoint whose condition is false.
+typedef struct {
+    const ts_run_request *request;
+    ts_run_report *report;
+    ts_journey journey;
+    uint32_t focused; // The thread to focus afterwards, if it suits.
+    uint32_t travellers;
+} run;
 
-static ts_error choose_tile(const ts_selector *selector, const ts_tile **tile) {
+static ts_error begin(run *job) {
     TS_TRY(ts_target->immovable);
     ts_selection selection;
-    TS_TRY(ts_select(selector, &selection));
+    TS_TRY(ts_select(job->request->selector, &selection));
     TS_TRY(ts_require_live(&selection));
     if (selection.picks.count > 1)
         return "One tile runs at a time. Give --tile a single index.";
-    *tile = selection.picks.items->tile;
-    return ts_require_thawed(*tile);
+    const ts_tile *tile = selection.picks.items->tile;
+    ts_thread focused;
+    TS_TRY(ts_focused_thread(&focused));
+    job->focused = focused.thread;
+    job->travellers = ts_mask_count(&tile->live);
+    job->journey = (ts_journey){.tile = tile, .patience = job->request->patience};
+    *job->report = (ts_run_report){.launch = *tile->launch, .tile = tile->index};
+    return ts_require_thawed(tile);
 }
 
 static ts_error add_straggler(ts_run_report *report, uint64_t pc, uint32_t thread) {
+    ts_frames frames;
+    TS_TRY(ts_frames_at(pc, &frames));
     TS_EACH (group, report->stragglers)
-        if (group->frame->pc == pc) {
+        if (ts_same_line(group->frame, frames.items)) {
             ts_mask_add(&group->threads, thread);
             return NULL;
         }
-    ts_frame *frame = TS_NEW(ts_scratch, ts_frame, 1);
-    TS_TRY(ts_place_of(pc, frame));
     ts_stragglers *group = TS_PUSH(ts_scratch, report->stragglers);
-    group->frame = frame;
+    group->frame = frames.items;
     ts_mask_add(&group->threads, thread);
     return NULL;
 }
 
 // Counts from a fresh look at the tile, and focuses the thread that the user will want.
-static ts_error take_stock(const ts_journey *journey, const ts_tile *tile, uint32_t focused,
-                           ts_run_report *report) {
+static ts_error take_stock(run *job) {
+    const ts_journey *journey = &job->journey;
+    const ts_tile *tile = journey->tile;
+    ts_run_report *report = job->report;
     ts_mask arrived = {0};
     TS_EACH_THREAD (thread, &tile->live) {
         uint64_t pc = ts_thread_pc(tile, thread);
-        if (ts_addresses_have(&journey->goals, pc))
+        if (ts_addresses_have(journey->goals_by_warp ? &journey->goals_by_warp[thread / TS_LANES]
+                                                     : &journey->goals,
+                              pc))
             ts_mask_add(&arrived, thread);
         else
             TS_TRY(add_straggler(report, pc, thread));
     }
     report->arrived = ts_mask_count(&arrived);
     report->elsewhere = ts_mask_count(&tile->live) - report->arrived;
-    report->exited -= report->arrived + report->elsewhere;
-    const ts_mask *wanted = report->arrived ? &arrived : &tile->live;
-    if (journey->outcome == TS_BREAKPOINT || journey->outcome == TS_FAULT) {
-        focused = journey->culprit;
-        wanted = &tile->live;
-    }
-    ts_slot slot =
-        ts_thread_slot(tile, ts_mask_has(wanted, focused) ? focused : ts_mask_from(wanted, 0));
+    ts_mask wanted = ts_mask_and(&journey->culprits, &tile->live);
+    if (ts_mask_empty(&wanted))
+        wanted = report->arrived ? arrived : tile->live;
+    job->focused = ts_mask_has(&wanted, job->focused) ? job->focused : ts_mask_from(&wanted, 0);
+    ts_slot slot = ts_thread_slot(tile, job->focused);
     return ts_host->focus(&slot);
 }
 
-// Finds a breakpoint at the journey's end whose condition holds in some thread. One that cannot be
-// evaluated stops, as it does in the debugger.
-static ts_error find_hit(ts_journey *journey, int *number) {
-    const ts_tile *tile = journey->tile;
-    ts_breakpoints breakpoints;
-    TS_TRY(ts_host->breakpoints(&breakpoints));
-    *number = 0;
-    TS_EACH (breakpoint, breakpoints) {
+static void stop_for(run *job, int breakpoint, const ts_mask *threads) {
+    if (job->report->breakpoint || ts_mask_empty(threads))
+        return;
+    job->report->breakpoint = breakpoint;
+    job->journey.culprits = *threads;
+}
+
+static ts_error handle_match(const ts_match *match, void *context) {
+    run *job = context;
+    if (match->breakpoint->format)
+        return job->request->trace(match, NULL);
+    stop_for(job, match->breakpoint->number, &match->threads);
+    return NULL;
+}
+
+// Finds a breakpoint whose condition holds in a thread that hit it. A condition that cannot be
+// evaluated stops, as it does in the debugger. `passes` is false for a trap in the program itself.
+static ts_error examine_hit(run *job, const ts_breakpoints *breakpoints, bool *passes) {
+    const ts_tile *tile = job->journey.tile;
+    ts_hit hit = {tile, ts_mask_and(&job->journey.culprits, &tile->live)};
+    TS_TRY(ts_match_hits(&(ts_hits){&hit, 1}, handle_match, job));
+    TS_EACH (breakpoint, *breakpoints) {
         ts_mask threads = {0}, undecided = {0};
-        TS_EACH_THREAD (thread, &tile->active)
+        TS_EACH_THREAD (thread, &hit.threads)
             if (ts_thread_pc(tile, thread) == breakpoint->address)
                 ts_mask_add(&threads, thread);
-        if (ts_mask_empty(&threads))
+        *passes |= !ts_mask_empty(&threads);
+        if (ts_tile_breakpoint_numbered(breakpoint->number))
             continue;
         ts_expression *condition;
         if (breakpoint->condition && !ts_expression_create(breakpoint->condition, NULL, &condition))
             TS_TRY(ts_filter(condition, tile, &threads, &undecided));
         threads = ts_mask_or(&threads, &undecided);
-        *number = ts_mask_empty(&threads) ? PASSED : breakpoint->number;
-        if (*number != PASSED) {
-            journey->culprit = ts_mask_from(&threads, 0);
+        stop_for(job, breakpoint->number, &threads);
+    }
+    *passes &= !job->report->breakpoint;
+    return ts_host->give_back();
+}
+
+// Leaves journey.tile as it now is: NULL once it has exited.
+static ts_error travel(run *job) {
+    ts_journey *journey = &job->journey;
+    ts_breakpoints breakpoints;
+    TS_TRY(ts_host->breakpoints(&breakpoints));
+    journey->breakpoints = journey->departures = (ts_addresses){0};
+    TS_EACH (breakpoint, breakpoints) {
+        const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(breakpoint->number);
+        *TS_PUSH(ts_scratch, journey->breakpoints) = breakpoint->address;
+        // A trace prints as a thread leaves its line.
+        if (!ours || !ours->format)
+            *TS_PUSH(ts_scratch, journey->departures) = breakpoint->address;
+    }
+    for (bool passes = true; passes; journey->departures.count = 0) {
+        passes = false;
+        TS_TRY(ts_target->travel(journey));
+        TS_TRY(ts_look());
+        TS_TRY(ts_target->find_tile(job->report->launch.id, job->report->tile, &journey->tile));
+        if (journey->outcome != TS_BREAKPOINT)
             break;
-        }
+        if (journey->tile)
+            TS_TRY(examine_hit(job, &breakpoints, &passes));
+        else // A queued tile that took this one's place has stopped at a breakpoint.
+            journey->outcome = TS_REACHED;
     }
     return NULL;
 }
 
-// Leaves journey->tile as it now is: NULL once it has exited.
-static ts_error travel(ts_journey *journey, ts_run_report *report) {
-    do {
-        TS_TRY(ts_target->travel(journey));
-        TS_TRY(ts_look());
-        TS_TRY(ts_target->find_tile(report->launch.id, report->tile, &journey->tile));
-        report->breakpoint = 0;
-        if (journey->tile && journey->outcome == TS_BREAKPOINT)
-            TS_TRY(find_hit(journey, &report->breakpoint));
-        // A queued tile that took this one's place may have stopped at a breakpoint.
-        else if (journey->outcome == TS_BREAKPOINT)
-            journey->outcome = TS_REACHED;
-    } while (report->breakpoint == PASSED);
+static ts_error finish(run *job) {
+    const ts_journey *journey = &job->journey;
+    ts_run_report *report = job->report;
+    if (journey->tile)
+        TS_TRY(take_stock(job));
+    report->exited = ts_volume(report->launch.block) - report->arrived - report->elsewhere;
+    report->explanation = journey->explanation;
+    report->outcome = journey->outcome;
+    // Threads that wait at a barrier for those that have arrived are as far as they can get.
+    if (journey->outcome == TS_REACHED || (journey->outcome == TS_NO_PROGRESS && report->arrived))
+        report->outcome = !journey->tile                      ? TS_EXITED
+                          : report->arrived < job->travellers ? TS_PARTIAL
+                                                              : TS_REACHED;
     return NULL;
 }
 
-static ts_outcome judge(const ts_journey *journey, const ts_run_report *report,
-                        uint32_t travellers) {
-    // Threads that wait at a barrier for those that have arrived are as far as they can get.
-    bool held_by_arrivals = journey->outcome == TS_NO_PROGRESS && report->arrived;
-    if (journey->outcome != TS_REACHED && !held_by_arrivals)
-        return journey->outcome;
-    return !journey->tile ? TS_EXITED : report->arrived < travellers ? TS_PARTIAL : TS_REACHED;
+ts_error ts_run_to(const ts_run_request *request, const char *location, ts_run_report *report) {
+    run job = {request, report};
+    ts_frame goal;
+    TS_TRY(begin(&job));
+    TS_TRY(ts_resolve_device(location, &job.journey.goals));
+    TS_TRY(ts_place_of(*job.journey.goals.items, &goal));
+    report->goal = ts_line_text(&goal);
+    TS_TRY(travel(&job));
+    return finish(&job);
 }
 
-ts_error ts_run_to(const ts_selector *selector, const char *location, double patience,
-                   ts_run_report *report) {
-    ts_journey journey = {.patience = patience};
-    ts_thread focused;
-    ts_frame goal;
-    TS_TRY(choose_tile(selector, &journey.tile));
-    TS_TRY(ts_focused_thread(&focused));
-    TS_TRY(ts_resolve_device(location, &journey.goals));
-    TS_TRY(ts_place_of(*journey.goals.items, &goal));
-    uint32_t travellers = ts_mask_count(&journey.tile->live);
-    *report = (ts_run_report){.launch = *journey.tile->launch,
-                              .tile = journey.tile->index,
-                              .exited = ts_volume(journey.tile->launch->block),
-                              .goal = ts_line_text(&goal)};
-    TS_TRY(travel(&journey, report));
-    if (journey.tile)
-        TS_TRY(take_stock(&journey, journey.tile, focused.thread, report));
-    report->outcome = judge(&journey, report, travellers);
-    report->explanation = journey.explanation;
+// Gives each warp the ends of its own step. With `only_off_barriers`, a warp that stands on a
+// barrier is to pass it, and the others are to stay.
+static ts_error plan_step(ts_journey *journey, ts_stride stride, bool only_off_barriers) {
+    const ts_tile *tile = journey->tile;
+    ts_addresses *by_warp = TS_NEW(ts_scratch, ts_addresses, TS_TILE_WARPS);
+    journey->goals = (ts_addresses){0};
+    journey->goals_by_warp = by_warp;
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++) {
+        if (!tile->warps[warp])
+            continue;
+        uint32_t leader =
+            warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
+        uint64_t pc = ts_thread_pc(tile, leader);
+        ts_flow flow = ts_target->flow_at(pc);
+        if (only_off_barriers)
+            *TS_PUSH(ts_scratch, by_warp[warp]) = flow.is_barrier ? flow.next : pc;
+        else if (stride == TS_TO_BARRIER && flow.is_barrier)
+            *TS_PUSH(ts_scratch, by_warp[warp]) = pc;
+        else
+            TS_TRY(ts_find_step_ends(tile, leader, stride, &by_warp[warp]));
+        TS_EACH (end, by_warp[warp])
+            if (*end != pc && !ts_addresses_have(&journey->goals, *end))
+                *TS_PUSH(ts_scratch, journey->goals) = *end;
+    }
+    return NULL;
+}
+
+static ts_error step_to_barrier(run *job) {
+    ts_journey *journey = &job->journey;
+    ts_addresses ahead;
+    TS_TRY(ts_find_step_ends(journey->tile, ts_mask_from(&journey->tile->live, 0), TS_TO_BARRIER,
+                             &ahead));
+    if (!ahead.count)
+        return "No barrier lies ahead of this tile. Use `tile run-to` or `continue`.";
+    TS_TRY(plan_step(journey, TS_TO_BARRIER, true));
+    if (journey->goals.count)
+        TS_TRY(travel(job));
+    if (!journey->tile || journey->outcome != TS_REACHED)
+        return NULL;
+    TS_TRY(plan_step(journey, TS_TO_BARRIER, false));
+    return journey->goals.count ? travel(job) : NULL;
+}
+
+ts_error ts_step_tile(const ts_run_request *request, ts_stride stride, ts_run_report *report) {
+    run job = {request, report};
+    TS_TRY(begin(&job));
+    if (stride == TS_TO_BARRIER) {
+        TS_TRY(step_to_barrier(&job));
+    } else {
+        TS_TRY(plan_step(&job.journey, stride, false));
+        TS_TRY(travel(&job));
+    }
+    TS_TRY(finish(&job));
+    report->goal = stride == TS_TO_BARRIER ? "its next barrier" : "its next line";
     return NULL;
 }

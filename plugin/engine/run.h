@@ -1,7 +1,14 @@
 // Moving one tile while the rest of the grid stands still.
 #pragma once
 
-#include "engine/selection.h"
+#include "engine/breakpoints.h"
+#include "engine/routes.h"
+
+typedef struct {
+    const ts_selector *selector;
+    double patience;
+    ts_match_handler *trace; // Given the matches of the traces that the tile passes.
+} ts_run_request;
 
 typedef struct {
     const ts_frame *frame;
@@ -21,6 +28,6 @@ typedef struct {
 
 extern const char *const ts_outcome_names[];
 
-// Moves the one chosen tile, and leaves the focus in it if it still exists.
-ts_error ts_run_to(const ts_selector *selector, const char *location, double patience,
-                   ts_run_report *report);
+// Each moves the one chosen tile, and leaves the focus in it if it still exists.
+ts_error ts_run_to(const ts_run_request *request, const char *location, ts_run_report *report);
+ts_error ts_step_tile(const ts_run_request *request, ts_stride stride, ts_run_report *report);

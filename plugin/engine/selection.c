@@ -13,17 +13,38 @@ static ts_mask marked_in(const ts_set *set, const ts_tile *tile) {
     return ts_mask_or(&flagged, &frozen);
 }
 
+static bool has_tile(const ts_set *tiles, const ts_tile *tile) {
+    ts_mask marked = marked_in(tiles, tile);
+    return !tiles->given || ts_set_has(tiles, tile->index, tile->launch->grid) ||
+           !ts_mask_empty(&marked);
+}
+
+static ts_mask with_marks(const ts_selector *selector, const ts_mask *listed, const ts_tile *tile) {
+    ts_mask marked = marked_in(&selector->threads, tile), chosen = ts_mask_or(listed, &marked);
+    if (!selector->flagged)
+        return chosen;
+    marked = ts_marks_of(&ts_flagged, tile->launch, tile->index);
+    return ts_mask_and(&chosen, &marked);
+}
+
+static ts_mask listed_threads(const ts_selector *selector, const ts_launch *launch) {
+    ts_set threads = selector->threads;
+    threads.all |= !threads.given;
+    return ts_set_mask(&threads, launch->block);
+}
+
+ts_mask ts_chosen_threads(const ts_selector *selector, const ts_tile *tile) {
+    if (!has_tile(&selector->tiles, tile))
+        return (ts_mask){0};
+    ts_mask listed = listed_threads(selector, tile->launch);
+    return with_marks(selector, &listed, tile);
+}
+
 static void pick_from(const ts_selector *selector, const ts_absent *launch, const ts_tile *tile,
                       ts_selection *selection) {
-    ts_mask marked = marked_in(&launch->tiles, tile);
-    if (!ts_set_has(&launch->tiles, tile->index, tile->launch->grid) && ts_mask_empty(&marked))
+    if (!has_tile(&launch->tiles, tile))
         return;
-    marked = marked_in(&selector->threads, tile);
-    ts_mask chosen = ts_mask_or(&launch->threads, &marked);
-    if (selector->flagged) {
-        marked = ts_marks_of(&ts_flagged, tile->launch, tile->index);
-        chosen = ts_mask_and(&chosen, &marked);
-    }
+    ts_mask chosen = with_marks(selector, &launch->threads, tile);
     ts_pick pick = {tile, ts_mask_and(&chosen, &tile->live), ts_mask_without(&chosen, &tile->live)};
     if (selector->where)
         pick.exited = (ts_mask){0};
@@ -48,10 +69,8 @@ static ts_error select_in_launch(const ts_selector *selector, ts_set tiles, cons
     const ts_launch *launch = sample->launch;
     TS_TRY(ts_set_check(&tiles, launch->grid, "tile"));
     TS_TRY(ts_set_check(&selector->threads, launch->block, "thread"));
-    ts_set threads = selector->threads;
-    threads.all |= !threads.given;
     ts_absent *absent = TS_PUSH(ts_scratch, selection->launches);
-    *absent = (ts_absent){sample, tiles, ts_set_mask(&threads, launch->block), 0, 0};
+    *absent = (ts_absent){sample, tiles, listed_threads(selector, launch), 0, 0};
 
     // One resident tile is found without reading the whole GPU.
     uint64_t index;

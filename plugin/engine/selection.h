@@ -42,6 +42,9 @@ ts_error ts_selection_verdict(const ts_selection *selection);
 // All three steps.
 ts_error ts_select(const ts_selector *selector, ts_selection *selection);
 
+// What the sets and --flagged choose in one tile. No --tile means every tile.
+ts_mask ts_chosen_threads(const ts_selector *selector, const ts_tile *tile);
+
 // Fails, saying why, when not one chosen thread is live. Call it before narrowing.
 ts_error ts_require_live(const ts_selection *selection);
 

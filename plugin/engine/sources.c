@@ -1,12 +1,9 @@
 #include "engine/sources.h"
 
+#include "base/system.h"
 #include "tilescope/host.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char *without_tabs(const char *line, size_t length) {
     ts_text text = {0};
@@ -19,21 +16,14 @@ static const char *without_tabs(const char *line, size_t length) {
 }
 
 ts_error ts_source_lines(const char *file, ts_strings *lines) {
-    const char *path = ts_host->source_path(file);
-    struct stat status;
-    if (!stat(path, &status) && (!S_ISREG(status.st_mode) || status.st_size > TS_MAX_SOURCE_BYTES))
-        return ts_errorf("%s is not a plain file of at most %d MB, so it is not shown.", path,
-                         TS_MAX_SOURCE_BYTES >> 20);
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return ts_errorf("Cannot read %s: %s. Say where it is with `directory FOLDER`.", path,
-                         strerror(errno));
-    char *line = NULL;
-    for (size_t room = 0; getline(&line, &room, stream) >= 0;) {
-        const char *start = line + (ts_starts_with(line, "\ufeff") ? strlen("\ufeff") : 0);
-        *TS_PUSH(ts_scratch, *lines) = without_tabs(start, strcspn(start, "\r\n"));
+    const char *text;
+    ts_error error = ts_read_text_file(ts_host->source_path(file), &text);
+    if (error)
+        return ts_errorf("%s Say where the source is with `directory FOLDER`.", error);
+    text += ts_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0;
+    for (size_t length; *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, "\n");
+        *TS_PUSH(ts_scratch, *lines) = without_tabs(text, strcspn(text, "\r\n"));
     }
-    free(line);
-    fclose(stream);
     return NULL;
 }

@@ -3,7 +3,5 @@
 
 #include "base/text.h"
 
-enum { TS_MAX_SOURCE_BYTES = 64 << 20 };
-
 // `file` is named as the debug info names it. Lines come without their endings, and tabs as spaces.
 ts_error ts_source_lines(const char *file, ts_strings *lines);

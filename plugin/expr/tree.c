@@ -205,8 +205,8 @@ const ts_node *ts_binary(ts_operation operation, const ts_node *left, const ts_n
         return NULL;
     if (operation == TS_SHIFT_LEFT || operation == TS_SHIFT_RIGHT)
         return apply(operation, promoted(left->type), ts_cast(promoted(left->type), left), right);
-    if (is_narrow_float(type) && type->size == 2 && compares && compares_exactly_with_narrow(left) &&
-        compares_exactly_with_narrow(right))
+    if (is_narrow_float(type) && type->size == 2 && compares &&
+        compares_exactly_with_narrow(left) && compares_exactly_with_narrow(right))
         type = &ts_float;
     return apply(operation, compares ? &ts_bool : type, ts_cast(type, left), ts_cast(type, right));
 }

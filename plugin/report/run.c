@@ -12,6 +12,8 @@ static const char *headline(const ts_run_report *report) {
     case TS_EXITED:
         return ts_format("exited without reaching %s", goal);
     case TS_BREAKPOINT:
+        if (!report->breakpoint)
+            return ts_format("ran into a trap in the program on its way to %s", goal);
         return ts_format("hit breakpoint %d on its way to %s", report->breakpoint, goal);
     case TS_FAULT:
         return ts_format("faulted on its way to %s", goal);

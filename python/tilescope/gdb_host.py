@@ -9,7 +9,7 @@ from typing import Optional, Tuple
 
 import gdb
 
-from tilescope import gdb_focus, gdb_locations
+from tilescope import gdb_focus, gdb_locations, gdb_running
 from tilescope.gdb_focus import Slot
 from tilescope.gdb_values import Types, bytes_of, kind_of
 
@@ -67,7 +67,7 @@ class Host:
         inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
         connection = inferior.connection.type if inferior.connection else ""
         has_devices = hasattr(gdb, "cuda") and thread is not None and bool(gdb.cuda.devices())
-        is_running = thread is not None and thread.is_running()
+        is_running = thread is not None and thread.is_running() and not gdb_running.is_deciding
         is_dump, is_remote = "core" in connection, "remote" in connection
         return thread is not None, is_dump, is_remote, is_running, has_devices, inferior.pid
 
@@ -240,6 +240,13 @@ class Host:
 
     def program_files(self) -> list[str]:
         return [each.filename for each in gdb.objfiles() if each.is_file and not each.owner]
+
+    def add_breakpoint(self, location: str) -> tuple[int, bool]:
+        added = gdb_running.TileBreakpoint(location)
+        return added.number, added.pending
+
+    def run_into_launch(self) -> str | None:
+        return gdb_running.run_into_launch()
 
     def mute_breakpoints(self, address: int) -> bool:
         for place in self._muted:

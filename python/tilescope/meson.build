@@ -5,6 +5,7 @@ foreach source : [
   'gdb_host.py',
   'gdb_locations.py',
   'gdb_printers.py',
+  'gdb_running.py',
   'gdb_values.py',
 ]
   fs.copyfile(source)

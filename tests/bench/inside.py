@@ -53,6 +53,14 @@ def value_loop(lanes, expressions):
             gdb.parse_and_eval(expression).fetch_lazy()
 
 
+def stack_loop(lanes):
+    for _ in _visit(lanes):
+        frame = gdb.newest_frame()
+        while frame:
+            frame.name()
+            frame = frame.older()
+
+
 def register_read_seconds(lanes):
     """The driver's own cost: one readRegisterRange for each lane, and nothing else."""
     program = f"/proc/{os.getpid()}"

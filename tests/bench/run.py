@@ -4,6 +4,7 @@
 import argparse
 import contextlib
 import io
+import re
 import sys
 from pathlib import Path
 
@@ -65,6 +66,18 @@ def dump_tables(path):
         report(f"dump: --summary of the grid (+{growth:.0f} MB)", ours, loop, "Python loop")
 
 
+def dump_grid(path):
+    with fresh_dump(path) as debugger:
+        ours = command(debugger, "tile stacks")
+        report("dump: tile stacks", ours, timed(debugger, "stack_loop(all_lanes())"), "Python loop")
+    with fresh_dump(path) as debugger:
+        ours = command(debugger, "tile threads")
+    with fresh_dump(path) as debugger:
+        report(
+            "dump: tile threads", ours, command(debugger, "info cuda threads"), "info cuda threads"
+        )
+
+
 @contextlib.contextmanager
 def stopped_at(mark):
     with Debugger(compiled("ring_sum.cu")) as debugger:
@@ -98,6 +111,58 @@ def live_freeze():
         assert debugger.value("done[0]") == "1999"
 
 
+def live_grid():
+    with stopped_at("START") as debugger:
+        stock = command(debugger, "info cuda threads")
+        for view in ("threads", "stacks"):
+            report(
+                f"live: tile {view}, full GPU",
+                command(debugger, f"tile {view}"),
+                stock,
+                "info cuda threads",
+            )
+        debugger("tile focus 3")
+        ours = [command(debugger, "tile next") for _ in range(7)]
+        debugger("tile focus 4")
+        stock = [command(debugger, "next") for _ in range(3)]
+        report(
+            f"live: tile next (slowest {max(ours) * 1000:.0f} ms)",
+            median(ours),
+            median(stock),
+            "next, one warp",
+        )
+
+
+def reach_tile(setting):
+    """From the kernel's first stop, since the stock condition cannot be set sooner."""
+    with stopped_at("START") as debugger:
+        debugger(setting)
+        taken = command(debugger, "continue")
+        assert debugger.value("blockIdx.x") == "1500"
+        return taken
+
+
+def live_break():
+    stock = reach_tile(f"break {ring('STORE')} if blockIdx.x == 1500")
+    report(
+        "live: tile break, tile 1500, line 23",
+        reach_tile(f"tile break {ring('STORE')} --tile 1500"),
+        stock,
+        "break if",
+    )
+    report(
+        "live: tile break, tile 1500, line 16", reach_tile(f"tile break {ring('LOOP')} --tile 1500")
+    )
+
+
+def live_trace():
+    with Debugger(compiled("ring_sum.cu")) as debugger:
+        plain = command(prepare(debugger), "run 264 1024")
+        debugger(f'tile trace --output /dev/null {ring("STORE")} "%d %g", gid, sum')
+        traced = command(debugger, "run 264 1024")
+        report("live: a run with 270,336 threads traced", traced, plain, "untraced")
+
+
 def start_up():
     def load():
         with Debugger(load=False) as debugger:
@@ -106,21 +171,23 @@ def start_up():
     report("loading the plugin", median([load() for _ in range(5)]))
 
 
-LIVE = [live_tables, live_freeze]
-DUMP = [dump_tables]
+LIVE = [live_tables, live_freeze, live_grid, live_break, live_trace]
+DUMP = [dump_tables, dump_grid]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dump", type=Path, help="a dump of ring_sum.cu at line 16, on a full GPU")
     parser.add_argument("--live", action="store_true", help="also measure on this machine's GPU")
-    parser.add_argument("--only", default="", help="run the benchmarks whose names hold this")
+    parser.add_argument(
+        "--only", default="", help="a pattern for the names of the benchmarks to run"
+    )
     options = parser.parse_args()
     chosen = [(start_up, ())]
     chosen += [(each, (options.dump,)) for each in DUMP if options.dump]
     chosen += [(each, ()) for each in LIVE if options.live]
     for benchmark, arguments in chosen:
-        if options.only in benchmark.__name__:
+        if re.search(options.only, benchmark.__name__):
             with contextlib.redirect_stdout(io.StringIO()):  # The harness echoes each command.
                 benchmark(*arguments)
 

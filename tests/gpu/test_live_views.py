@@ -32,3 +32,40 @@ def test_before_any_kernel():
         debugger("continue")
         assert "No kernel is running" in debugger.error("tile focus 0")
         assert "bad=0" in debugger("continue")
+
+
+def test_the_views_of_a_live_hang(start):
+    debugger = start("hangs.cu", "missing_warps", "missing_warps")
+    assert debugger.json("run-to --tile 1 --timeout 0.5 hangs.cu:22")["outcome"] == "no-progress"
+    wait = debugger.json("triage --tile 1")["findings"][0]
+    assert wait["barrier"] == {"id": 0, "expected": 192, "arrived": 160}
+    assert debugger.json("stacks --tile 1")["roots"][0]["count"] == 192
+    assert "BAR.SYNC" in debugger("tile disassemble")
+    assert debugger.json("registers --thread 0 R1 P0 UR4")["by_debugger"] == [0, 0, 0]
+
+
+def test_flags_and_autos_across_stops(start):
+    debugger = start("ring_sum.cu", at("ring_sum.cu", "START"), "4 64")
+    debugger('tile flag --where "gid == 70"')
+    debugger(f"tile run-to --tile 1 {at('ring_sum.cu', 'LOOP')}")
+    assert debugger.json("triage")["findings"] == []
+    before = debugger.json("autos --flagged")
+    assert before["expressions"] == [
+        "i",
+        "iters",
+        "sum",
+        "s[(t + i) % blockDim.x]",
+        "t",
+        "blockDim.x",
+    ]
+    debugger("tile next")
+    after = debugger.json("autos --flagged")
+    assert after["rows"][0]["changed"][after["expressions"].index("sum")]
+    assert debugger.json("freeze --flagged")["sets"][0]["threads"] == "0-31"
+
+
+def test_a_live_fault():
+    with Debugger(compiled("faults.cu")) as debugger:
+        debugger("run misaligned")
+        fault = debugger.json("triage")["findings"][0]
+        assert fault["line"] == 30 and [each["thread"] for each in fault["guilty"]] == [[5, 0, 0]]

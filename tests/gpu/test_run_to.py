@@ -115,7 +115,9 @@ def test_a_fault_on_the_way(start):
 def test_ctrl_c_ends_a_run(tmp_path):
     commands = [f"break {travel('HANDOFF_START')}", "run handoff", "delete"]
     with Terminal(tmp_path, *commands, arguments=[compiled("travel.cu")]) as terminal:
-        terminal.enter(f"tile run-to --tile 0 --timeout 30 {travel('HANDOFF_DONE')}", "DONE|:35")
+        terminal.enter(
+            f"tile run-to --tile 0 --timeout 30 {travel('HANDOFF_DONE')}", r"travel.cu:\d+"
+        )
         time.sleep(1)
         terminal.keys("C-c")
         terminal.wait_for(r"(?s)was interrupted.*\(cuda-gdb\)$", 5)

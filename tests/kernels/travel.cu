@@ -1,6 +1,7 @@
 // Ways a tile can fail to reach a line. The argument names the kernel to run.
 #include "common.h"
 #include <cooperative_groups.h>
+#include <sys/prctl.h>
 
 __device__ __forceinline__ int twice(int v) {
     return v * 2; // INLINED
@@ -56,6 +57,13 @@ __global__ void grind(unsigned *out, unsigned rounds) {
     out[threadIdx.x] = x; // GRIND_DONE
 }
 
+// Waits until a debugger raises the flag.
+__global__ void gate(int *flag) {
+    int t = threadIdx.x;
+    WAIT_FOR(flag);
+    flag[1 + blockIdx.x * blockDim.x + t] = 1; // GATE_OPEN
+}
+
 int main(int argc, char **argv) {
     int *out = device_zeros<int>(4096);
     if (chosen(argc, argv, "branches"))
@@ -68,6 +76,10 @@ int main(int argc, char **argv) {
         stray<<<2, 32>>>(out);
     if (chosen(argc, argv, "grind"))
         grind<<<2, 32>>>((unsigned *)out, argc > 2 ? atoi(argv[2]) : 1000);
+    if (chosen(argc, argv, "gate")) {
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+        gate<<<2, 64>>>(out);
+    }
     finish();
     static int host[4096];
     long sum = 0;

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { KERNEL_SYMBOL = 0x10, FIRST_ABI_WITH_SHIFTED_FLAGS = 8 };
@@ -48,6 +49,29 @@ static void read_functions(image *image, Elf_Scn *table, size_t names) {
     }
 }
 
+static void read_references(image *image, Elf_Scn *table, const GElf_Shdr *header) {
+    GElf_Shdr code;
+    if (!gelf_getshdr(elf_getscn(image->elf, header->sh_info), &code) ||
+        !(code.sh_flags & SHF_EXECINSTR))
+        return;
+    Elf_Data *data = elf_getdata(table, NULL);
+    Elf_Data *symbols = elf_getdata(elf_getscn(image->elf, header->sh_link), NULL);
+    GElf_Rela with_addend;
+    GElf_Rel entry;
+    GElf_Sym symbol;
+    for (int index = 0;
+         header->sh_type == SHT_REL ? gelf_getrel(data, index, &entry) != NULL
+                                    : gelf_getrela(data, index, &with_addend) != NULL;
+         index++) {
+        if (header->sh_type == SHT_RELA)
+            entry = (GElf_Rel){with_addend.r_offset, with_addend.r_info};
+        if (gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol) &&
+            GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            *TS_PUSH(&loaded.memory, image->module.references) =
+                (cuda_reference){code.sh_addr + entry.r_offset, symbol.st_value};
+    }
+}
+
 static void read_sections(image *image) {
     GElf_Ehdr file;
     GElf_Shdr header;
@@ -64,6 +88,8 @@ static void read_sections(image *image) {
         const char *name = elf_strptr(image->elf, names, header.sh_name);
         if (header.sh_type == SHT_SYMTAB)
             read_functions(image, section, header.sh_link);
+        else if (header.sh_type == SHT_REL || header.sh_type == SHT_RELA)
+            read_references(image, section, &header);
         else if (ts_equal(name, ".nv_debug_info_reg_sass"))
             module->register_map = contents(section);
         else if (ts_equal(name, ".debug_frame"))
@@ -90,6 +116,7 @@ static const image *open_image(const char *path) {
     elf_cntl(opened->elf, ELF_C_FDREAD);
     close(file);
     read_sections(opened);
+    TS_SORT(opened->module.references, cuda_reference_order);
     return opened;
 }
 

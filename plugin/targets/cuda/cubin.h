@@ -13,7 +13,17 @@ typedef struct {
 typedef struct cuda_function cuda_function;
 
 typedef struct {
+    uint64_t address, target;
+} cuda_reference;
+
+static inline int cuda_reference_order(const void *a, const void *b) {
+    return TS_ORDER(((const cuda_reference *)a)->address, ((const cuda_reference *)b)->address);
+}
+
+typedef struct {
     TS_LIST(cuda_function) functions;
+    // By address. The image's own bytes do not hold the targets of its absolute calls.
+    TS_LIST(cuda_reference) references;
     uint32_t architecture; // 90 for sm_90.
     cuda_section register_map, call_frames, lines, strings;
 } cuda_module;

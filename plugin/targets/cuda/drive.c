@@ -25,6 +25,8 @@ typedef struct {
     ts_tiles tiles;
 } pass;
 
+uint64_t cuda_motions;
+
 static uint32_t leader_of(const ts_tile *tile, uint32_t warp) {
     return warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
 }
@@ -82,11 +84,8 @@ static void park(pass *state, const ts_tile *tile, uint32_t warp, recurrence see
 }
 
 static void end_with(cuda_drive *drive, ts_outcome outcome, const ts_tile *tile, uint32_t warp) {
-    if (drive->outcome != TS_REACHED)
-        return;
     drive->outcome = outcome;
-    drive->culprit = leader_of(tile, warp);
-    drive->culprit_pc = cuda_warp_pc(tile, warp);
+    drive->culprits.warp[warp] |= tile->active.warp[warp];
 }
 
 static void handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
@@ -97,10 +96,9 @@ static void handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
     // With no trap there, the warp has run a breakpoint instruction of the program's own.
     if (is_users || (!trap && pc != state->until)) {
         // A warp that was stepped onto a breakpoint hits it without moving.
-        if (!drive->leaves_breakpoints || record_visit(drive, tile, warp) != SAME_AS_BEFORE)
+        if (!(drive->departing >> warp & 1) || record_visit(drive, tile, warp) != SAME_AS_BEFORE)
             end_with(drive, TS_BREAKPOINT, tile, warp);
-        else
-            drive->leaves_breakpoints = ++drive->false_starts <= TS_TILE_WARPS;
+        drive->departing &= ~(1U << warp);
     } else if (trap && (trap->kind == CUDA_POLL_GUARD || trap->kind == CUDA_TRIAL_GUARD)) {
         recurrence seen = record_visit(drive, tile, warp);
         if (trap->kind == CUDA_POLL_GUARD || seen == SAME_AS_BEFORE)
@@ -166,6 +164,7 @@ static ts_error run_round(pass *state, uint64_t warps) {
         return NULL;
     }
     state->one_at_a_time = false;
+    cuda_motions++;
     TS_TRY(look(state));
     check_for_fault(state);
     if (drive->outcome == TS_FAULT)
@@ -183,6 +182,21 @@ static ts_error run_round(pass *state, uint64_t warps) {
     return NULL;
 }
 
+// The driver would not move a warp that stands at `until`, so a breakpoint takes over there.
+static ts_error choose_until(pass *state, uint64_t warps) {
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if (warps >> (*tile)->warps[warp]->slot & 1 &&
+                cuda_warp_pc(*tile, warp) == state->until) {
+                TS_TRY(cuda_plant(&state->drive->traps, state->until, CUDA_HALT));
+                state->until = 0;
+            }
+    TS_EACH (tile, state->tiles)
+        state->until = state->until ?: cuda_dead_end((*tile)->launch->entry);
+    return state->until ? NULL
+                        : "Cannot read the kernel's code, so its warps cannot be run safely.";
+}
+
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
     pass state = {drive, sm, until, .memory = ts_arena_child(ts_scratch)};
     TS_TRY(look(&state));
@@ -197,10 +211,7 @@ ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
             drive->outcome = TS_INTERRUPTED;
             break;
         }
-        TS_EACH (tile, state.tiles)
-            state.until = state.until ?: cuda_dead_end((*tile)->launch->entry);
-        if (!state.until)
-            return "Cannot read the kernel's code, so its warps cannot be run safely.";
+        TS_TRY(choose_until(&state, warps));
         TS_TRY(run_round(&state, state.one_at_a_time ? warps & -warps : warps));
     }
     ts_arena_clear(state.memory);
@@ -220,8 +231,10 @@ bool cuda_drive_again(cuda_drive *drive) {
     return true;
 }
 
-void cuda_note_start(cuda_drive *drive, const ts_tile *tile) {
+void cuda_note_departures(cuda_drive *drive, const ts_tile *tile, const ts_addresses *addresses) {
     CUDA_EACH_WARP (warp, tile)
-        if (cuda_trap_at(&drive->traps, cuda_warp_pc(tile, warp)))
+        if (ts_addresses_have(addresses, cuda_warp_pc(tile, warp))) {
             record_visit(drive, tile, warp);
+            drive->departing |= 1U << warp;
+        }
 }

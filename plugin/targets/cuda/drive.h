@@ -14,23 +14,22 @@ struct cuda_drive {
     bool (*wants)(const cuda_drive *drive, const ts_tile *tile, uint32_t warp);
     void *context;
     double patience;
-    bool leaves_breakpoints; // A warp that begins on a breakpoint does not stop for it.
 
     // TS_REACHED until something ends the drive.
     ts_outcome outcome;
-    uint32_t culprit;    // The thread that ended it, in its tile.
+    ts_mask culprits;    // The threads that ended it, in their tiles.
     uint64_t culprit_pc; // For TS_NO_PROGRESS, where some warp waits.
     bool timed_out;
 
     cuda_survey survey;
     ts_map visits;
     bool any_waiting, any_change;
-    uint32_t false_starts;
+    uint32_t departing; // By position in the one tile of cuda_note_departures.
     double last_progress;
 };
 
-// Remembers where the tile's warps begin, for `leaves_breakpoints`.
-void cuda_note_start(cuda_drive *drive, const ts_tile *tile);
+// Warps that begin on these breakpoints will not stop for them before they have moved.
+void cuda_note_departures(cuda_drive *drive, const ts_tile *tile, const ts_addresses *addresses);
 // Guards the loops that this tile can reach. Call it after planting goals and breakpoints.
 ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile);
 // Runs the SM's wanted warps towards `until`, till none is wanted, or each is waiting for others.
@@ -38,6 +37,9 @@ ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile);
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until);
 // After a pass over the SMs: whether warps are waiting, and another pass could help them.
 bool cuda_drive_again(cuda_drive *drive);
+
+// Counts the calls that have run warps.
+extern uint64_t cuda_motions;
 
 // The address that a warp's active threads stand at.
 uint64_t cuda_warp_pc(const ts_tile *tile, uint32_t warp);

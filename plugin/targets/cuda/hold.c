@@ -31,7 +31,7 @@ typedef struct {
 ts_error cuda_hold(const ts_freezer *wanted) {
     freezer = wanted;
     if (freezer)
-        cuda_install_wrappers();
+        cuda_install_wrappers(false);
     else
         cuda_cancel_interrupt();
     return NULL;
@@ -128,8 +128,8 @@ static ts_error drive_each_sm(resumption *job) {
 static uint32_t sm_for_shortcut(const resumption *job) {
     const ts_launch *launch = job->tiles.items[0]->launch;
     bool *has_frozen = TS_NEW(ts_scratch, bool, job->sm_count);
-    if (cuda_any_inserted() || job->drive.traps.planted.count || launch->cluster_tiles > 1 ||
-        !cuda_last_exit(launch->entry))
+    if (cuda_inserted_on(job->drive.traps.device).count || job->drive.traps.planted.count ||
+        launch->cluster_tiles > 1 || !cuda_last_exit(launch->entry))
         return job->sm_count;
     TS_EACH (tile, job->tiles)
         CUDA_EACH_WARP (warp, *tile) {
@@ -192,8 +192,7 @@ static void hand_back(uint32_t device, ts_outcome outcome) {
     if (outcome == TS_BREAKPOINT || outcome == TS_FAULT) {
         cuda_report_stop(device, outcome == TS_FAULT);
     } else if (outcome == TS_INTERRUPTED) {
-        // A remote program can be interrupted only once the debugger waits for it.
-        cuda_interrupt_later(0.05);
+        cuda_interrupt_soon();
     } else {
         timer_explanation =
             outcome == TS_NO_PROGRESS

@@ -6,7 +6,7 @@
 
 typedef struct {
     uint64_t address;
-    ts_frames frames; // Empty where nothing is inlined.
+    ts_frames frames;
 } stretch;
 
 // The stretches of one function, in the table's order.
@@ -27,7 +27,7 @@ static void collect(const cuda_line_row *row, void *context) {
         row->address >= lines->function->end)
         return;
     ts_frames frames = {0};
-    for (const cuda_line_row *link = row; row->caller && link; link = link->caller) {
+    for (const cuda_line_row *link = row; link; link = link->caller) {
         bool has_folder = *link->directory && *link->file != '/';
         *TS_PUSH(ts_scratch, frames) = (ts_frame){
             link->inlined,
@@ -38,7 +38,7 @@ static void collect(const cuda_line_row *row, void *context) {
 
 bool cuda_inlined_at(uint64_t pc, ts_frames *frames) {
     const cuda_function *function = cuda_function_at(pc);
-    if (!function)
+    if (!function || function->module->register_map.size) // Only -G gives that map.
         return false;
     function_lines **lines = (function_lines **)ts_map_at(ts_scratch, &by_function,
                                                           &function->start, sizeof function->start);
@@ -51,10 +51,9 @@ bool cuda_inlined_at(uint64_t pc, ts_frames *frames) {
     TS_EACH (each, (*lines)->stretches)
         if (each->address <= pc && (!found || each->address >= found->address))
             found = each;
-    if (!found || !found->frames.count)
-        return false;
-    *frames = (ts_frames){
-        ts_copy(ts_scratch, found->frames.items, found->frames.count * sizeof(ts_frame)),
-        found->frames.count};
+    ts_frames chain = found ? found->frames : (ts_frames){&(ts_frame){0}, 1};
+    *frames =
+        (ts_frames){ts_copy(ts_scratch, chain.items, chain.count * sizeof(ts_frame)), chain.count};
+    frames->items[chain.count - 1].function = function->symbol;
     return true;
 }

@@ -122,7 +122,8 @@ static cuda_result read_global_safely(CUDA_BYTES) {
 }
 
 static cuda_result read_generic_safely(CUDA_LANE, CUDA_BYTES) {
-    return wraps(address, size) ? CUDA_BAD_ACCESS : cuda.read_generic(device, sm, warp, lane, address, into, size);
+    return wraps(address, size) ? CUDA_BAD_ACCESS
+                                : cuda.read_generic(device, sm, warp, lane, address, into, size);
 }
 
 void cuda_guard_dump_reads(void) {

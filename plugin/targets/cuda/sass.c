@@ -2,16 +2,26 @@
 
 #include "model/value.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { ALWAYS = 7, CLOCK_REGISTER = 0x50, TIMER_HIGH_REGISTER = 0x53, ONLY_ARRIVES = 0x2000 };
 
-// The byte offset or address in a branch or a call. Hopper moved its low bits.
+// The byte offset in a branch or a call. Hopper moved its low bits.
 static uint64_t displacement(const cuda_instruction *instruction, uint32_t architecture) {
     uint64_t wide = instruction->low >> 32 | cuda_bits(instruction->high, 0, 18) << 32;
     if (architecture < 90)
         return ts_extend(wide & ~3ULL, 50, true);
     return ts_extend((wide >> 2 << 8 | cuda_bits(instruction->low, 16, 8)) << 2, 58, true);
+}
+
+static uint64_t referenced_at(const cuda_module *module, uint64_t pc) {
+    const cuda_reference *found =
+        !module->references.count
+            ? NULL
+            : bsearch(&(cuda_reference){pc}, module->references.items, module->references.count,
+                      sizeof *found, cuda_reference_order);
+    return found ? found->target : 0;
 }
 
 static bool is_strong(const cuda_instruction *instruction, uint32_t architecture) {
@@ -112,9 +122,10 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
         family == 0x184 || family == 0x188 || family == 0x18c || family == 0x18d;
     instruction.is_volatile = instruction.kind == CUDA_LOAD && !instruction.is_local &&
                               !instruction.is_shared && is_strong(&instruction, architecture);
-    if (instruction.kind == CUDA_BRANCH || instruction.kind == CUDA_CALL)
-        instruction.target = displacement(&instruction, architecture) +
-                             (opcode == 0x943 ? 0 : pc + CUDA_INSTRUCTION_SIZE);
+    if (opcode == 0x943)
+        instruction.target = referenced_at(function->module, pc);
+    else if (instruction.kind == CUDA_BRANCH || instruction.kind == CUDA_CALL)
+        instruction.target = pc + CUDA_INSTRUCTION_SIZE + displacement(&instruction, architecture);
     return instruction;
 }
 
@@ -163,4 +174,22 @@ bool cuda_registers_survive(uint64_t then, uint64_t now, uint32_t first, uint32_
                 return false;
     }
     return true;
+}
+
+ts_flow cuda_flow_at(uint64_t pc) {
+    cuda_instruction instruction = cuda_instruction_at(pc);
+    cuda_instruction_kind kind = instruction.kind;
+    bool returns = cuda_opcode(&instruction) == 0x950;
+    bool goes_on =
+        instruction.is_conditional || !(kind == CUDA_BRANCH || kind == CUDA_EXIT || returns);
+    // BRA.DIV and its like are taken or not by the warp's state.
+    goes_on |= kind == CUDA_BRANCH && cuda_bits(instruction.low, 32, 2);
+    return (ts_flow){.next = goes_on && cuda_function_at(pc + CUDA_INSTRUCTION_SIZE)
+                                 ? pc + CUDA_INSTRUCTION_SIZE
+                                 : 0,
+                     .branch = kind == CUDA_BRANCH ? instruction.target : 0,
+                     .call = kind == CUDA_CALL ? instruction.target : 0,
+                     .returns = returns,
+                     .is_barrier = kind == CUDA_BARRIER,
+                     .jumps_anywhere = cuda_opcode(&instruction) == 0x949};
 }

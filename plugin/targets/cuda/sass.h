@@ -2,6 +2,7 @@
 #pragma once
 
 #include "targets/cuda/cubin.h"
+#include "tilescope/target.h"
 
 enum { CUDA_INSTRUCTION_SIZE = 16 };
 
@@ -28,12 +29,14 @@ typedef struct {
     bool is_conditional;
     bool is_volatile;         // Of a load: it sees other threads' stores.
     bool is_local, is_shared; // Of a memory access that is not generic or global.
-    uint64_t target;          // Of a branch or a call.
+    uint64_t target;          // Of a branch or a call; 0 when unknown.
 } cuda_instruction;
 
 cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc);
 // CUDA_OTHER where there is no code.
 cuda_instruction cuda_instruction_at(uint64_t pc);
+
+ts_flow cuda_flow_at(uint64_t pc);
 
 // The barrier that a warp which stands here may be waiting at, or 0. A warp goes on past a barrier
 // until it next touches memory or branches.

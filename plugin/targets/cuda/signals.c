@@ -70,9 +70,13 @@ void cuda_interrupt_program(void) {
         kill(program.is_remote ? getpid() : program.pid, SIGINT);
 }
 
+void cuda_interrupt_soon(void) {
+    cuda_interrupt_later(0.05);
+}
+
 void cuda_wake_debugger(void) {
     if (program.is_remote)
-        cuda_interrupt_later(0.05);
+        cuda_interrupt_soon();
     else if (program.pid > 0)
         kill(program.pid, SIGURG);
 }

@@ -12,6 +12,8 @@ bool cuda_interrupted(void);
 
 // Stops the resumed program as Ctrl-C does.
 void cuda_interrupt_program(void);
+// The same from inside a resumption: a remote program cannot be stopped before the debugger waits.
+void cuda_interrupt_soon(void);
 // Makes the debugger look for GPU events.
 void cuda_wake_debugger(void);
 

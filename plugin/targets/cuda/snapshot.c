@@ -28,8 +28,8 @@ ts_error cuda_failure(cuda_result result, const char *action) {
 }
 
 ts_error cuda_begin_snapshot(bool is_dump) {
-    ts_arena_clear(&snapshot.memory);
-    snapshot = (__typeof__(snapshot)){.is_dump = is_dump};
+    cuda_forget_snapshot();
+    snapshot.is_dump = is_dump;
     uint32_t devices = 0, sms;
     CUDA_TRY(cuda.device_count(&devices), "count the GPUs");
     for (uint32_t device = 0; device < devices; device++) {
@@ -68,7 +68,7 @@ static cuda_result piece_warp_together(ts_slot at, cuda_warp_state *state) {
     return CUDA_OK;
 }
 
-static ts_error launch_of(ts_launch_id id, const ts_launch **found) {
+ts_error cuda_launch_of(ts_launch_id id, const ts_launch **found) {
     // A launch never changes, so these are kept for as long as the snapshot.
     TS_EACH (known, snapshot.launches)
         if (ts_same_launch((*known)->id, id)) {
@@ -88,7 +88,7 @@ static ts_error launch_of(ts_launch_id id, const ts_launch **found) {
 static ts_error add_warp(ts_arena *arena, ts_slot at, const cuda_warp_state *state,
                          ts_tiles *tiles) {
     const ts_launch *launch = NULL;
-    TS_TRY(launch_of((ts_launch_id){at.device, state->grid_id}, &launch));
+    TS_TRY(cuda_launch_of((ts_launch_id){at.device, state->grid_id}, &launch));
     uint64_t index = ts_linear(state->block, launch->grid);
     uint64_t position =
         ts_linear(state->lanes[__builtin_ctz(state->valid)].thread, launch->block) / TS_LANES;
@@ -183,17 +183,27 @@ ts_error cuda_find_tile(ts_launch_id launch, uint64_t index, const ts_tile **fou
     return NULL;
 }
 
-ts_error cuda_thread_in(ts_slot slot, const ts_tile **found, uint32_t *thread) {
-    *found = NULL;
-    TS_EACH (sm, snapshot.sms) {
-        if (sm->device != slot.device || sm->number != slot.sm)
-            continue;
-        TS_TRY(read_once(sm));
-        TS_EACH (tile, sm->tiles)
-            if (ts_tile_holds(*tile, slot, thread)) {
-                *found = *tile;
-                return NULL;
-            }
-    }
+ts_error cuda_tiles_on(uint32_t device, uint32_t number, ts_tiles *tiles) {
+    *tiles = (ts_tiles){0};
+    TS_EACH (sm, snapshot.sms)
+        if (sm->device == device && sm->number == number) {
+            TS_TRY(read_once(sm));
+            *tiles = sm->tiles;
+        }
     return NULL;
+}
+
+ts_error cuda_thread_in(ts_slot slot, const ts_tile **found, uint32_t *thread) {
+    ts_tiles tiles;
+    *found = NULL;
+    TS_TRY(cuda_tiles_on(slot.device, slot.sm, &tiles));
+    TS_EACH (tile, tiles)
+        if (!*found && ts_tile_holds(*tile, slot, thread))
+            *found = *tile;
+    return NULL;
+}
+
+void cuda_forget_snapshot(void) {
+    ts_arena_clear(&snapshot.memory);
+    snapshot = (__typeof__(snapshot)){0};
 }

@@ -7,6 +7,7 @@
 
 // Forgets all that was read before.
 ts_error cuda_begin_snapshot(bool is_dump);
+void cuda_forget_snapshot(void);
 
 ts_error cuda_tiles(ts_tiles *tiles);
 ts_error cuda_find_tile(ts_launch_id launch, uint64_t index, const ts_tile **tile);
@@ -15,6 +16,9 @@ ts_error cuda_thread_in(ts_slot slot, const ts_tile **tile, uint32_t *thread);
 // Reads an SM afresh, outside the snapshot, for code that has moved warps.
 ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *tiles);
 
+// The same within the snapshot.
+ts_error cuda_tiles_on(uint32_t device, uint32_t sm, ts_tiles *tiles);
+ts_error cuda_launch_of(ts_launch_id id, const ts_launch **launch);
 bool cuda_sm_has_faulted(uint32_t device, uint32_t sm);
 
 void cuda_sort_tiles(ts_tiles *tiles);

@@ -3,15 +3,17 @@
 #include "targets/cuda/barriers.h"
 #include "targets/cuda/faults.h"
 #include "targets/cuda/frozen_steps.h"
+#include "targets/cuda/hits.h"
 #include "targets/cuda/hold.h"
 #include "targets/cuda/inlining.h"
 #include "targets/cuda/linkage.h"
 #include "targets/cuda/listed.h"
 #include "targets/cuda/loops.h"
+#include "targets/cuda/pursuit.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/signals.h"
 #include "targets/cuda/snapshot.h"
-#include "targets/cuda/survey.h"
+#include "targets/cuda/spaces.h"
 #include "targets/cuda/travel.h"
 #include "targets/cuda/variables.h"
 #include "targets/cuda/wrappers.h"
@@ -57,12 +59,13 @@ ts_error ts_open_target(void) {
             .locate = cuda_locate,
             .read_variable = cuda_read_variable,
             .gather = cuda_gather,
+            .hits = cuda_hits,
             .faults = cuda_faults,
             .mbarrier_state = cuda_mbarrier_state,
             .register_count = cuda_register_count,
             .locate_register = cuda_locate_register,
             .read = cuda_read_memory,
-            .survey = cuda_survey,
+            .survey = cuda_survey_memory,
             .travel = cuda_travel,
             .hold = cuda_hold,
         };
@@ -78,6 +81,7 @@ ts_error ts_open_target(void) {
     opened.waits = cuda_waits;
     opened.spin_at = cuda_spin_at;
     opened.inlined_at = cuda_inlined_at;
+    opened.flow_at = cuda_flow_at;
     opened.function_at = function_at;
     if (state.is_dump)
         opened.immovable = "A core dump cannot run. Start the program with `run` to move or freeze "
@@ -102,5 +106,15 @@ void ts_forget_target(void) {
     cuda_end_frozen_steps();
     cuda_take_explanation();
     cuda_reset_wrappers();
+    cuda_forget_snapshot();
     cuda_forget_code();
+}
+
+void ts_pursue(const ts_pursuer *pursuer) {
+    ts_host_state state;
+    cuda_set_pursuer(pursuer);
+    if (!pursuer || ts_host->state(&state) || !state.has_devices || state.is_dump || cuda_link())
+        return;
+    cuda_set_program(&state);
+    cuda_install_wrappers(state.is_running);
 }

@@ -34,8 +34,12 @@ bool cuda_is_inserted(uint32_t device, uint64_t address) {
     return find_insertion(device, address);
 }
 
-bool cuda_any_inserted(void) {
-    return inserted.list.count;
+ts_addresses cuda_inserted_on(uint32_t device) {
+    ts_addresses addresses = {0};
+    TS_EACH (each, inserted.list)
+        if (each->device == device)
+            *TS_PUSH(ts_scratch, addresses) = each->address;
+    return addresses;
 }
 
 void cuda_forget_insertions(void) {
@@ -53,7 +57,7 @@ cuda_trap *cuda_trap_at(const cuda_traps *traps, uint64_t address) {
 ts_error cuda_plant(cuda_traps *traps, uint64_t address, cuda_trap_kind kind) {
     if (!address || cuda_trap_at(traps, address))
         return NULL;
-    cuda_trap *trap = TS_PUSH(ts_scratch, traps->planted);
+    cuda_trap *trap = TS_PUSH(traps->memory ?: ts_scratch, traps->planted);
     *trap = (cuda_trap){address, CUDA_LIFTED};
     CUDA_TRY(cuda.set_breakpoint(traps->device, address), "set a breakpoint");
     trap->kind = kind;

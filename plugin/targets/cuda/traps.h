@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "targets/cuda/api.h"
+#include "tilescope/host.h"
 
 typedef enum {
     CUDA_HALT,        // Only stops a warp: at a goal, or at a kernel's entry.
@@ -20,6 +21,7 @@ typedef struct {
 // Tilescope's traps on one device. Set `device`, and zero the rest.
 typedef struct {
     uint32_t device;
+    ts_arena *memory; // For traps that outlast the entry.
     TS_LIST(cuda_trap) planted;
 } cuda_traps;
 
@@ -32,5 +34,5 @@ void cuda_lift_all(cuda_traps *traps);
 
 void cuda_note_insertion(uint32_t device, uint64_t address, bool inserted);
 bool cuda_is_inserted(uint32_t device, uint64_t address);
-bool cuda_any_inserted(void);
+ts_addresses cuda_inserted_on(uint32_t device);
 void cuda_forget_insertions(void);

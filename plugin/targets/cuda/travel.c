@@ -2,6 +2,7 @@
 
 #include "model/names.h"
 #include "targets/cuda/drive.h"
+#include "targets/cuda/hits.h"
 #include "targets/cuda/linkage.h"
 #include "targets/cuda/snapshot.h"
 #include "targets/cuda/wrappers.h"
@@ -11,7 +12,6 @@ enum { MOST_KERNELS_GUARDED = 64 };
 
 typedef struct {
     ts_journey *journey;
-    ts_breakpoints breakpoints;
     cuda_drive drive;
     ts_arena *memory; // The command's, which outlasts the wrapper's.
     ts_error error;
@@ -41,6 +41,8 @@ static bool is_traveller(const ts_journey *journey, const ts_tile *tile) {
 }
 
 static bool has_arrived(const ts_journey *journey, const ts_tile *tile, uint32_t warp) {
+    if (journey->goals_by_warp)
+        return ts_addresses_have(&journey->goals_by_warp[warp], cuda_warp_pc(tile, warp));
     TS_EACH_BIT (lane, tile->live.warp[warp])
         if (ts_addresses_have(&journey->goals, tile->warps[warp]->pc[lane]))
             return true;
@@ -83,15 +85,15 @@ static ts_error note_arrivals(const ts_journey *journey, const cuda_traps *traps
 static ts_error make_trip(trip *job) {
     const ts_journey *journey = job->journey;
     cuda_drive *drive = &job->drive;
-    uint64_t until = *journey->goals.items;
+    uint64_t until = journey->goals.count ? *journey->goals.items : 0;
+    TS_EACH (breakpoint, journey->breakpoints)
+        if (!ts_addresses_have(&journey->goals, *breakpoint) && cuda_function_at(*breakpoint))
+            TS_TRY(cuda_plant(&drive->traps, *breakpoint, CUDA_USER));
     TS_EACH (goal, journey->goals)
         if (*goal != until)
             TS_TRY(cuda_plant(&drive->traps, *goal, CUDA_HALT));
-    TS_EACH (breakpoint, job->breakpoints)
-        if (breakpoint->address != until && cuda_function_at(breakpoint->address))
-            TS_TRY(cuda_plant(&drive->traps, breakpoint->address, CUDA_USER));
     TS_TRY(guard_entries(&drive->traps, journey->tile));
-    cuda_note_start(drive, journey->tile);
+    cuda_note_departures(drive, journey->tile, &journey->departures);
     TS_TRY(cuda_guard_loops(drive, journey->tile));
     do
         TS_TRY(cuda_drive_sm(drive, journey->tile->sm, until));
@@ -159,27 +161,25 @@ ts_error cuda_travel(ts_journey *journey) {
                 .drive = {.traps.device = tile->launch->id.device,
                           .wants = is_on_its_way,
                           .context = journey,
-                          .patience = journey->patience,
-                          .leaves_breakpoints = true}};
-    TS_TRY(ts_host->breakpoints(&job.breakpoints));
+                          .patience = journey->patience}};
     ts_slot slot = ts_thread_slot(tile, ts_mask_from(&tile->active, 0) < TS_TILE_THREADS
                                             ? ts_mask_from(&tile->active, 0)
                                             : ts_mask_from(&tile->live, 0));
     TS_TRY(ts_host->focus(&slot));
-    cuda_install_wrappers();
+    cuda_install_wrappers(false);
     pending = &job;
     // After a launch has ended, cuda-gdb spends a step on noticing that, and calls no driver.
     ts_error error = NULL;
     for (int attempt = 0; attempt < 2 && !error && !job.has_run; attempt++)
         error = ts_host->step_quietly();
     pending = NULL;
+    cuda_dismiss_hits();
     TS_TRY(job.error);
     if (!job.has_run)
         return error ?: "cuda-gdb did not step the tile. Try the command again.";
     journey->outcome = job.drive.outcome;
     if (journey->outcome == TS_NO_PROGRESS)
         journey->explanation = explain_stall(&job);
-    journey->culprit = job.drive.culprit;
-    journey->culprit_pc = job.drive.culprit_pc;
+    journey->culprits = job.drive.culprits;
     return NULL;
 }

@@ -1,9 +1,11 @@
 #include "targets/cuda/wrappers.h"
 
 #include "base/system.h"
+#include "targets/cuda/drive.h"
 #include "targets/cuda/frozen_steps.h"
 #include "targets/cuda/hold.h"
 #include "targets/cuda/linkage.h"
+#include "targets/cuda/pursuit.h"
 #include "targets/cuda/signals.h"
 #include "targets/cuda/traps.h"
 #include "targets/cuda/travel.h"
@@ -13,6 +15,9 @@
 // Devices that cuda-gdb believes it has resumed, and that are really still suspended.
 static uint64_t never_resumed;
 static cuda_event pending;
+static bool is_running;
+// The driver has stopped for a trap that cuda-gdb need not hear of.
+static bool owes_resumption;
 
 // A wrapper is an entry like any other. If memory runs out in it, no warp has been let go.
 typedef struct {
@@ -32,25 +37,38 @@ static bool enter_interruptibly(void (*work)(void *context), driver_call *call) 
 
 static void try_resume(void *context) {
     driver_call *call = context;
-    call->handled = cuda_resume_around_frozen(call->at.device);
+    cuda_end_pursuit_round();
+    call->handled = (cuda_is_holding() && cuda_resume_around_frozen(call->at.device)) ||
+                    cuda_resume_in_pursuit(call->at.device);
 }
 
 static cuda_result resume_device(uint32_t device) {
-    driver_call call = {.at.device = device, .handled = cuda_is_holding()};
+    driver_call call = {.at.device = device, .handled = cuda_is_holding() || cuda_is_pursuing()};
     if (call.handled && !enter_interruptibly(try_resume, &call))
         cuda_interrupt_program();
     cuda_forget_arrivals();
-    if (!call.handled)
-        return cuda.resume_device(device);
-    never_resumed |= 1ULL << device;
-    return CUDA_OK;
+    if (call.handled) {
+        never_resumed |= 1ULL << device;
+        return CUDA_OK;
+    }
+    cuda_motions++;
+    is_running = true;
+    return cuda.resume_device(device);
+}
+
+static void end_round(void *unused) {
+    (void)unused;
+    cuda_end_pursuit_round();
 }
 
 static cuda_result suspend_device(uint32_t device) {
     cuda_hold_stopped();
     bool is_suspended = never_resumed >> device & 1;
     never_resumed &= ~(1ULL << device);
-    return is_suspended ? CUDA_OK : cuda.suspend_device(device);
+    is_running = false;
+    cuda_result result = is_suspended ? CUDA_OK : cuda.suspend_device(device);
+    ts_enter(end_round, NULL);
+    return result;
 }
 
 static void try_step(void *context) {
@@ -62,6 +80,7 @@ static void try_step(void *context) {
 }
 
 static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
+    cuda_motions++;
     if (!cuda_is_holding() && !cuda_journey_is_pending()) {
         cuda_forget_arrivals();
         return cuda.step_warp(device, sm, warp, lane, steps, flags, stepped);
@@ -81,6 +100,7 @@ static void try_until(void *context) {
 }
 
 static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
+    cuda_motions++;
     cuda_forget_arrivals();
     if (!cuda_is_holding())
         return cuda.resume_until(device, sm, warps, pc);
@@ -92,6 +112,9 @@ static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
 static void note_insertion(void *context) {
     const driver_call *call = context;
     cuda_note_insertion(call->at.device, call->address, call->is_inserted);
+    // New code arrives while the device runs, and its kernel begins before the next resumption.
+    if (call->is_inserted && is_running && !cuda_is_holding())
+        cuda_divert_breakpoint(call->at.device, call->address);
 }
 
 static cuda_result set_breakpoint(uint32_t device, uint64_t address) {
@@ -105,9 +128,34 @@ static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
     return cuda.unset_breakpoint(device, address);
 }
 
+static void judge_stop(void *context) {
+    cuda_event *event = context;
+    is_running = false;
+    owes_resumption = !event->faulted_devices && cuda_stop_is_only_ours();
+    if (owes_resumption)
+        event->kind = CUDA_EVENT_TIMEOUT; // cuda-gdb ignores it, but still acknowledges it.
+    else
+        cuda_end_pursuit_round();
+}
+
+static cuda_result acknowledge_events(void) {
+    cuda_result result = cuda.acknowledge_events();
+    uint32_t devices = 0;
+    if (owes_resumption)
+        cuda.device_count(&devices);
+    owes_resumption = false;
+    for (uint32_t device = 0; device < devices; device++)
+        resume_device(device);
+    return result;
+}
+
 static cuda_result next_event(uint32_t queue, cuda_event *event) {
-    if (queue != CUDA_ASYNC_QUEUE || !pending.kind)
-        return cuda.next_event(queue, event);
+    if (queue != CUDA_ASYNC_QUEUE || !pending.kind) {
+        cuda_result result = cuda.next_event(queue, event);
+        if (!result && queue == CUDA_SYNC_QUEUE && event->kind == CUDA_EVENT_SUSPENDED)
+            ts_enter(judge_stop, event);
+        return result;
+    }
     // cuda-gdb takes this event to mean that every device has stopped.
     uint32_t devices = 0;
     cuda.device_count(&devices);
@@ -127,18 +175,22 @@ void cuda_report_stop(uint32_t device, bool faulted) {
     cuda_wake_debugger();
 }
 
-void cuda_install_wrappers(void) {
+void cuda_install_wrappers(bool device_is_running) {
+    is_running = device_is_running;
     cuda_wrap(&(cuda_api){.resume_device = resume_device,
                           .suspend_device = suspend_device,
                           .step_warp = step_warp,
                           .resume_until = resume_until,
                           .set_breakpoint = set_breakpoint,
                           .unset_breakpoint = unset_breakpoint,
-                          .next_event = next_event});
+                          .next_event = next_event,
+                          .acknowledge_events = acknowledge_events});
 }
 
 void cuda_reset_wrappers(void) {
     never_resumed = 0;
+    owes_resumption = false;
+    cuda_forget_pursuit_round();
     pending = (cuda_event){0};
     cuda_forget_insertions();
     cuda_forget_arrivals();

@@ -4,7 +4,7 @@
 #include "targets/cuda/api.h"
 
 // Harmless while nothing is frozen and no tile is travelling. Lasts until the next run.
-void cuda_install_wrappers(void);
+void cuda_install_wrappers(bool device_is_running);
 // Tells cuda-gdb, as the driver would, that the device has stopped at a breakpoint or a fault.
 void cuda_report_stop(uint32_t device, bool faulted);
 void cuda_reset_wrappers(void);

@@ -1,4 +1,4 @@
-#include "targets/cuda/survey.h"
+#include "targets/cuda/spaces.h"
 
 #include "base/memory.h"
 #include "targets/cuda/linkage.h"
@@ -46,8 +46,8 @@ static bool dynamic_shared_bytes(const ts_tile *tile, ts_slot slot, uint64_t *by
            !memcmp(&found.grid, &tile->launch->grid, sizeof found.grid);
 }
 
-ts_survey cuda_survey(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
-                      bool is_extern) {
+ts_survey cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                             bool is_extern) {
     ts_slot slot = ts_thread_slot(tile, thread);
     ts_survey survey = {space == TS_GENERIC ? space_behind(slot, address) : space, UINT64_MAX};
     cuda_warp_resources resources;

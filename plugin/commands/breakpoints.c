@@ -1,0 +1,157 @@
+// The commands that set tile breakpoints and traces.
+#include "commands/breakpoints.h"
+
+#include "base/system.h"
+#include "commands/command.h"
+#include "expr/lexer.h"
+#include "model/format.h"
+#include "report/trace.h"
+
+#include <string.h>
+
+static ts_error list(ts_call *call, bool traces) {
+    ts_tile_breakpoints all = ts_list_tile_breakpoints();
+    ts_table table = {0};
+    ts_table_heading(&table, "number", true);
+    ts_table_heading(&table, "threads matched", true);
+    ts_table_heading(&table, "where", false);
+    if (call->json)
+        ts_json_open(call->json, "breakpoints", '[');
+    TS_EACH (entry, all) {
+        const ts_tile_breakpoint *each = *entry;
+        if ((each->format != NULL) != traces)
+            continue;
+        ts_table_cell(&table, ts_format("%d", each->number), NULL);
+        ts_table_cell(&table, ts_format("%lu", each->matches), NULL);
+        ts_table_cell(&table, each->arguments, NULL);
+        if (!call->json)
+            continue;
+        ts_json_open(call->json, NULL, '{');
+        ts_json_count(call->json, "number", each->number);
+        ts_json_count(call->json, "matches", each->matches);
+        ts_json_string(call->json, "arguments", each->arguments);
+        ts_json_close(call->json, '}');
+    }
+    if (call->json)
+        ts_json_close(call->json, ']');
+    else if (table.rows.count)
+        ts_table_draw(&call->page, &table);
+    else
+        ts_addf(call->page.text, "There are no tile %s.\n", traces ? "traces" : "breakpoints");
+    return NULL;
+}
+
+static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
+    ts_host_state state;
+    bool is_pending;
+    TS_TRY(ts_host->state(&state));
+    if (state.is_dump)
+        return "A core dump cannot run. Load the program itself to set a breakpoint.";
+    if (!*wanted->location)
+        return "A location is missing. Give one, such as kernel.cu:16.";
+    wanted->arguments = call->arguments;
+    wanted->selector = call->selector;
+    // Appending nothing shows that the file can be written, and an earlier one survives a refusal.
+    if (wanted->path)
+        TS_TRY(ts_append_file(wanted->path, ""));
+    TS_TRY(ts_add_tile_breakpoint(wanted, &is_pending));
+    if (wanted->path)
+        TS_TRY(ts_write_file(wanted->path, ts_trace_heading(wanted),
+                             strlen(ts_trace_heading(wanted))));
+    if (call->json) {
+        ts_json_count(call->json, "number", wanted->number);
+        ts_json_bool(call->json, "pending", is_pending);
+    } else {
+        ts_addf(call->page.text, "Tile %s %d at %s%s.\n", wanted->format ? "trace" : "breakpoint",
+                wanted->number, ts_fit(wanted->location, SIZE_MAX),
+                is_pending ? ", pending until its code is loaded" : "");
+    }
+    return NULL;
+}
+
+static bool only_lists(const ts_call *call) {
+    const ts_selector *selector = &call->selector;
+    return !*call->operand && !selector->tiles.given && !selector->threads.given &&
+           !selector->where;
+}
+
+static ts_error run_break(ts_call *call) {
+    return only_lists(call) ? list(call, false)
+                            : add(call, &(ts_tile_breakpoint){.location = call->operand});
+}
+
+static ts_error choose_destination(const ts_call *call, ts_tile_breakpoint *trace) {
+    const ts_option options[] = {[TS_TO_TEXT] = TS_OPTION_OUTPUT,
+                                 [TS_TO_CSV] = TS_OPTION_CSV,
+                                 [TS_TO_JSON_LINES] = TS_OPTION_JSONL};
+    for (ts_destination destination = TS_TO_TEXT; destination < TS_COUNT(options); destination++) {
+        if (!ts_given(call, options[destination]))
+            continue;
+        if (trace->path)
+            return "A trace writes to one file. Give only one of --output, --csv and --jsonl.";
+        trace->path = ts_given(call, options[destination]);
+        trace->destination = destination;
+    }
+    return NULL;
+}
+
+static ts_error run_trace(ts_call *call) {
+    if (only_lists(call))
+        return list(call, true);
+    const char *rest = strchr(call->operand, '"');
+    if (!rest)
+        return "The format is missing. Write: tile trace LOCATION \"FORMAT\", E...";
+    const char *location = ts_trim(call->operand, rest - call->operand);
+    size_t length = strlen(location);
+    ts_tile_breakpoint trace = {
+        .location = ts_trim(location, length - (length && location[length - 1] == ','))};
+    TS_TRY(ts_take_format(&rest, &trace.format));
+    rest = ts_skip_space(rest);
+    if (*rest && *rest != ',')
+        return "A comma is missing after the format. Add it.";
+    if (*rest)
+        TS_TRY(ts_split_expressions(rest + 1, &trace.expressions));
+    TS_TRY(ts_check_format(trace.format, trace.expressions.count));
+    TS_TRY(choose_destination(call, &trace));
+    return add(call, &trace);
+}
+
+const ts_command ts_break_command = {
+    .name = "break",
+    .usage = "[LOCATION]",
+    .operand = TS_LOCATION,
+    .options = TS_SELECTORS | TS_TAKES(FRAME),
+    .whole_grid = true,
+    .works_without_gpu = true,
+    .summary = "Stop at a location when the chosen threads arrive there.",
+    .details =
+        "It works before `run`, and waits for code that is not loaded yet. It is one of the "
+        "debugger's "
+        "breakpoints, so `info breakpoints`, `disable`, `delete` and `commands` apply. Without a "
+        "location, the command lists the tile breakpoints.\n"
+        "The focus goes to the first thread that matches, and all that matched at that stop are "
+        "named. A thread in which the condition cannot be evaluated counts as matching. Naming the "
+        "tiles with --tile is far faster than a condition on blockIdx.",
+    .examples = {"ring_sum.cu:23 --tile 1500",
+                 "ring_sum.cu:16 --tile 3 --thread 40 --where \"i == 5\"", ""},
+    .run = run_break,
+};
+
+const ts_command ts_trace_command = {
+    .name = "trace",
+    .usage = "[LOCATION \"FORMAT\", E...]",
+    .operand = TS_LOCATION,
+    .options = TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(OUTPUT) | TS_TAKES(CSV) | TS_TAKES(JSONL),
+    .whole_grid = true,
+    .works_without_gpu = true,
+    .summary = "Print from each chosen thread as it passes a location, and go on.",
+    .details =
+        "Each line begins with the file, line, tile and thread. The format is printf's, with %d, "
+        "%u, "
+        "%x, %o, %c, %f, %e, %g, %a and %p; %s shows any value as a table does, and so does a "
+        "conversion that does not suit its value. A trace is a breakpoint too, and is disabled and "
+        "deleted like one. Without a location, the command lists the traces.",
+    .examples = {"ring_sum.cu:23 \"sum=%g\", sum --tile 3 --thread 0-3",
+                 "--csv sums.csv --thread 0 ring_sum.cu:23 \"%d %f\", gid, sum"},
+    .run = run_trace,
+};

@@ -1,0 +1,9 @@
+// The warps that have stopped at breakpoints. cuda-gdb announces one of them, however many there
+// are.
+#pragma once
+
+#include "tilescope/target.h"
+
+ts_error cuda_hits(ts_hits *hits, bool *are_new);
+// The present ones have been dealt with in another way.
+void cuda_dismiss_hits(void);

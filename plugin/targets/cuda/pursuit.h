@@ -1,0 +1,21 @@
+// Gets to a few chosen tiles quickly. Their breakpoint would stop every warp at every pass, so it
+// is taken out while the device runs, and a trap at the kernel's entry stops each wave of tiles
+// once. A chosen tile that has begun is then run alone, with the breakpoint back in.
+#pragma once
+
+#include "tilescope/target.h"
+
+void cuda_set_pursuer(const ts_pursuer *pursuer);
+bool cuda_is_pursuing(void);
+
+// True when a chosen tile has stopped, and the device must stay suspended. Else the device is ready
+// for its real resumption, which begins a round.
+bool cuda_resume_in_pursuit(uint32_t device);
+// Trades one of cuda-gdb's breakpoints for traps at the entries, if it is for chosen tiles.
+void cuda_divert_breakpoint(uint32_t device, uint64_t address);
+// The device has stopped: whether that was only for those traps.
+bool cuda_stop_is_only_ours(void);
+// Puts the breakpoints back as cuda-gdb believes them to be.
+void cuda_end_pursuit_round(void);
+// The same when there is no device left to tell.
+void cuda_forget_pursuit_round(void);

@@ -1,0 +1,84 @@
+"""The parts of run control that only GDB can do: breakpoints, and following the host."""
+
+from __future__ import annotations
+
+import contextlib
+
+import gdb
+
+from tilescope import _core
+
+_LAUNCHERS = (
+    "__cudaLaunchKernel cudaLaunchKernel cudaLaunchKernelExC cudaLaunchCooperativeKernel "
+    "cudaGraphLaunch cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel"
+)
+
+# GDB still calls the program running while a breakpoint decides whether to stop it.
+is_deciding = False
+
+
+class TileBreakpoint(gdb.Breakpoint):
+    def __init__(self, location: str) -> None:
+        try:
+            unparsed, _ = gdb.decode_line(location)
+        except gdb.error as error:
+            unparsed = None
+            if not any(words in str(error) for words in ("not defined", "No source", "No line")):
+                raise  # Anything else cannot be mended by loading more code.
+        if unparsed:
+            raise ValueError(
+                f'"{unparsed}" is not part of a location. Use --where for a condition.'
+            )
+        super().__init__(location)
+
+    def stop(self) -> bool:
+        global is_deciding
+        is_deciding = True
+        try:
+            return _core.should_stop(self.number)
+        finally:
+            is_deciding = False
+
+
+def _on_gpu() -> bool:
+    return gdb.selected_thread() is not None and gdb.cuda.get_focus_physical() is not None
+
+
+def _in_launcher() -> bool:
+    name = gdb.selected_frame().name() if gdb.selected_thread() else None
+    return (name or "").split("_pts")[0] in _LAUNCHERS.split()
+
+
+def _launch_result() -> gdb.Value:
+    register = "w0" if "aarch64" in gdb.selected_frame().architecture().name() else "eax"
+    result = gdb.selected_frame().read_register(register)
+    with contextlib.suppress(gdb.error):  # Without debug info, there is only the number.
+        return result.cast(gdb.lookup_type("enum cudaError"))
+    return result
+
+
+def run_into_launch() -> str | None:
+    caller = gdb.selected_frame()
+    with contextlib.ExitStack() as undo:
+        undo.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
+        with contextlib.ExitStack() as probes:
+            for name in (base + suffix for base in _LAUNCHERS.split() for suffix in ("", "_ptsz")):
+                with contextlib.suppress(gdb.error):
+                    address = int(gdb.parse_and_eval(f"(long)&{name}"))
+                    probes.callback(gdb.Breakpoint(f"*{address}", internal=True).delete)
+            gdb.execute("next", to_string=True)
+        if not _in_launcher():
+            return None
+        undo.enter_context(gdb.with_parameter("cuda break_on_launch", "application"))
+        gdb.execute("finish", to_string=True)
+        if _on_gpu():
+            return None
+        result = _launch_result()
+        if not int(result):
+            gdb.execute("continue", to_string=True)
+            return None
+        failure = f"{result} ({int(result)})"
+        if caller.is_valid() and caller.newer():
+            caller.newer().select()
+            gdb.execute("finish", to_string=True)
+        return failure

@@ -1,0 +1,76 @@
+import csv
+import functools
+import json
+
+from harness import Debugger, at, compiled
+
+ring = functools.partial(at, "ring_sum.cu")
+LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
+
+
+def test_a_tile_of_a_late_wave():
+    with Debugger(compiled("ring_sum.cu")) as debugger:
+        debugger(f'tile break {ring("LOOP")} --tile 1500 --thread 40 --where "i == 3"')
+        shown = debugger("run")
+        assert "Breakpoint 1" in shown and "thread 40 of tile 1500" in shown
+        assert (debugger.value("gid"), debugger.value("i")) == (str(1500 * 1024 + 40), "3")
+        assert "already hit 1 time" in debugger("info breakpoints")
+        debugger("disable 1")
+        assert "bad=0" in debugger("continue")
+
+
+def test_each_chosen_tile_stops_once_and_runs_commands():
+    with Debugger(compiled("ring_sum.cu")) as debugger:
+        debugger(f"tile break {ring('STORE')} --tile 3 --tile 5 --thread 7")
+        debugger('commands\nprintf "gid is %d\\n", gid\nend')
+        debugger(f"tile break {ring('STORE')} --tile 99")
+        assert "gid is 199" in debugger("run 8 64")
+        assert "gid is 327" in debugger("continue")
+        shown = debugger("continue")
+        assert "bad=0" in shown and "2 (ring_sum.cu:23 --tile 99) was never hit" in shown
+
+
+def test_a_condition_alone_and_frozen_tiles(start):
+    debugger = start("ring_sum.cu", ring("START"), "4 64")
+    debugger("tile freeze 1")
+    debugger(f'tile break {ring("STORE")} --where "gid == 70 || gid == 200"')
+    assert "thread 8 of tile 3" in debugger("continue")
+    assert "Only frozen work" in debugger("continue")
+    debugger("tile thaw all")
+    assert "thread 6 of tile 1" in debugger("continue")
+
+
+def test_a_tile_run_honours_tile_breakpoints_and_traces(start):
+    debugger = start("ring_sum.cu", ring("START"), "2 64")
+    debugger(f'tile trace {ring("LOOP")} "i=%d", i --thread 33')
+    debugger(f'tile break {ring("ODD")} --where "t == 5"')
+    shown = debugger(f"tile run-to --tile 1 {ring('STORE')}")
+    assert [line for line in shown.splitlines() if "i=" in line and "thread" in line] == [
+        f"ring_sum.cu:16 tile 1 thread 33: i={i}" for i in range(8)
+    ]
+    assert "hit breakpoint 3" in shown and debugger.value("gid") == "69"
+
+
+def test_a_trace_has_each_thread_once_for_each_pass(tmp_path):
+    with Debugger(compiled("ring_sum.cu")) as debugger:
+        debugger(f'tile trace --jsonl {tmp_path}/t {ring("LOOP")} "%d %d", gid, i')
+        debugger(f'tile trace --output {tmp_path}/u {ring("HELPER")} "w=%.1f", w --tile 2')
+        assert "bad=0" in debugger("run 3 70")
+    records = [json.loads(line) for line in (tmp_path / "t").read_text().splitlines()]
+    assert sorted(each["values"] for each in records) == [
+        [g, i] for g in range(210) for i in range(8)
+    ]
+    assert len(set((tmp_path / "u").read_text().splitlines())) == 35
+
+
+def test_a_library_that_is_opened_later(tmp_path):
+    location, path = at("launches.cu", "LIBRARY_STORE"), tmp_path / "points.csv"
+    with Debugger(compiled("launches.cu")) as debugger:
+        debugger(f'tile trace --csv {path} {location} "%s", point')
+        debugger("tile break scatter --tile 399 --thread 1")
+        assert "thread 1 of tile 399" in debugger(f"run {compiled('launches.cu', flags=LIBRARY)}")
+        assert "RESULT no error" in debugger("continue")
+    rows = list(csv.DictReader(path.open(newline="")))
+    assert sorted((int(row["tile"]), int(row["thread"]), row["point"]) for row in rows) == [
+        (g // 40, g % 40, f"{{x = {g}, y = {2 * g}, z = -1}}") for g in range(16000)
+    ]
