@@ -1,5 +1,6 @@
 #include "engine/breakpoints.h"
 
+#include "engine/places.h"
 #include "engine/sources.h"
 
 #include <stdlib.h>
@@ -69,12 +70,13 @@ void ts_arm_breakpoints(void) {
 }
 
 // A line that the debugger has no code for may still get some, unless it is past the file's end.
-static ts_error check_line(const char *location) {
+static ts_error check_line(const char *location, uint64_t *named) {
     const char *colon = strrchr(location, ':');
     char *end;
     uint64_t line = colon ? strtoull(colon + 1, &end, 10) : 0;
     if (!colon || *end)
         return NULL;
+    *named = line;
     size_t quoted = *location == '\'' || *location == '"';
     const char *file = ts_substring(ts_scratch, location + quoted,
                                     TS_MAX((size_t)(colon - location), 2 * quoted) - 2 * quoted);
@@ -85,7 +87,7 @@ static ts_error check_line(const char *location) {
 }
 
 ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending) {
-    TS_TRY(check_line(wanted->location));
+    TS_TRY(check_line(wanted->location, &wanted->line));
     ts_list_tile_breakpoints();
     ts_tile_breakpoint *added = ts_tile_breakpoint_numbered(0);
     if (!added)
@@ -113,6 +115,18 @@ typedef struct {
     uint64_t address;
     ts_expression *where, **columns;
 } filter;
+
+// The debugger moves a breakpoint on a line without code to the next line with some, even if that
+// is in another function.
+static bool has_slid_away(const filter *made) {
+    uint64_t start, end;
+    uint32_t step;
+    ts_frames here, entry;
+    return made->breakpoint->line && ts_target->function_at(made->address, &start, &end, &step) &&
+           !ts_frames_at(made->address, &here) && !ts_frames_at(start, &entry) && here.count == 1 &&
+           entry.count == 1 && here.items->line > made->breakpoint->line &&
+           entry.items->line > made->breakpoint->line;
+}
 
 static ts_error prepare(filter *made) {
     const ts_tile_breakpoint *breakpoint = made->breakpoint;
@@ -174,7 +188,7 @@ ts_error ts_match_hits(const ts_hits *hits, ts_match_handler *handler, void *con
     TS_TRY(ts_host->breakpoints(&enabled));
     TS_EACH (each, enabled) {
         filter made = {ts_tile_breakpoint_numbered(each->number), each->address};
-        if (!made.breakpoint)
+        if (!made.breakpoint || has_slid_away(&made))
             continue;
         TS_TRY(prepare(&made));
         *TS_PUSH(ts_scratch, filters) = made;

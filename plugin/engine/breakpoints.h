@@ -8,6 +8,7 @@ typedef enum { TS_TO_DEBUGGER, TS_TO_TEXT, TS_TO_CSV, TS_TO_JSON_LINES } ts_dest
 typedef struct {
     int number;
     const char *location, *arguments;
+    uint64_t line; // That the location names, or 0.
     ts_selector selector;
     // For a trace, else NULL.
     const char *format;

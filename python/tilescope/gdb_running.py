@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 
 import gdb
 
@@ -44,6 +45,11 @@ def _on_gpu() -> bool:
     return gdb.selected_thread() is not None and gdb.cuda.get_focus_physical() is not None
 
 
+def _kernels() -> set[int]:
+    listing = gdb.execute("info cuda kernels", to_string=True)
+    return {int(number) for number in re.findall(r"(?m)^\W+(\d+) .* Active ", listing)}
+
+
 def _in_launcher() -> bool:
     name = gdb.selected_frame().name() if gdb.selected_thread() else None
     return (name or "").split("_pts")[0] in _LAUNCHERS.split()
@@ -61,6 +67,7 @@ def run_into_launch() -> str | None:
     caller = gdb.selected_frame()
     with contextlib.ExitStack() as undo:
         undo.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
+        undo.enter_context(gdb.with_parameter("cuda break_on_launch", "application"))
         with contextlib.ExitStack() as probes:
             for name in (base + suffix for base in _LAUNCHERS.split() for suffix in ("", "_ptsz")):
                 with contextlib.suppress(gdb.error):
@@ -69,13 +76,15 @@ def run_into_launch() -> str | None:
             gdb.execute("next", to_string=True)
         if not _in_launcher():
             return None
-        undo.enter_context(gdb.with_parameter("cuda break_on_launch", "application"))
+        earlier = _kernels()
         gdb.execute("finish", to_string=True)
         if _on_gpu():
             return None
         result = _launch_result()
         if not int(result):
-            gdb.execute("continue", to_string=True)
+            # If the kernel began just as the host stopped, cuda-gdb would run it on unannounced.
+            begun = _kernels() - earlier
+            gdb.execute(f"cuda kernel {min(begun)}" if begun else "continue", to_string=True)
             return None
         failure = f"{result} ({int(result)})"
         if caller.is_valid() and caller.newer():

@@ -9,7 +9,7 @@ model = static_library(
   dependencies: [core_alone, cmocka],
 )
 
-foreach name : ['arguments', 'freeze', 'model', 'readers', 'report', 'run_to']
+foreach name : ['arguments', 'break', 'freeze', 'model', 'readers', 'report', 'run_to']
   test(
     name,
     executable(

@@ -35,6 +35,7 @@ void model_assemble(const model_instruction *program) {
             encode_branch(line, program[line].target, 0);
     }
     encode_branch(line, line, ALWAYS);
+    module.register_map.size = 1; // As in a -G build, whose lines the debugger knows.
     kernel =
         (cuda_function){&module, "kernel", BASE, model_address(line + 1), (uint8_t *)code, true};
 }

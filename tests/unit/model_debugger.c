@@ -2,6 +2,7 @@
 #include "model.h"
 #include "unit.h"
 
+#include "commands/breakpoints.h"
 #include "commands/dispatch.h"
 #include "engine/changes.h"
 #include "targets/cuda/linkage.h"
@@ -93,6 +94,21 @@ static ts_error breakpoints(ts_breakpoints *list) {
     return NULL;
 }
 
+static ts_error requests(ts_requests *list) {
+    *list = (ts_requests){0};
+    TS_EACH_BIT (line, debugger.breakpoints)
+        *TS_PUSH(ts_scratch, *list) = (ts_request){.number = (int)line};
+    return NULL;
+}
+
+// A breakpoint's number is its line.
+static ts_error add_breakpoint(const char *location, int *number, bool *is_pending) {
+    *number = (int)strtol(location, NULL, 10);
+    *is_pending = false;
+    model_break(*number);
+    return NULL;
+}
+
 static bool mute_breakpoints(uint64_t address) {
     debugger.muted = address ? debugger.breakpoints & 1ULL << model_line(address) : 0;
     return debugger.muted;
@@ -121,18 +137,21 @@ static const ts_host_ops host = {.state = state,
                                  .describe = describe,
                                  .resolve = resolve,
                                  .breakpoints = breakpoints,
+                                 .requests = requests,
+                                 .add_breakpoint = add_breakpoint,
                                  .mute_breakpoints = mute_breakpoints,
                                  .step_quietly = step_quietly,
                                  .announce = announce};
 
 void model_launch(const model_instruction *program, uint32_t tiles) {
     ts_host = &host;
-    ts_notify(TS_PROGRAM_GONE);
     memset(&debugger, 0, sizeof debugger);
+    ts_notify(TS_PROGRAM_GONE);
     signal(SIGINT, note_signal);
     signal(SIGURG, note_signal);
     model_assemble(program);
     model_start_driver(program, tiles);
+    ts_notify(TS_CODE_CHANGED);
 }
 
 const char *model_command(const char *name, const char *arguments) {
@@ -150,6 +169,7 @@ static const char *announce_stop(const char *reason) {
     write_text(reason);
     ts_count_stop();
     ts_after_stop();
+    ts_report_matches();
     return take_output();
 }
 
@@ -167,27 +187,55 @@ const char *model_step(uint32_t instructions) {
     return announce_stop(last_signal ? "SIGINT" : "");
 }
 
-const char *model_continue(void) {
-    last_signal = 0;
-    if (focus_is_on_breakpoint()) {
-        assert_ok(step_quietly());
-        if (focus_is_on_breakpoint())
-            return announce_stop("breakpoint again");
+// Focuses a warp that has hit a breakpoint, and lets a tile breakpoint decide whether to stop.
+static bool stops_for_hit(void) {
+    for (uint32_t sm = 0; sm < MODEL_SMS; sm++) {
+        uint64_t broken;
+        cuda.broken_warps(0, sm, &broken);
+        TS_EACH_BIT (warp, broken) {
+            debugger.focus = (ts_slot){0, sm, warp, 0};
+            int line = (int)model_line(pc_of(debugger.focus));
+            if (debugger.breakpoints >> line & 1)
+                return !ts_tile_breakpoint_numbered(line) || ts_should_stop(line);
+        }
     }
-    TS_EACH_BIT (line, debugger.breakpoints & ~debugger.muted)
-        model.debuggers.set_breakpoint(0, model_address(line));
-    model.debuggers.resume_device(0);
+    fail_msg("cuda-gdb would announce a SIGTRAP");
+    return true;
+}
+
+// NULL when the debugger resumes the program again by itself.
+static const char *wait_for_stop(void) {
     for (int waited = 0; model_tiles_finished() < model.tile_count; waited++, usleep(1000)) {
-        cuda_event event;
-        if ((last_signal && !model.debuggers.next_event(CUDA_ASYNC_QUEUE, &event)) ||
-            !model.debuggers.next_event(CUDA_SYNC_QUEUE, &event))
-            return announce_stop(event.faulted_devices ? "fault" : "breakpoint");
+        cuda_event event = {0};
+        bool was_woken = last_signal && !model.debuggers.next_event(CUDA_ASYNC_QUEUE, &event);
+        if (!was_woken && !model.debuggers.next_event(CUDA_SYNC_QUEUE, &event))
+            model.debuggers.acknowledge_events();
+        if (event.kind == CUDA_EVENT_SUSPENDED)
+            return event.faulted_devices ? "fault" : stops_for_hit() ? "breakpoint" : NULL;
         if (last_signal == SIGINT) {
             model.debuggers.suspend_device(0);
-            return announce_stop("SIGINT");
+            return "SIGINT";
         }
         if (waited == 20000)
             fail_msg("the prompt never came back");
     }
-    return announce_stop("exited");
+    model.debuggers.suspend_device(0);
+    return "exited";
+}
+
+const char *model_continue(void) {
+    const char *reason = NULL;
+    while (!reason) {
+        last_signal = 0;
+        if (focus_is_on_breakpoint()) {
+            assert_ok(step_quietly());
+            if (focus_is_on_breakpoint())
+                return announce_stop("breakpoint again");
+        }
+        TS_EACH_BIT (line, debugger.breakpoints & ~debugger.muted)
+            model.debuggers.set_breakpoint(0, model_address(line));
+        model.debuggers.resume_device(0);
+        reason = wait_for_stop();
+    }
+    return announce_stop(reason);
 }

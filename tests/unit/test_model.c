@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "model/floats.h"
+#include "model/format.h"
 #include "model/members.h"
 #include "model/names.h"
 #include "model/qualifiers.h"
@@ -99,6 +100,23 @@ TEST(function_names) {
     assert_false(ts_names_function("tore", name));
 }
 
+TEST(trace_formats) {
+    const ts_type small = {.kind = TS_INT, .size = 2, .is_signed = true};
+    const ts_type real = {.kind = TS_FLOAT, .size = 8, .format = TS_F64};
+    const ts_value minus_two = {&small, .bits = -2},
+                   half = {&real, .bits = ts_float_encode(TS_F64, 0.5)};
+    const char *rest = "\"%4lld %#x %.2f %d\\t%-7d|100%%\\n\", a", *format;
+    assert_ok(ts_take_format(&rest, &format));
+    assert_ok(ts_check_format(format, 5));
+    ts_text text = {0};
+    ts_apply_format(&text, format,
+                    (ts_value[]){minus_two, minus_two, minus_two, half, {.reason = "gone"}});
+    assert_string_equal(text.data, "  -2 0xfffe -2.00 0.5\t<gone> |100%");
+    assert_string_equal(rest, ", a");
+    assert_contains(ts_check_format("%", 0), "not a conversion");
+    assert_contains(ts_check_format("%*d", 2), "not a conversion");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sets_in_every_spelling),
@@ -109,6 +127,7 @@ int main(void) {
         cmocka_unit_test(a_summary_keeps_unknown_and_non_finite_values_apart),
         cmocka_unit_test(a_pointer_has_a_space_of_its_own),
         cmocka_unit_test(function_names),
+        cmocka_unit_test(trace_formats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,6 +120,38 @@ TEST(bad_requests_move_nothing) {
     assert_int_equal(model.runs, 0);
 }
 
+static void assert_tile_at(uint32_t tile, uint32_t first, uint32_t second) {
+    assert_int_equal(model.tiles[tile].warps[0].line, first);
+    assert_int_equal(model.tiles[tile].warps[1].line, second);
+}
+
+TEST(next_takes_each_warp_to_its_own_next_line) {
+    static const model_instruction fork[] = {
+        {WORK}, {IF_FIRST_WARP, 3}, {WORK}, {WORK}, {WORK}, {EXIT}, {END}};
+    model_launch(fork, 2);
+    const uint32_t lines[][2] = {{1, 1}, {3, 2}, {4, 3}, {5, 4}};
+    run_to(0, 1);
+    for (size_t step = 1; step < TS_COUNT(lines); step++) {
+        assert_contains(model_command("next", ""), "reached its next line: 64 threads arrived");
+        assert_tile_at(0, lines[step][0], lines[step][1]);
+    }
+    assert_tile_at(1, 0, 0);
+}
+
+TEST(barrier_stops_before_each_barrier) {
+    model_launch(RING, 2);
+    assert_contains(model_command("barrier", ""), "reached its next barrier");
+    assert_tile_at(0, 2, 2);
+    for (uint32_t round = 0; round < 3; round++) {
+        model_command("barrier", "");
+        assert_tile_at(0, 5, 5);
+        assert_int_equal(model.tiles[0].warps[1].rounds, round);
+    }
+    run_to(0, RING_STORE);
+    assert_contains(model_command("barrier", ""), "No barrier lies ahead");
+    assert_tile_at(1, 0, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(crosses_barriers_and_loops),
@@ -135,6 +167,8 @@ int main(void) {
         cmocka_unit_test(a_fault_ends_this_run_and_refuses_the_next),
         cmocka_unit_test(ctrl_c_ends_a_run),
         cmocka_unit_test(bad_requests_move_nothing),
+        cmocka_unit_test(next_takes_each_warp_to_its_own_next_line),
+        cmocka_unit_test(barrier_stops_before_each_barrier),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,7 @@
 #include <stdio.h>
 
 // The host gets this long to reach a stop of its own before it is taken to be waiting for the GPU.
-static const double HOST_GRACE_SECONDS = 0.3;
+static const double HOST_GRACE_SECONDS = 0.2;
 static const double PATIENCE_SECONDS = 2, PROGRESS_SECONDS = 1, SETTLE_SECONDS = 2;
 
 static const ts_freezer *freezer;
@@ -24,7 +24,6 @@ typedef struct {
     cuda_drive drive;
     uint32_t sm_count;
     ts_tiles tiles; // When the run began.
-    uint64_t exit;  // Warps rest here, when it is not 0.
     double last_notice;
 } resumption;
 
@@ -67,11 +66,7 @@ void cuda_hold_stopped(void) {
 }
 
 static bool should_run(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
-    const resumption *job = drive->context;
-    // Once one warp is at the exit, the others are too close to it to be worth a call of their own.
-    CUDA_EACH_WARP (sibling, tile)
-        if (cuda_warp_pc(tile, sibling) == job->exit)
-            return false;
+    (void)drive;
     return !cuda_warp_is_frozen(tile, warp);
 }
 
@@ -104,20 +99,22 @@ static bool holds_anything(const resumption *job) {
     return false;
 }
 
+static void show_progress(resumption *job, uint32_t done) {
+    if (ts_now() - job->last_notice < PROGRESS_SECONDS)
+        return;
+    ts_host->notice(ts_format("[Running the tiles that are not frozen: SM %u of %u. Ctrl-C stops.]",
+                              done + 1, job->sm_count));
+    job->last_notice = ts_now();
+}
+
 static ts_error drive_each_sm(resumption *job) {
     // After a breakpoint, the SMs before the one that hit it have nothing left to do.
     static uint32_t sm;
-    for (uint32_t done = 0; done < job->sm_count; done++, sm++) {
-        if (ts_now() - job->last_notice > PROGRESS_SECONDS) {
-            ts_host->notice(ts_format("[Running the tiles that are not frozen: SM %u of %u. Ctrl-C "
-                                      "stops.]",
-                                      done + 1, job->sm_count));
-            job->last_notice = ts_now();
-        }
+    for (uint32_t done = 0; done < job->sm_count && job->drive.outcome == TS_REACHED; done++) {
+        show_progress(job, done);
         sm %= job->sm_count;
-        TS_TRY(cuda_drive_sm(&job->drive, sm, job->exit));
-        if (job->drive.outcome != TS_REACHED)
-            break;
+        TS_TRY(cuda_drive_sm(&job->drive, sm, 0));
+        sm += job->drive.outcome == TS_REACHED;
     }
     return NULL;
 }
@@ -161,13 +158,31 @@ static ts_error resume_once(resumption *job) {
     return error;
 }
 
+// One call for each SM, with no look at the result: what it leaves undone, the usual pass finishes.
+static void run_to_exit(resumption *job, uint32_t sm, uint64_t exit) {
+    uint32_t device = job->drive.traps.device;
+    uint64_t warps = 0;
+    TS_EACH (tile, job->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if ((*tile)->sm == sm && !cuda_warp_is_frozen(*tile, warp))
+                warps |= 1ULL << (*tile)->warps[warp]->slot;
+    if (warps)
+        cuda.resume_until(device, sm, warps, exit);
+    if (cuda_sm_has_faulted(device, sm))
+        job->drive.outcome = TS_FAULT;
+    else if (cuda_interrupted())
+        job->drive.outcome = TS_INTERRUPTED;
+}
+
 static ts_error take_shortcut(resumption *job, uint32_t spare_sm) {
     // The queued tiles all flow through the first SM that is emptied.
     TS_TRY(cuda_drive_sm(&job->drive, spare_sm, 0));
-    job->exit = cuda_last_exit(job->tiles.items[0]->launch->entry);
-    if (job->drive.outcome == TS_REACHED)
-        TS_TRY(drive_each_sm(job));
-    job->exit = 0;
+    uint64_t exit = cuda_last_exit(job->tiles.items[0]->launch->entry);
+    for (uint32_t sm = 0; sm < job->sm_count && job->drive.outcome == TS_REACHED; sm++) {
+        show_progress(job, sm);
+        if (sm != spare_sm)
+            run_to_exit(job, sm, exit);
+    }
     return job->drive.outcome == TS_REACHED ? resume_once(job) : NULL;
 }
 
@@ -181,10 +196,9 @@ static ts_error run_others(resumption *job) {
         TS_TRY(cuda_guard_loops(&job->drive, *tile));
     if (spare_sm < job->sm_count)
         TS_TRY(take_shortcut(job, spare_sm));
-    if (job->drive.outcome == TS_REACHED)
-        do
-            TS_TRY(drive_each_sm(job));
-        while (cuda_drive_again(&job->drive));
+    do
+        TS_TRY(drive_each_sm(job));
+    while (cuda_drive_again(&job->drive));
     return NULL;
 }
 
@@ -207,7 +221,6 @@ bool cuda_resume_around_frozen(uint32_t device) {
     resumption job = {
         .drive = {.traps.device = device, .wants = should_run, .patience = PATIENCE_SECONDS},
         .last_notice = ts_now()};
-    job.drive.context = &job;
     ts_error error = read_device(&job);
     if (!error && !holds_anything(&job))
         return false;

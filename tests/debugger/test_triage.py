@@ -1,0 +1,98 @@
+import functools
+
+import pytest
+
+from harness import line_of
+
+hangs = functools.partial(line_of, "hangs.cu")
+faults = functools.partial(line_of, "faults.cu")
+
+
+def findings(debugger, kind):
+    found = debugger.json("triage")["findings"]
+    for each in found:
+        assert each["next"] in debugger("tile triage --all")
+        debugger.json(each["next"][len("tile ") :])
+    return [each for each in found if each["kind"] == kind]
+
+
+def waits(debugger):
+    return [
+        (each["line"], *each["barrier"].values()) for each in findings(debugger, "barrier-wait")
+    ]
+
+
+def test_a_healthy_kernel(dump):
+    assert dump("ring_sum_divergent").json("triage")["findings"] == []
+
+
+def test_two_sync_sites(dump):
+    debugger = dump("split_sync")
+    assert waits(debugger) == [(hangs("SYNC_FIRST"), 1, 256, 1), (hangs("SYNC_REST"), 0, 256, 255)]
+    (split,) = findings(debugger, "divergent-sync")
+    assert "1 at hangs.cu:6, 255 at hangs.cu:9" in split["message"]
+
+
+@pytest.mark.parametrize("build", ["", "_lineinfo", "_bare"])
+def test_missing_warps(dump, build):
+    debugger = dump(f"missing_warps{build}")
+    assert waits(debugger) == [(None if build == "_bare" else hangs("EARLY_WARPS"), 0, 192, 160)]
+    (wait,), (spin,) = findings(debugger, "barrier-wait"), findings(debugger, "polling-loop")
+    assert (wait["certainty"], spin["certainty"], wait["tiles"]) == ("known", "suspected", "0-1")
+    assert "32 threads (160-191) spin" in wait["message"]
+    assert "64 threads (192-255) have exited" in wait["message"]
+    assert debugger.json("triage --thread 0")["findings"] == [wait, spin]
+
+
+@pytest.mark.parametrize("build", ["", "_lineinfo"])
+def test_named_barriers_that_disagree(dump, build):
+    expected = [(hangs("PRODUCER"), 2, 128, 32), (hangs("CONSUMER"), 3, 128, 64)]
+    assert waits(dump(f"named_barrier{build}")) == expected
+
+
+def test_a_grid_barrier_with_too_few_resident_tiles(dump):
+    (finding,) = findings(dump("grid_barrier"), "grid-barrier")
+    assert "Only 132 of the 500 tiles" in finding["message"]
+    assert (finding["line"], finding["certainty"]) == (hangs("GRID_SPIN"), "suspected")
+
+
+def test_spins_in_a_grid_that_fits_are_no_grid_barrier(dump):
+    found = dump("two_spins_lineinfo").json("triage")["findings"]
+    assert sorted((each["kind"], each["line"]) for each in found) == [
+        ("polling-loop", hangs("SPIN_INPUT")),
+        ("polling-loop", hangs("SPIN_ROOM")),
+    ]
+
+
+def test_an_mbarrier_short_of_an_arrival(dump):
+    (finding,) = findings(dump("short_mbarrier"), "mbarrier-wait")
+    assert "expects 65 arrivals and has 64" in finding["message"]
+
+
+def test_each_kernel_has_its_own_findings(dump):
+    assert [each["kernel"] for each in findings(dump("two_kernels"), "polling-loop")] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("build", ["", "_lineinfo", "_no_memory"])
+def test_a_fault_deep_in_inlined_templates(dump, build):
+    debugger = dump(f"deep_inline{build}")
+    (fault,) = findings(debugger, "fault")
+    assert (fault["tile"], fault["kernel_name"]) == ([2, 0, 0], "deep_inline")
+    marks = ["STORE", "CALL_STORE", "CALL_SCATTER", "CALL_EPILOGUE"]
+    assert [frame["line"] for frame in fault["frames"]] == [faults(mark) for mark in marks]
+    assert fault["frames"][2]["function"] == "epilogue<float, 16>"
+    assert "TensorView<float, Layout<…> >::store" in debugger("tile triage")
+    # The warp has overwritten the address since, so there is no one to blame.
+    assert "guilty" not in fault
+
+
+@pytest.mark.parametrize(("name", "thread"), [("misaligned", 5), ("past_shared", 9)])
+def test_the_guilty_thread(dump, name, thread):
+    debugger = dump(name)
+    (fault,) = findings(debugger, "fault")
+    assert fault["line"] == faults(name.upper()) and fault["guilt_known"]
+    assert [each["thread"] for each in fault["guilty"]] == [[thread, 0, 0]]
+    if name == "misaligned":
+        assert int(fault["guilty"][0]["address"], 16) == int(debugger.value("(long)(bytes + 21)"))
+    (marked,) = [row for row in debugger.json("disassemble")["rows"] if row["fault"]]
+    assert marked["address"] == fault["pc"]

@@ -1,0 +1,63 @@
+#include "kernels.h"
+#include "unit.h"
+
+TEST(only_the_chosen_tile_stops_and_others_pass_freely) {
+    model_launch(RING, 30);
+    assert_contains(model_command("break", "4 --tile 25 --thread 40"), "Tile breakpoint 4");
+    assert_contains(model_continue(),
+                    "breakpointTile breakpoint 4 matched 1 thread: thread 40 of tile 25");
+    assert_contains(model_command("focus", ""), "tile 25, thread 40");
+    assert_int_equal(model.tiles[25].warps[1].rounds, 0);
+    assert_true(model.resumptions <= 5);
+    assert_contains(model_continue(), "thread 40 of tile 25");
+    assert_int_equal(model.tiles[25].warps[1].rounds, 1);
+    model_break(RING_LOOP);
+    assert_string_equal(model_continue(), "exited");
+}
+
+TEST(each_chosen_tile_has_its_own_stop) {
+    model_launch(RING, 12);
+    model_command("break", "7 --tile 1-9:4 --thread 0");
+    for (uint32_t tile = 1; tile <= 9; tile += 4)
+        assert_contains(model_continue(), ts_format("1 thread: thread 0 of tile %u.", tile));
+    assert_string_equal(model_continue(), "exited");
+}
+
+TEST(a_chosen_tile_that_needs_another_still_gets_there) {
+    model_launch(HANDOFF, 3);
+    model_command("break", "5 --tile 2");
+    assert_contains(model_continue(), "of tile 2");
+}
+
+TEST(a_trace_has_each_thread_once_for_each_pass) {
+    model_launch(RING, 9);
+    model_command("trace", "4 \"x\" --thread 63");
+    const char *shown = model_continue();
+    for (uint32_t tile = 0; tile < 9; tile++) {
+        const char *line = ts_format("model.cu:4 tile %u thread 63: x\n", tile);
+        uint32_t passes = 0;
+        for (const char *at = shown; (at = strstr(at, line)); at++)
+            passes++;
+        assert_int_equal(passes, 8);
+    }
+    assert_contains(shown, "exited");
+}
+
+TEST(a_frozen_tile_stays_under_a_tile_breakpoint) {
+    model_launch(RING, 9);
+    model_command("freeze", "2");
+    model_command("break", "7 --tile 8");
+    assert_contains(model_continue(), "of tile 8");
+    assert_int_equal(model.tiles[2].warps[0].line, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_chosen_tile_stops_and_others_pass_freely),
+        cmocka_unit_test(each_chosen_tile_has_its_own_stop),
+        cmocka_unit_test(a_chosen_tile_that_needs_another_still_gets_there),
+        cmocka_unit_test(a_trace_has_each_thread_once_for_each_pass),
+        cmocka_unit_test(a_frozen_tile_stays_under_a_tile_breakpoint),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
