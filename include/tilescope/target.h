@@ -258,3 +258,5 @@ void ts_forget_target(void);
 void ts_forget_code(void);
 // Needs no open target, nor even a program: call it again whenever code is loaded. NULL ends it.
 void ts_pursue(const ts_pursuer *pursuer);
+// A kernel that was never launched has an address, but no code there yet. Needs no open target.
+bool ts_is_gpu_code(uint64_t address);

@@ -139,10 +139,17 @@ static PyObject *should_stop(PyObject *arguments) {
                                                      : NULL;
 }
 
+static PyObject *is_gpu_code(PyObject *arguments) {
+    unsigned long long address;
+    return PyArg_ParseTuple(arguments, "K", &address) ? PyBool_FromLong(ts_is_gpu_code(address))
+                                                      : NULL;
+}
+
 // python/tilescope/_core.pyi describes these.
 #define FUNCTIONS(X)                                                                               \
     X(attach)                                                                                      \
-    X(commands) X(run) X(complete) X(notify) X(should_stop) X(family) X(decode) X(is_sticky)
+    X(commands)                                                                                    \
+    X(run) X(complete) X(notify) X(should_stop) X(is_gpu_code) X(family) X(decode) X(is_sticky)
 
 #define DEFINE(name)                                                                               \
     static PyObject *enter_##name(PyObject *module, PyObject *arguments) {                         \

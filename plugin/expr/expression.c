@@ -55,6 +55,12 @@ static void object(ts_expression *expression, plan *plan, const char *missing, t
     expression->objection = expression->objection ?: objection;
 }
 
+// In finding a type, the debugger evaluates more than it needs to.
+static bool depends_on_values(ts_error error) {
+    return strstr(error, "optimized out") || strstr(error, "Division by zero") ||
+           strstr(error, "Cannot access memory") || strstr(error, "failed to read");
+}
+
 static ts_error make_plan(ts_expression *expression, ts_site *site, plan *made) {
     ts_frames frames;
     TS_TRY(ts_site_frames(site, &frames));
@@ -69,10 +75,12 @@ static ts_error make_plan(ts_expression *expression, ts_site *site, plan *made) 
         return NULL;
     }
     made->program = ts_compile(expression->text, site, made->level);
-    ts_error error = ts_host->check((ts_viewpoint){slot, made->level}, expression->text);
+    ts_error error = made->program.root
+                         ? NULL
+                         : ts_host->check((ts_viewpoint){slot, made->level}, expression->text);
     if (error == ts_interrupted)
         return error;
-    if (!error)
+    if (!error || depends_on_values(error))
         expression->has_meaning = true;
     else if (ts_starts_with(error, "No symbol"))
         object(expression, made, "not in scope",

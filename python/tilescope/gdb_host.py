@@ -9,7 +9,7 @@ from typing import Optional, Tuple
 
 import gdb
 
-from tilescope import gdb_focus, gdb_locations, gdb_running
+from tilescope import _core, gdb_focus, gdb_locations, gdb_running
 from tilescope.gdb_focus import Slot
 from tilescope.gdb_values import Types, bytes_of, kind_of
 
@@ -48,10 +48,7 @@ class _GpuHistory:
 
     def _notice_places(self, changed: gdb.Breakpoint) -> None:
         if gdb.selected_inferior().pid and self.by_number.get(changed.number) != self.WAS_ON_GPU:
-            holder = gdb.current_progspace().objfile_for_address
-            files = [holder(place.address) for place in changed.locations]
-            # cuda-gdb keeps the loaded cubins in a temporary folder of this name.
-            on_gpu = any(file and "/cuda-dbg/" in file.filename for file in files)
+            on_gpu = any(_core.is_gpu_code(place.address) for place in changed.locations)
             self.by_number[changed.number] = self.WAS_ON_GPU if on_gpu else self.NEVER_ON_GPU
 
 
@@ -78,8 +75,14 @@ class Host:
 
     def write(self, text: str) -> None:
         # The pager counts bytes, so it would take a line with a sparkline for several.
-        with gdb.with_parameter("width", "unlimited"):
+        width = None if text.isascii() else gdb.parameter("width")
+        if width:
+            gdb.execute("set width unlimited")
+        try:
             gdb.write(text)
+        finally:
+            if width:
+                gdb.execute(f"set width {width}")
 
     def notice(self, text: str) -> None:
         gdb.write(text + "\n", gdb.STDERR)

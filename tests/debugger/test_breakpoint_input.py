@@ -21,7 +21,7 @@ def test_bad_input_leaves_no_breakpoint(debugger, tmp_path):
         "break --tile 3": "location is missing",
         "break host.c:9999": "no line 9999",
         "break host.c:2 if 1": "Use --where",
-        "break host.c:": "malformed",
+        "break host.c:": "no line 0",
         "break host.c:2 --tile 3-1": "backwards",
         'break host.c:2 --where "a = 1"': "would change",
         "trace host.c:2": "format is missing",

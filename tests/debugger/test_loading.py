@@ -71,6 +71,11 @@ def test_views_work_in_an_unrecognised_cuda_gdb(dump, tmp_path):
     assert stripped.json(command)["by_debugger"][0] == 86
     assert stripped.json(command)["rows"] == usual.json(command)["rows"]
     assert stripped.json("focus 5 --thread 9") == usual.json("focus 5 --thread 9")
+    for name in ("values", "two_kernels"):
+        for view in ("threads", "stacks"):
+            assert dump(name, executable=tmp_path / "bin/cuda-gdb").json(view) == dump(name).json(
+                view
+            )
 
 
 def test_cuda_gdb_12_9(dump):

@@ -229,6 +229,16 @@ static cuda_result warp_state(CUDA_WARP, cuda_warp_state *state) {
     return CUDA_OK;
 }
 
+static cuda_result block_index(CUDA_WARP, ts_dim3 *index) {
+    *index = (ts_dim3){residents[sm][warp / MODEL_WARPS]};
+    return CUDA_OK;
+}
+
+static cuda_result grid_id(CUDA_WARP, uint64_t *grid) {
+    *grid = 1;
+    return CUDA_OK;
+}
+
 static cuda_result grid_info(uint32_t device, uint64_t grid, cuda_grid_info *info) {
     *info = (cuda_grid_info){.entry = model_address(0),
                              .grid = {model.tile_count, 1, 1},
@@ -269,6 +279,8 @@ void model_start_driver(const model_instruction *program, uint32_t tiles) {
                       .valid_warps = valid_warps,
                       .broken_warps = broken_warps,
                       .warp_state = warp_state,
+                      .block_index = block_index,
+                      .grid_id = grid_id,
                       .grid_info = grid_info,
                       .warp_resources = warp_resources,
                       .read_registers = read_registers,

@@ -72,7 +72,7 @@ static void add_thread(const ts_launch *launch, const char *line) {
 
 static ts_error read_threads(void) {
     ts_strings lines = {0};
-    TS_TRY(lines_of("with cuda coalescing off -- info cuda threads", &lines));
+    TS_TRY(lines_of("with cuda coalescing off -- info cuda threads kernel all", &lines));
     const ts_launch *launch = NULL;
     TS_EACH (line, lines) {
         uint32_t number;

@@ -118,3 +118,7 @@ void ts_pursue(const ts_pursuer *pursuer) {
     cuda_set_program(&state);
     cuda_install_wrappers(state.is_running);
 }
+
+bool ts_is_gpu_code(uint64_t address) {
+    return cuda_function_at(address);
+}
