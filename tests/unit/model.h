@@ -25,7 +25,7 @@ typedef struct {
     uint32_t target, count;
 } model_instruction;
 
-enum { MODEL_SMS = 3, MODEL_TILES_PER_SM = 2, MODEL_WARPS = 2, MODEL_MOST_TILES = 32 };
+enum { MODEL_SMS = 3, MODEL_TILES_PER_SM = 2, MODEL_WARPS = 2, MODEL_MOST_TILES = 256 };
 
 typedef struct {
     uint32_t line, rounds, work;

@@ -205,7 +205,7 @@ static bool stops_for_hit(void) {
 
 // NULL when the debugger resumes the program again by itself.
 static const char *wait_for_stop(void) {
-    for (int waited = 0; model_tiles_finished() < model.tile_count; waited++, usleep(1000)) {
+    for (int waited = 0; model_tiles_finished() < model.tile_count; waited++, usleep(200)) {
         cuda_event event = {0};
         bool was_woken = last_signal && !model.debuggers.next_event(CUDA_ASYNC_QUEUE, &event);
         if (!was_woken && !model.debuggers.next_event(CUDA_SYNC_QUEUE, &event))
@@ -216,7 +216,7 @@ static const char *wait_for_stop(void) {
             model.debuggers.suspend_device(0);
             return "SIGINT";
         }
-        if (waited == 20000)
+        if (waited == 100000)
             fail_msg("the prompt never came back");
     }
     model.debuggers.suspend_device(0);

@@ -23,6 +23,14 @@ TEST(each_chosen_tile_has_its_own_stop) {
     assert_string_equal(model_continue(), "exited");
 }
 
+TEST(a_distant_tile_is_not_overshot) {
+    for (uint32_t tile = MODEL_MOST_TILES - 120; tile < MODEL_MOST_TILES; tile += 7) {
+        model_launch(RING, MODEL_MOST_TILES);
+        model_command("break", ts_format("1 --tile %u --thread 0", tile));
+        assert_contains(model_continue(), ts_format("thread 0 of tile %u.", tile));
+    }
+}
+
 TEST(a_chosen_tile_that_needs_another_still_gets_there) {
     model_launch(HANDOFF, 3);
     model_command("break", "5 --tile 2");
@@ -55,6 +63,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_chosen_tile_stops_and_others_pass_freely),
         cmocka_unit_test(each_chosen_tile_has_its_own_stop),
+        cmocka_unit_test(a_distant_tile_is_not_overshot),
         cmocka_unit_test(a_chosen_tile_that_needs_another_still_gets_there),
         cmocka_unit_test(a_trace_has_each_thread_once_for_each_pass),
         cmocka_unit_test(a_frozen_tile_stays_under_a_tile_breakpoint),

@@ -25,7 +25,18 @@ typedef struct {
     uint32_t sm;
 } quarry;
 
-typedef TS_LIST(quarry) quarries;
+typedef struct {
+    quarry *items;
+    size_t count;
+    // Of all the resident tiles.
+    const ts_launch *launch;
+    bool has_other_launches;
+    uint64_t highest;
+} quarries;
+
+// Rounds that cannot bring a chosen tile, and so need no search. That holds only while nothing else
+// moves the device.
+static struct { uint64_t rounds, motions; } lull;
 
 void cuda_set_pursuer(const ts_pursuer *wanted) {
     pursuer = wanted;
@@ -98,6 +109,9 @@ static ts_error find_quarries_on(uint32_t device, uint32_t sm, const ts_addresse
             seen[count].block = block;
             seen[count++].room = (ts_volume(launch->block) + TS_LANES - 1) / TS_LANES;
             uint64_t index = ts_linear(block, launch->grid);
+            found->has_other_launches |= found->launch && found->launch != launch;
+            found->launch = launch;
+            found->highest = TS_MAX(found->highest, index);
             if (ts_addresses_have(entries, launch->entry) && pursuer->wants(launch, index))
                 *TS_PUSH(ts_scratch, *found) = (quarry){launch, index, sm};
         }
@@ -133,15 +147,38 @@ static ts_error run_alone(cuda_drive *drive, const quarry *chosen, const ts_addr
     return NULL;
 }
 
+// Tiles begin in order, and a round admits at most one deviceful of them, since they stop at once.
+static uint64_t rounds_before_next_quarry(uint32_t device, const quarries *found,
+                                          const ts_addresses *entries) {
+    enum { MOST_TILES_ON_AN_SM = 32, FURTHEST = 1 << 16 };
+    const ts_launch *launch = found->launch;
+    uint32_t sms = 0;
+    if (!launch || found->has_other_launches || launch->cluster_tiles > 1 ||
+        !ts_addresses_have(entries, launch->entry) || cuda.sm_count(device, &sms) || !sms)
+        return 0;
+    uint64_t warps = (ts_volume(launch->block) + TS_LANES - 1) / TS_LANES;
+    uint64_t next = found->highest + 1, end = TS_MIN(ts_volume(launch->grid), next + FURTHEST);
+    while (next < end && !pursuer->wants(launch, next))
+        next++;
+    return (next - found->highest - 1) / (sms * TS_MIN(MOST_TILES_ON_AN_SM, CUDA_SM_WARPS / warps));
+}
+
 // TS_REACHED once no chosen tile is left on the device.
 static ts_outcome run_quarries(uint32_t device, const ts_addresses *entries) {
+    if (lull.rounds && lull.motions == cuda_motions) {
+        lull.rounds--;
+        return TS_REACHED;
+    }
+    lull.rounds = 0;
     // A chosen tile can take the place of one that exits, so it looks again after each.
     for (int runs = 0; runs < 4 * MOST_TILES_RUN_ALONE; runs++) {
         quarries found = {0};
         if (find_quarries(device, entries, &found) || found.count > MOST_TILES_RUN_ALONE)
             break;
-        if (!found.count)
+        if (!found.count) {
+            lull.rounds = rounds_before_next_quarry(device, &found, entries);
             return TS_REACHED;
+        }
         quarry *first = found.items;
         TS_EACH (each, found)
             first = each->index < first->index ? each : first;
@@ -212,5 +249,6 @@ bool cuda_stop_is_only_ours(void) {
             if (!only_entries_were_hit(device, sm))
                 return false;
     }
+    lull.motions = cuda_motions;
     return true;
 }
