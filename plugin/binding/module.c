@@ -97,8 +97,10 @@ static PyObject *complete(PyObject *arguments) {
 }
 
 static PyObject *notify(PyObject *arguments) {
-    static const char *const events[] = {
-        [TS_STOPPED] = "stopped", [TS_PROGRAM_GONE] = "gone", [TS_CODE_CHANGED] = "code"};
+    static const char *const events[] = {[TS_STOPPED] = "stopped",
+                                         [TS_DETACHING] = "detaching",
+                                         [TS_PROGRAM_GONE] = "gone",
+                                         [TS_CODE_CHANGED] = "code"};
     const char *name;
     if (!PyArg_ParseTuple(arguments, "s", &name))
         return NULL;

@@ -59,6 +59,8 @@ void ts_notify(ts_event event) {
         ts_forget_program();
         ts_forget_display_values();
         ts_forget_autos();
+    } else if (event == TS_DETACHING) {
+        ts_forget_program();
     } else if (event == TS_CODE_CHANGED) {
         ts_forget_code();
         ts_arm_breakpoints();

@@ -5,6 +5,7 @@
 
 typedef enum {
     TS_STOPPED,
+    TS_DETACHING,
     TS_PROGRAM_GONE, // It ended, or was killed or detached, or its dump was closed.
     TS_CODE_CHANGED,
 } ts_event;

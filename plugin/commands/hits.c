@@ -74,7 +74,8 @@ static ts_error add_focused_warp(ts_hits *hits, uint64_t *pc) {
 static ts_error examine(tally *found, bool *is_new) {
     ts_hits hits;
     TS_TRY(ts_look());
-    TS_TRY(ts_target->hits ? NULL : ts_target->immovable);
+    if (!ts_target->hits)
+        return ts_target->immovable;
     TS_TRY(ts_target->hits(&hits, is_new));
     if (!*is_new)
         return NULL;

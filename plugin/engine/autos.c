@@ -79,7 +79,7 @@ static ts_error choose_thread(const ts_selector *selector, ts_thread *chosen) {
             *chosen = focused;
         else if (!chosen->tile && !ts_mask_empty(&pick->threads))
             *chosen = (ts_thread){pick->tile, ts_mask_from(&pick->threads, 0)};
-    return NULL;
+    return chosen->tile ? NULL : "No live thread is among those chosen.";
 }
 
 ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {

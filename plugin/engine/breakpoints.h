@@ -7,13 +7,13 @@ typedef enum { TS_TO_DEBUGGER, TS_TO_TEXT, TS_TO_CSV, TS_TO_JSON_LINES } ts_dest
 
 typedef struct {
     int number;
+    ts_destination destination; // Of a trace.
     const char *location, *arguments;
     uint64_t line; // That the location names, or 0.
     ts_selector selector;
     // For a trace, else NULL.
     const char *format;
     ts_strings expressions;
-    ts_destination destination;
     const char *path;
 
     uint64_t matches; // Threads, in this run.

@@ -135,8 +135,12 @@ ts_error ts_select_tiles(const ts_selector *selector, ts_selection *selection) {
     ts_thread focused;
     TS_TRY(ts_focused_thread(&focused));
     const ts_tile *sample = focused.tile;
-    if (!sample || selector->has_kernel)
-        TS_TRY(choose_launch(selector, &sample));
+    if (!sample || selector->has_kernel) {
+        sample = NULL;
+        ts_error error = choose_launch(selector, &sample);
+        if (!sample)
+            return error;
+    }
     if (!tiles.given && !selector->whole_grid) {
         if (!focused.tile && !selector->has_kernel)
             return "The focus is on the host. Choose a tile with `tile focus TILE` or --tile.";
@@ -191,6 +195,8 @@ ts_error ts_require_live(const ts_selection *selection) {
     if (count.live)
         return NULL;
     const ts_absent *absent = selection->launches.items;
+    if (!absent)
+        return "No kernel is among those chosen.";
     const ts_launch *launch = absent->sample->launch;
     uint64_t index;
     if (!selection->picks.count && ts_set_single(&absent->tiles, launch->grid, &index))

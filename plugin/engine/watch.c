@@ -117,7 +117,8 @@ static void arrange_rows(ts_watch *watch) {
 
 ts_error ts_watch_threads(const ts_watch_request *request, ts_watch *watch) {
     size_t shown = request->expressions.count;
-    *watch = (ts_watch){.request = *request, .by_debugger = TS_NEW(ts_scratch, uint64_t, shown)};
+    *watch =
+        (ts_watch){.request = *request, .by_debugger = TS_NEW(ts_scratch, uint64_t, shown + 2)};
     if (request->summary)
         watch->summaries = TS_NEW(ts_scratch, ts_summary, shown);
     collector job = {watch, TS_NEW(ts_scratch, ts_expression *, shown + 2),
@@ -138,10 +139,10 @@ ts_error ts_watch_threads(const ts_watch_request *request, ts_watch *watch) {
     }
     TS_TRY(ts_selection_verdict(&selection));
     for (size_t column = 0; column < shown + 2; column++)
-        if (job.columns[column])
+        if (job.columns[column]) {
             TS_TRY(ts_expression_verdict(job.columns[column]));
-    for (size_t column = 0; column < shown; column++)
-        watch->by_debugger[column] = job.columns[column]->by_debugger;
+            watch->by_debugger[column] = job.columns[column]->by_debugger;
+        }
     watch->first_tile = selection.picks.items->tile;
     watch->tile_count = selection.picks.count;
     watch->threads = ts_count_selection(&selection);

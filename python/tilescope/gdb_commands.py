@@ -59,7 +59,7 @@ class _Command(gdb.Command):
 def _notice_detach(call: gdb.InferiorCallEvent) -> None:
     # Detaching begins with this call, which resumes the GPU long before the `exited` event.
     if "cudbgApiDetach" in gdb.format_address(int(call.address)):
-        _core.notify("gone")
+        _core.notify("detaching")
 
 
 def _register() -> None:

@@ -245,7 +245,7 @@ class Host:
         return [each.filename for each in gdb.objfiles() if each.is_file and not each.owner]
 
     def add_breakpoint(self, location: str) -> tuple[int, bool]:
-        added = gdb_running.TileBreakpoint(location)
+        added = gdb_running.add_breakpoint(location)
         return added.number, added.pending
 
     def run_into_launch(self) -> str | None:

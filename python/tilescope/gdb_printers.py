@@ -44,6 +44,8 @@ class _Vector:
         self._lanes = [(each.name, value[each]) for each in _members(value)]
         if not self._lanes or [name for name, _ in self._lanes] != list("xyzw")[: len(self._lanes)]:
             raise ValueError("another type of the same name")
+        if any(each.bitsize for each in _members(value)):
+            raise ValueError("one of cuda-gdb's own, such as threadIdx")
 
     def display_hint(self) -> str:
         return "array"

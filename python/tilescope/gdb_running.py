@@ -19,19 +19,6 @@ is_deciding = False
 
 
 class TileBreakpoint(gdb.Breakpoint):
-    def __init__(self, location: str) -> None:
-        try:
-            unparsed, _ = gdb.decode_line(location)
-        except gdb.error as error:
-            unparsed = None
-            if not any(words in str(error) for words in ("not defined", "No source", "No line")):
-                raise  # Anything else cannot be mended by loading more code.
-        if unparsed:
-            raise ValueError(
-                f'"{unparsed}" is not part of a location. Use --where for a condition.'
-            )
-        super().__init__(location)
-
     def stop(self) -> bool:
         global is_deciding
         is_deciding = True
@@ -39,6 +26,21 @@ class TileBreakpoint(gdb.Breakpoint):
             return _core.should_stop(self.number)
         finally:
             is_deciding = False
+
+
+def add_breakpoint(location: str) -> gdb.Breakpoint:
+    try:
+        unparsed, _ = gdb.decode_line(location)
+    except gdb.error as error:
+        unparsed = None
+        if not any(words in str(error) for words in ("not defined", "No source", "No line")):
+            raise  # Anything else cannot be mended by loading more code.
+    if unparsed:
+        raise ValueError(f'"{unparsed}" is not part of a location. Use --where for a condition.')
+    # Only a command's output can be captured. GDB would announce the line of the kernel's host stub.
+    creation = f"__import__('tilescope').gdb_running.TileBreakpoint({location!a})"
+    gdb.execute(f"python {creation}", to_string=True)
+    return gdb.breakpoints()[-1]
 
 
 def _on_gpu() -> bool:
@@ -86,8 +88,7 @@ def run_into_launch() -> str | None:
             begun = _kernels() - earlier
             gdb.execute(f"cuda kernel {min(begun)}" if begun else "continue", to_string=True)
             return None
-        failure = f"{result} ({int(result)})"
         if caller.is_valid() and caller.newer():
             caller.newer().select()
             gdb.execute("finish", to_string=True)
-        return failure
+    return f"{result} ({int(result)})"

@@ -50,6 +50,6 @@ def test_they_are_the_debuggers_own_breakpoints(debugger):
 
 
 def test_one_that_was_never_hit_is_named_at_the_end(debugger):
-    debugger("tile break host.c:2 --tile 3")
+    assert debugger("tile break host.c:2 --tile 3") == "Tile breakpoint 1 at host.c:2.\n"
     shown = debugger("run")
     assert "exited normally" in shown and "(host.c:2 --tile 3) was never hit" in shown

@@ -1,8 +1,11 @@
 import csv
 import functools
 import json
+import time
 
-from harness import Debugger, at, compiled
+import pytest
+
+from harness import Debugger, Terminal, at, compiled
 
 ring = functools.partial(at, "ring_sum.cu")
 LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
@@ -74,3 +77,19 @@ def test_a_library_that_is_opened_later(tmp_path):
     assert sorted((int(row["tile"]), int(row["thread"]), row["point"]) for row in rows) == [
         (g // 40, g % 40, f"{{x = {g}, y = {2 * g}, z = -1}}") for g in range(16000)
     ]
+
+
+@pytest.mark.parametrize(
+    "setting", ["break 23 --tile 59999", 'trace --output /dev/null 23 "%d", t']
+)
+def test_ctrl_c_ends_a_long_wait(tmp_path, setting):
+    commands = [f"break {ring('START')}", "run 60000 1024", "delete", f"tile {setting}"]
+    with Terminal(tmp_path, *commands, arguments=[compiled("ring_sum.cu")]) as terminal:
+        terminal.enter("continue", "Continuing")
+        time.sleep(2)
+        terminal.keys("C-c")
+        terminal.wait_for(r"(?s)Interrupt.*\(cuda-gdb\)$", 10)
+        assert "Kernel 0, work" in terminal.enter("tile list")
+        terminal.enter("delete")
+        terminal.enter(f"tile break {ring('STORE')} --thread 5")
+        assert "matched" in terminal.enter("continue")

@@ -49,7 +49,7 @@ static inline uint64_t cuda_take_leb128(cuda_reader *reader, bool is_signed) {
 static inline const char *cuda_take_string(cuda_reader *reader) {
     const char *start = (const char *)reader->at;
     cuda_take_part(reader, start ? strnlen(start, reader->end - reader->at) + 1 : 1);
-    return reader->failed ? "" : start;
+    return reader->failed || !start ? "" : start;
 }
 
 // Moves past one DWARF unit, and returns a reader of its body. Its offsets are 4 or 8 bytes wide.

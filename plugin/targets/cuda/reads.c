@@ -202,7 +202,7 @@ static int by_address(const void *a, const void *b) {
 
 void cuda_gather(const ts_tile *tile, const ts_mask *threads, ts_space space, ts_column *addresses,
                  uint64_t size, uint8_t *into) {
-    request requests[TS_TILE_THREADS];
+    request requests[TS_TILE_THREADS] = {0};
     size_t count = 0;
     bool ascending = true;
     TS_EACH_THREAD (thread, threads) {
