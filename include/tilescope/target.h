@@ -215,6 +215,8 @@ typedef struct {
     ts_flow (*flow_at)(uint64_t pc);
 
     // A target that cannot tell leaves these NULL.
+    // Whether a Ctrl-C waits in the program, which owns the terminal until a stop is announced.
+    bool (*has_pending_interrupt)(void);
     // It gives each hit once: `are_new` is false if nothing has run since the last call.
     ts_error (*hits)(ts_hits *hits, bool *are_new);
     ts_error (*faults)(ts_faults *faults);

@@ -18,6 +18,7 @@ typedef struct {
     const ts_tile_breakpoint *breakpoint;
     ts_members members;
     uint64_t count, others;
+    bool is_interrupted; // The program will stop for that by itself.
 } tally;
 
 ts_error ts_write_trace(const ts_match *match, void *context) {
@@ -34,8 +35,11 @@ ts_error ts_write_trace(const ts_match *match, void *context) {
 
 static ts_error handle(const ts_match *match, void *context) {
     tally *found = context;
-    if (match->breakpoint->format)
-        return ts_write_trace(match, NULL);
+    if (match->breakpoint->format) {
+        TS_TRY(ts_write_trace(match, NULL));
+        found->is_interrupted = ts_target->has_pending_interrupt();
+        return found->is_interrupted ? ts_interrupted : NULL;
+    }
     if (!found->breakpoint ||
         (match->breakpoint->number == found->asked && found->breakpoint->number != found->asked))
         *found = (tally){found->asked,
@@ -107,7 +111,12 @@ bool ts_should_stop(int number) {
     }
     ts_host->give_back();
     if (error)
-        snprintf(verdict, sizeof verdict, "%s\n", ts_fit(error, 400));
+        snprintf(verdict, sizeof verdict, "%s\n",
+                 error == ts_interrupted
+                     ? "Interrupted: some threads of this pass were not traced or tested."
+                     : ts_fit(error, 400));
+    if (found.is_interrupted)
+        return false;
     const ts_tile_breakpoint *asked = ts_tile_breakpoint_numbered(number);
     // Another warp may have matched elsewhere, and the debugger asks about only this address.
     bool matched_here = asked && asked->has_matched && !asked->format;

@@ -37,7 +37,7 @@ def add_breakpoint(location: str) -> gdb.Breakpoint:
             raise  # Anything else cannot be mended by loading more code.
     if unparsed:
         raise ValueError(f'"{unparsed}" is not part of a location. Use --where for a condition.')
-    # Only a command's output can be captured. GDB would announce the line of the kernel's host stub.
+    # Only a command's output can be captured. GDB would announce the host stub's line.
     creation = f"__import__('tilescope').gdb_running.TileBreakpoint({location!a})"
     gdb.execute(f"python {creation}", to_string=True)
     return gdb.breakpoints()[-1]

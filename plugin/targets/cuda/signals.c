@@ -41,6 +41,7 @@ void cuda_catch_interrupts(void) {
 void cuda_release_interrupts(void) {
     sigaction(SIGINT, &debuggers_handler, NULL);
     is_catching = false;
+    caught = 0;
     if (owes_interrupt)
         cuda_interrupt_program();
 }

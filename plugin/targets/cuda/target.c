@@ -59,6 +59,7 @@ ts_error ts_open_target(void) {
             .locate = cuda_locate,
             .read_variable = cuda_read_variable,
             .gather = cuda_gather,
+            .has_pending_interrupt = cuda_interrupted,
             .hits = cuda_hits,
             .faults = cuda_faults,
             .mbarrier_state = cuda_mbarrier_state,
