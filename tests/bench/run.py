@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from harness import Debugger, at, compiled, init_line  # noqa: E402
 
 EXPRESSIONS = "gid, a, sum, s[t]"
+SAMPLE = 8 * 1024
 
 
 def ring(mark):
@@ -49,27 +50,41 @@ def fresh_dump(path):
         yield debugger
 
 
-def dump_tables(path):
-    with fresh_dump(path) as debugger:
-        ours, loop = [], []
-        for tile in range(10, 19, 2):  # Each measurement gets a tile that nothing has read.
+def scaled_loop(debugger, loop):
+    """cuda-gdb slows with each thread that it visits, so the whole loop would take hours."""
+    lanes = debugger.python("lanes = all_lanes()\nresult = len(lanes)")
+    return timed(debugger, loop.format(f"lanes[:{SAMPLE}]")) * lanes / SAMPLE
+
+
+def dump_tile(path):
+    ours, loop = [], []
+    for tile in range(10, 15):
+        with fresh_dump(path) as debugger:
             debugger(f"tile focus {tile}")
             ours.append(command(debugger, f"tile watch --json {EXPRESSIONS}"))
-            debugger(f"tile focus {tile + 1}")
+            debugger(f"tile focus {tile + 100}")
             loop.append(timed(debugger, f"value_loop(focused_tile(), {EXPRESSIONS!r})"))
-        report("dump: one tile as JSON", median(ours), median(loop), "Python loop")
+    report("dump: one tile as JSON", median(ours), median(loop), "Python loop")
+
+
+def dump_summary(path):
     with fresh_dump(path) as debugger:
         before = debugger.python("result = peak_megabytes()")
         ours = command(debugger, f"tile watch --tile all --summary {EXPRESSIONS}")
         growth = debugger.python("result = peak_megabytes()") - before
-        loop = timed(debugger, f"value_loop(all_lanes(), {EXPRESSIONS!r})")
-        report(f"dump: --summary of the grid (+{growth:.0f} MB)", ours, loop, "Python loop")
+        loop = scaled_loop(debugger, f"value_loop({{}}, {EXPRESSIONS!r})")
+        report(f"dump: --summary of the grid (+{growth:.0f} MB)", ours, loop, "Python loop, scaled")
 
 
 def dump_grid(path):
     with fresh_dump(path) as debugger:
         ours = command(debugger, "tile stacks")
-        report("dump: tile stacks", ours, timed(debugger, "stack_loop(all_lanes())"), "Python loop")
+        report(
+            "dump: tile stacks",
+            ours,
+            scaled_loop(debugger, "stack_loop({})"),
+            "Python loop, scaled",
+        )
     with fresh_dump(path) as debugger:
         ours = command(debugger, "tile threads")
     with fresh_dump(path) as debugger:
@@ -172,7 +187,7 @@ def start_up():
 
 
 LIVE = [live_tables, live_freeze, live_grid, live_break, live_trace]
-DUMP = [dump_tables, dump_grid]
+DUMP = [dump_tile, dump_summary, dump_grid]
 
 
 def main():
