@@ -26,10 +26,11 @@ libraries = [
   compiler.find_library('m'),
 ]
 
+subdir('include')
 subdir('plugin')
 subdir('python')
 if get_option('unit_tests')
   subdir('tests/unit')
 endif
 
-executable('tilescope', cli_sources, dependencies: core)
+executable('tilescope', cli_sources, dependencies: [core, cli_libraries])

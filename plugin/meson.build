@@ -139,6 +139,11 @@ cli_sources = files(
 exports = meson.current_source_dir() / 'binding/exports.map'
 
 headers = include_directories('.', '../include')
+cli_libraries = []
+foreach folder : ['batch', 'compiler', 'console', 'page', 'races', 'ranks', 'runtime']
+  subdir(folder)
+endforeach
+
 core_alone = declare_dependency(
   link_with: static_library(
     'core',

@@ -62,6 +62,20 @@ def compiled(name, build="debug", flags=()):
     return program
 
 
+def emulated(name, *flags):
+    """Builds a program for the emulator, once for each version of it and of Tilescope."""
+    source = name if isinstance(name, Path) else source_path(name)
+    digest = hashlib.sha256(source.read_bytes() + repr((str(source), flags)).encode()).hexdigest()
+    program = BUILD / "emulated" / f"{source.stem}-{digest[:8]}"
+    inputs = [BUILD / "tilescope", BUILD / "plugin/runtime/libtilescope-runtime.a"]
+    inputs += [*(ROOT / "include/cuda").rglob("*"), *source.parent.glob("*.h")]
+    if not program.exists() or program.stat().st_mtime < max(f.stat().st_mtime for f in inputs):
+        program.parent.mkdir(exist_ok=True)
+        command = [BUILD / "tilescope", "cc", *flags, source.name, "-o", program]
+        subprocess.run(command, cwd=source.parent, check=True)
+    return program
+
+
 def start_commands():
     folders = " ".join(f'"{folder}"' for folder in SOURCES)
     return ["set confirm off", "set breakpoint pending on", f"directory {folders}", init_line()]

@@ -31,6 +31,8 @@
     X(CSV, "csv", "FILE", "Write the whole table to this file.")                                   \
     X(OUTPUT, "output", "FILE", "Write the lines to this text file.")                              \
     X(JSONL, "jsonl", "FILE", "Write one JSON object for each thread to this file.")               \
+    X(HTML, "html", "FILE", "Write one self-contained page to this file.")                         \
+    X(IGNORE, "ignore", "KINDS", "Do not look for these kinds of hazard, separated by commas.")    \
     X(ALL, "all", NULL, "Fold and cut nothing.")                                                   \
     X(JSON, "json", NULL, "Print one JSON object on one line.")
 

@@ -30,6 +30,13 @@ const ts_option_spec ts_options[TS_OPTION_COUNT] = {
     X(enter)                                                                                       \
     X(freeze)                                                                                      \
     X(thaw)                                                                                        \
+    X(races)                                                                                       \
+    X(assert)                                                                                      \
+    X(apply)                                                                                       \
+    X(report)                                                                                      \
+    X(save)                                                                                        \
+    X(set)                                                                                         \
+    X(console)                                                                                     \
     X(doctor)
 
 #define DECLARE(name) extern const ts_command ts_##name##_command;

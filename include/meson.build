@@ -1,0 +1,7 @@
+# `tilescope cc` looks for the CUDA headers beside itself.
+custom_target(
+  'cuda',
+  output: 'cuda',
+  command: ['ln', '-sfnr', meson.current_source_dir() / 'cuda', '@OUTPUT@'],
+  build_by_default: true,
+)

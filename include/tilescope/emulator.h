@@ -1,0 +1,216 @@
+// What the emulator's runtime, inside the program, shares with Tilescope, inside the debugger.
+// docs/emulator-design.md explains it. To the debugger, each pointer here is only an address.
+#pragma once
+
+#include "tilescope/coord.h"
+
+#include <stddef.h>
+
+// Raise it with any change to this file: programs outlive the Tilescope that built them.
+enum { TS_EMULATOR_VERSION = 1 };
+
+#define TS_EMULATOR_SYMBOL "tilescope_emulator"
+
+// A site is where a thread can stand still: `nopl RECORD(%rip)`, and then `call __ts_gate`.
+enum { TS_SITE_NOP = 7, TS_CALL_SIZE = 5, TS_SITE_SIZE = TS_SITE_NOP + TS_CALL_SIZE };
+
+enum {
+    TS_SITE_LINE = 1,    // A line begins.
+    TS_SITE_ENTRY = 2,   // A kernel's first.
+    TS_SITE_BARRIER = 4, // The next instruction calls a barrier.
+    TS_SITE_END = 8,     // A kernel's last line.
+};
+
+typedef struct {
+    int32_t file; // The distance from here to the file's name.
+    uint32_t line : 24, kinds : 8;
+} ts_site_record;
+
+// The first byte is not looked at, because a breakpoint may have replaced it.
+static inline bool ts_is_site_code(const uint8_t *code) {
+    return code[1] == 0x1f && code[2] == 0x05;
+}
+
+typedef struct {
+    uint64_t start, end;
+} ts_device_function;
+
+// The device functions of the executable, or of one library.
+typedef struct ts_module {
+    const ts_device_function *functions, *functions_end;
+    struct ts_module *next;
+} ts_module;
+
+enum { TS_RAX, TS_RBX, TS_RCX, TS_RDX, TS_RSI, TS_RDI, TS_RBP, TS_RSP, TS_R12 = 12, TS_RIP = 16 };
+enum { TS_GENERAL_REGISTERS = 18, TS_VECTOR_REGISTERS = 16 };
+
+typedef struct {
+    uint64_t general[TS_GENERAL_REGISTERS]; // As named above, with r8-r15, and last the flags.
+    uint64_t vector[TS_VECTOR_REGISTERS][2];
+} ts_context;
+
+typedef enum { TS_RUNNABLE, TS_AT_BARRIER, TS_AT_WARP_SYNC, TS_AT_GRID_BARRIER } ts_blockage;
+typedef enum { TS_NO_POLL, TS_POLLS_MEMORY, TS_POLLS_CLOCK } ts_poll;
+// What a thread has made of the breakpoints at the site where it stands.
+typedef enum { TS_UNSEEN, TS_STEPPED_ONTO, TS_HIT } ts_encounter;
+
+// After this many turns in which nothing in memory changed, a thread that polls is waiting.
+enum { TS_IDLE_TURNS = 16 };
+
+// One CUDA thread, or the host.
+typedef struct {
+    ts_context context; // Stale while it has the CPU.
+    struct ts_resident *tile;
+    uint64_t stack_top, kernel_frame;
+    ts_dim3 index;
+    uint16_t thread;
+    uint8_t blockage, encounter;
+    uint8_t is_between_sites; // Only a debugger leaves it so.
+    uint8_t poll, is_spinning, barrier;
+    uint32_t expected; // Threads at a barrier (0: all), or the mask of a warp's primitive.
+    uint32_t idle_turns;
+    uint64_t poll_site;
+
+    // The runtime's own.
+    uint32_t operation, argument, width;
+    uint64_t operand, seen_progress, anchor;
+} __attribute__((aligned(64))) ts_fiber;
+
+enum { TS_MAX_SHARED_VARIABLES = 128, TS_WINDOW_TILES = 8192 };
+
+// A variable has one address. Each tile keeps its copy at this offset while another has the CPU.
+typedef struct {
+    uint8_t *address;
+    uint32_t size, offset;
+} ts_shared_variable;
+
+typedef struct {
+    uint64_t number; // From 1 on. 0 marks a free place.
+    ts_dim3 grid, block;
+    uint64_t first_site;
+    uint64_t begun, ended; // Tiles.
+    uint32_t shared_count;
+    ts_shared_variable shared[TS_MAX_SHARED_VARIABLES];
+    // Of the tiles from `window` on: which a breakpoint names, and which have frozen threads.
+    uint64_t window;
+    uint8_t wanted[TS_WINDOW_TILES / 8], frozen[TS_WINDOW_TILES / 8];
+} ts_emulated_launch;
+
+enum { TS_BARRIERS = 16 };
+
+typedef struct ts_resident {
+    ts_emulated_launch *launch; // NULL marks a free place.
+    uint64_t index;
+    ts_fiber *fibers;
+    uint8_t *shared;
+    uint32_t slot, size;
+    ts_mask live, blocked;
+    ts_mask gathered; // At a breakpoint that the debugger has not been shown yet.
+    ts_mask frozen;   // These two are the debugger's to write.
+    bool is_wanted;
+
+    // The runtime's own.
+    ts_mask stepping; // In lockstep: the lanes that have yet to run their group's line.
+    uint32_t live_count, arrived[TS_BARRIERS], cursor, turns;
+    bool has_worked;
+} ts_resident;
+
+enum { TS_MAX_LAUNCHES = 16, TS_MAX_ARMED = 1024, TS_MAX_GOALS = 1024 };
+
+typedef struct {
+    uint64_t address;
+    bool is_selective; // It concerns only wanted tiles.
+    bool is_trace;
+    bool needs_each_thread; // The debugger has a condition to test.
+} ts_armed_site;
+
+typedef enum { TS_TO_GOALS, TS_BY_LINE, TS_BY_LINE_INTO_CALLS, TS_BY_BARRIER } ts_gait;
+
+// A request to move one tile and nothing else.
+typedef struct {
+    ts_resident *tile; // NULL when there is none.
+    uint32_t gait, goal_count;
+    double patience;
+    bool has_begun;
+    ts_mask arrived;
+    uint64_t goals[TS_MAX_GOALS];
+} ts_emulated_journey;
+
+typedef enum {
+    TS_STOP_NONE,
+    TS_STOP_BRIEFING, // The debugger answers, and lets the program go on.
+    TS_STOP_PAUSED,
+    TS_STOP_ARRIVED,
+    TS_STOP_STUCK,      // A journey can get no further.
+    TS_STOP_NO_BARRIER, // It came to the kernel's end instead.
+    TS_STOP_HIT,        // A journey met a breakpoint.
+    TS_STOP_FAULT,
+    TS_STOP_RACE,
+    TS_STOP_DEADLOCK,
+    TS_STOP_ONLY_FROZEN,
+    TS_STOP_STEP_FROZEN,
+    TS_STOP_STEP_EXITED,
+    TS_STOP_LAUNCHED,
+    TS_STOP_LAUNCH_FAILED,
+} ts_stop_reason;
+
+typedef struct {
+    ts_fiber *fiber; // NULL when there is none.
+    uint64_t address;
+    char name[64], access[192];
+} ts_emulated_fault;
+
+typedef struct {
+    uint32_t version;
+    uint8_t attention; // The next gate must call the scheduler. switch.S knows this offset.
+
+    // The runtime writes these.
+    uint32_t slots;
+    ts_resident *residents;
+    const ts_module *modules;
+    uint64_t stacks, stacks_size;
+    ts_dim3 *builtins[4]; // threadIdx, blockIdx, blockDim and gridDim.
+    uint8_t *dynamic_shared;
+    uint64_t scheduler_pc, scheduler_stack;
+    int32_t thread_id; // Of the OS thread that last ran the device.
+    bool is_running;   // That thread is inside the runtime, and waits for the device.
+    uint32_t stop;
+    ts_fiber *subject; // Of that stop.
+    char launch_error[64];
+    ts_resident *hit_tile;
+    ts_mask hit_threads;
+    ts_emulated_fault fault;
+
+    // Both sides write these. A debugger changes the first two when it moves the focus.
+    ts_fiber *current;         // Who has the CPU. NULL for the scheduler.
+    ts_resident *shared_owner; // Whose shared memory is in place.
+    bool is_briefed, has_stopped, is_examined;
+
+    // The debugger writes these.
+    bool is_debugged, wants_pause, stops_at_launch, windows_matter;
+    uint32_t armed_count;
+    ts_armed_site armed[TS_MAX_ARMED];
+    ts_emulated_journey journey;
+
+    ts_fiber host;
+    ts_emulated_launch launches[TS_MAX_LAUNCHES];
+} ts_emulator;
+
+// A thread's place in its kernel: its return addresses from the outermost on, and then its PC.
+typedef struct {
+    uint32_t count;
+    const uint64_t *innermost_first;
+} ts_position;
+
+// Negative if `a` is behind `b`. The lanes of a warp that are furthest behind run first, which
+// brings them together again after a branch.
+static inline int ts_position_order(ts_position a, ts_position b) {
+    for (; a.count && b.count; a.count--, b.count--) {
+        // A thread inside a call is behind one that has returned from it.
+        uint64_t first = a.innermost_first[a.count - 1] - (a.count > 1);
+        uint64_t second = b.innermost_first[b.count - 1] - (b.count > 1);
+        if (first != second)
+            return first < second ? -1 : 1;
+    }
+    return 0;
+}

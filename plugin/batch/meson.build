@@ -1,0 +1,6 @@
+core_sources += files(
+  'assert.c',
+  'apply.c',
+  'save.c',
+  'set.c',
+)

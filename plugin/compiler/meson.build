@@ -1,0 +1,4 @@
+cli_sources += files(
+  'assembly.c',
+  'cc.c',
+)

@@ -1,0 +1,7 @@
+// `tilescope report`.
+#pragma once
+
+#include "base/memory.h"
+
+// `words` are those after the command's name, and end with NULL.
+ts_error ts_run_report_of_ranks(char **words, bool *has_failure);

@@ -1,0 +1,3 @@
+cli_sources += files(
+  'merge.c',
+)

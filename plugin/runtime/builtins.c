@@ -1,0 +1,1 @@
+int tsrt_placeholder;

@@ -1,0 +1,70 @@
+// The emulated device, as the rest of the runtime sees it. One OS thread runs it at a time.
+//
+// Code that a CUDA thread calls never switches threads. It leaves a request here and returns, and
+// the gate that follows each call in device code acts on that. So a thread always stands in the
+// program's own code.
+#pragma once
+
+#include "cuda/tilescope/abi.h"
+#include "tilescope/emulator.h"
+
+extern ts_emulator tilescope_emulator;
+
+// False on the host, also while another OS thread runs the device.
+static inline bool tsrt_on_device(void) {
+    return (uintptr_t)__builtin_frame_address(0) - tilescope_emulator.stacks <
+           tilescope_emulator.stacks_size;
+}
+
+static inline ts_fiber *tsrt_thread(void) {
+    return tilescope_emulator.current;
+}
+
+enum { TSRT_STACK_SIZE = 256 << 10 };
+
+// For a CUDA thread.
+
+// Count each write outside the thread's stack. Without one, a loop may be only waiting.
+extern uint64_t tsrt_progress;
+// It has read a volatile, done an atomic that changed nothing, or read a clock. That ends its turn.
+void tsrt_poll(ts_poll what, const void *return_address);
+// Ends its turn, so that the lanes of a warp take volatile accesses in step.
+void tsrt_yield(void);
+// Stops at the thread, and then ends every launch with this cudaError_t. The first fault counts.
+// "A warp faulted with NAME. It is a ACCESS, by thread 3, at ADDRESS." ACCESS may be NULL.
+void tsrt_fault(int error, const char *name, const char *access, uint64_t address);
+// Stops at the thread for a race, if a debugger is there.
+void tsrt_stop_for_race(void);
+// The innermost site among a return address and the thread's callers, or 0.
+uint64_t tsrt_site_of(const void *return_address);
+// A site's file and line. For 0, "??" and 0.
+const char *tsrt_place(uint64_t site, uint32_t *line);
+// Call it before a thread uses a shared variable, or __ts_dynamic_shared. Returns its offset in
+// the tile's own copy, which is below TSRT_SHARED_SIZE and the same throughout a launch.
+uint32_t tsrt_use_shared(const volatile void *address, size_t size);
+enum { TSRT_SHARED_SIZE = 512 << 10 };
+const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch);
+
+// For the host. The caller sees to it that only one OS thread is inside these.
+
+uint32_t tsrt_multiprocessors(void);
+enum { TSRT_SM_THREADS = 2048, TSRT_SM_TILES = 8 };
+// Takes a valid launch, and its closure. Returns its number, or 0 if too many are in flight.
+uint64_t tsrt_start(const struct __ts_launch *launch);
+bool tsrt_has_ended(uint64_t launch);
+// Runs the device until a launch ends (true), or until nothing can go on without the host.
+bool tsrt_run(void);
+// tsrt_run gave false, and the host waits for the device. This waits a little for other host
+// threads, or else stops in the debugger, or else reports the deadlock and exits. Call tsrt_run
+// again afterwards. It calls `let_others_in`, which should drop the caller's lock for a moment.
+void tsrt_wait_in_vain(void (*let_others_in)(void));
+// Tells `tile enter` that a launch was refused.
+void tsrt_launch_failed(const char *error_name, int error);
+// The cudaError_t of the first fault, or 0. Clear it to reset the device.
+extern int tsrt_sticky_error;
+// Makes the exit status 1 if it would have been 0.
+void tsrt_fail_at_exit(void);
+// NULL for an address that is no kernel's.
+const struct __ts_kernel *tsrt_kernel_at(const void *address);
+// Reports that the emulator itself cannot go on, and exits.
+void tsrt_die(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
