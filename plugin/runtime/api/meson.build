@@ -1,2 +1,3 @@
 runtime_sources += files(
+  'first.c',
 )
