@@ -3,8 +3,12 @@
 #include "commands/breakpoints.h"
 #include "commands/dispatch.h"
 #include "commands/help.h"
+#include "commands/scripting.h"
+#include "commands/settings.h"
 #include "model/families.h"
 #include "model/numbers.h"
+
+extern const ts_scripting_ops ts_python_scripting;
 
 static PyObject *error_class;
 
@@ -19,10 +23,17 @@ static void run_entry(void *context) {
     call->result = call->body(call->arguments);
 }
 
+static void give_back(void *context) {
+    (void)context;
+    ts_host->give_back();
+}
+
 static PyObject *enter(PyObject *(*body)(PyObject *), PyObject *arguments) {
     entry call = {body, arguments, NULL};
     bool finished = ts_enter(run_entry, &call);
     ts_forget_types();
+    if (!finished && ts_host)
+        ts_enter(give_back, NULL);
     if (!finished)
         PyErr_SetString(error_class, "Tilescope ran out of memory. Choose fewer threads.");
     return call.result;
@@ -64,6 +75,7 @@ static PyObject *attach(PyObject *arguments) {
         return NULL;
     ts_set_host_object(host);
     ts_host = &ts_python_host;
+    ts_scripting = &ts_python_scripting;
     return outcome_of(NULL);
 }
 
@@ -83,6 +95,33 @@ static PyObject *run(PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&O&", to_command, &command, ts_from_str, &line))
         return NULL;
     return outcome_of(ts_run_command(command, line));
+}
+
+static PyObject *query(PyObject *arguments) {
+    const ts_command *command;
+    const char *line, *json;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_command, &command, ts_from_str, &line))
+        return NULL;
+    if (!ts_host)
+        return outcome_of("Tilescope is not loaded in a debugger. `tilescope init` says how.");
+    ts_error error = ts_query_command(command, line, &json);
+    ts_host->give_back();
+    if (!json || error == ts_interrupted)
+        return outcome_of(error);
+    return Py_BuildValue("sO&", json, ts_to_str, error ? ts_fit(error, SIZE_MAX) : "");
+}
+
+static PyObject *settings(PyObject *arguments) {
+    (void)arguments;
+    PyObject *list = PyList_New(TS_SETTING_COUNT);
+    for (ts_setting setting = 0; list && setting < TS_SETTING_COUNT; setting++) {
+        const ts_setting_spec *spec = &ts_settings[setting];
+        PyList_SetItem(list, setting,
+                       Py_BuildValue("sszss", spec->name, ts_setting_value(setting),
+                                     spec->check ? NULL : spec->words, spec->summary,
+                                     spec->details));
+    }
+    return list;
 }
 
 static PyObject *complete(PyObject *arguments) {
@@ -150,6 +189,8 @@ static PyObject *is_gpu_code(PyObject *arguments) {
 // python/tilescope/_core.pyi describes these.
 #define FUNCTIONS(X)                                                                               \
     X(attach)                                                                                      \
+    X(query)                                                                                       \
+    X(settings)                                                                                    \
     X(commands)                                                                                    \
     X(run) X(complete) X(notify) X(should_stop) X(is_gpu_code) X(family) X(decode) X(is_sticky)
 

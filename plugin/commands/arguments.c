@@ -1,5 +1,6 @@
 #include "commands/arguments.h"
 
+#include "commands/saved.h"
 #include "expr/lexer.h"
 
 #include <ctype.h>
@@ -72,11 +73,15 @@ static ts_error take_option(const char **cursor, ts_call *call) {
     } else if (**cursor == '=') {
         return ts_errorf("--%s takes no value. Remove the = and what follows it.", name);
     }
-    size_t earlier = call->values[option].count;
+    if (option == TS_OPTION_SAVED)
+        TS_TRY(ts_check_saved_format(value));
     bool is_set = option == TS_OPTION_TILE || option == TS_OPTION_THREAD;
-    if (earlier == TS_MAX_REPEATS || (earlier && !is_set && ts_options[option].value))
+    size_t most = option == TS_OPTION_DO                ? TS_MAX_COMMANDS
+                  : is_set || !ts_options[option].value ? TS_MAX_REPEATS
+                                                        : 1;
+    if (call->values[option].count == most)
         return ts_errorf("--%s may be given at most %s. Combine the values.", name,
-                         is_set ? ts_plural(TS_MAX_REPEATS, "time") : "once");
+                         most > 1 ? ts_plural(most, "time") : "once");
     *TS_PUSH(ts_scratch, call->values[option]) = value;
     return NULL;
 }

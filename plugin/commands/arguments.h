@@ -3,7 +3,7 @@
 
 #include "commands/command.h"
 
-enum { TS_MAX_REPEATS = 64 };
+enum { TS_MAX_REPEATS = 64, TS_MAX_COMMANDS = 4096 };
 
 ts_error ts_parse_call(const ts_command *command, const char *arguments, ts_call *call);
 bool ts_takes_option(const ts_command *command, ts_option option);

@@ -3,11 +3,15 @@
 
 #include "base/system.h"
 #include "commands/command.h"
+#include "commands/saved.h"
+#include "commands/scripting.h"
 #include "expr/lexer.h"
 #include "model/format.h"
 #include "report/trace.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static ts_error list(ts_call *call, bool traces) {
     ts_tile_breakpoints all = ts_list_tile_breakpoints();
@@ -41,23 +45,54 @@ static ts_error list(ts_call *call, bool traces) {
     return NULL;
 }
 
+static bool exists_already(const ts_call *call) {
+    ts_tile_breakpoints all = ts_list_tile_breakpoints();
+    TS_EACH (each, all)
+        if (ts_repeats(call, (*each)->arguments))
+            return true;
+    return false;
+}
+
+// Reading a saved file must not cost the lines of an earlier run.
+static ts_error begin_file(const ts_tile_breakpoint *trace, bool keeps_lines) {
+    const char *heading = ts_trace_heading(trace), *home = getenv("HOME");
+    bool is_at_home = home && ts_starts_with(trace->path, "~/");
+    struct stat file;
+    if (keeps_lines &&
+        !stat(is_at_home ? ts_format("%s%s", home, trace->path + 1) : trace->path, &file) &&
+        file.st_size)
+        return NULL;
+    return ts_write_file(trace->path, heading, strlen(heading));
+}
+
+static ts_error adjust(const ts_call *call, int number) {
+    ts_adjustments wanted = {!ts_given(call, TS_OPTION_DISABLED), call->values[TS_OPTION_DO]};
+    if (wanted.is_enabled && !wanted.commands.count)
+        return NULL;
+    ts_error error = ts_scripting->adjust(number, &wanted);
+    return error ? ts_errorf("Breakpoint %d is set, but without its commands: %s", number, error)
+                 : NULL;
+}
+
 static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
     ts_host_state state;
-    bool is_pending;
+    bool is_pending, is_saved = ts_given(call, TS_OPTION_SAVED);
+    if (is_saved && exists_already(call))
+        return NULL;
     TS_TRY(ts_host->state(&state));
-    if (state.is_dump)
+    if (state.is_dump && !is_saved)
         return "A core dump cannot run. Load the program itself to set a breakpoint.";
     if (!*wanted->location)
         return "A location is missing. Give one, such as kernel.cu:16.";
-    wanted->arguments = call->arguments;
+    wanted->arguments = ts_lasting_arguments(call);
     wanted->selector = call->selector;
     // Appending nothing shows that the file can be written, and an earlier one survives a refusal.
     if (wanted->path)
         TS_TRY(ts_append_file(wanted->path, ""));
     TS_TRY(ts_add_tile_breakpoint(wanted, &is_pending));
     if (wanted->path)
-        TS_TRY(ts_write_file(wanted->path, ts_trace_heading(wanted),
-                             strlen(ts_trace_heading(wanted))));
+        TS_TRY(begin_file(wanted, is_saved));
+    TS_TRY(adjust(call, wanted->number));
     if (call->json) {
         ts_json_count(call->json, "number", wanted->number);
         ts_json_bool(call->json, "pending", is_pending);
@@ -116,11 +151,14 @@ static ts_error run_trace(ts_call *call) {
     return add(call, &trace);
 }
 
+#define BREAKPOINT_OPTIONS                                                                         \
+    (TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(DISABLED) | TS_TAKES(DO) | TS_TAKES(SAVED))
+
 const ts_command ts_break_command = {
     .name = "break",
     .usage = "[LOCATION]",
     .operand = TS_LOCATION,
-    .options = TS_SELECTORS | TS_TAKES(FRAME),
+    .options = BREAKPOINT_OPTIONS,
     .whole_grid = true,
     .works_without_gpu = true,
     .summary = "Stop at a location when the chosen threads arrive there.",
@@ -141,7 +179,7 @@ const ts_command ts_trace_command = {
     .name = "trace",
     .usage = "[LOCATION \"FORMAT\", E...]",
     .operand = TS_LOCATION,
-    .options = TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(OUTPUT) | TS_TAKES(CSV) | TS_TAKES(JSONL),
+    .options = BREAKPOINT_OPTIONS | TS_TAKES(OUTPUT) | TS_TAKES(CSV) | TS_TAKES(JSONL),
     .whole_grid = true,
     .works_without_gpu = true,
     .summary = "Print from each chosen thread as it passes a location, and go on.",

@@ -21,7 +21,7 @@
     X(GROUP_BY, "group-by", "KEY", "Merge by line (the default), address, status or tile.")        \
     X(PIVOT, "pivot", "FUNC", "Show only this function's callers and callees.")                    \
     X(OTHERS, "others", NULL, "Act on everything but the chosen threads.")                         \
-    X(TIMEOUT, "timeout", "SECONDS", "How long a loop that may be waiting gets. Default: 2.")      \
+    X(TIMEOUT, "timeout", "SECONDS", "How long a loop that may be waiting gets. Initially 2.")     \
     X(SHAPE, "shape", "RxC", "Rows and columns, or more axes or one. One extent may be *.")        \
     X(TYPE, "type", "T", "Read the bytes as a C type, or as half, bf16, e4m3, i8 and so on.")      \
     X(SLICE, "slice", "RANGES", "Show a range of each axis: 0-7,* is the first eight rows.")       \
@@ -33,6 +33,10 @@
     X(JSONL, "jsonl", "FILE", "Write one JSON object for each thread to this file.")               \
     X(HTML, "html", "FILE", "Write one self-contained page to this file.")                         \
     X(IGNORE, "ignore", "KINDS", "Do not look for these kinds of hazard, separated by commas.")    \
+    X(IN_KERNEL, "in-kernel", "NAME", "Wait for a launch of the kernel with this name.")           \
+    X(DISABLED, "disabled", NULL, "Leave it disabled.")                                            \
+    X(DO, "do", "COMMAND", "Run this debugger command at each stop there. Repeat it for more.")    \
+    X(SAVED, "saved", "FORMAT", "Marks a line that `tile save` wrote. It adds nothing twice.")     \
     X(ALL, "all", NULL, "Fold and cut nothing.")                                                   \
     X(JSON, "json", NULL, "Print one JSON object on one line.")
 
@@ -69,7 +73,9 @@ typedef struct {
     const char *summary;     // One sentence.
     const char *details;     // Paragraphs, separated by newlines.
     const char *examples[5]; // What follows the command's name.
+    const char *results[5];  // The $tile_ variables that it sets. A failure leaves them void.
     ts_error (*run)(ts_call *call);
+    void (*finish)(bool has_failed); // NULL, or told how each printing call ended.
 } ts_command;
 
 struct ts_call {
@@ -82,6 +88,8 @@ struct ts_call {
     // A handler writes members to `json` if that is not NULL, and else text to `page`.
     ts_json *json;
     ts_page page;
+    // Fails the command after its output has been printed.
+    ts_error failure;
     // What to show after that output: nothing, the new focus, or also all displays.
     enum { TS_NOTHING_MOVED, TS_FOCUS_MOVED, TS_PROGRAM_MOVED } moved;
 };

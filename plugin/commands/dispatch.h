@@ -11,7 +11,12 @@ typedef enum {
 } ts_event;
 
 ts_error ts_run_command(const ts_command *command, const char *arguments);
+// The same, but it prints nothing. `json` is the command's object, or NULL if it got no further
+// than the error.
+ts_error ts_query_command(const ts_command *command, const char *arguments, const char **json);
 void ts_notify(ts_event event);
+// Grows whenever the program has moved or gone.
+uint64_t ts_motion_count(void);
 
 // Parses the arguments, runs `handler` and prints its output, as for a command.
 ts_error ts_perform(const ts_command *command, const char *arguments,

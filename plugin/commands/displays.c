@@ -2,7 +2,9 @@
 
 #include "commands/arguments.h"
 #include "commands/dispatch.h"
+#include "commands/saved.h"
 #include "commands/tables.h"
+#include "commands/waiting_flags.h"
 #include "expr/lexer.h"
 
 enum { MAX_DISPLAYS = 32 };
@@ -30,7 +32,7 @@ static void discard(display *unwanted) {
 static bool has_threads_to_show(const ts_call *call) {
     ts_thread focused;
     ts_tiles tiles;
-    if (ts_look() || ts_focused_thread(&focused))
+    if (ts_look() || ts_place_waiting_flags() || ts_focused_thread(&focused))
         return false;
     return focused.tile || (call->selector.tiles.given && !ts_resident_tiles(&tiles));
 }
@@ -64,6 +66,13 @@ void ts_draw_displays(void) {
 void ts_forget_display_values(void) {
     for (size_t index = 0; index < display_count; index++)
         ts_table_history_clear(&displays[index].history);
+}
+
+ts_strings ts_display_arguments(void) {
+    ts_strings all = {0};
+    for (size_t index = 0; index < display_count; index++)
+        *TS_PUSH(ts_scratch, all) = displays[index].arguments;
+    return all;
 }
 
 static void list_displays(ts_call *call) {
@@ -100,13 +109,19 @@ static ts_error run_display(ts_call *call) {
             ts_draw_displays();
         return NULL;
     }
+    bool is_saved = ts_given(call, TS_OPTION_SAVED);
+    for (size_t index = 0; is_saved && index < display_count; index++)
+        if (ts_repeats(call, displays[index].arguments))
+            return NULL;
     if (display_count == MAX_DISPLAYS)
         return ts_errorf("There are already %d displays. Remove one with `tile undisplay N`.",
                          MAX_DISPLAYS);
     display *added = &displays[display_count];
     added->number = last_number + 1;
-    added->arguments = ts_keep(&added->memory, call->arguments);
-    ts_error error = has_threads_to_show(call) ? draw(call, added) : promise(call, added);
+    added->arguments = ts_keep(&added->memory, ts_lasting_arguments(call));
+    // A saved display may be about another place than this, and must not stop its file.
+    ts_error error =
+        !is_saved && has_threads_to_show(call) ? draw(call, added) : promise(call, added);
     if (error) {
         discard(added);
         return error;
@@ -141,7 +156,7 @@ const ts_command ts_display_command = {
     .name = "display",
     .usage = "[E, E...]",
     .operand = TS_EXPRESSIONS,
-    .options = TS_TABLE_OPTIONS,
+    .options = TS_TABLE_OPTIONS | TS_TAKES(SAVED),
     .works_without_gpu = true,
     .summary = "Show a watch table now and at each stop, with changes marked.",
     .details =

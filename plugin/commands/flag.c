@@ -1,13 +1,33 @@
 #include "commands/marked.h"
+#include "commands/waiting_flags.h"
+
+static ts_error change_by_name(ts_call *call) {
+    TS_TRY(ts_await_kernel(call));
+    // A saved file may have thousands of these lines, and the next look places them all.
+    if (ts_given(call, TS_OPTION_SAVED))
+        return NULL;
+    ts_offer_waiting_flags();
+    bool waits = ts_waiting_flags().count;
+    if (call->json)
+        ts_json_bool(call->json, "waiting", waits);
+    else if (waits)
+        ts_addf(call->page.text, "Flags wait for a launch of %s.\n",
+                ts_excerpt(ts_given(call, TS_OPTION_IN_KERNEL)));
+    return waits ? NULL : ts_show_marked(call, &ts_flagged, "flagged");
+}
 
 static ts_error change(ts_call *call, bool flagged) {
+    if (ts_given(call, TS_OPTION_IN_KERNEL))
+        return change_by_name(call);
     ts_selector selector = call->selector;
     bool is_bare = !selector.threads.given && !selector.where && !selector.has_kernel;
     bool others = ts_given(call, TS_OPTION_OTHERS);
     if (!flagged && !others && is_bare && (!selector.tiles.given || selector.tiles.all)) {
         ts_marks_clear(&ts_flagged);
+        ts_forget_waiting_flags();
     } else {
         ts_region region;
+        TS_TRY(ts_look() ?: ts_place_waiting_flags());
         TS_TRY(ts_choose_region(selector, others, &region));
         ts_marks_change(&ts_flagged, &region, flagged, others);
     }
@@ -22,15 +42,20 @@ static ts_error run_unflag(ts_call *call) {
     return change(call, false);
 }
 
+#define FLAG_OPTIONS                                                                               \
+    (TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(OTHERS) | TS_TAKES(IN_KERNEL) | TS_TAKES(SAVED))
+
 const ts_command ts_flag_command = {
     .name = "flag",
     .usage = "[SET]",
     .operand = TS_SET,
-    .options = TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(OTHERS),
+    .options = FLAG_OPTIONS,
+    .works_without_gpu = true,
     .summary = "Mark threads, for --flagged and for the set `flagged`.",
     .details = "Without a set it flags threads of the focused tile or, with --where, of the whole "
                "grid. The "
-               "condition is tested once, now. Flags last until the program ends.",
+               "condition is tested once, now. Flags last until the program ends. With --in-kernel "
+               "they can be set before it runs.",
     .examples = {"3 --thread 0-7", "--where \"sum != sum\""},
     .run = run_flag,
 };
@@ -39,7 +64,8 @@ const ts_command ts_unflag_command = {
     .name = "unflag",
     .usage = "[SET]",
     .operand = TS_SET,
-    .options = TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(OTHERS),
+    .options = FLAG_OPTIONS,
+    .works_without_gpu = true,
     .summary = "Remove flags: those of the chosen threads, or all.",
     .examples = {"", "3"},
     .run = run_unflag,

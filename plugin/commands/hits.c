@@ -1,6 +1,7 @@
 #include "commands/breakpoints.h"
 
 #include "base/system.h"
+#include "commands/waiting_flags.h"
 #include "doctor/unbound.h"
 #include "engine/places.h"
 #include "model/members.h"
@@ -85,6 +86,7 @@ static ts_error examine(tally *found, bool *is_new) {
         return NULL;
     if (found->asked)
         TS_TRY(add_focused_warp(&hits, &found->asked_pc));
+    TS_TRY(ts_place_waiting_flags());
     TS_TRY(ts_match_hits(&hits, handle, found));
     if (!found->breakpoint)
         return NULL;

@@ -1,29 +1,29 @@
 // The commands that move one tile.
 #include "commands/breakpoints.h"
 #include "commands/focus.h"
+#include "commands/scripting.h"
+#include "commands/settings.h"
 #include "engine/focus.h"
 #include "report/run.h"
 
-#include <stdlib.h>
-
-static ts_error read_patience(const ts_call *call, double *seconds) {
-    const char *text = ts_given(call, TS_OPTION_TIMEOUT) ?: "2";
-    char *end;
-    *seconds = strtod(text, &end);
-    if (*end || !(*seconds > 0 && *seconds <= 86400))
-        return ts_errorf("\"%s\" is not a time. Give seconds, above 0 and up to 86400.",
-                         ts_excerpt(text));
-    return NULL;
+static void publish(const ts_run_report *report) {
+    ts_scripting->set_result("outcome", ts_outcome_names[report->outcome], 0);
+    ts_scripting->set_result("arrived", NULL, report->arrived);
+    ts_scripting->set_result("exited", NULL, report->exited);
+    ts_scripting->set_result("elsewhere", NULL, report->elsewhere);
 }
 
 // Without a stride, it runs to the operand.
 static ts_error move(ts_call *call, const ts_stride *stride) {
     ts_run_request request = {&call->selector, .trace = ts_write_trace};
     ts_run_report report;
-    TS_TRY(read_patience(call, &request.patience));
+    TS_TRY(
+        ts_parse_seconds(ts_given(call, TS_OPTION_TIMEOUT) ?: ts_setting_value(TS_SETTING_TIMEOUT),
+                         &request.patience));
     TS_TRY(stride ? ts_step_tile(&request, *stride, &report)
                   : ts_run_to(&request, call->operand, &report));
     call->moved = TS_PROGRAM_MOVED;
+    publish(&report);
     if (call->json)
         ts_run_json(call->json, &report);
     else
@@ -78,12 +78,14 @@ static ts_error run_enter(ts_call *call) {
 }
 
 #define MOTION_OPTIONS (TS_TAKES(TILE) | TS_TAKES(KERNEL) | TS_TAKES(TIMEOUT) | TS_TAKES(ALL))
+#define MOTION_RESULTS "outcome", "arrived", "exited", "elsewhere"
 
 const ts_command ts_run_to_command = {
     .name = "run-to",
     .usage = "[LOCATION]",
     .operand = TS_LOCATION,
     .options = MOTION_OPTIONS,
+    .results = {MOTION_RESULTS},
     .summary = "Run the focused tile until all its threads stand at a location.",
     .details =
         "No other tile moves. Without a location it runs to the cursor: the line last given to "
@@ -98,6 +100,7 @@ const ts_command ts_run_to_command = {
 const ts_command ts_next_command = {
     .name = "next",
     .options = MOTION_OPTIONS,
+    .results = {MOTION_RESULTS},
     .summary = "Move the whole focused tile by one line, over calls.",
     .details =
         "No other tile moves. Each warp goes from the line of its active threads to the next line "
@@ -111,6 +114,7 @@ const ts_command ts_next_command = {
 const ts_command ts_step_command = {
     .name = "step",
     .options = MOTION_OPTIONS,
+    .results = {MOTION_RESULTS},
     .summary = "Move the whole focused tile by one line, into calls.",
     .details = "It is `tile next`, but enters inlined functions, and direct calls that have line "
                "information.",
@@ -121,6 +125,7 @@ const ts_command ts_step_command = {
 const ts_command ts_barrier_command = {
     .name = "barrier",
     .options = MOTION_OPTIONS,
+    .results = {MOTION_RESULTS},
     .summary = "Move the whole focused tile to its next barrier.",
     .details =
         "Each warp stops just before the next barrier on its own path, so all that was written "

@@ -76,6 +76,8 @@ ts_error ts_check_expression(const char *text) {
         if (depth > TS_MAX_NESTING)
             return ts_errorf("An expression may nest at most %d brackets deep. Simplify it.",
                              TS_MAX_NESTING);
+        if (ts_token_is(token, "$tile") && *ts_skip_space(cursor) == '(')
+            return "$tile() cannot run inside a tile command. Put its value in a variable first.";
         for (size_t index = 0; index < TS_COUNT(MUTATORS); index++)
             if (ts_token_is(token, MUTATORS[index]))
                 return ts_errorf("The %s in \"%s\" would change the program. Compare with ==, or "

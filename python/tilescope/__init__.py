@@ -1,1 +1,6 @@
-"""Glue between a debugger and Tilescope's C core."""
+"""Tilescope's commands for Python scripts in any debugger. See docs/scripting.md."""
+
+from tilescope._core import Error
+from tilescope.reports import Failure, run
+
+__all__ = ["Error", "Failure", "run"]

@@ -1,12 +1,19 @@
 class Error(Exception): ...
 
 def attach(host: object) -> None:
-    """Makes this object the host. include/tilescope/host.h describes its methods."""
+    """Makes this object the host. include/tilescope/host.h and
+    plugin/commands/scripting.h describe its methods."""
 
 def commands() -> tuple[str, list[str], list[str]]:
     """The help of `tile`, the names of its commands, and the help of each."""
 
 def run(command: str, arguments: str) -> None: ...
+def query(command: str, arguments: str) -> tuple[str, str]:
+    """Runs it without printing. Gives its JSON, and why it failed all the same, if it did."""
+
+def settings() -> list[tuple[str, str, str | None, str, str]]:
+    """Of each: name, value, its words if it takes nothing else, summary and details."""
+
 def complete(command: str, line: str) -> tuple[str, str, list[str]]:
     """What to complete (words, symbol, location or file), the line's last word, and the words."""
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import gdb
 
 from tilescope import _core
-from tilescope.gdb_host import Host
 from tilescope.gdb_printers import Lookup
+from tilescope.gdb_scripting import ScriptingHost, untraced
 
 _COMPLETERS: dict[str, int] = {
     "symbol": gdb.COMPLETE_EXPRESSION,
@@ -14,13 +14,14 @@ _COMPLETERS: dict[str, int] = {
     "file": gdb.COMPLETE_FILENAME,
 }
 
-_host = Host()
+_host = ScriptingHost()
 
 
 def _run(name: str, arguments: str, from_tty: bool) -> None:
     _host.from_tty = from_tty
     try:
-        _core.run(name, arguments)
+        with untraced():
+            _core.run(name, arguments)
     except _core.Error as error:
         raise gdb.GdbError(str(error)) from None
     finally:
@@ -68,6 +69,7 @@ def _register() -> None:
     _Prefix(overview)
     for name, help_text in zip(names, helps):
         _Command(name, help_text)
+    _host.register()
     gdb.pretty_printers.append(Lookup())
     gdb.events.stop.connect(lambda _: _core.notify("stopped"))
     gdb.events.exited.connect(lambda _: _core.notify("gone"))

@@ -6,7 +6,9 @@ foreach source : [
   'gdb_locations.py',
   'gdb_printers.py',
   'gdb_running.py',
+  'gdb_scripting.py',
   'gdb_values.py',
+  'reports.py',
 ]
   fs.copyfile(source)
 endforeach
