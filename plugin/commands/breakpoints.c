@@ -45,10 +45,21 @@ static ts_error list(ts_call *call, bool traces) {
     return NULL;
 }
 
+static bool is_adjusted_as(const ts_call *call, int number) {
+    const ts_strings *wanted = &call->values[TS_OPTION_DO];
+    ts_adjustments now;
+    bool same = !ts_scripting->adjustments(number, &now) &&
+                now.is_enabled == !ts_given(call, TS_OPTION_DISABLED) &&
+                now.commands.count == wanted->count;
+    for (size_t index = 0; same && index < wanted->count; index++)
+        same = ts_equal(now.commands.items[index], wanted->items[index]);
+    return same;
+}
+
 static bool exists_already(const ts_call *call) {
     ts_tile_breakpoints all = ts_list_tile_breakpoints();
     TS_EACH (each, all)
-        if (ts_repeats(call, (*each)->arguments))
+        if (ts_repeats(call, (*each)->arguments) && is_adjusted_as(call, (*each)->number))
             return true;
     return false;
 }

@@ -29,7 +29,7 @@
     X(PNG, "png", "FILE", "Write the matrix to this file as a picture.")                           \
     X(NPY, "npy", "FILE", "Write the matrix to this file for numpy.load.")                         \
     X(CSV, "csv", "FILE", "Write the whole table to this file.")                                   \
-    X(OUTPUT, "output", "FILE", "Write the lines to this text file.")                              \
+    X(OUTPUT, "output", "FILE", "Write the result to this file.")                                  \
     X(JSONL, "jsonl", "FILE", "Write one JSON object for each thread to this file.")               \
     X(HTML, "html", "FILE", "Write one self-contained page to this file.")                         \
     X(IGNORE, "ignore", "KINDS", "Do not look for these kinds of hazard, separated by commas.")    \

@@ -18,6 +18,8 @@ typedef struct {
 
 extern const ts_command ts_display_command;
 
+bool ts_displays_are_pinned;
+
 static display displays[MAX_DISPLAYS];
 static size_t display_count;
 static uint32_t last_number;
@@ -52,6 +54,8 @@ static ts_error redraw(ts_call *call) {
 }
 
 void ts_draw_displays(void) {
+    if (ts_displays_are_pinned)
+        return;
     for (being_drawn = displays; being_drawn < displays + display_count; being_drawn++) {
         ts_call call;
         ts_error error = ts_perform(&ts_display_command, being_drawn->arguments, redraw, &call);

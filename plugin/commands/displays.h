@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+// While the console keeps them on the screen, ts_draw_displays prints nothing.
+extern bool ts_displays_are_pinned;
+
 void ts_draw_displays(void);
 // Of each display, in order.
 ts_strings ts_display_arguments(void);

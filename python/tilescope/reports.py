@@ -62,7 +62,7 @@ def pick(command: str, path: str = "") -> int | float | str:
         elif isinstance(part, list) and key.isdecimal() and int(key) < len(part):
             part = part[int(key)]
         else:
-            raise _core.Error(f'The report has no "{key}" in "{path}". {_advice(part)}')
+            raise _core.Error(f'The report has no "{key}" there. {_advice(part)}')
     if not isinstance(part, (int, float, str)):
         raise _core.Error(f'"{path}" is neither a number nor a string. {_advice(part)}')
     return part
