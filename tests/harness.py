@@ -169,15 +169,25 @@ def open_dump(name, **options):
 
 
 class Terminal:
-    """cuda-gdb in tmux, for what only a terminal shows: keys, colour and size."""
+    """A debugger in tmux, for what only a terminal shows: keys, colour and size."""
 
-    def __init__(self, folder, *commands, arguments=(), columns=100, rows=30, environment=()):
+    def __init__(
+        self,
+        folder,
+        *commands,
+        arguments=(),
+        columns=100,
+        rows=30,
+        environment=(),
+        executable=CUDA_GDB,
+    ):
+        self.prompt = r"\(cuda-gdb\)" if executable == CUDA_GDB else r"\(gdb\)"
         self._tmux = ["tmux", "-u", "-f", "/dev/null", "-S", str(folder / "tmux")]
         options = [word for each in [*start_commands(), *commands] for word in ("-ex", each)]
-        program = ["env", "LC_ALL=C.UTF-8", "TERM=xterm", *environment, CUDA_GDB, "-nx", "-q"]
+        program = ["env", "LC_ALL=C.UTF-8", "TERM=xterm", *environment, executable, "-nx", "-q"]
         program += ["-iex", "set pagination off", *options, "-ex", "echo <ready>\\n", *arguments]
         self._run("new-session", "-d", "-x", str(columns), "-y", str(rows), *map(str, program))
-        self.wait_for(r"<ready>\n\(cuda-gdb\)")
+        self.wait_for(rf"<ready>\n{self.prompt}")
         self.enter("set pagination on")
 
     def __enter__(self):
@@ -192,6 +202,12 @@ class Terminal:
     def keys(self, *keys):
         self._run("send-keys", *keys)
 
+    def resize(self, columns, rows):
+        self._run("resize-window", "-x", str(columns), "-y", str(rows))
+
+    def pid(self):
+        return int(self._run("display-message", "-p", "#{pane_pid}"))
+
     def screen(self, colour=False):
         return self._run("capture-pane", "-p", *(["-e"] if colour else [])).rstrip()
 
@@ -202,10 +218,10 @@ class Terminal:
             time.sleep(0.05)
         return screen
 
-    def enter(self, command, until=r"(?s).\n\(cuda-gdb\)$"):
+    def enter(self, command, until=None):
         self.keys("-l", r"shell printf '\033[H\033[2J'")
         self.keys("Enter")
-        self.wait_for(r"^\(cuda-gdb\)$")
+        self.wait_for(rf"^{self.prompt}$")
         self.keys("-l", command)
         self.keys("Enter")
-        return self.wait_for(until)
+        return self.wait_for(until or rf"(?s).\n{self.prompt}$")

@@ -101,6 +101,16 @@ typedef struct {
     // Runs a debugger command. With `output`, its text is captured there.
     ts_error (*execute)(const char *command, const char **output);
 
+    // For the console. This fails, saying why, while an editor or a TUI has the terminal.
+    ts_error (*lend_terminal)(void);
+    // Runs a line as if it were typed at the prompt, but with no pager. It returns when the program
+    // has stopped again and all output is on the terminal.
+    ts_error (*obey)(const char *line);
+    // The whole lines that the debugger would complete this one to.
+    ts_error (*complete)(const char *line, ts_paths *lines);
+    // The names of the selected frame's variables and parameters.
+    ts_error (*locals)(ts_paths *names);
+
     // False when the focus is on a host thread.
     bool (*focused)(ts_slot *slot);
     // The user's selected function, or NULL.
@@ -148,7 +158,8 @@ typedef struct {
     // Steps the focused thread by one instruction, unannounced and with no breakpoint in place.
     ts_error (*step_quietly)(void);
     // Moves the cursor to the focused thread and, unless `quietly`, shows where that stands.
-    // After it has `moved`, the debugger's own displays are redrawn too.
+    // After it has `moved`, the debugger's own displays are redrawn too. A front end is always
+    // told.
     ts_error (*announce)(bool quietly, bool moved);
 } ts_host_ops;
 

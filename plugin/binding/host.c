@@ -64,6 +64,35 @@ static ts_error execute(const char *command, const char **output) {
     return NULL;
 }
 
+static ts_error unpack_strings(ts_question question, ts_paths *into) {
+    PyObject *item;
+    EACH_ANSWER (item)
+        *TS_PUSH(ts_scratch, *into) = string_in(item) ?: "";
+    return NULL;
+}
+
+static ts_error lend_terminal(void) {
+    TS_ASK("lend_terminal", "()");
+    return NULL;
+}
+
+static ts_error obey(const char *line) {
+    TS_ASK("obey", "(O&)", TEXT(line));
+    return NULL;
+}
+
+static ts_error complete(const char *line, ts_paths *lines) {
+    *lines = (ts_paths){0};
+    TS_ASK("complete", "(O&)", TEXT(line));
+    return unpack_strings(question, lines);
+}
+
+static ts_error locals(ts_paths *names) {
+    *names = (ts_paths){0};
+    TS_ASK("locals", "()");
+    return unpack_strings(question, names);
+}
+
 static bool focused(ts_slot *slot) {
     TS_QUESTION(question);
     return !ts_ask(&question, "focused", "()") && question.answer != Py_None &&
@@ -146,6 +175,7 @@ static ts_error evaluate(ts_viewpoint viewpoint, const char *expression, ts_valu
 }
 
 static ts_error give_back(void) {
+    ts_forget_types(); // The host's handles end here.
     TS_ASK("give_back", "()");
     return NULL;
 }
@@ -233,10 +263,7 @@ static ts_error decode(const char *location, ts_frames *places) {
 static ts_error program_files(ts_paths *paths) {
     *paths = (ts_paths){0};
     TS_ASK("program_files", "()");
-    PyObject *item;
-    EACH_ANSWER (item)
-        *TS_PUSH(ts_scratch, *paths) = string_in(item) ?: "";
-    return NULL;
+    return unpack_strings(question, paths);
 }
 
 static ts_error add_breakpoint(const char *location, int *number, bool *is_pending) {
@@ -276,6 +303,10 @@ const ts_host_ops ts_python_host = {
     .notice = notice,
     .check_interrupt = check_interrupt,
     .execute = execute,
+    .lend_terminal = lend_terminal,
+    .obey = obey,
+    .complete = complete,
+    .locals = locals,
     .focused = focused,
     .selected_function = selected_function,
     .focus = focus,

@@ -96,9 +96,36 @@ static const char *last_word_of(const char *line) {
     return space ? space + 1 : line;
 }
 
-static void complete_value(ts_completion *completion, const char *value) {
+// By index, or by coordinates once the user has begun to write those.
+static void offer_resident_tiles(ts_completion *completion) {
+    ts_tiles tiles;
+    if (ts_look() || ts_resident_tiles(&tiles))
+        return;
+    const char *open = *completion->last_word == '(' ? "(" : "";
+    TS_EACH (tile, tiles) {
+        ts_dim3 at = ts_coordinates((*tile)->index, (*tile)->launch->grid);
+        offer(completion, *open || strchr(completion->last_word, ',')
+                              ? ts_format("%s%u,%u,%u%s", open, at.x, at.y, at.z, *open ? ")" : "")
+                              : ts_format("%lu", (*tile)->index));
+    }
+}
+
+static void offer_warps(ts_completion *completion) {
+    ts_thread focused;
+    if (ts_look() || ts_focused_thread(&focused) || !focused.tile)
+        return;
+    uint64_t threads = ts_volume(focused.tile->launch->block);
+    for (uint64_t first = 0; first < threads; first += TS_LANES)
+        offer(completion, ts_format("%lu-%lu", first, TS_MIN(first + TS_LANES, threads) - 1));
+}
+
+static void complete_value(ts_completion *completion, ts_option option) {
+    const char *value = ts_options[option].value;
     if (ts_equal(value, "SET")) {
         offer(completion, "all flagged frozen");
+        (option == TS_OPTION_TILE ? offer_resident_tiles : offer_warps)(completion);
+    } else if (option == TS_OPTION_SPACE) {
+        offer(completion, "shared local global");
     } else if (ts_equal(value, "FILE")) {
         completion->kind = TS_COMPLETE_FILE;
     } else if (ts_equal(value, "E") || ts_equal(value, "FUNC")) {
@@ -116,7 +143,9 @@ ts_completion ts_complete(const ts_command *command, const char *line) {
     ts_option pending =
         ts_starts_with(before, "--") ? ts_option_named(command, before + 2) : TS_OPTION_COUNT;
     if (pending < TS_OPTION_COUNT && ts_options[pending].value) {
-        complete_value(&completion, ts_options[pending].value);
+        complete_value(&completion, pending);
+        if (pending == TS_OPTION_THREAD && ts_equal(command->name, "focus"))
+            offer(&completion, "next prev");
     } else if (*completion.last_word == '-' || command->operand == TS_NO_OPERAND) {
         for (ts_option option = 0; option < TS_OPTION_COUNT; option++)
             if (ts_takes_option(command, option))
@@ -126,9 +155,11 @@ ts_completion ts_complete(const ts_command *command, const char *line) {
     } else if (command->operand == TS_LOCATION) {
         completion.kind = TS_COMPLETE_LOCATION;
     } else if (command->operand == TS_SET) {
-        complete_value(&completion, "SET");
+        complete_value(&completion, TS_OPTION_TILE);
     } else {
         offer(&completion, command->keywords);
+        if (ts_equal(command->name, "focus"))
+            offer_resident_tiles(&completion);
     }
     return completion;
 }

@@ -27,6 +27,12 @@ def _user_breakpoints() -> list[gdb.Breakpoint]:
     return [each for each in gdb.breakpoints() if each.enabled and each.type in code]
 
 
+def _speaks_mi() -> bool:
+    with open("/proc/self/cmdline", "rb") as file:
+        options = file.read().split(b"\0--args\0")[0]
+    return bool(re.search(rb"\0--?(i|ui|inte\w*)[=\0]mi\d?(\0|$)", options))
+
+
 class _GpuHistory:
     """Which breakpoints have been in GPU code. GDB forgets that when the program ends."""
 
@@ -91,6 +97,37 @@ class Host:
     def execute(self, command: str, capture: bool) -> str | None:
         output: str | None = gdb.execute(command, to_string=bool(capture))
         return output
+
+    def lend_terminal(self) -> None:
+        if _speaks_mi():
+            raise ValueError("An editor drives this GDB. Give it `tile` commands one by one.")
+        with contextlib.suppress(gdb.error):  # Some builds have no TUI.
+            if "not active" not in gdb.execute("info win", to_string=True):
+                raise ValueError("The TUI has the screen. Use `tui disable`, then `tile console`.")
+        # Else an empty line at GDB's prompt would open the console again.
+        gdb.Command.__new__(gdb.Command).dont_repeat()
+
+    def obey(self, line: str) -> None:
+        if line.endswith("&") and not line.startswith(("!", "sh")):
+            raise ValueError("The console would miss the stop. Leave out the &.")
+        from_tty = self.from_tty
+        try:
+            # Through `with`, commands such as `define` read their bodies from the terminal.
+            gdb.execute(f"with pagination off -- {line}", from_tty=True)
+        finally:
+            self.from_tty = from_tty
+            gdb.flush()
+
+    def complete(self, line: str) -> list[str]:
+        lines = gdb.execute(f"complete {line}", to_string=True).splitlines()
+        return [each for each in lines if "*** List may be truncated" not in each]
+
+    def locals(self) -> list[str]:
+        names, block = [], gdb.selected_frame().block()
+        while block and not block.is_static:
+            names += [each.name for each in block if each.is_variable or each.is_argument]
+            block = None if block.function else block.superblock
+        return names
 
     def focused(self) -> Slot | None:
         return self._loan.slot if self._loan else gdb_focus.current_slot()
@@ -270,6 +307,10 @@ class Host:
             gdb.execute("stepi", to_string=True)
 
     def announce(self, quietly: bool, moved: bool) -> None:
-        gdb.execute("frame", to_string=bool(quietly))
+        # GDB sees no change of thread or frame, but `up` tells front ends even when it stays.
+        with gdb.with_parameter("suppress-cli-notifications", True):
+            gdb.execute("up 0", to_string=True)
+        # MI shows the frame along with that news.
+        gdb.execute("frame", to_string=bool(quietly) or _speaks_mi())
         if moved and not quietly:
             gdb.execute("display")
