@@ -11,7 +11,7 @@ enum { TS_EMULATOR_VERSION = 1 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
 
-// A site is where a thread can stand still: `nopl RECORD(%rip)`, and then `call __ts_gate`.
+// A site is where a thread can stand still: `nopl RECORD(%rip)`, `call __ts_gate` and `nop`.
 enum { TS_SITE_NOP = 7, TS_CALL_SIZE = 5, TS_SITE_SIZE = TS_SITE_NOP + TS_CALL_SIZE };
 
 enum {
@@ -35,10 +35,12 @@ typedef struct {
     uint64_t start, end;
 } ts_device_function;
 
-// The device functions of the executable, or of one library.
+// The tables of the executable, or of one library. plugin/compiler/assembly.c writes this.
 typedef struct ts_module {
+    const struct ts_module *next;
     const ts_device_function *functions, *functions_end;
-    struct ts_module *next;
+    const struct __ts_variable *const *variables, *const *variables_end;
+    const struct __ts_kernel *const *kernels, *const *kernels_end;
 } ts_module;
 
 enum { TS_RAX, TS_RBX, TS_RCX, TS_RDX, TS_RSI, TS_RDI, TS_RBP, TS_RSP, TS_R12 = 12, TS_RIP = 16 };
@@ -54,9 +56,6 @@ typedef enum { TS_NO_POLL, TS_POLLS_MEMORY, TS_POLLS_CLOCK } ts_poll;
 // What a thread has made of the breakpoints at the site where it stands.
 typedef enum { TS_UNSEEN, TS_STEPPED_ONTO, TS_HIT } ts_encounter;
 
-// After this many turns in which nothing in memory changed, a thread that polls is waiting.
-enum { TS_IDLE_TURNS = 16 };
-
 // One CUDA thread, or the host.
 typedef struct {
     ts_context context; // Stale while it has the CPU.
@@ -68,13 +67,19 @@ typedef struct {
     uint8_t is_between_sites; // Only a debugger leaves it so.
     uint8_t poll, is_spinning, barrier;
     uint32_t expected; // Threads at a barrier (0: all), or the mask of a warp's primitive.
-    uint32_t idle_turns;
+    uint32_t polls;    // Since it last changed memory.
     uint64_t poll_site;
 
     // The runtime's own.
-    uint32_t operation, argument, width;
+    uint32_t operation, argument, width, lines_since_poll, idle_turns;
     uint64_t operand, seen_progress, anchor;
-} __attribute__((aligned(64))) ts_fiber;
+    int *all_match;
+} ts_fiber;
+
+// Whether it is in a loop that seems only to wait.
+static inline bool ts_is_polling(const ts_fiber *fiber) {
+    return fiber->is_spinning || fiber->polls >= 16;
+}
 
 enum { TS_MAX_SHARED_VARIABLES = 128, TS_WINDOW_TILES = 8192 };
 
@@ -111,8 +116,9 @@ typedef struct ts_resident {
 
     // The runtime's own.
     ts_mask stepping; // In lockstep: the lanes that have yet to run their group's line.
-    uint32_t live_count, arrived[TS_BARRIERS], cursor, turns;
-    bool has_worked;
+    uint32_t live_count, arrived[TS_BARRIERS], expected[TS_BARRIERS], barriers_in_use, at_grid_barrier;
+    uint32_t cursor, passes, warp_steps, shuffle;
+    uint32_t activity, warps_in_sync;
 } ts_resident;
 
 enum { TS_MAX_LAUNCHES = 16, TS_MAX_ARMED = 1024, TS_MAX_GOALS = 1024 };
@@ -131,7 +137,8 @@ typedef struct {
     ts_resident *tile; // NULL when there is none.
     uint32_t gait, goal_count;
     double patience;
-    bool has_begun;
+    bool has_begun;    // It stays set to go on after a breakpoint that was passed over.
+    bool is_under_way, has_lost_tile;
     ts_mask arrived;
     uint64_t goals[TS_MAX_GOALS];
 } ts_emulated_journey;
@@ -162,16 +169,17 @@ typedef struct {
 
 typedef struct {
     uint32_t version;
-    uint8_t attention; // The next gate must call the scheduler. switch.S knows this offset.
+    uint8_t attention; // The next gate must call the scheduler.
+    ts_fiber *current; // Who has the CPU. NULL for the scheduler.
 
     // The runtime writes these.
+    uint64_t stacks, stacks_size;
     uint32_t slots;
     ts_resident *residents;
     const ts_module *modules;
-    uint64_t stacks, stacks_size;
     ts_dim3 *builtins[4]; // threadIdx, blockIdx, blockDim and gridDim.
     uint8_t *dynamic_shared;
-    uint64_t scheduler_pc, scheduler_stack;
+    uint64_t scheduler_pc, scheduler_stack; // Where a debugger can send the CPU.
     int32_t thread_id; // Of the OS thread that last ran the device.
     bool is_running;   // That thread is inside the runtime, and waits for the device.
     uint32_t stop;
@@ -181,13 +189,13 @@ typedef struct {
     ts_mask hit_threads;
     ts_emulated_fault fault;
 
-    // Both sides write these. A debugger changes the first two when it moves the focus.
-    ts_fiber *current;         // Who has the CPU. NULL for the scheduler.
+    // Both sides write these, as they do `attention` and `current`.
     ts_resident *shared_owner; // Whose shared memory is in place.
     bool is_briefed, has_stopped, is_examined;
 
     // The debugger writes these.
     bool is_debugged, wants_pause, stops_at_launch, windows_matter;
+    bool watches_all; // Some breakpoint is not selective.
     uint32_t armed_count;
     ts_armed_site armed[TS_MAX_ARMED];
     ts_emulated_journey journey;
