@@ -74,6 +74,7 @@ typedef struct {
     uint32_t operation, argument, width, lines_since_poll, idle_turns;
     uint64_t operand, seen_progress, anchor;
     int *all_match;
+    uint32_t gates_to_access;
 } ts_fiber;
 
 // Whether it is in a loop that seems only to wait.

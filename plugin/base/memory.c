@@ -48,6 +48,14 @@ bool ts_enter(void (*work)(void *context), void *context) {
     return finished;
 }
 
+bool ts_enter_for_user(void (*work)(void *context), void *context) {
+    int outer_entries = entries;
+    entries = -1;
+    bool finished = ts_enter(work, context);
+    entries = outer_entries;
+    return finished;
+}
+
 void *ts_alloc(ts_arena *arena, size_t count, size_t size) {
     size_t wanted;
     if (__builtin_mul_overflow(count, size, &wanted) || wanted > SIZE_MAX / 2)

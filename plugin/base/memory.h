@@ -18,6 +18,9 @@ extern ts_arena *ts_scratch;
 // Every call from the debugger into the plugin goes through here. It gives `work` a new
 // ts_scratch, and returns false if memory ran out. Entries nest.
 bool ts_enter(void (*work)(void *context), void *context);
+// For a command that runs others as the user types them: the entries that `work` causes are not
+// nested.
+bool ts_enter_for_user(void (*work)(void *context), void *context);
 // Whether this entry was caused by another, such as a stop inside a command.
 bool ts_is_nested(void);
 

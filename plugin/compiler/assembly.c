@@ -1,8 +1,10 @@
 #include "compiler/assembly.h"
 
+#include "base/map.h"
 #include "compiler/directives.h"
 #include "tilescope/emulator.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
     TS_LIST(site) sites;
     const char *exported; // The symbol that was last made global.
     bool is_kernel_next;
+    ts_map descriptors; // Of device variables, by the variable's own symbol.
 } pass;
 
 // Of one function, as its lines are copied.
@@ -108,6 +111,27 @@ static size_t end_of_prologue(const char *const *lines, size_t count) {
     return second;
 }
 
+static const char **descriptor_of(pass *job, const char *symbol) {
+    return (const char **)ts_map_at(ts_scratch, &job->descriptors, symbol, strlen(symbol));
+}
+
+// The runtime must know of a shared variable before it is used, and g++ leaves some uses unhooked.
+static void announce_variables(pass *job, const char *const *lines, size_t count) {
+    ts_map announced = {0};
+    for (size_t index = 0; index < count; index++) {
+        const char *symbol = ts_addressed_symbol(lines[index]);
+        const char *descriptor = symbol ? *descriptor_of(job, symbol) : NULL;
+        void **seen = descriptor ? ts_map_at(ts_scratch, &announced, symbol, strlen(symbol)) : NULL;
+        if (!seen || *seen)
+            continue;
+        *seen = job;
+        ts_addf(&job->output,
+                "\tpushq %%rdi\n\tmovq %s@GOTPCREL(%%rip), %%rdi\n\tcall __ts_will_use@PLT\n"
+                "\tpopq %%rdi\n",
+                descriptor);
+    }
+}
+
 static void pass_device_function(pass *job, const char *const *lines, size_t count) {
     progress function = {.is_kernel = job->is_kernel_next};
     size_t first_site = job->sites.count, body = end_of_prologue(lines, count);
@@ -115,6 +139,8 @@ static void pass_device_function(pass *job, const char *const *lines, size_t cou
     ts_addf(&job->output, ".Lts_start%zu:\n", name);
     for (size_t index = 0; index < count; index++) {
         const char *line = lines[index];
+        if (index == body)
+            announce_variables(job, lines, count);
         if (ts_is_directive(line, ".loc")) {
             pass_location(job, &function, line, index == body);
         } else if (ts_is_instruction(line)) {
@@ -170,13 +196,38 @@ static void pass_function(pass *job, const char *name, const char *const *lines,
     job->is_kernel_next = false;
 }
 
+// A gap before each device variable keeps an overrun from landing in its neighbour unnoticed.
+static void copy_with_gap(pass *job, const char *line, const char *label) {
+    const char *common = ts_is_directive(line, ".comm") ? ts_first_operand(line) : NULL;
+    if (common && *descriptor_of(job, common)) {
+        char *rest;
+        size_t size = strtoull(strchr(line, ',') + 1, &rest, 10);
+        ts_addf(&job->output,
+                "\t.pushsection .bss\n\t.zero 1024\n\t.balign %s\n\t.type %s, @object\n"
+                "\t.size %s, %zu\n%s:\n\t.zero %zu\n\t.popsection\n",
+                *rest ? rest + 1 : "16", common, common, size, common, size);
+        return;
+    }
+    if (label && *descriptor_of(job, label))
+        copy(job, "\t.zero 1024");
+    copy(job, line);
+}
+
+static void find_descriptors(pass *job, const ts_strings *lines) {
+    for (size_t index = 0; index + 1 < lines->count; index++) {
+        const char *line = lines->items[index], *next = lines->items[index + 1];
+        if (*line != '.' && strstr(line, "__ts_variable_") && ts_is_directive(next, ".quad"))
+            *descriptor_of(job, ts_first_operand(next)) = ts_label(line);
+    }
+}
+
 static void pass_other(pass *job, const char *line) {
     const char *label = ts_label(line);
     const char *table = !label || *label == '.'           ? NULL
                         : strstr(label, "__ts_variable_") ? "ts_variables"
                         : strstr(label, "__ts_kernel_")   ? "ts_kernels"
                                                           : NULL;
-    copy(job, line);
+    copy_with_gap(job, line, label);
     if (table)
         ts_addf(&job->output,
                 "\t.pushsection %s,\"aw?\",@progbits\n\t.balign 8\n\t.quad %s\n\t.popsection\n",
@@ -226,6 +277,7 @@ const char *ts_add_sites(const char *assembly, const ts_device_ranges *ranges) {
     char *rest = ts_substring(ts_scratch, assembly, strlen(assembly));
     while (rest)
         *TS_PUSH(ts_scratch, lines) = strsep(&rest, "\n");
+    find_descriptors(&job, &lines);
     const char *function = NULL;
     for (size_t index = 0; index < lines.count; index++) {
         const char *line = lines.items[index];

@@ -42,6 +42,17 @@ const char *ts_callee(const char *line) {
                                                                              : NULL;
 }
 
+const char *ts_addressed_symbol(const char *line) {
+    const char *end = ts_is_instruction(line) ? strstr(line, "(%rip)") : NULL, *start = end;
+    if (!end)
+        return NULL;
+    while (!isspace((unsigned char)start[-1]))
+        start--;
+    // gcc writes 4+name, and clang name+4.
+    start += isdigit((unsigned char)*start) ? strspn(start, "0123456789+") : 0;
+    return ts_substring(ts_scratch, start, strcspn(start, "+-@("));
+}
+
 ts_source_position ts_read_location(const char *line) {
     char *rest;
     uint32_t file = strtoul(operands(line), &rest, 10);

@@ -22,6 +22,7 @@ const char *ts_first_operand(const char *line);
 // These give NULL for any other line.
 const char *ts_label(const char *line);
 const char *ts_callee(const char *line);
+const char *ts_addressed_symbol(const char *line);
 
 ts_source_position ts_read_location(const char *line);
 void ts_read_file_directive(ts_source_files *files, const char *line);

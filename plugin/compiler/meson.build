@@ -1,4 +1,5 @@
 cli_sources += files(
   'assembly.c',
+  'directives.c',
   'cc.c',
 )

@@ -11,7 +11,7 @@
 enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE, DEFAULT_SMS = 8, MOST_SMS = 256 };
 
 extern ts_dim3 threadIdx, blockIdx, blockDim, gridDim;
-__attribute__((aligned(1024))) unsigned char __ts_dynamic_shared[__ts_most_dynamic_shared];
+__attribute__((aligned(1024))) unsigned char __ts_dynamic_shared[__ts_most_dynamic_shared + 1024];
 
 ts_emulator tilescope_emulator = {
     .version = TS_EMULATOR_VERSION,
@@ -102,7 +102,9 @@ uint64_t tsrt_start(const struct __ts_launch *request) {
         *launch = (ts_emulated_launch){
             .number = ++launch_count,
             .grid = {request->grid[0], request->grid[1], request->grid[2]},
-            .block = {request->block[0], request->block[1], request->block[2]}};
+            .block = {request->block[0], request->block[1], request->block[2]},
+            .shared_count = 1,
+            .shared = {{__ts_dynamic_shared, request->dynamic_shared}}};
         device->is_briefed &= !device->windows_matter;
         may_have_room = true;
         tsrt_order_launch_begins(launch);

@@ -35,6 +35,9 @@ void tsrt_yield(void);
 void tsrt_fault(int error, const char *name, const char *access, uint64_t address);
 // Stops at the thread for a race, if a debugger is there.
 void tsrt_stop_for_race(void);
+// For an access hook. `then` runs once the access has happened, before any other thread does, with
+// tsrt_thread() still this thread. It is always the same function.
+void tsrt_after_access(void (*then)(void));
 // The innermost site among a return address and the thread's callers, or 0.
 uint64_t tsrt_site_of(const void *return_address);
 // A site's file and line. For 0, "??" and 0.

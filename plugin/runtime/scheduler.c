@@ -32,7 +32,7 @@ static struct {
 
 void tsrt_yield(void) {
     if (tsrt_on_device())
-        wants_to_yield = device->attention = true;
+        device->attention = wants_to_yield = true;
 }
 
 void tsrt_request_stop(ts_stop_reason reason, ts_fiber *subject) {
@@ -49,11 +49,32 @@ void tsrt_stop_for_race(void) {
     tsrt_yield();
 }
 
+static void (*after_access)(void);
+
+void tsrt_after_access(void (*then)(void)) {
+    after_access = then;
+    tsrt_thread()->gates_to_access = 2;
+    device->attention = true;
+}
+
 static void call_debugger(ts_stop_reason reason, ts_fiber *subject) {
     device->stop = reason;
     device->subject = subject;
     tilescope_stop();
     device->stop = TS_STOP_NONE;
+}
+
+// A debugger that has detached gives no answer, and then nothing that it asked for holds.
+static void get_briefing(void) {
+    bool was_debugged = device->is_debugged;
+    device->is_briefed = true;
+    device->is_debugged = false;
+    call_debugger(TS_STOP_BRIEFING, NULL);
+    if (device->is_debugged || !was_debugged)
+        return;
+    device->armed_count = device->watches_all = device->windows_matter = 0;
+    TSRT_EACH_TILE (tile)
+        tile->frozen = (ts_mask){0};
 }
 
 typedef enum { PAST_SITE, INTO_SITE } entrance;
@@ -69,7 +90,7 @@ static const ts_context *resume(ts_fiber *fiber, entrance way) {
     }
     fiber->is_between_sites = false;
     // While one thread is stepped, the others must not return from a gate into its breakpoint.
-    device->attention = way == INTO_SITE || (stepped && fiber != stepped);
+    device->attention = way == INTO_SITE || fiber->gates_to_access || (stepped && fiber != stepped);
     device->current = fiber;
     return &fiber->context;
 }
@@ -91,9 +112,8 @@ static const ts_context *resume_host(tsrt_outcome outcome) {
 
 // The user may have changed anything.
 static void notice_stop(ts_fiber *fiber, int why) {
-    device->has_stopped = device->is_briefed = false;
-    device->stop = TS_STOP_NONE;
-    call_debugger(TS_STOP_BRIEFING, NULL);
+    device->has_stopped = false;
+    get_briefing();
     tsrt_progress++;
     rota.still_turns = rota.idle_turns = 0;
     favourite = fiber;
@@ -232,10 +252,8 @@ static const ts_context *choose(void) {
     ts_fiber *fiber = device->fault.fiber ? NULL : tsrt_admit();
     if (fiber)
         return begin_turn(fiber, 1, PAST_SITE);
-    if (!device->is_briefed) {
-        device->is_briefed = true;
-        call_debugger(TS_STOP_BRIEFING, NULL);
-    }
+    if (!device->is_briefed)
+        get_briefing();
     if (pending.reason || device->wants_pause)
         stop_if_asked();
     if (device->fault.fiber && device->journey.tile)
@@ -283,6 +301,8 @@ static const ts_context *start_up(ts_fiber *fiber, int why) {
 
 const ts_context *tsrt_schedule(int why) {
     ts_fiber *fiber = why == TSRT_FROM_ELSEWHERE ? NULL : device->current;
+    if (fiber && fiber->gates_to_access && !device->has_stopped && !--fiber->gates_to_access)
+        after_access();
     device->current = NULL;
     device->hit_tile = NULL;
     device->attention = device->is_examined = false;
@@ -290,8 +310,10 @@ const ts_context *tsrt_schedule(int why) {
         fiber->context.general[TS_RIP] -= TS_SITE_SIZE;
     if (why < TSRT_EXITED) {
         fiber->is_between_sites = false;
-        wants_to_yield |= has_overflowed(fiber);
+        wants_to_yield |= has_overflowed(fiber) || pending.reason || device->wants_pause;
     }
+    if (!device->is_briefed && !device->has_stopped && why == TSRT_FROM_ELSEWHERE)
+        get_briefing();
     if (fiber && !fiber->kernel_frame)
         return start_up(fiber, why);
     bool has_stopped = device->has_stopped;
