@@ -1,8 +1,91 @@
-#include "commands/command.h"
+#include "base/system.h"
+#include "page/html.h"
+#include "page/values.h"
 
-static ts_error run(ts_call *call) {
-    (void)call;
-    return "This command is not written yet.";
+// A rank that has no kernel running is often the one that the others wait for, so it gets a report.
+static ts_error gather(const ts_call *call, ts_report *report) {
+    ts_tiles resident;
+    TS_TRY(ts_target->tiles(&resident));
+    ts_error no_triage = ts_diagnose(&call->selector, &report->triage);
+    if (!resident.count) {
+        *TS_PUSH(ts_scratch, report->triage.notes) = "No kernel is running on the GPU.";
+        return no_triage == ts_interrupted ? no_triage : NULL;
+    }
+    TS_TRY(no_triage);
+    TS_TRY(ts_focused_thread(&report->focused));
+    TS_TRY(ts_take_census(&call->selector, true, &report->census));
+    TS_TRY(ts_build_stacks(&report->census, NULL, &report->stacks));
+    TS_TRY(ts_make_listing(&report->census, "", true, &report->listing));
+    report->tiles = ts_merge_tiles(&report->census);
+    report->threads = ts_merge_threads(&report->census, TS_BY_LINE);
+    return ts_gather_values(call, report);
 }
 
-const ts_command ts_report_command = {.name = "report", .summary = "Not written yet.", .details = "", .examples = {""}, .run = run};
+static ts_error look_and_gather(const ts_call *call, ts_report *report) {
+    ts_host_state state;
+    ts_error blind = ts_look();
+    TS_TRY(ts_host->state(&state));
+    if (!blind)
+        return gather(call, report);
+    if (!state.has_program || state.is_running || state.has_devices || state.is_dump ||
+        blind == ts_interrupted)
+        return blind;
+    *TS_PUSH(ts_scratch, report->triage.notes) = blind;
+    return NULL;
+}
+
+static ts_error save(ts_call *call, const ts_report *report, const char *path,
+                     ts_report_extent extent, bool as_page) {
+    ts_text text = {0};
+    ts_json json = {&text, false};
+    ts_json_open(&json, NULL, '{');
+    ts_json_count(&json, "schema", TS_JSON_SCHEMA);
+    ts_json_string(&json, "command", call->command->name);
+    TS_TRY(ts_report_json(&json, report, extent));
+    ts_json_close(&json, '}');
+    ts_add(&text, "\n");
+    if (as_page)
+        text = ts_html_page(text.data, NULL);
+    TS_TRY(ts_write_file(path, text.data, text.length));
+    if (!call->json)
+        ts_addf(call->page.text, "Wrote %s (%zu kB).\n", ts_fit(path, SIZE_MAX),
+                (text.length + 999) / 1000);
+    return NULL;
+}
+
+static ts_error run_report(ts_call *call) {
+    const char *page = ts_given(call, TS_OPTION_HTML), *stored = ts_given(call, TS_OPTION_OUTPUT);
+    if (!page && !stored && !call->json)
+        return "Say where the report goes: --html FILE for a page, --output FILE for JSON, or "
+               "--json.";
+    ts_report report = {0};
+    TS_TRY(ts_find_origin(&report.origin));
+    TS_TRY(page ? ts_expand_path(page, &report.origin, &page) : NULL);
+    TS_TRY(stored ? ts_expand_path(stored, &report.origin, &stored) : NULL);
+    TS_TRY(look_and_gather(call, &report));
+    bool whole = call->page.shows_all;
+    ts_report_extent extent = whole ? TS_REPORT_WHOLE : TS_REPORT_TO_STORE;
+    TS_TRY(stored ? save(call, &report, stored, extent, false) : NULL);
+    TS_TRY(page ? save(call, &report, page, whole ? extent : TS_REPORT_FOR_PAGE, true) : NULL);
+    return call->json ? ts_report_json(call->json, &report, extent) : NULL;
+}
+
+const ts_command ts_report_command = {
+    .name = "report",
+    .usage = "[E, E...]",
+    .operand = TS_EXPRESSIONS,
+    .options = TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(SHAPE) | TS_TAKES(TYPE) | TS_TAKES(HTML) |
+               TS_TAKES(OUTPUT) | TS_TAKES(ALL),
+    .whole_grid = true,
+    .works_without_gpu = true,
+    .summary = "Write this stop as one self-contained page, or as JSON for `tilescope report`.",
+    .details =
+        "A report holds the triage, a map of the grid, the stacks, the source, and tables of the "
+        "expressions and the displays, or else of the autos. Tables cover the focused tile unless "
+        "you choose others. Arrays, and pointers with --shape, become heat maps.\n"
+        "The page stays under 5 MB and says what it left out; --all lifts that limit. --output "
+        "writes the JSON. In a file's name, %r is the rank, %h the host and %p the process.",
+    .examples = {"--html stop.html", "--html stop.html --tile 0-3 gid, sum, s",
+                 "--html out.html --shape 64x64 out", "--output rank-%r.json"},
+    .run = run_report,
+};

@@ -1,0 +1,68 @@
+// Puts the sections together.
+
+function leftOutSection(report) {
+  return report.left_out.length && element("div.card", bulleted(report.left_out),
+    element("p.dim", "Add --all to lift the limits of size."));
+}
+
+const RANK_SECTIONS = {
+  "Triage": triageSection, "Grid": gridSection, "Stacks": stacksSection, "Source": sourceSection,
+  "Tables": tablesSection, "Arrays": arraysSection, "Left out": leftOutSection,
+};
+const JOB_SECTIONS = {
+  "Not merged": failuresSection, "Ranks": ranksSection, "Triage": triageSection,
+  "Stacks": stacksSection, "Left out": leftOutSection,
+};
+
+function rankHeading({origin, kernels}, file) {
+  return {
+    title: shortened(kernels.map(kernel => kernel.name ?? "??").join(", "), 100) || "No kernel is running",
+    facts: [file, origin.rank !== null && `rank ${origin.rank}`, origin.program,
+            origin.dump ? "core dump" : `process ${origin.pid}`,
+            `written ${origin.written} on ${origin.host ?? "an unknown host"}`],
+  };
+}
+
+// A damaged part of a stored report must not take the others with it.
+function drawSection(name, draw, report) {
+  let content;
+  try {
+    content = [draw(report)].flat(Infinity).filter(Boolean);
+  } catch (error) {
+    content = [edgedCard("fault", element("p.broken", `This part of the report is damaged: ${error.message}`))];
+  }
+  return content.length && element("section", {id: name.toLowerCase().replace(" ", "-")}, element("h2", name), content);
+}
+
+function setDark(isDark) {
+  document.documentElement.classList.toggle("dark", isDark);
+  painters.forEach(redraw => redraw());
+}
+
+function drawPage() {
+  const {file, report} = parseExactly(document.getElementById("data").textContent);
+  const isJob = report.scope === "job";
+  const {title, facts} = isJob ? {title: report.verdict, facts: [plural(report.inputs.length, "rank")]}
+                               : rankHeading(report, file);
+  indexSource(report);
+  const sections = Object.entries(isJob ? JOB_SECTIONS : RANK_SECTIONS)
+    .map(([name, draw]) => drawSection(name, draw, report)).filter(Boolean);
+  document.title = `${title} · Tilescope`;
+  document.body.append(
+    element("nav.row", element("strong", "Tilescope"),
+      sections.map(section => element("a", {href: `#${section.id}`}, section.firstChild.textContent)),
+      element("button", {onclick: () => setDark(!document.documentElement.matches(".dark"))}, "Light / dark")),
+    element("main",
+      element("header", element("h1", title), element("p.dim", facts.filter(Boolean).join(" · "))), sections),
+    tip);
+  scrollSourceToThreads();
+}
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+prefersDark.onchange = () => setDark(prefersDark.matches);
+setDark(prefersDark.matches);
+try {
+  drawPage();
+} catch (error) {
+  document.body.append(element("main", element("p.broken", `This report is damaged: ${error.message}`)));
+}

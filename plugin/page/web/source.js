@@ -1,0 +1,49 @@
+// The source, with the threads at each line.
+
+const sourceIds = new Map();
+const lineKey = place => `${place.line} ${place.file}`;
+
+function indexSource(report) {
+  report.source?.rows.forEach((row, index) => sourceIds.set(lineKey(row), `line-${index}`));
+}
+
+function sourceLink(place) {
+  const id = sourceIds.get(lineKey(place));
+  return element(id ? "a.mono" : "code", {title: place.file, ...(id && {href: `#${id}`})}, lineText(place));
+}
+
+function sourceRow(row) {
+  const markers = [
+    row.focused && badge("link", "focus"),
+    row.fault && badge("fault", "fault"),
+    row.count > row.waiting && badge("active", `${digits(row.count - row.waiting)} here`),
+    row.waiting && badge("barrier", `${digits(row.waiting)} waiting`),
+    row.in_call && badge("exited", `${digits(row.in_call)} in call`),
+  ].filter(Boolean);
+  return element(`tr.${row.fault ? "faulted" : markers.length ? "marked" : ""}`,
+    {id: sourceIds.get(lineKey(row))},
+    element("td.margin", markers), element("td.line", String(row.line)),
+    element("td", !isUnavailable(row.text) && row.text));
+}
+
+function sourceCard(file, rows) {
+  const gap = () => element("tr", element("td"), element("td.line", "⋮"), element("td"));
+  const trouble = rows.find(row => isUnavailable(row.text))?.text.unavailable;
+  return element("div.card.source", element("h3.mono", file), trouble && element("p.dim", trouble),
+    element("div.scroll", element("table.mono", rows.map((row, at) =>
+      [at && rows[at - 1].line + 1 !== row.line && gap(), sourceRow(row)]))));
+}
+
+function sourceSection({source}) {
+  const files = [...new Set(source.rows.map(row => row.file))];
+  return [
+    files.map(file => sourceCard(file, source.rows.filter(row => row.file === file))),
+    source.unplaced && edgedCard("exited",
+      `${plural(source.unplaced, "thread")} in code without line information. Build with -lineinfo.`),
+  ];
+}
+
+function scrollSourceToThreads() {
+  for (const pane of document.querySelectorAll(".source .scroll"))
+    pane.scrollTop = ((pane.querySelector(".faulted") ?? pane.querySelector(".marked"))?.offsetTop ?? 0) - 100;
+}

@@ -1,0 +1,34 @@
+// The findings.
+
+function placeText(place) {
+  return [element("code", {title: place.function ?? ""}, shortened(place.function ?? "??", 120)),
+          lineText(place) && [" at ", sourceLink(place)]];
+}
+
+function findingCard(finding) {
+  const isKnown = finding.certainty === "known", colour = isKnown ? "fault" : "barrier";
+  const tiles = finding.tiles && `tile${/\D/.test(finding.tiles) ? "s" : ""} ${shortened(finding.tiles, 80)}`;
+  return edgedCard(colour,
+    element("div.row", element("h3", finding.kind), badge(colour, isKnown ? "Known" : "Suspected"),
+      finding.ranks && element("strong", shortened(finding.ranks, 120)),
+      tiles && element("span.dim",
+        `${tiles} of kernel ${finding.kernel} (${shortened(finding.kernel_name ?? "??", 60)})`)),
+    element("p", finding.message),
+    finding.frames?.length
+      ? element("div", finding.frames.map((frame, level) =>
+          element("p", element("code.dim", `#${level} `), placeText(frame))))
+      : finding.function && element("p", placeText(finding)),
+    element("p", element("span.dim", "Try "), element("code.command", finding.next)));
+}
+
+function triageSection(report) {
+  const SHOWN = 6, cards = report.findings.map(findingCard);
+  return [
+    cards.slice(0, SHOWN),
+    cards.length > SHOWN && element("details",
+      element("summary", `${digits(cards.length - SHOWN)} more`), element("div.column", cards.slice(SHOWN))),
+    !cards.length && report.roots.length &&
+      edgedCard("active", "Nothing looks wrong: no fault, no stuck barrier and no polling loop."),
+    report.notes.map(note => edgedCard("exited", note)),
+  ];
+}
