@@ -47,69 +47,83 @@ static int spawn(const char *const *words, const char *const *environment, int o
     return error;
 }
 
-// Waits a moment for output, and tells whether there was any to keep.
-static bool collect(struct pollfd *source, ts_text *output) {
+// Tells whether there was output to keep.
+static bool collect(ts_child *child, int milliseconds) {
     char bytes[4096];
-    if (poll(source, 1, POLL_MILLISECONDS) <= 0)
+    struct pollfd source = {child->pipe, POLLIN, 0};
+    if (poll(&source, 1, milliseconds) <= 0)
         return false;
-    ssize_t count = read(source->fd, bytes, sizeof bytes);
-    if (!count)
-        source->fd = -1;
-    if (count <= 0 || output->length > MOST_OUTPUT)
+    ssize_t count = read(child->pipe, bytes, sizeof bytes);
+    if (!count) {
+        close(child->pipe);
+        child->pipe = -1;
+    }
+    if (count <= 0 || child->collected.length > MOST_OUTPUT)
         return false;
-    ts_add_bytes(output, bytes, count);
+    ts_add_bytes(&child->collected, bytes, count);
     return true;
 }
 
-// A process that is stuck inside the driver may not die, so the wait for it is bounded too.
-static void end_group(pid_t pid) {
-    kill(-pid, SIGKILL);
-    for (double deadline = ts_now() + 1; !waitpid(pid, NULL, WNOHANG) && ts_now() < deadline;)
-        poll(NULL, 0, POLL_MILLISECONDS);
+static void finish(ts_child *child) {
+    while (collect(child, 0))
+        continue;
+    if (child->pipe >= 0)
+        close(child->pipe);
+    child->output = ts_string(&child->collected);
+    child->pid = 0;
 }
 
-static ts_error supervise(pid_t pid, int pipe, ts_child *child) {
-    struct pollfd source = {pipe, POLLIN, 0};
-    ts_text output = {0};
-    ts_error error = NULL;
+void ts_start_child(const char *const *words, const char *const *environment, double seconds,
+                    ts_child *child) {
+    *child = (ts_child){.output = "", .seconds = seconds, .deadline = ts_now() + seconds};
+    int ends[2] = {-1, -1};
+    int refusal = pipe2(ends, O_CLOEXEC) ? errno : spawn(words, environment, ends[1], &child->pid);
+    close(ends[1]);
+    child->pipe = ends[0];
+    if (!refusal)
+        return;
+    finish(child);
+    child->failure = ts_format("could not be started (%s)", strerror(refusal));
+}
+
+// A process that is stuck inside the driver may not die, so the wait for it is bounded too.
+void ts_end_child(ts_child *child) {
+    if (!child->pid)
+        return;
+    kill(-child->pid, SIGKILL);
+    for (double deadline = ts_now() + 1;
+         !waitpid(child->pid, NULL, WNOHANG) && ts_now() < deadline;)
+        poll(NULL, 0, POLL_MILLISECONDS);
+    finish(child);
+}
+
+bool ts_child_runs(ts_child *child, int milliseconds) {
     int status = 0;
-    double deadline = ts_now() + time_limit();
-    while (!waitpid(pid, &status, WNOHANG)) {
-        error = ts_check_interrupt();
-        child->timed_out = ts_now() > deadline;
-        if (error || child->timed_out) {
-            end_group(pid);
-            break;
-        }
-        collect(&source, &output);
+    if (!child->pid)
+        return false;
+    if (waitpid(child->pid, &status, WNOHANG)) {
+        finish(child);
+        if (WIFSIGNALED(status))
+            child->failure = ts_format("crashed (%s)", strsignal(WTERMSIG(status)));
+        else if (WEXITSTATUS(status))
+            child->failure = ts_format("exited with status %d", WEXITSTATUS(status));
+    } else if (ts_now() > child->deadline) {
+        ts_end_child(child);
+        child->timed_out = true;
+        child->failure = ts_format("gave no answer in %g s", child->seconds);
+    } else {
+        while (collect(child, milliseconds))
+            milliseconds = 0;
     }
-    while (collect(&source, &output))
-        continue;
-    child->output = ts_string(&output);
-    if (child->timed_out)
-        child->failure = ts_format("gave no answer in %g s", time_limit());
-    else if (WIFSIGNALED(status))
-        child->failure = ts_format("crashed (%s)", strsignal(WTERMSIG(status)));
-    else if (WEXITSTATUS(status))
-        child->failure = ts_format("exited with status %d", WEXITSTATUS(status));
-    return error;
+    return child->pid;
 }
 
 ts_error ts_run_child(const char *const *words, const char *const *environment, ts_child *child) {
-    *child = (ts_child){.output = ""};
-    int ends[2], refusal;
     ts_error error = NULL;
-    if (pipe2(ends, O_CLOEXEC)) {
-        refusal = errno;
-    } else {
-        pid_t pid;
-        refusal = spawn(words, environment, ends[1], &pid);
-        close(ends[1]);
-        error = refusal ? NULL : supervise(pid, ends[0], child);
-        close(ends[0]);
-    }
-    if (refusal)
-        child->failure = ts_format("could not be started (%s)", strerror(refusal));
+    ts_start_child(words, environment, time_limit(), child);
+    while (!error && ts_child_runs(child, POLL_MILLISECONDS))
+        error = ts_check_interrupt();
+    ts_end_child(child);
     return error;
 }
 

@@ -278,6 +278,14 @@ static void add_kernels(ts_json *json, const ts_report *report) {
     ts_json_close(json, ']');
 }
 
+ts_json ts_open_report(ts_text *text) {
+    ts_json json = {text, false};
+    ts_json_open(&json, NULL, '{');
+    ts_json_count(&json, "schema", TS_JSON_SCHEMA);
+    ts_json_string(&json, "command", "report");
+    return json;
+}
+
 ts_error ts_report_json(ts_json *json, const ts_report *report, ts_report_extent extent) {
     writer job = {json, report, extent};
     TS_EACH (sentence, report->left_out)

@@ -59,6 +59,11 @@ ts_error ts_find_origin(ts_origin *origin) {
     return NULL;
 }
 
+void ts_drop_rank(void) {
+    for (size_t index = 0; index < TS_COUNT(LAUNCHERS); index++)
+        unsetenv(LAUNCHERS[index].rank);
+}
+
 static void add_if_known(ts_json *json, const char *key, bool is_known, uint64_t number) {
     if (is_known)
         ts_json_count(json, key, number);

@@ -13,6 +13,8 @@ typedef struct {
 } ts_origin;
 
 ts_error ts_find_origin(ts_origin *origin);
+// Takes the rank out of this process's environment, so that its children record none.
+void ts_drop_rank(void);
 void ts_origin_json(ts_json *json, const ts_origin *origin);
 // Replaces %r with the rank, %h with the host, %p with the process and %% with %.
 ts_error ts_expand_path(const char *pattern, const ts_origin *origin, const char **path);

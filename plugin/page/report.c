@@ -37,10 +37,7 @@ static ts_error look_and_gather(const ts_call *call, ts_report *report) {
 static ts_error save(ts_call *call, const ts_report *report, const char *path,
                      ts_report_extent extent, bool as_page) {
     ts_text text = {0};
-    ts_json json = {&text, false};
-    ts_json_open(&json, NULL, '{');
-    ts_json_count(&json, "schema", TS_JSON_SCHEMA);
-    ts_json_string(&json, "command", call->command->name);
+    ts_json json = ts_open_report(&text);
     TS_TRY(ts_report_json(&json, report, extent));
     ts_json_close(&json, '}');
     ts_add(&text, "\n");

@@ -38,5 +38,7 @@ typedef enum {
     TS_REPORT_WHOLE,
 } ts_report_extent;
 
-// The members that follow "schema" and "command".
+// Opens an object, and writes "schema" and "command".
+ts_json ts_open_report(ts_text *text);
+// The members that follow those.
 ts_error ts_report_json(ts_json *json, const ts_report *report, ts_report_extent extent);

@@ -7,16 +7,30 @@ static void separate(ts_text *csv) {
         ts_add(csv, ",");
 }
 
+// A spreadsheet may trim spaces and quotes first, and takes the full-width signs too.
+static bool begins_formula(const char *text) {
+    static const char *const signs[] = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+    text += strspn(text, " \"");
+    for (size_t index = 0; index < TS_COUNT(signs); index++)
+        if (ts_starts_with(text, signs[index]))
+            return true;
+    return false;
+}
+
 void ts_csv_text(ts_text *csv, const char *text) {
     separate(csv);
-    // A spreadsheet would run text that begins with one of these as a formula.
-    bool looks_like_formula = *text && strchr("=+-@\t\r", *text);
     bool needs_quotes = !*text || strpbrk(text, ",\"\r\n");
     ts_add(csv, needs_quotes ? "\"" : "");
-    ts_add(csv, looks_like_formula ? "'" : "");
-    for (; *text; text++) {
-        ts_add_bytes(csv, text, 1);
-        ts_add(csv, *text == '"' ? "\"" : "");
+    ts_add(csv, begins_formula(text) || strspn(text, "\t\r\n") ? "'" : "");
+    while (*text) {
+        const char *start = text;
+        if (ts_next_character(&text) == 0xfffd)
+            ts_add(csv, "\ufffd");
+        else
+            ts_add_bytes(csv, start, text - start);
+        ts_add(csv, *start == '"' ? "\"" : "");
+        // Where the separator is a semicolon or a tab, a cell begins after each of these.
+        ts_add(csv, strchr(";\t\r\n", *start) && begins_formula(text) ? "'" : "");
     }
     ts_add(csv, needs_quotes ? "\"" : "");
 }

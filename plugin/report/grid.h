@@ -21,6 +21,10 @@ void ts_stacks_json(ts_json *json, const ts_stacks *stacks);
 void ts_listing_text(const ts_page *page, const ts_listing *listing);
 void ts_listing_json(ts_json *json, const ts_listing *listing);
 
+enum { TS_MOST_FINDINGS_SHOWN = 8 };
+
+// `tiles` is in words: "tiles 0-3".
+void ts_finding_text(const ts_page *page, const ts_finding *finding, const char *tiles);
 void ts_triage_text(const ts_page *page, const ts_triage *triage);
 void ts_triage_json(ts_json *json, const ts_triage *triage);
 

@@ -1,10 +1,20 @@
 #include "report/table.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 const char ts_bold[] = "1", ts_dim[] = "2", ts_highlight[] = "1;33", ts_alarm[] = "1;31";
 
 enum { GAP = 2, NARROWEST = 12 };
+
+ts_page ts_standard_output(ts_text *text) {
+    struct winsize size = {0};
+    bool is_terminal = !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    bool wants_colour = !*(getenv("NO_COLOR") ?: "") && !ts_equal(getenv("TERM"), "dumb");
+    return (ts_page){text, size.ws_col ?: SIZE_MAX, SIZE_MAX, is_terminal && wants_colour};
+}
 
 void ts_page_styled(const ts_page *page, const char *text, const char *style) {
     if (style && page->has_colour)

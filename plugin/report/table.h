@@ -37,6 +37,8 @@ void ts_table_heading(ts_table *table, const char *text, bool is_numeric);
 void ts_table_cell(ts_table *table, const char *text, const char *style);
 void ts_table_draw(const ts_page *page, const ts_table *table);
 
+// For the program, whose text goes to standard output.
+ts_page ts_standard_output(ts_text *text);
 void ts_page_styled(const ts_page *page, const char *text, const char *style);
 // A sentence or more, wrapped at the page's width. Later lines are indented too.
 void ts_page_paragraph(const ts_page *page, size_t indent, const char *text);

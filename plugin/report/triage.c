@@ -1,27 +1,31 @@
 #include "model/names.h"
 #include "report/grid.h"
 
-enum { MOST_FINDINGS_SHOWN = 8 };
+// A stored report has no addresses.
+static const char *frame_text(const ts_frame *frame) {
+    return frame->line || frame->pc ? ts_place_text(frame) : ts_short_function(frame->function, 40);
+}
 
-static void draw_finding(const ts_page *page, const ts_finding *finding) {
+void ts_finding_text(const ts_page *page, const ts_finding *finding, const char *tiles) {
     ts_page_styled(page, finding->is_certain ? "Known" : "Suspected",
                    finding->is_certain ? ts_alarm : ts_highlight);
     if (finding->kernel)
-        ts_addf(page->text, ", in %s of kernel %u (%s)", ts_fit(ts_tiles_text(&finding->tiles), 30),
+        ts_addf(page->text, ", in %s of kernel %u (%s)", ts_fit(tiles, 30),
                 finding->kernel->number, ts_short_function(finding->kernel->name, 20));
     ts_add(page->text, ":\n");
     ts_page_paragraph(page, 2, finding->message);
     TS_EACH (frame, finding->frames)
         ts_page_paragraph(
-            page, 4, ts_format("#%td %s", frame - finding->frames.items, ts_place_text(frame)));
-    ts_addf(page->text, "  Try: %s\n", finding->next);
+            page, 4, ts_format("#%td %s", frame - finding->frames.items, frame_text(frame)));
+    ts_addf(page->text, "  Try: %s\n", ts_fit(finding->next, SIZE_MAX));
 }
 
 void ts_triage_text(const ts_page *page, const ts_triage *triage) {
     size_t count = triage->findings.count,
-           shown = page->shows_all ? count : TS_MIN(count, MOST_FINDINGS_SHOWN);
+           shown = page->shows_all ? count : TS_MIN(count, TS_MOST_FINDINGS_SHOWN);
     for (size_t index = 0; index < shown; index++)
-        draw_finding(page, &triage->findings.items[index]);
+        ts_finding_text(page, &triage->findings.items[index],
+                        ts_tiles_text(&triage->findings.items[index].tiles));
     ts_page_left_out(page, count - shown, "finding");
     if (!count)
         ts_add(page->text,

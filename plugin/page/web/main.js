@@ -11,7 +11,7 @@ const RANK_SECTIONS = {
 };
 const JOB_SECTIONS = {
   "Not merged": failuresSection, "Ranks": ranksSection, "Triage": triageSection,
-  "Stacks": stacksSection, "Left out": leftOutSection,
+  "Stacks": stacksSection,
 };
 
 function rankHeading({origin, kernels}, file) {
