@@ -1,5 +1,17 @@
 cli_sources += files(
   'assembly.c',
-  'directives.c',
   'cc.c',
+  'compile.c',
+  'declarations.c',
+  'directives.c',
+  'edits.c',
+  'kernels.c',
+  'launches.c',
+  'options.c',
+  'refusals.c',
+  'rewrite.c',
+  'sides.c',
+  'tokens.c',
+  'variables.c',
+  'workshop.c',
 )
