@@ -145,10 +145,10 @@ static void locate(char *text, size_t room, const uint8_t *address, size_t size)
 }
 
 static void fault(int error, const char *action, const uint8_t *address, size_t size) {
-    char place[160], words[sizeof tilescope_emulator.fault.access];
+    char place[152], words[sizeof tilescope_emulator.fault.access];
     locate(place, sizeof place, address, size);
     snprintf(words, sizeof words, "%s %s", action, place);
-    tsrt_fault(error, error == ILLEGAL_ADDRESS ? "Warp Illegal Address" : "Warp Misaligned Address",
+    tsrt_fault(error, error == ILLEGAL_ADDRESS ? "an illegal address" : "a misaligned address",
                words, (uintptr_t)address);
 }
 
@@ -166,8 +166,9 @@ tsrt_area *tsrt_admit_slowly(const uint8_t *address, size_t size, size_t alignme
     bool is_inside = area && tsrt_area_allows(area, address, size, writes);
     if (is_inside && (uintptr_t)address % alignment == 0)
         return area;
-    char action[32];
-    snprintf(action, sizeof action, "%zu-byte %s", size, writes ? "write" : "read");
+    char action[40];
+    snprintf(action, sizeof action, "%s of %zu byte%s", writes ? "write" : "read", size,
+             size == 1 ? "" : "s");
     fault(is_inside ? MISALIGNED_ADDRESS : ILLEGAL_ADDRESS, action, address, size);
     return NULL;
 }

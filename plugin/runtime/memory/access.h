@@ -30,11 +30,12 @@ typedef struct tsrt_area {
     tsrt_region region;
     size_t readable, writable; // Bytes from the start.
     bool is_shared, is_freed;
+    bool has_other_names; // The program declares dynamic shared memory in more than one way.
     // A shared variable's sizes and offset hold for this launch only.
     uint32_t shared_offset;
     uint64_t launch;
-    struct tsrt_page **shadow; // NULL until the race detector needs it.
-    void *block;               // What the C library gave.
+    struct tsrt_page *shadow; // NULL until the race detector needs it.
+    void *block;              // What the C library gave.
     struct tsrt_area *next_to_release;
 } tsrt_area;
 
@@ -46,6 +47,8 @@ static inline tsrt_area **tsrt_recent_area(const void *caller, bool writes) {
     return &tsrt_recent_areas[((uintptr_t)caller / 4 + writes) % TSRT_RECENT_AREAS];
 }
 
+// Of all the shared variables, each with room to align it.
+size_t tsrt_static_shared_bytes(void);
 // Freed ones too, for as long as they are remembered.
 tsrt_area *tsrt_area_at(const volatile void *address);
 void tsrt_each_area(void (*visit)(tsrt_area *area, void *context), void *context);

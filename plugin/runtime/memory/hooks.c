@@ -18,15 +18,17 @@ static inline __attribute__((always_inline)) bool check(const void *address, siz
         return false;
     if (kind == TSRT_WRITE)
         tsrt_progress++;
-    if (tsrt_detects_races() && area->writable)
-        tsrt_detect(area, &(tsrt_access){(uint8_t *)address, size, kind, size > alignment, caller});
+    if (kind == TSRT_VOLATILE_READ)
+        tsrt_poll(TS_POLLS_MEMORY, caller);
+    if (kind != TSRT_VOLATILE_WRITE && !(tsrt_detects_races() && area->writable))
+        return true;
+    tsrt_access access = {(uint8_t *)address, size, kind, size > alignment, caller};
+    bool is_watched = tsrt_detects_races() && tsrt_detect(area, &access);
+    if (kind == TSRT_VOLATILE_WRITE && !is_watched) {
+        tsrt_watch_store(area, &access, 0);
+        tsrt_yield();
+    }
     return true;
-}
-
-static void before_volatile_write(const void *address, size_t size) {
-    (void)address, (void)size;
-    tsrt_progress++;
-    tsrt_yield();
 }
 
 void __tsan_init(void) {}
@@ -41,14 +43,12 @@ void __tsan_init(void) {}
             check(address, size, alignment, TSRT_WRITE, CALLER);                                   \
     }                                                                                              \
     void __tsan_##prefix##volatile_read##size(void *address) {                                     \
-        if (tsrt_on_device() && !tsrt_is_local(address) &&                                         \
-            check(address, size, alignment, TSRT_VOLATILE_READ, CALLER))                           \
-            tsrt_poll(TS_POLLS_MEMORY, CALLER);                                                    \
+        if (tsrt_on_device())                                                                      \
+            check(address, size, alignment, TSRT_VOLATILE_READ, CALLER);                           \
     }                                                                                              \
     void __tsan_##prefix##volatile_write##size(void *address) {                                    \
-        if (tsrt_on_device() && !tsrt_is_local(address) &&                                         \
-            check(address, size, alignment, TSRT_VOLATILE_WRITE, CALLER))                          \
-            before_volatile_write(address, size);                                                  \
+        if (tsrt_on_device())                                                                      \
+            check(address, size, alignment, TSRT_VOLATILE_WRITE, CALLER);                          \
     }
 
 HOOKS(, 1, 1)

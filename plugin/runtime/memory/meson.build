@@ -1,8 +1,16 @@
 runtime_sources += files(
+  '../../races/words.c',
   'access.c',
   'atomics.c',
+  'barriers.c',
+  'clocks.c',
   'detector.c',
+  'findings.c',
+  'flags.c',
   'hooks.c',
   'new.c',
+  'ordering.c',
   'regions.c',
+  'shadow.c',
+  'stores.c',
 )

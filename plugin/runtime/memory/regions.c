@@ -20,7 +20,7 @@ static const size_t remembered_bytes_limit = (size_t)1 << 30;
 tsrt_area *tsrt_recent_areas[TSRT_RECENT_AREAS];
 
 static void *tree;
-static size_t allocated_bytes;
+static size_t allocated_bytes, static_shared_bytes;
 static struct {
     tsrt_area *areas[REMEMBERED];
     size_t first, count, bytes;
@@ -160,14 +160,27 @@ size_t tsrt_allocated_bytes(void) {
     return allocated_bytes;
 }
 
+size_t tsrt_static_shared_bytes(void) {
+    return static_shared_bytes;
+}
+
 void tsrt_add_variable(const struct __ts_variable *variable) {
     tsrt_region region = {(uint8_t *)variable->address, variable->size, TSRT_VARIABLE, variable};
-    if (region.start == __ts_dynamic_shared)
+    bool is_dynamic = region.start == __ts_dynamic_shared;
+    if (is_dynamic)
         region.size = __ts_most_dynamic_shared;
-    tsrt_area *area = overlapping(region) ? NULL : add(region);
-    if (!area)
+    tsrt_area *area = overlapping(region);
+    if (area && is_dynamic)
+        area->has_other_names |= strcmp(area->region.variable->name, variable->name) != 0 ||
+                                 area->region.variable->element_size != variable->element_size;
+    if (area || !(area = add(region)))
         return;
     area->is_shared = variable->space == __ts_shared;
     if (variable->space == __ts_constant)
         area->writable = 0;
+    if (area->is_shared && !is_dynamic) {
+        static_shared_bytes += variable->size + 16;
+        if (tsrt_detects_races())
+            tsrt_detect_allocation(area);
+    }
 }

@@ -1,0 +1,17 @@
+// The words for hazards. Both the debugger and the emulated program use them.
+#pragma once
+
+#include "tilescope/hazards.h"
+
+#include <stddef.h>
+
+extern const char *const ts_hazard_names[TS_HAZARD_KINDS];
+
+enum { TS_HAZARD_TEXT = 4096 };
+
+// Adds kinds, separated by commas, to a set. After false, `complaint` says what is wrong.
+bool ts_parse_hazard_kinds(const char *list, uint32_t *kinds, char complaint[TS_HAZARD_TEXT]);
+// "s[3][4]", or "offset 12 of the 64-byte allocation at 0x7f00". Empty for a barrier.
+void ts_name_hazard_memory(const ts_hazard *hazard, char text[TS_HAZARD_TEXT]);
+// A heading, and an indented line for each side, with no newline at the end.
+void ts_describe_hazard(const ts_hazard *hazard, char text[TS_HAZARD_TEXT]);
