@@ -1,0 +1,48 @@
+#!/usr/bin/env python3
+"""The cost of race checking, in CPU time and in memory, beside the plain emulated run."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from harness import emulated  # noqa: E402
+
+TILES = {
+    "saxpy": 4096,
+    "reduce": 1024,
+    "tiled_product": 128,
+    "naive_product": 256,
+    "histogram": 1024,
+    "spin_lock": 1024,
+}
+
+
+def measure(program, kernel, tiles):
+    """CPU seconds, and peak resident megabytes."""
+    process = subprocess.Popen([program, kernel, str(tiles)])
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit(f"{kernel} failed.")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def main():
+    for compiler in sys.argv[1:] or ["g++", "clang++"]:
+        programs = [emulated("races/speed.cu", "-ccbin", compiler, *f) for f in ([], ["--races"])]
+        print(f"{compiler + ', best of 3':<30}{'plain':>10}{'--races':>10}")
+        for kernel, tiles in TILES.items():
+            plain, checked = (min(measure(p, kernel, tiles) for _ in range(3))[0] for p in programs)
+            print(f"{kernel:<30}{plain * 1000:7.0f} ms{checked * 1000:7.0f} ms", end="")
+            print(f"{checked / plain:6.1f}x", flush=True)
+        # These two touch the same memory however many tiles there are.
+        for kernel in "reduce", "spin_lock":
+            for tiles in 256, 4096:
+                plain, checked = (measure(program, kernel, tiles)[1] for program in programs)
+                print(f"{f'{kernel}, {tiles} tiles':<30}{plain:7.0f} MB{checked:7.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

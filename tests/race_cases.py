@@ -1,0 +1,28 @@
+"""The kernels in kernels/races, and what the emulator prints about them."""
+
+import os
+import re
+import subprocess
+
+from harness import source_path
+
+
+def marked_lines(source):
+    """For each case, the lines that its `// CASE 1`, `// CASE 2` or `// CASE 1 2` comments mark."""
+    cases = {}
+    for number, text in enumerate(source_path(source).read_text().splitlines(), 1):
+        if mark := re.search(r"// (\w+)((?: [12])+)$", text):
+            cases.setdefault(mark[1], []).extend([number] * len(mark[2].split()))
+    return cases
+
+
+def run(program, *arguments, **environment):
+    environment = {**os.environ, **environment}
+    command = [program, *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+
+
+def findings(result):
+    """The heading and the sorted lines of each."""
+    found = re.findall(r"^tilescope: (.*):\n((?:  .*\n)+)", result.stderr, re.MULTILINE)
+    return [(heading, sorted(map(int, re.findall(r":(\d+)\n", sides)))) for heading, sides in found]
