@@ -100,28 +100,29 @@ static ts_token *next_lambda(ts_span *span) {
     return NULL;
 }
 
-static void merge_bodies(side runs_on, ts_token *host, ts_token *device) {
+static void merge_bodies(ts_span head, ts_token *host, ts_token *device) {
     if (are_same(whole(host), whole(device)))
         return;
-    if (runs_on == DEVICE) {
+    if (side_of(head) == DEVICE) {
         replace(whole(host), whole(device));
         return;
     }
-    ts_prepend(host, ts_format("{ if (!__builtin_is_constant_evaluated() && __ts_on_device()) %s "
-                               "else " TS_HOST_SIDE,
+    const char *at_run_time = ts_find(head, "constexpr") ? "!__builtin_is_constant_evaluated() && " : "";
+    ts_prepend(host, ts_format("{ if (%s__ts_on_device()) %s else " TS_HOST_SIDE, at_run_time,
                                ts_placed(whole(device))));
     ts_append(host->partner, "}");
 }
 
-static bool merge_lambdas(ts_span host, ts_span device) {
+static ts_error merge_lambdas(ts_span host, ts_span device) {
     for (;;) {
         ts_token *ours = next_lambda(&host), *theirs = next_lambda(&device);
-        if (!ours || !theirs)
-            return !ours;
-        if (ours->line != theirs->line)
-            return false;
+        if (!ours && !theirs)
+            return NULL;
+        if (!ours || !theirs || ours->line != theirs->line)
+            return ts_error_at(ours ?: theirs, "A `__device__` lambda must be there both with and "
+                                               "without __CUDA_ARCH__. Test that inside it.");
         ts_token *body = ts_lambda_body(ours);
-        merge_bodies(side_of((ts_span){ours, body}), body, ts_lambda_body(theirs));
+        merge_bodies((ts_span){ours, body}, body, ts_lambda_body(theirs));
     }
 }
 
@@ -137,18 +138,14 @@ static ts_error merge_pair(const item *host, const item *device) {
     if (!ours->declarator.parameters || !theirs->declarator.parameters ||
         !ours->body != !theirs->body)
         return refuse(host->tokens.first);
-    side runs_on = side_of(head_of(device));
-    if (runs_on == HOST) {
-        // A lambda that only the host's side has was never compiled for the device.
-        merge_lambdas(host->tokens, device->tokens);
-        return NULL;
-    }
+    if (side_of(head_of(device)) == HOST)
+        return merge_lambdas(host->tokens, device->tokens);
     if (!are_same(interface_of(host), interface_of(device)))
         return refuse(host->tokens.first);
     if (!are_same(head_of(host), head_of(device)))
         replace(head_of(host), head_of(device));
     if (ours->body)
-        merge_bodies(runs_on, ours->body, theirs->body);
+        merge_bodies(head_of(device), ours->body, theirs->body);
     return NULL;
 }
 

@@ -45,7 +45,7 @@ static void add_template_record(const ts_rewriter *rewriter, const variables *al
         variable = ts_format("%s<%s>", variable, arguments);
     ts_prepend(all->declaration->first, ts_format("namespace { %s struct %s; }", head, type));
     ts_prepend(all->declaration->specifiers,
-               ts_format("alignas(::__ts::list_variable<%s<%s>>::done - 1)", type, arguments));
+               ts_format("alignas(256 * ::__ts::list_variable<%s<%s>>::done)", type, arguments));
     add_after(all, ts_format("namespace { %s %s }", head,
                              description(all, type, variable, declarator->word)));
 }

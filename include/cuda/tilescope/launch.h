@@ -27,7 +27,7 @@ template <class First, class... Rest> struct nth<0, First, Rest...> { typedef Fi
 template <class Function> struct signature;
 template <class... P> struct signature<void(P...)> {
     typedef void type(P...);
-    template <size_t N> using parameter = typename nth<N, P...>::type;
+    template <size_t N> using parameter = typename nth<N, P..., void>::type;
     enum { required = sizeof...(P) };
 };
 template <size_t N, class Signature> using parameter = typename Signature::template parameter<N>;

@@ -1,0 +1,8 @@
+// A part of launches.cu.
+__global__ void included(int *out) {
+    *out = 77; // INCLUDED
+}
+
+void launch_included(int *out) {
+    included<<<1, 1>>>(out);
+}
