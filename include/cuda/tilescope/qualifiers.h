@@ -28,5 +28,3 @@
 #define __TS_DEFAULT(value)
 #endif
 
-// Any use of the declaration is an error that names what is missing.
-#define __TS_REFUSED(what) __attribute__((unavailable("Tilescope's emulator does not support " what)))

@@ -1,5 +1,85 @@
-// What cudaDeviceGetAttribute can be asked.
+// What a program can ask of the device, and set on it.
 #pragma once
+
+#include <stddef.h>
+
+#define cudaCpuDeviceId (-1)
+#define cudaInvalidDeviceId (-2)
+#define cudaDeviceScheduleAuto 0
+#define cudaDeviceScheduleSpin 1
+#define cudaDeviceScheduleYield 2
+#define cudaDeviceScheduleBlockingSync 4
+#define cudaDeviceBlockingSync 4
+#define cudaDeviceScheduleMask 7
+#define cudaDeviceMapHost 8
+#define cudaDeviceLmemResizeToMax 16
+#define cudaDeviceMask 0xff
+
+typedef struct CUuuid_st {
+    char bytes[16];
+} cudaUUID_t;
+
+typedef struct cudaDeviceProp {
+    char name[256];
+    cudaUUID_t uuid;
+    size_t totalGlobalMem, totalConstMem, memPitch;
+    size_t sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor;
+    size_t reservedSharedMemPerBlock, textureAlignment, texturePitchAlignment, surfaceAlignment;
+    int major, minor, multiProcessorCount, warpSize, regsPerBlock, regsPerMultiprocessor;
+    int maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3];
+    int maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor;
+    int maxTexture1D, maxTexture2D[2], maxTexture3D[3], maxTexture1DLayered[2];
+    int maxTexture2DLayered[3], maxSurface1D, maxSurface2D[2], maxSurface3D[3];
+    int pciBusID, pciDeviceID, pciDomainID, isMultiGpuBoard, multiGpuBoardGroupID;
+    int memoryBusWidth, l2CacheSize, persistingL2CacheMaxSize, accessPolicyMaxWindowSize;
+    int integrated, ECCEnabled, tccDriver, concurrentKernels, asyncEngineCount;
+    int streamPrioritiesSupported, globalL1CacheSupported, localL1CacheSupported;
+    int canMapHostMemory, unifiedAddressing, managedMemory, concurrentManagedAccess;
+    int pageableMemoryAccess, pageableMemoryAccessUsesHostPageTables;
+    int directManagedMemAccessFromHost, hostNativeAtomicSupported, computePreemptionSupported;
+    int hostRegisterSupported, canUseHostPointerForRegisteredMem, memoryPoolsSupported;
+    int cooperativeLaunch, clusterLaunch, ipcEventSupported;
+    unsigned memoryPoolSupportedHandleTypes;
+    // CUDA 13 dropped these, but many programs read them.
+    int clockRate, memoryClockRate, computeMode, deviceOverlap, kernelExecTimeoutEnabled;
+    int cooperativeMultiDeviceLaunch, singleToDoublePrecisionPerfRatio;
+} cudaDeviceProp;
+
+typedef enum cudaComputeMode {
+    cudaComputeModeDefault,
+    cudaComputeModeExclusive,
+    cudaComputeModeProhibited,
+    cudaComputeModeExclusiveProcess,
+} cudaComputeMode;
+
+typedef enum cudaLimit {
+    cudaLimitStackSize,
+    cudaLimitPrintfFifoSize,
+    cudaLimitMallocHeapSize,
+    cudaLimitDevRuntimeSyncDepth,
+    cudaLimitDevRuntimePendingLaunchCount,
+    cudaLimitMaxL2FetchGranularity,
+    cudaLimitPersistingL2CacheSize,
+} cudaLimit;
+
+typedef enum cudaFuncCache {
+    cudaFuncCachePreferNone,
+    cudaFuncCachePreferShared,
+    cudaFuncCachePreferL1,
+    cudaFuncCachePreferEqual,
+} cudaFuncCache;
+
+typedef enum cudaSharedMemConfig {
+    cudaSharedMemBankSizeDefault,
+    cudaSharedMemBankSizeFourByte,
+    cudaSharedMemBankSizeEightByte,
+} cudaSharedMemConfig;
+
+typedef enum cudaDeviceP2PAttr {
+    cudaDevP2PAttrPerformanceRank = 1,
+    cudaDevP2PAttrAccessSupported,
+    cudaDevP2PAttrNativeAtomicSupported,
+} cudaDeviceP2PAttr;
 
 typedef enum cudaDeviceAttr {
     cudaDevAttrMaxThreadsPerBlock = 1,
