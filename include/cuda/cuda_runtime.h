@@ -16,15 +16,11 @@
 #include <string.h>
 
 #include "device_launch_parameters.h"
+#include "tilescope/atomics.h"
 #include "tilescope/integers.h"
+#include "tilescope/launch.h"
 #include "tilescope/maths.h"
 #include "tilescope/rounding.h"
 #include "tilescope/services.h"
 #include "tilescope/sync.h"
-#if __has_include("tilescope/atomics.h")
-#include "tilescope/atomics.h"
-#endif
-#if __has_include("tilescope/launch.h")
-#include "tilescope/launch.h"
-#endif
 #endif

@@ -15,7 +15,7 @@ static cudaError_t *last_error(void) {
     static struct {
         uint64_t launch, tile;
         cudaError_t error;
-    } of_threads[TS_MAX_THREADS];
+    } of_threads[TS_TILE_THREADS];
     if (!tsrt_on_device())
         return &of_host;
     const ts_resident *tile = tsrt_thread()->tile;

@@ -75,7 +75,7 @@ static void add_body(cudaGraphNode_t node, cudaGraph_t body) {
     node->bodies[node->body_count++] = body;
 }
 
-static cudaGraph_t clone(cudaGraph_t original) {
+static cudaGraph_t copy_of(cudaGraph_t original) {
     cudaGraph_t copy = tsrt_new_graph();
     copy->conditions = original->conditions;
     for (size_t index = 0; index < original->nodes.count; index++) {
@@ -83,7 +83,7 @@ static cudaGraph_t clone(cudaGraph_t original) {
         tsrt_retain(node->task.object);
         node->condition = model->condition;
         for (unsigned body = 0; body < model->body_count; body++)
-            add_body(node, clone(model->bodies[body]));
+            add_body(node, copy_of(model->bodies[body]));
     }
     for (size_t index = 0; index < original->nodes.count; index++) {
         tsrt_nodes after = original->nodes.items[index]->after;
@@ -98,7 +98,7 @@ cudaError_t cudaGraphCreate(cudaGraph_t *graph, unsigned flags) {
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t *copy, cudaGraph_t graph) {
-    return TSRT_CALL(tsrt_check_graph(graph) ?: TSRT_GIVE(copy, clone(graph)));
+    return TSRT_CALL(tsrt_check_graph(graph) ?: TSRT_GIVE(copy, copy_of(graph)));
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
@@ -197,7 +197,7 @@ static cudaError_t add(__TS_NEW_NODE, cudaGraphNodeParams *wanted) {
     cudaError_t error = tsrt_require(node && wanted) ?: tsrt_check_nodes(graph, after, count) ?: make_task(&task, wanted);
     if (error)
         return error;
-    cudaGraph_t child = wanted->type == cudaGraphNodeTypeGraph ? clone(wanted->graph.graph) : NULL;
+    cudaGraph_t child = wanted->type == cudaGraphNodeTypeGraph ? copy_of(wanted->graph.graph) : NULL;
     cudaGraphNode_t added = *node = tsrt_add_node(graph, task, after, count);
     if (child)
         add_body(added, child);

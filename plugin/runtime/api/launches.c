@@ -34,7 +34,7 @@ static bool may_use_shared(const void *kernel, size_t size) {
 }
 
 static unsigned tiles_per_multiprocessor(const void *kernel, unsigned threads, size_t shared) {
-    if (threads > TS_MAX_THREADS || !may_use_shared(kernel, shared))
+    if (threads > TS_TILE_THREADS || !may_use_shared(kernel, shared))
         return 0;
     unsigned by_threads = TSRT_SM_THREADS / ((threads + 31) & ~31U);
     unsigned by_shared = TSRT_SM_SHARED / (shared + TSRT_RESERVED_SHARED);
@@ -49,7 +49,7 @@ static bool fits(const unsigned sizes[3], unsigned x, unsigned y, unsigned z) {
 static cudaError_t check_configuration(const struct __ts_launch *launch) {
     unsigned threads = launch->block[0] * launch->block[1] * launch->block[2];
     if (!fits(launch->grid, INT_MAX, TSRT_MOST_GRID_HEIGHT, TSRT_MOST_GRID_HEIGHT) ||
-        !fits(launch->block, TS_MAX_THREADS, TS_MAX_THREADS, TSRT_MOST_BLOCK_DEPTH) || threads > TS_MAX_THREADS)
+        !fits(launch->block, TS_TILE_THREADS, TS_TILE_THREADS, TSRT_MOST_BLOCK_DEPTH) || threads > TS_TILE_THREADS)
         return cudaErrorInvalidConfiguration;
     uint64_t room = tiles_per_multiprocessor(launch->kernel, threads, launch->dynamic_shared);
     if (!room)
@@ -183,7 +183,7 @@ cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 bloc
 }
 
 static cudaFuncAttributes attributes_of(const kernel_settings *kernel) {
-    return (cudaFuncAttributes){.maxThreadsPerBlock = TS_MAX_THREADS,
+    return (cudaFuncAttributes){.maxThreadsPerBlock = TS_TILE_THREADS,
                                 .numRegs = 32,
                                 .ptxVersion = 90,
                                 .binaryVersion = 90,
