@@ -126,44 +126,68 @@ typedef struct cudaGraphNodeParams {
 extern "C" {
 #endif
 
-#define __TS_NEW_NODE cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, size_t count
+#define __TS_NEW_NODE                                                                              \
+    cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, size_t count
 
 cudaError_t cudaGraphCreate(cudaGraph_t *graph, unsigned flags);
 cudaError_t cudaGraphClone(cudaGraph_t *clone, cudaGraph_t graph);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count);
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType *type);
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to, const cudaGraphEdgeData *edges, size_t count);
-cudaError_t cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, const cudaGraphEdgeData *edges, size_t count, cudaGraphNodeParams *parameters);
+cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                     const cudaGraphNode_t *to, const cudaGraphEdgeData *edges,
+                                     size_t count);
+cudaError_t cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
+                             const cudaGraphEdgeData *edges, size_t count,
+                             cudaGraphNodeParams *parameters);
 cudaError_t cudaGraphAddEmptyNode(__TS_NEW_NODE);
 cudaError_t cudaGraphAddKernelNode(__TS_NEW_NODE, const cudaKernelNodeParams *kernel);
 cudaError_t cudaGraphAddMemcpyNode(__TS_NEW_NODE, const cudaMemcpy3DParms *copy);
-cudaError_t cudaGraphAddMemcpyNode1D(__TS_NEW_NODE, void *to, const void *from, size_t size, cudaMemcpyKind kind);
+cudaError_t cudaGraphAddMemcpyNode1D(__TS_NEW_NODE, void *to, const void *from, size_t size,
+                                     cudaMemcpyKind kind);
 cudaError_t cudaGraphAddMemsetNode(__TS_NEW_NODE, const cudaMemsetParams *fill);
 cudaError_t cudaGraphAddHostNode(__TS_NEW_NODE, const cudaHostNodeParams *call);
 cudaError_t cudaGraphAddChildGraphNode(__TS_NEW_NODE, cudaGraph_t child);
 cudaError_t cudaGraphAddMemAllocNode(__TS_NEW_NODE, cudaMemAllocNodeParams *allocation);
 cudaError_t cudaGraphAddMemFreeNode(__TS_NEW_NODE, void *pointer);
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams *kernel);
-cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *handle, cudaGraph_t graph, unsigned first_value __TS_DEFAULT(0), unsigned flags __TS_DEFAULT(0));
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *handle, cudaGraph_t graph,
+                                             unsigned first_value __TS_DEFAULT(0),
+                                             unsigned flags __TS_DEFAULT(0));
 void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value);
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t *program, cudaGraph_t graph, unsigned long long flags __TS_DEFAULT(0));
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *program, cudaGraph_t graph, unsigned long long flags __TS_DEFAULT(0)) __asm__("cudaGraphInstantiate");
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t program, cudaGraphNode_t node, const cudaKernelNodeParams *kernel);
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t program, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *outcome);
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *program, cudaGraph_t graph,
+                                 unsigned long long flags __TS_DEFAULT(0));
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *program, cudaGraph_t graph,
+                                          unsigned long long flags
+                                              __TS_DEFAULT(0)) __asm__("cudaGraphInstantiate");
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t program, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams *kernel);
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t program, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo *outcome);
 cudaError_t cudaGraphUpload(cudaGraphExec_t program, cudaStream_t stream);
 cudaError_t cudaGraphLaunch(cudaGraphExec_t program, cudaStream_t stream);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t program);
-cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void *value);
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute,
+                                           void *value);
 cudaError_t cudaDeviceGraphMemTrim(int device);
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
-cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t *after, const cudaGraphEdgeData *edges, size_t count, cudaStreamCaptureMode mode);
+cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph,
+                                          const cudaGraphNode_t *after,
+                                          const cudaGraphEdgeData *edges, size_t count,
+                                          cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph);
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status);
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus *status, unsigned long long *id __TS_DEFAULT(0), cudaGraph_t *graph __TS_DEFAULT(0), const cudaGraphNode_t **after __TS_DEFAULT(0), const cudaGraphEdgeData **edges __TS_DEFAULT(0), size_t *count __TS_DEFAULT(0));
-cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *after, const cudaGraphEdgeData *edges, size_t count, unsigned flags __TS_DEFAULT(0));
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus *status,
+                                     unsigned long long *id __TS_DEFAULT(0),
+                                     cudaGraph_t *graph __TS_DEFAULT(0),
+                                     const cudaGraphNode_t **after __TS_DEFAULT(0),
+                                     const cudaGraphEdgeData **edges __TS_DEFAULT(0),
+                                     size_t *count __TS_DEFAULT(0));
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *after,
+                                                const cudaGraphEdgeData *edges, size_t count,
+                                                unsigned flags __TS_DEFAULT(0));
 
 #ifdef __cplusplus
 }

@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#define __TS_BOTH_WIDTHS(name, PARAMETERS) \
-    extern "C" double name(PARAMETERS(double)) noexcept __asm__("__ts_" #name); \
+#define __TS_BOTH_WIDTHS(name, PARAMETERS)                                                         \
+    extern "C" double name(PARAMETERS(double)) noexcept __asm__("__ts_" #name);                    \
     extern "C" float name##f(PARAMETERS(float)) noexcept __asm__("__ts_" #name "f");
-#define __TS_UNARY(name) \
-    __TS_BOTH_WIDTHS(name, __TS_ONE) \
+#define __TS_UNARY(name)                                                                           \
+    __TS_BOTH_WIDTHS(name, __TS_ONE)                                                               \
     float name(float x) __asm__("__ts_" #name "f");
 #define __TS_ONE(T) T x
 #define __TS_TWO(T) T x, T y
@@ -66,10 +66,10 @@ double max(double x, float y) __asm__("__ts_max_double_float");
 
 // These touch the caller's memory, so they are device code, whose accesses are checked.
 
-#define __TS_SINE_AND_COSINE(name, T, sine_of, cosine_of) \
-    inline __host__ __device__ void name(T x, T *sine, T *cosine) noexcept { \
-        *sine = sine_of(x); \
-        *cosine = cosine_of(x); \
+#define __TS_SINE_AND_COSINE(name, T, sine_of, cosine_of)                                          \
+    inline __host__ __device__ void name(T x, T *sine, T *cosine) noexcept {                       \
+        *sine = sine_of(x);                                                                        \
+        *cosine = cosine_of(x);                                                                    \
     }
 __TS_SINE_AND_COSINE(__sincosf, float, sinf, cosf)
 __TS_SINE_AND_COSINE(sincos, float, sinf, cosf)

@@ -27,4 +27,3 @@
 #else
 #define __TS_DEFAULT(value)
 #endif
-

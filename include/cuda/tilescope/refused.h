@@ -1,7 +1,8 @@
 // Well-known names that the emulator lacks. To use one is an error that says so.
 #pragma once
 
-#define __TS_REFUSED(what) __attribute__((unavailable("Tilescope's emulator does not support " what)))
+#define __TS_REFUSED(what)                                                                         \
+    __attribute__((unavailable("Tilescope's emulator does not support " what)))
 #define __TS_REFUSED_TYPE(name, what) typedef unsigned long long name __TS_REFUSED(what);
 
 __TS_REFUSED_TYPE(cudaTextureObject_t, "textures")

@@ -9,7 +9,8 @@ extern "C" {
 // Each of these is the C library's own when the host calls it.
 int printf(const char *format, ...) __asm__("__ts_printf");
 clock_t clock() noexcept __asm__("__ts_clock");
-void __assert_fail(const char *test, const char *file, unsigned line, const char *function) noexcept __asm__("__ts_assert_fail") __attribute__((noreturn));
+void __assert_fail(const char *test, const char *file, unsigned line, const char *function) noexcept
+    __asm__("__ts_assert_fail") __attribute__((noreturn));
 
 long long clock64() __asm__("__ts_clock");
 void __nanosleep(unsigned nanoseconds) __asm__("__ts_nanosleep");
@@ -17,7 +18,10 @@ void __trap() __asm__("__ts_trap");
 void __brkpt() __asm__("__ts_trap");
 }
 
-#define __TS_LOAD(name) template <class T> __device__ T name(const T *address) { return *address; }
+#define __TS_LOAD(name)                                                                            \
+    template <class T> __device__ T name(const T *address) {                                       \
+        return *address;                                                                           \
+    }
 __TS_LOAD(__ldg)
 __TS_LOAD(__ldca)
 __TS_LOAD(__ldcg)
@@ -26,8 +30,10 @@ __TS_LOAD(__ldlu)
 __TS_LOAD(__ldcv)
 #undef __TS_LOAD
 
-#define __TS_STORE(name) \
-    template <class T> __device__ void name(T *address, typename __ts_undeduced<T>::type value) { *address = value; }
+#define __TS_STORE(name)                                                                           \
+    template <class T> __device__ void name(T *address, typename __ts_undeduced<T>::type value) {  \
+        *address = value;                                                                          \
+    }
 __TS_STORE(__stwb)
 __TS_STORE(__stcg)
 __TS_STORE(__stcs)

@@ -99,9 +99,12 @@ cudaError_t tsrt_free_task(tsrt_task *task, void *pointer) {
     return tsrt_require(memory);
 }
 
-cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void *value) {
-    bool is_peak = attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
-    return TSRT_CALL(tsrt_check_device(device) ?: TSRT_GIVE((uint64_t *)value, is_peak ? most_graph_bytes : graph_bytes));
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute,
+                                           void *value) {
+    bool is_peak =
+        attribute == cudaGraphMemAttrUsedMemHigh || attribute == cudaGraphMemAttrReservedMemHigh;
+    return TSRT_CALL(tsrt_check_device(device)
+                         ?: TSRT_GIVE((uint64_t *)value, is_peak ? most_graph_bytes : graph_bytes));
 }
 
 // Memory is given back as soon as nothing needs it, so pools have nothing to trim or to tune.
@@ -110,9 +113,7 @@ cudaError_t cudaDeviceGraphMemTrim(int device) {
     return TSRT_CALL(tsrt_check_device(device));
 }
 
-static struct CUmemPoolHandle_st {
-    char unused;
-} default_pool;
+static struct CUmemPoolHandle_st { char unused; } default_pool;
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
     return TSRT_CALL(tsrt_check_device(device) ?: TSRT_GIVE(pool, &default_pool));
@@ -140,11 +141,13 @@ cudaError_t cudaMalloc(void **pointer, size_t size) {
 }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags) {
-    return TSRT_CALL(tsrt_require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost) ?: allocate(pointer, TSRT_MANAGED, size));
+    return TSRT_CALL(tsrt_require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost)
+                         ?: allocate(pointer, TSRT_MANAGED, size));
 }
 
 cudaError_t cudaHostAlloc(void **pointer, size_t size, unsigned flags) {
-    return TSRT_CALL(tsrt_require(flags < 2 * cudaHostAllocWriteCombined) ?: allocate(pointer, TSRT_PINNED, size));
+    return TSRT_CALL(tsrt_require(flags < 2 * cudaHostAllocWriteCombined)
+                         ?: allocate(pointer, TSRT_PINNED, size));
 }
 
 cudaError_t cudaMallocHost(void **pointer, size_t size) {
@@ -153,7 +156,8 @@ cudaError_t cudaMallocHost(void **pointer, size_t size) {
 
 static cudaError_t allocate_rows(void **pointer, size_t *pitch, cudaExtent extent) {
     size_t size, padded = (extent.width + PITCH_ALIGNMENT - 1) & -(size_t)PITCH_ALIGNMENT;
-    if (padded < extent.width || __builtin_mul_overflow(padded, extent.height, &size) || __builtin_mul_overflow(size, extent.depth, &size))
+    if (padded < extent.width || __builtin_mul_overflow(padded, extent.height, &size) ||
+        __builtin_mul_overflow(size, extent.depth, &size))
         return cudaErrorMemoryAllocation;
     return TSRT_GIVE(pitch, padded) ?: allocate(pointer, TSRT_DEVICE, size);
 }
@@ -164,7 +168,8 @@ cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t 
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr *pointer, cudaExtent extent) {
     cudaPitchedPtr shape = {.xsize = extent.width, .ysize = extent.height};
-    return TSRT_CALL(TSRT_GIVE(pointer, shape) ?: allocate_rows(&pointer->ptr, &pointer->pitch, extent));
+    return TSRT_CALL(TSRT_GIVE(pointer, shape)
+                         ?: allocate_rows(&pointer->ptr, &pointer->pitch, extent));
 }
 
 static cudaError_t allocate_in_stream(void **pointer, size_t size, cudaStream_t stream) {
@@ -191,7 +196,8 @@ static cudaError_t free_now(const void *pointer) {
 
 cudaError_t cudaFree(void *pointer) {
     if (tsrt_on_device())
-        return tsrt_end_call(pointer ? tsrt_require(begins(pointer, TSRT_HEAP)) ?: release(pointer) : cudaSuccess);
+        return tsrt_end_call(pointer ? tsrt_require(begins(pointer, TSRT_HEAP)) ?: release(pointer)
+                                     : cudaSuccess);
     return TSRT_CALL(pointer ? check_freeable(pointer) ?: tsrt_synchronize_device() ?: free_now(pointer) : cudaSuccess);
 }
 
@@ -201,11 +207,14 @@ static void perform_free(const tsrt_task *task) {
 
 static cudaError_t free_in_stream(void *pointer, cudaStream_t stream) {
     tsrt_task task = {cudaGraphNodeTypeMemFree, .perform = perform_free, .pointer = pointer};
-    return (stream->capture ? tsrt_free_task(&task, pointer) : check_freeable(pointer)) ?: tsrt_submit(stream, task);
+    return (stream->capture ? tsrt_free_task(&task, pointer) : check_freeable(pointer))
+               ?: tsrt_submit(stream, task);
 }
 
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
-    return TSRT_CALL(tsrt_find_stream(&stream) ?: pointer ? free_in_stream(pointer, stream) : cudaSuccess);
+    return TSRT_CALL(tsrt_find_stream(&stream)
+                         ?: pointer ? free_in_stream(pointer, stream)
+                                    : cudaSuccess);
 }
 
 cudaError_t cudaFreeHost(void *pointer) {
@@ -214,13 +223,18 @@ cudaError_t cudaFreeHost(void *pointer) {
 
 cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags) {
     return TSRT_CALL(tsrt_require(pointer && size && flags < 2 * cudaHostRegisterReadOnly)
-                     ?: tsrt_register_host_memory(pointer, size) ? cudaSuccess : cudaErrorHostMemoryAlreadyRegistered);
+                         ?: tsrt_register_host_memory(pointer, size)
+                            ? cudaSuccess
+                            : cudaErrorHostMemoryAlreadyRegistered);
 }
 
 cudaError_t cudaHostUnregister(void *pointer) {
-    return TSRT_CALL(begins(pointer, TSRT_REGISTERED) ? tsrt_synchronize_device() ?: release(pointer) : cudaErrorHostMemoryNotRegistered);
+    return TSRT_CALL(begins(pointer, TSRT_REGISTERED)
+                         ? tsrt_synchronize_device() ?: release(pointer)
+                         : cudaErrorHostMemoryNotRegistered);
 }
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
-    return TSRT_CALL(TSRT_GIVE(available, available_memory()) ?: TSRT_GIVE(total, tsrt_total_memory()));
+    return TSRT_CALL(TSRT_GIVE(available, available_memory())
+                         ?: TSRT_GIVE(total, tsrt_total_memory()));
 }

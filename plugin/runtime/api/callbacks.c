@@ -63,7 +63,8 @@ bool tsrt_give_callback_time(void) {
     struct timespec limit;
     clock_gettime(CLOCK_MONOTONIC, &limit);
     limit.tv_sec++;
-    while (!is_server && ended < number && !pthread_cond_clockwait(&change, &tsrt_api_lock, CLOCK_MONOTONIC, &limit)) {
+    while (!is_server && ended < number &&
+           !pthread_cond_clockwait(&change, &tsrt_api_lock, CLOCK_MONOTONIC, &limit)) {
     }
     if (ended < number)
         abandoned = number;

@@ -104,7 +104,7 @@ static int by_address(const void *first, const void *second) {
     return (first > second) - (first < second);
 }
 
-void *tsrt_publish(void *object) {
+void *tsrt_issue(void *object) {
     if (!tsearch(object, &handles, by_address))
         tsrt_die("The host has run out of memory.");
     return object;
@@ -116,5 +116,6 @@ void tsrt_withdraw(void *object) {
 }
 
 bool tsrt_is_handle(const tsrt_kind *kind, const void *handle) {
-    return handle && tfind(handle, &handles, by_address) && ((const header *)handle)[-1].kind == kind;
+    return handle && tfind(handle, &handles, by_address) &&
+           ((const header *)handle)[-1].kind == kind;
 }

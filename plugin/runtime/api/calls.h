@@ -14,14 +14,15 @@ extern __thread bool tsrt_in_callback;
 // The body of an API function. `result` is evaluated under the lock, unless the call is refused.
 #define TSRT_CALL(result) tsrt_end_call(tsrt_begin_call(__func__) ?: (result))
 // For one that still works after a fault.
-#define TSRT_CALL_DESPITE_FAULT(result) \
+#define TSRT_CALL_DESPITE_FAULT(result)                                                            \
     tsrt_end_call(tsrt_begin_call_despite_fault(__func__) ?: (result))
 cudaError_t tsrt_begin_call(const char *name);
 cudaError_t tsrt_begin_call_despite_fault(const char *name);
 cudaError_t tsrt_end_call(cudaError_t result);
 
 // Gives a result through a pointer that the caller may have left NULL.
-#define TSRT_GIVE(place, value) ((place) ? (*(place) = (value), cudaSuccess) : cudaErrorInvalidValue)
+#define TSRT_GIVE(place, value)                                                                    \
+    ((place) ? (*(place) = (value), cudaSuccess) : cudaErrorInvalidValue)
 
 static inline cudaError_t tsrt_require(bool is_valid) {
     return is_valid ? cudaSuccess : cudaErrorInvalidValue;
@@ -45,7 +46,7 @@ void *tsrt_create(const tsrt_kind *kind, size_t size);
 void *tsrt_retain(void *object);
 void tsrt_drop(void *object);
 // The program may now name it. That takes over a reference, which tsrt_withdraw drops.
-void *tsrt_publish(void *object);
+void *tsrt_issue(void *object);
 void tsrt_withdraw(void *object);
 bool tsrt_is_handle(const tsrt_kind *kind, const void *handle);
 // Exits when there is no room.

@@ -36,7 +36,8 @@ cudaError_t tsrt_forbid_capture(cudaStream_t stream) {
     tsrt_capture *capture = stream ? stream->capture : LIST_FIRST(&captures);
     while (!stream && capture && !pthread_equal(capture->thread, pthread_self()))
         capture = LIST_NEXT(capture, links);
-    return capture ? tsrt_spoil_capture(capture, cudaErrorStreamCaptureUnsupported) : tsrt_check_implicit_capture(stream);
+    return capture ? tsrt_spoil_capture(capture, cudaErrorStreamCaptureUnsupported)
+                   : tsrt_check_implicit_capture(stream);
 }
 
 cudaError_t tsrt_capture_task(cudaStream_t stream, tsrt_task task) {
@@ -44,7 +45,8 @@ cudaError_t tsrt_capture_task(cudaStream_t stream, tsrt_task task) {
         tsrt_drop(task.object);
         return cudaErrorStreamCaptureInvalidated;
     }
-    cudaGraphNode_t node = tsrt_add_node(stream->capture->graph, task, stream->frontier.items, stream->frontier.count);
+    cudaGraphNode_t node =
+        tsrt_add_node(stream->capture->graph, task, stream->frontier.items, stream->frontier.count);
     stream->frontier.count = 0;
     tsrt_add_nodes(&stream->frontier, &node, 1);
     return cudaSuccess;
@@ -59,7 +61,8 @@ cudaError_t tsrt_join_capture(cudaStream_t stream, tsrt_capture *capture, tsrt_n
         return tsrt_spoil_capture(capture, cudaErrorStreamCaptureMerge);
     if (!stream->capture) {
         stream->capture = capture;
-        capture->streams = tsrt_resize(capture->streams, capture->stream_count + 1, sizeof(cudaStream_t));
+        capture->streams =
+            tsrt_resize(capture->streams, capture->stream_count + 1, sizeof(cudaStream_t));
         capture->streams[capture->stream_count++] = tsrt_retain(stream);
     }
     tsrt_add_nodes(&stream->frontier, frontier.items, frontier.count);
@@ -67,7 +70,8 @@ cudaError_t tsrt_join_capture(cudaStream_t stream, tsrt_capture *capture, tsrt_n
 }
 
 // `graph` is NULL for a new one.
-static cudaError_t begin(cudaStream_t stream, cudaGraph_t graph, tsrt_nodes after, cudaStreamCaptureMode mode) {
+static cudaError_t begin(cudaStream_t stream, cudaGraph_t graph, tsrt_nodes after,
+                         cudaStreamCaptureMode mode) {
     static uint64_t count;
     if (mode > cudaStreamCaptureModeRelaxed)
         return cudaErrorInvalidValue;
@@ -76,7 +80,10 @@ static cudaError_t begin(cudaStream_t stream, cudaGraph_t graph, tsrt_nodes afte
     if (stream->capture)
         return cudaErrorIllegalState;
     tsrt_capture *capture = tsrt_create(NULL, sizeof *capture);
-    *capture = (tsrt_capture){.id = ++count, .graph = tsrt_retain(graph ?: tsrt_new_graph()), .owns_graph = !graph, .thread = pthread_self()};
+    *capture = (tsrt_capture){.id = ++count,
+                              .graph = tsrt_retain(graph ?: tsrt_new_graph()),
+                              .owns_graph = !graph,
+                              .thread = pthread_self()};
     LIST_INSERT_HEAD(&captures, capture, links);
     return tsrt_join_capture(stream, capture, after);
 }
@@ -85,7 +92,10 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
     return TSRT_CALL(tsrt_find_stream(&stream) ?: begin(stream, NULL, (tsrt_nodes){0}, mode));
 }
 
-cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t *after, const cudaGraphEdgeData *edges, size_t count, cudaStreamCaptureMode mode) {
+cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph,
+                                          const cudaGraphNode_t *after,
+                                          const cudaGraphEdgeData *edges, size_t count,
+                                          cudaStreamCaptureMode mode) {
     return TSRT_CALL(tsrt_find_stream(&stream) ?: tsrt_check_nodes(graph, after, count) ?: tsrt_check_edges(edges) ?: begin(stream, graph, (tsrt_nodes){count, (cudaGraphNode_t *)after}, mode));
 }
 
@@ -111,7 +121,9 @@ static cudaError_t end(cudaStream_t stream, cudaGraph_t *graph) {
         return cudaErrorIllegalState;
     if (stream != capture->streams[0])
         return tsrt_spoil_capture(capture, cudaErrorStreamCaptureUnmatched);
-    cudaError_t error = capture->is_spoiled ? cudaErrorStreamCaptureInvalidated : is_joined(capture) ? cudaSuccess : cudaErrorStreamCaptureUnjoined;
+    cudaError_t error = capture->is_spoiled  ? cudaErrorStreamCaptureInvalidated
+                        : is_joined(capture) ? cudaSuccess
+                                             : cudaErrorStreamCaptureUnjoined;
     for (size_t index = 0; index < capture->stream_count; index++) {
         capture->streams[index]->capture = NULL;
         capture->streams[index]->frontier.count = 0;
@@ -133,7 +145,9 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
     return TSRT_CALL(tsrt_find_stream(&stream) ?: end(stream, graph));
 }
 
-static cudaError_t describe(cudaStream_t stream, cudaStreamCaptureStatus *status, unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **after, size_t *count) {
+static cudaError_t describe(cudaStream_t stream, cudaStreamCaptureStatus *status,
+                            unsigned long long *id, cudaGraph_t *graph,
+                            const cudaGraphNode_t **after, size_t *count) {
     const tsrt_capture *capture = stream->capture;
     if (!capture)
         return TSRT_GIVE(status, cudaStreamCaptureStatusNone);
@@ -141,20 +155,27 @@ static cudaError_t describe(cudaStream_t stream, cudaStreamCaptureStatus *status
     (void)TSRT_GIVE(graph, capture->graph);
     (void)TSRT_GIVE(after, stream->frontier.items);
     (void)TSRT_GIVE(count, stream->frontier.count);
-    return TSRT_GIVE(status, capture->is_spoiled ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive);
+    return TSRT_GIVE(status, capture->is_spoiled ? cudaStreamCaptureStatusInvalidated
+                                                 : cudaStreamCaptureStatusActive);
 }
 
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus *status, unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **after, const cudaGraphEdgeData **edges, size_t *count) {
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus *status,
+                                     unsigned long long *id, cudaGraph_t *graph,
+                                     const cudaGraphNode_t **after, const cudaGraphEdgeData **edges,
+                                     size_t *count) {
     (void)TSRT_GIVE(edges, NULL);
-    return TSRT_CALL(tsrt_find_stream(&stream) ?: describe(stream, status, id, graph, after, count));
+    return TSRT_CALL(tsrt_find_stream(&stream)
+                         ?: describe(stream, status, id, graph, after, count));
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus *status) {
     return cudaStreamGetCaptureInfo(stream, status, NULL, NULL, NULL, NULL, NULL);
 }
 
-static cudaError_t move_frontier(cudaStream_t stream, const cudaGraphNode_t *after, size_t count, bool replaces) {
-    cudaError_t error = stream->capture ? tsrt_check_nodes(stream->capture->graph, after, count) : cudaErrorIllegalState;
+static cudaError_t move_frontier(cudaStream_t stream, const cudaGraphNode_t *after, size_t count,
+                                 bool replaces) {
+    cudaError_t error = stream->capture ? tsrt_check_nodes(stream->capture->graph, after, count)
+                                        : cudaErrorIllegalState;
     if (error)
         return error;
     // `after` may be the frontier itself.
@@ -166,6 +187,8 @@ static cudaError_t move_frontier(cudaStream_t stream, const cudaGraphNode_t *aft
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *after, const cudaGraphEdgeData *edges, size_t count, unsigned flags) {
+cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *after,
+                                                const cudaGraphEdgeData *edges, size_t count,
+                                                unsigned flags) {
     return TSRT_CALL(tsrt_find_stream(&stream) ?: tsrt_check_edges(edges) ?: move_frontier(stream, after, count, flags == cudaStreamSetCaptureDependencies));
 }

@@ -25,7 +25,8 @@ static size_t span_of(tsrt_rows rows, cudaExtent extent) {
     return overflows ? SIZE_MAX : span;
 }
 
-static cudaError_t find_rows(tsrt_rows *rows, cudaPitchedPtr whole, cudaPos at, cudaExtent extent, bool needs_device) {
+static cudaError_t find_rows(tsrt_rows *rows, cudaPitchedPtr whole, cudaPos at, cudaExtent extent,
+                             bool needs_device) {
     if (at.x > whole.pitch || extent.width > whole.pitch - at.x)
         return cudaErrorInvalidPitchValue;
     if (!whole.ptr || (extent.depth > 1 && at.y + extent.height > whole.ysize))
@@ -34,7 +35,8 @@ static cudaError_t find_rows(tsrt_rows *rows, cudaPitchedPtr whole, cudaPos at, 
     rows->start = row_at(*rows, at.y, at.z);
     size_t span = span_of(*rows, extent);
     if (needs_device || tsrt_memory_type(whole.ptr))
-        return tsrt_require(tsrt_is_within_allocation(rows->start, span) && tsrt_region_at(rows->start) == tsrt_region_at(whole.ptr));
+        return tsrt_require(tsrt_is_within_allocation(rows->start, span) &&
+                            tsrt_region_at(rows->start) == tsrt_region_at(whole.ptr));
     return tsrt_require(span <= PTRDIFF_MAX);
 }
 
@@ -73,12 +75,16 @@ cudaError_t tsrt_copy_task(tsrt_task *task, const cudaMemcpy3DParms *copy) {
     task->perform = move_bytes;
     task->bytes.extent = copy->extent;
     bool is_within_device = copy->kind == cudaMemcpyDeviceToDevice;
-    return find_rows(&task->bytes.to, copy->dstPtr, copy->dstPos, copy->extent, is_within_device || copy->kind == cudaMemcpyHostToDevice)
-        ?: find_rows(&task->bytes.from, copy->srcPtr, copy->srcPos, copy->extent, is_within_device || copy->kind == cudaMemcpyDeviceToHost);
+    return find_rows(&task->bytes.to, copy->dstPtr, copy->dstPos, copy->extent,
+                     is_within_device || copy->kind == cudaMemcpyHostToDevice)
+               ?: find_rows(&task->bytes.from, copy->srcPtr, copy->srcPos, copy->extent,
+                            is_within_device || copy->kind == cudaMemcpyDeviceToHost);
 }
 
-static cudaError_t fill_task(tsrt_task *task, cudaPitchedPtr to, cudaExtent extent, uint32_t value, uint32_t value_size) {
-    *task = (tsrt_task){cudaGraphNodeTypeMemset, .bytes = {.extent = extent, .value = value, .value_size = value_size}};
+static cudaError_t fill_task(tsrt_task *task, cudaPitchedPtr to, cudaExtent extent, uint32_t value,
+                             uint32_t value_size) {
+    *task = (tsrt_task){cudaGraphNodeTypeMemset,
+                        .bytes = {.extent = extent, .value = value, .value_size = value_size}};
     if (is_empty(extent))
         return cudaSuccess;
     task->perform = move_bytes;
@@ -87,10 +93,12 @@ static cudaError_t fill_task(tsrt_task *task, cudaPitchedPtr to, cudaExtent exte
 
 cudaError_t tsrt_fill_task(tsrt_task *task, const cudaMemsetParams *fill) {
     size_t width;
-    if (!fill || (fill->elementSize != 1 && fill->elementSize != 2 && fill->elementSize != 4) || __builtin_mul_overflow(fill->width, fill->elementSize, &width))
+    if (!fill || (fill->elementSize != 1 && fill->elementSize != 2 && fill->elementSize != 4) ||
+        __builtin_mul_overflow(fill->width, fill->elementSize, &width))
         return cudaErrorInvalidValue;
     cudaPitchedPtr to = {fill->dst, fill->height > 1 ? fill->pitch : width};
-    return fill_task(task, to, (cudaExtent){width, fill->height, 1}, fill->value, fill->elementSize);
+    return fill_task(task, to, (cudaExtent){width, fill->height, 1}, fill->value,
+                     fill->elementSize);
 }
 
 // The program may reuse pageable memory as soon as the call returns.
@@ -105,22 +113,30 @@ static cudaError_t submit_copy(const cudaMemcpy3DParms *copy, cudaStream_t strea
     cudaError_t error = tsrt_copy_task(&task, copy) ?: tsrt_find_stream(&stream);
     if (error || !task.perform)
         return error;
-    cudaMemoryType to = tsrt_memory_type(task.bytes.to.start), from = tsrt_memory_type(task.bytes.from.start);
-    bool waits = is_async ? !to && !stream->capture : to != cudaMemoryTypeDevice || from != cudaMemoryTypeDevice;
+    cudaMemoryType to = tsrt_memory_type(task.bytes.to.start),
+                   from = tsrt_memory_type(task.bytes.from.start);
+    bool waits = is_async ? !to && !stream->capture
+                          : to != cudaMemoryTypeDevice || from != cudaMemoryTypeDevice;
     if (!waits && !from && !stream->capture && !tsrt_is_idle(NULL))
         stage_source(&task);
     return tsrt_submit(stream, task) ?: waits ? tsrt_wait_until_idle(stream) : cudaSuccess;
 }
 
-static cudaMemcpy3DParms copy_of_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind) {
-    return (cudaMemcpy3DParms){.dstPtr = {to, to_pitch}, .srcPtr = {(void *)from, from_pitch}, .extent = {width, height, 1}, .kind = kind};
+static cudaMemcpy3DParms copy_of_rows(void *to, size_t to_pitch, const void *from,
+                                      size_t from_pitch, size_t width, size_t height,
+                                      cudaMemcpyKind kind) {
+    return (cudaMemcpy3DParms){.dstPtr = {to, to_pitch},
+                               .srcPtr = {(void *)from, from_pitch},
+                               .extent = {width, height, 1},
+                               .kind = kind};
 }
 
 cudaMemcpy3DParms tsrt_flat_copy(void *to, const void *from, size_t size, cudaMemcpyKind kind) {
     return copy_of_rows(to, size, from, size, size, 1, kind);
 }
 
-static cudaError_t submit_flat(void *to, const void *from, size_t size, cudaMemcpyKind kind, cudaStream_t stream, bool is_async) {
+static cudaError_t submit_flat(void *to, const void *from, size_t size, cudaMemcpyKind kind,
+                               cudaStream_t stream, bool is_async) {
     cudaMemcpy3DParms copy = tsrt_flat_copy(to, from, size, kind);
     return submit_copy(&copy, stream, is_async);
 }
@@ -129,24 +145,31 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind k
     return TSRT_CALL(submit_flat(to, from, size, kind, NULL, false));
 }
 
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
     return TSRT_CALL(submit_flat(to, from, size, kind, stream, true));
 }
 
-cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t size) {
+cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device,
+                           size_t size) {
     return cudaMemcpyPeerAsync(to, to_device, from, from_device, size, NULL);
 }
 
-cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t size, cudaStream_t stream) {
-    return TSRT_CALL(tsrt_check_device(to_device | from_device) ?: submit_flat(to, from, size, cudaMemcpyDeviceToDevice, stream, true));
+cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
+                                size_t size, cudaStream_t stream) {
+    return TSRT_CALL(tsrt_check_device(to_device | from_device)
+                         ?: submit_flat(to, from, size, cudaMemcpyDeviceToDevice, stream, true));
 }
 
-cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                         size_t width, size_t height, cudaMemcpyKind kind) {
     cudaMemcpy3DParms copy = copy_of_rows(to, to_pitch, from, from_pitch, width, height, kind);
     return cudaMemcpy3D(&copy);
 }
 
-cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
     cudaMemcpy3DParms copy = copy_of_rows(to, to_pitch, from, from_pitch, width, height, kind);
     return cudaMemcpy3DAsync(&copy, stream);
 }
@@ -160,47 +183,59 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *copy, cudaStream_t stream
 }
 
 static cudaError_t check_direction(cudaMemcpyKind kind, cudaMemcpyKind usual) {
-    bool is_possible = kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;
+    bool is_possible =
+        kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;
     return is_possible ? cudaSuccess : cudaErrorInvalidMemcpyDirection;
 }
 
-static cudaError_t write_symbol(const void *symbol, const void *from, size_t size, size_t offset, cudaMemcpyKind kind, cudaStream_t stream, bool is_async) {
+static cudaError_t write_symbol(const void *symbol, const void *from, size_t size, size_t offset,
+                                cudaMemcpyKind kind, cudaStream_t stream, bool is_async) {
     void *to;
     return tsrt_find_symbol(&to, symbol, offset, size) ?: check_direction(kind, cudaMemcpyHostToDevice) ?: submit_flat(to, from, size, kind, stream, is_async);
 }
 
-static cudaError_t read_symbol(void *to, const void *symbol, size_t size, size_t offset, cudaMemcpyKind kind, cudaStream_t stream, bool is_async) {
+static cudaError_t read_symbol(void *to, const void *symbol, size_t size, size_t offset,
+                               cudaMemcpyKind kind, cudaStream_t stream, bool is_async) {
     void *from;
     return tsrt_find_symbol(&from, symbol, offset, size) ?: check_direction(kind, cudaMemcpyDeviceToHost) ?: submit_flat(to, from, size, kind, stream, is_async);
 }
 
-cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t size, size_t offset,
+                               cudaMemcpyKind kind) {
     return TSRT_CALL(write_symbol(symbol, from, size, offset, kind, NULL, false));
 }
 
-cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size, size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t size,
+                                    size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
     return TSRT_CALL(write_symbol(symbol, from, size, offset, kind, stream, true));
 }
 
-cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t size, size_t offset, cudaMemcpyKind kind) {
+cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t size, size_t offset,
+                                 cudaMemcpyKind kind) {
     return TSRT_CALL(read_symbol(to, symbol, size, offset, kind, NULL, false));
 }
 
-cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t size, size_t offset,
+                                      cudaMemcpyKind kind, cudaStream_t stream) {
     return TSRT_CALL(read_symbol(to, symbol, size, offset, kind, stream, true));
 }
 
-static cudaError_t submit_fill(cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream) {
+static cudaError_t submit_fill(cudaPitchedPtr to, int value, cudaExtent extent,
+                               cudaStream_t stream) {
     tsrt_task task;
     return fill_task(&task, to, extent, value, 1) ?: tsrt_submit(stream, task);
 }
 
 // The host waits only for memory that it can see.
 cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
-    return TSRT_CALL(submit_fill(to, value, extent, NULL) ?: tsrt_memory_type(to.ptr) == cudaMemoryTypeDevice ? cudaSuccess : tsrt_synchronize_stream(NULL));
+    return TSRT_CALL(submit_fill(to, value, extent, NULL)
+                         ?: tsrt_memory_type(to.ptr) == cudaMemoryTypeDevice
+                            ? cudaSuccess
+                            : tsrt_synchronize_stream(NULL));
 }
 
-cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream) {
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent,
+                              cudaStream_t stream) {
     return TSRT_CALL(submit_fill(to, value, extent, stream));
 }
 
@@ -208,8 +243,10 @@ cudaError_t cudaMemset2D(void *to, size_t pitch, int value, size_t width, size_t
     return cudaMemset3D((cudaPitchedPtr){to, pitch}, value, (cudaExtent){width, height, 1});
 }
 
-cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
-    return cudaMemset3DAsync((cudaPitchedPtr){to, pitch}, value, (cudaExtent){width, height, 1}, stream);
+cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
+    return cudaMemset3DAsync((cudaPitchedPtr){to, pitch}, value, (cudaExtent){width, height, 1},
+                             stream);
 }
 
 cudaError_t cudaMemset(void *to, int value, size_t size) {

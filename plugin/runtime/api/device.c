@@ -120,12 +120,15 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *result, int device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
-    bool is_known = attribute >= cudaDevAttrMaxThreadsPerBlock && attribute <= cudaDevAttrOnlyPartialHostNativeAtomicSupported;
+    bool is_known = attribute >= cudaDevAttrMaxThreadsPerBlock &&
+                    attribute <= cudaDevAttrOnlyPartialHostNativeAtomicSupported;
     return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device) ?: tsrt_require(is_known) ?: TSRT_GIVE(value, attribute_value(attribute)));
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char *text, int size, int device) {
-    return TSRT_CALL(tsrt_check_device(device) ?: tsrt_require(text && size > 0 && snprintf(text, size, "0000:00:00.0") > 0));
+    return TSRT_CALL(
+        tsrt_check_device(device)
+            ?: tsrt_require(text && size > 0 && snprintf(text, size, "0000:00:00.0") > 0));
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
@@ -166,7 +169,8 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags) {
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-    return TSRT_CALL(tsrt_require(flags <= cudaDeviceMask) ?: (settings.flags = flags, cudaSuccess));
+    return TSRT_CALL(tsrt_require(flags <= cudaDeviceMask)
+                         ?: (settings.flags = flags, cudaSuccess));
 }
 
 static cudaError_t check_limit(cudaLimit limit) {
@@ -186,7 +190,8 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *preference) {
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
-    return TSRT_CALL(tsrt_require(preference <= cudaFuncCachePreferEqual) ?: (settings.cache = preference, cudaSuccess));
+    return TSRT_CALL(tsrt_require(preference <= cudaFuncCachePreferEqual)
+                         ?: (settings.cache = preference, cudaSuccess));
 }
 
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {

@@ -21,7 +21,8 @@ static const struct {
     {cudaErrorIllegalAddress, "an illegal memory access was encountered"},
     {cudaErrorPeerAccessNotEnabled, "peer access has not been enabled"},
     {cudaErrorAssert, "device-side assert triggered"},
-    {cudaErrorHostMemoryAlreadyRegistered, "part or all of the requested memory range is already mapped"},
+    {cudaErrorHostMemoryAlreadyRegistered,
+     "part or all of the requested memory range is already mapped"},
     {cudaErrorHostMemoryNotRegistered, "pointer does not correspond to a registered memory region"},
     {cudaErrorHardwareStackError, "hardware stack error"},
     {cudaErrorIllegalInstruction, "an illegal instruction was encountered"},
@@ -33,19 +34,22 @@ static const struct {
     {cudaErrorNotSupported, "operation not supported"},
     {cudaErrorStreamCaptureUnsupported, "operation not permitted when stream is capturing"},
     {cudaErrorStreamCaptureInvalidated, "operation failed due to a previous error during capture"},
-    {cudaErrorStreamCaptureMerge, "operation would result in a merge of separate capture sequences"},
+    {cudaErrorStreamCaptureMerge,
+     "operation would result in a merge of separate capture sequences"},
     {cudaErrorStreamCaptureUnmatched, "capture was not ended in the same stream as it began"},
     {cudaErrorStreamCaptureUnjoined, "capturing stream has unjoined work"},
     {cudaErrorStreamCaptureIsolation, "dependency created on uncaptured work in another stream"},
-    {cudaErrorStreamCaptureImplicit, "operation would make the legacy stream depend on a capturing blocking stream"},
-    {cudaErrorCapturedEvent, "operation not permitted on an event last recorded in a capturing stream"},
+    {cudaErrorStreamCaptureImplicit,
+     "operation would make the legacy stream depend on a capturing blocking stream"},
+    {cudaErrorCapturedEvent,
+     "operation not permitted on an event last recorded in a capturing stream"},
     {cudaErrorUnknown, "unknown error"},
 };
 
 const char *cudaGetErrorName(cudaError_t error) {
     switch (error) {
-#define __TS_ERROR(name, value) \
-    case name: \
+#define __TS_ERROR(name, value)                                                                    \
+    case name:                                                                                     \
         return #name;
 #include "cuda/tilescope/errors.h"
     }

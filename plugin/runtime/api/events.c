@@ -32,7 +32,7 @@ static cudaError_t check_uncaptured(cudaEvent_t event) {
 static cudaError_t create(cudaEvent_t *event, unsigned flags) {
     if (!event || flags & ~(cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess))
         return cudaErrorInvalidValue;
-    *event = tsrt_publish(tsrt_create(&EVENT, sizeof **event));
+    *event = tsrt_issue(tsrt_create(&EVENT, sizeof **event));
     (*event)->flags = flags;
     return cudaSuccess;
 }
@@ -62,7 +62,8 @@ static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
         tsrt_add_nodes(&event->frontier, stream->frontier.items, stream->frontier.count);
     } else {
         event->moment = tsrt_create(NULL, sizeof(tsrt_moment));
-        tsrt_enqueue(stream, (tsrt_task){cudaGraphNodeTypeEventRecord, tsrt_retain(event->moment), reach});
+        tsrt_enqueue(stream,
+                     (tsrt_task){cudaGraphNodeTypeEventRecord, tsrt_retain(event->moment), reach});
     }
     return cudaSuccess;
 }
@@ -110,7 +111,8 @@ static cudaError_t check_timed(cudaEvent_t event) {
 }
 
 static float milliseconds_between(struct timespec start, struct timespec end) {
-    return (float)((double)(end.tv_sec - start.tv_sec) * 1e3 + (double)(end.tv_nsec - start.tv_nsec) / 1e6);
+    return (float)((double)(end.tv_sec - start.tv_sec) * 1e3 +
+                   (double)(end.tv_nsec - start.tv_nsec) / 1e6);
 }
 
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {

@@ -25,7 +25,7 @@ static void finish_graph(void *object) {
 static const tsrt_kind GRAPH = {finish_graph}, NODE = {finish_node}, CONDITION;
 
 cudaGraph_t tsrt_new_graph(void) {
-    return tsrt_publish(tsrt_create(&GRAPH, sizeof(struct CUgraph_st)));
+    return tsrt_issue(tsrt_create(&GRAPH, sizeof(struct CUgraph_st)));
 }
 
 cudaError_t tsrt_check_graph(cudaGraph_t graph) {
@@ -62,8 +62,9 @@ void tsrt_add_nodes(tsrt_nodes *list, const cudaGraphNode_t *nodes, size_t count
     }
 }
 
-cudaGraphNode_t tsrt_add_node(cudaGraph_t graph, tsrt_task task, const cudaGraphNode_t *after, size_t count) {
-    cudaGraphNode_t node = tsrt_publish(tsrt_create(&NODE, sizeof *node));
+cudaGraphNode_t tsrt_add_node(cudaGraph_t graph, tsrt_task task, const cudaGraphNode_t *after,
+                              size_t count) {
+    cudaGraphNode_t node = tsrt_issue(tsrt_create(&NODE, sizeof *node));
     *node = (struct CUgraphNode_st){task, graph, .index = graph->nodes.count};
     tsrt_add_nodes(&node->after, after, count);
     append(&graph->nodes, node);
@@ -79,7 +80,8 @@ static cudaGraph_t copy_of(cudaGraph_t original) {
     cudaGraph_t copy = tsrt_new_graph();
     copy->conditions = original->conditions;
     for (size_t index = 0; index < original->nodes.count; index++) {
-        cudaGraphNode_t model = original->nodes.items[index], node = tsrt_add_node(copy, model->task, NULL, 0);
+        cudaGraphNode_t model = original->nodes.items[index],
+                        node = tsrt_add_node(copy, model->task, NULL, 0);
         tsrt_retain(node->task.object);
         node->condition = model->condition;
         for (unsigned body = 0; body < model->body_count; body++)
@@ -127,20 +129,26 @@ static cudaError_t add_edges(const cudaGraphNode_t *from, const cudaGraphNode_t 
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to, const cudaGraphEdgeData *edges, size_t count) {
+cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                     const cudaGraphNode_t *to, const cudaGraphEdgeData *edges,
+                                     size_t count) {
     return TSRT_CALL(tsrt_check_nodes(graph, from, count) ?: tsrt_check_nodes(graph, to, count) ?: tsrt_check_edges(edges) ?: add_edges(from, to, count));
 }
 
 // It is never freed, because a kernel may hold its handle.
-static cudaError_t new_condition(cudaGraphConditionalHandle *handle, cudaGraph_t graph, unsigned first_value, bool has_first_value) {
+static cudaError_t new_condition(cudaGraphConditionalHandle *handle, cudaGraph_t graph,
+                                 unsigned first_value, bool has_first_value) {
     tsrt_condition *condition = tsrt_create(&CONDITION, sizeof *condition);
     *condition = (tsrt_condition){0, first_value, has_first_value, graph->conditions};
     graph->conditions = condition;
-    return TSRT_GIVE(handle, (uintptr_t)tsrt_publish(condition));
+    return TSRT_GIVE(handle, (uintptr_t)tsrt_issue(condition));
 }
 
-cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *handle, cudaGraph_t graph, unsigned first_value, unsigned flags) {
-    return TSRT_CALL(tsrt_check_graph(graph) ?: new_condition(handle, graph, first_value, flags & cudaGraphCondAssignDefault));
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *handle, cudaGraph_t graph,
+                                             unsigned first_value, unsigned flags) {
+    return TSRT_CALL(
+        tsrt_check_graph(graph)
+            ?: new_condition(handle, graph, first_value, flags & cudaGraphCondAssignDefault));
 }
 
 static tsrt_condition *condition_of(cudaGraphConditionalHandle handle) {
@@ -153,12 +161,16 @@ void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value) 
     if (condition)
         condition->value = value;
     else if (tsrt_on_device())
-        tsrt_fault(cudaErrorIllegalAddress, "an invalid handle in cudaGraphSetConditional", NULL, 0);
+        tsrt_fault(cudaErrorIllegalAddress, "an invalid handle in cudaGraphSetConditional", NULL,
+                   0);
 }
 
 static cudaError_t conditional_task(tsrt_task *task, const cudaConditionalNodeParams *wanted) {
-    unsigned most = wanted->type == cudaGraphCondTypeIf ? 2 : wanted->type == cudaGraphCondTypeWhile ? 1 : 1 << 16;
-    if (!condition_of(wanted->handle) || wanted->type > cudaGraphCondTypeSwitch || !wanted->size || wanted->size > most)
+    unsigned most = wanted->type == cudaGraphCondTypeIf      ? 2
+                    : wanted->type == cudaGraphCondTypeWhile ? 1
+                                                             : 1 << 16;
+    if (!condition_of(wanted->handle) || wanted->type > cudaGraphCondTypeSwitch || !wanted->size ||
+        wanted->size > most)
         return cudaErrorInvalidValue;
     task->object = tsrt_retain(condition_of(wanted->handle));
     return cudaSuccess;
@@ -197,7 +209,8 @@ static cudaError_t add(__TS_NEW_NODE, cudaGraphNodeParams *wanted) {
     cudaError_t error = tsrt_require(node && wanted) ?: tsrt_check_nodes(graph, after, count) ?: make_task(&task, wanted);
     if (error)
         return error;
-    cudaGraph_t child = wanted->type == cudaGraphNodeTypeGraph ? copy_of(wanted->graph.graph) : NULL;
+    cudaGraph_t child =
+        wanted->type == cudaGraphNodeTypeGraph ? copy_of(wanted->graph.graph) : NULL;
     cudaGraphNode_t added = *node = tsrt_add_node(graph, task, after, count);
     if (child)
         add_body(added, child);
@@ -210,11 +223,14 @@ static cudaError_t add(__TS_NEW_NODE, cudaGraphNodeParams *wanted) {
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, const cudaGraphEdgeData *edges, size_t count, cudaGraphNodeParams *parameters) {
+cudaError_t cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
+                             const cudaGraphEdgeData *edges, size_t count,
+                             cudaGraphNodeParams *parameters) {
     return TSRT_CALL(tsrt_check_edges(edges) ?: add(node, graph, after, count, parameters));
 }
 
-#define ADD(type, ...) add(node, graph, after, count, &(cudaGraphNodeParams){cudaGraphNodeType##type, __VA_ARGS__})
+#define ADD(type, ...)                                                                             \
+    add(node, graph, after, count, &(cudaGraphNodeParams){cudaGraphNodeType##type, __VA_ARGS__})
 
 cudaError_t cudaGraphAddEmptyNode(__TS_NEW_NODE) {
     return TSRT_CALL(ADD(Empty, ));
@@ -228,7 +244,8 @@ cudaError_t cudaGraphAddMemcpyNode(__TS_NEW_NODE, const cudaMemcpy3DParms *copy)
     return TSRT_CALL(tsrt_require(copy) ?: ADD(Memcpy, .memcpy = {0, *copy}));
 }
 
-cudaError_t cudaGraphAddMemcpyNode1D(__TS_NEW_NODE, void *to, const void *from, size_t size, cudaMemcpyKind kind) {
+cudaError_t cudaGraphAddMemcpyNode1D(__TS_NEW_NODE, void *to, const void *from, size_t size,
+                                     cudaMemcpyKind kind) {
     return TSRT_CALL(ADD(Memcpy, .memcpy = {0, tsrt_flat_copy(to, from, size, kind)}));
 }
 
@@ -254,7 +271,8 @@ static cudaError_t add_allocation(__TS_NEW_NODE, cudaMemAllocNodeParams *allocat
 }
 
 cudaError_t cudaGraphAddMemAllocNode(__TS_NEW_NODE, cudaMemAllocNodeParams *allocation) {
-    return TSRT_CALL(tsrt_require(allocation) ?: add_allocation(node, graph, after, count, allocation));
+    return TSRT_CALL(tsrt_require(allocation)
+                         ?: add_allocation(node, graph, after, count, allocation));
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams *kernel) {

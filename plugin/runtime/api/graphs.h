@@ -33,5 +33,6 @@ cudaError_t tsrt_check_nodes(cudaGraph_t graph, const cudaGraphNode_t *nodes, si
 // Leaves out those that the list already has.
 void tsrt_add_nodes(tsrt_nodes *list, const cudaGraphNode_t *nodes, size_t count);
 // Takes over the task's reference.
-cudaGraphNode_t tsrt_add_node(cudaGraph_t graph, tsrt_task task, const cudaGraphNode_t *after, size_t count);
+cudaGraphNode_t tsrt_add_node(cudaGraph_t graph, tsrt_task task, const cudaGraphNode_t *after,
+                              size_t count);
 cudaError_t tsrt_check_edges(const cudaGraphEdgeData *edges);

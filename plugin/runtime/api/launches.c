@@ -21,14 +21,16 @@ static kernel_settings *settings_of(const void *kernel) {
         if (settings[index].kernel == kernel)
             return &settings[index];
     settings = tsrt_resize(settings, settings_count + 1, sizeof *settings);
-    settings[settings_count] = (kernel_settings){kernel, TSRT_DEFAULT_SHARED, cudaSharedmemCarveoutDefault};
+    settings[settings_count] =
+        (kernel_settings){kernel, TSRT_DEFAULT_SHARED, cudaSharedmemCarveoutDefault};
     return &settings[settings_count++];
 }
 
 // A kernel that is not known might be any of those that were allowed more.
 static bool may_use_shared(const void *kernel, size_t size) {
     for (size_t index = 0; index < settings_count; index++)
-        if ((!kernel || settings[index].kernel == kernel) && size <= (size_t)settings[index].most_dynamic_shared)
+        if ((!kernel || settings[index].kernel == kernel) &&
+            size <= (size_t)settings[index].most_dynamic_shared)
             return true;
     return size <= TSRT_DEFAULT_SHARED;
 }
@@ -49,7 +51,8 @@ static bool fits(const unsigned sizes[3], unsigned x, unsigned y, unsigned z) {
 static cudaError_t check_configuration(const struct __ts_launch *launch) {
     unsigned threads = launch->block[0] * launch->block[1] * launch->block[2];
     if (!fits(launch->grid, INT_MAX, TSRT_MOST_GRID_HEIGHT, TSRT_MOST_GRID_HEIGHT) ||
-        !fits(launch->block, TS_TILE_THREADS, TS_TILE_THREADS, TSRT_MOST_BLOCK_DEPTH) || threads > TS_TILE_THREADS)
+        !fits(launch->block, TS_TILE_THREADS, TS_TILE_THREADS, TSRT_MOST_BLOCK_DEPTH) ||
+        threads > TS_TILE_THREADS)
         return cudaErrorInvalidConfiguration;
     uint64_t room = tiles_per_multiprocessor(launch->kernel, threads, launch->dynamic_shared);
     if (!room)
@@ -124,10 +127,13 @@ static cudaError_t check_kernel(const void *kernel) {
     return tsrt_kernel_at(kernel) ? cudaSuccess : cudaErrorInvalidDeviceFunction;
 }
 
-static struct __ts_launch describe(const void *address, dim3 grid, dim3 block, void **values, size_t shared) {
+static struct __ts_launch describe(const void *address, dim3 grid, dim3 block, void **values,
+                                   size_t shared) {
     const struct __ts_kernel *kernel = tsrt_kernel_at(address);
-    return (struct __ts_launch){{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared,
-                                .kernel = kernel->address, .enter = kernel->enter, .release = kernel->release, .closure = kernel->capture(values)};
+    return (struct __ts_launch){
+        {grid.x, grid.y, grid.z},          {block.x, block.y, block.z}, shared,
+        .kernel = kernel->address,         .enter = kernel->enter,      .release = kernel->release,
+        .closure = kernel->capture(values)};
 }
 
 cudaError_t tsrt_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
@@ -136,13 +142,15 @@ cudaError_t tsrt_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel
         return error;
     if (kernel->extra)
         return tsrt_unsupported("a kernel node's `extra` arguments", "");
-    struct __ts_launch launch = describe(kernel->func, kernel->gridDim, kernel->blockDim, kernel->kernelParams, kernel->sharedMemBytes);
+    struct __ts_launch launch = describe(kernel->func, kernel->gridDim, kernel->blockDim,
+                                         kernel->kernelParams, kernel->sharedMemBytes);
     return make_task(task, &launch);
 }
 
 cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
     tsrt_task changed;
-    cudaError_t error = tsrt_require(task->type == cudaGraphNodeTypeKernel) ?: tsrt_kernel_task(&changed, kernel);
+    cudaError_t error =
+        tsrt_require(task->type == cudaGraphNodeTypeKernel) ?: tsrt_kernel_task(&changed, kernel);
     if (!error) {
         changed.launch.is_cooperative = task->launch.is_cooperative;
         error = check_configuration(&changed.launch);
@@ -151,7 +159,8 @@ cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams 
     return error ?: TSRT_GIVE(task, changed);
 }
 
-static cudaError_t launch_by_address(const cudaLaunchConfig_t *how, const void *kernel, void **values) {
+static cudaError_t launch_by_address(const cudaLaunchConfig_t *how, const void *kernel,
+                                     void **values) {
     cudaError_t error = tsrt_require(how && (how->attrs || !how->numAttrs)) ?: check_kernel(kernel);
     if (error)
         return error;
@@ -160,26 +169,32 @@ static cudaError_t launch_by_address(const cudaLaunchConfig_t *how, const void *
     for (const cudaLaunchAttribute *each = how->attrs; each < how->attrs + how->numAttrs; each++) {
         if (each->id == cudaLaunchAttributeCooperative)
             is_cooperative = each->val.cooperative;
-        if (each->id == cudaLaunchAttributeClusterDimension && !fits(&each->val.clusterDim.x, 1, 1, 1))
+        if (each->id == cudaLaunchAttributeClusterDimension &&
+            (each->val.clusterDim.x | each->val.clusterDim.y | each->val.clusterDim.z) > 1)
             return tsrt_unsupported("thread block clusters", "");
     }
-    struct __ts_launch launch = describe(kernel, how->gridDim, how->blockDim, values, how->dynamicSmemBytes);
+    struct __ts_launch launch =
+        describe(kernel, how->gridDim, how->blockDim, values, how->dynamicSmemBytes);
     launch.stream = how->stream;
     launch.is_cooperative = is_cooperative;
     return submit(&launch);
 }
 
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration, const void *kernel, void **values) {
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration, const void *kernel,
+                                void **values) {
     return TSRT_CALL(reported(launch_by_address(configuration, kernel, values)));
 }
 
-cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **values, size_t shared, cudaStream_t stream) {
+cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **values,
+                             size_t shared, cudaStream_t stream) {
     return cudaLaunchKernelExC(&(cudaLaunchConfig_t){grid, block, shared, stream}, kernel, values);
 }
 
-cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **values, size_t shared, cudaStream_t stream) {
+cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **values,
+                                        size_t shared, cudaStream_t stream) {
     cudaLaunchAttribute together = {cudaLaunchAttributeCooperative, {.cooperative = 1}};
-    return cudaLaunchKernelExC(&(cudaLaunchConfig_t){grid, block, shared, stream, &together, 1}, kernel, values);
+    return cudaLaunchKernelExC(&(cudaLaunchConfig_t){grid, block, shared, stream, &together, 1},
+                               kernel, values);
 }
 
 static cudaFuncAttributes attributes_of(const kernel_settings *kernel) {
@@ -192,7 +207,8 @@ static cudaFuncAttributes attributes_of(const kernel_settings *kernel) {
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *kernel) {
-    return TSRT_CALL(check_kernel(kernel) ?: TSRT_GIVE(attributes, attributes_of(settings_of(kernel))));
+    return TSRT_CALL(check_kernel(kernel)
+                         ?: TSRT_GIVE(attributes, attributes_of(settings_of(kernel))));
 }
 
 cudaError_t cudaFuncGetName(const char **name, const void *kernel) {
@@ -200,9 +216,11 @@ cudaError_t cudaFuncGetName(const char **name, const void *kernel) {
 }
 
 static cudaError_t set_attribute(kernel_settings *kernel, cudaFuncAttribute attribute, int value) {
-    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 && value <= __ts_most_dynamic_shared)
+    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 &&
+        value <= __ts_most_dynamic_shared)
         kernel->most_dynamic_shared = value;
-    else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout && value >= -1 && value <= 100)
+    else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout && value >= -1 &&
+             value <= 100)
         kernel->carveout = value;
     else
         return cudaErrorInvalidValue;
@@ -217,6 +235,7 @@ cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache preference)
     return TSRT_CALL(check_kernel(kernel) ?: tsrt_require(preference <= cudaFuncCachePreferEqual));
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *tiles, const void *kernel, int threads, size_t shared) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *tiles, const void *kernel,
+                                                          int threads, size_t shared) {
     return TSRT_CALL(check_kernel(kernel) ?: tsrt_require(threads > 0) ?: TSRT_GIVE(tiles, tiles_per_multiprocessor(kernel, threads, shared)));
 }

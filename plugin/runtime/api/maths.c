@@ -23,7 +23,8 @@ static long double solve_erf(long double inside, long double outside) {
     // Newton's method, on the logarithm in the tail, where erfc is too flat.
     for (int round = 0; round < 12; round++) {
         long double slope = M_2_SQRTPIl * expl(-x * x), tail = is_tail ? erfcl(x) : 0;
-        long double step = is_tail ? logl(tail / outside) * tail / slope : (inside - erfl(x)) / slope;
+        long double step =
+            is_tail ? logl(tail / outside) * tail / slope : (inside - erfl(x)) / slope;
         x += step;
         if (fabsl(step) <= x * 0x1p-40L)
             break;
@@ -46,9 +47,13 @@ static long double scaled_erfc(long double x) {
     return sum * M_2_SQRTPIl / (2 * x);
 }
 
-#define BOTH_WIDTHS(name, PARAMETERS, value) \
-    double __ts_##name(PARAMETERS(double)) { return (double)(value); } \
-    float __ts_##name##f(PARAMETERS(float)) { return (float)(value); }
+#define BOTH_WIDTHS(name, PARAMETERS, value)                                                       \
+    double __ts_##name(PARAMETERS(double)) {                                                       \
+        return (double)(value);                                                                    \
+    }                                                                                              \
+    float __ts_##name##f(PARAMETERS(float)) {                                                      \
+        return (float)(value);                                                                     \
+    }
 #define ONE(T) T x
 #define TWO(T) T x, T y
 #define THREE(T) T x, T y, T z
@@ -61,7 +66,7 @@ BOTH_WIDTHS(cospi, ONE, cosine_of_half_turns(x))
 BOTH_WIDTHS(erfinv, ONE, copysignl(solve_erf(fabsl(x), 1 - fabsl(x)), x))
 BOTH_WIDTHS(erfcinv, ONE, inverse_erfc(x))
 BOTH_WIDTHS(erfcx, ONE, scaled_erfc(x))
-BOTH_WIDTHS(normcdf, ONE, erfcl(-M_SQRT1_2l * x) / 2)
+BOTH_WIDTHS(normcdf, ONE, erfcl(-M_SQRT1_2l *x) / 2)
 BOTH_WIDTHS(normcdfinv, ONE, 0 - M_SQRT2l * inverse_erfc(2.0L * x))
 BOTH_WIDTHS(rhypot, TWO, 1 / hypotl(x, y))
 BOTH_WIDTHS(fdivide, TWO, x / y)
@@ -71,15 +76,25 @@ BOTH_WIDTHS(norm4d, FOUR, hypotl(hypotl(x, y), hypotl(z, w)))
 BOTH_WIDTHS(rnorm4d, FOUR, 1 / hypotl(hypotl(x, y), hypotl(z, w)))
 
 // The GPU goes through the logarithm, which a negative number lacks.
-float __ts_fast_powf(float x, float y) { return x < 0 ? NAN : powf(x, y); }
+float __ts_fast_powf(float x, float y) {
+    return x < 0 ? NAN : powf(x, y);
+}
 
 // The GPU multiplies by the reciprocal, and that of so large a divisor is 0.
-float __fdividef(float x, float y) { return fabsf(y) > 0x1p126F ? x * copysignf(0, y) : x / y; }
+float __fdividef(float x, float y) {
+    return fabsf(y) > 0x1p126F ? x * copysignf(0, y) : x / y;
+}
 
-float __saturatef(float x) { return x > 0 ? fminf(x, 1) : 0; }
+float __saturatef(float x) {
+    return x > 0 ? fminf(x, 1) : 0;
+}
 
-#define MIXED(name) \
-    double __ts_##name##_float_double(float x, double y) { return f##name(x, y); } \
-    double __ts_##name##_double_float(double x, float y) { return f##name(x, y); }
+#define MIXED(name)                                                                                \
+    double __ts_##name##_float_double(float x, double y) {                                         \
+        return f##name(x, y);                                                                      \
+    }                                                                                              \
+    double __ts_##name##_double_float(double x, float y) {                                         \
+        return f##name(x, y);                                                                      \
+    }
 MIXED(min)
 MIXED(max)

@@ -40,7 +40,8 @@ static void finish_program(void *program) {
     tsrt_drop(((cudaGraphExec_t)program)->whole);
 }
 
-static const tsrt_kind SEQUENCE = {finish_sequence}, CHOICE = {finish_choice}, PROGRAM = {finish_program};
+static const tsrt_kind SEQUENCE = {finish_sequence}, CHOICE = {finish_choice},
+                       PROGRAM = {finish_program};
 
 static void follow_with_copy(const tsrt_task *task) {
     tsrt_retain(task->object);
@@ -61,7 +62,8 @@ static void perform_sequence(const tsrt_task *task) {
 
 static void perform_choice(const tsrt_task *task) {
     const choice *own = task->object;
-    unsigned body = own->type == cudaGraphCondTypeSwitch ? own->condition->value : !own->condition->value;
+    unsigned body =
+        own->type == cudaGraphCondTypeSwitch ? own->condition->value : !own->condition->value;
     if (body >= own->count)
         return;
     unfold(own->bodies[body]);
@@ -133,12 +135,13 @@ static cudaError_t instantiate(cudaGraphExec_t *program, cudaGraph_t graph) {
     sequence *whole = arrange(graph);
     if (!whole)
         return cudaErrorInvalidValue;
-    *program = tsrt_publish(tsrt_create(&PROGRAM, sizeof **program));
+    *program = tsrt_issue(tsrt_create(&PROGRAM, sizeof **program));
     (*program)->whole = whole;
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t *program, cudaGraph_t graph, unsigned long long flags) {
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *program, cudaGraph_t graph,
+                                 unsigned long long flags) {
     (void)flags;
     return TSRT_CALL(tsrt_require(program) ?: tsrt_check_graph(graph) ?: instantiate(program, graph));
 }
@@ -152,7 +155,10 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t program, cudaStream_t stream) {
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t program, cudaStream_t stream) {
-    return TSRT_CALL(check(program) ?: tsrt_submit(stream, (tsrt_task){cudaGraphNodeTypeGraph, tsrt_retain(program->whole), perform_sequence}));
+    return TSRT_CALL(
+        check(program)
+            ?: tsrt_submit(stream, (tsrt_task){cudaGraphNodeTypeGraph, tsrt_retain(program->whole),
+                                               perform_sequence}));
 }
 
 // A launch that is still queued keeps the sequence that it was given.
@@ -163,7 +169,8 @@ static cudaError_t replace(cudaGraphExec_t program, sequence *changed, cudaError
     return error;
 }
 
-static cudaError_t change_kernel(cudaGraphExec_t program, const void *node, const cudaKernelNodeParams *kernel) {
+static cudaError_t change_kernel(cudaGraphExec_t program, const void *node,
+                                 const cudaKernelNodeParams *kernel) {
     const sequence *old = program->whole;
     sequence *changed = tsrt_create(&SEQUENCE, sizeof *old + old->count * sizeof *old->steps);
     *changed = *old;
@@ -177,11 +184,13 @@ static cudaError_t change_kernel(cudaGraphExec_t program, const void *node, cons
     return replace(program, changed, error);
 }
 
-cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t program, cudaGraphNode_t node, const cudaKernelNodeParams *kernel) {
+cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t program, cudaGraphNode_t node,
+                                             const cudaKernelNodeParams *kernel) {
     return TSRT_CALL(check(program) ?: change_kernel(program, node, kernel));
 }
 
-static cudaError_t update(cudaGraphExec_t program, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *outcome) {
+static cudaError_t update(cudaGraphExec_t program, cudaGraph_t graph,
+                          cudaGraphExecUpdateResultInfo *outcome) {
     const sequence *old = program->whole;
     sequence *changed = arrange(graph);
     *outcome = (cudaGraphExecUpdateResultInfo){0};
@@ -189,12 +198,15 @@ static cudaError_t update(cudaGraphExec_t program, cudaGraph_t graph, cudaGraphE
         outcome->result = cudaGraphExecUpdateErrorTopologyChanged;
     for (size_t index = 0; !outcome->result && index < old->count; index++) {
         if (changed->steps[index].task.type != old->steps[index].task.type)
-            *outcome = (cudaGraphExecUpdateResultInfo){cudaGraphExecUpdateErrorNodeTypeChanged, (cudaGraphNode_t)changed->steps[index].node};
+            *outcome = (cudaGraphExecUpdateResultInfo){cudaGraphExecUpdateErrorNodeTypeChanged,
+                                                       (cudaGraphNode_t)changed->steps[index].node};
         changed->steps[index].node = old->steps[index].node;
     }
-    return replace(program, changed, outcome->result ? cudaErrorGraphExecUpdateFailure : cudaSuccess);
+    return replace(program, changed,
+                   outcome->result ? cudaErrorGraphExecUpdateFailure : cudaSuccess);
 }
 
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t program, cudaGraph_t graph, cudaGraphExecUpdateResultInfo *outcome) {
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t program, cudaGraph_t graph,
+                                cudaGraphExecUpdateResultInfo *outcome) {
     return TSRT_CALL(check(program) ?: tsrt_check_graph(graph) ?: tsrt_require(outcome) ?: update(program, graph, outcome));
 }

@@ -54,7 +54,8 @@ void tsrt_follow_with(tsrt_task task) {
 
 void tsrt_enqueue_child(tsrt_task task, bool is_tail) {
     work *parent = TAILQ_FIRST(&queue);
-    while (parent->task.type != cudaGraphNodeTypeKernel || parent->ticket != tsrt_thread()->tile->launch->number)
+    while (parent->task.type != cudaGraphNodeTypeKernel ||
+           parent->ticket != tsrt_thread()->tile->launch->number)
         parent = TAILQ_NEXT(parent, links);
     add_child(parent, task, is_tail);
 }
@@ -134,7 +135,8 @@ static void let_others_in(void) {
 
 static cudaError_t wait_for(void *object, bool is_stream) {
     tsrt_retain(object);
-    for (tsrt_pump(); is_stream ? !tsrt_is_idle(object) : !((tsrt_moment *)object)->is_reached; tsrt_pump()) {
+    for (tsrt_pump(); is_stream ? !tsrt_is_idle(object) : !((tsrt_moment *)object)->is_reached;
+         tsrt_pump()) {
         if (tsrt_callback_is_running())
             let_others_in();
         else

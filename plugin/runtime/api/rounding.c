@@ -21,27 +21,29 @@ uint64_t tsrt_saturate(double whole, int bits, bool is_signed, size_t source_siz
 // The compiler would move the arithmetic past fesetround, and expands rint for one rounding only.
 static double (*volatile round_as_set)(double) = rint;
 #define rint round_as_set
-#define ROUNDED(T, name, parameters, value, direction) \
-    T name parameters { \
-        int before = fegetround(); \
-        fesetround(direction); \
-        __asm__ volatile("" : "+m"(x)); \
-        volatile T result = (T)(value); \
-        fesetround(before); \
-        return result; \
+#define ROUNDED(T, name, parameters, value, direction)                                             \
+    T name parameters {                                                                            \
+        int before = fegetround();                                                                 \
+        fesetround(direction);                                                                     \
+        __asm__ volatile("" : "+m"(x));                                                            \
+        volatile T result = (T)(value);                                                            \
+        fesetround(before);                                                                        \
+        return result;                                                                             \
     }
-#define DEFINE(T, name, parameters, value) \
-    T name##_rn parameters { return (T)(value); } \
-    ROUNDED(T, name##_rz, parameters, value, FE_TOWARDZERO) \
-    ROUNDED(T, name##_ru, parameters, value, FE_UPWARD) \
+#define DEFINE(T, name, parameters, value)                                                         \
+    T name##_rn parameters {                                                                       \
+        return (T)(value);                                                                         \
+    }                                                                                              \
+    ROUNDED(T, name##_rz, parameters, value, FE_TOWARDZERO)                                        \
+    ROUNDED(T, name##_ru, parameters, value, FE_UPWARD)                                            \
     ROUNDED(T, name##_rd, parameters, value, FE_DOWNWARD)
 __TS_EACH_ROUNDED(DEFINE)
 
-#define SAME_BITS(To, name, From) \
-    To name(From x) { \
-        To result; \
-        memcpy(&result, &x, sizeof result); \
-        return result; \
+#define SAME_BITS(To, name, From)                                                                  \
+    To name(From x) {                                                                              \
+        To result;                                                                                 \
+        memcpy(&result, &x, sizeof result);                                                        \
+        return result;                                                                             \
     }
 SAME_BITS(int, __float_as_int, float)
 SAME_BITS(unsigned, __float_as_uint, float)
@@ -50,8 +52,14 @@ SAME_BITS(float, __uint_as_float, unsigned)
 SAME_BITS(long long, __double_as_longlong, double)
 SAME_BITS(double, __longlong_as_double, long long)
 
-int __double2hiint(double x) { return (int)(__double_as_longlong(x) >> 32); }
+int __double2hiint(double x) {
+    return (int)(__double_as_longlong(x) >> 32);
+}
 
-int __double2loint(double x) { return (int)__double_as_longlong(x); }
+int __double2loint(double x) {
+    return (int)__double_as_longlong(x);
+}
 
-double __hiloint2double(int high, int low) { return __longlong_as_double((long long)((uint64_t)high << 32 | (uint32_t)low)); }
+double __hiloint2double(int high, int low) {
+    return __longlong_as_double((long long)((uint64_t)high << 32 | (uint32_t)low));
+}

@@ -46,7 +46,8 @@ static int print_from_device(const char *format, va_list arguments) {
 int __ts_printf(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int result = tsrt_on_device() ? print_from_device(format, arguments) : vprintf(format, arguments);
+    int result =
+        tsrt_on_device() ? print_from_device(format, arguments) : vprintf(format, arguments);
     va_end(arguments);
     return result;
 }
@@ -55,7 +56,9 @@ void __ts_assert_fail(const char *test, const char *file, unsigned line, const c
     if (!tsrt_on_device())
         __assert_fail(test, file, line, function);
     tsrt_flush_output();
-    fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", file, line, function, blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y, threadIdx.z, test);
+    fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
+            file, line, function, blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y,
+            threadIdx.z, test);
     tsrt_fault(cudaErrorAssert, "a failed assertion", NULL, 0);
 }
 

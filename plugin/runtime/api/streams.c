@@ -17,9 +17,9 @@ cudaStream_t tsrt_legacy_stream;
 cudaError_t tsrt_find_stream(cudaStream_t *stream) {
     static __thread cudaStream_t per_thread;
     if (!tsrt_legacy_stream)
-        tsrt_legacy_stream = tsrt_publish(tsrt_create(&STREAM, sizeof **stream));
+        tsrt_legacy_stream = tsrt_issue(tsrt_create(&STREAM, sizeof **stream));
     if (*stream == cudaStreamPerThread) {
-        per_thread = per_thread ?: tsrt_publish(tsrt_create(&STREAM, sizeof **stream));
+        per_thread = per_thread ?: tsrt_issue(tsrt_create(&STREAM, sizeof **stream));
         *stream = per_thread;
     } else if (!*stream || *stream == cudaStreamLegacy) {
         *stream = tsrt_legacy_stream;
@@ -49,9 +49,11 @@ cudaError_t tsrt_synchronize_device(void) {
 static cudaError_t create(cudaStream_t *handle, unsigned flags, int priority) {
     if (!handle || flags & ~cudaStreamNonBlocking)
         return cudaErrorInvalidValue;
-    cudaStream_t stream = *handle = tsrt_publish(tsrt_create(&STREAM, sizeof *stream));
+    cudaStream_t stream = *handle = tsrt_issue(tsrt_create(&STREAM, sizeof *stream));
     stream->flags = flags;
-    stream->priority = priority > LEAST_PRIORITY ? LEAST_PRIORITY : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY : priority;
+    stream->priority = priority > LEAST_PRIORITY      ? LEAST_PRIORITY
+                       : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY
+                                                      : priority;
     return cudaSuccess;
 }
 
@@ -96,8 +98,10 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority) {
 }
 
 // A stream's attributes change only its speed.
-cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute, const cudaStreamAttrValue *value) {
-    bool is_known = attribute == cudaStreamAttributeAccessPolicyWindow || attribute == cudaStreamAttributePriority;
+cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute,
+                                   const cudaStreamAttrValue *value) {
+    bool is_known = attribute == cudaStreamAttributeAccessPolicyWindow ||
+                    attribute == cudaStreamAttributePriority;
     return TSRT_CALL(tsrt_find_stream(&stream) ?: tsrt_require(is_known && value));
 }
 
@@ -118,7 +122,8 @@ cudaError_t cudaDeviceSynchronize(void) {
     return TSRT_CALL(tsrt_synchronize_device());
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data, unsigned flags) {
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data,
+                                  unsigned flags) {
     tsrt_task task = {cudaGraphNodeTypeHost, .call = {NULL, callback, stream, data}};
     return TSRT_CALL(tsrt_require(callback && !flags) ?: tsrt_find_stream(&stream) ?: tsrt_forbid_capture(stream) ?: tsrt_submit(stream, task));
 }
