@@ -69,7 +69,7 @@ __global__ void warp_sum(int *out, bool mended) {
         if (mended)
             __syncwarp();
     }
-    out[t] = s[0];
+    out[t] = s[t];
 }
 
 __global__ void half_warps(int *out, bool mended) {
