@@ -16,6 +16,9 @@ TILES = {
     "tiled_product": 128,
     "naive_product": 256,
     "histogram": 1024,
+    "mixed_widths": 256,
+    "vectors": 256,
+    "quarter_warps": 256,
     "spin_lock": 1024,
 }
 

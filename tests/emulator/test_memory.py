@@ -20,7 +20,7 @@ FAULTS = {
     "atomic": "through a null pointer",
     "stack": HOST,
     "malloc": HOST,
-    "global": HOST,
+    "global": f"{HOST}|in a host variable",
     "memcpy": f"write of 41 bytes at offset 360 of the {DEVICE}, past its end",
     "shared": "offset 256 of the 256-byte __shared__ variable s, past its end",
     "dynamic": "offset 32 of the launch's 32 bytes of dynamic shared memory, past its end",

@@ -1,5 +1,5 @@
 // What a CUDA thread may touch besides the regions, and the words for all that it may not.
-#include "runtime/memory/access.h"
+#include "runtime/memory/detector.h"
 
 #include <link.h>
 #include <stdio.h>
@@ -126,13 +126,15 @@ static void locate(char *text, size_t room, const uint8_t *address, size_t size)
     if (area && !area->region.variable && best.distance > area->region.size + 256)
         area = NULL;
     if (area) {
-        char name[112];
+        char name[96];
         name_area(name, sizeof name, area);
         ptrdiff_t offset = address - area->region.start;
         const char *edge = offset < 0                      ? ", before its start"
                            : offset + size > size_of(area) ? ", past its end"
                                                            : "";
-        snprintf(text, room, "at offset %td of %s%s", offset, name, edge);
+        bool may_be_hosts = best.distance && area->region.variable;
+        snprintf(text, room, "at offset %td of %s%s%s", offset, name, edge,
+                 may_be_hosts ? " (or in a host variable)" : "");
     } else if ((uintptr_t)address < NULL_PAGES) {
         snprintf(text, room, "through a null pointer");
     } else if ((uintptr_t)address - tilescope_emulator.stacks < tilescope_emulator.stacks_size) {
@@ -145,7 +147,7 @@ static void locate(char *text, size_t room, const uint8_t *address, size_t size)
 }
 
 static void fault(int error, const char *action, const uint8_t *address, size_t size) {
-    char place[152], words[sizeof tilescope_emulator.fault.access];
+    char place[176], words[224];
     locate(place, sizeof place, address, size);
     snprintf(words, sizeof words, "%s %s", action, place);
     tsrt_fault(error, error == ILLEGAL_ADDRESS ? "an illegal address" : "a misaligned address",
@@ -174,6 +176,7 @@ tsrt_area *tsrt_admit_slowly(const uint8_t *address, size_t size, size_t alignme
 }
 
 void tsrt_free_on_device(void *pointer) {
+    tsrt_finish_store();
     const tsrt_region *region = tsrt_region_at(pointer);
     if (region && region->kind == TSRT_HEAP && region->start == pointer)
         tsrt_release(region);

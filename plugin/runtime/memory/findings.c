@@ -94,6 +94,28 @@ static void describe(const tsrt_finding *finding, ts_hazard *hazard) {
                      sizeof hazard->variable);
 }
 
+static void print_new(void) {
+    for (char text[TS_HAZARD_TEXT]; printed < tilescope_hazards.count; printed++) {
+        ts_describe_hazard(&hazards[printed], text);
+        fprintf(stderr, "tilescope: %s\n", text);
+    }
+}
+
+// It is not left to the exit, because a wrong result may well abort the program first.
+void tsrt_show_findings(void) {
+    if (!tilescope_emulator.is_debugged)
+        print_new();
+    else if (has_news)
+        tilescope_emulator.is_briefed = has_news = false;
+}
+
+static void print_summary(void) {
+    uint32_t count = tilescope_hazards.count;
+    print_new();
+    fprintf(stderr, "tilescope: found %u hazard%s%s.\n", count, count == 1 ? "" : "s",
+            tilescope_hazards.unlisted ? ", and more that the list has no room for" : "");
+}
+
 bool tsrt_report(const tsrt_finding *finding) {
     static uint64_t stopping_event;
     ts_hazards *all = &tilescope_hazards;
@@ -110,6 +132,8 @@ bool tsrt_report(const tsrt_finding *finding) {
     bool stops = all->choices.stops && tilescope_emulator.is_debugged && !hazard->stop;
     if (!hazard->count++ || stops)
         describe(finding, hazard);
+    if (!all->count)
+        atexit(print_summary);
     all->count += index == all->count;
     if (stops) {
         all->stops += stopping_event != tsrt_event;
@@ -119,27 +143,4 @@ bool tsrt_report(const tsrt_finding *finding) {
     if (!tilescope_emulator.is_debugged)
         tsrt_fail_at_exit();
     return stops;
-}
-
-static void print_new(void) {
-    for (char text[TS_HAZARD_TEXT]; printed < tilescope_hazards.count; printed++) {
-        ts_describe_hazard(&hazards[printed], text);
-        fprintf(stderr, "tilescope: %s\n", text);
-    }
-}
-
-// It is not left to the exit, because a wrong result may well abort the program first.
-void tsrt_show_findings(void) {
-    if (!tilescope_emulator.is_debugged)
-        print_new();
-    else if (has_news)
-        tilescope_emulator.is_briefed = has_news = false;
-}
-
-__attribute__((destructor)) static void print_summary(void) {
-    uint32_t count = tilescope_hazards.count;
-    print_new();
-    if (count)
-        fprintf(stderr, "tilescope: found %u hazard%s%s.\n", count, count == 1 ? "" : "s",
-                tilescope_hazards.unlisted ? ", and more that the list has no room for" : "");
 }

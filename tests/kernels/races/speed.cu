@@ -51,6 +51,41 @@ __global__ void histogram(float *a, float *b) {
         atomicAdd(&b[(threadIdx.x * 7 + i) % 64], 1);
 }
 
+// One byte among the words makes the detector keep a record for each byte.
+__global__ void mixed_widths(float *a, float *b) {
+    __shared__ float s[THREADS];
+    __shared__ bool is_even;
+    s[threadIdx.x] = a[threadIdx.x];
+    if (threadIdx.x == 0)
+        is_even = blockIdx.x % 2 == 0;
+    __syncthreads();
+    float sum = 0;
+    for (int i = 0; i < THREADS; i++)
+        sum += s[i];
+    b[blockIdx.x * THREADS + threadIdx.x] = sum * is_even;
+}
+
+__global__ void vectors(float *a, float *b) {
+    float4 *in = (float4 *)a, sum = {};
+    for (int i = 0; i < 128; i++) {
+        float4 next = in[i * 64 + threadIdx.x];
+        sum.x += next.w;
+    }
+    b[blockIdx.x * THREADS + threadIdx.x] = sum.x;
+}
+
+__global__ void quarter_warps(float *a, float *b) {
+    __shared__ float s[THREADS];
+    int t = threadIdx.x;
+    unsigned mask = 0xffu << (t & 24);
+    for (int i = 0; i < 16; i++) {
+        s[t] = i;
+        __syncwarp(mask);
+        float other = s[t ^ 1];
+        __syncwarp(mask);
+    }
+}
+
 __global__ void spin_lock(float *a, float *b) {
     while (atomicCAS((int *)a, 0, 1)) {
     }
@@ -69,6 +104,9 @@ int main(int, char **argv) {
                    {"tiled_product", tiled_product, true},
                    {"naive_product", naive_product, true},
                    {"histogram", histogram, false},
+                   {"mixed_widths", mixed_widths, true},
+                   {"vectors", vectors, true},
+                   {"quarter_warps", quarter_warps, false},
                    {"spin_lock", spin_lock, false}};
     int tiles = atoi(argv[2]);
     for (const auto &each : kernels) {
