@@ -1,3 +1,15 @@
 core_sources += files(
+  'completion.c',
   'console.c',
+  'editor.c',
+  'history.c',
+  'keyboard.c',
+  'keys.c',
+  'layout.c',
+  'libedit.c',
+  'meaning.c',
+  'pane.c',
+  'perform.c',
+  'scene.c',
+  'screen.c',
 )

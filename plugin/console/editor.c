@@ -1,0 +1,150 @@
+#include "console/editor.h"
+
+#include "console/history.h"
+#include "console/keyboard.h"
+#include "console/keys.h"
+#include "console/scene.h"
+#include "console/screen.h"
+
+#include <signal.h>
+#include <string.h>
+
+// libedit counts no columns for what stands between two of these.
+#define UNSEEN "\001"
+#define PROMPT_STYLE "1;34"
+
+EditLine *console_editor;
+
+static History *lines;
+static void (*redraw)(void *unused);
+static bool is_vi, owes_escape, was_interrupted, has_left;
+
+static char *prompt(EditLine *editor) {
+    (void)editor;
+    static char text[320];
+    const char *plain = console_prompt();
+    // libedit drops a style that no character follows.
+    snprintf(text, sizeof text,
+             console_screen().has_colour ? UNSEEN "\033[" PROMPT_STYLE "m" UNSEEN "%.*s" UNSEEN
+                                                  "\033[0m" UNSEEN " "
+                                         : "%.*s ",
+             (int)strlen(plain) - 1, plain);
+    return text;
+}
+
+void console_echo(const char *line) {
+    console_print(ts_format("%s%s\n", console_styled(console_prompt(), PROMPT_STYLE),
+                            ts_fit(line, SIZE_MAX)));
+}
+
+static void go_to_prompt(void *unused) {
+    (void)unused;
+    const LineInfo *line = libedit.el_line(console_editor);
+    const char *typed = ts_substring(ts_scratch, line->buffer, line->cursor - line->buffer);
+    console_move_up((ts_width(console_prompt()) + ts_width(typed)) / console_screen().columns);
+}
+
+void console_interject(void (*work)(void *context), void *context) {
+    ts_enter(go_to_prompt, NULL);
+    console_release_signals();
+    ts_enter(work, context);
+    // The debugger sets the terminal's modes when the program stops, unknown to libedit.
+    libedit.el_set(console_editor, EL_PREP_TERM, 0);
+    libedit.el_set(console_editor, EL_PREP_TERM, 1);
+    console_catch_signals();
+    libedit.el_resize(console_editor);
+    libedit.el_set(console_editor, EL_REFRESH);
+}
+
+static void suspend(void *unused) {
+    console_pin(&(ts_strings){0});
+    libedit.el_set(console_editor, EL_PREP_TERM, 0);
+    raise(SIGTSTP);
+    redraw(unused);
+}
+
+static int read_character(EditLine *editor, wchar_t *character) {
+    (void)editor;
+    if (owes_escape) {
+        owes_escape = false;
+        *character = '\033';
+        return 1;
+    }
+    while (!has_left) {
+        console_input input = console_read(character);
+        if (input == CONSOLE_CHARACTER) {
+            // vi's Esc is bound as two of them, which leaves one to begin the other keys.
+            owes_escape = is_vi && *character == '\033' && !console_sequence_follows();
+            return 1;
+        }
+        was_interrupted = input == CONSOLE_INTERRUPTED;
+        if (was_interrupted || input == CONSOLE_ENDED)
+            break;
+        console_interject(input == CONSOLE_SUSPENDED ? suspend : redraw, NULL);
+    }
+    return 0;
+}
+
+ts_error console_open_editor(void (*on_resize)(void *unused)) {
+    TS_TRY(console_load_libedit());
+    TS_TRY(console_open_keyboard());
+    lines = console_open_history();
+    console_editor = lines ? libedit.el_init("tilescope", stdin, stdout, stderr) : NULL;
+    if (!console_editor) {
+        console_close_editor();
+        return "libedit could not start. Check TERM, and the free memory.";
+    }
+    redraw = on_resize;
+    has_left = owes_escape = false;
+    libedit.el_set(console_editor, EL_EDITOR, "emacs");
+    libedit.el_set(console_editor, EL_PROMPT_ESC, prompt, *UNSEEN);
+    libedit.el_set(console_editor, EL_HIST, libedit.history, lines);
+    libedit.el_set(console_editor, EL_GETCFN, read_character);
+    console_name_keys();
+    libedit.el_source(console_editor, NULL);
+    const char *mode = NULL;
+    libedit.el_get(console_editor, EL_EDITOR, &mode);
+    is_vi = ts_equal(mode, "vi");
+    if (is_vi)
+        libedit.el_set(console_editor, EL_BIND, "\\e\\e", "vi-command-mode", NULL);
+    console_bind_keys();
+    return NULL;
+}
+
+void console_close_editor(void) {
+    if (console_editor)
+        libedit.el_end(console_editor);
+    if (lines)
+        libedit.history_end(lines);
+    console_editor = NULL;
+    lines = NULL;
+    console_close_keyboard();
+}
+
+const char *console_read_line(void) {
+    int count = 0;
+    was_interrupted = false;
+    console_catch_signals();
+    libedit.el_resize(console_editor);
+    const char *typed = libedit.el_gets(console_editor, &count);
+    if (was_interrupted || !typed || !strchr(typed, '\n')) {
+        // The signals stay caught: the debugger must not quit before the screen is put right.
+        libedit.el_set(console_editor, EL_PREP_TERM, 0);
+        puts(was_interrupted ? "^C" : "");
+        return was_interrupted ? ts_interrupted : NULL;
+    }
+    console_release_signals();
+    const char *line = ts_trim(typed, strlen(typed));
+    ts_error unsaved = *line ? console_remember(lines, line) : NULL;
+    if (unsaved)
+        console_say(unsaved, ts_alarm);
+    return line;
+}
+
+void console_leave(void) {
+    has_left = true;
+}
+
+bool console_has_left(void) {
+    return has_left;
+}

@@ -1,0 +1,206 @@
+#include "console/perform.h"
+
+#include "commands/arguments.h"
+#include "commands/displays.h"
+#include "commands/help.h"
+#include "console/editor.h"
+#include "console/keys.h"
+#include "console/layout.h"
+#include "console/meaning.h"
+#include "console/scene.h"
+#include "console/screen.h"
+
+#include <string.h>
+
+static console_pane *const result = &console_panes[CONSOLE_RESULT];
+
+static struct {
+    ts_arena memory;
+    const char *line;
+} repeated;
+
+// A `tile` command runs for a host that has the console for its screen.
+static struct {
+    const ts_host_ops *real;
+    enum { SHOW_ALL, SHOW_OR_PAGE, SHOW_FIRST_LINE, SHOW_NOTHING } policy;
+    ts_arena *memory;
+    const char *held; // Too long to show above the panes, and the last output so far.
+} output;
+
+static bool is_too_long(const char *text) {
+    size_t lines = 0;
+    for (; (text = strchr(text, '\n')); text++)
+        lines++;
+    return console_has_panes() && lines > console_output_room();
+}
+
+static ts_screen screen_for_output(void) {
+    ts_screen screen = console_screen();
+    if (output.policy != SHOW_OR_PAGE)
+        return screen;
+    return (ts_screen){console_text_width(false), CONSOLE_TABLE_ROWS, screen.has_colour};
+}
+
+static void write_output(const char *text) {
+    if (!*text || output.policy == SHOW_NOTHING)
+        return;
+    if (output.held)
+        output.real->write(output.held);
+    output.held = NULL;
+    if (output.policy == SHOW_OR_PAGE && is_too_long(text))
+        output.held = ts_keep(output.memory, text);
+    else if (output.policy == SHOW_FIRST_LINE)
+        output.real->write(ts_format("%.*s\n", (int)strcspn(text, "\n"), text));
+    else
+        output.real->write(text);
+}
+
+static ts_error announce(bool quietly, bool moved) {
+    return output.real->announce(quietly || console_has_panes() || output.policy == SHOW_NOTHING,
+                                 moved);
+}
+
+typedef struct {
+    const char *line;
+    ts_arena *memory;
+    ts_error error;
+} order;
+
+static void give_order(void *context) {
+    order *given = context;
+    ts_host->check_interrupt(); // One that came too late for the last command is not for this one.
+    ts_error error = ts_host->obey(given->line);
+    given->error = error == ts_interrupted ? error : ts_keep(given->memory, error);
+}
+
+static ts_error obey(const char *line) {
+    order given = {line, ts_scratch, "Tilescope ran out of memory."};
+    ts_enter_for_user(give_order, &given);
+    return given.error;
+}
+
+static ts_error obey_tile(const char *line) {
+    ts_host_ops in_console = *ts_host;
+    in_console.screen = screen_for_output;
+    in_console.write = write_output;
+    in_console.announce = announce;
+    output.real = ts_host;
+    output.memory = ts_scratch;
+    output.held = NULL;
+    ts_host = &in_console;
+    ts_error error = obey(ts_format("tile %s", line));
+    ts_host = output.real;
+    return error;
+}
+
+static ts_error run_tile_command(const ts_command *command, const char *arguments) {
+    if (ts_equal(command->name, "console"))
+        return "The console is open already. Ctrl-D leaves it.";
+    ts_call call;
+    TS_TRY(ts_parse_call(command, arguments, &call));
+    bool is_whole = ts_given(&call, TS_OPTION_JSON) || ts_given(&call, TS_OPTION_ALL);
+    output.policy = is_whole || !console_has_panes() ? SHOW_ALL : SHOW_OR_PAGE;
+    if (ts_equal(command->name, "display")) {
+        ts_displays_are_pinned = false;
+        if (console_has_panes() && !ts_given(&call, TS_OPTION_JSON))
+            output.policy = SHOW_FIRST_LINE;
+    }
+    const char *line = ts_format("%s%s%s", command->name, *arguments ? " " : "", arguments);
+    ts_error error = obey_tile(line);
+    if (output.held)
+        console_fill_pane(result, line, output.held, true);
+    return error;
+}
+
+static void show_help(const char *topic) {
+    ts_text text = {0};
+    ts_screen screen = console_screen();
+    ts_page page = {&text, console_text_width(false), SIZE_MAX, screen.has_colour};
+    if (*topic) {
+        ts_addf(&text, "%s\n", ts_help_text(ts_command_named(topic)));
+    } else {
+        ts_page_paragraph(&page, 0,
+                          "Type a command without `tile`. All else goes to the debugger, and so "
+                          "does a line that begins with \\. An empty line repeats a step. Ctrl-D "
+                          "or `quit` leaves. `help COMMAND` says more.");
+        ts_add(&text, "\n");
+        console_describe_keys(&page);
+        ts_add(&text, "\n");
+        for (const ts_command *const *command = ts_commands; *command; command++)
+            ts_addf(&text, "%-13s%s\n", (*command)->name, (*command)->summary);
+    }
+    if (is_too_long(text.data))
+        console_fill_pane(result, ts_format("help%s%s", *topic ? " " : "", topic), text.data,
+                          false);
+    else
+        console_print(text.data);
+}
+
+static ts_error switch_panes(const char *word) {
+    if (*word && !console_is_among(word, "on off"))
+        return "Write `panes on` or `panes off`.";
+    console_hides_panes = *word ? ts_equal(word, "off") : !console_hides_panes;
+    return console_hides_panes || console_has_panes() ? NULL
+                                                      : "This terminal is too small for panes.";
+}
+
+static ts_error carry_out(console_meaning meaning, bool tame) {
+    switch (meaning.kind) {
+    case CONSOLE_TILES:
+        return run_tile_command(meaning.command, meaning.rest);
+    case CONSOLE_HELP:
+        show_help(meaning.rest);
+        return NULL;
+    case CONSOLE_PANES_WORD:
+        return switch_panes(meaning.rest);
+    case CONSOLE_QUIT:
+        console_leave();
+        return NULL;
+    default:
+        if (!tame)
+            console_pin(&(ts_strings){0});
+        return *meaning.rest ? obey(meaning.rest) : NULL;
+    }
+}
+
+void console_forget_last_line(void) {
+    ts_arena_clear(&repeated.memory);
+    repeated.line = NULL;
+}
+
+void console_perform(const char *line, bool tame) {
+    line = *line ? line : ts_keep(ts_scratch, repeated.line ?: "");
+    console_forget_last_line();
+    console_close_pane(result);
+    console_meaning meaning = console_interpret(line);
+    if (console_repeats(meaning))
+        repeated.line = ts_keep(&repeated.memory, line);
+    ts_error error = carry_out(meaning, tame || console_repeats(meaning) || !*line);
+    // The command may have started the debugger's TUI.
+    if (ts_host->lend_terminal()) {
+        console_leave();
+        return;
+    }
+    console_fresh_line();
+    for (size_t length; error && *error; error += length + (error[length] != '\0')) {
+        length = strcspn(error, "\n");
+        console_say(ts_substring(ts_scratch, error, length), ts_alarm);
+    }
+    console_redraw(NULL);
+}
+
+ts_error console_perform_quietly(const char *line) {
+    output.policy = SHOW_NOTHING;
+    ts_error error = obey_tile(line);
+    if (!error) {
+        console_close_pane(result);
+        console_observe();
+    }
+    return error;
+}
+
+void console_redraw(void *unused) {
+    (void)unused;
+    console_observe();
+    console_draw_panes(NULL);
+}
