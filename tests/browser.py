@@ -92,7 +92,9 @@ class Browser:
         return self.evaluate(f"{found}.map(node => node.textContent)")
 
     def _with(self, selector, code):
-        return self.evaluate(f"(node => {{{code}}})(document.querySelector({json.dumps(selector)}))")
+        return self.evaluate(
+            f"(node => {{{code}}})(document.querySelector({json.dumps(selector)}))"
+        )
 
     def point(self, selector, x=3, y=3):
         """Moves the mouse that far into an element."""

@@ -205,6 +205,9 @@ class Terminal:
     def resize(self, columns, rows):
         self._run("resize-window", "-x", str(columns), "-y", str(rows))
 
+    def keep_after_exit(self):
+        self._run("set-option", "remain-on-exit", "on")
+
     def pid(self):
         return int(self._run("display-message", "-p", "#{pane_pid}"))
 
