@@ -145,7 +145,7 @@ const char *console_choices_text(const console_choices *found, size_t width, siz
     size_t widest = 0, count = found->choices.count;
     TS_EACH (choice, found->choices)
         widest = TS_MAX(widest, TS_MIN(ts_width(*choice) + 2, width));
-    size_t across = width / TS_MAX(widest, 1);
+    size_t across = TS_MAX(width / TS_MAX(widest, 1), 1);
     size_t shown = count <= across * lines ? count : across * TS_MAX(lines - 1, 1);
     ts_text text = {0};
     for (size_t index = 0; index < shown; index++) {

@@ -1,5 +1,6 @@
 #include "console/editor.h"
 
+#include "base/system.h"
 #include "console/history.h"
 #include "console/keyboard.h"
 #include "console/keys.h"
@@ -7,7 +8,10 @@
 #include "console/screen.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 // libedit counts no columns for what stands between two of these.
 #define UNSEEN "\001"
@@ -85,6 +89,25 @@ static int read_character(EditLine *editor, wchar_t *character) {
     return 0;
 }
 
+// libedit gets a copy, because it would silently stop at a byte order mark or a carriage return.
+static void read_editrc(void) {
+    const char *text, *path = getenv("EDITRC") ?: ts_format("%s/.editrc", getenv("HOME") ?: "");
+    if (ts_read_text_file(path, &text))
+        return;
+    int copy = memfd_create("editrc", MFD_CLOEXEC);
+    text += ts_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0;
+    for (size_t length; *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, "\r\n");
+        dprintf(copy, "%.*s\n", (int)length, text);
+    }
+    if (libedit.el_source(console_editor, ts_format("/proc/self/fd/%d", copy)) < 0)
+        console_say(ts_format("libedit stopped reading %s at a command that it does not know. "
+                              "`man editrc` lists them.",
+                              path),
+                    ts_alarm);
+    close(copy);
+}
+
 ts_error console_open_editor(void (*on_resize)(void *unused)) {
     TS_TRY(console_load_libedit());
     TS_TRY(console_open_keyboard());
@@ -101,7 +124,7 @@ ts_error console_open_editor(void (*on_resize)(void *unused)) {
     libedit.el_set(console_editor, EL_HIST, libedit.history, lines);
     libedit.el_set(console_editor, EL_GETCFN, read_character);
     console_name_keys();
-    libedit.el_source(console_editor, NULL);
+    read_editrc();
     const char *mode = NULL;
     libedit.el_get(console_editor, EL_EDITOR, &mode);
     is_vi = ts_equal(mode, "vi");

@@ -205,10 +205,13 @@ def test_another_file_is_not_overwritten_with_history(start, tmp_path):
 @each_debugger
 def test_editrc(start, debugger):
     lines = ["bind -v", "tilescope:bind ^T tile-next-tile", 'bind "\\e[1;2B" tile-prev-thread']
-    console = start(debugger, editrc="\n".join(lines) + "\n")
+    lines.append('tilescope:bind -s ^G "stacks\\n"')
+    console = start(debugger, editrc="\ufeff" + "\r\n".join([*lines, "nonsense"]))
+    assert "libedit stopped reading" in console.screen()
     console.press("C-t", "tile 1 thread 1 ")
     console.press("S-Down", "tile 1 thread 0 ")
     console.press("S-Right", "tile 2 thread 0 ")
+    console.press("C-g", "threads +function")
     console.keys("-l", "xprint 77")
     console.keys("Escape", "0", "x")
     console.press("Enter", "= 77")
