@@ -47,7 +47,7 @@ static size_t write_within(writer *job, part_writer *write, size_t most, size_t 
     if (job->extent != TS_REPORT_FOR_PAGE)
         fits = most;
     while (too_much - fits > 1 + fits / 16 || (fits < most && too_much > most)) {
-        size_t amount = too_much > most ? TS_MIN(2 * fits + 1, most) : (fits + too_much) / 2;
+        size_t amount = too_much > most ? TS_MIN(fits ? 2 * fits : 1, most) : (fits + too_much) / 2;
         write(job, amount);
         *(ts_html_size(job->json->text->data + start) <= budget ? &fits : &too_much) = amount;
         rewind_to(job->json, start, needs_comma);
@@ -293,6 +293,7 @@ ts_error ts_report_json(ts_json *json, const ts_report *report, ts_report_extent
     ts_json_count(json, "format", TS_REPORT_FORMAT);
     ts_json_string(json, "scope", "rank");
     ts_origin_json(json, &report->origin);
+    ts_json_string(json, "selectors", ts_fit(report->selectors, LONGEST_LINE));
     add_kernels(json, report);
     write_list(&job, write_findings, report->triage.findings.count, FINDINGS_BUDGET, "Findings");
     write_list(&job, write_stacks, count_nodes(&report->stacks.roots), STACKS_BUDGET,

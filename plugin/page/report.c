@@ -50,12 +50,21 @@ static ts_error save(ts_call *call, const ts_report *report, const char *path,
     return NULL;
 }
 
+static const char *selectors_text(const ts_call *call) {
+    ts_text text = {0};
+    for (ts_option option = 0; option < TS_OPTION_COUNT; option++)
+        TS_EACH (value, call->values[option])
+            if (TS_SELECTORS >> option & 1)
+                ts_addf(&text, " --%s%s%s", ts_options[option].name, **value ? " " : "", *value);
+    return ts_skip_space(ts_string(&text));
+}
+
 static ts_error run_report(ts_call *call) {
     const char *page = ts_given(call, TS_OPTION_HTML), *stored = ts_given(call, TS_OPTION_OUTPUT);
     if (!page && !stored && !call->json)
         return "Say where the report goes: --html FILE for a page, --output FILE for JSON, or "
                "--json.";
-    ts_report report = {0};
+    ts_report report = {.selectors = selectors_text(call)};
     TS_TRY(ts_find_origin(&report.origin));
     TS_TRY(page ? ts_expand_path(page, &report.origin, &page) : NULL);
     TS_TRY(stored ? ts_expand_path(stored, &report.origin, &stored) : NULL);

@@ -110,14 +110,21 @@ static ts_error add_table(gatherer *job, const char *title, ts_watch_request req
     return NULL;
 }
 
+static bool has_layout(const ts_call *call) {
+    return ts_given(call, TS_OPTION_SHAPE) || ts_given(call, TS_OPTION_TYPE);
+}
+
 static ts_error add_named(gatherer *job, const ts_call *call, ts_watch_request request) {
     ts_strings expressions = {0};
-    TS_TRY(ts_split_expressions(call->operand, &expressions));
+    bool any_shaped = false;
+    TS_TRY(*call->operand ? ts_split_expressions(call->operand, &expressions) : NULL);
     TS_EACH (expression, expressions) {
         ts_source source;
         ts_array_request array = {.expression = *expression};
         TS_TRY(probe(job, *expression, &source));
-        bool is_shaped = !source.missing && !source.is_object && ts_given(call, TS_OPTION_SHAPE);
+        bool is_pointer = !source.missing && !source.is_object;
+        bool is_shaped = has_layout(call) && (is_pointer || expressions.count == 1);
+        any_shaped |= is_shaped;
         if (is_shaped) {
             array.shape = ts_given(call, TS_OPTION_SHAPE);
             array.type = ts_given(call, TS_OPTION_TYPE);
@@ -127,6 +134,8 @@ static ts_error add_named(gatherer *job, const ts_call *call, ts_watch_request r
         else
             *TS_PUSH(ts_scratch, request.expressions) = *expression;
     }
+    if (has_layout(call) && !any_shaped)
+        return "--shape and --type describe the pointers that you name, or a lone array. Name one.";
     return request.expressions.count ? add_table(job, "Watch", request) : NULL;
 }
 
@@ -164,8 +173,7 @@ ts_error ts_gather_values(const ts_call *call, ts_report *report) {
         return excuse(&job, "Tables and arrays", "No live thread is among those chosen.");
     ts_watch_request request = {call->selector};
     request.selector.whole_grid = call->selector.where || call->selector.flagged;
-    if (*call->operand)
-        TS_TRY(add_named(&job, call, request));
+    TS_TRY(add_named(&job, call, request));
     ts_strings displays = ts_display_arguments();
     TS_EACH (arguments, displays) {
         const char *title = ts_format("Display %s", *arguments);

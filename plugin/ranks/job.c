@@ -117,10 +117,14 @@ static void sort_nodes(ts_job_nodes *nodes) {
     }
 }
 
-// What few ranks have comes first.
+static bool is_fault(const ts_job_finding *merged) {
+    return ts_equal(merged->first->finding.kind, "fault");
+}
+
+// Faults come first, and then what few ranks have.
 static int by_rarity(const void *first, const void *second) {
     const ts_job_finding *a = *(ts_job_finding *const *)first, *b = *(ts_job_finding *const *)second;
-    return TS_ORDER(a->ranks.count, b->ranks.count)
+    return TS_ORDER(is_fault(b), is_fault(a)) ?: TS_ORDER(a->ranks.count, b->ranks.count)
                ?: TS_ORDER(a->ranks.items[0], b->ranks.items[0]) ?: TS_ORDER(a->first, b->first);
 }
 

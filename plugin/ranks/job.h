@@ -71,7 +71,7 @@ void ts_job_add(ts_job *job, const char *file, const char *bytes, size_t size);
 // Needs at least one input.
 void ts_job_merge(ts_job *job);
 
-// "rank 3", "ranks 0-2 4", "a.json", or "ranks 0-2, a.json".
+// "rank 3", "ranks 0-2, 4", "a.json", or "ranks 0-2, a.json".
 const char *ts_ranks_text(const ts_ranks *ranks);
 // The sentence that names the ranks that differ.
 const char *ts_job_verdict(const ts_job *job);

@@ -135,23 +135,19 @@ static void read_files(request *call, char **names) {
     ts_read_dumps(&dumps, &call->dumps, hear_of_dump, call);
 }
 
-static ts_error check_page_is_no_input(const char *page, char **names) {
-    struct stat target, input;
-    if (stat(page, &target))
+// As in `--html *.core`, where the page's name was forgotten.
+static ts_error check_page_name(const char *page) {
+    char start[SELFMAG + 1] = "";
+    int file = open(page, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
         return NULL;
-    for (; *names; names++)
-        if (!stat(*names, &input) && input.st_dev == target.st_dev && input.st_ino == target.st_ino)
-            return ts_errorf("--html would overwrite %s, which is also to be read. Choose another "
-                             "name.",
-                             ts_excerpt(page));
-    // As in `--html *.core`, where the page's name was forgotten.
-    const char *start = "";
-    if (S_ISREG(target.st_mode) &&
-        (ts_read_text_file(page, &start) || ts_starts_with(start, ELFMAG) || *start == '{'))
-        return ts_errorf("--html would overwrite %s, which is not a page. Put the page's name "
-                         "after --html.",
-                         ts_excerpt(page));
-    return NULL;
+    bool holds_input = pread(file, start, SELFMAG, 0) > 0 &&
+                       (ts_equal(start, ELFMAG) || start[ts_mark_length(start, SELFMAG)] == '{');
+    close(file);
+    return holds_input ? ts_errorf("--html would overwrite %s, which is not a page. Put the page's "
+                                   "name after --html.",
+                                   ts_excerpt(page))
+                       : NULL;
 }
 
 static ts_error write_results(const request *call) {
@@ -190,7 +186,7 @@ ts_error ts_run_report_of_ranks(char **words, bool *has_failure) {
     }
     if (!*names)
         return ts_errorf("Name one or more dumps or reports.\n%s", USAGE);
-    TS_TRY(call.page ? check_page_is_no_input(call.page, names) : NULL);
+    TS_TRY(call.page ? check_page_name(call.page) : NULL);
     read_files(&call, names);
     TS_EACH (failure, call.job.failures)
         fprintf(stderr, "tilescope: %s: %s\n", ts_fit(failure->file, SIZE_MAX),

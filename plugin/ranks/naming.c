@@ -26,6 +26,16 @@ static bool rank_in_name(const char *path, uint32_t *rank) {
     return !ts_parse_count(ts_substring(ts_scratch, number, strspn(number, DIGITS)), "rank", rank);
 }
 
+static const char *numbers_text(const ts_indices *numbers) {
+    ts_text text = {0};
+    ts_addf(&text, "rank%s ", numbers->count > 1 ? "s" : "");
+    for (const char *at = ts_indices_text(numbers); *at; at++) {
+        ts_add(&text, *at == ' ' ? "," : "");
+        ts_add_bytes(&text, at, 1);
+    }
+    return text.data;
+}
+
 static int rank_order(const ts_input *a, const ts_input *b) {
     return TS_ORDER(!a->saved.origin.rank_from, !b->saved.origin.rank_from)
                ?: TS_ORDER(a->saved.origin.rank, b->saved.origin.rank);
@@ -54,9 +64,8 @@ static void note_missing(ts_job *job) {
     }
     if (job->missing.count)
         *TS_PUSH(ts_scratch, job->notes) =
-            ts_format("The job has %s, and there is no report of rank%s %s.",
-                      ts_plural(size, "rank"), job->missing.count > 1 ? "s" : "",
-                      ts_fit(ts_indices_text(&job->missing), 200));
+            ts_format("The job has %s, and there is no report of %s.",
+                      ts_plural(size, "rank"), ts_fit(numbers_text(&job->missing), 200));
 }
 
 void ts_name_ranks(ts_job *job) {
@@ -77,8 +86,8 @@ void ts_name_ranks(ts_job *job) {
     }
     if (repeated.count)
         *TS_PUSH(ts_scratch, job->notes) =
-            ts_format("Several files claim rank %s, so those go by their names.",
-                      ts_fit(ts_indices_text(&repeated), 200));
+            ts_format("Several files claim %s, so those go by their names.",
+                      ts_fit(numbers_text(&repeated), 200));
     note_missing(job);
 }
 
@@ -89,7 +98,7 @@ const char *ts_ranks_text(const ts_ranks *ranks) {
         if ((*input)->is_named)
             *TS_PUSH(ts_scratch, numbers) = (*input)->saved.origin.rank;
     if (numbers.count)
-        ts_addf(&text, "rank%s %s", numbers.count > 1 ? "s" : "", ts_indices_text(&numbers));
+        ts_add(&text, numbers_text(&numbers));
     TS_EACH (input, *ranks)
         if (!(*input)->is_named)
             ts_addf(&text, "%s%s", text.length ? ", " : "", (*input)->file);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 // A call takes two levels. The most values are those of a fault in every warp of a GPU.
-enum { MOST_LEVELS = 2048, MOST_VALUES = 2500000 };
+enum { MOST_LEVELS = 2048, MOST_VALUES = 2500000, LONGEST_TEXT = 16384 };
 static const uint64_t MOST_THREADS = 1ULL << 40;
 
 #define REMEDY " Write it again with `tile report --output FILE`."
@@ -77,7 +77,8 @@ static json_object *member(reader *job, json_object *owner, const char *key, jso
 
 static const char *text_of(reader *job, json_object *owner, const char *key, bool may_lack) {
     json_object *value = member(job, owner, key, json_type_string, may_lack);
-    return value ? ts_keep(ts_scratch, json_object_get_string(value)) : NULL;
+    const char *text = json_object_get_string(value);
+    return text ? ts_substring(ts_scratch, text, strnlen(text, LONGEST_TEXT)) : NULL;
 }
 
 static uint64_t count_of(reader *job, json_object *owner, const char *key, uint64_t most,

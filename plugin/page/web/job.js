@@ -13,7 +13,8 @@ function groupCard(report, group, at) {
     element("div.row", element("h3", shortened(group.ranks, 200)),
       badge(groupColour(report, at), group.usual ? "usual" : "differs"),
       element("span.dim", plural(group.count, "rank"))),
-    facts(at ? "Only here" : "Here", group.has), facts(`Not here, unlike ${shortened(report.groups[0].ranks, 60)}`, group.lacks));
+    facts(at ? `Has, unlike ${shortened(report.groups[0].ranks, 60)}` : "Has", group.has),
+    facts("Lacks", group.lacks));
 }
 
 function rankMap(report) {

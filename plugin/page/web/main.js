@@ -14,10 +14,11 @@ const JOB_SECTIONS = {
   "Stacks": stacksSection,
 };
 
-function rankHeading({origin, kernels}, file) {
+function rankHeading({origin, kernels, selectors}, file) {
   return {
     title: shortened(kernels.map(kernel => kernel.name ?? "??").join(", "), 100) || "No kernel is running",
     facts: [file, origin.rank !== null && `rank ${origin.rank}`, origin.program,
+            selectors && `only ${selectors}`,
             origin.dump ? "core dump" : `process ${origin.pid}`,
             `written ${origin.written} on ${origin.host ?? "an unknown host"}`],
   };

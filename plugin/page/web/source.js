@@ -29,7 +29,11 @@ function sourceRow(row) {
 function sourceCard(file, rows) {
   const gap = () => element("tr", element("td"), element("td.line", "⋮"), element("td"));
   const trouble = rows.find(row => isUnavailable(row.text))?.text.unavailable;
-  return element("div.card.source", element("h3.mono", file), trouble && element("p.dim", trouble),
+  const marked = rows.filter(row => row.count || row.in_call || row.fault);
+  return element("div.card.source",
+    element("div.row", element("h3.mono", file), marked.length > 1 &&
+      marked.map(row => element("a.mono", {href: `#${sourceIds.get(lineKey(row))}`}, `:${row.line}`))),
+    trouble && element("p.dim", trouble),
     element("div.scroll", element("table.mono", rows.map((row, at) =>
       [at && rows[at - 1].line + 1 !== row.line && gap(), sourceRow(row)]))));
 }

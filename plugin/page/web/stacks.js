@@ -1,7 +1,7 @@
 // Parallel stacks. A box holds a run of calls that the same threads are in, outermost first.
 
 function frameEntry(node) {
-  const share = line => [line.ranks && shortened(line.ranks, 40), plural(line.count, "thread")];
+  const share = line => [line.ranks !== node.ranks && shortened(line.ranks, 40), plural(line.count, "thread")];
   return element("div",
     element("p", element("code", {title: node.function ?? ""},
       element("strong", shortened(node.function ?? "??", 140))),
