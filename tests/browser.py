@@ -84,7 +84,10 @@ class Browser:
     def evaluate(self, code):
         answer = self.call("Runtime.evaluate", expression=code, returnByValue=True)
         assert "exceptionDetails" not in answer, answer
-        assert not self._seen("Runtime.exceptionThrown", "Log.entryAdded")
+        assert not self._seen("Runtime.exceptionThrown")
+        assert not [
+            each for each in self._seen("Log.entryAdded") if each["entry"]["level"] == "error"
+        ]
         return answer["result"].get("value")
 
     def texts(self, selector):

@@ -215,9 +215,9 @@ static ts_array shrunk(const ts_array *array, uint64_t side) {
     small.bytes = (uint8_t *)means;
     small.missing = TS_NEW(ts_scratch, const char *, small.count);
     for (uint64_t index = 0; index < small.count; index++)
-        means[index] = mean_of_patch(array, index / small.shape.extent[1] * side,
-                                     index % small.shape.extent[1] * side, side,
-                                     &small.missing[index]);
+        means[index] =
+            mean_of_patch(array, index / small.shape.extent[1] * side,
+                          index % small.shape.extent[1] * side, side, &small.missing[index]);
     return small;
 }
 
@@ -253,8 +253,9 @@ static void add_array(writer *job, const ts_array *array, size_t budget) {
         rewind_to(job->json, start, needs_comma);
     }
     if (side > 1)
-        leave_out(job, ts_format("Single elements of %s: each cell is the mean of up to %lu by %lu.",
-                                 ts_excerpt(array->expression), side, side));
+        leave_out(job,
+                  ts_format("Single elements of %s: each cell is the mean of up to %lu by %lu.",
+                            ts_excerpt(array->expression), side, side));
 }
 
 static void add_kernels(ts_json *json, const ts_report *report) {

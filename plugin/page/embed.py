@@ -8,7 +8,8 @@ from pathlib import Path
 
 def c_array(name: str, text: str) -> str:
     lines = (
-        "".join(f"\\{byte:03o}" for byte in line) for line in text.encode().splitlines(keepends=True)
+        "".join(f"\\{byte:03o}" for byte in line)
+        for line in text.encode().splitlines(keepends=True)
     )
     return f"const char {name}[] =\n" + "\n".join(f'"{line}"' for line in lines) + ";\n"
 

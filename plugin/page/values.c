@@ -65,8 +65,8 @@ static bool is_array(const ts_source *source) {
 }
 
 static ts_error add_array(gatherer *job, ts_array_request request) {
-    void **seen = ts_map_at(ts_scratch, &job->seen_arrays, request.expression,
-                            strlen(request.expression));
+    void **seen =
+        ts_map_at(ts_scratch, &job->seen_arrays, request.expression, strlen(request.expression));
     if (*seen)
         return NULL;
     *seen = job;

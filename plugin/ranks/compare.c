@@ -45,8 +45,8 @@ static const char *at_line(const ts_frame *place) {
 static const char *trait_text(const ts_trait *trait) {
     if (trait->finding) {
         const ts_finding *finding = &trait->finding->first->finding;
-        return ts_format("%s in %s%s", finding->kind, ts_short_function(finding->place.function, 40),
-                         at_line(&finding->place));
+        return ts_format("%s in %s%s", finding->kind,
+                         ts_short_function(finding->place.function, 40), at_line(&finding->place));
     }
     if (!trait->node)
         return "no live GPU thread";
@@ -94,8 +94,9 @@ static void group_by(ts_job *job, const ts_traits *traits, ts_respect respect) {
     TS_LIST(ts_ranks *) groups = {0};
     TS_EACH (input, job->inputs) {
         ts_indices own = traits_in(traits, input - job->inputs.items, respect);
-        ts_ranks **alike = (ts_ranks **)ts_map_at(
-            ts_scratch, &by_traits, own.count ? (void *)own.items : "", own.count * sizeof(uint64_t));
+        ts_ranks **alike =
+            (ts_ranks **)ts_map_at(ts_scratch, &by_traits, own.count ? (void *)own.items : "",
+                                   own.count * sizeof(uint64_t));
         if (!*alike)
             *TS_PUSH(ts_scratch, groups) = *alike = TS_NEW(ts_scratch, ts_ranks, 1);
         *TS_PUSH(ts_scratch, **alike) = input;
@@ -110,8 +111,8 @@ static void describe_groups(ts_job *job, const ts_traits *traits) {
     ts_indices first = {0};
     TS_EACH (group, job->groups) {
         size_t sample = group->ranks.items[0] - job->inputs.items;
-        ts_indices own = traits_in(
-            traits, sample, job->differs_in == TS_ALL_ALIKE ? TS_BY_CALLS : job->differs_in);
+        ts_indices own = traits_in(traits, sample,
+                                   job->differs_in == TS_ALL_ALIKE ? TS_BY_CALLS : job->differs_in);
         group->has = difference(traits, &own, &first);
         group->lacks = difference(traits, &first, &own);
         first = group == job->groups.items ? own : first;
@@ -128,7 +129,8 @@ void ts_compare_ranks(ts_job *job, ts_traits *traits) {
         if (job->groups.count > 1)
             break;
     }
-    job->has_usual = job->groups.count == 1 || by_normality(job->groups.items, job->groups.items + 1);
+    job->has_usual =
+        job->groups.count == 1 || by_normality(job->groups.items, job->groups.items + 1);
     describe_groups(job, traits);
 }
 

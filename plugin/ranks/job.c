@@ -70,8 +70,9 @@ static uint64_t merge_nodes(merger *work, ts_job_node *caller, const ts_stack_no
         ts_job_node **slot = (ts_job_node **)slot_of(
             work, ts_format("node %p %s", (void *)caller, own->function ?: ""));
         if (!*slot)
-            *TS_PUSH(ts_scratch, *siblings) = *slot = ts_copy(
-                ts_scratch, &(ts_job_node){own->function, caller, 0, own->is_inlined}, sizeof **slot);
+            *TS_PUSH(ts_scratch, *siblings) = *slot =
+                ts_copy(ts_scratch, &(ts_job_node){own->function, caller, 0, own->is_inlined},
+                        sizeof **slot);
         ts_job_node *node = *slot;
         node->count += own->count;
         threads += own->count;
@@ -123,7 +124,8 @@ static bool is_fault(const ts_job_finding *merged) {
 
 // Faults come first, and then what few ranks have.
 static int by_rarity(const void *first, const void *second) {
-    const ts_job_finding *a = *(ts_job_finding *const *)first, *b = *(ts_job_finding *const *)second;
+    const ts_job_finding *a = *(ts_job_finding *const *)first,
+                         *b = *(ts_job_finding *const *)second;
     return TS_ORDER(is_fault(b), is_fault(a)) ?: TS_ORDER(a->ranks.count, b->ranks.count)
                ?: TS_ORDER(a->ranks.items[0], b->ranks.items[0]) ?: TS_ORDER(a->first, b->first);
 }

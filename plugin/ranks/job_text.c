@@ -26,7 +26,7 @@ static void draw_groups(const ts_page *page, const ts_job *job) {
         ts_add(page->text, group == first ? ":\n"
                                           : ts_format(", unlike %s:\n",
                                                       ts_fit(ts_ranks_text(&first->ranks), 30)));
-        draw_traits(page, group == first ? "has" : "has  ", &group->has);
+        draw_traits(page, "has", &group->has);
         draw_traits(page, "lacks", &group->lacks);
     }
     ts_page_left_out(page, job->groups.count - shown, "group");
@@ -76,11 +76,14 @@ static void draw_stacks(const ts_page *page, const ts_job *job) {
 
 static void draw_findings(const ts_page *page, const ts_job *job) {
     size_t shown = shown_of(page, job->findings.count, TS_MOST_FINDINGS_SHOWN);
+    const char *heading = NULL;
     for (size_t index = 0; index < shown; index++) {
         const ts_job_finding *merged = job->findings.items[index];
-        if (job->inputs.count > 1)
-            ts_addf(page->text, "\nIn %s%s\n", ranks_text(page, &merged->ranks),
-                    merged->ranks.count > 1 ? ", as the first of them has it:" : ":");
+        const char *earlier = heading;
+        heading = ts_format("\nIn %s%s\n", ranks_text(page, &merged->ranks),
+                            merged->ranks.count > 1 ? ", as the first of them has it:" : ":");
+        if (job->inputs.count > 1 && !ts_equal(heading, earlier))
+            ts_add(page->text, heading);
         ts_finding_text(page, &merged->first->finding, merged->first->tiles);
     }
     ts_page_left_out(page, job->findings.count - shown, "finding");

@@ -1,6 +1,7 @@
 #include "ranks/naming.h"
 
 #include "commands/arguments.h"
+#include "doctor/checks.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -10,16 +11,24 @@ enum { LARGEST_JOB = 1 << 22 };
 
 static const char DIGITS[] = "0123456789";
 
-// The number after the path's last "rank", or else the only number in the file's own name.
+static const char *number_after_rank(const char *text) {
+    if (strncasecmp(text, "rank", strlen("rank")) != 0)
+        return NULL;
+    text += strlen("rank");
+    text += *text && strchr("-_.= ", *text);
+    return isdigit((unsigned char)*text) ? text : NULL;
+}
+
+// As in job-rank3.core, else rank.3/out.json, else core.3, whose name has no other number.
 static bool rank_in_name(const char *path, uint32_t *rank) {
-    const char *number = NULL;
-    for (const char *word = path; (word = strcasestr(word, "rank"));) {
-        word += strlen("rank");
-        word += *word && strchr("-_.= ", *word);
-        number = isdigit((unsigned char)*word) ? word : number;
-    }
+    ts_strings parts = ts_split(path, "/");
+    const char *name = parts.count ? parts.items[parts.count - 1] : "", *number = NULL;
+    for (const char *at = name; *at && !number; at++)
+        number = at > name && isalpha((unsigned char)at[-1]) ? NULL : number_after_rank(at);
+    if (!number && parts.count > 1)
+        number = number_after_rank(parts.items[parts.count - 2]);
     if (!number) {
-        number = strpbrk(strrchr(path, '/') ?: path, DIGITS);
+        number = strpbrk(name, DIGITS);
         if (!number || strpbrk(number + strspn(number, DIGITS), DIGITS))
             return false;
     }
@@ -64,8 +73,8 @@ static void note_missing(ts_job *job) {
     }
     if (job->missing.count)
         *TS_PUSH(ts_scratch, job->notes) =
-            ts_format("The job has %s, and there is no report of %s.",
-                      ts_plural(size, "rank"), ts_fit(numbers_text(&job->missing), 200));
+            ts_format("The job has %s, and there is no report of %s.", ts_plural(size, "rank"),
+                      ts_fit(numbers_text(&job->missing), 200));
 }
 
 void ts_name_ranks(ts_job *job) {

@@ -10,13 +10,13 @@ void ts_finding_text(const ts_page *page, const ts_finding *finding, const char 
     ts_page_styled(page, finding->is_certain ? "Known" : "Suspected",
                    finding->is_certain ? ts_alarm : ts_highlight);
     if (finding->kernel)
-        ts_addf(page->text, ", in %s of kernel %u (%s)", ts_fit(tiles, 30),
-                finding->kernel->number, ts_short_function(finding->kernel->name, 20));
+        ts_addf(page->text, ", in %s of kernel %u (%s)", ts_fit(tiles, 30), finding->kernel->number,
+                ts_short_function(finding->kernel->name, 20));
     ts_add(page->text, ":\n");
     ts_page_paragraph(page, 2, finding->message);
     TS_EACH (frame, finding->frames)
-        ts_page_paragraph(
-            page, 4, ts_format("#%td %s", frame - finding->frames.items, frame_text(frame)));
+        ts_page_paragraph(page, 4,
+                          ts_format("#%td %s", frame - finding->frames.items, frame_text(frame)));
     ts_addf(page->text, "  Try: %s\n", ts_fit(finding->next, SIZE_MAX));
 }
 

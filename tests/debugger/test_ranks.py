@@ -30,7 +30,9 @@ def run(*arguments, status=0):
 
 
 def merged(*arguments, status=0):
-    return json.loads(run("--json", *arguments, status=status).stdout, parse_constant=lambda _: 1 / 0)
+    return json.loads(
+        run("--json", *arguments, status=status).stdout, parse_constant=lambda _: 1 / 0
+    )
 
 
 def rank(number, change=None, name=None, ranks=None):
@@ -79,7 +81,7 @@ def test_a_format_1_file_still_opens():
 @pytest.mark.parametrize("name", ["misaligned", "missing_warps_bare"])
 def test_one_dump_gives_its_triage(dump, name):
     debugger, core = dump(name), linked("a 'dump'\n é.core", name)
-    assert run(core).stdout == debugger("tile triage")
+    assert run(core).stdout == debugger("tile triage --all")
     findings = merged(core)["findings"]
     assert [finding.pop("ranks") for finding in findings] == [core] * len(findings)
     assert findings == debugger.json("triage")["findings"]
@@ -101,7 +103,7 @@ def test_it_names_the_rank_that_differs_and_how(change, respect, has, lacks):
     usual, odd = job["groups"]
     assert (usual["ranks"], odd["has"][0], odd["lacks"][0]) == ("ranks 0-6, 8-11", has, lacks)
     text = run(*files).stdout
-    assert text.startswith("Rank 7 differs from the other 11") and f"has   {has}\n" in text
+    assert text.startswith("Rank 7 differs from the other 11") and f"has {has}\n" in text
 
 
 def test_without_a_majority_only_a_fault_stands_out():
@@ -112,7 +114,13 @@ def test_without_a_majority_only_a_fault_stands_out():
 
 
 def test_ranks_come_from_the_record_and_then_from_the_name():
-    names = ["run2/rank_004.json", "rank.5/out.json", "core.6", "core_1700_node3_88", "rank9.json"]
+    names = [
+        "run2/j1-rank_004.json",
+        "rank.5/out.77",
+        "frank2/core.6",
+        "core_1700_node3_88",
+        "rank9.json",
+    ]
     files = [rank(1 if name == "rank9.json" else None, name=name) for name in names]
     assert [each["rank"] for each in merged(*files)["inputs"]] == [1, 4, 5, 6, None]
 
@@ -195,7 +203,7 @@ def test_dumps_and_reports_mix_and_a_terminal_shows_progress(monkeypatch):
     done = subprocess.run([*REPORT, *files], stdout=subprocess.PIPE, stderr=theirs, timeout=120)
     assert b"] 0 of 2 dumps" in os.read(ours, 4096)
     assert done.stdout.startswith(b"Rank 2 differs from the other 2.")
-    assert b"data.cu:36" in done.stdout and b"has   fault in" in done.stdout
+    assert b"data.cu:36" in done.stdout and b"has fault in" in done.stdout
     assert run(*files).stderr == ""
 
 

@@ -59,7 +59,9 @@ def test_tables_are_the_expressions_and_displays_or_else_the_autos(ring):
 def test_selectors_narrow_it_and_are_recorded(ring):
     report = ring.json('report --where "gid >= 1000" gid')
     assert report["selectors"] == "--where gid >= 1000"
-    assert [row["values"] for row in report["tables"][0]["rows"]] == [[n] for n in range(1000, 1024)]
+    assert [row["values"] for row in report["tables"][0]["rows"]] == [
+        [n] for n in range(1000, 1024)
+    ]
     nobody = ring.json('report --where "gid < 0"')
     assert nobody["tables"] == [] and "No live thread" in nobody["left_out"][0]
 
@@ -97,13 +99,15 @@ def test_a_page_keeps_to_its_size_and_says_what_it_left_out(ring, tmp_path):
 
 def test_a_large_array_is_shrunk_to_means(data, tmp_path):
     page = tmp_path / "page.html"
-    data(f"tile report --html {page} --shape 512x512 field")
+    data(f"tile report --html {page} --type u8 --shape 1000x1000 field")
     report = data_of(page)
     (array,) = report["arrays"]
     side = array["patch"]
-    assert side > 1 and array["shape"] == [-(-512 // side)] * 2
+    assert side > 1 and array["shape"] == [-(-1000 // side)] * 2
     assert "each cell is the mean" in report["left_out"][0]
-    corner = data.json(f"array --shape 512x512 --slice 0-{side - 1},0-{side - 1} field")["values"]
+    corner = data.json(f"array --type u8 --shape {side}x1000 --slice *,0-{side - 1} field")[
+        "values"
+    ]
     assert array["values"][0][0] == pytest.approx(sum(map(sum, corner)) / side**2)
 
 
@@ -128,7 +132,9 @@ def test_refusals_name_the_remedy_and_leave_the_old_file(ring, tmp_path):
         ({"RANK": "captain", "SLURM_PROCID": "0", "SLURM_NTASKS": "2"}, 0, 2),
     ],
 )
-def test_the_rank_comes_from_the_innermost_launcher(tmp_path, monkeypatch, environment, rank, ranks):
+def test_the_rank_comes_from_the_innermost_launcher(
+    tmp_path, monkeypatch, environment, rank, ranks
+):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     commands = [init_line(), f"target cudacore {unpacked('split_sync')}"]

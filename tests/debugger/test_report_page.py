@@ -132,7 +132,12 @@ def with_grid(grid, *rows):
     idle = {**resident["threads"], "active": 0}
     places = {"active": resident["places"], "barrier": resident["places"]}
     report["list"]["rows"] = [
-        {**resident, "tiles": tiles, "threads": {**idle, status: 32}, "places": places.get(status, [])}
+        {
+            **resident,
+            "tiles": tiles,
+            "threads": {**idle, status: 32},
+            "places": places.get(status, []),
+        }
         for tiles, status in rows
     ]
     return report
