@@ -1,7 +1,6 @@
 #include "ranks/naming.h"
 
 #include "commands/arguments.h"
-#include "doctor/checks.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -21,12 +20,13 @@ static const char *number_after_rank(const char *text) {
 
 // As in job-rank3.core, else rank.3/out.json, else core.3, whose name has no other number.
 static bool rank_in_name(const char *path, uint32_t *rank) {
-    ts_strings parts = ts_split(path, "/");
-    const char *name = parts.count ? parts.items[parts.count - 1] : "", *number = NULL;
+    const char *folder = NULL, *name = path, *number = NULL;
+    for (const char *slash; (slash = strchr(name, '/')); name = slash + 1)
+        folder = name;
     for (const char *at = name; *at && !number; at++)
         number = at > name && isalpha((unsigned char)at[-1]) ? NULL : number_after_rank(at);
-    if (!number && parts.count > 1)
-        number = number_after_rank(parts.items[parts.count - 2]);
+    if (!number && folder)
+        number = number_after_rank(folder);
     if (!number) {
         number = strpbrk(name, DIGITS);
         if (!number || strpbrk(number + strspn(number, DIGITS), DIGITS))

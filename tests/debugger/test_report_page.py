@@ -4,8 +4,8 @@ import json
 import subprocess
 
 import pytest
-
 from browser import CHROMIUM, Browser
+
 from harness import BUILD, ROOT, line_of, open_dump, source_path
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
