@@ -1,6 +1,8 @@
 #include "report/csv.h"
 #include "report/watch.h"
 
+#include <string.h>
+
 static void add_bound(ts_json *json, const char *key, const ts_value *bound) {
     if (!bound->type)
         ts_json_string(json, key, NULL);
@@ -61,6 +63,14 @@ static void add_groups(ts_json *json, const ts_watch *watch) {
     ts_json_close(json, ']');
 }
 
+// A text that doubles as it grows touches twice the memory.
+static void make_room(ts_text *text, const ts_watch *watch) {
+    enum { USUAL_ROW = 60, USUAL_CELL = 10 };
+    size_t row = USUAL_ROW + USUAL_CELL * watch->request.expressions.count;
+    text->capacity = text->length + 1 + watch->rows.count * row;
+    text->data = memcpy(ts_alloc(ts_scratch, text->capacity, 1), text->data, text->length);
+}
+
 void ts_watch_json(ts_json *json, const ts_watch *watch) {
     ts_json_open(json, "expressions", '[');
     TS_EACH (expression, watch->request.expressions)
@@ -79,6 +89,7 @@ void ts_watch_json(ts_json *json, const ts_watch *watch) {
         add_summaries(json, watch, NULL);
         return;
     }
+    make_room(json->text, watch);
     ts_json_open(json, "rows", '[');
     TS_EACH (row, watch->rows)
         add_row(json, watch, row);

@@ -16,7 +16,10 @@ static struct {
     ts_mask has_predicates;
     uint8_t predicates[TS_TILE_THREADS];
     uint32_t counts[TS_TILE_WARPS]; // Warps can trade registers, so each has its own count.
-    uint32_t values[TS_TILE_THREADS][CUDA_REGISTERS];
+    // Packed, because touching a fresh page costs more than reading a warp from a dump.
+    uint32_t *of_warp[TS_TILE_WARPS];
+    size_t used;
+    uint32_t values[TS_TILE_THREADS * CUDA_REGISTERS];
 } registers;
 
 void cuda_forget_registers(void) {
@@ -32,6 +35,7 @@ static void turn_to(const ts_tile *tile) {
         return;
     registers.tile = tile;
     registers.is_read = registers.has_predicates = (ts_mask){0};
+    registers.used = 0;
     memset(registers.counts, 0, sizeof registers.counts);
 }
 
@@ -50,20 +54,25 @@ static const char *read_general(const ts_tile *tile, uint32_t thread, uint32_t n
         return NULL;
     turn_to(tile);
     uint32_t *count = &registers.counts[thread / TS_LANES];
+    uint32_t **of_warp = &registers.of_warp[thread / TS_LANES];
+    size_t lane = thread % TS_LANES;
     if (!ts_mask_has(&registers.is_read, thread)) {
         ts_slot slot = ts_thread_slot(tile, thread);
         cuda_warp_resources resources;
         cuda_result result = CUDA_OK;
-        if (!*count && !(result = cuda.warp_resources(CUDA_WARP_OF(slot), &resources)))
+        if (!*count && !(result = cuda.warp_resources(CUDA_WARP_OF(slot), &resources))) {
             *count = TS_MIN(resources.registers, CUDA_ZERO_REGISTER);
+            *of_warp = registers.values + registers.used;
+            registers.used += (size_t)TS_LANES * *count;
+        }
         if (result ||
-            (result = cuda.read_registers(CUDA_LANE_OF(slot), 0, *count, registers.values[thread])))
+            (result = cuda.read_registers(CUDA_LANE_OF(slot), 0, *count, *of_warp + lane * *count)))
             return register_failure(result);
         ts_mask_add(&registers.is_read, thread);
     }
     if (number >= *count)
         return "not allocated";
-    *value = registers.values[thread][number];
+    *value = (*of_warp)[lane * *count + number];
     return NULL;
 }
 
