@@ -96,7 +96,7 @@ size_t ts_setting_size(ts_setting setting, size_t automatic) {
 
 const char *ts_in_chosen_characters(const char *text) {
     // One column for one, so that tables stay aligned.
-    static const char drawn[] = "…⋮·│├└─▁▂▃▄▅▆▇█", plain[] = "~:.|+`-_,-:=+*#";
+    static const char drawn[] = "…⋮·│├└─▁▂▃▄▅▆▇█→←↑↓●┬", plain[] = "~:.|+`-_,-:=+*#><^v*+";
     if (!ts_equal(ts_setting_value(TS_SETTING_ASCII), "on"))
         return text;
     ts_text converted = {0};

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
+import signal
+import sys
 from typing import Iterator
 
 import gdb
@@ -33,6 +36,33 @@ def _change(setting: str) -> None:
         _core.run("set", f"-- {setting}")
     except _core.Error as error:
         raise gdb.GdbError(str(error)) from None
+
+
+@contextlib.contextmanager
+def _interruptible() -> Iterator[None]:
+    """GDB swallows a Ctrl-C that lands in a pretty-printer or in other Python code."""
+    heard, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    earlier = signal.set_wakeup_fd(alarm)
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(earlier)
+        os.close(alarm)
+        with open(heard, "rb", buffering=0) as signals:
+            if signal.SIGINT in (signals.read() or b""):
+                raise KeyboardInterrupt
+
+
+def _output_of(command: str) -> str:
+    earlier = getattr(sys, "last_value", None)
+    try:
+        return str(gdb.execute(command, to_string=True))
+    except gdb.error:
+        # The `python` command turns any exception into one vague error.
+        cause = getattr(sys, "last_value", None)
+        if cause is earlier:
+            raise
+        raise gdb.GdbError(f"{type(cause).__name__}: {cause}") from None
 
 
 def _help(command: str) -> str | None:
@@ -132,7 +162,8 @@ class ScriptingHost(Host):
             undo.enter_context(gdb.with_parameter("may-call-functions", False))
             # GDB announces a new frame past any capture.
             undo.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
-            text = str(gdb.execute(command, to_string=True))
+            undo.enter_context(_interruptible())
+            text = _output_of(command)
         if not text and level != self.selected_level():
             text = str(gdb.execute("frame", to_string=True))
         return re.sub(r"(?m)^\$\d+ = ", "", text).rstrip("\n")

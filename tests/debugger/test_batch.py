@@ -113,6 +113,7 @@ def test_apply_merges_equal_outputs(ring):
 
 
 def test_apply_reports_errors_and_goes_on(ring):
+    assert "ZeroDivisionError" in ring.error("tile apply --thread 0 python 1 / 0")
     report = ring.json("apply --thread 0-3 print v")
     assert [each["output"] for each in report["groups"]] == [None, "2066", "2074"]
     assert "failed in 2 of 4 threads. In threads 0 2 of" in ring.error(
@@ -144,6 +145,7 @@ def test_apply_refuses_what_moves(ring):
 
 
 def test_ctrl_c_ends_apply(ring, tmp_path):
+    # Python code, such as a pretty-printer, is where GDB would swallow it.
     ring("up")
     before, log = standpoint(ring), tmp_path / "visits"
     ring.send(f"tile apply --tile all python import time; open('{log}', 'w'); time.sleep(0.1)")
@@ -157,7 +159,7 @@ def test_ctrl_c_ends_apply(ring, tmp_path):
 
 def test_the_function_picks_from_a_report(ring):
     assert ring.value('$tile("focus", "line") + 1') == "6"
-    assert ring.value('$_streq($tile("focus", "function"), "helper")') == "1"
+    assert ring.value('$_streq($tile("focus", "function"), "helper") + 0') == "1"
     assert ring.value('$tile("watch --summary a", "summary[0].max")') == "319.5"
     assert ring.value('$tile("watch --where t<9 t", "rows.length")') == "9"
     assert ring.value('$tile("assert t < 128") && !$tile("assert t < 127")') == "true"
