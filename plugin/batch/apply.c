@@ -168,31 +168,38 @@ static void add_json(ts_json *json, const round_trip *trip) {
     ts_json_close(json, ']');
 }
 
-// Returns how many rows it wrote. An output of one line stands beside its threads.
-static size_t add_answer_text(const ts_call *call, const answer *group, ts_dim3 block) {
-    const ts_page *page = &call->page;
-    const char *text = *group->text ? group->text : "(no output)";
+// Returns how many rows of the screen it takes. An output of one line stands beside its threads.
+static size_t add_answer_text(const ts_call *call, const ts_page *page, const answer *group,
+                              ts_dim3 block) {
+    const char *text = *ts_skip_space(group->text) ? group->text : "(no output)";
     const char *sets = ts_sets_text(call, &group->members, block);
-    ts_page_styled(page, ts_format(group->count > 1 ? "%s (%lu):" : "%s:", sets, group->count),
-                   ts_bold);
+    sets = group->count > 1 ? ts_format("%s (%lu):", sets, group->count) : ts_format("%s:", sets);
     bool is_one_line = !*ts_skip_space(text + strcspn(text, "\n"));
-    size_t rows = !is_one_line;
+    size_t rows = !is_one_line, indent = is_one_line ? ts_width(sets) + 1 : 2;
+    ts_page_styled(page, sets, ts_bold);
     ts_add(page->text, is_one_line ? "" : "\n");
-    for (size_t length; *ts_skip_space(text); text += length + (text[length] != '\0'), rows++) {
+    for (size_t length; *ts_skip_space(text); text += length + (text[length] != '\0')) {
         length = strcspn(text, "\n");
+        const char *line = ts_fit(ts_substring(ts_scratch, text, length), SIZE_MAX);
         ts_add(page->text, is_one_line ? " " : "  ");
-        ts_page_styled(page, ts_fit(ts_substring(ts_scratch, text, length), SIZE_MAX),
-                       group->is_error ? ts_alarm : NULL);
+        ts_page_styled(page, line, group->is_error ? ts_alarm : NULL);
         ts_add(page->text, "\n");
+        rows += 1 + (indent + ts_width(line)) / page->columns;
     }
-    ts_add(page->text, rows ? "" : "\n");
     return rows;
 }
 
+// An output is shown whole or not at all, and the first one always.
 static void add_text(const ts_call *call, const round_trip *trip) {
     size_t shown = 0;
-    for (size_t rows = 0; shown < trip->answers.count && rows < call->page.rows; shown++)
-        rows += add_answer_text(call, trip->answers.items[shown], trip->block);
+    for (size_t rows = 0; shown < trip->answers.count; shown++) {
+        ts_page draft = call->page;
+        draft.text = TS_NEW(ts_scratch, ts_text, 1);
+        rows += add_answer_text(call, &draft, trip->answers.items[shown], trip->block);
+        if (shown && rows > call->page.rows)
+            break;
+        ts_add(call->page.text, ts_string(draft.text));
+    }
     ts_page_left_out(&call->page, trip->answers.count - shown, "output");
 }
 

@@ -112,6 +112,13 @@ def test_apply_merges_equal_outputs(ring):
     ]
 
 
+def test_apply_fits_the_screen(ring):
+    text = ring("with tile columns 80 -- with tile rows 12 -- tile apply bt")
+    assert sum(1 + len(line) // 80 for line in text.splitlines()) <= 13
+    assert text.endswith(" more outputs (--all shows them)\n")
+    assert "more outputs" not in ring("tile apply --all bt")
+
+
 def test_apply_reports_errors_and_goes_on(ring):
     assert "ZeroDivisionError" in ring.error("tile apply --thread 0 python 1 / 0")
     report = ring.json("apply --thread 0-3 print v")
