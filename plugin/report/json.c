@@ -81,6 +81,10 @@ static bool add_plain_float(ts_text *text, uint32_t bits) {
     const uint64_t least = 100000000;
     int shift = BIAS + FRACTION_BITS - (int)(bits >> FRACTION_BITS & 0xff), decimals = 0;
     uint64_t scaled = (bits & ((1 << FRACTION_BITS) - 1)) | 1 << FRACTION_BITS;
+    if (!(bits << 1)) {
+        ts_add(text, bits ? "-0" : "0");
+        return true;
+    }
     if (shift < 1 || shift > 63)
         return false;
     for (; scaled >> shift < least && decimals < MOST_DECIMALS; decimals++)
