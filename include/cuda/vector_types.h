@@ -26,9 +26,9 @@ __TS_EACH_VECTOR(__TS_VECTORS, __TS_WIDE_VECTORS)
 typedef struct dim3 {
     unsigned x, y, z;
 #ifdef __cplusplus
-    __attribute__((always_inline, artificial)) constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1)
+    __TS_SEAMLESS constexpr dim3(unsigned width = 1, unsigned height = 1, unsigned depth = 1)
         : x(width), y(height), z(depth) {}
-    __attribute__((always_inline, artificial)) constexpr dim3(uint3 from) : x(from.x), y(from.y), z(from.z) {}
-    __attribute__((always_inline, artificial)) constexpr operator uint3() const { return uint3{x, y, z}; }
+    __TS_SEAMLESS constexpr dim3(uint3 from) : x(from.x), y(from.y), z(from.z) {}
+    __TS_SEAMLESS constexpr operator uint3() const { return uint3{x, y, z}; }
 #endif
 } dim3;

@@ -64,10 +64,10 @@ double max(float x, double y) __asm__("__ts_max_float_double");
 double min(double x, float y) __asm__("__ts_min_double_float");
 double max(double x, float y) __asm__("__ts_max_double_float");
 
-// These touch the caller's memory, so they are device code, whose accesses are checked.
+// These use the caller's memory, so they must be where accesses are checked.
 
 #define __TS_SINE_AND_COSINE(name, T, sine_of, cosine_of)                                          \
-    inline __host__ __device__ void name(T x, T *sine, T *cosine) noexcept {                       \
+    __TS_SEAMLESS void name(T x, T *sine, T *cosine) noexcept {                       \
         *sine = sine_of(x);                                                                        \
         *cosine = cosine_of(x);                                                                    \
     }

@@ -3,7 +3,7 @@
 
 #include "../cuda_runtime_api.h"
 
-#define __TS_FORWARDS __attribute__((always_inline, artificial)) inline cudaError_t
+#define __TS_FORWARDS __TS_SEAMLESS cudaError_t
 
 template <class T> __TS_FORWARDS cudaMalloc(T **pointer, size_t size) {
     return cudaMalloc((void **)pointer, size);
@@ -159,7 +159,7 @@ __TS_FORWARDS cudaOccupancyMaxPotentialBlockSize(int *grid, int *block, T kernel
 
 // As CUDA 11 and 12 spelled them.
 
-__attribute__((always_inline, artificial)) inline cudaMemLocation __ts_location_of(int device) {
+__TS_SEAMLESS cudaMemLocation __ts_location_of(int device) {
     return {device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
             device};
 }

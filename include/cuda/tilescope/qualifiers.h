@@ -27,3 +27,10 @@
 #else
 #define __TS_DEFAULT(value)
 #endif
+// The function becomes a part of its caller, so debuggers do not enter it, and the emulator checks
+// the structs that it takes and returns, which g++ would leave unchecked around a call.
+#ifdef __clang__
+#define __TS_SEAMLESS __attribute__((always_inline, nodebug)) inline
+#else
+#define __TS_SEAMLESS __attribute__((always_inline, artificial)) inline
+#endif

@@ -35,7 +35,7 @@ static cudaError_t release(const void *pointer) {
     const tsrt_region *region = tsrt_region_at(pointer);
     if (region)
         tsrt_release(region);
-    return tsrt_require(region);
+    return tsrt_valid_if(region);
 }
 
 // Between its allocation and its freeing, it holds a reference to itself.
@@ -80,7 +80,7 @@ static void change_graph_memory(const tsrt_task *task) {
 }
 
 cudaError_t tsrt_allocation_task(tsrt_task *task, void **pointer, size_t size) {
-    cudaError_t error = tsrt_require(size) ?: allocate(pointer, TSRT_DEVICE, size);
+    cudaError_t error = tsrt_valid_if(size) ?: allocate(pointer, TSRT_DEVICE, size);
     if (error)
         return error;
     graph_memory *memory = tsrt_create(&GRAPH_MEMORY, sizeof *memory);
@@ -96,7 +96,7 @@ cudaError_t tsrt_allocation_task(tsrt_task *task, void **pointer, size_t size) {
 cudaError_t tsrt_free_task(tsrt_task *task, void *pointer) {
     graph_memory *memory = pointer ? graph_memory_at(pointer) : NULL;
     *task = (tsrt_task){cudaGraphNodeTypeMemFree, tsrt_retain(memory), change_graph_memory};
-    return tsrt_require(memory);
+    return tsrt_valid_if(memory);
 }
 
 cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute,
@@ -120,12 +120,12 @@ cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value) {
-    return TSRT_CALL(tsrt_require(pool == &default_pool && attribute && value));
+    return TSRT_CALL(tsrt_valid_if(pool == &default_pool && attribute && value));
 }
 
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t size) {
     (void)size;
-    return TSRT_CALL(tsrt_require(pool == &default_pool));
+    return TSRT_CALL(tsrt_valid_if(pool == &default_pool));
 }
 
 void tsrt_free_everything(void) {
@@ -141,12 +141,12 @@ cudaError_t cudaMalloc(void **pointer, size_t size) {
 }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags) {
-    return TSRT_CALL(tsrt_require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost)
+    return TSRT_CALL(tsrt_valid_if(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost)
                          ?: allocate(pointer, TSRT_MANAGED, size));
 }
 
 cudaError_t cudaHostAlloc(void **pointer, size_t size, unsigned flags) {
-    return TSRT_CALL(tsrt_require(flags < 2 * cudaHostAllocWriteCombined)
+    return TSRT_CALL(tsrt_valid_if(flags < 2 * cudaHostAllocWriteCombined)
                          ?: allocate(pointer, TSRT_PINNED, size));
 }
 
@@ -184,19 +184,19 @@ cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream) {
 }
 
 static cudaError_t check_freeable(const void *pointer) {
-    return tsrt_require(begins(pointer, TSRT_DEVICE) || begins(pointer, TSRT_MANAGED));
+    return tsrt_valid_if(begins(pointer, TSRT_DEVICE) || begins(pointer, TSRT_MANAGED));
 }
 
 static cudaError_t free_now(const void *pointer) {
     graph_memory *memory = graph_memory_at(pointer);
     if (!memory)
         return release(pointer);
-    return tsrt_require(memory->is_live) ?: (set_live(memory, false), cudaSuccess);
+    return tsrt_valid_if(memory->is_live) ?: (set_live(memory, false), cudaSuccess);
 }
 
 cudaError_t cudaFree(void *pointer) {
     if (tsrt_on_device())
-        return tsrt_end_call(pointer ? tsrt_require(begins(pointer, TSRT_HEAP)) ?: release(pointer)
+        return tsrt_end_call(pointer ? tsrt_valid_if(begins(pointer, TSRT_HEAP)) ?: release(pointer)
                                      : cudaSuccess);
     return TSRT_CALL(pointer ? check_freeable(pointer) ?: tsrt_synchronize_device() ?: free_now(pointer) : cudaSuccess);
 }
@@ -218,11 +218,11 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
 }
 
 cudaError_t cudaFreeHost(void *pointer) {
-    return TSRT_CALL(pointer ? tsrt_require(begins(pointer, TSRT_PINNED)) ?: tsrt_synchronize_device() ?: release(pointer) : cudaSuccess);
+    return TSRT_CALL(pointer ? tsrt_valid_if(begins(pointer, TSRT_PINNED)) ?: tsrt_synchronize_device() ?: release(pointer) : cudaSuccess);
 }
 
 cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags) {
-    return TSRT_CALL(tsrt_require(pointer && size && flags < 2 * cudaHostRegisterReadOnly)
+    return TSRT_CALL(tsrt_valid_if(pointer && size && flags < 2 * cudaHostRegisterReadOnly)
                          ?: tsrt_register_host_memory(pointer, size)
                             ? cudaSuccess
                             : cudaErrorHostMemoryAlreadyRegistered);

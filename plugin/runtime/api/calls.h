@@ -24,7 +24,7 @@ cudaError_t tsrt_end_call(cudaError_t result);
 #define TSRT_GIVE(place, value)                                                                    \
     ((place) ? (*(place) = (value), cudaSuccess) : cudaErrorInvalidValue)
 
-static inline cudaError_t tsrt_require(bool is_valid) {
+static inline cudaError_t tsrt_valid_if(bool is_valid) {
     return is_valid ? cudaSuccess : cudaErrorInvalidValue;
 }
 

@@ -35,9 +35,9 @@ static cudaError_t find_rows(tsrt_rows *rows, cudaPitchedPtr whole, cudaPos at, 
     rows->start = row_at(*rows, at.y, at.z);
     size_t span = span_of(*rows, extent);
     if (needs_device || tsrt_memory_type(whole.ptr))
-        return tsrt_require(tsrt_is_within_allocation(rows->start, span) &&
+        return tsrt_valid_if(tsrt_is_within_allocation(rows->start, span) &&
                             tsrt_region_at(rows->start) == tsrt_region_at(whole.ptr));
-    return tsrt_require(span <= PTRDIFF_MAX);
+    return tsrt_valid_if(span <= PTRDIFF_MAX);
 }
 
 static void fill_row(uint8_t *row, size_t size, uint32_t value, uint32_t value_size) {
@@ -88,7 +88,7 @@ static cudaError_t fill_task(tsrt_task *task, cudaPitchedPtr to, cudaExtent exte
     if (is_empty(extent))
         return cudaSuccess;
     task->perform = move_bytes;
-    return tsrt_require(!find_rows(&task->bytes.to, to, (cudaPos){0}, extent, true));
+    return tsrt_valid_if(!find_rows(&task->bytes.to, to, (cudaPos){0}, extent, true));
 }
 
 cudaError_t tsrt_fill_task(tsrt_task *task, const cudaMemsetParams *fill) {

@@ -122,13 +122,13 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *result, int device) {
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
     bool is_known = attribute >= cudaDevAttrMaxThreadsPerBlock &&
                     attribute <= cudaDevAttrOnlyPartialHostNativeAtomicSupported;
-    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device) ?: tsrt_require(is_known) ?: TSRT_GIVE(value, attribute_value(attribute)));
+    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device) ?: tsrt_valid_if(is_known) ?: TSRT_GIVE(value, attribute_value(attribute)));
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char *text, int size, int device) {
     return TSRT_CALL(
         tsrt_check_device(device)
-            ?: tsrt_require(text && size > 0 && snprintf(text, size, "0000:00:00.0") > 0));
+            ?: tsrt_valid_if(text && size > 0 && snprintf(text, size, "0000:00:00.0") > 0));
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
@@ -152,7 +152,7 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *wanted) {
-    return TSRT_CALL(tsrt_require(wanted) ?: TSRT_GIVE(device, 0));
+    return TSRT_CALL(tsrt_valid_if(wanted) ?: TSRT_GIVE(device, 0));
 }
 
 // They are remembered, but change nothing.
@@ -169,7 +169,7 @@ cudaError_t cudaGetDeviceFlags(unsigned *flags) {
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
-    return TSRT_CALL(tsrt_require(flags <= cudaDeviceMask)
+    return TSRT_CALL(tsrt_valid_if(flags <= cudaDeviceMask)
                          ?: (settings.flags = flags, cudaSuccess));
 }
 
@@ -190,12 +190,12 @@ cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *preference) {
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
-    return TSRT_CALL(tsrt_require(preference <= cudaFuncCachePreferEqual)
+    return TSRT_CALL(tsrt_valid_if(preference <= cudaFuncCachePreferEqual)
                          ?: (settings.cache = preference, cudaSuccess));
 }
 
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
-    return TSRT_CALL(tsrt_require(banks <= cudaSharedMemBankSizeEightByte));
+    return TSRT_CALL(tsrt_valid_if(banks <= cudaSharedMemBankSizeEightByte));
 }
 
 // There is no cache to reset and no profiler to tell.
@@ -218,12 +218,12 @@ cudaError_t cudaDeviceDisablePeerAccess(int peer) {
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
     (void)peer;
-    return TSRT_CALL(tsrt_require(!flags) ?: cudaErrorInvalidDevice);
+    return TSRT_CALL(tsrt_valid_if(!flags) ?: cudaErrorInvalidDevice);
 }
 
 cudaError_t cudaDeviceGetP2PAttribute(int *value, cudaDeviceP2PAttr attribute, int from, int to) {
     (void)attribute, (void)from, (void)to;
-    return TSRT_CALL(tsrt_require(value) ?: cudaErrorInvalidDevice);
+    return TSRT_CALL(tsrt_valid_if(value) ?: cudaErrorInvalidDevice);
 }
 
 static cudaError_t reset(void) {

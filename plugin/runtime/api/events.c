@@ -83,7 +83,7 @@ static cudaError_t await(cudaStream_t stream, cudaEvent_t event) {
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
-    return TSRT_CALL(check(event) ?: tsrt_require(!flags) ?: tsrt_find_stream(&stream) ?: await(stream, event));
+    return TSRT_CALL(check(event) ?: tsrt_valid_if(!flags) ?: tsrt_find_stream(&stream) ?: await(stream, event));
 }
 
 static cudaError_t synchronize(cudaEvent_t event) {

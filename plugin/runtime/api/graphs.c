@@ -29,11 +29,11 @@ cudaGraph_t tsrt_new_graph(void) {
 }
 
 cudaError_t tsrt_check_graph(cudaGraph_t graph) {
-    return tsrt_require(tsrt_is_handle(&GRAPH, graph));
+    return tsrt_valid_if(tsrt_is_handle(&GRAPH, graph));
 }
 
 static cudaError_t check_node(cudaGraphNode_t node) {
-    return tsrt_require(tsrt_is_handle(&NODE, node));
+    return tsrt_valid_if(tsrt_is_handle(&NODE, node));
 }
 
 cudaError_t tsrt_check_nodes(cudaGraph_t graph, const cudaGraphNode_t *nodes, size_t count) {
@@ -96,7 +96,7 @@ static cudaGraph_t copy_of(cudaGraph_t original) {
 }
 
 cudaError_t cudaGraphCreate(cudaGraph_t *graph, unsigned flags) {
-    return TSRT_CALL(tsrt_require(!flags) ?: TSRT_GIVE(graph, tsrt_new_graph()));
+    return TSRT_CALL(tsrt_valid_if(!flags) ?: TSRT_GIVE(graph, tsrt_new_graph()));
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t *copy, cudaGraph_t graph) {
@@ -116,7 +116,7 @@ static cudaError_t list_nodes(tsrt_nodes all, cudaGraphNode_t *nodes, size_t *co
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count) {
-    return TSRT_CALL(tsrt_check_graph(graph) ?: tsrt_require(count) ?: list_nodes(graph->nodes, nodes, count));
+    return TSRT_CALL(tsrt_check_graph(graph) ?: tsrt_valid_if(count) ?: list_nodes(graph->nodes, nodes, count));
 }
 
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType *type) {
@@ -188,7 +188,7 @@ static cudaError_t make_task(tsrt_task *task, cudaGraphNodeParams *wanted) {
     case cudaGraphNodeTypeHost:
         task->call.function = wanted->host.fn;
         task->call.data = wanted->host.userData;
-        return tsrt_require(wanted->host.fn);
+        return tsrt_valid_if(wanted->host.fn);
     case cudaGraphNodeTypeGraph:
         return tsrt_check_graph(wanted->graph.graph);
     case cudaGraphNodeTypeEmpty:
@@ -206,7 +206,7 @@ static cudaError_t make_task(tsrt_task *task, cudaGraphNodeParams *wanted) {
 
 static cudaError_t add(__TS_NEW_NODE, cudaGraphNodeParams *wanted) {
     tsrt_task task;
-    cudaError_t error = tsrt_require(node && wanted) ?: tsrt_check_nodes(graph, after, count) ?: make_task(&task, wanted);
+    cudaError_t error = tsrt_valid_if(node && wanted) ?: tsrt_check_nodes(graph, after, count) ?: make_task(&task, wanted);
     if (error)
         return error;
     cudaGraph_t child =
@@ -237,11 +237,11 @@ cudaError_t cudaGraphAddEmptyNode(__TS_NEW_NODE) {
 }
 
 cudaError_t cudaGraphAddKernelNode(__TS_NEW_NODE, const cudaKernelNodeParams *kernel) {
-    return TSRT_CALL(tsrt_require(kernel) ?: ADD(Kernel, .kernel = *kernel));
+    return TSRT_CALL(tsrt_valid_if(kernel) ?: ADD(Kernel, .kernel = *kernel));
 }
 
 cudaError_t cudaGraphAddMemcpyNode(__TS_NEW_NODE, const cudaMemcpy3DParms *copy) {
-    return TSRT_CALL(tsrt_require(copy) ?: ADD(Memcpy, .memcpy = {0, *copy}));
+    return TSRT_CALL(tsrt_valid_if(copy) ?: ADD(Memcpy, .memcpy = {0, *copy}));
 }
 
 cudaError_t cudaGraphAddMemcpyNode1D(__TS_NEW_NODE, void *to, const void *from, size_t size,
@@ -250,11 +250,11 @@ cudaError_t cudaGraphAddMemcpyNode1D(__TS_NEW_NODE, void *to, const void *from, 
 }
 
 cudaError_t cudaGraphAddMemsetNode(__TS_NEW_NODE, const cudaMemsetParams *fill) {
-    return TSRT_CALL(tsrt_require(fill) ?: ADD(Memset, .memset = *fill));
+    return TSRT_CALL(tsrt_valid_if(fill) ?: ADD(Memset, .memset = *fill));
 }
 
 cudaError_t cudaGraphAddHostNode(__TS_NEW_NODE, const cudaHostNodeParams *call) {
-    return TSRT_CALL(tsrt_require(call) ?: ADD(Host, .host = *call));
+    return TSRT_CALL(tsrt_valid_if(call) ?: ADD(Host, .host = *call));
 }
 
 cudaError_t cudaGraphAddChildGraphNode(__TS_NEW_NODE, cudaGraph_t child) {
@@ -271,7 +271,7 @@ static cudaError_t add_allocation(__TS_NEW_NODE, cudaMemAllocNodeParams *allocat
 }
 
 cudaError_t cudaGraphAddMemAllocNode(__TS_NEW_NODE, cudaMemAllocNodeParams *allocation) {
-    return TSRT_CALL(tsrt_require(allocation)
+    return TSRT_CALL(tsrt_valid_if(allocation)
                          ?: add_allocation(node, graph, after, count, allocation));
 }
 

@@ -205,3 +205,19 @@ MIN_MAX(int32_t, i32)
 MIN_MAX(uint32_t, u32)
 MIN_MAX(int64_t, i64)
 MIN_MAX(uint64_t, u64)
+
+// For cooperative groups, whose ranks count the lanes of a mask.
+
+unsigned __ts_lanes_of_ranks(unsigned mask, unsigned first, unsigned count) {
+    unsigned lanes = 0;
+    for (unsigned rank = 0; mask && rank < first + count; rank++, mask &= mask - 1)
+        lanes |= rank >= first ? mask & -mask : 0;
+    return lanes;
+}
+
+unsigned __ts_ranks_of_lanes(unsigned mask, unsigned lanes) {
+    unsigned ranks = 0;
+    for (unsigned rank = 0; mask; rank++, mask &= mask - 1)
+        ranks |= (unsigned)((lanes & mask & -mask) != 0) << rank;
+    return ranks;
+}

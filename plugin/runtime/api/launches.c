@@ -137,7 +137,7 @@ static struct __ts_launch describe(const void *address, dim3 grid, dim3 block, v
 }
 
 cudaError_t tsrt_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
-    cudaError_t error = tsrt_require(kernel) ?: check_kernel(kernel->func);
+    cudaError_t error = tsrt_valid_if(kernel) ?: check_kernel(kernel->func);
     if (error)
         return error;
     if (kernel->extra)
@@ -150,7 +150,7 @@ cudaError_t tsrt_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel
 cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
     tsrt_task changed;
     cudaError_t error =
-        tsrt_require(task->type == cudaGraphNodeTypeKernel) ?: tsrt_kernel_task(&changed, kernel);
+        tsrt_valid_if(task->type == cudaGraphNodeTypeKernel) ?: tsrt_kernel_task(&changed, kernel);
     if (!error) {
         changed.launch.is_cooperative = task->launch.is_cooperative;
         error = check_configuration(&changed.launch);
@@ -161,7 +161,7 @@ cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams 
 
 static cudaError_t launch_by_address(const cudaLaunchConfig_t *how, const void *kernel,
                                      void **values) {
-    cudaError_t error = tsrt_require(how && (how->attrs || !how->numAttrs)) ?: check_kernel(kernel);
+    cudaError_t error = tsrt_valid_if(how && (how->attrs || !how->numAttrs)) ?: check_kernel(kernel);
     if (error)
         return error;
     bool is_cooperative = false;
@@ -232,10 +232,10 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache preference) {
-    return TSRT_CALL(check_kernel(kernel) ?: tsrt_require(preference <= cudaFuncCachePreferEqual));
+    return TSRT_CALL(check_kernel(kernel) ?: tsrt_valid_if(preference <= cudaFuncCachePreferEqual));
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *tiles, const void *kernel,
                                                           int threads, size_t shared) {
-    return TSRT_CALL(check_kernel(kernel) ?: tsrt_require(threads > 0) ?: TSRT_GIVE(tiles, tiles_per_multiprocessor(kernel, threads, shared)));
+    return TSRT_CALL(check_kernel(kernel) ?: tsrt_valid_if(threads > 0) ?: TSRT_GIVE(tiles, tiles_per_multiprocessor(kernel, threads, shared)));
 }

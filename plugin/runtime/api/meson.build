@@ -8,6 +8,7 @@ runtime_sources += files(
   'errors.c',
   'events.c',
   'graphs.c',
+  'halves.c',
   'integers.c',
   'launches.c',
   'maths.c',

@@ -26,7 +26,7 @@ cudaError_t tsrt_find_symbol(void **address, const void *symbol, size_t offset, 
     if (!region || region->start != symbol || !region->variable ||
         region->variable->space == __ts_shared)
         return cudaErrorInvalidSymbol;
-    return tsrt_require(offset <= region->size && size <= region->size - offset)
+    return tsrt_valid_if(offset <= region->size && size <= region->size - offset)
                ?: TSRT_GIVE(address, region->start + offset);
 }
 
@@ -55,25 +55,25 @@ static bool is_mapped(cudaMemoryType type) {
 }
 
 cudaError_t cudaHostGetDevicePointer(void **on_device, void *on_host, unsigned flags) {
-    return TSRT_CALL(tsrt_require(!flags && is_mapped(tsrt_memory_type(on_host)))
+    return TSRT_CALL(tsrt_valid_if(!flags && is_mapped(tsrt_memory_type(on_host)))
                          ?: TSRT_GIVE(on_device, on_host));
 }
 
 // Managed memory never moves here, so a hint is only checked.
 
 static cudaError_t check_managed(const void *pointer, size_t size) {
-    return tsrt_require(tsrt_memory_type(pointer) == cudaMemoryTypeManaged &&
+    return tsrt_valid_if(tsrt_memory_type(pointer) == cudaMemoryTypeManaged &&
                         tsrt_is_within_allocation(pointer, size));
 }
 
 static cudaError_t check_location(cudaMemLocation location) {
     return location.type == cudaMemLocationTypeDevice ? tsrt_check_device(location.id)
-                                                      : tsrt_require(location.type);
+                                                      : tsrt_valid_if(location.type);
 }
 
 cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t size, cudaMemLocation location,
                                  unsigned flags, cudaStream_t stream) {
-    return TSRT_CALL(check_managed(pointer, size) ?: check_location(location) ?: tsrt_require(!flags) ?: tsrt_find_stream(&stream));
+    return TSRT_CALL(check_managed(pointer, size) ?: check_location(location) ?: tsrt_valid_if(!flags) ?: tsrt_find_stream(&stream));
 }
 
 cudaError_t cudaMemAdvise(const void *pointer, size_t size, cudaMemoryAdvise advice,
@@ -87,5 +87,5 @@ cudaError_t cudaMemAdvise(const void *pointer, size_t size, cudaMemoryAdvise adv
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t size,
                                      unsigned flags) {
-    return TSRT_CALL(check_managed(pointer, size) ?: tsrt_require(flags) ?: tsrt_find_stream(&stream));
+    return TSRT_CALL(check_managed(pointer, size) ?: tsrt_valid_if(flags) ?: tsrt_find_stream(&stream));
 }

@@ -128,7 +128,7 @@ static sequence *arrange(cudaGraph_t graph) {
 }
 
 static cudaError_t check(cudaGraphExec_t program) {
-    return tsrt_require(tsrt_is_handle(&PROGRAM, program));
+    return tsrt_valid_if(tsrt_is_handle(&PROGRAM, program));
 }
 
 static cudaError_t instantiate(cudaGraphExec_t *program, cudaGraph_t graph) {
@@ -143,7 +143,7 @@ static cudaError_t instantiate(cudaGraphExec_t *program, cudaGraph_t graph) {
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *program, cudaGraph_t graph,
                                  unsigned long long flags) {
     (void)flags;
-    return TSRT_CALL(tsrt_require(program) ?: tsrt_check_graph(graph) ?: instantiate(program, graph));
+    return TSRT_CALL(tsrt_valid_if(program) ?: tsrt_check_graph(graph) ?: instantiate(program, graph));
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t program) {
@@ -208,5 +208,5 @@ static cudaError_t update(cudaGraphExec_t program, cudaGraph_t graph,
 
 cudaError_t cudaGraphExecUpdate(cudaGraphExec_t program, cudaGraph_t graph,
                                 cudaGraphExecUpdateResultInfo *outcome) {
-    return TSRT_CALL(check(program) ?: tsrt_check_graph(graph) ?: tsrt_require(outcome) ?: update(program, graph, outcome));
+    return TSRT_CALL(check(program) ?: tsrt_check_graph(graph) ?: tsrt_valid_if(outcome) ?: update(program, graph, outcome));
 }

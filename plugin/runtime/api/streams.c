@@ -102,7 +102,7 @@ cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribu
                                    const cudaStreamAttrValue *value) {
     bool is_known = attribute == cudaStreamAttributeAccessPolicyWindow ||
                     attribute == cudaStreamAttributePriority;
-    return TSRT_CALL(tsrt_find_stream(&stream) ?: tsrt_require(is_known && value));
+    return TSRT_CALL(tsrt_find_stream(&stream) ?: tsrt_valid_if(is_known && value));
 }
 
 static cudaError_t query(cudaStream_t stream) {
@@ -125,10 +125,10 @@ cudaError_t cudaDeviceSynchronize(void) {
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data,
                                   unsigned flags) {
     tsrt_task task = {cudaGraphNodeTypeHost, .call = {NULL, callback, stream, data}};
-    return TSRT_CALL(tsrt_require(callback && !flags) ?: tsrt_find_stream(&stream) ?: tsrt_forbid_capture(stream) ?: tsrt_submit(stream, task));
+    return TSRT_CALL(tsrt_valid_if(callback && !flags) ?: tsrt_find_stream(&stream) ?: tsrt_forbid_capture(stream) ?: tsrt_submit(stream, task));
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
     tsrt_task task = {cudaGraphNodeTypeHost, .call = {function, .data = data}};
-    return TSRT_CALL(tsrt_require(function) ?: tsrt_submit(stream, task));
+    return TSRT_CALL(tsrt_valid_if(function) ?: tsrt_submit(stream, task));
 }
