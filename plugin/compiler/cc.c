@@ -23,7 +23,7 @@ static const char USAGE[] =
     "  -v                Print each command.\n"
     "\n"
     "As in nvcc, also in their long spellings:\n"
-    "  -c -dc -dlink -lib -E -rdc -o -x -std -I -isystem -include -D -U -L -l -w\n"
+    "  -c -dc -dlink -lib -shared -E -rdc -o -x -std -I -isystem -include -D -U -L -l -w\n"
     "  -M -MM -MD -MMD -MP -MF -MT -Xcompiler -Xlinker --default-stream\n"
     "Accepted, with no effect on .cu files:\n"
     "  -g -G -lineinfo -O -code -Xptxas -maxrregcount --use_fast_math --extended-lambda\n"
@@ -132,10 +132,12 @@ static ts_error link_program(ts_build *build) {
         TS_TRY(ts_assemble(build, TS_RACES_WANTED, object));
         TS_ADD_WORDS(&words, object);
     }
+    // A library has no runtime of its own. It uses the one that the program exports.
     if (options->product == TS_SHARED_LIBRARY)
         TS_ADD_WORDS(&words, "-shared");
     else
-        TS_ADD_WORDS(&words, "-Wl,--whole-archive", build->runtime, "-Wl,--no-whole-archive");
+        TS_ADD_WORDS(&words, "-Wl,--whole-archive", build->runtime, "-Wl,--no-whole-archive",
+                     "-rdynamic");
     // Binding a symbol late would run the loader on a CUDA thread's small stack.
     TS_ADD_WORDS(&words, WRAPS, "-Wl,-z,now", "-pthread", "-lstdc++", "-lm");
     return ts_run_tool(&build->workshop, words, NULL);

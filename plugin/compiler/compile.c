@@ -128,6 +128,14 @@ static ts_error output_of(ts_build *build, ts_strings words, const char **text) 
     return ts_read_text_file(path, text);
 }
 
+static ts_error preprocessed(ts_build *build, ts_strings words, const char **text) {
+    TS_ADD_WORDS(&words, "-E");
+    TS_TRY(output_of(build, words, text));
+    if (build->is_clang && strstr(*text, "R\""))
+        *text = ts_mend_lines(*text);
+    return NULL;
+}
+
 static bool mentions_architecture(ts_strings words, const char *preprocessed) {
     TS_EACH (word, words)
         if (strstr(*word, "__CUDA_ARCH__"))
@@ -144,15 +152,14 @@ static ts_error preprocess_both_sides(ts_build *build, const ts_input *source, c
                                       const char **text) {
     ts_strings host = source_words(build, source), device = source_words(build, source);
     add_dependency_flags(&host, build, target);
-    TS_ADD_WORDS(&host, "-E");
-    TS_TRY(explain_failure(build, source, output_of(build, host, text)));
+    TS_TRY(explain_failure(build, source, preprocessed(build, host, text)));
     if (!mentions_architecture(host, *text))
         return NULL;
     const char *for_device;
     TS_ADD_WORDS(
-        &device, "-E", "-w",
+        &device, "-w",
         ts_format("-D__CUDA_ARCH__=%u", build->options.architecture ?: DEFAULT_ARCHITECTURE));
-    TS_TRY(output_of(build, device, &for_device));
+    TS_TRY(preprocessed(build, device, &for_device));
     return ts_merge_sides(*text, for_device, text);
 }
 
@@ -170,7 +177,7 @@ static ts_error translate(ts_build *build, const char *text, bool may_warn, cons
                      "-Wno-parentheses-equality", "-Wno-unused-value", "-Wno-c++11-narrowing");
     else
         TS_ADD_WORDS(&words, "--param=tsan-instrument-func-entry-exit=0",
-                     "--param=tsan-distinguish-volatile=1", "-Wno-tsan");
+                     "--param=tsan-distinguish-volatile=1", "-Wno-tsan", "-Wno-psabi");
     TS_ADD_WORDS(&words, path, may_warn ? NULL : "-w");
     return output_of(build, words, assembly);
 }

@@ -15,20 +15,30 @@ static bool is_shift(const ts_token *token) {
     return ts_is(token, "<") && ts_is(token + 1, "<");
 }
 
-ts_token *ts_closing_angle(const ts_token *open) {
-    if (!ts_is(open, "<") || is_shift(open))
-        return NULL;
+// `N < 4` is far likelier than a template whose arguments are spaced so.
+static bool compares(const ts_token *sign, bool needs_spaces) {
+    bool is_spaced = sign->text[-1] == ' ' && sign->text[1] == ' ';
+    return is_shift(sign) || sign[-1].kind != TS_WORD ||
+           ((is_spaced || !needs_spaces) && (sign[1].kind == TS_LITERAL || sign[-1].length == 1));
+}
+
+static ts_token *find_closing_angle(const ts_token *open, bool needs_spaces) {
     size_t depth = 1, steps = 0;
     for (ts_token *token = ts_after(open); !ts_ends(token) && steps++ < LONGEST_TEMPLATE_LIST;
          token = ts_after(token)) {
-        // `N < 4` is far likelier than a template whose name is one capital.
-        bool compares = token[-1].length == 1 && token[1].kind == TS_LITERAL;
-        if (ts_is(token, "<") && token[-1].kind == TS_WORD && !is_shift(token) && !compares)
+        if (ts_is(token, "<") && !compares(token, needs_spaces))
             depth++;
         else if (ts_is(token, ">") && !--depth)
             return token;
     }
     return NULL;
+}
+
+ts_token *ts_closing_angle(const ts_token *open) {
+    if (!ts_is(open, "<") || is_shift(open))
+        return NULL;
+    ts_token *close = find_closing_angle(open, true);
+    return close || !ts_is(open - 1, "template") ? close : find_closing_angle(open, false);
 }
 
 ts_token *ts_after_term(const ts_token *token) {
@@ -172,7 +182,8 @@ ts_declaration ts_read_declaration(ts_token *first) {
 ts_token *ts_start_of_declaration(ts_token *token) {
     for (;;) {
         ts_token *before = token - 1;
-        bool is_label = ts_is(before, ":") && ts_is_any(before - 1, "public protected private");
+        bool is_label = ts_is(before, ":") &&
+                        (before->on_device || ts_is_any(before - 1, "public protected private"));
         bool ends_body = ts_is(before, "}") && !ts_is_any(token, "> ,");
         if (!before->kind || ts_opens(before) || ts_is(before, ";") || is_label || ends_body)
             return token;

@@ -88,7 +88,10 @@ ts_error ts_rewrite_kernel(ts_rewriter *rewriter, const ts_declaration *kernel) 
         return ts_error_at(kernel->first, "A kernel must be a named function outside any class.");
     if (parameters_of(kernel).count > MOST_PARAMETERS)
         return ts_error_at(word, "A kernel may have %d parameters at most.", MOST_PARAMETERS);
-    bool is_instance = ts_find(head, "template");
+    if (ts_is(head.first, "template") && ts_is(head.first + 1, "<"))
+        return ts_error_at(head.first, "Cannot find the end of these template parameters. Put "
+                                       "each comparison among them in parentheses.");
+    bool is_instance = ts_is(head.first + ts_is(head.first, "extern"), "template");
     if (!is_instance && scope)
         keyword->instead = TS_KERNEL_ATTRIBUTES;
     if (kernel->body)

@@ -100,14 +100,15 @@ static ts_token *next_lambda(ts_span *span) {
     return NULL;
 }
 
-static void merge_bodies(ts_span head, ts_token *host, ts_token *device) {
+static void merge_bodies(side runs_on, ts_span head, ts_token *host, ts_token *device) {
     if (are_same(whole(host), whole(device)))
         return;
-    if (side_of(head) == DEVICE) {
+    if (runs_on == DEVICE) {
         replace(whole(host), whole(device));
         return;
     }
-    const char *at_run_time = ts_find(head, "constexpr") ? "!__builtin_is_constant_evaluated() && " : "";
+    const char *at_run_time =
+        ts_find(head, "constexpr") ? "!__builtin_is_constant_evaluated() && " : "";
     ts_prepend(host, ts_format("{ if (%s__ts_on_device()) %s else " TS_HOST_SIDE, at_run_time,
                                ts_placed(whole(device))));
     ts_append(host->partner, "}");
@@ -122,7 +123,8 @@ static ts_error merge_lambdas(ts_span host, ts_span device) {
             return ts_error_at(ours ?: theirs, "A `__device__` lambda must be there both with and "
                                                "without __CUDA_ARCH__. Test that inside it.");
         ts_token *body = ts_lambda_body(ours);
-        merge_bodies((ts_span){ours, body}, body, ts_lambda_body(theirs));
+        ts_span head = {ours, body};
+        merge_bodies(side_of(head), head, body, ts_lambda_body(theirs));
     }
 }
 
@@ -138,14 +140,15 @@ static ts_error merge_pair(const item *host, const item *device) {
     if (!ours->declarator.parameters || !theirs->declarator.parameters ||
         !ours->body != !theirs->body)
         return refuse(host->tokens.first);
-    if (side_of(head_of(device)) == HOST)
+    side runs_on = side_of(head_of(host)) | side_of(head_of(device));
+    if (runs_on == HOST)
         return merge_lambdas(host->tokens, device->tokens);
     if (!are_same(interface_of(host), interface_of(device)))
         return refuse(host->tokens.first);
     if (!are_same(head_of(host), head_of(device)))
         replace(head_of(host), head_of(device));
     if (ours->body)
-        merge_bodies(head_of(device), ours->body, theirs->body);
+        merge_bodies(runs_on, head_of(device), ours->body, theirs->body);
     return NULL;
 }
 
@@ -176,8 +179,6 @@ static ts_error merge_gap(items host, items device, ts_token *previous) {
         const item *theirs = is_small ? namesake(ours, device) : NULL;
         if (is_for(ours, DEVICE)) {
             ts_erase(ours->tokens);
-        } else if (theirs && is_for(ours, HOST) && is_for(theirs, DEVICE)) {
-            return refuse(ours->tokens.first);
         } else if (theirs) {
             TS_TRY(merge_pair(ours, theirs));
             is_merged[theirs - device.items] = true;

@@ -190,6 +190,26 @@ ts_strings ts_entered_files(const char *text) {
     return in.files;
 }
 
+const char *ts_mend_lines(const char *text) {
+    reader in = {text, text, 1, &UNNAMED};
+    ts_text out = {0};
+    uint32_t extra = 0;
+    for (ts_token token, last = {text}; (token = read_token(&in)).kind; last = token) {
+        const char *gap = last.text + last.length, *newline = memrchr(gap, '\n', token.text - gap);
+        if (extra && newline && token.file == last.file) {
+            ts_add_bytes(&out, text, newline - text);
+            ts_addf(&out, "\n# %u %s%s", token.line - extra, token.file->quoted,
+                    token.file->is_system ? " 3" : "");
+            text = newline;
+            in.line -= extra;
+            token.line -= extra;
+        }
+        extra = (newline ? 0 : extra) + in.line - token.line;
+    }
+    ts_add(&out, text);
+    return ts_string(&out);
+}
+
 bool ts_last_include(const char *text, ts_token *header) {
     reader in = {text, text, 1, &UNNAMED};
     while (read_token(&in).kind)

@@ -40,6 +40,8 @@ enum { TS_MOST_TOKENS = 4 << 20, TS_MOST_NESTING = 1024 };
 
 ts_error ts_read_tokens(const char *text, ts_unit *unit);
 ts_strings ts_entered_files(const char *text);
+// clang's preprocessor counts the lines of a raw string twice. This puts them right.
+const char *ts_mend_lines(const char *text);
 // The last #include that the preprocessor's -dI shows, as a token of the header's name.
 bool ts_last_include(const char *text, ts_token *header);
 // With the edits, and without the pragmas that only nvcc knows.

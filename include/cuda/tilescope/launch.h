@@ -11,9 +11,13 @@
 
 extern "C" int __ts_on_device(void);
 
-// The emulator does not watch these, as they handle memory that device code may not touch.
+// The emulator does not watch these, as they handle memory that device code may not touch. With
+// clang, `step` passes over them too.
+#ifdef __clang__
+#define __TS_UNWATCHED __attribute__((no_sanitize("thread"), nodebug))
+#else
 #define __TS_UNWATCHED __attribute__((no_sanitize("thread")))
-#define __TS_INLINE __attribute__((always_inline)) __TS_UNWATCHED
+#endif
 
 namespace __ts {
 
@@ -43,7 +47,8 @@ template <size_t, class T> struct argument {
     alignas(T) unsigned char bytes[sizeof(T)];
 };
 
-__TS_INLINE inline void copy(void *to, const void *from, size_t size) {
+__attribute__((always_inline)) __TS_UNWATCHED inline void copy(void *to, const void *from,
+                                                               size_t size) {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
@@ -77,7 +82,7 @@ template <class... P> using closure_of = closure<std::index_sequence_for<P...>, 
 
 template <class... P> closure_of<P...> *closure_for(void (*)(P...));
 
-inline void release(void *closure) {
+__TS_UNWATCHED inline void release(void *closure) {
     free(closure);
 }
 
@@ -109,7 +114,7 @@ struct launcher<Chosen, std::index_sequence<I...>, P...>
     typedef launcher_from<Chosen, sizeof...(I) + 1, P...> next;
     using next::operator();
 
-    void operator()(typename nth<I, P...>::type... values) {
+    __TS_UNWATCHED void operator()(typename nth<I, P...>::type... values) {
         next::operator()(static_cast<typename nth<I, P...>::type &&>(values)...,
                          Chosen::get(index<sizeof...(I)>()));
     }
@@ -134,20 +139,21 @@ __TS_UNWATCHED auto launch_kernel(void (*kernel)(P...), const dim3 &grid, const 
 
 // For a single function, or a pointer.
 template <class Chosen, class Function>
-auto launch(Function *kernel, dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0) {
+__TS_UNWATCHED auto launch(Function *kernel, dim3 grid, dim3 block, size_t shared = 0,
+                           cudaStream_t stream = 0) {
     return launch_kernel<Chosen>(kernel, grid, block, shared, stream);
 }
 
 template <class Chosen>
-auto launch_chosen(typename Chosen::type *kernel, dim3 grid, dim3 block, size_t shared = 0,
-                   cudaStream_t stream = 0) {
+__TS_UNWATCHED auto launch_chosen(typename Chosen::type *kernel, dim3 grid, dim3 block,
+                                  size_t shared = 0, cudaStream_t stream = 0) {
     return launch_kernel<Chosen>(kernel, grid, block, shared, stream);
 }
 
 // For a template or overloads. The empty pack makes it the second choice.
 template <class Chosen, class... None>
-auto launch(typename Chosen::type *kernel, dim3 grid, dim3 block, size_t shared = 0,
-            cudaStream_t stream = 0, None...) {
+__TS_UNWATCHED auto launch(typename Chosen::type *kernel, dim3 grid, dim3 block, size_t shared = 0,
+                           cudaStream_t stream = 0, None...) {
     return launch_kernel<Chosen>(kernel, grid, block, shared, stream);
 }
 
@@ -199,6 +205,5 @@ template <class T> constexpr __ts_variable describe(dynamic<T &>, const char *na
 } // namespace __ts
 
 #undef __TS_UNWATCHED
-#undef __TS_INLINE
 
 #endif

@@ -111,6 +111,13 @@ template <class F> __global__ void apply(int *out, F f) {
     *out = f(3);
 }
 
+// clang-format off
+template <int N> struct A {};
+template <class T, int N = 1, std::enable_if_t<N<4, int> = 0> __global__ void small(int *out) {
+    *out = N;
+}
+// clang-format on
+
 namespace outer {
 namespace inner {
 template <class T> __global__ void deep(T *out, T value) {
@@ -161,7 +168,7 @@ int main() {
     CHECK(cudaDeviceSynchronize(), 0); // AFTER
     // clang-format off
     GIVES(2, put << <1, 1 >> > (out, 2));
-    GIVES(3, put< < <1, 1, 0, 0> > >(out, 3.5));
+    GIVES(3, put< < <1, 1, 0, 0> > >(out, 3L));
     GIVES(4, put SHAPE(1, 1) (out, 4));
     GIVES(202, shape<<<box<int>(), box<box<box<int>>>()>>>(out));
     GIVES(5, put<<<1, box<box<int>>::one < 2 ? 4 >> 2 : 1 << 1>>>(out, 5));
@@ -198,6 +205,7 @@ int main() {
     GIVES(1, kind<<<1, 1>>>(out, 1));
     GIVES(2, kind<<<1, 1>>>(out, 1.0));
     GIVES(7, extent<<<1, 1>>>(out, std::array<int, 7>{}));
+    GIVES(1, small<A<3>><<<1, 1>>>(out));
     int offset = 4;
     apply<<<1, 1>>>(out, [=] __device__(int value) {
         return value + offset; // LAMBDA
@@ -207,6 +215,10 @@ int main() {
     GIVES(-3, apply<<<1, 1>>>(out, negate));
 
     GIVES(3, ::outer::inner::deep<<<1, 1>>>(out, 2));
+    {
+        using namespace outer::inner;
+        GIVES(2, deep<<<1, 1>>>(out, 1));
+    }
     using outer::inner::deep;
     GIVES(4, deep<<<1, 1>>>(out, 3));
     GIVES(9, outer::hidden<<<1, 1>>>(out));

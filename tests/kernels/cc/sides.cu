@@ -24,6 +24,16 @@ ANNOTATED int either() {
     return SIDE;
 }
 
+#ifdef __CUDA_ARCH__
+__device__ int twins(int base) {
+    return base + 1;
+}
+#else
+int twins(int base) {
+    return base + 2;
+}
+#endif
+
 template <class T> struct holder {
     T value;
     __host__ __device__ holder() : value{1} {
@@ -49,7 +59,7 @@ __global__ void __launch_bounds__(SIDE ? 64 : 32) ask(int *out, int question) {
     __shared__ int answers[4];
     answers[0] = SIDE; // DEVICE
     answers[1] = either();
-    answers[2] = generation();
+    answers[2] = generation() * twins(0);
     answers[3] = holder<int>().get();
     *out = answers[question];
 #endif
@@ -63,6 +73,7 @@ int main() {
     int *out = new_answer();
     CHECK(SIDE, 0);
     CHECK(either(), 0);
+    CHECK(twins(0), 2);
     CHECK(holder<int>().value, 2);
     GIVES(EXPECTED, ask<<<1, 1>>>(out, 0));
     GIVES(EXPECTED, ask<<<1, 1>>>(out, 1));

@@ -41,7 +41,11 @@ __device__ __forceinline__ int ticket() {
 }
 
 __global__ void tickets(int *out) {
-    *out = ticket();
+    switch (threadIdx.x) {
+    case 0:
+        static int unused;
+        *out = ticket() + unused;
+    }
 }
 
 template <class T, int N> __global__ void shared(int *out) {
