@@ -46,11 +46,18 @@ ts_token *ts_after_term(const ts_token *token) {
     return ts_after(close ?: token);
 }
 
+ts_token *ts_after_term_within(const ts_token *token, const ts_token *end) {
+    ts_token *next = ts_after_term(token);
+    if (next > end && token->kind == TS_WORD)
+        next = ts_after(find_closing_angle(token + 1, false) ?: token);
+    return next;
+}
+
 ts_spans ts_split_at_commas(ts_span span) {
     ts_spans parts = {0};
     for (ts_token *first = span.first, *token = first; first < span.end; first = ++token) {
         while (token < span.end && !ts_is(token, ","))
-            token = ts_after_term(token);
+            token = ts_after_term_within(token, span.end);
         *TS_PUSH(ts_scratch, parts) = (ts_span){first, TS_MIN(token, span.end)};
     }
     return parts;
@@ -110,7 +117,7 @@ ts_declarator ts_read_declarator(ts_span span, bool has_type) {
     ts_declarator found = {0};
     ts_token *token = span.first, *body;
     while (token < span.end && !ts_ends(token) && !ts_is_any(token, "= , { :")) {
-        ts_token *next = ts_after_term(token);
+        ts_token *next = ts_after_term_within(token, span.end);
         if (ts_is_attribute(token) || ts_is_any(token, "asm __asm__")) {
             next = ts_after(token + ts_is(token + 1, "("));
         } else if (ts_is(token, "operator") && !ts_ends(token + 1)) {

@@ -22,6 +22,8 @@ typedef struct {
 ts_token *ts_closing_angle(const ts_token *open);
 // The next token, stepping over a bracket, or a word with its template arguments.
 ts_token *ts_after_term(const ts_token *token);
+// The same, where template arguments must close before `end`.
+ts_token *ts_after_term_within(const ts_token *token, const ts_token *end);
 // The parts between commas.
 ts_spans ts_split_at_commas(ts_span span);
 ts_span ts_inside(const ts_token *bracket);

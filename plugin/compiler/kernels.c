@@ -4,7 +4,8 @@
 enum { MOST_PARAMETERS = 1024 };
 
 static ts_span before_default(ts_span parameter) {
-    for (ts_token *token = parameter.first; token < parameter.end; token = ts_after_term(token))
+    for (ts_token *token = parameter.first; token < parameter.end;
+         token = ts_after_term_within(token, parameter.end))
         if (ts_is(token, "="))
             return (ts_span){parameter.first, token};
     return parameter;

@@ -1,0 +1,189 @@
+"""The command line of `tilescope cc`, and what it refuses."""
+
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from harness import BUILD
+
+KERNEL = "__global__ void put(int *out) { *out = VALUE; }\n"
+MAIN = """#include <cstdio>
+int main() {
+    int *out;
+    cudaMallocManaged(&out, 4);
+    CALL;
+    cudaDeviceSynchronize();
+    printf("%d", *out);
+}
+"""
+LAUNCHER = KERNEL + "void launch(int *out) { put<<<1, 1>>>(out); }\n"
+CALLER = "#include <cuda_runtime.h>\nvoid launch(int *);\n" + MAIN.replace("CALL", "launch(out)")
+WHOLE = KERNEL + MAIN.replace("CALL", "put<<<1, 1>>>(out)")
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.temporary = folder / "temporary"
+        self.temporary.mkdir()
+        self.environment = {**os.environ, "TMPDIR": str(self.temporary)}
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_bytes(text.encode())
+
+    def start(self, *words, **options):
+        command = [BUILD / "tilescope", "cc", *words]
+        options.update(cwd=self.folder, env=self.environment, stderr=subprocess.PIPE, text=True)
+        return subprocess.Popen(command, **options)
+
+    def cc(self, *words, status=0):
+        process = self.start(*words)
+        errors = process.communicate(timeout=120)[1]
+        assert process.returncode == status, errors
+        assert status or not errors
+        assert not list(self.temporary.iterdir())
+        return errors
+
+    def run(self, *command):
+        return subprocess.check_output(command, cwd=self.folder, text=True, timeout=30)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+def test_everyday_flags(project):
+    project.write("headers/value.h", "#define VALUE (A + B(1, 2))\n")
+    project.write("main.cpp", '#include "value.h"\n' + WHOLE)
+    project.cc(
+        *"-G -g -lineinfo -O3 -m64 -gencode arch=compute_80,code=sm_80 --std c++11 -x cu".split(),
+        *"-Xcompiler -fPIC,-O2 -Xptxas=-v -Xlinker --as-needed --use_fast_math".split(),
+        *"--extended-lambda --expt-relaxed-constexpr -rdc=true -L. -lcudart,m -MMD".split(),
+        *["--include-path=headers", "-DA=4,B(x,y)=y", "main.cpp", "--output-file", "program"],
+    )
+    assert project.run("./program") == "6"
+    rule = (project.folder / "program.d").read_text()
+    assert rule.startswith("program: main.cpp") and "headers/value.h" in rule
+
+
+def test_separate_files_share_device_code(project):
+    project.write("data.cu", "__device__ int base = 40;\n__device__ int more() { return 1; }\n")
+    project.write("kernel.cu", "extern __device__ int base;\n__device__ int more();\n" + LAUNCHER)
+    project.write("main.cpp", 'extern "C" int one(void);\n' + CALLER.replace("*out)", "*out+one())"))
+    project.write("one.c", "int one(void) { int class = 1; return class; }\n")
+    project.cc("-dc", "--races", "-DVALUE=base+more()", "data.cu", "kernel.cu")
+    project.cc("-dlink", "data.o", "kernel.o", "-o", "link.o")
+    project.cc("-lib", "data.o", "kernel.o", "-o", "libkernels.a")
+    project.cc("main.cpp", "one.c", "link.o", "-L.", "-lkernels")
+    assert project.run("./a.out") == "42"
+    assert " V tilescope_races_wanted" in project.run("nm", "a.out")
+
+
+def test_without_rdc_each_file_has_its_own_variables(project):
+    project.write("kernel.cu", "__constant__ int base = 1;\n" + LAUNCHER)
+    project.write("main.cu", "__constant__ int base = 2;\n" + CALLER)
+    project.cc("-DVALUE=base", "main.cu", "kernel.cu")
+    assert project.run("./a.out") == "1"
+    assert " V tilescope_races_wanted" not in project.run("nm", "a.out")
+
+
+def test_a_shared_library_uses_the_programs_runtime(project):
+    project.write("kernel.cu", "__device__ int base = 5;\n" + LAUNCHER)
+    project.write("main.cpp", CALLER)
+    project.cc("-shared", "-DVALUE=base+threadIdx.x", "kernel.cu", "-o", "libkernel.so")
+    project.cc("main.cpp", "./libkernel.so")
+    assert project.run("./a.out") == "5"
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_source_as_people_save_it(project, compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    name = 'my "café"/a b.cu'
+    text = "\ufeff// é\n#ifdef __CUDA_ARCH__\n#define VALUE \\\n 7\n#else\n#define VALUE 0\n#endif\n"
+    project.write(name, (text + WHOLE).replace("\n", "\r\n"))
+    project.cc("-ccbin", compiler, name, "-o", "a b")
+    assert project.run("./a b") == "7"
+
+
+def test_a_toolkits_headers_do_not_hide_ours(project):
+    project.write("toolkit/cuda_runtime.h", "#error the toolkit's\n")
+    project.write("toolkit/crt/host_defines.h", "")
+    project.write("a.cu", "#include <cuda_runtime.h>\n")
+    project.environment["CPATH"] = "toolkit"
+    project.cc("-c", "-Itoolkit", "a.cu")
+    project.write("b.cu", '#include "toolkit/crt/host_defines.h"\n')
+    assert "NVIDIA's toolkit" in project.cc("-c", "b.cu", status=2)
+
+
+def test_compiler_errors_name_the_users_line(project):
+    project.write("a.cu", "template <class T>\n__global__ void k(T) {\n  mistake;\n}\n")
+    assert "a.cu:3:" in project.cc("-c", "a.cu", status=1)
+    assert not (project.folder / "a.o").exists()
+
+
+@pytest.mark.parametrize(
+    "code, named",
+    [
+        ('__device__ void f() { asm volatile("trap;"); }', "inline PTX"),
+        ("__global__ void k(cudaTextureObject_t t) {}", "textures (`cudaTextureObject_t`)"),
+        ("__global__ void k(cudaSurfaceObject_t s) {}", "surfaces"),
+        ("using namespace nvcuda;", "tensor cores"),
+        ("#include <mma.h>", "tensor cores"),
+        ("#include <cublas_v2.h>", "cuBLAS (`cublas_v2.h`)"),
+        ("#include <thrust/sort.h>", "Thrust"),
+        ("int main() { cuInit(0); }", "the driver API"),
+        ("__global__ void __cluster_dims__(2, 1, 1) k() {}", "clusters"),
+        ("__global__ void k() { k<<<1, 1>>>(); }", "a launch from device code"),
+        ("int size = SIZE;", "changes with __CUDA_ARCH__"),
+        ("__global__ void k() { __shared__ int a = 1; }", "cannot have an initialiser"),
+        ("void f() { k<<<1, 1>>(); }", "A launch is written"),
+        ("void f() {", "never closed"),
+        pytest.param("int a = " + "(" * 2000, "nest more than 1024", id="nesting"),
+    ],
+)
+def test_refusals_name_the_feature_file_and_line(project, code, named):
+    sides = "#ifdef __CUDA_ARCH__\n#define SIZE 1\n#else\n#define SIZE 2\n#endif\n"
+    project.write("part.h", f"\n{code}\n")
+    project.write("a.cu", sides * ("SIZE" in code) + '#include "part.h"\n')
+    message = project.cc("-c", "a.cu", status=2).splitlines()[-1]
+    assert "part.h:2: " in message and named in message
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        ("", "nothing to build"),
+        ("a.cu --ptx", "no flag --ptx"),
+        ("a.cu -o", "-o needs a value"),
+        ("a.cu -lcublas", "cuBLAS (-lcublas)"),
+        ("a.cu -arch=fast", "names no architecture"),
+        ("a.cu -ccbin missing++", 'Cannot find the compiler "missing++"'),
+        ("a.cu -o ./a.cu", "would overwrite the input"),
+        ("-c a.cu a.cu -o a.o", "one source file only"),
+        ("b.cu", "Cannot read b.cu"),
+        ("a.txt", "add `-x cu`"),
+    ],
+)
+def test_bad_command_lines(project, words, message):
+    project.write("a.cu", WHOLE)
+    assert message in project.cc(*words.split(), status=2)
+    assert (project.folder / "a.cu").read_text() == WHOLE
+
+
+def test_ctrl_c_leaves_nothing_behind(project):
+    os.mkfifo(project.folder / "never.h")
+    project.write("a.cu", '#include "never.h"\n')
+    process = project.start("a.cu", start_new_session=True)
+    # This returns once the preprocessor waits at the other end.
+    with open(project.folder / "never.h", "w"):
+        assert list(project.temporary.iterdir())
+        os.killpg(process.pid, signal.SIGINT)
+        process.communicate(timeout=30)
+    assert process.returncode == -signal.SIGINT
+    assert not list(project.temporary.iterdir())
