@@ -148,8 +148,10 @@ static void add_source(writer *job) {
     ts_listing kept =
         listing_within(whole, write_within(job, write_source, SOURCE_RADIUS, SOURCE_BUDGET));
     size_t lines = 0;
-    for (size_t index = 0; index < whole->units.count; index++)
-        lines += whole->units.items[index].lines.count - kept.units.items[index].lines.count;
+    TS_EACH (unit, whole->units)
+        lines += unit->lines.count;
+    TS_EACH (unit, kept.units)
+        lines -= unit->lines.count;
     if (lines && job->extent != TS_REPORT_WHOLE)
         leave_out(job, ts_format("Source: %s, those furthest from any thread.",
                                  ts_plural(lines, "line")));
