@@ -256,10 +256,11 @@ def test_reports_need_no_debugger(monkeypatch):
 def test_the_recipe_under_mpirun():
     for number in range(3):
         linked(f"rank-{number}.core", "missing_warps" if number == 1 else "two_spins")
-    launcher = ["mpirun", "--host", "localhost:3", "--oversubscribe", "-n", "3"]
+    launcher = ["mpirun", "--host", "localhost:4", "--oversubscribe", "-n", "4"]
     launcher += ["--allow-run-as-root"] * (os.getuid() == 0)
-    script = """exec "$0" -nx -batch -ex "$1" \
-        -ex "target cudacore rank-$OMPI_COMM_WORLD_RANK.core" -ex 'tile report --output %r.json'"""
+    script = """command "$0" -nx -batch -ex "$1" \
+        -ex "target cudacore rank-$OMPI_COMM_WORLD_RANK.core" -ex 'tile report --output %r.json' \
+        || true"""
     subprocess.run([*launcher, "sh", "-c", script, CUDA_GDB, init_line()], check=True, timeout=120)
     job = merged(*Path().glob("*.json"))
     assert [(each["rank"], each["rank_from"]) for each in job["differs"]] == [
@@ -269,4 +270,4 @@ def test_the_recipe_under_mpirun():
         ("two_spins", "ranks 0, 2", 2048),
         ("missing_warps", "rank 1", 384),
     ]
-    assert merged("0.json", "1.json")["missing"] == "2"
+    assert job["missing"] == "3"
