@@ -170,7 +170,7 @@ static ts_error translate(ts_build *build, const char *text, bool may_warn, cons
     TS_ADD_WORDS(&words, "-S", "-O0", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer",
                  "-mno-red-zone", "-fno-stack-protector", "-fno-stack-clash-protection",
                  "-fcf-protection=none", "-fno-builtin-memcpy", "-fno-builtin-memmove",
-                 "-fno-builtin-memset", "-fsanitize=thread");
+                 "-fno-builtin-memset", "-fno-builtin-printf", "-fsanitize=thread");
     if (build->is_clang)
         TS_ADD_WORDS(&words, "-fno-sanitize-thread-func-entry-exit", "-mllvm",
                      "-tsan-distinguish-volatile", "-mllvm", "-tsan-instrument-read-before-write",

@@ -35,7 +35,7 @@ def at(name, mark):
     return f"{name}:{line(name, mark)}"
 
 
-@pytest.mark.parametrize("name, checks", [("launches.cu", 54), ("variables.cu", 7)])
+@pytest.mark.parametrize("name, checks", [("spellings.cu", 54), ("variables.cu", 7)])
 def test_every_spelling_computes_its_value(compiler, name, checks):
     assert output(built(name, compiler)) == f"{checks} checks\n"
 
@@ -46,22 +46,22 @@ def test_only_device_code_sees_the_architecture(compiler):
 
 
 def test_a_launch_is_one_host_line(compiler):
-    with Debugger(built("launches.cu", compiler), executable="gdb", load=False) as gdb:
+    with Debugger(built("spellings.cu", compiler), executable="gdb", load=False) as gdb:
         for place in ("LAUNCH", "DEDUCED"):
-            assert "locations" not in gdb(f"break {at('launches.cu', place)}")
+            assert "locations" not in gdb(f"break {at('spellings.cu', place)}")
         assert "LAUNCH" in gdb("run")
         assert "DEDUCED" in gdb("next")
         assert "AFTER" in gdb("next")
 
 
 def test_kernels_keep_their_lines_and_locals(compiler):
-    with Debugger(built("launches.cu", compiler), executable="gdb", load=False) as gdb:
-        assert f"launches.cu, line {line('launches.cu', 'PUT')}." in gdb("tbreak put")
+    with Debugger(built("spellings.cu", compiler), executable="gdb", load=False) as gdb:
+        assert f"spellings.cu, line {line('spellings.cu', 'PUT')}." in gdb("tbreak put")
         assert "value=1)" in gdb("run")
         assert re.findall(r"^(\w+) =", gdb("info locals"), re.M) == ["twice"]
         gdb("tbreak included")
         assert at("included.cu", "INCLUDED") in gdb("continue")
-        gdb(f"tbreak {at('launches.cu', 'LAMBDA')}")
+        gdb(f"tbreak {at('spellings.cu', 'LAMBDA')}")
         gdb("continue")
         assert gdb.value("value") == "3"
 

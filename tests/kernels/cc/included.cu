@@ -1,4 +1,4 @@
-// A part of launches.cu.
+// A part of spellings.cu.
 __global__ void included(int *out) {
     *out = 77; // INCLUDED
 }
