@@ -95,6 +95,7 @@ core_sources = files(
   'report/triage.c',
   'report/watch_data.c',
   'report/watch_text.c',
+  'targets/choice.c',
   'targets/cuda/barriers.c',
   'targets/cuda/call_frames.c',
   'targets/cuda/drive.c',
@@ -128,6 +129,7 @@ debugger_sources = files(
 
 binding_sources = files(
   'binding/calls.c',
+  'binding/cpu.c',
   'binding/host.c',
   'binding/module.c',
   'binding/types.c',
@@ -140,7 +142,7 @@ exports = meson.current_source_dir() / 'binding/exports.map'
 
 headers = include_directories('.', '../include')
 cli_libraries = []
-foreach folder : ['batch', 'compiler', 'console', 'page', 'races', 'ranks', 'runtime']
+foreach folder : ['batch', 'compiler', 'console', 'page', 'races', 'ranks', 'runtime', 'targets/emulator']
   subdir(folder)
 endforeach
 

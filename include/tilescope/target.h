@@ -104,7 +104,8 @@ typedef struct {
     uint64_t pc;
     bool is_known; // Whether the next two are.
     uint32_t id, expected;
-    bool is_cluster;
+    bool spans_tiles;
+    const char *name; // NULL for a tile's own barriers.
 } ts_wait;
 
 typedef struct {
@@ -163,6 +164,7 @@ typedef struct {
 typedef struct {
     bool (*is_selective)(uint64_t address);
     bool (*wants)(const ts_launch *launch, uint64_t tile);
+    bool (*is_trace)(uint64_t address);
 } ts_pursuer;
 
 typedef enum {
@@ -175,6 +177,8 @@ typedef enum {
     TS_INTERRUPTED,
 } ts_outcome;
 
+typedef enum { TS_OVER_LINE, TS_INTO_LINE, TS_TO_BARRIER } ts_stride;
+
 // A request to move one tile, and how that went.
 typedef struct {
     const ts_tile *tile;
@@ -185,10 +189,26 @@ typedef struct {
     ts_addresses departures; // The breakpoints that a warp which begins on one does not hit.
     double patience;         // Seconds that a loop which may be waiting is given.
 
+    // For a target that has no `flow_at`, and so finds the ends of a step by itself.
+    bool is_step, has_begun;
+    ts_stride stride;
+    ts_mask arrived;
+
     ts_outcome outcome;
+    bool is_race;            // That was the breakpoint.
     const char *explanation; // NULL when the outcome says it all.
     ts_mask culprits;        // The threads at a breakpoint, or the fault.
 } ts_journey;
+
+typedef struct {
+    uint64_t address;
+    const char *text;
+} ts_instruction;
+
+typedef struct {
+    ts_instruction *items;
+    size_t count;
+} ts_instructions;
 
 // Says what must not move.
 typedef struct {
@@ -212,9 +232,15 @@ typedef struct {
     // The extent of the function at an address, and the size of its instructions.
     bool (*function_at)(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
 
-    ts_flow (*flow_at)(uint64_t pc);
+    // For a target whose instructions vary in size, which gives that as 0.
+    ts_error (*instructions)(uint64_t start, uint64_t end, ts_instructions *instructions);
+    // How far past a thread's PC the debugger may show it.
+    uint32_t pc_slack;
 
     // A target that cannot tell leaves these NULL.
+    ts_flow (*flow_at)(uint64_t pc);
+    uint32_t (*kernel_number)(const ts_launch *launch);
+    const char *const *register_names; // Ends with NULL. Without it, they are a GPU's.
     // Whether a Ctrl-C waits in the program, which owns the terminal until a stop is announced.
     bool (*has_pending_interrupt)(void);
     // It gives each hit once: `are_new` is false if nothing has run since the last call.
@@ -260,5 +286,7 @@ void ts_forget_target(void);
 void ts_forget_code(void);
 // Needs no open target, nor even a program: call it again whenever code is loaded. NULL ends it.
 void ts_pursue(const ts_pursuer *pursuer);
+// As the host's run_into_launch.
+ts_error ts_run_into_launch(const char **failure);
 // A kernel that was never launched has an address, but no code there yet. Needs no open target.
 bool ts_is_gpu_code(uint64_t address);

@@ -7,8 +7,11 @@
 #include "commands/settings.h"
 #include "model/families.h"
 #include "model/numbers.h"
+#include "targets/emulator/seat.h"
+#include "targets/emulator/stops.h"
 
 extern const ts_scripting_ops ts_python_scripting;
+extern const emu_cpu_ops ts_python_cpu;
 
 static PyObject *error_class;
 
@@ -76,6 +79,7 @@ static PyObject *attach(PyObject *arguments) {
     ts_set_host_object(host);
     ts_host = &ts_python_host;
     ts_scripting = &ts_python_scripting;
+    emu_cpu = &ts_python_cpu;
     return outcome_of(NULL);
 }
 
@@ -186,13 +190,31 @@ static PyObject *is_gpu_code(PyObject *arguments) {
                                                       : NULL;
 }
 
+static PyObject *runtime_stopped(PyObject *arguments) {
+    (void)arguments;
+    return PyBool_FromLong(emu_runtime_stopped());
+}
+
+static PyObject *seated(PyObject *arguments) {
+    (void)arguments;
+    ts_slot slot;
+    return emu_seated(&slot) ? Py_BuildValue("IIII", slot.device, slot.sm, slot.warp, slot.lane)
+                             : outcome_of(NULL);
+}
+
+static PyObject *seat(PyObject *arguments) {
+    ts_slot slot;
+    if (!PyArg_ParseTuple(arguments, "|IIII", &slot.device, &slot.sm, &slot.warp, &slot.lane))
+        return NULL;
+    return outcome_of(emu_seat_slot(PyTuple_Size(arguments) ? &slot : NULL));
+}
+
 // python/tilescope/_core.pyi describes these.
 #define FUNCTIONS(X)                                                                               \
     X(attach)                                                                                      \
-    X(query)                                                                                       \
-    X(settings)                                                                                    \
-    X(commands)                                                                                    \
-    X(run) X(complete) X(notify) X(should_stop) X(is_gpu_code) X(family) X(decode) X(is_sticky)
+    X(runtime_stopped)                                                                             \
+    X(seated) X(seat) X(query) X(settings) X(commands) X(run) X(complete) X(notify) X(should_stop) \
+        X(is_gpu_code) X(family) X(decode) X(is_sticky)
 
 #define DEFINE(name)                                                                               \
     static PyObject *enter_##name(PyObject *module, PyObject *arguments) {                         \

@@ -70,6 +70,8 @@ static ts_error add_focused_warp(ts_hits *hits, uint64_t *pc) {
     found = found ?: TS_PUSH(ts_scratch, *hits);
     found->tile = focused.tile;
     *pc = ts_thread_pc(focused.tile, focused.thread);
+    if (!ts_target->flow_at) // Its steps are its own, so it knows of their hits.
+        return NULL;
     found->threads.warp[focused.thread / TS_LANES] |=
         focused.tile->active.warp[focused.thread / TS_LANES];
     return NULL;

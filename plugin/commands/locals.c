@@ -26,8 +26,23 @@ static ts_error run_autos(ts_call *call) {
     return ts_show_table(call, &watch);
 }
 
+static ts_error add_named_register(const char *word, ts_strings *names) {
+    ts_text all = {0};
+    for (const char *const *name = ts_target->register_names; *name; name++) {
+        if (!strcasecmp(*name, word + (*word == '$'))) {
+            *TS_PUSH(ts_scratch, *names) = ts_format("$%s", *name);
+            return NULL;
+        }
+        ts_addf(&all, " %s", *name);
+    }
+    return ts_errorf("\"%s\" is not a register of the emulator. Give one of:%s.", ts_excerpt(word),
+                     ts_string(&all));
+}
+
 // "R4", "$r4", "UR4", "P0", "UP0", "pc", or a range: "R4-R7" or "R4-7".
 static ts_error add_registers(const char *word, ts_strings *names) {
+    if (ts_target->register_names)
+        return add_named_register(word, names);
     char *upper = ts_substring(ts_scratch, word + (*word == '$'), strlen(word));
     for (char *letter = upper; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
@@ -54,6 +69,10 @@ static ts_error add_registers(const char *word, ts_strings *names) {
 }
 
 static ts_error all_registers(const ts_selector *selector, ts_strings *names) {
+    for (const char *const *name = ts_target->register_names; name && *name; name++)
+        TS_TRY(add_named_register(*name, names));
+    if (names->count)
+        return NULL;
     ts_selection selection;
     TS_TRY(ts_select_tiles(selector, &selection));
     TS_TRY(ts_require_live(&selection));
@@ -108,7 +127,7 @@ const ts_command ts_registers_command = {
     .details =
         "Name them as R4, R4-R7, P0, UR4, UP0 or pc, to get a row for each thread. With no names "
         "there is a row for each register. --type reads the 32 bits as a narrower or another type, "
-        "such as float, half or int.",
+        "such as float, half or int. On the emulator the registers are the CPU's, such as rax.",
     .examples = {"", "R0-R3 P0", "--type float R4", "--type half --format x R6"},
     .run = run_registers,
 };

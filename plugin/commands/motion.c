@@ -54,7 +54,7 @@ static ts_error run_enter(ts_call *call) {
     if (!state.has_program || state.is_dump || ts_host->focused(&slot))
         return "`tile enter` begins on a host line that launches a kernel. Stop there first.";
     const char *failure;
-    TS_TRY(ts_host->run_into_launch(&failure));
+    TS_TRY(ts_run_into_launch(&failure));
     ts_thread focused = {0};
     if (!failure && !ts_look())
         TS_TRY(ts_focused_thread(&focused));

@@ -64,8 +64,19 @@ static bool wants_tile(const ts_launch *launch, uint64_t tile) {
     return false;
 }
 
+static bool is_trace(uint64_t address) {
+    ts_breakpoints all = {0};
+    ts_host->breakpoints(&all);
+    TS_EACH (each, all) {
+        const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(each->number);
+        if (each->address == address && ours && ours->format)
+            return true;
+    }
+    return false;
+}
+
 void ts_arm_breakpoints(void) {
-    static const ts_pursuer pursuer = {is_selective, wants_tile};
+    static const ts_pursuer pursuer = {is_selective, wants_tile, is_trace};
     ts_pursue(ts_list_tile_breakpoints().count ? &pursuer : NULL);
 }
 

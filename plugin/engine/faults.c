@@ -10,6 +10,8 @@ static const char *explain_access(const ts_fault *fault) {
     if (!fault->tile)
         return "The warp has exited since, so its tile and its addresses are lost.";
     ts_dim3 block = fault->tile->launch->block;
+    if (!fault->access && fault->is_guilt_certain && !ts_mask_empty(&fault->guilty))
+        return ts_format("It was %s.", ts_threads_text(&fault->guilty, block));
     if (!fault->access)
         return ts_format(
             "The warp holds %s. Its registers do not give the address or the guilty thread.",

@@ -89,7 +89,7 @@ static const char *verb(const ts_mask *threads, const char *plural, const char *
 }
 
 static const char *barrier_name(const ts_wait *wait) {
-    return wait->is_cluster ? "the cluster barrier"
+    return wait->name       ? wait->name
            : wait->is_known ? ts_format("barrier %u", wait->id)
                             : "a barrier";
 }
@@ -197,10 +197,10 @@ static void report_split(const examination *job) {
     ts_add_finding(job->triage, finding);
 }
 
-// A tile at the cluster barrier waits for other tiles, which this does not judge.
+// A tile at the barrier of a cluster or a grid waits for other tiles, which this does not judge.
 static bool only_waits_for_cluster(const examination *job) {
     TS_EACH (held, job->holdups)
-        if (!held->wait || !held->wait->is_cluster)
+        if (!held->wait || !held->wait->spans_tiles)
             return false;
     return true;
 }

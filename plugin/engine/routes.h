@@ -3,8 +3,6 @@
 
 #include "tilescope/target.h"
 
-typedef enum { TS_OVER_LINE, TS_INTO_LINE, TS_TO_BARRIER } ts_stride;
-
 // The addresses at which this thread can first be on another line, or at a barrier. The one that
 // straight-line code reaches comes first. Empty when it can only exit.
 ts_error ts_find_step_ends(const ts_tile *tile, uint32_t thread, ts_stride stride,

@@ -58,9 +58,10 @@ static ts_error take_stock(run *job) {
     ts_mask arrived = {0};
     TS_EACH_THREAD (thread, &tile->live) {
         uint64_t pc = ts_thread_pc(tile, thread);
-        if (ts_addresses_have(journey->goals_by_warp ? &journey->goals_by_warp[thread / TS_LANES]
-                                                     : &journey->goals,
-                              pc))
+        const ts_addresses *goals =
+            journey->goals_by_warp ? &journey->goals_by_warp[thread / TS_LANES] : &journey->goals;
+        if (journey->is_step ? ts_mask_has(&journey->arrived, thread)
+                             : ts_addresses_have(goals, pc))
             ts_mask_add(&arrived, thread);
         else
             TS_TRY(add_straggler(report, pc, thread));
@@ -132,7 +133,7 @@ static ts_error travel(run *job) {
         TS_TRY(ts_target->travel(journey));
         TS_TRY(ts_look());
         TS_TRY(ts_target->find_tile(job->report->launch.id, job->report->tile, &journey->tile));
-        if (journey->outcome != TS_BREAKPOINT)
+        if (journey->outcome != TS_BREAKPOINT || journey->is_race)
             break;
         if (journey->tile)
             TS_TRY(examine_hit(job, &breakpoints, &passes));
@@ -150,6 +151,7 @@ static ts_error finish(run *job) {
     report->exited = ts_volume(report->launch.block) - report->arrived - report->elsewhere;
     report->explanation = journey->explanation;
     report->outcome = journey->outcome;
+    report->is_race = journey->is_race;
     // Threads that wait at a barrier for those that have arrived are as far as they can get.
     if (journey->outcome == TS_REACHED || (journey->outcome == TS_NO_PROGRESS && report->arrived))
         report->outcome = !journey->tile                      ? TS_EXITED
@@ -215,7 +217,11 @@ static ts_error step_to_barrier(run *job) {
 ts_error ts_step_tile(const ts_run_request *request, ts_stride stride, ts_run_report *report) {
     run job = {request, report};
     TS_TRY(begin(&job));
-    if (stride == TS_TO_BARRIER) {
+    if (!ts_target->flow_at) {
+        job.journey.is_step = true;
+        job.journey.stride = stride;
+        TS_TRY(travel(&job));
+    } else if (stride == TS_TO_BARRIER) {
         TS_TRY(step_to_barrier(&job));
     } else {
         TS_TRY(plan_step(&job.journey, stride, false));

@@ -24,6 +24,7 @@ typedef struct {
     TS_LIST(ts_stragglers) stragglers;   // Where those elsewhere stand.
     const char *goal;                    // In words.
     int breakpoint;                      // Its number, for TS_BREAKPOINT.
+    bool is_race;
 } ts_run_report;
 
 extern const char *const ts_outcome_names[];

@@ -72,6 +72,10 @@ ts_error ts_absence(const ts_launch *launch, uint64_t index) {
 }
 
 ts_error ts_kernel_number(const ts_tile *tile, uint32_t *number) {
+    if (ts_target->kernel_number) {
+        *number = ts_target->kernel_number(tile->launch);
+        return NULL;
+    }
     return ts_host->kernel_number(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), number);
 }
 

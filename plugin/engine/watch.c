@@ -1,6 +1,7 @@
 #include "engine/watch.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 typedef struct {
     ts_watch *watch;
@@ -45,7 +46,7 @@ static ts_error collect(collector *job, const ts_pick *pick) {
         size_t row = first_row;
         const char *text = job->columns[column]->text;
         bool is_retyped = watch->request.register_type && column < shown &&
-                          (ts_starts_with(text, "$R") || ts_starts_with(text, "$UR"));
+                          (!strncasecmp(text, "$R", 2) || ts_starts_with(text, "$UR"));
         TS_EACH_THREAD (thread, &pick->threads) {
             if (is_retyped && values[thread].type)
                 values[thread] =

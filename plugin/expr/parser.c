@@ -98,7 +98,8 @@ static void resolve(const parser *state, const char *name, resolution *into) {
     if (variable.is_constant) {
         if (!ts_host->evaluate(state->viewpoint, name, &value) && ts_is_arithmetic(value.type))
             into->node = ts_constant(value.type, value.bits);
-    } else if (frame->depth <= site->depth && site->pcs[frame->depth] == frame->pc &&
+    } else if (frame->depth <= site->depth &&
+               frame->pc - site->pcs[frame->depth] <= ts_target->pc_slack &&
                ts_target->locate(&variable, site->tile, site->thread, frame->depth,
                                  &into->location)) {
         into->node = ts_variable_node(variable.type, &into->location);

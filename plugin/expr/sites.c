@@ -65,6 +65,10 @@ ts_error ts_find_crowds(ts_arena *arena, const ts_tile *tile, const ts_mask *thr
 ts_error ts_site_frames(ts_site *site, ts_frames *frames) {
     if (!site->frames.count)
         TS_TRY(ts_host->frames(ts_thread_slot(site->tile, site->thread), &site->frames));
+    // Below an emulated kernel lies a frame of the runtime's.
+    while (site->frames.count > 1 && !site->frames.items[site->frames.count - 1].line &&
+           site->frames.items[site->frames.count - 1].depth > site->depth)
+        site->frames.count--;
     *frames = site->frames;
     return frames->count ? NULL : "The debugger shows no frame for a GPU thread.";
 }

@@ -12,6 +12,8 @@ static const char *headline(const ts_run_report *report) {
     case TS_EXITED:
         return ts_format("exited without reaching %s", goal);
     case TS_BREAKPOINT:
+        if (report->is_race)
+            return ts_format("met a hazard on its way to %s", goal);
         if (!report->breakpoint)
             return ts_format("ran into a trap in the program on its way to %s", goal);
         return ts_format("hit breakpoint %d on its way to %s", report->breakpoint, goal);

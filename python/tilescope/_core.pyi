@@ -29,3 +29,11 @@ def decode(type_name: str, contents: bytes) -> str:
 def is_sticky(cuda_error: int) -> bool: ...
 def should_stop(breakpoint: int) -> bool: ...
 def is_gpu_code(address: int) -> bool: ...
+def runtime_stopped() -> bool:
+    """The emulator has called tilescope_stop. Says whether the program should stay stopped."""
+
+def seated() -> tuple[int, int, int, int] | None:
+    """The slot of the emulated thread that has the CPU, or None for the host."""
+
+def seat(*slot: int) -> None:
+    """Gives the CPU to that emulated thread, or with no slot to the host."""

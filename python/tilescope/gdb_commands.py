@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gdb
 
-from tilescope import _core
+from tilescope import _core, gdb_emulator
 from tilescope.gdb_printers import Lookup
 from tilescope.gdb_scripting import ScriptingHost, untraced
 
@@ -63,6 +63,11 @@ def _notice_detach(call: gdb.InferiorCallEvent) -> None:
         _core.notify("detaching")
 
 
+def _notice_code(event: gdb.NewObjFileEvent) -> None:
+    gdb_emulator.notice_code(event.new_objfile)
+    _core.notify("code")
+
+
 def _register() -> None:
     _core.attach(_host)
     overview, names, helps = _core.commands()
@@ -71,11 +76,14 @@ def _register() -> None:
         _Command(name, help_text)
     _host.register()
     gdb.pretty_printers.append(Lookup())
+    for objfile in gdb.objfiles():
+        gdb_emulator.notice_code(objfile)
+    gdb.events.new_objfile.connect(_notice_code)
+    gdb.events.stop.connect(_host.notice_stop)
     gdb.events.stop.connect(lambda _: _core.notify("stopped"))
     gdb.events.exited.connect(lambda _: _core.notify("gone"))
     if hasattr(gdb, "cuda"):
         gdb.events.inferior_call.connect(_notice_detach)
-        gdb.events.new_objfile.connect(lambda _: _core.notify("code"))
         gdb.events.free_objfile.connect(lambda _: _core.notify("code"))
 
 

@@ -6,15 +6,23 @@ from typing import Tuple
 
 import gdb
 
+from tilescope import _core
+from tilescope.gdb_emulator import is_emulated
+
 Slot = Tuple[int, int, int, int]
 
 
 def current_slot() -> Slot | None:
-    at = gdb.cuda.get_focus_physical()
+    if is_emulated():
+        return _core.seated()
+    at = gdb.cuda.get_focus_physical() if hasattr(gdb, "cuda") else None
     return None if at is None else (at.device_id, at.sm_id, at.warp_id, at.lane_id)
 
 
 def switch_to(slot: Slot | None) -> None:
+    if is_emulated():
+        _core.seat(*slot or ())
+        return
     if slot is None:
         gdb.execute(f"thread {gdb.selected_thread().num}", to_string=True)
         return
@@ -38,6 +46,7 @@ class Loan:
 
     def __init__(self) -> None:
         self.slot = current_slot()
+        self._thread = gdb.selected_thread()
         frame = gdb.selected_frame()
         self.function: str | None = frame.name()
         self._level: int = frame.level()
@@ -50,6 +59,8 @@ class Loan:
         (was_at, was_on), self._visiting = self._visiting, ((-1, -1, -1, -1), -1)
         if slot != was_at:
             switch_to(slot)
+            if slot is None and gdb.selected_thread() != self._thread:
+                self._thread.switch()
         if slot != was_at or level != was_on:
             select_level(level)
         self._visiting = (slot, level)

@@ -10,6 +10,7 @@ from typing import Optional, Tuple
 import gdb
 
 from tilescope import _core, gdb_focus, gdb_locations, gdb_running
+from tilescope.gdb_emulator import Cpu
 from tilescope.gdb_focus import Slot
 from tilescope.gdb_values import Types, bytes_of, kind_of
 
@@ -58,7 +59,7 @@ class _GpuHistory:
             self.by_number[changed.number] = self.WAS_ON_GPU if on_gpu else self.NEVER_ON_GPU
 
 
-class Host:
+class Host(Cpu):
     def __init__(self) -> None:
         self.from_tty = False
         self._loan: gdb_focus.Loan | None = None
@@ -184,6 +185,8 @@ class Host:
             raise LookupError(f"{name} is not a variable")
         account = gdb.execute(f"{_RAW_DWARF} info address {name}", to_string=True)
         address = None if "DW_OP_regx" in account else gdb.parse_and_eval(name).address
+        if address and self.is_emulated() and kind_of(symbol.type.strip_typedefs()) == "reference":
+            address = address.address  # The first was that of what it refers to.
         is_constant = symbol.addr_class in (gdb.SYMBOL_LOC_CONST, gdb.SYMBOL_LOC_CONST_BYTES)
         handle = self._types.handle(symbol.type)
         return handle, account, is_constant, address is not None, int(address or 0)
@@ -261,7 +264,9 @@ class Host:
                 each.enabled,
                 each.pending,
                 each.hit_count,
-                self._history.by_number.get(each.number, _GpuHistory.UNKNOWN),
+                _GpuHistory.WAS_ON_GPU
+                if self.is_emulated() and not each.pending
+                else self._history.by_number.get(each.number, _GpuHistory.UNKNOWN),
             )
             for each in gdb.breakpoints()
             if each.type in (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT) and each.location

@@ -1,6 +1,7 @@
 foreach source : [
   '__init__.py',
   'gdb_commands.py',
+  'gdb_emulator.py',
   'gdb_focus.py',
   'gdb_host.py',
   'gdb_locations.py',

@@ -80,8 +80,9 @@ static bool read_packed_operands(const ts_tile *tile, uint32_t thread, uint32_t 
 static void read_operands(const ts_tile *tile, uint32_t thread, ts_wait *wait) {
     cuda_instruction barrier = cuda_instruction_at(wait->pc);
     uint32_t opcode = cuda_opcode(&barrier), number = cuda_bits(barrier.low, 32, 8);
-    wait->is_cluster = barrier.kind == CUDA_CLUSTER_WAIT;
-    if (wait->is_cluster)
+    wait->spans_tiles = barrier.kind == CUDA_CLUSTER_WAIT;
+    wait->name = wait->spans_tiles ? "the cluster barrier" : NULL;
+    if (wait->spans_tiles)
         return;
     wait->id = cuda_bits(barrier.low, 54, 4);
     wait->expected = cuda_bits(barrier.low, 42, 12);

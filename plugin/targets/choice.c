@@ -1,0 +1,50 @@
+// Chooses the target: the emulator for a program that `tilescope cc` built, and else the GPU.
+#include "targets/cuda/target.h"
+#include "targets/emulator/briefing.h"
+#include "targets/emulator/stops.h"
+#include "targets/emulator/target.h"
+
+const char ts_ask_host[] = "only the debugger can read it";
+
+static ts_target_ops opened;
+const ts_target_ops *ts_target = &opened;
+
+ts_error ts_open_target(void) {
+    ts_host_state state;
+    TS_TRY(ts_host->state(&state));
+    if (state.is_running)
+        return "The program is running. Stop it with `interrupt` first.";
+    return emu_is_present() && !(state.is_dump && state.has_devices) ? emu_open(&opened)
+                                                                     : cuda_open(&state, &opened);
+}
+
+void ts_after_stop(void) {
+    if (emu_is_present())
+        emu_after_stop();
+    else
+        cuda_after_stop();
+}
+
+void ts_forget_target(void) {
+    emu_forget();
+    cuda_forget();
+}
+
+void ts_forget_code(void) {
+    if (emu_is_present())
+        emu_notice_code();
+    cuda_forget_code();
+}
+
+void ts_pursue(const ts_pursuer *pursuer) {
+    emu_set_pursuer(pursuer);
+    cuda_pursue(pursuer);
+}
+
+ts_error ts_run_into_launch(const char **failure) {
+    return emu_is_present() ? emu_run_into_launch(failure) : ts_host->run_into_launch(failure);
+}
+
+bool ts_is_gpu_code(uint64_t address) {
+    return cuda_function_at(address);
+}

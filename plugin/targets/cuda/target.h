@@ -1,0 +1,10 @@
+// A live GPU or a dump, as a target.
+#pragma once
+
+#include "targets/cuda/cubin.h"
+#include "tilescope/target.h"
+
+ts_error cuda_open(const ts_host_state *state, ts_target_ops *target);
+void cuda_after_stop(void);
+void cuda_forget(void);
+void cuda_pursue(const ts_pursuer *pursuer);

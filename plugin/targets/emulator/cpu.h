@@ -1,0 +1,31 @@
+// What the emulator's target asks of the debugger, beyond what every target does.
+#pragma once
+
+#include "tilescope/emulator.h"
+#include "tilescope/target.h"
+
+// Threads are named by their id in the OS.
+typedef struct {
+    // Whether the program, running or not, was built by `tilescope cc`.
+    bool (*is_emulated)(void);
+    bool (*symbol)(const char *name, uint64_t *address);
+    ts_error (*read)(uint64_t address, void *into, size_t size);
+    ts_error (*write)(uint64_t address, const void *from, size_t size);
+    // 0 when there is none.
+    int (*selected_thread)(void);
+    ts_error (*select_thread)(int thread);
+    // `system_call` is orig_rax: negative unless the thread stopped inside one.
+    ts_error (*get_registers)(int thread, ts_context *context, int64_t *system_call);
+    // Of the selected thread. Its innermost frame is selected afterwards.
+    ts_error (*set_registers)(const ts_context *context);
+    // Runs the selected thread alone until anything stops it, and shows nothing.
+    ts_error (*resume)(void);
+    // Runs the host's current line, and shows nothing.
+    ts_error (*step_over)(void);
+    // Whether the latest stop was for Ctrl-C.
+    bool (*was_interrupted)(void);
+    ts_error (*instructions)(uint64_t start, uint64_t end, ts_instructions *instructions);
+} emu_cpu_ops;
+
+// NULL where there is no debugger.
+extern const emu_cpu_ops *emu_cpu;

@@ -1,0 +1,70 @@
+#include "targets/emulator/link.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+const emu_cpu_ops *emu_cpu;
+ts_emulator emu_state;
+ts_emulator *emu_address;
+
+static int memory_file = -1, connected_pid;
+
+bool emu_is_present(void) {
+    return emu_cpu && emu_cpu->is_emulated();
+}
+
+bool emu_symbol(const char *name, uint64_t *address) {
+    return emu_is_present() && emu_cpu->symbol(name, address);
+}
+
+void emu_disconnect(void) {
+    if (memory_file >= 0)
+        close(memory_file);
+    memory_file = -1;
+    connected_pid = 0;
+}
+
+static ts_error find_runtime(const ts_host_state *state) {
+    uint64_t address;
+    emu_disconnect();
+    if (!emu_symbol(TS_EMULATOR_SYMBOL, &address))
+        return "The program has been stripped. Build it again with `tilescope cc`.";
+    emu_address = EMU_POINTER(address);
+    // A table takes thousands of reads, and each would cost a debugger far more.
+    if (!state->is_remote)
+        memory_file = open(ts_format("/proc/%d/mem", state->pid), O_RDONLY | O_CLOEXEC);
+    connected_pid = state->pid;
+    return NULL;
+}
+
+ts_error emu_connect(void) {
+    ts_host_state state;
+    TS_TRY(ts_host->state(&state));
+    if (!state.has_program)
+        return "There is no program to look at. Start it with `run`.";
+    if (state.is_dump)
+        return "Tilescope cannot show the tiles in a core file of an emulated program. Run the "
+               "program in the debugger instead.";
+    if (state.pid != connected_pid)
+        TS_TRY(find_runtime(&state));
+    TS_TRY(emu_read(emu_address, &emu_state, offsetof(ts_emulator, armed)));
+    return emu_state.version == TS_EMULATOR_VERSION
+               ? NULL
+               : "Another version of Tilescope built this program. Build it again with this one's "
+                 "`tilescope cc`.";
+}
+
+ts_error emu_read(const void *address, void *into, size_t size) {
+    if (memory_file < 0)
+        return emu_cpu->read((uintptr_t)address, into, size);
+    return pread(memory_file, into, size, (off_t)address) == (ssize_t)size
+               ? NULL
+               : ts_errorf("Cannot access memory at address 0x%lx", (uintptr_t)address);
+}
+
+// This goes through the debugger, so that what it has cached stays true.
+ts_error emu_write(const void *address, const void *from, size_t size) {
+    return size ? emu_cpu->write((uintptr_t)address, from, size) : NULL;
+}

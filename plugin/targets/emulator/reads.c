@@ -1,0 +1,127 @@
+#include "targets/emulator/reads.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+const char *const emu_register_names[] = {"rax", "rbx", "rcx", "rdx", "rsi", "rdi",
+                                          "rbp", "rsp", "r8",  "r9",  "r10", "r11",
+                                          "r12", "r13", "r14", "r15", "pc",  NULL};
+
+typedef struct {
+    enum { FIXED, ON_STACK, IN_REGISTER } kind;
+    uint64_t number; // An address, a depth below the stack's top, or a register.
+} recipe;
+
+static bool is_on_stack(const ts_fiber *fiber, uint64_t address) {
+    return address >= fiber->context.general[TS_RSP] && address < fiber->stack_top;
+}
+
+// Threads with one call stack have frames of the same sizes.
+bool emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witness, uint32_t depth,
+                ts_location *location) {
+    (void)depth;
+    if (!variable->has_address || strstr(variable->location, "DW_OP_deref"))
+        return false;
+    const ts_fiber *fiber = &emu_tile_of(tile)->fibers[witness];
+    recipe found = is_on_stack(fiber, variable->address)
+                       ? (recipe){ON_STACK, fiber->stack_top - variable->address}
+                       : (recipe){FIXED, variable->address};
+    *location = (ts_location){true, .recipe = ts_copy(ts_scratch, &found, sizeof found)};
+    return true;
+}
+
+bool emu_locate_register(const char *name, ts_location *location) {
+    recipe found = {IN_REGISTER};
+    while (emu_register_names[found.number] &&
+           !ts_equal(emu_register_names[found.number], name + 1))
+        found.number++;
+    *location = (ts_location){.recipe = ts_copy(ts_scratch, &found, sizeof found)};
+    return emu_register_names[found.number];
+}
+
+void emu_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
+                       ts_column *column) {
+    const recipe *how = location->recipe;
+    TS_EACH_THREAD (thread, threads) {
+        const ts_fiber *fiber = &emu_tile_of(tile)->fibers[thread];
+        column->missing[thread] = NULL;
+        column->bits[thread] = how->kind == FIXED      ? how->number
+                               : how->kind == ON_STACK ? fiber->stack_top - how->number
+                                                       : fiber->context.general[how->number];
+    }
+}
+
+// The bytes that two ranges have in common.
+static bool overlap(uint64_t start, uint64_t size, uint64_t address, uint64_t length,
+                    uint64_t *first, uint64_t *count) {
+    *first = TS_MAX(start, address);
+    uint64_t past = TS_MIN(start + size, address + length);
+    *count = past - *first;
+    return past > *first;
+}
+
+// Shared and built-in variables hold the values of whoever has the CPU, so this thread's own are
+// laid over them.
+static const char *read_as(const ts_tile *tile, uint32_t thread, uint64_t address, uint8_t *into,
+                           uint64_t size) {
+    const emu_tile *own = emu_tile_of(tile);
+    const ts_emulated_launch *launch = emu_raw_launch(tile);
+    uint64_t first, count;
+    if (emu_read(EMU_POINTER(address), into, size))
+        return "cannot access memory";
+    for (size_t index = 0; own->address != emu_state.shared_owner && index < launch->shared_count;
+         index++) {
+        const ts_shared_variable *variable = &launch->shared[index];
+        uint64_t start = (uintptr_t)variable->address;
+        if (overlap(start, variable->size, address, size, &first, &count) &&
+            emu_read(own->raw.shared + variable->offset + (first - start), into + (first - address),
+                     count))
+            return "cannot access memory";
+    }
+    for (size_t index = 0; index < TS_COUNT(emu_state.builtins); index++) {
+        uint64_t start = (uintptr_t)emu_state.builtins[index];
+        if (!overlap(start, sizeof(ts_dim3), address, size, &first, &count))
+            continue;
+        const ts_dim3 values[] = {own->fibers[thread].index,
+                                  ts_coordinates(tile->index, launch->grid), launch->block,
+                                  launch->grid};
+        memcpy(into + (first - address), (const uint8_t *)&values[index] + (first - start), count);
+    }
+    return NULL;
+}
+
+void emu_gather(const ts_tile *tile, const ts_mask *threads, ts_space space, ts_column *addresses,
+                uint64_t size, uint8_t *into) {
+    (void)space;
+    TS_EACH_THREAD (thread, threads)
+        if (!addresses->missing[thread])
+            addresses->missing[thread] =
+                read_as(tile, thread, addresses->bits[thread], into + thread * size, size);
+}
+
+const char *emu_read_memory(ts_slot slot, ts_space space, uint64_t address, void *into,
+                            uint32_t size) {
+    (void)space;
+    const ts_tile *tile;
+    uint32_t thread;
+    if (emu_thread_in(slot, &tile, &thread) || !tile)
+        return "exited";
+    return read_as(tile, thread, address, into, size);
+}
+
+ts_survey emu_survey(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                     bool is_extern) {
+    (void)space, (void)is_extern;
+    const ts_emulated_launch *launch = emu_raw_launch(tile);
+    for (size_t index = 0; index < launch->shared_count; index++) {
+        uint64_t offset = address - (uintptr_t)launch->shared[index].address;
+        if (offset < launch->shared[index].size || !offset)
+            return (ts_survey){TS_SHARED, launch->shared[index].size - offset, true};
+    }
+    bool is_readable = !emu_read(EMU_POINTER(address), &(uint8_t){0}, 1);
+    return (ts_survey){is_on_stack(&emu_tile_of(tile)->fibers[thread], address) ? TS_LOCAL
+                       : is_readable                                            ? TS_GLOBAL
+                                                                                : TS_GENERIC,
+                       UINT64_MAX};
+}

@@ -1,0 +1,17 @@
+// Focus on the emulator. The focused thread has the CPU: its registers, its built-in variables and
+// its tile's shared memory are in place, so the debugger's own commands act on it.
+#pragma once
+
+#include "targets/emulator/link.h"
+
+// These two are for the host, which may call them at any time.
+bool emu_seated(ts_slot *slot);
+// NULL means the host.
+ts_error emu_seat_slot(const ts_slot *slot);
+
+// These take a fiber's address in the program. For NULL, the scheduler gets the CPU.
+ts_error emu_seat(const ts_fiber *fiber);
+// Reads it as it would be saved now, also if it has the CPU.
+ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber);
+// Where the focused thread stood when the program stopped.
+void emu_note_stop_pc(uint64_t pc);

@@ -1,0 +1,16 @@
+// What happens when an emulated program stops.
+#pragma once
+
+#include "targets/emulator/snapshot.h"
+
+// The runtime has called tilescope_stop. Says whether the user should see that.
+bool emu_runtime_stopped(void);
+// Lets the runtime finish what it was doing, if the program has stopped inside it.
+ts_error emu_settle(void);
+// Resumes until the runtime itself stops. After Ctrl-C, it is asked to.
+ts_error emu_run_to_runtime_stop(void);
+// Gives the CPU to a fitting thread after a stop of the runtime's, and marks the stop as seen.
+ts_error emu_accept_stop(void);
+void emu_after_stop(void);
+void emu_forget_stops(void);
+ts_error emu_run_into_launch(const char **failure);

@@ -1,0 +1,9 @@
+// A program that `tilescope cc` built, as a target.
+#pragma once
+
+#include "tilescope/target.h"
+
+ts_error emu_open(ts_target_ops *target);
+void emu_forget(void);
+// More code has been loaded, and breakpoints may have new addresses.
+void emu_notice_code(void);

@@ -1,0 +1,6 @@
+// Has the runtime move one tile.
+#pragma once
+
+#include "tilescope/target.h"
+
+ts_error emu_travel(ts_journey *journey);

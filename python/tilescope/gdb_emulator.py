@@ -1,0 +1,121 @@
+"""GDB's part in the emulator. plugin/targets/emulator/cpu.h says what each method must do."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import struct
+
+import gdb
+
+from tilescope import _core
+
+_GENERAL = "rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip eflags".split()
+_VECTORS = [f"xmm{number}" for number in range(16)]
+_WORDS = [*_GENERAL, *(f"{name}.v2_int64[{half}]" for name in _VECTORS for half in (0, 1))]
+_CONTEXT = struct.Struct(f"<{len(_WORDS)}Q")
+_WORD_MASK = (1 << 64) - 1
+
+
+class _RuntimeStop(gdb.Breakpoint):
+    def __init__(self) -> None:
+        super().__init__("tilescope_stop", internal=True)
+        self.silent = True
+
+    def stop(self) -> bool:
+        return _core.runtime_stopped()
+
+
+_runtimes: list[gdb.Objfile] = []
+_runtime_stop: _RuntimeStop | None = None
+
+
+def is_emulated() -> bool:
+    return any(each.is_valid() and each.progspace == gdb.current_progspace() for each in _runtimes)
+
+
+def notice_code(objfile: gdb.Objfile) -> None:
+    global _runtime_stop
+    if objfile.lookup_global_symbol("tilescope_emulated", gdb.SYMBOL_VAR_DOMAIN):
+        _runtimes[:] = [objfile, *(each for each in _runtimes if each.is_valid())]
+        _runtime_stop = _runtime_stop or _RuntimeStop()
+
+
+def _thread(os_id: int) -> gdb.InferiorThread:
+    for thread in gdb.selected_inferior().threads():
+        if thread.ptid[1] == os_id:
+            return thread
+    raise ValueError("The host thread that ran the device has ended.")
+
+
+def _words() -> list[int]:
+    read = gdb.newest_frame().read_register
+    words = [int(read(name)) for name in _GENERAL]
+    for name in _VECTORS:
+        halves = read(name)["v2_int64"]
+        words += int(halves[0]), int(halves[1])
+    return [word & _WORD_MASK for word in words]
+
+
+def _run_quietly(command: str) -> None:
+    with gdb.with_parameter("suppress-cli-notifications", True):
+        gdb.execute(command, to_string=True)
+
+
+class Cpu:
+    _was_interrupted = False
+
+    def notice_stop(self, event: gdb.StopEvent) -> None:
+        self._was_interrupted = getattr(event, "stop_signal", "") in ("SIGINT", "SIGSTOP", "0")
+
+    def was_interrupted(self) -> bool:
+        return self._was_interrupted
+
+    def is_emulated(self) -> bool:
+        return is_emulated()
+
+    def symbol(self, name: str) -> int | None:
+        with contextlib.suppress(gdb.error):
+            found = re.search(r"0x\w+", gdb.execute(f"info address {name}", to_string=True))
+            return int(found[0], 16) if found else None
+        return None
+
+    def read_memory(self, address: int, size: int) -> bytes:
+        return bytes(gdb.selected_inferior().read_memory(address, size))
+
+    def write_memory(self, address: int, contents: bytes) -> None:
+        gdb.selected_inferior().write_memory(address, contents)
+
+    def selected_thread(self) -> int:
+        return int(gdb.selected_thread().ptid[1])
+
+    def select_thread(self, os_id: int) -> None:
+        _thread(os_id).switch()
+
+    def get_registers(self, os_id: int) -> tuple[bytes, int]:
+        with contextlib.ExitStack() as undo:
+            if os_id != self.selected_thread():
+                undo.callback(gdb.selected_frame().select)
+                undo.callback(gdb.selected_thread().switch)
+                self.select_thread(os_id)
+            return _CONTEXT.pack(*_words()), int(gdb.newest_frame().read_register("orig_rax"))
+
+    def set_registers(self, context: bytes) -> None:
+        # With an outer frame selected, GDB would write to that frame's saved registers.
+        gdb.newest_frame().select()
+        pairs = zip(_WORDS, _CONTEXT.unpack(context), _words())
+        changes = [f"${name} = {new:#x}" for name, new, old in pairs if new != old]
+        with gdb.with_parameter("language", "c"):
+            for change in [*changes, "$orig_rax = -1"]:
+                gdb.parse_and_eval(change)
+
+    def resume(self) -> None:
+        with gdb.with_parameter("scheduler-locking", "on"):
+            _run_quietly("continue")
+
+    def step_over(self) -> None:
+        _run_quietly("next")
+
+    def instructions(self, start: int, end: int) -> list[tuple[int, str]]:
+        listing = gdb.selected_inferior().architecture().disassemble(start, end - 1)
+        return [(each["addr"], each["asm"]) for each in listing]
