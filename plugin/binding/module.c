@@ -213,7 +213,8 @@ static PyObject *seat(PyObject *arguments) {
 #define FUNCTIONS(X)                                                                               \
     X(attach)                                                                                      \
     X(runtime_stopped)                                                                             \
-    X(seated) X(seat) X(query) X(settings) X(commands) X(run) X(complete) X(notify) X(should_stop) \
+    X(seated)                                                                                      \
+    X(seat) X(query) X(settings) X(commands) X(run) X(complete) X(notify) X(should_stop)           \
         X(is_gpu_code) X(family) X(decode) X(is_sticky)
 
 #define DEFINE(name)                                                                               \

@@ -103,18 +103,17 @@ static void choose_lines(draft *unit, uint64_t centre, uint64_t radius, ts_liste
              next += unit->step) {
             while (mark < end && mark->position < next)
                 mark++;
-            ts_listed_line *line = TS_PUSH(ts_scratch, listed->lines);
-            *line = mark < end && mark->position == next ? *mark : (ts_listed_line){next};
-            line->follows_gap = listed->lines.count > 1 && line[-1].position + unit->step != next;
+            *TS_PUSH(ts_scratch, listed->lines) =
+                mark < end && mark->position == next ? *mark : (ts_listed_line){next};
         }
     }
 }
 
-static ts_error fill_in_code(ts_slot witness, uint64_t step, ts_listed_unit *unit) {
+static ts_error fill_in_code(ts_slot witness, ts_listed_unit *unit) {
     if (!unit->lines.count)
         return NULL;
     uint64_t first = unit->lines.items->position;
-    uint32_t count = (unit->lines.items[unit->lines.count - 1].position - first) / step + 1;
+    uint32_t count = (unit->lines.items[unit->lines.count - 1].position - first) / unit->step + 1;
     const char **texts = TS_NEW(ts_scratch, const char *, count);
     ts_error error = ts_host->disassemble(witness, first, count, texts);
     if (error)
@@ -123,7 +122,7 @@ static ts_error fill_in_code(ts_slot witness, uint64_t step, ts_listed_unit *uni
                                                    "toolkit's cuobjdump and nvdisasm beside it.",
                                                    error);
     TS_EACH (line, unit->lines)
-        line->text = texts[(line->position - first) / step];
+        line->text = texts[(line->position - first) / unit->step];
     return NULL;
 }
 
@@ -147,8 +146,10 @@ static ts_error list_uneven_code(draft *unit, uint64_t centre, uint64_t radius,
     unit->last = all.count;
     choose_lines(unit, centre ? number_of(&all, centre) : 0, radius, listed);
     TS_EACH (line, listed->lines) {
-        line->text = all.items[line->position - 1].text;
-        line->position = all.items[line->position - 1].address;
+        const ts_instruction *each = &all.items[line->position - 1];
+        line->size = line->position < all.count ? each[1].address - each->address : 0;
+        line->text = each->text;
+        line->position = each->address;
     }
     return NULL;
 }
@@ -156,7 +157,7 @@ static ts_error list_uneven_code(draft *unit, uint64_t centre, uint64_t radius,
 static ts_error finish_unit(const ts_census *census, draft *unit, uint64_t centre, bool whole,
                             ts_listing *listing) {
     ts_listed_unit *listed = TS_PUSH(ts_scratch, listing->units);
-    *listed = (ts_listed_unit){unit->title};
+    *listed = (ts_listed_unit){unit->title, .step = unit->step};
     uint64_t radius = whole              ? UINT32_MAX
                       : centre           ? AROUND_LOCATION
                       : listing->is_code ? CODE_AROUND_THREADS
@@ -166,7 +167,7 @@ static ts_error finish_unit(const ts_census *census, draft *unit, uint64_t centr
     if (listing->is_code) {
         const ts_tile *tile = census->kernels.items->sample;
         choose_lines(unit, centre, radius, listed);
-        return fill_in_code(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), unit->step, listed);
+        return fill_in_code(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), listed);
     }
     ts_strings source = {0};
     listed->trouble = ts_source_lines(unit->title, &source);

@@ -8,13 +8,15 @@ typedef struct {
     const char *text;       // NULL when the source is missing.
     uint64_t here, waiting; // `waiting` are among `here`.
     uint64_t calling;       // In a function that was called from here.
-    bool has_focus, has_faulted, follows_gap;
+    bool has_focus, has_faulted;
+    uint32_t size; // Of an instruction, where that varies.
 } ts_listed_line;
 
 // A file, or a function.
 typedef struct {
     const char *title;
     ts_error trouble; // Why it has no text.
+    uint64_t step;    // Between neighbouring positions.
     TS_LIST(ts_listed_line) lines;
 } ts_listed_unit;
 

@@ -20,7 +20,8 @@ static void draw_unit(const ts_page *page, const ts_listed_unit *unit, bool is_c
     ts_table_heading(&table, is_code ? "address" : "line", true);
     ts_table_heading(&table, is_code ? ts_short_function(unit->title, 40) : unit->title, false);
     TS_EACH (line, unit->lines) {
-        if (line->follows_gap)
+        if (line > unit->lines.items &&
+            line[-1].position + (line[-1].size ?: unit->step) != line->position)
             for (int column = 0; column < 4; column++)
                 ts_table_cell(&table, column == 2 ? "⋮" : "", ts_dim);
         const char *margin = margin_of(line);

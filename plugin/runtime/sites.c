@@ -48,6 +48,10 @@ ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]
 
 // NOLINTEND(performance-no-int-to-ptr)
 
+int __ts_on_device(void) {
+    return tsrt_on_device();
+}
+
 void __ts_add_module(ts_module *module) {
     module->next = tilescope_emulator.modules;
     tilescope_emulator.modules = module;

@@ -33,7 +33,8 @@ def add_breakpoint(location: str) -> gdb.Breakpoint:
         unparsed, _ = gdb.decode_line(location)
     except gdb.error as error:
         unparsed = None
-        if not any(words in str(error) for words in ("not defined", "No source", "No line")):
+        lacks = ("not defined", "No source", "No line", "No symbol table")
+        if not any(words in str(error) for words in lacks):
             raise  # Anything else cannot be mended by loading more code.
     if unparsed:
         raise ValueError(f'"{unparsed}" is not part of a location. Use --where for a condition.')
