@@ -214,8 +214,9 @@ static PyObject *seat(PyObject *arguments) {
     X(attach)                                                                                      \
     X(runtime_stopped)                                                                             \
     X(seated)                                                                                      \
-    X(seat) X(query) X(settings) X(commands) X(run) X(complete) X(notify) X(should_stop)           \
-        X(is_gpu_code) X(family) X(decode) X(is_sticky)
+    X(seat)                                                                                        \
+    X(query) X(settings) X(commands) X(run) X(complete) X(notify) X(should_stop) X(is_gpu_code)    \
+        X(family) X(decode) X(is_sticky)
 
 #define DEFINE(name)                                                                               \
     static PyObject *enter_##name(PyObject *module, PyObject *arguments) {                         \

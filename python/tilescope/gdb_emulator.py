@@ -110,7 +110,9 @@ class Cpu:
                 gdb.parse_and_eval(change)
 
     def resume(self) -> None:
-        with gdb.with_parameter("scheduler-locking", "on"):
+        with contextlib.ExitStack() as undo:
+            if not hasattr(gdb, "cuda"):  # cuda-gdb cannot hold the host's other threads.
+                undo.enter_context(gdb.with_parameter("scheduler-locking", "on"))
             _run_quietly("continue")
 
     def step_over(self) -> None:
