@@ -45,7 +45,8 @@ typedef struct {
     bool is_shared;
     uint64_t address;     // Of the first byte in conflict. 0 for a barrier.
     uint64_t start, size; // Of the variable or allocation.
-    char variable[128];   // With its indices. Empty until a debugger finds a pointer's name.
+    char variable[128];   // With its indices. It may be empty.
+    bool wants_name;      // A debugger may find a better one.
     ts_hazard_side first, second;
 } ts_hazard;
 

@@ -30,7 +30,6 @@ typedef struct tsrt_area {
     tsrt_region region;
     size_t readable, writable; // Bytes from the start.
     bool is_shared, is_freed;
-    bool has_other_names; // The program declares dynamic shared memory in more than one way.
     // A shared variable's sizes and offset hold for this launch only.
     uint32_t shared_offset;
     uint64_t launch;
@@ -47,6 +46,9 @@ static inline tsrt_area **tsrt_recent_area(const void *caller, bool writes) {
     return &tsrt_recent_areas[((uintptr_t)caller / 4 + writes) % TSRT_RECENT_AREAS];
 }
 
+// The different ways in which the program declares dynamic shared memory. NULL past the last.
+enum { TSRT_DYNAMIC_ARRAYS = 5 };
+extern const struct __ts_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
 // Of all the shared variables, each with room to align it.
 size_t tsrt_static_shared_bytes(void);
 // Freed ones too, for as long as they are remembered.

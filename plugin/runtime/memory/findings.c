@@ -77,6 +77,20 @@ static void name_element(const struct __ts_variable *variable, size_t offset, ch
         snprintf(text + length, room - length, " (byte %zu)", offset);
 }
 
+// All such arrays are one memory, and the code does not say which name it used.
+static void name_dynamic_element(size_t offset, ts_hazard *hazard) {
+    char *text = hazard->variable;
+    hazard->wants_name = tsrt_dynamic_arrays[1];
+    if (tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS - 1])
+        return;
+    for (size_t index = 0; tsrt_dynamic_arrays[index]; index++) {
+        char name[sizeof hazard->variable];
+        name_element(tsrt_dynamic_arrays[index], offset, name, sizeof name);
+        size_t length = strlen(text);
+        snprintf(text + length, sizeof name - length, "%s%s", index ? " or " : "", name);
+    }
+}
+
 static void describe(const tsrt_finding *finding, ts_hazard *hazard) {
     *hazard = (ts_hazard){finding->kind, .count = hazard->count, .grid = finding->launch->grid,
                           .block = finding->launch->block};
@@ -89,9 +103,13 @@ static void describe(const tsrt_finding *finding, ts_hazard *hazard) {
     hazard->address = (uintptr_t)finding->address;
     hazard->start = (uintptr_t)area->region.start;
     hazard->size = area->readable;
-    if (area->region.variable && !area->has_other_names)
-        name_element(area->region.variable, hazard->address - hazard->start, hazard->variable,
-                     sizeof hazard->variable);
+    size_t offset = hazard->address - hazard->start;
+    if (area->region.start == __ts_dynamic_shared)
+        name_dynamic_element(offset, hazard);
+    else if (area->region.variable)
+        name_element(area->region.variable, offset, hazard->variable, sizeof hazard->variable);
+    else
+        hazard->wants_name = true;
 }
 
 static void print_new(void) {

@@ -18,6 +18,7 @@ enum { REMEMBERED = 1024 };
 static const size_t remembered_bytes_limit = (size_t)1 << 30;
 
 tsrt_area *tsrt_recent_areas[TSRT_RECENT_AREAS];
+const struct __ts_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
 
 static void *tree;
 static size_t allocated_bytes, static_shared_bytes;
@@ -164,16 +165,25 @@ size_t tsrt_static_shared_bytes(void) {
     return static_shared_bytes;
 }
 
+static void add_dynamic_array(const struct __ts_variable *variable) {
+    for (size_t index = 0; index < TSRT_DYNAMIC_ARRAYS; index++) {
+        const struct __ts_variable **known = &tsrt_dynamic_arrays[index];
+        *known = *known ? *known : variable;
+        if (!strcmp((*known)->name, variable->name) &&
+            (*known)->element_size == variable->element_size)
+            return;
+    }
+}
+
 void tsrt_add_variable(const struct __ts_variable *variable) {
     tsrt_region region = {(uint8_t *)variable->address, variable->size, TSRT_VARIABLE, variable};
     bool is_dynamic = region.start == __ts_dynamic_shared;
-    if (is_dynamic)
+    if (is_dynamic) {
         region.size = __ts_most_dynamic_shared;
-    tsrt_area *area = overlapping(region);
-    if (area && is_dynamic)
-        area->has_other_names |= strcmp(area->region.variable->name, variable->name) != 0 ||
-                                 area->region.variable->element_size != variable->element_size;
-    if (area || !(area = add(region)))
+        add_dynamic_array(variable);
+    }
+    tsrt_area *area = overlapping(region) ? NULL : add(region);
+    if (!area)
         return;
     area->is_shared = variable->space == __ts_shared;
     if (variable->space == __ts_constant)

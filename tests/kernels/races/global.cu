@@ -207,6 +207,13 @@ __global__ void unwritten_struct(int *out, bool mended) {
     out[0] = a.tag + b.tag + c.tag + far[1].value;
 }
 
+extern __shared__ char raw[];
+
+__global__ void two_names(int *out, bool mended) {
+    extern __shared__ int words[];
+    words[mended ? threadIdx.x : 3] = 1; // two_names 1 2
+}
+
 __global__ void two_barriers(int *out, bool mended) {
     if (mended ? blockIdx.x == 0 : threadIdx.x < 32)
         __syncthreads(); // two_barriers 1
@@ -273,6 +280,7 @@ int main(int argc, char **argv) {
         CASE(skipped_barrier, 1, 64),
         CASE(uneven_loop, 1, 32),
         CASE(same_value, 1, 64),
+        CASE(two_names, 1, 8, 32),
     };
     return run_cases(argc, argv, cases);
 }
