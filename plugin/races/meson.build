@@ -1,3 +1,5 @@
 core_sources += files(
+  'debugger.c',
   'races.c',
+  'words.c',
 )

@@ -5,7 +5,7 @@ __device__ int total, lock, ready, data[8];
 __device__ unsigned tickets;
 
 __global__ void across_tiles(int *out, bool mended) {
-    out[mended ? blockIdx.x : 5] = blockIdx.x; // across_tiles 1 2
+    out[mended ? blockIdx.x : 5] = blockIdx.x + 1; // across_tiles 1 2
 }
 
 // More tiles than are resident, so the first has long gone.
@@ -257,7 +257,7 @@ __global__ void same_value(int *out, bool mended) {
 
 int main(int argc, char **argv) {
     const Case cases[] = {
-        CASE(across_tiles, 2, 1),
+        CASE(across_tiles, 3, 1),
         CASE(far_tiles, 500, 1),
         CASE(within_tile, 1, 64),
         CASE(many_readers, 2, 64),
