@@ -73,8 +73,10 @@ static ts_error explain(const ts_child *child) {
         return "Tilescope does not load in cuda-gdb. Run `tilescope doctor` to see why.";
     ts_strings lines = ts_split(child->output, "\n");
     lines.count -= lines.count > 1 && strstr(lines.items[lines.count - 1], "no program to look at");
+    // A crash ends with the address for bug reports.
+    lines.count = ts_starts_with(child->failure, "crashed") ? 0 : lines.count;
     return ts_errorf(
-        "cuda-gdb %s%s. The dump may be cut short, or need a newer cuda-gdb.", child->failure,
+        "cuda-gdb %s%s. The dump may be damaged, or need a newer cuda-gdb.", child->failure,
         lines.count ? ts_format(": \"%s\"", ts_fit(lines.items[lines.count - 1], 200)) : "");
 }
 

@@ -181,7 +181,9 @@ static void read_origin(reader *job, json_object *report, ts_origin *origin) {
         origin->rank_from = text_of(job, item, "rank_from", true) ?: "report";
     origin->rank = count_of(job, item, "rank", INT32_MAX, true);
     origin->ranks = count_of(job, item, "ranks", INT32_MAX, true);
-    origin->host = text_of(job, item, "host", true);
+    // A dump may have been opened anywhere, so that host is not the rank's.
+    if (!json_object_get_boolean(member(job, item, "dump", json_type_boolean, true)))
+        origin->host = text_of(job, item, "host", true);
 }
 
 static ts_error read_report(json_object *report, ts_saved *saved) {

@@ -70,7 +70,7 @@ def faulted(report):
 def test_a_format_1_file_still_opens():
     job = merged(STORED)
     assert job["inputs"] == [
-        {"rank": 2, "rank_from": "PMI_RANK", "file": str(STORED), "host": "node07", "group": 0}
+        {"rank": 2, "rank_from": "PMI_RANK", "file": str(STORED), "host": None, "group": 0}
     ]
     assert [(root["function"], root["line"], root["count"]) for root in job["roots"]] == [
         ("data", 36, 64)
@@ -213,7 +213,7 @@ def unsteady_debugger(monkeypatch):
     script = Path("debugger").resolve()
     script.write_text(
         '#!/bin/bash\n[[ $* =~ cudacore\\ ([^ ]*) ]]\ncase $(readlink "${BASH_REMATCH[1]}") in\n'
-        "*/split_sync.core) echo last words; kill -ABRT $$ ;;\n"
+        "*/split_sync.core) kill -ABRT $$ ;;\n"
         "*/named_barrier.core) echo $$ >pid.new; mv pid.new pid; exec sleep 100 ;;\n"
         f'esac\nexec "{CUDA_GDB}" "$@"\n'
     )
@@ -224,7 +224,7 @@ def unsteady_debugger(monkeypatch):
 def test_a_debugger_that_aborts_or_hangs_costs_only_its_dump(unsteady_debugger):
     job = merged(linked("0.core", "split_sync"), linked("1.core", "data"), rank(2), status=1)
     assert job["verdict"] == "All 2 ranks are alike."
-    assert 'crashed (Aborted): "last words"' in job["failures"][0]["error"]
+    assert "crashed (Aborted)" in job["failures"][0]["error"]
     job = merged("--timeout", "1", linked("3.core", "named_barrier"), rank(2), status=1)
     assert "no answer in 1 s" in job["failures"][0]["error"] and len(job["inputs"]) == 1
     assert not Path("/proc", Path("pid").read_text().strip()).exists()
