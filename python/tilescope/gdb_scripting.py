@@ -130,6 +130,9 @@ class _TileFunction(gdb.Function):
 
 class ScriptingHost(Host):
     def register(self) -> None:
+        # In the C locale, which batch jobs often have, GDB would refuse any command with an accent.
+        if gdb.parameter("host-charset") == "auto" and gdb.host_charset() == "ANSI_X3.4-1968":
+            gdb.set_parameter("host-charset", "UTF-8")
         reports.around_commands = untraced
         _TileFunction("tile")
         _SettingsPrefix("set")

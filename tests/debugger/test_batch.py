@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import CUDA_GDB, Debugger, init_line, open_dump, unpacked
+from harness import CUDA_GDB, Debugger, emulated, init_line, open_dump, unpacked
 
 RING = "ring_sum_divergent"  # 8 tiles of 128 threads. The odd ones are inside helper().
 
@@ -217,12 +217,17 @@ def test_traced_commands_do_not_reach_the_views(dump):
     assert "is on" in debugger("show trace-commands")
 
 
-def test_nothing_prompts_pages_or_colours_without_a_terminal(tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_live", [False, True])
+def test_nothing_prompts_pages_or_colours_without_a_terminal(tmp_path, monkeypatch, is_live):
     monkeypatch.chdir(tmp_path)
     for name, value in {"TERM": "xterm-256color", "LINES": "5", "COLUMNS": "40"}.items():
         monkeypatch.setenv(name, value)
-    with Debugger() as debugger:
-        debugger(f"target cudacore {unpacked(RING)}")
+    with (
+        Debugger(emulated("ring_sum.cu"), executable="gdb") if is_live else open_dump(RING)
+    ) as debugger:
+        if is_live:
+            debugger("tbreak ring_sum.cu:11")
+            debugger("run 8 64")
         debugger("set confirm on")
         names = re.findall(r"(?m)^tile (\S+) --", debugger("help tile"))
         helps = "".join(debugger(f"help tile {name}") + "\n" for name in names)
@@ -231,3 +236,4 @@ def test_nothing_prompts_pages_or_colours_without_a_terminal(tmp_path, monkeypat
         for example in examples:
             output = debugger(example)
             assert not re.search(r"\x1b|<RET>|\(y or |\[y\]", output), example
+        debugger("set confirm off")

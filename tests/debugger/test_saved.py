@@ -19,8 +19,9 @@ def saved(debugger, path):
     return path.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
-def test_format_1_reads_back_whole(dump, tmp_path, newline):
+@pytest.mark.parametrize(("newline", "locale"), [(b"\n", "C"), (b"\r\n", "C.UTF-8")])
+def test_format_1_reads_back_whole(dump, tmp_path, monkeypatch, newline, locale):
+    monkeypatch.setenv("LC_ALL", locale)
     copy = tmp_path / "my bug é.tile"
     copy.write_bytes(FORMAT_1.read_bytes().replace(b"\n", newline))
     debugger = dump(RING)
@@ -109,10 +110,21 @@ def test_it_waits_for_the_program():
         assert "will be shown" in debugger(f"source {FORMAT_1}")
         stop = debugger("run 4 64")
         assert 'déjà "vu"\n$1 = 64\n' in stop and "1: 3 threads in tile 2" in stop
-        assert len(flagged(debugger)) == 22
+        assert debugger.column("--flagged t") == [0, 1, 2, 3, 5, 7]
         debugger("delete 2")
         ending = debugger("continue")
-        assert 'thread 5: sum -- "581"' in ending and "bad=0" in ending
+        assert 'tile 1 thread 5: sum -- "581"' in stop + ending and "bad=0" in ending
+
+
+def test_flags_of_a_finished_kernel_are_left_out(tmp_path):
+    with Debugger(emulated("ring_sum.cu"), executable="gdb") as debugger:
+        debugger("tile break ring_sum.cu:11 --tile 1 --thread 0")
+        debugger("break ring_sum.cu:36")
+        debugger("run 4 64")
+        debugger("tile flag --thread 3")
+        assert "--in-kernel work --tile 1 --thread 3\n" in saved(debugger, tmp_path / "during")
+        assert "main" in debugger("continue")
+        assert "tile flag" not in saved(debugger, tmp_path / "after")
 
 
 def test_breakpoints_keep_their_text_and_place(tmp_path):
