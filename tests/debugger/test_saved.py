@@ -129,20 +129,21 @@ def test_flags_of_a_finished_kernel_are_left_out(tmp_path):
 
 def test_breakpoints_keep_their_text_and_place(tmp_path):
     program, path, lines = emulated("ring_sum.cu"), tmp_path / "a b.tile", tmp_path / "it's.csv"
+    listing = "result = [(b.enabled, b.commands) for b in gdb.breakpoints() if b.visible]"
     commands = "silent\npython\nif True:\n    print('`\\\\` --json')\n\nend\n"
     with Debugger(program, executable="gdb") as debugger:
         debugger("tile break 16 --json --thread 1")
-        debugger.python(f"result = gdb.breakpoints()[0].commands = {commands!r}")
+        debugger.python(f"result = gdb.breakpoints()[-1].commands = {commands!r}")
         debugger("tile break 16 --thread 1")
         trace = f'trace --csv "{lines}" ring_sum.cu:23 "a\nb %d", t'
         debugger.python(f"import tilescope\nresult = tilescope.run({trace!r})")
         debugger("disable 3")
-        before = debugger.python("result = [(b.enabled, b.commands) for b in gdb.breakpoints()]")
+        before = debugger.python(listing)
         debugger(f'tile save "{path}"')
     assert path.read_text().count("ring_sum.cu':16\n") == 2 and r'"a\nb %d"' in path.read_text()
     lines.write_text("an earlier run")
     with Debugger(program, executable="gdb") as debugger:
         debugger(f"source {path}")
-        after = debugger.python("result = [(b.enabled, b.commands) for b in gdb.breakpoints()]")
+        after = debugger.python(listing)
         assert after == before and saved(debugger, tmp_path / "again") == path.read_text()
     assert lines.read_text() == "an earlier run"
