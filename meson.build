@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'],
 )
 
 compiler = meson.get_compiler('c')
@@ -26,6 +26,9 @@ libraries = [
   compiler.find_library('m'),
 ]
 
+# The program finds its parts beside itself, so this folder is laid out as the build folder is.
+private_folder = get_option('libdir') / 'tilescope'
+
 subdir('include')
 subdir('plugin')
 subdir('python')
@@ -33,4 +36,52 @@ if get_option('unit_tests')
   subdir('tests/unit')
 endif
 
-executable('tilescope', cli_sources, dependencies: [core, cli_libraries])
+program = executable(
+  'tilescope',
+  cli_sources,
+  c_args: '-DTILESCOPE_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [core, cli_libraries],
+  install: true,
+  install_dir: private_folder,
+)
+
+# A relative link, so that the installed tree can be moved.
+way_to_program = run_command(
+  ['realpath', '--canonicalize-missing', '--no-symlinks'],
+  ['--relative-to', get_option('prefix') / get_option('bindir')],
+  get_option('prefix') / private_folder / 'tilescope',
+  check: true,
+)
+install_symlink(
+  'tilescope',
+  install_dir: get_option('bindir'),
+  pointing_to: way_to_program.stdout().strip(),
+)
+install_subdir(
+  meson.current_build_dir() / 'python',
+  install_dir: private_folder,
+  exclude_directories: ['__pycache__', 'tilescope/__pycache__', 'tilescope/_core.abi3.so.p'],
+)
+
+custom_target(
+  output: 'tilescope.1',
+  input: ['scripts/manual.py', 'docs/tilescope.1.in'],
+  command: [find_program('python3'), '@INPUT@', program, '@OUTPUT@'],
+  install: true,
+  install_dir: get_option('mandir') / 'man1',
+)
+install_data(
+  'scripts/completion/tilescope.bash',
+  rename: 'tilescope',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)
+install_data(
+  'scripts/completion/tilescope.zsh',
+  rename: '_tilescope',
+  install_dir: get_option('datadir') / 'zsh/site-functions',
+)
+
+manual_folder = get_option('datadir') / 'doc/tilescope'
+install_data('README.md', install_dir: manual_folder)
+install_subdir('docs', install_dir: manual_folder, exclude_files: 'tilescope.1.in')
+install_subdir('examples', install_dir: manual_folder, exclude_files: '.clang-format')

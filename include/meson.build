@@ -5,3 +5,4 @@ custom_target(
   command: ['ln', '-sfnr', meson.current_source_dir() / 'cuda', '@OUTPUT@'],
   build_by_default: true,
 )
+install_subdir('cuda', install_dir: private_folder / 'include')

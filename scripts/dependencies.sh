@@ -27,6 +27,11 @@ need_packages() {
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+need_build_packages() {
+    need_packages gcc libc6-dev meson pkg-config python3-dev libelf-dev libutf8proc-dev libstb-dev \
+        liblz4-dev libzstd-dev libedit-dev libjson-c-dev g++ xz-utils
+}
+
 # from_conda_forge FOLDER SPEC...: makes an environment in $tools/FOLDER.
 from_conda_forge() {
     local prefix=$tools/$1 installer
@@ -76,4 +81,11 @@ need_cuda_headers() {
         CUDA_INCLUDE=$tools/cuda-headers-13.0/targets/x86_64-linux/include
     fi
     export CUDA_INCLUDE
+}
+
+# Sets OLD_HOST, which has glibc 2.28, the libelf of its day, and debuggers and a g++ that run on it.
+need_old_host() {
+    from_conda_forge old-host sysroot_linux-64=2.28 elfutils=0.176 libedit bash \
+        gxx_impl_linux-64=12 'cuda-gdb=13.1.115=py311*' cuda-nvdisasm cuda-cuobjdump
+    export OLD_HOST=$tools/old-host
 }

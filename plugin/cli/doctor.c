@@ -4,18 +4,16 @@
 #include "report/doctor.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #define USAGE "Usage: tilescope doctor [--json] [PROGRAM]"
 
-static ts_page standard_output(ts_text *text) {
-    struct winsize size = {0};
-    bool is_terminal = !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    bool wants_colour = !*(getenv("NO_COLOR") ?: "") && !ts_equal(getenv("TERM"), "dumb");
-    return (ts_page){text, size.ws_col ?: SIZE_MAX, SIZE_MAX, is_terminal && wants_colour};
-}
+static const char HELP[] = USAGE
+    "\n"
+    "Say why GPU debugging will not work, here or with PROGRAM, and how to mend it.\n"
+    "\n"
+    "  --json  Print one JSON object on one line.\n"
+    "\n"
+    "Exit status: 0 if no check failed, 1 if one did, 2 for a bad argument.";
 
 static void print_checks(const ts_checks *checks, bool as_json) {
     ts_text text = {0};
@@ -28,7 +26,7 @@ static void print_checks(const ts_checks *checks, bool as_json) {
         ts_json_close(&json, '}');
         ts_add(&text, "\n");
     } else {
-        ts_page page = standard_output(&text);
+        ts_page page = ts_standard_output(&text);
         ts_doctor_text(&page, checks);
     }
     fputs(ts_string(&text), stdout);
@@ -47,7 +45,7 @@ ts_error ts_run_doctor(char **words, bool *has_failure) {
         } else if (ts_equal(*words, "--json")) {
             as_json = true;
         } else if (ts_equal(*words, "--help") || ts_equal(*words, "-h")) {
-            puts(USAGE);
+            puts(HELP);
             return NULL;
         } else {
             return ts_errorf("There is no option %s. " USAGE, ts_excerpt(*words));
