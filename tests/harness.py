@@ -7,6 +7,7 @@ import os
 import re
 import select
 import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -128,6 +129,27 @@ class Debugger:
         output = self.read()
         print(f"> {command[:200]}\n{output[:1500]}")  # pytest shows this when a test fails.
         return output
+
+    def interrupted(self, command, seconds):
+        """Runs a command, and presses Ctrl-C after a while, which may be too late."""
+        self.process.stdin.write(f"{command}\n".encode())
+        self.process.stdin.flush()
+        time.sleep(seconds)
+        self.process.send_signal(signal.SIGINT)
+        # Ctrl-C can swallow the next line too, so this asks until it gets an answer.
+        output = b""
+        for attempt in range(10 * self.timeout):
+            self.process.stdin.write(f"echo <awake {attempt}>\\n\n".encode())
+            self.process.stdin.flush()
+            while select.select([self.process.stdout], [], [], 0.1)[0]:
+                chunk = os.read(self.process.stdout.fileno(), 65000)
+                assert chunk, f"the debugger died after:\n{output[-3000:].decode('latin-1')}"
+                output += chunk
+                if f"<awake {attempt}>\n".encode() in output:
+                    print(f"> {command} ^C\n{output[:1500].decode('latin-1')}")
+                    assert b"internal-error" not in output
+                    return output.decode()
+        raise AssertionError(f"the debugger hung in {command}")
 
     def python(self, code):
         """Runs Python in the debugger, and returns what it assigns to `result`."""

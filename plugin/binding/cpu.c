@@ -76,6 +76,14 @@ static bool was_interrupted(void) {
     return is_true("was_interrupted");
 }
 
+static const char *stop_signal(void) {
+    TS_QUESTION(question);
+    const char *name = NULL;
+    if (!ts_ask(&question, "stop_signal", "()") && !ts_from_str(question.answer, (void *)&name))
+        PyErr_Clear();
+    return name;
+}
+
 static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into) {
     TS_ASK("instructions", "(KK)", start, end);
     *into = (ts_instructions){0};
@@ -99,5 +107,6 @@ const emu_cpu_ops ts_python_cpu = {
     .resume = resume,
     .step_over = step_over,
     .was_interrupted = was_interrupted,
+    .stop_signal = stop_signal,
     .instructions = instructions,
 };

@@ -86,7 +86,8 @@ ts_fiber *tsrt_next_in_warp(ts_resident *tile, uint32_t warp);
 const ts_armed_site *tsrt_armed_at(uint64_t site);
 // Those of these lanes, all at one site, that hit a breakpoint there.
 uint32_t tsrt_hitting_lanes(const ts_resident *tile, uint32_t warp, uint32_t lanes);
-// Records the next hit among the gathered threads, and returns the one to show. NULL after the last.
+// Records the next hit among the gathered threads, and returns the one to show. NULL after the
+// last.
 ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *favourite);
 void tsrt_record_hit(ts_resident *tile, const ts_mask *threads);
 // Whether the debugger waits for this thread in particular: in `next`, `finish` and the like.
@@ -103,6 +104,7 @@ ts_fiber *tsrt_next_on_journey(int32_t *budget, ts_stop_reason *reason);
 
 // The stop happens when the scheduler next has the CPU.
 void tsrt_request_stop(ts_stop_reason reason, ts_fiber *subject);
+void tsrt_cancel_stop(void);
 // Why the scheduler last gave the CPU back to the host.
 typedef enum { TSRT_INTERRUPTED, TSRT_LAUNCH_ENDED, TSRT_WAITING, TSRT_STALLED } tsrt_outcome;
 extern tsrt_outcome tsrt_last_outcome;

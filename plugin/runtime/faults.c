@@ -82,6 +82,8 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
                   : number == SIGFPE ? "an integer division by zero, or one that overflows"
                                      : "an illegal instruction",
                   is_access ? "memory access" : NULL, (uint64_t)cause->si_addr);
+    // A debugger has stopped for the signal itself.
+    tsrt_cancel_stop();
     registers[REG_RIP] = (greg_t)tsrt_enter_scheduler;
 }
 

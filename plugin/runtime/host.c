@@ -59,16 +59,19 @@ static uint64_t milliseconds(void) {
 
 void tsrt_wait_in_vain(void (*let_others_in)(void)) {
     static uint64_t since;
+    static bool is_alone;
     let_others_in();
     if (tsrt_last_outcome != TSRT_STALLED)
         return;
+    // A thread that has just ended may have written what the device waits for, so it runs again.
+    bool was_alone = is_alone;
+    is_alone = !has_other_threads();
     if (!stalls++) {
         since = milliseconds();
         return;
     }
     bool is_frozen = anything_frozen();
-    if (!is_frozen && has_other_threads() &&
-        milliseconds() - since < MILLISECONDS_FOR_OTHER_THREADS) {
+    if (!is_frozen && !was_alone && milliseconds() - since < MILLISECONDS_FOR_OTHER_THREADS) {
         usleep(1000);
         return;
     }

@@ -1,5 +1,5 @@
-// Decides who has the CPU next. It keeps nothing on its stack: at a stop, the debugger hands the CPU
-// to a thread, and the scheduler is later entered afresh.
+// Decides who has the CPU next. It keeps nothing on its stack: at a stop, the debugger hands the
+// CPU to a thread, and the scheduler is later entered afresh.
 #include "runtime/device.h"
 
 // Turns of every resident tile with nothing but polling, before the host gets its chance.
@@ -40,6 +40,10 @@ void tsrt_request_stop(ts_stop_reason reason, ts_fiber *subject) {
         return;
     pending.reason = reason;
     pending.subject = subject;
+}
+
+void tsrt_cancel_stop(void) {
+    pending.reason = TS_STOP_NONE;
 }
 
 void tsrt_stop_for_race(void) {
@@ -118,8 +122,10 @@ static void notice_stop(ts_fiber *fiber, int why) {
     rota.still_turns = rota.idle_turns = 0;
     favourite = fiber;
     stepped = fiber && (why == TSRT_EXITED || tsrt_is_being_stepped(fiber, why)) ? fiber : NULL;
-    if (fiber && !rota.is_delivering)
+    if (fiber) {
+        rota.is_delivering &= rota.slot == fiber->tile->slot && !stepped;
         rota.slot = fiber->tile->slot;
+    }
     TSRT_EACH_TILE (tile) {
         tile->stepping = (ts_mask){0};
         tile->cursor = tile->passes = 0;
@@ -164,7 +170,8 @@ static bool is_at_breakpoint(const ts_fiber *fiber) {
     return *(const uint8_t *)tsrt_pc(fiber) == 0xcc; // NOLINT(performance-no-int-to-ptr)
 }
 
-// The user's breakpoints are for lockstep to find. Any other, such as a dprintf, is simply run into.
+// The user's breakpoints are for lockstep to find. Any other, such as a dprintf, is simply run
+// into.
 static bool must_run_into(ts_fiber *fiber) {
     if (!is_at_breakpoint(fiber) || fiber->encounter || device->journey.tile)
         return false;
@@ -223,8 +230,8 @@ static const ts_context *run_tiles(void) {
         if (fiber)
             return begin_turn(fiber, 1, INTO_SITE);
         // A tile keeps its turn across hits, so that `continue` stays with it.
-        bool has_had_enough = rota.is_delivering &&
-                              (++rota.hits >= HITS_PER_TURN || rota.activity == TSRT_POLLING);
+        bool has_had_enough =
+            rota.is_delivering && (++rota.hits >= HITS_PER_TURN || rota.activity == TSRT_POLLING);
         rota.is_delivering = false;
         if (tile->launch && !has_had_enough) {
             if ((fiber = tsrt_next_in_tile(tile, &budget, &rota.activity)))

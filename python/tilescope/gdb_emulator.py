@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import struct
 
 import gdb
@@ -63,21 +62,24 @@ def _run_quietly(command: str) -> None:
 
 
 class Cpu:
-    _was_interrupted = False
+    _signal: str | None = None
 
     def notice_stop(self, event: gdb.StopEvent) -> None:
-        self._was_interrupted = getattr(event, "stop_signal", "") in ("SIGINT", "SIGSTOP", "0")
+        self._signal = getattr(event, "stop_signal", None)
 
     def was_interrupted(self) -> bool:
-        return self._was_interrupted
+        return self._signal in ("SIGINT", "SIGSTOP", "0")
+
+    def stop_signal(self) -> str | None:
+        return self._signal
 
     def is_emulated(self) -> bool:
         return is_emulated()
 
     def symbol(self, name: str) -> int | None:
-        with contextlib.suppress(gdb.error):
-            found = re.search(r"0x\w+", gdb.execute(f"info address {name}", to_string=True))
-            return int(found[0], 16) if found else None
+        # A command that fails here would give the prompt back while the program runs.
+        with contextlib.suppress(gdb.error), gdb.with_parameter("language", "c"):
+            return int(gdb.parse_and_eval(f"(unsigned long)&'{name}'"))
         return None
 
     def read_memory(self, address: int, size: int) -> bytes:

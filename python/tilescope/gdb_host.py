@@ -193,7 +193,10 @@ class Host(Cpu):
 
     def check(self, slot: Slot, level: int, expression: str) -> None:
         self._borrow().visit(slot, level)
-        gdb.execute(f"whatis ({expression})", to_string=True)
+        if gdb_running.is_deciding:  # A failed command would give the prompt back in mid-run.
+            gdb.parse_and_eval(f"sizeof({expression})")
+        else:
+            gdb.execute(f"whatis ({expression})", to_string=True)
 
     def evaluate(self, slot: Slot, level: int, expression: str) -> tuple[int, bytes | str]:
         self._borrow().visit(slot, level)

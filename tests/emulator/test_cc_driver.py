@@ -74,7 +74,9 @@ def test_everyday_flags(project):
 def test_separate_files_share_device_code(project):
     project.write("data.cu", "__device__ int base = 40;\n__device__ int more() { return 1; }\n")
     project.write("kernel.cu", "extern __device__ int base;\n__device__ int more();\n" + LAUNCHER)
-    project.write("main.cpp", 'extern "C" int one(void);\n' + CALLER.replace("*out)", "*out+one())"))
+    project.write(
+        "main.cpp", 'extern "C" int one(void);\n' + CALLER.replace("*out)", "*out+one())")
+    )
     project.write("one.c", "int one(void) { int class = 1; return class; }\n")
     project.cc("-dc", "--races", "-DVALUE=base+more()", "data.cu", "kernel.cu")
     project.cc("-dlink", "data.o", "kernel.o", "-o", "link.o")
@@ -105,7 +107,9 @@ def test_source_as_people_save_it(project, compiler):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
     name = 'my "café"/a b.cu'
-    text = "\ufeff// é\n#ifdef __CUDA_ARCH__\n#define VALUE \\\n 7\n#else\n#define VALUE 0\n#endif\n"
+    text = (
+        "\ufeff// é\n#ifdef __CUDA_ARCH__\n#define VALUE \\\n 7\n#else\n#define VALUE 0\n#endif\n"
+    )
     project.write(name, (text + WHOLE).replace("\n", "\r\n"))
     project.cc("-ccbin", compiler, name, "-o", "a b")
     assert project.run("./a b") == "7"

@@ -24,6 +24,8 @@ typedef struct {
     ts_error (*step_over)(void);
     // Whether the latest stop was for Ctrl-C.
     bool (*was_interrupted)(void);
+    // The signal that caused it, such as "SIGFPE", or NULL.
+    const char *(*stop_signal)(void);
     ts_error (*instructions)(uint64_t start, uint64_t end, ts_instructions *instructions);
 } emu_cpu_ops;
 

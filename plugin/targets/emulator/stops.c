@@ -5,6 +5,7 @@
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/code.h"
 #include "targets/emulator/seat.h"
+#include "targets/emulator/troubles.h"
 
 #include <string.h>
 
@@ -143,6 +144,8 @@ static ts_error handle_stop(void) {
     TS_TRY(emu_connect());
     ts_stop_reason reason = is_at_runtime_stop() ? emu_state.stop : TS_STOP_NONE;
     bool must_settle;
+    if (emu_note_signal())
+        reason = TS_STOP_FAULT;
     TS_TRY(is_unsettled(&must_settle));
     // A user who goes into the runtime an instruction at a time is left alone.
     must_settle &= emu_cpu->was_interrupted();

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+
 static bool wait_alike(const ts_fiber *a, const ts_fiber *b) {
     return a->blockage == b->blockage && a->expected == b->expected &&
            a->context.general[TS_RIP] == b->context.general[TS_RIP] &&
@@ -47,8 +49,28 @@ ts_spin emu_spin_at(uint64_t pc) {
     return (ts_spin){0};
 }
 
+// The debugger sees a signal before the runtime does.
+static ts_emulated_fault signalled;
+
+bool emu_note_signal(void) {
+    static const char *const names[][2] = {
+        {"SIGSEGV", "an illegal address"},
+        {"SIGBUS", "an illegal address"},
+        {"SIGFPE", "an integer division by zero, or one that overflows"},
+        {"SIGILL", "an illegal instruction"}};
+    const char *signal = emu_cpu->stop_signal();
+    signalled.fiber = NULL;
+    for (size_t index = 0; index < TS_COUNT(names); index++)
+        if (ts_equal(signal, names[index][0]) && emu_state.current != &emu_address->host &&
+            emu_cpu->selected_thread() == emu_state.thread_id) {
+            signalled.fiber = emu_state.current;
+            snprintf(signalled.name, sizeof signalled.name, "%s", names[index][1]);
+        }
+    return signalled.fiber;
+}
+
 ts_error emu_faults(ts_faults *faults) {
-    const ts_emulated_fault *raw = &emu_state.fault;
+    const ts_emulated_fault *raw = emu_state.fault.fiber ? &emu_state.fault : &signalled;
     ts_fault fault = {.is_guilt_certain = true};
     uint32_t thread;
     *faults = (ts_faults){0};
