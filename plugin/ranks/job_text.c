@@ -100,6 +100,8 @@ void ts_job_text(const ts_page *page, const ts_job *job) {
         draw_groups(page, job);
         if (job->roots.count)
             draw_stacks(page, job);
+    } else if (job->failures.count || job->inputs.items->saved.origin.ranks > 1) {
+        ts_addf(page->text, "In %s:\n", ranks_text(page, &job->groups.items->ranks));
     }
     draw_findings(page, job);
     ts_add(page->text, job->inputs.count > 1 && job->notes.count ? "\n" : "");

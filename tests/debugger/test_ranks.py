@@ -133,6 +133,10 @@ def test_missing_and_repeated_ranks_are_noted():
     assert "Several files claim rank 2" in job["notes"][0]
 
 
+def test_the_only_report_of_a_job_says_whose_it_is():
+    assert run(rank(4, faulted, ranks=8)).stdout.startswith("In rank 4:\n")
+
+
 def test_a_reformatted_or_extended_report_reads_the_same():
     report = json.loads(rank(1).read_text())
     text = json.dumps({**report, "later": {"key": [1]}}, indent=2, sort_keys=True)

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import CUDA_GDB, Debugger, init_line, open_dump, unpacked
+from harness import CUDA_GDB, Debugger, at, emulated, init_line, open_dump, unpacked
 
 
 def data_of(page):
@@ -153,3 +153,21 @@ def test_no_part_of_a_csv_cell_begins_a_formula(ring, tmp_path):
         cells = next(csv.reader([heading], delimiter=separator))
         assert len(cells) > 2 and not any(re.match(r'[ "]*[=+@-]', cell) for cell in cells)
     assert row.split(",")[2:4] == ["-1", "1"]
+
+
+def test_on_the_emulator_with_the_focus_anywhere():
+    with Debugger("--args", emulated("ring_sum.cu"), 2, 64, executable="gdb") as debugger:
+        for command in ("set environment PMI_RANK 5", "break main", "run"):
+            debugger(command)
+        idle = debugger.json("report")
+        assert idle["roots"] == [] and "No kernel is running" in idle["notes"][0]
+        assert (idle["origin"]["rank"], idle["origin"]["dump"]) == (5, False)
+        debugger(f"tile break {at('ring_sum.cu', 'LOOP')} --tile 1")
+        debugger("continue")
+        report = debugger.json("report gid, s[t]")
+        assert report["roots"] == debugger.json("stacks")["roots"]
+        rows = report["tables"][0]["rows"]
+        assert [row["values"] for row in rows] == [[gid, gid / 2] for gid in range(64, 128)]
+        assert report["arrays"][0]["values"][:64] == [gid / 2 for gid in range(64, 128)]
+        debugger("tile focus host")
+        assert debugger.json("report")["tables"][0]["title"] == "Autos"
