@@ -21,16 +21,15 @@ static ts_error gather(const ts_call *call, ts_report *report) {
     return ts_gather_values(call, report);
 }
 
+// So does one that has not begun to use its GPU. Any other blindness is no sign of idleness.
 static ts_error look_and_gather(const ts_call *call, ts_report *report) {
-    ts_host_state state;
+    static const char UNUSED[] = "The program is not using a GPU yet.";
     ts_error blind = ts_look();
-    TS_TRY(ts_host->state(&state));
     if (!blind)
         return gather(call, report);
-    if (!state.has_program || state.is_running || state.has_devices || state.is_dump ||
-        blind == ts_interrupted)
+    if (report->origin.is_dump || !ts_starts_with(blind, UNUSED))
         return blind;
-    *TS_PUSH(ts_scratch, report->triage.notes) = blind;
+    *TS_PUSH(ts_scratch, report->triage.notes) = UNUSED;
     return NULL;
 }
 

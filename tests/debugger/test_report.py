@@ -171,3 +171,10 @@ def test_on_the_emulator_with_the_focus_anywhere():
         assert report["arrays"][0]["values"][:64] == [gid / 2 for gid in range(64, 128)]
         debugger("tile focus host")
         assert debugger.json("report")["tables"][0]["title"] == "Autos"
+
+
+def test_a_program_that_has_not_started_cuda_is_idle():
+    with Debugger("/bin/true", executable="gdb") as debugger:
+        debugger("starti")
+        report = debugger.json("report")
+        assert (report["roots"], report["notes"]) == ([], ["The program is not using a GPU yet."])
