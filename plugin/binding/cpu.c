@@ -64,6 +64,11 @@ static ts_error set_registers(const ts_context *context) {
     return NULL;
 }
 
+static void excuse(uint64_t pc) {
+    TS_QUESTION(question);
+    ts_ask(&question, "excuse", "(K)", pc);
+}
+
 static ts_error resume(void) {
     return perform("resume");
 }
@@ -104,6 +109,7 @@ const emu_cpu_ops ts_python_cpu = {
     .select_thread = select_thread,
     .get_registers = get_registers,
     .set_registers = set_registers,
+    .excuse = excuse,
     .resume = resume,
     .step_over = step_over,
     .was_interrupted = was_interrupted,

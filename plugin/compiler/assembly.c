@@ -132,6 +132,13 @@ static void announce_variables(pass *job, const char *const *lines, size_t count
     }
 }
 
+// g++ keeps the lines of what it inlines from the CUDA headers, and a step would stop at each.
+static bool is_inlined_from_headers(const pass *job, const progress *function, const char *line) {
+    uint32_t file = ts_is_directive(line, ".loc") ? ts_read_location(line).file : UINT32_MAX;
+    return file != function->position.file && file < job->files.count &&
+           strstr(job->files.items[file].quoted ?: "", "/include/cuda/");
+}
+
 static void pass_device_function(pass *job, const char *const *lines, size_t count) {
     progress function = {.is_kernel = job->is_kernel_next};
     size_t first_site = job->sites.count, body = end_of_prologue(lines, count);
@@ -141,6 +148,8 @@ static void pass_device_function(pass *job, const char *const *lines, size_t cou
         const char *line = lines[index];
         if (index == body)
             announce_variables(job, lines, count);
+        if (index > body && is_inlined_from_headers(job, &function, line))
+            continue;
         if (ts_is_directive(line, ".loc")) {
             pass_location(job, &function, line, index == body);
         } else if (ts_is_instruction(line)) {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,7 +18,7 @@ static uint32_t stalls; // In a row, with no progress between.
 
 static void enter_device(void) {
     static __thread int32_t thread_id;
-    device->thread_id = thread_id = thread_id ?: gettid();
+    device->thread_id = thread_id = thread_id ?: (int32_t)syscall(SYS_gettid);
     device->is_running = true;
     // A debugger can hand the CPU back to the host at any time.
     for (tsrt_last_outcome = TSRT_INTERRUPTED; tsrt_last_outcome == TSRT_INTERRUPTED;)

@@ -63,6 +63,7 @@ def _run_quietly(command: str) -> None:
 
 class Cpu:
     _signal: str | None = None
+    _excused: tuple[tuple[gdb.Breakpoint, int], ...] = ()
 
     def notice_stop(self, event: gdb.StopEvent) -> None:
         self._signal = getattr(event, "stop_signal", None)
@@ -111,11 +112,24 @@ class Cpu:
             for change in [*changes, "$orig_rax = -1"]:
                 gdb.parse_and_eval(change)
 
+    def excuse(self, pc: int) -> None:
+        for each, hits in self._excused:
+            if each.is_valid() and each.hit_count == hits:
+                each.ignore_count = max(each.ignore_count - 1, 0)
+        self._excused = tuple(
+            (each, each.hit_count)
+            for each in gdb.breakpoints()
+            if each.enabled and any(place.address == pc for place in each.locations) and pc
+        )
+        for each, _ in self._excused:
+            each.ignore_count += 1
+
     def resume(self) -> None:
-        with contextlib.ExitStack() as undo:
-            if not hasattr(gdb, "cuda"):  # cuda-gdb cannot hold the host's other threads.
-                undo.enter_context(gdb.with_parameter("scheduler-locking", "on"))
+        # cuda-gdb cannot hold the host's other threads.
+        if hasattr(gdb, "cuda") or len(gdb.selected_inferior().threads()) == 1:
             _run_quietly("continue")
+        else:
+            _run_quietly("with scheduler-locking on -- continue")
 
     def step_over(self) -> None:
         _run_quietly("next")

@@ -71,7 +71,7 @@ def test_stepping_moves_no_other_tile(gdb):
 def test_a_step_leaves_a_breakpoint_that_a_tile_run_came_to(gdb):
     debugger = gdb("ring_sum.cu", f"break {ring('LOOP')}", "run 2 64")
     debugger(f"tile run-to --tile 1 {ring('LOOP')}")
-    assert debugger.json("watch sum")["by_debugger"] == 0
+    assert debugger.json("watch sum")["by_debugger"] == [0]
     debugger("next")
     assert where(debugger) == (1, 0, 17)
 

@@ -61,10 +61,10 @@ bool tsrt_give_callback_time(void) {
         return false;
     uint64_t number = awaited = begun;
     struct timespec limit;
-    clock_gettime(CLOCK_MONOTONIC, &limit);
+    clock_gettime(CLOCK_REALTIME, &limit);
     limit.tv_sec++;
     while (!is_server && ended < number &&
-           !pthread_cond_clockwait(&change, &tsrt_api_lock, CLOCK_MONOTONIC, &limit)) {
+           !pthread_cond_timedwait(&change, &tsrt_api_lock, &limit)) {
     }
     if (ended < number)
         abandoned = number;

@@ -122,14 +122,20 @@ typedef struct {
     void *context;
 } walk;
 
-static void visit_node(const void *node, VISIT when, void *closure) {
-    const walk *it = closure;
+// glibc 2.28 has no twalk_r.
+static walk current_walk;
+
+static void visit_node(const void *node, VISIT when, int depth) {
+    (void)depth;
     if (when == postorder || when == leaf)
-        it->visit(*(tsrt_area *const *)node, it->context);
+        current_walk.visit(*(tsrt_area *const *)node, current_walk.context);
 }
 
 void tsrt_each_area(void (*visit)(tsrt_area *area, void *context), void *context) {
-    twalk_r(tree, visit_node, &(walk){visit, context});
+    walk outer = current_walk;
+    current_walk = (walk){visit, context};
+    twalk(tree, visit_node);
+    current_walk = outer;
 }
 
 static void chain_allocation(tsrt_area *area, void *first) {

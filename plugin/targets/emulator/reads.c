@@ -36,7 +36,9 @@ bool emu_locate_register(const char *name, ts_location *location) {
     while (emu_register_names[found.number] &&
            !ts_equal(emu_register_names[found.number], name + 1))
         found.number++;
-    *location = (ts_location){.recipe = ts_copy(ts_scratch, &found, sizeof found)};
+    // The debugger may show a thread just past a breakpoint.
+    *location = (ts_location){.host_misreads = found.number == TS_RIP,
+                              .recipe = ts_copy(ts_scratch, &found, sizeof found)};
     return emu_register_names[found.number];
 }
 

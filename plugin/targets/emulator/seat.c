@@ -129,6 +129,16 @@ static ts_error load(const ts_fiber *address, ts_fiber *fiber) {
     return emu_cpu->set_registers(&fiber->context);
 }
 
+// A host that stopped at a breakpoint must not hit it again when it gets the CPU back.
+static ts_error excuse_host(void) {
+    uint64_t pc;
+    if (emu_state.is_running)
+        return NULL;
+    TS_TRY(emu_read(&emu_address->host.context.general[TS_RIP], &pc, sizeof pc));
+    emu_cpu->excuse(emu_state.current == &emu_address->host && pc == stop_pc ? 0 : pc);
+    return NULL;
+}
+
 ts_error emu_seat(const ts_fiber *wanted) {
     int thread = cpu_thread();
     if (thread != emu_cpu->selected_thread())
@@ -146,6 +156,7 @@ ts_error emu_seat(const ts_fiber *wanted) {
     emu_state.attention = true;
     emu_state.current = (ts_fiber *)wanted;
     TS_TRY(emu_write(emu_address, &emu_state, offsetof(ts_emulator, stacks)));
+    TS_TRY(excuse_host());
     return thread == emu_state.thread_id ? NULL : EMU_SET(thread_id, thread);
 }
 

@@ -74,10 +74,10 @@ static const ts_fiber *fitting_thread(void) {
 
 static ts_error mark_stop(void) {
     ts_fiber seated = {0};
-    if (emu_state.current && emu_state.current != &emu_address->host) {
+    if (emu_state.current && emu_state.current != &emu_address->host)
         last_focus = emu_state.current;
+    if (emu_state.current)
         TS_TRY(emu_read_fiber(emu_state.current, &seated));
-    }
     emu_note_stop_pc(seated.context.general[TS_RIP]);
     TS_TRY(EMU_SET(has_stopped, true));
     return EMU_SET(attention, true);
