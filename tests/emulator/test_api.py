@@ -1,0 +1,49 @@
+"""The emulator's runtime API."""
+
+import re
+import subprocess
+
+import pytest
+
+from api_cases import cases_of, passed
+from harness import BUILD, line_of
+
+
+@pytest.mark.parametrize(("name", "case"), cases_of("memory", "streams", "launches", "graphs"))
+def test_the_api_behaves_as_cudas(name, case):
+    passed(name, case)
+
+
+@pytest.mark.parametrize("flags", [(), ("-ccbin", "g++")])
+def test_a_kernels_output_appears_when_the_host_waits(flags):
+    output = passed("launches", "output_appears_when_the_host_waits", *flags).stdout
+    assert output == "launched\nthread 0 of two\nthread 1 of two\nplain\nwaited\nok\n"
+
+
+def test_a_failed_assertion_prints_cudas_message():
+    assert passed("launches", "a_fault_lasts_until_a_reset").stderr == (
+        f"launches.cu:{line_of('api/launches.cu', 'INSIST')}: void insist(int): block: [0,0,0], "
+        "thread: [0,3,0] Assertion `threadIdx.y != value` failed.\n"
+    )
+
+
+def test_the_clock_reads_the_same_in_every_run():
+    first, second = (passed("launches", "a_loop_on_the_clock_ends").stdout for _ in range(2))
+    assert first == second and int(first.split()[0]) > 1000000
+
+
+def build(folder, name, text):
+    (folder / name).write_text(text)
+    command = [BUILD / "tilescope", "cc", name, "-o", "program"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=60)
+
+
+def test_a_c_file_can_use_the_api(tmp_path):
+    text = "#include <cuda_runtime.h>\nint main() { return cudaSetDevice(make_int2(0, 1).y); }"
+    assert build(tmp_path, "plain.c", text).returncode == 0
+    assert subprocess.run(tmp_path / "program", timeout=60).returncode == 101
+
+
+def test_what_is_missing_is_refused_by_name(tmp_path):
+    errors = build(tmp_path, "shared.cu", "int x;\ncudaIpcMemHandle_t handle;").stderr
+    assert re.search(r"shared.cu:2:.*cudaIpcMemHandle_t.*sharing between processes", errors)
