@@ -12,6 +12,11 @@
 extern "C" {
 #endif
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+// One file that asks for it decides for the whole program.
+char __ts_per_thread_default_stream __attribute__((weak)); // NOLINT(misc-definitions-in-headers)
+#endif
+
 cudaError_t cudaGetLastError(void);
 cudaError_t cudaPeekAtLastError(void);
 const char *cudaGetErrorName(cudaError_t error);

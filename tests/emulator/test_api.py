@@ -14,6 +14,10 @@ def test_the_api_behaves_as_cudas(name, case):
     passed(name, case)
 
 
+def test_the_default_stream_can_be_each_threads_own():
+    passed("streams", "the_legacy_stream_waits_for_blocking_streams", "--default-stream=per-thread")
+
+
 @pytest.mark.parametrize("flags", [(), ("-ccbin", "g++")])
 def test_a_kernels_output_appears_when_the_host_waits(flags):
     output = passed("launches", "output_appears_when_the_host_waits", *flags).stdout

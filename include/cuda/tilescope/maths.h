@@ -71,6 +71,9 @@ double max(double x, float y) __asm__("__ts_max_double_float");
         *sine = sine_of(x);                                                                        \
         *cosine = cosine_of(x);                                                                    \
     }
+// The first two replace the C library's, but only where they are inlined.
+extern "C" __attribute__((gnu_inline)) __TS_SINE_AND_COSINE(sincosf, float, sinf, cosf);
+extern "C" __attribute__((gnu_inline)) __TS_SINE_AND_COSINE(sincos, double, sin, cos);
 __TS_SINE_AND_COSINE(__sincosf, float, sinf, cosf)
 __TS_SINE_AND_COSINE(sincos, float, sinf, cosf)
 __TS_SINE_AND_COSINE(sincospif, float, sinpif, cospif)

@@ -81,15 +81,20 @@ static void keep(void *closure) {
 
 static const tsrt_kind ARGUMENTS = {release_arguments};
 
-// Takes over the closure, also when it fails.
-static cudaError_t make_task(tsrt_task *task, const struct __ts_launch *launch) {
+static tsrt_task task_for(const struct __ts_launch *launch) {
     arguments *own = tsrt_create(&ARGUMENTS, sizeof *own);
     *own = (arguments){launch->release, launch->closure};
-    *task = (tsrt_task){cudaGraphNodeTypeKernel, own, .launch = *launch};
-    task->launch.release = keep;
+    tsrt_task task = {cudaGraphNodeTypeKernel, own, .launch = *launch};
+    task.launch.release = keep;
+    return task;
+}
+
+// Takes over the closure, also when it fails.
+static cudaError_t make_task(tsrt_task *task, const struct __ts_launch *launch) {
+    *task = task_for(launch);
     cudaError_t error = check_configuration(launch);
     if (error)
-        tsrt_drop(own);
+        tsrt_drop(task->object);
     return error;
 }
 
@@ -106,10 +111,12 @@ static cudaError_t reported(cudaError_t error) {
 }
 
 static cudaError_t submit_child(const struct __ts_launch *launch) {
-    tsrt_task task;
-    cudaError_t error = make_task(&task, launch);
-    if (!error)
-        tsrt_enqueue_child(task, launch->stream == cudaStreamTailLaunch);
+    tsrt_task task = task_for(launch);
+    cudaError_t error = check_configuration(launch);
+    // Only the host can free the closure of one that is refused.
+    if (error)
+        task.type = cudaGraphNodeTypeEmpty;
+    tsrt_enqueue_child(task, launch->stream == cudaStreamTailLaunch);
     tsrt_progress++;
     return error;
 }

@@ -17,12 +17,13 @@ typedef struct work {
 // In the order of submission, which is all that decides who waits for whom.
 static TAILQ_HEAD(, work) queue = TAILQ_HEAD_INITIALIZER(queue);
 static work *performing;
-static size_t blocking_pending;
+static size_t pending, blocking_pending;
 
 static work *add_work(work *before_it, cudaStream_t stream, tsrt_task task) {
     work *added = tsrt_resize(NULL, 1, sizeof *added);
     *added = (work){.task = task, .stream = tsrt_retain(stream)};
     stream->pending++;
+    pending++;
     blocking_pending += tsrt_is_blocking(stream);
     if (before_it)
         TAILQ_INSERT_AFTER(&queue, before_it, added, links);
@@ -34,6 +35,7 @@ static work *add_work(work *before_it, cudaStream_t stream, tsrt_task task) {
 static void remove_work(work *done) {
     TAILQ_REMOVE(&queue, done, links);
     done->stream->pending--;
+    pending--;
     blocking_pending -= tsrt_is_blocking(done->stream);
     tsrt_drop(done->stream);
     tsrt_drop(done->task.object);
@@ -89,7 +91,8 @@ static bool advance_all(void) {
     static uint64_t pass;
     pass++;
     bool has_kernel = false, has_blocking = false;
-    for (work *each = TAILQ_FIRST(&queue); each;) {
+    size_t held = 0;
+    for (work *each = TAILQ_FIRST(&queue); held < pending;) {
         cudaStream_t stream = each->stream;
         bool is_held = stream->held_in_pass == pass ||
                        (stream == tsrt_legacy_stream && has_blocking) ||
@@ -99,6 +102,7 @@ static bool advance_all(void) {
         if (is_over) {
             remove_work(each);
         } else {
+            held += stream->held_in_pass == pass ? 0 : stream->pending;
             stream->held_in_pass = pass;
             has_blocking |= tsrt_is_blocking(stream);
             has_kernel |= each->ticket && each->task.type == cudaGraphNodeTypeKernel;
@@ -137,6 +141,7 @@ static cudaError_t wait_for(void *object, bool is_stream) {
     tsrt_retain(object);
     for (tsrt_pump(); is_stream ? !tsrt_is_idle(object) : !((tsrt_moment *)object)->is_reached;
          tsrt_pump()) {
+        tsrt_flush_output(); // A deadlock ends the program.
         if (tsrt_callback_is_running())
             let_others_in();
         else

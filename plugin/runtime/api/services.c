@@ -27,8 +27,8 @@ void tsrt_flush_output(void) {
     free(held_text);
 }
 
-__attribute__((destructor)) static void flush_at_exit(void) {
-    tsrt_flush_output();
+__attribute__((constructor)) static void flush_at_exit(void) {
+    atexit(tsrt_flush_output);
 }
 
 static int print_from_device(const char *format, va_list arguments) {

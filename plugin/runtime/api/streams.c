@@ -13,12 +13,13 @@ static void finish_stream(void *stream) {
 static const tsrt_kind STREAM = {finish_stream};
 
 cudaStream_t tsrt_legacy_stream;
+extern const char __ts_per_thread_default_stream __attribute__((weak));
 
 cudaError_t tsrt_find_stream(cudaStream_t *stream) {
     static __thread cudaStream_t per_thread;
     if (!tsrt_legacy_stream)
         tsrt_legacy_stream = tsrt_issue(tsrt_create(&STREAM, sizeof **stream));
-    if (*stream == cudaStreamPerThread) {
+    if (*stream == cudaStreamPerThread || (!*stream && &__ts_per_thread_default_stream)) {
         per_thread = per_thread ?: tsrt_issue(tsrt_create(&STREAM, sizeof **stream));
         *stream = per_thread;
     } else if (!*stream || *stream == cudaStreamLegacy) {

@@ -28,12 +28,13 @@ struct test_case {
 
 // Its body runs in one tile of so many threads.
 #define DEVICE_CASE(name, threads) \
-    __global__ void kernel_##name(); \
+    __device__ void body_##name(); \
+    __global__ void kernel_##name() { body_##name(); } \
     CASE(name) { \
         kernel_##name<<<1, threads>>>(); \
         OK(cudaGetLastError()); \
     } \
-    __global__ void kernel_##name()
+    __device__ void body_##name()
 
 inline int *managed_zeros(size_t count = 1) {
     int *memory;

@@ -71,6 +71,16 @@ DEVICE_CASE(maths, 1) {
     assert(fabsf(cuCrealf(quotient) - 1) < 1e-6f && fabsf(cuCimagf(quotient) - 2) < 1e-6f);
 }
 
+DEVICE_CASE(results_count_as_written, 1) {
+    __shared__ float sine, cosine;
+    __shared__ float2 pair;
+    __shared__ half sum;
+    sincosf(0, &sine, &cosine);
+    pair = make_float2(sine, cosine);
+    sum = __hadd(half(pair.x), half(pair.y));
+    assert(float(sum) == 1);
+}
+
 DEVICE_CASE(halves, 1) {
     assert(__half_as_ushort(0.1f) == 0x2e66 && __bfloat16_as_ushort(0.1f) == 0x3dcd);
     assert(__hisinf(half(65520.f)) == 1 && __float2half_rz(1e9f) == CUDART_MAX_NORMAL_FP16);

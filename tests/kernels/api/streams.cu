@@ -19,7 +19,12 @@ static bool overtakes(cudaStream_t first, cudaStream_t second) {
 
 CASE(the_legacy_stream_waits_for_blocking_streams) {
     cudaStream_t blocking = new_stream(), free = new_stream(cudaStreamNonBlocking);
-    assert(!overtakes(blocking, blocking) && !overtakes(0, blocking) && !overtakes(blocking, 0));
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    assert(overtakes(0, blocking) && overtakes(blocking, 0) && !overtakes(0, cudaStreamPerThread));
+#else
+    assert(!overtakes(0, blocking) && !overtakes(blocking, 0));
+#endif
+    assert(!overtakes(blocking, blocking));
     assert(!overtakes(cudaStreamPerThread, cudaStreamLegacy));
     assert(overtakes(blocking, new_stream()) && overtakes(0, free) && overtakes(free, 0));
     assert(overtakes(cudaStreamPerThread, blocking));
