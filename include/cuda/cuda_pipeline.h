@@ -3,7 +3,8 @@
 
 #include "cuda_runtime.h"
 
-__TS_SEAMLESS void __pipeline_memcpy_async(void *to, const void *from, size_t size, size_t zeros = 0) {
+__TS_SEAMLESS void __pipeline_memcpy_async(void *to, const void *from, size_t size,
+                                           size_t zeros = 0) {
     memcpy(to, from, size - zeros);
     memset((char *)to + size - zeros, 0, zeros);
 }

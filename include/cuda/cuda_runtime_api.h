@@ -79,6 +79,7 @@ cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device);
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool,
                                  int device) __asm__("cudaDeviceGetDefaultMemPool");
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value);
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *grants, size_t count);
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t size);
 
 // Copies.

@@ -3,7 +3,7 @@
 #include "vector_types.h"
 
 #define __TS_MAKER(name, parameters, ...)                                                          \
-    static __TS_SEAMLESS name make_##name parameters {                                \
+    static __TS_SEAMLESS name make_##name parameters {                                             \
         name made = {__VA_ARGS__};                                                                 \
         return made;                                                                               \
     }

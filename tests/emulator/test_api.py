@@ -9,7 +9,9 @@ from api_cases import cases_of, passed
 from harness import BUILD, line_of
 
 
-@pytest.mark.parametrize(("name", "case"), cases_of("memory", "streams", "launches", "graphs"))
+@pytest.mark.parametrize(
+    ("name", "case"), cases_of("memory", "streams", "launches", "children", "graphs")
+)
 def test_the_api_behaves_as_cudas(name, case):
     passed(name, case)
 

@@ -4,9 +4,11 @@
 
 namespace cooperative_groups {
 
-#define __TS_OPERATION(name, value) \
-    template <class T> struct name { \
-        __TS_SEAMLESS T operator()(T a, T b) const { return value; } \
+#define __TS_OPERATION(name, value)                                                                \
+    template <class T> struct name {                                                               \
+        __TS_SEAMLESS T operator()(T a, T b) const {                                               \
+            return value;                                                                          \
+        }                                                                                          \
     };
 __TS_OPERATION(plus, a + b)
 __TS_OPERATION(less, b < a ? b : a)
@@ -42,7 +44,8 @@ __device__ T inclusive_scan(const __wide_tile<Size> &group, T value, Operation c
 template <unsigned Size, class T, class Operation = plus<T>>
 __device__ T exclusive_scan(const __wide_tile<Size> &group, T value, Operation combine = {}) {
     value = inclusive_scan(group, value, combine);
-    T of_last_warp = group.__fold(value, group.thread_rank() / 32, [](const T &, const T &later) { return later; });
+    T of_last_warp = group.__fold(value, group.thread_rank() / 32,
+                                  [](const T &, const T &later) { return later; });
     value = coalesced_group(~0u).shfl_up(value, 1);
     return group.thread_rank() % 32 ? value : group.thread_rank() ? of_last_warp : T{};
 }

@@ -1,29 +1,37 @@
 // The arithmetic of the types that half_types.h has just defined. It forgets their parameters.
 
-#define __TS_UNARY(name, pair_name, ...) \
-    __TS_DEFINE(__TS_ONE, name, (__TS_ONE a), __VA_ARGS__) \
+#define __TS_UNARY(name, pair_name, ...)                                                           \
+    __TS_DEFINE(__TS_ONE, name, (__TS_ONE a), __VA_ARGS__)                                         \
     __TS_DEFINE(__TS_PAIR, pair_name, (__TS_PAIR a), {name(a.x), name(a.y)})
-#define __TS_BINARY(name, ending, ...) \
-    __TS_DEFINE(__TS_ONE, __h##name##ending, (__TS_ONE a, __TS_ONE b), __TS_RAW{__VA_ARGS__}) \
-    __TS_DEFINE(__TS_PAIR, __h##name##2##ending, (__TS_PAIR a, __TS_PAIR b), {__h##name##ending(a.x, b.x), __h##name##ending(a.y, b.y)})
-#define __TS_ARITHMETIC_FOR(ending, clamp) \
-    __TS_BINARY(add, ending, __ts_fused(__TS_FORMAT, __TS_WIDE(a), 1, __TS_WIDE(b), clamp)) \
-    __TS_BINARY(sub, ending, __ts_fused(__TS_FORMAT, __TS_WIDE(b), -1, __TS_WIDE(a), clamp)) \
+#define __TS_BINARY(name, ending, ...)                                                             \
+    __TS_DEFINE(__TS_ONE, __h##name##ending, (__TS_ONE a, __TS_ONE b), __TS_RAW{__VA_ARGS__})      \
+    __TS_DEFINE(__TS_PAIR, __h##name##2##ending, (__TS_PAIR a, __TS_PAIR b),                       \
+                {__h##name##ending(a.x, b.x), __h##name##ending(a.y, b.y)})
+#define __TS_ARITHMETIC_FOR(ending, clamp)                                                         \
+    __TS_BINARY(add, ending, __ts_fused(__TS_FORMAT, __TS_WIDE(a), 1, __TS_WIDE(b), clamp))        \
+    __TS_BINARY(sub, ending, __ts_fused(__TS_FORMAT, __TS_WIDE(b), -1, __TS_WIDE(a), clamp))       \
     __TS_BINARY(mul, ending, __ts_fused(__TS_FORMAT, __TS_WIDE(a), __TS_WIDE(b), -0.0f, clamp))
-#define __TS_FUSED(ending) \
-    __TS_DEFINE(__TS_ONE, __hfma##ending, (__TS_ONE a, __TS_ONE b, __TS_ONE c), \
-                __TS_RAW{__ts_fused(__TS_FORMAT, __TS_WIDE(a), __TS_WIDE(b), __TS_WIDE(c), __ts_clamp##ending)}) \
-    __TS_DEFINE(__TS_PAIR, __hfma2##ending, (__TS_PAIR a, __TS_PAIR b, __TS_PAIR c), {__hfma##ending(a.x, b.x, c.x), __hfma##ending(a.y, b.y, c.y)})
-#define __TS_MATHS(name, value) __TS_UNARY(h##name, h2##name, __TS_NARROW(value(__TS_WIDE(a)), __ts_rn))
-#define __TS_TEST(name, test) \
-    __TS_SEAMLESS bool __h##name(__TS_ONE a, __TS_ONE b) { \
-        float x = __TS_WIDE(a), y = __TS_WIDE(b); \
-        return test; \
-    } \
-    __TS_DEFINE(bool, __hb##name##2, (__TS_PAIR a, __TS_PAIR b), __h##name(a.x, b.x) && __h##name(a.y, b.y)) \
-    __TS_DEFINE(__TS_PAIR, __h##name##2, (__TS_PAIR a, __TS_PAIR b), {(int)__h##name(a.x, b.x), (int)__h##name(a.y, b.y)}) \
-    __TS_DEFINE(unsigned, __h##name##2_mask, (__TS_PAIR a, __TS_PAIR b), __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u)
-#define __TS_COMPARISON_FOR(name, test) __TS_TEST(name, test) __TS_TEST(name##u, test || x != x || y != y)
+#define __TS_FUSED(ending)                                                                         \
+    __TS_DEFINE(__TS_ONE, __hfma##ending, (__TS_ONE a, __TS_ONE b, __TS_ONE c),                    \
+                __TS_RAW{__ts_fused(__TS_FORMAT, __TS_WIDE(a), __TS_WIDE(b), __TS_WIDE(c),         \
+                                    __ts_clamp##ending)})                                          \
+    __TS_DEFINE(__TS_PAIR, __hfma2##ending, (__TS_PAIR a, __TS_PAIR b, __TS_PAIR c),               \
+                {__hfma##ending(a.x, b.x, c.x), __hfma##ending(a.y, b.y, c.y)})
+#define __TS_MATHS(name, value)                                                                    \
+    __TS_UNARY(h##name, h2##name, __TS_NARROW(value(__TS_WIDE(a)), __ts_rn))
+#define __TS_TEST(name, test)                                                                      \
+    __TS_SEAMLESS bool __h##name(__TS_ONE a, __TS_ONE b) {                                         \
+        float x = __TS_WIDE(a), y = __TS_WIDE(b);                                                  \
+        return test;                                                                               \
+    }                                                                                              \
+    __TS_DEFINE(bool, __hb##name##2, (__TS_PAIR a, __TS_PAIR b),                                   \
+                __h##name(a.x, b.x) && __h##name(a.y, b.y))                                        \
+    __TS_DEFINE(__TS_PAIR, __h##name##2, (__TS_PAIR a, __TS_PAIR b),                               \
+                {(int)__h##name(a.x, b.x), (int)__h##name(a.y, b.y)})                              \
+    __TS_DEFINE(unsigned, __h##name##2_mask, (__TS_PAIR a, __TS_PAIR b),                           \
+                __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u)
+#define __TS_COMPARISON_FOR(name, test)                                                            \
+    __TS_TEST(name, test) __TS_TEST(name##u, test || x != x || y != y)
 
 // clang-format off
 __TS_ARITHMETIC_FOR(, __ts_clamp)
@@ -72,31 +80,32 @@ __TS_DEFINE(__TS_PAIR, __hisnan2, (__TS_PAIR a), __hneu2(a, a))
 __TS_DEFINE(int, __hisinf, (__TS_ONE a), (__TS_WIDE(a) == INFINITY) - (__TS_WIDE(a) == -INFINITY))
 // clang-format on
 
-#define __TS_OPERATOR(T, sign, function) \
-    __TS_DEFINE(T, operator sign, (const T &a, const T &b), function(a, b)) \
+#define __TS_OPERATOR(T, sign, function)                                                           \
+    __TS_DEFINE(T, operator sign, (const T &a, const T &b), function(a, b))                        \
     __TS_DEFINE(T &, operator sign##=, (T & a, const T &b), a = function(a, b))
-#define __TS_STEP(T, sign, twice, one) \
-    __TS_DEFINE(T &, operator twice, (T & a), a = a sign one) \
-    __TS_SEAMLESS T operator twice(T &a, int) { \
-        T before = a; \
-        twice a; \
-        return before; \
+#define __TS_STEP(T, sign, twice, one)                                                             \
+    __TS_DEFINE(T &, operator twice, (T & a), a = a sign one)                                      \
+    __TS_SEAMLESS T operator twice(T &a, int) {                                                    \
+        T before = a;                                                                              \
+        twice a;                                                                                   \
+        return before;                                                                             \
     }
-#define __TS_RELATION(T, sign, function) __TS_DEFINE(bool, operator sign, (const T &a, const T &b), function(a, b))
-#define __TS_OPERATORS(T, all, two, divide, one) \
-    __TS_OPERATOR(T, +, __hadd##two) \
-    __TS_OPERATOR(T, -, __hsub##two) \
-    __TS_OPERATOR(T, *, __hmul##two) \
-    __TS_OPERATOR(T, /, divide) \
-    __TS_STEP(T, +, ++, one) \
-    __TS_STEP(T, -, --, one) \
-    __TS_DEFINE(T, operator+, (const T &a), a) \
-    __TS_DEFINE(T, operator-, (const T &a), __hneg##two(a)) \
-    __TS_RELATION(T, ==, all##eq##two) \
-    __TS_RELATION(T, !=, all##neu##two) \
-    __TS_RELATION(T, <, all##lt##two) \
-    __TS_RELATION(T, <=, all##le##two) \
-    __TS_RELATION(T, >, all##gt##two) \
+#define __TS_RELATION(T, sign, function)                                                           \
+    __TS_DEFINE(bool, operator sign, (const T &a, const T &b), function(a, b))
+#define __TS_OPERATORS(T, all, two, divide, one)                                                   \
+    __TS_OPERATOR(T, +, __hadd##two)                                                               \
+    __TS_OPERATOR(T, -, __hsub##two)                                                               \
+    __TS_OPERATOR(T, *, __hmul##two)                                                               \
+    __TS_OPERATOR(T, /, divide)                                                                    \
+    __TS_STEP(T, +, ++, one)                                                                       \
+    __TS_STEP(T, -, --, one)                                                                       \
+    __TS_DEFINE(T, operator+, (const T &a), a)                                                     \
+    __TS_DEFINE(T, operator-, (const T &a), __hneg##two(a))                                        \
+    __TS_RELATION(T, ==, all##eq##two)                                                             \
+    __TS_RELATION(T, !=, all##neu##two)                                                            \
+    __TS_RELATION(T, <, all##lt##two)                                                              \
+    __TS_RELATION(T, <=, all##le##two)                                                             \
+    __TS_RELATION(T, >, all##gt##two)                                                              \
     __TS_RELATION(T, >=, all##ge##two)
 #ifndef __TS_NO_OPERATORS
 __TS_OPERATORS(__TS_ONE, __h, , __hdiv, __TS_ONE(1))
@@ -106,10 +115,10 @@ __TS_OPERATORS(__TS_PAIR, __hb, 2, __h2div, __TS_PAIR(1, 1))
 #endif
 
 #ifdef __CUDACC__
-#define __TS_SHUFFLE(name, Where) \
-    __TS_DEFINE(__TS_ONE, name, (unsigned mask, __TS_ONE value, Where where, int width = 32), \
-                __TS_RAW{(unsigned short)name(mask, (unsigned)value.__x, where, width)}) \
-    __TS_DEFINE(__TS_PAIR, name, (unsigned mask, __TS_PAIR value, Where where, int width = 32), \
+#define __TS_SHUFFLE(name, Where)                                                                  \
+    __TS_DEFINE(__TS_ONE, name, (unsigned mask, __TS_ONE value, Where where, int width = 32),      \
+                __TS_RAW{(unsigned short)name(mask, (unsigned)value.__x, where, width)})           \
+    __TS_DEFINE(__TS_PAIR, name, (unsigned mask, __TS_PAIR value, Where where, int width = 32),    \
                 {name(mask, value.x, where, width), name(mask, value.y, where, width)})
 __TS_SHUFFLE(__shfl_sync, int)
 __TS_SHUFFLE(__shfl_up_sync, unsigned)

@@ -8,19 +8,25 @@
 
 #include <math.h>
 
-typedef struct __align__(2) { unsigned short x; } __TS_RAW;
+typedef struct __align__(2) {
+    unsigned short x;
+}
+__TS_RAW;
 
-typedef struct __align__(4) { unsigned short x, y; } __TS_RAW_PAIR;
+typedef struct __align__(4) {
+    unsigned short x, y;
+}
+__TS_RAW_PAIR;
 
-#define __TS_FROM(T) \
-    __TS_SEAMLESS __TS_ONE(T value) : __x(__ts_narrow(__TS_FORMAT, value, __ts_rn)) {} \
-    __TS_SEAMLESS __TS_ONE &operator=(T value) { \
-        __x = __ts_narrow(__TS_FORMAT, value, __ts_rn); \
-        return *this; \
+#define __TS_FROM(T)                                                                               \
+    __TS_SEAMLESS __TS_ONE(T value) : __x(__ts_narrow(__TS_FORMAT, value, __ts_rn)) {}             \
+    __TS_SEAMLESS __TS_ONE &operator=(T value) {                                                   \
+        __x = __ts_narrow(__TS_FORMAT, value, __ts_rn);                                            \
+        return *this;                                                                              \
     }
-#define __TS_TO(T) \
-    __TS_SEAMLESS operator T() const { \
-        return (T)__ts_to_integer(__ts_widen(__TS_FORMAT, __x), __ts_rz, sizeof(T), (T)-1 < 1); \
+#define __TS_TO(T)                                                                                 \
+    __TS_SEAMLESS operator T() const {                                                             \
+        return (T)__ts_to_integer(__ts_widen(__TS_FORMAT, __x), __ts_rz, sizeof(T), (T)-1 < 1);    \
     }
 #define __TS_INTEGERS(T) __TS_FROM(T) __TS_FROM(unsigned T) __TS_TO(T) __TS_TO(unsigned T)
 
@@ -33,12 +39,24 @@ struct __align__(2) __TS_ONE {
         __x = raw.x;
         return *this;
     }
-    __TS_SEAMLESS void operator=(const volatile __TS_RAW &raw) volatile { __x = raw.x; }
-    __TS_SEAMLESS void operator=(const __TS_RAW &raw) volatile { __x = raw.x; }
-    __TS_SEAMLESS operator __TS_RAW() const { return {__x}; }
-    __TS_SEAMLESS operator __TS_RAW() const volatile { return {__x}; }
-    __TS_SEAMLESS operator float() const { return __ts_widen(__TS_FORMAT, __x); }
-    __TS_SEAMLESS constexpr operator bool() const { return __x & 0x7fff; }
+    __TS_SEAMLESS void operator=(const volatile __TS_RAW &raw) volatile {
+        __x = raw.x;
+    }
+    __TS_SEAMLESS void operator=(const __TS_RAW &raw) volatile {
+        __x = raw.x;
+    }
+    __TS_SEAMLESS operator __TS_RAW() const {
+        return {__x};
+    }
+    __TS_SEAMLESS operator __TS_RAW() const volatile {
+        return {__x};
+    }
+    __TS_SEAMLESS operator float() const {
+        return __ts_widen(__TS_FORMAT, __x);
+    }
+    __TS_SEAMLESS constexpr operator bool() const {
+        return __x & 0x7fff;
+    }
     __TS_FROM(float)
     __TS_FROM(double)
     __TS_TO(char)
@@ -58,28 +76,37 @@ struct __align__(4) __TS_PAIR {
     __TS_ONE x, y;
 
     __TS_PAIR() = default;
-    __TS_SEAMLESS constexpr __TS_PAIR(const __TS_ONE &low, const __TS_ONE &high) : x(low), y(high) {}
+    __TS_SEAMLESS constexpr __TS_PAIR(const __TS_ONE &low, const __TS_ONE &high)
+        : x(low), y(high) {}
     __TS_SEAMLESS __TS_PAIR(const __TS_RAW_PAIR &raw) : x(__TS_RAW{raw.x}), y(__TS_RAW{raw.y}) {}
-    __TS_SEAMLESS operator __TS_RAW_PAIR() const { return {x.__x, y.__x}; }
+    __TS_SEAMLESS operator __TS_RAW_PAIR() const {
+        return {x.__x, y.__x};
+    }
 };
 
-#define __TS_DEFINE(Result, name, parameters, ...) \
-    __TS_SEAMLESS Result name parameters { return __VA_ARGS__; }
+#define __TS_DEFINE(Result, name, parameters, ...)                                                 \
+    __TS_SEAMLESS Result name parameters {                                                         \
+        return __VA_ARGS__;                                                                        \
+    }
 #define __TS_WIDE(value) __ts_widen(__TS_FORMAT, (value).__x)
-#define __TS_NARROW(value, rounding) __TS_RAW{__ts_narrow(__TS_FORMAT, value, rounding)}
+#define __TS_NARROW(value, rounding)                                                               \
+    __TS_RAW {                                                                                     \
+        __ts_narrow(__TS_FORMAT, value, rounding)                                                  \
+    }
 
-#define __TS_FROM(T, word, ending, rounding) \
+#define __TS_FROM(T, word, ending, rounding)                                                       \
     __TS_DEFINE(__TS_ONE, __TS_NAME(__##word##2, ending), (T value), __TS_NARROW(value, rounding))
-#define __TS_BOTH_WAYS(T, word, rounding) \
-    __TS_FROM(T, word, _##rounding, __ts_##rounding) \
-    __TS_DEFINE(T, __TS_NAME(__, 2##word##_##rounding), (__TS_ONE x), (T)__ts_to_integer(__TS_WIDE(x), __ts_##rounding, sizeof(T), (T)-1 < 1))
-#define __TS_CONVERSIONS(rounding) \
-    __TS_FROM(float, float, _##rounding, __ts_##rounding) \
-    __TS_BOTH_WAYS(short, short, rounding) \
-    __TS_BOTH_WAYS(unsigned short, ushort, rounding) \
-    __TS_BOTH_WAYS(int, int, rounding) \
-    __TS_BOTH_WAYS(unsigned, uint, rounding) \
-    __TS_BOTH_WAYS(long long, ll, rounding) \
+#define __TS_BOTH_WAYS(T, word, rounding)                                                          \
+    __TS_FROM(T, word, _##rounding, __ts_##rounding)                                               \
+    __TS_DEFINE(T, __TS_NAME(__, 2##word##_##rounding), (__TS_ONE x),                              \
+                (T)__ts_to_integer(__TS_WIDE(x), __ts_##rounding, sizeof(T), (T)-1 < 1))
+#define __TS_CONVERSIONS(rounding)                                                                 \
+    __TS_FROM(float, float, _##rounding, __ts_##rounding)                                          \
+    __TS_BOTH_WAYS(short, short, rounding)                                                         \
+    __TS_BOTH_WAYS(unsigned short, ushort, rounding)                                               \
+    __TS_BOTH_WAYS(int, int, rounding)                                                             \
+    __TS_BOTH_WAYS(unsigned, uint, rounding)                                                       \
+    __TS_BOTH_WAYS(long long, ll, rounding)                                                        \
     __TS_BOTH_WAYS(unsigned long long, ull, rounding)
 __TS_CONVERSIONS(rn)
 __TS_CONVERSIONS(rz)

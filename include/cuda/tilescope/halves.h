@@ -13,9 +13,12 @@ enum __ts_clamping { __ts_clamp, __ts_clamp_sat, __ts_clamp_relu };
 float __ts_widen(enum __ts_format format, unsigned short x);
 // A long double holds any integer exactly, so nothing is rounded twice.
 unsigned short __ts_narrow(enum __ts_format format, long double value, enum __ts_rounding rounding);
-unsigned long long __ts_to_integer(float value, enum __ts_rounding rounding, int bytes, int is_signed);
-unsigned short __ts_fused(enum __ts_format format, float x, float y, float z, enum __ts_clamping clamp);
-unsigned short __ts_extreme(enum __ts_format format, unsigned short x, unsigned short y, int is_max, int keeps_nan);
+unsigned long long __ts_to_integer(float value, enum __ts_rounding rounding, int bytes,
+                                   int is_signed);
+unsigned short __ts_fused(enum __ts_format format, float x, float y, float z,
+                          enum __ts_clamping clamp);
+unsigned short __ts_extreme(enum __ts_format format, unsigned short x, unsigned short y, int is_max,
+                            int keeps_nan);
 
 #ifdef __cplusplus
 }

@@ -67,7 +67,7 @@ double max(double x, float y) __asm__("__ts_max_double_float");
 // These use the caller's memory, so they must be where accesses are checked.
 
 #define __TS_SINE_AND_COSINE(name, T, sine_of, cosine_of)                                          \
-    __TS_SEAMLESS void name(T x, T *sine, T *cosine) noexcept {                       \
+    __TS_SEAMLESS void name(T x, T *sine, T *cosine) noexcept {                                    \
         *sine = sine_of(x);                                                                        \
         *cosine = cosine_of(x);                                                                    \
     }

@@ -19,7 +19,7 @@ void __brkpt() __asm__("__ts_trap");
 }
 
 #define __TS_LOAD(name)                                                                            \
-    template <class T> __TS_SEAMLESS T name(const T *address) {                                       \
+    template <class T> __TS_SEAMLESS T name(const T *address) {                                    \
         return *address;                                                                           \
     }
 __TS_LOAD(__ldg)
@@ -31,7 +31,8 @@ __TS_LOAD(__ldcv)
 #undef __TS_LOAD
 
 #define __TS_STORE(name)                                                                           \
-    template <class T> __TS_SEAMLESS void name(T *address, typename __ts_undeduced<T>::type value) {  \
+    template <class T>                                                                             \
+    __TS_SEAMLESS void name(T *address, typename __ts_undeduced<T>::type value) {                  \
         *address = value;                                                                          \
     }
 __TS_STORE(__stwb)

@@ -123,6 +123,14 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribut
     return TSRT_CALL(tsrt_valid_if(pool == &default_pool && attribute && value));
 }
 
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *grants,
+                                 size_t count) {
+    int devices = 0;
+    for (size_t index = 0; grants && index < count; index++)
+        devices |= grants[index].location.id;
+    return TSRT_CALL(tsrt_valid_if(pool == &default_pool && grants) ?: tsrt_check_device(devices));
+}
+
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t size) {
     (void)size;
     return TSRT_CALL(tsrt_valid_if(pool == &default_pool));

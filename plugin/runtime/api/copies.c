@@ -36,7 +36,7 @@ static cudaError_t find_rows(tsrt_rows *rows, cudaPitchedPtr whole, cudaPos at, 
     size_t span = span_of(*rows, extent);
     if (needs_device || tsrt_memory_type(whole.ptr))
         return tsrt_valid_if(tsrt_is_within_allocation(rows->start, span) &&
-                            tsrt_region_at(rows->start) == tsrt_region_at(whole.ptr));
+                             tsrt_region_at(rows->start) == tsrt_region_at(whole.ptr));
     return tsrt_valid_if(span <= PTRDIFF_MAX);
 }
 

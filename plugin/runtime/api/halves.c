@@ -27,7 +27,8 @@ float __ts_widen(enum __ts_format format, unsigned short x) {
 }
 
 // `excess` has the sign of what `value` lacks of the exact number.
-static unsigned short narrow(enum __ts_format format, double value, double excess, enum __ts_rounding rounding) {
+static unsigned short narrow(enum __ts_format format, double value, double excess,
+                             enum __ts_rounding rounding) {
     if (isnan(value))
         return CANONICAL_NAN;
     unsigned sign = signbit(value) ? SIGN : 0;
@@ -43,23 +44,27 @@ static unsigned short narrow(enum __ts_format format, double value, double exces
     dropped = dropped < 60 ? dropped : 60;
     uint64_t fraction = (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;
     uint64_t half = UINT64_C(1) << (dropped - 1), rest = fraction & (2 * half - 1);
-    uint64_t magnitude = (fraction >> dropped) + (exponent > 1 ? (uint64_t)(exponent - 1) << format : 0);
+    uint64_t magnitude =
+        (fraction >> dropped) + (exponent > 1 ? (uint64_t)(exponent - 1) << format : 0);
     bool is_outwards = rounding == (sign ? __ts_rd : __ts_ru);
     magnitude += rounding == __ts_rn ? rest + (magnitude & 1) > half : is_outwards && rest;
     unsigned most = infinity_of(format) - !(rounding == __ts_rn || is_outwards);
     return sign | (magnitude < most ? magnitude : most);
 }
 
-unsigned short __ts_narrow(enum __ts_format format, long double value, enum __ts_rounding rounding) {
+unsigned short __ts_narrow(enum __ts_format format, long double value,
+                           enum __ts_rounding rounding) {
     return narrow(format, (double)value, (double)(value - (double)value), rounding);
 }
 
-unsigned long long __ts_to_integer(float value, enum __ts_rounding rounding, int bytes, int is_signed) {
+unsigned long long __ts_to_integer(float value, enum __ts_rounding rounding, int bytes,
+                                   int is_signed) {
     static double (*const ROUND[])(double) = {rint, trunc, ceil, floor};
     return tsrt_saturate(ROUND[rounding](value), 8 * bytes, is_signed, sizeof value);
 }
 
-unsigned short __ts_fused(enum __ts_format format, float x, float y, float z, enum __ts_clamping clamp) {
+unsigned short __ts_fused(enum __ts_format format, float x, float y, float z,
+                          enum __ts_clamping clamp) {
     double product = (double)x * y, sum = product + z, from_z = sum - product;
     double excess = (product - (sum - from_z)) + (z - from_z);
     if (clamp == __ts_clamp_sat && sum > 1)
@@ -69,7 +74,8 @@ unsigned short __ts_fused(enum __ts_format format, float x, float y, float z, en
     return narrow(format, sum, excess, __ts_rn);
 }
 
-unsigned short __ts_extreme(enum __ts_format format, unsigned short x, unsigned short y, int is_max, int keeps_nan) {
+unsigned short __ts_extreme(enum __ts_format format, unsigned short x, unsigned short y, int is_max,
+                            int keeps_nan) {
     float first = __ts_widen(format, x), second = __ts_widen(format, y);
     if (isunordered(first, second))
         return keeps_nan || isnan(first) == isnan(second) ? CANONICAL_NAN : isnan(first) ? y : x;

@@ -168,7 +168,8 @@ cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams 
 
 static cudaError_t launch_by_address(const cudaLaunchConfig_t *how, const void *kernel,
                                      void **values) {
-    cudaError_t error = tsrt_valid_if(how && (how->attrs || !how->numAttrs)) ?: check_kernel(kernel);
+    cudaError_t error =
+        tsrt_valid_if(how && (how->attrs || !how->numAttrs)) ?: check_kernel(kernel);
     if (error)
         return error;
     bool is_cooperative = false;

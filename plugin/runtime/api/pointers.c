@@ -63,7 +63,7 @@ cudaError_t cudaHostGetDevicePointer(void **on_device, void *on_host, unsigned f
 
 static cudaError_t check_managed(const void *pointer, size_t size) {
     return tsrt_valid_if(tsrt_memory_type(pointer) == cudaMemoryTypeManaged &&
-                        tsrt_is_within_allocation(pointer, size));
+                         tsrt_is_within_allocation(pointer, size));
 }
 
 static cudaError_t check_location(cudaMemLocation location) {

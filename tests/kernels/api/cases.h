@@ -1,4 +1,5 @@
-// A program of named cases. It runs the one that its argument names, and prints "ok" if that passes.
+// A program of named cases. It runs the one that its argument names, and prints "ok" if that
+// passes.
 #pragma once
 
 #include <cassert>
@@ -15,25 +16,29 @@ struct test_case {
         static test_case *newest;
         return newest;
     }
-    test_case(const char *name, void (*run)()) : name(name), run(run), next(first()) { first() = this; }
+    test_case(const char *name, void (*run)()) : name(name), run(run), next(first()) {
+        first() = this;
+    }
 };
 
-#define CASE(name) \
-    static void case_##name(); \
-    static test_case listed_##name(#name, case_##name); \
+#define CASE(name)                                                                                 \
+    static void case_##name();                                                                     \
+    static test_case listed_##name(#name, case_##name);                                            \
     static void case_##name()
 
 #define GIVES(error, call) assert(!strcmp(cudaGetErrorName(call), "cudaError" #error))
 #define OK(call) assert((call) == cudaSuccess)
 
 // Its body runs in one tile of so many threads.
-#define DEVICE_CASE(name, threads) \
-    __device__ void body_##name(); \
-    __global__ void kernel_##name() { body_##name(); } \
-    CASE(name) { \
-        kernel_##name<<<1, threads>>>(); \
-        OK(cudaGetLastError()); \
-    } \
+#define DEVICE_CASE(name, threads)                                                                 \
+    __device__ void body_##name();                                                                 \
+    __global__ void kernel_##name() {                                                              \
+        body_##name();                                                                             \
+    }                                                                                              \
+    CASE(name) {                                                                                   \
+        kernel_##name<<<1, threads>>>();                                                           \
+        OK(cudaGetLastError());                                                                    \
+    }                                                                                              \
     __device__ void body_##name()
 
 inline int *managed_zeros(size_t count = 1) {

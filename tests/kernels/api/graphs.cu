@@ -22,10 +22,12 @@ static int result_of(cudaGraphExec_t program, int *log) {
 struct appending : cudaKernelNodeParams {
     int *log, digit;
     void *arguments[2] = {&log, &digit};
-    appending(int *log, int digit) : cudaKernelNodeParams{(void *)append, 1, 1, 0, arguments}, log(log), digit(digit) {}
+    appending(int *log, int digit)
+        : cudaKernelNodeParams{(void *)append, 1, 1, 0, arguments}, log(log), digit(digit) {}
 };
 
-static cudaGraphNode_t add_digit(cudaGraph_t graph, int *log, int digit, cudaGraphNode_t after = nullptr) {
+static cudaGraphNode_t add_digit(cudaGraph_t graph, int *log, int digit,
+                                 cudaGraphNode_t after = nullptr) {
     cudaGraphNode_t node;
     appending kernel(log, digit);
     OK(cudaGraphAddKernelNode(&node, graph, &after, after != nullptr, &kernel));
@@ -124,13 +126,15 @@ CASE(a_conditional_node_loops) {
     cudaGraph_t graph = new_graph();
     cudaGraphNodeParams loop = {cudaGraphNodeTypeConditional};
     cudaGraphNode_t node;
-    OK(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1, cudaGraphCondAssignDefault));
+    OK(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1,
+                                        cudaGraphCondAssignDefault));
     loop.conditional.type = cudaGraphCondTypeWhile;
     loop.conditional.size = 1;
     OK(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
     add_digit(graph, log, 9, node);
     cudaStream_t stream = new_stream();
-    OK(cudaStreamBeginCaptureToGraph(stream, loop.conditional.phGraph_out[0], nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+    OK(cudaStreamBeginCaptureToGraph(stream, loop.conditional.phGraph_out[0], nullptr, nullptr, 0,
+                                     cudaStreamCaptureModeGlobal));
     go_on<<<1, 1, 0, stream>>>(loop.conditional.handle, log);
     OK(cudaStreamEndCapture(stream, nullptr));
     cudaGraphExec_t program = instantiate(graph);

@@ -39,7 +39,8 @@ DEVICE_CASE(tiles_of_every_width, dim3(16, 4, 4)) {
     cg::thread_block_tile<8> tile = cg::tiled_partition<8>(block);
     int rank = tile.thread_rank();
     assert(tile.ballot(rank & 1) == 0xaa && tile.match_any(rank / 4) == (rank < 4 ? 0xf : 0xf0));
-    assert(tile.shfl_down(rank, 3) == (rank < 5 ? rank + 3 : rank) && tile.shfl_xor(rank, 5) == (rank ^ 5));
+    assert(tile.shfl_down(rank, 3) == (rank < 5 ? rank + 3 : rank) &&
+           tile.shfl_xor(rank, 5) == (rank ^ 5));
 }
 
 DEVICE_CASE(scattered_lanes, 64) {
@@ -68,7 +69,8 @@ DEVICE_CASE(any_group_is_a_thread_group, 40) {
     int t = threadIdx.x;
     cg::thread_block block = cg::this_thread_block();
     assert(from_neighbour(block, slots) == (t + 1) % 40);
-    assert(from_neighbour(cg::tiled_partition(block, 8), slots + t / 8 * 8) == t / 8 * 8 + (t + 1) % 8);
+    assert(from_neighbour(cg::tiled_partition(block, 8), slots + t / 8 * 8) ==
+           t / 8 * 8 + (t + 1) % 8);
 }
 
 __constant__ int source[6] = {1, 2, 3, 4, 5, 6};

@@ -19,18 +19,20 @@ template <class T> T from_bits(uint64_t bits) {
 }
 
 // `a` is every number. `f` and `d` lie on, beside and between the ties.
-#define DIGEST(T, expression) \
-    { \
-        uint64_t digest = 0, random = 1; \
-        for (uint32_t index = 0; index < 1 << 17; index++) { \
-            random = random * 6364136223846793005 + 1442695040888963407; \
-            T a = from_bits<T>(index), b = from_bits<T>(index >> 16 ? random >> 48 : index ^ (random >> 48 & 0x8003)); \
-            float f = from_bits<float>((random >> 32 & ~0xfff) + index % 3 - 1); \
-            double d = from_bits<double>(bits_of((double)float(a)) + (random >> 59 << 40) + index % 3 - 1); \
-            long long n = (long long)random >> index % 64; \
-            digest = (digest ^ digest >> 32 ^ bits_of(expression)) * 0x9e3779b97f4a7c15; \
-        } \
-        printf("%s %s %lx\n", #T, #expression, digest); \
+#define DIGEST(T, expression)                                                                      \
+    {                                                                                              \
+        uint64_t digest = 0, random = 1;                                                           \
+        for (uint32_t index = 0; index < 1 << 17; index++) {                                       \
+            random = random * 6364136223846793005 + 1442695040888963407;                           \
+            T a = from_bits<T>(index),                                                             \
+              b = from_bits<T>(index >> 16 ? random >> 48 : index ^ (random >> 48 & 0x8003));      \
+            float f = from_bits<float>((random >> 32 & ~0xfff) + index % 3 - 1);                   \
+            double d = from_bits<double>(bits_of((double)float(a)) + (random >> 59 << 40) +        \
+                                         index % 3 - 1);                                           \
+            long long n = (long long)random >> index % 64;                                         \
+            digest = (digest ^ digest >> 32 ^ bits_of(expression)) * 0x9e3779b97f4a7c15;           \
+        }                                                                                          \
+        printf("%s %s %lx\n", #T, #expression, digest);                                            \
     }
 
 // clang-format off

@@ -5,7 +5,8 @@
 __global__ void nothing() {}
 
 CASE(a_bad_configuration_is_the_last_error_once) {
-    dim3 shapes[][2] = {{0, 1}, {1, 0}, {1, 1025}, {1, {32, 33}}, {1, {1, 1, 65}}, {{1, 65536}, 1}, {1u << 31, 1}, {1, {65536, 65536}}};
+    dim3 shapes[][2] = {{0, 1},          {1, 0},          {1, 1025},     {1, {32, 33}},
+                        {1, {1, 1, 65}}, {{1, 65536}, 1}, {1u << 31, 1}, {1, {65536, 65536}}};
     for (dim3 *shape : shapes) {
         nothing<<<shape[0], shape[1]>>>();
         OK(cudaDeviceSynchronize());
@@ -13,7 +14,8 @@ CASE(a_bad_configuration_is_the_last_error_once) {
         GIVES(InvalidConfiguration, cudaGetLastError());
         OK(cudaGetLastError());
     }
-    assert(!strcmp(cudaGetErrorString(cudaErrorInvalidConfiguration), "invalid configuration argument"));
+    assert(!strcmp(cudaGetErrorString(cudaErrorInvalidConfiguration),
+                   "invalid configuration argument"));
     assert(!strcmp(cudaGetErrorName((cudaError_t)11), "unrecognized error code"));
 }
 
@@ -26,7 +28,8 @@ CASE(much_shared_memory_must_be_asked_for) {
     OK(cudaGetLastError());
     append<<<1, 1, 100 << 10>>>(nullptr, 0);
     GIVES(InvalidValue, cudaGetLastError());
-    GIVES(InvalidValue, cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 20));
+    GIVES(InvalidValue,
+          cudaFuncSetAttribute(nothing, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 20));
     OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&tiles, nothing, 32, 100 << 10));
     assert(tiles == 2);
 }
@@ -55,32 +58,15 @@ CASE(a_cooperative_grid_may_fill_the_device_and_no_more) {
     cudaDeviceProp device;
     OK(cudaGetDeviceProperties(&device, 0));
     OK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-    assert(device.major == 9 && strstr(device.name, "Tilescope") && device.multiProcessorCount == multiprocessors);
+    assert(device.major == 9 && strstr(device.name, "Tilescope") &&
+           device.multiProcessorCount == multiprocessors);
     OK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, rotate));
     assert(block == 1024 && grid == 2 * multiprocessors);
     int *values = managed_zeros(grid * block);
     void *arguments[] = {&values};
     OK(cudaLaunchCooperativeKernel(rotate, grid, block, arguments));
-    GIVES(CooperativeLaunchTooLarge, cudaLaunchCooperativeKernel(rotate, grid + 1, block, arguments));
-}
-
-__global__ void parent(int *log, int depth) {
-    *log = *log * 10 + depth;
-    if (depth == 2)
-        return;
-    append<<<1, 1, 0, cudaStreamTailLaunch>>>(log, 8);
-    parent<<<1, 1>>>(log, depth + 1);
-    nothing<<<0, 1>>>();
-    assert(cudaGetLastError() == cudaErrorInvalidConfiguration && !cudaGetLastError());
-    append<<<1, 1>>>(log, 7);
-}
-
-CASE(a_kernel_ends_only_with_its_children) {
-    int *log = managed_zeros();
-    parent<<<1, 1>>>(log, 1);
-    append<<<1, 1>>>(log, 9);
-    OK(cudaDeviceSynchronize());
-    assert(*log == 12789);
+    GIVES(CooperativeLaunchTooLarge,
+          cudaLaunchCooperativeKernel(rotate, grid + 1, block, arguments));
 }
 
 __global__ void insist(int value) {

@@ -63,7 +63,8 @@ CASE(host_memory_can_be_registered) {
 
 CASE(hints_are_checked) {
     int *managed = managed_zeros(), *device;
-    cudaMemLocation here = {cudaMemLocationTypeDevice, 0}, elsewhere = {cudaMemLocationTypeDevice, 1};
+    cudaMemLocation here = {cudaMemLocationTypeDevice, 0},
+                    elsewhere = {cudaMemLocationTypeDevice, 1};
     OK(cudaMalloc(&device, 4));
     assert(type_of(managed) == cudaMemoryTypeManaged && type_of(device) == cudaMemoryTypeDevice);
     assert(type_of(&tally) == cudaMemoryTypeManaged);

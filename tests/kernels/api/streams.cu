@@ -78,24 +78,32 @@ CASE(more_streams_than_launches_in_flight) {
 CASE(callbacks_keep_their_place) {
     int *log = managed_zeros();
     append<<<1, 1>>>(log, 1);
-    OK(cudaLaunchHostFunc(0, [](void *log) { *(int *)log = *(int *)log * 10 + 2; }, log));
+    OK(cudaLaunchHostFunc(
+        0, [](void *log) { *(int *)log = *(int *)log * 10 + 2; }, log));
     append<<<1, 1>>>(log, 3);
-    OK(cudaStreamAddCallback(0, [](cudaStream_t, cudaError_t status, void *log) {
-        OK(status);
-        GIVES(NotPermitted, cudaDeviceSynchronize());
-        *(int *)log *= 10;
-    }, log, 0));
+    OK(cudaStreamAddCallback(
+        0,
+        [](cudaStream_t, cudaError_t status, void *log) {
+            OK(status);
+            GIVES(NotPermitted, cudaDeviceSynchronize());
+            *(int *)log *= 10;
+        },
+        log, 0));
     OK(cudaDeviceSynchronize());
     assert(*log == 1230);
 }
 
 CASE(a_callback_can_wait_for_the_thread_that_queued_it) {
     static std::atomic<int> stage;
-    OK(cudaLaunchHostFunc(0, [](void *) {
-        while (!stage)
-            std::this_thread::yield();
-    }, nullptr));
-    OK(cudaLaunchHostFunc(0, [](void *) { stage = 2; }, nullptr));
+    OK(cudaLaunchHostFunc(
+        0,
+        [](void *) {
+            while (!stage)
+                std::this_thread::yield();
+        },
+        nullptr));
+    OK(cudaLaunchHostFunc(
+        0, [](void *) { stage = 2; }, nullptr));
     stage = 1;
     while (stage != 2)
         std::this_thread::yield();
