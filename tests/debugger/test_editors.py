@@ -87,7 +87,11 @@ def test_mi_follows_a_tile_run(executable):
             output = editor(command)
             assert (editor.is_running, editor.line, editor.true_line()) == (False, line, line)
             assert output.count("*stopped") == 1 and "signal-received" not in output
-            assert re.search(rf'\*stopped.*line="{line}"', output)
+            assert set(re.findall(r'(?m)^[*=].*frame=.*,line="(\d+)"', output)) == {str(line)}
+        editor("tile freeze all")
+        assert "Only frozen work" in editor("-exec-continue")
+        assert (editor.is_running, editor.line) == (False, 23)
+        editor("tile thaw all")
         assert 'reason="exited-normally"' in editor("-exec-continue")
         assert not editor.is_running
 
