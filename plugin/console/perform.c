@@ -23,6 +23,7 @@ static struct {
 static struct {
     const ts_host_ops *real;
     enum { SHOW_ALL, SHOW_OR_PAGE, SHOW_FIRST_LINE, SHOW_NOTHING } policy;
+    bool is_picture; // It scales itself to the screen, where a table would be cut.
     ts_arena *memory;
     const char *held; // Too long to show above the panes, and the last output so far.
 } output;
@@ -38,7 +39,8 @@ static ts_screen screen_for_output(void) {
     ts_screen screen = console_screen();
     if (output.policy != SHOW_OR_PAGE)
         return screen;
-    return (ts_screen){console_text_width(false), CONSOLE_TABLE_ROWS, screen.has_colour};
+    return (ts_screen){console_text_width(false),
+                       output.is_picture ? screen.rows : CONSOLE_TABLE_ROWS, screen.has_colour};
 }
 
 static void write_output(const char *text) {
@@ -100,6 +102,7 @@ static ts_error run_tile_command(const ts_command *command, const char *argument
     TS_TRY(ts_parse_call(command, arguments, &call));
     bool is_whole = ts_given(&call, TS_OPTION_JSON) || ts_given(&call, TS_OPTION_ALL);
     output.policy = is_whole || !console_has_panes() ? SHOW_ALL : SHOW_OR_PAGE;
+    output.is_picture = ts_takes_option(command, TS_OPTION_PNG);
     if (ts_equal(command->name, "display")) {
         ts_displays_are_pinned = false;
         if (console_has_panes() && !ts_given(&call, TS_OPTION_JSON))

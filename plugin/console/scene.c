@@ -137,7 +137,7 @@ static void show_source(const scene *seen) {
         console_close_pane(source);
     snprintf(source_file, sizeof source_file, "%s", file);
     if (error) {
-        size_t width = console_text_width(console_panes[CONSOLE_TABLES].title);
+        size_t width = console_text_width(seen->focus.tile && console_panes[CONSOLE_TABLES].title);
         ts_page_paragraph(&(ts_page){&text, width}, 0, error);
         console_fill_pane(source, source_title(seen), ts_string(&text), false);
         return;

@@ -112,7 +112,7 @@ def test_a_long_table_is_paged_and_json_is_not(start, debugger):
     screen = console.type("watch threadIdx.x * threadIdx.x", r"─ watch threadIdx.*of 128\]")
     assert "return w + 1.0f" in screen
     console.press("NPage", r"\n +20 +400\n")
-    screen = console.type("focus --json", r'"command": "focus"')
+    console.type("focus --json", r'"command": "focus"')
     console.wait_for(r"\A(?!(?s:.*)─ watch)")
 
 
