@@ -5,11 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { SEQUENCE_MILLISECONDS = 50, NO_BYTE = -1 };
+enum { SEQUENCE_MILLISECONDS = 50, LEAVING_MICROSECONDS = 500000, NO_BYTE = -1 };
 
 static struct caught {
     int number;
@@ -53,11 +54,30 @@ void console_catch_signals(void) {
     is_catching = true;
 }
 
+static void *send_later(void *caught) {
+    usleep(LEAVING_MICROSECONDS);
+    kill(getpid(), ((const struct caught *)caught)->number);
+    return NULL;
+}
+
+// While GDB is inside a command of Python's, it takes SIGTERM for a mere Ctrl-C.
+static void hand_over(struct caught *caught) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before); // The new thread must take no signals.
+    pthread_t thread;
+    if (caught->number == SIGTERM && !pthread_create(&thread, NULL, send_later, caught))
+        pthread_detach(thread);
+    else
+        raise(caught->number);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 void console_release_signals(void) {
     for (struct caught *each = signals; is_catching && each < signals + TS_COUNT(signals); each++) {
         sigaction(each->number, &each->debuggers, NULL);
         if (each->is_owed)
-            raise(each->number);
+            hand_over(each);
         each->is_owed = false;
     }
     is_catching = false;
