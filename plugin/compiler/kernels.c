@@ -97,6 +97,7 @@ ts_error ts_rewrite_kernel(ts_rewriter *rewriter, const ts_declaration *kernel) 
         keyword->instead = TS_KERNEL_ATTRIBUTES;
     if (kernel->body)
         add_record(kernel, scope);
+    word->names_kernel = true;
     bool is_specialisation = kernel->template_parameters.first && !is_template(kernel);
     if (is_instance || is_specialisation || !scope || kernel->declarator.name.first != word)
         return NULL;
@@ -165,10 +166,9 @@ static void add_signature(const ts_declaration *kernel, const char *name, size_t
     ts_spans parameters = parameters_of(kernel);
     const char *list = ts_without_defaults(parameters);
     const char *signature = ts_format("::__ts::signature<%s(%s)>", result, list);
-    ts_append(kernel->last,
-              ts_quietly(word, ts_format("extern \"C\" void %s(...); "
-                                         "extern \"C++\" { %s %s %s(%s) %s; }",
-                                         name, head, signature, name, list, ts_spelled(tail))));
+    const char *declaration = ts_format("extern \"C++\" { %s auto %s(%s) -> %s %s; }", head, name, list,
+                                        signature, ts_spelled(tail));
+    ts_append(kernel->last, ts_quietly(word, declaration));
     // This has code, which a breakpoint on the kernel's line must not find.
     if (count_required(parameters) < parameters.count)
         ts_append(
@@ -177,8 +177,12 @@ static void add_signature(const ts_declaration *kernel, const char *name, size_t
                       head, name, defaults_of(parameters, signature, number)));
 }
 
+ts_kernel_family *ts_kernels_named(ts_rewriter *rewriter, const ts_token *name) {
+    return *ts_map_at(ts_scratch, &rewriter->kernels, name->text, name->length);
+}
+
 bool ts_declare_signatures(ts_rewriter *rewriter, const ts_token *name) {
-    ts_kernel_family *family = *ts_map_at(ts_scratch, &rewriter->kernels, name->text, name->length);
+    ts_kernel_family *family = ts_kernels_named(rewriter, name);
     if (!family || family->has_signatures)
         return family;
     const ts_declaration *first = family->declarations.items;
@@ -187,9 +191,12 @@ bool ts_declare_signatures(ts_rewriter *rewriter, const ts_token *name) {
                                count_required(parameters) == parameters.count))
         return false;
     const char *signature = ts_format(TS_SIGNATURE "%s", ts_original(name));
-    TS_EACH (kernel, family->declarations)
+    // A pointer of the same name may be launched with any arguments, and where no kernel is seen.
+    const char *catch_all = family->may_be_hidden ? ts_format("extern \"C\" void %s(...);", signature) : "";
+    ts_prepend(rewriter->unit.tokens.first, catch_all);
+    TS_EACH (kernel, family->declarations) {
+        ts_append(kernel->last, ts_quietly(kernel->last, catch_all));
         add_signature(kernel, signature, kernel - first);
-    // The name may also be that of a pointer, in a place where no such kernel is seen.
-    ts_prepend(rewriter->unit.tokens.first, ts_format("extern \"C\" void %s(...);", signature));
+    }
     return family->has_signatures = true;
 }

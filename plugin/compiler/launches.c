@@ -158,8 +158,7 @@ static void rewrite_using(ts_rewriter *rewriter, ts_token *keyword) {
         word += 2;
     if (!ts_is(word + 1, ";") || !ts_is(word - 1, "::"))
         return;
-    const ts_kernel_family *family =
-        *ts_map_at(ts_scratch, &rewriter->kernels, word->text, word->length);
+    const ts_kernel_family *family = ts_kernels_named(rewriter, word);
     if (!family || !family->has_signatures)
         return;
     // Another namespace may have something else of that name.
@@ -172,12 +171,34 @@ static void rewrite_using(ts_rewriter *rewriter, ts_token *keyword) {
                                       ts_original(word)));
 }
 
+// Looks at the other uses of kernels' names. A call is surely a mistake if they are all calls.
+static ts_error check_uses(ts_rewriter *rewriter) {
+    TS_LIST(ts_kernel_family *) called = {0};
+    for (const ts_token *token = rewriter->unit.tokens.first; token->kind; token++) {
+        ts_kernel_family *family = token->kind == TS_WORD ? ts_kernels_named(rewriter, token) : NULL;
+        if (!family || token->names_kernel || opens_launch(ts_after_term(token)))
+            continue;
+        if (!ts_is_any(token - 1, "; { } ) else") || !ts_is(ts_after_term(token), "(")) {
+            family->may_be_hidden = true;
+        } else if (!family->call) {
+            family->call = token;
+            *TS_PUSH(ts_scratch, called) = family;
+        }
+    }
+    TS_EACH (family, called)
+        if (!(*family)->may_be_hidden && !ts_namespace_of((*family)->call))
+            return ts_error_at((*family)->call, "`%s` is a kernel, so it needs `<<<grid, block>>>`.",
+                               ts_excerpt(ts_original((*family)->call)));
+    return NULL;
+}
+
 ts_error ts_rewrite_launches(ts_rewriter *rewriter) {
     TS_LIST(launch) launches = {0};
     ts_span all = rewriter->unit.tokens;
     for (ts_token *token = all.first; token < all.end; token++)
         if (opens_launch(token))
             TS_TRY(read_launch(token, TS_PUSH(ts_scratch, launches)));
+    TS_TRY(check_uses(rewriter));
     // One inside another's arguments goes first, as the outer one copies it.
     while (launches.count)
         rewrite_launch(rewriter, &launches.items[--launches.count]);

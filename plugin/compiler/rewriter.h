@@ -8,6 +8,8 @@
 // The declarations of the kernels that have one name.
 typedef struct {
     TS_LIST(ts_declaration) declarations;
+    const ts_token *call; // A statement that calls the name, with no `<<<`.
+    bool may_be_hidden;   // The name is used in some way that could declare another thing.
     bool has_signatures;
 } ts_kernel_family;
 
@@ -25,6 +27,8 @@ const char *ts_template_arguments(ts_span parameters);
 const char *ts_without_defaults(ts_spans parameters);
 
 ts_error ts_rewrite_kernel(ts_rewriter *rewriter, const ts_declaration *kernel);
+// NULL if no kernel has this name.
+ts_kernel_family *ts_kernels_named(ts_rewriter *rewriter, const ts_token *name);
 // Whether a launch of this name needs the compiler to choose a kernel or fill in arguments. If so,
 // TS_SIGNATURE + name is declared, whose return type tells the choice.
 bool ts_declare_signatures(ts_rewriter *rewriter, const ts_token *name);

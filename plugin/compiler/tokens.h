@@ -20,7 +20,7 @@ typedef struct ts_token {
     struct ts_token *parent;  // The bracket that it is inside, or NULL.
     const char *instead;      // What to write in its place, or NULL.
     ts_token_kind kind;
-    bool on_device;
+    bool on_device, names_kernel;
 } ts_token;
 
 // From `first` up to `end`, which is not a part.

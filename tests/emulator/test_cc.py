@@ -40,6 +40,10 @@ def test_every_spelling_computes_its_value(compiler, name, checks):
     assert output(built(name, compiler)) == f"{checks} checks\n"
 
 
+def test_constrained_kernels(compiler):
+    assert output(built("constraints.cu", compiler, "-std=c++20")) == "5 checks\n"
+
+
 def test_only_device_code_sees_the_architecture(compiler):
     program = built("sides.cu", compiler, "-arch=sm_86", "-DEXPECTED=860")
     assert output(program) == "12 checks\n"

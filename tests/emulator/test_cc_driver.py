@@ -147,6 +147,7 @@ def test_compiler_errors_name_the_users_line(project):
         ("int size = SIZE;", "changes with __CUDA_ARCH__"),
         ("__global__ void k() { __shared__ int a = 1; }", "cannot have an initialiser"),
         ("void f() { k<<<1, 1>>(); }", "A launch is written"),
+        ("__global__ void k() {} void f() { k(); }", "`k` is a kernel"),
         ("void f() {", "never closed"),
         pytest.param("int a = " + "(" * 2000, "nest more than 1024", id="nesting"),
     ],

@@ -1,0 +1,34 @@
+// Kernels that C++20 chooses among, and launches that have only an address.
+#include "check.h"
+
+#include <concepts>
+
+template <std::integral T> __global__ void kind(int *out, T) {
+    *out = 1;
+}
+// clang-format off
+template <class T> requires std::floating_point<T> __global__ void kind(int *out, T) {
+    *out = 2;
+}
+template <class T> __global__ void wide(int *out, T) requires(sizeof(T) == 8) {
+    *out = 3;
+}
+// clang-format on
+template <auto N> __global__ auto constant(int out[], int (*)(int) = nullptr) noexcept -> void {
+    *out = N;
+}
+template <class T> __global__ void store(int *out, T value) {
+    *out = value;
+}
+
+int main() {
+    int *out = new_answer();
+    GIVES(1, kind<<<1, 1>>>(out, 1));
+    GIVES(2, kind<<<1, 1>>>(out, 1.0));
+    GIVES(3, wide<<<1, 1>>>(out, 1.0));
+    GIVES('a', constant<'a'><<<1, 1>>>(out));
+    double value = 5;
+    void *arguments[] = {&out, &value};
+    GIVES(5, cudaLaunchKernel((void *)store<double>, 1, 1, arguments, 0, 0));
+    return finish();
+}
