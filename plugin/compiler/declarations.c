@@ -155,9 +155,9 @@ ts_declarator ts_read_declarator(ts_span span, bool has_type) {
 }
 
 // From the parameters on. In `: a{1}, b<T>{2} {`, only the last brace is the body.
-static ts_token *function_body(ts_token *token) {
+static ts_token *function_body(ts_token *token, const ts_token *end) {
     bool initialises = false;
-    for (; !ts_ends(token) && !ts_is(token, "="); token = ts_after_term(token)) {
+    for (; token < end && !ts_is(token, "="); token = ts_after_term(token)) {
         initialises |= ts_is(token, ":");
         if (ts_is(token, "{") &&
             !(initialises && (token[-1].kind == TS_WORD || ts_is(token - 1, ">"))))
@@ -173,15 +173,13 @@ ts_declaration ts_read_declaration(ts_token *first) {
         found.template_parameters = (ts_span){found.specifiers + 2, close};
         found.specifiers = close + 1;
     }
-    // A function's body is a bound too, and spares a search to the end of the file.
+    // It may reach far past a function's body, as no `;` follows that.
     ts_token *end = found.specifiers;
-    while (!ts_ends(end) && !(ts_is(end, "{") && ts_is_any(end - 1, ") const noexcept override")))
+    for (size_t steps = 0; !ts_ends(end) && steps < TS_LONGEST_DECLARATION; steps++)
         end = ts_after(end);
     found.declarator = ts_read_declarator((ts_span){found.specifiers, end}, false);
     if (found.declarator.parameters)
-        found.body = function_body(found.declarator.end);
-    while (!found.body && !ts_ends(end))
-        end = ts_after(end);
+        found.body = function_body(found.declarator.end, end);
     found.last = found.body ? found.body->partner : ts_is(end, ";") ? end : end - 1;
     return found;
 }

@@ -18,6 +18,9 @@ typedef struct {
     ts_token *body;              // The `{` of a function.
 } ts_declaration;
 
+// Not counting what is inside brackets.
+enum { TS_LONGEST_DECLARATION = 4096 };
+
 // The `>` that closes this `<`, or NULL.
 ts_token *ts_closing_angle(const ts_token *open);
 // The next token, stepping over a bracket, or a word with its template arguments.

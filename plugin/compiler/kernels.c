@@ -166,8 +166,8 @@ static void add_signature(const ts_declaration *kernel, const char *name, size_t
     ts_spans parameters = parameters_of(kernel);
     const char *list = ts_without_defaults(parameters);
     const char *signature = ts_format("::__ts::signature<%s(%s)>", result, list);
-    const char *declaration = ts_format("extern \"C++\" { %s auto %s(%s) -> %s %s; }", head, name, list,
-                                        signature, ts_spelled(tail));
+    const char *declaration = ts_format("extern \"C++\" { %s auto %s(%s) -> %s %s; }", head, name,
+                                        list, signature, ts_spelled(tail));
     ts_append(kernel->last, ts_quietly(word, declaration));
     // This has code, which a breakpoint on the kernel's line must not find.
     if (count_required(parameters) < parameters.count)
@@ -192,7 +192,8 @@ bool ts_declare_signatures(ts_rewriter *rewriter, const ts_token *name) {
         return false;
     const char *signature = ts_format(TS_SIGNATURE "%s", ts_original(name));
     // A pointer of the same name may be launched with any arguments, and where no kernel is seen.
-    const char *catch_all = family->may_be_hidden ? ts_format("extern \"C\" void %s(...);", signature) : "";
+    const char *catch_all =
+        family->may_be_hidden ? ts_format("extern \"C\" void %s(...);", signature) : "";
     ts_prepend(rewriter->unit.tokens.first, catch_all);
     TS_EACH (kernel, family->declarations) {
         ts_append(kernel->last, ts_quietly(kernel->last, catch_all));

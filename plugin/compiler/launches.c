@@ -175,7 +175,8 @@ static void rewrite_using(ts_rewriter *rewriter, ts_token *keyword) {
 static ts_error check_uses(ts_rewriter *rewriter) {
     TS_LIST(ts_kernel_family *) called = {0};
     for (const ts_token *token = rewriter->unit.tokens.first; token->kind; token++) {
-        ts_kernel_family *family = token->kind == TS_WORD ? ts_kernels_named(rewriter, token) : NULL;
+        ts_kernel_family *family =
+            token->kind == TS_WORD ? ts_kernels_named(rewriter, token) : NULL;
         if (!family || token->names_kernel || opens_launch(ts_after_term(token)))
             continue;
         if (!ts_is_any(token - 1, "; { } ) else") || !ts_is(ts_after_term(token), "(")) {
@@ -187,7 +188,8 @@ static ts_error check_uses(ts_rewriter *rewriter) {
     }
     TS_EACH (family, called)
         if (!(*family)->may_be_hidden && !ts_namespace_of((*family)->call))
-            return ts_error_at((*family)->call, "`%s` is a kernel, so it needs `<<<grid, block>>>`.",
+            return ts_error_at((*family)->call,
+                               "`%s` is a kernel, so it needs `<<<grid, block>>>`.",
                                ts_excerpt(ts_original((*family)->call)));
     return NULL;
 }

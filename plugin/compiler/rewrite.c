@@ -51,6 +51,11 @@ static ts_error rewrite_declaration(ts_rewriter *rewriter, ts_token *keyword, ts
     ts_declaration declaration = ts_read_declaration(ts_start_of_declaration(keyword));
     ts_span head = {declaration.first, declaration.declarator.end};
     *done = TS_MAX(head.end, keyword + 1);
+    if (!declaration.body && !ts_is(declaration.last, ";"))
+        return ts_error_at(keyword,
+                           "This declaration has no end, or more than %d tokens outside "
+                           "brackets.",
+                           TS_LONGEST_DECLARATION);
     if (keyword >= head.end && !(declaration.body && keyword < declaration.body))
         return ts_error_at(keyword, "`%s` must come before the name that it declares.",
                            ts_original(keyword));

@@ -107,8 +107,6 @@ ts_error ts_rewrite_variables(ts_rewriter *rewriter, const ts_declaration *decla
         return ts_error_at(head.first, "Only a function can be `__global__`.");
     if (ts_find(head, "typedef using template"))
         return NULL;
-    if (!ts_is(declaration->last, ";"))
-        return ts_error_at(declaration->first, "This declaration does not end with `;`.");
     bool is_shared = ts_find(head, "__shared__");
     bool is_template = declaration->template_parameters.first;
     bool is_own = !all.scope || is_shared || !(rewriter->options->is_relocatable || is_template);

@@ -149,6 +149,7 @@ def test_compiler_errors_name_the_users_line(project):
         ("void f() { k<<<1, 1>>(); }", "A launch is written"),
         ("__global__ void k() {} void f() { k(); }", "`k` is a kernel"),
         ("void f() {", "never closed"),
+        pytest.param("__device__ f() " * 50000, "more than 4096 tokens", id="endless"),
         pytest.param("int a = " + "(" * 2000, "nest more than 1024", id="nesting"),
     ],
 )

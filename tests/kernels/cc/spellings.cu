@@ -163,8 +163,8 @@ static auto chosen() {
 
 int main() {
     int *out = new_answer();
-    put<<<1, 1>>>(out, 1); // LAUNCH
-    size_of<<<1, 1>>>(out, 1.0); // DEDUCED
+    put<<<1, 1>>>(out, 1);             // LAUNCH
+    size_of<<<1, 1>>>(out, 1.0);       // DEDUCED
     CHECK(cudaDeviceSynchronize(), 0); // AFTER
     // clang-format off
     GIVES(2, put << <1, 1 >> > (out, 2));
@@ -227,12 +227,12 @@ int main() {
     void (*pointer)(int *, int) = put, (*table[])(int *, int) = {put, times<2>};
     std::vector<std::pair<int, decltype(pointer)>> list = {{0, put}};
     GIVES(11, pointer<<<1, 1>>>(out, 11));
-    GIVES(12, if (out)(*pointer)<<<1, 1>>>(out, 12));
+    GIVES(12, if (out)(*pointer) < < < 1, 1 >>> (out, 12));
     GIVES(26, table[1]<<<1, 1>>>(out, 13));
     GIVES(14, list.begin()->second<<<1, 1>>>(out, 14));
-    GIVES(15, chosen()<<<1, 1>>>(out, 15));
+    GIVES(15, chosen() < < < 1, 1 >>> (out, 15));
     GIVES(16, run(put, out, 16));
-    GIVES(17, (out ? put : pointer)<<<1, 1>>>(out, 17));
+    GIVES(17, (out ? put : pointer) < < < 1, 1 >>> (out, 17));
     GIVES(18, if (!out) put<<<1, 1>>>(out, 0); else ::put<<<1, 1>>>(out, 18));
     GIVES(19, out ? put<<<1, 1>>>(out, 19) : nothing<<<1, 1>>>());
     GIVES(20, [&] { count<<<1, 1>>>(out), put<<<1, 1>>>(out, 20); }());

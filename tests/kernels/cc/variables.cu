@@ -12,9 +12,7 @@ __device__ __managed__ int managed;
 __device__ const int fixed[]{7, 8};
 extern __device__ int declared;
 __device__ int declared = 9;
-__device__ struct {
-    int member;
-} unnamed = {10};
+__device__ struct { int member; } unnamed = {10};
 template <class T, int N = 2> __device__ T instances[N] = {1, 2};
 namespace space {
 __constant__ int inner = 11;
