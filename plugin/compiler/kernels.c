@@ -57,7 +57,7 @@ static const char *parameter_types(const ts_declaration *kernel) {
     TS_EACH (part, parameters) {
         ts_span parameter = before_default(*part);
         const ts_token *word = ts_read_declarator(parameter, false).word;
-        add_item(&list, word ? ts_format("decltype(%s)%s", ts_original(word),
+        add_item(&list, word ? ts_format("::__ts::unrestricted<decltype(%s)>%s", ts_original(word),
                                          is_pack(parameter) ? "..." : "")
                              : ts_spelled(parameter));
     }

@@ -12,6 +12,8 @@ typedef struct {
     ts_token *arguments;
 } launch;
 
+typedef TS_LIST(launch) launch_list;
+
 static bool is_triple(const ts_token *token, const char *sign) {
     return ts_is(token, sign) && ts_is(token + 1, sign) && ts_is(token + 2, sign);
 }
@@ -55,11 +57,11 @@ static ts_token *template_name(ts_token *close) {
 
 // Whether a bracket after this token would call or subscript what it ends.
 static bool ends_operand(ts_token *token) {
-    if (ts_is(token, ")"))
-        return !ts_is(token - 1, "void") &&
-               (token->partner[-1].kind != TS_WORD || is_name(token->partner - 1));
-    if (ts_is(token, "]"))
-        return !ts_is_attribute(token->partner);
+    const ts_token *open = token->partner;
+    if (open && ts_is(token, ")"))
+        return !ts_is(token - 1, "void") && (open[-1].kind != TS_WORD || is_name(open - 1));
+    if (open && ts_is(token, "]"))
+        return !ts_is_attribute(open);
     return is_name(token) || (ts_is(token, ">") && template_name(token));
 }
 
@@ -69,7 +71,7 @@ static ts_token *start_of_kernel(ts_token *token) {
         if (token->partner) {
             token = token->partner;
         } else {
-            token = ts_is(token, ">") ? template_name(token) : token;
+            token = ts_is(token, ">") ? template_name(token) ?: token : token;
             token -= ts_is(token - 1, "template");
             if (!ts_is_any(token - 1, ":: . ->"))
                 return token;
@@ -82,11 +84,12 @@ static ts_token *start_of_kernel(ts_token *token) {
     return NULL;
 }
 
-static ts_error read_launch(ts_token *open, launch *found) {
-    *found = (launch){{start_of_kernel(open - 1), open}, open, closing_triple(open + 3)};
-    if (!found->kernel.first || !found->close)
+static ts_error add_launch(launch_list *launches, ts_token *open) {
+    launch found = {{start_of_kernel(open - 1), open}, open, closing_triple(open + 3)};
+    if (!found.kernel.first || !found.close)
         return ts_error_at(open, "A launch is written `kernel<<<grid, block>>>(arguments)`.");
-    found->arguments = found->close + 3;
+    found.arguments = found.close + 3;
+    *TS_PUSH(ts_scratch, *launches) = found;
     if (open->on_device)
         return ts_error_at(open, "The emulator does not support a launch from device code "
                                  "(dynamic parallelism). Launch the kernel from the host.");
@@ -195,11 +198,11 @@ static ts_error check_uses(ts_rewriter *rewriter) {
 }
 
 ts_error ts_rewrite_launches(ts_rewriter *rewriter) {
-    TS_LIST(launch) launches = {0};
+    launch_list launches = {0};
     ts_span all = rewriter->unit.tokens;
     for (ts_token *token = all.first; token < all.end; token++)
         if (opens_launch(token))
-            TS_TRY(read_launch(token, TS_PUSH(ts_scratch, launches)));
+            TS_TRY(add_launch(&launches, token));
     TS_TRY(check_uses(rewriter));
     // One inside another's arguments goes first, as the outer one copies it.
     while (launches.count)

@@ -35,7 +35,7 @@ def at(name, mark):
     return f"{name}:{line(name, mark)}"
 
 
-@pytest.mark.parametrize("name, checks", [("spellings.cu", 54), ("variables.cu", 7)])
+@pytest.mark.parametrize("name, checks", [("spellings.cu", 57), ("variables.cu", 7)])
 def test_every_spelling_computes_its_value(compiler, name, checks):
     assert output(built(name, compiler)) == f"{checks} checks\n"
 

@@ -60,12 +60,11 @@ def project(tmp_path):
 def test_everyday_flags(project):
     project.write("headers/value.h", "#define VALUE (A + B(1, 2))\n")
     project.write("main.cpp", '#include "value.h"\n' + WHOLE)
-    project.cc(
-        *"-G -g -lineinfo -O3 -m64 -gencode arch=compute_80,code=sm_80 --std c++11 -x cu".split(),
-        *"-Xcompiler -fPIC,-O2 -Xptxas=-v -Xlinker --as-needed --use_fast_math".split(),
-        *"--extended-lambda --expt-relaxed-constexpr -rdc=true -L. -lcudart,m -MMD".split(),
-        *["--include-path=headers", "-DA=4,B(x,y)=y", "main.cpp", "--output-file", "program"],
-    )
+    flags = """-G -g -lineinfo -O3 -m64 -gencode arch=compute_80,code=sm_80 --std c++11 -x cu
+        -Xcompiler -fPIC,-O2 -Xptxas=-v -Xlinker --as-needed --use_fast_math --extended-lambda
+        --expt-relaxed-constexpr -rdc=true -L. -lcudart,m -MMD --include-path=headers
+        -DA=4,B(x,y)=y main.cpp --output-file program"""
+    project.cc(*flags.split())
     assert project.run("./program") == "6"
     rule = (project.folder / "program.d").read_text()
     assert rule.startswith("program: main.cpp") and "headers/value.h" in rule

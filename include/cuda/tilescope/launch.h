@@ -27,6 +27,11 @@ template <size_t N> index<N> &no_argument();
 template <size_t N, class First, class... Rest> struct nth : nth<N - 1, Rest...> {};
 template <class First, class... Rest> struct nth<0, First, Rest...> { typedef First type; };
 
+// g++ can leave `restrict` on a parameter in a function's type, which then matches no kernel.
+template <class T> struct unrestrict { typedef T type; };
+template <class T> struct unrestrict<T *__restrict__> { typedef T *type; };
+template <class T> using unrestricted = typename unrestrict<std::remove_cv_t<T>>::type;
+
 // The kernel that a launch chose. Where arguments were left out, a derived type gets them.
 template <class Function> struct signature;
 template <class... P> struct signature<void(P...)> {
@@ -120,13 +125,25 @@ struct launcher<Chosen, std::index_sequence<I...>, P...>
     }
 };
 
+// dim3's constructors are inlined, which would split the launch's line in two for `next`.
+struct shape {
+    unsigned x, y, z;
+    __TS_UNWATCHED shape(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+    template <class T, class = std::enable_if_t<std::is_class<std::decay_t<T>>::value &&
+                                                std::is_convertible<T, dim3>::value>>
+    __TS_UNWATCHED shape(T &&value) {
+        dim3 converted = value;
+        x = converted.x, y = converted.y, z = converted.z;
+    }
+};
+
 // `Chosen` says nothing of a pointer that merely has a kernel's name.
 template <class Chosen, class... P>
 using signature_of = std::conditional_t<std::is_base_of<signature<void(P...)>, Chosen>::value,
                                         Chosen, signature<void(P...)>>;
 
 template <class Chosen, class... P>
-__TS_UNWATCHED auto launch_kernel(void (*kernel)(P...), const dim3 &grid, const dim3 &block,
+__TS_UNWATCHED auto launch_kernel(void (*kernel)(P...), const shape &grid, const shape &block,
                                   size_t shared, cudaStream_t stream) {
     launcher_from<signature_of<Chosen, P...>, signature_of<Chosen, P...>::required, P...> made;
     made.request = {{grid.x, grid.y, grid.z},
@@ -139,21 +156,21 @@ __TS_UNWATCHED auto launch_kernel(void (*kernel)(P...), const dim3 &grid, const 
 
 // For a single function, or a pointer.
 template <class Chosen, class Function>
-__TS_UNWATCHED auto launch(Function *kernel, dim3 grid, dim3 block, size_t shared = 0,
+__TS_UNWATCHED auto launch(Function *kernel, shape grid, shape block, size_t shared = 0,
                            cudaStream_t stream = 0) {
     return launch_kernel<Chosen>(kernel, grid, block, shared, stream);
 }
 
 template <class Chosen>
-__TS_UNWATCHED auto launch_chosen(typename Chosen::type *kernel, dim3 grid, dim3 block,
+__TS_UNWATCHED auto launch_chosen(typename Chosen::type *kernel, shape grid, shape block,
                                   size_t shared = 0, cudaStream_t stream = 0) {
     return launch_kernel<Chosen>(kernel, grid, block, shared, stream);
 }
 
 // For a template or overloads. The empty pack makes it the second choice.
 template <class Chosen, class... None>
-__TS_UNWATCHED auto launch(typename Chosen::type *kernel, dim3 grid, dim3 block, size_t shared = 0,
-                           cudaStream_t stream = 0, None...) {
+__TS_UNWATCHED auto launch(typename Chosen::type *kernel, shape grid, shape block,
+                           size_t shared = 0, cudaStream_t stream = 0, None...) {
     return launch_kernel<Chosen>(kernel, grid, block, shared, stream);
 }
 

@@ -107,6 +107,10 @@ template <template <class, size_t> class Array, size_t N>
 __global__ void extent(int *out, Array<int, N>) {
     *out = N;
 }
+template <class T>
+__global__ void restricted(T *__restrict__ out, const T *const __restrict__ in = nullptr) {
+    *out = in ? *in : 5;
+}
 template <class F> __global__ void apply(int *out, F f) {
     *out = f(3);
 }
@@ -206,6 +210,9 @@ int main() {
     GIVES(2, kind<<<1, 1>>>(out, 1.0));
     GIVES(7, extent<<<1, 1>>>(out, std::array<int, 7>{}));
     GIVES(1, small<A<3>><<<1, 1>>>(out));
+    GIVES(5, restricted<<<1, 1>>>(out, (int *)nullptr));
+    GIVES(5, restricted<int><<<1, 1>>>(out));
+    GIVES(5, restricted<<<1, 1>>>(out));
     int offset = 4;
     apply<<<1, 1>>>(out, [=] __device__(int value) {
         return value + offset; // LAMBDA
