@@ -132,7 +132,7 @@ static void locate(char *text, size_t room, const uint8_t *address, size_t size)
         const char *edge = offset < 0                      ? ", before its start"
                            : offset + size > size_of(area) ? ", past its end"
                                                            : "";
-        bool may_be_hosts = best.distance && area->region.variable;
+        bool may_be_hosts = *edge && area->region.variable;
         snprintf(text, room, "at offset %td of %s%s%s", offset, name, edge,
                  may_be_hosts ? " (or in a host variable)" : "");
     } else if ((uintptr_t)address < NULL_PAGES) {
