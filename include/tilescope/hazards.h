@@ -43,10 +43,10 @@ typedef struct {
     uint64_t count;
     ts_dim3 grid, block;
     bool is_shared;
+    bool wants_name;      // A debugger may find a better one.
     uint64_t address;     // Of the first byte in conflict. 0 for a barrier.
     uint64_t start, size; // Of the variable or allocation.
     char variable[128];   // With its indices. It may be empty.
-    bool wants_name;      // A debugger may find a better one.
     ts_hazard_side first, second;
 } ts_hazard;
 

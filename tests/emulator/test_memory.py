@@ -3,9 +3,9 @@
 import re
 
 import pytest
+from race_cases import run
 
 from harness import emulated, line_of
-from race_cases import run
 
 BOUNDS = "races/bounds.cu"
 DEVICE = r"400-byte device allocation at 0x\w+"
@@ -52,6 +52,11 @@ def test_a_fault_names_the_thread_and_the_line(build):
 def test_last_bytes_literals_vtables_and_the_heap_are_allowed(build):
     result = run(build(BOUNDS), "legal")
     assert (result.stdout, result.stderr) == (f"cudaSuccess {ord('b') + 4 + 4 + 4 + 32}\n", "")
+
+
+def test_writes_that_change_nothing_do_not_hide_a_deadlock(build):
+    result = run(build(BOUNDS), "futile")
+    assert result.returncode == 1 and "deadlock" in result.stderr.lower()
 
 
 def test_atomics_compute_what_cuda_defines(build):

@@ -3,9 +3,9 @@
 import re
 
 import pytest
+from race_cases import findings, marked_lines, run
 
 from harness import at, emulated, line_of
-from race_cases import findings, marked_lines, run
 
 SHARED, GLOBAL = "races/shared.cu", "races/global.cu"
 RACE = r"(read-after-write|write-after-read|write-after-write)"
@@ -78,6 +78,16 @@ def test_a_finding_names_both_threads_and_both_lines(build):
     ]
 
 
+def test_groups_barrier_objects_halves_and_vectors(build):
+    source = "races/library.cu"
+    found = findings(run(build(source), "racy"))
+    cases = marked_lines(source)
+    assert len(found) == len(cases)
+    for (_, lines), marked in zip(found, cases.values()):
+        assert marked[0] in lines
+    assert run(build(source), "mended").stderr == ""
+
+
 def test_kernel_boundaries_copies_and_grid_barriers(build):
     source = "races/launches.cu"
     unwritten, race = findings(run(build(source), "racy"))
@@ -101,7 +111,7 @@ def test_kernel_boundaries_copies_and_grid_barriers(build):
 )
 def test_each_kind_can_be_turned_off_alone(build, kind, source, case):
     assert run(build(source), "racy", case, TILESCOPE_RACES_IGNORE=kind).returncode == 0
-    others = "raw, war,waw,uninit,atomic,barrier".split(",")
+    others = ["raw", " war", "waw", "uninit", "atomic", "barrier"]
     names = ["read-after-write", "write-after-read", "write-after-write", "uninitialised-read"]
     del others[[*names, "mixed-atomic", "divergent-barrier"].index(kind)]
     result = run(build(source), "racy", case, TILESCOPE_RACES_IGNORE=",".join(others))

@@ -3,9 +3,9 @@
 import contextlib
 
 import pytest
+from race_cases import marked_lines
 
 from harness import CUDA_GDB, Debugger, emulated, line_of, open_dump
-from race_cases import marked_lines
 
 SHARED, GLOBAL = "races/shared.cu", "races/global.cu"
 

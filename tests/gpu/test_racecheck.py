@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
+from race_cases import findings, marked_lines, run
 
 from harness import compiled, emulated
-from race_cases import findings, marked_lines, run
 
 SOURCE = "races/shared.cu"
 

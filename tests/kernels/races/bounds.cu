@@ -45,6 +45,13 @@ __global__ void heap(int index, int frees) {
         free(mine);
 }
 
+// Neither its store nor its atomic changes anything after the first round.
+__global__ void futile(volatile int *words) {
+    words[1] = 1;
+    while (atomicCAS((int *)&words[1], 0, 1))
+        words[0] = 7;
+}
+
 __global__ void legal(int *out) {
     static const int squares[] = {0, 1, 4};
     const char *text = "abc";
@@ -80,6 +87,8 @@ int main(int, char **argv) {
         overwrite_constant<<<1, 1>>>();
     if (is("heap") || is("double_free"))
         heap<<<1, 1>>>(2 + is("heap"), 2);
+    if (is("futile"))
+        futile<<<1, 4>>>(memory);
     if (is("legal")) {
         store<<<1, 8>>>(memory, 99);
         copy<<<1, 1>>>(memory, 40);
