@@ -23,7 +23,7 @@ def test_racecheck_agrees(variant):
     if not sanitizer:
         pytest.skip("there is no compute-sanitizer")
     command = [sanitizer, "--tool", "racecheck", "--print-limit", "0", compiled(SOURCE), variant]
-    output = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout
+    output = subprocess.run(command, capture_output=True, text=True, timeout=20).stdout
     print(output)
     if re.search("Device not supported|Failed to initialize", output):
         pytest.skip("compute-sanitizer cannot use this GPU")
