@@ -3,36 +3,29 @@
 
 #include "tilescope/qualifiers.h"
 
-#define __TS_VECTOR4(name, T, alignment)                                                           \
-    typedef struct __align__(alignment) name {                                                     \
-        T x, y, z, w;                                                                              \
-    }                                                                                              \
-    name;
+// clang-format off
+#define __TS_VECTOR(name, alignment, ...) \
+    typedef struct __align__(alignment) name { __VA_ARGS__; } name;
 
-#define __TS_VECTORS(name, T)                                                                      \
-    typedef struct name##1 {                                                                       \
-        T x;                                                                                       \
-    }                                                                                              \
-    name##1;                                                                                       \
-    typedef struct __align__(2 * sizeof(T)) name##2 {                                              \
-        T x, y;                                                                                    \
-    }                                                                                              \
-    name##2;                                                                                       \
-    typedef struct name##3 {                                                                       \
-        T x, y, z;                                                                                 \
-    }                                                                                              \
-    name##3;                                                                                       \
-    __TS_VECTOR4(name##4, T, sizeof(T) < 4 ? 4 * sizeof(T) : 16)
+#define __TS_VECTORS(name, T) \
+    __TS_VECTOR(name##1, sizeof(T), T x) \
+    __TS_VECTOR(name##2, 2 * sizeof(T), T x, y) \
+    __TS_VECTOR(name##3, sizeof(T), T x, y, z) \
+    __TS_VECTOR(name##4, sizeof(T) < 4 ? 4 * sizeof(T) : 16, T x, y, z, w)
 
-#define __TS_WIDE_VECTORS(name, T)                                                                 \
-    __TS_VECTORS(name, T) __TS_VECTOR4(name##4_16a, T, 16) __TS_VECTOR4(name##4_32a, T, 32)
+#define __TS_WIDE_VECTORS(name, T) \
+    __TS_VECTORS(name, T) \
+    __TS_VECTOR(name##4_16a, 16, T x, y, z, w) \
+    __TS_VECTOR(name##4_32a, 32, T x, y, z, w)
 
-#define __TS_EACH_VECTOR(NARROW, WIDE)                                                             \
-    NARROW(char, signed char)                                                                      \
-    NARROW(uchar, unsigned char) NARROW(short, short) NARROW(ushort, unsigned short)               \
-        NARROW(int, int) NARROW(uint, unsigned) NARROW(float, float) WIDE(long, long)              \
-            WIDE(ulong, unsigned long) WIDE(longlong, long long)                                   \
-                WIDE(ulonglong, unsigned long long) WIDE(double, double)
+#define __TS_EACH_VECTOR(NARROW, WIDE) \
+    NARROW(char, signed char) NARROW(uchar, unsigned char) \
+    NARROW(short, short) NARROW(ushort, unsigned short) \
+    NARROW(int, int) NARROW(uint, unsigned) \
+    WIDE(long, long) WIDE(ulong, unsigned long) \
+    WIDE(longlong, long long) WIDE(ulonglong, unsigned long long) \
+    NARROW(float, float) WIDE(double, double)
+// clang-format on
 
 __TS_EACH_VECTOR(__TS_VECTORS, __TS_WIDE_VECTORS)
 

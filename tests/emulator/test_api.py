@@ -4,9 +4,9 @@ import re
 import subprocess
 
 import pytest
+from api_cases import cases_of, differences_from_toolkit, needs_toolkit, passed
 
-from api_cases import cases_of, passed
-from harness import BUILD, line_of
+from harness import BUILD, ROOT, line_of
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,19 @@ def test_a_failed_assertion_prints_cudas_message():
 def test_the_clock_reads_the_same_in_every_run():
     first, second = (passed("launches", "a_loop_on_the_clock_ends").stdout for _ in range(2))
     assert first == second and int(first.split()[0]) > 1000000
+
+
+@needs_toolkit
+def test_constants_have_the_toolkits_values(tmp_path):
+    command = ["cpp", "-dD", ROOT / "include/cuda/cuda_runtime_api.h"]
+    text = subprocess.check_output(command, text=True)
+    names = re.findall(r"#define (cuda\w+)", text)
+    for members in re.findall(r"enum \w+ {(.*?)}", text, re.DOTALL):
+        names += re.findall(r"\bcuda\w+", members)
+    lines = "".join(f'printf("{name} %ld\\n", (long){name});' for name in names)
+    source = tmp_path / "constants.cpp"
+    source.write_text(f"#include <cuda_runtime_api.h>\n#include <stdio.h>\nint main() {{{lines}}}")
+    assert not differences_from_toolkit(source, tmp_path)
 
 
 def build(folder, name, text):

@@ -1,22 +1,20 @@
 // A 16-bit floating-point type and its pair, with their conversions. The includer defines:
-//   __TS_ONE, __TS_PAIR    the types
+//   __TS_ONE, __TS_PAIR      the types
 //   __TS_RAW, __TS_RAW_PAIR  their plain forms
-//   __TS_FORMAT            their __ts_format
-//   __TS_NAME(a, b)        `a`, the format's word in the names of functions, and `b`
+//   __TS_FORMAT              their __ts_format
+//   __TS_NAME(a, b)          `a`, the format's word in the names of functions, and `b`
 #include "../vector_functions.h"
 #include "halves.h"
 
 #include <math.h>
 
-typedef struct __align__(2) {
+struct __TS_RAW {
     unsigned short x;
-}
-__TS_RAW;
+};
 
-typedef struct __align__(4) {
+struct alignas(4) __TS_RAW_PAIR {
     unsigned short x, y;
-}
-__TS_RAW_PAIR;
+};
 
 #define __TS_FROM(T)                                                                               \
     __TS_SEAMLESS __TS_ONE(T value) : __x(__ts_narrow(__TS_FORMAT, value, __ts_rn)) {}             \
@@ -30,7 +28,7 @@ __TS_RAW_PAIR;
     }
 #define __TS_INTEGERS(T) __TS_FROM(T) __TS_FROM(unsigned T) __TS_TO(T) __TS_TO(unsigned T)
 
-struct __align__(2) __TS_ONE {
+struct __TS_ONE {
     unsigned short __x;
 
     __TS_ONE() = default;
@@ -72,7 +70,7 @@ struct __align__(2) __TS_ONE {
 #undef __TS_TO
 #undef __TS_FROM
 
-struct __align__(4) __TS_PAIR {
+struct alignas(4) __TS_PAIR {
     __TS_ONE x, y;
 
     __TS_PAIR() = default;

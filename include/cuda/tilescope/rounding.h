@@ -9,7 +9,7 @@ extern "C" {
 #define __TS_ARITHMETIC(X, T, letter, root, fused)                                                 \
     X(T, __##letter##add, (T x, T y), x + y)                                                       \
     X(T, __##letter##sub, (T x, T y), x - y)                                                       \
-    X(T, __##letter##mul, (T x, T y), x *y)                                                        \
+    X(T, __##letter##mul, (T x, T y), (x * y))                                                     \
     X(T, __##letter##div, (T x, T y), x / y)                                                       \
     X(T, __##letter##rcp, (T x), 1 / x)                                                            \
     X(T, __##letter##sqrt, (T x), root(x))                                                         \

@@ -156,13 +156,15 @@ cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *wanted) {
 }
 
 // They are remembered, but change nothing.
-static const struct device_settings {
+#define DEFAULTS                                                                                   \
+    {                                                                                              \
+        .limits = { 1 << 10, 1 << 20, 8 << 20, 2, 2048, 64, 0 }                                    \
+    }
+static struct device_settings {
     unsigned flags;
     cudaFuncCache cache;
     size_t limits[cudaLimitPersistingL2CacheSize + 1];
-} DEFAULTS = {.limits = {1 << 10, 1 << 20, 8 << 20, 2, 2048, 64, 0}};
-
-static struct device_settings settings = DEFAULTS;
+} settings = DEFAULTS;
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags) {
     return TSRT_CALL(TSRT_GIVE(flags, settings.flags | cudaDeviceMapHost));
@@ -230,7 +232,7 @@ static cudaError_t reset(void) {
     tsrt_wait_until_idle(NULL);
     tsrt_free_everything();
     tsrt_forget_kernel_settings();
-    settings = DEFAULTS;
+    settings = (struct device_settings)DEFAULTS;
     tsrt_sticky_error = tsrt_noticed_fault = cudaSuccess;
     cudaGetLastError();
     return cudaSuccess;

@@ -155,7 +155,7 @@ cudaError_t tsrt_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel
 }
 
 cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
-    tsrt_task changed;
+    tsrt_task changed = {0};
     cudaError_t error =
         tsrt_valid_if(task->type == cudaGraphNodeTypeKernel) ?: tsrt_kernel_task(&changed, kernel);
     if (!error) {

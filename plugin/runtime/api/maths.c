@@ -59,7 +59,7 @@ static long double scaled_erfc(long double x) {
 #define THREE(T) T x, T y, T z
 #define FOUR(T) T x, T y, T z, T w
 
-BOTH_WIDTHS(rsqrt, ONE, 1 / (sizeof x == sizeof(float) ? sqrt(x) : sqrtl(x)))
+BOTH_WIDTHS(rsqrt, ONE, 1 / (sizeof x == sizeof(float) ? sqrt((double)x) : sqrtl(x)))
 BOTH_WIDTHS(rcbrt, ONE, 1 / cbrtl(x))
 BOTH_WIDTHS(sinpi, ONE, sine_of_half_turns(x))
 BOTH_WIDTHS(cospi, ONE, cosine_of_half_turns(x))
