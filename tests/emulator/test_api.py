@@ -42,7 +42,8 @@ def test_the_clock_reads_the_same_in_every_run():
 def test_constants_have_the_toolkits_values(tmp_path):
     command = ["cpp", "-dD", ROOT / "include/cuda/cuda_runtime_api.h"]
     text = subprocess.check_output(command, text=True)
-    names = re.findall(r"#define (cuda\w+)", text)
+    # The toolkit shows these two streams only to device code.
+    names = re.findall(r"#define (?!cudaStreamTail|cudaStreamFire)(cuda\w+)", text)
     for members in re.findall(r"enum \w+ {(.*?)}", text, re.DOTALL):
         names += re.findall(r"\bcuda\w+", members)
     lines = "".join(f'printf("{name} %ld\\n", (long){name});' for name in names)

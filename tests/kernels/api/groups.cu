@@ -15,7 +15,7 @@ template <class Group> __device__ void check_collectives(const Group &group, int
     assert(cg::reduce(group, rank * 0.5, cg::greater<double>()) == (size - 1) * 0.5);
     assert(cg::inclusive_scan(group, rank) == rank * (rank + 1) / 2);
     assert(cg::exclusive_scan(group, rank + 1) == rank * (rank + 1) / 2);
-    assert(group.shfl(make_int3(0, 0, rank), size / 2).z == size / 2);
+    assert(group.shfl(make_int2(0, rank), size / 2).y == size / 2);
     assert(group.any(rank == size - 1) && !group.all(rank));
 }
 
