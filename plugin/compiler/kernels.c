@@ -144,7 +144,7 @@ static const char *defaults_of(ts_spans parameters, const char *signature, size_
                     i, i, ts_spelled((ts_span){before_default(parameter).end + 1, parameter.end}));
     }
     return ts_format(
-        "(%s::__ts::index<%zu> & = ::__ts::no_argument<%zu>()) { typedef %s __ts_base; "
+        "(int, %s::__ts::index<%zu> & = ::__ts::no_argument<%zu>()) { typedef %s __ts_base; "
         "struct __ts_defaults : __ts_base { enum { required = %zu }; %s}; "
         "return __ts_defaults(); }",
         ts_string(&head), number, number, signature, required, ts_string(&members));
@@ -166,13 +166,16 @@ static void add_signature(const ts_declaration *kernel, const char *name, size_t
     ts_spans parameters = parameters_of(kernel);
     const char *list = ts_without_defaults(parameters);
     const char *signature = ts_format("::__ts::signature<%s(%s)>", result, list);
-    const char *declaration = ts_format("extern \"C++\" { %s auto %s(%s) -> %s %s; }", head, name,
-                                        list, signature, ts_spelled(tail));
-    ts_append(kernel->last, ts_quietly(word, declaration));
+    // The first parameter makes it a better match than `...`, even for a kernel that has none.
+    bool is_empty = !parameters.count || ts_equal(list, "void");
+    const char *declaration =
+        ts_format("extern \"C++\" { %s auto %s(int%s%s) -> %s %s; }", head, name,
+                  is_empty ? "" : ", ", is_empty ? "" : list, signature, ts_spelled(tail));
+    ts_append(kernel->first - 1, ts_quietly(word, declaration));
     // This has code, which a breakpoint on the kernel's line must not find.
     if (count_required(parameters) < parameters.count)
         ts_append(
-            kernel->last,
+            kernel->first - 1,
             ts_format("\n# 1 \"<default arguments>\" 3\nextern \"C++\" { %s static auto %s%s }",
                       head, name, defaults_of(parameters, signature, number)));
 }
@@ -187,8 +190,8 @@ bool ts_declare_signatures(ts_rewriter *rewriter, const ts_token *name) {
         return family;
     const ts_declaration *first = family->declarations.items;
     ts_spans parameters = parameters_of(first);
-    if (name < first->last || (family->declarations.count == 1 && !is_template(first) &&
-                               count_required(parameters) == parameters.count))
+    if (name < first->first || (family->declarations.count == 1 && !is_template(first) &&
+                                count_required(parameters) == parameters.count))
         return false;
     const char *signature = ts_format(TS_SIGNATURE "%s", ts_original(name));
     // A pointer of the same name may be launched with any arguments, and where no kernel is seen.
@@ -196,7 +199,7 @@ bool ts_declare_signatures(ts_rewriter *rewriter, const ts_token *name) {
         family->may_be_hidden ? ts_format("extern \"C\" void %s(...);", signature) : "";
     ts_prepend(rewriter->unit.tokens.first, catch_all);
     TS_EACH (kernel, family->declarations) {
-        ts_append(kernel->last, ts_quietly(kernel->last, catch_all));
+        ts_append(kernel->first - 1, ts_quietly(kernel->first, catch_all));
         add_signature(kernel, signature, kernel - first);
     }
     return family->has_signatures = true;

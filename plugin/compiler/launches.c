@@ -84,15 +84,14 @@ static ts_token *start_of_kernel(ts_token *token) {
     return NULL;
 }
 
-static ts_error add_launch(launch_list *launches, ts_token *open) {
+static ts_error add_launch(const ts_rewriter *rewriter, launch_list *launches, ts_token *open) {
     launch found = {{start_of_kernel(open - 1), open}, open, closing_triple(open + 3)};
     if (!found.kernel.first || !found.close)
         return ts_error_at(open, "A launch is written `kernel<<<grid, block>>>(arguments)`.");
     found.arguments = found.close + 3;
     *TS_PUSH(ts_scratch, *launches) = found;
-    if (open->on_device)
-        return ts_error_at(open, "The emulator does not support a launch from device code "
-                                 "(dynamic parallelism). Launch the kernel from the host.");
+    if (open->on_device && !rewriter->options->is_relocatable)
+        return ts_error_at(open, "As with nvcc, a launch from device code needs -rdc=true.");
     size_t depth = 0;
     for (const ts_token *outer = open->parent; outer; outer = outer->parent)
         depth += ts_is(outer, "(") && is_triple(outer - 3, ">");
@@ -138,10 +137,11 @@ static void rewrite_launch(ts_rewriter *rewriter, const launch *found) {
     const char *start = "::__ts::launch<void>(", *variables = "";
     if (word && ts_declare_signatures(rewriter, word)) {
         variables = hoist(arguments);
-        start = ts_format("::__ts::%s<decltype(%s" TS_SIGNATURE "%s(%s))>(",
+        start = ts_format("::__ts::%s<decltype(%s" TS_SIGNATURE "%s(0%s%s))>(",
                           word + 1 == kernel.end ? "launch" : "launch_chosen",
                           ts_spelled((ts_span){kernel.first, word}),
-                          ts_spelled((ts_span){word, kernel.end}), ts_spelled(arguments));
+                          ts_spelled((ts_span){word, kernel.end}),
+                          arguments.first < arguments.end ? ", " : "", ts_spelled(arguments));
     }
     ts_prepend(found->kernel.first, start);
     if (*variables) {
@@ -202,7 +202,7 @@ ts_error ts_rewrite_launches(ts_rewriter *rewriter) {
     ts_span all = rewriter->unit.tokens;
     for (ts_token *token = all.first; token < all.end; token++)
         if (opens_launch(token))
-            TS_TRY(add_launch(&launches, token));
+            TS_TRY(add_launch(rewriter, &launches, token));
     TS_TRY(check_uses(rewriter));
     // One inside another's arguments goes first, as the outer one copies it.
     while (launches.count)

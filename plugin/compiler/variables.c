@@ -91,6 +91,19 @@ static void keep_unconstructed(ts_rewriter *rewriter, const variables *all, cons
     }
 }
 
+// nvcc allows `alignas` after `__shared__`, where C++ does not allow it after `static`.
+static void move_alignment_first(ts_span specifiers) {
+    for (ts_token *token = ts_after(specifiers.first); token < specifiers.end;
+         token = ts_after(token)) {
+        if (!ts_is(token, "alignas") || ts_is_any(token - 1, "struct class union"))
+            continue;
+        ts_span alignment = {token, ts_after(token + 1)};
+        const char *text = ts_spelled(alignment);
+        ts_erase(alignment);
+        ts_prepend(specifiers.first, text);
+    }
+}
+
 static const char *space_of(ts_span head) {
     return ts_find(head, "__shared__")     ? "__ts_shared"
            : ts_find(head, "__constant__") ? "__ts_constant"
@@ -108,6 +121,9 @@ ts_error ts_rewrite_variables(ts_rewriter *rewriter, const ts_declaration *decla
     if (ts_find(head, "typedef using template"))
         return NULL;
     bool is_shared = ts_find(head, "__shared__");
+    if (all.external && is_shared)
+        ts_erase((ts_span){all.external, all.external + 1 + (all.external[1].kind == TS_LITERAL)});
+    move_alignment_first((ts_span){head.first, declaration->declarator.word ?: head.first});
     bool is_template = declaration->template_parameters.first;
     bool is_own = !all.scope || is_shared || !(rewriter->options->is_relocatable || is_template);
     ts_spans parts = ts_split_at_commas((ts_span){head.first, declaration->last});
@@ -138,8 +154,6 @@ ts_error ts_rewrite_variables(ts_rewriter *rewriter, const ts_declaration *decla
         if (!all.scope && !has_value)
             keep_unconstructed(rewriter, &all, word);
     }
-    if (all.external && is_shared)
-        ts_erase((ts_span){all.external, all.external + 1 + (all.external[1].kind == TS_LITERAL)});
     if (all.keyword && is_own && (is_shared || !all.external) && !ts_find(head, "static"))
         all.keyword->instead = ts_format("%s static", all.keyword->instead ?: "");
     return NULL;

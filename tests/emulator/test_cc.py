@@ -41,7 +41,7 @@ def test_every_spelling_computes_its_value(compiler, name, checks):
 
 
 def test_constrained_kernels(compiler):
-    assert output(built("constraints.cu", compiler, "-std=c++20")) == "5 checks\n"
+    assert output(built("constraints.cu", compiler, "-std=c++20", "-rdc=true")) == "6 checks\n"
 
 
 def test_only_device_code_sees_the_architecture(compiler):

@@ -1,4 +1,4 @@
-// Kernels that C++20 chooses among, and launches that have only an address.
+// Kernels that C++20 chooses among, and launches by address or from the device.
 #include "check.h"
 
 #include <concepts>
@@ -21,12 +21,19 @@ template <class T> __global__ void store(int *out, T value) {
     *out = value;
 }
 
+template <class T> __global__ void recurse(T *out, int depth = 3) {
+    *out += 2;
+    if (depth)
+        recurse<<<1, 1>>>(out, depth - 1);
+}
+
 int main() {
     int *out = new_answer();
     GIVES(1, kind<<<1, 1>>>(out, 1));
     GIVES(2, kind<<<1, 1>>>(out, 1.0));
     GIVES(3, wide<<<1, 1>>>(out, 1.0));
     GIVES('a', constant<'a'><<<1, 1>>>(out));
+    GIVES(7, recurse<<<1, 1>>>(out));
     double value = 5;
     void *arguments[] = {&out, &value};
     GIVES(5, cudaLaunchKernel((void *)store<double>, 1, 1, arguments, 0, 0));

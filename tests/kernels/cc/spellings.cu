@@ -45,7 +45,10 @@ __global__ void put(int *out, int value) {
     int twice = value * 2; // PUT
     *out = twice / 2;
 }
+__global__ void nothing();
+void (*nothing_at_all)() = nothing;
 __global__ void nothing() {}
+__global__ void nothing_either(void);
 __global__ void nothing_either(void) {}
 extern "C" __global__ void __launch_bounds__(256, 2) plain_c(int *out, int value = 4) {
     *out = value;

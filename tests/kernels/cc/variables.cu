@@ -49,7 +49,7 @@ __global__ void tickets(int *out) {
 template <class T, int N> __global__ void shared(int *out) {
     __shared__ T a[N], b[2][N], c;
     static volatile __shared__ __align__(64) int flag;
-    alignas(32) __shared__ char bytes[3];
+    __shared__ alignas(32) char bytes[3];
     __shared__ point points[N];
     __shared__ union {
         int whole;
@@ -80,7 +80,7 @@ template <class T> __global__ void dynamic(int *out) {
     __shared__ int neighbour[2];
     neighbour[1] = 0; // BEFORE
     extern __shared__ T a[];
-    extern volatile __shared__ int rows[][2];
+    extern __shared__ alignas(8) volatile int rows[][2];
     T *viewed = view<T>();
     if (!t && blockIdx.x == 1)
         *out = a[3] + rows[1][0] + viewed[1] + neighbour[1];
