@@ -41,6 +41,17 @@ def select_level(level: int) -> None:
     frame.select()
 
 
+def select_users_frame() -> None:
+    """Passes over the emulator's runtime, in which its host waits."""
+    frame = gdb.newest_frame()
+    while frame:
+        symtab = frame.find_sal().symtab
+        if symtab and "/include/cuda/" not in symtab.filename:
+            frame.select()
+            return
+        frame = frame.older()
+
+
 class Loan:
     """The user's focus, kept while views visit other threads."""
 

@@ -141,6 +141,8 @@ class Host(Cpu):
         loan.visit(slot, 0)
         loan.forgive()
         self._loan = None
+        if slot is None and self.is_emulated():
+            gdb_focus.select_users_frame()
 
     def _borrow(self) -> gdb_focus.Loan:
         self._loan = self._loan or gdb_focus.Loan()
