@@ -27,11 +27,6 @@ need_packages() {
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-need_build_packages() {
-    need_packages gcc libc6-dev meson pkg-config python3-dev libelf-dev libutf8proc-dev libstb-dev \
-        liblz4-dev libzstd-dev libedit-dev libjson-c-dev g++ xz-utils
-}
-
 # from_conda_forge FOLDER SPEC...: makes an environment in $tools/FOLDER.
 from_conda_forge() {
     local prefix=$tools/$1 installer
