@@ -10,7 +10,7 @@ from install.ways import need, run
 
 # As docs/install.md says to.
 SET_UP = {
-    "bash --norc": "export XDG_DATA_DIRS=$PREFIX/share; . /usr/share/bash-completion/bash_completion",
+    "bash --norc": 'source "$PREFIX/share/bash-completion/completions/tilescope"',
     "zsh -f": "fpath=($PREFIX/share/zsh/site-functions $fpath); autoload compinit; compinit -Du",
 }
 COMPLETIONS = {
@@ -28,7 +28,7 @@ COMPLETIONS = {
 
 @pytest.fixture(scope="module")
 def environment(installed):
-    need("need_packages bash-completion man-db zsh")
+    need("need_packages man-db zsh")
     path = f"{installed}/bin:{os.defpath}"
     return {"PATH": path, "PREFIX": str(installed), "LC_ALL": "C.UTF-8", "TERM": "dumb"}
 
