@@ -7,13 +7,13 @@
 
 #define USAGE "Usage: tilescope doctor [--json] [PROGRAM]"
 
-static const char HELP[] = USAGE
-    "\n"
-    "Say why GPU debugging will not work, here or with PROGRAM, and how to mend it.\n"
-    "\n"
-    "  --json  Print one JSON object on one line.\n"
-    "\n"
-    "Exit status: 0 if no check failed, 1 if one did, 2 for a bad argument.";
+static const char HELP[] =
+    USAGE "\n"
+          "Say why GPU debugging will not work, here or with PROGRAM, and how to mend it.\n"
+          "\n"
+          "  --json  Print one JSON object on one line.\n"
+          "\n"
+          "Exit status: 0 if no check failed, 1 if one did, 2 for a bad argument.";
 
 static void print_checks(const ts_checks *checks, bool as_json) {
     ts_text text = {0};

@@ -37,7 +37,7 @@ def old_tools():
 
 @pytest.fixture
 def old_host(old_tools, unpacked, tmp_path):
-    """Runs a command where neither this machine's libraries nor the checkout exist."""
+    """Runs a command on a bare glibc 2.28, with no locales, converters or checkout."""
     trial = subprocess.run(["bwrap", "--bind", "/", "/", "true"], capture_output=True, text=True)
     if trial.returncode:
         pytest.skip(f"this machine allows no mount namespace: {trial.stderr}")
