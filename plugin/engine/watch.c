@@ -136,6 +136,8 @@ ts_error ts_watch_threads(const ts_watch_request *request, ts_watch *watch) {
     TS_TRY(ts_require_live(&selection));
     TS_EACH (pick, selection.picks) {
         TS_TRY(ts_narrow(&selection, pick));
+        if (pick == selection.picks.items)
+            TS_TRY(ts_compile_together(job.columns, shown, pick->tile, &pick->threads));
         TS_TRY(collect(&job, pick));
     }
     TS_TRY(ts_selection_verdict(&selection));

@@ -127,13 +127,31 @@ static ts_error confirm(const ts_expression *expression, plan *plan, const ts_ti
     return NULL;
 }
 
+static ts_error plan_at(ts_expression *expression, ts_site *site, plan **found) {
+    plan **known =
+        (plan **)ts_map_at(ts_scratch, &expression->plans, (const void *)&site, sizeof(void *));
+    bool is_new = !*known;
+    *found = *known = *known ?: TS_NEW(ts_scratch, plan, 1);
+    return is_new ? make_plan(expression, site, *found) : NULL;
+}
+
+ts_error ts_compile_together(ts_expression *const *expressions, size_t count, const ts_tile *tile,
+                             const ts_mask *threads) {
+    ts_crowds crowds;
+    plan *unused;
+    TS_TRY(ts_find_crowds(ts_scratch, tile, threads, &crowds));
+    TS_EACH (crowd, crowds) {
+        TS_TRY(ts_host->check_interrupt());
+        for (size_t index = 0; index < count; index++)
+            TS_TRY(plan_at(expressions[index], crowd->site, &unused));
+    }
+    return NULL;
+}
+
 static ts_error evaluate_crowd(ts_arena *arena, ts_expression *expression, const ts_tile *tile,
                                const ts_crowd *crowd, ts_value *values) {
-    plan **known = (plan **)ts_map_at(ts_scratch, &expression->plans, (const void *)&crowd->site,
-                                      sizeof(void *));
-    if (!*known)
-        TS_TRY(make_plan(expression, crowd->site, *known = TS_NEW(ts_scratch, plan, 1)));
-    plan *plan = *known;
+    plan *plan;
+    TS_TRY(plan_at(expression, crowd->site, &plan));
     if (!plan->missing && plan->program.root) {
         ts_run(arena, plan->program.root, tile, &crowd->threads, values);
         if (!plan->is_confirmed)

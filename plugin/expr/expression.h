@@ -15,6 +15,9 @@ typedef struct {
 } ts_expression;
 
 ts_error ts_expression_create(const char *text, const char *function, ts_expression **expression);
+// Optional. It moves the debugger's focus once for each site, and not for each expression too.
+ts_error ts_compile_together(ts_expression *const *expressions, size_t count, const ts_tile *tile,
+                             const ts_mask *threads);
 // Fills values[thread] for those threads. Large values are kept in `arena`.
 ts_error ts_evaluate(ts_arena *arena, ts_expression *expression, const ts_tile *tile,
                      const ts_mask *threads, ts_value *values);
