@@ -1,7 +1,7 @@
 import pytest
+from install.ways import AWKWARD_NAME, run
 
 from harness import BUILD
-from install.ways import AWKWARD_NAME, run
 
 
 @pytest.fixture(scope="session")

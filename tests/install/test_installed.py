@@ -7,9 +7,9 @@ import shutil
 import subprocess
 
 import pytest
+from install.ways import AWKWARD_NAME, batch, check_main_job, run
 
 from harness import BUILD, ROOT
-from install.ways import AWKWARD_NAME, batch, check_main_job, run
 
 
 def copy_of(installed, folder):

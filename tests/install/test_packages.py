@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pexpect
 import pytest
+from install.ways import AWKWARD_NAME, check_main_job, need, run
 
 from harness import BUILD, ROOT
-from install.ways import AWKWARD_NAME, check_main_job, need, run
 
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "ld-linux-x86-64.so.2"}
 
@@ -134,6 +134,8 @@ def test_the_deb_installs_does_the_main_job_and_leaves_nothing(packages, tmp_pat
     assert run(*dpkg, "--verify", "tilescope") == ""
     assert (root / "usr/share/man/man1/tilescope.1.gz").exists()
     assert (root / "usr/share/zsh/vendor-completions/_tilescope").exists()
-    check_main_job(root / "usr/bin/tilescope", tmp_path / "work")
+    with_caches = ["env", "-u", "PYTHONDONTWRITEBYTECODE", "-u", "PYTHONPYCACHEPREFIX"]
+    check_main_job(root / "usr/bin/tilescope", tmp_path / "work", host=with_caches)
+    assert list(root.rglob("__pycache__"))
     run(*dpkg, "--purge", "tilescope")
     assert os.listdir(root) == ["var"]

@@ -5,7 +5,6 @@ import re
 
 import pexpect
 import pytest
-
 from install.ways import need, run
 
 # As docs/install.md says to.
