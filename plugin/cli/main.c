@@ -26,7 +26,7 @@ typedef struct {
 static const char *escaped_for_lldb(const char *path) {
     ts_text text = {0};
     for (; *path; path++)
-        ts_addf(&text, "%s%c", strchr("\\\"`", *path) ? "\\" : "", *path);
+        ts_addf(&text, "%s%c", strchr("\\\"", *path) ? "\\" : "", *path);
     return ts_string(&text);
 }
 
