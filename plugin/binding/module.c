@@ -143,6 +143,7 @@ static PyObject *notify(PyObject *arguments) {
     static const char *const events[] = {[TS_STOPPED] = "stopped",
                                          [TS_DETACHING] = "detaching",
                                          [TS_PROGRAM_GONE] = "gone",
+                                         [TS_PROGRAM_DROPPED] = "dropped",
                                          [TS_CODE_CHANGED] = "code"};
     const char *name;
     if (!PyArg_ParseTuple(arguments, "s", &name))
@@ -215,8 +216,9 @@ static PyObject *seat(PyObject *arguments) {
     X(runtime_stopped)                                                                             \
     X(seated)                                                                                      \
     X(seat)                                                                                        \
-    X(query) X(settings) X(commands) X(run) X(complete) X(notify) X(should_stop) X(is_gpu_code)    \
-        X(family) X(decode) X(is_sticky)
+    X(query)                                                                                       \
+    X(settings) X(commands) X(run) X(complete) X(notify) X(should_stop) X(is_gpu_code) X(family)   \
+        X(decode) X(is_sticky)
 
 #define DEFINE(name)                                                                               \
     static PyObject *enter_##name(PyObject *module, PyObject *arguments) {                         \

@@ -96,8 +96,12 @@ uint64_t ts_motion_count(void) {
 
 void ts_notify(ts_event event) {
     motions += event != TS_CODE_CHANGED;
-    if (event == TS_PROGRAM_GONE) {
-        ts_report_unhit();
+    if (event == TS_PROGRAM_GONE || event == TS_PROGRAM_DROPPED) {
+        if (event == TS_PROGRAM_GONE)
+            ts_report_unhit();
+        ts_tile_breakpoints breakpoints = ts_list_tile_breakpoints();
+        TS_EACH (each, breakpoints)
+            (*each)->matches = 0;
         ts_forget_program();
         ts_forget_display_values();
         ts_forget_autos();

@@ -6,7 +6,8 @@
 typedef enum {
     TS_STOPPED,
     TS_DETACHING,
-    TS_PROGRAM_GONE, // It ended, or was killed or detached, or its dump was closed.
+    TS_PROGRAM_GONE,    // It ran to its end.
+    TS_PROGRAM_DROPPED, // It was killed or detached, or its dump was closed.
     TS_CODE_CHANGED,
 } ts_event;
 

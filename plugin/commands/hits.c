@@ -155,7 +155,5 @@ void ts_report_unhit(void) {
                                                     "passed it. Check the sets against the "
                                                     "launch, and the condition."
                                                   : ts_explain_unbound(request->location)));
-        if (breakpoint)
-            breakpoint->matches = 0;
     }
 }

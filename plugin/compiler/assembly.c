@@ -17,7 +17,7 @@ typedef struct {
     ts_text output;
     ts_source_files files;
     TS_LIST(site) sites;
-    const char *exported; // The symbol that was last made global.
+    const char *exported, *weak; // The symbols that were last declared so.
     bool is_kernel_next;
     ts_map descriptors; // Of device variables, by the variable's own symbol.
 } pass;
@@ -132,11 +132,14 @@ static void announce_variables(pass *job, const char *const *lines, size_t count
     }
 }
 
+static bool is_cuda_header(const pass *job, uint32_t file) {
+    return file < job->files.count && strstr(job->files.items[file].quoted ?: "", "/include/cuda/");
+}
+
 // g++ keeps the lines of what it inlines from the CUDA headers, and a step would stop at each.
 static bool is_inlined_from_headers(const pass *job, const progress *function, const char *line) {
     uint32_t file = ts_is_directive(line, ".loc") ? ts_read_location(line).file : UINT32_MAX;
-    return file != function->position.file && file < job->files.count &&
-           strstr(job->files.items[file].quoted ?: "", "/include/cuda/");
+    return file != function->position.file && is_cuda_header(job, file);
 }
 
 static void pass_device_function(pass *job, const char *const *lines, size_t count) {
@@ -174,11 +177,15 @@ static bool is_plain_access_hook(const char *callee) {
            (ts_starts_with(callee, "__tsan_read") || ts_starts_with(callee, "__tsan_write"));
 }
 
-// Device code can call an inline function that is not marked for it, but not an exported one.
-static void pass_host_function(pass *job, const char *const *lines, size_t count,
-                               bool is_exported) {
+static void pass_host_function(pass *job, const char *name, const char *const *lines, size_t count,
+                               ts_source_position start) {
+    // Device code can call an inline function that is not marked for it, but not an exported one.
+    bool needs_hooks = !ts_equal(name, job->exported);
+    // `step` would enter a launch's plumbing. An inline function has a line table of its own.
+    bool needs_lines = !ts_equal(name, job->weak) || !is_cuda_header(job, start.file);
     for (size_t index = 0; index < count; index++)
-        if (!is_exported || !is_plain_access_hook(ts_callee(lines[index])))
+        if ((needs_hooks || !is_plain_access_hook(ts_callee(lines[index]))) &&
+            (needs_lines || !ts_is_directive(lines[index], ".loc")))
             copy(job, lines[index]);
 }
 
@@ -201,7 +208,7 @@ static void pass_function(pass *job, const char *name, const char *const *lines,
     if (job->is_kernel_next || is_device_code(job, start))
         pass_device_function(job, lines, count);
     else
-        pass_host_function(job, lines, count, ts_equal(name, job->exported));
+        pass_host_function(job, name, lines, count, start);
     job->is_kernel_next = false;
 }
 
@@ -243,6 +250,8 @@ static void pass_other(pass *job, const char *line) {
                 table, label);
     if (ts_is_directive(line, ".file"))
         ts_read_file_directive(&job->files, line);
+    if (ts_is_directive(line, ".weak"))
+        job->weak = ts_first_operand(line);
     if (ts_is_directive(line, ".globl"))
         job->exported = ts_first_operand(line);
     if (ts_is_directive(line, ".align") || ts_is_directive(line, ".p2align"))

@@ -81,7 +81,9 @@ def _register() -> None:
     gdb.events.new_objfile.connect(_notice_code)
     gdb.events.stop.connect(_host.notice_stop)
     gdb.events.stop.connect(lambda _: _core.notify("stopped"))
-    gdb.events.exited.connect(lambda _: _core.notify("gone"))
+    gdb.events.exited.connect(
+        lambda event: _core.notify("gone" if hasattr(event, "exit_code") else "dropped")
+    )
     if hasattr(gdb, "cuda"):
         gdb.events.inferior_call.connect(_notice_detach)
         gdb.events.free_objfile.connect(lambda _: _core.notify("code"))

@@ -9,7 +9,8 @@ import gdb
 
 from tilescope import _core
 
-_GENERAL = "rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip eflags".split()
+_GENERAL = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "rsp"]
+_GENERAL += [*(f"r{number}" for number in range(8, 16)), "rip", "eflags"]
 _VECTORS = [f"xmm{number}" for number in range(16)]
 _WORDS = [*_GENERAL, *(f"{name}.v2_int64[{half}]" for name in _VECTORS for half in (0, 1))]
 _CONTEXT = struct.Struct(f"<{len(_WORDS)}Q")

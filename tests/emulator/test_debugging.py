@@ -186,3 +186,12 @@ def test_a_program_that_is_killed_during_a_run(gdb):
     assert "The program has ended" in debugger.read()
     assert "Start it with `run`" in debugger.error("tile threads")
     assert "RESULT cudaSuccess: 350" in debugger("run locked")
+
+
+def test_a_step_on_a_launch_stays_in_the_program(gdb):
+    debugger = gdb("ring_sum.cu", "break ring_sum.cu:34", "run 1 32")
+    assert "cudaDeviceSynchronize" in debugger("step")
+    debugger("tile break ring_sum.cu:16")
+    assert "never hit" not in debugger("run 1 32")
+    debugger("continue")
+    assert "ring_sum.cu:34" in debugger("tile focus host")
