@@ -132,7 +132,8 @@ class ScriptingHost(Host):
     def register(self) -> None:
         # In the C locale, which batch jobs often have, GDB would refuse any command with an accent.
         if gdb.parameter("host-charset") == "auto" and gdb.host_charset() == "ANSI_X3.4-1968":
-            gdb.set_parameter("host-charset", "UTF-8")
+            with contextlib.suppress(gdb.error):  # A minimal glibc has no converters.
+                gdb.set_parameter("host-charset", "UTF-8")
         reports.around_commands = untraced
         _TileFunction("tile")
         _SettingsPrefix("set")
