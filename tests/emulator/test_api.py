@@ -9,11 +9,13 @@ from api_cases import cases_of, differences_from_toolkit, needs_toolkit, passed
 from harness import BUILD, ROOT, line_of
 
 
-@pytest.mark.parametrize(
-    ("name", "case"), cases_of("memory", "streams", "launches", "children", "graphs")
-)
+@pytest.mark.parametrize(("name", "case"), cases_of("memory", "streams", "launches", "graphs"))
 def test_the_api_behaves_as_cudas(name, case):
     passed(name, case)
+
+
+def test_a_kernel_can_launch_others():
+    passed("children", "a_kernel_ends_only_with_its_children", "-rdc=true", "--races")
 
 
 def test_the_default_stream_can_be_each_threads_own():
