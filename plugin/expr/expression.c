@@ -108,22 +108,45 @@ static bool agree(const ts_value *ours, const ts_value *theirs) {
            ours->type->is_signed == theirs->type->is_signed && ts_value_same(ours, theirs);
 }
 
+// Arithmetic is the same under every debugger, so it is enough that each variable is where a slow
+// one says. The tests compare the rest with GDB.
+static ts_error confirm_places(const char *text, plan *plan, ts_site *site, const ts_tile *tile,
+                               uint32_t witness) {
+    ts_mask alone = {0};
+    ts_mask_add(&alone, witness);
+    ts_strings names = ts_names_in(text);
+    TS_EACH (name, names) {
+        ts_expression place = {ts_format("&%s", *name)};
+        ts_program program = ts_compile(place.text, site, plan->level);
+        ts_value ours[TS_TILE_THREADS], theirs;
+        if (!program.root)
+            continue;
+        ts_run(ts_scratch, program.root, tile, &alone, ours);
+        TS_TRY(ask_host(&place, plan, tile, witness, &theirs));
+        if (!agree(&ours[witness], &theirs))
+            plan->program.root = NULL;
+    }
+    return NULL;
+}
+
 // Checks one thread against the debugger, and drops a program that differs. The last thread is a
 // better witness than the first, where most values are zero.
 static ts_error confirm(const ts_expression *expression, plan *plan, const ts_tile *tile,
-                        const ts_mask *threads, const ts_value *values) {
+                        const ts_crowd *crowd, const ts_value *values) {
     uint32_t witness = TS_TILE_THREADS;
-    TS_EACH_THREAD (thread, threads)
+    TS_EACH_THREAD (thread, &crowd->threads)
         if (values[thread].type || (values[thread].reason != ts_ask_host &&
                                     (witness == TS_TILE_THREADS || !values[witness].type)))
             witness = thread;
     if (witness == TS_TILE_THREADS || plan->program.host_misreads)
         return NULL;
+    plan->is_confirmed = true;
+    if (ts_host->evaluates_slowly && ts_host->evaluates_slowly())
+        return confirm_places(expression->text, plan, crowd->site, tile, witness);
     ts_value theirs;
     TS_TRY(ask_host(expression, plan, tile, witness, &theirs));
     if (!agree(&values[witness], &theirs))
         plan->program.root = NULL;
-    plan->is_confirmed = true;
     return NULL;
 }
 
@@ -155,7 +178,7 @@ static ts_error evaluate_crowd(ts_arena *arena, ts_expression *expression, const
     if (!plan->missing && plan->program.root) {
         ts_run(arena, plan->program.root, tile, &crowd->threads, values);
         if (!plan->is_confirmed)
-            TS_TRY(confirm(expression, plan, tile, &crowd->threads, values));
+            TS_TRY(confirm(expression, plan, tile, crowd, values));
     }
     TS_EACH_THREAD (thread, &crowd->threads) {
         ts_value *value = &values[thread];

@@ -10,6 +10,7 @@ runtime_sources = files(
   'residency.c',
   'scheduler.c',
   'shared.c',
+  'signalling.c',
   'sites.c',
   'switch.S',
   'turns.c',

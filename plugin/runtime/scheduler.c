@@ -1,6 +1,7 @@
 // Decides who has the CPU next. It keeps nothing on its stack: at a stop, the debugger hands the
 // CPU to a thread, and the scheduler is later entered afresh.
 #include "runtime/device.h"
+#include "runtime/signalling.h"
 
 // Turns of every resident tile with nothing but polling, before the host gets its chance.
 enum { POLLING_ROUNDS = 256, STILL_ROUNDS = 8, HITS_PER_TURN = 1024, STEPPED_LINES = 1 << 16 };
@@ -65,6 +66,7 @@ static void call_debugger(ts_stop_reason reason, ts_fiber *subject) {
     device->stop = reason;
     device->subject = subject;
     tilescope_stop();
+    tsrt_signal_debugger(TSRT_CALL_TO_STOP);
     device->stop = TS_STOP_NONE;
 }
 
