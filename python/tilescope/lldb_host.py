@@ -240,7 +240,7 @@ class Host(Stops, Breakpoints):
         return [path for path in paths if os.path.isfile(path)]
 
     def announce(self, quietly: bool, moved: bool) -> None:
-        if not session.process().is_stopped:
+        if self.is_in_hook or not session.process().is_stopped:  # LLDB is about to show it.
             return
         shown = session.run("frame select")  # It also tells an editor.
         if not quietly:

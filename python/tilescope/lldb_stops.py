@@ -50,6 +50,7 @@ class Stops(Cpu):
         self._run = self._modules = 0
         self._stop = -1
         self._stays = True
+        self.is_in_hook = False
         self._muted_hooks: list[str] = []
         self._mover: threading.Thread | None = None
         self.may_wait = True
@@ -179,7 +180,11 @@ class Stops(Cpu):
 
     def hook(self, target: lldb.SBTarget, sink: Callable[[str], object]) -> bool:
         with self.entered(target), session.writing_to(sink):
-            stays = self.catch_up(may_go_on=True)
+            self.is_in_hook = True
+            try:
+                stays = self.catch_up(may_go_on=True)
+            finally:
+                self.is_in_hook = False
             # Any other hook would keep the program stopped, and has nothing to show here.
             if self._muted_hooks:
                 session.attempt(f"target stop-hook enable {' '.join(self._muted_hooks)}")
@@ -215,7 +220,7 @@ def install_hook(class_name: str) -> None:
     # Targets that come later copy the dummy's hooks.
     for target in [debugger.GetDummyTarget(), *debugger]:
         debugger.GetCommandInterpreter().HandleCommand(
-            f"target stop-hook add --python-class {class_name}",
+            f"target stop-hook add -P {class_name}",
             lldb.SBExecutionContext(target),
             result,
         )

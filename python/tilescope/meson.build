@@ -9,6 +9,17 @@ foreach source : [
   'gdb_running.py',
   'gdb_scripting.py',
   'gdb_values.py',
+  'lldb_breakpoints.py',
+  'lldb_commands.py',
+  'lldb_cpu.py',
+  'lldb_expressions.py',
+  'lldb_host.py',
+  'lldb_locations.py',
+  'lldb_printers.py',
+  'lldb_session.py',
+  'lldb_stops.py',
+  'lldb_symbols.py',
+  'lldb_values.py',
   'reports.py',
 ]
   fs.copyfile(source)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from harness import CUDA_GDB, Debugger, compiled, emulated
+from lldb_harness import Lldb
 
 
 class Gdb(Debugger):
@@ -31,5 +32,7 @@ HOSTS = {
     "gdb-gcc": lambda source: Gdb(emulated(source, "-ccbin", "g++"), executable="gdb"),
     "gdb-clang": lambda source: Gdb(emulated(source, "-ccbin", "clang++"), executable="gdb"),
     "cudagdb-gcc": lambda source: Gdb(emulated(source, "-ccbin", "g++"), executable=CUDA_GDB),
+    "lldb-gcc": lambda source: Lldb(emulated(source, "-ccbin", "g++")),
+    "lldb-clang": lambda source: Lldb(emulated(source, "-ccbin", "clang++")),
     "gpu": gpu,
 }
