@@ -35,12 +35,9 @@ class Lldb(Debugger):
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        self(r"command regex echo 's/<(.+)>.*/script print(\"<\" + \"%1>\")/'")
         self("settings set auto-confirm true")
         self("script lldb.debugger.SetAsync(False)")
-
-    def send(self, command):
-        self.process.stdin.write(f"{command}\nscript print('<' + 'done>')\n".encode())
-        self.process.stdin.flush()
 
     def read(self, until="<done>\n"):
         text = re.sub(r"\(lldb\) .*\n", "", super().read(until))  # It echoes each command.

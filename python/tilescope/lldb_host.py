@@ -116,15 +116,12 @@ class Host(Stops, Breakpoints):
             raise ValueError("An editor drives this LLDB. Give it `tile` commands one by one.")
 
     def obey(self, line: str) -> None:
-        result = lldb.SBCommandReturnObject()
-
-        def run() -> None:
-            session.debugger.GetCommandInterpreter().HandleCommand(line, result, True)
-
+        results = []
         if self.moves_program(line):
-            self.move(run)
+            self.move(lambda: results.append(session.attempt(line, remember=True)))
         else:
-            run()
+            results.append(session.attempt(line, remember=True))
+        [result] = results
         session.write_at_once(result.GetOutput() or "")
         if not result.Succeeded():
             raise ValueError(session.complaint(result))

@@ -44,8 +44,11 @@ def check_interrupt() -> None:
 
 
 def attempt(command: str, remember: bool = False) -> lldb.SBCommandReturnObject:
+    # Left alone, it would run in the frame that had the focus when the outer command began.
+    frame = process().GetSelectedThread().GetSelectedFrame()
+    context = lldb.SBExecutionContext(next(filter(None, (frame, process())), target()))
     result = lldb.SBCommandReturnObject()
-    debugger.GetCommandInterpreter().HandleCommand(command, result, remember)
+    debugger.GetCommandInterpreter().HandleCommand(command, context, result, remember)
     return result
 
 

@@ -120,8 +120,7 @@ class Stops(Cpu):
         run = process.GetUniqueID() if process.is_alive else 0
         if run != self._run:
             if self._run and self._stop != -2:
-                with session.writing_to(lambda _: None):  # It is too late to say what was not hit.
-                    _core.notify("gone")
+                _core.notify("dropped")
             self._run, self._stop, self._modules = run, -1, 0
             if run and self.is_emulated():
                 # A step must break at return addresses, which is how the runtime knows of it.

@@ -55,6 +55,13 @@ def _is_signed(type_: lldb.SBType) -> bool:
     return _is_signed(type_.GetEnumerationIntegerType().GetCanonicalType())
 
 
+def _size_of(type_: lldb.SBType) -> int:
+    """As in GDB, void has a size and an array with no bound has none."""
+    if kind_of(type_) == "array" and re.match(r"[^[]*\[\]", type_.GetName().rpartition(">")[2]):
+        return 0
+    return int(type_.GetByteSize() or type_.GetBasicType() == lldb.eBasicTypeVoid)
+
+
 def _enumerators(type_: lldb.SBType) -> list[tuple[str, int, int, int, bool]]:
     bits = 64 if _is_signed(type_) else 8 * type_.GetByteSize()
     scope = type_.GetUnqualifiedType().GetName()
@@ -105,9 +112,7 @@ class Types:
             fields += [self._member(each, False) for each in type_.fields]
         is_signed = kind in ("int", "enum") and _is_signed(type_)
         element = self.handle(type_.GetArrayElementType()) if kind == "array" else 0
-        # GDB, like GCC, gives void a size.
-        size = type_.GetByteSize() or int(type_.GetBasicType() == lldb.eBasicTypeVoid)
-        return kind, size, is_signed, name_of(type_), element, fields
+        return kind, _size_of(type_), is_signed, name_of(type_), element, fields
 
 
 def bytes_of(value: lldb.SBValue) -> bytes:
