@@ -35,7 +35,7 @@ class Lldb(Debugger):
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        self(r"command regex echo 's/<(.+)>.*/script print(\"<\" + \"%1>\")/'")
+        self("""command regex echo 's/<(.+)>.*/script print("<" "%1>")/'""")  # As GDB has it.
         self("settings set auto-confirm true")
         self("script lldb.debugger.SetAsync(False)")
 
