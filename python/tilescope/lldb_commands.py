@@ -151,8 +151,10 @@ def register(debugger: lldb.SBDebugger) -> None:
     reports.around_commands = _in_core
     overview, names, helps = _core.commands()
     _helps.update(zip(names, helps))
-    summary, _, details = re.sub(r'["`\\]', r"\\\g<0>", overview).partition("\n")
-    session.run(f'command container add --overwrite --help "{summary}" --long-help "{details}" tile')
+    summary, _, details = overview.replace('"', "'").partition("\n")
+    session.run(
+        f'command container add --overwrite --help "{summary}" --long-help "{details}" tile'
+    )
     for name in names:
         _add_command(name)
     lldb_printers.register(debugger)

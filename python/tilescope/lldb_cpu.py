@@ -16,11 +16,11 @@ _RESTART_ERRORS = range(-516, -511)
 
 def symbol_address(name: str) -> int | None:
     target = session.target()
-    found = target.GetModuleAtIndex(0).FindSymbol(name)
-    if not found.IsValid():
+    place = target.GetModuleAtIndex(0).FindSymbol(name).GetStartAddress()
+    if not place.IsValid():  # A weak symbol may be known, and yet be nowhere.
         return None
-    address: int = found.GetStartAddress().GetLoadAddress(target)
-    return found.GetStartAddress().GetFileAddress() if address == lldb.LLDB_INVALID_ADDRESS else address
+    address: int = place.GetLoadAddress(target)
+    return place.GetFileAddress() if address == lldb.LLDB_INVALID_ADDRESS else address
 
 
 def _thread(os_id: int) -> lldb.SBThread:
@@ -64,7 +64,9 @@ class Cpu:
         return symbol_address(name)
 
     def read_memory(self, address: int, size: int) -> bytes:
-        contents: bytes = size and session.process().ReadMemory(address, size, lldb.SBError()) or b""
+        contents: bytes = (
+            size and session.process().ReadMemory(address, size, lldb.SBError()) or b""
+        )
         if len(contents) != size:
             raise ValueError(f"Cannot access memory at address {address:#x}")
         return contents
@@ -115,16 +117,17 @@ class Cpu:
             if place.IsValid() and place.GetHitCount() == hits:
                 place.SetIgnoreCount(max(place.GetIgnoreCount() - 1, 0))
         places = (each.FindLocationByAddress(pc) for each in session.target().breakpoint_iter())
-        self._excused = tuple((each, each.GetHitCount()) for each in places if pc and each.IsValid())
+        self._excused = tuple(
+            (each, each.GetHitCount()) for each in places if pc and each.IsValid()
+        )
         for place, _ in self._excused:
             place.SetIgnoreCount(place.GetIgnoreCount() + 1)
 
     def instructions(self, start: int, end: int) -> list[tuple[int, str]]:
         target = session.target()
-        code = target.GetInstructions(
-            target.ResolveLoadAddress(start), self.read_memory(start, end - start)
-        )
-        return [(each.GetAddress().GetLoadAddress(target), _text_of(each)) for each in code]
+        code = target.ResolveLoadAddress(start).GetSymbol().GetInstructions(target)
+        listing = ((each.GetAddress().GetLoadAddress(target), each) for each in code)
+        return [(address, _text_of(each)) for address, each in listing if start <= address < end]
 
 
 def _text_of(instruction: lldb.SBInstruction) -> str:

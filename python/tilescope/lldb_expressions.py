@@ -26,6 +26,7 @@ _WORDINGS = [
     (r"<user expression \d+>:\d+:\d+: (?:error: )?(.*)", r"\1"),
 ]
 
+_enumerators: dict[tuple[str, str], dict[str, tuple[lldb.SBType, int]]] = {}
 _accounts: dict[tuple[str, int], str] = {}
 
 
@@ -43,9 +44,6 @@ def local_variable(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
 
 def _global_variable(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
     """Only where the name is beyond doubt. Scopes are for the compiler to tell apart."""
-    this = local_variable(frame, "this")
-    if this is not None and this.GetChildMemberWithName(name).IsValid():
-        return None
     found = [
         each.GetNonSyntheticValue()
         for each in frame.GetModule().FindGlobalVariables(session.target(), name, 2)
@@ -57,17 +55,41 @@ def _global_variable(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
     return found[0] if not is_static_local and scope in (frame.GetFunctionName() or "") else None
 
 
+def _enumerator(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
+    """LLDB's compiler finds one only if the expression also mentions its type."""
+    unit = frame.GetCompileUnit()
+    key = frame.GetModule().GetUUIDString(), str(unit.GetFileSpec())
+    if key not in _enumerators:
+        _enumerators[key] = {}
+        for type_ in unit.GetTypes(lldb.eTypeClassEnumeration):
+            if "::" not in type_.GetName() and not type_.IsScopedEnumerationType():
+                members = type_.GetEnumMembers()
+                _enumerators[key].update({m.name: (type_, m.unsigned) for m in members})
+    return _constant(*_enumerators[key][name]) if name in _enumerators[key] else None
+
+
 def variable(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
-    local = local_variable(frame, name)
-    return _global_variable(frame, name) if local is None else local
+    found = local_variable(frame, name)
+    if found is not None:
+        return found
+    this = local_variable(frame, "this")
+    if this is not None and this.GetChildMemberWithName(name).IsValid():
+        return this.GetChildMemberWithName(name).GetNonSyntheticValue()
+    found = _global_variable(frame, name)
+    return _enumerator(frame, name) if found is None else found
 
 
-def account(frame: lldb.SBFrame, name: str) -> str:
+def account(frame: lldb.SBFrame, value: lldb.SBValue) -> str:
     """The DWARF that says where a local variable lives. Only a command shows it."""
+    if value.get_expr_path().startswith("this->"):
+        return "DW_OP_deref"
+    name = value.GetName()
     address = frame.GetPCAddress()
     key = frame.GetModule().GetUUIDString(), address.GetFileAddress()
     if key not in _accounts:
-        _accounts[key] = session.run(f"image lookup --verbose --address {frame.GetPC() - bool(frame.idx)}")
+        _accounts[key] = session.run(
+            f"image lookup --verbose --address {frame.GetPC() - bool(frame.idx)}"
+        )
     found = re.search(rf'name = "{re.escape(name)}",.* location = (.*), decl =', _accounts[key])
     where = found[1] if found else ""
     # Any register but the frame's own holds a pointer.
@@ -85,7 +107,9 @@ def _register(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
     if register.GetByteSize() != 8:
         return None
     is_pointer = name in _POINTER_REGISTERS
-    type_ = basic(lldb.eBasicTypeVoid).GetPointerType() if is_pointer else basic(lldb.eBasicTypeLong)
+    type_ = (
+        basic(lldb.eBasicTypeVoid).GetPointerType() if is_pointer else basic(lldb.eBasicTypeLong)
+    )
     return _constant(type_, register.GetValueAsUnsigned())
 
 

@@ -23,7 +23,14 @@ Slot = Tuple[int, int, int, int]
 _MOVERS = (
     *(f"process {verb} " for verb in "attach connect continue detach kill launch signal".split()),
     *(f"thread {verb}" for verb in "continue jump return step- until".split()),
-    *("target create ", "target delete ", "target select ", "quit ", "_regexp-attach ", "_regexp-jump "),
+    *(
+        "target create ",
+        "target delete ",
+        "target select ",
+        "quit ",
+        "_regexp-attach ",
+        "_regexp-jump ",
+    ),
 )
 
 
@@ -184,7 +191,7 @@ class Host(Stops, Breakpoints):
             raise LookupError(f"{name} is not a variable")
         address = value.GetLoadAddress()
         has_address = address != lldb.LLDB_INVALID_ADDRESS
-        account = lldb_expressions.account(frame, name)
+        account = lldb_expressions.account(frame, value)
         is_constant = not has_address and "DW_OP" not in account and value.GetError().Success()
         return self._types.handle(value.GetType()), account, is_constant, has_address, address
 
@@ -226,7 +233,9 @@ class Host(Stops, Breakpoints):
                 each.GetFunction().GetMangledName() or each.GetFunction().GetName(),
                 path_of(each.GetLineEntry().GetFileSpec()) or None,
                 each.GetLineEntry().GetLine(),
-                each.GetLoadAddress(session.target()) if session.process().is_alive else each.file_addr,
+                each.GetLoadAddress(session.target())
+                if session.process().is_alive
+                else each.file_addr,
                 0,
             )
             for each in lldb_locations.places(location)

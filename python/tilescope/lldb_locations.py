@@ -27,7 +27,11 @@ def _current_line() -> lldb.SBLineEntry:
 def _listed(arguments: str) -> str:
     """The location in the options of `source list`."""
     words = shlex.split(arguments)
-    given = {option.lstrip("-")[:1]: value for option, value in zip(words, words[1:]) if option[:1] == "-"}
+    given = {
+        option.lstrip("-")[:1]: value
+        for option, value in zip(words, words[1:])
+        if option[:1] == "-"
+    }
     if "l" in given:
         return f"'{given['f']}':{given['l']}" if "f" in given else given["l"]
     return given.get("n", "")
@@ -59,9 +63,11 @@ def _address(expression: str) -> int:
 
 
 def _check_end(location: str) -> None:
-    extra = re.search(r"(?:(?<=:\d)|(?<=\d\d)|^\d|^\w+)\d*\s+((?:if|thread)\b.*|[^:(<]*)$", location)
+    extra = re.search(
+        r"(?:(?<=:\d)|(?<=\d\d)|^\d|^\w+)\d*\s+((?:if|thread)\b.*|[^:(<]*)$", location
+    )
     if extra and not _LINE.fullmatch(location) and not location.startswith("operator"):
-        raise ValueError(f'"{extra[1]}" is not part of a location. Use --where for a condition.')
+        raise ValueError(f'"{extra[1]}" is not part of a location. Remove it.')
 
 
 def create(target: lldb.SBTarget, location: str) -> lldb.SBBreakpoint:

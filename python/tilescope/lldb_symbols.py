@@ -14,6 +14,7 @@ from tilescope import lldb_session as session
 Frame = Tuple[Optional[str], Optional[str], int, int, int]
 
 _OPERATOR = re.compile(r"\boperator\b ?(\(\)|[^\w\s(]+(?=[ (]|$)|[^(]*)")
+_LAMBDA = re.compile(r"'lambda(\d*)'(\((?:[^()]|\([^()]*\))*\))")
 
 _full_paths: dict[str, str] = {}
 
@@ -33,6 +34,9 @@ def plain_name(signature: str | None) -> str | None:
     """Without its return type and parameters."""
     if not signature:
         return None
+    signature = _LAMBDA.sub(
+        lambda found: f"{{lambda{found[2]}#{int(found[1] or -1) + 2}}}", signature
+    )
     outline = _top_level(signature)
     end = len(re.sub(r"\(_*\)[ \w&]*$", "", outline))
     start = re.sub(r" (const|volatile)\b", lambda found: "_" * len(found[0]), outline[:end])
@@ -104,7 +108,9 @@ def frame_of(frame: lldb.SBFrame, depth: int) -> Frame:
 
 
 def frames_at(pc: int) -> list[Frame]:
-    context = session.target().ResolveLoadAddress(pc).GetSymbolContext(lldb.eSymbolContextEverything)
+    context = (
+        session.target().ResolveLoadAddress(pc).GetSymbolContext(lldb.eSymbolContextEverything)
+    )
     file, line = context.GetLineEntry().GetFileSpec(), context.GetLineEntry().GetLine()
     frames: list[Frame] = []
     block = context.GetBlock().GetContainingInlinedBlock()

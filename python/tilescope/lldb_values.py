@@ -30,7 +30,9 @@ def kind_of(type_: lldb.SBType) -> str:
     if type_.GetBasicType() == lldb.eBasicTypeBool:
         return "bool"
     flags = type_.GetTypeFlags()
-    return "int" if flags & lldb.eTypeIsInteger else "float" if flags & lldb.eTypeIsFloat else "opaque"
+    return (
+        "int" if flags & lldb.eTypeIsInteger else "float" if flags & lldb.eTypeIsFloat else "opaque"
+    )
 
 
 def _without_typedefs(type_: lldb.SBType) -> lldb.SBType:
@@ -44,7 +46,9 @@ def _without_typedefs(type_: lldb.SBType) -> lldb.SBType:
 
 def name_of(type_: lldb.SBType) -> str:
     """As GDB spells it."""
-    name = re.sub(r"\((?:unnamed|anonymous) (struct|class|union|enum)\)", r"\1 {...}", type_.GetName())
+    name = re.sub(
+        r"\((?:unnamed|anonymous) (struct|class|union|enum)\)", r"\1 {...}", type_.GetName()
+    )
     name = re.sub(r"(?<=[\w>}])\[", " [", name.replace("__restrict", "restrict"))
     return re.sub(r"\*(?=const|volatile|restrict)", "* ", name)
 
