@@ -110,6 +110,15 @@ bool ts_starts_with(const char *string, const char *prefix) {
     return !strncmp(string, prefix, strlen(prefix));
 }
 
+ts_strings ts_split(const char *text, const char *separators) {
+    ts_strings parts = {0};
+    for (size_t length; *(text += strspn(text, separators)); text += length) {
+        length = strcspn(text, separators);
+        *TS_PUSH(ts_scratch, parts) = ts_substring(ts_scratch, text, length);
+    }
+    return parts;
+}
+
 const char *ts_plural(uint64_t count, const char *noun) {
     return ts_format("%lu %s%s", count, noun, count == 1 ? "" : "s");
 }

@@ -30,6 +30,8 @@ const char *ts_skip_space(const char *string);
 // Either may be NULL.
 bool ts_equal(const char *a, const char *b);
 bool ts_starts_with(const char *string, const char *prefix);
+// Without the empty parts.
+ts_strings ts_split(const char *text, const char *separators);
 // "1 thread", "2 threads".
 const char *ts_plural(uint64_t count, const char *noun);
 

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-void ts_add_check(ts_checks *checks, const char *id, ts_status status, const char *format, ...) {
+void ts_add_check(ts_checks *checks, const char *id, ts_check_status status, const char *format,
+                  ...) {
     va_list arguments;
     va_start(arguments, format);
     char *message = NULL;
@@ -17,7 +18,7 @@ void ts_add_check(ts_checks *checks, const char *id, ts_status status, const cha
         free(message);
 }
 
-size_t ts_count_checks(const ts_checks *checks, ts_status status) {
+size_t ts_count_checks(const ts_checks *checks, ts_check_status status) {
     size_t count = 0;
     TS_EACH (check, *checks)
         count += check->status == status;
@@ -55,13 +56,4 @@ const char *ts_some_of(const ts_strings *strings, size_t most) {
     if (shown < strings->count)
         ts_addf(&text, " and %zu more", strings->count - shown);
     return ts_string(&text);
-}
-
-ts_strings ts_split(const char *text, const char *separators) {
-    ts_strings parts = {0};
-    for (size_t length; *(text += strspn(text, separators)); text += length) {
-        length = strcspn(text, separators);
-        *TS_PUSH(ts_scratch, parts) = ts_substring(ts_scratch, text, length);
-    }
-    return parts;
 }

@@ -3,11 +3,11 @@
 
 #include "base/text.h"
 
-typedef enum { TS_OK, TS_WARN, TS_FAIL } ts_status;
+typedef enum { TS_OK, TS_WARN, TS_FAIL } ts_check_status;
 
 typedef struct {
     const char *id;
-    ts_status status;
+    ts_check_status status;
     const char *message; // Unless the status is ok, it names the remedy or says what is unknown.
     const char *reason;  // For a breakpoint, one word for scripts. Else NULL.
 } ts_check;
@@ -17,9 +17,9 @@ typedef TS_LIST(ts_check) ts_checks;
 // A CUDA release, as the driver numbers it: 12090 is 12.9. 0 is unknown.
 typedef uint32_t ts_release;
 
-void ts_add_check(ts_checks *checks, const char *id, ts_status status, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
-size_t ts_count_checks(const ts_checks *checks, ts_status status);
+void ts_add_check(ts_checks *checks, const char *id, ts_check_status status, const char *format,
+                  ...) __attribute__((format(printf, 4, 5)));
+size_t ts_count_checks(const ts_checks *checks, ts_check_status status);
 
 static inline ts_release ts_release_of(uint32_t major, uint32_t minor) {
     return major * 1000 + minor * 10;
@@ -36,5 +36,3 @@ const char *ts_release_text(ts_release release);
 void ts_add_once(ts_strings *strings, const char *string);
 // "a, b, c and 4 more".
 const char *ts_some_of(const ts_strings *strings, size_t most);
-// Without the empty parts.
-ts_strings ts_split(const char *text, const char *separators);

@@ -3,35 +3,8 @@
 #include "targets/cuda/lines.h"
 
 #include <ctype.h>
-#include <gelf.h>
 #include <limits.h>
 #include <stdlib.h>
-
-enum { KERNEL_SYMBOL = 0x10, FIRST_ABI_WITH_SHIFTED_FLAGS = 8 };
-
-Elf_Scn *ts_section_named(Elf *elf, const char *name) {
-    size_t names;
-    GElf_Shdr header;
-    if (elf_getshdrstrndx(elf, &names))
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) &&
-            ts_equal(elf_strptr(elf, names, header.sh_name), name))
-            return section;
-    return NULL;
-}
-
-cuda_section ts_section_bytes(Elf_Scn *section) {
-    Elf_Data *data = elf_rawdata(section, NULL);
-    return data && data->d_buf ? (cuda_section){data->d_buf, data->d_size} : (cuda_section){0};
-}
-
-uint32_t ts_cubin_architecture(cuda_section code) {
-    Elf64_Ehdr header = {0};
-    memcpy(&header, code.bytes, TS_MIN(sizeof header, code.size));
-    bool shifted = header.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_SHIFTED_FLAGS;
-    return header.e_flags >> (shifted ? 8 : 0) & 0xff;
-}
 
 // A full demangler would need libstdc++, which a copied build cannot count on.
 const char *ts_plain_name(const char *symbol) {
@@ -99,7 +72,7 @@ typedef struct {
 } cubin;
 
 static void read_functions(Elf *elf, cubin *cubin, ts_module *module) {
-    Elf_Scn *table = ts_section_named(elf, ".symtab");
+    Elf_Scn *table = cuda_section_named(elf, ".symtab");
     GElf_Shdr header;
     GElf_Sym symbol;
     Elf_Data *data = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
@@ -111,13 +84,13 @@ static void read_functions(Elf *elf, cubin *cubin, ts_module *module) {
         *TS_PUSH(cubin->arena, cubin->symbols) = name;
         if (name)
             *TS_PUSH(ts_scratch, module->functions) =
-                (ts_gpu_function){name, symbol.st_other & KERNEL_SYMBOL};
+                (ts_gpu_function){name, cuda_is_kernel_symbol(&symbol)};
     }
 }
 
 // Until it is loaded, every function is at address 0. This puts each at its symbol's index << 32.
 static void relocate(Elf *elf, const char *name, size_t entry_size, cuda_section lines) {
-    cuda_reader entries = cuda_read_section(ts_section_bytes(ts_section_named(elf, name)));
+    cuda_reader entries = cuda_read_section(cuda_bytes_named(elf, name));
     while (cuda_has_more(&entries)) {
         cuda_reader entry = cuda_take_part(&entries, entry_size);
         uint64_t offset = cuda_take_fixed(&entry, 8);
@@ -148,7 +121,7 @@ static void visit_row(const cuda_line_row *row, void *context) {
 
 static ts_release toolkit_of(Elf *elf) {
     static const char prefix[] = ", release ";
-    cuda_section note = ts_section_bytes(ts_section_named(elf, ".note.nv.tkinfo"));
+    cuda_section note = cuda_bytes_named(elf, ".note.nv.tkinfo");
     // The NUL behind the image bounds this string.
     const char *text = note.size ? memmem(note.bytes, note.size, prefix, strlen(prefix)) : NULL;
     return text ? ts_release_after(text, prefix) : 0;
@@ -158,20 +131,20 @@ bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_module *module, ts_pro
     Elf *elf = elf_memory((char *)code.bytes, code.size);
     GElf_Ehdr header;
     bool is_sound = gelf_getehdr(elf, &header) && header.e_machine == EM_CUDA &&
-                    ts_section_named(elf, ".symtab");
+                    cuda_section_named(elf, ".symtab");
     if (is_sound) {
         cubin cubin = {arena, program};
         read_functions(elf, &cubin, module);
         module->toolkit = toolkit_of(elf);
-        cuda_section lines = ts_section_bytes(ts_section_named(elf, ".debug_line"));
+        cuda_section lines = cuda_bytes_named(elf, ".debug_line");
         if (lines.size) {
-            bool has_variables = ts_section_named(elf, ".debug_info");
+            bool has_variables = cuda_section_named(elf, ".debug_info");
             module->debug_info = has_variables ? TS_FULL_DEBUG_INFO : TS_LINES_ONLY;
             lines.bytes = ts_copy(arena, lines.bytes, lines.size);
             relocate(elf, ".rel.debug_line", sizeof(Elf64_Rel), lines);
             relocate(elf, ".rela.debug_line", sizeof(Elf64_Rela), lines);
-            is_sound = cuda_each_line(lines, ts_section_bytes(ts_section_named(elf, ".debug_str")),
-                                      visit_row, &cubin);
+            is_sound =
+                cuda_each_line(lines, cuda_bytes_named(elf, ".debug_str"), visit_row, &cubin);
         }
     }
     elf_end(elf);

@@ -2,19 +2,12 @@
 #pragma once
 
 #include "doctor/program.h"
-
-#include <libelf.h>
+#include "targets/cuda/elf.h"
 
 // These fill in `module`, and add to the program's sources and lines. `code` comes from
 // ts_unpack_image, and `arena` lasts as long as it does. False if the code is damaged.
 bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_module *module, ts_program *program);
 bool ts_read_ptx(ts_arena *arena, cuda_section code, ts_module *module, ts_program *program);
-
-// `code` begins with a whole ELF header.
-uint32_t ts_cubin_architecture(cuda_section code);
-Elf_Scn *ts_section_named(Elf *elf, const char *name);
-// Empty for NULL.
-cuda_section ts_section_bytes(Elf_Scn *section);
 
 // "ns::work" for _ZN2ns4workIiEEvPT_: without template arguments or parameters.
 const char *ts_plain_name(const char *symbol);

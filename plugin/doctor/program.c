@@ -130,10 +130,10 @@ static ts_error read_fatbins(const survey *survey, cuda_section bytes) {
     return NULL;
 }
 
-static void read_bare_cubin(const survey *survey, cuda_section bytes) {
+static void read_bare_cubin(const survey *survey, const GElf_Ehdr *header, cuda_section bytes) {
     ts_images images = {0};
     *TS_PUSH(ts_scratch, images) = (ts_image){.kind = TS_CUBIN,
-                                              .architecture = ts_cubin_architecture(bytes),
+                                              .architecture = cuda_architecture_of(header),
                                               .suffix = "",
                                               .payload = bytes,
                                               .unpacked_size = bytes.size};
@@ -149,15 +149,15 @@ static ts_error read_file(const survey *survey, bool wants_cubins) {
     if (wants_cubins != (is_elf && header.e_machine == EM_CUDA))
         return NULL;
     if (wants_cubins) {
-        read_bare_cubin(survey, whole_file(elf));
+        read_bare_cubin(survey, &header, whole_file(elf));
         return NULL;
     }
     if (!is_elf)
         return ts_is_fatbin(whole_file(elf)) ? read_fatbins(survey, whole_file(elf)) : NULL;
     // With -rdc, the second section is the input of the device link and the first its result.
     Elf_Scn *section =
-        ts_section_named(elf, ".nv_fatbin") ?: ts_section_named(elf, "__nv_relfatbin");
-    cuda_section fatbins = ts_section_bytes(section);
+        cuda_section_named(elf, ".nv_fatbin") ?: cuda_section_named(elf, "__nv_relfatbin");
+    cuda_section fatbins = cuda_section_bytes(section);
     // The section table comes last, so a file that was cut short has none.
     if (section ? !fatbins.bytes : header.e_shoff && !elf_nextscn(elf, NULL))
         ts_add_once(&survey->program->damaged, survey->path);

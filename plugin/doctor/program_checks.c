@@ -207,7 +207,7 @@ static void report_no_code(ts_checks *checks, const ts_strings *files, const ts_
                         "loaded later, %s.",
                         basename(files->items[0]),
                         ts_host ? "ask again then" : "name the library that holds them");
-    ts_status status = files->count ? TS_FAIL : TS_WARN;
+    ts_check_status status = files->count ? TS_FAIL : TS_WARN;
     ts_add_check(checks, "architecture", status, "%s", message);
     ts_add_check(checks, "device-debug-info", status, "%s", message);
 }

@@ -1,4 +1,5 @@
-// The part of the CUDA debugger API that Tilescope calls, as cuda-gdb 12.9 to 13.1 lay it out.
+// The part of the CUDA debugger API that Tilescope calls, as cuda-gdb 12.9 to 13.2 lay it out.
+// tests/debugger/test_driver_api.py compares it with NVIDIA's header.
 #pragma once
 
 #include "tilescope/coord.h"
@@ -17,7 +18,7 @@ typedef enum {
 
 enum { CUDA_SM_WARPS = 64, CUDA_REGISTERS = 256, CUDA_ZERO_REGISTER = 255, CUDA_PREDICATES = 8 };
 enum { CUDA_SYNC_QUEUE = 0, CUDA_ASYNC_QUEUE = 1 };
-enum { CUDA_EVENT_NONE = 0, CUDA_EVENT_TIMEOUT = 9, CUDA_EVENT_SUSPENDED = 14 };
+enum { CUDA_EVENT_TIMEOUT = 9, CUDA_EVENT_SUSPENDED = 14 };
 enum { CUDA_EVENT_ROOM = 256 };
 
 // Each `growth` is room for the members that are not read here, or that later versions append.
@@ -47,6 +48,7 @@ typedef struct {
     char growth[256];
 } cuda_warp_state;
 
+// Both are 0 in a dump that a driver before CUDA 12.8 wrote.
 typedef struct {
     uint32_t shared_bytes, registers;
     char growth[64];

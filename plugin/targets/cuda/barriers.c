@@ -5,8 +5,7 @@
 #include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
 
-enum { BARRIER_IDS = 16, LONGEST_PRELUDE = 8, ZERO_UNIFORM_REGISTER = 63 };
-enum { BOTH_IMMEDIATE = 0xb1d, COUNT_IN_REGISTER = 0x91d, ID_IN_REGISTER = 0x51d, LOP3 = 0x812 };
+enum { BARRIER_IDS = 16, LONGEST_PRELUDE = 8, ZERO_UNIFORM_REGISTER = 63, LOP3 = 0x812 };
 
 // What standing at one address means.
 typedef struct {
@@ -79,19 +78,20 @@ static bool read_packed_operands(const ts_tile *tile, uint32_t thread, uint32_t 
 
 static void read_operands(const ts_tile *tile, uint32_t thread, ts_wait *wait) {
     cuda_instruction barrier = cuda_instruction_at(wait->pc);
-    uint32_t opcode = cuda_opcode(&barrier), number = cuda_bits(barrier.low, 32, 8);
     wait->spans_tiles = barrier.kind == CUDA_CLUSTER_WAIT;
     wait->name = wait->spans_tiles ? "the cluster barrier" : NULL;
     if (wait->spans_tiles)
         return;
-    wait->id = cuda_bits(barrier.low, 54, 4);
-    wait->expected = cuda_bits(barrier.low, 42, 12);
-    if (opcode == COUNT_IN_REGISTER || opcode == ID_IN_REGISTER)
-        wait->is_known = read_at(tile, thread, wait->pc, number,
-                                 opcode == ID_IN_REGISTER ? &wait->id : &wait->expected);
+    cuda_barrier_operands operands = cuda_operands_of(&barrier);
+    wait->id = operands.is_id_in_register ? 0 : operands.id;
+    wait->expected = operands.is_count_in_register ? 0 : operands.count;
+    if (operands.is_id_in_register && operands.is_count_in_register)
+        wait->is_known = read_packed_operands(tile, thread, operands.id, wait);
+    else if (operands.is_id_in_register)
+        wait->is_known = read_at(tile, thread, wait->pc, operands.id, &wait->id);
     else
-        wait->is_known =
-            opcode == BOTH_IMMEDIATE || read_packed_operands(tile, thread, number, wait);
+        wait->is_known = !operands.is_count_in_register ||
+                         read_at(tile, thread, wait->pc, operands.count, &wait->expected);
     wait->id %= BARRIER_IDS;
     wait->expected = wait->expected ?: ts_mask_count(&tile->live);
 }

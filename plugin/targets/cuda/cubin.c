@@ -1,15 +1,12 @@
 #include "targets/cuda/cubin.h"
 
 #include "base/map.h"
-#include "base/text.h"
+#include "targets/cuda/elf.h"
 #include "tilescope/host.h"
 
 #include <fcntl.h>
-#include <gelf.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum { KERNEL_SYMBOL = 0x10, FIRST_ABI_WITH_SHIFTED_FLAGS = 8 };
 
 typedef struct {
     const char *path;
@@ -23,11 +20,6 @@ static struct {
     ts_map answers; // By address.
 } loaded;
 
-static cuda_section contents(Elf_Scn *section) {
-    Elf_Data *data = elf_rawdata(section, NULL);
-    return data && data->d_buf ? (cuda_section){data->d_buf, data->d_size} : (cuda_section){0};
-}
-
 static void read_functions(image *image, Elf_Scn *table, size_t names) {
     Elf_Data *data = elf_getdata(table, NULL);
     GElf_Sym symbol;
@@ -36,7 +28,7 @@ static void read_functions(image *image, Elf_Scn *table, size_t names) {
         Elf_Scn *section = elf_getscn(image->elf, symbol.st_shndx);
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !gelf_getshdr(section, &header))
             continue;
-        cuda_section code = contents(section);
+        cuda_section code = cuda_section_bytes(section);
         const char *name = elf_strptr(image->elf, names, symbol.st_name);
         uint64_t offset = symbol.st_value - header.sh_addr;
         // A function that has not been loaded yet has no address.
@@ -45,7 +37,7 @@ static void read_functions(image *image, Elf_Scn *table, size_t names) {
         *TS_PUSH(&loaded.memory, image->module.functions) =
             (cuda_function){&image->module,      name,
                             symbol.st_value,     symbol.st_value + symbol.st_size,
-                            code.bytes + offset, symbol.st_other & KERNEL_SYMBOL};
+                            code.bytes + offset, cuda_is_kernel_symbol(&symbol)};
     }
 }
 
@@ -75,29 +67,21 @@ static void read_references(image *image, Elf_Scn *table, const GElf_Shdr *heade
 static void read_sections(image *image) {
     GElf_Ehdr file;
     GElf_Shdr header;
-    size_t names;
-    if (!gelf_getehdr(image->elf, &file) || file.e_machine != EM_CUDA ||
-        elf_getshdrstrndx(image->elf, &names))
+    if (!gelf_getehdr(image->elf, &file) || file.e_machine != EM_CUDA)
         return;
-    cuda_module *module = &image->module;
-    bool shifted = file.e_ident[EI_ABIVERSION] >= FIRST_ABI_WITH_SHIFTED_FLAGS;
-    module->architecture = file.e_flags >> (shifted ? 8 : 0) & 0xff;
+    image->module =
+        (cuda_module){.architecture = cuda_architecture_of(&file),
+                      .register_map = cuda_bytes_named(image->elf, ".nv_debug_info_reg_sass"),
+                      .call_frames = cuda_bytes_named(image->elf, ".debug_frame"),
+                      .lines = cuda_bytes_named(image->elf, ".debug_line"),
+                      .strings = cuda_bytes_named(image->elf, ".debug_str")};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         if (!gelf_getshdr(section, &header))
             continue;
-        const char *name = elf_strptr(image->elf, names, header.sh_name);
         if (header.sh_type == SHT_SYMTAB)
             read_functions(image, section, header.sh_link);
         else if (header.sh_type == SHT_REL || header.sh_type == SHT_RELA)
             read_references(image, section, &header);
-        else if (ts_equal(name, ".nv_debug_info_reg_sass"))
-            module->register_map = contents(section);
-        else if (ts_equal(name, ".debug_frame"))
-            module->call_frames = contents(section);
-        else if (ts_equal(name, ".debug_line"))
-            module->lines = contents(section);
-        else if (ts_equal(name, ".debug_str"))
-            module->strings = contents(section);
     }
 }
 

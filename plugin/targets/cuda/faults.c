@@ -1,6 +1,6 @@
 #include "targets/cuda/faults.h"
 
-#include "model/value.h"
+#include "base/text.h"
 #include "targets/cuda/linkage.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
@@ -27,26 +27,40 @@ static const char *name_of(uint32_t exception) {
         [17] = "an address outside its cluster's shared memory",
         [18] = "an access to a tile of its cluster that is not there",
         [19] = "an overwritten stack canary",
+        [20] = "a forbidden access to tensor memory",
+        [21] = "tensor memory that was not freed",
+        [22] = "a call that needs a newer driver",
+        [23] = "a misaligned program counter",
+        [24] = "a program counter beyond the address space",
+        [25] = "a misaligned register",
+        [26] = "an illegal instruction",
+        [27] = "an illegal operand of an instruction",
+        [28] = "a register that the kernel does not have",
+        [29] = "an invalid address in constant memory",
+        [30] = "an illegal address",
+        [31] = "an arrival that its mbarrier did not expect",
+        [32] = "an uncorrectable error in its cluster's shared memory",
+        [33] = "a stack overflow",
+        [34] = "an access to a tile of its cluster that is not there",
+        [35] = "a stack overflow",
     };
+    if (exception == UINT32_MAX)
+        return "an exception that the driver does not name";
     const char *name = exception < TS_COUNT(names) ? names[exception] : NULL;
     return name ?: ts_format("CUDA exception %u", exception);
 }
 
 static bool read_address(const ts_tile *tile, uint32_t thread, uint64_t pc,
-                         const cuda_instruction *access, uint64_t *address) {
-    uint32_t first = cuda_bits(access->low, 24, 8), halves[2] = {0};
-    uint32_t count = access->is_local || access->is_shared ? 1 : 2;
-    // This bit marks a uniform register operand: a mere descriptor, or a part of the address.
-    bool has_uniform = cuda_bits(access->high, 27, 1),
-         has_descriptor = cuda_bits(access->high, 12, 1);
-    if (first == CUDA_ZERO_REGISTER || (has_uniform && (count == 1 || !has_descriptor)) ||
-        !cuda_registers_survive(pc, ts_thread_pc(tile, thread), first, count))
+                         const cuda_access *access, uint64_t *address) {
+    uint32_t halves[2] = {0};
+    if (!cuda_registers_survive(pc, ts_thread_pc(tile, thread), access->base,
+                                access->register_count))
         return false;
-    for (uint32_t half = 0; half < count; half++)
-        if (cuda_read_register(tile, thread, (cuda_piece){CUDA_IN_REGISTER, first + half},
+    for (uint32_t half = 0; half < access->register_count; half++)
+        if (cuda_read_register(tile, thread, (cuda_piece){CUDA_IN_REGISTER, access->base + half},
                                &halves[half]))
             return false;
-    *address = ((uint64_t)halves[1] << 32 | halves[0]) + ts_extend(access->low >> 40, 24, true);
+    *address = ((uint64_t)halves[1] << 32 | (uint32_t)(halves[0] * access->scale)) + access->offset;
     return true;
 }
 
@@ -79,23 +93,23 @@ static void assign_guilt(ts_fault *fault, uint32_t exception, ts_space space, ui
 }
 
 static void examine_access(ts_fault *fault, uint32_t exception) {
-    static const uint32_t sizes[] = {1, 1, 2, 2, 4, 8, 16, 16};
-    cuda_instruction access = cuda_instruction_at(fault->pc);
-    if (access.kind != CUDA_LOAD && access.kind != CUDA_STORE)
+    cuda_instruction instruction = cuda_instruction_at(fault->pc);
+    cuda_access access;
+    if (!cuda_access_of(&instruction, &access))
         return;
     TS_EACH_THREAD (thread, &fault->threads)
         if (!read_address(fault->tile, thread, fault->pc, &access,
                           &fault->addresses[thread % TS_LANES]))
             return;
-    uint32_t size = sizes[cuda_bits(access.high, 9, 3)];
-    fault->access = ts_format("%u-byte %s", size, access.kind == CUDA_LOAD ? "load" : "store");
+    fault->access =
+        ts_format("%u-byte %s", access.size, instruction.kind == CUDA_LOAD ? "load" : "store");
     assign_guilt(fault, exception,
-                 access.is_shared  ? TS_SHARED
-                 : access.is_local ? TS_LOCAL
-                                   : TS_GENERIC,
-                 size);
+                 instruction.is_shared  ? TS_SHARED
+                 : instruction.is_local ? TS_LOCAL
+                                        : TS_GENERIC,
+                 access.size);
     // Threads whose predicate was false made no access.
-    fault->is_guilt_certain &= !access.is_conditional;
+    fault->is_guilt_certain &= !instruction.is_conditional;
 }
 
 static ts_error add_warp_faults(const ts_tile *tile, ts_faults *faults) {

@@ -10,6 +10,8 @@
 
 // From 13.2 on, cuda-gdb moves warps through new entries that the wrappers would not see.
 enum { FEWEST_ENTRIES = 146, MOST_ENTRIES = 149 };
+// cuda-gdb accepts an older driver, and its table then has entries that the driver lacks.
+enum { OLDEST_REVISION = 154 };
 
 typedef void (*entry)(void);
 
@@ -92,6 +94,8 @@ ts_error cuda_link(void) {
     if (entries < FEWEST_ENTRIES || entries > MOST_ENTRIES)
         return ts_errorf("its debugger API has %zu entries, where %d to %d are known", entries,
                          FEWEST_ENTRIES, MOST_ENTRIES);
+    if (instance->revision && instance->revision < OLDEST_REVISION)
+        return ts_errorf("its driver is for CUDA %u.%u", instance->major, instance->minor);
     linked = table;
 #define CUDA_BIND(position, name, ...) cuda.name = (__typeof__(cuda.name))instance->table[position];
     CUDA_API(CUDA_BIND)

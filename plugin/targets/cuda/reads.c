@@ -71,7 +71,7 @@ static const char *read_general(const ts_tile *tile, uint32_t thread, uint32_t n
         ts_mask_add(&registers.is_read, thread);
     }
     if (number >= *count)
-        return "not allocated";
+        return *count ? "not allocated" : ts_ask_host;
     *value = (*of_warp)[lane * *count + number];
     return NULL;
 }
@@ -105,6 +105,8 @@ const char *cuda_read_register(const ts_tile *tile, uint32_t thread, cuda_piece 
     case CUDA_IN_REGISTER:
         return read_general(tile, thread, piece.index, value);
     case CUDA_IN_UNIFORM_REGISTER:
+        if (piece.index == CUDA_ZERO_REGISTER)
+            return read_general(tile, thread, piece.index, value);
         return register_failure(cuda.read_uniform_registers(
             CUDA_WARP_OF(ts_thread_slot(tile, thread)), piece.index, 1, value));
     case CUDA_IN_HALF_REGISTER:

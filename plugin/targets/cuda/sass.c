@@ -1,11 +1,13 @@
 #include "targets/cuda/sass.h"
 
 #include "model/value.h"
+#include "targets/cuda/api.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { ALWAYS = 7, CLOCK_REGISTER = 0x50, TIMER_HIGH_REGISTER = 0x53, ONLY_ARRIVES = 0x2000 };
+enum { UNIFORM_BRANCH = 0x547, ABSOLUTE_CALL = 0x943, RETURN = 0x950, LOAD_MATRIX = 0x83b };
 
 // The byte offset in a branch or a call. Hopper moved its low bits.
 static uint64_t displacement(const cuda_instruction *instruction, uint32_t architecture) {
@@ -33,14 +35,16 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     uint64_t special = cuda_bits(instruction->high, 8, 8);
     switch (cuda_opcode(instruction)) {
     case 0x947: // BRA
+    case UNIFORM_BRANCH:
         return CUDA_BRANCH;
-    case 0x943: // CALL.ABS
+    case ABSOLUTE_CALL:
     case 0x944: // CALL.REL
         return CUDA_CALL;
     case 0x343: // CALL through a register
     case 0x344:
     case 0x949: // BRX
-    case 0x950: // RET
+    case 0x958: // BRXU
+    case RETURN:
         return CUDA_INDIRECT;
     case 0x94d:
         return CUDA_EXIT;
@@ -55,9 +59,12 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
         return CUDA_MBARRIER_WAIT;
     case 0x95d: // NANOSLEEP
     case 0x35d:
+    case 0xb5d:
         return CUDA_CLOCK;
     case 0x805: // CS2R
     case 0x8cb: // CS2UR
+    case 0x919: // S2R
+    case 0x9c3: // S2UR
         return special >= CLOCK_REGISTER && special <= TIMER_HIGH_REGISTER ? CUDA_CLOCK
                                                                            : CUDA_OTHER;
     case 0x980: // LD
@@ -78,24 +85,37 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     case 0x98a: // ATOM
     case 0x38a:
     case 0x38b:
+    case 0x9a2:
     case 0x9a8: // ATOMG
     case 0x3a8:
     case 0x3a9:
+    case 0x9a3:
     case 0x98c: // ATOMS
     case 0x38c:
     case 0x38d:
+    case 0x58d:
         return CUDA_ATOMIC;
+    case 0x98e: // RED
+    case 0x38e:
+    case 0x9a6:
+    case 0xfae: // LDGSTS
+    case LOAD_MATRIX:
+        return CUDA_TRANSFER;
     case 0x948: // WARPSYNC
     case 0x348:
+    case 0xb48:
         return CUDA_WARP_SYNC;
     case 0x918: // NOP
     case 0x941: // BSYNC
     case 0x945: // BSSY
     case 0x946: // YIELD
     case 0x2ca: // R2UR
+    case 0x3c2:
     case 0xab9: // ULDC
+    case 0x7ac: // LDCU
     case 0x20c: // ISETP
     case 0x80c:
+    case 0xa0c:
     case 0xc0c:
         return CUDA_CONTROL;
     default:
@@ -112,17 +132,18 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
     memcpy(&instruction.high, code + 8, 8);
     uint32_t architecture = function->module->architecture, opcode = cuda_opcode(&instruction);
     instruction.kind = kind_of(&instruction);
-    // A branch has room for a second predicate.
+    // A branch has room for a second predicate, and from sm_100 on for a uniform one.
     instruction.is_conditional =
         cuda_bits(instruction.low, 12, 4) != ALWAYS ||
-        (instruction.kind == CUDA_BRANCH && cuda_bits(instruction.high, 23, 4) != ALWAYS);
+        (instruction.kind == CUDA_BRANCH && cuda_bits(instruction.high, 23, 4) != ALWAYS) ||
+        (opcode == UNIFORM_BRANCH && cuda_bits(instruction.low, 24, 4) != ALWAYS);
     uint32_t family = opcode & 0x1ff;
     instruction.is_local = family == 0x183 || family == 0x187;
     instruction.is_shared =
         family == 0x184 || family == 0x188 || family == 0x18c || family == 0x18d;
     instruction.is_volatile = instruction.kind == CUDA_LOAD && !instruction.is_local &&
                               !instruction.is_shared && is_strong(&instruction, architecture);
-    if (opcode == 0x943)
+    if (opcode == ABSOLUTE_CALL)
         instruction.target = referenced_at(function->module, pc);
     else if (instruction.kind == CUDA_BRANCH || instruction.kind == CUDA_CALL)
         instruction.target = pc + CUDA_INSTRUCTION_SIZE + displacement(&instruction, architecture);
@@ -131,6 +152,35 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
 
 cuda_instruction cuda_instruction_at(uint64_t pc) {
     return cuda_decode(cuda_function_at(pc), pc);
+}
+
+bool cuda_access_of(const cuda_instruction *instruction, cuda_access *access) {
+    static const uint32_t sizes[] = {1, 1, 2, 2, 4, 8, 16, 16}, scales[] = {1, 4, 8, 16};
+    bool is_wide = !instruction->is_local && !instruction->is_shared;
+    uint32_t family = cuda_opcode(instruction) & 0x1ff;
+    *access = (cuda_access){
+        .base = cuda_bits(instruction->low, 24, 8),
+        .register_count = is_wide ? 2 : 1,
+        .scale = instruction->is_shared ? scales[cuda_bits(instruction->high, 14, 2)] : 1,
+        .size = sizes[cuda_bits(instruction->high, 9, 3)],
+        .offset = (int64_t)ts_extend(instruction->low >> 40, 24, true)};
+    if ((instruction->kind != CUDA_LOAD && instruction->kind != CUDA_STORE) ||
+        access->base == CUDA_ZERO_REGISTER)
+        return false;
+    // A uniform register operand is a mere descriptor, or else a part of the address.
+    if (cuda_bits(instruction->high, 27, 1))
+        return is_wide && cuda_bits(instruction->high, 12, 1);
+    // Without one, it is not known where a generic access keeps its offset.
+    return (family != 0x180 && family != 0x185) || !(instruction->low >> 32);
+}
+
+cuda_barrier_operands cuda_operands_of(const cuda_instruction *barrier) {
+    uint32_t number = cuda_bits(barrier->low, 32, 8);
+    bool has_id = cuda_bits(barrier->low, 11, 1),
+         has_count = cuda_opcode(barrier) == 0xb1d || cuda_opcode(barrier) == 0x51d;
+    return (cuda_barrier_operands){has_id ? cuda_bits(barrier->low, 54, 4) : number,
+                                   has_count ? cuda_bits(barrier->low, 42, 12) : number, !has_id,
+                                   !has_count};
 }
 
 uint64_t cuda_barrier_behind(uint64_t pc) {
@@ -147,17 +197,37 @@ uint64_t cuda_barrier_behind(uint64_t pc) {
     return 0;
 }
 
+// The most registers that its result can fill.
+static uint32_t widest_result(const cuda_instruction *instruction) {
+    switch (cuda_opcode(instruction) & 0x1ff) {
+    case 0x002: // MOV, which sm_120 also has for a pair.
+        return cuda_opcode(instruction) == 0x402 || cuda_bits(instruction->high, 16, 1) ? 2 : 1;
+    case 0x037: // IMMA
+    case 0x03b: // LDSM
+    case 0x03c: // HMMA
+    case 0x03f: // DMMA
+        return 4;
+    default:
+        break;
+    }
+    switch (instruction->kind) {
+    case CUDA_LOAD:
+        return 4;
+    case CUDA_OTHER:
+    case CUDA_ATOMIC:
+    case CUDA_CLOCK:
+        return 2;
+    default:
+        return 0;
+    }
+}
+
 static bool may_write(const cuda_instruction *instruction, uint32_t number) {
-    cuda_instruction_kind kind = instruction->kind;
-    if (kind == CUDA_CALL || kind == CUDA_INDIRECT)
+    if (instruction->kind == CUDA_CALL || instruction->kind == CUDA_INDIRECT)
         return true;
-    if (kind != CUDA_OTHER && kind != CUDA_LOAD && kind != CUDA_ATOMIC && kind != CUDA_CLOCK)
-        return false;
-    // A wide result fills up to four aligned registers. Moves are common, and never wide.
-    uint32_t first = cuda_bits(instruction->low, 16, 8);
-    bool is_move = (cuda_opcode(instruction) & 0x1ff) == 0x002;
-    uint32_t width = is_move || first % 2 ? 1 : first % 4 || kind != CUDA_LOAD ? 2 : 4;
-    return number >= first && number < first + width;
+    // A wide result is aligned.
+    uint32_t first = cuda_bits(instruction->low, 16, 8), room = first % 2 ? 1 : first % 4 ? 2 : 4;
+    return number >= first && number < first + TS_MIN(room, widest_result(instruction));
 }
 
 bool cuda_registers_survive(uint64_t then, uint64_t now, uint32_t first, uint32_t count) {
@@ -179,17 +249,17 @@ bool cuda_registers_survive(uint64_t then, uint64_t now, uint32_t first, uint32_
 ts_flow cuda_flow_at(uint64_t pc) {
     cuda_instruction instruction = cuda_instruction_at(pc);
     cuda_instruction_kind kind = instruction.kind;
-    bool returns = cuda_opcode(&instruction) == 0x950;
+    bool returns = cuda_opcode(&instruction) == RETURN;
     bool goes_on =
         instruction.is_conditional || !(kind == CUDA_BRANCH || kind == CUDA_EXIT || returns);
     // BRA.DIV and its like are taken or not by the warp's state.
     goes_on |= kind == CUDA_BRANCH && cuda_bits(instruction.low, 32, 2);
-    return (ts_flow){.next = goes_on && cuda_function_at(pc + CUDA_INSTRUCTION_SIZE)
-                                 ? pc + CUDA_INSTRUCTION_SIZE
-                                 : 0,
-                     .branch = kind == CUDA_BRANCH ? instruction.target : 0,
-                     .call = kind == CUDA_CALL ? instruction.target : 0,
-                     .returns = returns,
-                     .is_barrier = kind == CUDA_BARRIER,
-                     .jumps_anywhere = cuda_opcode(&instruction) == 0x949};
+    return (ts_flow){
+        .next = goes_on && cuda_function_at(pc + CUDA_INSTRUCTION_SIZE) ? pc + CUDA_INSTRUCTION_SIZE
+                                                                        : 0,
+        .branch = kind == CUDA_BRANCH ? instruction.target : 0,
+        .call = kind == CUDA_CALL ? instruction.target : 0,
+        .returns = returns,
+        .is_barrier = kind == CUDA_BARRIER,
+        .jumps_anywhere = cuda_opcode(&instruction) == 0x949 || cuda_opcode(&instruction) == 0x958};
 }

@@ -19,6 +19,7 @@ typedef enum {
     CUDA_LOAD,
     CUDA_STORE,
     CUDA_ATOMIC,
+    CUDA_TRANSFER, // Touches memory in another way: a reduction, an asynchronous copy, a matrix.
     CUDA_WARP_SYNC,
     CUDA_CONTROL, // Writes no general register, like a comparison or a reconvergence mark.
 } cuda_instruction_kind;
@@ -35,6 +36,24 @@ typedef struct {
 cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc);
 // CUDA_OTHER where there is no code.
 cuda_instruction cuda_instruction_at(uint64_t pc);
+
+// Where a load or a store goes: `register_count` registers from `base`, times `scale`, plus
+// `offset`.
+typedef struct {
+    uint32_t base, register_count, scale, size;
+    int64_t offset;
+} cuda_access;
+
+// False unless it is a load or a store whose address has that form.
+bool cuda_access_of(const cuda_instruction *instruction, cuda_access *access);
+
+// Each is a number, or the number of a register. A count of 0 means the whole tile.
+typedef struct {
+    uint32_t id, count;
+    bool is_id_in_register, is_count_in_register;
+} cuda_barrier_operands;
+
+cuda_barrier_operands cuda_operands_of(const cuda_instruction *barrier);
 
 ts_flow cuda_flow_at(uint64_t pc);
 

@@ -51,7 +51,8 @@ ts_survey cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space spac
     ts_slot slot = ts_thread_slot(tile, thread);
     ts_survey survey = {space == TS_GENERIC ? space_behind(slot, address) : space, UINT64_MAX};
     cuda_warp_resources resources;
-    if (survey.space != TS_SHARED || cuda.warp_resources(CUDA_WARP_OF(slot), &resources))
+    if (survey.space != TS_SHARED || cuda.warp_resources(CUDA_WARP_OF(slot), &resources) ||
+        !resources.registers)
         return survey;
     uint64_t offset = space == TS_GENERIC ? address % WINDOW : address, launched = 0;
     survey.room = resources.shared_bytes - TS_MIN(offset, resources.shared_bytes);

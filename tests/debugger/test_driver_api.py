@@ -1,0 +1,56 @@
+"""What the CUDA target assumes of the debugger API, against each cuda-gdb that is installed."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import CUDA_GDB, ROOT
+
+DEBUGGERS = [each for each in (CUDA_GDB, os.environ.get("CUDA_GDB_12_9")) if each]
+PLACES = ["targets/*/include", "extras/Debugger/include", "include"]
+
+
+def headers():
+    prefixes = [Path(debugger).resolve().parent.parent for debugger in DEBUGGERS]
+    found = [h for p in prefixes for place in PLACES for h in p.glob(f"{place}/cudadebugger.h")]
+    found += map(Path, filter(None, os.environ.get("CUDA_DEBUGGER_HEADERS", "").split(":")))
+    skipped = pytest.param(None, marks=pytest.mark.skip(reason="there is no cudadebugger.h"))
+    return sorted(set(found)) or [skipped]
+
+
+@pytest.mark.parametrize("header", headers(), ids=str)
+def test_declarations(header):
+    flags = ["-fsyntax-only", "-Iplugin", "-Iinclude", "-isystem", header.parent]
+    subprocess.run(["cc", *flags, "tests/debugger/driver_api.c"], cwd=ROOT, check=True)
+
+
+@pytest.mark.parametrize("header", headers(), ids=str)
+def test_every_exception_has_a_name(header):
+    theirs = re.findall(r"CUDBG_EXCEPTION_(\w+) *= *(\d+),", header.read_text(errors="replace"))
+    source = (ROOT / "plugin/targets/cuda/faults.c").read_text()
+    named = {int(n) for n in re.findall(r"(?:\[|[A-Z] = )(\d+)", source)}
+    retired = {15, 16}
+    assert len(theirs) > 15 and {int(n) for _, n in theirs} - retired <= {0, *named}
+
+
+def test_an_older_driver_is_asked_nothing_that_it_lacks(dump):
+    """cuda-gdb notes the driver's version, so writing there stands in for an older one."""
+    session = dump("values")
+    process = Path(f"/proc/{session.process.pid}")
+    symbols = subprocess.check_output(["nm", process / "exe"], text=True)
+    address = int(re.search(r"(\w+) B _ZN13cuda_debugapi10s_instanceE", symbols)[1], 16)
+    start = int((process / "maps").read_text().split("-")[0], 16)
+    address += start if address < start else 0  # It may be position-independent.
+    # cuda-gdb must have read all that it needs before it is misled.
+    session("info cuda threads")
+    session("info cuda lanes")
+    major, _, revision = session.python(
+        f"import ctypes\nnoted = (ctypes.c_uint32 * 3).from_address({address})\n"
+        "result = noted[:]\nnoted[:] = [12, 8, 152]"
+    )
+    assert major >= 12 and 154 <= revision < 1000
+    assert session.column("threadIdx.x --thread 0-3") == [0, 1, 2, 3]
+    assert "unknown" in session.error("tile registers")
