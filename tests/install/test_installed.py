@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from install.ways import AWKWARD_NAME, batch, check_main_job, run
+from install.ways import AWKWARD_NAME, batch, check_main_job, need, run
 
 from harness import BUILD, ROOT
 
@@ -55,6 +55,14 @@ def test_the_init_line_works_for_any_path(installed, tmp_path, locale):
     (tmp_path / "init").write_bytes(subprocess.check_output([program, "init", "gdb"]))
     commands = batch("gdb", "source init", "help tile watch")
     assert "Usage: tile watch" in run(*commands, cwd=tmp_path, env={**os.environ, "LC_ALL": locale})
+
+
+def test_the_init_line_for_lldb_works_for_any_path(installed, tmp_path):
+    need("need_packages lldb-19 python3-lldb-19")
+    program = copy_of(installed, tmp_path / 'it\'s "é" $HOME #1 `a` \\n ~*:, ')
+    (tmp_path / "init").write_bytes(subprocess.check_output([program, "init", "lldb"]))
+    commands = ["lldb-19", "-x", "-b", "-s", "init", "-o", "help tile"]
+    assert "Debug a GPU kernel by tiles" in run(*commands, cwd=tmp_path)
 
 
 def test_a_path_that_no_line_can_hold_is_refused(installed, tmp_path):
