@@ -50,7 +50,10 @@ static conversion conversion_at(const char *start) {
     at += strspn(at, "hlzjtL"); // The value's own type decides its size.
     bool is_known =
         fits && *at && strchr(at == start + 1 ? "diuxXocfFeEgGaAps%" : "diuxXocfFeEgGaAps", *at);
-    return (conversion){shape, (char)(is_known ? *at : 0), at - start + (*at != '\0')};
+    char letter = (char)(is_known ? *at : 0);
+    if (*at)
+        ts_next_character(&at);
+    return (conversion){shape, letter, at - start};
 }
 
 ts_error ts_check_format(const char *format, size_t values) {
@@ -59,9 +62,9 @@ ts_error ts_check_format(const char *format, size_t values) {
         conversion found = conversion_at(format);
         if (!found.letter)
             return ts_errorf(
-                "\"%.*s\" is not a conversion. Use %%d, %%u, %%x, %%o, %%c, %%f, %%e, %%g, %%a, "
+                "\"%s\" is not a conversion. Use %%d, %%u, %%x, %%o, %%c, %%f, %%e, %%g, %%a, "
                 "%%p or %%s, at most %d wide.",
-                (int)found.length, format, WIDEST);
+                ts_excerpt(ts_substring(ts_scratch, format, found.length)), WIDEST);
         wanted += found.letter != '%';
         format += found.length;
     }

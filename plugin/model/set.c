@@ -75,7 +75,7 @@ ts_error ts_set_parse(ts_set *set, const char *text) {
     for (int axis = 0; axis < 3; axis++)
         if (term.axis[axis].first > term.axis[axis].last)
             return ts_errorf("The range in \"%s\" runs backwards. Put the smaller number first.",
-                             text);
+                             ts_excerpt(text));
     *TS_PUSH(ts_scratch, set->terms) = term;
     return NULL;
 }
@@ -168,8 +168,9 @@ ts_error ts_set_check(const ts_set *set, ts_dim3 extent, const char *noun) {
             if (term->axis[axis].last != OPEN_END && term->axis[axis].last >= limits[axis])
                 return ts_errorf(
                     "%c%s %s is outside the %s, whose extent is %s. Choose from 0-%lu.",
-                    toupper(*noun), noun + 1, term->text, ts_equal(noun, "tile") ? "grid" : "tile",
-                    ts_dim3_text(extent), ts_volume(extent) - 1);
+                    toupper(*noun), noun + 1, ts_excerpt(term->text),
+                    ts_equal(noun, "tile") ? "grid" : "tile", ts_dim3_text(extent),
+                    ts_volume(extent) - 1);
     }
     return NULL;
 }

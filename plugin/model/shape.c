@@ -56,8 +56,8 @@ static ts_error parse_range(const char *text, const ts_shape *whole, uint32_t ax
         return NULL;
     *range = set.terms.items->axis[0];
     if (range->last >= whole->extent[axis])
-        return ts_errorf("The range %s is outside the shape %s. Choose from 0-%lu.", text,
-                         ts_shape_text(whole), whole->extent[axis] - 1);
+        return ts_errorf("The range %s is outside the shape %s. Choose from 0-%lu.",
+                         ts_excerpt(text), ts_shape_text(whole), whole->extent[axis] - 1);
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include "model/members.h"
 #include "model/names.h"
 #include "model/qualifiers.h"
+#include "model/shape.h"
 #include "model/summary.h"
 
 #include <math.h>
@@ -42,6 +43,15 @@ TEST(bad_sets_name_their_fault) {
     assert_contains(members("5-2", (ts_dim3){8, 1, 1}), "backwards");
     assert_contains(members("0-4000000000", (ts_dim3){8, 1, 1}), "outside the tile");
     assert_contains(members("0,1", (ts_dim3){8, 1, 1}), "outside the tile");
+}
+
+TEST(refusals_show_no_control_character) {
+    assert_contains(members("5-\r2", (ts_dim3){8, 1, 1}), "\"5-\uFFFD2\" runs backwards");
+    assert_contains(members("1,\n12", (ts_dim3){8, 1, 1}), "Thread 1,\uFFFD12 is outside");
+    assert_contains(ts_slice_parse("0-\r9", &(ts_shape){1, {4}}, &(ts_slice){0}, &(ts_shape){0}),
+                    "range 0-\uFFFD9 is outside");
+    assert_contains(ts_check_format("%\033[2J", 1), "\"%\uFFFD\" is not");
+    assert_contains(ts_check_format("5%é", 1), "\"%é\" is not");
 }
 
 TEST(the_largest_grid_is_counted_without_walking_it) {
@@ -121,6 +131,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sets_in_every_spelling),
         cmocka_unit_test(bad_sets_name_their_fault),
+        cmocka_unit_test(refusals_show_no_control_character),
         cmocka_unit_test(the_largest_grid_is_counted_without_walking_it),
         cmocka_unit_test(like_tiles_share_a_phrase),
         cmocka_unit_test(narrow_floats),
