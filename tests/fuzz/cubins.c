@@ -1,0 +1,125 @@
+// The CUDA target's readers. ASan cannot see the end of a section inside a mapped file, so each
+// kind of section is also a target by itself.
+#include "fuzz.h"
+
+#include "targets/cuda/call_frames.h"
+#include "targets/cuda/inlining.h"
+#include "targets/cuda/lines.h"
+#include "targets/cuda/loops.h"
+#include "targets/cuda/reader.h"
+#include "targets/cuda/register_map.h"
+
+enum { MOST_FUNCTIONS = 4, MOST_STEPS = 8 };
+
+static const cuda_function *stand_in;
+static const char *cubin_path;
+
+// The linker's --wrap sends the readers here.
+const cuda_function *__real_cuda_function_at(uint64_t pc);
+const cuda_function *__wrap_cuda_function_at(uint64_t pc) {
+    if (!stand_in)
+        return __real_cuda_function_at(pc);
+    return pc >= stand_in->start && pc < stand_in->end ? stand_in : NULL;
+}
+
+static void question_sections(const cuda_function *function, uint64_t pc) {
+    cuda_frame_layout layout;
+    if (cuda_layout_at(pc, &layout))
+        REQUIRE(layout.base_register < CUDA_REGISTERS);
+    cuda_piece pieces[2];
+    cuda_map_register(function, "%r1", pc, pieces);
+    ts_frames frames;
+    if (cuda_inlined_at(pc, &frames))
+        TS_EACH (frame, frames) {
+            ts_keep(ts_scratch, frame->function);
+            ts_keep(ts_scratch, frame->file);
+        }
+}
+
+static void question_code(const cuda_function *function, uint64_t pc) {
+    cuda_flow_at(pc);
+    cuda_spin_at(pc);
+    uint64_t barrier = cuda_barrier_behind(pc);
+    REQUIRE(!barrier || (barrier >= function->start && barrier < pc));
+    cuda_registers_survive(function->start, pc, 4, 2);
+}
+
+static void question(const cuda_function *function) {
+    cuda_forget_inlining();
+    uint64_t count = (function->end - function->start) / CUDA_INSTRUCTION_SIZE;
+    for (uint64_t index = 0; index < count; index += count / MOST_STEPS + 1) {
+        uint64_t pc = function->start + index * CUDA_INSTRUCTION_SIZE;
+        question_sections(function, pc);
+        question_code(function, pc);
+    }
+    cuda_survey_code(&(cuda_survey){0}, function->start);
+    cuda_dead_end(function->start);
+    cuda_last_exit(function->start);
+}
+
+// The input is a function's address, its name, and then the section.
+static void question_section(fuzz_input input, cuda_module *module, cuda_section *section) {
+    static const uint8_t code[64 * CUDA_INSTRUCTION_SIZE];
+    cuda_reader reader = cuda_read_section((cuda_section){input.bytes, input.size});
+    uint64_t start = cuda_take_fixed(&reader, 8);
+    const char *symbol = cuda_take_string(&reader);
+    if (reader.failed || start > INT64_MAX)
+        return;
+    size_t size = reader.end - reader.at;
+    *section = (cuda_section){ts_copy(ts_scratch, reader.at, size), size};
+    stand_in = &(cuda_function){module, symbol, start, start + sizeof code, code};
+    cuda_forget_inlining();
+    for (uint64_t pc = start; pc < stand_in->end; pc += sizeof code / MOST_STEPS)
+        question_sections(stand_in, pc);
+    stand_in = NULL;
+}
+
+void fuzz_lines(fuzz_input input) {
+    cuda_module module = {.strings = {input.bytes, input.size}};
+    question_section(input, &module, &module.lines);
+}
+
+void fuzz_call_frames(fuzz_input input) {
+    cuda_module module = {0};
+    question_section(input, &module, &module.call_frames);
+}
+
+void fuzz_register_map(fuzz_input input) {
+    cuda_module module = {0};
+    question_section(input, &module, &module.register_map);
+}
+
+void fuzz_code(fuzz_input input) {
+    static const uint32_t architectures[] = {75, 90};
+    enum { START = 0x10000 };
+    for (size_t index = 0; index < TS_COUNT(architectures); index++) {
+        cuda_reference call = {START + CUDA_INSTRUCTION_SIZE, START};
+        cuda_module module = {.references = {&call, 1}, .architecture = architectures[index]};
+        cuda_function function = {&module, "f", START, START + input.size, input.bytes, true};
+        module.functions.items = &function;
+        module.functions.count = 1;
+        question(stand_in = &function);
+    }
+    stand_in = NULL;
+}
+
+static const char *code_file(__attribute__((unused)) uint64_t pc) {
+    return cubin_path;
+}
+
+// A loaded cubin, and then an address in it.
+void fuzz_cubin(fuzz_input input) {
+    static const ts_host_ops host = {.code_file = code_file};
+    ts_host = &host;
+    uint64_t pc;
+    if (input.size < sizeof pc)
+        return;
+    input.size -= sizeof pc;
+    memcpy(&pc, input.bytes + input.size, sizeof pc);
+    cubin_path = fuzz_file(input);
+    const cuda_function *found = cuda_function_at(pc);
+    for (size_t index = 0; found && index < TS_MIN(found->module->functions.count, MOST_FUNCTIONS);
+         index++)
+        question(&found->module->functions.items[index]);
+    cuda_forget_code();
+}

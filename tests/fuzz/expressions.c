@@ -1,0 +1,130 @@
+// Expressions are compiled and run in a small tile of a made-up program, whose variables are below.
+#include "fuzz.h"
+
+#include "expr/lexer.h"
+#include "expr/machine.h"
+#include "expr/parser.h"
+#include "model/value.h"
+
+#include <string.h>
+
+enum { THREADS = 4, UNREADABLE = 1 << 20 };
+
+static const ts_type node, small = {TS_INT, 2}, half = {TS_FLOAT, 2, .format = TS_F16},
+                           tiny = {TS_FLOAT, 1, .format = TS_E4M3}, opaque = {TS_OPAQUE, 16},
+                           colour = {TS_ENUM, 4, .fields = &(ts_field){"RED"}, .field_count = 1},
+                           row = {TS_ARRAY, 12, .element = &ts_float, .length = 3},
+                           matrix = {TS_ARRAY, 24, .element = &row, .length = 2},
+                           huge = {TS_ARRAY, 1L << 32, .element = &ts_char, .length = 1L << 32},
+                           pointer = {TS_POINTER, 8, .element = &node}, untyped = {TS_POINTER, 8},
+                           reference = {TS_REFERENCE, 8, .element = &ts_int};
+static const ts_field pair_fields[] = {{"x", &small}, {"y", &half, 16}, {"z", &ts_int, 35, 5}};
+static const ts_type pair = {TS_STRUCT, 8, .fields = pair_fields, .field_count = 3};
+static const ts_field node_fields[] = {
+    {"pair", &pair, .is_base = true}, {"p", &pointer, 64},      {"m", &matrix, 128},
+    {"r", &reference, 320},           {"w", &ts_long, 387, 64}, {"o", &opaque, 512}};
+static const ts_type node = {TS_STRUCT, 80, .fields = node_fields, .field_count = 6};
+
+// A capital letter names the same in memory, and a small one in registers.
+static const ts_type *const VARIABLES['z' + 1] = {
+    ['b'] = &ts_bool, ['c'] = &ts_char, ['d'] = &ts_double,   ['e'] = &colour,  ['f'] = &ts_float,
+    ['g'] = &huge,    ['h'] = &half,    ['i'] = &ts_int,      ['l'] = &ts_long, ['m'] = &matrix,
+    ['n'] = &node,    ['o'] = &opaque,  ['p'] = &pointer,     ['q'] = &pair,    ['r'] = &reference,
+    ['s'] = &small,   ['t'] = &tiny,    ['u'] = &ts_unsigned, ['v'] = &untyped, ['k'] = &ts_int};
+
+static const ts_type *type_of(const char *name) {
+    int letter = (unsigned char)*name | 0x20;
+    return letter <= 'z' && !name[1] ? VARIABLES[letter] : NULL;
+}
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
+
+static bool is_local(ts_viewpoint viewpoint, const char *name) {
+    return type_of(name);
+}
+
+static ts_error variable(ts_viewpoint viewpoint, const char *name, ts_variable *found) {
+    *found = (ts_variable){type_of(name), name, .is_constant = *name == 'k'};
+    return found->type ? NULL : "No symbol.";
+}
+
+// The parser asks only for constants, registers, and a zero in a cast, such as (i_t)0.
+static ts_error evaluate(ts_viewpoint viewpoint, const char *text, ts_value *value) {
+    *value = (ts_value){&ts_int, .bits = 3};
+    if (*text == '(')
+        *value = (ts_value){type_of((char[]){text[1], '\0'})};
+    return value->type ? NULL : "No symbol.";
+}
+
+static ts_error pointee(const ts_type *of, const ts_type **type) {
+    *type = &opaque;
+    return NULL;
+}
+
+static bool locate(const ts_variable *what, const ts_tile *tile, uint32_t witness, uint32_t depth,
+                   ts_location *location) {
+    *location = (ts_location){.in_memory = *what->location < 'a'};
+    return true;
+}
+
+static bool locate_register(const char *name, ts_location *location) {
+    return name[1] == 'R';
+}
+
+static const uint64_t EXTREMES[THREADS] = {0, 0x3ff0000040003c01, INT64_MIN, UINT64_MAX};
+
+static void read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
+                          ts_column *column) {
+    TS_EACH_THREAD (thread, threads) {
+        column->bits[thread] = location->in_memory ? thread : EXTREMES[thread];
+        column->missing[thread] = NULL;
+    }
+}
+
+static void gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
+                   ts_column *addresses, uint64_t size, uint8_t *into) {
+    TS_EACH_THREAD (thread, threads) {
+        if (!addresses->missing[thread] && addresses->bits[thread] >= UNREADABLE)
+            addresses->missing[thread] = "unreadable";
+        for (size_t at = 0; !addresses->missing[thread] && at < size; at++)
+            into[thread * size + at] =
+                EXTREMES[(addresses->bits[thread] + at / 8) % THREADS] >> at % 8 * 8;
+    }
+}
+
+// NOLINTEND(misc-unused-parameters)
+
+static void run(const char *text) {
+    static const ts_launch launch = {.grid = {3, 2, 1}, .block = {2, 2, 1}};
+    const ts_tile tile = {&launch, 4, .warps = {&(ts_warp){0}}};
+    ts_site site = {&tile, .pcs = &(uint64_t){0}, .frames = {&(ts_frame){0}, 1}};
+    const ts_node *root = ts_compile(text, &site, 0).root;
+    if (!root)
+        return;
+    ts_mask all = ts_mask_first(THREADS), last = {{1 << (THREADS - 1)}};
+    ts_value together[THREADS], alone[THREADS];
+    ts_run(ts_scratch, root, &tile, &all, together);
+    TS_EACH_THREAD (thread, &all)
+        REQUIRE(*ts_value_text(&together[thread], 0));
+    // A thread's value does not depend on which others are chosen.
+    ts_run(ts_scratch, root, &tile, &last, alone);
+    REQUIRE(ts_value_same(&together[THREADS - 1], &alone[THREADS - 1]));
+}
+
+void fuzz_expressions(fuzz_input input) {
+    static const ts_host_ops host = {
+        .is_local = is_local, .variable = variable, .evaluate = evaluate, .pointee = pointee};
+    static const ts_target_ops target = {.locate = locate,
+                                         .locate_register = locate_register,
+                                         .read_variable = read_variable,
+                                         .gather = gather};
+    ts_host = &host;
+    ts_target = &target;
+    ts_strings expressions = {0};
+    fuzz_is_refusal(ts_split_expressions(input.text, &expressions));
+    TS_EACH (text, expressions) {
+        ts_names_in(*text);
+        run(*text);
+    }
+}
