@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,15 +55,20 @@ ts_error ts_append_file(const char *path, const char *text) {
 
 ts_error ts_write_file(const char *path, const void *bytes, size_t size) {
     path = expanded(path);
-    struct stat existing;
-    // Renaming would replace a link, pipe or device instead of writing through it.
-    bool in_place = !lstat(path, &existing) && !S_ISREG(existing.st_mode);
-    const char *draft = in_place ? path : ts_format("%s.%d.part", path, getpid());
-    if (write_whole(draft, in_place ? "we" : "wxe", bytes, size) &&
-        (in_place || !rename(draft, path)))
+    char resolved[PATH_MAX];
+    // /dev/stdout may lead to a file that is open, and must stay the same file.
+    const char *file =
+        !ts_starts_with(path, "/dev/std") && realpath(path, resolved) ? resolved : path;
+    struct stat earlier;
+    bool exists = !lstat(file, &earlier);
+    // Renaming would replace a pipe or device instead of writing through it.
+    if (exists && !S_ISREG(earlier.st_mode))
+        return write_whole(file, "we", bytes, size) ? NULL : write_failure(path);
+    const char *draft = ts_format("%s.%d.part", file, getpid());
+    if (write_whole(draft, "wxe", bytes, size) &&
+        (!exists || !chmod(draft, earlier.st_mode & ACCESSPERMS)) && !rename(draft, file))
         return NULL;
     ts_error error = write_failure(path);
-    if (!in_place)
-        unlink(draft);
+    unlink(draft);
     return error;
 }

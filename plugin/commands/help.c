@@ -154,6 +154,8 @@ ts_completion ts_complete(const ts_command *command, const char *line) {
         completion.kind = TS_COMPLETE_SYMBOL;
     } else if (command->operand == TS_LOCATION) {
         completion.kind = TS_COMPLETE_LOCATION;
+    } else if (ts_equal(command->usage, "FILE")) {
+        completion.kind = TS_COMPLETE_FILE;
     } else if (command->operand == TS_SET) {
         complete_value(&completion, TS_OPTION_TILE);
     } else {

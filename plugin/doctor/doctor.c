@@ -28,6 +28,12 @@ static ts_error check_machine(ts_checks *checks, const char *const *environment,
     return NULL;
 }
 
+static void check_emulator(ts_checks *checks) {
+    ts_add_check(checks, "emulator", TS_OK,
+                 "`tilescope cc` built it, so it needs no GPU, driver or cuda-gdb.");
+    ts_check_ptrace(checks);
+}
+
 ts_error ts_examine_program(const char *program, ts_checks *checks) {
     ts_strings files = {0};
     if (program) {
@@ -35,6 +41,10 @@ ts_error ts_examine_program(const char *program, ts_checks *checks) {
         TS_TRY(ts_check_program_file(path));
         *TS_PUSH(ts_scratch, files) = path;
         TS_TRY(ts_add_libraries(path, &files));
+    }
+    if (ts_is_emulated(&files)) {
+        check_emulator(checks);
+        return NULL;
     }
     ts_platform platform = {0};
     TS_TRY(ts_check_debugger(checks, &platform.debugger));
@@ -54,15 +64,10 @@ static void check_distant_gpus(ts_checks *checks, const ts_host_state *state, co
                                     : "Run `tilescope doctor` on the remote machine.");
 }
 
-ts_error ts_examine_debuggee(const char *operand, ts_checks *checks) {
-    ts_checks breakpoints = {0};
+static ts_error check_gpu_debuggee(ts_checks *checks, const ts_strings *files) {
     ts_host_state state;
-    ts_strings files = {0};
     ts_platform platform = {0};
-    // First, so that a bad operand fails at once.
-    TS_TRY(ts_check_breakpoints(&breakpoints, operand));
     TS_TRY(ts_host->state(&state));
-    TS_TRY(ts_debuggee_files(&files));
     TS_TRY(ts_debuggee_gpus(&platform.gpus));
     TS_TRY(ts_check_debugger(checks, &platform.debugger));
     if (state.is_dump || state.is_remote) {
@@ -72,7 +77,19 @@ ts_error ts_examine_debuggee(const char *operand, ts_checks *checks) {
         TS_TRY(ts_debuggee_environment(&environment));
         TS_TRY(check_machine(checks, environment, &platform));
     }
-    TS_TRY(ts_check_program(checks, &files, &platform));
+    return ts_check_program(checks, files, &platform);
+}
+
+ts_error ts_examine_debuggee(const char *operand, ts_checks *checks) {
+    ts_checks breakpoints = {0};
+    ts_strings files = {0};
+    // First, so that a bad operand fails at once.
+    TS_TRY(ts_check_breakpoints(&breakpoints, operand));
+    TS_TRY(ts_debuggee_files(&files));
+    if (ts_is_emulated(&files))
+        check_emulator(checks);
+    else
+        TS_TRY(check_gpu_debuggee(checks, &files));
     TS_EACH (check, breakpoints)
         *TS_PUSH(ts_scratch, *checks) = *check;
     return NULL;

@@ -56,6 +56,15 @@ ts_error ts_check_program_file(const char *path) {
                               ts_fit(path, 200), error);
 }
 
+bool ts_is_emulated(const ts_strings *files) {
+    TS_EACH (path, *files) {
+        __attribute__((cleanup(close_file))) Elf *elf = NULL;
+        if (!open_file(*path, &elf) && cuda_section_named(elf, "ts_functions"))
+            return true;
+    }
+    return false;
+}
+
 ts_error ts_add_libraries(const char *path, ts_strings *files) {
     ts_child ldd;
     TS_TRY(ts_run_child((const char *[]){"ldd", "--", path, NULL}, NULL, &ldd));

@@ -42,6 +42,8 @@ typedef struct {
 
 // Fails unless this is an executable, a library, an object, a cubin or a fatbin.
 ts_error ts_check_program_file(const char *path);
+// Whether `tilescope cc` built any of them.
+bool ts_is_emulated(const ts_strings *files);
 // Appends the shared libraries that the file loads when it starts.
 ts_error ts_add_libraries(const char *path, ts_strings *files);
 // Passes over files that cannot be opened, and NVIDIA's own libraries unless one comes first. Bare

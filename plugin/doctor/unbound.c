@@ -279,6 +279,25 @@ static ts_check judge_function(const inquiry *facts) {
                       : not_found(facts, ts_format("function %s", ts_excerpt(name)));
 }
 
+// Its kernels are CPU code, so the debugger's own line table has them all.
+static ts_check judge_emulated(const inquiry *facts) {
+    const ts_definition *definition = facts->definition;
+    const ts_frame *place =
+        definition && facts->written.line
+            ? real_host_place(facts, definition->first_line, definition->last_line)
+            : real_host_place(facts, 0, UINT32_MAX);
+    if (place && definition && !definition->is_kernel && !definition->is_device)
+        return host_only(facts, place->function);
+    if (place)
+        return VERDICT(TS_OK, "bound",
+                       "It binds to code in %s. If no thread stops there, check " WHY_NO_STOP,
+                       place->function ? ts_plain_name(place->function) : "an unknown function");
+    if (definition)
+        return not_compiled(facts);
+    return facts->source ? no_code_for_line(facts, NULL)
+                         : not_found(facts, ts_format("code for %s", ts_excerpt(facts->text)));
+}
+
 static ts_error judge(const char *location, ts_check *verdict) {
     inquiry facts = {.text = location};
     ts_strings files = {0};
@@ -287,6 +306,12 @@ static ts_error judge(const char *location, ts_check *verdict) {
     TS_TRY(ts_debuggee_files(&files));
     if (!files.count)
         return "There is no program to look in. Load one with `file PROGRAM`.";
+    if (ts_is_emulated(&files)) {
+        if (facts.written.file || facts.written.function)
+            TS_TRY(read_source(&facts));
+        *verdict = judge_emulated(&facts);
+        return NULL;
+    }
     if (!facts.written.line && !facts.written.function) {
         *verdict = facts.loaded.count
                        ? bound(facts.loaded.items)

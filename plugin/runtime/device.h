@@ -5,10 +5,12 @@
 
 #pragma GCC visibility push(hidden)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument.
 #define TSRT_EACH_TILE(tile)                                                                       \
     for (ts_resident *tile = tilescope_emulator.residents;                                         \
          tile < tilescope_emulator.residents + tilescope_emulator.slots; tile++)                   \
         if (tile->launch)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint64_t tsrt_pc(const ts_fiber *fiber) {
     return fiber->context.general[TS_RIP];

@@ -315,9 +315,9 @@ const ts_context *tsrt_schedule(int why) {
     device->current = NULL;
     device->hit_tile = NULL;
     device->attention = device->is_examined = false;
-    if (why == TSRT_AT_GATE)
+    if (fiber && why == TSRT_AT_GATE)
         fiber->context.general[TS_RIP] -= TS_SITE_SIZE;
-    if (why < TSRT_EXITED) {
+    if (fiber && why < TSRT_EXITED) {
         fiber->is_between_sites = false;
         wants_to_yield |= has_overflowed(fiber) || pending.reason || device->wants_pause;
     }

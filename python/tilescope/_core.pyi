@@ -18,7 +18,7 @@ def complete(command: str, line: str) -> tuple[str, str, list[str]]:
     """What to complete (words, symbol, location or file), the line's last word, and the words."""
 
 def notify(event: str) -> None:
-    """The event is stopped, detaching, gone, dropped or code. plugin/commands/dispatch.h has them."""
+    """One of stopped, detaching, gone, dropped or code: see plugin/commands/dispatch.h."""
 
 def family(type_name: str) -> str | None:
     """Which pretty-printer suits the type. plugin/model/families.h lists them."""

@@ -107,11 +107,11 @@ class Cpu:
     def set_registers(self, context: bytes) -> None:
         # With an outer frame selected, GDB would write to that frame's saved registers.
         gdb.newest_frame().select()
-        pairs = zip(_WORDS, _CONTEXT.unpack(context), _words())
-        changes = [f"${name} = {new:#x}" for name, new, old in pairs if new != old]
         with gdb.with_parameter("language", "c"):
-            for change in [*changes, "$orig_rax = -1"]:
-                gdb.parse_and_eval(change)
+            gdb.parse_and_eval("$orig_rax = -1")  # First, since it makes GDB read the rest anew.
+            for name, new, old in zip(_WORDS, _CONTEXT.unpack(context), _words()):
+                if new != old:
+                    gdb.parse_and_eval(f"${name} = {new:#x}")
 
     def excuse(self, pc: int) -> None:
         for each, hits in self._excused:

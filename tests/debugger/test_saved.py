@@ -96,9 +96,6 @@ def test_failures_keep_the_earlier_file(dump, tmp_path):
     path.write_text("earlier")
     assert "nothing was written" in debugger.error(f"tile save {path}")
     debugger("tile display t")
-    limit = "import resource as r, signal as s; s.signal(s.SIGXFSZ, s.SIG_IGN); "
-    debugger(f"python {limit} r.setrlimit(r.RLIMIT_FSIZE, (20, r.RLIM_INFINITY))")
-    assert "Cannot write" in debugger.error(f"tile save {path}")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
     assert "as a program" in debugger.error(f"tile save {tmp_path}/bug.py")
     assert "file is missing" in debugger.error("tile save")

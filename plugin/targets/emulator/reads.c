@@ -81,6 +81,7 @@ static const char *read_as(const ts_tile *tile, uint32_t thread, uint64_t addres
                      count))
             return "cannot access memory";
     }
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): they are pointers.
     for (size_t index = 0; index < TS_COUNT(emu_state.builtins); index++) {
         uint64_t start = (uintptr_t)emu_state.builtins[index];
         if (!overlap(start, sizeof(ts_dim3), address, size, &first, &count))

@@ -2,6 +2,11 @@
 
 #include "base/memory.h"
 #include "targets/emulator/code.h"
+#include "targets/emulator/deferral.h"
+
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
 
 static uint64_t stop_pc;
 
@@ -113,12 +118,24 @@ static bool would_be_hit(uint64_t pc) {
     return false;
 }
 
+// GDB 13 cannot write vector registers on a CPU with AMX. Where the debugger is itself the tracer,
+// they are written here, and it finds nothing left to change.
+static ts_error set_registers(const ts_context *context) {
+    struct user_fpregs_struct floats;
+    int thread = emu_cpu->selected_thread();
+    if (!ptrace(PTRACE_GETFPREGS, thread, NULL, &floats)) {
+        memcpy(floats.xmm_space, context->vector, sizeof context->vector);
+        ptrace(PTRACE_SETFPREGS, thread, NULL, &floats);
+    }
+    return emu_cpu->set_registers(context);
+}
+
 static ts_error load(const ts_fiber *address, ts_fiber *fiber) {
     if (!address) {
         fiber->context.general[TS_RIP] = emu_state.scheduler_pc;
         fiber->context.general[TS_RSP] = emu_state.scheduler_stack;
         fiber->context.general[TS_RBP] = 0;
-        return emu_cpu->set_registers(&fiber->context);
+        return set_registers(&fiber->context);
     }
     TS_TRY(emu_read(address, fiber, sizeof *fiber));
     if (is_thread(address)) {
@@ -126,7 +143,7 @@ static ts_error load(const ts_fiber *address, ts_fiber *fiber) {
         uint64_t *pc = &fiber->context.general[TS_RIP];
         *pc += !fiber->is_between_sites && would_be_hit(*pc) ? TS_SITE_NOP : 0;
     }
-    return emu_cpu->set_registers(&fiber->context);
+    return set_registers(&fiber->context);
 }
 
 // A host that stopped at a breakpoint must not hit it again when it gets the CPU back.
@@ -140,6 +157,7 @@ static ts_error excuse_host(void) {
 }
 
 ts_error emu_seat(const ts_fiber *wanted) {
+    EMU_DEFER_CTRL_C;
     int thread = cpu_thread();
     if (thread != emu_cpu->selected_thread())
         TS_TRY(emu_cpu->select_thread(thread));

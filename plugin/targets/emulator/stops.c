@@ -4,6 +4,7 @@
 #include "races/debugger.h"
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/code.h"
+#include "targets/emulator/deferral.h"
 #include "targets/emulator/seat.h"
 #include "targets/emulator/troubles.h"
 
@@ -23,6 +24,7 @@ static bool is_at_runtime_stop(void) {
 }
 
 bool emu_runtime_stopped(void) {
+    EMU_DEFER_CTRL_C;
     ts_error error = emu_connect();
     if (!error && is_at_runtime_stop())
         return true;
@@ -33,7 +35,13 @@ bool emu_runtime_stopped(void) {
 
 ts_error emu_run_to_runtime_stop(void) {
     for (int detours = 0; detours < MOST_DETOURS; detours++) {
-        TS_TRY(emu_cpu->resume());
+        ts_error error = emu_cpu->resume();
+        if (error && error != ts_interrupted)
+            return error;
+        EMU_DEFER_CTRL_C;
+        // This loop answers it, wherever it landed.
+        bool was_pressed = error || deferral.was_pressed;
+        deferral.was_pressed = false;
         ts_host_state state;
         TS_TRY(ts_host->state(&state));
         if (!state.has_program)
@@ -41,7 +49,7 @@ ts_error emu_run_to_runtime_stop(void) {
         TS_TRY(emu_connect());
         if (is_at_runtime_stop())
             return NULL;
-        if (!emu_cpu->was_interrupted())
+        if (!was_pressed && !emu_cpu->was_interrupted())
             continue;
         if (emu_state.wants_pause)
             return ts_interrupted;
@@ -84,6 +92,7 @@ static ts_error mark_stop(void) {
 }
 
 ts_error emu_accept_stop(void) {
+    EMU_DEFER_CTRL_C;
     TS_TRY(mark_stop());
     if (!is_at_runtime_stop())
         return NULL;
