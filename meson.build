@@ -3,7 +3,9 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'],
+  default_options: [
+    'b_pie=true', 'c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib',
+  ],
 )
 
 compiler = meson.get_compiler('c')

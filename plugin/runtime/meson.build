@@ -26,7 +26,7 @@ static_library(
   'tilescope-runtime',
   runtime_sources,
   include_directories: headers,
-  c_args: ['-g0', '-O2', '-fPIE', '-fno-omit-frame-pointer', '-fno-sanitize=all'],
+  c_args: ['-g0', '-O2', '-fno-omit-frame-pointer', '-fno-sanitize=all'],
   objects: builtins.extract_all_objects(recursive: false),
   pic: false,
   install: true,

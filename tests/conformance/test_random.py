@@ -55,7 +55,7 @@ class Walk:
         return self.debugger.interrupted(command, self.random.random() ** 3 / 20)
 
     def frozen_now(self):
-        report = self.ask("tile watch --json --tile frozen $pc, t, gid, sum")
+        report = self.ask("tile watch --json --tile all --thread frozen $pc, t, gid, sum")
         rows = report["rows"] if report else []
         return {(row["tile"][0], row["thread"][0]): row["values"] for row in rows}
 

@@ -2,10 +2,17 @@
 
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/code.h"
+#include "targets/emulator/deferral.h"
 #include "targets/emulator/reads.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/travel.h"
 #include "targets/emulator/troubles.h"
+
+// Ctrl-C inside GDB's disassembler aborts GDB.
+static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into) {
+    EMU_DEFER_CTRL_C;
+    return emu_cpu->instructions(start, end, into);
+}
 
 static bool inlined_at(uint64_t pc, ts_frames *frames) {
     (void)pc, (void)frames;
@@ -32,7 +39,7 @@ ts_error emu_open(ts_target_ops *target) {
         .spin_at = emu_spin_at,
         .inlined_at = inlined_at,
         .function_at = emu_function_at,
-        .instructions = emu_cpu->instructions,
+        .instructions = instructions,
         .pc_slack = TS_SITE_NOP,
         .kernel_number = kernel_number,
         .has_pending_interrupt = has_pending_interrupt,
