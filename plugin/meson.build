@@ -64,6 +64,7 @@ core_sources = files(
   'expr/parser.c',
   'expr/sites.c',
   'expr/tree.c',
+  'model/deferral.c',
   'model/families.c',
   'model/floats.c',
   'model/format.c',

@@ -75,6 +75,9 @@ class Lldb(Debugger):
     def delete_breakpoints(self):
         return self("breakpoint delete --force")
 
+    def borrowed_settings(self):
+        return self.python("result = lldb.debugger.GetAsync()")
+
 
 class LldbTerminal(Terminal):
     """LLDB in tmux, where the prompt comes back while the program runs."""

@@ -5,6 +5,7 @@
 #include "commands/help.h"
 #include "commands/scripting.h"
 #include "commands/settings.h"
+#include "model/deferral.h"
 #include "model/families.h"
 #include "model/numbers.h"
 #include "targets/emulator/seat.h"
@@ -146,7 +147,7 @@ static PyObject *notify(PyObject *arguments) {
                                          [TS_PROGRAM_DROPPED] = "dropped",
                                          [TS_CODE_CHANGED] = "code"};
     const char *name;
-    if (!PyArg_ParseTuple(arguments, "s", &name))
+    if (!PyArg_ParseTuple(arguments, "s|O", &name, &(PyObject *){NULL}))
         return NULL;
     for (ts_event event = 0; event < TS_COUNT(events); event++)
         if (ts_equal(name, events[event]))
@@ -210,6 +211,17 @@ static PyObject *seat(PyObject *arguments) {
     return outcome_of(emu_seat_slot(PyTuple_Size(arguments) ? &slot : NULL));
 }
 
+// It is no entry, so what it calls does not count as nested.
+static PyObject *shielded(PyObject *module, PyObject *arguments) {
+    (void)module;
+    TS_DEFER_CTRL_C;
+    PyObject *function = PyTuple_GetItem(arguments, 0);
+    PyObject *rest = function ? PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX) : NULL;
+    PyObject *result = rest ? PyObject_CallObject(function, rest) : NULL;
+    Py_DecRef(rest);
+    return result;
+}
+
 // python/tilescope/_core.pyi describes these.
 #define FUNCTIONS(X)                                                                               \
     X(attach)                                                                                      \
@@ -217,8 +229,9 @@ static PyObject *seat(PyObject *arguments) {
     X(seated)                                                                                      \
     X(seat)                                                                                        \
     X(query)                                                                                       \
-    X(settings) X(commands) X(run) X(complete) X(notify) X(should_stop) X(is_gpu_code) X(family)   \
-        X(decode) X(is_sticky)
+    X(settings)                                                                                    \
+    X(commands)                                                                                    \
+    X(run) X(complete) X(notify) X(should_stop) X(is_gpu_code) X(family) X(decode) X(is_sticky)
 
 #define DEFINE(name)                                                                               \
     static PyObject *enter_##name(PyObject *module, PyObject *arguments) {                         \
@@ -230,7 +243,7 @@ static PyObject *seat(PyObject *arguments) {
 FUNCTIONS(DEFINE)
 
 PyMODINIT_FUNC PyInit__core(void) {
-    static PyMethodDef functions[] = {FUNCTIONS(LIST){0}};
+    static PyMethodDef functions[] = {FUNCTIONS(LIST){"shielded", shielded, METH_VARARGS}, {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tilescope._core",
                                      .m_size = -1, .m_methods = functions};
     PyObject *module = PyModule_Create(&definition);

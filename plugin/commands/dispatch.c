@@ -7,6 +7,7 @@
 #include "commands/settings.h"
 #include "commands/tables.h"
 #include "commands/waiting_flags.h"
+#include "model/deferral.h"
 
 // Without a terminal there is no height to fit, but a full GPU's rows would bury a log.
 enum { ROWS_WITHOUT_TERMINAL = 100, ROWS_FOR_TITLE_AND_PROMPT = 6, FEWEST_ROWS = 4 };
@@ -97,8 +98,10 @@ uint64_t ts_motion_count(void) {
 void ts_notify(ts_event event) {
     motions += event != TS_CODE_CHANGED;
     if (event == TS_PROGRAM_GONE || event == TS_PROGRAM_DROPPED) {
-        if (event == TS_PROGRAM_GONE)
+        if (event == TS_PROGRAM_GONE) {
+            TS_ALLOW_CTRL_C;
             ts_report_unhit();
+        }
         ts_tile_breakpoints breakpoints = ts_list_tile_breakpoints();
         TS_EACH (each, breakpoints)
             (*each)->matches = 0;

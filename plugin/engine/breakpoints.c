@@ -2,6 +2,7 @@
 
 #include "engine/places.h"
 #include "engine/sources.h"
+#include "model/deferral.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -104,6 +105,7 @@ ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending) {
     if (!added)
         return ts_errorf("There are already %d tile breakpoints and traces. Delete one.",
                          MAX_TILE_BREAKPOINTS);
+    TS_DEFER_CTRL_C;
     TS_TRY(ts_host->add_breakpoint(wanted->location, &wanted->number, is_pending));
     *added = *wanted;
     ts_arena *memory = &added->memory;

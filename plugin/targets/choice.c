@@ -1,4 +1,5 @@
 // Chooses the target: the emulator for a program that `tilescope cc` built, and else the GPU.
+#include "model/deferral.h"
 #include "targets/cuda/target.h"
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/stops.h"
@@ -19,6 +20,7 @@ ts_error ts_open_target(void) {
 }
 
 void ts_after_stop(void) {
+    TS_DEFER_CTRL_C;
     if (emu_is_present())
         emu_after_stop();
     else

@@ -1,3 +1,5 @@
+from typing import Callable
+
 class Error(Exception): ...
 
 def attach(host: object) -> None:
@@ -17,7 +19,7 @@ def settings() -> list[tuple[str, str, str | None, str, str]]:
 def complete(command: str, line: str) -> tuple[str, str, list[str]]:
     """What to complete (words, symbol, location or file), the line's last word, and the words."""
 
-def notify(event: str) -> None:
+def notify(event: str, ignored: object = None) -> None:
     """One of stopped, detaching, gone, dropped or code: see plugin/commands/dispatch.h."""
 
 def family(type_name: str) -> str | None:
@@ -37,3 +39,6 @@ def seated() -> tuple[int, int, int, int] | None:
 
 def seat(*slot: int) -> None:
     """Gives the CPU to that emulated thread, or with no slot to the host."""
+
+def shielded(function: Callable[..., object], *arguments: object) -> object:
+    """Calls it, and holds Ctrl-C back until it has returned."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import gdb
 
 from tilescope import _core, gdb_emulator
@@ -25,7 +27,7 @@ def _run(name: str, arguments: str, from_tty: bool) -> None:
     except _core.Error as error:
         raise gdb.GdbError(str(error)) from None
     finally:
-        _host.give_back()
+        _core.shielded(_host.give_back)
 
 
 class _Prefix(gdb.Command):
@@ -68,6 +70,10 @@ def _notice_code(event: gdb.NewObjFileEvent) -> None:
     _core.notify("code")
 
 
+def _notice_exit(event: gdb.ExitedEvent) -> None:
+    _core.notify("gone" if hasattr(event, "exit_code") else "dropped")
+
+
 def _register() -> None:
     _core.attach(_host)
     overview, names, helps = _core.commands()
@@ -78,15 +84,13 @@ def _register() -> None:
     gdb.pretty_printers.append(Lookup())
     for objfile in gdb.objfiles():
         gdb_emulator.notice_code(objfile)
-    gdb.events.new_objfile.connect(_notice_code)
-    gdb.events.stop.connect(_host.notice_stop)
-    gdb.events.stop.connect(lambda _: _core.notify("stopped"))
-    gdb.events.exited.connect(
-        lambda event: _core.notify("gone" if hasattr(event, "exit_code") else "dropped")
-    )
+    handlers = {"new_objfile": _notice_code, "stop": _host.notice_stop, "exited": _notice_exit}
+    for event, handler in handlers.items():
+        getattr(gdb.events, event).connect(partial(_core.shielded, handler))
+    gdb.events.stop.connect(partial(_core.notify, "stopped"))
     if hasattr(gdb, "cuda"):
         gdb.events.inferior_call.connect(_notice_detach)
-        gdb.events.free_objfile.connect(lambda _: _core.notify("code"))
+        gdb.events.free_objfile.connect(partial(_core.notify, "code"))
 
 
 _register()

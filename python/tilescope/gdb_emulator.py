@@ -8,6 +8,7 @@ import struct
 import gdb
 
 from tilescope import _core
+from tilescope.gdb_parameters import temporarily
 
 _GENERAL = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "rsp"]
 _GENERAL += [*(f"r{number}" for number in range(8, 16)), "rip", "eflags"]
@@ -22,8 +23,8 @@ class _RuntimeStop(gdb.Breakpoint):
         super().__init__("tilescope_stop", internal=True)
         self.silent = True
 
-    def stop(self) -> bool:
-        return _core.runtime_stopped()
+    # Not a method, whose first line Ctrl-C could fail. The runtime takes silence for a detach.
+    stop = _core.runtime_stopped
 
 
 _runtimes: list[gdb.Objfile] = []
@@ -58,7 +59,7 @@ def _words() -> list[int]:
 
 
 def _run_quietly(command: str) -> None:
-    with gdb.with_parameter("suppress-cli-notifications", True):
+    with temporarily("suppress-cli-notifications", True):
         gdb.execute(command, to_string=True)
 
 
@@ -80,7 +81,7 @@ class Cpu:
 
     def symbol(self, name: str) -> int | None:
         # A command that fails here would give the prompt back while the program runs.
-        with contextlib.suppress(gdb.error), gdb.with_parameter("language", "c"):
+        with contextlib.suppress(gdb.error), temporarily("language", "c"):
             return int(gdb.parse_and_eval(f"(unsigned long)&'{name}'"))
         return None
 
@@ -107,7 +108,7 @@ class Cpu:
     def set_registers(self, context: bytes) -> None:
         # With an outer frame selected, GDB would write to that frame's saved registers.
         gdb.newest_frame().select()
-        with gdb.with_parameter("language", "c"):
+        with temporarily("language", "c"):
             gdb.parse_and_eval("$orig_rax = -1")  # First, since it makes GDB read the rest anew.
             for name, new, old in zip(_WORDS, _CONTEXT.unpack(context), _words()):
                 if new != old:

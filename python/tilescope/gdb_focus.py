@@ -62,9 +62,7 @@ class Loan:
         self.function: str | None = frame.name()
         self._level: int = frame.level()
         self._visiting: tuple[Slot | None, int] = (self.slot, self._level)
-        # An expression must not run the program.
         self._may_call = gdb.parameter("may-call-functions")
-        gdb.set_parameter("may-call-functions", False)
 
     def visit(self, slot: Slot | None, level: int) -> None:
         (was_at, was_on), self._visiting = self._visiting, ((-1, -1, -1, -1), -1)

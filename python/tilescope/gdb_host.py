@@ -12,6 +12,7 @@ import gdb
 from tilescope import _core, gdb_focus, gdb_locations, gdb_running
 from tilescope.gdb_emulator import Cpu
 from tilescope.gdb_focus import Slot
+from tilescope.gdb_parameters import temporarily
 from tilescope.gdb_values import Types, bytes_of, kind_of
 
 Frame = Tuple[Optional[str], Optional[str], int, int, int]
@@ -145,11 +146,18 @@ class Host(Cpu):
             gdb_focus.select_users_frame()
 
     def _borrow(self) -> gdb_focus.Loan:
-        self._loan = self._loan or gdb_focus.Loan()
+        if not self._loan:
+            self._loan = gdb_focus.Loan()
+            gdb.set_parameter(
+                "may-call-functions", False
+            )  # An expression must not run the program.
         return self._loan
 
     def give_back(self) -> None:
         self._types.clear()
+        _core.shielded(self._repay)
+
+    def _repay(self) -> None:
         loan, self._loan = self._loan, None
         if loan:
             loan.repay()
@@ -312,8 +320,8 @@ class Host(Cpu):
 
     def step_quietly(self) -> None:
         with contextlib.ExitStack() as undo:
-            undo.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
-            undo.enter_context(gdb.with_parameter("cuda step_divergent_lanes", False))
+            undo.enter_context(temporarily("suppress-cli-notifications", True))
+            undo.enter_context(temporarily("cuda step_divergent_lanes", False))
             for each in _user_breakpoints():
                 undo.callback(setattr, each, "enabled", True)
                 each.enabled = False
@@ -321,7 +329,7 @@ class Host(Cpu):
 
     def announce(self, quietly: bool, moved: bool) -> None:
         # GDB sees no change of thread or frame, but `up` tells front ends even when it stays.
-        with gdb.with_parameter("suppress-cli-notifications", True):
+        with temporarily("suppress-cli-notifications", True):
             gdb.execute("up 0", to_string=True)
         # MI shows the frame along with that news.
         gdb.execute("frame", to_string=bool(quietly) or _speaks_mi())

@@ -8,6 +8,7 @@ import re
 import gdb
 
 from tilescope import _core
+from tilescope.gdb_parameters import temporarily
 
 _LAUNCHERS = (
     "__cudaLaunchKernel cudaLaunchKernel cudaLaunchKernelExC cudaLaunchCooperativeKernel "
@@ -69,8 +70,8 @@ def _launch_result() -> gdb.Value:
 def run_into_launch() -> str | None:
     caller = gdb.selected_frame()
     with contextlib.ExitStack() as undo:
-        undo.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
-        undo.enter_context(gdb.with_parameter("cuda break_on_launch", "application"))
+        undo.enter_context(temporarily("suppress-cli-notifications", True))
+        undo.enter_context(temporarily("cuda break_on_launch", "application"))
         with contextlib.ExitStack() as probes:
             for name in (base + suffix for base in _LAUNCHERS.split() for suffix in ("", "_ptsz")):
                 with contextlib.suppress(gdb.error):

@@ -13,6 +13,7 @@ import gdb
 
 from tilescope import _core, gdb_focus, reports
 from tilescope.gdb_host import Host
+from tilescope.gdb_parameters import temporarily
 
 _MOVERS = (
     "advance attach continue core-file detach disconnect exec-file file finish inferior interrupt "
@@ -163,9 +164,9 @@ class ScriptingHost(Host):
         command = re.sub(r"^(?:p|print|inspect)(?=(?:/\w+)?\s+[^\s-])", "output", command)
         level = self.selected_level()
         with contextlib.ExitStack() as undo:
-            undo.enter_context(gdb.with_parameter("may-call-functions", False))
+            undo.enter_context(temporarily("may-call-functions", False))
             # GDB announces a new frame past any capture.
-            undo.enter_context(gdb.with_parameter("suppress-cli-notifications", True))
+            undo.enter_context(temporarily("suppress-cli-notifications", True))
             undo.enter_context(_interruptible())
             text = _output_of(command)
         if not text and level != self.selected_level():

@@ -8,7 +8,26 @@ import lldb
 
 from tilescope import lldb_session as session
 
-_GENERAL = "rax rbx rcx rdx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip rflags".split()
+_GENERAL = [
+    "rax",
+    "rbx",
+    "rcx",
+    "rdx",
+    "rsi",
+    "rdi",
+    "rbp",
+    "rsp",
+    "r8",
+    "r9",
+    "r10",
+    "r11",
+    "r12",
+    "r13",
+    "r14",
+    "r15",
+    "rip",
+    "rflags",
+]
 _SIZES = {**dict.fromkeys(_GENERAL, 8), **{f"xmm{number}": 16 for number in range(16)}}
 _CONTEXT = struct.Struct("".join(f"{size}s" for size in _SIZES.values()))
 _RESTART_ERRORS = range(-516, -511)

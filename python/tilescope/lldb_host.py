@@ -21,8 +21,11 @@ from tilescope.lldb_values import Types, bytes_of, kind_of
 Slot = Tuple[int, int, int, int]
 
 _MOVERS = (
-    *(f"process {verb} " for verb in "attach connect continue detach kill launch signal".split()),
-    *(f"thread {verb}" for verb in "continue jump return step- until".split()),
+    *(
+        f"process {verb} "
+        for verb in ["attach", "connect", "continue", "detach", "kill", "launch", "signal"]
+    ),
+    *(f"thread {verb}" for verb in ["continue", "jump", "return", "step-", "until"]),
     *(
         "target create ",
         "target delete ",

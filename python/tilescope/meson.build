@@ -5,6 +5,7 @@ foreach source : [
   'gdb_focus.py',
   'gdb_host.py',
   'gdb_locations.py',
+  'gdb_parameters.py',
   'gdb_printers.py',
   'gdb_running.py',
   'gdb_scripting.py',

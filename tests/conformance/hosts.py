@@ -21,6 +21,10 @@ class Gdb(Debugger):
     def delete_breakpoints(self):
         return self("delete")
 
+    def borrowed_settings(self):
+        names = ["suppress-cli-notifications", "may-call-functions", "language"]
+        return self.python(f"result = [gdb.parameter(name) for name in {names}]")
+
 
 def gpu(source):
     if not shutil.which("nvidia-smi"):

@@ -11,6 +11,7 @@ from harness import at
 TILES, THREADS = 5, 96
 STEPS = int(os.environ.get("TILESCOPE_STEPS", 150))
 SEED = int(os.environ.get("TILESCOPE_STEPS_SEED", 1))
+INTERRUPTED = float(os.environ.get("TILESCOPE_STEPS_INTERRUPTED", 0.1))
 MARKS = ["START", "AFTERBAR", "LOOP", "ODD", "EVEN", "HELPER", "STORE"]
 VIEWS = ["threads", "stacks", "source", "triage", "list", "autos", "array s", "disassemble"]
 
@@ -18,6 +19,7 @@ VIEWS = ["threads", "stacks", "source", "triage", "list", "autos", "array s", "d
 class Walk:
     def __init__(self, debugger):
         self.debugger, self.random = debugger, random.Random(SEED)
+        self.settings = debugger.borrowed_settings()
         self.frozen = {}
         self.is_running = False
         self.results = 0
@@ -50,9 +52,11 @@ class Walk:
     def perform(self, command):
         if command == "delete":
             return self.debugger.delete_breakpoints()
-        if self.random.random() > 0.1:
+        if self.random.random() > INTERRUPTED:
             return self.debugger(command)
-        return self.debugger.interrupted(command, self.random.random() ** 3 / 20)
+        shown = self.debugger.interrupted(command, self.random.random() ** 3 / 20)
+        assert self.debugger.borrowed_settings() == self.settings, command
+        return shown
 
     def frozen_now(self):
         report = self.ask("tile watch --json --tile all --thread frozen $pc, t, gid, sum")

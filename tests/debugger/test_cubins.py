@@ -77,7 +77,7 @@ def folder(tmp_path_factory):
         for member in cubins:
             (made / member.name).write_bytes(cubins.extractfile(member).read())
     sources = ["tests/cubins/probe.c", "plugin/targets/cuda/cubin.c", BUILD / "plugin/libcore.a"]
-    flags = "-O1 -D_GNU_SOURCE -Iplugin -Iinclude -lelf -lutf8proc -lm".split()
+    flags = ["-O1", "-D_GNU_SOURCE", "-Iplugin", "-Iinclude", "-lelf", "-lutf8proc", "-lm"]
     subprocess.run(["cc", *sources, *flags, "-o", made / "probe"], cwd=ROOT, check=True)
     return made
 

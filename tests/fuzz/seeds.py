@@ -48,7 +48,9 @@ def sections(elf):
     headers = [struct.unpack_from("<I12xQQQ", elf, table + 64 * index) for index in range(count)]
     for name, address, offset, size in headers:
         start = headers[names][2] + name
-        yield Section(elf[start : elf.index(0, start)].decode(), address, elf[offset : offset + size])
+        yield Section(
+            elf[start : elf.index(0, start)].decode(), address, elf[offset : offset + size]
+        )
 
 
 def cubins(kind):
@@ -157,7 +159,10 @@ def corpora(folder):
     return {
         "sets": (typed + ["1;3-9:2;*,1"], words("plugin/model/set.c") + [str(2**63 - 1)]),
         "shapes": (shapes + [f"{shape};0-1,*" for shape in shapes], [str(2**63 - 1), ":", "x"]),
-        "formats": ([text.partition('"')[2] for text in typed + lines], words("plugin/model/format.c")),
+        "formats": (
+            [text.partition('"')[2] for text in typed + lines],
+            words("plugin/model/format.c"),
+        ),
         "arguments": (lines, options + [" -- "]),
         "expressions": (", ".join(EXPRESSIONS).split(", "), words("plugin/expr/[lp]*.c")),
         "rewriter": (

@@ -1,7 +1,6 @@
 core_sources += files(
   'briefing.c',
   'code.c',
-  'deferral.c',
   'link.c',
   'reads.c',
   'seat.c',

@@ -1,8 +1,8 @@
 #include "targets/emulator/seat.h"
 
 #include "base/memory.h"
+#include "model/deferral.h"
 #include "targets/emulator/code.h"
-#include "targets/emulator/deferral.h"
 
 #include <string.h>
 #include <sys/ptrace.h>
@@ -157,7 +157,7 @@ static ts_error excuse_host(void) {
 }
 
 ts_error emu_seat(const ts_fiber *wanted) {
-    EMU_DEFER_CTRL_C;
+    TS_DEFER_CTRL_C;
     int thread = cpu_thread();
     if (thread != emu_cpu->selected_thread())
         TS_TRY(emu_cpu->select_thread(thread));

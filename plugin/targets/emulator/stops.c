@@ -1,10 +1,10 @@
 #include "targets/emulator/stops.h"
 
 #include "base/text.h"
+#include "model/deferral.h"
 #include "races/debugger.h"
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/code.h"
-#include "targets/emulator/deferral.h"
 #include "targets/emulator/seat.h"
 #include "targets/emulator/troubles.h"
 
@@ -24,7 +24,7 @@ static bool is_at_runtime_stop(void) {
 }
 
 bool emu_runtime_stopped(void) {
-    EMU_DEFER_CTRL_C;
+    TS_DEFER_CTRL_C;
     ts_error error = emu_connect();
     if (!error && is_at_runtime_stop())
         return true;
@@ -33,12 +33,17 @@ bool emu_runtime_stopped(void) {
     return false;
 }
 
+static ts_error resume(void) {
+    TS_ALLOW_CTRL_C;
+    return emu_cpu->resume();
+}
+
 ts_error emu_run_to_runtime_stop(void) {
     for (int detours = 0; detours < MOST_DETOURS; detours++) {
-        ts_error error = emu_cpu->resume();
+        ts_error error = resume();
         if (error && error != ts_interrupted)
             return error;
-        EMU_DEFER_CTRL_C;
+        TS_DEFER_CTRL_C;
         // This loop answers it, wherever it landed.
         bool was_pressed = error || deferral.was_pressed;
         deferral.was_pressed = false;
@@ -92,7 +97,7 @@ static ts_error mark_stop(void) {
 }
 
 ts_error emu_accept_stop(void) {
-    EMU_DEFER_CTRL_C;
+    TS_DEFER_CTRL_C;
     TS_TRY(mark_stop());
     if (!is_at_runtime_stop())
         return NULL;
@@ -155,6 +160,8 @@ static ts_error handle_stop(void) {
     bool must_settle;
     if (emu_note_signal())
         reason = TS_STOP_FAULT;
+    // Ctrl-C may have caught the runtime before it could notice the stop before this one.
+    emu_state.has_stopped &= !emu_cpu->was_interrupted();
     TS_TRY(is_unsettled(&must_settle));
     // A user who goes into the runtime an instruction at a time is left alone.
     must_settle &= emu_cpu->was_interrupted();

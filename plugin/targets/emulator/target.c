@@ -1,8 +1,8 @@
 #include "targets/emulator/target.h"
 
+#include "model/deferral.h"
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/code.h"
-#include "targets/emulator/deferral.h"
 #include "targets/emulator/reads.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/travel.h"
@@ -10,7 +10,7 @@
 
 // Ctrl-C inside GDB's disassembler aborts GDB.
 static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into) {
-    EMU_DEFER_CTRL_C;
+    TS_DEFER_CTRL_C;
     return emu_cpu->instructions(start, end, into);
 }
 

@@ -1,9 +1,9 @@
 #include "targets/emulator/travel.h"
 
 #include "base/text.h"
+#include "model/deferral.h"
 #include "races/debugger.h"
 #include "targets/emulator/code.h"
-#include "targets/emulator/deferral.h"
 #include "targets/emulator/seat.h"
 #include "targets/emulator/stops.h"
 
@@ -47,7 +47,7 @@ static void interpret(ts_journey *journey, ts_stop_reason reason, const ts_fiber
 }
 
 static ts_error set_out(ts_journey *journey) {
-    EMU_DEFER_CTRL_C;
+    TS_DEFER_CTRL_C;
     TS_TRY(ts_host->give_back());
     TS_TRY(emu_connect());
     TS_TRY(write_request(journey));
@@ -60,7 +60,7 @@ ts_error emu_travel(ts_journey *journey) {
     const ts_fiber *first = emu_tile_of(journey->tile)->raw.fibers;
     TS_TRY(set_out(journey));
     ts_error error = emu_run_to_runtime_stop();
-    EMU_DEFER_CTRL_C;
+    TS_DEFER_CTRL_C;
     // Whatever happened, the next `continue` is not part of this journey.
     if (emu_connect())
         return error;
