@@ -131,6 +131,7 @@ debugger_sources = files(
 binding_sources = files(
   'binding/calls.c',
   'binding/cpu.c',
+  'binding/ctrl_c.c',
   'binding/host.c',
   'binding/module.c',
   'binding/types.c',

@@ -221,6 +221,9 @@ class Terminal:
     def _run(self, *arguments):
         return subprocess.check_output([*self._tmux, *arguments], encoding="utf-8")
 
+    def shell(self, line):
+        return f"shell {line}"
+
     def keys(self, *keys):
         self._run("send-keys", *keys)
 

@@ -93,6 +93,10 @@ class LldbTerminal(Terminal):
         self._run("new-session", "-d", "-x", str(columns), "-y", str(rows), *map(str, program))
         self.wait_for(rf"<ready>\n{self.prompt}")
 
+    def shell(self, line):
+        """LLDB's own `shell` has no terminal."""
+        return f"script _ = __import__('os').system({line!r})"
+
     def enter(self, command, until=None):
         self.keys("C-l")
         self.wait_for(rf"^{self.prompt}$")

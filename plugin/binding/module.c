@@ -5,7 +5,6 @@
 #include "commands/help.h"
 #include "commands/scripting.h"
 #include "commands/settings.h"
-#include "model/deferral.h"
 #include "model/families.h"
 #include "model/numbers.h"
 #include "targets/emulator/seat.h"
@@ -13,6 +12,7 @@
 
 extern const ts_scripting_ops ts_python_scripting;
 extern const emu_cpu_ops ts_python_cpu;
+extern PyMethodDef ts_ctrl_c_functions[];
 
 static PyObject *error_class;
 
@@ -211,17 +211,6 @@ static PyObject *seat(PyObject *arguments) {
     return outcome_of(emu_seat_slot(PyTuple_Size(arguments) ? &slot : NULL));
 }
 
-// It is no entry, so what it calls does not count as nested.
-static PyObject *shielded(PyObject *module, PyObject *arguments) {
-    (void)module;
-    TS_DEFER_CTRL_C;
-    PyObject *function = PyTuple_GetItem(arguments, 0);
-    PyObject *rest = function ? PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX) : NULL;
-    PyObject *result = rest ? PyObject_CallObject(function, rest) : NULL;
-    Py_DecRef(rest);
-    return result;
-}
-
 // python/tilescope/_core.pyi describes these.
 #define FUNCTIONS(X)                                                                               \
     X(attach)                                                                                      \
@@ -243,12 +232,13 @@ static PyObject *shielded(PyObject *module, PyObject *arguments) {
 FUNCTIONS(DEFINE)
 
 PyMODINIT_FUNC PyInit__core(void) {
-    static PyMethodDef functions[] = {FUNCTIONS(LIST){"shielded", shielded, METH_VARARGS}, {0}};
+    static PyMethodDef functions[] = {FUNCTIONS(LIST){0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tilescope._core",
                                      .m_size = -1, .m_methods = functions};
     PyObject *module = PyModule_Create(&definition);
     error_class = PyErr_NewException("tilescope._core.Error", NULL, NULL);
-    if (module && error_class && !PyObject_SetAttrString(module, "Error", error_class))
+    if (module && error_class && !PyObject_SetAttrString(module, "Error", error_class) &&
+        !PyModule_AddFunctions(module, ts_ctrl_c_functions))
         return module;
     Py_DecRef(module);
     return NULL;

@@ -42,3 +42,9 @@ def seat(*slot: int) -> None:
 
 def shielded(function: Callable[..., object], *arguments: object) -> object:
     """Calls it, and holds Ctrl-C back until it has returned."""
+
+def listening(function: Callable[..., object], *arguments: object) -> object:
+    """Calls it. Meanwhile Ctrl-C is kept from the debugger, unless it is pressed twice unheard."""
+
+def heard_ctrl_c() -> bool:
+    """Whether `listening` has kept one since this was last asked."""

@@ -148,9 +148,8 @@ class Host(Cpu):
     def _borrow(self) -> gdb_focus.Loan:
         if not self._loan:
             self._loan = gdb_focus.Loan()
-            gdb.set_parameter(
-                "may-call-functions", False
-            )  # An expression must not run the program.
+            # An expression must not run the program.
+            gdb.set_parameter("may-call-functions", False)
         return self._loan
 
     def give_back(self) -> None:
@@ -236,7 +235,8 @@ class Host(Cpu):
             return [_frame(frame.name(), frame.find_sal(), frame.pc(), 0)]
         frames, place = [], gdb.find_pc_line(pc)
         block = gdb.current_progspace().block_for_pc(pc)
-        while block:
+        # g++ nests a lambda's function in its parent's, whose code lies elsewhere.
+        while block and (not frames or block.start <= pc < block.end):
             if block.function:
                 frames.append(_frame(block.function.print_name, place, pc, 0))
                 place = block.function  # An inlined function's symbol has the place of its call.

@@ -85,7 +85,11 @@ class Command:
         failure = None
         try:
             with session.writing_to(sink), _in_core():
-                _core.run(self.name, arguments.strip())
+                if self.name == "console":
+                    # Once LLDB has heard Ctrl-C, it fails all else until this command returns.
+                    _core.listening(_core.run, self.name, arguments.strip())
+                else:
+                    _core.run(self.name, arguments.strip())
         except (_core.Error, ValueError) as error:
             failure = str(error)
         except KeyboardInterrupt:

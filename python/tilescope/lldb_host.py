@@ -6,6 +6,7 @@ It has only the emulator for a target, so the methods that serve a GPU are absen
 from __future__ import annotations
 
 import os
+import re
 import sys
 from typing import Tuple
 
@@ -20,6 +21,7 @@ from tilescope.lldb_values import Types, bytes_of, kind_of
 
 Slot = Tuple[int, int, int, int]
 
+_BREAKPOINT_VERBS = "clear|command|delete|disable|enable|list|modify|name|read|set|write"
 _MOVERS = (
     *(
         f"process {verb} "
@@ -126,12 +128,17 @@ class Host(Stops, Breakpoints):
             raise ValueError("An editor drives this LLDB. Give it `tile` commands one by one.")
 
     def obey(self, line: str) -> None:
+        if session.debugger.InterruptRequested():
+            raise ValueError("LLDB stays interrupted. Leave with Ctrl-D, and come back.")
+        # `break` is short for `breakpoint` here, which takes no location.
+        line = re.sub(rf"^break\s+(?!({_BREAKPOINT_VERBS})\b)", "_regexp-break ", line)
         results = []
         if self.moves_program(line):
-            self.move(lambda: results.append(session.attempt(line, remember=True)))
+            self.move(lambda: results.append(session.attempt(line)))
         else:
-            results.append(session.attempt(line, remember=True))
+            results.append(session.attempt(line))
         [result] = results
+        _core.heard_ctrl_c()  # One that came too late is not for the panes.
         session.write_at_once(result.GetOutput() or "")
         if not result.Succeeded():
             raise ValueError(session.complaint(result))

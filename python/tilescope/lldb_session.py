@@ -8,6 +8,8 @@ from typing import Any, Callable, Iterator
 
 import lldb
 
+from tilescope import _core
+
 debugger: lldb.SBDebugger = None
 # The target of the stop that is being handled, which need not be the selected one.
 stopped_target: lldb.SBTarget = None
@@ -38,17 +40,21 @@ def require(error: lldb.SBError) -> None:
         raise ValueError(error.GetCString())
 
 
+def is_interrupted() -> bool:
+    return _core.heard_ctrl_c() or bool(debugger.InterruptRequested())
+
+
 def check_interrupt() -> None:
-    if debugger.InterruptRequested():
+    if is_interrupted():
         raise KeyboardInterrupt
 
 
-def attempt(command: str, remember: bool = False) -> lldb.SBCommandReturnObject:
+def attempt(command: str) -> lldb.SBCommandReturnObject:
     # Left alone, it would run in the frame that had the focus when the outer command began.
     frame = process().GetSelectedThread().GetSelectedFrame()
     context = lldb.SBExecutionContext(next(filter(None, (frame, process())), target()))
     result = lldb.SBCommandReturnObject()
-    debugger.GetCommandInterpreter().HandleCommand(command, context, result, remember)
+    debugger.GetCommandInterpreter().HandleCommand(command, context, result, False)
     return result
 
 

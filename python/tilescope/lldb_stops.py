@@ -94,7 +94,7 @@ class Stops(Cpu):
                     # The flag stays up, so after one Ctrl-C the program gets a second to settle.
                     if was_asked and mover.is_alive():
                         mover.join(1)
-                    if mover.is_alive() and session.debugger.InterruptRequested():
+                    if mover.is_alive() and (was_asked or session.is_interrupted()):
                         process.SendAsyncInterrupt()
                         was_asked = True
         finally:

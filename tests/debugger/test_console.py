@@ -8,8 +8,13 @@ from pathlib import Path
 import pytest
 
 from harness import CUDA_GDB, Terminal, emulated, init_line, unpacked
+from lldb_harness import LldbTerminal
 
 PROMPT = r"(?m)^work (tile \S+ thread \S+ line |\S+/\S+:)\d+>"
+
+
+def printed(number):
+    return rf"(=|\(int\)) {number}"
 
 
 def on_dump(folder, *commands, **options):
@@ -26,10 +31,21 @@ def on_emulator(executable):
     return start
 
 
+def under_lldb(folder, *commands, line=5, shape="8 128", **options):
+    setup = [f"file {emulated('ring_sum.cu')}", f"b ring_sum.cu:{line}", f"run {shape}", "br del 1"]
+    return LldbTerminal(folder, *setup, *commands, **options)
+
+
 # Each stops ring_sum with 8 tiles of 128 threads, of which tile 0's odd ones stand on line 5.
-STARTS = {"cuda-gdb": on_dump, "gdb": on_emulator("gdb"), "cuda-gdb-cpu": on_emulator(CUDA_GDB)}
-each_debugger = pytest.mark.parametrize("debugger", ["cuda-gdb", "gdb"])
-each_that_runs = pytest.mark.parametrize("debugger", ["gdb", "cuda-gdb-cpu"])
+STARTS = {
+    "cuda-gdb": on_dump,
+    "gdb": on_emulator("gdb"),
+    "cuda-gdb-cpu": on_emulator(CUDA_GDB),
+    "lldb": under_lldb,
+}
+each_debugger = pytest.mark.parametrize("debugger", ["cuda-gdb", "gdb", "lldb"])
+each_gdb = pytest.mark.parametrize("debugger", ["cuda-gdb", "gdb"])
+each_that_runs = pytest.mark.parametrize("debugger", ["gdb", "cuda-gdb-cpu", "lldb"])
 
 
 class Console:
@@ -56,10 +72,12 @@ class Console:
         """Moving, deleting and history work at the debugger's prompt, and all of it scrolls."""
         self.keys("-l", "p 40 + 9")
         self.keys("BSpace", "2", "C-a", "Right", "Right", "1", "Enter")
-        self.wait_for(rf"= 142\n{self.terminal.prompt}$")
+        self.wait_for(rf"{printed(142)}\n{self.terminal.prompt}$")
         self.press("Up", rf"{self.terminal.prompt} p 140 \+ 2$")
         self.keys("C-u")
-        screen = self.terminal.enter("shell seq 100; stty -a | grep -o -- '-*icanon'")
+        screen = self.terminal.enter(
+            self.terminal.shell("seq 100; stty -a | grep -o -- '-*icanon'")
+        )
         assert len(screen.splitlines()) == 30 and "\nicanon\n" in screen
 
 
@@ -116,7 +134,7 @@ def test_a_long_table_is_paged_and_json_is_not(start, debugger):
     console.wait_for(r"\A(?!(?s:.*)─ watch)")
 
 
-@each_debugger
+@each_gdb
 def test_whose_command_it_is(start, debugger, tmp_path):
     console = start(debugger, rows=60)
     (tmp_path / "my script").write_text("echo from a script\\n\n")
@@ -148,7 +166,23 @@ def test_whose_command_it_is(start, debugger, tmp_path):
     console.type("quit", rf"{console.terminal.prompt}$")
 
 
-@each_debugger
+def test_lldbs_own_commands_and_completion(start):
+    console = start("lldb", rows=60)
+    console.type("frame variable v", r"\(float\) v = ")
+    console.type("break ring_sum.cu:23", r"Breakpoint \d+(?s:.*)● .*23 +out\[gid\]")
+    console.type("up", "line 20>")
+    console.type("wtch", "not a valid command")
+    for typed, completed in {
+        "run-": "run-to ",
+        "watch t+gi": "watch t+gid",
+        "frame var": "frame variable",
+    }.items():
+        console.keys("-l", typed)
+        console.press("Tab", re.escape(f"> {completed}".rstrip()))
+        console.keys("C-u")
+
+
+@each_gdb
 def test_completion(start, debugger, tmp_path):
     console = start(debugger)
     (tmp_path / "résumé.csv").touch()
@@ -184,14 +218,14 @@ def test_completion(start, debugger, tmp_path):
 @each_debugger
 def test_history_is_saved(start, debugger, tmp_path):
     console = start(debugger)
-    console.type("echo café au lait\\n", "\ncafé au lait\n")
-    console.type("print 5", "= 5")
+    console.type("shell echo café au lait", "\ncafé au lait\n")
+    console.type("print 5", printed(5))
     console.leave()
     assert (tmp_path / ".tilescope_history").stat().st_mode & 0o077 == 0
     console.open()
     console.press("Up", "> print 5")
     console.keys("C-u", "C-r", "c", "a", "f")
-    console.wait_for("> echo café au lait")
+    console.wait_for("> shell echo café au lait")
 
 
 def test_another_file_is_not_overwritten_with_history(start, tmp_path):
@@ -214,7 +248,7 @@ def test_editrc(start, debugger):
     console.press("C-g", "threads +function")
     console.keys("-l", "xprint 77")
     console.keys("Escape", "0", "x")
-    console.press("Enter", "= 77")
+    console.press("Enter", printed(77))
 
 
 @each_debugger
@@ -233,7 +267,7 @@ def test_it_follows_a_resize(start, debugger):
     assert "─" not in console.wait_for(r"print 1\Z")
     console.terminal.resize(100, 30)
     console.wait_for("F1 help")
-    console.type("2", "= 12")
+    console.type("2", printed(12))
 
 
 @each_debugger
@@ -242,11 +276,12 @@ def test_the_debuggers_editing_survives(start, debugger):
     console.keys("-l", "never run")
     console.wait_for("never run")
     console.press("C-c", rf"never run\^C\n{PROMPT[5:]}")
-    console.type("print nonesuch", "No symbol")
-    console.type("shell echo asleep; sleep 60", "\nasleep")
+    console.type("print nonesuch", "No symbol|undeclared")
+    console.type(console.terminal.shell("echo asleep; sleep 60"), "\nasleep")
     console.press("C-c", "F1 help")
     assert "F1 help" not in console.leave()
-    console.press("Enter", rf"{console.terminal.prompt}\n{console.terminal.prompt}$")
+    prompt = console.terminal.prompt
+    console.press("Enter", rf"{prompt}\n(.*No auto repeat.\n)?{prompt}$")
     console.check_debuggers_editing()
 
 
@@ -314,8 +349,8 @@ def test_keys_step_the_tile(start, debugger):
 @each_that_runs
 def test_ctrl_c_stops_a_running_program(start, debugger):
     console = start(debugger, line=11, shape="20000 1024")
-    console.press("F5", "Continuing")
+    console.press("F5", "> continue\n")
     console.press("C-c", r"\n\S.* line \d+>\n(?s:.*)F1 help")
-    console.type("print 6 * 7", "= 42")
+    console.type("print 6 * 7", printed(42))
     console.leave()
     console.check_debuggers_editing()

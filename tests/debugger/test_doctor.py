@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CUDA_GDB, Debugger, at, line_of, source_path
+from harness import BUILD, CUDA_GDB, Debugger, at, emulated, line_of, source_path
 
 SOURCE, HEADER = "unbound.cu", "unbound.h"
 DEBUG = "-arch=sm_90 -g -G"
@@ -363,3 +363,20 @@ def test_a_core_dump(dump):
     assert checks["location"]["reason"] == "bound" and "driver" not in checks
     for name, status in ("missing_warps_lineinfo", "warn"), ("missing_warps_bare", "fail"):
         expect(by_id(dump(name).json("doctor"))["device-debug-info"], status, "-G")
+
+
+def test_an_emulated_program_needs_no_gpu():
+    program = emulated(SOURCE)
+    result = subprocess.run([BUILD / "tilescope", "doctor", "--json", program], capture_output=True)
+    assert result.returncode == 0
+    assert [check["id"] for check in json.loads(result.stdout)["checks"]] == ["emulator", "ptrace"]
+    reasons = {
+        at(SOURCE, "IDLE"): "bound",
+        at(SOURCE, "HOST"): "host-only",
+        at(SOURCE, "LEFT_OUT"): "no-code",
+        at(HEADER, "UNUSED"): "never-instantiated",
+        "nonesuch": "not-found",
+    }
+    with Debugger(program, executable="gdb") as debugger:
+        found = {each: debugger.json(f"doctor {each}")["checks"][-1]["reason"] for each in reasons}
+    assert found == reasons

@@ -78,7 +78,7 @@ __global__ void stuck() {
 }
 
 __global__ void endless(volatile unsigned *turns) {
-    for (;;)
+    for (int turn = 0; turn < 1 << 24; turn++)
         turns[threadIdx.x] += 1; // ENDLESS
 }
 

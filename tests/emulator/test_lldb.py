@@ -1,0 +1,102 @@
+"""What LLDB must do as GDB does, beyond the conformance suite, and what is its own."""
+
+import pytest
+
+from conformance.hosts import Gdb
+from harness import at, emulated, line_of
+from lldb_harness import Lldb, LldbTerminal, batch
+
+SOURCE = "hosts.cu"
+VALUES = (
+    "same, word, colour, side, packed.low, packed.high, packed.first, packed.whole, pair, quad, "
+    "narrow, halves, brain, complex, error, grid[t / 4][t % 4], deep::counter, sizeof(packed)"
+)
+VIEWS = [
+    f"watch {VALUES}",
+    "watch --where colour==GREEN --sort word --reverse t, word * 0.5",
+    "watch --summary quad.y",
+    "autos",
+    "threads",
+    "list",
+    "flag --thread 4-7",
+    "assert t < 32",
+    f"run-to {at(SOURCE, 'INSIDE')}",
+    "watch result, content, t",
+    "stacks",
+    "source",
+    "next",
+    "triage",
+]
+
+
+def stopped(kind, compiler="clang++", **options):
+    debugger = kind(emulated(SOURCE, "-ccbin", compiler), **options)
+    debugger(f"tile break {at(SOURCE, 'READY')} --tile 1 --thread 3")
+    debugger.run()
+    return debugger
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_the_json_equals_gdbs(compiler):
+    with stopped(Lldb, compiler) as lldb, stopped(Gdb, compiler, executable="gdb") as gdb:
+        for view in VIEWS:
+            ours, theirs = lldb.json(view), gdb.json(view)
+            # It counts the cells that were slow, and not what they hold.
+            ours.pop("by_debugger", None), theirs.pop("by_debugger", None)
+            assert ours == theirs, view
+
+
+def test_summaries_of_cudas_types():
+    with stopped(Lldb) as lldb:
+        expected = {
+            "pair": "{3, 200}",
+            "quad": "{1.5, 3, -3, 4}",
+            "narrow": "0.75",
+            "halves": "{1.5, 3}",
+            "brain": "-2.5",
+            "complex": "3 - 2i",
+            "error": "cudaErrorIllegalAddress (700, sticky)",
+        }
+        for name, text in expected.items():
+            assert lldb(f"frame variable {name}").strip().endswith(f"{name} = {text}")
+
+
+def test_scripts(tmp_path):
+    with stopped(Lldb) as lldb:
+        assert "all threads of tile 1 (32): (int) 1" in lldb("tile apply p t / 32 + 1")
+        assert "thread 31 of tile 1" in lldb.error("tile assert t < 31")
+        row = lldb.python("import tilescope\nresult = tilescope.run('watch word', thread=5)")
+        assert row["rows"][0]["values"] == [15]
+        lldb("tile display word")
+        lldb(f"tile save {tmp_path}/bug.tile")
+    again = batch(emulated(SOURCE, "-ccbin", "clang++"), f"command source {tmp_path}/bug.tile", "r")
+    assert "thread 3 of tile 1" in again.stdout and "0..93 (+3)" in again.stdout
+
+
+def test_a_failed_assertion_fails_the_batch():
+    program, start = emulated(SOURCE, "-ccbin", "clang++"), f"b {at(SOURCE, 'READY')}"
+    assert batch(program, start, "run", "tile assert t < 32").returncode == 0
+    assert batch(program, start, "run", "tile assert t < 31").returncode == 1
+
+
+def test_the_runtimes_stops():
+    with Lldb(emulated(SOURCE, "--races")) as lldb:
+        assert "expects 64 and has 32" in lldb.run("stuck")
+        lldb("kill")
+        assert "past its end" in lldb.run("wild")
+        assert lldb.value("threadIdx.x") == "9"
+        assert "cudaErrorIllegalAddress" in lldb.resume()
+        lldb("tile races on")
+        assert "write-after-write on cell" in lldb.run("racy")
+        assert lldb.json("focus")["line"] == line_of(SOURCE, "RACE")
+
+
+def test_ctrl_c_at_a_terminal_lands_in_a_cuda_thread(tmp_path):
+    with LldbTerminal(tmp_path, arguments=[emulated(SOURCE, "-ccbin", "clang++")]) as terminal:
+        terminal.enter(f"tbreak {at(SOURCE, 'ENDLESS')}")
+        terminal.enter("run endless", "stop reason")
+        terminal.enter("continue", "resuming")
+        terminal.keys("C-c")
+        terminal.wait_for("stop reason")
+        terminal.enter("tile stacks", r"\* +64 +endless")
+        assert "exited with status = 9" in terminal.enter("kill", "exited")
