@@ -99,19 +99,18 @@ static void add_dependency_flags(ts_strings *words, const ts_build *build, const
         TS_ADD_WORDS(words, "-MQ", target);
 }
 
-// The compiler stops at a header that it cannot find, so that is the last #include that it shows.
 static ts_error explain_failure(ts_build *build, const ts_input *source, ts_error error) {
     if (error != ts_tool_failed)
         return error;
     ts_strings words = source_words(build, source);
     TS_ADD_WORDS(&words, "-E", "-dI");
     const char *path = ts_temporary(&build->workshop, "includes.ii"), *text;
-    ts_token header;
-    if (!ts_run_tool_silently(&build->workshop, words, path) || ts_read_text_file(path, &text) ||
-        !ts_last_include(text, &header) ||
-        !access(ts_format("%s/%s", build->headers, ts_original(&header)), F_OK))
+    if (!ts_run_tool_silently(&build->workshop, words, path) || ts_read_text_file(path, &text))
         return error;
-    return ts_refuse_header(&header) ?: error;
+    ts_headers missing = ts_missing_headers(text);
+    TS_EACH (header, missing)
+        TS_TRY(ts_refuse_header(header));
+    return error;
 }
 
 ts_error ts_preprocess(ts_build *build, const ts_input *source, const char *output) {

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t line;
     const ts_source_file *file;
     ts_strings files;
-    ts_token include;
+    ts_headers includes;
 } reader;
 
 static bool is_word_character(char c) {
@@ -63,7 +63,8 @@ static void read_directive(reader *in) {
     in->at = end;
     if (ts_starts_with(line, "#include ") && line[strlen("#include ")]) {
         const char *name = line + strlen("#include <");
-        in->include = (ts_token){name, strcspn(name, ">\""), in->line, in->file};
+        *TS_PUSH(ts_scratch, in->includes) =
+            (ts_token){name, strcspn(name, ">\""), in->line, in->file};
     }
     char *rest;
     unsigned long number = strtoul(line + 1, &rest, 10);
@@ -210,12 +211,27 @@ const char *ts_mend_lines(const char *text) {
     return ts_string(&out);
 }
 
-bool ts_last_include(const char *text, ts_token *header) {
+static bool was_entered(const ts_strings *files, const ts_token *header) {
+    TS_EACH (file, *files) {
+        size_t length = strlen(*file);
+        if (length < header->length)
+            continue;
+        const char *tail = *file + length - header->length;
+        if (!memcmp(tail, header->text, header->length) && (tail == *file || tail[-1] == '/'))
+            return true;
+    }
+    return false;
+}
+
+ts_headers ts_missing_headers(const char *text) {
     reader in = {text, text, 1, &UNNAMED};
     while (read_token(&in).kind)
         continue;
-    *header = in.include;
-    return header->text;
+    ts_headers missing = {0};
+    TS_EACH (header, in.includes)
+        if (!was_entered(&in.files, header))
+            *TS_PUSH(ts_scratch, missing) = *header;
+    return missing;
 }
 
 bool ts_is(const ts_token *token, const char *text) {

@@ -42,8 +42,9 @@ ts_error ts_read_tokens(const char *text, ts_unit *unit);
 ts_strings ts_entered_files(const char *text);
 // clang's preprocessor counts the lines of a raw string twice. This puts them right.
 const char *ts_mend_lines(const char *text);
-// The last #include that the preprocessor's -dI shows, as a token of the header's name.
-bool ts_last_include(const char *text, ts_token *header);
+typedef TS_LIST(ts_token) ts_headers;
+// The name in each #include that the preprocessor's -dI shows, and that it did not enter.
+ts_headers ts_missing_headers(const char *text);
 // With the edits, and without the pragmas that only nvcc knows.
 const char *ts_edited_text(const ts_unit *unit);
 

@@ -137,7 +137,7 @@ def test_compiler_errors_name_the_users_line(project):
         ("__global__ void k(cudaTextureObject_t t) {}", "textures (`cudaTextureObject_t`)"),
         ("__global__ void k(cudaSurfaceObject_t s) {}", "surfaces"),
         ("using namespace nvcuda;", "tensor cores"),
-        ("#include <mma.h>", "tensor cores"),
+        ("#include <mma.h>\n#include <vector>", "tensor cores"),
         ("#include <cublas_v2.h>", "cuBLAS (`cublas_v2.h`)"),
         ("#include <thrust/sort.h>", "Thrust"),
         ("int main() { cuInit(0); }", "the driver API"),

@@ -41,9 +41,9 @@ void fuzz_rewriter(fuzz_input input) {
     ts_read_tokens(input.text, &(ts_unit){0});
     ts_entered_files(input.text);
     ts_mend_lines(input.text);
-    ts_token header;
-    if (ts_last_include(input.text, &header))
-        ts_refuse_header(&header);
+    ts_headers missing = ts_missing_headers(input.text);
+    TS_EACH (header, missing)
+        ts_refuse_header(header);
     ts_strings lines = fuzz_split(input.text, '\n');
     const char *text = side(&lines, HOST_ONLY, DEVICE_ONLY);
     if (strpbrk(input.text, (char[]){HOST_ONLY, DEVICE_ONLY, '\0'}) &&
