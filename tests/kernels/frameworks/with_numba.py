@@ -1,6 +1,8 @@
 import numpy
 from numba import cuda
 
+numpy.row_stack = numpy.vstack  # numba-cuda 0.30 needs this name, which NumPy 2.5 lacks.
+
 
 @cuda.jit(debug=True, opt=False)
 def affine(out):
