@@ -45,7 +45,6 @@ extern struct model_state {
     bool flag, has_faulted;
     uint64_t planted;           // The driver's breakpoints, by line.
     uint32_t runs, resumptions; // Calls to resume_until and to resume_device.
-    uint32_t slow_resumptions;  // Those that had to step a warp over a breakpoint.
     uint32_t interrupt_after;   // Ctrl-C comes after this many runs.
     cuda_api debuggers;         // The table that cuda-gdb calls.
 } model;

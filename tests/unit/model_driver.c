@@ -133,19 +133,8 @@ static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
     return CUDA_OK;
 }
 
-static bool any_warp_stands_on_its_hit(void) {
-    for (uint32_t sm = 0; sm < MODEL_SMS; sm++)
-        for (uint32_t slot = 0; slot < SLOTS; slot++) {
-            const model_warp *warp = warp_in(sm, slot);
-            if (warp && warp->has_hit && model.planted >> warp->line & 1)
-                return true;
-        }
-    return false;
-}
-
 static cuda_result resume_device(uint32_t device) {
     model.resumptions++;
-    model.slow_resumptions += any_warp_stands_on_its_hit();
     clear_broken();
     activity busiest = MOVED;
     for (uint32_t turns = 0; busiest == MOVED && turns < FOR_EVER; turns++) {

@@ -31,28 +31,6 @@ TEST(a_distant_tile_is_not_overshot) {
     }
 }
 
-// Tile 200 skips line 2, as a stack check does. Tile 210 exits early.
-static const model_instruction LONG_PROLOGUE[] = {
-    {WORK}, {IF_TILE, 3, 200}, {WORK}, {WORK}, {WORK}, {WORK}, {WORK},
-    {WORK}, {IF_TILE, 11, 210}, {WORK}, {WORK}, {EXIT}, {END}};
-
-TEST(waves_resume_from_no_breakpoint) {
-    model_launch(LONG_PROLOGUE, MODEL_MOST_TILES);
-    model_command("break", "10 --tile 250 --thread 0");
-    assert_contains(model_continue(), "thread 0 of tile 250.");
-    assert_true(model.resumptions >= 250 / (MODEL_SMS * MODEL_TILES_PER_SM));
-    assert_int_equal(model.slow_resumptions, 0);
-}
-
-TEST(a_breakpoint_in_the_prologue_is_never_missed) {
-    for (uint32_t line = 1; line <= 10; line++)
-        for (uint32_t tile = 202; tile < 250; tile += 5) {
-            model_launch(LONG_PROLOGUE, MODEL_MOST_TILES);
-            model_command("break", ts_format("%u --tile %u --thread 0", line, tile));
-            assert_contains(model_continue(), ts_format("thread 0 of tile %u.", tile));
-        }
-}
-
 TEST(a_chosen_tile_that_needs_another_still_gets_there) {
     model_launch(HANDOFF, 3);
     model_command("break", "5 --tile 2");
@@ -86,8 +64,6 @@ int main(void) {
         cmocka_unit_test(only_the_chosen_tile_stops_and_others_pass_freely),
         cmocka_unit_test(each_chosen_tile_has_its_own_stop),
         cmocka_unit_test(a_distant_tile_is_not_overshot),
-        cmocka_unit_test(waves_resume_from_no_breakpoint),
-        cmocka_unit_test(a_breakpoint_in_the_prologue_is_never_missed),
         cmocka_unit_test(a_chosen_tile_that_needs_another_still_gets_there),
         cmocka_unit_test(a_trace_has_each_thread_once_for_each_pass),
         cmocka_unit_test(a_frozen_tile_stays_under_a_tile_breakpoint),

@@ -2,7 +2,6 @@
 
 #include "targets/cuda/drive.h"
 #include "targets/cuda/linkage.h"
-#include "targets/cuda/sass.h"
 #include "targets/cuda/signals.h"
 #include "targets/cuda/snapshot.h"
 #include "targets/cuda/wrappers.h"
@@ -12,7 +11,6 @@ enum { MOST_TILES_RUN_ALONE = 8, MOST_KERNELS = 64 };
 static const double PATIENCE_SECONDS = 0.2;
 
 static const ts_pursuer *pursuer;
-static uint64_t rounds_ended;
 
 // A pursuit serves one device; on any other, its breakpoints simply stay in.
 static struct {
@@ -54,7 +52,6 @@ void cuda_forget_pursuit_round(void) {
 }
 
 void cuda_end_pursuit_round(void) {
-    rounds_ended += current.diverted.count > 0;
     TS_EACH (address, current.diverted)
         if (cuda_is_inserted(current.entries.device, *address))
             cuda.set_breakpoint(current.entries.device, *address);
@@ -74,32 +71,6 @@ static ts_addresses kernels_over(uint64_t address) {
     return is_usable && pursuer && pursuer->is_selective(address) ? entries : (ts_addresses){0};
 }
 
-static bool is_plain(uint32_t device, uint64_t pc) {
-    cuda_instruction instruction = cuda_instruction_at(pc);
-    return cuda_function_at(pc) && !cuda_is_inserted(device, pc) &&
-           (instruction.kind == CUDA_OTHER || instruction.kind == CUDA_CONTROL ||
-            instruction.is_local);
-}
-
-// Resuming is slow for warps that stand on a breakpoint. So each round traps the new tiles one
-// instruction earlier than the last round did, among the first few that every thread runs.
-static uint64_t trap_for_this_round(uint32_t device, uint64_t entry) {
-    enum { FEWEST_PLACES = 4, MOST_PLACES = 12 };
-    uint64_t places[MOST_PLACES];
-    size_t count = 0;
-    for (uint64_t pc = entry; count < MOST_PLACES; pc += CUDA_INSTRUCTION_SIZE) {
-        uint64_t next = pc + CUDA_INSTRUCTION_SIZE;
-        if (is_plain(device, pc))
-            places[count++] = pc;
-        else if (!cuda_is_inserted(device, pc) && is_plain(device, next) &&
-                 cuda_flow_at(pc).branch == next + CUDA_INSTRUCTION_SIZE)
-            pc = next; // A -G build checks its stack, and branches over one instruction.
-        else
-            break;
-    }
-    return count < FEWEST_PLACES ? entry : places[count - 1 - rounds_ended % count];
-}
-
 void cuda_divert_breakpoint(uint32_t device, uint64_t address) {
     ts_addresses entries = kernels_over(address);
     if (!entries.count || (current.entries.memory && current.entries.device != device))
@@ -107,7 +78,7 @@ void cuda_divert_breakpoint(uint32_t device, uint64_t address) {
     current.entries.device = device;
     current.entries.memory = &current.memory;
     TS_EACH (entry, entries)
-        if (cuda_plant(&current.entries, trap_for_this_round(device, *entry), CUDA_HALT))
+        if (cuda_plant(&current.entries, *entry, CUDA_HALT))
             return;
     *TS_PUSH(&current.memory, current.diverted) = address;
     cuda.unset_breakpoint(device, address);

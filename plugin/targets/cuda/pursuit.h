@@ -1,5 +1,5 @@
 // Gets to a few chosen tiles quickly. Their breakpoint would stop every warp at every pass, so it
-// is taken out while the device runs, and a trap near the kernel's entry stops each wave of tiles
+// is taken out while the device runs, and a trap at the kernel's entry stops each wave of tiles
 // once. A chosen tile that has begun is then run alone, with the breakpoint back in.
 #pragma once
 
