@@ -122,7 +122,9 @@ typedef struct {
     ts_error (*frames)(ts_slot slot, ts_frames *frames);
     ts_error (*kernel_number)(ts_slot slot, uint32_t *number);
     bool (*is_local)(ts_viewpoint viewpoint, const char *name);
-    ts_error (*variable)(ts_viewpoint viewpoint, const char *name, ts_variable *variable);
+    // Only a target that can `locate` makes it safe to ask for the location and the address.
+    ts_error (*variable)(ts_viewpoint viewpoint, const char *name, bool with_location,
+                         ts_variable *variable);
     // Fails when the expression has no meaning there, whatever the thread's values.
     ts_error (*check)(ts_viewpoint viewpoint, const char *expression);
     // The error is the reason why the value is unavailable.

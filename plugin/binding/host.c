@@ -140,8 +140,9 @@ static bool is_local(ts_viewpoint viewpoint, const char *name) {
     return question.answer == Py_True;
 }
 
-static ts_error variable(ts_viewpoint viewpoint, const char *name, ts_variable *into) {
-    TS_ASK("variable", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(name));
+static ts_error variable(ts_viewpoint viewpoint, const char *name, bool with_location,
+                         ts_variable *into) {
+    TS_ASK("variable", "(" VIEWPOINT "O&i)", VIEWPOINT_OF(viewpoint), TEXT(name), with_location);
     long handle;
     int is_constant, has_address;
     TS_TRY(ts_unpack(question.answer, "lO&ppK", &handle, ts_from_str, &into->location, &is_constant,

@@ -44,7 +44,8 @@ static const char *with_postfixes(ts_token name) {
 static bool is_variable(ts_viewpoint viewpoint, const char *name) {
     ts_variable variable;
     return strstr(" threadIdx blockIdx blockDim gridDim ", ts_format(" %s ", name)) ||
-           (!ts_host->variable(viewpoint, name, &variable) && variable.type->kind != TS_OPAQUE &&
+           (!ts_host->variable(viewpoint, name, false, &variable) &&
+            variable.type->kind != TS_OPAQUE &&
             (!variable.is_constant || ts_host->is_local(viewpoint, name)));
 }
 

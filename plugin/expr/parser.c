@@ -93,7 +93,7 @@ static void resolve(const parser *state, const char *name, resolution *into) {
             into->node = ts_variable_node(value.type, &into->location);
         return;
     }
-    if (ts_host->variable(state->viewpoint, name, &variable))
+    if (ts_host->variable(state->viewpoint, name, true, &variable))
         return;
     if (variable.is_constant) {
         if (!ts_host->evaluate(state->viewpoint, name, &value) && ts_is_arithmetic(value.type))

@@ -11,9 +11,7 @@
 #include <unistd.h>
 
 // A debugger that attaches sets the first. It clears the second as it answers.
-volatile struct {
-    uint8_t is_wanted, call;
-} tilescope_signalling;
+volatile struct { uint8_t is_wanted, call; } tilescope_signalling;
 
 static bool is_traced(void) {
     char status[512] = "";
@@ -30,7 +28,7 @@ void tsrt_signal_debugger(tsrt_call call) {
     if (tilescope_signalling.is_wanted && (tilescope_signalling.is_wanted = is_traced())) {
         tilescope_signalling.call = call;
         // Not raise(), which may block all signals until it returns: the debugger can take the CPU.
-        syscall(SYS_tgkill, getpid(), gettid(), SIGSTOP);
+        syscall(SYS_tgkill, getpid(), syscall(SYS_gettid), SIGSTOP);
         tilescope_signalling.call = TSRT_NO_CALL;
     }
     errno = programs_errno;

@@ -188,16 +188,20 @@ class Host(Cpu):
             block = block.superblock
         return True
 
-    def variable(self, slot: Slot, level: int, name: str) -> tuple[int, str, bool, bool, int]:
+    def variable(
+        self, slot: Slot, level: int, name: str, with_location: bool
+    ) -> tuple[int, str, bool, bool, int]:
         symbol = self._symbol(slot, level, name)
         if symbol is None or not (symbol.is_variable or symbol.is_argument or symbol.is_constant):
             raise LookupError(f"{name} is not a variable")
+        is_constant = symbol.addr_class in (gdb.SYMBOL_LOC_CONST, gdb.SYMBOL_LOC_CONST_BYTES)
+        handle = self._types.handle(symbol.type)
+        if not with_location:
+            return handle, "", is_constant, False, 0
         account = gdb.execute(f"{_RAW_DWARF} info address {name}", to_string=True)
         address = None if "DW_OP_regx" in account else gdb.parse_and_eval(name).address
         if address and self.is_emulated() and kind_of(symbol.type.strip_typedefs()) == "reference":
             address = address.address  # The first was that of what it refers to.
-        is_constant = symbol.addr_class in (gdb.SYMBOL_LOC_CONST, gdb.SYMBOL_LOC_CONST_BYTES)
-        handle = self._types.handle(symbol.type)
         return handle, account, is_constant, address is not None, int(address or 0)
 
     def check(self, slot: Slot, level: int, expression: str) -> None:

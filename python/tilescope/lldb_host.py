@@ -194,7 +194,9 @@ class Host(Stops, Breakpoints):
     def is_local(self, slot: Slot, level: int, name: str) -> bool:
         return lldb_expressions.local_variable(self._frame(slot, level), name) is not None
 
-    def variable(self, slot: Slot, level: int, name: str) -> tuple[int, str, bool, bool, int]:
+    def variable(
+        self, slot: Slot, level: int, name: str, with_location: bool
+    ) -> tuple[int, str, bool, bool, int]:
         frame = self._frame(slot, level)
         value = lldb_expressions.variable(frame, name)
         if value is None:

@@ -87,6 +87,22 @@ def test_cuda_gdb_12_9(dump):
     ).json(command)
 
 
+def test_cuda_gdb_knows_a_ptx_register_before_it_is_asked_for_an_address():
+    """Without one, `info address` crashes in 13.0, which conda-forge does not have."""
+    with Debugger() as debugger:
+        debugger("set print frame-arguments none")
+        debugger(f"target cudacore {unpacked('values')}")
+        program = f"/proc/{debugger.process.pid}"
+        symbols = subprocess.check_output(["nm", f"{program}/exe"], text=True)
+        offset = int(re.search(r"(\w+) b _ZL24cuda_ptx_virtual_strings", symbols)[1], 16)
+        base = int(Path(program, "maps").read_text().split("-")[0], 16)
+        ends = f"(ctypes.c_uint64 * 2).from_address({offset if offset > base else base + offset})"
+        is_empty = f"import ctypes\nresult = len(set({ends})) == 1"
+        assert debugger.python(is_empty)
+        debugger.json("watch 1")
+        assert not debugger.python(is_empty)
+
+
 def test_help_has_examples():
     with Debugger() as debugger:
         names = re.findall(r"(?m)^tile (\S+) --", debugger("help tile"))

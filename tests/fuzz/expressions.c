@@ -44,7 +44,8 @@ static bool is_local(ts_viewpoint viewpoint, const char *name) {
     return type_of(name);
 }
 
-static ts_error variable(ts_viewpoint viewpoint, const char *name, ts_variable *found) {
+static ts_error variable(ts_viewpoint viewpoint, const char *name, bool with_location,
+                         ts_variable *found) {
     *found = (ts_variable){type_of(name), name, .is_constant = *name == 'k'};
     return found->type ? NULL : "No symbol.";
 }

@@ -27,11 +27,12 @@ typedef struct {
     const entry *table;
 } api_instance;
 
-enum { INSTANCE, LIVE_TABLE, DUMP_TABLE };
+enum { INSTANCE, LIVE_TABLE, DUMP_TABLE, NOTE_REGISTER };
 static symbol symbols[] = {
     [INSTANCE] = {.name = "_ZN13cuda_debugapi10s_instanceE"},
     [LIVE_TABLE] = {.name = "_ZL15cudbgCurrentApi"},
     [DUMP_TABLE] = {.name = "cudbgCoreApi"},
+    [NOTE_REGISTER] = {.name = "_Z42cuda_check_dwarf2_reg_ptx_virtual_registerm"},
 };
 
 cuda_api cuda;
@@ -50,7 +51,7 @@ static void search_symbol_table(Elf *elf, Elf_Scn *section, size_t names) {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym found;
     for (int index = 0; gelf_getsym(data, index, &found); index++) {
-        if (GELF_ST_TYPE(found.st_info) != STT_OBJECT)
+        if (GELF_ST_TYPE(found.st_info) != STT_OBJECT && ELF64_ST_BIND(found.st_info) != STB_GLOBAL)
             continue;
         const char *name = elf_strptr(elf, names, found.st_name);
         for (symbol *wanted = symbols; wanted < symbols + TS_COUNT(symbols); wanted++)
@@ -100,6 +101,13 @@ ts_error cuda_link(void) {
 #define CUDA_BIND(position, name, ...) cuda.name = (__typeof__(cuda.name))instance->table[position];
     CUDA_API(CUDA_BIND)
     return NULL;
+}
+
+void cuda_mend_info_address(void) {
+    enum { ANY_PTX_REGISTER = '%' << 16 | 'r' << 8 | '1' };
+    uint64_t (*note_register)(uint64_t name) = symbols[NOTE_REGISTER].address;
+    if (note_register)
+        note_register(ANY_PTX_REGISTER);
 }
 
 void cuda_wrap(const cuda_api *wrappers) {

@@ -65,6 +65,7 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
         };
         if (state->is_dump)
             cuda_guard_dump_reads();
+        cuda_mend_info_address();
         cuda_set_program(state);
         cuda_forget_registers();
         TS_TRY(cuda_begin_snapshot(state->is_dump));
