@@ -1,5 +1,7 @@
 """What LLDB must do as GDB does, beyond the conformance suite, and what is its own."""
 
+import time
+
 import pytest
 
 from conformance.hosts import Gdb
@@ -96,6 +98,7 @@ def test_ctrl_c_at_a_terminal_lands_in_a_cuda_thread(tmp_path):
         terminal.enter(f"tbreak {at(SOURCE, 'ENDLESS')}")
         terminal.enter("run endless", "stop reason")
         terminal.enter("continue", "resuming")
+        time.sleep(1)  # LLDB drops a Ctrl-C that comes while the runtime is being briefed.
         terminal.keys("C-c")
         terminal.wait_for("stop reason")
         terminal.enter("tile stacks", r"\* +64 +endless")
