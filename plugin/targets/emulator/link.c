@@ -34,7 +34,7 @@ static ts_error find_runtime(const ts_host_state *state) {
     emu_address = EMU_POINTER(address);
     // A table takes thousands of reads, and each would cost a debugger far more.
     if (!state->is_remote)
-        memory_file = open(ts_format("/proc/%d/mem", state->pid), O_RDONLY | O_CLOEXEC);
+        memory_file = open(ts_format("/proc/%d/mem", state->pid), O_RDWR | O_CLOEXEC);
     connected_pid = state->pid;
     return NULL;
 }
@@ -64,7 +64,14 @@ ts_error emu_read(const void *address, void *into, size_t size) {
                : ts_errorf("Cannot access memory at address 0x%lx", (uintptr_t)address);
 }
 
-// This goes through the debugger, so that what it has cached stays true.
-ts_error emu_write(const void *address, const void *from, size_t size) {
+ts_error emu_write_variable(const void *address, const void *from, size_t size) {
     return size ? emu_cpu->write((uintptr_t)address, from, size) : NULL;
+}
+
+ts_error emu_write(const void *address, const void *from, size_t size) {
+    if (memory_file < 0)
+        return emu_write_variable(address, from, size);
+    return pwrite(memory_file, from, size, (off_t)address) == (ssize_t)size
+               ? NULL
+               : ts_errorf("Cannot write memory at address 0x%lx", (uintptr_t)address);
 }

@@ -14,7 +14,10 @@ ts_error emu_connect(void);
 
 // These work after emu_connect.
 ts_error emu_read(const void *address, void *into, size_t size);
+// For the runtime's own state.
 ts_error emu_write(const void *address, const void *from, size_t size);
+// For what the user can print. It goes through the debugger, so that its caches stay true.
+ts_error emu_write_variable(const void *address, const void *from, size_t size);
 
 extern ts_emulator emu_state;
 extern ts_emulator *emu_address; // Of the program's own.

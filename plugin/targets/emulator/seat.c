@@ -64,12 +64,6 @@ ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber) {
     return NULL;
 }
 
-static ts_error copy(void *to, const void *from, size_t size) {
-    void *bytes = ts_alloc(ts_scratch, size, 1);
-    TS_TRY(emu_read(from, bytes, size));
-    return emu_write(to, bytes, size);
-}
-
 static ts_error read_owner(const ts_resident *address, ts_resident *tile,
                            ts_emulated_launch *launch) {
     TS_TRY(emu_read(address, tile, sizeof *tile));
@@ -81,8 +75,10 @@ static ts_error exchange(const ts_resident *tile, const ts_emulated_launch *laun
     for (size_t index = 0; index < TS_MIN(launch->shared_count, TS_MAX_SHARED_VARIABLES); index++) {
         const ts_shared_variable *variable = &launch->shared[index];
         uint8_t *own = tile->shared + variable->offset;
-        TS_TRY(is_leaving ? copy(own, variable->address, variable->size)
-                          : copy(variable->address, own, variable->size));
+        void *bytes = ts_alloc(ts_scratch, variable->size, 1);
+        TS_TRY(emu_read(is_leaving ? variable->address : own, bytes, variable->size));
+        TS_TRY(is_leaving ? emu_write(own, bytes, variable->size)
+                          : emu_write_variable(variable->address, bytes, variable->size));
     }
     return NULL;
 }
@@ -91,7 +87,7 @@ static ts_error exchange(const ts_resident *tile, const ts_emulated_launch *laun
 static ts_error install(const ts_fiber *fiber) {
     ts_resident tile;
     ts_emulated_launch launch;
-    TS_TRY(emu_write(emu_state.builtins[0], &fiber->index, sizeof fiber->index));
+    TS_TRY(emu_write_variable(emu_state.builtins[0], &fiber->index, sizeof fiber->index));
     if (emu_state.shared_owner == fiber->tile)
         return NULL;
     if (emu_state.shared_owner) {
@@ -103,7 +99,7 @@ static ts_error install(const ts_fiber *fiber) {
     TS_TRY(exchange(&tile, &launch, false));
     const ts_dim3 values[] = {ts_coordinates(tile.index, launch.grid), launch.block, launch.grid};
     for (size_t index = 0; index < TS_COUNT(values); index++)
-        TS_TRY(emu_write(emu_state.builtins[index + 1], &values[index], sizeof *values));
+        TS_TRY(emu_write_variable(emu_state.builtins[index + 1], &values[index], sizeof *values));
     return EMU_SET(shared_owner, fiber->tile);
 }
 
