@@ -78,29 +78,26 @@ def test_views_work_in_an_unrecognised_cuda_gdb(dump, tmp_path):
             )
 
 
-def test_cuda_gdb_12_9(dump):
+def oldest_cuda_gdb():
     if "CUDA_GDB_12_9" not in os.environ:
         pytest.skip("CUDA_GDB_12_9 does not name that version's cuda-gdb")
+    return os.environ["CUDA_GDB_12_9"]
+
+
+def test_cuda_gdb_12_9(dump):
     command = "watch --tile all gid, ll, f, particle, *in_local, *in_shared, ref.mass"
-    assert dump("values", executable=os.environ["CUDA_GDB_12_9"]).json(command) == dump(
-        "values"
-    ).json(command)
+    assert dump("values", executable=oldest_cuda_gdb()).json(command) == dump("values").json(
+        command
+    )
 
 
-def test_cuda_gdb_knows_a_ptx_register_before_it_is_asked_for_an_address():
-    """Without one, `info address` crashes in 13.0, which conda-forge does not have."""
-    with Debugger() as debugger:
+@pytest.mark.parametrize("command", ["watch now_ - began_", "autos"])
+def test_a_long_register_name_before_any_register_was_read(command):
+    """Stock `info address now_` crashes here, as it does in a kernel with no parameters."""
+    with Debugger(executable=oldest_cuda_gdb()) as debugger:
         debugger("set print frame-arguments none")
         debugger(f"target cudacore {unpacked('values')}")
-        program = f"/proc/{debugger.process.pid}"
-        symbols = subprocess.check_output(["nm", f"{program}/exe"], text=True)
-        offset = int(re.search(r"(\w+) b _ZL24cuda_ptx_virtual_strings", symbols)[1], 16)
-        base = int(Path(program, "maps").read_text().split("-")[0], 16)
-        ends = f"(ctypes.c_uint64 * 2).from_address({offset if offset > base else base + offset})"
-        is_empty = f"import ctypes\nresult = len(set({ends})) == 1"
-        assert debugger.python(is_empty)
-        debugger.json("watch 1")
-        assert not debugger.python(is_empty)
+        assert debugger.json(command)["rows"]
 
 
 def test_help_has_examples():
