@@ -117,7 +117,8 @@ typedef struct ts_resident {
 
     // The runtime's own.
     ts_mask stepping; // In lockstep: the lanes that have yet to run their group's line.
-    uint32_t live_count, arrived[TS_BARRIERS], expected[TS_BARRIERS], barriers_in_use, at_grid_barrier;
+    uint32_t live_count, arrived[TS_BARRIERS], expected[TS_BARRIERS], barriers_in_use,
+        at_grid_barrier;
     uint32_t cursor, passes, warp_steps, shuffle;
     uint32_t activity, warps_in_sync;
 } ts_resident;
@@ -138,7 +139,7 @@ typedef struct {
     ts_resident *tile; // NULL when there is none.
     uint32_t gait, goal_count;
     double patience;
-    bool has_begun;    // It stays set to go on after a breakpoint that was passed over.
+    bool has_begun; // It stays set to go on after a breakpoint that was passed over.
     bool is_under_way, has_lost_tile;
     ts_mask arrived;
     uint64_t goals[TS_MAX_GOALS];
@@ -181,8 +182,8 @@ typedef struct {
     ts_dim3 *builtins[4]; // threadIdx, blockIdx, blockDim and gridDim.
     uint8_t *dynamic_shared;
     uint64_t scheduler_pc, scheduler_stack; // Where a debugger can send the CPU.
-    int32_t thread_id; // Of the OS thread that last ran the device.
-    bool is_running;   // That thread is inside the runtime, and waits for the device.
+    int32_t thread_id;                      // Of the OS thread that last ran the device.
+    bool is_running; // That thread is inside the runtime, and waits for the device.
     uint32_t stop;
     ts_fiber *subject; // Of that stop.
     char launch_error[64];

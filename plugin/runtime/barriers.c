@@ -88,7 +88,8 @@ static void open_barrier(ts_resident *tile, uint32_t barrier) {
     ts_fiber *suspect = tsrt_order_barrier(tile, &waiting);
     if (suspect && tilescope_emulator.is_debugged)
         tsrt_request_stop(TS_STOP_RACE, suspect);
-    const uint64_t results[] = {[COUNT] = agreeing, [ALL] = agreeing == count, [ANY] = agreeing > 0};
+    const uint64_t results[] = {
+        [COUNT] = agreeing, [ALL] = agreeing == count, [ANY] = agreeing > 0};
     TS_EACH_THREAD (thread, &waiting)
         tsrt_unblock(&tile->fibers[thread], results[tile->fibers[thread].operation]);
     tile->arrived[barrier] = 0;

@@ -85,8 +85,8 @@ bool tsrt_ends_journey(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
     if (has_arrived)
         arrive(tile, warp, lanes);
     // If no barrier lies ahead, the tile is not lost. But others may need these lanes to exit.
-    bool holds = journey->gait == TS_BY_BARRIER && kinds & TS_SITE_END &&
-                 ts_mask_empty(&tile->blocked);
+    bool holds =
+        journey->gait == TS_BY_BARRIER && kinds & TS_SITE_END && ts_mask_empty(&tile->blocked);
     has_met_end |= holds;
     return has_arrived || holds;
 }

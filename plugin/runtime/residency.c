@@ -99,12 +99,12 @@ uint64_t tsrt_start(const struct __ts_launch *request) {
         if (launch->number)
             continue;
         requests[index] = *request;
-        *launch = (ts_emulated_launch){
-            .number = ++launch_count,
-            .grid = {request->grid[0], request->grid[1], request->grid[2]},
-            .block = {request->block[0], request->block[1], request->block[2]},
-            .shared_count = 1,
-            .shared = {{__ts_dynamic_shared, request->dynamic_shared}}};
+        *launch =
+            (ts_emulated_launch){.number = ++launch_count,
+                                 .grid = {request->grid[0], request->grid[1], request->grid[2]},
+                                 .block = {request->block[0], request->block[1], request->block[2]},
+                                 .shared_count = 1,
+                                 .shared = {{__ts_dynamic_shared, request->dynamic_shared}}};
         device->is_briefed &= !device->windows_matter;
         may_have_room = true;
         tsrt_order_launch_begins(launch);
@@ -129,8 +129,13 @@ static bool in_window(const ts_emulated_launch *launch, const uint8_t *bits, uin
 }
 
 static void begin_tile(ts_resident *tile, ts_emulated_launch *launch) {
-    *tile = (ts_resident){launch,     launch->begun++,          tile->fibers, tile->shared,
-                          tile->slot, ts_volume(launch->block), .shuffle = tsrt_random()};
+    *tile = (ts_resident){launch,
+                          launch->begun++,
+                          tile->fibers,
+                          tile->shared,
+                          tile->slot,
+                          ts_volume(launch->block),
+                          .shuffle = tsrt_random()};
     tile->live_count = tile->size;
     for (uint32_t thread = 0; thread < tile->size; thread++)
         ts_mask_add(&tile->live, thread);

@@ -57,7 +57,8 @@ static ts_fiber *next_in_lockstep(ts_resident *tile, int32_t *budget) {
 
 ts_fiber *tsrt_next_in_tile(ts_resident *tile, int32_t *budget, tsrt_activity *activity) {
     for (bool is_whole_pass = false;; is_whole_pass = true) {
-        ts_fiber *fiber = (tsrt_is_in_lockstep(tile) ? next_in_lockstep : next_freely)(tile, budget);
+        ts_fiber *fiber =
+            (tsrt_is_in_lockstep(tile) ? next_in_lockstep : next_freely)(tile, budget);
         if (fiber)
             return fiber;
         tsrt_activity seen = tile->activity;
