@@ -38,21 +38,26 @@ unsigned __usad(unsigned x, unsigned y, unsigned sum);
 #define __TS_COMPARISON(EITHER, LANES, name, test)                                                 \
     EITHER(LANES, cmp##name, -(test)) EITHER(LANES, set##name, test)
 #define __TS_AS_UNSIGNED(LANES, name, value) LANES(name, 0, value)
+// clang-format off
 #define __TS_EACH_BINARY_SIMD(LANES)                                                               \
     LANES(add, 0, a + b)                                                                           \
     LANES(sub, 0, a - b)                                                                           \
     LANES(haddu, 0, (a + b) / 2)                                                                   \
-    LANES(addss, 1, clamp(a + b)) LANES(addus, 0, clamp(a + b)) LANES(subss, 1, clamp(a - b))      \
-        LANES(subus, 0, clamp(a - b)) __TS_SIGNED_AND_UNSIGNED(LANES, absdiff, abs(a - b))         \
-            __TS_SIGNED_AND_UNSIGNED(LANES, avg, (a + b + (a + b < 0 ? -1 : 1)) / 2)               \
-                __TS_SIGNED_AND_UNSIGNED(LANES, max, a > b ? a : b)                                \
-                    __TS_SIGNED_AND_UNSIGNED(LANES, min, a < b ? a : b) __TS_COMPARISON(           \
-                        __TS_AS_UNSIGNED, LANES, eq, a == b) __TS_COMPARISON(__TS_AS_UNSIGNED,     \
-                                                                             LANES, ne, a != b)    \
-                        __TS_COMPARISON(__TS_SIGNED_AND_UNSIGNED, LANES, ge, a >= b)               \
-                            __TS_COMPARISON(__TS_SIGNED_AND_UNSIGNED, LANES, gt, a > b)            \
-                                __TS_COMPARISON(__TS_SIGNED_AND_UNSIGNED, LANES, le, a <= b)       \
-                                    __TS_COMPARISON(__TS_SIGNED_AND_UNSIGNED, LANES, lt, a < b)
+    LANES(addss, 1, clamp(a + b))                                                                  \
+    LANES(addus, 0, clamp(a + b))                                                                  \
+    LANES(subss, 1, clamp(a - b))                                                                  \
+    LANES(subus, 0, clamp(a - b))                                                                  \
+    __TS_SIGNED_AND_UNSIGNED(LANES, absdiff, abs(a - b))                                           \
+    __TS_SIGNED_AND_UNSIGNED(LANES, avg, (a + b + (a + b < 0 ? -1 : 1)) / 2)                       \
+    __TS_SIGNED_AND_UNSIGNED(LANES, max, a > b ? a : b)                                            \
+    __TS_SIGNED_AND_UNSIGNED(LANES, min, a < b ? a : b)                                            \
+    __TS_COMPARISON(__TS_AS_UNSIGNED, LANES, eq, a == b)                                           \
+    __TS_COMPARISON(__TS_AS_UNSIGNED, LANES, ne, a != b)                                           \
+    __TS_COMPARISON(__TS_SIGNED_AND_UNSIGNED, LANES, ge, a >= b)                                   \
+    __TS_COMPARISON(__TS_SIGNED_AND_UNSIGNED, LANES, gt, a > b)                                    \
+    __TS_COMPARISON(__TS_SIGNED_AND_UNSIGNED, LANES, le, a <= b)                                   \
+    __TS_COMPARISON(__TS_SIGNED_AND_UNSIGNED, LANES, lt, a < b)
+// clang-format on
 
 #define __TS_BINARY(name, ...)                                                                     \
     unsigned __v##name##2(unsigned x, unsigned y), __v##name##4(unsigned x, unsigned y);
