@@ -329,13 +329,13 @@ const ts_context *tsrt_schedule(int why) {
     if (has_stopped) {
         notice_stop(fiber, why);
         open_all();
-        if (why == TSRT_AT_GATE)
+        if (fiber && why == TSRT_AT_GATE)
             fiber->encounter = fiber->encounter ?: fiber == stepped ? TS_STEPPED_ONTO : TS_UNSEEN;
         else if (fiber)
             fiber->encounter = TS_UNSEEN;
     }
     // It came only because of a breakpoint, or of another thread's step.
-    if (why < TSRT_EXITED && !has_stopped && !wants_to_yield && tsrt_budget > 0) {
+    if (fiber && why < TSRT_EXITED && !has_stopped && !wants_to_yield && tsrt_budget > 0) {
         if (why == TSRT_AT_GATE || !must_run_into(fiber))
             return resume(fiber, PAST_SITE);
         return resume(fiber, INTO_SITE);

@@ -103,7 +103,8 @@ class Cpu:
                 undo.callback(gdb.selected_frame().select)
                 undo.callback(gdb.selected_thread().switch)
                 self.select_thread(os_id)
-            return _CONTEXT.pack(*_words()), int(gdb.newest_frame().read_register("orig_rax"))
+            found = _CONTEXT.pack(*_words()), int(gdb.newest_frame().read_register("orig_rax"))
+        return found
 
     def set_registers(self, context: bytes) -> None:
         # With an outer frame selected, GDB would write to that frame's saved registers.

@@ -237,7 +237,8 @@ class Host(Cpu):
         if not pc:
             frame = gdb.selected_frame()
             return [_frame(frame.name(), frame.find_sal(), frame.pc(), 0)]
-        frames, place = [], gdb.find_pc_line(pc)
+        frames: list[Frame] = []
+        place = gdb.find_pc_line(pc)
         block = gdb.current_progspace().block_for_pc(pc)
         # g++ nests a lambda's function in its parent's, whose code lies elsewhere.
         while block and (not frames or block.start <= pc < block.end):

@@ -105,7 +105,9 @@ class Stops(Cpu):
     def entered(self, target: lldb.SBTarget | None = None) -> Iterator[None]:
         """All ways into the core pass through here."""
         is_lent = threading.current_thread() is self._mover
-        with contextlib.nullcontext() if is_lent else core_lock:
+        with contextlib.ExitStack() as held:
+            if not is_lent:
+                held.enter_context(core_lock)
             outer = session.stopped_target
             session.stopped_target = outer if target is None else target
             try:

@@ -46,7 +46,7 @@ def plain_name(signature: str | None) -> str | None:
 def _strings(module: lldb.SBModule, section: str) -> bytes:
     data = module.FindSection(section).GetSectionData()
     size = data.GetByteSize()
-    return b"\0" + (data.ReadRawData(lldb.SBError(), 0, size) if size else b"")
+    return b"\0" + bytes(data.ReadRawData(lldb.SBError(), 0, size) if size else b"")
 
 
 class _Unit:
