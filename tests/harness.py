@@ -9,6 +9,7 @@ import select
 import shutil
 import signal
 import subprocess
+import termios
 import time
 from pathlib import Path
 
@@ -245,6 +246,15 @@ class Terminal:
             assert time.monotonic() < deadline, f"no {pattern} in:\n{screen}"
             time.sleep(0.05)
         return screen
+
+    def wait_for_editor(self, seconds=30):
+        """Until a line editor has the terminal, the kernel takes Ctrl-D for itself."""
+        deadline = time.monotonic() + seconds
+        path = self._run("display-message", "-p", "#{pane_tty}").strip()
+        with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOCTTY)) as device:
+            while termios.tcgetattr(device)[3] & termios.ICANON:
+                assert time.monotonic() < deadline, f"nothing reads keys in:\n{self.screen()}"
+                time.sleep(0.05)
 
     def enter(self, command, until=None):
         self.keys("-l", r"shell printf '\033[H\033[2J'")

@@ -205,7 +205,7 @@ ts_error ts_assemble(ts_build *build, const char *assembly, const char *object) 
 
 static ts_error compile_cuda(ts_build *build, const ts_input *source, const char *object,
                              const char *target) {
-    const char *text, *assembly;
+    const char *text = "", *assembly;
     TS_TRY(preprocess_both_sides(build, source, target, &text));
     ts_rewrite_options options = {ts_format("%s/", build->headers), build->options.is_relocatable};
     ts_rewritten rewritten;

@@ -66,6 +66,7 @@ class Console:
         return self.wait_for(until)
 
     def leave(self, key="C-d"):
+        self.terminal.wait_for_editor()
         return self.press(key, rf"{self.terminal.prompt}$")
 
     def check_debuggers_editing(self):

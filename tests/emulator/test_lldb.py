@@ -96,10 +96,10 @@ def test_the_runtimes_stops():
 def test_ctrl_c_at_a_terminal_lands_in_a_cuda_thread(tmp_path):
     with LldbTerminal(tmp_path, arguments=[emulated(SOURCE, "-ccbin", "clang++")]) as terminal:
         terminal.enter(f"tbreak {at(SOURCE, 'ENDLESS')}")
-        terminal.enter("run endless", "stop reason")
+        terminal.enter("run endless", "stop reason = one-shot breakpoint")
         terminal.enter("continue", "resuming")
         time.sleep(1)  # LLDB drops a Ctrl-C that comes while the runtime is being briefed.
         terminal.keys("C-c")
-        terminal.wait_for("stop reason")
+        terminal.wait_for(r"`endless\(.* at hosts.cu")
         terminal.enter("tile stacks", r"\* +64 +endless")
         assert "exited with status = 9" in terminal.enter("kill", "exited")
