@@ -38,6 +38,11 @@ def _has_reason(thread: lldb.SBThread) -> bool:
     return thread.GetStopReason() not in (lldb.eStopReasonNone, lldb.eStopReasonInvalid)
 
 
+def _was_asked_for(process: lldb.SBProcess, stop: int) -> bool:
+    event = process.GetStopEventForStopID(stop)
+    return bool(event.IsValid() and lldb.SBProcess.GetInterruptedFromEvent(event))
+
+
 def _other_hooks() -> list[str]:
     listing = session.run("target stop-hook list")
     hooks = re.findall(r"(?ms)^Hook: (\d+)\n\s+State: enabled\n(.*?)(?=^Hook: |\Z)", listing)
@@ -127,7 +132,8 @@ class Stops(Cpu):
             if run and self.is_emulated():
                 # A step must break at return addresses, which is how the runtime knows of it.
                 session.run("settings set target.use-fast-stepping false")
-                threading.Thread(target=self._listen, args=(process,), daemon=True).start()
+                look = self._look_for_interrupts
+                threading.Thread(target=look, args=(process,), daemon=True).start()
         modules = session.target().GetNumModules()
         if modules != self._modules and not process.is_running:
             self._modules = modules
@@ -194,13 +200,16 @@ class Stops(Cpu):
                 session.attempt(f"target stop-hook disable {' '.join(self._muted_hooks)}")
             return stays
 
-    def _listen(self, process: lldb.SBProcess) -> None:
-        listener, event = lldb.SBListener("tilescope"), lldb.SBEvent()
-        process.GetBroadcaster().AddListener(listener, lldb.SBProcess.eBroadcastBitStateChanged)
+    def _look_for_interrupts(self, process: lldb.SBProcess) -> None:
+        """Not an SBListener: taking an old event from one resets LLDB's idea of the state."""
+        handled = None
         while process.is_alive:
-            if listener.WaitForEvent(1, event) and lldb.SBProcess.GetInterruptedFromEvent(event):
+            stop = process.GetStopID()
+            if stop != handled and process.is_stopped and _was_asked_for(process, stop):
+                handled = stop
                 time.sleep(_SECONDS_FOR_LLDB_TO_PRINT)
                 self._after_interrupt(process)
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
 
     def _after_interrupt(self, process: lldb.SBProcess) -> None:
         """The prompt is back, so this thread cannot wait. The runtime's next call does the rest."""
