@@ -231,8 +231,15 @@ class Terminal:
     def resize(self, columns, rows):
         self._run("resize-window", "-x", str(columns), "-y", str(rows))
 
-    def keep_after_exit(self):
+    def terminate(self, seconds=30):
+        """Returns the last screen. tmux may miss the exit status, so its banner is no sign."""
         self._run("set-option", "remain-on-exit", "on")
+        os.kill(self.pid(), signal.SIGTERM)
+        deadline = time.monotonic() + seconds
+        while not int(self._run("display-message", "-p", "#{pane_dead}")):
+            assert time.monotonic() < deadline, f"still running:\n{self.screen()}"
+            time.sleep(0.05)
+        return self.screen()
 
     def pid(self):
         return int(self._run("display-message", "-p", "#{pane_pid}"))

@@ -1,7 +1,5 @@
 import contextlib
-import os
 import re
-import signal
 import subprocess
 from pathlib import Path
 
@@ -287,10 +285,7 @@ def test_the_debuggers_editing_survives(start, debugger):
 
 
 def test_it_lets_gdb_be_terminated(start):
-    console = start("gdb")
-    console.terminal.keep_after_exit()
-    os.kill(console.terminal.pid(), signal.SIGTERM)
-    assert "F1 help" not in console.wait_for("Pane is dead")
+    assert "F1 help" not in start("gdb").terminal.terminate()
 
 
 def test_memory_stays_flat(start):
