@@ -69,3 +69,17 @@ def test_a_live_fault():
         debugger("run misaligned")
         fault = debugger.json("triage")["findings"][0]
         assert fault["line"] == 30 and [each["thread"] for each in fault["guilty"]] == [[5, 0, 0]]
+
+
+def test_a_report_of_a_live_gpu_moves_nothing(start, tmp_path):
+    debugger = start("ring_sum.cu", at("ring_sum.cu", "LOOP"), "4 64")
+    debugger("tile freeze 2")
+    before = debugger.json("watch --tile all $pc")["rows"]
+    report = debugger.json("report --tile all gid")
+    assert [row["values"] for row in report["tables"][0]["rows"]] == [[g] for g in range(256)]
+    assert report["roots"] == debugger.json("stacks")["roots"]
+    debugger(f"tile report --html {tmp_path}/live.html")
+    assert "sum += s[" in (tmp_path / "live.html").read_text()
+    assert debugger.json("watch --tile all $pc")["rows"] == before
+    debugger("tile thaw all")
+    assert "bad=0" in debugger("continue")
