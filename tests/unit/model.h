@@ -46,6 +46,8 @@ extern struct model_state {
     uint64_t planted;           // The driver's breakpoints, by line.
     uint32_t runs, resumptions; // Calls to resume_until and to resume_device.
     uint32_t interrupt_after;   // Ctrl-C comes after this many runs.
+    uint32_t vain_polls;        // For an event, when there was none.
+    bool sees_traps_at_once;    // Before a call to suspend_device that follows the resumption.
     cuda_api debuggers;         // The table that cuda-gdb calls.
 } model;
 

@@ -162,6 +162,9 @@ static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t
 }
 
 static cuda_result suspend_device(uint32_t device) {
+    if (stop_event && model.sees_traps_at_once)
+        return CUDA_ALREADY_SUSPENDED;
+    stop_event = false;
     return CUDA_OK;
 }
 
@@ -176,6 +179,7 @@ static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
 }
 
 static cuda_result next_event(uint32_t queue, cuda_event *event) {
+    model.vain_polls += queue == CUDA_SYNC_QUEUE && !stop_event;
     if (queue != CUDA_SYNC_QUEUE || !stop_event)
         return CUDA_NO_EVENT;
     stop_event = false;

@@ -30,6 +30,21 @@ TEST(the_rest_of_the_grid_finishes) {
     thaw_and_finish();
 }
 
+TEST(the_one_resumption_leaves_no_event_and_waits_for_none) {
+    for (int at_once = 0; at_once < 2; at_once++) {
+        model_launch(RING, 20);
+        model.sees_traps_at_once = at_once;
+        model_command("run-to", "--tile 3 4");
+        model_command("freeze", "");
+        model.debuggers.resume_device(0);
+        assert_int_equal(model.resumptions, 1);
+        assert_int_equal(model.vain_polls, 0);
+        assert_int_equal(model.debuggers.next_event(CUDA_SYNC_QUEUE, &(cuda_event){0}),
+                         CUDA_NO_EVENT);
+        model.debuggers.suspend_device(0);
+    }
+}
+
 TEST(a_tile_that_hit_a_breakpoint_is_never_resumed) {
     model_launch(RING, 20);
     model_break(RING_LOOP);
@@ -121,6 +136,7 @@ TEST(a_new_program_is_not_frozen) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_rest_of_the_grid_finishes),
+        cmocka_unit_test(the_one_resumption_leaves_no_event_and_waits_for_none),
         cmocka_unit_test(a_tile_that_hit_a_breakpoint_is_never_resumed),
         cmocka_unit_test(breakpoints_in_running_tiles_are_announced),
         cmocka_unit_test(frozen_warps_stay_while_their_siblings_step),

@@ -9,6 +9,7 @@
 typedef enum {
     CUDA_OK = 0,
     CUDA_BAD_ACCESS = 8,
+    CUDA_ALREADY_SUSPENDED = 15,
     CUDA_DEVICE_RUNNING = 16,
     CUDA_NO_EVENT = 22,
     CUDA_NOT_DEVICE_MEMORY = 30,

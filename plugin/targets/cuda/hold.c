@@ -150,10 +150,10 @@ static ts_error resume_once(resumption *job) {
         CUDA_EACH_WARP (warp, *tile)
             if (!error && cuda_warp_is_frozen(*tile, warp))
                 error = cuda_plant(&anchors, cuda_warp_pc(*tile, warp), CUDA_HALT);
-    if (!error && !cuda.resume_device(anchors.device)) {
-        cuda.suspend_device(anchors.device);
+    // The driver tells of the stop only if it has seen the trap before it is asked to suspend.
+    if (!error && !cuda.resume_device(anchors.device) &&
+        cuda.suspend_device(anchors.device) == CUDA_ALREADY_SUSPENDED)
         cuda_discard_stop_event(SETTLE_SECONDS);
-    }
     cuda_lift_all(&anchors);
     return error;
 }
