@@ -13,7 +13,6 @@ static const struct {
                  "cudaReadModeNormalizedFloat cudaMallocArray cudaMalloc3DArray"},
     {"surfaces", "cudaSurfaceObject_t cudaCreateSurfaceObject surf1Dread surf1Dwrite surf2Dread "
                  "surf2Dwrite surf3Dread surf3Dwrite"},
-    {"tensor cores", "nvcuda"},
     {"thread-block clusters", "__cluster_dims__ this_cluster cudaLaunchAttributeClusterDimension "
                               "__clusterDimIsSpecified __cluster_barrier_arrive"},
     {"the driver API", "cuInit cuDeviceGet cuDeviceGetCount cuDeviceGetAttribute cuCtxCreate "
@@ -25,7 +24,6 @@ static const struct {
 static const struct {
     const char *feature, *header, *library;
 } LIBRARIES[] = {
-    {"tensor cores", "mma.h"},
     {"cuBLAS", "cublas*", "cublas*"},
     {"cuFFT", "cufft*", "cufft*"},
     {"cuRAND", "curand*", "curand*"},

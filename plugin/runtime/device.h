@@ -40,7 +40,7 @@ ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]
 
 // Gives queued tiles the free places. Returns a thread that has not yet come to its kernel's first
 // line, or NULL.
-ts_fiber *tsrt_admit(void);
+ts_fiber *tsrt_admit_thread(void);
 void tsrt_reach_kernel(ts_fiber *fiber);
 void tsrt_end_thread(ts_fiber *fiber);
 void tsrt_abort_launches(void);
@@ -58,8 +58,13 @@ void tsrt_unblock(ts_fiber *fiber, uint64_t result);
 // Releases whoever can go on, now that this thread waits or has exited.
 void tsrt_open_barriers(ts_resident *tile);
 void tsrt_open_warp(ts_resident *tile, uint32_t warp);
+// The same after a turn of this thread, which can complete no party but its own.
+void tsrt_open_warp_of(ts_fiber *fiber);
 // Answers __activemask for the lanes that have asked.
 void tsrt_answer_active_masks(ts_resident *tile, uint32_t warp);
+// Waits for the whole warp. Once that has come, tsrt_do_matrix_operation is called for it.
+void tsrt_await_matrix_operation(void);
+void tsrt_do_matrix_operation(ts_fiber *warp, uint32_t lanes);
 
 // idleness.c
 

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-// Another host thread may be about to write what the device waits for.
+// Another host thread or process may be about to write what the device waits for.
 enum { MILLISECONDS_FOR_OTHER_THREADS = 10000 };
 
 static ts_emulator *const device = &tilescope_emulator;
@@ -66,7 +66,7 @@ void tsrt_wait_in_vain(void (*let_others_in)(void)) {
         return;
     // A thread that has just ended may have written what the device waits for, so it runs again.
     bool was_alone = is_alone;
-    is_alone = !has_other_threads();
+    is_alone = !has_other_threads() && !tsrt_shares;
     if (!stalls++) {
         since = milliseconds();
         return;

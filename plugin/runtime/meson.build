@@ -17,6 +17,7 @@ runtime_sources = files(
   'warps.c',
 )
 subdir('api')
+subdir('matrices')
 subdir('memory')
 
 builtins = static_library('builtins', 'builtins.c', c_args: ['-g', '-fno-sanitize=all'], pic: true)

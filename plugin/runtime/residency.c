@@ -9,6 +9,7 @@
 
 // A frame can reach far below the floor before a site notices, so as much again lies unused there.
 enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE, DEFAULT_SMS = 8, MOST_SMS = 256 };
+enum { STAGGERED_STACKS = 8, STAGGER = 384 };
 
 extern ts_dim3 threadIdx, blockIdx, blockDim, gridDim;
 __attribute__((aligned(1024))) unsigned char __ts_dynamic_shared[__ts_most_dynamic_shared + 1024];
@@ -154,8 +155,10 @@ static void begin_tile(ts_resident *tile, ts_emulated_launch *launch) {
 static ts_fiber *begin_thread(ts_resident *tile, uint32_t thread) {
     const struct __ts_launch *request = tsrt_request_of(tile->launch);
     ts_fiber *fiber = &tile->fibers[thread];
-    uint64_t top =
-        device->stacks + ((uint64_t)tile->slot * TS_TILE_THREADS + thread + 1) * STACK_STRIDE;
+    // Stacks that began at one offset in their pages would compete for a few of the cache's sets.
+    uint64_t top = device->stacks +
+                   ((uint64_t)tile->slot * TS_TILE_THREADS + thread + 1) * STACK_STRIDE -
+                   (uint64_t)thread % STAGGERED_STACKS * STAGGER;
     *fiber = (ts_fiber){.context.general = {[TS_RAX] = (uint64_t)request->enter,
                                             [TS_RDI] = (uint64_t)request->closure,
                                             [TS_RSP] = top - 16,
@@ -187,7 +190,7 @@ static ts_resident *admit_tile(void) {
     return tile;
 }
 
-ts_fiber *tsrt_admit(void) {
+ts_fiber *tsrt_admit_thread(void) {
     if (newcomer && newcomers_started < newcomer->size)
         return begin_thread(newcomer, newcomers_started++);
     newcomer = may_have_room ? admit_tile() : NULL;

@@ -61,6 +61,8 @@ bool tsrt_run(void);
 // threads, or else stops in the debugger, or else reports the deadlock and exits. Call tsrt_run
 // again afterwards. It calls `let_others_in`, which should drop the caller's lock for a moment.
 void tsrt_wait_in_vain(void (*let_others_in)(void));
+// Pieces of memory that other processes may write.
+extern uint32_t tsrt_shares;
 // Tells `tile enter` that a launch was refused.
 void tsrt_launch_failed(const char *error_name, int error);
 // The cudaError_t of the first fault, or 0. Clear it to reset the device.

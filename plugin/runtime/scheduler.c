@@ -161,7 +161,7 @@ static void end_turn(ts_fiber *fiber, int why) {
                                        given_budget - tsrt_budget);
         else
             activity = TSRT_STILL;
-        tsrt_open_warp(tile, fiber->thread / TS_LANES);
+        tsrt_open_warp_of(fiber);
         if (fiber->blockage)
             tsrt_open_barriers(tile);
     }
@@ -258,7 +258,7 @@ static void stop_if_asked(void) {
 }
 
 static const ts_context *choose(void) {
-    ts_fiber *fiber = device->fault.fiber ? NULL : tsrt_admit();
+    ts_fiber *fiber = device->fault.fiber ? NULL : tsrt_admit_thread();
     if (fiber)
         return begin_turn(fiber, 1, PAST_SITE);
     if (!device->is_briefed)

@@ -7,7 +7,7 @@
 // clang-format off
 enum {
     SYNC, ACTIVE, BALLOT, ALL, ANY, UNIFORM, PICK, UP, DOWN, BUTTERFLY, MATCH_ANY, MATCH_ALL,
-    ADD, MIN, MAX, UNSIGNED_MIN, UNSIGNED_MAX, AND, OR, XOR,
+    ADD, MIN, MAX, UNSIGNED_MIN, UNSIGNED_MAX, AND, OR, XOR, MATRIX,
 };
 // clang-format on
 enum { ILLEGAL_INSTRUCTION = 715 };
@@ -30,6 +30,10 @@ void __ts_syncwarp(unsigned mask) {
 
 void __ts_activemask(void) {
     tsrt_block(TS_AT_WARP_SYNC, ACTIVE, 0, 0);
+}
+
+void tsrt_await_matrix_operation(void) {
+    join(MATRIX, UINT32_MAX, 0, 0, 0);
 }
 
 #define VOTE(name, operation, operand)                                                             \
@@ -113,6 +117,7 @@ static uint32_t lanes_with(const ts_fiber *warp, uint32_t lanes, uint64_t operan
 static uint64_t result_for(const ts_fiber *fiber, const ts_fiber *warp, uint32_t lanes) {
     switch (fiber->operation) {
     case SYNC:
+    case MATRIX:
         return 0;
     case BALLOT:
         return lanes_with(warp, lanes, 1);
@@ -186,6 +191,8 @@ void tsrt_open_warp(ts_resident *tile, uint32_t warp) {
         if (!lanes)
             continue;
         tsrt_order_warp(tile, warp, lanes, fibers[first].operation == SYNC);
+        if (fibers[first].operation == MATRIX)
+            tsrt_do_matrix_operation(fibers, lanes);
         TS_EACH_BIT (lane, lanes)
             tsrt_unblock(&fibers[lane], result_for(&fibers[lane], fibers, lanes));
     }
@@ -194,4 +201,12 @@ void tsrt_open_warp(ts_resident *tile, uint32_t warp) {
     // Lanes gather at __activemask for as long as any other might still come.
     else if (!has_working_lane(tile, warp))
         tsrt_answer_active_masks(tile, warp);
+}
+
+void tsrt_open_warp_of(ts_fiber *fiber) {
+    ts_resident *tile = fiber->tile;
+    uint32_t warp = fiber->thread / TS_LANES;
+    if (tile->warps_in_sync >> warp & 1 &&
+        (complete_party(tile, warp, fiber) || !has_working_lane(tile, warp)))
+        tsrt_open_warp(tile, warp);
 }

@@ -14,6 +14,11 @@ def test_the_api_behaves_as_cudas(name, case):
     passed(name, case)
 
 
+@pytest.mark.parametrize(("name", "case"), cases_of("processes"))
+def test_processes_share_memory_and_events(name, case):
+    passed(name, case, "--races")
+
+
 def test_a_kernel_can_launch_others():
     passed("children", "a_kernel_ends_only_with_its_children", "-rdc=true", "--races")
 
@@ -67,5 +72,5 @@ def test_a_c_file_can_use_the_api(tmp_path):
 
 
 def test_what_is_missing_is_refused_by_name(tmp_path):
-    errors = build(tmp_path, "shared.cu", "int x;\ncudaIpcMemHandle_t handle;").stderr
-    assert re.search(r"shared.cu:2:.*cudaIpcMemHandle_t.*sharing between processes", errors)
+    errors = build(tmp_path, "shared.cu", "int x;\ncudaExternalMemory_t handle;").stderr
+    assert re.search(r"shared.cu:2:.*cudaExternalMemory_t.*external memory", errors)

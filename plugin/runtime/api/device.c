@@ -49,6 +49,7 @@ static cudaDeviceProp properties(void) {
         .canUseHostPointerForRegisteredMem = 1,
         .memoryPoolsSupported = 1,
         .cooperativeLaunch = 1,
+        .ipcEventSupported = 1,
         .clockRate = 1000000,
         .memoryClockRate = 1000000,
         .singleToDoublePrecisionPerfRatio = 1,
@@ -108,6 +109,7 @@ static int attribute_value(cudaDeviceAttr attribute) {
         FIELD(ComputePreemptionSupported, computePreemptionSupported)
         FIELD(CanUseHostPointerForRegisteredMem, canUseHostPointerForRegisteredMem)
         FIELD(CooperativeLaunch, cooperativeLaunch)
+        FIELD(IpcEventSupport, ipcEventSupported)
         FIELD(HostRegisterSupported, hostRegisterSupported)
         FIELD(MemoryPoolsSupported, memoryPoolsSupported)
     default:

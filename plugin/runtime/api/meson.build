@@ -9,6 +9,7 @@ runtime_sources += files(
   'events.c',
   'graphs.c',
   'halves.c',
+  'handles.c',
   'integers.c',
   'launches.c',
   'maths.c',
@@ -18,4 +19,5 @@ runtime_sources += files(
   'rounding.c',
   'services.c',
   'streams.c',
+  'tallies.c',
 )

@@ -77,7 +77,7 @@ static bool advance(work *next) {
         next->ticket = next->ticket ?: tsrt_begin_callback(task);
         return next->ticket && tsrt_callback_has_ended(next->ticket);
     case cudaGraphNodeTypeWaitEvent:
-        return ((const tsrt_moment *)task->object)->is_reached;
+        return tsrt_is_reached(task->object);
     default:
         performing = next;
         if (task->perform && (!tsrt_sticky_error || task->type == cudaGraphNodeTypeEventRecord))
@@ -139,8 +139,7 @@ static void let_others_in(void) {
 
 static cudaError_t wait_for(void *object, bool is_stream) {
     tsrt_retain(object);
-    for (tsrt_pump(); is_stream ? !tsrt_is_idle(object) : !((tsrt_moment *)object)->is_reached;
-         tsrt_pump()) {
+    for (tsrt_pump(); is_stream ? !tsrt_is_idle(object) : !tsrt_is_reached(object); tsrt_pump()) {
         tsrt_flush_output(); // A deadlock ends the program.
         if (tsrt_callback_is_running())
             let_others_in();

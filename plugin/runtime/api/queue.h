@@ -1,7 +1,7 @@
 // The work that the streams have been given, and the order in which it is done.
 #pragma once
 
-#include "runtime/api/calls.h"
+#include "runtime/api/tallies.h"
 
 typedef struct tsrt_capture tsrt_capture;
 
@@ -31,7 +31,15 @@ typedef struct {
 typedef struct {
     bool is_reached;
     struct timespec time;
+    // For an event that processes share: which of its records this is.
+    tsrt_tally *tally;
+    uint64_t record;
 } tsrt_moment;
+
+static inline bool tsrt_is_reached(const tsrt_moment *moment) {
+    return moment->is_reached ||
+           (moment->tally && moment->tally->counts->reached >= moment->record);
+}
 
 // One step of a stream, or of a graph.
 typedef struct tsrt_task {

@@ -1,7 +1,7 @@
 // The check that each access by a CUDA thread goes through.
 #pragma once
 
-#include "runtime/memory/regions.h"
+#include "runtime/memory/sharing.h"
 
 typedef enum {
     TSRT_READ,
@@ -35,6 +35,7 @@ typedef struct tsrt_area {
     uint64_t launch;
     struct tsrt_page *shadow; // NULL until the race detector needs it.
     void *block;              // What the C library gave.
+    tsrt_share share;         // Its size is 0 unless other processes can reach the area.
     struct tsrt_area *next_to_release;
 } tsrt_area;
 
@@ -78,6 +79,10 @@ static inline tsrt_area *tsrt_admit(const uint8_t *address, size_t size, size_t 
         return area;
     return tsrt_admit_slowly(address, size, alignment, writes, caller);
 }
+
+// All the checks, for an access that the runtime makes for a thread. False after a fault.
+bool tsrt_check(const void *address, size_t size, size_t alignment, tsrt_access_kind kind,
+                const void *caller);
 
 // A kernel's free or delete.
 void tsrt_free_on_device(void *pointer);

@@ -31,6 +31,11 @@ static inline __attribute__((always_inline)) bool check(const void *address, siz
     return true;
 }
 
+bool tsrt_check(const void *address, size_t size, size_t alignment, tsrt_access_kind kind,
+                const void *caller) {
+    return check(address, size, alignment, kind, caller);
+}
+
 void __tsan_init(void) {}
 
 #define HOOKS(prefix, size, alignment)                                                             \
@@ -61,9 +66,10 @@ HOOKS(unaligned_, 4, 1)
 HOOKS(unaligned_, 8, 1)
 HOOKS(unaligned_, 16, 1)
 
-static bool check_range(const void *address, size_t size, tsrt_access_kind kind,
-                        const void *caller) {
-    return !tsrt_on_device() || !size || check(address, size, 1, kind, caller);
+static inline bool check_range(const void *address, size_t size, tsrt_access_kind kind,
+                               const void *caller) {
+    return !tsrt_on_device() || !size || tsrt_is_local(address) ||
+           tsrt_check(address, size, 1, kind, caller);
 }
 
 void __tsan_read_range(void *address, size_t size) {

@@ -12,5 +12,6 @@ runtime_sources += files(
   'ordering.c',
   'regions.c',
   'shadow.c',
+  'sharing.c',
   'stores.c',
 )

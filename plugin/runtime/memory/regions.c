@@ -96,10 +96,36 @@ bool tsrt_register_host_memory(void *start, size_t size) {
     return add((tsrt_region){start, size, TSRT_REGISTERED});
 }
 
+// The margins keep an allocation's pages to itself.
+bool tsrt_export(const tsrt_region *region, tsrt_share *share) {
+    tsrt_area *area = (tsrt_area *)region;
+    if (!area->share.size && !tsrt_begin_sharing(&area->share, region->start, region->size))
+        return false;
+    *share = area->share;
+    return true;
+}
+
+void *tsrt_import(const tsrt_share *share) {
+    uint8_t *start = tsrt_join_sharing(share);
+    tsrt_area *area = start ? add((tsrt_region){start, share->size, TSRT_DEVICE}) : NULL;
+    if (area)
+        area->share = *share;
+    else if (start)
+        tsrt_end_sharing(share, start, true);
+    return area ? start : NULL;
+}
+
+bool tsrt_is_imported(const tsrt_region *region) {
+    const tsrt_area *area = (const tsrt_area *)region;
+    return area->share.size && !area->block;
+}
+
 void tsrt_release(const tsrt_region *region) {
     tsrt_area *area = (tsrt_area *)region;
     if (tsrt_detects_races())
         tsrt_detect_release(area);
+    if (area->share.size)
+        tsrt_end_sharing(&area->share, region->start, tsrt_is_imported(region));
     if (!area->block) {
         memset(tsrt_recent_areas, 0, sizeof tsrt_recent_areas);
         forget(area);

@@ -1,0 +1,1 @@
+runtime_sources += files('layout.c', 'operations.c', 'product.c')
