@@ -61,11 +61,11 @@ def stack_loop(lanes):
             frame = frame.older()
 
 
-def register_read_seconds(lanes):
-    """The driver's own cost: one readRegisterRange for each lane, and nothing else."""
+def register_read_seconds(lanes, table_name="_ZL15cudbgCurrentApi"):
+    """The API's own cost: one readRegisterRange for each lane, and nothing else."""
     program = f"/proc/{os.getpid()}"
     symbols = subprocess.check_output(["nm", f"{program}/exe"], text=True)
-    offset = int(re.search(r"(\w+) \w _ZL15cudbgCurrentApi", symbols)[1], 16)
+    offset = int(re.search(rf"(\w+) \w {table_name}\n", symbols)[1], 16)
     with open(f"{program}/maps") as maps:
         base = int(maps.readline().split("-")[0], 16)
     table = ctypes.cast(offset if offset > base else base + offset, ctypes.POINTER(ctypes.c_void_p))

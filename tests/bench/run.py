@@ -39,7 +39,7 @@ def median(samples):
 
 
 def report(work, ours, baseline=None, name=""):
-    versus = f"  {name}: {baseline * 1000:.0f} ms, {baseline / ours:.2f}x" if baseline else ""
+    versus = f"  {name}: {baseline * 1000:.1f} ms, {baseline / ours:.2f}x" if baseline else ""
     print(f"{work:<46}{ours * 1000:9.1f} ms{versus}", file=sys.__stdout__, flush=True)
 
 
@@ -57,14 +57,19 @@ def scaled_loop(debugger, loop):
 
 
 def dump_tile(path):
-    ours, loop = [], []
+    ours, loop, floor = [], [], []
     for tile in range(10, 15):
         with fresh_dump(path) as debugger:
             debugger(f"tile focus {tile}")
             ours.append(command(debugger, f"tile watch --json {EXPRESSIONS}"))
             debugger(f"tile focus {tile + 100}")
             loop.append(timed(debugger, f"value_loop(focused_tile(), {EXPRESSIONS!r})"))
+            debugger(f"tile focus {tile + 200}")
+            floor.append(
+                debugger.python("result = register_read_seconds(focused_tile(), 'cudbgCoreApi')")
+            )
     report("dump: one tile as JSON", median(ours), median(loop), "Python loop")
+    report("dump: one tile as JSON", median(ours), median(floor), "a register read per lane")
 
 
 def dump_summary(path):

@@ -8,6 +8,7 @@
 using namespace nvcuda::wmma;
 
 constexpr int STRIDE = 48;
+__shared__ __align__(32) double room[32 * STRIDE];
 
 template <class Layout> __device__ int place(int row, int column) {
     return std::is_same<Layout, row_major>::value ? row * STRIDE + column : column * STRIDE + row;
@@ -26,7 +27,6 @@ template <class Layout, class T> __device__ void fill(T *matrix, int salt, int s
 
 template <int M, int N, int K, class T, class Stored, class Sum, class First, class Second>
 __device__ void check_product(int sign) {
-    __shared__ __align__(32) double room[32 * STRIDE];
     fragment<matrix_a, M, N, K, T, First> a;
     fragment<matrix_b, M, N, K, T, Second> b;
     fragment<accumulator, M, N, K, Sum> c;
@@ -76,7 +76,6 @@ DEVICE_CASE(every_shape_type_and_layout_multiplies, 32) {
 template <class Fragment, class... Layout>
 __device__ void print_holdings(const char *name, Layout... layout) {
     typedef typename Fragment::storage_element_type Stored;
-    __shared__ __align__(32) double room[32 * STRIDE];
     Fragment indices[2];
     for (int axis = 0; axis < 2; axis++) {
         for (int row = 0; row < 32; row++)
