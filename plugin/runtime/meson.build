@@ -2,6 +2,7 @@ runtime_sources = files(
   'barriers.c',
   'breakpoints.c',
   'deadlocks.c',
+  'devices.c',
   'faults.c',
   'host.c',
   'idleness.c',

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 // A frame can reach far below the floor before a site notices, so as much again lies unused there.
-enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE, DEFAULT_SMS = 8, MOST_SMS = 256 };
+enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE };
 enum { STAGGERED_STACKS = 8, STAGGER = 384 };
 
 extern ts_dim3 threadIdx, blockIdx, blockDim, gridDim;
@@ -33,16 +33,6 @@ static bool may_have_room;
 // The tile whose threads are being brought to their first line.
 static ts_resident *newcomer;
 static uint32_t newcomers_started;
-
-uint32_t tsrt_multiprocessors(void) {
-    static unsigned long count;
-    const char *text = count ? NULL : getenv("TILESCOPE_SMS");
-    char *end = "";
-    count = count ?: text ? strtoul(text, &end, 10) : DEFAULT_SMS;
-    if (*end || !count || count > MOST_SMS)
-        tsrt_die("TILESCOPE_SMS is \"%s\". Give a number from 1 to %d.", text, MOST_SMS);
-    return count;
-}
 
 // Only the pages that are touched cost memory.
 static void *reserve(size_t size) {

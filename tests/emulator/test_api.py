@@ -5,8 +5,9 @@ import subprocess
 
 import pytest
 from api_cases import cases_of, differences_from_toolkit, needs_toolkit, passed
+from race_cases import run
 
-from harness import BUILD, ROOT, line_of
+from harness import BUILD, ROOT, emulated, line_of
 
 
 @pytest.mark.parametrize(("name", "case"), cases_of("memory", "streams", "launches", "graphs"))
@@ -17,6 +18,32 @@ def test_the_api_behaves_as_cudas(name, case):
 @pytest.mark.parametrize(("name", "case"), cases_of("processes"))
 def test_processes_share_memory_and_events(name, case):
     passed(name, case, "--races")
+
+
+@pytest.mark.parametrize(("name", "case"), cases_of("devices"))
+def test_several_devices(name, case, monkeypatch):
+    monkeypatch.setenv("TILESCOPE_DEVICES", "3")
+    passed(name, case, "--races")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        ("peer", r"read by device 1 of the 4-byte .* on device 0, without cudaDeviceEnablePeer"),
+        ("pool", r"write by device 1 of .* on device 0, without cudaMemPoolSetAccess"),
+        ("variable", r"by device 1 of .* variable total on device 0, where alone the emulator"),
+    ],
+)
+def test_memory_out_of_a_devices_reach_is_a_fault(mistake, words):
+    result = run(emulated("device_mistakes.cu"), mistake, TILESCOPE_DEVICES="2")
+    assert result.stdout == "cudaSuccess\ncudaErrorIllegalAddress\n"
+    assert re.search(words, result.stderr)
+
+
+@pytest.mark.parametrize("count", ["0", "9", "two"])
+def test_a_bad_number_of_devices(count):
+    result = run(emulated("device_mistakes.cu"), "peer", TILESCOPE_DEVICES=count)
+    assert result.returncode == 1 and "Give a number from 1 to 8." in result.stderr
 
 
 def test_a_kernel_can_launch_others():

@@ -39,6 +39,7 @@ struct __ts_launch {
     void (*release)(void *closure);
     void *closure;
     int is_cooperative;
+    int device; // The runtime sets it.
 };
 
 // Checks the configuration and queues the launch. It owns the closure. Returns a cudaError_t.

@@ -83,6 +83,7 @@ cudaError_t tsrt_allocation_task(tsrt_task *task, void **pointer, size_t size) {
     cudaError_t error = tsrt_valid_if(size) ?: allocate(pointer, TSRT_DEVICE, size);
     if (error)
         return error;
+    tsrt_assign(*pointer, tsrt_current_device(), TSRT_FOR_ALL);
     graph_memory *memory = tsrt_create(&GRAPH_MEMORY, sizeof *memory);
     *memory = (graph_memory){.start = *pointer, .size = size};
     LIST_INSERT_HEAD(&graph_memories, memory, links);
@@ -107,38 +108,15 @@ cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType
                          ?: TSRT_GIVE((uint64_t *)value, is_peak ? most_graph_bytes : graph_bytes));
 }
 
-// Memory is given back as soon as nothing needs it, so pools have nothing to trim or to tune.
-
+// Its memory is given back as soon as nothing needs it.
 cudaError_t cudaDeviceGraphMemTrim(int device) {
     return TSRT_CALL(tsrt_check_device(device));
 }
 
-static struct CUmemPoolHandle_st { char unused; } default_pool;
-
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
-    return TSRT_CALL(tsrt_check_device(device) ?: TSRT_GIVE(pool, &default_pool));
-}
-
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value) {
-    return TSRT_CALL(tsrt_valid_if(pool == &default_pool && attribute && value));
-}
-
-cudaError_t cudaMemPoolSetAccess(cudaMemPool_t pool, const cudaMemAccessDesc *grants,
-                                 size_t count) {
-    int devices = 0;
-    for (size_t index = 0; grants && index < count; index++)
-        devices |= grants[index].location.id;
-    return TSRT_CALL(tsrt_valid_if(pool == &default_pool && grants) ?: tsrt_check_device(devices));
-}
-
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t size) {
-    (void)size;
-    return TSRT_CALL(tsrt_valid_if(pool == &default_pool));
-}
-
 void tsrt_free_everything(void) {
     for (graph_memory *each = LIST_FIRST(&graph_memories); each; each = LIST_NEXT(each, links))
-        each->start = NULL;
+        if (each->start && tsrt_region_at(each->start)->device == tsrt_current_device())
+            each->start = NULL;
     tsrt_release_all();
 }
 
@@ -182,9 +160,12 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr *pointer, cudaExtent extent) {
 
 static cudaError_t allocate_in_stream(void **pointer, size_t size, cudaStream_t stream) {
     tsrt_task task;
-    if (!stream->capture || !size)
-        return allocate(pointer, TSRT_DEVICE, size);
-    return tsrt_allocation_task(&task, pointer, size) ?: tsrt_submit(stream, task);
+    if (stream->capture && size)
+        return tsrt_allocation_task(&task, pointer, size) ?: tsrt_submit(stream, task);
+    cudaError_t error = allocate(pointer, TSRT_DEVICE, size);
+    if (!error && size)
+        tsrt_assign(*pointer, stream->device, TSRT_AS_ITS_POOL);
+    return error;
 }
 
 cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream) {

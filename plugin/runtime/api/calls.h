@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/cuda_runtime_api.h"
-#include "runtime/runtime.h"
+#include "runtime/devices.h"
 
 #include <pthread.h>
 
@@ -29,7 +29,7 @@ static inline cudaError_t tsrt_valid_if(bool is_valid) {
 }
 
 static inline cudaError_t tsrt_check_device(int device) {
-    return device ? cudaErrorInvalidDevice : cudaSuccess;
+    return device >= 0 && device < tsrt_device_count() ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
 // Says so on stderr, and returns cudaErrorNotSupported.

@@ -23,11 +23,12 @@ cudaError_t tsrt_spoil_capture(tsrt_capture *capture, cudaError_t error) {
 }
 
 cudaError_t tsrt_check_implicit_capture(cudaStream_t stream) {
-    if (stream != tsrt_legacy_stream)
+    if (!tsrt_is_legacy(stream))
         return cudaSuccess;
     for (tsrt_capture *each = LIST_FIRST(&captures); each; each = LIST_NEXT(each, links))
         for (size_t index = 0; index < each->stream_count; index++)
-            if (tsrt_is_blocking(each->streams[index]))
+            if (tsrt_is_blocking(each->streams[index]) &&
+                each->streams[index]->device == stream->device)
                 return tsrt_spoil_capture(each, cudaErrorStreamCaptureImplicit);
     return cudaSuccess;
 }
@@ -55,7 +56,7 @@ cudaError_t tsrt_capture_task(cudaStream_t stream, tsrt_task task) {
 cudaError_t tsrt_join_capture(cudaStream_t stream, tsrt_capture *capture, tsrt_nodes frontier) {
     if (!capture->graph)
         return cudaErrorInvalidValue;
-    if (stream == tsrt_legacy_stream)
+    if (tsrt_is_legacy(stream))
         return tsrt_spoil_capture(capture, cudaErrorStreamCaptureImplicit);
     if (stream->capture && stream->capture != capture)
         return tsrt_spoil_capture(capture, cudaErrorStreamCaptureMerge);
@@ -75,7 +76,7 @@ static cudaError_t begin(cudaStream_t stream, cudaGraph_t graph, tsrt_nodes afte
     static uint64_t count;
     if (mode > cudaStreamCaptureModeRelaxed)
         return cudaErrorInvalidValue;
-    if (stream == tsrt_legacy_stream)
+    if (tsrt_is_legacy(stream))
         return cudaErrorStreamCaptureUnsupported;
     if (stream->capture)
         return cudaErrorIllegalState;

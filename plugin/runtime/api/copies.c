@@ -157,7 +157,7 @@ cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_d
 
 cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
                                 size_t size, cudaStream_t stream) {
-    return TSRT_CALL(tsrt_check_device(to_device | from_device)
+    return TSRT_CALL(tsrt_check_device(to_device) ?: tsrt_check_device(from_device)
                          ?: submit_flat(to, from, size, cudaMemcpyDeviceToDevice, stream, true));
 }
 

@@ -1,14 +1,15 @@
-// The one device: its properties, limits and flags.
+// A device: its properties, limits and flags.
 #include "cuda/cuda_profiler_api.h"
 #include "runtime/api/allocation.h"
 #include "runtime/api/launches.h"
 
 #include <stdio.h>
 
-static cudaDeviceProp properties(void) {
-    return (cudaDeviceProp){
+static cudaDeviceProp properties(int number) {
+    cudaDeviceProp device = {
         .name = "Tilescope emulator",
         .uuid = {"Tilescope emu 0"},
+        .pciBusID = number,
         .major = 9,
         .multiProcessorCount = (int)tsrt_multiprocessors(),
         .warpSize = 32,
@@ -54,6 +55,8 @@ static cudaDeviceProp properties(void) {
         .memoryClockRate = 1000000,
         .singleToDoublePrecisionPerfRatio = 1,
     };
+    device.uuid.bytes[sizeof device.uuid - 2] = (char)('0' + number);
+    return device;
 }
 
 // clang-format off
@@ -61,8 +64,8 @@ static cudaDeviceProp properties(void) {
 // clang-format on
 
 // What is not listed is a feature that the emulator lacks.
-static int attribute_value(cudaDeviceAttr attribute) {
-    cudaDeviceProp device = properties();
+static int attribute_value(cudaDeviceAttr attribute, int number) {
+    cudaDeviceProp device = properties(number);
     switch (attribute) {
         FIELD(MaxBlockDimX, maxThreadsDim[0])
         FIELD(MaxBlockDimY, maxThreadsDim[1])
@@ -86,6 +89,7 @@ static int attribute_value(cudaDeviceAttr attribute) {
         FIELD(MaxPersistingL2CacheSize, persistingL2CacheMaxSize)
         FIELD(MaxAccessPolicyWindowSize, accessPolicyMaxWindowSize)
         FIELD(MaxThreadsPerBlock, maxThreadsPerBlock)
+        FIELD(PciBusId, pciBusID)
         FIELD(WarpSize, warpSize)
         FIELD(ClockRate, clockRate)
         FIELD(TextureAlignment, textureAlignment)
@@ -118,19 +122,20 @@ static int attribute_value(cudaDeviceAttr attribute) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *result, int device) {
-    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device) ?: TSRT_GIVE(result, properties()));
+    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device)
+                                       ?: TSRT_GIVE(result, properties(device)));
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
     bool is_known = attribute >= cudaDevAttrMaxThreadsPerBlock &&
                     attribute <= cudaDevAttrOnlyPartialHostNativeAtomicSupported;
-    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device) ?: tsrt_valid_if(is_known) ?: TSRT_GIVE(value, attribute_value(attribute)));
+    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device) ?: tsrt_valid_if(is_known) ?: TSRT_GIVE(value, attribute_value(attribute, device)));
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char *text, int size, int device) {
-    return TSRT_CALL(
-        tsrt_check_device(device)
-            ?: tsrt_valid_if(text && size > 0 && snprintf(text, size, "0000:00:00.0") > 0));
+    return TSRT_CALL(tsrt_check_device(device)
+                         ?: tsrt_valid_if(text && size > 0 &&
+                                          snprintf(text, size, "0000:%02d:00.0", device) > 0));
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
@@ -142,15 +147,16 @@ cudaError_t cudaRuntimeGetVersion(int *version) {
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
-    return TSRT_CALL_DESPITE_FAULT(TSRT_GIVE(count, 1));
+    return TSRT_CALL_DESPITE_FAULT(TSRT_GIVE(count, tsrt_device_count()));
 }
 
 cudaError_t cudaGetDevice(int *device) {
-    return TSRT_CALL_DESPITE_FAULT(TSRT_GIVE(device, 0));
+    return TSRT_CALL_DESPITE_FAULT(TSRT_GIVE(device, tsrt_current_device()));
 }
 
 cudaError_t cudaSetDevice(int device) {
-    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device));
+    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device)
+                                       ?: (tsrt_choose_device(device), cudaSuccess));
 }
 
 cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *wanted) {
@@ -166,15 +172,19 @@ static struct device_settings {
     unsigned flags;
     cudaFuncCache cache;
     size_t limits[cudaLimitPersistingL2CacheSize + 1];
-} settings = DEFAULTS;
+} all_settings[] = {[0 ... TSRT_MOST_DEVICES - 1] = DEFAULTS};
+
+static struct device_settings *settings(void) {
+    return &all_settings[tsrt_current_device()];
+}
 
 cudaError_t cudaGetDeviceFlags(unsigned *flags) {
-    return TSRT_CALL(TSRT_GIVE(flags, settings.flags | cudaDeviceMapHost));
+    return TSRT_CALL(TSRT_GIVE(flags, settings()->flags | cudaDeviceMapHost));
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
     return TSRT_CALL(tsrt_valid_if(flags <= cudaDeviceMask)
-                         ?: (settings.flags = flags, cudaSuccess));
+                         ?: (settings()->flags = flags, cudaSuccess));
 }
 
 static cudaError_t check_limit(cudaLimit limit) {
@@ -182,20 +192,20 @@ static cudaError_t check_limit(cudaLimit limit) {
 }
 
 cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) {
-    return TSRT_CALL(check_limit(limit) ?: TSRT_GIVE(value, settings.limits[limit]));
+    return TSRT_CALL(check_limit(limit) ?: TSRT_GIVE(value, settings()->limits[limit]));
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-    return TSRT_CALL(check_limit(limit) ?: (settings.limits[limit] = value, cudaSuccess));
+    return TSRT_CALL(check_limit(limit) ?: (settings()->limits[limit] = value, cudaSuccess));
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *preference) {
-    return TSRT_CALL(TSRT_GIVE(preference, settings.cache));
+    return TSRT_CALL(TSRT_GIVE(preference, settings()->cache));
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
     return TSRT_CALL(tsrt_valid_if(preference <= cudaFuncCachePreferEqual)
-                         ?: (settings.cache = preference, cudaSuccess));
+                         ?: (settings()->cache = preference, cudaSuccess));
 }
 
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
@@ -210,31 +220,14 @@ cudaError_t cudaCtxResetPersistingL2Cache(void) {
 cudaError_t cudaProfilerStart(void) __attribute__((alias("cudaCtxResetPersistingL2Cache")));
 cudaError_t cudaProfilerStop(void) __attribute__((alias("cudaCtxResetPersistingL2Cache")));
 
-// A device is not its own peer, and there is no other.
-
-cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
-    return TSRT_CALL(tsrt_check_device(device | peer) ?: TSRT_GIVE(can, 0));
-}
-
-cudaError_t cudaDeviceDisablePeerAccess(int peer) {
-    return TSRT_CALL(tsrt_check_device(peer) ?: cudaErrorPeerAccessNotEnabled);
-}
-
-cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
-    (void)peer;
-    return TSRT_CALL(tsrt_valid_if(!flags) ?: cudaErrorInvalidDevice);
-}
-
-cudaError_t cudaDeviceGetP2PAttribute(int *value, cudaDeviceP2PAttr attribute, int from, int to) {
-    (void)attribute, (void)from, (void)to;
-    return TSRT_CALL(tsrt_valid_if(value) ?: cudaErrorInvalidDevice);
-}
-
 static cudaError_t reset(void) {
     tsrt_wait_until_idle(NULL);
     tsrt_free_everything();
     tsrt_forget_kernel_settings();
-    settings = (struct device_settings)DEFAULTS;
+    for (int owner = 0; owner < tsrt_device_count(); owner++)
+        tsrt_grants[owner].peers &= ~(1U << tsrt_current_device());
+    tsrt_grants[tsrt_current_device()] = (struct tsrt_grants){0};
+    *settings() = (struct device_settings)DEFAULTS;
     tsrt_sticky_error = tsrt_noticed_fault = cudaSuccess;
     cudaGetLastError();
     return cudaSuccess;

@@ -6,23 +6,25 @@
 
 typedef struct {
     const void *kernel;
-    int most_dynamic_shared, carveout;
+    int device, most_dynamic_shared, carveout;
 } kernel_settings;
 
 static kernel_settings *settings;
 static size_t settings_count;
 
 void tsrt_forget_kernel_settings(void) {
-    settings_count = 0;
+    for (size_t index = settings_count; index--;)
+        if (settings[index].device == tsrt_current_device())
+            settings[index] = settings[--settings_count];
 }
 
 static kernel_settings *settings_of(const void *kernel) {
     for (size_t index = 0; index < settings_count; index++)
-        if (settings[index].kernel == kernel)
+        if (settings[index].kernel == kernel && settings[index].device == tsrt_current_device())
             return &settings[index];
     settings = tsrt_resize(settings, settings_count + 1, sizeof *settings);
-    settings[settings_count] =
-        (kernel_settings){kernel, TSRT_DEFAULT_SHARED, cudaSharedmemCarveoutDefault};
+    settings[settings_count] = (kernel_settings){kernel, tsrt_current_device(), TSRT_DEFAULT_SHARED,
+                                                 cudaSharedmemCarveoutDefault};
     return &settings[settings_count++];
 }
 
@@ -30,6 +32,7 @@ static kernel_settings *settings_of(const void *kernel) {
 static bool may_use_shared(const void *kernel, size_t size) {
     for (size_t index = 0; index < settings_count; index++)
         if ((!kernel || settings[index].kernel == kernel) &&
+            settings[index].device == tsrt_current_device() &&
             size <= (size_t)settings[index].most_dynamic_shared)
             return true;
     return size <= TSRT_DEFAULT_SHARED;
@@ -86,6 +89,7 @@ static tsrt_task task_for(const struct __ts_launch *launch) {
     *own = (arguments){launch->release, launch->closure};
     tsrt_task task = {cudaGraphNodeTypeKernel, own, .launch = *launch};
     task.launch.release = keep;
+    task.launch.device = tsrt_current_device();
     return task;
 }
 
@@ -160,6 +164,7 @@ cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams 
         tsrt_valid_if(task->type == cudaGraphNodeTypeKernel) ?: tsrt_kernel_task(&changed, kernel);
     if (!error) {
         changed.launch.is_cooperative = task->launch.is_cooperative;
+        changed.launch.device = task->launch.device;
         error = check_configuration(&changed.launch);
         tsrt_drop(error ? changed.object : task->object);
     }

@@ -13,6 +13,7 @@ runtime_sources += files(
   'integers.c',
   'launches.c',
   'maths.c',
+  'peers.c',
   'pointers.c',
   'programs.c',
   'queue.c',

@@ -26,6 +26,8 @@ cudaError_t tsrt_find_symbol(void **address, const void *symbol, size_t offset, 
     if (!region || region->start != symbol || !region->variable ||
         region->variable->space == __ts_shared)
         return cudaErrorInvalidSymbol;
+    if (region->reach == TSRT_FOR_NONE && tsrt_current_device())
+        return tsrt_unsupported("__device__ and __constant__ variables", " beyond device 0");
     return tsrt_valid_if(offset <= region->size && size <= region->size - offset)
                ?: TSRT_GIVE(address, region->start + offset);
 }
@@ -42,8 +44,9 @@ cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
 
 static cudaPointerAttributes attributes_of(void *pointer) {
     cudaMemoryType type = tsrt_memory_type(pointer);
-    return (cudaPointerAttributes){type, type ? 0 : cudaInvalidDeviceId, type ? pointer : NULL,
-                                   type == cudaMemoryTypeDevice ? NULL : pointer};
+    return (cudaPointerAttributes){
+        type, type ? tsrt_region_at(pointer)->device : cudaInvalidDeviceId, type ? pointer : NULL,
+        type == cudaMemoryTypeDevice ? NULL : pointer};
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {

@@ -17,14 +17,16 @@ typedef struct work {
 // In the order of submission, which is all that decides who waits for whom.
 static TAILQ_HEAD(, work) queue = TAILQ_HEAD_INITIALIZER(queue);
 static work *performing;
-static size_t pending, blocking_pending;
+static size_t pending;
+static struct { size_t pending, blocking_pending; } devices[TSRT_MOST_DEVICES];
 
 static work *add_work(work *before_it, cudaStream_t stream, tsrt_task task) {
     work *added = tsrt_resize(NULL, 1, sizeof *added);
     *added = (work){.task = task, .stream = tsrt_retain(stream)};
     stream->pending++;
     pending++;
-    blocking_pending += tsrt_is_blocking(stream);
+    devices[stream->device].pending++;
+    devices[stream->device].blocking_pending += tsrt_is_blocking(stream);
     if (before_it)
         TAILQ_INSERT_AFTER(&queue, before_it, added, links);
     else
@@ -36,7 +38,8 @@ static void remove_work(work *done) {
     TAILQ_REMOVE(&queue, done, links);
     done->stream->pending--;
     pending--;
-    blocking_pending -= tsrt_is_blocking(done->stream);
+    devices[done->stream->device].pending--;
+    devices[done->stream->device].blocking_pending -= tsrt_is_blocking(done->stream);
     tsrt_drop(done->stream);
     tsrt_drop(done->task.object);
     free(done);
@@ -90,13 +93,14 @@ static bool advance(work *next) {
 static bool advance_all(void) {
     static uint64_t pass;
     pass++;
-    bool has_kernel = false, has_blocking = false;
+    bool has_kernel = false, has_blocking[TSRT_MOST_DEVICES] = {0};
     size_t held = 0;
     for (work *each = TAILQ_FIRST(&queue); held < pending;) {
         cudaStream_t stream = each->stream;
-        bool is_held = stream->held_in_pass == pass ||
-                       (stream == tsrt_legacy_stream && has_blocking) ||
-                       (tsrt_is_blocking(stream) && tsrt_legacy_stream->held_in_pass == pass);
+        bool is_held =
+            stream->held_in_pass == pass ||
+            (tsrt_is_legacy(stream) && has_blocking[stream->device]) ||
+            (tsrt_is_blocking(stream) && tsrt_legacy_streams[stream->device]->held_in_pass == pass);
         bool is_over = !is_held && advance(each);
         work *next = TAILQ_NEXT(each, links);
         if (is_over) {
@@ -104,7 +108,7 @@ static bool advance_all(void) {
         } else {
             held += stream->held_in_pass == pass ? 0 : stream->pending;
             stream->held_in_pass = pass;
-            has_blocking |= tsrt_is_blocking(stream);
+            has_blocking[stream->device] |= tsrt_is_blocking(stream);
             has_kernel |= each->ticket && each->task.type == cudaGraphNodeTypeKernel;
         }
         each = next;
@@ -127,8 +131,8 @@ void tsrt_enqueue(cudaStream_t stream, tsrt_task task) {
 
 bool tsrt_is_idle(cudaStream_t stream) {
     if (!stream)
-        return TAILQ_EMPTY(&queue);
-    return stream == tsrt_legacy_stream ? !blocking_pending : !stream->pending;
+        return !devices[tsrt_current_device()].pending;
+    return tsrt_is_legacy(stream) ? !devices[stream->device].blocking_pending : !stream->pending;
 }
 
 static void let_others_in(void) {

@@ -12,14 +12,19 @@ typedef struct {
 
 struct CUstream_st {
     unsigned flags;
-    int priority;
+    int priority, device;
     size_t pending;
     uint64_t held_in_pass; // The last look through the queue that met unfinished work of its.
     tsrt_capture *capture;
     tsrt_nodes frontier; // What the next captured node will follow.
 };
 
-extern struct CUstream_st *tsrt_legacy_stream;
+// Each is made before any other stream of its device.
+extern struct CUstream_st *tsrt_legacy_streams[TSRT_MOST_DEVICES];
+
+static inline bool tsrt_is_legacy(cudaStream_t stream) {
+    return stream && stream == tsrt_legacy_streams[stream->device];
+}
 
 // Rows of bytes, in slices.
 typedef struct {
@@ -74,7 +79,7 @@ void tsrt_enqueue_child(tsrt_task task, bool is_tail);
 
 // Does all that can be done without waiting for the host.
 void tsrt_pump(void);
-// Whether nothing that would hold up the stream is left. NULL stands for the whole device.
+// Whether nothing that would hold up the stream is left. NULL stands for the whole current device.
 bool tsrt_is_idle(cudaStream_t stream);
 // These return the device's fault, if it has one.
 cudaError_t tsrt_wait_until_idle(cudaStream_t stream);

@@ -12,24 +12,34 @@ static void finish_stream(void *stream) {
 
 static const tsrt_kind STREAM = {finish_stream};
 
-cudaStream_t tsrt_legacy_stream;
+cudaStream_t tsrt_legacy_streams[TSRT_MOST_DEVICES];
 extern const char __ts_per_thread_default_stream __attribute__((weak));
 
+static cudaStream_t new_stream(void) {
+    cudaStream_t stream = tsrt_issue(tsrt_create(&STREAM, sizeof *stream));
+    stream->device = tsrt_current_device();
+    return stream;
+}
+
+static cudaStream_t of_current_device(cudaStream_t *streams) {
+    cudaStream_t *own = &streams[tsrt_current_device()];
+    return *own = *own ?: new_stream();
+}
+
 cudaError_t tsrt_find_stream(cudaStream_t *stream) {
-    static __thread cudaStream_t per_thread;
-    if (!tsrt_legacy_stream)
-        tsrt_legacy_stream = tsrt_issue(tsrt_create(&STREAM, sizeof **stream));
-    if (*stream == cudaStreamPerThread || (!*stream && &__ts_per_thread_default_stream)) {
-        per_thread = per_thread ?: tsrt_issue(tsrt_create(&STREAM, sizeof **stream));
-        *stream = per_thread;
-    } else if (!*stream || *stream == cudaStreamLegacy) {
-        *stream = tsrt_legacy_stream;
-    }
+    static __thread cudaStream_t per_thread[TSRT_MOST_DEVICES];
+    cudaStream_t legacy = of_current_device(tsrt_legacy_streams);
+    if (*stream == cudaStreamPerThread || (!*stream && &__ts_per_thread_default_stream))
+        *stream = of_current_device(per_thread);
+    else if (!*stream || *stream == cudaStreamLegacy)
+        *stream = legacy;
     return tsrt_is_handle(&STREAM, *stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
 }
 
 cudaError_t tsrt_submit(cudaStream_t stream, tsrt_task task) {
     cudaError_t error = tsrt_find_stream(&stream) ?: tsrt_check_implicit_capture(stream);
+    if (!error && task.type == cudaGraphNodeTypeKernel && task.launch.device != stream->device)
+        error = cudaErrorInvalidResourceHandle;
     if (error)
         tsrt_drop(task.object);
     else if (stream->capture)
@@ -50,7 +60,8 @@ cudaError_t tsrt_synchronize_device(void) {
 static cudaError_t create(cudaStream_t *handle, unsigned flags, int priority) {
     if (!handle || flags & ~cudaStreamNonBlocking)
         return cudaErrorInvalidValue;
-    cudaStream_t stream = *handle = tsrt_issue(tsrt_create(&STREAM, sizeof *stream));
+    of_current_device(tsrt_legacy_streams);
+    cudaStream_t stream = *handle = new_stream();
     stream->flags = flags;
     stream->priority = priority > LEAST_PRIORITY      ? LEAST_PRIORITY
                        : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY

@@ -72,7 +72,6 @@ static size_t size_of(const tsrt_area *area) {
 }
 
 static void use_shared(tsrt_area *area) {
-    area->launch = tsrt_thread()->tile->launch->number;
     area->readable = area->writable = size_of(area);
     if (area->readable)
         area->shared_offset = tsrt_use_shared(area->region.start, area->readable);
@@ -154,9 +153,38 @@ static void fault(int error, const char *action, const uint8_t *address, size_t 
                words, (uintptr_t)address);
 }
 
+static bool device_reaches(const tsrt_region *region, bool writes) {
+    const struct tsrt_grants *granted = &tsrt_grants[region->device];
+    const uint32_t others[] = {[TSRT_FOR_ALL] = UINT32_MAX,
+                               [TSRT_FOR_PEERS] = granted->peers,
+                               [TSRT_AS_ITS_POOL] =
+                                   writes ? granted->pool_writers : granted->pool_readers,
+                               [TSRT_FOR_NONE] = 0};
+    return (others[region->reach] | 1U << region->device) >> tsrt_current_device() & 1;
+}
+
+static void fault_on_other_device(const tsrt_area *area, const uint8_t *address, bool writes) {
+    static const char *const REMEDIES[] = {[TSRT_FOR_PEERS] = "without cudaDeviceEnablePeerAccess",
+                                           [TSRT_AS_ITS_POOL] = "without cudaMemPoolSetAccess",
+                                           [TSRT_FOR_NONE] =
+                                               "where alone the emulator supports variables"};
+    char name[96], words[224];
+    name_area(name, sizeof name, area);
+    snprintf(words, sizeof words, "%s by device %d of %s on device %d, %s",
+             writes ? "write" : "read", tsrt_current_device(), name, area->region.device,
+             REMEDIES[area->region.reach]);
+    tsrt_fault(ILLEGAL_ADDRESS, "an illegal address", words, (uintptr_t)address);
+}
+
 tsrt_area *tsrt_admit_slowly(const uint8_t *address, size_t size, size_t alignment, bool writes,
                              const void *caller) {
     tsrt_area *area = tsrt_area_at(address);
+    if (area && !area->is_freed && !device_reaches(&area->region, writes)) {
+        fault_on_other_device(area, address, writes);
+        return NULL;
+    }
+    if (area && device_reaches(&area->region, true))
+        area->launch = tsrt_thread()->tile->launch->number;
     if (area && area->is_shared)
         use_shared(area);
     if (!area)

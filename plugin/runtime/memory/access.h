@@ -30,7 +30,8 @@ typedef struct tsrt_area {
     tsrt_region region;
     size_t readable, writable; // Bytes from the start.
     bool is_shared, is_freed;
-    // A shared variable's sizes and offset hold for this launch only.
+    // A shared variable's sizes and offset, and a device's right to the area, hold for one launch.
+    bool depends_on_launch;
     uint32_t shared_offset;
     uint64_t launch;
     struct tsrt_page *shadow; // NULL until the race detector needs it.
@@ -75,7 +76,7 @@ static inline tsrt_area *tsrt_admit(const uint8_t *address, size_t size, size_t 
     tsrt_area *area = *tsrt_recent_area(caller, writes);
     if (area && tsrt_area_allows(area, address, size, writes) &&
         !((uintptr_t)address & (alignment - 1)) &&
-        (!area->is_shared || area->launch == tsrt_thread()->tile->launch->number))
+        (!area->depends_on_launch || area->launch == tsrt_thread()->tile->launch->number))
         return area;
     return tsrt_admit_slowly(address, size, alignment, writes, caller);
 }

@@ -46,7 +46,14 @@ static tsrt_area *add(tsrt_region region) {
     tsrt_area *area = malloc(sizeof *area);
     if (!area)
         return NULL;
-    *area = (tsrt_area){.region = region, .readable = region.size, .writable = region.size};
+    if (!region.variable)
+        region.device = tsrt_current_device();
+    if (region.kind == TSRT_DEVICE || region.kind == TSRT_HEAP)
+        region.reach = TSRT_FOR_PEERS;
+    *area = (tsrt_area){.region = region,
+                        .readable = region.size,
+                        .writable = region.size,
+                        .depends_on_launch = region.reach && tsrt_device_count() > 1};
     tsrt_area **found = tsearch(area, &tree, compare);
     if (found && *found == area)
         return area;
@@ -90,6 +97,12 @@ void *tsrt_allocate(tsrt_region_kind kind, size_t size) {
     if (tsrt_detects_races())
         tsrt_detect_allocation(area);
     return area->region.start;
+}
+
+void tsrt_assign(const void *start, int device, tsrt_reach reach) {
+    tsrt_region *region = &tsrt_area_at(start)->region;
+    region->device = device;
+    region->reach = reach;
 }
 
 bool tsrt_register_host_memory(void *start, size_t size) {
@@ -165,7 +178,8 @@ void tsrt_each_area(void (*visit)(tsrt_area *area, void *context), void *context
 }
 
 static void chain_allocation(tsrt_area *area, void *first) {
-    if (area->region.kind != TSRT_VARIABLE && !area->is_freed) {
+    if (area->region.kind != TSRT_VARIABLE && !area->is_freed &&
+        area->region.device == tsrt_current_device()) {
         area->next_to_release = *(tsrt_area **)first;
         *(tsrt_area **)first = area;
     }
@@ -209,6 +223,9 @@ static void add_dynamic_array(const struct __ts_variable *variable) {
 
 void tsrt_add_variable(const struct __ts_variable *variable) {
     tsrt_region region = {(uint8_t *)variable->address, variable->size, TSRT_VARIABLE, variable};
+    // Each device would have a copy of its own, and only the first has.
+    if (variable->space == __ts_global || variable->space == __ts_constant)
+        region.reach = TSRT_FOR_NONE;
     bool is_dynamic = region.start == __ts_dynamic_shared;
     if (is_dynamic) {
         region.size = __ts_most_dynamic_shared;
@@ -218,6 +235,7 @@ void tsrt_add_variable(const struct __ts_variable *variable) {
     if (!area)
         return;
     area->is_shared = variable->space == __ts_shared;
+    area->depends_on_launch |= area->is_shared;
     if (variable->space == __ts_constant)
         area->writable = 0;
     if (area->is_shared && !is_dynamic) {

@@ -47,6 +47,12 @@ inline int *managed_zeros(size_t count = 1) {
     return (int *)memset(memory, 0, count * sizeof(int));
 }
 
+inline int read_back(const int *on_device) {
+    int value;
+    OK(cudaMemcpy(&value, on_device, sizeof value, cudaMemcpyDefault));
+    return value;
+}
+
 inline cudaStream_t new_stream(unsigned flags = cudaStreamDefault) {
     cudaStream_t stream;
     OK(cudaStreamCreateWithFlags(&stream, flags));

@@ -32,12 +32,6 @@ struct pair_of_processes {
     }
 };
 
-static int read_back(const int *on_device) {
-    int value;
-    OK(cudaMemcpy(&value, on_device, sizeof value, cudaMemcpyDeviceToHost));
-    return value;
-}
-
 CASE(each_sees_what_the_other_wrote) {
     const int count = 3000;
     pair_of_processes both;
