@@ -122,12 +122,23 @@ def live_tables():
         report("live: one tile as JSON", median(ours), median(floor), "a register read per lane")
 
 
+def driver_alone(work):
+    with stopped_at("START") as debugger:
+        return debugger.python(f"result = {work}")
+
+
 def live_freeze():
+    floor = driver_alone("sm_run_seconds()")
     with stopped_at("START") as debugger:
         debugger("tile focus 3")
         debugger(f"tile run-to {ring('LOOP')}")
         debugger("tile freeze")
-        report("live: continue past a frozen tile", command(debugger, "continue"))
+        report(
+            "live: continue past a frozen tile",
+            command(debugger, "continue"),
+            floor,
+            "a call per SM",
+        )
         assert debugger.value("done[0]") == "1999"
 
 
@@ -164,12 +175,10 @@ def reach_tile(setting):
 
 def live_break():
     stock = reach_tile(f"break {ring('STORE')} if blockIdx.x == 1500")
-    report(
-        "live: tile break, tile 1500, line 23",
-        reach_tile(f"tile break {ring('STORE')} --tile 1500"),
-        stock,
-        "break if",
-    )
+    ours = reach_tile(f"tile break {ring('STORE')} --tile 1500")
+    work = "live: tile break, tile 1500, line 23"
+    report(work, ours, stock, "break if")
+    report(work, ours, driver_alone("wave_seconds(1500)"), "a stop per wave")
     report(
         "live: tile break, tile 1500, line 16", reach_tile(f"tile break {ring('LOOP')} --tile 1500")
     )
