@@ -191,6 +191,18 @@ def open_dump(name, **options):
     return debugger
 
 
+def stripped_copy(executable, folder):
+    with Debugger(executable=executable) as debugger:
+        real = Path(os.readlink(f"/proc/{debugger.process.pid}/exe"))
+    # It finds its libraries and its Python beside its own folder.
+    for entry in real.parent.parent.iterdir():
+        if entry != real.parent:
+            (folder / entry.name).symlink_to(entry)
+    (folder / "bin").mkdir()
+    subprocess.run(["strip", real, "-o", folder / "bin/cuda-gdb"], check=True)
+    return folder / "bin/cuda-gdb"
+
+
 class Terminal:
     """A debugger in tmux, for what only a terminal shows: keys, colour and size."""
 

@@ -2,11 +2,10 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CUDA_GDB, ROOT, Debugger, Terminal, init_line, unpacked
+from harness import BUILD, CUDA_GDB, ROOT, Debugger, Terminal, init_line, stripped_copy, unpacked
 
 
 def batch(*commands, executable=CUDA_GDB):
@@ -57,31 +56,23 @@ def test_it_needs_only_glibc_and_libelf():
     assert "libelf" in needed and needed <= {"libc", "libm", "libelf", "ld-linux-x86-64"}
 
 
-def test_views_work_in_an_unrecognised_cuda_gdb(dump, tmp_path):
-    with Debugger() as debugger:
-        real = Path(os.readlink(f"/proc/{debugger.process.pid}/exe"))
-    # It finds its libraries and its Python beside its own folder.
-    for entry in real.parent.parent.iterdir():
-        if entry != real.parent:
-            (tmp_path / entry.name).symlink_to(entry)
-    (tmp_path / "bin").mkdir()
-    subprocess.run(["strip", real, "-o", tmp_path / "bin/cuda-gdb"], check=True)
-    stripped, usual = dump("values", executable=tmp_path / "bin/cuda-gdb"), dump("values")
+def oldest_cuda_gdb():
+    if "CUDA_GDB_12_9" not in os.environ:
+        pytest.skip("CUDA_GDB_12_9 does not name that version's cuda-gdb")
+    return os.environ["CUDA_GDB_12_9"]
+
+
+@pytest.mark.parametrize("version", ["usual", "oldest"])
+def test_views_work_in_an_unrecognised_cuda_gdb(dump, tmp_path, version):
+    copy = stripped_copy(CUDA_GDB if version == "usual" else oldest_cuda_gdb(), tmp_path)
+    stripped, usual = dump("values", executable=copy), dump("values")
     command = "watch --tile 2-3 gid, f, position, grid[1][t%5], only_even"
     assert stripped.json(command)["by_debugger"][0] == 86
     assert stripped.json(command)["rows"] == usual.json(command)["rows"]
     assert stripped.json("focus 5 --thread 9") == usual.json("focus 5 --thread 9")
     for name in ("values", "two_kernels"):
         for view in ("threads", "stacks"):
-            assert dump(name, executable=tmp_path / "bin/cuda-gdb").json(view) == dump(name).json(
-                view
-            )
-
-
-def oldest_cuda_gdb():
-    if "CUDA_GDB_12_9" not in os.environ:
-        pytest.skip("CUDA_GDB_12_9 does not name that version's cuda-gdb")
-    return os.environ["CUDA_GDB_12_9"]
+            assert dump(name, executable=copy).json(view) == dump(name).json(view)
 
 
 def test_cuda_gdb_12_9(dump):

@@ -1,4 +1,4 @@
-from harness import Debugger, at, compiled
+from harness import CUDA_GDB, Debugger, at, compiled, stripped_copy
 
 
 def test_host_and_device_focus(start):
@@ -83,3 +83,14 @@ def test_a_report_of_a_live_gpu_moves_nothing(start, tmp_path):
     assert debugger.json("watch --tile all $pc")["rows"] == before
     debugger("tile thaw all")
     assert "bad=0" in debugger("continue")
+
+
+def test_views_work_in_a_stripped_cuda_gdb(tmp_path):
+    with Debugger(
+        compiled("ring_sum.cu"), executable=stripped_copy(CUDA_GDB, tmp_path)
+    ) as debugger:
+        debugger(f"break {at('ring_sum.cu', 'LOOP')}")
+        debugger("run 3 40")
+        assert debugger.column("--tile all blockIdx.x * 40 + threadIdx.x") == list(range(120))
+        assert debugger.json("stacks")["roots"][0]["count"] == 120
+        assert "stripped" in debugger.error("tile next")

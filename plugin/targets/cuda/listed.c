@@ -10,7 +10,6 @@
 static struct {
     ts_arena memory;
     bool is_read;
-    ts_map launches; // By kernel number.
     ts_map by_name;
     ts_tiles tiles;
 } listing;
@@ -29,24 +28,7 @@ static ts_error lines_of(const char *command, ts_strings *lines) {
     return NULL;
 }
 
-static ts_launch **launch_numbered(uint32_t number) {
-    return (ts_launch **)ts_map_at(&listing.memory, &listing.launches, &number, sizeof number);
-}
-
 // NOLINTBEGIN(cert-err34-c): the numbers are cuda-gdb's own, and a line that differs is skipped.
-static ts_error read_launches(void) {
-    ts_strings lines = {0};
-    TS_TRY(lines_of("info cuda kernels", &lines));
-    TS_EACH (line, lines) {
-        uint32_t number;
-        ts_launch launch = {.cluster_tiles = 1};
-        if (sscanf(*line, "%u %*s %u %lu %*s %*s" DIM3 DIM3, &number, &launch.id.device,
-                   &launch.id.grid, DIM3_PARTS(launch.grid), DIM3_PARTS(launch.block)) == 9)
-            *launch_numbered(number) = ts_copy(&listing.memory, &launch, sizeof launch);
-    }
-    return NULL;
-}
-
 static void add_thread(const ts_launch *launch, const char *line) {
     ts_dim3 block, position;
     ts_slot slot;
@@ -70,16 +52,25 @@ static void add_thread(const ts_launch *launch, const char *line) {
     ts_mask_add(&(*tile)->live, thread);
 }
 
-static ts_error read_threads(void) {
+// Before 13.1, cuda-gdb has no filter for all kernels.
+static ts_error read_threads(uint32_t kernel, const ts_launch *launch) {
     ts_strings lines = {0};
-    TS_TRY(lines_of("with cuda coalescing off -- info cuda threads kernel all", &lines));
-    const ts_launch *launch = NULL;
+    TS_TRY(lines_of(ts_format("with cuda coalescing off -- info cuda threads kernel %u", kernel),
+                    &lines));
+    TS_EACH (line, lines)
+        add_thread(launch, *line);
+    return NULL;
+}
+
+static ts_error read_launches(void) {
+    ts_strings lines = {0};
+    TS_TRY(lines_of("info cuda kernels", &lines));
     TS_EACH (line, lines) {
         uint32_t number;
-        if (sscanf(*line, "Kernel %u", &number) == 1)
-            launch = *launch_numbered(number);
-        else if (launch)
-            add_thread(launch, *line);
+        ts_launch launch = {.cluster_tiles = 1};
+        if (sscanf(*line, "%u %*s %u %lu %*s %*s" DIM3 DIM3, &number, &launch.id.device,
+                   &launch.id.grid, DIM3_PARTS(launch.grid), DIM3_PARTS(launch.block)) == 9)
+            TS_TRY(read_threads(number, ts_copy(&listing.memory, &launch, sizeof launch)));
     }
     return NULL;
 }
@@ -104,7 +95,6 @@ static ts_error all_tiles(ts_tiles *tiles) {
     if (!listing.is_read) {
         listing.is_read = true;
         TS_TRY(read_launches());
-        TS_TRY(read_threads());
         TS_EACH (tile, listing.tiles)
             TS_TRY(read_active_lanes((ts_tile *)*tile));
         cuda_sort_tiles(&listing.tiles);
