@@ -1,8 +1,4 @@
 core_sources += files(
-  '../commands/saved.c',
-  '../commands/scripting.c',
-  '../commands/settings.c',
-  '../commands/waiting_flags.c',
   'apply.c',
   'assert.c',
   'save.c',

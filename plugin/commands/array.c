@@ -1,8 +1,9 @@
 #include "report/array.h"
-#include "base/system.h"
+#include "base/output.h"
 #include "commands/tables.h"
 
 static const ts_option FILE_OPTIONS[] = {TS_OPTION_NPY, TS_OPTION_PNG, TS_OPTION_CSV};
+static const ts_file_kind FILE_KINDS[] = {TS_FILE_NPY, TS_FILE_PNG, TS_FILE_CSV};
 
 // All are encoded before any is written, so that a refusal leaves no file behind.
 static ts_error save(const ts_call *call, const ts_array *array, char radix, ts_text *paths) {
@@ -18,7 +19,7 @@ static ts_error save(const ts_call *call, const ts_array *array, char radix, ts_
         const char *path = ts_given(call, FILE_OPTIONS[index]);
         if (!path)
             continue;
-        TS_TRY(ts_write_file(path, files[index].data, files[index].length));
+        TS_TRY(ts_write_output(path, FILE_KINDS[index], files[index].data, files[index].length));
         ts_addf(paths, "%s%s", paths->length ? " and " : "", ts_fit(path, SIZE_MAX));
     }
     return NULL;

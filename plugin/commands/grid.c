@@ -1,5 +1,6 @@
 // The views of the whole grid.
 #include "report/grid.h"
+#include "base/output.h"
 #include "base/system.h"
 #include "commands/command.h"
 
@@ -36,7 +37,7 @@ static ts_error run_threads(ts_call *call) {
     if (path) {
         ts_text csv = {0};
         ts_threads_csv(&csv, &rows);
-        TS_TRY(ts_write_file(path, csv.data, csv.length));
+        TS_TRY(ts_write_output(path, TS_FILE_CSV, csv.data, csv.length));
     }
     if (call->json)
         ts_threads_json(call->json, &rows, grouping);

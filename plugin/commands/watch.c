@@ -1,4 +1,5 @@
 #include "report/watch.h"
+#include "base/output.h"
 #include "base/system.h"
 #include "commands/tables.h"
 #include "expr/lexer.h"
@@ -24,7 +25,7 @@ ts_error ts_show_table(ts_call *call, const ts_watch *watch) {
     if (path) {
         ts_text csv = {0};
         ts_watch_csv(&csv, watch, radix);
-        TS_TRY(ts_write_file(path, csv.data, csv.length));
+        TS_TRY(ts_write_output(path, TS_FILE_CSV, csv.data, csv.length));
     }
     if (call->json)
         ts_watch_json(call->json, watch);

@@ -1,3 +1,4 @@
+#include "base/output.h"
 #include "base/system.h"
 #include "page/html.h"
 #include "page/values.h"
@@ -42,7 +43,7 @@ static ts_error save(ts_call *call, const ts_report *report, const char *path,
     ts_add(&text, "\n");
     if (as_page)
         text = ts_html_page(text.data, NULL);
-    TS_TRY(ts_write_file(path, text.data, text.length));
+    TS_TRY(ts_write_output(path, as_page ? TS_FILE_PAGE : TS_FILE_REPORT, text.data, text.length));
     if (!call->json)
         ts_addf(call->page.text, "Wrote %s (%zu kB).\n", ts_fit(path, SIZE_MAX),
                 (text.length + 999) / 1000);

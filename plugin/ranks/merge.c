@@ -1,5 +1,6 @@
 #include "ranks/merge.h"
 
+#include "base/output.h"
 #include "base/system.h"
 #include "commands/arguments.h"
 #include "page/html.h"
@@ -167,7 +168,7 @@ static ts_error write_results(const request *call) {
     ts_text page = job->inputs.count + job->failures.count == 1
                        ? ts_html_page(call->first_report, job->inputs.items->file)
                        : ts_html_page(ts_job_json(job), NULL);
-    return ts_write_file(call->page, page.data, page.length);
+    return ts_write_output(call->page, TS_FILE_PAGE, page.data, page.length);
 }
 
 ts_error ts_run_report_of_ranks(char **words, bool *has_failure) {
