@@ -215,8 +215,10 @@ ts_error ts_filter(ts_expression *condition, const ts_tile *tile, ts_mask *threa
                 "\"%s\" is neither true nor false, because its type is %s. Compare one "
                 "of its parts.",
                 ts_excerpt(condition->text), value->type->name);
-        if (!value->type)
+        if (!value->type) {
             ts_mask_add(undecided, thread);
+            condition->undecided_reason = condition->undecided_reason ?: value->reason;
+        }
         if (!value->type || !ts_value_truth(value))
             ts_mask_remove(threads, thread);
     }

@@ -11,6 +11,8 @@ typedef struct {
     ts_map plans;         // By site.
     bool has_meaning;     // Somewhere that it was evaluated.
     ts_error objection;   // Why it has none somewhere.
+    // Why ts_filter first found it unknown in a thread, such as "optimized out". Else NULL.
+    const char *undecided_reason;
     uint64_t by_debugger; // How many values came from the debugger's evaluator.
 } ts_expression;
 
