@@ -198,8 +198,13 @@ class Host(Cpu):
         handle = self._types.handle(symbol.type)
         if not with_location:
             return handle, "", is_constant, False, 0
+        # Before 13.1, `info address` crashes cuda-gdb on a PTX register unless it has read one.
+        value = gdb.parse_and_eval(name)
+        if not self.is_emulated() and value.is_optimized_out:
+            is_aggregate = kind_of(symbol.type.strip_typedefs()) in ("struct", "array")
+            return handle, "" if is_aggregate else f"{name} is optimized out", is_constant, False, 0
         account = gdb.execute(f"{_RAW_DWARF} info address {name}", to_string=True)
-        address = None if "DW_OP_regx" in account else gdb.parse_and_eval(name).address
+        address = None if "DW_OP_regx" in account else value.address
         if address and self.is_emulated() and kind_of(symbol.type.strip_typedefs()) == "reference":
             address = address.address  # The first was that of what it refers to.
         return handle, account, is_constant, address is not None, int(address or 0)

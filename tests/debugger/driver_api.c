@@ -63,8 +63,12 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
 
 // CUDA 13.2 renamed these two, and left them in place.
 #if CUDBG_API_VERSION_MAJOR * 100 + CUDBG_API_VERSION_MINOR >= 1302
-#define resumeWarpsUntilPC resumeWarpsUntilPC60
-#define readRegisterRange readRegisterRange60
+#define HAS_LATER_API
+#define THEIR_resume_until resumeWarpsUntilPC60
+#define THEIR_read_registers readRegisterRange60
+#else
+#define THEIR_resume_until resumeWarpsUntilPC
+#define THEIR_read_registers readRegisterRange
 #endif
 
 #define THEIR_suspend_device suspendDevice
@@ -86,8 +90,6 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
 #define THEIR_acknowledge_events acknowledgeSyncEvents
 #define THEIR_grid_id readGridId
 #define THEIR_next_event getNextEvent
-#define THEIR_resume_until resumeWarpsUntilPC
-#define THEIR_read_registers readRegisterRange
 #define THEIR_read_generic readGenericMemory
 #define THEIR_read_global readGlobalMemory
 #define THEIR_read_predicates readPredicates
@@ -99,6 +101,15 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
 #define THEIR_grid_info getGridInfo
 #define THEIR_warp_resources readWarpResources
 #define THEIR_warp_state readWarpState
+#define THEIR_insert_breakpoint insertBreakpoint
+#define THEIR_remove_breakpoint removeBreakpoint
+#define THEIR_enable_breakpoint enableBreakpoint
+#define THEIR_disable_breakpoint disableBreakpoint
+#define THEIR_is_breakpoint_enabled isBreakpointEnabled
+#define THEIR_warp_hit_breakpoint getWarpHitBreakpoint
+#define THEIR_resume_until_with_flags resumeWarpsUntilPC
+#define THEIR_suspend_all suspendAllDevices
+#define THEIR_resume_all resumeAllDevices
 
 // With the structures known to agree, the signatures can be compared whole.
 #define ts_dim3 CuDim3
@@ -113,3 +124,7 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
                                                 __typeof__(((CUDBGAPI)0)->THEIR_##name)),          \
                    #name);
 CUDA_API(ENTRY)
+#ifdef HAS_LATER_API
+CUDA_LATER_API(ENTRY)
+SAME(CUDA_HANDLE_BY_ADDRESS, CUDBG_BREAKPOINT_HANDLE_LEGACY);
+#endif

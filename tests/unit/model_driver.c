@@ -300,9 +300,7 @@ ts_error cuda_link(void) {
     return NULL;
 }
 
-void cuda_mend_info_address(void) {}
-
 void cuda_wrap(const cuda_api *wrappers) {
 #define REPLACE(position, name, ...) model.debuggers.name = wrappers->name ?: cuda.name;
-    CUDA_API(REPLACE)
+    CUDA_WHOLE_API(REPLACE)
 }

@@ -21,6 +21,8 @@ enum { CUDA_SM_WARPS = 64, CUDA_REGISTERS = 256, CUDA_ZERO_REGISTER = 255, CUDA_
 enum { CUDA_SYNC_QUEUE = 0, CUDA_ASYNC_QUEUE = 1 };
 enum { CUDA_EVENT_TIMEOUT = 9, CUDA_EVENT_SUSPENDED = 14 };
 enum { CUDA_EVENT_ROOM = 256 };
+// The handle that the driver gives for a breakpoint that was set by address.
+#define CUDA_HANDLE_BY_ADDRESS (UINT64_MAX - 1)
 
 // Each `growth` is room for the members that are not read here, or that later versions append.
 #pragma pack(push, 1)
@@ -104,9 +106,23 @@ typedef struct {
     X(141, warp_resources, CUDA_WARP, cuda_warp_resources *resources)                              \
     X(143, warp_state, CUDA_WARP, cuda_warp_state *state)
 
+// From 13.2 on. Tilescope only wraps these: it calls one when cuda-gdb has, and so knows it exists.
+#define CUDA_LATER_API(X)                                                                          \
+    X(150, insert_breakpoint, uint32_t device, uint64_t address, uint64_t *handle)                 \
+    X(151, remove_breakpoint, uint64_t handle)                                                     \
+    X(152, enable_breakpoint, uint64_t handle)                                                     \
+    X(153, disable_breakpoint, uint64_t handle)                                                    \
+    X(154, is_breakpoint_enabled, uint64_t handle, uint32_t *is_enabled)                           \
+    X(155, warp_hit_breakpoint, CUDA_WARP, uint64_t *handle)                                       \
+    X(156, resume_until_with_flags, CUDA_SM, uint64_t warps, uint64_t pc, uint32_t flags)          \
+    X(157, suspend_all, uint32_t is_non_blocking)                                                  \
+    X(158, resume_all, void)
+
+#define CUDA_WHOLE_API(X) CUDA_API(X) CUDA_LATER_API(X)
+
 typedef struct {
 #define CUDA_MEMBER(position, name, ...) cuda_result (*name)(__VA_ARGS__); // NOLINT
-    CUDA_API(CUDA_MEMBER)
+    CUDA_WHOLE_API(CUDA_MEMBER)
 #undef CUDA_MEMBER
 } cuda_api;
 

@@ -1,120 +1,110 @@
+// cuda-gdb makes every driver call through one object, which begins with the driver's version and a
+// pointer to a table of functions. No symbol is needed to find it: it is the only place in the
+// executable's writable data where a plausible version is followed by the address of a table whose
+// every entry that Tilescope uses points to the executable's code.
 #include "targets/cuda/linkage.h"
 
 #include "base/text.h"
 
-#include <fcntl.h>
-#include <gelf.h>
 #include <link.h>
 #include <string.h>
-#include <unistd.h>
 
-// From 13.2 on, cuda-gdb moves warps through new entries that the wrappers would not see.
-enum { FEWEST_ENTRIES = 146, MOST_ENTRIES = 149 };
 // cuda-gdb accepts an older driver, and its table then has entries that the driver lacks.
 enum { OLDEST_REVISION = 154 };
+// The table's length is recorded nowhere, so what follows it is copied too. 13.2 has 159 entries.
+enum { MOST_ENTRIES = 1024 };
 
 typedef void (*entry)(void);
 
-typedef struct {
-    const char *name;
-    void *address;
-    size_t size;
-} symbol;
-
-// The start of cuda_debugapi::s_instance, through which cuda-gdb makes every driver call.
 typedef struct {
     uint32_t major, minor, revision;
     const entry *table;
 } api_instance;
 
-enum { INSTANCE, LIVE_TABLE, DUMP_TABLE, NOTE_REGISTER };
-static symbol symbols[] = {
-    [INSTANCE] = {.name = "_ZN13cuda_debugapi10s_instanceE"},
-    [LIVE_TABLE] = {.name = "_ZL15cudbgCurrentApi"},
-    [DUMP_TABLE] = {.name = "cudbgCoreApi"},
-    [NOTE_REGISTER] = {.name = "_Z42cuda_check_dwarf2_reg_ptx_virtual_registerm"},
-};
-
 cuda_api cuda;
-static const symbol *linked;
+static struct dl_phdr_info executable;
+static api_instance *instance;
+static const entry *real_table;
 static entry wrapped[MOST_ENTRIES];
 
-static int first_load_bias(struct dl_phdr_info *object, size_t size, void *bias) {
+static int take_first(struct dl_phdr_info *object, size_t size, void *first) {
     (void)size;
-    *(uintptr_t *)bias = object->dlpi_addr;
+    *(struct dl_phdr_info *)first = *object;
     return 1;
 }
 
-static void search_symbol_table(Elf *elf, Elf_Scn *section, size_t names) {
-    uintptr_t bias = 0;
-    dl_iterate_phdr(first_load_bias, &bias);
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym found;
-    for (int index = 0; gelf_getsym(data, index, &found); index++) {
-        if (GELF_ST_TYPE(found.st_info) != STT_OBJECT && ELF64_ST_BIND(found.st_info) != STB_GLOBAL)
-            continue;
-        const char *name = elf_strptr(elf, names, found.st_name);
-        for (symbol *wanted = symbols; wanted < symbols + TS_COUNT(symbols); wanted++)
-            if (ts_equal(name, wanted->name)) {
-                wanted->address = (void *)(bias + found.st_value); // NOLINT(*-no-int-to-ptr)
-                wanted->size = found.st_size;
-            }
+// How many bytes from this address on belong to a segment of the executable with that permission.
+static size_t room_at(uintptr_t address, uint32_t permission) {
+    for (const ElfW(Phdr) *segment = executable.dlpi_phdr;
+         segment < executable.dlpi_phdr + executable.dlpi_phnum; segment++) {
+        uintptr_t offset = address - executable.dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_flags & permission &&
+            offset < segment->p_memsz)
+            return segment->p_memsz - offset;
     }
+    return 0;
 }
 
-static void find_symbols(void) {
-    static bool searched;
-    if (searched)
-        return;
-    searched = true;
-    elf_version(EV_CURRENT);
-    int file = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
-            search_symbol_table(elf, section, header.sh_link);
-    elf_end(elf);
-    close(file);
+static bool has_function(const entry *table, size_t position) {
+    return room_at((uintptr_t)table, PF_R) / sizeof(entry) > position &&
+           room_at((uintptr_t)table[position], PF_X);
+}
+
+static bool is_api_table(const entry *table) {
+    bool is_whole = (uintptr_t)table % sizeof(entry) == 0;
+#define CUDA_CHECK(position, ...) is_whole = is_whole && has_function(table, position);
+    CUDA_API(CUDA_CHECK)
+    return is_whole;
+}
+
+static bool is_instance(const api_instance *candidate) {
+    return candidate->major >= 10 && candidate->major < 100 && candidate->minor < 100 &&
+           candidate->revision >= 100 && candidate->revision < 10000 &&
+           is_api_table(candidate->table);
+}
+
+// NULL unless there is exactly one.
+static api_instance *find_instance(void) {
+    dl_iterate_phdr(take_first, &executable);
+    api_instance *found = NULL;
+    for (const ElfW(Phdr) *segment = executable.dlpi_phdr;
+         segment < executable.dlpi_phdr + executable.dlpi_phnum; segment++) {
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        uintptr_t start = executable.dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
+        for (uintptr_t at = (start + 7) & -8UL; at + sizeof *found <= end; at += 8) {
+            api_instance *candidate = (api_instance *)at; // NOLINT(*-no-int-to-ptr)
+            if (!is_instance(candidate))
+                continue;
+            if (found)
+                return NULL;
+            found = candidate;
+        }
+    }
+    return found;
 }
 
 ts_error cuda_link(void) {
-    find_symbols();
-    const api_instance *instance = symbols[INSTANCE].address;
-    if (!instance || symbols[INSTANCE].size < sizeof *instance)
-        return "its symbol table has been stripped or has changed";
+    instance = instance ?: find_instance();
+    if (!instance || (instance->table != wrapped && !is_api_table(instance->table)))
+        return "it reaches the GPU in a way that Tilescope does not know";
+    if (instance->revision < OLDEST_REVISION)
+        return ts_errorf("its driver is for CUDA %u.%u", instance->major, instance->minor);
     if (instance->table == wrapped)
         return NULL;
-    const symbol *table = instance->table == symbols[DUMP_TABLE].address ? &symbols[DUMP_TABLE]
-                                                                         : &symbols[LIVE_TABLE];
-    if (!table->address || instance->table != table->address)
-        return "it reaches the GPU in an unknown way";
-    size_t entries = table->size / sizeof(entry);
-    if (entries < FEWEST_ENTRIES || entries > MOST_ENTRIES)
-        return ts_errorf("its debugger API has %zu entries, where %d to %d are known", entries,
-                         FEWEST_ENTRIES, MOST_ENTRIES);
-    if (instance->revision && instance->revision < OLDEST_REVISION)
-        return ts_errorf("its driver is for CUDA %u.%u", instance->major, instance->minor);
-    linked = table;
-#define CUDA_BIND(position, name, ...) cuda.name = (__typeof__(cuda.name))instance->table[position];
-    CUDA_API(CUDA_BIND)
+    real_table = instance->table;
+#define CUDA_BIND(position, name, ...)                                                             \
+    cuda.name =                                                                                    \
+        has_function(real_table, position) ? (__typeof__(cuda.name))real_table[position] : NULL;
+    CUDA_WHOLE_API(CUDA_BIND)
     return NULL;
 }
 
-void cuda_mend_info_address(void) {
-    enum { ANY_PTX_REGISTER = '%' << 16 | 'r' << 8 | '1' };
-    uint64_t (*note_register)(uint64_t name) = symbols[NOTE_REGISTER].address;
-    if (note_register)
-        note_register(ANY_PTX_REGISTER);
-}
-
 void cuda_wrap(const cuda_api *wrappers) {
-    memcpy(wrapped, linked->address, linked->size);
+    memcpy(wrapped, real_table, TS_MIN(sizeof wrapped, room_at((uintptr_t)real_table, PF_R)));
 #define CUDA_REPLACE(position, name, ...)                                                          \
     if (wrappers->name)                                                                            \
         wrapped[position] = (entry)wrappers->name;
-    CUDA_API(CUDA_REPLACE)
-    ((api_instance *)symbols[INSTANCE].address)->table = wrapped;
+    CUDA_WHOLE_API(CUDA_REPLACE)
+    instance->table = wrapped;
 }

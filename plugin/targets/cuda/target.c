@@ -39,10 +39,10 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     ts_error unknown = cuda_link();
     if (unknown) {
         cuda_open_listed(target);
-        target->immovable = ts_errorf(
-            "Tilescope cannot move tiles in this cuda-gdb, because %s. Use "
-            "an unstripped cuda-gdb 12.9, 13.0 or 13.1, with a driver for CUDA 12.9 or later.",
-            unknown);
+        target->immovable =
+            ts_errorf("Tilescope cannot move tiles in this cuda-gdb, because %s. Use cuda-gdb 12.9 "
+                      "to 13.2, with a driver for CUDA 12.9 or later.",
+                      unknown);
     } else {
         *target = (ts_target_ops){
             .tiles = cuda_tiles,
@@ -65,7 +65,6 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
         };
         if (state->is_dump)
             cuda_guard_dump_reads();
-        cuda_mend_info_address();
         cuda_set_program(state);
         cuda_forget_registers();
         TS_TRY(cuda_begin_snapshot(state->is_dump));

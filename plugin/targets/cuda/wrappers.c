@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "targets/cuda/drive.h"
 #include "targets/cuda/frozen_steps.h"
+#include "targets/cuda/handles.h"
 #include "targets/cuda/hold.h"
 #include "targets/cuda/linkage.h"
 #include "targets/cuda/pursuit.h"
@@ -109,6 +110,35 @@ static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
     return call.result;
 }
 
+// With anything frozen, cuda-gdb falls back on steps, which are checked one by one.
+static cuda_result resume_until_with_flags(CUDA_SM, uint64_t warps, uint64_t pc, uint32_t flags) {
+    if (cuda_is_holding())
+        return CUDA_RESUME_NOT_POSSIBLE;
+    cuda_motions++;
+    cuda_forget_arrivals();
+    return cuda.resume_until_with_flags(device, sm, warps, pc, flags);
+}
+
+static cuda_result on_each_device(cuda_result (*call)(uint32_t device)) {
+    uint32_t devices = 0;
+    cuda_result result = cuda.device_count(&devices);
+    for (uint32_t device = 0; device < devices; device++) {
+        cuda_result own = call(device);
+        result = result ?: own;
+    }
+    return result;
+}
+
+static cuda_result resume_all(void) {
+    return on_each_device(resume_device);
+}
+
+static cuda_result suspend_all(uint32_t is_non_blocking) {
+    if (!is_non_blocking || never_resumed)
+        return on_each_device(suspend_device);
+    return cuda.suspend_all(is_non_blocking);
+}
+
 static void note_insertion(void *context) {
     const driver_call *call = context;
     cuda_note_insertion(call->at.device, call->address, call->is_inserted);
@@ -140,12 +170,10 @@ static void judge_stop(void *context) {
 
 static cuda_result acknowledge_events(void) {
     cuda_result result = cuda.acknowledge_events();
-    uint32_t devices = 0;
-    if (owes_resumption)
-        cuda.device_count(&devices);
+    bool resumes = owes_resumption;
     owes_resumption = false;
-    for (uint32_t device = 0; device < devices; device++)
-        resume_device(device);
+    if (resumes)
+        resume_all();
     return result;
 }
 
@@ -157,10 +185,7 @@ static cuda_result next_event(uint32_t queue, cuda_event *event) {
         return result;
     }
     // cuda-gdb takes this event to mean that every device has stopped.
-    uint32_t devices = 0;
-    cuda.device_count(&devices);
-    for (uint32_t device = 0; device < devices; device++)
-        suspend_device(device);
+    on_each_device(suspend_device);
     *event = pending;
     pending = (cuda_event){0};
     return CUDA_OK;
@@ -177,14 +202,19 @@ void cuda_report_stop(uint32_t device, bool faulted) {
 
 void cuda_install_wrappers(bool device_is_running) {
     is_running = device_is_running;
-    cuda_wrap(&(cuda_api){.resume_device = resume_device,
-                          .suspend_device = suspend_device,
-                          .step_warp = step_warp,
-                          .resume_until = resume_until,
-                          .set_breakpoint = set_breakpoint,
-                          .unset_breakpoint = unset_breakpoint,
-                          .next_event = next_event,
-                          .acknowledge_events = acknowledge_events});
+    cuda_api wrappers = {.resume_device = resume_device,
+                         .suspend_device = suspend_device,
+                         .step_warp = step_warp,
+                         .resume_until = resume_until,
+                         .set_breakpoint = set_breakpoint,
+                         .unset_breakpoint = unset_breakpoint,
+                         .next_event = next_event,
+                         .acknowledge_events = acknowledge_events,
+                         .resume_until_with_flags = resume_until_with_flags,
+                         .suspend_all = suspend_all,
+                         .resume_all = resume_all};
+    cuda_wrap_handles(&wrappers);
+    cuda_wrap(&wrappers);
 }
 
 void cuda_reset_wrappers(void) {
@@ -193,6 +223,7 @@ void cuda_reset_wrappers(void) {
     cuda_forget_pursuit_round();
     pending = (cuda_event){0};
     cuda_forget_insertions();
+    cuda_forget_handles();
     cuda_forget_arrivals();
 }
 
