@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <locale.h>
 #include <setjmp.h>
 #include <stdalign.h>
 #include <stdint.h>
@@ -33,6 +34,10 @@ bool ts_enter(void (*work)(void *context), void *context) {
         return false;
     jmp_buf escape, *outer_escape = out_of_memory;
     volatile bool finished = false;
+    // glibc's "C" is a constant, so this neither allocates nor fails. The console has set its own.
+    locale_t outer_locale = uselocale(NULL);
+    if (outer_locale == LC_GLOBAL_LOCALE)
+        uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     ts_scratch = scratch;
     out_of_memory = &escape;
     entries++;
@@ -45,6 +50,7 @@ bool ts_enter(void (*work)(void *context), void *context) {
     free(scratch);
     ts_scratch = outer_scratch;
     out_of_memory = outer_escape;
+    uselocale(outer_locale);
     return finished;
 }
 

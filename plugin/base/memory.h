@@ -16,7 +16,8 @@ typedef struct ts_arena {
 extern ts_arena *ts_scratch;
 
 // Every call from the debugger into the plugin goes through here. It gives `work` a new
-// ts_scratch, and returns false if memory ran out. Entries nest.
+// ts_scratch and the C locale, so that numbers read and print alike for every user. It returns
+// false if memory ran out. Entries nest.
 bool ts_enter(void (*work)(void *context), void *context);
 // For a command that runs others as the user types them: the entries that `work` causes are not
 // nested.

@@ -1,6 +1,8 @@
 // Calls into Python, and turns its exceptions into errors.
 #include "binding/python.h"
 
+#include <locale.h>
+
 static PyObject *host_object;
 
 void ts_set_host_object(PyObject *host) {
@@ -51,7 +53,9 @@ ts_error ts_ask(ts_question *question, const char *method, const char *arguments
     PyObject *tuple = Py_VaBuildValue(arguments, values);
     va_end(values);
     PyObject *function = tuple ? PyObject_GetAttrString(host_object, method) : NULL;
+    locale_t own_locale = uselocale(LC_GLOBAL_LOCALE); // The debugger works in the user's.
     question->answer = function ? PyObject_CallObject(function, tuple) : NULL;
+    uselocale(own_locale);
     ts_error error = question->answer ? NULL : take_exception();
     Py_DecRef(function);
     Py_DecRef(tuple);
