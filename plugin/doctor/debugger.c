@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The releases in which Tilescope can move tiles.
-enum { OLDEST_KNOWN = 12090, NEWEST_KNOWN = 13010 };
+enum { OLDEST_TESTED = 12090, NEWEST_TESTED = 13020 };
 
-#define INSTALL "Install the CUDA toolkit's cuda-gdb, or conda-forge's cuda-gdb=13.1"
+#define CONDA_BUILD "cuda-gdb=13.2.20=py312*"
+#define INSTALL "Install the CUDA toolkit's cuda-gdb, or conda-forge's " CONDA_BUILD
 #define PYTHON_MARK "tilescope-python "
 #define LOADED_MARK "tilescope-loaded "
 
@@ -30,12 +30,17 @@ static ts_release check_version(ts_checks *checks, const char *name, const char 
     if (!strstr(banner, "NVIDIA"))
         ts_add_check(checks, "debugger", TS_FAIL,
                      "%s is not cuda-gdb, so it cannot debug a GPU. " INSTALL ".", name);
-    else if (release < OLDEST_KNOWN || release > NEWEST_KNOWN)
+    else if (release < OLDEST_TESTED)
         ts_add_check(checks, "debugger", TS_WARN,
                      "%s is cuda-gdb %s, in which Tilescope may be unable to move or freeze tiles. "
-                     "Use cuda-gdb %s to %s.",
+                     "Use cuda-gdb %s or later.",
                      name, release ? ts_release_text(release) : "of an unknown version",
-                     ts_release_text(OLDEST_KNOWN), ts_release_text(NEWEST_KNOWN));
+                     ts_release_text(OLDEST_TESTED));
+    else if (release > NEWEST_TESTED)
+        ts_add_check(checks, "debugger", TS_OK,
+                     "%s is cuda-gdb %s. Tilescope is tested up to %s, and checks a later one when "
+                     "it first reads the GPU.",
+                     name, ts_release_text(release), ts_release_text(NEWEST_TESTED));
     else
         ts_add_check(checks, "debugger", TS_OK, "%s is cuda-gdb %s.", name,
                      ts_release_text(release));
@@ -57,7 +62,7 @@ static ts_error check_python_in(ts_checks *checks, const char *debugger) {
         ts_add_check(checks, "python", TS_FAIL,
                      "cuda-gdb has no working Python, so Tilescope cannot load%s. NVIDIA's build "
                      "needs a Python of 3.8 to 3.12 with its shared library (apt-get install "
-                     "python3 libpython3-dev). Of conda-forge's builds, use cuda-gdb=13.1.",
+                     "python3 libpython3-dev). Of conda-forge's builds, use " CONDA_BUILD ".",
                      last_words(&child));
     else if (python < ts_release_of(3, 8))
         ts_add_check(checks, "python", TS_FAIL,

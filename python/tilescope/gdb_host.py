@@ -20,8 +20,12 @@ Frame = Tuple[Optional[str], Optional[str], int, int, int]
 _RAW_DWARF = "maintenance with dwarf always-disassemble on --"
 
 
-def _frame(function: str | None, line: gdb.Symtab_and_line, pc: int, depth: int) -> Frame:
-    return function, line.symtab.filename if line.symtab else None, line.line, pc, depth
+def _symtab_named(file: str) -> gdb.Symtab:
+    try:
+        return gdb.decode_line(f"'{file}':1")[1][0].symtab
+    except gdb.error:  # From version 16 on, GDB refuses a line that lies before a function.
+        line = max(each["line"] for each in gdb.execute_mi("-symbol-list-lines", file)["lines"])
+        return gdb.decode_line(f"'{file}':{line}")[1][0].symtab
 
 
 def _user_breakpoints() -> list[gdb.Breakpoint]:
@@ -67,6 +71,7 @@ class Host(Cpu):
         self._types = Types()
         self._muted: list[gdb.BreakpointLocation] = []
         self._history = _GpuHistory()
+        self._symtabs: dict[str, gdb.Symtab] = {}
 
     def state(self) -> tuple[bool, bool, bool, bool, bool, int]:
         inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
@@ -161,12 +166,18 @@ class Host(Cpu):
         if loan:
             loan.repay()
 
+    def _frame(self, function: str | None, line: gdb.Symtab_and_line, pc: int, depth: int) -> Frame:
+        symtab = line.symtab
+        if symtab:
+            self._symtabs[symtab.filename] = symtab
+        return function, symtab.filename if symtab else None, line.line, pc, depth
+
     def frames(self, slot: Slot) -> list[Frame]:
         self._borrow().visit(slot, 0)
         frames, frame, depth = [], gdb.newest_frame(), 0
         with contextlib.suppress(gdb.error):  # What was unwound before a failure is still true.
             while frame:
-                frames.append(_frame(frame.name(), frame.find_sal(), frame.pc(), depth))
+                frames.append(self._frame(frame.name(), frame.find_sal(), frame.pc(), depth))
                 depth += frame.type() != gdb.INLINE_FRAME
                 frame = frame.older()
         return frames
@@ -241,24 +252,25 @@ class Host(Cpu):
     def describe(self, pc: int) -> list[Frame]:
         if not pc:
             frame = gdb.selected_frame()
-            return [_frame(frame.name(), frame.find_sal(), frame.pc(), 0)]
+            return [self._frame(frame.name(), frame.find_sal(), frame.pc(), 0)]
         frames: list[Frame] = []
         place = gdb.find_pc_line(pc)
         block = gdb.current_progspace().block_for_pc(pc)
         # g++ nests a lambda's function in its parent's, whose code lies elsewhere.
         while block and (not frames or block.start <= pc < block.end):
             if block.function:
-                frames.append(_frame(block.function.print_name, place, pc, 0))
+                frames.append(self._frame(block.function.print_name, place, pc, 0))
                 place = block.function  # An inlined function's symbol has the place of its call.
             block = block.superblock
         symbol = re.search(r"<(.*?)(\+\d+)?>$", gdb.format_address(pc))
-        return frames or [_frame(symbol[1] if symbol else None, place, pc, 0)]
+        return frames or [self._frame(symbol[1] if symbol else None, place, pc, 0)]
 
     def demangle(self, symbol: str) -> str:
         return str(gdb.execute(f"demangle -l c++ -- {symbol}", to_string=True)).strip()
 
     def source_path(self, file: str) -> str:
-        return str(gdb.decode_line(f"'{file}':1")[1][0].symtab.fullname())
+        seen = self._symtabs.get(file)
+        return str((seen if seen and seen.is_valid() else _symtab_named(file)).fullname())
 
     def disassemble(self, slot: Slot, pc: int, count: int) -> list[str]:
         self._borrow().visit(slot, 0)

@@ -23,6 +23,10 @@ def _described(found: lldb.SBBreakpoint) -> str | None:
     return name[1] if name else None
 
 
+def _condition_of(place: lldb.SBBreakpointLocation) -> str | None:
+    return place.GetCondition() or place.GetBreakpoint().GetCondition() or None
+
+
 class Breakpoints:
     def __init__(self) -> None:
         self._locations: dict[int, str] = {}
@@ -31,7 +35,7 @@ class Breakpoints:
 
     def breakpoints(self) -> list[tuple[int, int, str | None]]:
         return [
-            (each.GetID(), place.GetLoadAddress(), place.GetCondition() or each.GetCondition())
+            (each.GetID(), place.GetLoadAddress(), _condition_of(place))
             for each in session.target().breakpoint_iter()
             if each.IsEnabled()
             for place in each

@@ -52,6 +52,8 @@ _helps: dict[str, str] = {}
 def _in_core() -> Iterator[None]:
     with _host.entered():
         try:
+            if session.target().IsValid():
+                lldb_stops.ensure_hook(session.target())
             _host.catch_up()
             yield
         finally:
@@ -162,4 +164,4 @@ def register(debugger: lldb.SBDebugger) -> None:
     for name in names:
         _add_command(name)
     lldb_printers.register(debugger)
-    lldb_stops.install_hook(f"{__name__}.StopHook")
+    lldb_stops.install_hooks()

@@ -19,6 +19,7 @@ from tilescope import _core
 from tilescope import lldb_session as session
 from tilescope.lldb_cpu import Cpu, symbol_address
 
+_HOOK = "tilescope.lldb_commands.StopHook"
 _CALL_TO_STOP, _CALL_AT_EXIT = 1, 2
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_FOR_LLDB_TO_PRINT = 0.1
@@ -224,13 +225,27 @@ class Stops(Cpu):
                 process.Continue()
 
 
-def install_hook(class_name: str) -> None:
+def ensure_hook(target: lldb.SBTarget) -> None:
+    """LLDB 19 acts on the selected target, if there is one, whichever is named here."""
+
+    def obey(command: str) -> lldb.SBCommandReturnObject:
+        result, context = lldb.SBCommandReturnObject(), lldb.SBExecutionContext(target)
+        session.debugger.GetCommandInterpreter().HandleCommand(command, context, result)
+        return result
+
+    if _HOOK in (obey("target stop-hook list").GetOutput() or ""):
+        return
+    # Left alone, LLDB 21 runs hooks before it knows where the program is loaded. Earlier ones do
+    # not, and refuse the option.
+    addition = f"target stop-hook add -P {_HOOK}"
+    if not obey(f"{addition} --at-initial-stop false").Succeeded():
+        obey(addition)
+
+
+def install_hooks() -> None:
     os.environ["TILESCOPE_SIGNALLING"] = "1"
-    debugger, result = session.debugger, lldb.SBCommandReturnObject()
-    # Targets that come later copy the dummy's hooks.
-    for target in [debugger.GetDummyTarget(), *debugger]:
-        debugger.GetCommandInterpreter().HandleCommand(
-            f"target stop-hook add -P {class_name}",
-            lldb.SBExecutionContext(target),
-            result,
-        )
+    debugger, selected = session.debugger, session.debugger.GetSelectedTarget()
+    ensure_hook(debugger.GetDummyTarget())  # Targets that come later copy its hooks.
+    for target in [*debugger, *filter(None, [selected])]:
+        debugger.SetSelectedTarget(target)
+        ensure_hook(target)
