@@ -33,7 +33,7 @@ from_conda_forge() {
     shift
     [[ -e $prefix/.complete ]] && return 0
     installer=$(command -v micromamba || command -v conda) ||
-        fail "$1 is needed. Put it on the PATH, or install micromamba or conda and run this again."
+        fail "$1 is needed from conda-forge. Install micromamba or conda, and run this again."
     echo "Installing $* from conda-forge into $prefix"
     rm -rf "$prefix"
     "$installer" create -q -y -p "$prefix" --override-channels -c conda-forge "$@" ||
@@ -43,7 +43,7 @@ from_conda_forge() {
 
 has_python() { "$1" -nx -batch -ex 'python pass' >/dev/null 2>&1; }
 
-# Sets CUDA_GDB. The version is pinned because later conda-forge builds have no Python.
+# Sets CUDA_GDB. The build is pinned because not all of conda-forge's have Python.
 need_cuda_gdb() {
     CUDA_GDB=${CUDA_GDB:-$(command -v cuda-gdb || true)}
     if [[ -z $CUDA_GDB ]] || ! has_python "$CUDA_GDB"; then
@@ -54,11 +54,18 @@ need_cuda_gdb() {
     export CUDA_GDB
 }
 
-# Sets CUDA_GDB_12_9, if conda-forge is within reach. Without it, one test is skipped.
-need_oldest_cuda_gdb() {
-    command -v micromamba conda >/dev/null || return 0
+# Sets a variable for each further debugger that the tests use. 13.2 is stripped of its symbols.
+need_other_debuggers() {
     from_conda_forge cuda-gdb-12.9 'cuda-gdb=12.9.79=py311*'
-    export CUDA_GDB_12_9=$tools/cuda-gdb-12.9/bin/cuda-gdb
+    from_conda_forge cuda-gdb-13.2 'cuda-gdb=13.2.20=py312*'
+    from_conda_forge cuda-gdb-13.2-no-python 'cuda-gdb=13.2.20=hba53cbc_2'
+    from_conda_forge gdb-18 gdb=18.1
+    from_conda_forge lldb-21 lldb=21.1.8
+    export CUDA_GDB_12_9=$tools/cuda-gdb-12.9/bin/cuda-gdb \
+        CUDA_GDB_13_2=$tools/cuda-gdb-13.2/bin/cuda-gdb-stripped \
+        CUDA_GDB_WITHOUT_PYTHON=$tools/cuda-gdb-13.2-no-python/bin/cuda-gdb \
+        NEWEST_GDB=$tools/gdb-18/bin/gdb NEWEST_LLDB=$tools/lldb-21/bin/lldb
+    [[ -e $CUDA_GDB_13_2 ]] || strip "${CUDA_GDB_13_2%-stripped}" -o "$CUDA_GDB_13_2"
 }
 
 # Sets RUFF.

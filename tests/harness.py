@@ -1,5 +1,7 @@
 """Drives a real cuda-gdb with Tilescope loaded, for the tests and the benchmarks."""
 
+import contextlib
+import fcntl
 import hashlib
 import json
 import lzma
@@ -11,6 +13,7 @@ import signal
 import subprocess
 import termios
 import time
+import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -22,6 +25,13 @@ BUILDS = {"debug": ["-g", "-G"], "lineinfo": ["-O3", "-lineinfo"]}
 
 def init_line():
     return subprocess.check_output([BUILD / "tilescope", "init", "gdb"], text=True).strip()
+
+
+def other_debugger(variable):
+    """One of the versions that scripts/test installs."""
+    if variable not in os.environ:
+        raise unittest.SkipTest(f"{variable} does not name that debugger")
+    return os.environ[variable]
 
 
 def source_path(name):
@@ -38,15 +48,24 @@ def at(name, mark):
     return f"{name}:{line_of(name, mark)}"
 
 
+@contextlib.contextmanager
+def turn_at(path):
+    """Tests run side by side, and only one at a time may look for a file and make it."""
+    path.parent.mkdir(exist_ok=True)
+    with open(f"{path}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def unpacked(name):
     packed = name if isinstance(name, Path) else ROOT / f"tests/cores/{name}.core.xz"
     core = BUILD / "cores" / packed.stem
-    if not core.exists() or core.stat().st_mtime < packed.stat().st_mtime:
-        core.parent.mkdir(exist_ok=True)
-        draft = core.with_suffix(f".{os.getpid()}")
-        with lzma.open(packed) as source, draft.open("wb") as target:
-            shutil.copyfileobj(source, target)
-        draft.rename(core)
+    with turn_at(core):
+        if not core.exists() or core.stat().st_mtime < packed.stat().st_mtime:
+            draft = core.with_suffix(".draft")
+            with lzma.open(packed) as source, draft.open("wb") as target:
+                shutil.copyfileobj(source, target)
+            draft.rename(core)
     return core
 
 
@@ -71,10 +90,11 @@ def emulated(name, *flags):
     program = BUILD / "emulated" / f"{source.stem}-{digest[:8]}"
     inputs = [BUILD / "tilescope", BUILD / "plugin/runtime/libtilescope-runtime.a"]
     inputs += [*(ROOT / "include/cuda").rglob("*"), *source.parent.glob("*.h")]
-    if not program.exists() or program.stat().st_mtime < max(f.stat().st_mtime for f in inputs):
-        program.parent.mkdir(exist_ok=True)
-        command = [BUILD / "tilescope", "cc", *flags, source.name, "-o", program]
-        subprocess.run(command, cwd=source.parent, check=True)
+    changed = max(each.stat().st_mtime for each in inputs)
+    with turn_at(program):
+        if not program.exists() or program.stat().st_mtime < changed:
+            command = [BUILD / "tilescope", "cc", *flags, source.name, "-o", program]
+            subprocess.run(command, cwd=source.parent, check=True)
     return program
 
 

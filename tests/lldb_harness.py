@@ -26,10 +26,11 @@ def batch(program, *commands):
 class Lldb(Debugger):
     """One LLDB process, in which each command returns when the program has stopped."""
 
-    def __init__(self, *arguments, timeout=25):
+    def __init__(self, *arguments, executable=LLDB, timeout=25):
         self.timeout = timeout
+        options = ["--no-lldbinit", "--no-use-colors", "-O", init_line()]
         self.process = subprocess.Popen(
-            [LLDB, "--no-lldbinit", "--no-use-colors", "-O", init_line(), *map(str, arguments)],
+            [executable, *options, *map(str, arguments)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from harness import CUDA_GDB, Debugger, compiled, emulated
-from lldb_harness import Lldb
+from harness import CUDA_GDB, Debugger, compiled, emulated, other_debugger
+from lldb_harness import LLDB, Lldb
 
 
 class Gdb(Debugger):
@@ -32,11 +32,19 @@ def gpu(source):
     return Gdb(compiled(source))
 
 
+def emulator(kind, compiler, find_debugger):
+    return lambda source: kind(emulated(source, "-ccbin", compiler), executable=find_debugger())
+
+
+# Debian's GDB and LLDB are the oldest that Tilescope supports.
 HOSTS = {
-    "gdb-gcc": lambda source: Gdb(emulated(source, "-ccbin", "g++"), executable="gdb"),
-    "gdb-clang": lambda source: Gdb(emulated(source, "-ccbin", "clang++"), executable="gdb"),
-    "cudagdb-gcc": lambda source: Gdb(emulated(source, "-ccbin", "g++"), executable=CUDA_GDB),
-    "lldb-gcc": lambda source: Lldb(emulated(source, "-ccbin", "g++")),
-    "lldb-clang": lambda source: Lldb(emulated(source, "-ccbin", "clang++")),
+    "gdb-gcc": emulator(Gdb, "g++", lambda: "gdb"),
+    "gdb-clang": emulator(Gdb, "clang++", lambda: "gdb"),
+    "newest-gdb-gcc": emulator(Gdb, "g++", lambda: other_debugger("NEWEST_GDB")),
+    "cudagdb-gcc": emulator(Gdb, "g++", lambda: CUDA_GDB),
+    "newest-cudagdb-clang": emulator(Gdb, "clang++", lambda: other_debugger("CUDA_GDB_13_2")),
+    "lldb-gcc": emulator(Lldb, "g++", lambda: LLDB),
+    "lldb-clang": emulator(Lldb, "clang++", lambda: LLDB),
+    "newest-lldb-clang": emulator(Lldb, "clang++", lambda: other_debugger("NEWEST_LLDB")),
     "gpu": gpu,
 }

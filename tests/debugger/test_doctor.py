@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CUDA_GDB, Debugger, at, emulated, line_of, source_path
+from harness import BUILD, CUDA_GDB, Debugger, at, emulated, line_of, other_debugger, source_path
 
 SOURCE, HEADER = "unbound.cu", "unbound.h"
 DEBUG = "-arch=sm_90 -g -G"
@@ -111,6 +111,17 @@ def test_without_a_program_its_checks_are_unknown(doctor):
 def test_a_broken_debugger(doctor, tmp_path, text, check, words):
     debugger = script(tmp_path / "cuda-gdb", text)
     expect(doctor(CUDA_GDB=debugger, TILESCOPE_DOCTOR_TIMEOUT=0.5)[check], "fail", words)
+
+
+def test_a_debugger_without_python(doctor):
+    checks = doctor(CUDA_GDB=other_debugger("CUDA_GDB_WITHOUT_PYTHON"))
+    expect(checks["debugger"], "ok", "cuda-gdb 13.2.")
+    expect(checks["python"], "fail", "cuda-gdb=13.2.20=py312*")
+
+
+def test_a_later_debugger_is_no_fault(doctor, tmp_path):
+    later = script(tmp_path / "cuda-gdb", "echo 'NVIDIA (R) cuda-gdb 14.1'")
+    expect(doctor(CUDA_GDB=later)["debugger"], "ok", "tested up to 13.2")
 
 
 def test_no_debugger(doctor, tmp_path):

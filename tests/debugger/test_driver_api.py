@@ -9,7 +9,7 @@ import pytest
 
 from harness import CUDA_GDB, ROOT
 
-DEBUGGERS = [each for each in (CUDA_GDB, os.environ.get("CUDA_GDB_12_9")) if each]
+DEBUGGERS = list(filter(None, [CUDA_GDB, *map(os.getenv, ["CUDA_GDB_12_9", "CUDA_GDB_13_2"])]))
 PLACES = ["targets/*/include", "extras/Debugger/include", "include"]
 
 

@@ -5,7 +5,17 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, CUDA_GDB, ROOT, Debugger, Terminal, init_line, stripped_copy, unpacked
+from harness import (
+    BUILD,
+    CUDA_GDB,
+    ROOT,
+    Debugger,
+    Terminal,
+    init_line,
+    other_debugger,
+    stripped_copy,
+    unpacked,
+)
 
 
 def batch(*commands, executable=CUDA_GDB):
@@ -18,6 +28,12 @@ def test_sourcing_twice_is_harmless(dump):
     debugger("tile display --thread 1 t")
     assert debugger(init_line()) == ""
     assert debugger("tile display").count("1 thread in") == 1
+
+
+def test_a_debugger_without_python_says_where_to_get_one():
+    result = batch(init_line(), executable=other_debugger("CUDA_GDB_WITHOUT_PYTHON"))
+    [sentence] = (result.stdout + result.stderr).splitlines()
+    assert sentence.startswith("Tilescope needs Python") and "cuda-gdb=13.2.20=py312*" in sentence
 
 
 def test_a_failure_fails_the_batch():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Debugger, at, source_path, unpacked
+from harness import BUILD, Debugger, at, source_path, turn_at, unpacked
 
 INCLUDE = Path(os.environ.get("CUDA_INCLUDE", "/usr/local/cuda/include"))
 
@@ -29,10 +29,10 @@ def host_program(name, *flags):
     source = source_path(name)
     digest = hashlib.sha256(source.read_bytes() + repr((flags, INCLUDE)).encode()).hexdigest()[:8]
     program = BUILD / "programs" / f"{source.stem}-{digest}"
-    if not program.exists():
-        program.parent.mkdir(exist_ok=True)
-        includes = [f"-I{INCLUDE}", f"-I{INCLUDE / 'cccl'}"]
-        subprocess.run(["g++", "-g", *includes, *flags, source, "-o", program], check=True)
+    includes = [f"-I{INCLUDE}", f"-I{INCLUDE / 'cccl'}"]
+    with turn_at(program):
+        if not program.exists():
+            subprocess.run(["g++", "-g", *includes, *flags, source, "-o", program], check=True)
     return program
 
 

@@ -1,12 +1,14 @@
 """What LLDB must do as GDB does, beyond the conformance suite, and what is its own."""
 
+import re
+import subprocess
 import time
 
 import pytest
 
 from conformance.hosts import Gdb
-from harness import at, emulated, line_of
-from lldb_harness import Lldb, LldbTerminal, batch
+from harness import at, emulated, line_of, other_debugger
+from lldb_harness import LLDB, Lldb, LldbTerminal, batch, init_line
 
 SOURCE = "hosts.cu"
 VALUES = (
@@ -79,6 +81,35 @@ def test_a_failed_assertion_fails_the_batch():
     program, start = emulated(SOURCE, "-ccbin", "clang++"), f"b {at(SOURCE, 'READY')}"
     assert batch(program, start, "run", "tile assert t < 32").returncode == 0
     assert batch(program, start, "run", "tile assert t < 31").returncode == 1
+
+
+@pytest.mark.parametrize("version", ["oldest", "newest"])
+def test_loading_after_the_target_gives_each_target_one_hook(version):
+    lldb = LLDB if version == "oldest" else other_debugger("NEWEST_LLDB")
+    program = emulated(SOURCE, "-ccbin", "clang++")
+    hooks, create = "target stop-hook list", f'target create "{program}"'
+    start = [f"tile break {at(SOURCE, 'READY')} --tile 1 --thread 3", "run", "tile focus"]
+    commands = [create, init_line(), hooks, "target select 0", hooks, *start, create, *start, hooks]
+    options = [word for each in commands for word in ("-o", each)]
+    shown = subprocess.check_output([lldb, "-x", "-b", *options, program], text=True, timeout=60)
+    assert re.findall(r"(?m)^Hook: \d+", shown) == ["Hook: 1"] * 3
+    assert shown.count("tile 1, thread 3:") == 2
+
+
+def test_a_german_locale_changes_no_number(tmp_path, monkeypatch):
+    subprocess.run(
+        ["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True
+    )
+    monkeypatch.setenv("LOCPATH", str(tmp_path))
+    monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
+    with stopped(Lldb) as lldb:
+        separator = "import locale\nresult = locale.localeconv()['decimal_point']"
+        assert lldb.python(separator) == ","
+        assert lldb.column("--thread 3 t*0.5") == [1.5]
+        lldb(f"tile watch --thread 3 --csv {tmp_path}/table.csv narrow")
+        assert (tmp_path / "table.csv").read_text().splitlines()[1].endswith(",0.75")
+        assert lldb("frame variable brain").strip().endswith("= -2.5")
+        assert lldb.python(separator) == ","
 
 
 def test_the_runtimes_stops():
