@@ -1,6 +1,6 @@
 #include "commands/breakpoints.h"
 
-#include "base/system.h"
+#include "commands/trace_files.h"
 #include "commands/waiting_flags.h"
 #include "doctor/unbound.h"
 #include "engine/places.h"
@@ -27,9 +27,9 @@ ts_error ts_write_trace(const ts_match *match, void *context) {
     ts_frame place;
     ts_text lines = {0};
     TS_TRY(ts_place_of(match->pc, &place));
-    ts_trace_lines(&lines, match, &place);
     if (match->breakpoint->path)
-        return ts_append_file(match->breakpoint->path, ts_string(&lines));
+        return ts_trace_to_file(match, &place);
+    ts_trace_lines(&lines, match, &place);
     ts_host->write(ts_string(&lines));
     return NULL;
 }

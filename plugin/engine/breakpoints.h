@@ -15,6 +15,7 @@ typedef struct {
     const char *format;
     ts_strings expressions;
     const char *path;
+    bool adds_to_file; // Until then, its first lines replace those of an earlier trace.
 
     uint64_t matches; // Threads, in this run.
     bool has_matched; // At this stop.
