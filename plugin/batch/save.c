@@ -65,7 +65,7 @@ static ts_error run_save(ts_call *call) {
     ts_strings parts[PARTS] = {0};
     TS_TRY(read_path(call->operand, &path));
     TS_TRY(save_displays(&parts[DISPLAYS]));
-    TS_TRY(ts_save_flags(&parts[FLAGS]));
+    ts_save_flags(&parts[FLAGS]);
     ts_tile_breakpoints breakpoints = ts_list_tile_breakpoints();
     size_t traces = 0;
     TS_SORT(breakpoints, by_number);

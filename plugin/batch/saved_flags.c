@@ -9,7 +9,7 @@
 
 // One change to the flags of one launch.
 typedef struct {
-    const struct ts_running_kernel *kernel;
+    const ts_named_launch *kernel;
     const char *command;
     ts_strings *lines;
 } writer;
@@ -30,6 +30,8 @@ static void add_sets(ts_text *line, ts_option option, ts_strings sets, size_t fi
 
 // NULL `threads` means all of them. `others` needs few enough tile sets for one line.
 static void write_lines(const writer *out, ts_strings tiles, const ts_mask *threads, bool others) {
+    if (threads && ts_mask_count(threads) == TS_TILE_THREADS)
+        threads = NULL;
     ts_strings thread_sets = words_of(threads ? ts_mask_text(threads) : "all");
     for (size_t tile = 0; tile < tiles.count; tile += TS_MAX_REPEATS)
         for (size_t thread = 0; thread < thread_sets.count; thread += TS_MAX_REPEATS) {
@@ -61,7 +63,7 @@ static void add_gap(ts_strings *gaps, uint64_t first, uint64_t end) {
 // In one launch, a region is either one set of tiles, or single tiles in ascending order. Its
 // inverse is the other threads of those tiles, and all other tiles.
 static void write_change(const writer *out, const struct ts_mark_change *change) {
-    const ts_launch *launch = out->kernel->launch;
+    const ts_launch *launch = &out->kernel->launch;
     ts_mask whole = ts_mask_first(ts_volume(launch->block));
     ts_members singles = {0};
     ts_strings gaps = {0};
@@ -91,18 +93,12 @@ static void write_change(const writer *out, const struct ts_mark_change *change)
         write_lines(out, gaps, NULL, false);
 }
 
-ts_error ts_save_flags(ts_strings *lines) {
-    ts_running_kernels kernels = {0};
+void ts_save_flags(ts_strings *lines) {
     ts_offer_waiting_flags();
-    if (ts_flagged.changes.count) {
-        TS_TRY(ts_look());
-        TS_TRY(ts_find_running_kernels(&kernels));
-    }
-    TS_EACH (kernel, kernels)
-        TS_EACH (change, ts_flagged.changes)
+    TS_EACH (change, ts_flagged.changes)
+        TS_EACH (kernel, change->lasting)
             write_change(&(writer){kernel, change->marks ? "flag" : "unflag", lines}, change);
     ts_strings waiting = ts_waiting_flags();
     TS_EACH (line, waiting)
         *TS_PUSH(ts_scratch, *lines) = *line;
-    return NULL;
 }

@@ -3,5 +3,5 @@
 
 #include "base/text.h"
 
-// Those of the running kernels, and then those that still wait for theirs.
-ts_error ts_save_flags(ts_strings *lines);
+// Those that are placed, and then those that still wait for their kernel.
+void ts_save_flags(ts_strings *lines);

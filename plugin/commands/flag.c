@@ -16,6 +16,11 @@ static ts_error change_by_name(ts_call *call) {
     return waits ? NULL : ts_show_marked(call, &ts_flagged, "flagged");
 }
 
+static bool names_whole_tiles(const ts_selector *selector) {
+    return (!selector->threads.given || selector->threads.all) && !selector->where &&
+           !selector->flagged && !selector->tiles.flagged && !selector->tiles.frozen;
+}
+
 static ts_error change(ts_call *call, bool flagged) {
     if (ts_given(call, TS_OPTION_IN_KERNEL))
         return change_by_name(call);
@@ -27,9 +32,16 @@ static ts_error change(ts_call *call, bool flagged) {
         ts_forget_waiting_flags();
     } else {
         ts_region region;
+        ts_named_launches running;
         TS_TRY(ts_look() ?: ts_place_waiting_flags());
         TS_TRY(ts_choose_region(selector, others, &region));
+        // A later launch may have larger tiles.
+        TS_EACH (patch, region)
+            if (names_whole_tiles(&selector))
+                patch->threads = ts_mask_first(TS_TILE_THREADS);
+        TS_TRY(ts_find_running_kernels(&running));
         ts_marks_change(&ts_flagged, &region, flagged, others);
+        ts_marks_prolong(&ts_flagged, &running);
     }
     return ts_show_marked(call, &ts_flagged, "flagged");
 }
@@ -53,8 +65,8 @@ const ts_command ts_flag_command = {
     .works_without_gpu = true,
     .summary = "Mark threads, for --flagged and for the set `flagged`.",
     .details = "Without a set it flags threads of the focused tile or, with --where, of the whole "
-               "grid. The "
-               "condition is tested once, now. Flags last until the program ends. With --in-kernel "
+               "grid. The condition is tested once, now. Flags last until the program ends: each "
+               "later launch of the same kernel has them at the same indices. With --in-kernel "
                "they can be set before it runs.",
     .examples = {"3 --thread 0-7", "--where \"sum != sum\""},
     .run = run_flag,

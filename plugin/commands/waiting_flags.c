@@ -44,37 +44,42 @@ static ts_error name_kernel(const ts_tile *tile, const char **name) {
     return NULL;
 }
 
-ts_error ts_find_running_kernels(ts_running_kernels *kernels) {
+ts_error ts_find_running_kernels(ts_named_launches *kernels) {
     ts_tiles resident;
-    *kernels = (ts_running_kernels){0};
+    *kernels = (ts_named_launches){0};
     TS_TRY(ts_target->tiles(&resident));
     TS_EACH (tile, resident) {
         if (tile != resident.items && tile[-1]->launch == tile[0]->launch)
             continue;
-        struct ts_running_kernel *kernel = TS_PUSH(ts_scratch, *kernels);
-        kernel->launch = (*tile)->launch;
+        ts_named_launch *kernel = TS_PUSH(ts_scratch, *kernels);
+        kernel->launch = *(*tile)->launch;
         TS_TRY(name_kernel(*tile, &kernel->name));
     }
     return NULL;
 }
 
-static void place_in(const ts_launch *launch, const char *kernel) {
+static void place_in(ts_named_launch *kernel) {
+    const ts_launch *launch = &kernel->launch;
     TS_EACH (flag, waiting.flags) {
-        if (flag->is_placed || !ts_names_function(flag->kernel, kernel))
+        if (flag->is_placed || !ts_names_function(flag->kernel, kernel->name))
             continue;
-        ts_patch patch = {launch->id, flag->tiles, ts_set_mask(&flag->threads, launch->block)};
+        // A later launch may have larger tiles.
+        bool is_linear = flag->threads.all || ts_volume(launch->block) == launch->block.x;
+        ts_dim3 block = is_linear ? (ts_dim3){TS_TILE_THREADS, 1, 1} : launch->block;
+        ts_patch patch = {launch->id, flag->tiles, ts_set_mask(&flag->threads, block)};
         ts_marks_change(&ts_flagged, &(ts_region){&patch, 1}, flag->marks, flag->inverted);
+        ts_marks_prolong(&ts_flagged, &(ts_named_launches){kernel, 1});
         flag->is_placed = true;
         waiting.unplaced--;
     }
 }
 
 ts_error ts_place_waiting_flags(void) {
-    ts_running_kernels kernels = {0};
+    ts_named_launches kernels = {0};
     if (waiting.unplaced)
         TS_TRY(ts_find_running_kernels(&kernels));
     TS_EACH (kernel, kernels)
-        place_in(kernel->launch, kernel->name);
+        place_in(kernel);
     if (!waiting.unplaced)
         ts_forget_waiting_flags();
     return NULL;
