@@ -9,6 +9,5 @@ double ts_now(void);
 enum { TS_MAX_TEXT_FILE = 64 << 20 };
 
 ts_error ts_read_text_file(const char *path, const char **text);
-ts_error ts_append_file(const char *path, const char *text);
-// Replaces the file whole or not at all. A leading ~/ means the home folder.
+// For temporary files. The user's go through base/output.h.
 ts_error ts_write_file(const char *path, const void *bytes, size_t size);

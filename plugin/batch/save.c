@@ -1,4 +1,4 @@
-#include "base/system.h"
+#include "base/output.h"
 #include "batch/saved_flags.h"
 #include "commands/arguments.h"
 #include "commands/displays.h"
@@ -83,7 +83,7 @@ static ts_error run_save(ts_call *call) {
     for (ts_strings *part = parts; part < parts + PARTS; part++)
         TS_EACH (line, *part)
             ts_addf(&script, "%s\n", *line);
-    TS_TRY(ts_write_file(path, script.data, script.length));
+    TS_TRY(ts_write_output(path, TS_FILE_SAVED, script.data, script.length));
     if (call->json) {
         ts_json_string(call->json, "file", path);
         ts_json_count(call->json, "format", TS_SAVED_FORMAT);

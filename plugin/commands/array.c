@@ -5,24 +5,21 @@
 static const ts_option FILE_OPTIONS[] = {TS_OPTION_NPY, TS_OPTION_PNG, TS_OPTION_CSV};
 static const ts_file_kind FILE_KINDS[] = {TS_FILE_NPY, TS_FILE_PNG, TS_FILE_CSV};
 
-// All are encoded before any is written, so that a refusal leaves no file behind.
 static ts_error save(const ts_call *call, const ts_array *array, char radix, ts_text *paths) {
-    ts_text files[TS_COUNT(FILE_OPTIONS)] = {0};
-    for (size_t index = 0; index < TS_COUNT(files); index++) {
+    ts_output outputs[TS_COUNT(FILE_OPTIONS)] = {0};
+    for (size_t index = 0; index < TS_COUNT(outputs); index++) {
         ts_option option = FILE_OPTIONS[index];
-        if (ts_given(call, option))
-            TS_TRY(option == TS_OPTION_NPY   ? ts_array_npy(&files[index], array)
-                   : option == TS_OPTION_PNG ? ts_array_png(&files[index], array)
-                                             : ts_array_csv(&files[index], array, radix));
-    }
-    for (size_t index = 0; index < TS_COUNT(files); index++) {
-        const char *path = ts_given(call, FILE_OPTIONS[index]);
+        const char *path = ts_given(call, option);
         if (!path)
             continue;
-        TS_TRY(ts_write_output(path, FILE_KINDS[index], files[index].data, files[index].length));
+        ts_text file = {0};
+        TS_TRY(option == TS_OPTION_NPY   ? ts_array_npy(&file, array)
+               : option == TS_OPTION_PNG ? ts_array_png(&file, array)
+                                         : ts_array_csv(&file, array, radix));
+        outputs[index] = (ts_output){path, FILE_KINDS[index], file.data, file.length};
         ts_addf(paths, "%s%s", paths->length ? " and " : "", ts_fit(path, SIZE_MAX));
     }
-    return NULL;
+    return ts_write_outputs(outputs, TS_COUNT(outputs));
 }
 
 static ts_error run_array(ts_call *call) {

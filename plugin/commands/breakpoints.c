@@ -1,17 +1,14 @@
 // The commands that set tile breakpoints and traces.
 #include "commands/breakpoints.h"
 
-#include "base/system.h"
 #include "commands/command.h"
 #include "commands/saved.h"
 #include "commands/scripting.h"
+#include "commands/trace_files.h"
 #include "expr/lexer.h"
 #include "model/format.h"
-#include "report/trace.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static ts_error list(ts_call *call, bool traces) {
     ts_tile_breakpoints all = ts_list_tile_breakpoints();
@@ -64,18 +61,6 @@ static bool exists_already(const ts_call *call) {
     return false;
 }
 
-// Reading a saved file must not cost the lines of an earlier run.
-static ts_error begin_file(const ts_tile_breakpoint *trace, bool keeps_lines) {
-    const char *heading = ts_trace_heading(trace), *home = getenv("HOME");
-    bool is_at_home = home && ts_starts_with(trace->path, "~/");
-    struct stat file;
-    if (keeps_lines &&
-        !stat(is_at_home ? ts_format("%s%s", home, trace->path + 1) : trace->path, &file) &&
-        file.st_size)
-        return NULL;
-    return ts_write_file(trace->path, heading, strlen(heading));
-}
-
 static ts_error adjust(const ts_call *call, int number) {
     ts_adjustments wanted = {!ts_given(call, TS_OPTION_DISABLED), call->values[TS_OPTION_DO]};
     if (wanted.is_enabled && !wanted.commands.count)
@@ -97,12 +82,11 @@ static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
         return "A location is missing. Give one, such as kernel.cu:16.";
     wanted->arguments = ts_lasting_arguments(call);
     wanted->selector = call->selector;
-    // Appending nothing shows that the file can be written, and an earlier one survives a refusal.
-    if (wanted->path)
-        TS_TRY(ts_append_file(wanted->path, ""));
+    // Reading a saved file must not cost the lines of an earlier run.
+    wanted->adds_to_file = is_saved;
+    TS_TRY(wanted->path ? ts_choose_trace_file(wanted) : NULL);
     TS_TRY(ts_add_tile_breakpoint(wanted, &is_pending));
-    if (wanted->path)
-        TS_TRY(begin_file(wanted, is_saved));
+    TS_TRY(wanted->path ? ts_create_trace_file(wanted) : NULL);
     TS_TRY(adjust(call, wanted->number));
     if (call->json) {
         ts_json_count(call->json, "number", wanted->number);
@@ -199,7 +183,9 @@ const ts_command ts_trace_command = {
         "%u, "
         "%x, %o, %c, %f, %e, %g, %a and %p; %s shows any value as a table does, and so does a "
         "conversion that does not suit its value. A trace is a breakpoint too, and is disabled and "
-        "deleted like one. Without a location, the command lists the traces.",
+        "deleted like one. Without a location, the command lists the traces.\n"
+        "A file keeps an earlier trace until the first new line replaces it. Traces can share a "
+        "file; in CSV it has a column for each of their expressions.",
     .examples = {"ring_sum.cu:23 \"sum=%g\", sum --tile 3 --thread 0-3",
                  "--csv sums.csv --thread 0 ring_sum.cu:23 \"%d %f\", gid, sum"},
     .run = run_trace,

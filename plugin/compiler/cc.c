@@ -1,5 +1,6 @@
 #include "compiler/cc.h"
 
+#include "base/output.h"
 #include "compiler/compile.h"
 #include "doctor/checks.h"
 #include "doctor/child.h"
@@ -71,6 +72,21 @@ static void adopt_search_path(ts_cc_options *options) {
     unsetenv("CPATH");
 }
 
+// As in `-o *.cu`, where the program's name was forgotten.
+static ts_error check_outputs(const ts_cc_options *options) {
+    ts_file_kind kind =
+        options->product == TS_PREPROCESSED ? TS_FILE_PREPROCESSED : TS_FILE_COMPILED;
+    const ts_strings *flags = &options->dependency_flags;
+    for (size_t index = 0; index < flags->count; index++) {
+        const char *flag = flags->items[index];
+        if (ts_equal(flag, "-M") || ts_equal(flag, "-MM"))
+            kind = TS_FILE_MAKE_RULES;
+        if (ts_equal(flag, "-MF"))
+            TS_TRY(ts_check_output(flags->items[++index], TS_FILE_MAKE_RULES));
+    }
+    return options->output ? ts_check_output(options->output, kind) : NULL;
+}
+
 static ts_error check_files(const ts_cc_options *options) {
     struct stat output, file;
     bool output_exists = options->output && !stat(options->output, &output);
@@ -90,7 +106,7 @@ static ts_error check_files(const ts_cc_options *options) {
         return "There is nothing to build. Write `tilescope cc FILE.cu -o PROGRAM`.";
     if (is_per_file && options->output && sources > 1)
         return "With -c, -dc, -E or -M, -o can name the output of one source file only.";
-    return NULL;
+    return check_outputs(options);
 }
 
 static ts_error compile_each(ts_build *build) {

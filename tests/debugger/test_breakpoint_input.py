@@ -16,7 +16,7 @@ def debugger(tmp_path):
 
 
 def test_bad_input_leaves_no_breakpoint(debugger, tmp_path):
-    (tmp_path / "kept").write_text("earlier")
+    (tmp_path / "kept").write_text("tile,thread,earlier")
     for command, reason in {
         "break --tile 3": "location is missing",
         "break host.c:9999": "no line 9999",
@@ -36,7 +36,7 @@ def test_bad_input_leaves_no_breakpoint(debugger, tmp_path):
     }.items():
         assert reason in debugger.error(f"tile {command}")
         assert "No breakpoints" in debugger("info breakpoints")
-    assert (tmp_path / "kept").read_text() == "earlier"
+    assert (tmp_path / "kept").read_text() == "tile,thread,earlier"
 
 
 def test_they_are_the_debuggers_own_breakpoints(debugger):

@@ -28,13 +28,21 @@ def test_the_earlier_file_survives(dump, tmp_path, name):
     debugger("tile display t")
     for export in EXPORTS:
         command = export.format(tmp_path / name)
-        earlier.write_text("Kept.")
+        earlier.write_text("")
         earlier.chmod(0o600)
+        debugger(command)
+        kept = earlier.read_bytes()
         limit_files(debugger, 20)
         assert "Cannot write" in debugger.error(command)
-        assert [each.read_text() for each in tmp_path.iterdir()] == ["Kept."] * 2
+        assert len(kept) > 20 and [each.read_bytes() for each in tmp_path.iterdir()] == [kept] * 2
 
         limit_files(debugger, -1)
-        debugger(command)
-        assert earlier.stat().st_size > 20 and earlier.stat().st_mode & 0o777 == 0o600
-        assert (tmp_path / "link").is_symlink()
+        assert earlier.stat().st_mode & 0o777 == 0o600 and (tmp_path / "link").is_symlink()
+
+
+def test_one_failure_replaces_none_of_several_files(dump, tmp_path):
+    debugger, array = dump("ring_sum_divergent"), tmp_path / "array"
+    debugger(f"tile array --npy {array} --slice 0-3 s")
+    kept = array.read_bytes()
+    assert "Cannot write" in debugger.error(f"tile array --npy {array} --csv /dev/full s")
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [kept]

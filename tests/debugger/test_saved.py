@@ -113,7 +113,7 @@ def test_it_waits_for_the_program():
         assert 'tile 1 thread 5: sum -- "581"' in stop + ending and "bad=0" in ending
 
 
-def test_flags_of_a_finished_kernel_are_left_out(tmp_path):
+def test_flags_of_a_finished_kernel_are_saved(tmp_path):
     with Debugger(emulated("ring_sum.cu"), executable="gdb") as debugger:
         debugger("tile break ring_sum.cu:11 --tile 1 --thread 0")
         debugger("break ring_sum.cu:36")
@@ -121,7 +121,7 @@ def test_flags_of_a_finished_kernel_are_left_out(tmp_path):
         debugger("tile flag --thread 3")
         assert "--in-kernel work --tile 1 --thread 3\n" in saved(debugger, tmp_path / "during")
         assert "main" in debugger("continue")
-        assert "tile flag" not in saved(debugger, tmp_path / "after")
+        assert "--in-kernel work --tile 1 --thread 3\n" in saved(debugger, tmp_path / "after")
 
 
 def test_breakpoints_keep_their_text_and_place(tmp_path):
@@ -138,9 +138,10 @@ def test_breakpoints_keep_their_text_and_place(tmp_path):
         before = debugger.python(listing)
         debugger(f'tile save "{path}"')
     assert path.read_text().count("ring_sum.cu':16\n") == 2 and r'"a\nb %d"' in path.read_text()
-    lines.write_text("an earlier run")
+    earlier = "file,line,tile,thread,t\nring_sum.cu,23,0,0,0\n"
+    lines.write_text(earlier)
     with Debugger(program, executable="gdb") as debugger:
         debugger(f"source {path}")
         after = debugger.python(listing)
         assert after == before and saved(debugger, tmp_path / "again") == path.read_text()
-    assert lines.read_text() == "an earlier run"
+    assert lines.read_text() == earlier

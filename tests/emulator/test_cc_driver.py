@@ -180,6 +180,16 @@ def test_bad_command_lines(project, words, message):
     assert (project.folder / "a.cu").read_text() == WHOLE
 
 
+@pytest.mark.parametrize("flags", ["-o", "-c -o", "-lib -o", "-E -o", "-M -o", "-c -MD -MF"])
+def test_an_output_replaces_only_its_own_kind(project, flags):
+    project.write("a.cu", WHOLE)
+    project.write("b.cu", WHOLE)
+    assert "would overwrite b.cu" in project.cc(*flags.split(), "b.cu", "a.cu", status=2)
+    assert (project.folder / "b.cu").read_text() == WHOLE
+    for _ in range(2):
+        project.cc(*flags.split(), "product", "a.cu", "-DVALUE=1")
+
+
 def test_ctrl_c_leaves_nothing_behind(project):
     os.mkfifo(project.folder / "never.h")
     project.write("a.cu", '#include "never.h"\n')
