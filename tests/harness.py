@@ -211,6 +211,25 @@ def open_dump(name, **options):
     return debugger
 
 
+def with_driver_version(debugger, code):
+    """Runs Python in which `version` is cuda-gdb's own record of major, minor and revision."""
+    process = Path(f"/proc/{debugger.process.pid}")
+    unstripped = re.sub("-stripped$", "", os.readlink(process / "exe"))
+    symbols = subprocess.check_output(["nm", unstripped], text=True)
+    address = int(re.search(r"(\w+) B _ZN13cuda_debugapi10s_instanceE", symbols)[1], 16)
+    start = int((process / "maps").read_text().split("-")[0], 16)
+    address += start if address < start else 0  # It may be position-independent.
+    record = f"(__import__('ctypes').c_uint32 * 3).from_address({address})"
+    return debugger.python(f"version = {record}\n{code}")
+
+
+def load_unrecognised(debugger):
+    """Loads Tilescope into a cuda-gdb in which it cannot find the driver's calls."""
+    with_driver_version(debugger, "result = version[1] = 1000")
+    debugger(init_line())
+    return debugger
+
+
 def stripped_copy(executable, folder):
     with Debugger(executable=executable) as debugger:
         real = Path(os.readlink(f"/proc/{debugger.process.pid}/exe"))

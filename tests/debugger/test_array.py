@@ -1,15 +1,12 @@
 import csv
 import math
 import re
-import shutil
-import subprocess
-from pathlib import Path
 
 import numpy
 import pytest
 from PIL import Image
 
-from harness import CUDA_GDB, Terminal, open_dump, unpacked
+from harness import Terminal, load_unrecognised, open_dump, unpacked
 
 COUNTS = numpy.arange(32).reshape(4, 8)
 FIELD = numpy.subtract.outer(range(64), range(64))
@@ -242,17 +239,9 @@ def test_no_color(tmp_path):
         assert "\033" not in terminal.screen(colour=True)
 
 
-def test_without_bulk_reads(dump, tmp_path):
-    """A stripped cuda-gdb hides its driver calls, so every read goes through its evaluator."""
-    original = Path(shutil.which(CUDA_GDB)).resolve()
-    for sibling in original.parent.parent.iterdir():
-        if sibling != original.parent:
-            (tmp_path / sibling.name).symlink_to(sibling)
-    stripped = tmp_path / "bin/cuda-gdb"
-    stripped.parent.mkdir()
-    if subprocess.run(["strip", original, "-o", stripped]).returncode:
-        pytest.skip("this cuda-gdb is a wrapper script")
-    debugger = dump("data", executable=stripped)
+def test_without_bulk_reads(dump):
+    """Every read goes through the debugger's evaluator."""
+    debugger = load_unrecognised(dump("data", load=False))
     assert values(debugger, "--tile 1 counts") == (COUNTS + 100).tolist()
     assert values(debugger, "--shape 64x64 field") == FIELD.tolist()
     assert values(debugger, "--shape 96 panel") == PANEL

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CUDA_GDB, ROOT
+from harness import CUDA_GDB, ROOT, with_driver_version
 
 DEBUGGERS = list(filter(None, [CUDA_GDB, *map(os.getenv, ["CUDA_GDB_12_9", "CUDA_GDB_13_2"])]))
 PLACES = ["targets/*/include", "extras/Debugger/include", "include"]
@@ -39,18 +39,11 @@ def test_every_exception_has_a_name(header):
 def test_an_older_driver_is_asked_nothing_that_it_lacks(dump):
     """cuda-gdb notes the driver's version, so writing there stands in for an older one."""
     session = dump("values")
-    process = Path(f"/proc/{session.process.pid}")
-    symbols = subprocess.check_output(["nm", process / "exe"], text=True)
-    address = int(re.search(r"(\w+) B _ZN13cuda_debugapi10s_instanceE", symbols)[1], 16)
-    start = int((process / "maps").read_text().split("-")[0], 16)
-    address += start if address < start else 0  # It may be position-independent.
     # cuda-gdb must have read all that it needs before it is misled.
     session("info cuda threads")
     session("info cuda lanes")
-    major, _, revision = session.python(
-        f"import ctypes\nnoted = (ctypes.c_uint32 * 3).from_address({address})\n"
-        "result = noted[:]\nnoted[:] = [12, 8, 152]"
-    )
+    older = "result = version[:]\nversion[:] = [12, 8, 152]"
+    major, _, revision = with_driver_version(session, older)
     assert major >= 12 and 154 <= revision < 1000
     assert session.column("threadIdx.x --thread 0-3") == [0, 1, 2, 3]
     assert "unknown" in session.error("tile registers")

@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 import subprocess
@@ -12,8 +11,8 @@ from harness import (
     Debugger,
     Terminal,
     init_line,
+    load_unrecognised,
     other_debugger,
-    stripped_copy,
     unpacked,
 )
 
@@ -72,36 +71,29 @@ def test_it_needs_only_glibc_and_libelf():
     assert "libelf" in needed and needed <= {"libc", "libm", "libelf", "ld-linux-x86-64"}
 
 
-def oldest_cuda_gdb():
-    if "CUDA_GDB_12_9" not in os.environ:
-        pytest.skip("CUDA_GDB_12_9 does not name that version's cuda-gdb")
-    return os.environ["CUDA_GDB_12_9"]
-
-
-@pytest.mark.parametrize("version", ["usual", "oldest"])
-def test_views_work_in_an_unrecognised_cuda_gdb(dump, tmp_path, version):
-    copy = stripped_copy(CUDA_GDB if version == "usual" else oldest_cuda_gdb(), tmp_path)
-    stripped, usual = dump("values", executable=copy), dump("values")
+def test_views_work_in_an_unrecognised_cuda_gdb(dump):
+    slow, usual = load_unrecognised(dump("values", load=False)), dump("values")
     command = "watch --tile 2-3 gid, f, position, grid[1][t%5], only_even"
-    assert stripped.json(command)["by_debugger"][0] == 86
-    assert stripped.json(command)["rows"] == usual.json(command)["rows"]
-    assert stripped.json("focus 5 --thread 9") == usual.json("focus 5 --thread 9")
+    assert slow.json(command)["by_debugger"][0] == 86
+    assert slow.json(command)["rows"] == usual.json(command)["rows"]
+    assert slow.json("focus 5 --thread 9") == usual.json("focus 5 --thread 9")
     for name in ("values", "two_kernels"):
+        slow, usual = load_unrecognised(dump(name, load=False)), dump(name)
         for view in ("threads", "stacks"):
-            assert dump(name, executable=copy).json(view) == dump(name).json(view)
+            assert slow.json(view) == usual.json(view)
 
 
-def test_cuda_gdb_12_9(dump):
+@pytest.mark.parametrize("version", ["CUDA_GDB_12_9", "CUDA_GDB_13_2"])
+def test_every_version_reads_a_table_alike_and_at_full_speed(dump, version):
     command = "watch --tile all gid, ll, f, particle, *in_local, *in_shared, ref.mass"
-    assert dump("values", executable=oldest_cuda_gdb()).json(command) == dump("values").json(
-        command
-    )
+    report = dump("values", executable=other_debugger(version)).json(command)
+    assert report == dump("values").json(command) and report["by_debugger"][0] == 0
 
 
 @pytest.mark.parametrize("command", ["watch now_ - began_", "autos"])
 def test_a_long_register_name_before_any_register_was_read(command):
-    """Stock `info address now_` crashes here, as it does in a kernel with no parameters."""
-    with Debugger(executable=oldest_cuda_gdb()) as debugger:
+    """Before 13.1, stock `info address now_` crashes here, as in a kernel with no parameters."""
+    with Debugger() as debugger:
         debugger("set print frame-arguments none")
         debugger(f"target cudacore {unpacked('values')}")
         assert debugger.json(command)["rows"]
