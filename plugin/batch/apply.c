@@ -243,9 +243,6 @@ static ts_error run_apply(ts_call *call) {
         ts_json_count(call->json, "undecided", selection.undecided);
     } else {
         add_text(call, &trip);
-        if (selection.undecided)
-            ts_addf(call->page.text, "Left out: %s in which the condition is unavailable.\n",
-                    ts_plural(selection.undecided, "thread"));
     }
     ts_report_absent(call, threads);
     call->failure = first_failure(call, &trip);

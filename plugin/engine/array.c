@@ -76,6 +76,7 @@ static ts_error find_layers(const ts_selector *selector, const ts_source_request
                          "Narrow --tile or --thread.",
                          TS_MAX_ARRAY_LAYERS, chosen);
     array->undecided = selection.undecided;
+    array->where = selection.where;
     ts_map seen = {0};
     TS_EACH (pick, selection.picks)
         TS_EACH_THREAD (thread, &pick->threads) {
@@ -86,6 +87,8 @@ static ts_error find_layers(const ts_selector *selector, const ts_source_request
             if (!by_thread)
                 break;
         }
+    if (!array->layers.count && selection.undecided)
+        return ts_errorf("No chosen thread is known to match: %s.", ts_left_out(&selection));
     return array->layers.count ? NULL : "The condition holds in no chosen thread. Widen --where.";
 }
 

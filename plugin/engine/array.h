@@ -23,9 +23,10 @@ typedef struct {
     const char *expression;
     // One for each tile or thread that sees memory of its own.
     TS_LIST(ts_source) layers;
-    const ts_source *sample; // The first of them that is not missing.
-    bool is_by_tile;         // The thread that a layer was found in does not matter.
-    uint64_t undecided;      // Threads left out because the condition is unknown in them.
+    const ts_source *sample;    // The first of them that is not missing.
+    bool is_by_tile;            // The thread that a layer was found in does not matter.
+    uint64_t undecided;         // Threads left out because the condition is unknown in them.
+    const ts_expression *where; // NULL without a condition.
     ts_element element;
     ts_shape whole, part; // Of one layer, before and after slicing.
     ts_slice slice;

@@ -32,11 +32,11 @@ static ts_error type_named(const ts_array_request *request, const ts_source *sou
             ?: ts_evaluate(ts_scratch, cast, source->owner.tile, &thread, values);
     if (error == ts_interrupted)
         return error;
-    if (error || !pointer->type || pointer->type->kind != TS_POINTER || pointer->type->element ||
-        ts_host->pointee(pointer->type, &element->type))
+    if (error || !pointer->type || pointer->type->kind != TS_POINTER || !pointer->type->element)
         return ts_errorf("\"%s\" is not a type. Name one of the program's, or a short one such as "
                          "f32, half, bf16, e4m3, e5m2, e2m1, i8, u32 or half2.",
                          ts_excerpt(request->type));
+    element->type = pointer->type->element;
     element->bits = 8 * element->type->size;
     return NULL;
 }

@@ -1,5 +1,6 @@
 #include "engine/array_source.h"
 
+#include "expr/host_reads.h"
 #include "model/qualifiers.h"
 #include "model/value.h"
 
@@ -7,26 +8,6 @@
 
 // Shared and local addresses are offsets below this. cuda-gdb 13.1 tags the local ones.
 static const uint64_t OFFSET_LIMIT = 1 << 24, TAG_BITS = 3ULL << 62;
-enum { BYTES_PER_QUESTION = 4096 };
-
-static const char *read_by_host(ts_slot slot, ts_space space, uint64_t address, uint8_t *into,
-                                uint32_t size) {
-    if (address > UINT64_MAX - size) // cuda-gdb crashes on a range that wraps.
-        return "cannot access memory";
-    for (uint32_t done = 0, step; done < size; done += step) {
-        step = TS_MIN(size - done, BYTES_PER_QUESTION);
-        const char *bytes =
-            ts_format("*(%s unsigned char *)0x%lx@%u", ts_qualifier(space), address + done, step);
-        ts_value value;
-        ts_error error = ts_host->evaluate((ts_viewpoint){slot, 0}, bytes, &value);
-        if (error == ts_interrupted)
-            return error;
-        if (error || value.type->size != step)
-            return error && strstr(error, "corefile") ? "not in the dump" : "cannot access memory";
-        memcpy(into + done, step > sizeof value.bits ? value.bytes : (uint8_t *)&value.bits, step);
-    }
-    return NULL;
-}
 
 const char *ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into,
                              uint32_t size) {
@@ -39,9 +20,9 @@ const char *ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *
     ts_slot slot = ts_thread_slot(source->owner.tile, source->owner.thread);
     uint64_t address = source->address + offset;
     if (!ts_target->read)
-        return read_by_host(slot, source->space, address, into, size);
+        return ts_read_by_host(slot, source->space, address, into, size);
     const char *missing = ts_target->read(slot, source->space, address, into, size);
-    return missing == ts_ask_host ? read_by_host(slot, TS_UNQUALIFIED, address, into, size)
+    return missing == ts_ask_host ? ts_read_by_host(slot, TS_UNQUALIFIED, address, into, size)
                                   : missing;
 }
 

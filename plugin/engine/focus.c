@@ -81,6 +81,9 @@ static ts_error nothing_found(const ts_selection *selection, ts_direction direct
     const char *side = direction == TS_FORWARD    ? " after the focused one"
                        : direction == TS_BACKWARD ? " before the focused one"
                                                   : "";
+    if (selection->undecided)
+        return ts_errorf("No resident thread%s is known to match: %s.", side,
+                         ts_left_out(selection));
     if (selection->where)
         return ts_errorf(
             "\"%s\" holds in no resident thread%s. `tile break LOCATION --where` waits "
@@ -104,6 +107,7 @@ ts_error ts_focus_chosen(ts_selector selector, ts_direction direction, bool by_t
         TS_TRY(ts_narrow(&selection, pick));
         if (ts_mask_empty(&pick->threads))
             continue;
+        ts_notice_left_out(&selection);
         // Going from tile to tile keeps the thread, so that the same variables compare.
         bool keeps_thread = by_tile && !by_match && ts_mask_has(&pick->threads, from.thread);
         return ts_focus_thread((ts_thread){pick->tile, keeps_thread ? from.thread

@@ -162,11 +162,25 @@ ts_error ts_selection_verdict(const ts_selection *selection) {
     return selection->where ? ts_expression_verdict(selection->where) : NULL;
 }
 
+const char *ts_left_out(const ts_selection *selection) {
+    return selection->undecided
+               ? ts_format("%s left out because %s", ts_plural(selection->undecided, "thread"),
+                           ts_undecided_text(selection->where))
+               : NULL;
+}
+
+void ts_notice_left_out(const ts_selection *selection) {
+    if (selection->undecided)
+        ts_host->notice(ts_format("%s.", ts_left_out(selection)));
+}
+
 ts_error ts_select(const ts_selector *selector, ts_selection *selection) {
     TS_TRY(ts_select_tiles(selector, selection));
     TS_EACH (pick, selection->picks)
         TS_TRY(ts_narrow(selection, pick));
-    return ts_selection_verdict(selection);
+    TS_TRY(ts_selection_verdict(selection));
+    ts_notice_left_out(selection);
+    return NULL;
 }
 
 // A grid can hold more threads than 64 bits count, so sums stop at the largest.

@@ -150,6 +150,7 @@ ts_error ts_watch_threads(const ts_watch_request *request, ts_watch *watch) {
     watch->tile_count = selection.picks.count;
     watch->threads = ts_count_selection(&selection);
     watch->undecided = selection.undecided;
+    watch->where = selection.where;
     arrange_rows(watch);
     return NULL;
 }

@@ -34,13 +34,14 @@ typedef struct {
     ts_rows rows;          // Empty for a summary without groups.
     ts_summary *summaries; // For a summary: one per expression.
     TS_LIST(ts_row_group) groups;
-    uint64_t *by_debugger; // For each expression, the cells that were not compiled.
+    uint64_t *by_debugger; // For each expression, the cells that the debugger had to read.
     bool has_changes;      // Whether the rows were compared with earlier ones.
     bool is_transposed;    // As text, each expression gets a row.
     ts_headcount threads;
     const ts_tile *first_tile;
     size_t tile_count;
     uint64_t undecided;
+    const ts_expression *where; // NULL without a condition.
 } ts_watch;
 
 ts_error ts_watch_threads(const ts_watch_request *request, ts_watch *watch);

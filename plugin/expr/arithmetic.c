@@ -22,7 +22,7 @@ static bool compare(ts_operation operation, long double a, long double b) {
     }
 }
 
-// A double holds enough bits that rounding its result to float rounds correctly.
+// A double holds enough bits that rounding its result to a narrower format rounds correctly.
 static double calculate_real(ts_operation operation, double a, double b) {
     switch (operation) {
     case TS_ADD:
@@ -44,6 +44,13 @@ static uint64_t divide(ts_operation operation, bool is_signed, uint64_t a, uint6
     return operation == TS_DIVIDE ? (int64_t)a / (int64_t)b : (int64_t)a % (int64_t)b;
 }
 
+// The GPU does not wrap the count, as most CPUs do.
+static uint64_t shift(ts_operation operation, bool is_signed, uint64_t bits, uint64_t count) {
+    if (operation == TS_SHIFT_RIGHT && is_signed)
+        return (int64_t)bits >> TS_MIN(count, 63);
+    return count > 63 ? 0 : operation == TS_SHIFT_LEFT ? bits << count : bits >> count;
+}
+
 static uint64_t calculate_integer(ts_operation operation, bool is_signed, uint64_t a, uint64_t b) {
     switch (operation) {
     case TS_ADD:
@@ -59,22 +66,28 @@ static uint64_t calculate_integer(ts_operation operation, bool is_signed, uint64
     case TS_BIT_XOR:
         return a ^ b;
     case TS_SHIFT_LEFT:
-        return a << b;
     case TS_SHIFT_RIGHT:
-        return a >> b;
+        return shift(operation, is_signed, a, b);
+    case TS_REBASE:
+        return a ? a + b : 0;
     default:
         return divide(operation, is_signed, a, b);
     }
 }
 
-// GDB 14 wraps such a number wrongly, and a table shows what `print` shows.
-static bool is_far_below_range(long double exact, const ts_type *type) {
-    return exact <= -ldexpl(1, 8 * (int)type->size);
+static const char *take_element(const ts_type *array, uint64_t *bits, uint64_t index) {
+    const ts_type *element = array->element;
+    if (index >= array->length)
+        return "outside the array";
+    *bits = ts_extend(*bits >> 8 * element->size * index, 8 * element->size, element->is_signed);
+    return NULL;
 }
 
 const char *ts_calculate(const ts_node *node, uint64_t *left, uint64_t right) {
     ts_operation operation = node->operation;
     const ts_type *type = node->operands[0]->type;
+    if (operation == TS_ELEMENT)
+        return take_element(type, left, right);
     if (operation >= TS_EQUAL) {
         *left = compare(operation, ts_value_number(&(ts_value){type, .bits = *left}),
                         ts_value_number(&(ts_value){type, .bits = right}));
@@ -88,40 +101,29 @@ const char *ts_calculate(const ts_node *node, uint64_t *left, uint64_t right) {
     }
     if ((operation == TS_DIVIDE || operation == TS_REMAINDER) && !right)
         return "Division by zero";
-    // C leaves these open, and what GDB makes of them depends on its version.
-    if ((operation == TS_SHIFT_LEFT || operation == TS_SHIFT_RIGHT) &&
-        (right >= 8 * type->size || (type->is_signed && (int64_t)*left < 0)))
-        return ts_ask_host;
-    if (operation <= TS_MULTIPLY && type->is_signed) {
-        long double a = (int64_t)*left, b = (int64_t)right;
-        if (is_far_below_range(operation == TS_MULTIPLY ? a * b
-                               : operation == TS_ADD    ? a + b
-                                                        : 0,
-                               type))
-            return ts_ask_host;
-    }
     *left = ts_extend(calculate_integer(operation, type->is_signed, *left, right), 8 * type->size,
                       type->is_signed);
     return NULL;
 }
 
-const char *ts_convert(const ts_type *from, const ts_type *to, uint64_t *bits) {
-    if (to->kind == TS_FLOAT) {
-        // Rounding a 64-bit integer to float by way of double would round twice.
-        long double number = ts_value_number(&(ts_value){from, .bits = *bits});
-        if (from->size < 4 && number == 0 && signbit(number)) // GDB may drop this zero's sign.
-            return ts_ask_host;
-        *bits = ts_float_encode(to->format, to->format == TS_F32 ? (float)number : (double)number);
-        return NULL;
-    }
-    if (from->kind == TS_FLOAT) {
-        double number = ts_float_decode(from->format, *bits);
-        if (!(fabs(number) < 0x1p63))
-            return ts_ask_host;
-        *bits = (int64_t)number;
-    }
-    if ((from->is_signed || from->kind == TS_FLOAT) && is_far_below_range((int64_t)*bits, to))
-        return ts_ask_host;
-    *bits = to->kind == TS_BOOL ? *bits != 0 : ts_extend(*bits, 8 * to->size, to->is_signed);
-    return NULL;
+// C++ leaves a number that is out of range open, and the GPU gives the nearest that is within it.
+static uint64_t saturate(double number, const ts_type *from, const ts_type *to) {
+    // nvcc takes a float to a short or a char by way of 32 bits. CUDA's halves go directly.
+    int width = 8 * (int)(ts_is_narrow_float(from) ? to->size : TS_MAX(to->size, 4));
+    if (isnan(number))
+        return from->size == 8 || width == 64 ? 1ULL << (width - 1) : 0;
+    long double past = ldexpl(1, width - to->is_signed);
+    long double within = fminl(fmaxl(number, to->is_signed ? -past : 0), past - 1);
+    return to->is_signed ? (uint64_t)(int64_t)within : (uint64_t)within;
+}
+
+uint64_t ts_convert(const ts_type *from, const ts_type *to, uint64_t bits) {
+    ts_value value = {from, .bits = bits};
+    if (to->kind == TS_BOOL)
+        return ts_value_truth(&value);
+    if (to->kind == TS_FLOAT)
+        return ts_float_encode(to->format, ts_value_number(&value));
+    if (from->kind == TS_FLOAT)
+        bits = saturate(ts_float_decode(from->format, bits), from, to);
+    return ts_extend(bits, 8 * to->size, to->is_signed);
 }

@@ -2,7 +2,7 @@
 
 #include "expr/lexer.h"
 #include "expr/machine.h"
-#include "expr/parser.h"
+#include "expr/scope.h"
 #include "model/names.h"
 #include "model/value.h"
 
@@ -12,7 +12,6 @@ typedef struct {
     uint32_t level;
     const char *missing; // Why it has no meaning at this site.
     ts_program program;
-    bool is_confirmed;
 } plan;
 
 ts_error ts_expression_create(const char *text, const char *function, ts_expression **expression) {
@@ -55,10 +54,28 @@ static void object(ts_expression *expression, plan *plan, const char *missing, t
     expression->objection = expression->objection ?: objection;
 }
 
-// In finding a type, the debugger evaluates more than it needs to.
+// Only its value tells the type of a name that is no variable.
 static bool depends_on_values(ts_error error) {
-    return strstr(error, "optimized out") || strstr(error, "Division by zero") ||
-           strstr(error, "Cannot access memory") || strstr(error, "failed to read");
+    return strstr(error, "optimized out") || strstr(error, "Cannot access memory") ||
+           strstr(error, "failed to read");
+}
+
+static ts_error compile(ts_expression *expression, ts_site *site, plan *plan) {
+    ts_error error = ts_compile_at(expression->text, site, plan->level, &plan->program);
+    if (error == ts_interrupted)
+        return error;
+    if (!error || depends_on_values(error)) {
+        expression->has_meaning = true;
+        plan->missing = error;
+    } else if (ts_starts_with(error, "No symbol")) {
+        object(expression, plan, "not in scope",
+               ts_errorf("%s Check the name with `info locals`; variables need a build with -G.",
+                         error));
+    } else {
+        object(expression, plan, error,
+               ts_errorf("Cannot evaluate \"%s\": %s", ts_excerpt(expression->text), error));
+    }
+    return NULL;
 }
 
 static ts_error make_plan(ts_expression *expression, ts_site *site, plan *made) {
@@ -74,80 +91,7 @@ static ts_error make_plan(ts_expression *expression, ts_site *site, plan *made) 
                          ts_excerpt(expression->function)));
         return NULL;
     }
-    made->program = ts_compile(expression->text, site, made->level);
-    ts_error error = made->program.root
-                         ? NULL
-                         : ts_host->check((ts_viewpoint){slot, made->level}, expression->text);
-    if (error == ts_interrupted)
-        return error;
-    if (!error || depends_on_values(error))
-        expression->has_meaning = true;
-    else if (ts_starts_with(error, "No symbol"))
-        object(expression, made, "not in scope",
-               ts_errorf("%s Check the name with `info locals`; variables need a build with -G.",
-                         error));
-    else
-        object(expression, made, error,
-               ts_errorf("Cannot evaluate \"%s\": %s", ts_excerpt(expression->text), error));
-    return NULL;
-}
-
-static ts_error ask_host(const ts_expression *expression, const plan *plan, const ts_tile *tile,
-                         uint32_t thread, ts_value *value) {
-    ts_viewpoint viewpoint = {ts_thread_slot(tile, thread), plan->level};
-    ts_error error = ts_host->evaluate(viewpoint, expression->text, value);
-    if (error)
-        *value = ts_unavailable(strstr(error, "optimized out") ? "optimized out" : error);
-    return error == ts_interrupted ? error : NULL;
-}
-
-static bool agree(const ts_value *ours, const ts_value *theirs) {
-    if (!ours->type || !theirs->type)
-        return !ours->type && !theirs->type;
-    return ours->type->kind == theirs->type->kind && ours->type->size == theirs->type->size &&
-           ours->type->is_signed == theirs->type->is_signed && ts_value_same(ours, theirs);
-}
-
-// Arithmetic is the same under every debugger, so it is enough that each variable is where a slow
-// one says. The tests compare the rest with GDB.
-static ts_error confirm_places(const char *text, plan *plan, ts_site *site, const ts_tile *tile,
-                               uint32_t witness) {
-    ts_mask alone = {0};
-    ts_mask_add(&alone, witness);
-    ts_strings names = ts_names_in(text);
-    TS_EACH (name, names) {
-        ts_expression place = {ts_format("&%s", *name)};
-        ts_program program = ts_compile(place.text, site, plan->level);
-        ts_value ours[TS_TILE_THREADS], theirs;
-        if (!program.root)
-            continue;
-        ts_run(ts_scratch, program.root, tile, &alone, ours);
-        TS_TRY(ask_host(&place, plan, tile, witness, &theirs));
-        if (!agree(&ours[witness], &theirs))
-            plan->program.root = NULL;
-    }
-    return NULL;
-}
-
-// Checks one thread against the debugger, and drops a program that differs. The last thread is a
-// better witness than the first, where most values are zero.
-static ts_error confirm(const ts_expression *expression, plan *plan, const ts_tile *tile,
-                        const ts_crowd *crowd, const ts_value *values) {
-    uint32_t witness = TS_TILE_THREADS;
-    TS_EACH_THREAD (thread, &crowd->threads)
-        if (values[thread].type || (values[thread].reason != ts_ask_host &&
-                                    (witness == TS_TILE_THREADS || !values[witness].type)))
-            witness = thread;
-    if (witness == TS_TILE_THREADS || plan->program.host_misreads)
-        return NULL;
-    plan->is_confirmed = true;
-    if (ts_host->evaluates_slowly && ts_host->evaluates_slowly())
-        return confirm_places(expression->text, plan, crowd->site, tile, witness);
-    ts_value theirs;
-    TS_TRY(ask_host(expression, plan, tile, witness, &theirs));
-    if (!agree(&values[witness], &theirs))
-        plan->program.root = NULL;
-    return NULL;
+    return compile(expression, site, made);
 }
 
 static ts_error plan_at(ts_expression *expression, ts_site *site, plan **found) {
@@ -175,20 +119,16 @@ static ts_error evaluate_crowd(ts_arena *arena, ts_expression *expression, const
                                const ts_crowd *crowd, ts_value *values) {
     plan *plan;
     TS_TRY(plan_at(expression, crowd->site, &plan));
-    if (!plan->missing && plan->program.root) {
-        ts_run(arena, plan->program.root, tile, &crowd->threads, values);
-        if (!plan->is_confirmed)
-            TS_TRY(confirm(expression, plan, tile, crowd, values));
-    }
-    TS_EACH_THREAD (thread, &crowd->threads) {
-        ts_value *value = &values[thread];
-        if (plan->missing) {
-            *value = ts_unavailable(plan->missing);
-        } else if (!plan->program.root || (!value->type && value->reason == ts_ask_host)) {
-            TS_TRY(ask_host(expression, plan, tile, thread, value));
-            expression->by_debugger++;
-        }
-    }
+    bool is_outdated = false;
+    if (!plan->missing)
+        TS_TRY(ts_confirm_variables(&plan->program, tile, &crowd->threads, &is_outdated));
+    if (is_outdated)
+        TS_TRY(compile(expression, crowd->site, plan));
+    if (!plan->missing)
+        return ts_run(arena, plan->program.root, tile, &crowd->threads, values,
+                      &expression->by_debugger);
+    TS_EACH_THREAD (thread, &crowd->threads)
+        values[thread] = ts_unavailable(plan->missing);
     return NULL;
 }
 
@@ -224,6 +164,13 @@ ts_error ts_filter(ts_expression *condition, const ts_tile *tile, ts_mask *threa
     }
     ts_arena_clear(arena);
     return NULL;
+}
+
+const char *ts_undecided_text(const ts_expression *condition) {
+    const char *reason = condition->undecided_reason;
+    int length = (int)strlen(reason);
+    return ts_format("\"%s\" cannot be evaluated: %.*s", ts_excerpt(condition->text),
+                     length - (length && reason[length - 1] == '.'), reason);
 }
 
 ts_error ts_expression_verdict(const ts_expression *expression) {

@@ -1,4 +1,4 @@
-// An expression across threads: compiled where that matches the debugger, else the debugger's.
+// An expression across threads. It is compiled once for each site.
 #pragma once
 
 #include "base/map.h"
@@ -13,7 +13,7 @@ typedef struct {
     ts_error objection;   // Why it has none somewhere.
     // Why ts_filter first found it unknown in a thread, such as "optimized out". Else NULL.
     const char *undecided_reason;
-    uint64_t by_debugger; // How many values came from the debugger's evaluator.
+    uint64_t by_debugger; // For how many values the debugger had to read something.
 } ts_expression;
 
 ts_error ts_expression_create(const char *text, const char *function, ts_expression **expression);
@@ -26,5 +26,7 @@ ts_error ts_evaluate(ts_arena *arena, ts_expression *expression, const ts_tile *
 // Removes the threads in which it is false, and moves those in which it is unknown to `undecided`.
 ts_error ts_filter(ts_expression *condition, const ts_tile *tile, ts_mask *threads,
                    ts_mask *undecided);
+// Says which condition that was, and why: `"x > 0" cannot be evaluated: optimized out`.
+const char *ts_undecided_text(const ts_expression *condition);
 // After the last tile: fails if the expression had no meaning in any thread.
 ts_error ts_expression_verdict(const ts_expression *expression);

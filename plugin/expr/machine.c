@@ -1,12 +1,17 @@
 #include "expr/machine.h"
 
 #include "expr/arithmetic.h"
+#include "expr/functions.h"
+#include "expr/host_reads.h"
+#include "model/qualifiers.h"
 #include "model/value.h"
 
 typedef struct {
     ts_arena *arena;
     const ts_tile *tile;
     TS_LIST(ts_column *) spare;
+    ts_mask asked; // The threads for which the debugger had to read something.
+    bool is_interrupted;
 } machine;
 
 static void compute(machine *state, const ts_node *node, const ts_mask *threads, ts_column *column);
@@ -20,13 +25,97 @@ static uint64_t builtin_value(const ts_node *node, const ts_tile *tile, uint32_t
     return node->axis == 0 ? value.x : node->axis == 1 ? value.y : value.z;
 }
 
+static ts_column *take_column(machine *state) {
+    return state->spare.count ? state->spare.items[--state->spare.count]
+                              : TS_NEW(state->arena, ts_column, 1);
+}
+
+// `text` is the leaf's name, or a path that begins with it.
+static ts_value ask(machine *state, uint32_t thread, const ts_leaf *leaf, const char *text) {
+    if (leaf->location.host_misreads)
+        return ts_unavailable("the debugger would misread it");
+    if (state->is_interrupted)
+        return ts_unavailable(ts_interrupted);
+    ts_mask_add(&state->asked, thread);
+    ts_value value =
+        ts_value_by_host((ts_viewpoint){ts_thread_slot(state->tile, thread), leaf->level}, text);
+    state->is_interrupted = !value.type && value.reason == ts_interrupted;
+    return value;
+}
+
+static void put(ts_column *column, uint32_t thread, ts_value value) {
+    bool has_bits = value.type && value.type->kind != TS_OPAQUE && value.type->size <= 8;
+    column->bits[thread] = has_bits ? value.bits : 0;
+    column->missing[thread] = has_bits     ? NULL
+                              : value.type ? "the debugger gives no number for it"
+                                           : value.reason;
+}
+
+static void read_variable(machine *state, const ts_node *node, const ts_mask *threads,
+                          ts_column *column) {
+    const ts_leaf *leaf = node->leaf;
+    ts_target->read_variable(&leaf->location, state->tile, threads, column);
+    TS_EACH_THREAD (thread, threads)
+        if (column->missing[thread] == ts_ask_host)
+            put(column, thread,
+                ask(state, thread, leaf,
+                    node->gives_address ? ts_format("&%s", leaf->name) : leaf->name));
+}
+
+// Gives each thread's text for a path, with its subscripts worked out.
+static const char **spell(machine *state, const ts_node *path, const ts_mask *threads,
+                          ts_column *column) {
+    if (path->operation == TS_PATH) {
+        const char **texts = TS_NEW(state->arena, const char *, TS_TILE_THREADS);
+        TS_EACH_THREAD (thread, threads) {
+            texts[thread] = path->leaf->name;
+            column->missing[thread] = NULL;
+        }
+        return texts;
+    }
+    const char **texts = spell(state, path->operands[0], threads, column);
+    ts_mask spelled = {0};
+    TS_EACH_THREAD (thread, threads)
+        if (!column->missing[thread])
+            ts_mask_add(&spelled, thread);
+    if (path->operation == TS_PATH_ELEMENT)
+        compute(state, path->operands[1], &spelled, column);
+    TS_EACH_THREAD (thread, &spelled)
+        texts[thread] = path->operation == TS_PATH_ELEMENT
+                            ? ts_format("%s[%ld]", texts[thread], (int64_t)column->bits[thread])
+                            : ts_format("%s.%s", texts[thread], path->member);
+    return texts;
+}
+
+static void read_path(machine *state, const ts_node *node, const ts_mask *threads,
+                      ts_column *column) {
+    const ts_node *path = node->operands[0];
+    const char **texts = spell(state, path, threads, column);
+    const char *sign = node->operation == TS_PATH_ADDRESS ? "&" : "";
+    TS_EACH_THREAD (thread, threads)
+        if (!column->missing[thread])
+            put(column, thread,
+                ask(state, thread, path->leaf, ts_format("%s%s", sign, texts[thread])));
+}
+
 // Leaves the place's addresses in the column, and returns what lies at each.
 static const uint8_t *fetch(machine *state, const ts_node *place, const ts_mask *threads,
                             ts_column *column) {
     compute(state, place, threads, column);
-    uint8_t *bytes =
-        ts_alloc(state->arena, ts_volume(state->tile->launch->block), place->type->size);
-    ts_target->gather(state->tile, threads, place->space, column, place->type->size, bytes);
+    uint64_t size = place->type->size;
+    uint8_t *bytes = ts_alloc(state->arena, ts_volume(state->tile->launch->block), size);
+    if (ts_target->gather)
+        ts_target->gather(state->tile, threads, place->space, column, size, bytes);
+    TS_EACH_THREAD (thread, threads) {
+        if (column->missing[thread] != (ts_target->gather ? ts_ask_host : NULL) ||
+            state->is_interrupted)
+            continue;
+        ts_mask_add(&state->asked, thread);
+        column->missing[thread] = ts_read_by_host(
+            ts_thread_slot(state->tile, thread), ts_target->gather ? TS_UNQUALIFIED : place->space,
+            column->bits[thread], bytes + thread * size, size);
+        state->is_interrupted = column->missing[thread] == ts_interrupted;
+    }
     return bytes;
 }
 
@@ -48,8 +137,7 @@ static void choose(machine *state, const ts_node *node, const ts_mask *threads, 
 
 static void combine(machine *state, const ts_node *node, const ts_mask *threads, ts_column *left) {
     compute(state, node->operands[0], threads, left);
-    ts_column *right = state->spare.count ? state->spare.items[--state->spare.count]
-                                          : TS_NEW(state->arena, ts_column, 1);
+    ts_column *right = take_column(state);
     compute(state, node->operands[1], threads, right);
     TS_EACH_THREAD (thread, threads)
         if (!left->missing[thread])
@@ -57,6 +145,43 @@ static void combine(machine *state, const ts_node *node, const ts_mask *threads,
                 right->missing[thread]
                     ?: ts_calculate(node, &left->bits[thread], right->bits[thread]);
     *TS_PUSH(state->arena, state->spare) = right;
+}
+
+static void call(machine *state, const ts_node *node, const ts_mask *threads, ts_column *column) {
+    ts_column *columns[TS_COUNT(node->operands)] = {column};
+    size_t count = 1;
+    compute(state, node->operands[0], threads, column);
+    for (; count < TS_COUNT(columns) && node->operands[count]; count++)
+        compute(state, node->operands[count], threads, columns[count] = take_column(state));
+    TS_EACH_THREAD (thread, threads) {
+        uint64_t arguments[TS_COUNT(columns)] = {0};
+        for (size_t index = 0; index < count; index++) {
+            arguments[index] = columns[index]->bits[thread];
+            column->missing[thread] = column->missing[thread] ?: columns[index]->missing[thread];
+        }
+        if (!column->missing[thread])
+            column->bits[thread] = ts_function_result(node, arguments);
+    }
+    while (--count)
+        *TS_PUSH(state->arena, state->spare) = columns[count];
+}
+
+// Shared and local memory each appear among the generic addresses in an aligned window.
+static void to_offset(machine *state, const ts_node *node, const ts_mask *threads,
+                      ts_column *column) {
+    enum { WINDOW = 1 << 24 };
+    compute(state, node->operands[0], threads, column);
+    TS_EACH_THREAD (thread, threads) {
+        uint64_t *address = &column->bits[thread];
+        if (column->missing[thread])
+            continue;
+        if (!node->is_offset && (!ts_target->survey || node->offset_space == TS_PARAMETER))
+            column->missing[thread] = "the pointers are into different spaces";
+        else if (node->is_offset ||
+                 ts_target->survey(state->tile, thread, TS_GENERIC, *address, false).space ==
+                     node->offset_space)
+            *address = *address % WINDOW + (uint64_t)node->offset_space * WINDOW;
+    }
 }
 
 // Touches the column only at those threads.
@@ -74,7 +199,17 @@ static void compute(machine *state, const ts_node *node, const ts_mask *threads,
         }
         break;
     case TS_VARIABLE:
-        ts_target->read_variable(node->location, state->tile, threads, column);
+        read_variable(state, node, threads, column);
+        break;
+    case TS_PATH_VALUE:
+    case TS_PATH_ADDRESS:
+        read_path(state, node, threads, column);
+        break;
+    case TS_CALL:
+        call(state, node, threads, column);
+        break;
+    case TS_TO_OFFSET:
+        to_offset(state, node, threads, column);
         break;
     case TS_LOAD:
         load(state, operand, threads, column);
@@ -89,8 +224,8 @@ static void compute(machine *state, const ts_node *node, const ts_mask *threads,
         compute(state, operand, threads, column);
         TS_EACH_THREAD (thread, threads)
             if (!column->missing[thread])
-                column->missing[thread] =
-                    ts_convert(operand->type, node->type, &column->bits[thread]);
+                column->bits[thread] =
+                    ts_convert(operand->type, node->converted_to, column->bits[thread]);
         break;
     case TS_CHOOSE:
         choose(state, node, threads, column);
@@ -100,17 +235,41 @@ static void compute(machine *state, const ts_node *node, const ts_mask *threads,
     }
 }
 
-void ts_run(ts_arena *arena, const ts_node *root, const ts_tile *tile, const ts_mask *threads,
-            ts_value *values) {
+// The debugger alone can show some types, such as __int128.
+static void show_opaque(machine *state, const ts_node *place, const ts_mask *threads,
+                        ts_column *column, ts_value *values) {
+    compute(state, place, threads, column);
+    const char *space = ts_target->register_names ? "" : ts_qualifier(place->space);
+    const char *type = ts_bare_name(place->type);
+    TS_EACH_THREAD (thread, threads)
+        if (!column->missing[thread])
+            values[thread] = ask(state, thread, &(ts_leaf){0},
+                                 ts_format("*(%s %s *)0x%lx", space, type, column->bits[thread]));
+}
+
+ts_error ts_run(ts_arena *arena, const ts_node *root, const ts_tile *tile, const ts_mask *threads,
+                ts_value *values, uint64_t *by_debugger) {
     machine state = {.arena = arena, .tile = tile};
     ts_column column;
-    const uint8_t *bytes = NULL;
-    if (root->is_place)
-        bytes = fetch(&state, root, threads, &column);
-    else
+    if (ts_is_path(root)) {
+        const char **texts = spell(&state, root, threads, &column);
+        TS_EACH_THREAD (thread, threads)
+            if (!column.missing[thread])
+                values[thread] = ask(&state, thread, root->leaf, texts[thread]);
+    } else if (root->type->kind == TS_OPAQUE) {
+        show_opaque(&state, root, threads, &column, values);
+    } else if (root->is_place) {
+        const uint8_t *bytes = fetch(&state, root, threads, &column);
+        TS_EACH_THREAD (thread, threads)
+            values[thread] = ts_value_at(root->type, bytes + thread * root->type->size);
+    } else {
         compute(&state, root, threads, &column);
+        TS_EACH_THREAD (thread, threads)
+            values[thread] = (ts_value){root->type, .bits = column.bits[thread]};
+    }
     TS_EACH_THREAD (thread, threads)
-        values[thread] = column.missing[thread] ? ts_unavailable(column.missing[thread])
-                         : bytes ? ts_value_at(root->type, bytes + thread * root->type->size)
-                                 : (ts_value){root->type, .bits = column.bits[thread]};
+        if (column.missing[thread])
+            values[thread] = ts_unavailable(column.missing[thread]);
+    *by_debugger += ts_mask_count(&state.asked);
+    return state.is_interrupted ? ts_interrupted : NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "expr/tree.h"
 
-// Fills values[thread] for those threads. Large values are kept in `arena`.
-void ts_run(ts_arena *arena, const ts_node *root, const ts_tile *tile, const ts_mask *threads,
-            ts_value *values);
+// Fills values[thread] for those threads. Large values are kept in `arena`. It adds the number of
+// threads for which the debugger had to read something to `by_debugger`.
+ts_error ts_run(ts_arena *arena, const ts_node *root, const ts_tile *tile, const ts_mask *threads,
+                ts_value *values, uint64_t *by_debugger);

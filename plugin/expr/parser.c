@@ -1,20 +1,16 @@
 #include "expr/parser.h"
 
-#include "expr/lexer.h"
-#include "model/floats.h"
+#include "expr/functions.h"
+#include "expr/literals.h"
+#include "expr/operators.h"
+#include "expr/parsing.h"
+#include "expr/places.h"
+#include "model/qualifiers.h"
 #include "model/value.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const char *cursor;
-    ts_token token;
-    ts_site *site;
-    ts_viewpoint viewpoint;
-    bool host_misreads;
-} parser;
+enum { REPEAT_PRECEDENCE = 9, MOST_ARGUMENTS = 3 };
 
 static const struct {
     const char *symbol;
@@ -27,9 +23,10 @@ static const struct {
     {"!=", 6, TS_UNEQUAL},    {"<", 7, TS_LESS},
     {">", 7, TS_GREATER},     {"<=", 7, TS_LESS_OR_EQUAL},
     {"<<", 8, TS_SHIFT_LEFT}, {">=", 7, TS_GREATER_OR_EQUAL},
-    {"+", 9, TS_ADD},         {">>", 8, TS_SHIFT_RIGHT},
-    {"-", 9, TS_SUBTRACT},    {"*", 10, TS_MULTIPLY},
-    {"/", 10, TS_DIVIDE},     {"%", 10, TS_REMAINDER},
+    {"+", 10, TS_ADD},        {">>", 8, TS_SHIFT_RIGHT},
+    {"-", 10, TS_SUBTRACT},   {"or", 1, TS_OR},
+    {"and", 2, TS_AND},       {"*", 11, TS_MULTIPLY},
+    {"/", 11, TS_DIVIDE},     {"%", 11, TS_REMAINDER},
 };
 
 static const char *const BUILTINS[] = {[TS_THREAD_INDEX] = "threadIdx",
@@ -37,121 +34,186 @@ static const char *const BUILTINS[] = {[TS_THREAD_INDEX] = "threadIdx",
                                        [TS_TILE_EXTENT] = "blockDim",
                                        [TS_GRID_EXTENT] = "gridDim"};
 
-static const ts_node *parse_expression(parser *state);
+static const ts_node *parse_choice(ts_parser *parser);
+static const ts_node *parse_unary(ts_parser *parser);
 
-static ts_token advance(parser *state) {
-    ts_token taken = state->token;
-    state->token = ts_next_token(&state->cursor);
-    return taken;
+static const ts_node *refuse(ts_parser *parser, ts_error error) {
+    parser->error = parser->error ?: error;
+    return NULL;
 }
 
-static bool accept(parser *state, const char *symbol) {
-    bool found = ts_token_is(state->token, symbol);
-    if (found)
-        advance(state);
-    return found;
+static const ts_node *syntax_error(ts_parser *parser) {
+    return refuse(parser, parser->token.kind ? ts_errorf("There is a syntax error at \"%s\".",
+                                                         ts_excerpt(parser->token.start))
+                                             : "There is a syntax error: it ends too soon.");
 }
 
-static const ts_node *real_literal(const char *text) {
-    char *suffix;
-    double value = strtod(text, &suffix);
-    if (!*suffix)
-        return ts_constant(&ts_double, ts_float_encode(TS_F64, value));
-    if (strcasecmp(suffix, "f") != 0)
+static const ts_node *closed_by(ts_parser *parser, const char *symbol, const ts_node *node) {
+    return !node || ts_accept(parser, symbol) ? node : syntax_error(parser);
+}
+
+static const char *type_text(const ts_node *node) {
+    return ts_excerpt(ts_bare_name(node->type));
+}
+
+static const ts_node *does_not_apply(ts_parser *parser, const char *symbol, const ts_node *left,
+                                     const ts_node *right) {
+    return refuse(parser,
+                  ts_errorf("%s does not apply to %s%s%s. Cast it, or name a part of it.", symbol,
+                            type_text(left), right ? " and " : "", right ? type_text(right) : ""));
+}
+
+static const ts_node *cast(ts_parser *parser, const ts_type *type, const ts_node *operand,
+                           bool reinterprets) {
+    if (!operand)
         return NULL;
-    return ts_constant(&ts_float, ts_float_encode(TS_F32, strtof(text, NULL)));
+    return (reinterprets ? ts_reinterpret : ts_cast)(type, operand)
+               ?: refuse(parser, ts_errorf("%s cannot be cast to %s. Cast its address instead.",
+                                           type_text(operand), ts_excerpt(ts_bare_name(type))));
 }
 
-static const ts_node *number_literal(const char *text) {
-    bool is_decimal = *text != '0';
-    if (strpbrk(text, strpbrk(text, "xX") ? "." : ".eE"))
-        return real_literal(text);
-    char *suffix;
-    errno = 0;
-    uint64_t value = strtoull(text, &suffix, 0);
-    if (errno || suffix[strspn(suffix, "uUlL")])
-        return NULL;
-    bool is_unsigned = strpbrk(suffix, "uU"), is_long = strpbrk(suffix, "lL");
-    if (!is_long && value <= (is_unsigned || !is_decimal ? UINT32_MAX : INT32_MAX))
-        return ts_constant(is_unsigned || value > INT32_MAX ? &ts_unsigned : &ts_int, value);
-    return ts_constant(is_unsigned || value > INT64_MAX ? &ts_unsigned_long : &ts_long, value);
-}
-
-typedef struct {
+static const ts_node *value_named(ts_parser *parser, const char *name) {
     const ts_node *node;
-    ts_location location;
-} resolution;
-
-static void resolve(const parser *state, const char *name, resolution *into) {
-    const ts_site *site = state->site;
-    const ts_frame *frame = &site->frames.items[state->viewpoint.level];
-    ts_variable variable;
-    ts_value value;
-    if (*name == '$') {
-        if (!frame->depth && ts_target->locate_register(name, &into->location) &&
-            !ts_host->evaluate(state->viewpoint, name, &value))
-            into->node = ts_variable_node(value.type, &into->location);
-        return;
-    }
-    if (ts_host->variable(state->viewpoint, name, true, &variable))
-        return;
-    if (variable.is_constant) {
-        if (!ts_host->evaluate(state->viewpoint, name, &value) && ts_is_arithmetic(value.type))
-            into->node = ts_constant(value.type, value.bits);
-    } else if (frame->depth <= site->depth &&
-               frame->pc - site->pcs[frame->depth] <= ts_target->pc_slack &&
-               ts_target->locate(&variable, site->tile, site->thread, frame->depth,
-                                 &into->location)) {
-        into->node = ts_variable_node(variable.type, &into->location);
-    }
+    ts_error error = parser->scope->value(parser->scope, name, &node);
+    return error ? refuse(parser, error) : node;
 }
 
-static const ts_node *variable_named(parser *state, const char *name) {
-    const char *key = ts_format("%u %s", state->viewpoint.level, name);
-    resolution **known =
-        (resolution **)ts_map_at(ts_scratch, &state->site->variables, key, strlen(key));
-    if (!*known)
-        resolve(state, name, *known = TS_NEW(ts_scratch, resolution, 1));
-    state->host_misreads |= (*known)->location.host_misreads;
-    return (*known)->node;
+// The debugger runs its own functions, such as $_streq, so it must not be given work to do.
+static const ts_node *parse_debugger_call(ts_parser *parser, const char *start) {
+    ts_advance(parser);
+    while (parser->token.kind && !ts_token_is(parser->token, ")")) {
+        ts_token token = ts_advance(parser);
+        if (token.kind == TS_SYMBOL && !ts_token_is(token, ","))
+            return refuse(parser, "A function of the debugger takes only names and constants "
+                                  "here. Put the argument in a convenience variable first.");
+    }
+    ts_token last = ts_advance(parser);
+    return value_named(parser, ts_trim(start, last.start + last.length - start));
 }
 
-static const ts_node *parse_name(parser *state, const char *name) {
-    if (ts_equal(name, "true") || ts_equal(name, "false"))
-        return ts_constant(&ts_bool, *name == 't');
+static const ts_node *parse_call(ts_parser *parser, const char *name) {
+    const ts_node *arguments[MOST_ARGUMENTS + 1], *call;
+    size_t count = 0;
+    if (!ts_call_function(name, arguments, 0, &call))
+        return refuse(parser, ts_errorf("%s cannot be called. An expression can call only maths "
+                                        "functions, such as isnan, abs, min and sqrtf.",
+                                        ts_excerpt(name)));
+    ts_text types = {0};
+    do {
+        ts_advance(parser);
+        if (!(arguments[count] = parse_choice(parser)))
+            return NULL;
+        ts_addf(&types, "%s%s", count ? ", " : "", type_text(arguments[count]));
+    } while (++count < TS_COUNT(arguments) && ts_token_is(parser->token, ","));
+    ts_call_function(name, arguments, count, &call);
+    if (!call)
+        return refuse(
+            parser, ts_errorf("There is no %s(%s). Check its arguments.", name, ts_string(&types)));
+    return closed_by(parser, ")", call);
+}
+
+static const ts_node *parse_builtin(ts_parser *parser, const char *name) {
     for (ts_builtin builtin = 0; builtin < TS_COUNT(BUILTINS); builtin++) {
-        if (!ts_equal(name, BUILTINS[builtin]) || ts_host->is_local(state->viewpoint, name))
+        ts_parser ahead = *parser;
+        if (!ts_equal(name, BUILTINS[builtin]) || !ts_accept(&ahead, ".") ||
+            ahead.token.length != 1 || !strchr("xyz", *ahead.token.start) ||
+            parser->scope->is_local(parser->scope, name))
             continue;
-        ts_token axis = accept(state, ".") ? advance(state) : (ts_token){0};
-        bool known = axis.length == 1 && strchr("xyz", *axis.start);
-        return known ? ts_builtin_node(builtin, *axis.start - 'x') : NULL;
+        *parser = ahead;
+        return ts_builtin_node(builtin, *ts_advance(parser).start - 'x');
     }
-    return variable_named(state, name);
+    return NULL;
 }
 
-static const ts_node *parse_primary(parser *state) {
-    ts_token token = advance(state);
-    if (token.kind == TS_NUMBER)
-        return number_literal(ts_token_text(token));
-    if (token.kind == TS_NAME)
-        return parse_name(state, ts_token_text(token));
-    if (token.kind == TS_QUOTED && *token.start == '\'' && token.length == 3 &&
-        (unsigned char)token.start[1] < 0x80)
-        return ts_constant(&ts_char, token.start[1]);
-    if (!ts_token_is(token, "("))
-        return NULL;
-    const ts_node *inner = parse_expression(state);
-    return accept(state, ")") ? inner : NULL;
+static const ts_node *parse_parenthesised(ts_parser *parser) {
+    if (!ts_accept(parser, "("))
+        return syntax_error(parser);
+    const ts_node *node = parse_choice(parser);
+    while (node && ts_accept(parser, ","))
+        node = parse_choice(parser);
+    return closed_by(parser, ")", node);
 }
 
-static const ts_node *parse_postfix(parser *state) {
-    const ts_node *node = parse_primary(state);
+static const ts_node *parse_named_cast(ts_parser *parser) {
+    bool reinterprets = ts_token_is(ts_advance(parser), "reinterpret_cast");
+    const ts_type *type = ts_accept(parser, "<") ? ts_take_type(parser) : NULL;
+    if (!type || !ts_accept(parser, ">"))
+        return syntax_error(parser);
+    return cast(parser, type, parse_parenthesised(parser), reinterprets);
+}
+
+static const ts_node *parse_name(ts_parser *parser) {
+    ts_parser start = *parser;
+    const char *name = ts_take_name(parser, false);
+    const ts_node *node;
+    if (!name)
+        return syntax_error(parser);
+    bool is_call = ts_token_is(parser->token, "(");
+    if (is_call && *name == '$')
+        return parse_debugger_call(parser, start.token.start);
+    if (is_call) {
+        const ts_type *type = ts_call_function(name, NULL, 0, &node) ? NULL : ts_take_type(&start);
+        parser->error = start.error;
+        return type ? cast(parser, type, parse_parenthesised(parser), false)
+                    : parse_call(parser, name);
+    }
+    if ((node = ts_named_constant(name)) && !parser->scope->is_local(parser->scope, name))
+        return node;
+    return parse_builtin(parser, name) ?: value_named(parser, name);
+}
+
+static const ts_node *parse_primary(ts_parser *parser) {
+    ts_token token = parser->token;
+    const char *text = ts_token_text(token);
+    if (ts_equal(text, "("))
+        return parse_parenthesised(parser);
+    if (ts_equal(text, "static_cast") || ts_equal(text, "const_cast") ||
+        ts_equal(text, "reinterpret_cast"))
+        return parse_named_cast(parser);
+    if (token.kind == TS_NAME || ts_equal(text, "::") ||
+        (token.kind == TS_QUOTED && ts_starts_with(ts_skip_space(parser->cursor), "::")))
+        return parse_name(parser);
+    const ts_node *literal =
+        token.kind == TS_NUMBER ? ts_number_literal(text) : ts_character_literal(text);
+    if (!literal && token.kind != TS_QUOTED)
+        return syntax_error(parser);
+    ts_advance(parser);
+    return literal ?: value_named(parser, text); // A string, or a symbol in quotes.
+}
+
+static const ts_node *parse_member(ts_parser *parser, const ts_node *object) {
+    if (parser->token.kind != TS_NAME)
+        return syntax_error(parser);
+    const char *name = ts_token_text(ts_advance(parser));
+    if (ts_token_is(parser->token, "("))
+        return refuse(parser, ts_errorf("%s() would run the program. Name a data member instead.",
+                                        ts_excerpt(name)));
+    const ts_node *member = ts_member(object, name);
+    if (member)
+        return member;
+    // A static member has no place in the object.
+    const ts_type *type = (ts_dereference(object) ?: object)->type;
+    ts_error error =
+        type->kind != TS_STRUCT
+            ? ""
+            : parser->scope->value(parser->scope, ts_format("%s::%s", ts_bare_name(type), name),
+                                   &member);
+    if (!error)
+        return member;
+    return refuse(parser, error == ts_interrupted
+                              ? error
+                              : ts_errorf("There is no member named %s.", ts_excerpt(name)));
+}
+
+static const ts_node *parse_postfix(ts_parser *parser) {
+    const ts_node *node = parse_primary(parser);
     while (node) {
-        if (accept(state, "[")) {
-            const ts_node *index = parse_expression(state);
-            node = accept(state, "]") ? ts_subscript(node, index) : NULL;
-        } else if (accept(state, ".") || accept(state, "->")) {
-            node = ts_member(node, ts_token_text(advance(state)));
+        if (ts_accept(parser, "[")) {
+            const ts_node *index = closed_by(parser, "]", parse_choice(parser));
+            node = index ? ts_subscript(node, index) ?: does_not_apply(parser, "[]", node, index)
+                         : NULL;
+        } else if (ts_accept(parser, ".") || ts_accept(parser, "->")) {
+            node = parse_member(parser, node);
         } else {
             break;
         }
@@ -159,64 +221,97 @@ static const ts_node *parse_postfix(parser *state) {
     return node;
 }
 
-// Takes "(words)" if the debugger knows the words as a type.
-static const ts_type *take_cast(parser *state) {
-    parser ahead = *state;
-    if (!accept(&ahead, "(") || ahead.token.kind != TS_NAME ||
-        ts_host->is_local(state->viewpoint, ts_token_text(ahead.token)))
+// Takes a type between those brackets, or nothing.
+static const ts_type *take_type_in(ts_parser *parser, const char *opening, const char *closing) {
+    ts_parser ahead = *parser;
+    const ts_type *type = ts_accept(&ahead, opening) ? ts_take_type(&ahead) : NULL;
+    parser->error = ahead.error;
+    if (!type || !ts_accept(&ahead, closing))
         return NULL;
-    while (ahead.token.kind == TS_NAME)
-        advance(&ahead);
-    int length = (int)(ahead.cursor - state->token.start);
-    ts_value zero;
-    if (!accept(&ahead, ")") ||
-        ts_host->evaluate(state->viewpoint, ts_format("%.*s0", length, state->token.start), &zero))
-        return NULL;
-    *state = ahead;
-    return zero.type;
+    *parser = ahead;
+    return type;
 }
 
-static const ts_node *parse_unary(parser *state) {
-    if (state->token.kind == TS_SYMBOL && state->token.length == 1 &&
-        strchr("+-~!*&", *state->token.start)) {
-        char sign = *advance(state).start;
-        return ts_unary(sign, parse_unary(state));
-    }
-    const ts_type *type = take_cast(state);
-    return type ? ts_cast(type, parse_unary(state)) : parse_postfix(state);
+static const ts_node *parse_sizeof(ts_parser *parser) {
+    const ts_type *type = take_type_in(parser, "(", ")");
+    const ts_node *operand = type ? NULL : parse_unary(parser);
+    if (!type && !operand)
+        return NULL;
+    type = !type ? operand->type : type->kind == TS_REFERENCE ? type->element : type;
+    return type && type->size ? ts_constant(&ts_unsigned_long, type->size)
+                              : refuse(parser, "The debugger does not know that size.");
 }
 
-static const ts_node *parse_binary(parser *state, int weakest) {
-    const ts_node *node = parse_unary(state);
+static const ts_node *parse_sign(ts_parser *parser, char sign) {
+    const ts_node *operand = parse_unary(parser), *node = ts_unary(sign, operand);
+    if (node || !operand)
+        return node;
+    return sign == '&' ? refuse(parser, "It has no address, because it is not in memory.")
+                       : does_not_apply(parser, (char[]){sign, '\0'}, operand, NULL);
+}
+
+static const ts_node *parse_unary(ts_parser *parser) {
+    if (parser->token.kind == TS_SYMBOL && parser->token.length == 1 &&
+        strchr("+-~!*&", *parser->token.start))
+        return parse_sign(parser, *ts_advance(parser).start);
+    if (ts_accept(parser, "not"))
+        return parse_sign(parser, '!');
+    if (ts_accept(parser, "sizeof"))
+        return parse_sizeof(parser);
+    const ts_type *type = take_type_in(parser, "(", ")");
+    if (type)
+        return cast(parser, type, parse_unary(parser), false);
+    if ((type = take_type_in(parser, "{", "}"))) // The debugger's `{float}address`.
+        return ts_dereference(
+            cast(parser, ts_pointer_type(type, TS_UNQUALIFIED), parse_unary(parser), true));
+    return parser->error ? NULL : parse_postfix(parser);
+}
+
+static const ts_node *parse_binary(ts_parser *parser, int weakest) {
+    const ts_node *node = parse_unary(parser), *right;
     for (size_t index = 0; node && index < TS_COUNT(OPERATORS);) {
-        if (OPERATORS[index].precedence < weakest || !accept(state, OPERATORS[index].symbol)) {
+        if (REPEAT_PRECEDENCE >= weakest && ts_accept(parser, "@")) {
+            node = ts_repeat(node, parse_binary(parser, REPEAT_PRECEDENCE + 1))
+                       ?: refuse(parser, "@ needs something in memory before it, and a positive "
+                                         "constant after it.");
+        } else if (OPERATORS[index].precedence >= weakest &&
+                   ts_accept(parser, OPERATORS[index].symbol)) {
+            if (!(right = parse_binary(parser, OPERATORS[index].precedence + 1)))
+                return NULL;
+            node = ts_binary(OPERATORS[index].operation, node, right)
+                       ?: does_not_apply(parser, OPERATORS[index].symbol, node, right);
+            index = 0;
+        } else {
             index++;
-            continue;
         }
-        node = ts_binary(OPERATORS[index].operation, node,
-                         parse_binary(state, OPERATORS[index].precedence + 1));
-        index = 0;
     }
     return node;
 }
 
-static const ts_node *parse_expression(parser *state) {
-    const ts_node *condition = parse_binary(state, 1);
-    if (!condition || !accept(state, "?"))
+static const ts_node *parse_choice(ts_parser *parser) {
+    const ts_node *condition = parse_binary(parser, 1);
+    if (!condition || !ts_accept(parser, "?"))
         return condition;
-    const ts_node *yes = parse_expression(state);
-    return yes && accept(state, ":") ? ts_choice(condition, yes, parse_expression(state)) : NULL;
+    const ts_node *yes = closed_by(parser, ":", parse_choice(parser));
+    const ts_node *no = yes ? parse_choice(parser) : NULL;
+    if (!no)
+        return NULL;
+    if (!ts_scalar(condition))
+        return does_not_apply(parser, "?", condition, NULL);
+    return ts_choice(condition, yes, no)
+               ?: refuse(parser, ts_errorf("?: cannot choose between %s and %s, which differ in "
+                                           "type or in memory space. Choose between their values.",
+                                           type_text(yes), type_text(no)));
 }
 
-ts_program ts_compile(const char *text, ts_site *site, uint32_t level) {
-    if (!ts_target->locate)
-        return (ts_program){0};
-    parser state = {.cursor = text,
-                    .site = site,
-                    .viewpoint = {ts_thread_slot(site->tile, site->thread), level}};
-    advance(&state);
-    const ts_node *root = parse_expression(&state);
-    if (!root || state.token.kind != TS_END || root->type->size > TS_MAX_VALUE_SIZE)
-        return (ts_program){0};
-    return (ts_program){root, state.host_misreads};
+ts_error ts_parse_expression(const char *text, ts_scope *scope, const ts_node **root) {
+    ts_parser parser = {.cursor = text, .scope = scope};
+    ts_advance(&parser);
+    *root = parse_choice(&parser);
+    if (!*root || parser.token.kind != TS_END)
+        syntax_error(&parser);
+    else if ((*root)->type->size > TS_MAX_VALUE_SIZE)
+        return ts_errorf("A cell holds at most %d bytes. Name a part, or use `tile array`.",
+                         TS_MAX_VALUE_SIZE);
+    return parser.error;
 }

@@ -1,12 +1,14 @@
-// Compiles an expression's text for one frame of one site.
+// Turns an expression's text into a typed tree. Only the scope knows the program.
 #pragma once
 
-#include "expr/sites.h"
 #include "expr/tree.h"
 
-typedef struct {
-    const ts_node *root; // NULL when only the debugger can evaluate it.
-    bool host_misreads;  // It uses a variable that the debugger gets wrong.
-} ts_program;
+// What the names in an expression mean. A name may be qualified, as in `Tile<4>::rows`.
+typedef struct ts_scope {
+    bool (*is_local)(struct ts_scope *scope, const char *name);
+    // These fail, saying why, when the name is no such thing.
+    ts_error (*value)(struct ts_scope *scope, const char *name, const ts_node **node);
+    ts_error (*type)(struct ts_scope *scope, const char *name, const ts_type **type);
+} ts_scope;
 
-ts_program ts_compile(const char *text, ts_site *site, uint32_t level);
+ts_error ts_parse_expression(const char *text, ts_scope *scope, const ts_node **root);

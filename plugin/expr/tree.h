@@ -1,5 +1,5 @@
-// A compiled expression. Every builder returns NULL when it is given NULL, or when it cannot be
-// sure to match the debugger; the debugger then evaluates the whole expression.
+// A typed expression, by the rules of C++ as nvcc compiles it. Building one reads no thread. Every
+// builder returns NULL when it is given NULL, or when the operation does not apply to those types.
 #pragma once
 
 #include "tilescope/target.h"
@@ -12,6 +12,16 @@ typedef enum {
     TS_EXTRACT,
     TS_CONVERT,
     TS_CHOOSE,
+    TS_CALL,
+    TS_TO_OFFSET, // A pointer as an offset into `offset_space`, if it points there.
+    // A path names something that only the debugger can read, such as `name.member[3]`.
+    TS_PATH,
+    TS_PATH_MEMBER,
+    TS_PATH_ELEMENT,
+    TS_PATH_VALUE,
+    TS_PATH_ADDRESS,
+    TS_ELEMENT, // Of an array in registers.
+    TS_REBASE,  // Moves a pointer between a class and its base, unless it is null.
     // Both operands of these have one type, but for the shifts.
     TS_ADD,
     TS_SUBTRACT,
@@ -36,16 +46,34 @@ typedef enum {
 
 typedef enum { TS_THREAD_INDEX, TS_TILE_INDEX, TS_TILE_EXTENT, TS_GRID_EXTENT } ts_builtin;
 
+// A name that the debugger knows in one frame.
+typedef struct {
+    const char *name;
+    uint32_t level;
+    ts_location location;
+} ts_leaf;
+
 typedef struct ts_node {
     ts_operation operation;
     const ts_type *type;
     // A place computes the address of its value, in `space`.
     bool is_place;
     ts_space space;
+    uint32_t field_bits; // Non-zero for a bit-field.
     const struct ts_node *operands[3];
     union {
         uint64_t constant;
-        const ts_location *location;
+        struct {
+            ts_space offset_space;
+            bool is_offset; // The operand of TS_TO_OFFSET is one already.
+        };
+        const struct ts_function *function;
+        const ts_type *converted_to; // It stays when the result is seen as another type.
+        struct {
+            const ts_leaf *leaf; // Of a variable, and of each step of a path.
+            const char *member;
+            bool gives_address; // The variable is in memory, or is a reference.
+        };
         struct {
             ts_builtin builtin;
             uint32_t axis;
@@ -58,15 +86,18 @@ typedef struct ts_node {
 } ts_node;
 
 extern const ts_type ts_bool, ts_char, ts_int, ts_unsigned, ts_long, ts_unsigned_long, ts_float,
-    ts_double;
+    ts_double, ts_half, ts_bfloat16, ts_void;
 
+static inline bool ts_is_path(const ts_node *node) {
+    return node->operation >= TS_PATH && node->operation <= TS_PATH_ELEMENT;
+}
+
+static inline bool ts_is_narrow_float(const ts_type *type) {
+    return type->kind == TS_FLOAT && type->size < 4;
+}
+
+ts_node *ts_new_node(ts_node node);
 const ts_node *ts_constant(const ts_type *type, uint64_t bits);
-const ts_node *ts_variable_node(const ts_type *type, const ts_location *location);
 const ts_node *ts_builtin_node(ts_builtin builtin, uint32_t axis);
-// `sign` is one of + - ~ ! * &.
-const ts_node *ts_unary(char sign, const ts_node *operand);
-const ts_node *ts_binary(ts_operation operation, const ts_node *left, const ts_node *right);
-const ts_node *ts_choice(const ts_node *condition, const ts_node *yes, const ts_node *no);
-const ts_node *ts_cast(const ts_type *type, const ts_node *operand);
-const ts_node *ts_subscript(const ts_node *base, const ts_node *index);
-const ts_node *ts_member(const ts_node *object, const char *name);
+// The same computation, seen as a value of another type.
+ts_node *ts_retype(const ts_node *node, const ts_type *type);

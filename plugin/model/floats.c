@@ -1,5 +1,7 @@
 #include "model/floats.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 typedef union {
@@ -51,8 +53,23 @@ double ts_float_decode(ts_float_format format, uint64_t bits) {
     return bits >> (exponent_bits + fraction_bits) & 1 ? -size : size;
 }
 
-uint64_t ts_float_encode(ts_float_format format, double value) {
-    return format == TS_F64 ? (wide){.value = value}.bits : (narrow){.value = (float)value}.bits;
+static uint64_t encode_16_bits(ts_float_format format, long double value) {
+    int fraction_bits = formats[format].fraction_bits;
+    int top = (1 << formats[format].exponent_bits) - 1, least = 1 - top / 2;
+    uint64_t sign = signbit(value) ? 0x8000 : 0, infinity = (uint64_t)top << fraction_bits;
+    if (!isfinite(value))
+        return isnan(value) ? 0x7fff : sign | infinity;
+    int exponent = value ? TS_MAX(ilogbl(value), least) : least;
+    // The leading one adds to the exponent, and so does a carry out of the fraction.
+    uint64_t bits = ((uint64_t)(exponent - least) << fraction_bits) +
+                    (uint64_t)rintl(ldexpl(fabsl(value), fraction_bits - exponent));
+    return sign | TS_MIN(bits, infinity);
+}
+
+uint64_t ts_float_encode(ts_float_format format, long double value) {
+    if (format == TS_F64)
+        return (wide){.value = (double)value}.bits;
+    return format == TS_F32 ? (narrow){.value = (float)value}.bits : encode_16_bits(format, value);
 }
 
 int ts_float_digits(ts_float_format format) {

@@ -43,6 +43,8 @@ ts_error ts_array_json(ts_json *json, const ts_array *array) {
         add_source(json, layer);
     ts_json_close(json, ']');
     ts_json_count(json, "undecided", array->undecided);
+    if (array->undecided)
+        ts_json_string(json, "undecided_reason", array->where->undecided_reason);
     ts_json_bool(json, "may_be_padded", array->may_be_padded);
     add_shape(json, "shape", &array->shape);
     return add_values(json, array, 0, &(uint64_t){0});

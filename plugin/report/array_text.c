@@ -85,8 +85,8 @@ void ts_array_title(const ts_page *page, const ts_array *array) {
                           "The last elements may be padding: the GPU rounds shared memory up.");
     if (array->undecided)
         ts_page_paragraph(page, 0,
-                          ts_format("%s left out because the condition is unavailable",
-                                    ts_plural(array->undecided, "thread")));
+                          ts_format("%s left out because %s", ts_plural(array->undecided, "thread"),
+                                    ts_undecided_text(array->where)));
 }
 
 // The numbers that are shown. An array of one axis wraps, so its last row may be short.

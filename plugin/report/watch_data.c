@@ -83,6 +83,8 @@ void ts_watch_json(ts_json *json, const ts_watch *watch) {
     ts_json_count(json, "exited", watch->threads.exited);
     ts_json_count(json, "not_resident", watch->threads.not_resident);
     ts_json_count(json, "undecided", watch->undecided);
+    if (watch->undecided)
+        ts_json_string(json, "undecided_reason", watch->where->undecided_reason);
     if (watch->request.group)
         add_groups(json, watch);
     if (watch->request.summary) {

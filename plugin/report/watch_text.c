@@ -197,7 +197,8 @@ static void add_title(const drawing *job) {
     if (watch->threads.not_resident)
         ts_addf(&title, "; %lu not resident", watch->threads.not_resident);
     if (watch->undecided)
-        ts_addf(&title, "; %lu left out because the condition is unavailable", watch->undecided);
+        ts_addf(&title, "; %lu left out because %s", watch->undecided,
+                ts_undecided_text(watch->where));
     ts_page_paragraph(job->page, 0, ts_string(&title));
 }
 

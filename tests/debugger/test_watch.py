@@ -69,10 +69,120 @@ def test_frames(dump):
     assert "inside nothing" in debugger.error("tile watch --frame nothing t")
 
 
-def test_the_debugger_evaluates_what_is_not_compiled(dump):
-    table = dump("values").json("watch --thread 2 threadIdx, sizeof(local), local[0]@2, $lr_none")
-    assert table["by_debugger"] == [1] * 4
-    assert table["rows"][0]["values"] == [{"x": 2, "y": 0, "z": 0}, 16, [4, 6], "void"]
+def test_the_debugger_reads_what_the_target_cannot(dump):
+    table = dump("values").json(
+        'watch --thread 2 threadIdx, $lr_none, (t - 6 - $_strlen("abc")) >> 1'
+    )
+    assert table["by_debugger"] == [1] * 3
+    assert table["rows"][0]["values"] == [{"x": 2, "y": 0, "z": 0}, "void", -4]
+
+
+def check_cells(debugger, thread, expected):
+    table = debugger.json(f"watch --thread {thread} -- {', '.join(expected)}")
+    assert dict(zip(expected, table["rows"][0]["values"], strict=True)) == expected
+    assert table["by_debugger"] == [0] * len(expected)
+
+
+def test_a_table_computes_as_the_kernel_does(dump):
+    debugger = dump("values")
+    expected = {
+        "(t - 4) >> 1": -2,
+        "particle.kind - 4": -3,
+        "(t == 1 ? 1 : 2.5) / 2": 0.5,
+        "colour - 2": -1,
+        "(t > 0) & true": 1,
+        "(bool)0.5": True,
+        "1 / -(d - d)": "-inf",
+        "(char)(t * -1000)": 24,
+        "'\\n' + 0b11 + 0x1p2": 17,
+        "Colour::BLUE + warpSize": 39,
+        "(t ? origin : particle).cell[1]": 20,
+        "local[0]@2": [2, 3],
+        "in_shared == &grid[0][t]": True,
+        "in_global == &grid[0][t]": False,
+        "in_local - local": 1,
+    }
+    check_cells(debugger, 1, expected)
+    # What C++ leaves open is as on a GPU.
+    expected = {
+        "t << 40": 0,
+        "-t >> 40": -1,
+        "(int)f": 2**31 - 1,
+        "(unsigned)-f": 0,
+        "(short)(t * 1e4f)": 40000 - 2**16,
+        "(int)(f - f)": 0,
+        "(long)(f - f)": -(2**63),
+    }
+    check_cells(debugger, 4, expected)
+
+
+def test_a_variable_that_the_debugger_misreads_is_right_in_any_expression(dump):
+    debugger = dump("values")
+    true = [(t - 20) * 3000000007 for t in LIVE]
+    assert debugger.column("ll + 0*sizeof(t)") == [each % 2**64 for each in true]
+    assert debugger.column("ll + 0*sizeof(t) == ll") == [True] * 43
+    assert debugger.column('ll + 0*$_strlen("a")') == true
+    assert debugger.column("--thread 5 values::ll + mixed") == [true[5] + 36]
+    assert debugger.column("--thread 5 $_as_string(ll)") == [
+        {"unavailable": "the debugger would misread it"}
+    ]
+
+
+def test_casts_to_pointers_and_sizeof(dump):
+    expected = {
+        "*(int *)in_shared": 0x3F800000,
+        "((unsigned *)grid)[t]": 0x3F800000,
+        "((float (*)[3])grid)[1][t]": 2.5,
+        "((const Particle *)&particle)->spin": -6,
+        "reinterpret_cast<unsigned &>(position.x)": 0x40000000,
+        "*(half *)&h": 0.5,
+        "(char *)(out + 1) - (char *)out": 4,
+        "static_cast<float>(t) / 8 + float(t) / 4": 0.75,
+        "(uint8_t)-t": 254,
+        "sizeof(Particle) + sizeof local + sizeof(long long)": 56,
+        "sizeof(*nowhere)": 4,
+    }
+    check_cells(dump("values"), 2, expected)
+
+
+def test_functions(dump):
+    debugger = dump("values")
+    assert debugger.column("--where isnan(f) t") == [3]
+    assert debugger.column("--where isinf(f) t") == [4, 5]
+    assert debugger.json("assert std::isfinite(h) && !__hisnan(bf)")["passed"]
+    expected = {
+        "abs(bf)": 6,
+        "fabsf(-h)": 0.75,
+        "min(-t, 7u)": 7,
+        "max(f, 2)": 2,
+        "sqrtf(t * 3)": 3,
+        "isinf((half)(t * 30000))": True,
+        "h + (half)2048": 2048,
+        "h + 2048": 2048.75,
+        "h.__x": 0x3A00,
+        "__float_as_int(t) + __popc(t)": 0x40400002,
+        "f < INFINITY": False,
+    }
+    check_cells(debugger, 3, expected)
+    for bad, reason in {
+        "callee(1)": "callee cannot be called",
+        "min(t)": "There is no min(int)",
+        "isnan(position)": "There is no isnan(float3)",
+        "f % 2": "% does not apply to float and int",
+        "position.w": "no member named w",
+    }.items():
+        assert reason in debugger.error(f"tile watch {bad}")
+
+
+def test_a_condition_that_cannot_be_evaluated_is_no_match(dump):
+    debugger = dump("values")
+    table = debugger.json("watch --thread 0-2 --where 2/t t")
+    assert [row["values"] for row in table["rows"]] == [[1], [2]]
+    assert (table["undecided"], table["undecided_reason"]) == (1, "Division by zero")
+    for command in ("watch t", "array local", "flag", "threads", "focus", "apply output t"):
+        name, _, operand = command.partition(" ")
+        output = " ".join(debugger(f"tile {name} --tile 0 --where 2/t {operand}").split())
+        assert 'left out because "2/t" cannot be evaluated: Division by zero' in output, command
 
 
 def test_filter_sort_group_and_summary(dump):

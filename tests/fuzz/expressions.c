@@ -3,7 +3,8 @@
 
 #include "expr/lexer.h"
 #include "expr/machine.h"
-#include "expr/parser.h"
+#include "expr/places.h"
+#include "expr/scope.h"
 #include "model/value.h"
 
 #include <string.h>
@@ -50,16 +51,17 @@ static ts_error variable(ts_viewpoint viewpoint, const char *name, bool with_loc
     return found->type ? NULL : "No symbol.";
 }
 
-// The parser asks only for constants, registers, and a zero in a cast, such as (i_t)0.
+// It knows variables, registers, and a pointer to each variable's type, such as (i_t *)0.
 static ts_error evaluate(ts_viewpoint viewpoint, const char *text, ts_value *value) {
+    const ts_type *type = *text == '(' ? type_of((char[]){text[1], '\0'}) : NULL;
     *value = (ts_value){&ts_int, .bits = 3};
-    if (*text == '(')
-        *value = (ts_value){type_of((char[]){text[1], '\0'})};
-    return value->type ? NULL : "No symbol.";
+    if (type)
+        *value = (ts_value){ts_pointer_type(type, TS_GENERIC)};
+    return type || *text == '$' || type_of(text) ? NULL : "No symbol.";
 }
 
 static ts_error pointee(const ts_type *of, const ts_type **type) {
-    *type = &opaque;
+    *type = of->element ?: &opaque;
     return NULL;
 }
 
@@ -100,16 +102,17 @@ static void run(const char *text) {
     static const ts_launch launch = {.grid = {3, 2, 1}, .block = {2, 2, 1}};
     const ts_tile tile = {&launch, 4, .warps = {&(ts_warp){0}}};
     ts_site site = {&tile, .pcs = &(uint64_t){0}, .frames = {&(ts_frame){0}, 1}};
-    const ts_node *root = ts_compile(text, &site, 0).root;
-    if (!root)
+    ts_program program;
+    if (ts_compile_at(text, &site, 0, &program))
         return;
+    uint64_t by_debugger = 0;
     ts_mask all = ts_mask_first(THREADS), last = {{1 << (THREADS - 1)}};
     ts_value together[THREADS], alone[THREADS];
-    ts_run(ts_scratch, root, &tile, &all, together);
+    ts_run(ts_scratch, program.root, &tile, &all, together, &by_debugger);
     TS_EACH_THREAD (thread, &all)
         REQUIRE(*ts_value_text(&together[thread], 0));
     // A thread's value does not depend on which others are chosen.
-    ts_run(ts_scratch, root, &tile, &last, alone);
+    ts_run(ts_scratch, program.root, &tile, &last, alone, &by_debugger);
     REQUIRE(ts_value_same(&together[THREADS - 1], &alone[THREADS - 1]));
 }
 

@@ -1,0 +1,16 @@
+// The names of one frame of one site. The debugger says what each is and where it lives.
+#pragma once
+
+#include "expr/sites.h"
+#include "expr/tree.h"
+
+typedef struct {
+    const ts_node *root;
+    TS_LIST(struct ts_binding *) variables; // Those that the target reads.
+} ts_program;
+
+ts_error ts_compile_at(const char *text, ts_site *site, uint32_t level, ts_program *program);
+// Compares each variable with the debugger's reading, once for its site. From then on the debugger
+// reads one that differs, and a program that `is_outdated` by that must be compiled again.
+ts_error ts_confirm_variables(const ts_program *program, const ts_tile *tile,
+                              const ts_mask *threads, bool *is_outdated);
