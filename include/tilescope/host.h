@@ -143,7 +143,8 @@ typedef struct {
     ts_error (*disassemble)(ts_slot slot, uint64_t pc, uint32_t count, const char **texts);
     // The file that holds the code at this address, or NULL.
     const char *(*code_file)(uint64_t pc);
-    // An empty location means the cursor.
+    // The line that the user listed last, as a location.
+    ts_error (*cursor)(const char **location);
     ts_error (*resolve)(const char *location, ts_addresses *addresses);
     ts_error (*breakpoints)(ts_breakpoints *breakpoints);
     ts_error (*requests)(ts_requests *requests);
@@ -153,6 +154,12 @@ typedef struct {
     ts_error (*program_files)(ts_paths *paths);
     // Sets one of the user's breakpoints that leaves it to ts_should_stop whether to stop.
     ts_error (*add_breakpoint)(const char *location, int *number, bool *is_pending);
+    // Keeps a hidden breakpoint at exactly these addresses. Each asks ts_should_proxy_stop.
+    ts_error (*set_proxies)(const ts_addresses *addresses);
+    // For a hit that the debugger has not seen: uses up its ignore count, or else says to stop.
+    ts_error (*count_hit)(int number, bool *stops);
+    // The same for its commands. `goes_on` says that they ended in `continue`, which is not run.
+    ts_error (*run_commands)(int number, bool *goes_on);
     // Runs the host's line. If that launches a kernel, it stops when the kernel begins. Else it
     // gives the launch's error, or NULL if there was no launch.
     ts_error (*run_into_launch)(const char **failure);

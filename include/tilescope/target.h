@@ -290,3 +290,7 @@ void ts_pursue(const ts_pursuer *pursuer);
 ts_error ts_run_into_launch(const char **failure);
 // A kernel that was never launched has an address, but no code there yet. Needs no open target.
 bool ts_is_gpu_code(uint64_t address);
+// Whether it was built without -G. Needs no open target.
+bool ts_is_optimised(uint64_t address);
+// Corrects the debugger's addresses for a line of optimised code. False when none has that line.
+bool ts_correct_line(const char *file, uint32_t line, ts_addresses *addresses);

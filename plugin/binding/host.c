@@ -225,6 +225,12 @@ static const char *code_file(uint64_t pc) {
     return string_in(question.answer);
 }
 
+static ts_error cursor(const char **location) {
+    TS_ASK("cursor", "()");
+    *location = string_in(question.answer);
+    return NULL;
+}
+
 static ts_error resolve(const char *location, ts_addresses *addresses) {
     TS_ASK("resolve", "(O&)", TEXT(location));
     *addresses = (ts_addresses){0};
@@ -281,6 +287,27 @@ static ts_error add_breakpoint(const char *location, int *number, bool *is_pendi
     return NULL;
 }
 
+static ts_error set_proxies(const ts_addresses *addresses) {
+    TS_QUESTION(question);
+    PyObject *list = PyList_New((Py_ssize_t)addresses->count);
+    for (size_t index = 0; list && index < addresses->count; index++)
+        PyList_SetItem(list, (Py_ssize_t)index,
+                       PyLong_FromUnsignedLongLong(addresses->items[index]));
+    return ts_ask(&question, "set_proxies", "(N)", list);
+}
+
+static ts_error count_hit(int number, bool *stops) {
+    TS_ASK("count_hit", "(i)", number);
+    *stops = question.answer == Py_True;
+    return NULL;
+}
+
+static ts_error run_commands(int number, bool *goes_on) {
+    TS_ASK("run_commands", "(i)", number);
+    *goes_on = question.answer == Py_True;
+    return NULL;
+}
+
 static ts_error run_into_launch(const char **failure) {
     TS_ASK("run_into_launch", "()");
     *failure = string_in(question.answer);
@@ -331,12 +358,16 @@ const ts_host_ops ts_python_host = {
     .source_path = source_path,
     .disassemble = disassemble,
     .code_file = code_file,
+    .cursor = cursor,
     .resolve = resolve,
     .breakpoints = breakpoints,
     .requests = requests,
     .decode = decode,
     .program_files = program_files,
     .add_breakpoint = add_breakpoint,
+    .set_proxies = set_proxies,
+    .count_hit = count_hit,
+    .run_commands = run_commands,
     .run_into_launch = run_into_launch,
     .mute_breakpoints = mute_breakpoints,
     .step_quietly = step_quietly,

@@ -142,6 +142,8 @@ static PyObject *complete(PyObject *arguments) {
 
 static PyObject *notify(PyObject *arguments) {
     static const char *const events[] = {[TS_STOPPED] = "stopped",
+                                         [TS_PROXY_STOPPED] = "proxy",
+                                         [TS_BREAKPOINTS_CHANGED] = "breakpoints",
                                          [TS_DETACHING] = "detaching",
                                          [TS_PROGRAM_GONE] = "gone",
                                          [TS_PROGRAM_DROPPED] = "dropped",
@@ -186,6 +188,17 @@ static PyObject *should_stop(PyObject *arguments) {
                                                      : NULL;
 }
 
+static PyObject *should_proxy_stop(PyObject *arguments) {
+    (void)arguments;
+    ts_numbers numbers = {0};
+    if (!ts_should_proxy_stop(&numbers))
+        return outcome_of(NULL);
+    PyObject *list = PyList_New((Py_ssize_t)numbers.count);
+    for (size_t index = 0; list && index < numbers.count; index++)
+        PyList_SetItem(list, (Py_ssize_t)index, PyLong_FromLong(numbers.items[index]));
+    return list;
+}
+
 static PyObject *is_gpu_code(PyObject *arguments) {
     unsigned long long address;
     return PyArg_ParseTuple(arguments, "K", &address) ? PyBool_FromLong(ts_is_gpu_code(address))
@@ -217,6 +230,7 @@ static PyObject *seat(PyObject *arguments) {
     X(runtime_stopped)                                                                             \
     X(seated)                                                                                      \
     X(seat)                                                                                        \
+    X(should_proxy_stop)                                                                           \
     X(query)                                                                                       \
     X(settings)                                                                                    \
     X(commands)                                                                                    \

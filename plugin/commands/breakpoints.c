@@ -70,6 +70,31 @@ static ts_error adjust(const ts_call *call, int number) {
                  : NULL;
 }
 
+// cuda-gdb numbers a kernel when it first stops in it, so a number that is still to come names no
+// launch in particular. The emulator numbers every launch.
+static ts_error check_kernel(uint32_t wanted) {
+    ts_tiles tiles = {0};
+    ts_text running = {0};
+    uint32_t number = 0;
+    if (ts_look()) // The program has not started, or not yet used the GPU.
+        return NULL;
+    TS_TRY(ts_target->tiles(&tiles));
+    TS_EACH (tile, tiles) {
+        if (tile > tiles.items && tile[-1]->launch == tile[0]->launch)
+            continue;
+        TS_TRY(ts_kernel_number(*tile, &number));
+        if (number == wanted)
+            return NULL;
+        ts_addf(&running, "%s%u", running.length ? ", " : "", number);
+    }
+    if (ts_target->kernel_number && wanted >= number)
+        return NULL;
+    if (!running.length)
+        return ts_errorf("Kernel %u is not running, nor is any other. Leave out --kernel.", wanted);
+    return ts_errorf("Kernel %u is not running. Leave out --kernel, or give it one of: %s.", wanted,
+                     ts_string(&running));
+}
+
 static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
     ts_host_state state;
     bool is_pending, is_saved = ts_given(call, TS_OPTION_SAVED);
@@ -80,6 +105,8 @@ static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
         return "A core dump cannot run. Load the program itself to set a breakpoint.";
     if (!*wanted->location)
         return "A location is missing. Give one, such as kernel.cu:16.";
+    if (call->selector.has_kernel && !is_saved)
+        TS_TRY(check_kernel(call->selector.kernel));
     wanted->arguments = ts_lasting_arguments(call);
     wanted->selector = call->selector;
     // Reading a saved file must not cost the lines of an earlier run.
@@ -92,7 +119,7 @@ static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
         ts_json_count(call->json, "number", wanted->number);
         ts_json_bool(call->json, "pending", is_pending);
     } else {
-        ts_addf(call->page.text, "Tile %s %d at %s%s.\n", wanted->format ? "trace" : "breakpoint",
+        ts_addf(call->page.text, "Tile %s %d at %s%s.\n", ts_breakpoint_noun(wanted),
                 wanted->number, ts_fit(wanted->location, SIZE_MAX),
                 is_pending ? ", pending until its code is loaded" : "");
     }
@@ -163,7 +190,8 @@ const ts_command ts_break_command = {
         "breakpoints, so `info breakpoints`, `disable`, `delete` and `commands` apply. Without a "
         "location, the command lists the tile breakpoints.\n"
         "The focus goes to the first thread that matches, and all that matched at that stop are "
-        "named. A thread in which the condition cannot be evaluated counts as matching. Naming the "
+        "named. A thread in which the condition cannot be evaluated does not match, and the first "
+        "such thread is reported. Naming the "
         "tiles with --tile is far faster than a condition on blockIdx.",
     .examples = {"ring_sum.cu:23 --tile 1500",
                  "ring_sum.cu:16 --tile 3 --thread 40 --where \"i == 5\"", ""},

@@ -1,10 +1,15 @@
 // What happens when the program meets a tile breakpoint or a trace.
 #pragma once
 
-#include "engine/breakpoints.h"
+#include "engine/matching.h"
 
 // The debugger has hit this one. Traces are written, and a match gets the focus.
 bool ts_should_stop(int number);
+typedef TS_LIST(int) ts_numbers;
+// The same for a proxy, which stops for breakpoints at other addresses. It gives their numbers.
+bool ts_should_proxy_stop(ts_numbers *numbers);
+// Only a proxy has stopped the debugger, which has therefore said nothing.
+void ts_announce_proxy_stop(void);
 // After a stop has been announced: says which threads matched.
 void ts_report_matches(void);
 // When the program ends: names those that nothing matched.

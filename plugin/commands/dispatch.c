@@ -96,15 +96,14 @@ uint64_t ts_motion_count(void) {
 }
 
 void ts_notify(ts_event event) {
-    motions += event != TS_CODE_CHANGED;
+    motions += event != TS_CODE_CHANGED && event != TS_BREAKPOINTS_CHANGED;
     if (event == TS_PROGRAM_GONE || event == TS_PROGRAM_DROPPED) {
         if (event == TS_PROGRAM_GONE) {
             TS_ALLOW_CTRL_C;
             ts_report_unhit();
         }
-        ts_tile_breakpoints breakpoints = ts_list_tile_breakpoints();
-        TS_EACH (each, breakpoints)
-            (*each)->matches = 0;
+        ts_reset_breakpoint_counts();
+        ts_host->set_proxies(&(ts_addresses){0});
         ts_forget_program();
         ts_forget_display_values();
         ts_forget_autos();
@@ -113,6 +112,10 @@ void ts_notify(ts_event event) {
     } else if (event == TS_CODE_CHANGED) {
         ts_forget_code();
         ts_arm_breakpoints();
+    } else if (event == TS_BREAKPOINTS_CHANGED) {
+        ts_arm_breakpoints();
+    } else if (event == TS_PROXY_STOPPED) {
+        ts_announce_proxy_stop();
     } else {
         ts_count_stop();
         // The stops that a command causes are its own to announce.

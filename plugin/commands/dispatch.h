@@ -5,10 +5,12 @@
 
 typedef enum {
     TS_STOPPED,
+    TS_PROXY_STOPPED, // Comes before TS_STOPPED.
     TS_DETACHING,
     TS_PROGRAM_GONE,    // It ran to its end.
     TS_PROGRAM_DROPPED, // It was killed or detached, or its dump was closed.
     TS_CODE_CHANGED,
+    TS_BREAKPOINTS_CHANGED,
 } ts_event;
 
 ts_error ts_run_command(const ts_command *command, const char *arguments);

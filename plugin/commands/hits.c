@@ -1,3 +1,7 @@
+// Warps can hit several breakpoints at one instant, but the debugger looks at only one of their
+// addresses, and resumes them all if nothing there wants to stop. So the first question about a
+// stop examines every hit, and each further question is answered from that. The debugger announces
+// the breakpoints at its own address. For the others a proxy stops it, and Tilescope announces.
 #include "commands/breakpoints.h"
 
 #include "commands/trace_files.h"
@@ -7,20 +11,38 @@
 #include "model/members.h"
 #include "report/trace.h"
 
-#include <stdio.h>
+// One breakpoint's matches at this stop.
+typedef struct {
+    int number;
+    ts_slot first;
+    bool is_asked; // The debugger will ask about it, and announce it.
+    const char *text;
+} verdict;
 
-// Waits for the debugger's own announcement of the stop.
-static char verdict[1024];
+// It waits for the debugger's questions, and for its announcement of the stop.
+static struct {
+    ts_arena memory;
+    TS_LIST(verdict) verdicts;
+    const char *failure;
+    bool is_interrupted; // The program will stop for that by itself.
+    bool has_asked_proxy;
+} examined;
 
 typedef struct {
-    int asked; // The breakpoint that the debugger will announce.
-    uint64_t asked_pc;
+    int number;
+    bool is_ours;
     ts_thread first;
-    const ts_tile_breakpoint *breakpoint;
     ts_members members;
-    uint64_t count, others;
-    bool is_interrupted; // The program will stop for that by itself.
+    uint64_t count, others; // In the launch of the first, and in others.
+    const char *remark;
 } tally;
+
+typedef TS_LIST(tally) tallies;
+
+static void forget_examination(void) {
+    ts_arena_clear(&examined.memory);
+    examined = (__typeof__(examined)){0};
+}
 
 ts_error ts_write_trace(const ts_match *match, void *context) {
     (void)context;
@@ -35,21 +57,24 @@ ts_error ts_write_trace(const ts_match *match, void *context) {
 }
 
 static ts_error handle(const ts_match *match, void *context) {
-    tally *found = context;
-    if (match->breakpoint->format) {
+    tallies *all = context;
+    if (match->breakpoint && match->breakpoint->format) {
         TS_TRY(ts_write_trace(match, NULL));
-        found->is_interrupted = ts_target->has_pending_interrupt();
-        return found->is_interrupted ? ts_interrupted : NULL;
+        examined.is_interrupted = ts_target->has_pending_interrupt();
+        return examined.is_interrupted ? ts_interrupted : NULL;
     }
-    if (!found->breakpoint ||
-        (match->breakpoint->number == found->asked && found->breakpoint->number != found->asked))
-        *found = (tally){found->asked,
-                         found->asked_pc,
-                         {match->tile, ts_mask_from(&match->threads, 0)},
+    tally *found = NULL;
+    TS_EACH (each, *all)
+        if (each->number == match->number)
+            found = each;
+    if (!found) {
+        found = TS_PUSH(ts_scratch, *all);
+        *found = (tally){match->number,
                          match->breakpoint,
-                         .others = found->others + found->count};
-    if (match->breakpoint != found->breakpoint ||
-        match->tile->launch != found->first.tile->launch) {
+                         {match->tile, ts_mask_from(&match->threads, 0)},
+                         .remark = match->remark};
+    }
+    if (match->tile->launch != found->first.tile->launch) {
         found->others += ts_mask_count(&match->threads);
         return NULL;
     }
@@ -59,46 +84,74 @@ static ts_error handle(const ts_match *match, void *context) {
 }
 
 // A warp that is stepped onto a breakpoint has not hit it, and the debugger will step it off again.
-static ts_error add_focused_warp(ts_hits *hits, uint64_t *pc) {
-    ts_thread focused;
-    TS_TRY(ts_focused_thread(&focused));
+static void add_focused_warp(ts_hits *hits, ts_thread focused) {
     ts_hit *found = NULL;
     TS_EACH (hit, *hits)
         found = hit->tile == focused.tile ? hit : found;
-    if (!focused.tile)
-        return NULL;
     found = found ?: TS_PUSH(ts_scratch, *hits);
     found->tile = focused.tile;
-    *pc = ts_thread_pc(focused.tile, focused.thread);
-    if (!ts_target->flow_at) // Its steps are its own, so it knows of their hits.
-        return NULL;
-    found->threads.warp[focused.thread / TS_LANES] |=
-        focused.tile->active.warp[focused.thread / TS_LANES];
+    if (ts_target->flow_at) // Else its steps are its own, so it knows of their hits.
+        found->threads.warp[focused.thread / TS_LANES] |=
+            focused.tile->active.warp[focused.thread / TS_LANES];
+}
+
+static const char *describe(tally *found) {
+    ts_text text = {0};
+    ts_addf(&text, "%s %d matched %s: %s.", found->is_ours ? "Tile breakpoint" : "Breakpoint",
+            found->number, ts_plural(found->count, "thread"),
+            ts_fit(ts_members_text(&found->members, found->first.tile->launch->block), 300));
+    if (found->others)
+        ts_addf(&text, " %lu more matched elsewhere; see `tile threads`.", found->others);
+    if (found->remark)
+        ts_addf(&text, " %s", found->remark);
+    return ts_keep(&examined.memory, ts_format("%s\n", ts_string(&text)));
+}
+
+static ts_error record(tallies *all, uint64_t asked_pc) {
+    ts_breakpoints breakpoints = {0};
+    if (all->count)
+        TS_TRY(ts_host->breakpoints(&breakpoints));
+    TS_EACH (found, *all) {
+        verdict made = {found->number, ts_thread_slot(found->first.tile, found->first.thread),
+                        .text = describe(found)};
+        TS_EACH (each, breakpoints)
+            made.is_asked |= each->number == made.number && each->address == asked_pc;
+        *TS_PUSH(&examined.memory, examined.verdicts) = made;
+    }
     return NULL;
 }
 
-// `is_new` is false when this stop's hits have been examined already.
-static ts_error examine(tally *found, bool *is_new) {
+// It does nothing when this stop's hits have been examined already.
+static ts_error examine_hits(bool is_asked) {
     ts_hits hits;
+    ts_thread focused;
+    tallies all = {0};
+    bool are_new;
     TS_TRY(ts_look());
     if (!ts_target->hits)
         return ts_target->immovable;
-    TS_TRY(ts_target->hits(&hits, is_new));
-    if (!*is_new)
+    TS_TRY(ts_target->hits(&hits, &are_new));
+    if (!are_new)
         return NULL;
-    if (found->asked)
-        TS_TRY(add_focused_warp(&hits, &found->asked_pc));
+    forget_examination();
+    TS_TRY(ts_focused_thread(&focused));
+    uint64_t pc = focused.tile ? ts_thread_pc(focused.tile, focused.thread) : 0;
+    if (is_asked && focused.tile)
+        add_focused_warp(&hits, focused);
     TS_TRY(ts_place_waiting_flags());
-    TS_TRY(ts_match_hits(&hits, handle, found));
-    if (!found->breakpoint)
-        return NULL;
-    snprintf(verdict, sizeof verdict, "Tile breakpoint %d matched %s: %s.%s\n",
-             found->breakpoint->number, ts_plural(found->count, "thread"),
-             ts_fit(ts_members_text(&found->members, found->first.tile->launch->block), 300),
-             found->others
-                 ? ts_format(" %lu more matched elsewhere; see `tile threads`.", found->others)
-                 : "");
-    return NULL;
+    TS_TRY(ts_match_hits(&hits, pc, handle, &all));
+    return record(&all, is_asked ? pc : 0);
+}
+
+// False when that failed, which is a reason to stop.
+static bool examine(void) {
+    ts_error error = examine_hits(true);
+    ts_host->give_back();
+    if (error == ts_interrupted)
+        error = "Interrupted: some threads of this pass were not traced or tested.";
+    if (error)
+        examined.failure = ts_keep(&examined.memory, ts_fit(error, 400));
+    return !error;
 }
 
 bool ts_should_stop(int number) {
@@ -106,54 +159,89 @@ bool ts_should_stop(int number) {
     // Before its kernel is loaded, a breakpoint sits on the host's stub for it.
     if (!ts_host->focused(&slot))
         return false;
-    tally found = {number};
-    bool is_new = false;
-    ts_error error = examine(&found, &is_new);
-    if (!error && found.breakpoint) {
-        slot = ts_thread_slot(found.first.tile, found.first.thread);
-        error = ts_host->focus(&slot);
-    }
-    ts_host->give_back();
-    if (error)
-        snprintf(verdict, sizeof verdict, "%s\n",
-                 error == ts_interrupted
-                     ? "Interrupted: some threads of this pass were not traced or tested."
-                     : ts_fit(error, 400));
-    if (found.is_interrupted)
+    if (!examine())
+        return !examined.is_interrupted;
+    TS_EACH (each, examined.verdicts)
+        if (each->number == number) {
+            ts_host->focus(&each->first);
+            return true;
+        }
+    return false;
+}
+
+bool ts_should_proxy_stop(ts_numbers *numbers) {
+    ts_slot slot;
+    if (!ts_host->focused(&slot))
         return false;
-    const ts_tile_breakpoint *asked = ts_tile_breakpoint_numbered(number);
-    // Another warp may have matched elsewhere, and the debugger asks about only this address.
-    bool matched_here = asked && asked->has_matched && !asked->format;
-    return error || matched_here ||
-           (found.breakpoint &&
-            ts_thread_pc(found.first.tile, found.first.thread) != found.asked_pc);
+    if (!examine())
+        return !examined.is_interrupted;
+    if (examined.has_asked_proxy)
+        return false;
+    examined.has_asked_proxy = true;
+    TS_EACH (each, examined.verdicts) {
+        bool stops = true;
+        if (each->is_asked)
+            continue;
+        ts_host->count_hit(each->number, &stops);
+        if (stops)
+            *TS_PUSH(ts_scratch, *numbers) = each->number;
+        else
+            each->text = NULL;
+    }
+    return numbers->count;
+}
+
+void ts_announce_proxy_stop(void) {
+    TS_EACH (each, examined.verdicts)
+        if (!each->is_asked && each->text) {
+            ts_host->focus(&each->first);
+            ts_host->write(ts_format("\nBreakpoint %d, ", each->number));
+            break;
+        }
+    ts_host->announce(false, false);
 }
 
 void ts_report_matches(void) {
     ts_host_state state;
-    bool is_new;
     // Other warps may have hit them at the moment of a stop that had another cause.
     if (ts_list_tile_breakpoints().count && !ts_host->state(&state) && !state.is_dump) {
-        examine(&(tally){0}, &is_new);
+        examine_hits(false);
         ts_host->give_back();
     }
-    ts_host->write(verdict);
-    *verdict = '\0';
+    TS_EACH (each, examined.verdicts)
+        ts_host->write(each->text ?: "");
+    if (examined.failure)
+        ts_host->write(ts_format("%s\n", examined.failure));
+    forget_examination();
+}
+
+static const char *explain_unhit(const ts_tile_breakpoint *breakpoint, const ts_request *request) {
+    if (request->history != TS_WAS_ON_GPU)
+        return ts_explain_unbound(request->location);
+    if (breakpoint->selector.has_kernel && !breakpoint->has_met_kernel)
+        return ts_format("No kernel with the number %u passed it. Stop in the launch, and take its "
+                         "number from `tile list`.",
+                         breakpoint->selector.kernel);
+    return "Its code was loaded, but no chosen thread passed it. Check the sets against the "
+           "launch, and the condition.";
 }
 
 void ts_report_unhit(void) {
     ts_requests requests = {0};
+    forget_examination();
     if (!ts_list_tile_breakpoints().count || ts_host->requests(&requests))
         return;
     TS_EACH (request, requests) {
-        ts_tile_breakpoint *breakpoint = ts_tile_breakpoint_numbered(request->number);
-        if (breakpoint && !breakpoint->matches && request->is_enabled)
-            ts_host->write(ts_format(
-                "Tile %s %d (%s) was never hit. %s\n", breakpoint->format ? "trace" : "breakpoint",
-                breakpoint->number, ts_excerpt(breakpoint->arguments),
-                request->history == TS_WAS_ON_GPU ? "Its code was loaded, but no chosen thread "
-                                                    "passed it. Check the sets against the "
-                                                    "launch, and the condition."
-                                                  : ts_explain_unbound(request->location)));
+        const ts_tile_breakpoint *breakpoint = ts_tile_breakpoint_numbered(request->number);
+        if (!breakpoint)
+            continue;
+        const char *name = ts_format("Tile %s %d (%s)", ts_breakpoint_noun(breakpoint),
+                                     breakpoint->number, ts_excerpt(breakpoint->arguments));
+        if (breakpoint->undecided)
+            ts_host->write(ts_format("%s could not evaluate its condition in %s.\n", name,
+                                     ts_plural(breakpoint->undecided, "thread")));
+        else if (!breakpoint->matches && request->is_enabled)
+            ts_host->write(
+                ts_format("%s was never hit. %s\n", name, explain_unhit(breakpoint, request)));
     }
 }

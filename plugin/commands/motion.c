@@ -92,7 +92,9 @@ const ts_command ts_run_to_command = {
         "`list`. Threads that already stand there stay.\n"
         "A warp stops as soon as any of its threads arrives, so a line in one arm of a branch "
         "gives a partial outcome. The run also ends at a breakpoint, at a fault, at Ctrl-C, "
-        "and when the tile waits for one that is standing still.",
+        "and when the tile waits for one that is standing still. A breakpoint's condition, ignore "
+        "count and commands apply, and a `continue` among the commands goes on with this run.\n"
+        "In optimised code, a line that has no code is refused.",
     .examples = {"ring_sum.cu:16", "--tile 7 helper", ""},
     .run = run_to,
 };

@@ -2,7 +2,7 @@
 // stays until the first new line replaces it.
 #pragma once
 
-#include "engine/breakpoints.h"
+#include "engine/matching.h"
 
 // Before the trace is set: refuses a file that does not suit it, and fixes its path.
 ts_error ts_choose_trace_file(ts_tile_breakpoint *trace);

@@ -1,6 +1,7 @@
 // Tile breakpoints and traces. Each is one of the debugger's breakpoints, with a filter kept here.
 #pragma once
 
+#include "engine/locations.h"
 #include "engine/selection.h"
 
 typedef enum { TS_TO_DEBUGGER, TS_TO_TEXT, TS_TO_CSV, TS_TO_JSON_LINES } ts_destination;
@@ -9,7 +10,7 @@ typedef struct {
     int number;
     ts_destination destination; // Of a trace.
     const char *location, *arguments;
-    uint64_t line; // That the location names, or 0.
+    ts_named_line named;
     ts_selector selector;
     // For a trace, else NULL.
     const char *format;
@@ -17,23 +18,29 @@ typedef struct {
     const char *path;
     bool adds_to_file; // Until then, its first lines replace those of an earlier trace.
 
-    uint64_t matches; // Threads, in this run.
-    bool has_matched; // At this stop.
+    // In this run.
+    uint64_t matches;   // Threads.
+    uint64_t undecided; // Threads in which the condition could not be evaluated.
+    bool has_met_kernel;
     ts_arena memory;
 } ts_tile_breakpoint;
 
 typedef TS_LIST(ts_tile_breakpoint *) ts_tile_breakpoints;
 
-// Threads of one tile that match one breakpoint at one address.
-typedef struct {
-    ts_tile_breakpoint *breakpoint;
-    const ts_tile *tile;
-    ts_mask threads;
-    uint64_t pc;
-    ts_value (*values)[TS_TILE_THREADS]; // For a trace: by expression, then by thread.
-} ts_match;
+static inline const char *ts_breakpoint_noun(const ts_tile_breakpoint *breakpoint) {
+    return breakpoint->format ? "trace" : "breakpoint";
+}
 
-typedef ts_error ts_match_handler(const ts_match *match, void *context);
+// One address of an enabled breakpoint, ours or ordinary.
+typedef struct {
+    int number;
+    uint64_t address;
+    const char *condition; // An ordinary one's, or NULL.
+    bool is_misplaced;     // The debugger has put it on another line, where it must not match.
+    bool needs_proxy;      // The debugger does not know of this address.
+} ts_breakpoint_place;
+
+typedef TS_LIST(ts_breakpoint_place) ts_breakpoint_places;
 
 // Copies it, and gives it its number.
 ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending);
@@ -41,8 +48,8 @@ ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending);
 ts_tile_breakpoints ts_list_tile_breakpoints(void);
 // NULL for an ordinary breakpoint.
 ts_tile_breakpoint *ts_tile_breakpoint_numbered(int number);
-// Call it whenever code has been loaded.
+ts_error ts_list_breakpoint_places(ts_breakpoint_places *places);
+// Call it whenever code has been loaded, or a breakpoint has changed.
 void ts_arm_breakpoints(void);
-
-// Finds the matches among the hits, in order. What a match holds lasts only for the handler's call.
-ts_error ts_match_hits(const ts_hits *hits, ts_match_handler *handler, void *context);
+// The program has ended.
+void ts_reset_breakpoint_counts(void);

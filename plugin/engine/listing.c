@@ -1,5 +1,6 @@
 #include "engine/listing.h"
 
+#include "engine/locations.h"
 #include "engine/places.h"
 #include "engine/sources.h"
 
@@ -184,9 +185,14 @@ ts_error ts_make_listing(const ts_census *census, const char *location, bool who
     uint64_t centre = 0;
     if (*location) {
         ts_addresses addresses;
-        ts_frame frame;
-        TS_TRY(ts_resolve_device(location, &addresses));
-        TS_TRY(ts_place_of(*addresses.items, &frame));
+        ts_named_line named;
+        ts_frames frames;
+        TS_TRY(ts_resolve_location(location, &named, &addresses));
+        TS_TRY(ts_frames_at(*addresses.items, &frames));
+        ts_frame frame = *frames.items;
+        TS_EACH (caller, frames)
+            if (named.line && caller->line == named.line)
+                frame = *caller;
         const ts_listed_line *mark = mark_at(&all, listing->is_code, &frame);
         if (!mark)
             return "That location has no line information. Build with -G or -lineinfo.";

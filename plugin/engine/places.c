@@ -61,19 +61,3 @@ ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_fr
     }
     return NULL;
 }
-
-ts_error ts_resolve_device(const char *location, ts_addresses *addresses) {
-    ts_addresses all;
-    TS_TRY(ts_host->resolve(location, &all));
-    *addresses = (ts_addresses){0};
-    TS_EACH (address, all) {
-        uint64_t start, end;
-        uint32_t step;
-        if (ts_target->function_at(*address, &start, &end, &step))
-            *TS_PUSH(ts_scratch, *addresses) = *address;
-    }
-    return addresses->count
-               ? NULL
-               : "That location has no GPU code. Choose a line in a kernel or a device "
-                 "function, in a build with -G or -lineinfo.";
-}

@@ -11,5 +11,3 @@ ts_error ts_frames_at(uint64_t pc, ts_frames *frames);
 ts_error ts_place_of(uint64_t pc, ts_frame *frame);
 // A thread at `pc`, with these return addresses.
 ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_frames *frames);
-// A location's addresses in GPU code. Fails when it has none.
-ts_error ts_resolve_device(const char *location, ts_addresses *addresses);

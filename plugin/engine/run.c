@@ -11,12 +11,20 @@ const char *const ts_outcome_names[] = {
     [TS_INTERRUPTED] = "interrupted",
 };
 
+// A breakpoint that some threads have matched.
+typedef struct {
+    int number;
+    ts_mask threads;
+    const char *remark;
+} stop;
+
 typedef struct {
     const ts_run_request *request;
     ts_run_report *report;
     ts_journey journey;
     uint32_t focused; // The thread to focus afterwards, if it suits.
     uint32_t travellers;
+    TS_LIST(stop) stops; // At the latest hit.
 } run;
 
 static ts_error begin(run *job) {
@@ -76,50 +84,60 @@ static ts_error take_stock(run *job) {
     return ts_host->focus(&slot);
 }
 
-static void stop_for(run *job, int breakpoint, const ts_mask *threads) {
-    if (job->report->breakpoint || ts_mask_empty(threads))
-        return;
-    job->report->breakpoint = breakpoint;
-    job->journey.culprits = *threads;
-}
-
 static ts_error handle_match(const ts_match *match, void *context) {
     run *job = context;
-    if (match->breakpoint->format)
+    bool stops;
+    if (match->breakpoint && match->breakpoint->format)
         return job->request->trace(match, NULL);
-    stop_for(job, match->breakpoint->number, &match->threads);
+    TS_TRY(ts_host->count_hit(match->number, &stops));
+    if (stops)
+        *TS_PUSH(ts_scratch, job->stops) = (stop){match->number, match->threads, match->remark};
     return NULL;
 }
 
-// Finds a breakpoint whose condition holds in a thread that hit it. A condition that cannot be
-// evaluated stops, as it does in the debugger. `passes` is false for a trap in the program itself.
-static ts_error examine_hit(run *job, const ts_breakpoints *breakpoints, bool *passes) {
+static ts_error look_again(run *job) {
+    TS_TRY(ts_look());
+    return ts_target->find_tile(job->report->launch.id, job->report->tile, &job->journey.tile);
+}
+
+// A `continue` among a breakpoint's commands goes on with this run, and moves no other tile.
+static ts_error obey(run *job, const stop *hit) {
     const ts_tile *tile = job->journey.tile;
-    ts_hit hit = {tile, ts_mask_and(&job->journey.culprits, &tile->live)};
-    TS_TRY(ts_match_hits(&(ts_hits){&hit, 1}, handle_match, job));
-    TS_EACH (breakpoint, *breakpoints) {
-        ts_mask threads = {0}, undecided = {0};
-        TS_EACH_THREAD (thread, &hit.threads)
-            if (ts_thread_pc(tile, thread) == breakpoint->address)
-                ts_mask_add(&threads, thread);
-        *passes |= !ts_mask_empty(&threads);
-        if (ts_tile_breakpoint_numbered(breakpoint->number))
-            continue;
-        ts_expression *condition;
-        if (breakpoint->condition && !ts_expression_create(breakpoint->condition, NULL, &condition))
-            TS_TRY(ts_filter(condition, tile, &threads, &undecided));
-        threads = ts_mask_or(&threads, &undecided);
-        stop_for(job, breakpoint->number, &threads);
+    bool goes_on;
+    uint32_t thread =
+        ts_mask_has(&hit->threads, job->focused) ? job->focused : ts_mask_from(&hit->threads, 0);
+    ts_slot slot = ts_thread_slot(tile, thread);
+    TS_TRY(ts_host->focus(&slot));
+    TS_TRY(ts_host->run_commands(hit->number, &goes_on));
+    if (!goes_on && !job->report->breakpoint) {
+        job->report->breakpoint = hit->number;
+        job->journey.culprits = hit->threads;
+        job->journey.explanation = hit->remark;
     }
-    *passes &= !job->report->breakpoint;
-    return ts_host->give_back();
+    return look_again(job);
+}
+
+// Finds the breakpoints that stop the tile. `passes` is false for a trap in the program itself.
+static ts_error examine_hit(run *job, bool *passes) {
+    ts_journey *journey = &job->journey;
+    ts_hit hit = {journey->tile, ts_mask_and(&journey->culprits, &journey->tile->live)};
+    TS_EACH_THREAD (thread, &hit.threads)
+        *passes |= ts_addresses_have(&journey->breakpoints, ts_thread_pc(hit.tile, thread));
+    job->stops.count = 0;
+    TS_TRY(ts_match_hits(&(ts_hits){&hit, 1}, 0, handle_match, job));
+    TS_TRY(ts_host->give_back());
+    TS_EACH (each, job->stops)
+        if (journey->tile)
+            TS_TRY(obey(job, each));
+    *passes &= !job->report->breakpoint && journey->tile;
+    return NULL;
 }
 
 // Leaves journey.tile as it now is: NULL once it has exited.
 static ts_error travel(run *job) {
     ts_journey *journey = &job->journey;
-    ts_breakpoints breakpoints;
-    TS_TRY(ts_host->breakpoints(&breakpoints));
+    ts_breakpoint_places breakpoints;
+    TS_TRY(ts_list_breakpoint_places(&breakpoints));
     journey->breakpoints = journey->departures = (ts_addresses){0};
     TS_EACH (breakpoint, breakpoints) {
         const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(breakpoint->number);
@@ -131,12 +149,11 @@ static ts_error travel(run *job) {
     for (bool passes = true; passes; journey->departures.count = 0) {
         passes = false;
         TS_TRY(ts_target->travel(journey));
-        TS_TRY(ts_look());
-        TS_TRY(ts_target->find_tile(job->report->launch.id, job->report->tile, &journey->tile));
+        TS_TRY(look_again(job));
         if (journey->outcome != TS_BREAKPOINT || journey->is_race)
             break;
         if (journey->tile)
-            TS_TRY(examine_hit(job, &breakpoints, &passes));
+            TS_TRY(examine_hit(job, &passes));
         else // A queued tile that took this one's place has stopped at a breakpoint.
             journey->outcome = TS_REACHED;
     }
@@ -162,12 +179,16 @@ static ts_error finish(run *job) {
 
 ts_error ts_run_to(const ts_run_request *request, const char *location, ts_run_report *report) {
     run job = {request, report};
-    ts_frame goal;
+    ts_goal goal;
     TS_TRY(begin(&job));
-    TS_TRY(ts_resolve_device(location, &job.journey.goals));
-    TS_TRY(ts_place_of(*job.journey.goals.items, &goal));
-    report->goal = ts_line_text(&goal);
+    TS_TRY(ts_find_goal(location, &goal));
+    job.journey.goals = goal.addresses;
+    report->goal = goal.name;
     TS_TRY(travel(&job));
+    if (goal.remark && job.journey.explanation)
+        job.journey.explanation = ts_format("%s %s", goal.remark, job.journey.explanation);
+    else if (goal.remark)
+        job.journey.explanation = goal.remark;
     return finish(&job);
 }
 

@@ -1,7 +1,7 @@
 // Moving one tile while the rest of the grid stands still.
 #pragma once
 
-#include "engine/breakpoints.h"
+#include "engine/matching.h"
 #include "engine/routes.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // What a trace writes.
 #pragma once
 
-#include "engine/breakpoints.h"
+#include "engine/matching.h"
 
 // One line of text or JSON for each thread.
 void ts_trace_lines(ts_text *text, const ts_match *match, const ts_frame *place);

@@ -1,5 +1,6 @@
 // Chooses the target: the emulator for a program that `tilescope cc` built, and else the GPU.
 #include "model/deferral.h"
+#include "targets/cuda/line_code.h"
 #include "targets/cuda/target.h"
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/stops.h"
@@ -35,6 +36,7 @@ void ts_forget_target(void) {
 void ts_forget_code(void) {
     if (emu_is_present())
         emu_notice_code();
+    cuda_forget_line_code();
     cuda_forget_code();
 }
 
@@ -49,4 +51,13 @@ ts_error ts_run_into_launch(const char **failure) {
 
 bool ts_is_gpu_code(uint64_t address) {
     return cuda_function_at(address);
+}
+
+bool ts_is_optimised(uint64_t address) {
+    const cuda_function *function = emu_is_present() ? NULL : cuda_function_at(address);
+    return function && cuda_is_optimised(function->module);
+}
+
+bool ts_correct_line(const char *file, uint32_t line, ts_addresses *addresses) {
+    return !emu_is_present() && cuda_correct_line(file, line, addresses);
 }

@@ -20,7 +20,7 @@ def complete(command: str, line: str) -> tuple[str, str, list[str]]:
     """What to complete (words, symbol, location or file), the line's last word, and the words."""
 
 def notify(event: str, ignored: object = None) -> None:
-    """One of stopped, detaching, gone, dropped or code: see plugin/commands/dispatch.h."""
+    """One of the events of plugin/commands/dispatch.h, as plugin/binding/module.c names them."""
 
 def family(type_name: str) -> str | None:
     """Which pretty-printer suits the type. plugin/model/families.h lists them."""
@@ -30,6 +30,9 @@ def decode(type_name: str, contents: bytes) -> str:
 
 def is_sticky(cuda_error: int) -> bool: ...
 def should_stop(breakpoint: int) -> bool: ...
+def should_proxy_stop() -> list[int] | None:
+    """The breakpoints that it stops for, or None if it should not stop."""
+
 def is_gpu_code(address: int) -> bool: ...
 def runtime_stopped() -> bool:
     """The emulator has called tilescope_stop. Says whether the program should stay stopped."""

@@ -6,7 +6,7 @@ from functools import partial
 
 import gdb
 
-from tilescope import _core, gdb_emulator
+from tilescope import _core, gdb_breakpoints, gdb_emulator
 from tilescope.gdb_printers import Lookup
 from tilescope.gdb_scripting import ScriptingHost, untraced
 
@@ -70,6 +70,12 @@ def _notice_code(event: gdb.NewObjFileEvent) -> None:
     _core.notify("code")
 
 
+def _notice_proxy_stop(event: gdb.StopEvent) -> None:
+    causes = getattr(event, "breakpoints", ())
+    if causes and all(isinstance(each, gdb_breakpoints.Proxy) for each in causes):
+        _core.notify("proxy")
+
+
 def _notice_exit(event: gdb.ExitedEvent) -> None:
     _core.notify("gone" if hasattr(event, "exit_code") else "dropped")
 
@@ -87,6 +93,11 @@ def _register() -> None:
     handlers = {"new_objfile": _notice_code, "stop": _host.notice_stop, "exited": _notice_exit}
     for event, handler in handlers.items():
         getattr(gdb.events, event).connect(partial(_core.shielded, handler))
+    if hasattr(gdb, "cuda"):
+        gdb.events.stop.connect(_notice_proxy_stop)
+        gdb.events.breakpoint_created.connect(_host.notice_change)
+        gdb.events.breakpoint_modified.connect(_host.notice_change)
+        gdb.events.breakpoint_deleted.connect(_host.notice_deletion)
     gdb.events.stop.connect(partial(_core.notify, "stopped"))
     if hasattr(gdb, "cuda"):
         gdb.events.inferior_call.connect(_notice_detach)

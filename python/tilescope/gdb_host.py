@@ -9,7 +9,7 @@ from typing import Optional, Tuple
 
 import gdb
 
-from tilescope import _core, gdb_focus, gdb_locations, gdb_running
+from tilescope import _core, gdb_breakpoints, gdb_focus, gdb_locations, gdb_running
 from tilescope.gdb_emulator import Cpu
 from tilescope.gdb_focus import Slot
 from tilescope.gdb_parameters import temporarily
@@ -26,11 +26,6 @@ def _symtab_named(file: str) -> gdb.Symtab:
     except gdb.error:  # From version 16 on, GDB refuses a line that lies before a function.
         line = max(each["line"] for each in gdb.execute_mi("-symbol-list-lines", file)["lines"])
         return gdb.decode_line(f"'{file}':{line}")[1][0].symtab
-
-
-def _user_breakpoints() -> list[gdb.Breakpoint]:
-    code = (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT)
-    return [each for each in gdb.breakpoints() if each.enabled and each.type in code]
 
 
 def _speaks_mi() -> bool:
@@ -64,12 +59,12 @@ class _GpuHistory:
             self.by_number[changed.number] = self.WAS_ON_GPU if on_gpu else self.NEVER_ON_GPU
 
 
-class Host(Cpu):
+class Host(Cpu, gdb_breakpoints.Breakpoints):
     def __init__(self) -> None:
         self.from_tty = False
         self._loan: gdb_focus.Loan | None = None
         self._types = Types()
-        self._muted: list[gdb.BreakpointLocation] = []
+        gdb_breakpoints.Breakpoints.__init__(self)
         self._history = _GpuHistory()
         self._symtabs: dict[str, gdb.Symtab] = {}
 
@@ -77,7 +72,7 @@ class Host(Cpu):
         inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
         connection = inferior.connection.type if inferior.connection else ""
         has_devices = hasattr(gdb, "cuda") and thread is not None and bool(gdb.cuda.devices())
-        is_running = thread is not None and thread.is_running() and not gdb_running.is_deciding
+        is_running = thread is not None and thread.is_running() and not gdb_breakpoints.is_deciding
         is_dump, is_remote = "core" in connection, "remote" in connection
         return thread is not None, is_dump, is_remote, is_running, has_devices, inferior.pid
 
@@ -222,7 +217,7 @@ class Host(Cpu):
 
     def check(self, slot: Slot, level: int, expression: str) -> None:
         self._borrow().visit(slot, level)
-        if gdb_running.is_deciding:  # A failed command would give the prompt back in mid-run.
+        if gdb_breakpoints.is_deciding:  # A failed command would give the prompt back in mid-run.
             gdb.parse_and_eval(f"sizeof({expression})")
         else:
             gdb.execute(f"whatis ({expression})", to_string=True)
@@ -283,16 +278,11 @@ class Host(Cpu):
         objfile = gdb.current_progspace().objfile_for_address(pc)
         return objfile.filename if objfile else None
 
+    def cursor(self) -> str:
+        return gdb_locations.cursor()
+
     def resolve(self, location: str) -> list[int]:
         return gdb_locations.addresses(location)
-
-    def breakpoints(self) -> list[tuple[int, int, str | None]]:
-        return [
-            (each.number, place.address, each.condition)
-            for each in _user_breakpoints()
-            for place in each.locations
-            if place.enabled
-        ]
 
     def requests(self) -> list[tuple[int, str, bool, bool, int, int]]:
         return [
@@ -306,8 +296,8 @@ class Host(Cpu):
                 if self.is_emulated() and not each.pending
                 else self._history.by_number.get(each.number, _GpuHistory.UNKNOWN),
             )
-            for each in gdb.breakpoints()
-            if each.type in (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT) and each.location
+            for each in self.users_breakpoints()
+            if each.location
         ]
 
     def decode(self, location: str) -> list[Frame]:
@@ -324,32 +314,18 @@ class Host(Cpu):
     def program_files(self) -> list[str]:
         return [each.filename for each in gdb.objfiles() if each.is_file and not each.owner]
 
-    def add_breakpoint(self, location: str) -> tuple[int, bool]:
-        added = gdb_running.add_breakpoint(location)
-        return added.number, added.pending
-
     def run_into_launch(self) -> str | None:
         return gdb_running.run_into_launch()
-
-    def mute_breakpoints(self, address: int) -> bool:
-        for place in self._muted:
-            place.enabled = True
-        places = [place for each in _user_breakpoints() for place in each.locations]
-        self._muted = [place for place in places if place.enabled and place.address == address]
-        for place in self._muted:
-            place.enabled = False
-        return bool(self._muted)
 
     def step_quietly(self) -> None:
         with contextlib.ExitStack() as undo:
             undo.enter_context(temporarily("suppress-cli-notifications", True))
             undo.enter_context(temporarily("cuda step_divergent_lanes", False))
-            for each in _user_breakpoints():
-                undo.callback(setattr, each, "enabled", True)
-                each.enabled = False
+            undo.enter_context(self.all_disabled())
             gdb.execute("stepi", to_string=True)
 
     def announce(self, quietly: bool, moved: bool) -> None:
+        self.delete_spent()
         # GDB sees no change of thread or frame, but `up` tells front ends even when it stays.
         with temporarily("suppress-cli-notifications", True):
             gdb.execute("up 0", to_string=True)

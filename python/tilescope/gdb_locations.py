@@ -30,7 +30,6 @@ def cursor() -> str:
 
 
 def addresses(location: str) -> list[int]:
-    location = location or cursor()
     # This raises a proper error, where a breakpoint would only become pending.
     unparsed, _ = gdb.decode_line(location)
     if unparsed:

@@ -1,4 +1,4 @@
-"""The parts of run control that only GDB can do: breakpoints, and following the host."""
+"""Follows the host into a launch, for `tile enter`."""
 
 from __future__ import annotations
 
@@ -7,42 +7,12 @@ import re
 
 import gdb
 
-from tilescope import _core
 from tilescope.gdb_parameters import temporarily
 
 _LAUNCHERS = (
     "__cudaLaunchKernel cudaLaunchKernel cudaLaunchKernelExC cudaLaunchCooperativeKernel "
     "cudaGraphLaunch cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel"
 )
-
-# GDB still calls the program running while a breakpoint decides whether to stop it.
-is_deciding = False
-
-
-class TileBreakpoint(gdb.Breakpoint):
-    def stop(self) -> bool:
-        global is_deciding
-        is_deciding = True
-        try:
-            return _core.should_stop(self.number)
-        finally:
-            is_deciding = False
-
-
-def add_breakpoint(location: str) -> gdb.Breakpoint:
-    try:
-        unparsed, _ = gdb.decode_line(location)
-    except gdb.error as error:
-        unparsed = None
-        lacks = ("not defined", "No source", "No line", "No symbol table")
-        if not any(words in str(error) for words in lacks):
-            raise  # Anything else cannot be mended by loading more code.
-    if unparsed:
-        raise ValueError(f'"{unparsed}" is not part of a location. Use --where for a condition.')
-    # Only a command's output can be captured. GDB would announce the host stub's line.
-    creation = f"__import__('tilescope').gdb_running.TileBreakpoint({location!a})"
-    gdb.execute(f"python {creation}", to_string=True)
-    return gdb.breakpoints()[-1]
 
 
 def _on_gpu() -> bool:

@@ -11,7 +11,7 @@ from typing import Iterator
 
 import gdb
 
-from tilescope import _core, gdb_focus, reports
+from tilescope import _core, gdb_breakpoints, gdb_focus, reports
 from tilescope.gdb_host import Host
 from tilescope.gdb_parameters import temporarily
 
@@ -71,10 +71,6 @@ def _help(command: str) -> str | None:
     with contextlib.suppress(gdb.error):
         return str(gdb.execute(f"help {command}", to_string=True))
     return None
-
-
-def _breakpoint(number: int) -> gdb.Breakpoint:
-    return next(each for each in gdb.breakpoints() if each.number == number)
 
 
 class _Setting(gdb.Parameter):
@@ -174,14 +170,14 @@ class ScriptingHost(Host):
         return re.sub(r"(?m)^\$\d+ = ", "", text).rstrip("\n")
 
     def adjustments(self, number: int) -> tuple[bool, str | None, str | None]:
-        found = _breakpoint(number)
+        found = gdb_breakpoints.numbered(number)
         places = [place.source for place in found.locations if place.source]
         explicit = re.fullmatch(r"-source '?(.*?)'? -line (\d+)", found.location or "")
         file, line = explicit.groups() if explicit else places[0] if places else (None, 0)
         return found.enabled, found.commands, file and f"'{file}':{line}"
 
     def adjust(self, number: int, is_enabled: bool, commands: str) -> None:
-        found = _breakpoint(number)
+        found = gdb_breakpoints.numbered(number)
         found.enabled = bool(is_enabled)
         if commands:
             found.commands = commands

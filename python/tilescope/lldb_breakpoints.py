@@ -67,6 +67,28 @@ class Breakpoints:
         self._locations[added.GetID()] = location
         return added.GetID(), not added.GetNumLocations()
 
+    def set_proxies(self, addresses: list[int]) -> None:
+        """Only a GPU needs them."""
+
+    def count_hit(self, number: int) -> bool:
+        found = session.target().FindBreakpointByID(number)
+        if ignored := found.GetIgnoreCount():
+            found.SetIgnoreCount(ignored - 1)
+        return not ignored
+
+    def run_commands(self, number: int) -> bool:
+        found, lines = session.target().FindBreakpointByID(number), lldb.SBStringList()
+        if number not in self._locations:
+            found.GetCommandLineCommands(lines)
+        for line in self.commands.get(number, list(lines)):
+            if line.strip() in ("c", "cont", "continue", "process continue"):
+                return True
+            result = session.attempt(line)
+            session.write(f"{result.GetOutput() or ''}{result.GetError() or ''}")
+            if not result.Succeeded() or session.process().is_running:
+                return False
+        return bool(found.GetAutoContinue())
+
     def adopt_commands(self) -> None:
         """`breakpoint command add` has replaced the callback."""
         for number in self._locations:

@@ -113,18 +113,6 @@ class StopHook:
         return _host.hook(context.GetTarget(), stream.Print)
 
 
-def _obey_all(lines: list[str]) -> bool:
-    """Runs a tile breakpoint's commands, and says whether to stay stopped."""
-    for line in lines:
-        if line.strip() in ("c", "cont", "continue", "process continue"):
-            return False
-        result = session.attempt(line)
-        session.write(f"{result.GetOutput() or ''}{result.GetError() or ''}")
-        if not result.Succeeded() or session.process().is_running:
-            break
-    return True
-
-
 def tile_breakpoint(frame: lldb.SBFrame, place: lldb.SBBreakpointLocation, _: object) -> bool:
     thread, number = frame.GetThread(), place.GetBreakpoint().GetID()
     with _host.entered(thread.GetProcess().GetTarget()):
@@ -134,7 +122,7 @@ def tile_breakpoint(frame: lldb.SBFrame, place: lldb.SBBreakpointLocation, _: ob
         if number not in _host.commands:
             return True
         _host.catch_up()
-        return _obey_all(_host.commands[number])
+        return not _host.run_commands(number)
 
 
 def _add_command(name: str) -> None:

@@ -236,6 +236,9 @@ class Host(Stops, Breakpoints):
     def source_path(self, file: str) -> str:
         return lldb_symbols.source_path(file)
 
+    def cursor(self) -> str:
+        return lldb_locations.cursor()
+
     def resolve(self, location: str) -> list[int]:
         return [each.GetLoadAddress(session.target()) for each in lldb_locations.places(location)]
 

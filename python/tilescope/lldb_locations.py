@@ -111,7 +111,6 @@ def _absence(location: str) -> str:
 
 def places(location: str) -> list[lldb.SBAddress]:
     """A probe in the user's target would take one of the breakpoints' numbers."""
-    location = location or cursor()
     if location.startswith("*"):
         return [session.target().ResolveLoadAddress(_address(location[1:].strip()))]
     spare = lldb.SBDebugger.Create(False)

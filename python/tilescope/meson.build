@@ -1,5 +1,6 @@
 foreach source : [
   '__init__.py',
+  'gdb_breakpoints.py',
   'gdb_commands.py',
   'gdb_emulator.py',
   'gdb_focus.py',

@@ -48,6 +48,9 @@ extern struct model_state {
     uint32_t interrupt_after;   // Ctrl-C comes after this many runs.
     uint32_t vain_polls;        // For an event, when there was none.
     bool sees_traps_at_once;    // Before a call to suspend_device that follows the resumption.
+    uint32_t interrupt_at_stop; // Ctrl-C comes while this many-th resumption's stop is handled.
+    uint64_t false_conditions;  // The ordinary breakpoints at which cuda-gdb goes on, by line.
+    bool uses_handles;          // As cuda-gdb does with a driver of revision 176 or later.
     cuda_api debuggers;         // The table that cuda-gdb calls.
 } model;
 

@@ -45,3 +45,8 @@ const cuda_function *cuda_function_at(uint64_t pc) {
 }
 
 void cuda_forget_code(void) {}
+
+cuda_modules cuda_loaded_modules(void) {
+    static const cuda_module *only = &module;
+    return (cuda_modules){&only, 1};
+}

@@ -14,7 +14,9 @@
 
 static struct {
     ts_slot focus;
-    uint64_t breakpoints, muted; // By line.
+    uint64_t breakpoints, muted, proxies, inserted; // By line.
+    uint64_t handles[64];
+    bool is_proxy_stop;
     char output[8192];
 } debugger;
 
@@ -97,7 +99,7 @@ static ts_error breakpoints(ts_breakpoints *list) {
 static ts_error requests(ts_requests *list) {
     *list = (ts_requests){0};
     TS_EACH_BIT (line, debugger.breakpoints)
-        *TS_PUSH(ts_scratch, *list) = (ts_request){.number = (int)line};
+        *TS_PUSH(ts_scratch, *list) = (ts_request){.number = (int)line, .is_enabled = true};
     return NULL;
 }
 
@@ -105,8 +107,35 @@ static ts_error requests(ts_requests *list) {
 static ts_error add_breakpoint(const char *location, int *number, bool *is_pending) {
     *number = (int)strtol(location, NULL, 10);
     *is_pending = false;
-    model_break(*number);
+    debugger.breakpoints |= 1ULL << *number;
     return NULL;
+}
+
+static ts_error decode(const char *location, ts_frames *places) {
+    *places = (ts_frames){0};
+    return (void)location, NULL;
+}
+
+static ts_error program_files(ts_paths *paths) {
+    *paths = (ts_paths){0};
+    return NULL;
+}
+
+static ts_error set_proxies(const ts_addresses *addresses) {
+    debugger.proxies = 0;
+    TS_EACH (address, *addresses)
+        debugger.proxies |= 1ULL << model_line(*address);
+    return NULL;
+}
+
+static ts_error count_hit(int number, bool *stops) {
+    *stops = true;
+    return (void)number, NULL;
+}
+
+static ts_error run_commands(int number, bool *goes_on) {
+    *goes_on = false;
+    return (void)number, NULL;
 }
 
 static bool mute_breakpoints(uint64_t address) {
@@ -139,6 +168,11 @@ static const ts_host_ops host = {.state = state,
                                  .breakpoints = breakpoints,
                                  .requests = requests,
                                  .add_breakpoint = add_breakpoint,
+                                 .decode = decode,
+                                 .program_files = program_files,
+                                 .set_proxies = set_proxies,
+                                 .count_hit = count_hit,
+                                 .run_commands = run_commands,
                                  .mute_breakpoints = mute_breakpoints,
                                  .step_quietly = step_quietly,
                                  .announce = announce};
@@ -160,13 +194,20 @@ const char *model_command(const char *name, const char *arguments) {
 
 void model_break(uint32_t line) {
     debugger.breakpoints ^= 1ULL << line;
+    ts_notify(TS_BREAKPOINTS_CHANGED);
 }
 
 static const char *announce_stop(const char *reason) {
-    TS_EACH_BIT (line, debugger.breakpoints)
-        model.debuggers.unset_breakpoint(0, model_address(line));
+    TS_EACH_BIT (line, debugger.inserted)
+        assert_int_equal(CUDA_OK, model.uses_handles
+                                      ? model.debuggers.remove_breakpoint(debugger.handles[line])
+                                      : model.debuggers.unset_breakpoint(0, model_address(line)));
+    debugger.inserted = 0;
     assert_int_equal(model.planted, 0);
     write_text(reason);
+    if (debugger.is_proxy_stop)
+        ts_announce_proxy_stop();
+    debugger.is_proxy_stop = false;
     ts_count_stop();
     ts_after_stop();
     ts_report_matches();
@@ -187,6 +228,19 @@ const char *model_step(uint32_t instructions) {
     return announce_stop(last_signal ? "SIGINT" : "");
 }
 
+static bool stops_at(int line) {
+    uint64_t handle;
+    if (model.uses_handles) {
+        model.debuggers.warp_hit_breakpoint(CUDA_WARP_OF(debugger.focus), &handle);
+        assert_int_equal(handle, debugger.handles[line]);
+    }
+    bool stops = ts_tile_breakpoint_numbered(line) ? ts_should_stop(line)
+                                                   : !(model.false_conditions >> line & 1);
+    bool proxy_stops = debugger.proxies >> line & 1 && ts_should_proxy_stop(&(ts_numbers){0});
+    debugger.is_proxy_stop = proxy_stops && !stops;
+    return stops || proxy_stops;
+}
+
 // Focuses a warp that has hit a breakpoint, and lets a tile breakpoint decide whether to stop.
 static bool stops_for_hit(void) {
     for (uint32_t sm = 0; sm < MODEL_SMS; sm++) {
@@ -196,7 +250,7 @@ static bool stops_for_hit(void) {
             debugger.focus = (ts_slot){0, sm, warp, 0};
             int line = (int)model_line(pc_of(debugger.focus));
             if (debugger.breakpoints >> line & 1)
-                return !ts_tile_breakpoint_numbered(line) || ts_should_stop(line);
+                return stops_at(line);
         }
     }
     fail_msg("cuda-gdb would announce a SIGTRAP");
@@ -223,6 +277,16 @@ static const char *wait_for_stop(void) {
     return "exited";
 }
 
+static void insert_breakpoints(void) {
+    TS_EACH_BIT (line, debugger.breakpoints & ~debugger.muted & ~debugger.inserted) {
+        if (model.uses_handles)
+            model.debuggers.insert_breakpoint(0, model_address(line), &debugger.handles[line]);
+        else
+            model.debuggers.set_breakpoint(0, model_address(line));
+        debugger.inserted |= 1ULL << line;
+    }
+}
+
 const char *model_continue(void) {
     const char *reason = NULL;
     while (!reason) {
@@ -232,9 +296,11 @@ const char *model_continue(void) {
             if (focus_is_on_breakpoint())
                 return announce_stop("breakpoint again");
         }
-        TS_EACH_BIT (line, debugger.breakpoints & ~debugger.muted)
-            model.debuggers.set_breakpoint(0, model_address(line));
-        model.debuggers.resume_device(0);
+        insert_breakpoints();
+        if (model.uses_handles)
+            model.debuggers.resume_all();
+        else
+            model.debuggers.resume_device(0);
         reason = wait_for_stop();
     }
     return announce_stop(reason);

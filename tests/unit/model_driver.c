@@ -13,6 +13,7 @@ cuda_api cuda;
 
 static int residents[MODEL_SMS][MODEL_TILES_PER_SM];
 static uint32_t next_tile, faulted_sm, stop_event;
+static uint64_t with_handles; // By line.
 
 static model_warp *warp_in(uint32_t sm, uint32_t slot) {
     int tile = residents[sm][slot / MODEL_WARPS];
@@ -174,8 +175,42 @@ static cuda_result set_breakpoint(uint32_t device, uint64_t address) {
 }
 
 static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
+    // Tilescope lifts its trap at the entry between two rounds.
+    if (address == model_address(0) && model.interrupt_at_stop &&
+        model.resumptions == model.interrupt_at_stop) {
+        model.interrupt_at_stop = 0;
+        raise(SIGINT);
+    }
     model.planted &= ~(1ULL << model_line(address));
     return CUDA_OK;
+}
+
+// A breakpoint's handle is its line, plus 1.
+static cuda_result insert_breakpoint(uint32_t device, uint64_t address, uint64_t *handle) {
+    *handle = model_line(address) + 1;
+    with_handles |= 1ULL << model_line(address);
+    return set_breakpoint(device, address);
+}
+
+static cuda_result remove_breakpoint(uint64_t handle) {
+    assert_in_range(handle, 1, 64);
+    with_handles &= ~(1ULL << (handle - 1));
+    return unset_breakpoint(0, model_address(handle - 1));
+}
+
+static cuda_result is_breakpoint_enabled(uint64_t handle, uint32_t *is_enabled) {
+    *is_enabled = handle <= 64 && with_handles >> (handle - 1) & 1;
+    return CUDA_OK;
+}
+
+static cuda_result warp_hit_breakpoint(CUDA_WARP, uint64_t *handle) {
+    uint32_t line = warp_in(sm, warp)->line;
+    *handle = with_handles >> line & 1 ? line + 1 : CUDA_HANDLE_BY_ADDRESS;
+    return CUDA_OK;
+}
+
+static cuda_result resume_all(void) {
+    return resume_device(0);
 }
 
 static cuda_result next_event(uint32_t queue, cuda_event *event) {
@@ -276,6 +311,11 @@ void model_start_driver(const model_instruction *program, uint32_t tiles) {
                       .suspend_device = suspend_device,
                       .set_breakpoint = set_breakpoint,
                       .unset_breakpoint = unset_breakpoint,
+                      .insert_breakpoint = insert_breakpoint,
+                      .remove_breakpoint = remove_breakpoint,
+                      .is_breakpoint_enabled = is_breakpoint_enabled,
+                      .warp_hit_breakpoint = warp_hit_breakpoint,
+                      .resume_all = resume_all,
                       .next_event = next_event,
                       .acknowledge_events = acknowledge_events,
                       .device_count = device_count,
@@ -290,7 +330,7 @@ void model_start_driver(const model_instruction *program, uint32_t tiles) {
                       .read_registers = read_registers,
                       .sm_exception = sm_exception};
     model = (struct model_state){.program = program, .tile_count = tiles, .debuggers = cuda};
-    next_tile = stop_event = 0;
+    with_handles = next_tile = stop_event = 0;
     for (uint32_t place = 0; place < MODEL_TILES_PER_SM; place++)
         for (uint32_t sm = 0; sm < MODEL_SMS; sm++)
             admit(&residents[sm][place]);

@@ -59,6 +59,66 @@ TEST(a_frozen_tile_stays_under_a_tile_breakpoint) {
     assert_int_equal(model.tiles[2].warps[0].line, 0);
 }
 
+TEST(ctrl_c_between_waves_costs_the_next_breakpoint_nothing) {
+    for (uint32_t wave = 1; wave < 6; wave++) {
+        model_launch(RING, MODEL_MOST_TILES);
+        model_command("break", "4 --tile 250");
+        model.interrupt_at_stop = wave;
+        assert_contains(model_continue(), "SIGINT");
+        model_break(4);
+        model_command("break", "7 --tile 40 --thread 0");
+        assert_contains(model_continue(), "thread 0 of tile 40.");
+    }
+}
+
+static const model_instruction TWO_ARMS[] = {
+    {WORK}, {IF_FIRST_WARP, 4}, {WORK}, {EXIT}, {WORK}, {EXIT}, {END}};
+
+TEST(a_hit_beside_a_false_condition_is_not_lost) {
+    model_launch(TWO_ARMS, 1);
+    model_command("break", "2 --thread 40");
+    model.false_conditions = 1 << 4;
+    model_break(4);
+    assert_contains(model_continue(), "Breakpoint 2, Tile breakpoint 2 matched 1 thread");
+    assert_contains(model_command("focus", ""), "tile 0, thread 40");
+}
+
+TEST(an_ordinary_hit_beside_a_tile_breakpoint_that_does_not_match_is_not_lost) {
+    model_launch(TWO_ARMS, 1);
+    model_command("break", "4 --thread 40");
+    model_break(2);
+    assert_contains(model_continue(), "Breakpoint 2, Breakpoint 2 matched 32 threads");
+}
+
+TEST(breakpoints_by_handle_are_diverted_and_frozen_tiles_stay) {
+    model_launch(RING, 30);
+    model.uses_handles = true;
+    model_command("break", "4 --tile 25 --thread 40");
+    assert_contains(model_continue(), "thread 40 of tile 25");
+    assert_true(model.resumptions <= 5);
+    model_break(4);
+    model_command("freeze", "25");
+    model_command("break", "7 --tile 29");
+    assert_contains(model_continue(), "of tile 29");
+    assert_int_equal(model.tiles[25].warps[1].line, 4);
+}
+
+TEST(a_handle_can_be_disabled_and_the_drivers_own_still_work) {
+    uint64_t early, late;
+    uint32_t is_enabled;
+    model_launch(RING, 3);
+    model.debuggers.insert_breakpoint(0, model_address(1), &early);
+    model_command("freeze", "2");
+    model.debuggers.insert_breakpoint(0, model_address(4), &late);
+    model.debuggers.disable_breakpoint(late);
+    model.debuggers.is_breakpoint_enabled(late, &is_enabled);
+    assert_false(is_enabled);
+    assert_int_equal(model.planted, 1 << 1);
+    model.debuggers.enable_breakpoint(late);
+    model.debuggers.remove_breakpoint(early);
+    assert_int_equal(model.planted, 1 << 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_chosen_tile_stops_and_others_pass_freely),
@@ -67,6 +127,11 @@ int main(void) {
         cmocka_unit_test(a_chosen_tile_that_needs_another_still_gets_there),
         cmocka_unit_test(a_trace_has_each_thread_once_for_each_pass),
         cmocka_unit_test(a_frozen_tile_stays_under_a_tile_breakpoint),
+        cmocka_unit_test(ctrl_c_between_waves_costs_the_next_breakpoint_nothing),
+        cmocka_unit_test(a_hit_beside_a_false_condition_is_not_lost),
+        cmocka_unit_test(an_ordinary_hit_beside_a_tile_breakpoint_that_does_not_match_is_not_lost),
+        cmocka_unit_test(breakpoints_by_handle_are_diverted_and_frozen_tiles_stay),
+        cmocka_unit_test(a_handle_can_be_disabled_and_the_drivers_own_still_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

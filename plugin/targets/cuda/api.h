@@ -23,6 +23,7 @@ enum { CUDA_EVENT_TIMEOUT = 9, CUDA_EVENT_SUSPENDED = 14 };
 enum { CUDA_EVENT_ROOM = 256 };
 // The handle that the driver gives for a breakpoint that was set by address.
 #define CUDA_HANDLE_BY_ADDRESS (UINT64_MAX - 1)
+#define CUDA_HANDLE_ON_LAUNCH (UINT64_MAX - 3)
 
 // Each `growth` is room for the members that are not read here, or that later versions append.
 #pragma pack(push, 1)

@@ -104,6 +104,18 @@ static const image *open_image(const char *path) {
     return opened;
 }
 
+cuda_modules cuda_loaded_modules(void) {
+    cuda_modules modules = {0};
+    ts_paths paths = {0};
+    ts_host->program_files(&paths);
+    TS_EACH (path, paths) {
+        const cuda_module *module = &open_image(*path)->module;
+        if (module->functions.count)
+            *TS_PUSH(ts_scratch, modules) = module;
+    }
+    return modules;
+}
+
 const cuda_function *cuda_function_at(uint64_t pc) {
     static const cuda_function nothing;
     const cuda_function **answer =

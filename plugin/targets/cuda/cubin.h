@@ -36,6 +36,14 @@ struct cuda_function {
     bool is_kernel;
 };
 
+// Only -G gives a register map.
+static inline bool cuda_is_optimised(const cuda_module *module) {
+    return !module->register_map.size;
+}
+
+typedef TS_LIST(const cuda_module *) cuda_modules;
+
+cuda_modules cuda_loaded_modules(void);
 // The innermost function that holds this address, or NULL. It lasts until cuda_forget_code.
 const cuda_function *cuda_function_at(uint64_t pc);
 void cuda_forget_code(void);

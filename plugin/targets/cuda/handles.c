@@ -106,6 +106,12 @@ void cuda_wrap_handles(cuda_api *wrappers) {
     wrappers->warp_hit_breakpoint = warp_hit_breakpoint;
 }
 
+bool cuda_breaks_on_launch(void) {
+    uint32_t is_enabled = false;
+    return issued.by_handle.count &&
+           !cuda.is_breakpoint_enabled(CUDA_HANDLE_ON_LAUNCH, &is_enabled) && is_enabled;
+}
+
 void cuda_forget_handles(void) {
     ts_arena_clear(&issued.memory);
     issued = (__typeof__(issued)){0};

@@ -7,4 +7,6 @@
 
 // Adds the wrappers for handles, which call this table's set_breakpoint and unset_breakpoint.
 void cuda_wrap_handles(cuda_api *wrappers);
+// Such a driver stops at launches by itself, with no breakpoint that Tilescope has seen set.
+bool cuda_breaks_on_launch(void);
 void cuda_forget_handles(void);

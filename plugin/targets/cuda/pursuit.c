@@ -1,6 +1,7 @@
 #include "targets/cuda/pursuit.h"
 
 #include "targets/cuda/drive.h"
+#include "targets/cuda/handles.h"
 #include "targets/cuda/linkage.h"
 #include "targets/cuda/signals.h"
 #include "targets/cuda/snapshot.h"
@@ -35,8 +36,12 @@ typedef struct {
 } quarries;
 
 // Rounds that cannot bring a chosen tile, and so need no search. That holds only while nothing else
-// moves the device.
+// moves the device, and the user has had no chance to choose other tiles.
 static struct { uint64_t rounds, motions; } lull;
+
+void cuda_forget_lull(void) {
+    lull.rounds = 0;
+}
 
 void cuda_set_pursuer(const ts_pursuer *wanted) {
     pursuer = wanted;
@@ -240,7 +245,7 @@ bool cuda_stop_is_only_ours(void) {
     for (uint32_t device = 0; device < devices; device++) {
         // With no other breakpoint in, nothing else can have been hit.
         ts_addresses inserted = cuda_inserted_on(device);
-        bool has_others = false;
+        bool has_others = cuda_breaks_on_launch();
         TS_EACH (address, inserted)
             has_others |=
                 device != current.entries.device || !ts_addresses_have(&current.diverted, *address);

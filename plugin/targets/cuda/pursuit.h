@@ -15,6 +15,8 @@ bool cuda_resume_in_pursuit(uint32_t device);
 void cuda_divert_breakpoint(uint32_t device, uint64_t address);
 // The device has stopped: whether that was only for those traps.
 bool cuda_stop_is_only_ours(void);
+// The debugger has seen the device stopped, so the next resumption must search for chosen tiles.
+void cuda_forget_lull(void);
 // Puts the breakpoints back as cuda-gdb believes them to be.
 void cuda_end_pursuit_round(void);
 // The same when there is no device left to tell.

@@ -8,6 +8,7 @@
 #include "targets/cuda/hits.h"
 #include "targets/cuda/hold.h"
 #include "targets/cuda/inlining.h"
+#include "targets/cuda/line_code.h"
 #include "targets/cuda/linkage.h"
 #include "targets/cuda/listed.h"
 #include "targets/cuda/loops.h"
@@ -98,6 +99,7 @@ void cuda_forget(void) {
     cuda_take_explanation();
     cuda_reset_wrappers();
     cuda_forget_snapshot();
+    cuda_forget_line_code();
     cuda_forget_code();
 }
 

@@ -19,6 +19,8 @@ static cuda_event pending;
 static bool is_running;
 // The driver has stopped for a trap that cuda-gdb need not hear of.
 static bool owes_resumption;
+// It did so just before cuda-gdb suspended the device, and the event is still in its queue.
+static bool has_unread_stop;
 
 // A wrapper is an entry like any other. If memory runs out in it, no warp has been let go.
 typedef struct {
@@ -57,8 +59,10 @@ static cuda_result resume_device(uint32_t device) {
     return cuda.resume_device(device);
 }
 
-static void end_round(void *unused) {
-    (void)unused;
+static void end_round(void *result) {
+    if (*(cuda_result *)result == CUDA_ALREADY_SUSPENDED)
+        has_unread_stop = cuda_stop_is_only_ours();
+    cuda_forget_lull();
     cuda_end_pursuit_round();
 }
 
@@ -68,7 +72,7 @@ static cuda_result suspend_device(uint32_t device) {
     never_resumed &= ~(1ULL << device);
     is_running = false;
     cuda_result result = is_suspended ? CUDA_OK : cuda.suspend_device(device);
-    ts_enter(end_round, NULL);
+    ts_enter(end_round, &result);
     return result;
 }
 
@@ -158,14 +162,31 @@ static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
     return cuda.unset_breakpoint(device, address);
 }
 
+// An event that outlived its stop must not end the round that has begun since, or resume the device
+// while tiles are stopped at their entries unseen.
+static bool is_stale(const cuda_event *event) {
+    uint64_t warps;
+    uint32_t device = event->broken_devices ? __builtin_ctzll(event->broken_devices) : 0;
+    if (!has_unread_stop || event->faulted_devices)
+        return false;
+    return !is_running || cuda.broken_warps(device, 0, &warps) == CUDA_DEVICE_RUNNING;
+}
+
 static void judge_stop(void *context) {
     cuda_event *event = context;
+    if (is_stale(event)) {
+        has_unread_stop = false;
+        event->kind = CUDA_EVENT_TIMEOUT; // cuda-gdb ignores it, but still acknowledges it.
+        return;
+    }
     is_running = false;
     owes_resumption = !event->faulted_devices && cuda_stop_is_only_ours();
-    if (owes_resumption)
-        event->kind = CUDA_EVENT_TIMEOUT; // cuda-gdb ignores it, but still acknowledges it.
-    else
+    if (owes_resumption) {
+        event->kind = CUDA_EVENT_TIMEOUT;
+    } else {
+        cuda_forget_lull();
         cuda_end_pursuit_round();
+    }
 }
 
 static cuda_result acknowledge_events(void) {
@@ -219,7 +240,8 @@ void cuda_install_wrappers(bool device_is_running) {
 
 void cuda_reset_wrappers(void) {
     never_resumed = 0;
-    owes_resumption = false;
+    owes_resumption = has_unread_stop = false;
+    cuda_forget_lull();
     cuda_forget_pursuit_round();
     pending = (cuda_event){0};
     cuda_forget_insertions();

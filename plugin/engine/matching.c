@@ -1,0 +1,134 @@
+#include "engine/matching.h"
+
+// One breakpoint at one address, with its expressions compiled for this stop.
+typedef struct {
+    ts_breakpoint_place place;
+    ts_tile_breakpoint *breakpoint;
+    bool is_prepared;
+    ts_expression *where, **columns;
+    const char *remark;
+} filter;
+
+static ts_error prepare(filter *test) {
+    const ts_tile_breakpoint *breakpoint = test->breakpoint;
+    test->is_prepared = true;
+    if (!breakpoint) {
+        const char *condition = test->place.condition;
+        ts_error error = condition ? ts_expression_create(condition, NULL, &test->where) : NULL;
+        if (error)
+            test->remark = ts_format("Its condition could not be evaluated: %s", error);
+        return NULL;
+    }
+    test->place.is_misplaced |= ts_is_in_later_function(breakpoint->named, test->place.address);
+    uint32_t instead = ts_substituted_line(breakpoint->named, test->place.address);
+    if (instead)
+        test->remark = ts_format("Line %u has no code, so it stands at line %u.",
+                                 breakpoint->named.line, instead);
+    const ts_selector *selector = &breakpoint->selector;
+    if (selector->where)
+        TS_TRY(ts_expression_create(selector->where, selector->function, &test->where));
+    test->columns = TS_NEW(ts_scratch, ts_expression *, breakpoint->expressions.count);
+    for (size_t column = 0; column < breakpoint->expressions.count; column++)
+        TS_TRY(ts_expression_create(breakpoint->expressions.items[column], selector->function,
+                                    &test->columns[column]));
+    return NULL;
+}
+
+// Said at once for the first threads, and counted for the rest: there may be millions.
+static void note_undecided(const filter *test, const ts_tile *tile, const ts_mask *threads) {
+    ts_tile_breakpoint *breakpoint = test->breakpoint;
+    if (!breakpoint->undecided)
+        ts_host->notice(ts_format("Tile %s %d: \"%s\" could not be evaluated in %s of %s (%s). "
+                                  "Such threads do not match.",
+                                  ts_breakpoint_noun(breakpoint), breakpoint->number,
+                                  ts_excerpt(test->where->text),
+                                  ts_plural(ts_mask_count(threads), "thread"), ts_tile_text(tile),
+                                  ts_fit(test->where->undecided_reason, 200)));
+    breakpoint->undecided += ts_mask_count(threads);
+}
+
+static ts_error narrow(const filter *test, ts_match *match) {
+    const ts_selector *selector = &test->breakpoint->selector;
+    ts_mask chosen = ts_chosen_threads(selector, match->tile), undecided = {0};
+    match->threads = ts_mask_and(&match->threads, &chosen);
+    uint32_t kernel;
+    if (selector->has_kernel) {
+        TS_TRY(ts_kernel_number(match->tile, &kernel));
+        test->breakpoint->has_met_kernel |= kernel == selector->kernel;
+        if (kernel != selector->kernel)
+            match->threads = (ts_mask){0};
+    }
+    if (!test->where)
+        return NULL;
+    TS_TRY(ts_filter(test->where, match->tile, &match->threads, &undecided));
+    TS_TRY(ts_expression_verdict(test->where));
+    if (!ts_mask_empty(&undecided))
+        note_undecided(test, match->tile, &undecided);
+    return NULL;
+}
+
+// The debugger stops at its own breakpoints when it cannot evaluate their conditions.
+static ts_error narrow_as_debugger(const filter *test, ts_match *match) {
+    ts_mask undecided = {0};
+    if (!test->where)
+        return NULL;
+    TS_TRY(ts_filter(test->where, match->tile, &match->threads, &undecided));
+    if (ts_mask_empty(&match->threads) && !ts_mask_empty(&undecided)) {
+        match->threads = undecided;
+        match->remark =
+            ts_format("Its condition could not be evaluated (%s).", test->where->undecided_reason);
+    }
+    return NULL;
+}
+
+static ts_error match_hit(ts_arena *arena, filter *test, const ts_hit *hit,
+                          ts_match_handler *handler, void *context) {
+    ts_tile_breakpoint *breakpoint = test->breakpoint;
+    ts_match match = {test->place.number, breakpoint, hit->tile, .pc = test->place.address};
+    TS_EACH_THREAD (thread, &hit->threads)
+        if (ts_thread_pc(hit->tile, thread) == match.pc)
+            ts_mask_add(&match.threads, thread);
+    if (ts_mask_empty(&match.threads))
+        return NULL;
+    if (!test->is_prepared)
+        TS_TRY(prepare(test));
+    if (test->place.is_misplaced)
+        return NULL;
+    match.remark = test->remark;
+    TS_TRY(breakpoint ? narrow(test, &match) : narrow_as_debugger(test, &match));
+    if (ts_mask_empty(&match.threads))
+        return NULL;
+    if (!breakpoint)
+        return handler(&match, context);
+    match.values = ts_alloc(arena, breakpoint->expressions.count, sizeof *match.values);
+    for (size_t column = 0; column < breakpoint->expressions.count; column++) {
+        TS_TRY(ts_evaluate(arena, test->columns[column], hit->tile, &match.threads,
+                           match.values[column]));
+        TS_TRY(ts_expression_verdict(test->columns[column]));
+    }
+    breakpoint->matches += ts_mask_count(&match.threads);
+    return handler(&match, context);
+}
+
+ts_error ts_match_hits(const ts_hits *hits, uint64_t left_to_debugger, ts_match_handler *handler,
+                       void *context) {
+    ts_breakpoint_places places;
+    TS_LIST(filter) filters = {0};
+    TS_TRY(ts_list_breakpoint_places(&places));
+    TS_EACH (place, places) {
+        ts_tile_breakpoint *breakpoint = ts_tile_breakpoint_numbered(place->number);
+        if (breakpoint || place->address != left_to_debugger)
+            *TS_PUSH(ts_scratch, filters) = (filter){*place, breakpoint};
+    }
+    ts_arena *arena = ts_arena_child(ts_scratch);
+    TS_EACH (hit, *hits)
+        TS_EACH (test, filters) {
+            ts_error error = match_hit(arena, test, hit, handler, context);
+            if (error)
+                return error == ts_interrupted
+                           ? error
+                           : ts_errorf("Breakpoint %d: %s", test->place.number, error);
+            ts_arena_clear(arena);
+        }
+    return NULL;
+}
