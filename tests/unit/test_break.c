@@ -66,8 +66,11 @@ TEST(ctrl_c_between_waves_costs_the_next_breakpoint_nothing) {
         model.interrupt_at_stop = wave;
         assert_contains(model_continue(), "SIGINT");
         model_break(4);
-        model_command("break", "7 --tile 40 --thread 0");
-        assert_contains(model_continue(), "thread 0 of tile 40.");
+        uint32_t next = 0;
+        while (model.tiles[next].has_begun)
+            next++;
+        model_command("break", ts_format("7 --tile %u --thread 0", next - 1));
+        assert_contains(model_continue(), ts_format("thread 0 of tile %u.", next - 1));
     }
 }
 

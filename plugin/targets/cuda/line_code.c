@@ -3,15 +3,20 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "targets/cuda/lines.h"
+#include "targets/cuda/sass.h"
 
 #include <string.h>
+
+typedef struct {
+    uint64_t start, end;
+} range;
 
 // One copy of the line: a function has as many as it has inlined calls of the line's own function.
 typedef struct {
     const cuda_function *function;
     const char *callers;
     uint64_t first;
-    ts_addresses rows;
+    TS_LIST(range) rows;
 } copy;
 
 typedef struct {
@@ -19,6 +24,7 @@ typedef struct {
     uint32_t line;
     bool exists; // Perhaps only in functions that are not loaded.
     TS_LIST(copy) copies;
+    range *latest; // The next row ends it.
 } line_code;
 
 static struct {
@@ -55,6 +61,9 @@ static copy *copy_of(line_code *code, const cuda_function *function, const cuda_
 
 static void collect(const cuda_line_row *row, void *context) {
     line_code *code = context;
+    if (code->latest)
+        code->latest->end = row->address;
+    code->latest = NULL;
     const cuda_line_row *link = row->ends_sequence ? NULL : row;
     while (link && (link->line != code->line || !is_file(link, code->file)))
         link = link->caller;
@@ -64,7 +73,8 @@ static void collect(const cuda_line_row *row, void *context) {
         return;
     copy *found = copy_of(code, function, link);
     found->first = TS_MIN(found->first, row->address);
-    *TS_PUSH(&known.memory, found->rows) = row->address;
+    code->latest = TS_PUSH(&known.memory, found->rows);
+    *code->latest = (range){row->address, row->address};
 }
 
 static const line_code *look_up(const char *file, uint32_t line) {
@@ -80,10 +90,35 @@ static const line_code *look_up(const char *file, uint32_t line) {
     return *place = ts_copy(&known.memory, &code, sizeof code);
 }
 
+static bool covers(const copy *owner, uint64_t address) {
+    TS_EACH (row, owner->rows)
+        if (address == row->start || (address > row->start && address < row->end))
+            return true;
+    return false;
+}
+
 // The debugger moves a function's opening line past the prologue, which is what the user wants.
 static bool belongs_to(const copy *owner, uint64_t address) {
-    return ts_addresses_have(&owner->rows, address) ||
+    return covers(owner, address) ||
            (owner->first == owner->function->start && cuda_function_at(address) == owner->function);
+}
+
+// The line's first instruction may have been hoisted out of a loop, where a stop would miss every
+// round. So each loop that holds the line, and is not the line's own, gets its first one too.
+static void add_starts(const copy *owner, ts_addresses *starts) {
+    *TS_PUSH(ts_scratch, *starts) = owner->first;
+    CUDA_EACH_ADDRESS (pc, owner->first, owner->function->end) {
+        cuda_instruction branch = cuda_decode(owner->function, pc);
+        if (branch.kind != CUDA_BRANCH || !branch.is_conditional || branch.target > pc ||
+            branch.target <= starts->items[starts->count - 1] || covers(owner, pc))
+            continue;
+        uint64_t first = pc;
+        TS_EACH (row, owner->rows)
+            if (row->start >= branch.target)
+                first = TS_MIN(first, row->start);
+        if (first < pc)
+            *TS_PUSH(ts_scratch, *starts) = first;
+    }
 }
 
 bool cuda_correct_line(const char *file, uint32_t line, ts_addresses *addresses) {
@@ -104,7 +139,7 @@ bool cuda_correct_line(const char *file, uint32_t line, ts_addresses *addresses)
         TS_EACH (address, right)
             is_covered |= belongs_to(each, *address);
         if (!is_covered)
-            *TS_PUSH(ts_scratch, right) = each->first;
+            add_starts(each, &right);
     }
     *addresses = right;
     return true;
