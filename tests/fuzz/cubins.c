@@ -3,6 +3,7 @@
 #include "fuzz.h"
 
 #include "targets/cuda/call_frames.h"
+#include "targets/cuda/homes.h"
 #include "targets/cuda/inlining.h"
 #include "targets/cuda/lines.h"
 #include "targets/cuda/loops.h"
@@ -28,6 +29,9 @@ static void question_sections(const cuda_function *function, uint64_t pc) {
         REQUIRE(layout.base_register < CUDA_REGISTERS);
     cuda_piece pieces[2];
     cuda_map_register(function, "%r1", pc, pieces);
+    cuda_listed_home entries[] = {{function->start, pc, "%r1"}, {pc, function->end, "%r2"}};
+    cuda_proven_homes(function, (cuda_location_list){entries, TS_COUNT(entries)}, pc,
+                      &(ts_strings){0});
     ts_frames frames;
     if (cuda_inlined_at(pc, &frames))
         TS_EACH (frame, frames) {

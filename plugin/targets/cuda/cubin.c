@@ -67,18 +67,27 @@ static void read_references(image *image, Elf_Scn *table, const GElf_Shdr *heade
 static void read_sections(image *image) {
     GElf_Ehdr file;
     GElf_Shdr header;
-    if (!gelf_getehdr(image->elf, &file) || file.e_machine != EM_CUDA)
+    size_t names;
+    if (!gelf_getehdr(image->elf, &file) || file.e_machine != EM_CUDA ||
+        elf_getshdrstrndx(image->elf, &names))
         return;
     image->module =
         (cuda_module){.architecture = cuda_architecture_of(&file),
                       .register_map = cuda_bytes_named(image->elf, ".nv_debug_info_reg_sass"),
                       .call_frames = cuda_bytes_named(image->elf, ".debug_frame"),
                       .lines = cuda_bytes_named(image->elf, ".debug_line"),
-                      .strings = cuda_bytes_named(image->elf, ".debug_str")};
+                      .strings = cuda_bytes_named(image->elf, ".debug_str"),
+                      .ptx_lines = cuda_bytes_named(image->elf, ".nv_debug_line_sass"),
+                      .memory = &loaded.memory,
+                      .ptx_by_function = TS_NEW(&loaded.memory, ts_map, 1)};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         if (!gelf_getshdr(section, &header))
             continue;
-        if (header.sh_type == SHT_SYMTAB)
+        const char *name = elf_strptr(image->elf, names, header.sh_name);
+        if (name && ts_starts_with(name, ".nv_debug_ptx_txt"))
+            *TS_PUSH(&loaded.memory, image->module.ptx_texts) =
+                (cuda_named_section){name, cuda_section_bytes(section)};
+        else if (header.sh_type == SHT_SYMTAB)
             read_functions(image, section, header.sh_link);
         else if (header.sh_type == SHT_REL || header.sh_type == SHT_RELA)
             read_references(image, section, &header);

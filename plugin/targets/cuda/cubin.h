@@ -1,7 +1,7 @@
 // The loaded GPU code, read from the relocated ELF images that cuda-gdb keeps on disk.
 #pragma once
 
-#include "base/memory.h"
+#include "base/map.h"
 
 #include <stdint.h>
 
@@ -9,6 +9,11 @@ typedef struct {
     const uint8_t *bytes;
     size_t size;
 } cuda_section;
+
+typedef struct {
+    const char *name;
+    cuda_section section;
+} cuda_named_section;
 
 typedef struct cuda_function cuda_function;
 
@@ -25,7 +30,10 @@ typedef struct {
     // By address. The image's own bytes do not hold the targets of its absolute calls.
     TS_LIST(cuda_reference) references;
     uint32_t architecture; // 90 for sm_90.
-    cuda_section register_map, call_frames, lines, strings;
+    cuda_section register_map, call_frames, lines, strings, ptx_lines;
+    TS_LIST(cuda_named_section) ptx_texts; // One for each file that was linked into it.
+    ts_arena *memory;                      // It lasts as long as the module.
+    ts_map *ptx_by_function;
 } cuda_module;
 
 struct cuda_function {

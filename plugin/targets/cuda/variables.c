@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "targets/cuda/call_frames.h"
+#include "targets/cuda/homes.h"
 #include "targets/cuda/reads.h"
 
 #include <stdlib.h>
@@ -11,6 +12,7 @@ typedef struct {
     const char *missing;
     uint64_t address; // When it is in memory.
     bool is_pc;
+    cuda_index index; // When it is a copy of one.
     uint32_t piece_count;
     cuda_piece pieces[2];
     uint32_t depth;
@@ -19,20 +21,45 @@ typedef struct {
 
 static const char OPTIMIZED_OUT[] = "optimized out";
 
+// A PTX register's DWARF number is the bytes of its name. Before 13.1, cuda-gdb cannot name it.
+static const char *register_name(const char *operation) {
+    ts_text name = {0};
+    uint64_t number = strtoull(operation + strlen("DW_OP_regx"), NULL, 10);
+    for (int shift = 56; shift >= 0; shift -= 8)
+        if (number >> shift)
+            ts_addf(&name, "%c", (char)(number >> shift));
+    return ts_string(&name);
+}
+
+// The name of a register that holds all of the variable, or else the description itself.
+static const char *home_in(const char *description) {
+    const char *operation = strstr(description, "DW_OP_");
+    bool is_register =
+        operation && ts_starts_with(operation, "DW_OP_regx") && !strstr(operation + 1, "DW_OP_");
+    return is_register ? register_name(operation) : description;
+}
+
 // `info address` lists a moving variable's homes as "Range 0x10-0x40: ... DW_OP_regx N".
-static const char *home_at(const char *account, uint64_t pc) {
-    if (!strstr(account, "multi-location"))
-        return account;
-    for (const char *range = account; (range = strstr(range, "Range "));) {
+static cuda_location_list list_in(const char *account) {
+    cuda_location_list list = {0};
+    for (const char *range = strstr(account, "Range "); range;) {
         char *end;
         uint64_t first = strtoull(range + strlen("Range "), &end, 16);
         uint64_t past = strtoull(end + (*end == '-'), &end, 16);
-        range = end;
-        if (pc >= first && pc < past) {
-            const char *next = strstr(range, "Range ");
-            return ts_substring(ts_scratch, range, next ? (size_t)(next - range) : strlen(range));
-        }
+        range = strstr(end, "Range ");
+        size_t length = range ? (size_t)(range - end) : strlen(end);
+        while (length && strchr(" .\n", end[length - 1]))
+            length--;
+        *TS_PUSH(ts_scratch, list) =
+            (cuda_listed_home){first, past, home_in(ts_substring(ts_scratch, end, length))};
     }
+    return list;
+}
+
+static const char *listed_at(cuda_location_list list, uint64_t pc) {
+    TS_EACH (entry, list)
+        if (pc >= entry->first && pc < entry->past)
+            return entry->home;
     return " optimized out";
 }
 
@@ -62,16 +89,6 @@ static bool frames_are_fixed(const ts_call_stack *stack) {
     return layouts;
 }
 
-// A PTX register's DWARF number is the bytes of its name. Before 13.1, cuda-gdb cannot name it.
-static const char *register_name(const char *operation) {
-    ts_text name = {0};
-    uint64_t number = strtoull(operation + strlen("DW_OP_regx"), NULL, 10);
-    for (int shift = 56; shift >= 0; shift -= 8)
-        if (number >> shift)
-            ts_addf(&name, "%c", (char)(number >> shift));
-    return ts_string(&name);
-}
-
 static bool locate_in_registers(const char *name, uint64_t size, const ts_call_stack *stack,
                                 recipe *found) {
     uint64_t pc = stack->pc[found->depth];
@@ -87,6 +104,33 @@ static bool locate_in_registers(const char *name, uint64_t size, const ts_call_s
     return (found->callees = layouts_of(stack, found->depth));
 }
 
+static bool locate_index(const char *name, recipe *found) {
+    found->index = cuda_index_named(name);
+    return found->index.kind;
+}
+
+// True when the list is not to be believed at `pc`. `found` is then another home, or has none.
+static bool correct_home(cuda_location_list list, uint64_t pc, uint64_t size,
+                         const ts_call_stack *stack, recipe *found) {
+    const cuda_function *function = cuda_function_at(pc);
+    const char *listed = listed_at(list, pc);
+    ts_strings homes = {0};
+    bool is_checked = function && cuda_proven_homes(function, list, pc, &homes);
+    TS_EACH (home, homes)
+        if (ts_equal(*home, listed))
+            return false;
+    TS_EACH (home, homes) {
+        recipe other = *found;
+        if (locate_index(*home, &other) ||
+            (locate_in_registers(*home, size, stack, &other) && !other.missing)) {
+            *found = other;
+            return true;
+        }
+    }
+    found->missing = is_checked ? OPTIMIZED_OUT : "location uncertain";
+    return true;
+}
+
 bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witness, uint32_t depth,
                  ts_location *location) {
     ts_call_stack stack;
@@ -95,15 +139,17 @@ bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witn
     recipe *found = TS_NEW(ts_scratch, recipe, 1);
     *found = (recipe){.address = variable->address, .depth = depth};
     *location = (ts_location){.recipe = found};
-    const char *home = home_at(variable->location, stack.pc[depth] - (depth > 0));
-    const char *in_register = strstr(home, "DW_OP_regx");
-    if (in_register) {
+    uint64_t pc = stack.pc[depth] - (depth > 0);
+    bool moves = strstr(variable->location, "multi-location");
+    cuda_location_list list = moves ? list_in(variable->location) : (cuda_location_list){0};
+    const char *home = moves ? listed_at(list, pc) : home_in(variable->location);
+    if (list.count > 1 && !strstr(home, " optimized out") &&
+        correct_home(list, pc, variable->type->size, &stack, found))
+        return location->host_misreads = true;
+    if (*home == '%' || strstr(home, "DW_OP_regx")) {
         // cuda-gdb takes a register pair from the innermost frame, whichever frame is selected.
         location->host_misreads = depth && variable->type->size > 4;
-        bool is_all_of_it =
-            strstr(home, "DW_OP_") == in_register && !strstr(in_register + 1, "DW_OP_");
-        return is_all_of_it &&
-               locate_in_registers(register_name(in_register), variable->type->size, &stack, found);
+        return locate_in_registers(home, variable->type->size, &stack, found);
     }
     if (strstr(home, " optimized out")) {
         found->missing = OPTIMIZED_OUT;
@@ -187,12 +233,21 @@ static const char *read_piece(const reading *from, cuda_piece piece, uint32_t *v
     }
 }
 
+static uint32_t read_index(cuda_index index, const ts_tile *tile, uint32_t thread) {
+    ts_dim3 value = index.kind == CUDA_THREAD_INDEX
+                        ? ts_coordinates(thread, tile->launch->block)
+                        : ts_coordinates(tile->index, tile->launch->grid);
+    return index.axis == 'x' ? value.x : index.axis == 'y' ? value.y : value.z;
+}
+
 void cuda_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
                         ts_column *column) {
     const recipe *how = location->recipe;
     TS_EACH_THREAD (thread, threads) {
         uint32_t halves[2] = {0};
         const char *missing = how->missing;
+        if (how->index.kind)
+            halves[0] = read_index(how->index, tile, thread);
         for (uint32_t index = 0; index < how->piece_count && !missing; index++)
             missing = read_piece(&(reading){how, tile, thread}, how->pieces[index], &halves[index]);
         column->bits[thread] = location->in_memory ? how->address
