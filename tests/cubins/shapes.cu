@@ -1,5 +1,9 @@
 // One of each shape of code that the CUDA target must recognise. It is never run.
 
+#if __CUDA_ARCH__ == 800
+#include <cuda/barrier>
+#endif
+
 #define KERNEL extern "C" __global__ void
 
 KERNEL barriers(int *out, int id, int count) {
@@ -54,6 +58,13 @@ KERNEL spins_on_timer(unsigned long long end) {
         asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
 }
 
+KERNEL spins_on_shared(int first) {
+    __shared__ volatile int flag;
+    flag = first;
+    while (!flag)
+        __nanosleep(100);
+}
+
 KERNEL sleeps(unsigned time) {
     __nanosleep(100);
     __nanosleep(time);
@@ -93,6 +104,11 @@ KERNEL offsets(int *global, int at) {
     __syncthreads();
     anywhere[5] = s[threadIdx.x + 2] + wide[threadIdx.y].x + (long long)at * global[-1];
     asm volatile("st.b32 [%0+24], %1;" ::"l"(anywhere), "r"(at));
+}
+
+KERNEL generic_offsets(unsigned long long *addresses) {
+    asm volatile(
+        "{ .reg .b32 v; ld.b32 v, [%0+-8]; st.b32 [%0+24], v; }" ::"l"(addresses[threadIdx.x]));
 }
 
 KERNEL matrices(float4 *out, unsigned a, unsigned b) {
@@ -137,7 +153,47 @@ KERNEL jumps(int *out, unsigned way) {
     JUMP(threadIdx.x);
 }
 
+#if __CUDA_ARCH__ == 800
+KERNEL spins_on_library_barrier(int count) {
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::barrier<cuda::thread_scope_block> gate;
+    if (!threadIdx.x)
+        init(&gate, count);
+    __syncthreads();
+    gate.arrive_and_wait();
+}
+#endif
+
+#if __CUDA_ARCH__ >= 800
+KERNEL spins_on_parity(unsigned address, int parity) {
+    for (int done = 0; !done;)
+        asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], %2; "
+                     "selp.b32 %0, 1, 0, p; }"
+                     : "=r"(done)
+                     : "r"(address), "r"(parity));
+}
+
+KERNEL spins_on_even_parity(unsigned address) {
+    for (int done = 0; !done;)
+        asm volatile("{ .reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], 0; "
+                     "selp.b32 %0, 1, 0, p; }"
+                     : "=r"(done)
+                     : "r"(address));
+}
+#endif
+
 #if __CUDA_ARCH__ >= 900
+KERNEL works_between_waits(float *data, unsigned address, int count) {
+#pragma unroll 1
+    for (int i = 0; i < count; i++) {
+        asm volatile("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; "
+                     "@!p bra again; }" ::"r"(address),
+                     "r"(i & 1));
+        data[i] *= 2;
+    }
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;");
+}
+
 KERNEL spins_on_mbarrier(int count) {
     __shared__ unsigned long long gate;
     unsigned address = __cvta_generic_to_shared(&gate);
@@ -151,5 +207,17 @@ KERNEL spins_on_mbarrier(int count) {
 
 KERNEL __cluster_dims__(2) cluster_barrier() {
     asm volatile("barrier.cluster.arrive; barrier.cluster.wait;");
+}
+#endif
+
+#if __CUDA_ARCH__ >= 1000
+KERNEL widest_accesses(double *data) {
+#define COPY(how, from, to)                                                                        \
+    asm volatile("{ .reg .f64 a, b, c, d; ld" how ".global.v4.f64 {a, b, c, d}, [%0+" #from "]; "  \
+                 "st.global.v4.f64 [%0+" #to "], {a, b, c, d}; }" ::"l"(data + 4 * threadIdx.x))
+    COPY("", 0, 2048);
+    COPY("", -64, -4096);
+    COPY("", 2000000, 8000000);
+    COPY(".relaxed.gpu", -2000000, -8000000);
 }
 #endif

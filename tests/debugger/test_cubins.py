@@ -3,13 +3,13 @@
 import json
 import re
 import shutil
-import struct
 import subprocess
 import tarfile
 
 import pytest
+from loaded_cubins import address_of, build_probe, load
 
-from harness import BUILD, ROOT
+from harness import ROOT
 
 PTX_REGISTERS = [f"%{bank}{number}" for bank in ("r", "rd") for number in range(1, 5)]
 KINDS = {
@@ -30,44 +30,6 @@ KINDS = {
 }
 
 
-def address_of(section):
-    return section << 20
-
-
-def load(cubin):
-    """Gives each function an address, as the driver does. Returns the sections' by name."""
-    image = bytearray(cubin.read_bytes())
-    (table,), (count, names) = (
-        struct.unpack_from(*at) for at in [("<Q", image, 40), ("<HH", image, 60)]
-    )
-    headers = [struct.unpack_from("<IIQQQQIIQQ", image, table + 64 * n) for n in range(count)]
-    named = {
-        image[headers[names][4] + h[0] :][:200].split(b"\0")[0].decode(): n
-        for n, h in enumerate(headers)
-    }
-    code = {name[6:]: n for name, n in named.items() if name.startswith(".text.")}
-
-    def entries(name):
-        _, _, _, _, start, size, _, _, _, step = headers[named[name]]
-        return range(start, start + size, step)
-
-    for n in code.values():
-        struct.pack_into("<Q", image, table + 64 * n + 16, address_of(n))
-    values = []
-    for at in entries(".symtab"):
-        section, value = struct.unpack_from("<HQ", image, at + 6)
-        values.append(value + address_of(section) * (section in code.values()))
-        struct.pack_into("<Q", image, at + 8, values[-1])
-    for name in {".rel.debug_frame", ".rela.debug_frame"} & named.keys():
-        for at in entries(name):
-            offset, _, symbol = struct.unpack_from("<QII", image, at)
-            place = headers[named[".debug_frame"]][4] + offset
-            (addend,) = struct.unpack_from("<q", image, at + 16 if "rela" in name else place)
-            struct.pack_into("<Q", image, place, values[symbol] + addend)
-    cubin.write_bytes(image)
-    return {name: address_of(n) for name, n in code.items()}
-
-
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     if not shutil.which("nvdisasm"):
@@ -76,9 +38,7 @@ def folder(tmp_path_factory):
     with tarfile.open(ROOT / "tests/cubins/shapes.tar.xz") as cubins:
         for member in cubins:
             (made / member.name).write_bytes(cubins.extractfile(member).read())
-    sources = ["tests/cubins/probe.c", "plugin/targets/cuda/cubin.c", BUILD / "plugin/libcore.a"]
-    flags = ["-O1", "-D_GNU_SOURCE", "-Iplugin", "-Iinclude", "-lelf", "-lutf8proc", "-lm"]
-    subprocess.run(["cc", *sources, *flags, "-o", made / "probe"], cwd=ROOT, check=True)
+    build_probe("probe", made)
     return made
 
 
@@ -97,7 +57,7 @@ def code(request, folder):
     decoded = {each["pc"]: each for each in map(json.loads, output.splitlines())}
     labels, waiting, seen = {}, [], []
     for label, offset, guard, text in re.findall(
-        r"^(\S+):|/\*(\w{4})\*/ +(@\S+ )?(.*?) *;", listing, re.M
+        r"^(\S+):|/\*(\w{4,})\*/ +(@\S+ )?(.*?) *;", listing, re.M
     ):
         if label.startswith(".text."):
             start = starts[label[6:]]
@@ -130,7 +90,8 @@ def test_kinds_and_flow(code):
         assert it["conditional"] == bool(it["guard"] or re.match(r"BRA\S* !?U?P\d", text)), it
         assert (it["returns"], it["jumps"]) == (text.startswith("RET"), text.startswith("BRX")), it
         if kind in ("branch", "call"):
-            assert it["target"] == it["label"], it
+            # The driver's own functions have no address here.
+            assert it["target"] == (it["label"] or 0), it
         if kind in ("branch", "exit"):
             assert bool(it["next"]) == bool(
                 it["conditional"] or re.match(r"BRA\.(DIV|CONV|U)", text)
@@ -156,7 +117,7 @@ def test_accesses(code):
         assert (it["shared"], it["local"]) == (name[2:3] == "S", name[2:3] == "L"), it
         assert it["volatile"] == (name[0] == "L" and "STRONG" in name), it
         form = re.search(r"\[R(\d+)(?:\.64|\.X(\d+))?(?:\+(-?0x\w+))?\]", text)
-        bits = re.search(r"\.[US]?(8|16|64|128)\b", name)
+        bits = re.search(r"\.[US]?(8|16|64|128|256)\b", name)
         size = int(bits[1]) // 8 if bits else 4
         assert it.get("access") == (
             form and [int(form[1]), int(form[2] or 1), int(form[3] or "0", 16), size]
@@ -170,14 +131,45 @@ def test_no_written_register_is_taken_to_survive(code):
         if re.match(r"\w+SETP|R2UR|SYNCS", name) or it["next"] == 0:
             continue
         is_pair = re.search(r"\.64|\.WIDE|^DADD|^CS2R$", name)
-        width = 4 if re.search(r"\.128|^HMMA|M88\.4", name) else 2 if is_pair else 1
+        width = 4 if re.search(r"\.128|\.256|^HMMA|M88\.4", name) else 2 if is_pair else 1
         assert set(range(int(first), int(first) + width)) <= set(it["writes"]), it
+        if second := re.match(r"LDG\S*\.256 R\d+, R(\d+)", it["text"]):
+            assert set(range(int(second[1]), int(second[1]) + 4)) <= set(it["writes"]), it
+
+
+def architecture_of(code):
+    return int(code[0]["build"].split("-")[0])
+
+
+def test_the_newer_instructions_are_in_the_sample(code):
+    if code[0]["build"].endswith("O3"):
+        matching(code, r"LD\.E.*\[R\d+(\.64)?\+-0x")
+        matching(code, r"ST\.E.*\[R\d+(\.64)?\+0x")
+    if architecture_of(code) == 80:
+        matching(code, r"ATOMS\.ARRIVE")
+    if code[0]["build"] in ("100-O3", "120-O3"):
+        matching(code, r"LDG\S*\.256.*\+-0x")
+        matching(code, r"STG\S*\.256.*\+-0x")
+
+
+def test_only_the_wait_itself_is_a_wait_for_an_mbarrier(code):
+    if architecture_of(code) < 90:
+        assert "mbarrier" not in {it["spin"] for it in matching(code, "", "^(accesses|offsets)$")}
+        return
+    for it in matching(code, r"FADD|FMUL|STG?\b|UCGABAR_WAIT|EXIT", "^works_between_waits$"):
+        assert not it["spin"], it
+    assert matching(code, KINDS["mbarrier"], "^works_between_waits$")[-1]["spin"] == "mbarrier"
 
 
 def test_loops(code):
-    spins = dict.fromkeys(["volatile", "uniform", "acquire", "lock"], "memory")
+    spins = dict.fromkeys(["volatile", "uniform", "acquire", "lock", "shared"], "memory")
     spins.update(dict.fromkeys(["clock", "short_clock", "timer"], "clock"))
-    if int(code[0]["build"].split("-")[0]) >= 90:
+    if architecture_of(code) >= 80:
+        spins.update(dict.fromkeys(["parity", "even_parity"], "mbarrier"))
+    if architecture_of(code) == 80:
+        waits = {it["spin"] for it in matching(code, "", "library_barrier|poll_with")}
+        assert waits - {"", "endless"} == {"mbarrier"}
+    if architecture_of(code) >= 90:
         spins["mbarrier"] = "mbarrier"
     for name, kind in [*((f"spins_on_{n}", kind) for n, kind in spins.items()), ("works", "")]:
         branches = matching(code, "BRA", f"^{name}$")

@@ -35,7 +35,9 @@ static uint64_t barrier_ahead(uint64_t pc) {
 static const stance *stance_at(uint64_t pc) {
     stance **known = (stance **)ts_map_at(ts_scratch, &stances, &pc, sizeof pc);
     if (!*known) {
-        uint64_t behind = cuda_barrier_behind(pc);
+        // A warp waits for its cluster at the instruction, and for its tile after it.
+        bool spans_tiles = cuda_instruction_at(pc).kind == CUDA_CLUSTER_WAIT;
+        uint64_t behind = spans_tiles ? pc : cuda_barrier_behind(pc);
         bool is_stalled =
             behind + CUDA_INSTRUCTION_SIZE == pc || cuda_instruction_at(pc).kind != CUDA_OTHER;
         *known =

@@ -43,6 +43,7 @@ static const char *name_of(uint32_t exception) {
         [33] = "a stack overflow",
         [34] = "an access to a tile of its cluster that is not there",
         [35] = "a stack overflow",
+        [36] = "a failed tensor copy (TMA)",
     };
     if (exception == UINT32_MAX)
         return "an exception that the driver does not name";
@@ -77,7 +78,7 @@ static void assign_guilt(ts_fault *fault, uint32_t exception, ts_space space, ui
     bool is_misaligned = exception == MISALIGNED || exception == LANE_MISALIGNED;
     TS_EACH_THREAD (thread, &fault->threads) {
         uint64_t address = fault->addresses[thread % TS_LANES];
-        uint8_t bytes[16];
+        uint8_t bytes[CUDA_WIDEST_ACCESS];
         if (is_misaligned ? address % size != 0
                           : cuda_read_memory(ts_thread_slot(fault->tile, thread), space, address,
                                              bytes, size) != NULL)

@@ -8,6 +8,7 @@
 
 enum { ALWAYS = 7, CLOCK_REGISTER = 0x50, TIMER_HIGH_REGISTER = 0x53, ONLY_ARRIVES = 0x2000 };
 enum { UNIFORM_BRANCH = 0x547, ABSOLUTE_CALL = 0x943, RETURN = 0x950, LOAD_MATRIX = 0x83b };
+enum { LOAD_256 = 0x97e, STORE_256 = 0x97f, LOAD_SHARED = 0x984, NOP = 0x918 };
 
 // The byte offset in a branch or a call. Hopper moved its low bits.
 static uint64_t displacement(const cuda_instruction *instruction, uint32_t architecture) {
@@ -70,13 +71,15 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     case 0x980: // LD
     case 0x981: // LDG
     case 0x381:
-    case 0x984: // LDS
+    case LOAD_256:
+    case LOAD_SHARED:
     case 0x983: // LDL
         return CUDA_LOAD;
     case 0x985: // ST
     case 0x385:
     case 0x986: // STG
     case 0x386:
+    case STORE_256:
     case 0x388: // STS
     case 0x988:
     case 0x387: // STL
@@ -94,6 +97,7 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     case 0x38c:
     case 0x38d:
     case 0x58d:
+    case 0xf8c: // ATOMS.ARRIVE
         return CUDA_ATOMIC;
     case 0x98e: // RED
     case 0x38e:
@@ -105,7 +109,7 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     case 0x348:
     case 0xb48:
         return CUDA_WARP_SYNC;
-    case 0x918: // NOP
+    case NOP:
     case 0x941: // BSYNC
     case 0x945: // BSSY
     case 0x946: // YIELD
@@ -121,6 +125,22 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     default:
         return CUDA_OTHER;
     }
+}
+
+// Before sm_90, an mbarrier is tested by a plain load. A test of its phase bit soon follows, and
+// then the NOP that is left of a fence.
+static bool tests_phase(const cuda_function *function, uint64_t load) {
+    enum { FURTHEST = 4, LOGIC_WITH_CONSTANT = 0x812 };
+    bool has_tested = false;
+    CUDA_EACH_ADDRESS (pc, load + CUDA_INSTRUCTION_SIZE,
+                       TS_MIN(function->end, load + (FURTHEST + 1) * CUDA_INSTRUCTION_SIZE)) {
+        cuda_instruction next = {0};
+        memcpy(&next.low, function->code + (pc - function->start), 8);
+        if (has_tested)
+            return cuda_opcode(&next) == NOP;
+        has_tested = cuda_opcode(&next) == LOGIC_WITH_CONSTANT && next.low >> 32 == 1U << 31;
+    }
+    return false;
 }
 
 cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
@@ -143,6 +163,9 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
         family == 0x184 || family == 0x188 || family == 0x18c || family == 0x18d;
     instruction.is_volatile = instruction.kind == CUDA_LOAD && !instruction.is_local &&
                               !instruction.is_shared && is_strong(&instruction, architecture);
+    instruction.tests_mbarrier =
+        instruction.kind == CUDA_MBARRIER_WAIT ||
+        (opcode == LOAD_SHARED && architecture / 10 == 8 && tests_phase(function, pc));
     if (opcode == ABSOLUTE_CALL)
         instruction.target = referenced_at(function->module, pc);
     else if (instruction.kind == CUDA_BRANCH || instruction.kind == CUDA_CALL)
@@ -164,14 +187,21 @@ bool cuda_access_of(const cuda_instruction *instruction, cuda_access *access) {
         .scale = instruction->is_shared ? scales[cuda_bits(instruction->high, 14, 2)] : 1,
         .size = sizes[cuda_bits(instruction->high, 9, 3)],
         .offset = (int64_t)ts_extend(instruction->low >> 40, 24, true)};
+    if (cuda_opcode(instruction) == LOAD_256 || cuda_opcode(instruction) == STORE_256) {
+        access->size = CUDA_WIDEST_ACCESS;
+        unsigned width = instruction->kind == CUDA_LOAD ? 17 : 19;
+        access->offset = (int64_t)ts_extend(instruction->low >> 40, width, true) * access->size;
+    }
     if ((instruction->kind != CUDA_LOAD && instruction->kind != CUDA_STORE) ||
         access->base == CUDA_ZERO_REGISTER)
         return false;
     // A uniform register operand is a mere descriptor, or else a part of the address.
     if (cuda_bits(instruction->high, 27, 1))
         return is_wide && cuda_bits(instruction->high, 12, 1);
-    // Without one, it is not known where a generic access keeps its offset.
-    return (family != 0x180 && family != 0x185) || !(instruction->low >> 32);
+    // Without one, a generic access has room for a longer offset.
+    if (family == 0x180 || family == 0x185)
+        access->offset = (int32_t)(instruction->low >> 32);
+    return true;
 }
 
 cuda_barrier_operands cuda_operands_of(const cuda_instruction *barrier) {
@@ -225,6 +255,9 @@ static uint32_t widest_result(const cuda_instruction *instruction) {
 static bool may_write(const cuda_instruction *instruction, uint32_t number) {
     if (instruction->kind == CUDA_CALL || instruction->kind == CUDA_INDIRECT)
         return true;
+    // The widest load has a second result.
+    if (cuda_opcode(instruction) == LOAD_256 && number - cuda_bits(instruction->high, 0, 8) < 4)
+        return true;
     // A wide result is aligned.
     uint32_t first = cuda_bits(instruction->low, 16, 8), room = first % 2 ? 1 : first % 4 ? 2 : 4;
     return number >= first && number < first + TS_MIN(room, widest_result(instruction));
@@ -246,20 +279,26 @@ bool cuda_registers_survive(uint64_t then, uint64_t now, uint32_t first, uint32_
     return true;
 }
 
+bool cuda_goes_on(const cuda_instruction *instruction) {
+    // BRA.DIV and its like are taken or not by the warp's state.
+    if (instruction->kind == CUDA_BRANCH)
+        return instruction->is_conditional || cuda_bits(instruction->low, 32, 2);
+    return instruction->is_conditional ||
+           (instruction->kind != CUDA_EXIT && cuda_opcode(instruction) != RETURN);
+}
+
+bool cuda_jumps_anywhere(const cuda_instruction *instruction) {
+    return cuda_opcode(instruction) == 0x949 || cuda_opcode(instruction) == 0x958;
+}
+
 ts_flow cuda_flow_at(uint64_t pc) {
     cuda_instruction instruction = cuda_instruction_at(pc);
     cuda_instruction_kind kind = instruction.kind;
-    bool returns = cuda_opcode(&instruction) == RETURN;
-    bool goes_on =
-        instruction.is_conditional || !(kind == CUDA_BRANCH || kind == CUDA_EXIT || returns);
-    // BRA.DIV and its like are taken or not by the warp's state.
-    goes_on |= kind == CUDA_BRANCH && cuda_bits(instruction.low, 32, 2);
-    return (ts_flow){
-        .next = goes_on && cuda_function_at(pc + CUDA_INSTRUCTION_SIZE) ? pc + CUDA_INSTRUCTION_SIZE
-                                                                        : 0,
-        .branch = kind == CUDA_BRANCH ? instruction.target : 0,
-        .call = kind == CUDA_CALL ? instruction.target : 0,
-        .returns = returns,
-        .is_barrier = kind == CUDA_BARRIER,
-        .jumps_anywhere = cuda_opcode(&instruction) == 0x949 || cuda_opcode(&instruction) == 0x958};
+    uint64_t next = pc + CUDA_INSTRUCTION_SIZE;
+    return (ts_flow){.next = cuda_goes_on(&instruction) && cuda_function_at(next) ? next : 0,
+                     .branch = kind == CUDA_BRANCH ? instruction.target : 0,
+                     .call = kind == CUDA_CALL ? instruction.target : 0,
+                     .returns = cuda_opcode(&instruction) == RETURN,
+                     .is_barrier = kind == CUDA_BARRIER,
+                     .jumps_anywhere = cuda_jumps_anywhere(&instruction)};
 }

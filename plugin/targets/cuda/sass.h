@@ -4,7 +4,7 @@
 #include "targets/cuda/cubin.h"
 #include "tilescope/target.h"
 
-enum { CUDA_INSTRUCTION_SIZE = 16 };
+enum { CUDA_INSTRUCTION_SIZE = 16, CUDA_WIDEST_ACCESS = 32 };
 
 typedef enum {
     CUDA_OTHER,
@@ -30,6 +30,7 @@ typedef struct {
     bool is_conditional;
     bool is_volatile;         // Of a load: it sees other threads' stores.
     bool is_local, is_shared; // Of a memory access that is not generic or global.
+    bool tests_mbarrier;      // Before sm_90, a load does that.
     uint64_t target;          // Of a branch or a call; 0 when unknown.
 } cuda_instruction;
 
@@ -55,6 +56,9 @@ typedef struct {
 
 cuda_barrier_operands cuda_operands_of(const cuda_instruction *barrier);
 
+// Whether the next instruction may follow it.
+bool cuda_goes_on(const cuda_instruction *instruction);
+bool cuda_jumps_anywhere(const cuda_instruction *instruction);
 ts_flow cuda_flow_at(uint64_t pc);
 
 // The barrier that a warp which stands here may be waiting at, or 0. A warp goes on past a barrier
