@@ -67,10 +67,22 @@ class Breakpoints:
         self._spent: list[gdb.Breakpoint] = []
         self._leaving: gdb.Breakpoint | None = None
         self._is_own_change = False
+        self._counts: dict[int, tuple[int, int]] = {}
+        self._stopping: set[gdb.Breakpoint] = set()
 
     def notice_change(self, changed: gdb.Breakpoint) -> None:
-        if changed.visible and not self._is_own_change:
+        hits, ignored = self._counts.get(changed.number, (0, 0))
+        self._counts[changed.number] = changed.hit_count, changed.ignore_count
+        # A stop's event lists the breakpoints whose conditions were false too.
+        if changed.hit_count > hits and not ignored:
+            self._stopping.add(changed)
+        if changed.hit_count <= hits and changed.visible and not self._is_own_change:
             _core.notify("breakpoints")
+
+    def notice_proxy_stop(self, _: gdb.StopEvent) -> None:
+        stopping, self._stopping = self._stopping, set()
+        if stopping and all(isinstance(each, Proxy) for each in stopping):
+            _core.notify("proxy")
 
     def notice_deletion(self, deleted: gdb.Breakpoint) -> None:
         """GDB lists it until this returns."""

@@ -6,7 +6,7 @@ from functools import partial
 
 import gdb
 
-from tilescope import _core, gdb_breakpoints, gdb_emulator
+from tilescope import _core, gdb_emulator
 from tilescope.gdb_printers import Lookup
 from tilescope.gdb_scripting import ScriptingHost, untraced
 
@@ -70,12 +70,6 @@ def _notice_code(event: gdb.NewObjFileEvent) -> None:
     _core.notify("code")
 
 
-def _notice_proxy_stop(event: gdb.StopEvent) -> None:
-    causes = getattr(event, "breakpoints", ())
-    if causes and all(isinstance(each, gdb_breakpoints.Proxy) for each in causes):
-        _core.notify("proxy")
-
-
 def _notice_exit(event: gdb.ExitedEvent) -> None:
     _core.notify("gone" if hasattr(event, "exit_code") else "dropped")
 
@@ -94,7 +88,7 @@ def _register() -> None:
     for event, handler in handlers.items():
         getattr(gdb.events, event).connect(partial(_core.shielded, handler))
     if hasattr(gdb, "cuda"):
-        gdb.events.stop.connect(_notice_proxy_stop)
+        gdb.events.stop.connect(_host.notice_proxy_stop)
         gdb.events.breakpoint_created.connect(_host.notice_change)
         gdb.events.breakpoint_modified.connect(_host.notice_change)
         gdb.events.breakpoint_deleted.connect(_host.notice_deletion)
