@@ -1,6 +1,7 @@
 // What Tilescope asks of the thing that runs tiles.
 #pragma once
 
+#include "tilescope/effects.h"
 #include "tilescope/host.h"
 
 // A target is opened anew for each entry, and all that it returns describes that one stop.
@@ -136,6 +137,23 @@ typedef struct {
     size_t count;
 } ts_faults;
 
+// Something that a race detector has found, in this launch or an earlier one.
+typedef struct {
+    const char *sentence;
+    const char *members; // As JSON, without the braces.
+    ts_frame place;      // Of its second access.
+} ts_hazard_account;
+
+typedef struct {
+    ts_hazard_account *items;
+    size_t count;
+    bool has_detector;
+    const char *ignored; // The kinds that it does not look for, or NULL.
+} ts_hazard_accounts;
+
+// Whether a launch has tiles that have yet to begin.
+typedef enum { TS_QUEUE_UNKNOWN, TS_QUEUE_EMPTY, TS_QUEUE_WAITS } ts_queue;
+
 // What is known of the memory at an address.
 typedef struct {
     ts_space space; // TS_GENERIC when that cannot be told.
@@ -226,6 +244,8 @@ typedef struct {
 
     ts_error (*waits)(struct ts_arena *arena, const ts_tile *tile, ts_waits *waits);
     ts_spin (*spin_at)(uint64_t pc);
+    // Of the function at an address.
+    ts_error (*effects)(uint64_t pc, ts_effects *effects);
     // The function at an address and those inlined there, as symbols. False where the host knows
     // them as well.
     bool (*inlined_at)(uint64_t pc, ts_frames *frames);
@@ -246,6 +266,8 @@ typedef struct {
     // It gives each hit once: `are_new` is false if nothing has run since the last call.
     ts_error (*hits)(ts_hits *hits, bool *are_new);
     ts_error (*faults)(ts_faults *faults);
+    ts_error (*hazards)(ts_hazard_accounts *hazards);
+    ts_queue (*queue_of)(const ts_launch *launch);
     bool (*mbarrier_state)(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
                            uint32_t *arrived);
     uint32_t (*register_count)(const ts_tile *tile);

@@ -80,7 +80,9 @@ static ts_error run_disassemble(ts_call *call) {
 
 static ts_error run_triage(ts_call *call) {
     ts_triage triage;
-    TS_TRY(ts_diagnose(&call->selector, &triage));
+    TS_TRY(ts_diagnose(&call->selector, false, &triage));
+    if (ts_unmade_check(&triage))
+        call->failure = "The triage is incomplete, because a check could not be made.";
     if (call->json)
         ts_triage_json(call->json, &triage);
     else
@@ -160,9 +162,12 @@ const ts_command ts_triage_command = {
     .whole_grid = true,
     .summary = "Explain a hang or a fault, and suggest the next command.",
     .details =
-        "Each finding is either known or suspected. One stop cannot show that a polling loop will "
-        "never end, so those are suspicions. The selectors choose tiles, each of which is then "
-        "judged whole.",
+        "It looks for faults, the race detector's hazards, stuck barriers, polling loops, and "
+        "loops whose exit test nothing changes. Each finding is either known or suspected. One "
+        "stop cannot show that a polling loop will never end, so those are suspicions. The "
+        "selectors choose tiles, each of which is then judged whole.\n"
+        "With no finding, it says what it checked. A check that it cannot make is reported, and "
+        "fails the command.",
     .examples = {"", "--kernel 1"},
     .run = run_triage,
 };

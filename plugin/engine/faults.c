@@ -63,12 +63,15 @@ static int by_tile(const void *first, const void *second) {
 ts_error ts_find_faults(const ts_census *census, ts_triage *triage) {
     ts_faults faults;
     if (!ts_target->faults) {
-        *TS_PUSH(ts_scratch, triage->notes) =
-            "Faults cannot be examined in this cuda-gdb. Try `bt` and `print $errorpc`.";
+        ts_add_unmade_check(triage,
+                            "Faults cannot be examined in this cuda-gdb, and after one the other "
+                            "warps only seem to hang. `bt` and `print $errorpc` show a fault.",
+                            "tile doctor");
         return NULL;
     }
     TS_TRY(ts_target->faults(&faults));
     TS_SORT(faults, by_tile);
+    triage->checked[TS_CHECK_FAULTS] = true;
     TS_EACH (fault, faults) {
         if (!is_chosen(census, fault->tile))
             continue;
@@ -97,5 +100,9 @@ ts_error ts_find_faults(const ts_census *census, ts_triage *triage) {
         }
         ts_add_finding(triage, finding);
     }
+    if (faults.count && !triage->findings.count)
+        ts_add_finding(triage, (ts_finding){"fault", true, .next = "tile triage",
+                                            .message = "A warp outside the chosen tiles has "
+                                                       "faulted, which has stopped them all."});
     return NULL;
 }

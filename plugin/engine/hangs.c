@@ -1,3 +1,4 @@
+#include "engine/loops.h"
 #include "engine/places.h"
 #include "engine/triage.h"
 #include "model/members.h"
@@ -9,15 +10,19 @@ typedef struct {
     ts_frame place;
     ts_spin spin;
     const ts_wait *wait;
+    const ts_loop *loop; // An endless one, in which the threads still work.
 } holdup;
 
 typedef struct {
     const ts_census *census;
     ts_triage *triage;
     ts_map spins; // By address.
+    ts_loop_memo loop_memo;
+    uint64_t unreadable_threads;
+    const char *why_unreadable;
     // Of the tile in hand.
     const ts_tile *tile;
-    TS_LIST(holdup) holdups;
+    TS_LIST(holdup) holdups, loops;
     ts_mask waiting, spinning, frozen;
 } examination;
 
@@ -47,10 +52,51 @@ static ts_error add_holdup(examination *job, holdup added, uint64_t pc) {
     return NULL;
 }
 
+static ts_error add_loop(examination *job, const ts_mask *threads, const ts_loop *loop) {
+    TS_EACH (known, job->loops)
+        if (known->loop->head == loop->head) {
+            known->threads = ts_mask_or(&known->threads, threads);
+            return NULL;
+        }
+    holdup *added = TS_PUSH(ts_scratch, job->loops);
+    *added = (holdup){*threads, .loop = loop};
+    return ts_place_of(loop->test ?: loop->head, &added->place);
+}
+
+static ts_error add_squad(examination *job, const ts_squad *squad) {
+    ts_loop_verdict loops;
+    TS_TRY(ts_judge_loops(&job->loop_memo, &squad->frames, &loops));
+    if (loops.unreadable) {
+        job->unreadable_threads += ts_mask_count(&squad->threads);
+        job->why_unreadable = loops.unreadable;
+    }
+    // A counted loop ends by itself, whatever it reads on the way.
+    ts_spin spin =
+        squad->status < TS_BARRIER && !loops.only_counts ? spin_of(job, squad) : (ts_spin){0};
+    if (loops.endless && (!spin.kind || spin.kind == TS_SPIN_ENDLESS))
+        return add_loop(job, &squad->threads, loops.endless);
+    if (!spin.kind)
+        return NULL;
+    job->spinning = ts_mask_or(&job->spinning, &squad->threads);
+    return add_holdup(job, (holdup){squad->threads, .spin = spin}, spin.pc);
+}
+
+// Threads that loop for ever never reach a barrier outside their loop, so they count as spinning
+// unless some of them wait at one inside it.
+static void hold_up_by_loops(examination *job) {
+    TS_EACH (each, job->loops) {
+        ts_mask inside = ts_mask_and(&each->threads, &job->waiting);
+        if (!ts_mask_empty(&inside))
+            continue;
+        job->spinning = ts_mask_or(&job->spinning, &each->threads);
+        *TS_PUSH(ts_scratch, job->holdups) = *each;
+    }
+}
+
 static ts_error gather(examination *job, const ts_squad *squad, const ts_squad *end) {
     ts_waits waits;
     job->tile = squad->tile;
-    job->holdups.count = 0;
+    job->holdups.count = job->loops.count = 0;
     job->waiting = job->spinning = (ts_mask){0};
     job->frozen = ts_marks_of(&ts_frozen, job->tile->launch, job->tile->index);
     TS_TRY(ts_target->waits(ts_scratch, job->tile, &waits));
@@ -58,13 +104,9 @@ static ts_error gather(examination *job, const ts_squad *squad, const ts_squad *
         job->waiting = ts_mask_or(&job->waiting, &wait->threads);
         TS_TRY(add_holdup(job, (holdup){wait->threads, .wait = wait}, wait->pc));
     }
-    for (; squad < end; squad++) {
-        ts_spin spin = squad->status < TS_BARRIER ? spin_of(job, squad) : (ts_spin){0};
-        if (!spin.kind)
-            continue;
-        job->spinning = ts_mask_or(&job->spinning, &squad->threads);
-        TS_TRY(add_holdup(job, (holdup){squad->threads, .spin = spin}, spin.pc));
-    }
+    for (; squad < end; squad++)
+        TS_TRY(add_squad(job, squad));
+    hold_up_by_loops(job);
     return NULL;
 }
 
@@ -174,6 +216,20 @@ static void report_spin(const examination *job, const holdup *held) {
     ts_add_finding(job->triage, finding);
 }
 
+static void report_loop(const examination *job, const holdup *held) {
+    const ts_loop *loop = held->loop;
+    ts_finding finding = finding_at(job, loop->test ? "endless-loop" : "polling-loop", held);
+    // A function that it calls could end the thread.
+    finding.is_certain = !loop->test && !loop->calls;
+    finding.message = ts_format(
+        "In %s, %s %s in a loop %s", ts_place_text(&held->place), who(job, &held->threads),
+        verb(&held->threads, "are", "is"),
+        loop->test ? "whose exit test nothing in the loop changes. A thread that goes round it "
+                     "once will go round for ever."
+                   : "that has no way out.");
+    ts_add_finding(job->triage, finding);
+}
+
 static void report_split(const examination *job) {
     ts_text sites = {0};
     const holdup *smallest = NULL;
@@ -186,7 +242,9 @@ static void report_split(const examination *job) {
         if (!smallest || ts_mask_count(&held->threads) < ts_mask_count(&smallest->threads))
             smallest = held;
     }
-    if (count < 2 || !ts_mask_empty(&job->spinning))
+    // Threads that spin or are frozen may be all that the groups wait for.
+    ts_mask others = ts_mask_without(&job->tile->live, &job->waiting);
+    if (count < 2 || !ts_mask_empty(&others))
         return;
     ts_finding finding = finding_at(job, "divergent-sync", smallest);
     finding.message =
@@ -197,27 +255,35 @@ static void report_split(const examination *job) {
     ts_add_finding(job->triage, finding);
 }
 
-// A tile at the barrier of a cluster or a grid waits for other tiles, which this does not judge.
+// A tile at the barrier of a cluster or a grid waits for other tiles, so only its launch can tell.
 static bool only_waits_for_cluster(const examination *job) {
     TS_EACH (held, job->holdups)
         if (!held->wait || !held->wait->spans_tiles)
             return false;
-    return true;
+    return job->holdups.count;
 }
 
 // What one launch's tiles have in common.
 typedef struct {
-    uint64_t resident, polling;
-    ts_finding first_poll;
+    uint64_t resident, polling, spanning;
+    ts_finding first_poll, first_span;
 } tally;
 
 static void report_tile(examination *job, tally *launch, uint64_t *merely_waiting) {
-    bool is_stuck = !has_running_warp(job) && !only_waits_for_cluster(job), polls = false;
-    *merely_waiting += !is_stuck && !ts_mask_empty(&job->waiting);
+    bool works = has_running_warp(job), spans = !works && only_waits_for_cluster(job);
+    bool is_stuck = !works && !spans, polls = false;
+    *merely_waiting += works && !ts_mask_empty(&job->waiting) && !job->loops.count;
+    if (spans && !launch->spanning++) {
+        launch->first_span = finding_at(job, "barrier-wait", job->holdups.items);
+        launch->first_span.barrier = job->holdups.items->wait;
+        launch->first_span.arrived = launch->first_span.threads;
+    }
+    TS_EACH (each, job->loops)
+        report_loop(job, each);
     TS_EACH (held, job->holdups) {
         if (held->wait && is_stuck)
             report_wait(job, held);
-        if (!held->wait)
+        if (held->spin.kind)
             report_spin(job, held);
         if (is_stuck && held->spin.kind == TS_SPIN_MEMORY && !polls && !launch->polling++)
             launch->first_poll = finding_at(job, "grid-barrier", held);
@@ -228,25 +294,59 @@ static void report_tile(examination *job, tally *launch, uint64_t *merely_waitin
     launch->resident++;
 }
 
-static void report_residency(const examination *job, const ts_absent *absent, tally *launch) {
-    uint64_t total = ts_volume(absent->sample->launch->grid);
-    if (!launch->polling || launch->polling < launch->resident || !absent->unknown_tiles ||
-        !absent->tiles.all)
-        return;
-    ts_finding *finding = &launch->first_poll;
-    finding->message = ts_format(
-        "Only %lu of the %lu tiles are resident, and every one of them polls memory at %s. If that "
-        "is "
-        "a barrier for the whole grid, it is the likely cause: the rest cannot begin until these "
-        "exit. "
-        "Launch at most %lu tiles, or use cudaLaunchCooperativeKernel, which checks that they fit.",
-        launch->resident, total, ts_line_text(&finding->place), launch->resident);
-    finding->next = "tile list";
+static void add_for_all_tiles(const examination *job, ts_finding finding) {
+    const ts_launch *launch = finding.tile->launch;
+    finding.next = "tile list";
     TS_EACH (pick, job->census->selection.picks)
-        if (pick->tile->launch == absent->sample->launch) {
-            finding->tile = pick->tile;
-            ts_add_finding(job->triage, *finding);
+        if (pick->tile->launch == launch) {
+            finding.tile = pick->tile;
+            ts_add_finding(job->triage, finding);
         }
+}
+
+static void report_residency(const examination *job, const ts_absent *absent, tally *counts) {
+    const ts_launch *launch = absent->sample->launch;
+    uint64_t total = ts_volume(launch->grid);
+    // No tile gets past a barrier for the whole grid, so none can have exited.
+    if (!counts->polling || !absent->unknown_tiles ||
+        counts->polling + absent->unknown_tiles != total || !ts_target->queue_of)
+        return;
+    ts_queue queue = ts_target->queue_of(launch);
+    if (queue == TS_QUEUE_EMPTY)
+        return;
+    counts->first_poll.message = ts_format(
+        "Only %lu of the %lu tiles are resident, and every one of them polls memory at %s. %s that "
+        "is a barrier for the whole grid, it is the likely cause: the rest cannot begin until "
+        "these exit. Then launch at most %s, or use cudaLaunchCooperativeKernel, which checks that "
+        "they fit.",
+        counts->polling, total, ts_line_text(&counts->first_poll.place),
+        queue == TS_QUEUE_WAITS ? "The rest have not begun. If"
+                                : "If the rest have not run yet, and",
+        ts_plural(counts->polling, "tile"));
+    add_for_all_tiles(job, counts->first_poll);
+}
+
+static ts_error report_spanning(const examination *job, tally *counts) {
+    ts_finding *finding = &counts->first_span;
+    ts_tiles tiles;
+    uint64_t resident = 0;
+    if (!counts->spanning)
+        return NULL;
+    TS_TRY(ts_target->tiles(&tiles));
+    TS_EACH (tile, tiles)
+        resident += (*tile)->launch == finding->tile->launch;
+    if (counts->spanning < resident) {
+        *TS_PUSH(ts_scratch, job->triage->notes) =
+            ts_format("In %s, all threads wait for other tiles at %s. Whether those will arrive "
+                      "was not judged.",
+                      ts_plural(counts->spanning, "tile"), barrier_name(finding->barrier));
+        return NULL;
+    }
+    finding->message = ts_format("Every resident tile waits at %s, the first of them at %s. Unless "
+                                 "it has only just opened, no tile is left to arrive.",
+                                 barrier_name(finding->barrier), ts_line_text(&finding->place));
+    add_for_all_tiles(job, *finding);
+    return NULL;
 }
 
 ts_error ts_find_hangs(const ts_census *census, ts_triage *triage) {
@@ -261,8 +361,19 @@ ts_error ts_find_hangs(const ts_census *census, ts_triage *triage) {
                     &launches[ts_kernel_of(census, first->tile->launch) - census->kernels.items],
                     &merely_waiting);
     }
-    TS_EACH (absent, census->selection.launches)
-        report_residency(&job, absent, &launches[absent - census->selection.launches.items]);
+    TS_EACH (absent, census->selection.launches) {
+        tally *counts = &launches[absent - census->selection.launches.items];
+        report_residency(&job, absent, counts);
+        TS_TRY(report_spanning(&job, counts));
+    }
+    if (job.unreadable_threads)
+        ts_add_unmade_check(triage,
+                            ts_format("Barriers and loops cannot be examined where %s stand%s. %s",
+                                      ts_plural(job.unreadable_threads, "thread"),
+                                      job.unreadable_threads == 1 ? "s" : "", job.why_unreadable),
+                            "tile threads");
+    triage->checked[TS_CHECK_BARRIERS] = triage->checked[TS_CHECK_LOOPS] =
+        !job.unreadable_threads && ts_count_selection(&census->selection).live;
     if (merely_waiting)
         *TS_PUSH(ts_scratch, triage->notes) = ts_format(
             "In %s, some threads wait at a barrier for others that are still at work. That is "

@@ -1,5 +1,7 @@
 #include "engine/triage.h"
 
+#include <string.h>
+
 void ts_add_finding(ts_triage *triage, ts_finding finding) {
     ts_finding *found = NULL;
     TS_EACH (known, triage->findings)
@@ -10,6 +12,19 @@ void ts_add_finding(ts_triage *triage, ts_finding finding) {
     if (finding.tile &&
         (!found->tiles.count || found->tiles.items[found->tiles.count - 1] != finding.tile->index))
         *TS_PUSH(ts_scratch, found->tiles) = finding.tile->index;
+}
+
+void ts_add_unmade_check(ts_triage *triage, const char *message, const char *next) {
+    // It goes first, where no limit on the number shown can hide it.
+    (void)TS_PUSH(ts_scratch, triage->findings);
+    ts_finding *first = triage->findings.items;
+    memmove(first + 1, first, (triage->findings.count - 1) * sizeof *first);
+    *first = (ts_finding){TS_NOT_CHECKED, true, .message = message, .next = next};
+}
+
+const ts_finding *ts_unmade_check(const ts_triage *triage) {
+    const ts_finding *first = triage->findings.items;
+    return triage->findings.count && ts_equal(first->kind, TS_NOT_CHECKED) ? first : NULL;
 }
 
 const char *ts_tile_options(const ts_census *census, const ts_tile *tile) {
@@ -28,17 +43,68 @@ static ts_error take_whole_tiles(const ts_selector *selector, ts_census *census)
     return ts_count_selected(true, census);
 }
 
-ts_error ts_diagnose(const ts_selector *selector, ts_triage *triage) {
+static ts_error find_hazards(ts_triage *triage) {
+    ts_hazard_accounts hazards = {0};
+    ts_error error = ts_target->hazards ? ts_target->hazards(&hazards) : NULL;
+    if (error == ts_interrupted)
+        return error;
+    if (error)
+        ts_add_unmade_check(triage, ts_format("The hazards cannot be read. %s", error),
+                            "tile races");
+    triage->checked[TS_CHECK_HAZARDS] = hazards.has_detector && !error;
+    TS_EACH (hazard, hazards)
+        ts_add_finding(triage, (ts_finding){"hazard", true, .place = hazard->place,
+                                            .message = hazard->sentence, .next = "tile races",
+                                            .hazard = hazard});
+    if (hazards.ignored)
+        *TS_PUSH(ts_scratch, triage->notes) =
+            ts_format("These kinds of hazard are ignored: %s.", hazards.ignored);
+    return NULL;
+}
+
+static void check_selection(const ts_selection *selection, ts_triage *triage) {
+    if (selection->undecided)
+        ts_add_unmade_check(triage,
+                            ts_format("The condition cannot be evaluated in %s, so tiles may have "
+                                      "been left out.",
+                                      ts_plural(selection->undecided, "thread")),
+                            "tile triage");
+    else if (!ts_count_selection(selection).live)
+        ts_add_unmade_check(triage, "No live thread is chosen, so no tile was examined.",
+                            "tile list");
+}
+
+static const char *summary_of(const ts_census *census, const ts_tiles *resident,
+                              const ts_triage *triage) {
+    size_t examined = 0;
+    TS_EACH (pick, census->selection.picks)
+        examined += !ts_mask_empty(&pick->threads);
+    bool races = triage->checked[TS_CHECK_HAZARDS];
+    return ts_format("Checked the %s tiles, and found no fault, %sno stuck barrier, no polling "
+                     "loop and no loop whose exit test cannot change. %sOne stop cannot show that "
+                     "a kernel will end.",
+                     examined < resident->count ? "chosen" : "resident", races ? "no hazard, " : "",
+                     races ? "" : "Races were not looked for. ");
+}
+
+ts_error ts_diagnose(const ts_selector *selector, bool may_be_idle, ts_triage *triage) {
     *triage = (ts_triage){0};
     ts_census *census = TS_NEW(ts_scratch, ts_census, 1);
-    ts_error no_census = take_whole_tiles(selector, census);
-    ts_tiles resident = {0};
-    if (no_census && (ts_target->tiles(&resident) || resident.count))
-        return no_census;
-    // A fault can outlive its kernel. After one, the other warps only seem to hang.
+    ts_tiles resident;
+    TS_TRY(ts_target->tiles(&resident));
+    // Faults and hazards can outlive their kernel.
+    if (resident.count)
+        TS_TRY(take_whole_tiles(selector, census));
     TS_TRY(ts_find_faults(census, triage));
-    if (triage->findings.count)
-        return NULL;
-    TS_TRY(no_census);
-    return ts_find_hangs(census, triage);
+    bool has_faulted = triage->findings.count && !ts_unmade_check(triage);
+    TS_TRY(find_hazards(triage));
+    if (!resident.count)
+        return may_be_idle || triage->findings.count ? NULL : ts_resident_tiles(&resident);
+    check_selection(&census->selection, triage);
+    // After a fault, the other warps only seem to hang.
+    if (!has_faulted)
+        TS_TRY(ts_find_hangs(census, triage));
+    if (!triage->findings.count)
+        triage->summary = summary_of(census, &resident, triage);
+    return NULL;
 }

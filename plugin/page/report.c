@@ -7,12 +7,11 @@
 static ts_error gather(const ts_call *call, ts_report *report) {
     ts_tiles resident;
     TS_TRY(ts_target->tiles(&resident));
-    ts_error no_triage = ts_diagnose(&call->selector, &report->triage);
+    TS_TRY(ts_diagnose(&call->selector, true, &report->triage));
     if (!resident.count) {
         *TS_PUSH(ts_scratch, report->triage.notes) = "No kernel is running on the GPU.";
-        return no_triage == ts_interrupted ? no_triage : NULL;
+        return NULL;
     }
-    TS_TRY(no_triage);
     TS_TRY(ts_focused_thread(&report->focused));
     TS_TRY(ts_take_census(&call->selector, true, &report->census));
     TS_TRY(ts_build_stacks(&report->census, NULL, &report->stacks));
@@ -34,19 +33,18 @@ static ts_error look_and_gather(const ts_call *call, ts_report *report) {
     return NULL;
 }
 
-static ts_error save(ts_call *call, const ts_report *report, const char *path,
-                     ts_report_extent extent, bool as_page) {
+static ts_error encode(const ts_report *report, ts_report_extent extent, ts_output *output) {
+    if (!output->path)
+        return NULL;
     ts_text text = {0};
     ts_json json = ts_open_report(&text);
     TS_TRY(ts_report_json(&json, report, extent));
     ts_json_close(&json, '}');
     ts_add(&text, "\n");
-    if (as_page)
+    if (output->kind == TS_FILE_PAGE)
         text = ts_html_page(text.data, NULL);
-    TS_TRY(ts_write_output(path, as_page ? TS_FILE_PAGE : TS_FILE_REPORT, text.data, text.length));
-    if (!call->json)
-        ts_addf(call->page.text, "Wrote %s (%zu kB).\n", ts_fit(path, SIZE_MAX),
-                (text.length + 999) / 1000);
+    output->bytes = text.data;
+    output->size = text.length;
     return NULL;
 }
 
@@ -71,8 +69,17 @@ static ts_error run_report(ts_call *call) {
     TS_TRY(look_and_gather(call, &report));
     bool whole = call->page.shows_all;
     ts_report_extent extent = whole ? TS_REPORT_WHOLE : TS_REPORT_TO_STORE;
-    TS_TRY(stored ? save(call, &report, stored, extent, false) : NULL);
-    TS_TRY(page ? save(call, &report, page, whole ? extent : TS_REPORT_FOR_PAGE, true) : NULL);
+    ts_output files[] = {{stored, TS_FILE_REPORT}, {page, TS_FILE_PAGE}};
+    TS_TRY(encode(&report, extent, &files[0]));
+    TS_TRY(encode(&report, whole ? extent : TS_REPORT_FOR_PAGE, &files[1]));
+    TS_TRY(ts_write_outputs(files, TS_COUNT(files)));
+    for (const ts_output *file = files; file < files + TS_COUNT(files); file++)
+        if (file->path && !call->json)
+            ts_addf(call->page.text, "Wrote %s (%zu kB).\n", ts_fit(file->path, SIZE_MAX),
+                    (file->size + 999) / 1000);
+    const ts_finding *unmade = ts_unmade_check(&report.triage);
+    if (unmade && !call->json)
+        ts_page_paragraph(&call->page, 0, ts_format("Not checked: %s", unmade->message));
     return call->json ? ts_report_json(call->json, &report, extent) : NULL;
 }
 

@@ -30,7 +30,6 @@ static void write_side(ts_json *json, const char *key, const ts_hazard_side *sid
 static void write_hazard(ts_json *json, const ts_hazard *hazard) {
     char memory[TS_HAZARD_TEXT];
     ts_name_hazard_memory(hazard, memory);
-    ts_json_open(json, NULL, '{');
     ts_json_string(json, "kind", ts_hazard_names[hazard->kind]);
     ts_json_string(json, "space",
                    !hazard->address    ? NULL
@@ -44,7 +43,40 @@ static void write_hazard(ts_json *json, const ts_hazard *hazard) {
     ts_json_count(json, "count", hazard->count);
     write_side(json, "first", &hazard->first);
     write_side(json, "second", &hazard->second);
-    ts_json_close(json, '}');
+}
+
+// The lines of its description, as one sentence.
+static const char *sentence_of(const ts_hazard *hazard, size_t number) {
+    char words[TS_HAZARD_TEXT];
+    ts_describe_hazard(hazard, words);
+    ts_strings lines = ts_split(words, "\n");
+    ts_text text = {0};
+    ts_addf(&text, "Hazard %zu,", number);
+    TS_EACH (line, lines)
+        ts_addf(&text, "%s %s", line - lines.items > 1 ? ", and" : "", ts_skip_space(*line));
+    ts_add(&text, ".");
+    return text.data;
+}
+
+ts_error ts_account_for_hazards(ts_hazard_accounts *accounts) {
+    *accounts = (ts_hazard_accounts){.has_detector = !ts_require_race_detector()};
+    if (!accounts->has_detector)
+        return NULL;
+    TS_TRY(ts_brief_race_detector());
+    TS_EACH (hazard, ts_latest_findings.hazards) {
+        ts_text members = {0};
+        write_hazard(&(ts_json){&members}, hazard);
+        ts_hazard_account account = {
+            sentence_of(hazard, accounts->count + 1),
+            members.data,
+            {.file = ts_keep(ts_scratch, hazard->second.file), .line = hazard->second.line}};
+        *TS_PUSH(ts_scratch, *accounts) = account;
+    }
+    TS_EACH_BIT (kind, ignored_kinds())
+        accounts->ignored = accounts->ignored
+                                ? ts_format("%s, %s", accounts->ignored, ts_hazard_names[kind])
+                                : ts_hazard_names[kind];
+    return NULL;
 }
 
 static void write_findings(ts_json *json, const ts_race_findings *findings) {
@@ -54,8 +86,11 @@ static void write_findings(ts_json *json, const ts_race_findings *findings) {
         ts_json_string(json, NULL, ts_hazard_names[kind]);
     ts_json_close(json, ']');
     ts_json_open(json, "hazards", '[');
-    TS_EACH (hazard, findings->hazards)
+    TS_EACH (hazard, findings->hazards) {
+        ts_json_open(json, NULL, '{');
         write_hazard(json, hazard);
+        ts_json_close(json, '}');
+    }
     ts_json_close(json, ']');
     ts_json_count(json, "unlisted", findings->unlisted);
 }

@@ -45,8 +45,12 @@ static const char *at_line(const ts_frame *place) {
 static const char *trait_text(const ts_trait *trait) {
     if (trait->finding) {
         const ts_finding *finding = &trait->finding->first->finding;
-        return ts_format("%s in %s%s", finding->kind,
-                         ts_short_function(finding->place.function, 40), at_line(&finding->place));
+        if (ts_equal(finding->kind, TS_NOT_CHECKED))
+            return "a check that could not be made";
+        const char *function = finding->place.function;
+        return ts_format("%s%s%s", finding->kind,
+                         function ? ts_format(" in %s", ts_short_function(function, 40)) : "",
+                         at_line(&finding->place));
     }
     if (!trait->node)
         return "no live GPU thread";

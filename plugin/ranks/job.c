@@ -87,8 +87,9 @@ static uint64_t merge_nodes(merger *work, ts_job_node *caller, const ts_stack_no
 static void merge_finding(merger *work, const ts_saved_finding *saved) {
     const ts_finding *finding = &saved->finding;
     // Messages hold addresses, which differ between ranks. A lone rank keeps each of its own.
-    const char *key = work->job->inputs.count == 1
-                          ? ts_format("finding %p", (const void *)saved)
+    const char *key = work->job->inputs.count == 1 ? ts_format("finding %p", (const void *)saved)
+                      : ts_equal(finding->kind, TS_NOT_CHECKED)
+                          ? ts_format("unmade %s", finding->next)
                           : ts_format("finding %s\n%s\n%s", finding->kind,
                                       finding->place.function ?: "", line_key(&finding->place));
     ts_job_finding **merged = (ts_job_finding **)slot_of(work, key);
@@ -122,11 +123,19 @@ static bool is_fault(const ts_job_finding *merged) {
     return ts_equal(merged->first->finding.kind, "fault");
 }
 
-// Faults come first, and then what few ranks have.
+static bool is_unmade_check(const ts_job_finding *merged) {
+    return ts_equal(merged->first->finding.kind, TS_NOT_CHECKED);
+}
+
+bool ts_job_is_incomplete(const ts_job *job) {
+    return job->failures.count || (job->findings.count && is_unmade_check(*job->findings.items));
+}
+
+// Checks that could not be made come first, then faults, and then what few ranks have.
 static int by_rarity(const void *first, const void *second) {
     const ts_job_finding *a = *(ts_job_finding *const *)first,
                          *b = *(ts_job_finding *const *)second;
-    return TS_ORDER(is_fault(b), is_fault(a)) ?: TS_ORDER(a->ranks.count, b->ranks.count)
+    return TS_ORDER(is_unmade_check(b), is_unmade_check(a)) ?: TS_ORDER(is_fault(b), is_fault(a)) ?: TS_ORDER(a->ranks.count, b->ranks.count)
                ?: TS_ORDER(a->ranks.items[0], b->ranks.items[0]) ?: TS_ORDER(a->first, b->first);
 }
 

@@ -70,6 +70,8 @@ typedef struct {
 void ts_job_add(ts_job *job, const char *file, const char *bytes, size_t size);
 // Needs at least one input.
 void ts_job_merge(ts_job *job);
+// Whether a file could not be read, or a check could not be made in one.
+bool ts_job_is_incomplete(const ts_job *job);
 
 // "rank 3", "ranks 0-2, 4", "a.json", or "ranks 0-2, a.json".
 const char *ts_ranks_text(const ts_ranks *ranks);

@@ -87,10 +87,6 @@ static void draw_findings(const ts_page *page, const ts_job *job) {
         ts_finding_text(page, &merged->first->finding, merged->first->tiles);
     }
     ts_page_left_out(page, job->findings.count - shown, "finding");
-    if (!job->findings.count && job->roots.count) {
-        ts_add(page->text, job->inputs.count > 1 ? "\n" : "");
-        ts_triage_text(page, &(ts_triage){0});
-    }
 }
 
 void ts_job_text(const ts_page *page, const ts_job *job) {

@@ -31,7 +31,8 @@ static const char USAGE[] =
     "  --jobs N           Open this many dumps at once. Default: one for each CPU, up to 8.\n"
     "  --timeout SECONDS  Give up on a dump after this long. Default: 300.\n"
     "\n"
-    "Exit status: 0 if every file was read, 1 if only some were, 2 if there is no report.";
+    "Exit status: 0 if every file was read and checked, 1 if a file could not be read or a check\n"
+    "could not be made, and 2 if there is no report.";
 
 typedef struct {
     bool as_json, shows_all, wants_help;
@@ -136,21 +137,6 @@ static void read_files(request *call, char **names) {
     ts_read_dumps(&dumps, &call->dumps, hear_of_dump, call);
 }
 
-// As in `--html *.core`, where the page's name was forgotten.
-static ts_error check_page_name(const char *page) {
-    char start[SELFMAG + 1] = "";
-    int file = open(page, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
-    bool holds_input = pread(file, start, SELFMAG, 0) > 0 &&
-                       (ts_equal(start, ELFMAG) || start[ts_mark_length(start, SELFMAG)] == '{');
-    close(file);
-    return holds_input ? ts_errorf("--html would overwrite %s, which is not a page. Put the page's "
-                                   "name after --html.",
-                                   ts_excerpt(page))
-                       : NULL;
-}
-
 static ts_error write_results(const request *call) {
     const ts_job *job = &call->job;
     ts_text text = {0};
@@ -187,14 +173,15 @@ ts_error ts_run_report_of_ranks(char **words, bool *has_failure) {
     }
     if (!*names)
         return ts_errorf("Name one or more dumps or reports.\n%s", USAGE);
-    TS_TRY(call.page ? check_page_name(call.page) : NULL);
+    // Dumps take long to read, and in `--html *.core` the page's name was forgotten.
+    TS_TRY(call.page ? ts_check_output(call.page, TS_FILE_PAGE) : NULL);
     read_files(&call, names);
     TS_EACH (failure, call.job.failures)
         fprintf(stderr, "tilescope: %s: %s\n", ts_fit(failure->file, SIZE_MAX),
                 ts_fit(failure->error, SIZE_MAX));
     if (!call.job.inputs.count)
         return "No file could be read, so there is no report.";
-    *has_failure = call.job.failures.count;
     ts_job_merge(&call.job);
+    *has_failure = ts_job_is_incomplete(&call.job);
     return write_results(&call);
 }

@@ -202,11 +202,15 @@ static ts_error read_report(json_object *report, ts_saved *saved) {
     for (size_t index = 0; index < length_of(findings) && !job.damaged; index++)
         *TS_PUSH(ts_scratch, saved->findings) =
             read_finding(&job, json_object_array_get_idx(findings, index));
+    saved->roots = read_nodes(&job, report, "roots");
+    const char *summary = text_of(&job, report, "summary", true);
+    if (!saved->findings.count && saved->roots.count)
+        *TS_PUSH(ts_scratch, saved->notes) =
+            summary ?: "This report has no findings, but it does not record what was checked.";
     json_object *notes = member(&job, report, "notes", json_type_array, true);
     for (size_t index = 0; index < length_of(notes); index++)
         *TS_PUSH(ts_scratch, saved->notes) = ts_keep(
             ts_scratch, json_object_get_string(json_object_array_get_idx(notes, index)) ?: "");
-    saved->roots = read_nodes(&job, report, "roots");
     return job.damaged ? ts_errorf("Its \"%s\" is missing or damaged." REMEDY, job.damaged) : NULL;
 }
 

@@ -7,7 +7,10 @@ static const char *frame_text(const ts_frame *frame) {
 }
 
 void ts_finding_text(const ts_page *page, const ts_finding *finding, const char *tiles) {
-    ts_page_styled(page, finding->is_certain ? "Known" : "Suspected",
+    ts_page_styled(page,
+                   ts_equal(finding->kind, TS_NOT_CHECKED) ? "Not checked"
+                   : finding->is_certain                   ? "Known"
+                                                           : "Suspected",
                    finding->is_certain ? ts_alarm : ts_highlight);
     if (finding->kernel)
         ts_addf(page->text, ", in %s of kernel %u (%s)", ts_fit(tiles, 30), finding->kernel->number,
@@ -27,9 +30,8 @@ void ts_triage_text(const ts_page *page, const ts_triage *triage) {
         ts_finding_text(page, &triage->findings.items[index],
                         ts_tiles_text(&triage->findings.items[index].tiles));
     ts_page_left_out(page, count - shown, "finding");
-    if (!count)
-        ts_add(page->text,
-               "Nothing looks wrong: no fault, no stuck barrier and no polling loop.\n");
+    if (triage->summary)
+        ts_page_paragraph(page, 0, triage->summary);
     TS_EACH (note, triage->notes)
         ts_page_paragraph(page, 0, *note);
 }
@@ -85,10 +87,22 @@ static void add_finding(ts_json *json, const ts_finding *finding) {
     }
     if (finding->fault)
         add_fault(json, finding);
+    if (finding->hazard) {
+        ts_json_open(json, "hazard", '{');
+        ts_add(json->text, finding->hazard->members);
+        ts_json_close(json, '}');
+    }
     ts_json_close(json, '}');
 }
 
 void ts_triage_json(ts_json *json, const ts_triage *triage) {
+    static const char *const checks[TS_CHECK_COUNT] = {"faults", "hazards", "barriers", "loops"};
+    ts_json_open(json, "checked", '[');
+    for (ts_check check = 0; check < TS_CHECK_COUNT; check++)
+        if (triage->checked[check])
+            ts_json_string(json, NULL, checks[check]);
+    ts_json_close(json, ']');
+    ts_json_string(json, "summary", triage->summary);
     ts_json_open(json, "findings", '[');
     TS_EACH (finding, triage->findings)
         add_finding(json, finding);

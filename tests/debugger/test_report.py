@@ -115,6 +115,8 @@ def test_refusals_name_the_remedy_and_leave_the_old_file(ring, tmp_path):
     page = tmp_path / "page.html"
     page.write_text("earlier")
     assert "--html FILE" in ring.error("tile report")
+    both = f"tile report --output {tmp_path}/new.json --html {page}"
+    assert "would overwrite" in ring.error(both)
     assert "nonesuch" in ring.error(f"tile report --html {page} nonesuch")
     assert "Name one" in ring.error(f"tile report --html {page} --shape 2x2")
     assert "Cannot write" in ring.error(f"tile report --html {tmp_path}/no/page.html")

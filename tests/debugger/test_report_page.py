@@ -66,6 +66,17 @@ def test_a_format_1_file_still_draws_every_section(browser, show):
     assert (browser.evaluate(background), browser.pixel("#grid canvas", 40, 10)) == light
 
 
+def test_only_a_report_that_names_its_checks_gets_an_all_clear(browser, show):
+    show(dump="ring_sum_divergent")
+    assert "found no fault" in browser.texts("#triage")[0]
+    show({**stored(), "findings": []})
+    assert "does not record what was checked" in browser.texts("#triage")[0]
+    unmade = {"kind": "not-checked", "certainty": "known", "message": "No code.", "next": "tile"}
+    show({**stored(), "checked": [], "summary": None, "findings": [unmade]})
+    assert browser.texts("#triage h3") == ["not-checked"]
+    assert "Known" not in browser.texts("#triage")[0]
+
+
 def test_a_hang_shows_in_triage_map_stacks_and_source(browser, show):
     show(dump="two_kernels")
     assert "barrier-wait" in browser.texts("#triage h3")

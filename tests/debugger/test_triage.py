@@ -1,8 +1,12 @@
 import functools
+import json
+import re
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import line_of
+from harness import BUILD, ROOT, line_of
 
 hangs = functools.partial(line_of, "hangs.cu")
 faults = functools.partial(line_of, "faults.cu")
@@ -23,7 +27,64 @@ def waits(debugger):
 
 
 def test_a_healthy_kernel(dump):
-    assert dump("ring_sum_divergent").json("triage")["findings"] == []
+    debugger = dump("ring_sum_divergent")
+    report = debugger.json("triage")
+    assert (report["findings"], report["checked"]) == ([], ["faults", "barriers", "loops"])
+    assert report["summary"].split() == debugger("tile triage").split()
+    assert "the chosen tiles" in debugger.json("triage --tile 0")["summary"]
+
+
+def assert_fails_every_script(debugger, stored):
+    assert "incomplete" in debugger.error("tile triage")
+    assert int(debugger.value('$tile("triage", "findings.length")')) > 0
+    assert "Not checked" in debugger(f"tile report --output {stored}")
+    report = json.loads(stored.read_text())
+    assert report["findings"][0]["kind"] == "not-checked" and report["summary"] is None
+    for others in ([], [ROOT / "tests/reports/format-1.json"]):
+        command = [BUILD / "tilescope", "report", stored, *others]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (1, "")
+        assert "Not checked" in done.stdout and "found no" not in done.stdout
+    return report["checked"]
+
+
+def test_faults_that_cannot_be_examined_are_no_all_clear(dump, tmp_path):
+    debugger = dump("misaligned")
+    process = Path(f"/proc/{debugger.process.pid}")
+    symbols = subprocess.check_output(["nm", process / "exe"], text=True)
+    address = int(re.search(r"(\w+) B _ZN13cuda_debugapi10s_instanceE", symbols)[1], 16)
+    start = int((process / "maps").read_text().split("-")[0], 16)
+    address += start if address < start else 0
+    debugger("info cuda threads")
+    debugger("info cuda lanes")
+    # With the version of an old driver noted there, only `info cuda` commands are used.
+    noted = f"(ctypes.c_uint32 * 3).from_address({address})"
+    debugger(f"python import ctypes; {noted}[:] = [12, 8, 152]")
+    assert assert_fails_every_script(debugger, tmp_path / "stop.json") == ["barriers", "loops"]
+
+
+def test_a_hang_whose_code_is_missing_is_no_all_clear(dump, tmp_path):
+    debugger = dump("split_sync")
+    # cuda-gdb reads what it needs of the files now, and Tilescope only at its first command.
+    debugger("bt")
+    debugger("info cuda threads")
+    cubins = debugger.python("result = [each.filename for each in gdb.objfiles()]")
+    for cubin in cubins:
+        if f"/cuda-dbg/{debugger.process.pid}/" in cubin:
+            Path(cubin).unlink()
+    assert assert_fails_every_script(debugger, tmp_path / "stop.json") == ["faults"]
+
+
+def test_a_fault_outside_the_chosen_tiles_is_no_all_clear(dump):
+    (fault,) = dump("deep_inline").json("triage --tile 0")["findings"]
+    assert fault["kind"] == "fault" and "outside the chosen" in fault["message"]
+
+
+def test_a_report_that_names_no_checks_gets_no_all_clear(tmp_path):
+    report = json.loads((ROOT / "tests/reports/format-1.json").read_text())
+    (tmp_path / "old.json").write_text(json.dumps({**report, "findings": []}))
+    text = subprocess.check_output([BUILD / "tilescope", "report", tmp_path / "old.json"])
+    assert b"does not record what was checked" in text and b"found no" not in text
 
 
 def test_two_sync_sites(dump):

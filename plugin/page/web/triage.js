@@ -6,10 +6,11 @@ function placeText(place) {
 }
 
 function findingCard(finding) {
-  const isKnown = finding.certainty === "known", colour = isKnown ? "fault" : "barrier";
+  const isUnmade = finding.kind === "not-checked", isKnown = !isUnmade && finding.certainty === "known";
+  const colour = isKnown ? "fault" : "barrier";
   const tiles = finding.tiles && `tile${/\D/.test(finding.tiles) ? "s" : ""} ${shortened(finding.tiles, 80)}`;
   return edgedCard(colour,
-    element("div.row", element("h3", finding.kind), badge(colour, isKnown ? "Known" : "Suspected"),
+    element("div.row", element("h3", finding.kind), !isUnmade && badge(colour, isKnown ? "Known" : "Suspected"),
       finding.ranks && element("strong", shortened(finding.ranks, 120)),
       tiles && element("span.dim",
         `${tiles} of kernel ${finding.kernel} (${shortened(finding.kernel_name ?? "??", 60)})`)),
@@ -17,7 +18,7 @@ function findingCard(finding) {
     finding.frames?.length
       ? element("div", finding.frames.map((frame, level) =>
           element("p", element("code.dim", `#${level} `), placeText(frame))))
-      : finding.function && element("p", placeText(finding)),
+      : finding.function ? element("p", placeText(finding)) : lineText(finding) && element("p", sourceLink(finding)),
     element("p", element("span.dim", "Try "), element("code.command", finding.next)));
 }
 
@@ -27,8 +28,9 @@ function triageSection(report) {
     cards.slice(0, SHOWN),
     cards.length > SHOWN && element("details",
       element("summary", `${digits(cards.length - SHOWN)} more`), element("div.column", cards.slice(SHOWN))),
-    !cards.length && report.roots.length &&
-      edgedCard("active", "Nothing looks wrong: no fault, no stuck barrier and no polling loop."),
+    report.summary && edgedCard("active", report.summary),
+    !report.checked && report.scope !== "job" && !cards.length && report.roots.length &&
+      edgedCard("exited", "This report has no findings, but it does not record what was checked."),
     report.notes.map(note => edgedCard("exited", note)),
   ];
 }

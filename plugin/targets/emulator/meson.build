@@ -1,6 +1,7 @@
 core_sources += files(
   'briefing.c',
   'code.c',
+  'effects.c',
   'link.c',
   'reads.c',
   'seat.c',

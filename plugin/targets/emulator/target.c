@@ -1,9 +1,12 @@
 #include "targets/emulator/target.h"
 
 #include "model/deferral.h"
+#include "races/debugger.h"
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/code.h"
+#include "targets/emulator/effects.h"
 #include "targets/emulator/reads.h"
+#include "targets/emulator/snapshot.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/travel.h"
 #include "targets/emulator/troubles.h"
@@ -27,6 +30,11 @@ static uint32_t kernel_number(const ts_launch *launch) {
     return launch->id.grid - 1;
 }
 
+static ts_queue queue_of(const ts_launch *launch) {
+    return ((const emu_launch *)launch)->raw.begun < ts_volume(launch->grid) ? TS_QUEUE_WAITS
+                                                                             : TS_QUEUE_EMPTY;
+}
+
 ts_error emu_open(ts_target_ops *target) {
     TS_TRY(emu_connect());
     TS_TRY(emu_settle());
@@ -37,6 +45,7 @@ ts_error emu_open(ts_target_ops *target) {
         .call_stack = emu_call_stack,
         .waits = emu_waits,
         .spin_at = emu_spin_at,
+        .effects = emu_effects,
         .inlined_at = inlined_at,
         .function_at = emu_function_at,
         .instructions = instructions,
@@ -45,6 +54,8 @@ ts_error emu_open(ts_target_ops *target) {
         .has_pending_interrupt = has_pending_interrupt,
         .hits = emu_hits,
         .faults = emu_faults,
+        .hazards = ts_account_for_hazards,
+        .queue_of = queue_of,
         .register_names = emu_register_names,
         .locate_register = emu_locate_register,
         .locate = emu_locate,

@@ -1,0 +1,6 @@
+// Whether tiles that are not resident may still be waiting for room on the GPU.
+#pragma once
+
+#include "tilescope/target.h"
+
+ts_queue cuda_queue_of(const ts_launch *launch);

@@ -1,0 +1,353 @@
+// Device code is x86-64 at -O0, so its variables are slots below the frame pointer. The debugger
+// says where each instruction begins, and an instruction that is not known here writes everything.
+//
+// Memory that another thread or a callee can change has its address taken in the function, if only
+// for the access hook. So a slot or a constant whose address is never taken is the thread's own.
+#include "targets/emulator/effects.h"
+
+#include "model/value.h"
+#include "targets/emulator/code.h"
+
+#include <string.h>
+
+// After the general registers come the vector ones, the flags, and the bytes of the frame.
+enum { RAX, RCX, RDX, RBP = 5 };
+enum { VECTORS = 16, FLAGS = 32, FRAME = 33, FRAME_SIZE = 2048, CELLS = FRAME + FRAME_SIZE };
+enum { LONGEST = 15, TWO_BYTES = 0x100, LEA = 0x8d, CALL = 0xe8, NO_REGISTER = 16 };
+
+typedef struct {
+    uint64_t pc, end;
+    const uint8_t *operands; // What follows the opcode.
+    uint32_t opcode, prefix, rex;
+    uint32_t reg, rm; // rm is the base register of a memory operand.
+    bool in_memory, is_indexed;
+    int64_t offset;
+    uint64_t address; // Of an operand that is relative to the PC.
+} instruction;
+
+typedef struct {
+    TS_LIST(instruction) code;
+    TS_LIST(uint64_t) taken; // Addresses.
+    bool is_taken[FRAME_SIZE];
+} function;
+
+enum {
+    READS_REG = 1,
+    WRITES_REG = 2,
+    READS_RM = 4,
+    WRITES_RM = 8,
+    READS_FLAGS = 16,
+    WRITES_FLAGS = 32,
+    BYTE = 64, // The size of rm.
+    WORD = 128,
+    VECTOR_REG = 256,
+    VECTOR_RM = 512,
+    LOADS = WRITES_REG | READS_RM,
+    STORES = READS_REG | WRITES_RM,
+    UPDATES_RM = READS_RM | WRITES_RM | WRITES_FLAGS,
+    VECTOR = VECTOR_REG | VECTOR_RM,
+};
+
+static int64_t number_at(const uint8_t *bytes, size_t size) {
+    uint64_t bits = 0;
+    memcpy(&bits, bytes, size);
+    return (int64_t)ts_extend(bits, 8 * size, true);
+}
+
+// An opcode without such operands gets nonsense for them, which is not used.
+static instruction decode(const uint8_t *at, uint64_t pc, uint64_t end) {
+    instruction it = {pc, end};
+    if (ts_is_site_code(at) && end - pc == TS_SITE_NOP)
+        return (instruction){pc, end, at + 2, TWO_BYTES | 0x1f,
+                             .address = end + number_at(at + 3, 4)};
+    if (*at == 0x66 || *at == 0xf2 || *at == 0xf3)
+        it.prefix = *at++;
+    if (*at >> 4 == 4)
+        it.rex = *at++;
+    it.opcode = *at == 0x0f ? TWO_BYTES | *++at : *at;
+    it.operands = ++at;
+    uint32_t mode = *at >> 6, base = *at & 7;
+    it.reg = (*at++ >> 3 & 7) | (it.rex & 4) << 1;
+    it.in_memory = mode != 3;
+    bool has_index_byte = it.in_memory && base == 4;
+    if (has_index_byte) {
+        it.is_indexed = (*at >> 3 & 7) != 4 || it.rex & 2;
+        base = *at++ & 7;
+    }
+    bool has_no_base = !mode && base == 5;
+    it.rm = has_no_base ? NO_REGISTER : base | (it.rex & 1) << 3;
+    it.offset = mode == 1 ? number_at(at, 1) : mode == 2 || has_no_base ? number_at(at, 4) : 0;
+    it.address = has_no_base && !has_index_byte ? end + it.offset : 0;
+    return it;
+}
+
+static uint32_t extended_use(const instruction *it) {
+    uint32_t opcode = it->opcode - TWO_BYTES;
+    if (opcode >> 4 == 4) // cmov
+        return LOADS | READS_REG | READS_FLAGS;
+    if (opcode >> 4 == 9) // set
+        return WRITES_RM | READS_FLAGS | BYTE;
+    if (opcode >= 0x51 && opcode <= 0x5f) // Arithmetic, and conversions between floats.
+        return LOADS | VECTOR | (opcode == 0x5a ? 0 : READS_REG);
+    switch (opcode) {
+    case 0x10: // movss and its like
+    case 0x28:
+    case 0x6f:
+        return LOADS | VECTOR;
+    case 0x11:
+    case 0x29:
+    case 0x7f:
+    case 0xd6:
+        return STORES | VECTOR;
+    case 0x2a: // cvtsi2ss
+    case 0x6e: // movd
+        return LOADS | VECTOR_REG;
+    case 0x7e:
+        return it->prefix == 0xf3 ? LOADS | VECTOR : STORES | VECTOR_REG;
+    case 0x2c: // cvttss2si
+        return LOADS | VECTOR_RM;
+    case 0x2e: // ucomiss
+    case 0x2f:
+        return READS_REG | READS_RM | WRITES_FLAGS | VECTOR;
+    case 0xef: // pxor
+        return LOADS | READS_REG | VECTOR;
+    case 0xaf: // imul
+        return LOADS | READS_REG | WRITES_FLAGS;
+    case 0xb6: // movzx and movsx
+    case 0xbe:
+        return LOADS | BYTE;
+    case 0xb7:
+    case 0xbf:
+        return LOADS | WORD;
+    default:
+        return 0;
+    }
+}
+
+// Add, or, adc, sbb, and, sub, xor and cmp.
+static uint32_t arithmetic_use(uint32_t operation, uint32_t result) {
+    return READS_RM | WRITES_FLAGS | (operation == 7 ? 0 : result) |
+           (operation == 2 || operation == 3 ? READS_FLAGS : 0);
+}
+
+// How it uses its two operands, or 0 if it is not of that form.
+static uint32_t use_of(const instruction *it) {
+    uint32_t opcode = it->opcode, size = opcode & 1 ? 0 : BYTE, operation = it->reg & 7;
+    if (opcode & TWO_BYTES)
+        return extended_use(it);
+    if (opcode < 0x40 && (opcode & 7) < 4)
+        return arithmetic_use(opcode >> 3, opcode & 2 ? WRITES_REG : WRITES_RM) | READS_REG | size;
+    switch (opcode & ~1U) {
+    case 0x62: // movsxd
+        return LOADS;
+    case 0x68: // imul
+    case 0x6a:
+        return size ? 0 : LOADS | WRITES_FLAGS;
+    case 0x80:
+    case 0x82:
+        return arithmetic_use(operation, WRITES_RM) | size;
+    case 0x84: // test
+        return READS_REG | READS_RM | WRITES_FLAGS | size;
+    case 0x88: // mov
+        return STORES | size;
+    case 0x8a:
+        return LOADS | size;
+    case 0xc6:
+        return WRITES_RM | size;
+    case 0xc0: // Shifts
+    case 0xd0:
+    case 0xd2:
+        return UPDATES_RM | size;
+    case 0xf6: // test, not and neg; then multiplications and divisions
+        return (operation == 2 || operation == 3 ? UPDATES_RM : READS_RM | WRITES_FLAGS) | size;
+    default:
+        return 0;
+    }
+}
+
+static uint32_t size_of(const instruction *it, uint32_t use) {
+    if (use & (BYTE | WORD))
+        return use & BYTE ? 1 : 2;
+    if (!(use & VECTOR_RM))
+        return it->rex & 8 && it->opcode != 0x63       ? 8
+               : it->prefix == 0x66 && !(use & VECTOR) ? 2
+                                                       : 4;
+    uint32_t opcode = it->opcode - TWO_BYTES;
+    if (opcode == 0x2e || opcode == 0x2f)
+        return it->prefix ? 8 : 4;
+    if (opcode == 0x7e || opcode == 0xd6 || it->prefix == 0xf2)
+        return 8;
+    return it->prefix == 0xf3 && opcode != 0x6f && opcode != 0x7f ? 4 : 16;
+}
+
+static bool is_builtin(uint64_t address) {
+    for (size_t index = 0; index < TS_COUNT(emu_state.builtins); index++)
+        if (address - (uintptr_t)emu_state.builtins[index] < sizeof(ts_dim3))
+            return true;
+    return false;
+}
+
+static bool is_constant(const function *whole, const instruction *it) {
+    enum { LARGEST_STRUCT = 4096 };
+    const instruction *before = it - (it > whole->code.items);
+    if (!it->address)
+        return before->opcode == LEA && before->reg == it->rm && !it->is_indexed &&
+               is_builtin(before->address + it->offset);
+    TS_EACH (taken, whole->taken)
+        if (it->address - *taken < LARGEST_STRUCT)
+            return is_builtin(it->address);
+    return true;
+}
+
+static bool is_in_frame(const instruction *it) {
+    return it->in_memory && it->rm == RBP && it->offset < 0;
+}
+
+// A pointer or an index into the frame may reach anything above where it starts.
+static void expose_frame(const instruction *it, ts_effect *effect) {
+    uint32_t size = TS_MIN(-it->offset, FRAME_SIZE);
+    ts_add_write(effect, CELLS - size, size);
+    effect->fetches = true;
+}
+
+static void add_memory(const function *whole, const instruction *it, uint32_t use,
+                       ts_effect *effect) {
+    if (!is_in_frame(it)) {
+        effect->fetches = use & READS_RM && !is_constant(whole, it);
+    } else if (it->is_indexed || it->offset < -FRAME_SIZE) {
+        effect->fetches = true;
+        if (use & WRITES_RM && it->is_indexed)
+            expose_frame(it, effect);
+    } else {
+        uint32_t size = TS_MIN(size_of(it, use), -it->offset);
+        effect->fetches = whole->is_taken[FRAME_SIZE + it->offset];
+        if (use & READS_RM)
+            ts_add_read(effect, CELLS + it->offset, size);
+        if (use & WRITES_RM)
+            ts_add_write(effect, CELLS + it->offset, size);
+    }
+}
+
+static void add_operands(const function *whole, const instruction *it, uint32_t use,
+                         ts_effect *effect) {
+    uint32_t reg = it->reg + (use & VECTOR_REG ? VECTORS : 0),
+             rm = it->rm + (use & VECTOR_RM ? VECTORS : 0);
+    bool is_xor =
+        it->opcode == 0x31 || it->opcode == (TWO_BYTES | 0x57) || it->opcode == (TWO_BYTES | 0xef);
+    if (is_xor && !it->in_memory && reg == rm)
+        use &= ~(READS_REG | READS_RM);
+    if (use & READS_REG)
+        ts_add_read(effect, reg, 1);
+    if (use & WRITES_REG)
+        ts_add_write(effect, reg, 1);
+    if (use & READS_FLAGS)
+        ts_add_read(effect, FLAGS, 1);
+    if (use & WRITES_FLAGS)
+        ts_add_write(effect, FLAGS, 1);
+    if (it->in_memory)
+        add_memory(whole, it, use, effect);
+    if (!it->in_memory && use & READS_RM)
+        ts_add_read(effect, rm, 1);
+    if (!it->in_memory && use & WRITES_RM)
+        ts_add_write(effect, rm, 1);
+    if ((it->opcode & ~1U) == 0xd2)
+        ts_add_read(effect, RCX, 1);
+    if ((it->opcode & ~1U) == 0xf6 && it->reg & 4) {
+        ts_add_read(effect, RAX, 1);
+        ts_add_read(effect, RDX, it->reg >> 1 & 1);
+        ts_add_write(effect, RAX, 1);
+        ts_add_write(effect, RDX, 1);
+    }
+}
+
+static bool is_site(const instruction *it) {
+    return it->opcode == (TWO_BYTES | 0x1f) && it->address;
+}
+
+// The calls on either side of a line's site keep every register.
+static bool belongs_to_site(const function *whole, const instruction *call) {
+    ts_site_record record;
+    if (call > whole->code.items && is_site(call - 1))
+        return true;
+    return call + 1 < whole->code.items + whole->code.count && is_site(call + 1) &&
+           !emu_read(EMU_POINTER(call[1].address), &record, sizeof record) &&
+           record.kinds & TS_SITE_LINE;
+}
+
+static bool add_control(const function *whole, const instruction *it, ts_effect *effect) {
+    uint32_t opcode = it->opcode;
+    bool is_conditional = opcode >> 4 == 7 || opcode >> 4 == 0x18;
+    if (is_conditional || opcode == 0xe9 || opcode == 0xeb) {
+        effect->branch =
+            it->end + number_at(it->operands, opcode >> 4 == 7 || opcode == 0xeb ? 1 : 4);
+        effect->stops = !is_conditional;
+        ts_add_read(effect, FLAGS, is_conditional);
+    } else if (opcode == 0xc3 || opcode == (TWO_BYTES | 0x0b)) { // ret and ud2
+        effect->leaves = effect->stops = true;
+    } else if (opcode != CALL) {
+        return opcode == 0x90 || opcode == (TWO_BYTES | 0x1f); // nop
+    } else if (!belongs_to_site(whole, it)) {
+        effect->calls = effect->fetches = true;
+        ts_add_write(effect, 0, FRAME);
+    }
+    return true;
+}
+
+static void add_address(const instruction *it, ts_effect *effect) {
+    ts_add_write(effect, it->reg, 1);
+    if (is_in_frame(it))
+        expose_frame(it, effect);
+    if (it->rm != NO_REGISTER)
+        ts_add_read(effect, it->rm, 1);
+    if (it->is_indexed)
+        ts_add_read(effect, (it->operands[1] >> 3 & 7) | (it->rex & 2) << 2, 1);
+}
+
+static ts_effect effect_of(const function *whole, const instruction *it) {
+    ts_effect effect = {it->pc};
+    uint32_t opcode = it->opcode, use = use_of(it);
+    if (use) {
+        add_operands(whole, it, use, &effect);
+    } else if (opcode == LEA) {
+        add_address(it, &effect);
+    } else if ((opcode < 0x40 && (opcode & 6) == 4) || (opcode & ~1U) == 0xa8) { // On rax.
+        add_operands(whole, &(instruction){.rm = RAX},
+                     arithmetic_use(TS_MIN(opcode >> 3, 7), WRITES_RM), &effect);
+    } else if (opcode == 0x98 || opcode == 0x99) { // cltq and cltd
+        ts_add_read(&effect, RAX, 1);
+        ts_add_write(&effect, opcode == 0x98 ? RAX : RDX, 1);
+    } else if (opcode >> 4 == 0xb) { // mov of a number
+        ts_add_write(&effect, (opcode & 7) | (it->rex & 1) << 3, 1);
+    } else if (!add_control(whole, it, &effect)) {
+        // It may be a jump through a table, or a branch that a breakpoint hides.
+        effect.leaves = opcode == 0xff || opcode == 0xcc;
+        effect.fetches = true;
+        ts_add_write(&effect, 0, CELLS);
+    }
+    return effect;
+}
+
+ts_error emu_effects(uint64_t pc, ts_effects *effects) {
+    uint64_t start, end;
+    ts_instructions listed;
+    *effects = (ts_effects){.cells = CELLS};
+    if (!emu_function_at(pc, &start, &end, &(uint32_t){0}))
+        return "That is not device code.";
+    uint8_t *bytes = TS_NEW(ts_scratch, uint8_t, end - start + LONGEST);
+    TS_TRY(emu_read(EMU_POINTER(start), bytes, end - start));
+    TS_TRY(ts_target->instructions(start, end, &listed));
+    function *whole = TS_NEW(ts_scratch, function, 1);
+    TS_EACH (each, listed) {
+        bool is_last = each + 1 == listed.items + listed.count;
+        instruction it =
+            decode(bytes + (each->address - start), each->address, is_last ? end : each[1].address);
+        *TS_PUSH(ts_scratch, whole->code) = it;
+        if (it.opcode == LEA && it.address)
+            *TS_PUSH(ts_scratch, whole->taken) = it.address;
+        if (it.opcode == LEA && is_in_frame(&it) && it.offset >= -FRAME_SIZE)
+            whole->is_taken[FRAME_SIZE + it.offset] = true;
+    }
+    TS_EACH (it, whole->code)
+        *TS_PUSH(ts_scratch, *effects) = effect_of(whole, it);
+    return effects->count ? NULL : "The debugger cannot disassemble that code.";
+}
