@@ -103,3 +103,33 @@ def test_a_hazard_is_in_the_triage_and_its_reports(gdb, tmp_path, kernel, kind):
     assert json.loads(stored.read_text())["findings"] == [finding]
     text = subprocess.check_output([BUILD / "tilescope", "report", stored], text=True)
     assert kind in text and "found no" not in text
+
+
+GRID_SYNC = """#include <cooperative_groups.h>
+__global__ void k() { cooperative_groups::this_grid().sync(); }
+__global__ void split(int *p) {
+    if (threadIdx.x < 32) __syncwarp();
+    __syncthreads();
+}
+int main(int count, char **) {
+    if (count > 1) split<<<1, 64>>>(nullptr);
+    else cudaLaunchCooperativeKernel((void *)k, 3, 32, nullptr);
+    cudaDeviceSynchronize();
+}
+"""
+
+
+def test_waits_for_tiles_and_for_frozen_threads(gdb, tmp_path):
+    source = tmp_path / "waits.cu"
+    source.write_text(GRID_SYNC)
+    debugger = gdb(source)
+    debugger("tbreak k")
+    debugger("run")
+    debugger("tile freeze --tile 0")
+    assert "Only frozen" in debugger("continue")
+    assert "In 2 tiles, all threads wait for other tiles" in debugger.json("triage")["notes"][0]
+    debugger("tbreak split")
+    debugger("run split")
+    debugger("tile freeze --thread 31")
+    assert "Only frozen" in debugger("continue")
+    assert kinds(debugger) == ["barrier-wait", "barrier-wait"]

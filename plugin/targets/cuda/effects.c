@@ -27,7 +27,15 @@ enum {
 
 // An opcode's low nine bits are its family, and the next three say what kinds its operands are.
 enum { MOV = 0x02, R2P = 0x04, ISETP = 0x0c, PLOP3 = 0x1c, IS_UNIFORM = 0x80 };
-enum { LDC = 0xb82, ULDC = 0xab9, LDCU = 0x7ac, S2R = 0x919, S2UR = 0x9c3, CALL_ABSOLUTE = 0x943 };
+enum {
+    UNIFORM_BRANCH = 0x547,
+    LDC = 0xb82,
+    ULDC = 0xab9,
+    LDCU = 0x7ac,
+    S2R = 0x919,
+    S2UR = 0x9c3,
+    CALL_ABSOLUTE = 0x943
+};
 
 enum {
     A = 1,
@@ -194,13 +202,15 @@ static void add_call(const cuda_instruction *it, ts_effect *effect) {
 }
 
 static void add_branch(const cuda_instruction *it, ts_effect *effect) {
+    bool is_uniform = cuda_opcode(it) == UNIFORM_BRANCH;
     // BRA.DIV and its like are taken or not by the warp's state.
-    effect->fetches = it->kind == CUDA_BRANCH && field(it, SECOND, 2);
+    effect->fetches = it->kind == CUDA_BRANCH && !is_uniform && field(it, SECOND, 2);
     effect->leaves = it->kind == CUDA_EXIT;
     effect->branch = it->target;
-    effect->stops = !it->is_conditional && !effect->fetches && field(it, HIGH_PREDICATE, 4) == 7;
+    effect->stops =
+        !it->is_conditional && !effect->fetches && field(it, HIGH_PREDICATE, 4) == TRUE_PREDICATE;
     add_predicate(ts_add_read, effect, PREDICATES, field(it, HIGH_PREDICATE, 3));
-    if (cuda_opcode(it) == 0x547)
+    if (is_uniform)
         add_predicate(ts_add_read, effect, UNIFORM_PREDICATES, field(it, FIRST, 3));
 }
 
