@@ -265,7 +265,7 @@ static bool only_waits_for_cluster(const examination *job) {
 
 // What one launch's tiles have in common.
 typedef struct {
-    uint64_t resident, polling, spanning;
+    uint64_t polling, spanning;
     ts_finding first_poll, first_span;
 } tally;
 
@@ -273,14 +273,15 @@ static void report_tile(examination *job, tally *launch, uint64_t *merely_waitin
     bool works = has_running_warp(job), spans = !works && only_waits_for_cluster(job);
     bool is_stuck = !works && !spans, polls = false;
     *merely_waiting += works && !ts_mask_empty(&job->waiting) && !job->loops.count;
-    if (spans && !launch->spanning++) {
-        launch->first_span = finding_at(job, "barrier-wait", job->holdups.items);
-        launch->first_span.barrier = job->holdups.items->wait;
-        launch->first_span.arrived = launch->first_span.threads;
-    }
+    launch->spanning += spans;
     TS_EACH (each, job->loops)
         report_loop(job, each);
     TS_EACH (held, job->holdups) {
+        if (spans && !launch->first_span.tile) {
+            launch->first_span = finding_at(job, "barrier-wait", held);
+            launch->first_span.barrier = held->wait;
+            launch->first_span.arrived = launch->first_span.threads;
+        }
         if (held->wait && is_stuck)
             report_wait(job, held);
         if (held->spin.kind)
@@ -291,7 +292,6 @@ static void report_tile(examination *job, tally *launch, uint64_t *merely_waitin
     }
     if (is_stuck)
         report_split(job);
-    launch->resident++;
 }
 
 static void add_for_all_tiles(const examination *job, ts_finding finding) {
@@ -330,7 +330,7 @@ static ts_error report_spanning(const examination *job, tally *counts) {
     ts_finding *finding = &counts->first_span;
     ts_tiles tiles;
     uint64_t resident = 0;
-    if (!counts->spanning)
+    if (!finding->tile)
         return NULL;
     TS_TRY(ts_target->tiles(&tiles));
     TS_EACH (tile, tiles)

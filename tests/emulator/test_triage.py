@@ -108,11 +108,11 @@ def test_a_hazard_is_in_the_triage_and_its_reports(gdb, tmp_path, kernel, kind):
 GRID_SYNC = """#include <cooperative_groups.h>
 __global__ void k() { cooperative_groups::this_grid().sync(); }
 __global__ void split(int *p) {
-    if (threadIdx.x < 32) __syncwarp();
-    __syncthreads();
+    if (threadIdx.x < 64) __syncthreads();
+    else __syncthreads();
 }
 int main(int count, char **) {
-    if (count > 1) split<<<1, 64>>>(nullptr);
+    if (count > 1) split<<<1, 96>>>(nullptr);
     else cudaLaunchCooperativeKernel((void *)k, 3, 32, nullptr);
     cudaDeviceSynchronize();
 }

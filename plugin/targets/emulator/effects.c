@@ -181,7 +181,8 @@ static uint32_t size_of(const instruction *it, uint32_t use) {
 }
 
 static bool is_builtin(uint64_t address) {
-    for (size_t index = 0; index < TS_COUNT(emu_state.builtins); index++)
+    enum { BUILTINS = 4 };
+    for (size_t index = 0; index < BUILTINS; index++)
         if (address - (uintptr_t)emu_state.builtins[index] < sizeof(ts_dim3))
             return true;
     return false;
