@@ -87,7 +87,9 @@ class LldbTerminal(Terminal):
 
     def __init__(self, folder, *commands, arguments=(), columns=100, rows=30, environment=()):
         self._tmux = ["tmux", "-u", "-f", "/dev/null", "-S", str(folder / "tmux")]
-        commands = ["settings set auto-confirm true", *commands, "script print('<' + 'ready>')"]
+        settings = ["auto-confirm true", "--exists show-statusline false"]
+        commands = [*(f"settings set {each}" for each in settings), *commands]
+        commands += ["script print('<' + 'ready>')"]
         program = ["env", "LC_ALL=C.UTF-8", "TERM=xterm", *environment, LLDB, "--no-lldbinit"]
         program += ["-O", init_line(), *(word for each in commands for word in ("-o", each))]
         program += ["--", *arguments] if arguments else []

@@ -8,6 +8,7 @@ import struct
 import gdb
 
 from tilescope import _core
+from tilescope.gdb_output import run_quietly
 from tilescope.gdb_parameters import temporarily
 
 _GENERAL = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "rsp"]
@@ -56,11 +57,6 @@ def _words() -> list[int]:
         halves = read(name)["v2_int64"]
         words += int(halves[0]), int(halves[1])
     return [word & _WORD_MASK for word in words]
-
-
-def _run_quietly(command: str) -> None:
-    with temporarily("suppress-cli-notifications", True):
-        gdb.execute(command, to_string=True)
 
 
 class Cpu:
@@ -130,12 +126,12 @@ class Cpu:
     def resume(self) -> None:
         # cuda-gdb cannot hold the host's other threads.
         if hasattr(gdb, "cuda") or len(gdb.selected_inferior().threads()) == 1:
-            _run_quietly("continue")
+            run_quietly("continue")
         else:
-            _run_quietly("with scheduler-locking on -- continue")
+            run_quietly("with scheduler-locking on -- continue")
 
     def step_over(self) -> None:
-        _run_quietly("next")
+        run_quietly("next")
 
     def instructions(self, start: int, end: int) -> list[tuple[int, str]]:
         listing = gdb.selected_inferior().architecture().disassemble(start, end - 1)

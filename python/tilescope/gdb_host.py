@@ -12,6 +12,7 @@ import gdb
 from tilescope import _core, gdb_breakpoints, gdb_focus, gdb_locations, gdb_running
 from tilescope.gdb_emulator import Cpu
 from tilescope.gdb_focus import Slot
+from tilescope.gdb_output import run_quietly, speaks_mi
 from tilescope.gdb_parameters import temporarily
 from tilescope.gdb_values import Types, bytes_of, kind_of
 
@@ -26,12 +27,6 @@ def _symtab_named(file: str) -> gdb.Symtab:
     except gdb.error:  # From version 16 on, GDB refuses a line that lies before a function.
         line = max(each["line"] for each in gdb.execute_mi("-symbol-list-lines", file)["lines"])
         return gdb.decode_line(f"'{file}':{line}")[1][0].symtab
-
-
-def _speaks_mi() -> bool:
-    with open("/proc/self/cmdline", "rb") as file:
-        options = file.read().split(b"\0--args\0")[0]
-    return bool(re.search(rb"\0--?(i|ui|inte\w*)[=\0]mi\d?(\0|$)", options))
 
 
 class _GpuHistory:
@@ -101,7 +96,7 @@ class Host(Cpu, gdb_breakpoints.Breakpoints):
         return output
 
     def lend_terminal(self) -> None:
-        if _speaks_mi():
+        if speaks_mi():
             raise ValueError("An editor drives this GDB. Give it `tile` commands one by one.")
         with contextlib.suppress(gdb.error):  # Some builds have no TUI.
             if "not active" not in gdb.execute("info win", to_string=True):
@@ -319,17 +314,15 @@ class Host(Cpu, gdb_breakpoints.Breakpoints):
 
     def step_quietly(self) -> None:
         with contextlib.ExitStack() as undo:
-            undo.enter_context(temporarily("suppress-cli-notifications", True))
             undo.enter_context(temporarily("cuda step_divergent_lanes", False))
             undo.enter_context(self.all_disabled())
-            gdb.execute("stepi", to_string=True)
+            run_quietly("stepi")
 
     def announce(self, quietly: bool, moved: bool) -> None:
         self.delete_spent()
         # GDB sees no change of thread or frame, but `up` tells front ends even when it stays.
-        with temporarily("suppress-cli-notifications", True):
-            gdb.execute("up 0", to_string=True)
+        run_quietly("up 0")
         # MI shows the frame along with that news.
-        gdb.execute("frame", to_string=bool(quietly) or _speaks_mi())
+        gdb.execute("frame", to_string=bool(quietly) or speaks_mi())
         if moved and not quietly:
             gdb.execute("display")

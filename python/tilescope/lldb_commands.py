@@ -89,7 +89,8 @@ class Command:
             with session.writing_to(sink), _in_core():
                 if self.name == "console":
                     # Once LLDB has heard Ctrl-C, it fails all else until this command returns.
-                    _core.listening(_core.run, self.name, arguments.strip())
+                    with session.without_status_line():
+                        _core.listening(_core.run, self.name, arguments.strip())
                 else:
                     _core.run(self.name, arguments.strip())
         except (_core.Error, ValueError) as error:

@@ -80,6 +80,19 @@ def waiting_for_stops() -> Iterator[None]:
         debugger.SetAsync(was_async)
 
 
+@contextlib.contextmanager
+def without_status_line() -> Iterator[None]:
+    """LLDB 21 keeps the terminal's last row for itself, and redraws it at every stop."""
+    was_shown = setting("show-statusline").GetBooleanValue()
+    if was_shown:
+        run("settings set show-statusline false")
+    try:
+        yield
+    finally:
+        if was_shown:
+            run("settings set show-statusline true")
+
+
 def write_to(file: lldb.SBFile, text: str) -> None:
     file.Write(text.encode("utf-8", "replace"))
     file.Flush()

@@ -6,6 +6,7 @@ foreach source : [
   'gdb_focus.py',
   'gdb_host.py',
   'gdb_locations.py',
+  'gdb_output.py',
   'gdb_parameters.py',
   'gdb_printers.py',
   'gdb_running.py',
