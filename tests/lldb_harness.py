@@ -85,12 +85,14 @@ class LldbTerminal(Terminal):
 
     prompt = r"\(lldb\)"
 
-    def __init__(self, folder, *commands, arguments=(), columns=100, rows=30, environment=()):
+    def __init__(
+        self, folder, *commands, arguments=(), columns=100, rows=30, environment=(), executable=LLDB
+    ):
         self._tmux = ["tmux", "-u", "-f", "/dev/null", "-S", str(folder / "tmux")]
         settings = ["auto-confirm true", "--exists show-statusline false"]
         commands = [*(f"settings set {each}" for each in settings), *commands]
         commands += ["script print('<' + 'ready>')"]
-        program = ["env", "LC_ALL=C.UTF-8", "TERM=xterm", *environment, LLDB, "--no-lldbinit"]
+        program = ["env", "LC_ALL=C.UTF-8", "TERM=xterm", *environment, executable, "--no-lldbinit"]
         program += ["-O", init_line(), *(word for each in commands for word in ("-o", each))]
         program += ["--", *arguments] if arguments else []
         self._run("new-session", "-d", "-x", str(columns), "-y", str(rows), *map(str, program))

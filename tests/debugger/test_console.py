@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CUDA_GDB, Terminal, emulated, init_line, unpacked
+from harness import CUDA_GDB, Terminal, emulated, init_line, other_debugger, unpacked
 from lldb_harness import LldbTerminal
 
 PROMPT = r"(?m)^work (tile \S+ thread \S+ line |\S+/\S+:)\d+>"
@@ -350,3 +350,14 @@ def test_ctrl_c_stops_a_running_program(start, debugger):
     console.type("print 6 * 7", printed(42))
     console.leave()
     console.check_debuggers_editing()
+
+
+def test_lldbs_status_line_gives_way_and_comes_back(start):
+    console = start("lldb", executable=other_debugger("NEWEST_LLDB"), opens=False)
+    status_line = r"│ ring_sum.cu:\d+"
+    console.type("settings set show-statusline true", status_line)
+    console.type("tile console", "F1 help")
+    screen = console.type("next", r"line (?!5>)\d+>(?s:.*)F1 help")
+    assert "F1 help" in screen.splitlines()[-1] and not re.search(status_line, screen)
+    console.terminal.wait_for_editor()
+    console.press("C-d", status_line)
