@@ -130,8 +130,6 @@ typedef struct {
     // The error is the reason why the value is unavailable.
     ts_error (*evaluate)(ts_viewpoint viewpoint, const char *expression, ts_value *value);
     ts_error (*give_back)(void);
-    // Whether `evaluate` needs a compiler for more than a variable or its address. NULL means no.
-    bool (*evaluates_slowly)(void);
 
     ts_error (*pointee)(const ts_type *pointer, const ts_type **type);
     // The function at an address, and those inlined into it there. For 0, the selected frame.

@@ -181,12 +181,6 @@ static ts_error give_back(void) {
     return NULL;
 }
 
-static bool evaluates_slowly(void) {
-    TS_QUESTION(question);
-    ts_ask(&question, "evaluates_slowly", "()");
-    return question.answer == Py_True;
-}
-
 static ts_error pointee(const ts_type *pointer, const ts_type **type) {
     TS_ASK("pointee", "(l)", pointer->handle);
     return ts_type_of_handle(PyLong_AsLong(question.answer), type);
@@ -351,7 +345,6 @@ const ts_host_ops ts_python_host = {
     .check = check,
     .evaluate = evaluate,
     .give_back = give_back,
-    .evaluates_slowly = evaluates_slowly,
     .pointee = pointee,
     .describe = describe,
     .demangle = demangle,

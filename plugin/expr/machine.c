@@ -148,13 +148,13 @@ static void combine(machine *state, const ts_node *node, const ts_mask *threads,
 }
 
 static void call(machine *state, const ts_node *node, const ts_mask *threads, ts_column *column) {
-    ts_column *columns[TS_COUNT(node->operands)] = {column};
+    ts_column *columns[TS_MAX_OPERANDS] = {column};
     size_t count = 1;
     compute(state, node->operands[0], threads, column);
-    for (; count < TS_COUNT(columns) && node->operands[count]; count++)
+    for (; count < TS_MAX_OPERANDS && node->operands[count]; count++)
         compute(state, node->operands[count], threads, columns[count] = take_column(state));
     TS_EACH_THREAD (thread, threads) {
-        uint64_t arguments[TS_COUNT(columns)] = {0};
+        uint64_t arguments[TS_MAX_OPERANDS] = {0};
         for (size_t index = 0; index < count; index++) {
             arguments[index] = columns[index]->bits[thread];
             column->missing[thread] = column->missing[thread] ?: columns[index]->missing[thread];

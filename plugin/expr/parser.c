@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { REPEAT_PRECEDENCE = 9, MOST_ARGUMENTS = 3 };
+enum { REPEAT_PRECEDENCE = 9 };
 
 static const struct {
     const char *symbol;
@@ -92,7 +92,7 @@ static const ts_node *parse_debugger_call(ts_parser *parser, const char *start) 
 }
 
 static const ts_node *parse_call(ts_parser *parser, const char *name) {
-    const ts_node *arguments[MOST_ARGUMENTS + 1], *call;
+    const ts_node *arguments[TS_MAX_OPERANDS + 1], *call;
     size_t count = 0;
     if (!ts_call_function(name, arguments, 0, &call))
         return refuse(parser, ts_errorf("%s cannot be called. An expression can call only maths "
@@ -104,7 +104,7 @@ static const ts_node *parse_call(ts_parser *parser, const char *name) {
         if (!(arguments[count] = parse_choice(parser)))
             return NULL;
         ts_addf(&types, "%s%s", count ? ", " : "", type_text(arguments[count]));
-    } while (++count < TS_COUNT(arguments) && ts_token_is(parser->token, ","));
+    } while (++count <= TS_MAX_OPERANDS && ts_token_is(parser->token, ","));
     ts_call_function(name, arguments, count, &call);
     if (!call)
         return refuse(
@@ -178,7 +178,9 @@ static const ts_node *parse_primary(ts_parser *parser) {
     if (!literal && token.kind != TS_QUOTED)
         return syntax_error(parser);
     ts_advance(parser);
-    return literal ?: value_named(parser, text); // A string, or a symbol in quotes.
+    // The debugger takes a name in single quotes.
+    bool is_name = *text == '\'' && token.length > 2 && text[token.length - 1] == '\'';
+    return literal ?: value_named(parser, is_name ? ts_trim(text + 1, token.length - 2) : text);
 }
 
 static const ts_node *parse_member(ts_parser *parser, const ts_node *object) {

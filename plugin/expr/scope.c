@@ -85,8 +85,9 @@ static void bind_variable(const frame_scope *scope, const ts_variable *variable,
 }
 
 // A register, a convenience variable, a call of the debugger's function, or a string.
-static void bind_other(frame_scope *scope, binding *into) {
-    const char *name = into->leaf.name, *arguments = strchr(name, '(');
+// The debugger reads the variables that `uses` names.
+static void bind_other(frame_scope *scope, const char *uses, binding *into) {
+    const char *name = into->leaf.name;
     ts_value value;
     if ((into->error = ts_host->evaluate(scope->viewpoint, name, &value)))
         return;
@@ -94,7 +95,7 @@ static void bind_other(frame_scope *scope, binding *into) {
     read_by(into, value.type,
             *name == '$' && is_innermost && ts_target->locate_register &&
                 ts_target->locate_register(name, &into->leaf.location));
-    ts_strings names = ts_names_in(*name == '$' && arguments ? arguments : "");
+    ts_strings names = ts_names_in(uses ?: "");
     TS_EACH (argument, names) {
         const ts_node *unused;
         bool is_new;
@@ -155,7 +156,7 @@ static void bind(frame_scope *scope, binding *into) {
     else if (error == ts_interrupted)
         into->error = error;
     else if (!qualifier || !(into->node = enumerator(scope, qualifier, last)))
-        bind_other(scope, into);
+        bind_other(scope, *name == '$' ? strchr(name, '(') : qualifier ? last : NULL, into);
 }
 
 static ts_error value_named(ts_scope *names, const char *name, const ts_node **node) {

@@ -46,6 +46,8 @@ typedef enum {
 
 typedef enum { TS_THREAD_INDEX, TS_TILE_INDEX, TS_TILE_EXTENT, TS_GRID_EXTENT } ts_builtin;
 
+enum { TS_MAX_OPERANDS = 3 };
+
 // A name that the debugger knows in one frame.
 typedef struct {
     const char *name;
@@ -60,7 +62,7 @@ typedef struct ts_node {
     bool is_place;
     ts_space space;
     uint32_t field_bits; // Non-zero for a bit-field.
-    const struct ts_node *operands[3];
+    const struct ts_node *operands[TS_MAX_OPERANDS];
     union {
         uint64_t constant;
         struct {

@@ -122,6 +122,7 @@ def test_a_variable_that_the_debugger_misreads_is_right_in_any_expression(dump):
     assert debugger.column("ll + 0*sizeof(t)") == [each % 2**64 for each in true]
     assert debugger.column("ll + 0*sizeof(t) == ll") == [True] * 43
     assert debugger.column('ll + 0*$_strlen("a")') == true
+    assert debugger.column("--frame values 'll'") == true
     assert debugger.column("--thread 5 values::ll + mixed") == [true[5] + 36]
     assert debugger.column("--thread 5 $_as_string(ll)") == [
         {"unavailable": "the debugger would misread it"}

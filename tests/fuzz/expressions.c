@@ -11,27 +11,34 @@
 
 enum { THREADS = 4, UNREADABLE = 1 << 20 };
 
-static const ts_type node, small = {TS_INT, 2}, half = {TS_FLOAT, 2, .format = TS_F16},
-                           tiny = {TS_FLOAT, 1, .format = TS_E4M3}, opaque = {TS_OPAQUE, 16},
-                           colour = {TS_ENUM, 4, .fields = &(ts_field){"RED"}, .field_count = 1},
-                           row = {TS_ARRAY, 12, .element = &ts_float, .length = 3},
-                           matrix = {TS_ARRAY, 24, .element = &row, .length = 2},
-                           huge = {TS_ARRAY, 1L << 32, .element = &ts_char, .length = 1L << 32},
-                           pointer = {TS_POINTER, 8, .element = &node}, untyped = {TS_POINTER, 8},
-                           reference = {TS_REFERENCE, 8, .element = &ts_int};
+static const ts_type node;
+static const ts_type small = {TS_INT, 2, .name = "small"};
+static const ts_type half = {TS_FLOAT, 2, .format = TS_F16, .name = "half"};
+static const ts_type tiny = {TS_FLOAT, 1, .format = TS_E4M3, .name = "tiny"};
+static const ts_type opaque = {TS_OPAQUE, 16, .name = "opaque"};
+static const ts_type colour = {TS_ENUM, 4, .name = "colour", .fields = &(ts_field){"RED"}, 1};
+static const ts_type row = {TS_ARRAY, 12, .name = "row", &ts_float, 3};
+static const ts_type matrix = {TS_ARRAY, 24, .name = "matrix", &row, 2};
+static const ts_type huge = {TS_ARRAY, 1L << 32, .name = "huge", &ts_char, 1L << 32};
+static const ts_type brief = {TS_ARRAY, 4, .name = "brief", &small, 2};
+static const ts_type pointer = {TS_POINTER, 8, .name = "pointer", &node};
+static const ts_type untyped = {TS_POINTER, 8, .name = "untyped"};
+static const ts_type reference = {TS_REFERENCE, 8, .name = "reference", &ts_int};
 static const ts_field pair_fields[] = {{"x", &small}, {"y", &half, 16}, {"z", &ts_int, 35, 5}};
-static const ts_type pair = {TS_STRUCT, 8, .fields = pair_fields, .field_count = 3};
+static const ts_type pair = {TS_STRUCT, 8, .name = "pair", .fields = pair_fields, .field_count = 3};
 static const ts_field node_fields[] = {
     {"pair", &pair, .is_base = true}, {"p", &pointer, 64},      {"m", &matrix, 128},
     {"r", &reference, 320},           {"w", &ts_long, 387, 64}, {"o", &opaque, 512}};
-static const ts_type node = {TS_STRUCT, 80, .fields = node_fields, .field_count = 6};
+static const ts_type node = {TS_STRUCT, 80, .name = "node", .fields = node_fields,
+                             .field_count = 6};
 
 // A capital letter names the same in memory, and a small one in registers.
 static const ts_type *const VARIABLES['z' + 1] = {
     ['b'] = &ts_bool, ['c'] = &ts_char, ['d'] = &ts_double,   ['e'] = &colour,  ['f'] = &ts_float,
     ['g'] = &huge,    ['h'] = &half,    ['i'] = &ts_int,      ['l'] = &ts_long, ['m'] = &matrix,
     ['n'] = &node,    ['o'] = &opaque,  ['p'] = &pointer,     ['q'] = &pair,    ['r'] = &reference,
-    ['s'] = &small,   ['t'] = &tiny,    ['u'] = &ts_unsigned, ['v'] = &untyped, ['k'] = &ts_int};
+    ['s'] = &small,   ['t'] = &tiny,    ['u'] = &ts_unsigned, ['v'] = &untyped, ['k'] = &ts_int,
+    ['a'] = &brief};
 
 static const ts_type *type_of(const char *name) {
     int letter = (unsigned char)*name | 0x20;

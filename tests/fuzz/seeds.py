@@ -24,6 +24,9 @@ EXPRESSIONS = [
     "b && !B || h < 1 ? (f_t)l : F, (i_t)d <= 'a', (b_t)t != true, +k >= $R1",
     "p->p->m[i][1], N.z + N.w + q.z + N.r, *&M[1], &N.x - &Q.x, N, G[l] == r, (l_t)(p + 1)",
     "threadIdx.x + blockIdx.y * blockDim.z > gridDim.x, *v, o, 1 + P < p",
+    "isnan(h), std::min(i, u), fmaf(f, d, l), sizeof(n_t), sizeof M, M[0][0]@2, a[i], h.__x",
+    "*(const unsigned char *)p, ((float (*)[3])v)[1], static_cast<q_t &>(N), (@shared int *)4 == v",
+    "{int}p, half(i) * h, e_t::RED, T<1>::x, $_strlen(i), b ? N : n, n.m[i][1], N.o, nullptr",
 ]
 
 Section = namedtuple("Section", "name address data")
@@ -164,7 +167,7 @@ def corpora(folder):
             words("plugin/model/format.c"),
         ),
         "arguments": (lines, options + [" -- "]),
-        "expressions": (", ".join(EXPRESSIONS).split(", "), words("plugin/expr/[lp]*.c")),
+        "expressions": (", ".join(EXPRESSIONS).split(", "), words("plugin/expr/[flpt]*.c")),
         "rewriter": (
             [piece for path in KERNELS for piece in pieces(both_sides(path))],
             words("plugin/compiler/[dklrstv]*.c") + ["<<<", ">>>", "\n\1", "\n\2"],
