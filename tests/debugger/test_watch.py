@@ -129,6 +129,17 @@ def test_a_variable_that_the_debugger_misreads_is_right_in_any_expression(dump):
     ]
 
 
+def test_a_misplaced_variable_is_right_by_every_route(dump):
+    debugger = dump("stale")
+    routes = ["row + 0*sizeof(row)", "abs(row)", "'row'", "tally::row", 'row + $_strlen("")']
+    table = debugger.json(f"watch --frame tally --thread 9 {', '.join(routes)}, $_as_string(row)")
+    assert table["rows"][0]["values"] == [54] * 5 + [
+        {"unavailable": "the debugger would misread it"}
+    ]
+    assert debugger.json("array --frame tally row")["values"] == [54]
+    assert debugger.json("assert row == 54")["passed"]
+
+
 def test_casts_to_pointers_and_sizeof(dump):
     expected = {
         "*(int *)in_shared": 0x3F800000,
