@@ -1,7 +1,10 @@
 """No hit is lost, and no line is swapped for another, in optimised code and on a large grid."""
 
 import functools
+import os
 import re
+import signal
+import time
 
 import pytest
 
@@ -13,7 +16,8 @@ matmul = functools.partial(at, "matmul.cu")
 def test_an_inlined_line_is_reached_and_a_line_without_code_is_refused():
     with Debugger(compiled("matmul.cu", "lineinfo")) as debugger:
         debugger(f"tile break {matmul('ONLY_INLINED')} --tile 9 --thread 70")
-        assert "thread (6,4) of tile (1,2)" in debugger("run 64").replace(",0)", ")")
+        assert "thread 70 of tile 9" in debugger("run 64")
+        assert debugger.json("focus")["thread"] == [6, 4, 0]
         inlined = line_of("matmul.cu", "ONLY_INLINED")
         assert f'"line": {inlined}' in debugger("tile stacks --json --tile 9 --thread 70")
         debugger("delete")
@@ -30,7 +34,7 @@ def test_an_inlined_line_is_reached_and_a_line_without_code_is_refused():
 @pytest.mark.parametrize("ours, other", [("FIRST", "SECOND"), ("SECOND", "FIRST")])
 def test_hits_beside_a_false_condition(ours, other):
     with Debugger(compiled("matmul.cu")) as debugger:
-        debugger(f"break {matmul(other + '_ARM')} if threadIdx.x > 99")
+        debugger(f"break {matmul(other + '_ARM')} if out == 0")
         debugger(f"tile break {matmul(ours + '_ARM')} --where 'threadIdx.x % 32 == 5'")
         debugger("commands\nsilent\necho obeyed\\n\nend")
         shown, stops = debugger("run 16"), 1
@@ -42,9 +46,13 @@ def test_hits_beside_a_false_condition(ours, other):
 
 def test_a_new_breakpoint_after_ctrl_c_between_waves(start):
     debugger = start("matmul.cu", matmul("START"), "4096", "lineinfo")
+    program = debugger.python("result = gdb.selected_inferior().pid")
     for attempt in range(6):
         debugger(f"tile break {matmul('SCALE')} --tile 65000")
-        debugger.interrupted("continue", 0.6 + 0.11 * attempt)
+        debugger.send("continue")
+        time.sleep(0.9 + 0.13 * attempt)
+        os.kill(program, signal.SIGINT)  # The terminal is the program's while it runs.
+        assert "SIGINT" in debugger.read()
         rows = debugger.json("watch --tile all --thread 0 1")["rows"]
         near = max(row["tile"][1] * 256 + row["tile"][0] for row in rows) + 20
         debugger("delete")
