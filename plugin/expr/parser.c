@@ -94,7 +94,7 @@ static const ts_node *parse_debugger_call(ts_parser *parser, const char *start) 
 static const ts_node *parse_call(ts_parser *parser, const char *name) {
     const ts_node *arguments[TS_MAX_OPERANDS + 1], *call;
     size_t count = 0;
-    if (!ts_call_function(name, arguments, 0, &call))
+    if (!ts_call_function(name, NULL, 0, &call))
         return refuse(parser, ts_errorf("%s cannot be called. An expression can call only maths "
                                         "functions, such as isnan, abs, min and sqrtf.",
                                         ts_excerpt(name)));
