@@ -230,9 +230,6 @@ class Host(Cpu, gdb_breakpoints.Breakpoints):
             return 0, str(value)
         return self._types.handle(value.type), bytes_of(value)
 
-    def evaluates_slowly(self) -> bool:
-        return False
-
     def type(self, handle: int) -> tuple[object, ...]:
         return self._types.describe(handle)
 

@@ -216,9 +216,6 @@ class Host(Stops, Breakpoints):
             return 0, value.GetValue() or value.GetSummary() or value.GetTypeName()
         return self._types.handle(value.GetType()), bytes_of(value)
 
-    def evaluates_slowly(self) -> bool:
-        return True
-
     def type(self, handle: int) -> tuple[object, ...]:
         return self._types.describe(handle)
 
