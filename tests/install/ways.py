@@ -54,7 +54,7 @@ def check_main_job(program, folder, cuda_gdb=None, gdb="gdb", host=(), flags=())
     opening = [init, "target cudacore job.core", "tile focus 3 --thread 40"]
     output = do(*batch(cuda_gdb, *opening, "print gid", "tile watch --thread 7 gid * 2"))
     assert "$1 = 424\n" in output and re.search(r"\n7 +782\n", output), output
-    assert "Nothing looks wrong" in do(program, "report", "job.core")
+    assert "found no fault" in do(program, "report", "job.core")
 
     steps = do(program, "cc", "-v", *flags, "ring_sum.cu", "-o", "ring_sum")
     assert f"{own_folder}/plugin/runtime/libtilescope-runtime.a" in steps
