@@ -84,6 +84,6 @@ install_data(
 )
 
 manual_folder = get_option('datadir') / 'doc/tilescope'
-install_data('README.md', install_dir: manual_folder)
+install_data('README.md', 'CHANGELOG.md', install_dir: manual_folder)
 install_subdir('docs', install_dir: manual_folder, exclude_files: 'tilescope.1.in')
 install_subdir('examples', install_dir: manual_folder, exclude_files: '.clang-format')

@@ -1,9 +1,7 @@
 // Chooses the target: the emulator for a program that `tilescope cc` built, and else the GPU.
 #include "model/deferral.h"
-#include "targets/cuda/effects.h"
+#include "targets/cuda/cubin.h"
 #include "targets/cuda/line_code.h"
-#include "targets/cuda/room.h"
-#include "targets/cuda/snapshot.h"
 #include "targets/cuda/target.h"
 #include "targets/emulator/briefing.h"
 #include "targets/emulator/stops.h"
@@ -19,12 +17,8 @@ ts_error ts_open_target(void) {
     TS_TRY(ts_host->state(&state));
     if (state.is_running)
         return "The program is running. Stop it with `interrupt` first.";
-    if (emu_is_present() && !(state.is_dump && state.has_devices))
-        return emu_open(&opened);
-    TS_TRY(cuda_open(&state, &opened));
-    opened.effects = cuda_effects;
-    opened.queue_of = opened.tiles == cuda_tiles ? cuda_queue_of : NULL;
-    return NULL;
+    return emu_is_present() && !(state.is_dump && state.has_devices) ? emu_open(&opened)
+                                                                     : cuda_open(&state, &opened);
 }
 
 void ts_after_stop(void) {

@@ -9,6 +9,7 @@ from typing import Iterator
 import gdb
 
 from tilescope import _core
+from tilescope.gdb_output import run_quietly
 
 # GDB still calls the program running while a breakpoint decides whether to stop it.
 is_deciding = False
@@ -127,7 +128,7 @@ class Breakpoints:
         # Only a command's output can be captured. GDB would announce the host stub's line.
         creation = f"__import__('tilescope').gdb_breakpoints.TileBreakpoint({location!a})"
         with self._own_change():
-            gdb.execute(f"python {creation}", to_string=True)
+            run_quietly(f"python {creation}")
         added = self.users_breakpoints()[-1]
         return added.number, added.pending
 

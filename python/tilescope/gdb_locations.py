@@ -11,6 +11,13 @@ def _capture(command: str) -> str:
     return str(gdb.execute(command, to_string=True))
 
 
+def _first_listed() -> int:
+    try:
+        return int(re.findall(r"(?m)^\d+", _capture("list -"))[-1]) + 1
+    except gdb.error:  # Nothing comes before the file's start.
+        return 1
+
+
 def cursor() -> str:
     """The line that the last listing was about: its only line, or the one that it centred on."""
     listed = re.match(
@@ -18,8 +25,9 @@ def cursor() -> str:
     )
     if not listed:
         raise ValueError("No line has been listed. Give a location, or use `list LINE` first.")
-    first, file = int(listed[1]), listed[2]
-    last = max(first, gdb.decode_line()[1][0].line - 1)
+    # That line is the listing's first in older versions of GDB, and its last in GDB 18.
+    line, file, following = int(listed[1]), listed[2], gdb.decode_line()[1][0].line
+    first, last = (_first_listed(), following - 1) if following > line else (line, line)
     _capture(f"list '{file}':{first},{last}")  # Asking moved the cursor.
     centre = first + (gdb.parameter("listsize") or 0) // 2
     if first < last and (first == 1 or centre > last):

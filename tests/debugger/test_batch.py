@@ -120,7 +120,7 @@ def test_apply_fits_the_screen(ring):
 
 
 def test_apply_reports_errors_and_goes_on(ring):
-    assert "ZeroDivisionError" in ring.error("tile apply --thread 0 python 1 / 0")
+    assert "division by zero" in ring.error("tile apply --thread 0 python 1 / 0")
     report = ring.json("apply --thread 0-3 print v")
     assert [each["output"] for each in report["groups"]] == [None, "2066", "2074"]
     assert "failed in 2 of 4 threads. In threads 0 2 of" in ring.error(

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "targets/cuda/barriers.h"
+#include "targets/cuda/effects.h"
 #include "targets/cuda/faults.h"
 #include "targets/cuda/frozen_steps.h"
 #include "targets/cuda/hits.h"
@@ -14,6 +15,7 @@
 #include "targets/cuda/loops.h"
 #include "targets/cuda/pursuit.h"
 #include "targets/cuda/reads.h"
+#include "targets/cuda/room.h"
 #include "targets/cuda/signals.h"
 #include "targets/cuda/snapshot.h"
 #include "targets/cuda/spaces.h"
@@ -55,6 +57,7 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
             .gather = cuda_gather,
             .has_pending_interrupt = cuda_interrupted,
             .hits = cuda_hits,
+            .queue_of = cuda_queue_of,
             .faults = cuda_faults,
             .mbarrier_state = cuda_mbarrier_state,
             .register_count = cuda_register_count,
@@ -74,6 +77,7 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     cuda_forget_inlining();
     cuda_forget_barriers();
     target->waits = cuda_waits;
+    target->effects = cuda_effects;
     target->spin_at = cuda_spin_at;
     target->inlined_at = cuda_inlined_at;
     target->flow_at = cuda_flow_at;
