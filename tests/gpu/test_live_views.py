@@ -85,7 +85,7 @@ def test_a_report_of_a_live_gpu_moves_nothing(start, tmp_path):
     assert "bad=0" in debugger("continue")
 
 
-def test_views_work_in_a_stripped_cuda_gdb(tmp_path):
+def test_commands_work_in_a_stripped_cuda_gdb(tmp_path):
     with Debugger(
         compiled("ring_sum.cu"), executable=stripped_copy(CUDA_GDB, tmp_path)
     ) as debugger:
@@ -93,4 +93,6 @@ def test_views_work_in_a_stripped_cuda_gdb(tmp_path):
         debugger("run 3 40")
         assert debugger.column("--tile all blockIdx.x * 40 + threadIdx.x") == list(range(120))
         assert debugger.json("stacks")["roots"][0]["count"] == 120
-        assert "stripped" in debugger.error("tile next")
+        assert debugger.json("watch gid")["by_debugger"] == [0]
+        debugger("delete")
+        assert debugger.json("next")["outcome"] == "reached"
