@@ -152,8 +152,9 @@ typedef struct {
     ts_error (*program_files)(ts_paths *paths);
     // Sets one of the user's breakpoints that leaves it to ts_should_stop whether to stop.
     ts_error (*add_breakpoint)(const char *location, int *number, bool *is_pending);
-    // Keeps a hidden breakpoint at exactly these addresses. Each asks ts_should_proxy_stop.
-    ts_error (*set_proxies)(const ts_addresses *addresses);
+    // Keeps a hidden breakpoint at exactly these locations and GPU addresses. Each asks
+    // ts_should_proxy_stop.
+    ts_error (*set_proxies)(const ts_paths *locations, const ts_addresses *addresses);
     // For a hit that the debugger has not seen: uses up its ignore count, or else says to stop.
     ts_error (*count_hit)(int number, bool *stops);
     // The same for its commands. `goes_on` says that they ended in `continue`, which is not run.

@@ -281,13 +281,16 @@ static ts_error add_breakpoint(const char *location, int *number, bool *is_pendi
     return NULL;
 }
 
-static ts_error set_proxies(const ts_addresses *addresses) {
+static ts_error set_proxies(const ts_paths *locations, const ts_addresses *addresses) {
     TS_QUESTION(question);
+    PyObject *texts = PyList_New((Py_ssize_t)locations->count);
+    for (size_t index = 0; texts && index < locations->count; index++)
+        PyList_SetItem(texts, (Py_ssize_t)index, ts_to_str((void *)locations->items[index]));
     PyObject *list = PyList_New((Py_ssize_t)addresses->count);
     for (size_t index = 0; list && index < addresses->count; index++)
         PyList_SetItem(list, (Py_ssize_t)index,
                        PyLong_FromUnsignedLongLong(addresses->items[index]));
-    return ts_ask(&question, "set_proxies", "(N)", list);
+    return ts_ask(&question, "set_proxies", "(NN)", texts, list);
 }
 
 static ts_error count_hit(int number, bool *stops) {

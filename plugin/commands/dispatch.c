@@ -103,7 +103,6 @@ void ts_notify(ts_event event) {
             ts_report_unhit();
         }
         ts_reset_breakpoint_counts();
-        ts_host->set_proxies(&(ts_addresses){0});
         ts_forget_program();
         ts_forget_display_values();
         ts_forget_autos();

@@ -117,30 +117,33 @@ static bool is_trace(uint64_t address) {
 
 // A proxy stands at each address that the debugger does not know of. With several breakpoints, one
 // stands beside each, so that Tilescope hears of every stop: see commands/hits.c.
-static ts_addresses wanted_proxies(void) {
-    ts_breakpoint_places all, on_gpu = {0};
-    ts_addresses wanted = {0};
-    bool are_several = false;
-    ts_list_breakpoint_places(&all);
+static ts_error choose_proxies(ts_paths *beside, ts_addresses *alone) {
+    ts_requests requests;
+    ts_breakpoint_places all = {0};
+    ts_host_state state;
+    TS_TRY(ts_host->requests(&requests));
+    TS_EACH (request, requests)
+        if (request->is_enabled && request->number > 0)
+            *TS_PUSH(ts_scratch, *beside) = request->location;
+    if (beside->count < 2)
+        beside->count = 0;
+    TS_TRY(ts_host->state(&state));
+    if (state.has_devices && !state.is_dump)
+        TS_TRY(ts_list_breakpoint_places(&all));
     TS_EACH (place, all)
-        if (ts_is_gpu_code(place->address)) {
-            *TS_PUSH(ts_scratch, on_gpu) = *place;
-            are_several |= place->number != on_gpu.items->number;
-        }
-    TS_EACH (place, on_gpu)
-        if (are_several || place->needs_proxy)
-            *TS_PUSH(ts_scratch, wanted) = place->address;
-    return wanted;
+        if (place->needs_proxy)
+            *TS_PUSH(ts_scratch, *alone) = place->address;
+    return NULL;
 }
 
 void ts_arm_breakpoints(void) {
     static const ts_pursuer pursuer = {is_selective, wants_tile, is_trace};
     bool has_any = ts_list_tile_breakpoints().count;
-    ts_host_state state;
+    ts_paths beside = {0};
+    ts_addresses alone = {0};
     ts_pursue(has_any ? &pursuer : NULL);
-    bool is_live = has_any && !ts_host->state(&state) && state.has_devices && !state.is_dump;
-    ts_addresses proxies = is_live ? wanted_proxies() : (ts_addresses){0};
-    ts_host->set_proxies(&proxies);
+    if (!has_any || !choose_proxies(&beside, &alone))
+        ts_host->set_proxies(&beside, &alone);
 }
 
 // A line that the debugger has no code for may still get some, unless it is past the file's end.

@@ -8,7 +8,7 @@
 
 ts_named_line ts_line_named_by(const char *location) {
     const char *colon = strrchr(location, ':'), *digits = colon ? colon + 1 : location;
-    if (!*digits || digits[strspn(digits, "0123456789")])
+    if ((!colon && !*digits) || digits[strspn(digits, "0123456789")])
         return (ts_named_line){0};
     ts_named_line named = {.line = TS_MIN(strtoull(digits, NULL, 10), UINT32_MAX)};
     size_t quotes = *location == '\'' || *location == '"' ? 2 : 0;

@@ -45,8 +45,8 @@ static bool has_offsets(ts_space space) {
 static bool base_offset(const ts_type *derived, const ts_type *base, int64_t *offset) {
     for (size_t index = 0; derived->kind == TS_STRUCT && index < derived->field_count; index++) {
         const ts_field *field = &derived->fields[index];
-        if (field->is_base && (ts_equal(ts_bare_name(field->type), ts_bare_name(base)) ||
-                               base_offset(field->type, base, offset))) {
+        if (ts_is_base_class(field) && (ts_equal(ts_bare_name(field->type), ts_bare_name(base)) ||
+                                        base_offset(field->type, base, offset))) {
             *offset += field->position / 8;
             return true;
         }

@@ -155,7 +155,7 @@ static const ts_node *member_of(const ts_node *object, const char *name) {
         if (!field->is_base && ts_equal(field->name, name))
             return past_reference(field_of(object, field));
     for (const ts_field *field = fields; field < end && !found; field++)
-        if (field->is_base || !*field->name)
+        if (ts_is_base_class(field) || !*field->name)
             found = member_of(field_of(object, field), name);
     return found;
 }

@@ -50,3 +50,8 @@ void ts_add_number(ts_text *text, const ts_value *value);
 // Without the members' names: "{1, 2}".
 const char *ts_lanes_text(const ts_value *value);
 const char *ts_value_text(const ts_value *value, char radix);
+
+// nvcc describes a base class as a member whose name begins with __b_.
+static inline bool ts_is_base_class(const ts_field *field) {
+    return field->is_base || ts_starts_with(field->name, "__b_");
+}

@@ -9,6 +9,7 @@ from typing import Iterator
 import gdb
 
 from tilescope import _core
+from tilescope.gdb_emulator import is_emulated
 from tilescope.gdb_output import run_quietly
 
 # GDB still calls the program running while a breakpoint decides whether to stop it.
@@ -44,8 +45,8 @@ class TileBreakpoint(gdb.Breakpoint):
 
 
 class Proxy(gdb.Breakpoint):
-    def __init__(self, address: int) -> None:
-        super().__init__(f"*{address:#x}", internal=True)
+    def __init__(self, location: str) -> None:
+        super().__init__(location, internal=True)
         self.silent = True
 
     def stop(self) -> bool:
@@ -56,6 +57,12 @@ class Proxy(gdb.Breakpoint):
         return numbers is not None
 
 
+def _create(kind: type, location: str) -> gdb.Breakpoint:
+    # Only a command's output can be captured. GDB would announce the host stub's line.
+    run_quietly(f"python __import__('tilescope').gdb_breakpoints.{kind.__name__}({location!a})")
+    return gdb.breakpoints()[-1]
+
+
 def _on_code() -> list[gdb.Breakpoint]:
     kinds = (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT)
     return [each for each in gdb.breakpoints() if each.type in kinds]
@@ -64,20 +71,22 @@ def _on_code() -> list[gdb.Breakpoint]:
 class Breakpoints:
     def __init__(self) -> None:
         self._muted: list[gdb.BreakpointLocation] = []
-        self._proxies: dict[int, Proxy] = {}
+        self._proxies: dict[str | int, gdb.Breakpoint] = {}
+        self._is_unloading = False
         self._spent: list[gdb.Breakpoint] = []
         self._leaving: gdb.Breakpoint | None = None
         self._is_own_change = False
-        self._counts: dict[int, tuple[int, int]] = {}
+        self._states: dict[int, tuple[int, int, bool]] = {}
         self._stopping: set[gdb.Breakpoint] = set()
 
     def notice_change(self, changed: gdb.Breakpoint) -> None:
-        hits, ignored = self._counts.get(changed.number, (0, 0))
-        self._counts[changed.number] = changed.hit_count, changed.ignore_count
+        hits, ignored, was_enabled = self._states.get(changed.number, (0, 0, False))
+        self._states[changed.number] = changed.hit_count, changed.ignore_count, changed.enabled
         # A stop's event lists the breakpoints whose conditions were false too.
         if changed.hit_count > hits and not ignored:
             self._stopping.add(changed)
-        if changed.hit_count <= hits and changed.visible and not self._is_own_change:
+        # GDB also tells of new addresses, at a moment when touching a breakpoint crashes it.
+        if changed.enabled != was_enabled and changed.visible and not self._is_own_change:
             _core.notify("breakpoints")
 
     def notice_proxy_stop(self, _: gdb.StopEvent) -> None:
@@ -89,7 +98,8 @@ class Breakpoints:
         """GDB lists it until this returns."""
         self._leaving = deleted
         try:
-            self.notice_change(deleted)
+            if deleted.visible:
+                _core.notify("breakpoints")
         finally:
             self._leaving = None
 
@@ -125,21 +135,39 @@ class Breakpoints:
             raise ValueError(
                 f'"{unparsed}" is not part of a location. Use --where for a condition.'
             )
-        # Only a command's output can be captured. GDB would announce the host stub's line.
-        creation = f"__import__('tilescope').gdb_breakpoints.TileBreakpoint({location!a})"
         with self._own_change():
-            run_quietly(f"python {creation}")
-        added = self.users_breakpoints()[-1]
+            added = _create(TileBreakpoint, location)
         return added.number, added.pending
 
-    def set_proxies(self, addresses: list[int]) -> None:
+    def set_proxies(self, locations: list[str], addresses: list[int]) -> None:
         """None is deleted, because GDB may be in the middle of a walk over its breakpoints."""
-        wanted = set(addresses)
-        for address in wanted - self._proxies.keys():
-            self._proxies[address] = Proxy(address)
-        for address, proxy in self._proxies.items():
-            if proxy.enabled != (address in wanted):
-                proxy.enabled = address in wanted
+        if not hasattr(gdb, "cuda") or self._is_unloading:
+            return
+        wanted = set() if is_emulated() else {*locations, *addresses}
+        for place in wanted - self._proxies.keys():
+            self._proxies[place] = _create(Proxy, place if isinstance(place, str) else f"*{place}")
+        for place, proxy in self._proxies.items():
+            if proxy.enabled != (place in wanted):
+                proxy.enabled = place in wanted
+
+    @contextlib.contextmanager
+    def renewing_proxies(self) -> Iterator[None]:
+        """cuda-gdb never inserts a breakpoint at an address again once its code was unloaded."""
+        places = [p for p, each in self._proxies.items() if isinstance(p, int) or not each.enabled]
+        old = [self._proxies.pop(place) for place in places]
+        try:
+            yield
+        finally:
+            for proxy in old:
+                proxy.delete()
+
+    def notice_unloading(self, _: object) -> None:
+        """The code is often loaded again at once, and GDB's breakpoints are stale until then."""
+        self._is_unloading = True
+        try:
+            _core.notify("code")
+        finally:
+            self._is_unloading = False
 
     def count_hit(self, number: int) -> bool:
         found = numbered(number)

@@ -67,11 +67,13 @@ def _notice_detach(call: gdb.InferiorCallEvent) -> None:
 
 def _notice_code(event: gdb.NewObjFileEvent) -> None:
     gdb_emulator.notice_code(event.new_objfile)
-    _core.notify("code")
+    with _host.renewing_proxies():
+        _core.notify("code")
 
 
 def _notice_exit(event: gdb.ExitedEvent) -> None:
-    _core.notify("gone" if hasattr(event, "exit_code") else "dropped")
+    with _host.renewing_proxies():
+        _core.notify("gone" if hasattr(event, "exit_code") else "dropped")
 
 
 def _register() -> None:
@@ -95,7 +97,7 @@ def _register() -> None:
     gdb.events.stop.connect(partial(_core.notify, "stopped"))
     if hasattr(gdb, "cuda"):
         gdb.events.inferior_call.connect(_notice_detach)
-        gdb.events.free_objfile.connect(partial(_core.notify, "code"))
+        gdb.events.free_objfile.connect(_host.notice_unloading)
 
 
 _register()

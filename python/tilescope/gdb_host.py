@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import re
 from typing import Optional, Tuple
@@ -27,6 +28,12 @@ def _symtab_named(file: str) -> gdb.Symtab:
     except gdb.error:  # From version 16 on, GDB refuses a line that lies before a function.
         line = max(each["line"] for each in gdb.execute_mi("-symbol-list-lines", file)["lines"])
         return gdb.decode_line(f"'{file}':{line}")[1][0].symtab
+
+
+@functools.lru_cache(maxsize=None)
+def _is_before_13_1() -> bool:
+    version = re.search(r"cuda-gdb (\d+)\.(\d+)", gdb.execute("show version", to_string=True))
+    return version is not None and (int(version[1]), int(version[2])) < (13, 1)
 
 
 class _GpuHistory:
@@ -201,7 +208,7 @@ class Host(Cpu, gdb_breakpoints.Breakpoints):
             return handle, "", is_constant, False, 0
         # Before 13.1, `info address` crashes cuda-gdb on a PTX register unless it has read one.
         value = gdb.parse_and_eval(name)
-        if not self.is_emulated() and value.is_optimized_out:
+        if _is_before_13_1() and not self.is_emulated() and value.is_optimized_out:
             is_aggregate = kind_of(symbol.type.strip_typedefs()) in ("struct", "array")
             return handle, "" if is_aggregate else f"{name} is optimized out", is_constant, False, 0
         account = gdb.execute(f"{_RAW_DWARF} info address {name}", to_string=True)

@@ -67,7 +67,7 @@ class Breakpoints:
         self._locations[added.GetID()] = location
         return added.GetID(), not added.GetNumLocations()
 
-    def set_proxies(self, addresses: list[int]) -> None:
+    def set_proxies(self, locations: list[str], addresses: list[int]) -> None:
         """Only a GPU needs them."""
 
     def count_hit(self, number: int) -> bool:

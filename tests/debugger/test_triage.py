@@ -1,12 +1,11 @@
 import functools
 import json
-import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, line_of
+from harness import BUILD, ROOT, line_of, load_unrecognised
 
 hangs = functools.partial(line_of, "hangs.cu")
 faults = functools.partial(line_of, "faults.cu")
@@ -49,17 +48,7 @@ def assert_fails_every_script(debugger, stored):
 
 
 def test_faults_that_cannot_be_examined_are_no_all_clear(dump, tmp_path):
-    debugger = dump("misaligned")
-    process = Path(f"/proc/{debugger.process.pid}")
-    symbols = subprocess.check_output(["nm", process / "exe"], text=True)
-    address = int(re.search(r"(\w+) B _ZN13cuda_debugapi10s_instanceE", symbols)[1], 16)
-    start = int((process / "maps").read_text().split("-")[0], 16)
-    address += start if address < start else 0
-    debugger("info cuda threads")
-    debugger("info cuda lanes")
-    # With the version of an old driver noted there, only `info cuda` commands are used.
-    noted = f"(ctypes.c_uint32 * 3).from_address({address})"
-    debugger(f"python import ctypes; {noted}[:] = [12, 8, 152]")
+    debugger = load_unrecognised(dump("misaligned", load=False))
     assert assert_fails_every_script(debugger, tmp_path / "stop.json") == ["barriers", "loops"]
 
 

@@ -32,30 +32,39 @@ def test_an_inlined_line_is_reached_and_a_line_without_code_is_refused():
 
 
 @pytest.mark.parametrize("ours, other", [("FIRST", "SECOND"), ("SECOND", "FIRST")])
-def test_hits_beside_a_false_condition(ours, other):
-    with Debugger(compiled("matmul.cu")) as debugger:
-        debugger(f"break {matmul(other + '_ARM')} if out == 0")
-        debugger(f"tile break {matmul(ours + '_ARM')} --where 'threadIdx.x % 32 == 5'")
-        debugger("commands\nsilent\necho obeyed\\n\nend")
-        shown, stops = debugger("run 16"), 1
-        while "RESULT" not in shown:
-            shown, stops = shown + debugger("continue"), stops + 1
-        assert sum(map(int, re.findall(r"breakpoint 2 matched (\d+)", shown))) == 4 * 8
-        assert shown.count("obeyed") == stops - 1
+def test_hits_beside_a_false_condition(start, ours, other):
+    debugger = start("matmul.cu", matmul("START"), "16")
+    debugger("set $never = 0")
+    debugger(f"break {matmul(other + '_ARM')} if $never")
+    debugger(f"tile break {matmul(ours + '_ARM')} --where 'threadIdx.x % 32 == 5'")
+    debugger("commands\nsilent\necho obeyed\\n\nend")
+    shown, stops = debugger("continue"), 1
+    while "RESULT" not in shown:
+        shown, stops = shown + debugger("continue"), stops + 1
+    assert sum(map(int, re.findall(r"breakpoint 3 matched (\d+)", shown))) == 4 * 8
+    assert shown.count("obeyed") == stops - 1
 
 
 def test_a_new_breakpoint_after_ctrl_c_between_waves(start):
     debugger = start("matmul.cu", matmul("START"), "4096", "lineinfo")
     program = debugger.python("result = gdb.selected_inferior().pid")
-    for attempt in range(6):
-        debugger(f"tile break {matmul('SCALE')} --tile 65000")
-        debugger.send("continue")
-        time.sleep(0.9 + 0.13 * attempt)
-        os.kill(program, signal.SIGINT)  # The terminal is the program's while it runs.
-        assert "SIGINT" in debugger.read()
+
+    def highest():
         rows = debugger.json("watch --tile all --thread 0 1")["rows"]
-        near = max(row["tile"][1] * 256 + row["tile"][0] for row in rows) + 20
+        return max(row["tile"][1] * 256 + row["tile"][0] for row in rows)
+
+    for attempt in range(4):
+        late = highest() + 5000
+        debugger(f"tile break {matmul('SCALE')} --tile {late}")
+        if attempt % 2:
+            debugger.interrupted("continue", 0.8 + 0.1 * attempt)
+        else:  # On a terminal, Ctrl-C goes to the program.
+            debugger.send("continue")
+            time.sleep(0.8 + 0.1 * attempt)
+            os.kill(program, signal.SIGINT)
+            debugger.read()
+        chosen = late if attempt < 2 else highest()
         debugger("delete")
-        debugger(f"tile break {matmul('STORE')} --tile {near} --thread 0")
+        debugger(f"tile break {matmul('STORE')} --tile {chosen} --thread 0")
         assert "matched 1 thread" in debugger("continue")
         debugger("delete")

@@ -99,7 +99,8 @@ static ts_error breakpoints(ts_breakpoints *list) {
 static ts_error requests(ts_requests *list) {
     *list = (ts_requests){0};
     TS_EACH_BIT (line, debugger.breakpoints)
-        *TS_PUSH(ts_scratch, *list) = (ts_request){.number = (int)line, .is_enabled = true};
+        *TS_PUSH(ts_scratch, *list) =
+            (ts_request){(int)line, ts_format("%d", (int)line), .is_enabled = true};
     return NULL;
 }
 
@@ -121,10 +122,11 @@ static ts_error program_files(ts_paths *paths) {
     return NULL;
 }
 
-static ts_error set_proxies(const ts_addresses *addresses) {
+static ts_error set_proxies(const ts_paths *locations, const ts_addresses *addresses) {
+    assert_int_equal(addresses->count, 0);
     debugger.proxies = 0;
-    TS_EACH (address, *addresses)
-        debugger.proxies |= 1ULL << model_line(*address);
+    TS_EACH (location, *locations)
+        debugger.proxies |= 1ULL << strtoul(*location, NULL, 10);
     return NULL;
 }
 

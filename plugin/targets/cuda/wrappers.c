@@ -162,23 +162,17 @@ static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
     return cuda.unset_breakpoint(device, address);
 }
 
-// An event that outlived its stop must not end the round that has begun since, or resume the device
-// while tiles are stopped at their entries unseen.
-static bool is_stale(const cuda_event *event) {
-    uint64_t warps;
-    uint32_t device = event->broken_devices ? __builtin_ctzll(event->broken_devices) : 0;
-    if (!has_unread_stop || event->faulted_devices)
-        return false;
-    return !is_running || cuda.broken_warps(device, 0, &warps) == CUDA_DEVICE_RUNNING;
-}
-
 static void judge_stop(void *context) {
     cuda_event *event = context;
-    if (is_stale(event)) {
+    if (has_unread_stop && !is_running && !event->faulted_devices) {
         has_unread_stop = false;
         event->kind = CUDA_EVENT_TIMEOUT; // cuda-gdb ignores it, but still acknowledges it.
         return;
     }
+    // The event may be older than the latest resumption, and a search needs the device stopped.
+    // If that has stopped by itself meanwhile, another event is on its way.
+    if (has_unread_stop)
+        has_unread_stop = on_each_device(cuda.suspend_device) == CUDA_ALREADY_SUSPENDED;
     is_running = false;
     owes_resumption = !event->faulted_devices && cuda_stop_is_only_ours();
     if (owes_resumption) {
