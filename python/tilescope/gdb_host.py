@@ -36,6 +36,14 @@ def _is_before_13_1() -> bool:
     return version is not None and (int(version[1]), int(version[2])) < (13, 1)
 
 
+def _is_in_register(name: str) -> bool:
+    with contextlib.suppress(gdb.error):
+        symbol, value = gdb.lookup_symbol(name)[0], gdb.parse_and_eval(name)
+        is_computed = symbol is not None and symbol.addr_class == gdb.SYMBOL_LOC_COMPUTED
+        return is_computed and not value.is_optimized_out and value.address is None
+    return False
+
+
 class _GpuHistory:
     """Which breakpoints have been in GPU code. GDB forgets that when the program ends."""
 
@@ -208,7 +216,8 @@ class Host(Cpu, gdb_breakpoints.Breakpoints):
             return handle, "", is_constant, False, 0
         # Before 13.1, `info address` crashes cuda-gdb on a PTX register unless it has read one.
         value = gdb.parse_and_eval(name)
-        if _is_before_13_1() and not self.is_emulated() and value.is_optimized_out:
+        may_crash = _is_before_13_1() and not self.is_emulated() and value.is_optimized_out
+        if may_crash and not any(map(_is_in_register, self.locals())):
             is_aggregate = kind_of(symbol.type.strip_typedefs()) in ("struct", "array")
             return handle, "" if is_aggregate else f"{name} is optimized out", is_constant, False, 0
         account = gdb.execute(f"{_RAW_DWARF} info address {name}", to_string=True)

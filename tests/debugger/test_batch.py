@@ -63,11 +63,14 @@ def test_a_true_assertion(ring):
     assert "nothing was checked" in ring("tile assert --where t<0 0")
 
 
+def test_what_is_optimized_out_does_not_pass(dump):
+    assert "optimized out" in dump("values").error("tile assert --thread 0 result == result")
+
+
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
         ("w > 0", "not in scope"),
-        ("sum == sum", "optimized out"),
         ("--frame helper 1", "not in helper"),
         ("--where w>0 t % 2", "the condition of --where is unavailable"),
     ],
@@ -173,7 +176,7 @@ def test_the_function_picks_from_a_report(ring):
     for arguments, words in {
         '"focus"': "Choose one of: schema",
         '"focus", "tile[3]"': "an index below 3",
-        '"watch --thread 0 sum", "rows[0].values[0]"': "unavailable: optimized out",
+        '"watch --thread 0-1 w", "rows[0].values[0]"': "unavailable: not in scope",
         '"watch nothing", "rows"': "No symbol",
         "3": "one or two strings",
     }.items():

@@ -54,7 +54,11 @@ def test_what_cannot_be_read_is_never_a_number(dump):
     assert bare.column("--thread 2 t") == [2]
     for expression in ("*in_shared", "*in_global", "local[1]", "grid[0][0]"):
         assert all("unavailable" in cell for cell in bare.column(expression))
-    assert dump("ring_sum_divergent").column("--thread 0 sum") == [{"unavailable": "optimized out"}]
+    assert debugger.column("--thread 0 result") == [{"unavailable": "optimized out"}]
+
+
+def test_a_sum_after_its_loop_is_found_where_print_has_lost_it(dump):
+    assert dump("ring_sum_divergent").column("--thread 0 sum") == [sum(range(512, 520)) / 2]
 
 
 def test_frames(dump):

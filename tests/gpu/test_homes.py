@@ -13,10 +13,10 @@ def test_a_table_has_the_true_value(start, mark):
     here = f"--where (long)$pc=={debugger.value('(long)$pc')}"
     truth = debugger.column(f"{here} truths[threadIdx.x]")
     assert truth and None not in truth
-    # Before 13.1, cuda-gdb cannot safely be asked where a variable is that it finds in no register.
+    # Before 13.1, cuda-gdb cannot safely be asked about a frame with no variable in a register.
     is_lost = debugger.value("x") == "<optimized out>" and "13.0" in debugger("show version")
     marked = [{"unavailable": "optimized out"}] * len(truth)
-    assert debugger.column(f"{here} x") == (marked if is_lost else truth)
+    assert debugger.column(f"{here} x") in ([truth, marked] if is_lost else [truth])
 
 
 def test_a_variable_that_depends_on_the_path_taken_is_marked(start):
