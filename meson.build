@@ -31,8 +31,47 @@ libraries = [
 # The program finds its parts beside itself, so this folder is laid out as the build folder is.
 private_folder = get_option('libdir') / 'tilescope'
 
+headers = include_directories('.', 'common', 'include', 'plugin')
+
+# From the bottom up. A layer may use only those before it.
+layers = [
+  'common/base',
+  'common/model',
+  'common/code',
+  'common/ptx',
+  'plugin/session',
+  'plugin/targets/cuda',
+  'plugin/targets/emulator',
+  'plugin/targets',
+  'plugin/expr',
+  'plugin/engine',
+  'plugin/doctor',
+  'plugin/render',
+  'plugin/cmdline',
+  'plugin/console',
+  'plugin/commands',
+]
+layer_libraries = []
+foreach layer : layers
+  subdir(layer)
+  layer_libraries += static_library(
+    layer.underscorify(),
+    sources,
+    include_directories: headers,
+    dependencies: libraries,
+    gnu_symbol_visibility: 'hidden',
+  )
+endforeach
+core = declare_dependency(
+  link_with: static_library('tilescope', link_whole: layer_libraries),
+  include_directories: headers,
+  dependencies: libraries,
+)
+
 subdir('include')
-subdir('plugin')
+subdir('emulator')
+subdir('plugin/hosts')
+subdir('tools')
 subdir('python')
 if get_option('unit_tests')
   subdir('tests/unit')
@@ -40,9 +79,9 @@ endif
 
 program = executable(
   'tilescope',
-  cli_sources,
+  tool_sources,
   c_args: '-DTILESCOPE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [core, cli_libraries],
+  dependencies: [core, dependency('json-c', static: true)],
   install: true,
   install_dir: private_folder,
 )

@@ -19,7 +19,7 @@ def _load_tilescope() -> None:
     if folder not in sys.path:
         sys.path.insert(0, folder)
     # Importing registers the commands, which is why a second `source` does nothing.
-    import tilescope.gdb_commands  # noqa: F401
+    import tilescope.gdb.commands  # noqa: F401
 
 
 _load_tilescope()

@@ -10,7 +10,7 @@ def __lldb_init_module(debugger: object, namespace: dict[str, object]) -> None:
     folder = os.path.dirname(os.path.realpath(__file__))
     if folder not in sys.path:
         sys.path.insert(0, folder)
-    import tilescope.lldb_commands
+    import tilescope.lldb.commands
 
     namespace["tilescope"] = tilescope  # LLDB looks up its callbacks by name, from there.
-    tilescope.lldb_commands.register(debugger)
+    tilescope.lldb.commands.register(debugger)

@@ -88,7 +88,7 @@ def emulated(name, *flags):
     source = name if isinstance(name, Path) else source_path(name)
     digest = hashlib.sha256(source.read_bytes() + repr((str(source), flags)).encode()).hexdigest()
     program = BUILD / "emulated" / f"{source.stem}-{digest[:8]}"
-    inputs = [BUILD / "tilescope", BUILD / "plugin/runtime/libtilescope-runtime.a"]
+    inputs = [BUILD / "tilescope", BUILD / "emulator/libtilescope-runtime.a"]
     inputs += [*(ROOT / "include/cuda").rglob("*"), *source.parent.glob("*.h")]
     changed = max(each.stat().st_mtime for each in inputs)
     with turn_at(program):

@@ -53,7 +53,16 @@ def load(cubin):
 
 
 def build_probe(name, folder):
-    sources = [f"tests/cubins/{name}.c", "plugin/targets/cuda/cubin.c", BUILD / "plugin/libcore.a"]
-    flags = ["-O1", "-D_GNU_SOURCE", "-Iplugin", "-Iinclude", "-lelf", "-lutf8proc", "-lm"]
+    sources = [f"tests/cubins/{name}.c", "plugin/targets/cuda/cubin.c", BUILD / "libtilescope.a"]
+    flags = [
+        "-O1",
+        "-D_GNU_SOURCE",
+        "-Icommon",
+        "-Iplugin",
+        "-Iinclude",
+        "-lelf",
+        "-lutf8proc",
+        "-lm",
+    ]
     subprocess.run(["cc", *sources, *flags, "-o", folder / name], cwd=ROOT, check=True)
     return folder / name

@@ -35,7 +35,7 @@ typedef struct {
     uint64_t start, end;
 } ts_device_function;
 
-// The tables of the executable, or of one library. plugin/compiler/assembly.c writes this.
+// The tables of the executable, or of one library. tools/cc/assembly.c writes this.
 typedef struct ts_module {
     const struct ts_module *next;
     const ts_device_function *functions, *functions_end;

@@ -1,4 +1,4 @@
-#include "report/array.h"
+#include "render/array.h"
 #include "base/output.h"
 #include "commands/tables.h"
 

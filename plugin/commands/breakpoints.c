@@ -1,12 +1,12 @@
 // The commands that set tile breakpoints and traces.
 #include "commands/breakpoints.h"
 
-#include "commands/command.h"
-#include "commands/saved.h"
-#include "commands/scripting.h"
+#include "cmdline/command.h"
+#include "cmdline/saved.h"
 #include "commands/trace_files.h"
 #include "expr/lexer.h"
 #include "model/format.h"
+#include "session/scripting.h"
 
 #include <string.h>
 

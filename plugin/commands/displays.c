@@ -1,8 +1,8 @@
 #include "commands/displays.h"
 
-#include "commands/arguments.h"
-#include "commands/dispatch.h"
-#include "commands/saved.h"
+#include "cmdline/arguments.h"
+#include "cmdline/dispatch.h"
+#include "cmdline/saved.h"
 #include "commands/tables.h"
 #include "commands/waiting_flags.h"
 #include "expr/lexer.h"

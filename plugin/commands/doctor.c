@@ -1,6 +1,6 @@
 #include "doctor/doctor.h"
-#include "commands/command.h"
-#include "report/doctor.h"
+#include "cmdline/command.h"
+#include "render/doctor.h"
 
 static ts_error run_doctor(ts_call *call) {
     ts_checks checks = {0};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands/command.h"
+#include "cmdline/command.h"
 
 // Gives the answer of `tile focus`.
 ts_error ts_describe_focus(ts_call *call);

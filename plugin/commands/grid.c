@@ -1,8 +1,8 @@
 // The views of the whole grid.
-#include "report/grid.h"
+#include "render/grid.h"
 #include "base/output.h"
 #include "base/system.h"
-#include "commands/command.h"
+#include "cmdline/command.h"
 
 #define VIEW_OPTIONS (TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(ALL))
 

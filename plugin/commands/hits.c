@@ -9,7 +9,7 @@
 #include "doctor/unbound.h"
 #include "engine/places.h"
 #include "model/members.h"
-#include "report/trace.h"
+#include "render/trace.h"
 
 // One breakpoint's matches at this stop.
 typedef struct {

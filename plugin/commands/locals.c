@@ -2,7 +2,7 @@
 #include "commands/tables.h"
 #include "engine/autos.h"
 #include "model/numbers.h"
-#include "report/watch.h"
+#include "render/watch.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 // The commands that move one tile.
+#include "cmdline/settings.h"
 #include "commands/breakpoints.h"
 #include "commands/focus.h"
-#include "commands/scripting.h"
-#include "commands/settings.h"
 #include "engine/focus.h"
-#include "report/run.h"
+#include "render/run.h"
+#include "session/scripting.h"
 
 static void publish(const ts_run_report *report) {
     ts_scripting->set_result("outcome", ts_outcome_names[report->outcome], 0);

@@ -1,7 +1,7 @@
 // What the commands that show a watch table share.
 #pragma once
 
-#include "commands/command.h"
+#include "cmdline/command.h"
 #include "engine/changes.h"
 
 // Reads the table's options. The expressions are the caller's to fill in.

@@ -1,7 +1,7 @@
 #include "commands/trace_files.h"
 
 #include "base/output.h"
-#include "report/trace.h"
+#include "render/trace.h"
 
 #include <errno.h>
 #include <stdio.h>

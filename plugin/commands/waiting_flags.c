@@ -1,6 +1,6 @@
 #include "commands/waiting_flags.h"
 
-#include "commands/saved.h"
+#include "cmdline/saved.h"
 #include "engine/places.h"
 #include "model/names.h"
 

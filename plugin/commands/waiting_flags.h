@@ -1,8 +1,8 @@
 // Flags that name their kernel, and wait until a launch of it is resident.
 #pragma once
 
-#include "commands/command.h"
-#include "model/marks.h"
+#include "cmdline/command.h"
+#include "engine/marks.h"
 
 // `call` is a `tile flag` or `tile unflag` with --in-kernel.
 ts_error ts_await_kernel(const ts_call *call);

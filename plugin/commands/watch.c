@@ -1,4 +1,4 @@
-#include "report/watch.h"
+#include "render/watch.h"
 #include "base/output.h"
 #include "base/system.h"
 #include "commands/tables.h"

@@ -1,6 +1,6 @@
 #include "console/completion.h"
 
-#include "commands/help.h"
+#include "cmdline/help.h"
 #include "console/meaning.h"
 
 #include <ctype.h>

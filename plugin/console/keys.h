@@ -1,7 +1,7 @@
 // What the console's keys do. Each is a function of libedit's, so .editrc can bind it.
 #pragma once
 
-#include "report/table.h"
+#include "render/table.h"
 
 // Before .editrc is read.
 void console_name_keys(void);

@@ -1,6 +1,6 @@
 #include "console/meaning.h"
 
-#include "commands/arguments.h"
+#include "cmdline/arguments.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // Decides whose command a line is: the console's, Tilescope's or the debugger's.
 #pragma once
 
-#include "commands/command.h"
+#include "cmdline/command.h"
 
 typedef struct {
     enum { CONSOLE_DEBUGGERS, CONSOLE_TILES, CONSOLE_HELP, CONSOLE_PANES_WORD, CONSOLE_QUIT } kind;

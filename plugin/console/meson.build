@@ -1,6 +1,5 @@
-core_sources += files(
+sources = files(
   'completion.c',
-  'console.c',
   'editor.c',
   'history.c',
   'keyboard.c',

@@ -1,8 +1,8 @@
 #include "console/perform.h"
 
-#include "commands/arguments.h"
+#include "cmdline/arguments.h"
+#include "cmdline/help.h"
 #include "commands/displays.h"
-#include "commands/help.h"
 #include "console/editor.h"
 #include "console/keys.h"
 #include "console/layout.h"

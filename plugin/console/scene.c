@@ -5,7 +5,7 @@
 #include "console/screen.h"
 #include "engine/sources.h"
 #include "model/names.h"
-#include "report/grid.h"
+#include "render/grid.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 #include "console/screen.h"
 
-#include "commands/settings.h"
+#include "cmdline/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 // That way round, what scrolls away reaches the terminal's scrollback.
 #pragma once
 
-#include "report/table.h"
+#include "render/table.h"
 #include "tilescope/host.h"
 
 // Fails without a terminal.

@@ -1,6 +1,6 @@
 #include "doctor/image.h"
 
-#include "targets/cuda/lines.h"
+#include "code/lines.h"
 
 #include <ctype.h>
 #include <limits.h>

@@ -1,8 +1,8 @@
 // Reads the functions, debug info and source lines of one cubin or one text of PTX.
 #pragma once
 
+#include "code/elf.h"
 #include "doctor/program.h"
-#include "targets/cuda/elf.h"
 
 // These fill in `module`, and add to the program's sources and lines. `code` comes from
 // ts_unpack_image, and `arena` lasts as long as it does. False if the code is damaged.

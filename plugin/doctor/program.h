@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
+#include "code/fatbin.h"
 #include "doctor/checks.h"
-#include "doctor/fatbin.h"
 
 typedef enum { TS_NO_DEBUG_INFO, TS_LINES_ONLY, TS_FULL_DEBUG_INFO } ts_debug_info;
 

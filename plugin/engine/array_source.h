@@ -1,7 +1,7 @@
 // The memory that an expression names in one thread, and reading it.
 #pragma once
 
-#include "engine/session.h"
+#include "engine/tiles.h"
 #include "expr/expression.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "engine/breakpoints.h"
 
 #include "engine/sources.h"
-#include "model/deferral.h"
+#include "session/interrupts.h"
 
 #include <stdlib.h>
 #include <string.h>

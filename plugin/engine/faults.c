@@ -1,6 +1,6 @@
 #include "engine/places.h"
 #include "engine/triage.h"
-#include "expr/sites.h"
+#include "expr/stack_classes.h"
 #include "model/members.h"
 #include "model/names.h"
 

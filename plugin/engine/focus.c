@@ -1,6 +1,6 @@
 #include "engine/focus.h"
 
-#include "expr/sites.h"
+#include "expr/stack_classes.h"
 
 typedef struct {
     bool on_host;

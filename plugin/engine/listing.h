@@ -1,7 +1,7 @@
 // Source or machine code, with the threads that stand at each line of it.
 #pragma once
 
-#include "engine/census.h"
+#include "engine/grid_state.h"
 
 typedef struct {
     uint64_t position;      // A line number, or an address.

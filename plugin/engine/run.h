@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/matching.h"
-#include "engine/routes.h"
+#include "engine/step_ends.h"
 
 typedef struct {
     const ts_selector *selector;

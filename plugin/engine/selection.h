@@ -1,7 +1,7 @@
 // Turns the selectors that all commands share into threads.
 #pragma once
 
-#include "engine/session.h"
+#include "engine/tiles.h"
 #include "expr/expression.h"
 
 typedef struct {

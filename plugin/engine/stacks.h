@@ -1,7 +1,7 @@
 // All call stacks as one tree, with one node for each function and caller.
 #pragma once
 
-#include "engine/census.h"
+#include "engine/grid_state.h"
 
 typedef struct {
     ts_frame place;

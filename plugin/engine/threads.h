@@ -1,7 +1,7 @@
 // The census as rows: threads merged by place and status, and tiles merged by all that they show.
 #pragma once
 
-#include "engine/census.h"
+#include "engine/grid_state.h"
 #include "model/members.h"
 
 typedef enum { TS_BY_LINE, TS_BY_ADDRESS, TS_BY_STATUS, TS_BY_TILE } ts_grouping;

@@ -1,7 +1,7 @@
 // Explains a hang or a fault, and keeps what is known apart from what is suspected.
 #pragma once
 
-#include "engine/census.h"
+#include "engine/grid_state.h"
 
 typedef struct {
     const char *kind;

@@ -1,7 +1,7 @@
 // The names of one frame of one site. The debugger says what each is and where it lives.
 #pragma once
 
-#include "expr/sites.h"
+#include "expr/stack_classes.h"
 #include "expr/tree.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 // Chooses the target: the emulator for a program that `tilescope cc` built, and else the GPU.
-#include "model/deferral.h"
+#include "session/interrupts.h"
 #include "targets/cuda/cubin.h"
 #include "targets/cuda/line_code.h"
 #include "targets/cuda/target.h"
-#include "targets/emulator/briefing.h"
+#include "targets/emulator/debug_state.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/target.h"
 

@@ -4,7 +4,7 @@ class Error(Exception): ...
 
 def attach(host: object) -> None:
     """Makes this object the host. include/tilescope/host.h and
-    plugin/commands/scripting.h describe its methods."""
+    plugin/session/scripting.h describe its methods."""
 
 def commands() -> tuple[str, list[str], list[str]]:
     """The help of `tile`, the names of its commands, and the help of each."""
@@ -20,10 +20,10 @@ def complete(command: str, line: str) -> tuple[str, str, list[str]]:
     """What to complete (words, symbol, location or file), the line's last word, and the words."""
 
 def notify(event: str, ignored: object = None) -> None:
-    """One of the events of plugin/commands/dispatch.h, as plugin/binding/module.c names them."""
+    """One of the events of plugin/cmdline/dispatch.h, as plugin/hosts/module.c names them."""
 
 def family(type_name: str) -> str | None:
-    """Which pretty-printer suits the type. plugin/model/families.h lists them."""
+    """Which pretty-printer suits the type. common/model/families.h lists them."""
 
 def decode(type_name: str, contents: bytes) -> str:
     """The numbers in one of CUDA's narrow floats or packs."""

@@ -1,8 +1,8 @@
 // Prints, as JSON lines, what the CUDA target makes of each instruction of a loaded cubin.
 // Usage: probe CUBIN ADDRESS-IN-IT PTX-REGISTER...
+#include "code/register_map.h"
 #include "targets/cuda/call_frames.h"
 #include "targets/cuda/loops.h"
-#include "targets/cuda/register_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>

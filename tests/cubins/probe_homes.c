@@ -2,8 +2,8 @@
 // Usage: probe_homes CUBIN. Each line of input is "FIRST PAST HOME" to extend the location list,
 // "PC" to ask, or empty to begin another list. An answer is a line of homes, with a star after each
 // that a machine register still has, or "?" when the PTX cannot be followed.
+#include "code/register_map.h"
 #include "targets/cuda/homes.h"
-#include "targets/cuda/register_map.h"
 #include "tilescope/host.h"
 
 #include <stdio.h>

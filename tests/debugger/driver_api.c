@@ -1,6 +1,6 @@
 // Compiles only if api.h agrees with the cudadebugger.h on the include path.
-#include "targets/cuda/api.h"
-#include "targets/cuda/register_map.h"
+#include "code/register_map.h"
+#include "targets/cuda/driver/api.h"
 
 #include <cudadebugger.h>
 

@@ -23,7 +23,7 @@ def headers():
 
 @pytest.mark.parametrize("header", headers(), ids=str)
 def test_declarations(header):
-    flags = ["-fsyntax-only", "-Iplugin", "-Iinclude", "-isystem", header.parent]
+    flags = ["-fsyntax-only", "-Icommon", "-Iplugin", "-Iinclude", "-isystem", header.parent]
     subprocess.run(["cc", *flags, "tests/debugger/driver_api.c"], cwd=ROOT, check=True)
 
 

@@ -17,8 +17,17 @@ def probe(tmp_path_factory):
         pytest.skip("there is no nvcc")
     program = tmp_path_factory.mktemp("loops") / "probe"
     sources = ["tests/cubins/loops_probe.c", "plugin/targets/cuda/cubin.c"]
-    flags = ["-O1", "-D_GNU_SOURCE", "-Iplugin", "-Iinclude", "-lelf", "-lutf8proc", "-lm"]
-    command = ["cc", *sources, BUILD / "plugin/libcore.a", *flags, "-o", program]
+    flags = [
+        "-O1",
+        "-D_GNU_SOURCE",
+        "-Icommon",
+        "-Iplugin",
+        "-Iinclude",
+        "-lelf",
+        "-lutf8proc",
+        "-lm",
+    ]
+    command = ["cc", *sources, BUILD / "libtilescope.a", *flags, "-o", program]
     subprocess.run(command, cwd=ROOT, check=True)
     return program
 

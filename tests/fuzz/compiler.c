@@ -1,9 +1,9 @@
 // The passes of `tilescope cc`.
 #include "fuzz.h"
 
-#include "compiler/refusals.h"
-#include "compiler/rewrite.h"
-#include "compiler/sides.h"
+#include "tools/cc/refusals.h"
+#include "tools/cc/rewrite.h"
+#include "tools/cc/sides.h"
 
 #include <string.h>
 

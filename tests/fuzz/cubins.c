@@ -2,13 +2,13 @@
 // kind of section is also a target by itself.
 #include "fuzz.h"
 
+#include "code/lines.h"
+#include "code/reader.h"
+#include "code/register_map.h"
 #include "targets/cuda/call_frames.h"
 #include "targets/cuda/homes.h"
 #include "targets/cuda/inlining.h"
-#include "targets/cuda/lines.h"
 #include "targets/cuda/loops.h"
-#include "targets/cuda/reader.h"
-#include "targets/cuda/register_map.h"
 
 enum { MOST_FUNCTIONS = 4, MOST_STEPS = 8 };
 

@@ -1,7 +1,7 @@
 // `tilescope merge`, from the ranks' files to its text and JSON.
 #include "fuzz.h"
 
-#include "ranks/job.h"
+#include "tools/report/job.h"
 
 #include <json-c/json.h>
 #include <string.h>

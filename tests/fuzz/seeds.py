@@ -160,21 +160,21 @@ def corpora(folder):
     ]
     sources = [piece for path in KERNELS for piece in pieces(path.read_text())]
     return {
-        "sets": (typed + ["1;3-9:2;*,1"], words("plugin/model/set.c") + [str(2**63 - 1)]),
+        "sets": (typed + ["1;3-9:2;*,1"], words("common/model/set.c") + [str(2**63 - 1)]),
         "shapes": (shapes + [f"{shape};0-1,*" for shape in shapes], [str(2**63 - 1), ":", "x"]),
         "formats": (
             [text.partition('"')[2] for text in typed + lines],
-            words("plugin/model/format.c"),
+            words("common/model/format.c"),
         ),
         "arguments": (lines, options + [" -- "]),
         "expressions": (", ".join(EXPRESSIONS).split(", "), words("plugin/expr/[flpt]*.c")),
         "rewriter": (
             [piece for path in KERNELS for piece in pieces(both_sides(path))],
-            words("plugin/compiler/[dklrstv]*.c") + ["<<<", ">>>", "\n\1", "\n\2"],
+            words("tools/cc/[dklrstv]*.c") + ["<<<", ">>>", "\n\1", "\n\2"],
         ),
         "assembly": (
             [assembly("g++"), assembly("clang++")],
-            words("plugin/compiler/assembly.c", "plugin/compiler/directives.c"),
+            words("tools/cc/assembly.c", "tools/cc/directives.c"),
         ),
         "lines": (with_functions(loaded, ".debug_line"), []),
         "call_frames": (with_functions(loaded, ".debug_frame"), []),
@@ -195,7 +195,7 @@ def corpora(folder):
         ),
         "ptx": (ptx, words("plugin/doctor/image.c")),
         "outline": (sources, words("plugin/doctor/outline.c")),
-        "reports": (reports(), [f'"{word}"' for word in words("plugin/ranks/saved.c")]),
+        "reports": (reports(), [f'"{word}"' for word in words("tools/report/saved.c")]),
     }
 
 

@@ -2,9 +2,9 @@
 // the lines of saved files.
 #include "fuzz.h"
 
-#include "commands/arguments.h"
-#include "commands/help.h"
-#include "commands/saved.h"
+#include "cmdline/arguments.h"
+#include "cmdline/help.h"
+#include "cmdline/saved.h"
 #include "expr/lexer.h"
 #include "expr/tree.h"
 #include "model/format.h"

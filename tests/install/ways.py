@@ -57,7 +57,7 @@ def check_main_job(program, folder, cuda_gdb=None, gdb="gdb", host=(), flags=())
     assert "found no fault" in do(program, "report", "job.core")
 
     steps = do(program, "cc", "-v", *flags, "ring_sum.cu", "-o", "ring_sum")
-    assert f"{own_folder}/plugin/runtime/libtilescope-runtime.a" in steps
+    assert f"{own_folder}/emulator/libtilescope-runtime.a" in steps
     session = [init, "file ring_sum", f"break {at('ring_sum.cu', 'START')}", "run 4 64", "delete"]
     session += ["tile focus 1", f"tile run-to {at('ring_sum.cu', 'STORE')}"]
     output = do(*batch(gdb, *session, "tile watch --thread 2-3 sum", "continue"))

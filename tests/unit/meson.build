@@ -6,7 +6,7 @@ model = static_library(
   'model_code.c',
   'model_debugger.c',
   'model_driver.c',
-  dependencies: [core_alone, cmocka],
+  dependencies: [core, cmocka],
 )
 
 foreach name : ['arguments', 'break', 'freeze', 'model', 'readers', 'report', 'run_to']
@@ -16,7 +16,7 @@ foreach name : ['arguments', 'break', 'freeze', 'model', 'readers', 'report', 'r
       'test_' + name,
       'test_' + name + '.c',
       link_whole: model,
-      dependencies: [core_alone, cmocka],
+      dependencies: [core, cmocka],
     ),
   )
 endforeach

@@ -2,7 +2,7 @@
 // runs one kernel, written in the machine's real encodings, one warp at a time.
 #pragma once
 
-#include "targets/cuda/api.h"
+#include "targets/cuda/driver/api.h"
 #include "tilescope/host.h"
 
 typedef enum {

@@ -2,10 +2,10 @@
 #include "model.h"
 #include "unit.h"
 
+#include "cmdline/dispatch.h"
 #include "commands/breakpoints.h"
-#include "commands/dispatch.h"
 #include "engine/changes.h"
-#include "targets/cuda/linkage.h"
+#include "targets/cuda/driver/linkage.h"
 
 #include <signal.h>
 #include <stdio.h>

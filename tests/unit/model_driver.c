@@ -2,7 +2,7 @@
 #include "model.h"
 #include "unit.h"
 
-#include "targets/cuda/linkage.h"
+#include "targets/cuda/driver/linkage.h"
 
 #include <signal.h>
 

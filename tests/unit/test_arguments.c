@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "commands/arguments.h"
+#include "cmdline/arguments.h"
 #include "expr/lexer.h"
 
 static ts_call call;

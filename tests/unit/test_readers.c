@@ -1,8 +1,8 @@
 // The cubin readers, on sections written out here and on every truncation of them.
 #include "unit.h"
 
-#include "targets/cuda/lines.h"
-#include "targets/cuda/register_map.h"
+#include "code/lines.h"
+#include "code/register_map.h"
 #include "targets/cuda/sass.h"
 
 #define WORD(value) (value) & 0xff, (value) >> 8 & 0xff, (value) >> 16 & 0xff, (value) >> 24

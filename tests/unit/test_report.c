@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "report/csv.h"
-#include "report/json.h"
-#include "report/table.h"
+#include "render/csv.h"
+#include "render/json.h"
+#include "render/table.h"
 
 TEST(json_keeps_any_text_text) {
     ts_text text = {0};

@@ -1,7 +1,7 @@
 #include "targets/cuda/call_frames.h"
 
-#include "targets/cuda/reader.h"
-#include "targets/cuda/register_map.h"
+#include "code/reader.h"
+#include "code/register_map.h"
 
 enum {
     CFA_NOP = 0,

@@ -1,8 +1,8 @@
 // Where a function keeps its caller's registers. libdw cannot read the cubin's register numbers.
 #pragma once
 
-#include "targets/cuda/api.h"
 #include "targets/cuda/cubin.h"
+#include "targets/cuda/driver/api.h"
 
 enum { CUDA_STACK_POINTER = 1 };
 

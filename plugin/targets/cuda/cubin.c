@@ -1,7 +1,7 @@
 #include "targets/cuda/cubin.h"
 
 #include "base/map.h"
-#include "targets/cuda/elf.h"
+#include "code/elf.h"
 #include "tilescope/host.h"
 
 #include <fcntl.h>

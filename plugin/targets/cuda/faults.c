@@ -1,7 +1,7 @@
 #include "targets/cuda/faults.h"
 
 #include "base/text.h"
-#include "targets/cuda/linkage.h"
+#include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
 #include "targets/cuda/snapshot.h"

@@ -12,7 +12,7 @@
 // no assignment, and the move speaks for itself.
 #include "targets/cuda/homes.h"
 
-#include "targets/cuda/ptx.h"
+#include "ptx/flow.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "targets/cuda/lines.h"
+#include "code/lines.h"
 #include "targets/cuda/sass.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 // A read returns NULL, or the reason why the value is unavailable.
 #pragma once
 
-#include "targets/cuda/api.h"
-#include "targets/cuda/register_map.h"
+#include "code/register_map.h"
+#include "targets/cuda/driver/api.h"
 #include "tilescope/target.h"
 
 // Keeps a wild pointer in an expression from crashing cuda-gdb's own evaluator.

@@ -1,6 +1,6 @@
 #include "targets/cuda/room.h"
 
-#include "targets/cuda/linkage.h"
+#include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
 // The driver does not say which tiles have run, but a waiting tile would take an empty SM.

@@ -1,7 +1,7 @@
 #include "targets/cuda/sass.h"
 
 #include "model/value.h"
-#include "targets/cuda/api.h"
+#include "targets/cuda/driver/api.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "targets/cuda/snapshot.h"
 
-#include "targets/cuda/linkage.h"
+#include "targets/cuda/driver/linkage.h"
 
 #include <stdlib.h>
 

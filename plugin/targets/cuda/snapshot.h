@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "targets/cuda/api.h"
+#include "targets/cuda/driver/api.h"
 #include "tilescope/target.h"
 
 // Forgets all that was read before.

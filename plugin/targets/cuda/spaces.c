@@ -1,7 +1,7 @@
 #include "targets/cuda/spaces.h"
 
 #include "base/memory.h"
-#include "targets/cuda/linkage.h"
+#include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/reads.h"
 
 #include <string.h>

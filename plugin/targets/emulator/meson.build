@@ -1,13 +1,14 @@
-core_sources += files(
-  'briefing.c',
+sources = files(
   'code.c',
+  'current_fiber.c',
+  'debug_state.c',
   'effects.c',
+  'faults.c',
   'link.c',
+  'races.c',
   'reads.c',
-  'seat.c',
   'snapshot.c',
   'stops.c',
   'target.c',
-  'travel.c',
-  'troubles.c',
+  'tile_run.c',
 )

@@ -1,7 +1,7 @@
 #include "targets/emulator/snapshot.h"
 
 #include "targets/emulator/code.h"
-#include "targets/emulator/seat.h"
+#include "targets/emulator/current_fiber.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
 #include "targets/emulator/stops.h"
 
 #include "base/text.h"
-#include "model/deferral.h"
-#include "races/debugger.h"
-#include "targets/emulator/briefing.h"
+#include "session/interrupts.h"
 #include "targets/emulator/code.h"
-#include "targets/emulator/seat.h"
-#include "targets/emulator/troubles.h"
+#include "targets/emulator/current_fiber.h"
+#include "targets/emulator/debug_state.h"
+#include "targets/emulator/faults.h"
+#include "targets/emulator/races.h"
 
 #include <string.h>
 

@@ -1,15 +1,15 @@
 #include "targets/emulator/target.h"
 
-#include "model/deferral.h"
-#include "races/debugger.h"
-#include "targets/emulator/briefing.h"
+#include "session/interrupts.h"
 #include "targets/emulator/code.h"
+#include "targets/emulator/debug_state.h"
 #include "targets/emulator/effects.h"
+#include "targets/emulator/faults.h"
+#include "targets/emulator/races.h"
 #include "targets/emulator/reads.h"
 #include "targets/emulator/snapshot.h"
 #include "targets/emulator/stops.h"
-#include "targets/emulator/travel.h"
-#include "targets/emulator/troubles.h"
+#include "targets/emulator/tile_run.h"
 
 // Ctrl-C inside GDB's disassembler aborts GDB.
 static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into) {

@@ -1,0 +1,5 @@
+sources = files(
+  'fatbin.c',
+  'lines.c',
+  'register_map.c',
+)

@@ -1,0 +1,16 @@
+sources = files(
+  'families.c',
+  'floats.c',
+  'format.c',
+  'hazard_names.c',
+  'loops.c',
+  'mask.c',
+  'members.c',
+  'names.c',
+  'numbers.c',
+  'qualifiers.c',
+  'set.c',
+  'shape.c',
+  'summary.c',
+  'value.c',
+)

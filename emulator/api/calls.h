@@ -1,0 +1,53 @@
+// What every call of the runtime API shares: the lock, the last error, and objects with handles.
+#pragma once
+
+#include "cuda/cuda_runtime_api.h"
+#include "emulator/device/devices.h"
+
+#include <pthread.h>
+
+extern pthread_mutex_t tsrt_api_lock;
+// The device's fault, once the host has waited for the device and so learned of it.
+extern cudaError_t tsrt_noticed_fault;
+extern __thread bool tsrt_in_callback;
+
+// The body of an API function. `result` is evaluated under the lock, unless the call is refused.
+#define TSRT_CALL(result) tsrt_end_call(tsrt_begin_call(__func__) ?: (result))
+// For one that still works after a fault.
+#define TSRT_CALL_DESPITE_FAULT(result)                                                            \
+    tsrt_end_call(tsrt_begin_call_despite_fault(__func__) ?: (result))
+cudaError_t tsrt_begin_call(const char *name);
+cudaError_t tsrt_begin_call_despite_fault(const char *name);
+cudaError_t tsrt_end_call(cudaError_t result);
+
+// Gives a result through a pointer that the caller may have left NULL.
+#define TSRT_GIVE(place, value)                                                                    \
+    ((place) ? (*(place) = (value), cudaSuccess) : cudaErrorInvalidValue)
+
+static inline cudaError_t tsrt_valid_if(bool is_valid) {
+    return is_valid ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+static inline cudaError_t tsrt_check_device(int device) {
+    return device >= 0 && device < tsrt_device_count() ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+// Says so on stderr, and returns cudaErrorNotSupported.
+cudaError_t tsrt_unsupported(const char *what, const char *where);
+
+// The address of one names a kind of object.
+typedef struct {
+    void (*finish)(void *object);
+} tsrt_kind;
+
+// Zeroed, with one reference. `kind` may be NULL.
+void *tsrt_create(const tsrt_kind *kind, size_t size);
+// These two accept NULL.
+void *tsrt_retain(void *object);
+void tsrt_drop(void *object);
+// The program may now name it. That takes over a reference, which tsrt_withdraw drops.
+void *tsrt_issue(void *object);
+void tsrt_withdraw(void *object);
+bool tsrt_is_handle(const tsrt_kind *kind, const void *handle);
+// Exits when there is no room.
+void *tsrt_resize(void *block, size_t count, size_t size);

@@ -1,0 +1,164 @@
+#include "emulator/api/queue.h"
+
+#include "emulator/api/callbacks.h"
+#include "emulator/api/services.h"
+
+#include <stdlib.h>
+#include <sys/queue.h>
+
+typedef struct work {
+    TAILQ_ENTRY(work) links;
+    tsrt_task task;
+    cudaStream_t stream;
+    uint64_t ticket; // Of its launch or call, once that has begun.
+    struct work *last_child, *last_tail;
+} work;
+
+// In the order of submission, which is all that decides who waits for whom.
+static TAILQ_HEAD(, work) queue = TAILQ_HEAD_INITIALIZER(queue);
+static work *performing;
+static size_t pending;
+static struct { size_t pending, blocking_pending; } devices[TSRT_MOST_DEVICES];
+
+static work *add_work(work *before_it, cudaStream_t stream, tsrt_task task) {
+    work *added = tsrt_resize(NULL, 1, sizeof *added);
+    *added = (work){.task = task, .stream = tsrt_retain(stream)};
+    stream->pending++;
+    pending++;
+    devices[stream->device].pending++;
+    devices[stream->device].blocking_pending += tsrt_is_blocking(stream);
+    if (before_it)
+        TAILQ_INSERT_AFTER(&queue, before_it, added, links);
+    else
+        TAILQ_INSERT_TAIL(&queue, added, links);
+    return added;
+}
+
+static void remove_work(work *done) {
+    TAILQ_REMOVE(&queue, done, links);
+    done->stream->pending--;
+    pending--;
+    devices[done->stream->device].pending--;
+    devices[done->stream->device].blocking_pending -= tsrt_is_blocking(done->stream);
+    tsrt_drop(done->stream);
+    tsrt_drop(done->task.object);
+    free(done);
+}
+
+static void add_child(work *parent, tsrt_task task, bool is_tail) {
+    work *last = parent->last_child ?: parent;
+    if (is_tail)
+        parent->last_tail = add_work(parent->last_tail ?: last, parent->stream, task);
+    else
+        parent->last_child = add_work(last, parent->stream, task);
+}
+
+void tsrt_follow_with(tsrt_task task) {
+    add_child(performing, task, false);
+}
+
+void tsrt_enqueue_child(tsrt_task task, bool is_tail) {
+    work *parent = TAILQ_FIRST(&queue);
+    while (parent->task.type != cudaGraphNodeTypeKernel ||
+           parent->ticket != tsrt_thread()->tile->launch->number)
+        parent = TAILQ_NEXT(parent, links);
+    add_child(parent, task, is_tail);
+}
+
+// Begins it if need be, and tells whether it is over. A fault cancels what has not begun.
+static bool advance(work *next) {
+    const tsrt_task *task = &next->task;
+    switch (task->type) {
+    case cudaGraphNodeTypeKernel:
+        if (!next->ticket && tsrt_sticky_error)
+            return true;
+        next->ticket = next->ticket ?: tsrt_start(&task->launch);
+        return next->ticket && tsrt_has_ended(next->ticket);
+    case cudaGraphNodeTypeHost:
+        if (!next->ticket && tsrt_sticky_error && task->call.function)
+            return true;
+        next->ticket = next->ticket ?: tsrt_begin_callback(task);
+        return next->ticket && tsrt_callback_has_ended(next->ticket);
+    case cudaGraphNodeTypeWaitEvent:
+        return tsrt_is_reached(task->object);
+    default:
+        performing = next;
+        if (task->perform && (!tsrt_sticky_error || task->type == cudaGraphNodeTypeEventRecord))
+            task->perform(task);
+        return true;
+    }
+}
+
+// Advances the first work of each stream that may go on. Returns whether a kernel is in flight.
+static bool advance_all(void) {
+    static uint64_t pass;
+    pass++;
+    bool has_kernel = false, has_blocking[TSRT_MOST_DEVICES] = {0};
+    size_t held = 0;
+    for (work *each = TAILQ_FIRST(&queue); held < pending;) {
+        cudaStream_t stream = each->stream;
+        bool is_held =
+            stream->held_in_pass == pass ||
+            (tsrt_is_legacy(stream) && has_blocking[stream->device]) ||
+            (tsrt_is_blocking(stream) && tsrt_legacy_streams[stream->device]->held_in_pass == pass);
+        bool is_over = !is_held && advance(each);
+        work *next = TAILQ_NEXT(each, links);
+        if (is_over) {
+            remove_work(each);
+        } else {
+            held += stream->held_in_pass == pass ? 0 : stream->pending;
+            stream->held_in_pass = pass;
+            has_blocking[stream->device] |= tsrt_is_blocking(stream);
+            has_kernel |= each->ticket && each->task.type == cudaGraphNodeTypeKernel;
+        }
+        each = next;
+    }
+    return has_kernel;
+}
+
+void tsrt_pump(void) {
+    for (;;) {
+        bool has_kernel = advance_all();
+        if (!tsrt_give_callback_time() && !(has_kernel && tsrt_run()))
+            return;
+    }
+}
+
+void tsrt_enqueue(cudaStream_t stream, tsrt_task task) {
+    add_work(NULL, stream, task);
+    tsrt_pump();
+}
+
+bool tsrt_is_idle(cudaStream_t stream) {
+    if (!stream)
+        return !devices[tsrt_current_device()].pending;
+    return tsrt_is_legacy(stream) ? !devices[stream->device].blocking_pending : !stream->pending;
+}
+
+static void let_others_in(void) {
+    pthread_mutex_unlock(&tsrt_api_lock);
+    nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    pthread_mutex_lock(&tsrt_api_lock);
+}
+
+static cudaError_t wait_for(void *object, bool is_stream) {
+    tsrt_retain(object);
+    for (tsrt_pump(); is_stream ? !tsrt_is_idle(object) : !tsrt_is_reached(object); tsrt_pump()) {
+        tsrt_flush_output(); // A deadlock ends the program.
+        if (tsrt_callback_is_running())
+            let_others_in();
+        else
+            tsrt_wait_in_vain(let_others_in);
+    }
+    tsrt_drop(object);
+    tsrt_flush_output();
+    return tsrt_noticed_fault = (cudaError_t)tsrt_sticky_error;
+}
+
+cudaError_t tsrt_wait_until_idle(cudaStream_t stream) {
+    return wait_for(stream, true);
+}
+
+cudaError_t tsrt_wait_for(const tsrt_moment *moment) {
+    return wait_for((void *)moment, false);
+}

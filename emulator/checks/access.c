@@ -1,0 +1,213 @@
+// What a CUDA thread may touch besides the regions, and the words for all that it may not.
+#include "emulator/checks/detector.h"
+
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ILLEGAL_ADDRESS = 700, MISALIGNED_ADDRESS = 716 };
+enum { NULL_PAGES = 1 << 20, NEAR = 1 << 20, MOST_ARGUMENT_BYTES = 32 << 10, MOST_READ_ONLY = 256 };
+
+extern const int warpSize __attribute__((weak));
+
+static tsrt_area read_only[MOST_READ_ONLY];
+static size_t read_only_count;
+
+static tsrt_area *keep_read_only(const void *start, size_t size) {
+    tsrt_area *area = &read_only[read_only_count++ % MOST_READ_ONLY];
+    *area = (tsrt_area){.region = {(uint8_t *)start, size, TSRT_VARIABLE}, .readable = size};
+    return area;
+}
+
+static int find_segment(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    tsrt_region *wanted = context;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        size_t offset = (uintptr_t)wanted->start - object->dlpi_addr - segment->p_vaddr;
+        bool is_constant = segment->p_type == PT_GNU_RELRO ||
+                           (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
+        if (is_constant && offset < segment->p_memsz) {
+            *wanted = (tsrt_region){wanted->start - offset, segment->p_memsz};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static bool holds(const void *start, size_t size, const uint8_t *address) {
+    return start && (uintptr_t)address - (uintptr_t)start < size;
+}
+
+// The built-ins, literals and vtables.
+static tsrt_area *read_only_at(const uint8_t *address) {
+    for (size_t i = 0; i < read_only_count && i < MOST_READ_ONLY; i++)
+        if (holds(read_only[i].region.start, read_only[i].readable, address))
+            return &read_only[i];
+    for (size_t i = 0; i < 4; i++)
+        if (holds(tilescope_emulator.builtins[i], sizeof(ts_dim3), address))
+            return keep_read_only(tilescope_emulator.builtins[i], sizeof(ts_dim3));
+    if (holds(&warpSize, sizeof warpSize, address))
+        return keep_read_only(&warpSize, sizeof warpSize);
+    tsrt_region segment = {(uint8_t *)address};
+    return dl_iterate_phdr(find_segment, &segment) ? keep_read_only(segment.start, segment.size)
+                                                   : NULL;
+}
+
+// Before its kernel begins, a thread copies the launch's arguments.
+static tsrt_area *arguments_at(const uint8_t *address) {
+    static tsrt_area arguments;
+    const ts_fiber *thread = tsrt_thread();
+    if (thread->kernel_frame)
+        return NULL;
+    arguments.region.start = tsrt_request_of(thread->tile->launch)->closure;
+    arguments.readable = MOST_ARGUMENT_BYTES;
+    return holds(arguments.region.start, arguments.readable, address) ? &arguments : NULL;
+}
+
+static size_t size_of(const tsrt_area *area) {
+    return area->region.start == __ts_dynamic_shared
+               ? tsrt_request_of(tsrt_thread()->tile->launch)->dynamic_shared
+               : area->region.size;
+}
+
+static void use_shared(tsrt_area *area) {
+    area->readable = area->writable = size_of(area);
+    if (area->readable)
+        area->shared_offset = tsrt_use_shared(area->region.start, area->readable);
+}
+
+typedef struct {
+    const uint8_t *address;
+    const tsrt_area *area;
+    size_t distance;
+} nearest;
+
+static void consider(tsrt_area *area, void *context) {
+    nearest *best = context;
+    const uint8_t *start = area->region.start, *end = start + size_of(area);
+    size_t distance = best->address < start ? start - best->address
+                      : best->address < end ? 0
+                                            : best->address - end;
+    // Variables lie among the host's own, so only a near miss says anything.
+    if (area->region.variable && distance > size_of(area) + 256)
+        return;
+    if (distance < best->distance)
+        *best = (nearest){best->address, area, distance};
+}
+
+static void name_area(char *text, size_t room, const tsrt_area *area) {
+    static const char *const spaces[] = {[__ts_global] = "__device__",
+                                         [__ts_constant] = "__constant__",
+                                         [__ts_managed] = "__managed__",
+                                         [__ts_shared] = "__shared__"};
+    static const char *const kinds[] = {[TSRT_DEVICE] = "device",
+                                        [TSRT_MANAGED] = "managed",
+                                        [TSRT_PINNED] = "pinned",
+                                        [TSRT_REGISTERED] = "registered",
+                                        [TSRT_HEAP] = "device heap"};
+    const tsrt_region *region = &area->region;
+    if (region->start == __ts_dynamic_shared)
+        snprintf(text, room, "the launch's %zu bytes of dynamic shared memory", size_of(area));
+    else if (region->variable)
+        snprintf(text, room, "the %zu-byte %s variable %s", region->size,
+                 spaces[region->variable->space], region->variable->name);
+    else
+        snprintf(text, room, "the %s%zu-byte %s allocation at %p", area->is_freed ? "freed " : "",
+                 region->size, kinds[region->kind], (void *)region->start);
+}
+
+static void locate(char *text, size_t room, const uint8_t *address, size_t size) {
+    nearest best = {address, NULL, NEAR};
+    tsrt_each_area(consider, &best);
+    const tsrt_area *area = best.area;
+    // Past an allocation's margin lies the host's heap.
+    if (area && !area->region.variable && best.distance > area->region.size + 256)
+        area = NULL;
+    if (area) {
+        char name[96];
+        name_area(name, sizeof name, area);
+        ptrdiff_t offset = address - area->region.start;
+        const char *edge = offset < 0                      ? ", before its start"
+                           : offset + size > size_of(area) ? ", past its end"
+                                                           : "";
+        bool may_be_hosts = *edge && area->region.variable;
+        snprintf(text, room, "at offset %td of %s%s%s", offset, name, edge,
+                 may_be_hosts ? " (or in a host variable)" : "");
+    } else if ((uintptr_t)address < NULL_PAGES) {
+        snprintf(text, room, "through a null pointer");
+    } else if ((uintptr_t)address - tilescope_emulator.stacks < tilescope_emulator.stacks_size) {
+        snprintf(text, room, "in another thread's local memory");
+    } else if (read_only_at(address)) {
+        snprintf(text, room, "in read-only memory");
+    } else {
+        snprintf(text, room, "in no device allocation (a host pointer, or far out of bounds)");
+    }
+}
+
+static void fault(int error, const char *action, const uint8_t *address, size_t size) {
+    char place[176], words[224];
+    locate(place, sizeof place, address, size);
+    snprintf(words, sizeof words, "%s %s", action, place);
+    tsrt_fault(error, error == ILLEGAL_ADDRESS ? "an illegal address" : "a misaligned address",
+               words, (uintptr_t)address);
+}
+
+static bool device_reaches(const tsrt_region *region, bool writes) {
+    const struct tsrt_grants *granted = &tsrt_grants[region->device];
+    const uint32_t others[] = {[TSRT_FOR_ALL] = UINT32_MAX,
+                               [TSRT_FOR_PEERS] = granted->peers,
+                               [TSRT_AS_ITS_POOL] =
+                                   writes ? granted->pool_writers : granted->pool_readers,
+                               [TSRT_FOR_NONE] = 0};
+    return (others[region->reach] | 1U << region->device) >> tsrt_current_device() & 1;
+}
+
+static void fault_on_other_device(const tsrt_area *area, const uint8_t *address, bool writes) {
+    static const char *const REMEDIES[] = {[TSRT_FOR_PEERS] = "without cudaDeviceEnablePeerAccess",
+                                           [TSRT_AS_ITS_POOL] = "without cudaMemPoolSetAccess",
+                                           [TSRT_FOR_NONE] =
+                                               "where alone the emulator supports variables"};
+    char name[96], words[224];
+    name_area(name, sizeof name, area);
+    snprintf(words, sizeof words, "%s by device %d of %s on device %d, %s",
+             writes ? "write" : "read", tsrt_current_device(), name, area->region.device,
+             REMEDIES[area->region.reach]);
+    tsrt_fault(ILLEGAL_ADDRESS, "an illegal address", words, (uintptr_t)address);
+}
+
+tsrt_area *tsrt_admit_slowly(const uint8_t *address, size_t size, size_t alignment, bool writes,
+                             const void *caller) {
+    tsrt_area *area = tsrt_area_at(address);
+    if (area && !area->is_freed && !device_reaches(&area->region, writes)) {
+        fault_on_other_device(area, address, writes);
+        return NULL;
+    }
+    if (area && device_reaches(&area->region, true))
+        area->launch = tsrt_thread()->tile->launch->number;
+    if (area && area->is_shared)
+        use_shared(area);
+    if (!area)
+        area = read_only_at(address);
+    if (area)
+        *tsrt_recent_area(caller, writes) = area;
+    else
+        area = arguments_at(address);
+    bool is_inside = area && tsrt_area_allows(area, address, size, writes);
+    if (is_inside && (uintptr_t)address % alignment == 0)
+        return area;
+    char action[40];
+    snprintf(action, sizeof action, "%s of %zu byte%s", writes ? "write" : "read", size,
+             size == 1 ? "" : "s");
+    fault(is_inside ? MISALIGNED_ADDRESS : ILLEGAL_ADDRESS, action, address, size);
+    return NULL;
+}
+
+void tsrt_free_on_device(void *pointer) {
+    tsrt_finish_store();
+    const tsrt_region *region = tsrt_region_at(pointer);
+    if (region && region->kind == TSRT_HEAP && region->start == pointer)
+        tsrt_release(region);
+    else if (pointer)
+        fault(ILLEGAL_ADDRESS, "bad free", pointer, 0);
+}

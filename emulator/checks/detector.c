@@ -1,0 +1,252 @@
+// Checks each access against the earlier ones to the same bytes, and then records it.
+#include "emulator/checks/detector.h"
+
+#include "emulator/checks/findings.h"
+#include "emulator/checks/history.h"
+
+enum { SITES = 1 << 18 };
+
+// One access, as it goes through the cells.
+typedef struct {
+    const tsrt_access *access;
+    tsrt_area *area;
+    tsrt_tile_history *tile;
+    tsrt_record record;
+    bool is_silent; // It is a write that may change nothing, so it only counts as initialising.
+    bool stops;
+} visit;
+
+static uint64_t sites[SITES];
+
+static uint32_t site_number(uint64_t site) {
+    static uint32_t count;
+    site = site ? site : UINT64_MAX;
+    for (uint32_t index = site / 8 % SITES;; index = (index + 1) % SITES) {
+        if (index && sites[index] == site)
+            return index;
+        if (index && !sites[index]) {
+            if (++count > SITES / 4 * 3)
+                tsrt_die("The race detector can tell apart only %d accesses in the code.",
+                         count - 1);
+            sites[index] = site;
+            return index;
+        }
+    }
+}
+
+static bool is_plain(tsrt_access_kind kind) {
+    return kind == TSRT_READ || kind == TSRT_WRITE;
+}
+
+static bool is_atomic(tsrt_access_kind kind) {
+    return kind == TSRT_ATOMIC_READ || kind >= TSRT_ATOMIC;
+}
+
+static bool is_only_volatile(tsrt_access_kind kind) {
+    return kind == TSRT_VOLATILE_READ || kind == TSRT_VOLATILE_WRITE;
+}
+
+// Of two accesses in no order, at least one of which writes. TS_HAZARD_KINDS if they are harmless.
+static ts_hazard_kind hazard_between(tsrt_record first, tsrt_record second, bool is_shared) {
+    tsrt_access_kind a = first.kind, b = second.kind;
+    ts_hazard_kind race = a < TSRT_WRITE   ? TS_WRITE_AFTER_READ
+                          : b < TSRT_WRITE ? TS_READ_AFTER_WRITE
+                                           : TS_WRITE_AFTER_WRITE;
+    if (is_plain(a) || is_plain(b)) {
+        // The usual loop around atomicCAS begins with a plain read, which is only a guess.
+        if ((a == TSRT_READ && b == TSRT_SWAP) || (a == TSRT_SWAP && b == TSRT_READ))
+            return TS_HAZARD_KINDS;
+        return is_atomic(a) || is_atomic(b) ? TS_MIXED_ATOMIC : race;
+    }
+    // In global memory a volatile is a signal. In shared memory it is mostly a missing __syncwarp.
+    if (is_only_volatile(a) && is_only_volatile(b))
+        return is_shared || race == TS_WRITE_AFTER_WRITE ? race : TS_HAZARD_KINDS;
+    bool is_out_of_scope =
+        first.tile != second.tile && (a == TSRT_TILE_ATOMIC || b == TSRT_TILE_ATOMIC);
+    return is_out_of_scope ? race : TS_HAZARD_KINDS;
+}
+
+static tsrt_party party_of(const visit *it, tsrt_record record) {
+    ts_deed deed = is_atomic(record.kind)     ? TS_DID_ATOMIC
+                   : record.kind < TSRT_WRITE ? TS_DID_READ
+                                              : TS_DID_WRITE;
+    uint64_t site = sites[record.site];
+    return (tsrt_party){deed, record.tile - it->tile->launch->first_tile, record.thread,
+                        site == UINT64_MAX ? 0 : site};
+}
+
+static void report(visit *it, ts_hazard_kind kind, tsrt_party first, const uint8_t *address) {
+    if (!tsrt_ignores(kind))
+        it->stops |= tsrt_report(&(tsrt_finding){kind, it->tile->resident->launch, first,
+                                                 party_of(it, it->record), it->area, address});
+}
+
+static inline bool is_concurrent(const visit *it, tsrt_record earlier) {
+    return earlier.site &&
+           !tsrt_is_ordered(it->tile, it->record.thread, earlier, it->area->is_shared);
+}
+
+static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
+                                            const uint8_t *address) {
+    ts_hazard_kind kind = hazard_between(earlier, it->record, it->area->is_shared);
+    if (kind != TS_HAZARD_KINDS)
+        report(it, kind, party_of(it, earlier), address);
+}
+
+// Returns whether the plane has an access that is in no order with this one.
+static inline bool compare(visit *it, const tsrt_record *plane, size_t cell,
+                           const uint8_t *address) {
+    if (!plane || !is_concurrent(it, plane[cell]))
+        return false;
+    judge(it, plane[cell], address);
+    return true;
+}
+
+static inline tsrt_record *record_in(tsrt_page *page, size_t extent, int plane, size_t cell) {
+    return (page->planes[plane] ? page->planes[plane] : tsrt_add_plane(page, extent, plane)) + cell;
+}
+
+// The fewer kinds of barrier join two threads, the farther apart they are.
+static int distance(tsrt_record a, tsrt_record b) {
+    return a.tile != b.tile ? 2 : a.thread / TS_LANES != b.thread / TS_LANES;
+}
+
+static inline void remember(visit *it, tsrt_page *page, size_t extent, int plane, size_t cell) {
+    tsrt_record *last = record_in(page, extent, plane, cell);
+    if (plane != TSRT_WRITES && is_concurrent(it, *last)) {
+        tsrt_record *far = record_in(page, extent, plane + 1, cell);
+        if (distance(*last, it->record) >= distance(*far, it->record) || !is_concurrent(it, *far))
+            *far = *last;
+    }
+    *last = it->record;
+}
+
+static inline void visit_cell(visit *it, tsrt_page *page, size_t extent, size_t cell,
+                              const uint8_t *address) {
+    tsrt_access_kind kind = it->record.kind;
+    compare(it, page->planes[TSRT_WRITES], cell, address);
+    // Atomics on one place are in order, so whoever came last may reset it.
+    const tsrt_record *strong = page->planes[TSRT_STRONG];
+    if (strong &&
+        (compare(it, strong, cell, address) || kind != TSRT_WRITE || !is_atomic(strong[cell].kind)))
+        compare(it, page->planes[TSRT_FAR_STRONG], cell, address);
+    if (kind >= TSRT_WRITE) {
+        compare(it, page->planes[TSRT_READS], cell, address);
+        compare(it, page->planes[TSRT_FAR_READS], cell, address);
+    }
+    int plane = kind < TSRT_WRITE ? TSRT_READS : kind == TSRT_WRITE ? TSRT_WRITES : TSRT_STRONG;
+    remember(it, page, extent, plane, cell);
+}
+
+static inline bool is_surely_written(const tsrt_page *page, size_t from, size_t size) {
+    if (!page->written)
+        return page->is_written;
+    return from % 8 + size <= 8 && !(~page->written[from / 8] >> from % 8 & ((1U << size) - 1));
+}
+
+// A struct may have padding or unused members, so it counts only if none of it was written.
+static void check_written(visit *it, const tsrt_page *page, size_t from, size_t size,
+                          const uint8_t *address) {
+    const uint8_t *first = NULL;
+    if (it->access->is_aggregate && size < it->access->size)
+        return;
+    for (size_t byte = 0; byte < size; byte++) {
+        bool is_written = tsrt_is_written(page, from + byte);
+        if (is_written ? it->access->is_aggregate : address[byte] != TSRT_POISON)
+            return;
+        if (!is_written && !first)
+            first = address + byte;
+    }
+    if (first)
+        report(it, TS_UNINITIALISED_READ, (tsrt_party){TS_DID_NOTHING}, first);
+}
+
+static inline void visit_page(visit *it, tsrt_page *page, size_t extent, size_t from, size_t size,
+                              const uint8_t *address) {
+    tsrt_access_kind kind = it->record.kind;
+    if (!is_surely_written(page, from, size) && tsrt_begins_unwritten(it->area)) {
+        if (kind < TSRT_WRITE || (kind >= TSRT_ATOMIC && kind != TSRT_EXCHANGE))
+            check_written(it, page, from, size, address);
+        if (kind >= TSRT_WRITE)
+            tsrt_mark_written(page, extent, from, from + size, true);
+    }
+    if (it->is_silent)
+        return;
+    while ((from | size) & ((1U << tsrt_cell_shift(page)) - 1))
+        tsrt_halve_cells(page, extent);
+    uint32_t shift = tsrt_cell_shift(page);
+    for (size_t done = 0; done < size; done += 1U << shift)
+        visit_cell(it, page, extent, (from + done) >> shift, address + done);
+}
+
+static void visit_pages(visit *it) {
+    const uint8_t *address = it->access->address;
+    size_t offset = address - it->area->region.start, bytes = it->area->region.size;
+    tsrt_page *pages = it->area->shadow;
+    if (it->area->is_shared) {
+        offset += it->area->shared_offset;
+        pages = it->tile->shared;
+        bytes = TSRT_SHARED_SIZE;
+        uint32_t last_page = (offset + it->access->size - 1) / TSRT_PAGE_SIZE;
+        if (it->tile->shared_pages <= last_page)
+            it->tile->shared_pages = last_page + 1;
+    } else if (!pages) {
+        pages = tsrt_pages_of(it->area);
+    }
+    tsrt_begin_event();
+    for (size_t left = it->access->size, size; left; left -= size) {
+        size_t from = offset % TSRT_PAGE_SIZE;
+        size = left < TSRT_PAGE_SIZE - from ? left : TSRT_PAGE_SIZE - from;
+        visit_page(it, &pages[offset / TSRT_PAGE_SIZE], tsrt_page_extent(bytes, offset), from, size,
+                   address);
+        offset += size;
+        address += size;
+    }
+}
+
+static void examine(tsrt_area *area, const tsrt_access *access, uint64_t site, bool is_silent) {
+    uint32_t thread = tsrt_thread()->thread;
+    tsrt_tile_history *tile = tsrt_history_of(tsrt_thread()->tile);
+    visit it = {access,
+                area,
+                tile,
+                {tile->number, tile->now, thread, access->kind, site_number(site)},
+                is_silent};
+    visit_pages(&it);
+    if (it.stops)
+        tsrt_stop_for_race();
+}
+
+void tsrt_detect_change(tsrt_area *area, const tsrt_access *access, uint64_t site) {
+    examine(area, access, site, false);
+}
+
+bool tsrt_detect(tsrt_area *area, tsrt_access *access) {
+    const ts_fiber *thread = tsrt_thread();
+    tsrt_tile_history *tile = tsrt_history_of(thread->tile);
+    tsrt_thread_history *history = &tile->threads[thread->thread];
+    if (access->kind != TSRT_READ)
+        tsrt_finish_store();
+    tsrt_finish_poll(tile, thread->thread);
+    if (is_atomic(access->kind))
+        tsrt_acquire(tile, thread->thread, access->address);
+    bool has_fenced = history->fenced[TSRT_FOR_TILE];
+    if (access->kind == TSRT_VOLATILE_WRITE && has_fenced)
+        access->kind = TSRT_FLAG_WRITE;
+
+    uint64_t site = tsrt_site_of(access->caller);
+    tsrt_trace(thread, 0, (uintptr_t)__builtin_frame_address(0), &history->last_access);
+    history->last_access.site = site;
+    bool waits = (access->kind == TSRT_WRITE || access->kind == TSRT_VOLATILE_WRITE) &&
+                 tsrt_ignores(TS_SAME_VALUE) && site && access->size <= TSRT_MOST_WATCHED_BYTES;
+    examine(area, access, site, waits);
+    if (waits) {
+        tsrt_watch_store(area, access, site);
+    } else if (access->kind == TSRT_VOLATILE_READ) {
+        history->polled = access->address;
+        tile->has_polled = true;
+    } else if (access->kind > TSRT_WRITE && has_fenced) {
+        tsrt_publish(tile, thread->thread, access->address, area->is_shared);
+    }
+    return waits;
+}

@@ -1,0 +1,16 @@
+emulator_sources += files(
+  'access.c',
+  'atomics.c',
+  'barriers.c',
+  'clocks.c',
+  'detector.c',
+  'findings.c',
+  'flags.c',
+  'hooks.c',
+  'new.c',
+  'ordering.c',
+  'regions.c',
+  'shadow.c',
+  'sharing.c',
+  'stores.c',
+)

@@ -1,0 +1,199 @@
+// How launches, barriers and fences order accesses.
+#include "emulator/checks/ordering.h"
+
+#include "emulator/checks/detector.h"
+#include "emulator/checks/findings.h"
+#include "emulator/checks/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+tsrt_tile_history **tsrt_histories;
+
+static tsrt_launch_history launches[TS_MAX_LAUNCHES];
+static uint32_t next_tile = 1, launches_running;
+
+static tsrt_launch_history *number_tiles(const ts_emulated_launch *launch) {
+    tsrt_launch_history *history = &launches[launch - tilescope_emulator.launches];
+    uint64_t tiles = ts_volume(launch->grid);
+    history->tiles = tiles < INT32_MAX ? tiles : INT32_MAX;
+    history->first_tile = next_tile <= UINT32_MAX - history->tiles ? next_tile : 1;
+    next_tile = history->first_tile + history->tiles;
+    return history;
+}
+
+void tsrt_order_launch_begins(const ts_emulated_launch *launch) {
+    if (!tsrt_detects_races())
+        return;
+    number_tiles(launch);
+    launches_running++;
+}
+
+void tsrt_order_launch_ends(const ts_emulated_launch *launch) {
+    if (!tsrt_detects_races())
+        return;
+    for (uint32_t index = 0; !tilescope_emulator.shared_owner && index < launch->shared_count;
+         index++)
+        memset(launch->shared[index].address, TSRT_POISON, launch->shared[index].size);
+    if (!--launches_running && tsrt_histories)
+        tsrt_forget_clocks();
+    tsrt_show_findings();
+}
+
+// Until one of its tiles has ended, a launch may yet come to use any variable.
+static void poison_shared(const ts_resident *tile) {
+    enum { MOST_STATIC_SHARED = 50 << 10 };
+    const ts_shared_variable *last = &tile->launch->shared[tile->launch->shared_count - 1];
+    size_t size = last->offset + last->size, more = tsrt_static_shared_bytes();
+    if (!tile->launch->ended)
+        size += more < MOST_STATIC_SHARED ? more : MOST_STATIC_SHARED;
+    memset(tile->shared, TSRT_POISON, size < TSRT_SHARED_SIZE ? size : TSRT_SHARED_SIZE);
+}
+
+void tsrt_order_tile_begins(const ts_resident *resident) {
+    if (!tsrt_detects_races())
+        return;
+    if (!tsrt_histories)
+        tsrt_histories = tsrt_require(calloc(tilescope_emulator.slots, sizeof(void *)));
+    tsrt_tile_history **place = &tsrt_histories[resident->slot];
+    if (!*place) {
+        *place = tsrt_require(calloc(1, sizeof **place));
+        (*place)->shared = tsrt_new_pages(TSRT_SHARED_SIZE);
+    }
+    tsrt_tile_history *tile = *place;
+    tsrt_page *shared = tile->shared;
+    for (uint32_t page = 0; page < tile->shared_pages; page++)
+        tsrt_mark_written(&shared[page], TSRT_PAGE_SIZE, 0, TSRT_PAGE_SIZE, false);
+    memset(tile, 0, (size_t)((char *)&tile->threads[resident->size] - (char *)tile));
+    tile->resident = resident;
+    tile->launch = &launches[resident->launch - tilescope_emulator.launches];
+    tile->number = tile->launch->first_tile + resident->index % tile->launch->tiles;
+    tile->shared = shared;
+    tile->awaited = resident->live;
+    poison_shared(resident);
+}
+
+void tsrt_order_tile_ends(const ts_resident *resident) {
+    if (tsrt_detects_races())
+        tsrt_history_of(resident)->resident = NULL;
+}
+
+// The thread's clock, with the barriers of its tile and its warp.
+static tsrt_clock with_barriers(const tsrt_tile_history *tile, uint32_t warp, tsrt_clock clock) {
+    clock = tsrt_clock_with(clock, tsrt_key(tile->number, TSRT_TILE_KEY), tile->barrier);
+    if (tile->warp_barrier[warp] <= tile->barrier)
+        return clock;
+    return tsrt_clock_with(clock, tsrt_key(tile->number, TSRT_WARP_KEYS + warp),
+                           tile->warp_barrier[warp]);
+}
+
+void tsrt_detect_fence(bool is_for_tile) {
+    uint32_t thread = tsrt_thread()->thread;
+    tsrt_tile_history *tile = tsrt_history_of(tsrt_thread()->tile);
+    tsrt_thread_history *history = &tile->threads[thread];
+    tsrt_finish_store();
+    tsrt_finish_poll(tile, thread);
+    tsrt_tidy_clocks();
+    tsrt_clock clock = with_barriers(tile, thread / TS_LANES, history->known);
+    clock = tsrt_clock_with(clock, tsrt_key(tile->number, thread), ++tile->now);
+    history->fenced[TSRT_FOR_TILE] = clock;
+    if (!is_for_tile)
+        history->fenced[TSRT_FOR_GRID] = clock;
+    tile->has_clocks = true;
+}
+
+// Gives each of the threads all that any of them knows or has fenced, and `more`.
+static void pool(tsrt_tile_history *tile, const ts_mask *threads, tsrt_clock more) {
+    tsrt_clock known = more, for_grid = 0, for_tile = 0;
+    TS_EACH_THREAD (thread, threads) {
+        const tsrt_thread_history *it = &tile->threads[thread];
+        bool is_one_fence = for_grid == for_tile && it->fenced[0] == it->fenced[1];
+        known = tsrt_clock_join(known, it->known);
+        for_grid = tsrt_clock_join(for_grid, it->fenced[TSRT_FOR_GRID]);
+        for_tile = is_one_fence ? for_grid : tsrt_clock_join(for_tile, it->fenced[TSRT_FOR_TILE]);
+    }
+    TS_EACH_THREAD (thread, threads) {
+        tsrt_thread_history *it = &tile->threads[thread];
+        it->known = known;
+        it->fenced[TSRT_FOR_GRID] = for_grid;
+        it->fenced[TSRT_FOR_TILE] = for_tile;
+    }
+    tile->has_clocks = true;
+}
+
+static void finish_polls(tsrt_tile_history *tile, const ts_mask *threads) {
+    if (!tile->has_polled)
+        return;
+    TS_EACH_THREAD (thread, threads)
+        tsrt_finish_poll(tile, thread);
+}
+
+// What a meeting of only these threads adds to their clocks.
+static tsrt_clock meeting_of(const tsrt_tile_history *tile, const ts_mask *threads) {
+    tsrt_clock clock = 0;
+    for (uint32_t warp = 0; warp * TS_LANES < tile->resident->size; warp++) {
+        uint32_t lanes = threads->warp[warp];
+        if (!lanes)
+            continue;
+        bool is_whole = lanes == tile->resident->live.warp[warp];
+        clock = tsrt_clock_with(clock, tsrt_key(tile->number, TSRT_WARP_KEYS + warp),
+                                is_whole ? tile->now : tile->warp_barrier[warp]);
+        TS_EACH_BIT (lane, is_whole ? 0 : lanes)
+            clock =
+                tsrt_clock_with(clock, tsrt_key(tile->number, warp * TS_LANES + lane), tile->now);
+    }
+    return clock;
+}
+
+ts_fiber *tsrt_order_barrier(const ts_resident *resident, const ts_mask *threads) {
+    if (!tsrt_detects_races())
+        return NULL;
+    tsrt_tile_history *tile = tsrt_history_of(resident);
+    finish_polls(tile, threads);
+    tsrt_tidy_clocks();
+    tile->now++;
+    if (memcmp(threads, &resident->live, sizeof *threads) != 0) {
+        pool(tile, threads, meeting_of(tile, threads));
+        return NULL;
+    }
+    tile->barrier = tile->now;
+    // An exit counts as arriving.
+    if (tile->has_clocks)
+        pool(tile, &tile->awaited, 0);
+    ts_fiber *culprit = tsrt_check_barrier(tile, threads);
+    tile->awaited = *threads;
+    return culprit;
+}
+
+void tsrt_order_warp(const ts_resident *resident, uint32_t warp, uint32_t lanes, bool is_syncwarp) {
+    if (!tsrt_detects_races())
+        return;
+    tsrt_tile_history *tile = tsrt_history_of(resident);
+    bool is_whole = lanes == resident->live.warp[warp];
+    tile->now++;
+    if (is_whole)
+        tile->warp_exchange[warp] = tile->now;
+    if (is_whole && is_syncwarp)
+        tile->warp_barrier[warp] = tile->now;
+    bool is_meeting = is_syncwarp && !is_whole;
+    if (!is_meeting && !tile->has_clocks && !tile->has_polled)
+        return;
+    ts_mask threads = {0};
+    threads.warp[warp] = lanes;
+    finish_polls(tile, &threads);
+    tsrt_tidy_clocks();
+    if (is_meeting || tile->has_clocks)
+        pool(tile, &threads, is_meeting ? meeting_of(tile, &threads) : 0);
+}
+
+// From here on it counts as another launch.
+void tsrt_order_grid_barrier(const ts_emulated_launch *launch) {
+    if (!tsrt_detects_races())
+        return;
+    const tsrt_launch_history *history = number_tiles(launch);
+    for (uint32_t slot = 0; slot < tilescope_emulator.slots; slot++) {
+        tsrt_tile_history *tile = tsrt_histories[slot];
+        if (tile && tile->resident && tile->launch == history)
+            tile->number = history->first_tile + tile->resident->index;
+    }
+}

@@ -1,0 +1,246 @@
+#include "emulator/checks/detector.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+// A margin on each side keeps an overrun out of the neighbours. Kernels allocate many small things.
+enum {
+    ALIGNMENT = 256,
+    PAGE = 4096,
+    HEAP_MARGIN = 256,
+    SMALL_MARGIN = PAGE,
+    MOST_MARGIN = 1 << 20
+};
+// A freed allocation keeps its addresses for a while, so that a late use is recognised.
+enum { REMEMBERED = 1024 };
+static const size_t remembered_bytes_limit = (size_t)1 << 30;
+
+tsrt_area *tsrt_recent_areas[TSRT_RECENT_AREAS];
+const struct __ts_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
+
+static void *tree;
+static size_t allocated_bytes, static_shared_bytes;
+static struct {
+    tsrt_area *areas[REMEMBERED];
+    size_t first, count, bytes;
+} freed;
+
+static const uint8_t *end_of(const tsrt_region *region) {
+    return region->start + (region->size ? region->size : 1);
+}
+
+// Regions that overlap are equal.
+static int compare(const void *first, const void *second) {
+    const tsrt_region *a = first, *b = second;
+    return end_of(a) <= b->start ? -1 : end_of(b) <= a->start;
+}
+
+static tsrt_area *overlapping(tsrt_region region) {
+    tsrt_area **found = tfind(&region, &tree, compare);
+    return found ? *found : NULL;
+}
+
+static tsrt_area *add(tsrt_region region) {
+    tsrt_area *area = malloc(sizeof *area);
+    if (!area)
+        return NULL;
+    if (!region.variable)
+        region.device = tsrt_current_device();
+    if (region.kind == TSRT_DEVICE || region.kind == TSRT_HEAP)
+        region.reach = TSRT_FOR_PEERS;
+    *area = (tsrt_area){.region = region,
+                        .readable = region.size,
+                        .writable = region.size,
+                        .depends_on_launch = region.reach && tsrt_device_count() > 1};
+    tsrt_area **found = tsearch(area, &tree, compare);
+    if (found && *found == area)
+        return area;
+    free(area);
+    return NULL;
+}
+
+static void forget(tsrt_area *area) {
+    tdelete(area, &tree, compare);
+    free(area->block);
+    free(area);
+}
+
+static void forget_freed(size_t count) {
+    memset(tsrt_recent_areas, 0, sizeof tsrt_recent_areas);
+    for (; count; count--, freed.count--) {
+        tsrt_area *area = freed.areas[freed.first++ % REMEMBERED];
+        freed.bytes -= area->region.size;
+        forget(area);
+    }
+}
+
+static uint8_t *align_up(uint8_t *address, size_t alignment) {
+    return address + (-(uintptr_t)address & (alignment - 1));
+}
+
+void *tsrt_allocate(tsrt_region_kind kind, size_t size) {
+    if (size > PTRDIFF_MAX / 2)
+        return NULL;
+    size_t margin = kind == TSRT_HEAP ? HEAP_MARGIN : SMALL_MARGIN;
+    margin += size < MOST_MARGIN ? size : MOST_MARGIN;
+    uint8_t *block = calloc(1, size + 2 * margin + ALIGNMENT);
+    tsrt_area *area =
+        block ? add((tsrt_region){align_up(block + margin, ALIGNMENT), size, kind}) : NULL;
+    if (!area) {
+        free(block);
+        return NULL;
+    }
+    area->block = block;
+    allocated_bytes += kind == TSRT_DEVICE || kind == TSRT_MANAGED ? size : 0;
+    if (tsrt_detects_races())
+        tsrt_detect_allocation(area);
+    return area->region.start;
+}
+
+void tsrt_assign(const void *start, int device, tsrt_reach reach) {
+    tsrt_region *region = &tsrt_area_at(start)->region;
+    region->device = device;
+    region->reach = reach;
+}
+
+bool tsrt_register_host_memory(void *start, size_t size) {
+    return add((tsrt_region){start, size, TSRT_REGISTERED});
+}
+
+// The margins keep an allocation's pages to itself.
+bool tsrt_export(const tsrt_region *region, tsrt_share *share) {
+    tsrt_area *area = (tsrt_area *)region;
+    if (!area->share.size && !tsrt_begin_sharing(&area->share, region->start, region->size))
+        return false;
+    *share = area->share;
+    return true;
+}
+
+void *tsrt_import(const tsrt_share *share) {
+    uint8_t *start = tsrt_join_sharing(share);
+    tsrt_area *area = start ? add((tsrt_region){start, share->size, TSRT_DEVICE}) : NULL;
+    if (area)
+        area->share = *share;
+    else if (start)
+        tsrt_end_sharing(share, start, true);
+    return area ? start : NULL;
+}
+
+bool tsrt_is_imported(const tsrt_region *region) {
+    const tsrt_area *area = (const tsrt_area *)region;
+    return area->share.size && !area->block;
+}
+
+void tsrt_release(const tsrt_region *region) {
+    tsrt_area *area = (tsrt_area *)region;
+    if (tsrt_detects_races())
+        tsrt_detect_release(area);
+    if (area->share.size)
+        tsrt_end_sharing(&area->share, region->start, tsrt_is_imported(region));
+    if (!area->block) {
+        memset(tsrt_recent_areas, 0, sizeof tsrt_recent_areas);
+        forget(area);
+        return;
+    }
+    allocated_bytes -=
+        region->kind == TSRT_DEVICE || region->kind == TSRT_MANAGED ? region->size : 0;
+    area->is_freed = true;
+    area->readable = area->writable = 0;
+    if (region->size >= 2 * (size_t)PAGE)
+        madvise(align_up(region->start, PAGE), (region->size / PAGE - 1) * PAGE, MADV_DONTNEED);
+    if (freed.count == REMEMBERED || freed.bytes > remembered_bytes_limit)
+        forget_freed((freed.count + 1) / 2);
+    freed.areas[(freed.first + freed.count++) % REMEMBERED] = area;
+    freed.bytes += region->size;
+}
+
+typedef struct {
+    void (*visit)(tsrt_area *area, void *context);
+    void *context;
+} walk;
+
+// glibc 2.28 has no twalk_r.
+static walk current_walk;
+
+static void visit_node(const void *node, VISIT when, int depth) {
+    (void)depth;
+    if (when == postorder || when == leaf)
+        current_walk.visit(*(tsrt_area *const *)node, current_walk.context);
+}
+
+void tsrt_each_area(void (*visit)(tsrt_area *area, void *context), void *context) {
+    walk outer = current_walk;
+    current_walk = (walk){visit, context};
+    twalk(tree, visit_node);
+    current_walk = outer;
+}
+
+static void chain_allocation(tsrt_area *area, void *first) {
+    if (area->region.kind != TSRT_VARIABLE && !area->is_freed &&
+        area->region.device == tsrt_current_device()) {
+        area->next_to_release = *(tsrt_area **)first;
+        *(tsrt_area **)first = area;
+    }
+}
+
+void tsrt_release_all(void) {
+    tsrt_area *area = NULL;
+    tsrt_each_area(chain_allocation, &area);
+    for (tsrt_area *next; area; area = next) {
+        next = area->next_to_release;
+        tsrt_release(&area->region);
+    }
+}
+
+tsrt_area *tsrt_area_at(const volatile void *address) {
+    return overlapping((tsrt_region){(uint8_t *)address, 1});
+}
+
+const tsrt_region *tsrt_region_at(const volatile void *address) {
+    const tsrt_area *area = tsrt_area_at(address);
+    return area && !area->is_freed ? &area->region : NULL;
+}
+
+size_t tsrt_allocated_bytes(void) {
+    return allocated_bytes;
+}
+
+size_t tsrt_static_shared_bytes(void) {
+    return static_shared_bytes;
+}
+
+static void add_dynamic_array(const struct __ts_variable *variable) {
+    for (size_t index = 0; index < TSRT_DYNAMIC_ARRAYS; index++) {
+        const struct __ts_variable **known = &tsrt_dynamic_arrays[index];
+        *known = *known ? *known : variable;
+        if (!strcmp((*known)->name, variable->name) &&
+            (*known)->element_size == variable->element_size)
+            return;
+    }
+}
+
+void tsrt_add_variable(const struct __ts_variable *variable) {
+    tsrt_region region = {(uint8_t *)variable->address, variable->size, TSRT_VARIABLE, variable};
+    // Each device would have a copy of its own, and only the first has.
+    if (variable->space == __ts_global || variable->space == __ts_constant)
+        region.reach = TSRT_FOR_NONE;
+    bool is_dynamic = region.start == __ts_dynamic_shared;
+    if (is_dynamic) {
+        region.size = __ts_most_dynamic_shared;
+        add_dynamic_array(variable);
+    }
+    tsrt_area *area = overlapping(region) ? NULL : add(region);
+    if (!area)
+        return;
+    area->is_shared = variable->space == __ts_shared;
+    area->depends_on_launch |= area->is_shared;
+    if (variable->space == __ts_constant)
+        area->writable = 0;
+    if (area->is_shared && !is_dynamic) {
+        static_shared_bytes += variable->size + 16;
+        if (tsrt_detects_races())
+            tsrt_detect_allocation(area);
+    }
+}

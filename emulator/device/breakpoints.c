@@ -1,0 +1,78 @@
+// The debugger's breakpoints in device code. A tile's threads gather at one, and then just one of
+// them runs into it.
+#include "emulator/device/device.h"
+
+static ts_emulator *const device = &tilescope_emulator;
+
+const ts_armed_site *tsrt_armed_at(uint64_t site) {
+    for (uint32_t index = 0; index < device->armed_count; index++)
+        if (device->armed[index].address == site)
+            return &device->armed[index];
+    return NULL;
+}
+
+static const ts_armed_site *breakpoint_for(const ts_fiber *fiber) {
+    const ts_armed_site *armed = fiber->is_between_sites ? NULL : tsrt_armed_at(tsrt_pc(fiber));
+    return armed && (fiber->tile->is_wanted || !armed->is_selective) ? armed : NULL;
+}
+
+uint32_t tsrt_hitting_lanes(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
+    const ts_armed_site *armed = breakpoint_for(tsrt_lane(tile, warp, __builtin_ctz(lanes)));
+    uint32_t hitting = 0;
+    TS_EACH_BIT (lane, armed ? lanes : 0) {
+        ts_encounter encounter = tsrt_lane(tile, warp, lane)->encounter;
+        // A step that ends on a breakpoint has stopped there already, but has printed no trace.
+        if (encounter == TS_UNSEEN || (encounter == TS_STEPPED_ONTO && armed->is_trace))
+            hitting |= 1U << lane;
+    }
+    return hitting;
+}
+
+void tsrt_record_hit(ts_resident *tile, const ts_mask *threads) {
+    device->hit_tile = tile;
+    device->hit_threads = *threads;
+    TS_EACH_THREAD (thread, &device->hit_threads) {
+        tile->fibers[thread].encounter = TS_HIT;
+        ts_mask_remove(&tile->gathered, thread);
+    }
+}
+
+ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *favourite) {
+    TS_EACH_THREAD (thread, &tile->gathered) {
+        ts_fiber *first = &tile->fibers[thread];
+        const ts_armed_site *armed = breakpoint_for(first);
+        // The user may have deleted the breakpoint since, or frozen or stepped the thread.
+        if (!armed || first->encounter == TS_HIT ||
+            !(tsrt_runnable(tile, thread / TS_LANES) >> thread % TS_LANES & 1)) {
+            ts_mask_remove(&tile->gathered, thread);
+            continue;
+        }
+        ts_mask together = {0};
+        ts_mask_add(&together, thread);
+        if (!armed->needs_each_thread)
+            TS_EACH_THREAD (other, &tile->gathered)
+                if (tsrt_pc(&tile->fibers[other]) == armed->address &&
+                    !ts_mask_has(&tile->frozen, other))
+                    ts_mask_add(&together, other);
+        tsrt_record_hit(tile, &together);
+        bool keeps_focus =
+            favourite && favourite->tile == tile && ts_mask_has(&together, favourite->thread);
+        return keeps_focus ? &tile->fibers[favourite->thread] : first;
+    }
+    return NULL;
+}
+
+static bool has_debuggers_own_breakpoint(uint64_t address) {
+    return *(const uint8_t *)address == 0xcc && !tsrt_armed_at(address); // NOLINT(*-int-to-ptr)
+}
+
+// To step over a call or to finish one, a debugger breaks at its return address.
+bool tsrt_is_being_stepped(const ts_fiber *fiber, int why) {
+    uint64_t room[TSRT_MOST_FRAMES];
+    ts_position position = tsrt_position(fiber, room);
+    room[0] += why == TSRT_AT_GATE ? TS_SITE_SIZE : 0;
+    for (uint32_t depth = 0; depth < position.count; depth++)
+        if (has_debuggers_own_breakpoint(room[depth]))
+            return true;
+    return has_debuggers_own_breakpoint(tsrt_kernel_caller);
+}

@@ -1,0 +1,67 @@
+// The report of a deadlock, for a program that has no debugger to triage it.
+#include "emulator/device/device.h"
+
+#include <stdio.h>
+
+enum { MOST_TILES = 4 };
+
+static uint64_t place_of(const ts_fiber *fiber) {
+    return !fiber->blockage && fiber->poll ? fiber->poll_site : tsrt_pc(fiber);
+}
+
+// Threads in a loop stand at any of its lines.
+static bool are_alike(const ts_fiber *a, const ts_fiber *b) {
+    return a->blockage == b->blockage &&
+           (place_of(a) == place_of(b) || (!a->blockage && !a->poll && !b->poll));
+}
+
+static void print_deed(const ts_resident *tile, const ts_fiber *fiber) {
+    if (fiber->blockage == TS_AT_BARRIER)
+        fprintf(stderr, "wait at barrier %u, which expects %u and has %u", fiber->barrier,
+                fiber->expected ?: tile->live_count, tile->arrived[fiber->barrier]);
+    else if (fiber->blockage == TS_AT_WARP_SYNC)
+        fprintf(stderr, "wait for lanes 0x%08x of their warp", fiber->expected);
+    else
+        fputs(fiber->blockage ? "wait at the grid's barrier"
+              : fiber->poll   ? "poll memory that no thread changes"
+                              : "are in a loop that changes nothing",
+              stderr);
+}
+
+static void print_tile(const ts_resident *tile) {
+    for (ts_mask rest = tile->live; !ts_mask_empty(&rest);) {
+        const ts_fiber *first = &tile->fibers[ts_mask_from(&rest, 0)];
+        uint32_t count = 0, line;
+        TS_EACH_THREAD (thread, &rest)
+            if (are_alike(first, &tile->fibers[thread])) {
+                ts_mask_remove(&rest, thread);
+                count++;
+            }
+        const char *file = tsrt_place(place_of(first), &line);
+        fprintf(stderr, "  Tile %lu: at %s:%u, %u of %u threads (the first is %u) ", tile->index,
+                file, line, count, tile->size, first->thread);
+        print_deed(tile, first);
+        fputs(".\n", stderr);
+    }
+}
+
+void tsrt_print_deadlock(void) {
+    uint32_t shown = 0;
+    fflush(stdout);
+    fputs("tilescope: Deadlock. The host waits for the device, where no thread can go on.\n",
+          stderr);
+    TSRT_EACH_TILE (tile)
+        if (shown++ < MOST_TILES)
+            print_tile(tile);
+    if (shown > MOST_TILES)
+        fprintf(stderr, "  %u more tiles are stuck.\n", shown - MOST_TILES);
+    for (size_t index = 0; index < TS_MAX_LAUNCHES; index++) {
+        const ts_emulated_launch *launch = &tilescope_emulator.launches[index];
+        if (launch->number && launch->begun < ts_volume(launch->grid))
+            fprintf(stderr,
+                    "  %lu of a launch's %lu tiles cannot begin until others exit. TILESCOPE_SMS "
+                    "makes room for more.\n",
+                    ts_volume(launch->grid) - launch->begun, ts_volume(launch->grid));
+    }
+    fputs("Run the program in a debugger with Tilescope to stop here.\n", stderr);
+}

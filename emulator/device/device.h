@@ -1,0 +1,128 @@
+// What the parts of the emulated device need of each other.
+#pragma once
+
+#include "emulator/device/switch.h"
+
+#pragma GCC visibility push(hidden)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument.
+#define TSRT_EACH_TILE(tile)                                                                       \
+    for (ts_resident *tile = tilescope_emulator.residents;                                         \
+         tile < tilescope_emulator.residents + tilescope_emulator.slots; tile++)                   \
+        if (tile->launch)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static inline uint64_t tsrt_pc(const ts_fiber *fiber) {
+    return fiber->context.general[TS_RIP];
+}
+
+static inline uint32_t tsrt_runnable(const ts_resident *tile, uint32_t warp) {
+    return tile->live.warp[warp] & ~tile->blocked.warp[warp] & ~tile->frozen.warp[warp];
+}
+
+static inline uint32_t tsrt_warps(const ts_resident *tile) {
+    return (tile->size + TS_LANES - 1) / TS_LANES;
+}
+
+static inline ts_fiber *tsrt_lane(const ts_resident *tile, uint32_t warp, uint32_t lane) {
+    return &tile->fibers[warp * TS_LANES + lane];
+}
+
+// sites.c
+
+const ts_site_record *tsrt_record(uint64_t site);
+// 0 for a thread between sites.
+uint32_t tsrt_site_kinds(const ts_fiber *fiber);
+enum { TSRT_MOST_FRAMES = 256 };
+ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]);
+
+// residency.c
+
+// Gives queued tiles the free places. Returns a thread that has not yet come to its kernel's first
+// line, or NULL.
+ts_fiber *tsrt_admit_thread(void);
+void tsrt_reach_kernel(ts_fiber *fiber);
+void tsrt_end_thread(ts_fiber *fiber);
+void tsrt_abort_launches(void);
+// Frees what ended launches hold, and says whether there were any. Only the host may call it.
+bool tsrt_reap(void);
+extern bool tsrt_launch_has_ended;
+extern uint32_t tsrt_resident_count;
+// Puts the thread's built-in variables and shared memory in place.
+void tsrt_install(const ts_fiber *fiber);
+
+// barriers.c and warps.c
+
+void tsrt_block(ts_blockage blockage, uint32_t operation, uint32_t expected, uint64_t operand);
+void tsrt_unblock(ts_fiber *fiber, uint64_t result);
+// Releases whoever can go on, now that this thread waits or has exited.
+void tsrt_open_barriers(ts_resident *tile);
+void tsrt_open_warp(ts_resident *tile, uint32_t warp);
+// The same after a turn of this thread, which can complete no party but its own.
+void tsrt_open_warp_of(ts_fiber *fiber);
+// Answers __activemask for the lanes that have asked.
+void tsrt_answer_active_masks(ts_resident *tile, uint32_t warp);
+// Waits for the whole warp. Once that has come, tsrt_do_matrix_operation is called for it.
+void tsrt_await_matrix_operation(void);
+void tsrt_do_matrix_operation(ts_fiber *warp, uint32_t lanes);
+
+// idleness.c
+
+typedef enum { TSRT_STILL, TSRT_POLLING, TSRT_WORKING } tsrt_activity;
+tsrt_activity tsrt_judge_turn(ts_fiber *fiber, bool has_progressed, uint32_t lines);
+
+// turns.c
+
+// The tile's next thread and its budget, or NULL when the tile's turn is over.
+ts_fiber *tsrt_next_in_tile(ts_resident *tile, int32_t *budget, tsrt_activity *activity);
+// 0 without a seed.
+uint32_t tsrt_random(void);
+
+// lockstep.c
+
+bool tsrt_is_in_lockstep(const ts_resident *tile);
+// Those of `lanes` that are at the same place as `lane`, and in the same calls.
+uint32_t tsrt_lanes_with(const ts_resident *tile, uint32_t warp, uint32_t lanes, uint32_t lane);
+// The lanes that are furthest behind, and at one place.
+uint32_t tsrt_leading_lanes(const ts_resident *tile, uint32_t warp);
+ts_fiber *tsrt_next_in_warp(ts_resident *tile, uint32_t warp);
+
+// breakpoints.c
+
+// NULL if none of the user's breakpoints is there.
+const ts_armed_site *tsrt_armed_at(uint64_t site);
+// Those of these lanes, all at one site, that hit a breakpoint there.
+uint32_t tsrt_hitting_lanes(const ts_resident *tile, uint32_t warp, uint32_t lanes);
+// Records the next hit among the gathered threads, and returns the one to show. NULL after the
+// last.
+ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *favourite);
+void tsrt_record_hit(ts_resident *tile, const ts_mask *threads);
+// Whether the debugger waits for this thread in particular: in `next`, `finish` and the like.
+bool tsrt_is_being_stepped(const ts_fiber *fiber, int why);
+
+// journey.c
+
+// Whether a warp whose leading lanes are these has gone far enough.
+bool tsrt_ends_journey(const ts_resident *tile, uint32_t warp, uint32_t lanes);
+// NULL when it is over, for that reason.
+ts_fiber *tsrt_next_on_journey(int32_t *budget, ts_stop_reason *reason);
+
+// scheduler.c
+
+// The stop happens when the scheduler next has the CPU.
+void tsrt_request_stop(ts_stop_reason reason, ts_fiber *subject);
+void tsrt_cancel_stop(void);
+// Why the scheduler last gave the CPU back to the host.
+typedef enum { TSRT_INTERRUPTED, TSRT_LAUNCH_ENDED, TSRT_WAITING, TSRT_STALLED } tsrt_outcome;
+extern tsrt_outcome tsrt_last_outcome;
+
+// faults.c and deadlocks.c
+
+void tsrt_catch_signals(void);
+void tsrt_fault_in(ts_fiber *fiber, int error, const char *name, const char *access,
+                   uint64_t address);
+// Reports the fault, unless a debugger has, and ends all launches.
+void tsrt_give_up(void);
+void tsrt_print_deadlock(void);
+
+#pragma GCC visibility pop

@@ -1,0 +1,94 @@
+// A thread has done what a GPU would not allow.
+#include "emulator/device/device.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { ILLEGAL_ADDRESS = 700, ASSERTION = 710, LAUNCH_FAILURE = 719 };
+
+static ts_emulator *const device = &tilescope_emulator;
+int tsrt_sticky_error;
+static int fault_error;
+
+void tsrt_fault_in(ts_fiber *fiber, int error, const char *name, const char *access,
+                   uint64_t address) {
+    ts_emulated_fault *fault = &device->fault;
+    if (fault->fiber)
+        return;
+    *fault = (ts_emulated_fault){fiber, address};
+    snprintf(fault->name, sizeof fault->name, "%s", name);
+    snprintf(fault->access, sizeof fault->access, "%s", access ?: "");
+    fault_error = error;
+    tsrt_request_stop(TS_STOP_FAULT, fiber);
+}
+
+void tsrt_fault(int error, const char *name, const char *access, uint64_t address) {
+    if (!tsrt_on_device())
+        tsrt_die("Host code met %s.", name);
+    tsrt_fault_in(tsrt_thread(), error, name, access, address);
+    tsrt_yield();
+}
+
+static void print_fault(const ts_emulated_fault *fault) {
+    const ts_fiber *fiber = fault->fiber;
+    ts_dim3 tile = ts_coordinates(fiber->tile->index, fiber->tile->launch->grid);
+    uint32_t line;
+    const char *file = tsrt_place(fiber->is_between_sites ? 0 : tsrt_pc(fiber), &line);
+    fflush(stdout);
+    fprintf(stderr, "tilescope: Thread (%u,%u,%u) of tile (%u,%u,%u) faulted with %s",
+            fiber->index.x, fiber->index.y, fiber->index.z, tile.x, tile.y, tile.z, fault->name);
+    if (line)
+        fprintf(stderr, " at %s:%u", file, line);
+    if (*fault->access)
+        fprintf(stderr, ". It is a %s, at 0x%lx", fault->access, fault->address);
+    fputs(".\n", stderr);
+}
+
+void tsrt_give_up(void) {
+    // An assertion has printed CUDA's own message, and the program may expect it.
+    if (fault_error != ASSERTION) {
+        if (!device->is_debugged)
+            print_fault(&device->fault);
+        tsrt_fail_at_exit();
+    }
+    tsrt_sticky_error = tsrt_sticky_error ?: fault_error;
+    device->fault.fiber = NULL;
+    tsrt_abort_launches();
+}
+
+static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+static struct sigaction programs_own[NSIG];
+
+static void take_signal(int number, siginfo_t *cause, void *interrupted) {
+    static const int names[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
+                                REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP, REG_EFL};
+    greg_t *registers = ((ucontext_t *)interrupted)->uc_mcontext.gregs;
+    if ((uint64_t)registers[REG_RSP] - device->stacks >= device->stacks_size) {
+        // The instruction faults again, and then for the program.
+        sigaction(number, &programs_own[number], NULL);
+        if (cause->si_code <= 0)
+            raise(number);
+        return;
+    }
+    ts_fiber *fiber = tsrt_thread();
+    for (size_t index = 0; index < TS_GENERAL_REGISTERS; index++)
+        fiber->context.general[index] = registers[names[index]];
+    fiber->is_between_sites = true;
+    bool is_access = number == SIGSEGV || number == SIGBUS;
+    tsrt_fault_in(fiber, is_access ? ILLEGAL_ADDRESS : LAUNCH_FAILURE,
+                  is_access          ? "an illegal address"
+                  : number == SIGFPE ? "an integer division by zero, or one that overflows"
+                                     : "an illegal instruction",
+                  is_access ? "memory access" : NULL, (uint64_t)cause->si_addr);
+    // A debugger has stopped for the signal itself.
+    tsrt_cancel_stop();
+    registers[REG_RIP] = (greg_t)tsrt_enter_scheduler;
+}
+
+void tsrt_catch_signals(void) {
+    struct sigaction ours = {.sa_sigaction = take_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    for (size_t index = 0; index < sizeof SIGNALS / sizeof *SIGNALS; index++)
+        sigaction(SIGNALS[index], &ours, &programs_own[SIGNALS[index]]);
+}

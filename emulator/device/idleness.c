@@ -1,0 +1,60 @@
+// Tells a thread that works from one that waits in a loop.
+#include "emulator/device/device.h"
+
+enum { IDLE_TURNS_BEFORE_HASHING = 16, LONGEST_POLLING_LOOP = 64 };
+
+uint64_t tsrt_progress;
+
+void tsrt_poll(ts_poll what, const void *return_address) {
+    if (!tsrt_on_device())
+        return;
+    ts_fiber *fiber = tsrt_thread();
+    // A loop that also reads a clock can end by itself.
+    if (what == TS_POLLS_CLOCK) {
+        fiber->idle_turns = 0;
+        fiber->is_spinning = false;
+    }
+    if (what == TS_POLLS_MEMORY || fiber->poll != TS_POLLS_MEMORY) {
+        fiber->poll = what;
+        fiber->poll_site = tsrt_site_of(return_address);
+    }
+    fiber->polls += fiber->polls < UINT32_MAX;
+    fiber->lines_since_poll = 0;
+    tsrt_yield();
+}
+
+// At -O0 a thread's state is its stack, its place, and the registers that calls preserve.
+static uint64_t state_of(const ts_fiber *fiber) {
+    const uint64_t *registers = fiber->context.general, prime = 0x9e3779b97f4a7c15;
+    uint64_t hash = (registers[TS_RIP] * prime ^ registers[TS_RBX]) * prime;
+    for (int index = TS_R12; index < TS_RIP; index++)
+        hash = (hash ^ hash >> 29 ^ registers[index]) * prime;
+    for (uint64_t at = registers[TS_RSP] & ~7ULL; at < fiber->stack_top; at += 8)
+        hash = (hash ^ hash >> 29 ^ *(const uint64_t *)at) * prime; // NOLINT(*-int-to-ptr)
+    return hash;
+}
+
+// A thread that returns to an earlier state, with memory unchanged, will do so for ever. This is
+// Brent's search for a cycle.
+static void look_for_cycle(ts_fiber *fiber) {
+    if (fiber->seen_progress != tsrt_progress) {
+        fiber->seen_progress = tsrt_progress;
+        fiber->idle_turns = 0;
+        fiber->is_spinning = false;
+    }
+    if (fiber->is_spinning || ++fiber->idle_turns < IDLE_TURNS_BEFORE_HASHING)
+        return;
+    uint64_t state = state_of(fiber);
+    fiber->is_spinning = fiber->idle_turns > IDLE_TURNS_BEFORE_HASHING && state == fiber->anchor;
+    if (!(fiber->idle_turns & (fiber->idle_turns - 1)))
+        fiber->anchor = state;
+}
+
+tsrt_activity tsrt_judge_turn(ts_fiber *fiber, bool has_progressed, uint32_t lines) {
+    if (fiber->polls && (has_progressed || fiber->lines_since_poll > LONGEST_POLLING_LOOP ||
+                         lines > LONGEST_POLLING_LOOP))
+        fiber->polls = fiber->poll = 0;
+    fiber->lines_since_poll += lines;
+    look_for_cycle(fiber);
+    return fiber->is_spinning ? TSRT_STILL : ts_is_polling(fiber) ? TSRT_POLLING : TSRT_WORKING;
+}

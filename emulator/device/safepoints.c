@@ -1,0 +1,70 @@
+// Where a thread stands in the source, and the tables that `tilescope cc` wrote for that.
+#include "emulator/checks/regions.h"
+#include "emulator/device/device.h"
+
+#include <string.h>
+
+// NOLINTBEGIN(performance-no-int-to-ptr)
+
+const ts_site_record *tsrt_record(uint64_t site) {
+    int32_t distance;
+    memcpy(&distance, (const void *)(site + TS_SITE_NOP - sizeof distance), sizeof distance);
+    return (const ts_site_record *)(site + TS_SITE_NOP + distance);
+}
+
+uint32_t tsrt_site_kinds(const ts_fiber *fiber) {
+    return fiber->is_between_sites ? 0 : tsrt_record(tsrt_pc(fiber))->kinds;
+}
+
+const char *tsrt_place(uint64_t site, uint32_t *line) {
+    const ts_site_record *record = site ? tsrt_record(site) : NULL;
+    *line = record ? record->line : 0;
+    return record ? (const char *)record + record->file : "??";
+}
+
+static bool is_inside_kernel(const ts_fiber *fiber, uint64_t frame) {
+    return frame < fiber->kernel_frame && frame >= fiber->stack_top - TSRT_STACK_SIZE;
+}
+
+uint64_t tsrt_site_of(const void *return_address) {
+    const uint64_t *frame = __builtin_frame_address(0);
+    for (; !ts_is_site_code(return_address); frame = (const uint64_t *)frame[0]) {
+        if (!is_inside_kernel(tsrt_thread(), (uint64_t)frame))
+            return 0;
+        return_address = (const void *)frame[1];
+    }
+    return (uint64_t)return_address;
+}
+
+ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]) {
+    uint32_t count = 0;
+    room[count++] = tsrt_pc(fiber);
+    for (const uint64_t *frame = (const uint64_t *)fiber->context.general[TS_RBP];
+         count < TSRT_MOST_FRAMES && is_inside_kernel(fiber, (uint64_t)frame);
+         frame = (const uint64_t *)frame[0])
+        room[count++] = frame[1];
+    return (ts_position){count, room};
+}
+
+// NOLINTEND(performance-no-int-to-ptr)
+
+int __ts_on_device(void) {
+    return tsrt_on_device();
+}
+
+void __ts_add_module(ts_module *module) {
+    module->next = tilescope_emulator.modules;
+    tilescope_emulator.modules = module;
+    for (const struct __ts_variable *const *each = module->variables; each < module->variables_end;
+         each++)
+        tsrt_add_variable(*each);
+}
+
+const struct __ts_kernel *tsrt_kernel_at(const void *address) {
+    for (const ts_module *module = tilescope_emulator.modules; module; module = module->next)
+        for (const struct __ts_kernel *const *each = module->kernels; each < module->kernels_end;
+             each++)
+            if ((const void *)(*each)->address == address)
+                return *each;
+    return NULL;
+}

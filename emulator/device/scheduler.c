@@ -1,0 +1,346 @@
+// Decides who has the CPU next. It keeps nothing on its stack: at a stop, the debugger hands the
+// CPU to a thread, and the scheduler is later entered afresh.
+#include "emulator/device/device.h"
+#include "emulator/device/signalling.h"
+
+// Turns of every resident tile with nothing but polling, before the host gets its chance.
+enum { POLLING_ROUNDS = 256, STILL_ROUNDS = 8, HITS_PER_TURN = 1024, STEPPED_LINES = 1 << 16 };
+
+static ts_emulator *const device = &tilescope_emulator;
+
+int32_t tsrt_budget;
+uint64_t tsrt_stack_floor, tsrt_resume_pc;
+tsrt_outcome tsrt_last_outcome;
+
+// Of the thread that has the CPU.
+static bool wants_to_yield;
+static int32_t given_budget;
+static uint64_t progress_before;
+
+static struct {
+    uint32_t slot, hits, still_turns, idle_turns;
+    tsrt_activity activity;
+    bool is_delivering;
+} rota;
+
+static ts_fiber *favourite; // It had the focus when the user last resumed.
+static ts_fiber *stepped;   // The debugger waits for it, so the others move only if they must.
+
+static struct {
+    ts_stop_reason reason;
+    ts_fiber *subject;
+} pending;
+
+void tsrt_yield(void) {
+    if (tsrt_on_device())
+        device->attention = wants_to_yield = true;
+}
+
+void tsrt_request_stop(ts_stop_reason reason, ts_fiber *subject) {
+    if (pending.reason == TS_STOP_FAULT)
+        return;
+    pending.reason = reason;
+    pending.subject = subject;
+}
+
+void tsrt_cancel_stop(void) {
+    pending.reason = TS_STOP_NONE;
+}
+
+void tsrt_stop_for_race(void) {
+    if (!device->is_debugged)
+        return;
+    tsrt_request_stop(TS_STOP_RACE, tsrt_thread());
+    tsrt_yield();
+}
+
+static void (*after_access)(void);
+
+void tsrt_after_access(void (*then)(void)) {
+    after_access = then;
+    tsrt_thread()->gates_to_access = 2;
+    device->attention = true;
+}
+
+static void call_debugger(ts_stop_reason reason, ts_fiber *subject) {
+    device->stop = reason;
+    device->subject = subject;
+    tilescope_stop();
+    tsrt_signal_debugger(TSRT_CALL_TO_STOP);
+    device->stop = TS_STOP_NONE;
+}
+
+// A debugger that has detached gives no answer, and then nothing that it asked for holds.
+static void get_briefing(void) {
+    bool was_debugged = device->is_debugged;
+    device->is_briefed = true;
+    device->is_debugged = false;
+    call_debugger(TS_STOP_BRIEFING, NULL);
+    if (device->is_debugged || !was_debugged)
+        return;
+    device->armed_count = device->watches_all = device->windows_matter = 0;
+    TSRT_EACH_TILE (tile)
+        tile->frozen = (ts_mask){0};
+}
+
+typedef enum { PAST_SITE, INTO_SITE } entrance;
+
+static const ts_context *resume(ts_fiber *fiber, entrance way) {
+    tsrt_install(fiber);
+    tsrt_stack_floor = fiber->stack_top - TSRT_STACK_SIZE;
+    tsrt_resume_pc = tsrt_pc(fiber);
+    if (way == PAST_SITE) {
+        fiber->encounter = TS_UNSEEN;
+        if (!fiber->is_between_sites)
+            tsrt_resume_pc += TS_SITE_SIZE + (fiber != stepped);
+    }
+    fiber->is_between_sites = false;
+    // While one thread is stepped, the others must not return from a gate into its breakpoint.
+    device->attention = way == INTO_SITE || fiber->gates_to_access || (stepped && fiber != stepped);
+    device->current = fiber;
+    return &fiber->context;
+}
+
+static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance way) {
+    tsrt_budget = given_budget = budget;
+    progress_before = tsrt_progress;
+    wants_to_yield = way == INTO_SITE;
+    return resume(fiber, way);
+}
+
+static const ts_context *resume_host(tsrt_outcome outcome) {
+    tsrt_last_outcome = outcome;
+    rota.still_turns = rota.idle_turns = 0;
+    tsrt_resume_pc = tsrt_pc(&device->host);
+    device->current = &device->host;
+    return &device->host.context;
+}
+
+// The user may have changed anything.
+static void notice_stop(ts_fiber *fiber, int why) {
+    device->has_stopped = false;
+    get_briefing();
+    tsrt_progress++;
+    rota.still_turns = rota.idle_turns = 0;
+    favourite = fiber;
+    stepped = fiber && (why == TSRT_EXITED || tsrt_is_being_stepped(fiber, why)) ? fiber : NULL;
+    if (fiber) {
+        rota.is_delivering &= rota.slot == fiber->tile->slot && !stepped;
+        rota.slot = fiber->tile->slot;
+    }
+    TSRT_EACH_TILE (tile) {
+        tile->stepping = (ts_mask){0};
+        tile->cursor = tile->passes = 0;
+    }
+    if (stepped && why != TSRT_EXITED && ts_mask_has(&fiber->tile->frozen, fiber->thread))
+        tsrt_request_stop(TS_STOP_STEP_FROZEN, fiber);
+}
+
+// The debugger may have taken the CPU from a thread between its call of a barrier and its gate.
+static void open_all(void) {
+    TSRT_EACH_TILE (tile) {
+        for (uint32_t warp = 0; warp < tsrt_warps(tile); warp++)
+            tsrt_open_warp(tile, warp);
+        tsrt_open_barriers(tile);
+    }
+}
+
+static void end_turn(ts_fiber *fiber, int why) {
+    ts_resident *tile = fiber->tile;
+    tsrt_activity activity = TSRT_WORKING;
+    if (why == TSRT_EXITED) {
+        if (fiber == stepped)
+            tsrt_request_stop(TS_STOP_STEP_EXITED, fiber);
+        stepped = fiber == stepped ? NULL : stepped;
+        favourite = fiber == favourite ? NULL : favourite;
+        tsrt_end_thread(fiber);
+    } else {
+        // A turn that only showed a breakpoint says nothing about loops.
+        if (!fiber->encounter)
+            activity = tsrt_judge_turn(fiber, tsrt_progress != progress_before,
+                                       given_budget - tsrt_budget);
+        else
+            activity = TSRT_STILL;
+        tsrt_open_warp_of(fiber);
+        if (fiber->blockage)
+            tsrt_open_barriers(tile);
+    }
+    tile->activity = activity > tile->activity ? activity : tile->activity;
+}
+
+static bool is_at_breakpoint(const ts_fiber *fiber) {
+    return *(const uint8_t *)tsrt_pc(fiber) == 0xcc; // NOLINT(performance-no-int-to-ptr)
+}
+
+// The user's breakpoints are for lockstep to find. Any other, such as a dprintf, is simply run
+// into.
+static bool must_run_into(ts_fiber *fiber) {
+    if (!is_at_breakpoint(fiber) || fiber->encounter || device->journey.tile)
+        return false;
+    bool is_users = tsrt_armed_at(tsrt_pc(fiber));
+    if (fiber != stepped)
+        return !is_users && !stepped;
+    fiber->encounter = TS_STEPPED_ONTO;
+    if (is_users) {
+        ts_mask alone = {0};
+        ts_mask_add(&alone, fiber->thread);
+        tsrt_record_hit(fiber->tile, &alone);
+    }
+    return true;
+}
+
+static const ts_context *go_on(ts_fiber *fiber, int32_t budget) {
+    if (fiber->is_between_sites || fiber->encounter == TS_HIT || !must_run_into(fiber))
+        return begin_turn(fiber, budget, PAST_SITE);
+    fiber->encounter = fiber->encounter ?: TS_STEPPED_ONTO;
+    const ts_context *context = begin_turn(fiber, budget, INTO_SITE);
+    wants_to_yield = false;
+    return context;
+}
+
+// The stepped thread, or a lane that it waits for.
+static ts_fiber *next_for_step(void) {
+    ts_resident *tile = stepped->tile;
+    uint32_t warp = stepped->thread / TS_LANES;
+    if (!stepped->blockage)
+        return ts_is_polling(stepped) ? NULL : stepped;
+    if (stepped->blockage != TS_AT_WARP_SYNC || tsrt_is_in_lockstep(tile))
+        return stepped->blockage == TS_AT_WARP_SYNC ? tsrt_next_in_warp(tile, warp) : NULL;
+    TS_EACH_BIT (lane, tsrt_runnable(tile, warp) & (stepped->expected ?: UINT32_MAX))
+        if (!ts_is_polling(tsrt_lane(tile, warp, lane)))
+            return tsrt_lane(tile, warp, lane);
+    return NULL;
+}
+
+static void next_tile(void) {
+    rota.still_turns = rota.activity == TSRT_STILL ? rota.still_turns + 1 : 0;
+    rota.idle_turns = rota.activity < TSRT_WORKING ? rota.idle_turns + 1 : 0;
+    bool stays = stepped && stepped->tile->slot == rota.slot && rota.activity == TSRT_WORKING;
+    rota.activity = rota.hits = 0;
+    if (stays)
+        return;
+    do
+        rota.slot = (rota.slot + 1) % device->slots;
+    while (!device->residents[rota.slot].launch || tsrt_random() % 4 == 1);
+}
+
+static const ts_context *run_tiles(void) {
+    for (;;) {
+        ts_resident *tile = &device->residents[rota.slot];
+        int32_t budget;
+        ts_fiber *fiber = rota.is_delivering ? tsrt_deliver(tile, favourite) : NULL;
+        if (fiber)
+            return begin_turn(fiber, 1, INTO_SITE);
+        // A tile keeps its turn across hits, so that `continue` stays with it.
+        bool has_had_enough =
+            rota.is_delivering && (++rota.hits >= HITS_PER_TURN || rota.activity == TSRT_POLLING);
+        rota.is_delivering = false;
+        if (tile->launch && !has_had_enough) {
+            if ((fiber = tsrt_next_in_tile(tile, &budget, &rota.activity)))
+                return go_on(fiber, budget);
+            if ((rota.is_delivering = !ts_mask_empty(&tile->gathered)))
+                continue;
+        }
+        if (rota.still_turns > STILL_ROUNDS * tsrt_resident_count)
+            return resume_host(TSRT_STALLED);
+        if (rota.idle_turns > POLLING_ROUNDS * tsrt_resident_count)
+            return resume_host(TSRT_WAITING);
+        next_tile();
+    }
+}
+
+static void stop_if_asked(void) {
+    ts_stop_reason reason = pending.reason ?: device->wants_pause ? TS_STOP_PAUSED : TS_STOP_NONE;
+    ts_fiber *subject = pending.reason ? pending.subject : NULL;
+    pending.reason = TS_STOP_NONE;
+    if (reason && device->is_debugged)
+        call_debugger(reason, subject);
+}
+
+static const ts_context *choose(void) {
+    ts_fiber *fiber = device->fault.fiber ? NULL : tsrt_admit_thread();
+    if (fiber)
+        return begin_turn(fiber, 1, PAST_SITE);
+    if (!device->is_briefed)
+        get_briefing();
+    if (pending.reason || device->wants_pause)
+        stop_if_asked();
+    if (device->fault.fiber && device->journey.tile)
+        call_debugger(TS_STOP_FAULT, device->fault.fiber);
+    if (device->fault.fiber) {
+        stepped = favourite = NULL;
+        tsrt_give_up();
+    }
+    int32_t budget = STEPPED_LINES;
+    if (device->journey.tile) {
+        ts_stop_reason reason;
+        if ((fiber = tsrt_next_on_journey(&budget, &reason)))
+            return begin_turn(fiber, budget, PAST_SITE);
+        call_debugger(reason, NULL);
+        device->journey.tile = NULL;
+    }
+    if (stepped && (fiber = next_for_step()))
+        return go_on(fiber, fiber != stepped && tsrt_is_in_lockstep(fiber->tile) ? 1 : budget);
+    // The debugger took the CPU from a host that was not waiting, and may hold any lock.
+    if (!device->is_running && !stepped)
+        return resume_host(TSRT_INTERRUPTED);
+    if (tsrt_launch_has_ended && !stepped)
+        return resume_host(TSRT_LAUNCH_ENDED);
+    return tsrt_resident_count ? run_tiles() : resume_host(TSRT_STALLED);
+}
+
+static bool has_overflowed(ts_fiber *fiber) {
+    enum { ILLEGAL_ADDRESS = 700 };
+    if (fiber->context.general[TS_RSP] >= fiber->stack_top - TSRT_STACK_SIZE + 32)
+        return false;
+    tsrt_fault_in(fiber, ILLEGAL_ADDRESS, "a stack overflow, past 256 KB", NULL, 0);
+    return true;
+}
+
+// Until its kernel's first line, a thread only copies its arguments.
+static const ts_context *start_up(ts_fiber *fiber, int why) {
+    if (why == TSRT_EXITED)
+        tsrt_end_thread(fiber);
+    else if (tsrt_site_kinds(fiber) & TS_SITE_ENTRY)
+        tsrt_reach_kernel(fiber);
+    else if (!device->fault.fiber)
+        return begin_turn(fiber, 1, PAST_SITE);
+    return choose();
+}
+
+const ts_context *tsrt_schedule(int why) {
+    ts_fiber *fiber = why == TSRT_FROM_ELSEWHERE ? NULL : device->current;
+    if (fiber && fiber->gates_to_access && !device->has_stopped && !--fiber->gates_to_access)
+        after_access();
+    device->current = NULL;
+    device->hit_tile = NULL;
+    device->attention = device->is_examined = false;
+    if (fiber && why == TSRT_AT_GATE)
+        fiber->context.general[TS_RIP] -= TS_SITE_SIZE;
+    if (fiber && why < TSRT_EXITED) {
+        fiber->is_between_sites = false;
+        wants_to_yield |= has_overflowed(fiber) || pending.reason || device->wants_pause;
+    }
+    if (!device->is_briefed && !device->has_stopped && why == TSRT_FROM_ELSEWHERE)
+        get_briefing();
+    if (fiber && !fiber->kernel_frame)
+        return start_up(fiber, why);
+    bool has_stopped = device->has_stopped;
+    if (has_stopped) {
+        notice_stop(fiber, why);
+        open_all();
+        if (fiber && why == TSRT_AT_GATE)
+            fiber->encounter = fiber->encounter ?: fiber == stepped ? TS_STEPPED_ONTO : TS_UNSEEN;
+        else if (fiber)
+            fiber->encounter = TS_UNSEEN;
+    }
+    // It came only because of a breakpoint, or of another thread's step.
+    if (fiber && why < TSRT_EXITED && !has_stopped && !wants_to_yield && tsrt_budget > 0) {
+        if (why == TSRT_AT_GATE || !must_run_into(fiber))
+            return resume(fiber, PAST_SITE);
+        return resume(fiber, INTO_SITE);
+    }
+    if (fiber)
+        end_turn(fiber, why);
+    return choose();
+}

@@ -1,0 +1,204 @@
+// Passes the CPU between CUDA threads, the host and the scheduler. A site can lie in the middle of
+// an expression, so every register and the flags survive it.
+#include "emulator/device/switch.h"
+
+#define CONTEXT_RSP 56
+#define CONTEXT_RIP 128
+#define CONTEXT_FLAGS 136
+#define CONTEXT_VECTORS 144
+
+        .macro function name
+        .globl \name
+        .type \name, @function
+        .p2align 4
+\name:  .cfi_startproc
+        .endm
+
+        .macro end name
+        .cfi_endproc
+        .size \name, . - \name
+        .endm
+
+        .macro save register
+        push \register
+        .cfi_adjust_cfa_offset 8
+        .endm
+
+        .macro restore register
+        pop \register
+        .cfi_adjust_cfa_offset -8
+        .endm
+
+// Far quicker than pushf and popf.
+        .macro save_rax_and_flags
+        save %rax
+        lahf
+        seto %al
+        save %rax
+        .endm
+
+        .macro return_with_rax_and_flags
+        .cfi_remember_state
+        restore %rax
+        add $127, %al
+        sahf
+        restore %rax
+        ret
+        .cfi_restore_state
+        .endm
+
+        .macro jump_if_on_host label
+        mov %rsp, %rax
+        sub tilescope_emulator + TSRT_STACKS(%rip), %rax
+        cmp tilescope_emulator + TSRT_STACKS_SIZE(%rip), %rax
+        jae \label
+        .endm
+
+        .text
+
+function __ts_site
+        save_rax_and_flags
+        mov %rsp, %rax
+        sub tsrt_stack_floor(%rip), %rax
+        cmp $TSRT_USABLE_STACK, %rax
+        jae 2f
+        subl $1, tsrt_budget(%rip)
+        jle 3f
+        mov 16(%rsp), %rax
+        cmpb $0xcc, (%rax)              // A breakpoint.
+        je 3f
+1:      return_with_rax_and_flags
+2:      jump_if_on_host 1b
+3:      movl $TSRT_AT_SITE, why(%rip)
+        jmp park
+end __ts_site
+
+function __ts_gate
+        save %rcx
+        movzbl tilescope_emulator + TSRT_ATTENTION(%rip), %ecx
+        jrcxz 1f
+        .cfi_remember_state
+        restore %rcx
+        save_rax_and_flags
+        jump_if_on_host 2f
+        movl $TSRT_AT_GATE, why(%rip)
+        jmp park
+2:      return_with_rax_and_flags
+        .cfi_restore_state
+1:      restore %rcx
+        ret
+end __ts_gate
+
+function tsrt_enter_device
+        save_rax_and_flags
+        movl $TSRT_FROM_ELSEWHERE, why(%rip)
+        jmp park
+end tsrt_enter_device
+
+        .macro each_register move
+        \move 8, %rbx
+        \move 16, %rcx
+        \move 24, %rdx
+        \move 32, %rsi
+        \move 40, %rdi
+        \move 48, %rbp
+        .irp n, 8, 9, 10, 11, 12, 13, 14, 15
+        \move 8*\n, %r\n
+        .endr
+        .endm
+
+        .macro store offset, register
+        mov \register, \offset(%rax)
+        .endm
+
+        .macro load offset, register
+        mov \offset(%rax), \register
+        .endm
+
+// The stack holds the flags, rax and the return address.
+        .type park, @function
+park:   .cfi_startproc
+        .cfi_undefined rip
+        mov tilescope_emulator + TSRT_CURRENT(%rip), %rax
+        each_register store
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        movups %xmm\n, CONTEXT_VECTORS + 16 * \n(%rax)
+        .endr
+        pop %rcx
+        movzbl %ch, %edx
+        movzbl %cl, %ecx
+        shl $11, %ecx                   // The overflow flag.
+        lea 0x200(%rcx, %rdx), %ecx     // Interrupts are enabled.
+        mov %rcx, CONTEXT_FLAGS(%rax)
+        popq (%rax)
+        popq CONTEXT_RIP(%rax)
+        mov %rsp, CONTEXT_RSP(%rax)
+        mov why(%rip), %edi
+schedule:
+        lea tsrt_scheduler_stack_top(%rip), %rsp
+        xor %ebp, %ebp
+        call tsrt_schedule
+        mov %rax, %rdx
+        mov CONTEXT_FLAGS(%rdx), %eax
+        xchg %al, %ah
+        shr $3, %al
+        and $1, %al
+        add $127, %al
+        sahf
+        mov %rdx, %rax
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        movups CONTEXT_VECTORS + 16 * \n(%rax), %xmm\n
+        .endr
+        each_register load
+        mov CONTEXT_RSP(%rax), %rsp
+        mov (%rax), %rax
+        jmp *tsrt_resume_pc(%rip)       // A push could land in the host's red zone.
+end park
+
+function tsrt_enter_scheduler
+        .cfi_undefined rip
+        mov $TSRT_FROM_ELSEWHERE, %edi
+        jmp schedule
+end tsrt_enter_scheduler
+
+function tsrt_begin_thread
+        .cfi_undefined rip
+        call *%rax
+        jmp __ts_exit
+end tsrt_begin_thread
+
+function __ts_exit
+        mov $TSRT_EXITED, %edi
+        jmp schedule
+end __ts_exit
+
+// The last frame of each thread's backtrace.
+        .type cuda_thread, @function
+cuda_thread:
+        .cfi_startproc
+        .cfi_undefined rip
+        nop
+.Lreturned:
+        jmp __ts_exit
+end cuda_thread
+
+function tilescope_stop
+        nop
+        ret
+end tilescope_stop
+
+        .section .data.rel.ro, "aw"
+        .balign 8
+        .globl tsrt_kernel_caller
+tsrt_kernel_caller:
+        .quad .Lreturned
+
+        .bss
+        .balign 64
+why:    .skip 64
+        .skip TSRT_SCHEDULER_STACK
+        .globl tsrt_scheduler_stack_top
+tsrt_scheduler_stack_top:
+        .skip 64
+
+        .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,47 @@
+// What switch.S and the scheduler agree on.
+#pragma once
+
+#define TSRT_ATTENTION 4
+#define TSRT_CURRENT 8
+#define TSRT_STACKS 16
+#define TSRT_STACKS_SIZE 24
+#define TSRT_USABLE_STACK (256 << 10)
+#define TSRT_SCHEDULER_STACK (1 << 20)
+
+// Why the scheduler was entered.
+#define TSRT_AT_SITE 0 // Before the site's first instruction.
+#define TSRT_AT_GATE 1
+#define TSRT_EXITED 2
+#define TSRT_FROM_ELSEWHERE 3
+
+#ifndef __ASSEMBLER__
+#include "emulator/device/runtime.h"
+
+_Static_assert(offsetof(ts_emulator, attention) == TSRT_ATTENTION &&
+                   offsetof(ts_emulator, current) == TSRT_CURRENT &&
+                   offsetof(ts_emulator, stacks) == TSRT_STACKS &&
+                   offsetof(ts_emulator, stacks_size) == TSRT_STACKS_SIZE &&
+                   TSRT_STACK_SIZE == TSRT_USABLE_STACK,
+               "switch.S needs new numbers");
+
+#pragma GCC visibility push(hidden)
+// Sites that the running thread may still pass.
+extern int32_t tsrt_budget;
+extern uint64_t tsrt_stack_floor, tsrt_resume_pc;
+extern uint8_t tsrt_scheduler_stack_top[];
+
+// Runs on the scheduler's stack. It sets tsrt_resume_pc, and returns the other registers.
+const ts_context *tsrt_schedule(int why);
+
+// Saves the host, and enters the scheduler.
+void tsrt_enter_device(void);
+// Enters it, saving nothing.
+void tsrt_enter_scheduler(void);
+// Calls rax(rdi), and ends the thread.
+void tsrt_begin_thread(void);
+// What a kernel seems to have been called from.
+extern const uint64_t tsrt_kernel_caller;
+// The debugger keeps a breakpoint here. It may never return.
+void tilescope_stop(void);
+#pragma GCC visibility pop
+#endif

@@ -1,0 +1,134 @@
+// Moves one tile for `tile run-to`, `tile next`, `tile step` and `tile barrier`.
+#include "emulator/device/device.h"
+
+#include <time.h>
+
+static ts_emulated_journey *const journey = &tilescope_emulator.journey;
+
+// Where each warp's step began.
+static struct {
+    const ts_site_record *place; // NULL when that is not known.
+    uint64_t depth;
+    bool has_moved;
+} origins[TS_TILE_WARPS];
+static bool passes_barrier, has_met_end;
+static double last_work;
+static uint32_t still_turns;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static uint64_t depth_of(const ts_fiber *fiber) {
+    uint64_t room[TSRT_MOST_FRAMES];
+    return tsrt_position(fiber, room).count;
+}
+
+static bool is_goal(const ts_fiber *fiber) {
+    for (uint32_t index = 0; index < journey->goal_count; index++)
+        if (journey->goals[index] == tsrt_pc(fiber))
+            return true;
+    return false;
+}
+
+static void arrive(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
+    journey->arrived.warp[warp] = lanes;
+    TS_EACH_BIT (lane, lanes) {
+        ts_fiber *fiber = tsrt_lane(tile, warp, lane);
+        fiber->encounter = fiber->encounter ?: TS_STEPPED_ONTO;
+    }
+}
+
+static void begin(ts_resident *tile) {
+    journey->has_begun = passes_barrier = true;
+    has_met_end = false;
+    for (uint32_t warp = 0; warp < tsrt_warps(tile); warp++) {
+        uint32_t lanes = tsrt_leading_lanes(tile, warp), waits = !lanes;
+        lanes = lanes ?: tile->live.warp[warp];
+        if (!lanes)
+            continue;
+        const ts_fiber *leader = tsrt_lane(tile, warp, __builtin_ctz(lanes));
+        origins[warp].place = leader->is_between_sites ? NULL : tsrt_record(tsrt_pc(leader));
+        origins[warp].depth = depth_of(leader);
+        origins[warp].has_moved = waits;
+        passes_barrier &= waits || tsrt_site_kinds(leader) & TS_SITE_BARRIER;
+        // Setting out from a breakpoint is not hitting it.
+        TS_EACH_BIT (lane, lanes) {
+            ts_fiber *fiber = tsrt_lane(tile, warp, lane);
+            fiber->encounter = fiber->encounter ?: TS_STEPPED_ONTO;
+        }
+    }
+}
+
+static bool is_another_line(const ts_fiber *leader, uint32_t warp) {
+    const ts_site_record *from = origins[warp].place, *to = tsrt_record(tsrt_pc(leader));
+    uint64_t depth = depth_of(leader);
+    if (depth != origins[warp].depth)
+        return depth < origins[warp].depth || journey->gait == TS_BY_LINE_INTO_CALLS;
+    return !from || from->line != to->line ||
+           (const char *)from + from->file != (const char *)to + to->file;
+}
+
+bool tsrt_ends_journey(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
+    const ts_fiber *leader = tsrt_lane(tile, warp, __builtin_ctz(lanes));
+    uint32_t kinds = tsrt_site_kinds(leader);
+    bool has_moved = origins[warp].has_moved, has_arrived;
+    origins[warp].has_moved = true;
+    if (journey->gait == TS_TO_GOALS)
+        has_arrived = is_goal(leader);
+    else if (journey->gait == TS_BY_BARRIER)
+        has_arrived = kinds & TS_SITE_BARRIER && (has_moved || !passes_barrier);
+    else
+        has_arrived = has_moved && kinds & TS_SITE_LINE && is_another_line(leader, warp);
+    if (has_arrived)
+        arrive(tile, warp, lanes);
+    // If no barrier lies ahead, the tile is not lost. But others may need these lanes to exit.
+    bool holds =
+        journey->gait == TS_BY_BARRIER && kinds & TS_SITE_END && ts_mask_empty(&tile->blocked);
+    has_met_end |= holds;
+    return has_arrived || holds;
+}
+
+static ts_stop_reason ending(const ts_resident *tile) {
+    if (has_met_end && ts_mask_empty(&journey->arrived))
+        return TS_STOP_NO_BARRIER;
+    for (uint32_t warp = 0; warp < tsrt_warps(tile); warp++)
+        if (tile->live.warp[warp] && !journey->arrived.warp[warp])
+            return TS_STOP_STUCK;
+    return TS_STOP_ARRIVED;
+}
+
+ts_fiber *tsrt_next_on_journey(int32_t *budget, ts_stop_reason *reason) {
+    static tsrt_activity activity;
+    ts_resident *tile = journey->tile;
+    *reason = TS_STOP_ARRIVED;
+    if (journey->has_lost_tile)
+        return NULL;
+    if (!journey->is_under_way) {
+        journey->is_under_way = true;
+        tile->gathered = tile->stepping = (ts_mask){0};
+        tile->cursor = still_turns = 0;
+        last_work = now();
+        if (!journey->has_begun)
+            begin(tile);
+    }
+    for (;; activity = TSRT_STILL) {
+        ts_fiber *fiber = tsrt_next_in_tile(tile, budget, &activity);
+        if (fiber)
+            return fiber;
+        if (!ts_mask_empty(&tile->gathered)) {
+            tsrt_record_hit(tile, &tile->gathered);
+            *reason = TS_STOP_HIT;
+            return NULL;
+        }
+        still_turns = activity == TSRT_STILL ? still_turns + 1 : 0;
+        if (activity == TSRT_WORKING)
+            last_work = now();
+        if (still_turns > 8 || now() - last_work > journey->patience) {
+            *reason = ending(tile);
+            return NULL;
+        }
+    }
+}

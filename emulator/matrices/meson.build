@@ -1,0 +1,5 @@
+emulator_sources += files(
+  'layout.c',
+  'operations.c',
+  'product.c',
+)

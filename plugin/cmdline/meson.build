@@ -1,0 +1,7 @@
+sources = files(
+  'arguments.c',
+  'dispatch.c',
+  'help.c',
+  'saved.c',
+  'settings.c',
+)

@@ -1,0 +1,182 @@
+#include "targets/emulator/races.h"
+#include "cmdline/command.h"
+#include "model/hazard_names.h"
+#include "targets/emulator/detector.h"
+
+static uint32_t ignored_kinds(void) {
+    return ts_race_choices.overrides_environment
+               ? ts_race_choices.ignored
+               : ts_latest_findings.ignored_by_environment % (1U << TS_HAZARD_KINDS);
+}
+
+static void write_side(ts_json *json, const char *key, const ts_hazard_side *side) {
+    static const char *const deeds[] = {[TS_DID_READ] = "read",
+                                        [TS_DID_WRITE] = "write",
+                                        [TS_DID_ATOMIC] = "atomic",
+                                        [TS_DID_BARRIER] = "barrier",
+                                        [TS_DID_EXIT] = "exit"};
+    if (side->deed == TS_DID_NOTHING) {
+        ts_json_string(json, key, NULL);
+        return;
+    }
+    ts_json_open(json, key, '{');
+    ts_json_string(json, "access", deeds[side->deed]);
+    ts_json_dim3(json, "tile", side->tile);
+    ts_json_dim3(json, "thread", side->thread);
+    ts_json_line(json, &(ts_frame){.file = side->line ? side->file : NULL, .line = side->line});
+    ts_json_close(json, '}');
+}
+
+static void write_hazard(ts_json *json, const ts_hazard *hazard) {
+    char memory[TS_HAZARD_TEXT];
+    ts_name_hazard_memory(hazard, memory);
+    ts_json_string(json, "kind", ts_hazard_names[hazard->kind]);
+    ts_json_string(json, "space",
+                   !hazard->address    ? NULL
+                   : hazard->is_shared ? "shared"
+                                       : "global");
+    ts_json_string(json, "variable", *memory ? memory : NULL);
+    if (hazard->address) {
+        ts_json_address(json, "address", hazard->address);
+        ts_json_count(json, "offset", hazard->address - hazard->start);
+    }
+    ts_json_count(json, "count", hazard->count);
+    write_side(json, "first", &hazard->first);
+    write_side(json, "second", &hazard->second);
+}
+
+// The lines of its description, as one sentence.
+static const char *sentence_of(const ts_hazard *hazard, size_t number) {
+    char words[TS_HAZARD_TEXT];
+    ts_describe_hazard(hazard, words);
+    ts_strings lines = ts_split(words, "\n");
+    ts_text text = {0};
+    ts_addf(&text, "Hazard %zu,", number);
+    TS_EACH (line, lines)
+        ts_addf(&text, "%s %s", line - lines.items > 1 ? ", and" : "", ts_skip_space(*line));
+    ts_add(&text, ".");
+    return text.data;
+}
+
+ts_error ts_account_for_hazards(ts_hazard_accounts *accounts) {
+    *accounts = (ts_hazard_accounts){.has_detector = !ts_require_race_detector()};
+    if (!accounts->has_detector)
+        return NULL;
+    TS_TRY(ts_brief_race_detector());
+    TS_EACH (hazard, ts_latest_findings.hazards) {
+        ts_text members = {0};
+        write_hazard(&(ts_json){&members}, hazard);
+        ts_hazard_account account = {
+            sentence_of(hazard, accounts->count + 1),
+            members.data,
+            {.file = ts_keep(ts_scratch, hazard->second.file), .line = hazard->second.line}};
+        *TS_PUSH(ts_scratch, *accounts) = account;
+    }
+    TS_EACH_BIT (kind, ignored_kinds())
+        accounts->ignored = accounts->ignored
+                                ? ts_format("%s, %s", accounts->ignored, ts_hazard_names[kind])
+                                : ts_hazard_names[kind];
+    return NULL;
+}
+
+static void write_findings(ts_json *json, const ts_race_findings *findings) {
+    ts_json_bool(json, "stops", ts_race_choices.stops);
+    ts_json_open(json, "ignored", '[');
+    TS_EACH_BIT (kind, ignored_kinds())
+        ts_json_string(json, NULL, ts_hazard_names[kind]);
+    ts_json_close(json, ']');
+    ts_json_open(json, "hazards", '[');
+    TS_EACH (hazard, findings->hazards) {
+        ts_json_open(json, NULL, '{');
+        write_hazard(json, hazard);
+        ts_json_close(json, '}');
+    }
+    ts_json_close(json, ']');
+    ts_json_count(json, "unlisted", findings->unlisted);
+}
+
+static void draw_choices(const ts_page *page, uint32_t ignored) {
+    ts_text text = {0};
+    ts_add(&text, ts_race_choices.stops
+                      ? "The program stops at each new hazard."
+                      : "The program does not stop at hazards: `tile races on` makes it.");
+    TS_EACH_BIT (kind, ignored)
+        ts_addf(&text, "%s %s%s", ignored % (1U << kind) ? "" : " Ignored:", ts_hazard_names[kind],
+                ignored >> kind > 1 ? "," : ".");
+    ts_page_paragraph(page, 0, ts_string(&text));
+}
+
+static void draw_findings(const ts_page *page, const ts_race_findings *findings) {
+    enum { ROWS_OF_A_HAZARD = 3 };
+    size_t shown = TS_MIN(findings->hazards.count, page->rows / ROWS_OF_A_HAZARD);
+    for (size_t index = 0; index < shown; index++) {
+        char words[TS_HAZARD_TEXT];
+        ts_describe_hazard(&findings->hazards.items[index], words);
+        ts_addf(page->text, "Hazard %zu, %s\n", index + 1, words);
+    }
+    ts_page_left_out(page, findings->hazards.count - shown, "hazard");
+    if (findings->unlisted)
+        ts_addf(page->text, "The list is full, and more hazards were met after these.\n");
+    if (!findings->hazards.count)
+        ts_addf(page->text, "No hazards were found.\n");
+}
+
+static ts_error choose(const ts_call *call, ts_hazard_choices *choices) {
+    if (ts_equal(call->operand, "on") || ts_equal(call->operand, "off"))
+        choices->stops = ts_equal(call->operand, "on");
+    else if (*call->operand)
+        return ts_errorf("Give on, off or nothing, not \"%s\".", ts_excerpt(call->operand));
+    if (ts_given(call, TS_OPTION_IGNORE))
+        *choices = (ts_hazard_choices){choices->stops, .overrides_environment = true};
+    char complaint[TS_HAZARD_TEXT];
+    TS_EACH (list, call->values[TS_OPTION_IGNORE])
+        if (!ts_parse_hazard_kinds(*list, &choices->ignored, complaint))
+            return ts_errorf("%s", complaint);
+    return NULL;
+}
+
+static ts_error run(ts_call *call) {
+    ts_hazard_choices choices = ts_race_choices;
+    ts_host_state state;
+    TS_TRY(choose(call, &choices));
+    TS_TRY(ts_require_race_detector());
+    TS_TRY(ts_host->state(&state));
+    bool only_lists = !*call->operand && !ts_given(call, TS_OPTION_IGNORE);
+    ts_race_choices = choices;
+    if (state.has_program)
+        TS_TRY(ts_look() ?: ts_brief_race_detector());
+    if (call->json) {
+        write_findings(call->json, &ts_latest_findings);
+        return NULL;
+    }
+    if (only_lists && !state.has_program)
+        ts_add(call->page.text, ts_latest_findings.has_run ? "In the last run:\n"
+                                                           : "The program has not run yet.\n");
+    if (only_lists && ts_latest_findings.has_run)
+        draw_findings(&call->page, &ts_latest_findings);
+    if (!only_lists || ignored_kinds())
+        draw_choices(&call->page, ignored_kinds());
+    return NULL;
+}
+
+const ts_command ts_races_command = {
+    .name = "races",
+    .usage = "[on|off]",
+    .operand = TS_WORDS,
+    .keywords = "on off",
+    .options = TS_TAKES(IGNORE) | TS_TAKES(ALL),
+    .works_without_gpu = true,
+    .summary = "List the hazards found so far, or turn stopping at them on or off.",
+    .details =
+        "It needs a program that `tilescope cc --races` built for the emulator. That program "
+        "always "
+        "looks for hazards. After `on`, which works before `run`, it also stops at the second "
+        "access of each new one, focused on that thread. There is one finding for each pair of "
+        "lines.\n"
+        "The kinds are read-after-write, write-after-read, write-after-write, uninitialised-read, "
+        "mixed-atomic and divergent-barrier. `--ignore` takes these, and same-value for writes "
+        "that "
+        "change nothing. It replaces the earlier choice, so `--ignore none` looks for all again.",
+    .examples = {"on", "", "on --ignore uninitialised-read,same-value", "off"},
+    .run = run,
+};

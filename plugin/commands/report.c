@@ -1,0 +1,104 @@
+#include "base/output.h"
+#include "base/system.h"
+#include "commands/report_values.h"
+#include "render/page/html.h"
+
+// A rank that has no kernel running is often the one that the others wait for, so it gets a report.
+static ts_error gather(const ts_call *call, ts_report *report) {
+    ts_tiles resident;
+    TS_TRY(ts_target->tiles(&resident));
+    TS_TRY(ts_diagnose(&call->selector, true, &report->triage));
+    if (!resident.count) {
+        *TS_PUSH(ts_scratch, report->triage.notes) = "No kernel is running on the GPU.";
+        return NULL;
+    }
+    TS_TRY(ts_focused_thread(&report->focused));
+    TS_TRY(ts_take_census(&call->selector, true, &report->census));
+    TS_TRY(ts_build_stacks(&report->census, NULL, &report->stacks));
+    TS_TRY(ts_make_listing(&report->census, "", true, &report->listing));
+    report->tiles = ts_merge_tiles(&report->census);
+    report->threads = ts_merge_threads(&report->census, TS_BY_LINE);
+    return ts_gather_values(call, report);
+}
+
+// So does one that has not begun to use its GPU. Any other blindness is no sign of idleness.
+static ts_error look_and_gather(const ts_call *call, ts_report *report) {
+    static const char UNUSED[] = "The program is not using a GPU yet.";
+    ts_error blind = ts_look();
+    if (!blind)
+        return gather(call, report);
+    if (report->origin.is_dump || !ts_starts_with(blind, UNUSED))
+        return blind;
+    *TS_PUSH(ts_scratch, report->triage.notes) = UNUSED;
+    return NULL;
+}
+
+static ts_error encode(const ts_report *report, ts_report_extent extent, ts_output *output) {
+    if (!output->path)
+        return NULL;
+    ts_text text = {0};
+    ts_json json = ts_open_report(&text);
+    TS_TRY(ts_report_json(&json, report, extent));
+    ts_json_close(&json, '}');
+    ts_add(&text, "\n");
+    if (output->kind == TS_FILE_PAGE)
+        text = ts_html_page(text.data, NULL);
+    output->bytes = text.data;
+    output->size = text.length;
+    return NULL;
+}
+
+static const char *selectors_text(const ts_call *call) {
+    ts_text text = {0};
+    for (ts_option option = 0; option < TS_OPTION_COUNT; option++)
+        TS_EACH (value, call->values[option])
+            if (TS_SELECTORS >> option & 1)
+                ts_addf(&text, " --%s%s%s", ts_options[option].name, **value ? " " : "", *value);
+    return ts_skip_space(ts_string(&text));
+}
+
+static ts_error run_report(ts_call *call) {
+    const char *page = ts_given(call, TS_OPTION_HTML), *stored = ts_given(call, TS_OPTION_OUTPUT);
+    if (!page && !stored && !call->json)
+        return "Say where the report goes: --html FILE for a page, --output FILE for JSON, or "
+               "--json.";
+    ts_report report = {.selectors = selectors_text(call)};
+    TS_TRY(ts_find_origin(&report.origin));
+    TS_TRY(page ? ts_expand_path(page, &report.origin, &page) : NULL);
+    TS_TRY(stored ? ts_expand_path(stored, &report.origin, &stored) : NULL);
+    TS_TRY(look_and_gather(call, &report));
+    bool whole = call->page.shows_all;
+    ts_report_extent extent = whole ? TS_REPORT_WHOLE : TS_REPORT_TO_STORE;
+    ts_output files[] = {{stored, TS_FILE_REPORT}, {page, TS_FILE_PAGE}};
+    TS_TRY(encode(&report, extent, &files[0]));
+    TS_TRY(encode(&report, whole ? extent : TS_REPORT_FOR_PAGE, &files[1]));
+    TS_TRY(ts_write_outputs(files, TS_COUNT(files)));
+    for (const ts_output *file = files; file < files + TS_COUNT(files); file++)
+        if (file->path && !call->json)
+            ts_addf(call->page.text, "Wrote %s (%zu kB).\n", ts_fit(file->path, SIZE_MAX),
+                    (file->size + 999) / 1000);
+    const ts_finding *unmade = ts_unmade_check(&report.triage);
+    if (unmade && !call->json)
+        ts_page_paragraph(&call->page, 0, ts_format("Not checked: %s", unmade->message));
+    return call->json ? ts_report_json(call->json, &report, extent) : NULL;
+}
+
+const ts_command ts_report_command = {
+    .name = "report",
+    .usage = "[E, E...]",
+    .operand = TS_EXPRESSIONS,
+    .options = TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(SHAPE) | TS_TAKES(TYPE) | TS_TAKES(HTML) |
+               TS_TAKES(OUTPUT) | TS_TAKES(ALL),
+    .whole_grid = true,
+    .works_without_gpu = true,
+    .summary = "Write this stop as one self-contained page, or as JSON for `tilescope report`.",
+    .details =
+        "A report holds the triage, a map of the grid, the stacks, the source, and tables of the "
+        "expressions and the displays, or else of the autos. Tables cover the focused tile unless "
+        "you choose others. Arrays, and pointers with --shape, become heat maps.\n"
+        "The page stays under 5 MB and says what it left out; --all lifts that limit. --output "
+        "writes the JSON. In a file's name, %r is the rank, %h the host and %p the process.",
+    .examples = {"--html stop.html", "--html stop.html --tile 0-3 gid, sum, s",
+                 "--html out.html --shape 64x64 out", "--output rank-%r.json"},
+    .run = run_report,
+};

@@ -1,0 +1,9 @@
+// The tables and arrays of a report.
+#pragma once
+
+#include "cmdline/command.h"
+#include "commands/report.h"
+
+// Of the call's expressions and the displays, or else the autos. Take the census first.
+// What the user did not name in this call cannot fail it, and is noted as left out.
+ts_error ts_gather_values(const ts_call *call, ts_report *report);

@@ -1,0 +1,16 @@
+sources = files(
+  'checks.c',
+  'child.c',
+  'debuggee.c',
+  'debugger.c',
+  'doctor.c',
+  'gpu.c',
+  'image.c',
+  'location.c',
+  'outline.c',
+  'program.c',
+  'program_checks.c',
+  'sources.c',
+  'system.c',
+  'unbound.c',
+)

@@ -1,0 +1,116 @@
+#include "engine/step_ends.h"
+
+#include "base/map.h"
+#include "engine/places.h"
+#include "model/names.h"
+
+typedef struct {
+    ts_stride stride;
+    ts_frames line; // Where the step begins.
+    ts_map seen;
+    ts_addresses pending, *ends;
+    bool returns;
+} search;
+
+static void add_end(search *job, uint64_t pc) {
+    if (!ts_addresses_have(job->ends, pc))
+        *TS_PUSH(ts_scratch, *job->ends) = pc;
+}
+
+static void visit(search *job, uint64_t pc) {
+    void **seen = ts_map_at(ts_scratch, &job->seen, &pc, sizeof pc);
+    if (pc && !*seen)
+        *TS_PUSH(ts_scratch, job->pending) = pc;
+    *seen = job;
+}
+
+// Stepping over a line also steps over what is inlined into it.
+static ts_error is_end(const search *job, uint64_t pc, bool *ends) {
+    ts_frames here;
+    if (job->stride == TS_TO_BARRIER) {
+        *ends = ts_target->flow_at(pc).is_barrier;
+        return NULL;
+    }
+    TS_TRY(ts_frames_at(pc, &here));
+    size_t deeper = here.count > job->line.count ? here.count - job->line.count : 0;
+    *ends = here.items->line &&
+            ((deeper && job->stride == TS_INTO_LINE) || here.count < job->line.count ||
+             !ts_same_line(&here.items[deeper], job->line.items));
+    return NULL;
+}
+
+static ts_error explore(search *job, uint64_t start, bool may_end_at_start);
+
+// A function's first line only saves its arguments, so a step into it ends on its second.
+static ts_error step_into(search *job, uint64_t entry) {
+    ts_addresses ends = {0};
+    search callee = {TS_OVER_LINE, .ends = &ends};
+    TS_TRY(ts_frames_at(entry, &callee.line));
+    if (!callee.line.items->line)
+        return NULL;
+    TS_TRY(explore(&callee, entry, false));
+    if (callee.returns || !ends.count)
+        add_end(job, entry);
+    else
+        TS_EACH (end, ends)
+            add_end(job, *end);
+    return NULL;
+}
+
+static void visit_whole_function(search *job, uint64_t inside) {
+    uint64_t start, end;
+    uint32_t step;
+    if (ts_target->function_at(inside, &start, &end, &step))
+        for (; start < end; start += step)
+            visit(job, start);
+}
+
+static ts_error follow(search *job, uint64_t pc) {
+    ts_flow flow = ts_target->flow_at(pc);
+    job->returns |= flow.returns;
+    if (flow.jumps_anywhere)
+        visit_whole_function(job, pc);
+    visit(job, flow.branch);
+    if (job->stride == TS_TO_BARRIER)
+        visit(job, flow.call);
+    visit(job, flow.next);
+    return job->stride == TS_INTO_LINE && flow.call ? step_into(job, flow.call) : NULL;
+}
+
+static ts_error explore(search *job, uint64_t start, bool may_end_at_start) {
+    if (may_end_at_start)
+        visit(job, start);
+    else
+        TS_TRY(follow(job, start));
+    while (job->pending.count) {
+        uint64_t pc = job->pending.items[--job->pending.count];
+        bool ends;
+        TS_TRY(is_end(job, pc, &ends));
+        if (ends)
+            add_end(job, pc);
+        else
+            TS_TRY(follow(job, pc));
+    }
+    return NULL;
+}
+
+ts_error ts_find_step_ends(const ts_tile *tile, uint32_t thread, ts_stride stride,
+                           ts_addresses *ends) {
+    ts_call_stack stack;
+    search job = {stride, .ends = ends};
+    *ends = (ts_addresses){0};
+    TS_TRY(ts_target->call_stack(tile, thread, &stack));
+    TS_TRY(ts_frames_at(stack.pc[0], &job.line));
+    if (stride != TS_TO_BARRIER && !job.line.items->line && stack.count == 1)
+        return "This code has no line information. Build with -G or -lineinfo, or use `tile run-to "
+               "*ADDRESS`.";
+    TS_TRY(explore(&job, stack.pc[0], false));
+    for (uint32_t depth = 1; job.returns && depth < stack.count; depth++) {
+        job.returns = false;
+        if (stride == TS_TO_BARRIER)
+            TS_TRY(explore(&job, stack.pc[depth], true));
+        else
+            add_end(&job, stack.pc[depth]);
+    }
+    return NULL;
+}

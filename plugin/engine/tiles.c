@@ -1,0 +1,84 @@
+#include "engine/tiles.h"
+
+#include "base/map.h"
+#include "engine/focus.h"
+#include "engine/places.h"
+#include "expr/stack_classes.h"
+
+ts_marks ts_frozen, ts_flagged;
+
+static struct {
+    ts_arena memory;
+    ts_map begun; // By launch.
+} history;
+
+ts_error ts_look(void) {
+    ts_forget_sites();
+    ts_forget_places();
+    return ts_open_target();
+}
+
+void ts_forget_program(void) {
+    ts_forget_target();
+    ts_forget_focus_history();
+    ts_marks_clear(&ts_frozen);
+    ts_marks_clear(&ts_flagged);
+    ts_arena_clear(&history.memory);
+    history.begun = (ts_map){0};
+}
+
+ts_error ts_focused_thread(ts_thread *focused) {
+    ts_slot slot;
+    *focused = (ts_thread){0};
+    return ts_host->focused(&slot) ? ts_target->thread_in(slot, &focused->tile, &focused->thread)
+                                   : NULL;
+}
+
+static uint64_t *begun_in(const ts_launch *launch) {
+    uint64_t key[] = {launch->id.device, launch->id.grid};
+    uint64_t **count = (uint64_t **)ts_map_at(&history.memory, &history.begun, key, sizeof key);
+    return *count = *count ?: TS_NEW(&history.memory, uint64_t, 1);
+}
+
+ts_error ts_resident_tiles(ts_tiles *tiles) {
+    TS_TRY(ts_target->tiles(tiles));
+    TS_EACH (tile, *tiles) {
+        uint64_t *begun = begun_in((*tile)->launch);
+        *begun = TS_MAX(*begun, (*tile)->index + 1);
+    }
+    return tiles->count ? NULL
+                        : "No kernel is running on the GPU. Set a breakpoint in one, and continue.";
+}
+
+uint64_t ts_tiles_begun(const ts_launch *launch) {
+    // Clusters that span rows start out of linear order.
+    bool in_order = launch->cluster_tiles == 1 || ts_volume(launch->grid) == launch->grid.x;
+    return in_order ? *begun_in(launch) : 0;
+}
+
+ts_error ts_absence(const ts_launch *launch, uint64_t index) {
+    ts_tiles tiles;
+    TS_TRY(ts_resident_tiles(&tiles));
+    const char *name = ts_position_text(index, launch->grid);
+    if (index < ts_tiles_begun(launch))
+        return ts_errorf(
+            "Tile %s has exited. To catch it, use `tile break LOCATION --tile %lu` and "
+            "run again.",
+            name, index);
+    return ts_errorf(
+        "Tile %s is not resident: it has not begun, or it has exited. To catch it, use "
+        "`tile break LOCATION --tile %lu`.",
+        name, index);
+}
+
+ts_error ts_kernel_number(const ts_tile *tile, uint32_t *number) {
+    if (ts_target->kernel_number) {
+        *number = ts_target->kernel_number(tile->launch);
+        return NULL;
+    }
+    return ts_host->kernel_number(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), number);
+}
+
+const char *ts_tile_text(const ts_tile *tile) {
+    return ts_format("tile %s", ts_position_text(tile->index, tile->launch->grid));
+}

@@ -1,0 +1,16 @@
+sources = files(
+  'arithmetic.c',
+  'expression.c',
+  'functions.c',
+  'host_reads.c',
+  'lexer.c',
+  'literals.c',
+  'machine.c',
+  'operators.c',
+  'parser.c',
+  'places.c',
+  'scope.c',
+  'stack_classes.c',
+  'tree.c',
+  'type_names.c',
+)

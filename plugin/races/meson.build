@@ -1,5 +1,0 @@
-core_sources += files(
-  'debugger.c',
-  'races.c',
-  'words.c',
-)

@@ -1,7 +1,0 @@
-// Which rank each file is.
-#pragma once
-
-#include "ranks/job.h"
-
-// Sorts the inputs by rank, and notes the ranks that are missing or claimed twice.
-void ts_name_ranks(ts_job *job);

@@ -1,0 +1,20 @@
+sources = files(
+  'array_data.c',
+  'array_png.c',
+  'array_text.c',
+  'csv.c',
+  'doctor.c',
+  'folding.c',
+  'json.c',
+  'listing.c',
+  'run.c',
+  'shades.c',
+  'stacks.c',
+  'table.c',
+  'threads.c',
+  'trace.c',
+  'triage.c',
+  'watch_data.c',
+  'watch_text.c',
+)
+subdir('page')

@@ -1,0 +1,67 @@
+#include "render/run.h"
+
+#include "model/names.h"
+
+static const char *headline(const ts_run_report *report) {
+    const char *goal = report->goal;
+    switch (report->outcome) {
+    case TS_REACHED:
+        return ts_format("reached %s", goal);
+    case TS_PARTIAL:
+        return ts_format(report->arrived ? "partly reached %s" : "did not reach %s", goal);
+    case TS_EXITED:
+        return ts_format("exited without reaching %s", goal);
+    case TS_BREAKPOINT:
+        if (report->is_race)
+            return ts_format("met a hazard on its way to %s", goal);
+        if (!report->breakpoint)
+            return ts_format("ran into a trap in the program on its way to %s", goal);
+        return ts_format("hit breakpoint %d on its way to %s", report->breakpoint, goal);
+    case TS_FAULT:
+        return ts_format("faulted on its way to %s", goal);
+    case TS_NO_PROGRESS:
+        return ts_format("makes no progress towards %s", goal);
+    default:
+        return ts_format("was interrupted on its way to %s", goal);
+    }
+}
+
+void ts_run_text(const ts_page *page, const ts_run_report *report) {
+    ts_text text = {0};
+    ts_addf(&text, "Tile %s %s: %s arrived", ts_position_text(report->tile, report->launch.grid),
+            headline(report), ts_plural(report->arrived, "thread"));
+    if (report->exited)
+        ts_addf(&text, ", %u exited", report->exited);
+    if (report->elsewhere)
+        ts_addf(&text, ", %u elsewhere", report->elsewhere);
+    ts_addf(&text, ". %s", report->explanation ?: "");
+    ts_page_paragraph(page, 0, ts_string(&text));
+    size_t shown = TS_MIN(report->stragglers.count, page->rows);
+    for (const ts_stragglers *group = report->stragglers.items;
+         shown && group < report->stragglers.items + shown; group++)
+        ts_page_paragraph(page, 2,
+                          ts_format("%u in %s: threads %s", ts_mask_count(&group->threads),
+                                    ts_place_text(group->frame),
+                                    ts_excerpt(ts_mask_text(&group->threads))));
+    ts_page_left_out(page, report->stragglers.count - shown, "place");
+}
+
+void ts_run_json(ts_json *json, const ts_run_report *report) {
+    ts_json_string(json, "outcome", ts_outcome_names[report->outcome]);
+    ts_json_dim3(json, "tile", ts_coordinates(report->tile, report->launch.grid));
+    ts_json_count(json, "arrived", report->arrived);
+    ts_json_count(json, "exited", report->exited);
+    ts_json_count(json, "elsewhere", report->elsewhere);
+    if (report->outcome == TS_BREAKPOINT)
+        ts_json_count(json, "breakpoint", report->breakpoint);
+    ts_json_string(json, "explanation", report->explanation);
+    ts_json_open(json, "places", '[');
+    TS_EACH (group, report->stragglers) {
+        ts_json_open(json, NULL, '{');
+        ts_json_place(json, group->frame);
+        ts_json_count(json, "count", ts_mask_count(&group->threads));
+        ts_json_string(json, "threads", ts_mask_text(&group->threads));
+        ts_json_close(json, '}');
+    }
+    ts_json_close(json, ']');
+}

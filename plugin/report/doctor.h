@@ -1,9 +1,0 @@
-// The doctor's checks, as text and as JSON.
-#pragma once
-
-#include "doctor/checks.h"
-#include "report/json.h"
-#include "report/table.h"
-
-void ts_doctor_text(const ts_page *page, const ts_checks *checks);
-void ts_doctor_json(ts_json *json, const ts_checks *checks);

@@ -1,1 +1,0 @@
-runtime_sources += files('layout.c', 'operations.c', 'product.c')

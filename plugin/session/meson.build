@@ -1,0 +1,5 @@
+sources = files(
+  'interrupts.c',
+  'scripting.c',
+  'seams.c',
+)

@@ -1,0 +1,240 @@
+#include "targets/cuda/control/drive.h"
+
+#include "base/system.h"
+#include "targets/cuda/control/signals.h"
+#include "targets/cuda/driver/linkage.h"
+#include "targets/cuda/snapshot.h"
+
+#include <string.h>
+
+// What a warp held when it last stopped at some address.
+typedef struct {
+    uint32_t lanes, registers[CUDA_REGISTERS];
+} fingerprint;
+
+typedef enum { FIRST_VISIT, SAME_AS_BEFORE, CHANGED } recurrence;
+
+// One SM in one pass. Masks are by slot.
+typedef struct {
+    cuda_drive *drive;
+    uint32_t sm;
+    uint64_t until;
+    uint64_t parked; // These wait for other warps, and rest until the next pass.
+    bool one_at_a_time;
+    ts_arena *memory;
+    ts_tiles tiles;
+} pass;
+
+uint64_t cuda_motions;
+
+static uint32_t leader_of(const ts_tile *tile, uint32_t warp) {
+    return warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
+}
+
+uint64_t cuda_warp_pc(const ts_tile *tile, uint32_t warp) {
+    return ts_thread_pc(tile, leader_of(tile, warp));
+}
+
+ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile) {
+    size_t known = drive->survey.loops.count;
+    cuda_survey_code(&drive->survey, tile->launch->entry);
+    CUDA_EACH_WARP (warp, tile)
+        cuda_survey_code(&drive->survey, cuda_warp_pc(tile, warp));
+    for (; known < drive->survey.loops.count; known++) {
+        cuda_loop loop = drive->survey.loops.items[known];
+        TS_TRY(cuda_plant(&drive->traps, loop.back_edge,
+                          loop.polls ? CUDA_POLL_GUARD : CUDA_TRIAL_GUARD));
+    }
+    return NULL;
+}
+
+static recurrence record_visit(cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
+    ts_slot slot = ts_thread_slot(tile, leader_of(tile, warp));
+    fingerprint now = {.lanes = tile->active.warp[warp]};
+    cuda_warp_resources resources;
+    if (!cuda.warp_resources(CUDA_WARP_OF(slot), &resources))
+        cuda.read_registers(CUDA_LANE_OF(slot), 0, TS_MIN(resources.registers, CUDA_ZERO_REGISTER),
+                            now.registers);
+    uint64_t key[] = {tile->launch->id.grid, tile->index, warp, cuda_warp_pc(tile, warp)};
+    fingerprint **before = (fingerprint **)ts_map_at(ts_scratch, &drive->visits, key, sizeof key);
+    if (!*before) {
+        *before = ts_copy(ts_scratch, &now, sizeof now);
+        return FIRST_VISIT;
+    }
+    bool same = !memcmp(*before, &now, sizeof now);
+    **before = now;
+    return same ? SAME_AS_BEFORE : CHANGED;
+}
+
+static void note_progress(cuda_drive *drive) {
+    drive->any_change = true;
+    drive->last_progress = ts_now();
+}
+
+static void park(pass *state, const ts_tile *tile, uint32_t warp, recurrence seen) {
+    cuda_drive *drive = state->drive;
+    state->parked |= 1ULL << tile->warps[warp]->slot;
+    drive->any_waiting = true;
+    drive->any_change |= seen == CHANGED;
+    if (seen == FIRST_VISIT)
+        note_progress(drive);
+    // A loop explains a stall better than the barrier at which the other warps wait for it.
+    if (!drive->culprit_pc || cuda_trap_at(&drive->traps, cuda_warp_pc(tile, warp)))
+        drive->culprit_pc = cuda_warp_pc(tile, warp);
+}
+
+static void end_with(cuda_drive *drive, ts_outcome outcome, const ts_tile *tile, uint32_t warp) {
+    drive->outcome = outcome;
+    drive->culprits.warp[warp] |= tile->active.warp[warp];
+}
+
+static void handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
+    cuda_drive *drive = state->drive;
+    uint64_t pc = cuda_warp_pc(tile, warp);
+    cuda_trap *trap = cuda_trap_at(&drive->traps, pc);
+    bool is_users = cuda_is_inserted(drive->traps.device, pc) || (trap && trap->kind == CUDA_USER);
+    // With no trap there, the warp has run a breakpoint instruction of the program's own.
+    if (is_users || (!trap && pc != state->until)) {
+        // A warp that was stepped onto a breakpoint hits it without moving.
+        if (!(drive->departing >> warp & 1) || record_visit(drive, tile, warp) != SAME_AS_BEFORE)
+            end_with(drive, TS_BREAKPOINT, tile, warp);
+        drive->departing &= ~(1U << warp);
+    } else if (trap && (trap->kind == CUDA_POLL_GUARD || trap->kind == CUDA_TRIAL_GUARD)) {
+        recurrence seen = record_visit(drive, tile, warp);
+        if (trap->kind == CUDA_POLL_GUARD || seen == SAME_AS_BEFORE)
+            park(state, tile, warp, seen);
+        else if (seen == CHANGED)
+            cuda_lift(&drive->traps, trap);
+    }
+}
+
+static void check_for_fault(pass *state) {
+    uint32_t device = state->drive->traps.device;
+    if (!cuda_sm_has_faulted(device, state->sm))
+        return;
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile) {
+            cuda_warp_state now;
+            if (!cuda.warp_state(device, state->sm, (*tile)->warps[warp]->slot, &now) &&
+                now.has_error_pc)
+                end_with(state->drive, TS_FAULT, *tile, warp);
+        }
+    state->drive->outcome = TS_FAULT;
+}
+
+static ts_error look(pass *state) {
+    ts_arena_clear(state->memory);
+    return cuda_read_sm(state->memory, state->drive->traps.device, state->sm, &state->tiles);
+}
+
+static uint64_t wanted_warps(const pass *state, size_t *count) {
+    uint64_t wanted = 0;
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if (state->drive->wants(state->drive, *tile, warp))
+                wanted |= 1ULL << (*tile)->warps[warp]->slot;
+    *count = __builtin_popcountll(wanted);
+    return wanted & ~state->parked;
+}
+
+// The driver refuses a warp that waits at a barrier unless all that it waits for run too.
+static void set_waiters_aside(pass *state, uint64_t warps) {
+    uint64_t waiters = 0;
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if (cuda_barrier_behind(cuda_warp_pc(*tile, warp)))
+                waiters |= warps & 1ULL << (*tile)->warps[warp]->slot;
+    if (warps & (warps - 1) && (!waiters || waiters == warps)) {
+        state->one_at_a_time = true; // Only the driver knows which of them still wait.
+        return;
+    }
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if ((waiters ?: warps) >> (*tile)->warps[warp]->slot & 1)
+                park(state, *tile, warp, record_visit(state->drive, *tile, warp));
+}
+
+// The driver returns when one warp traps or, after a while, when none of them can run.
+static ts_error run_round(pass *state, uint64_t warps) {
+    cuda_drive *drive = state->drive;
+    uint64_t broken = 0;
+    cuda_result result = cuda.resume_until(drive->traps.device, state->sm, warps, state->until);
+    if (result == CUDA_RESUME_NOT_POSSIBLE) {
+        set_waiters_aside(state, warps);
+        return NULL;
+    }
+    state->one_at_a_time = false;
+    cuda_motions++;
+    TS_TRY(look(state));
+    check_for_fault(state);
+    if (drive->outcome == TS_FAULT)
+        return NULL;
+    CUDA_TRY(result, "run warps");
+    CUDA_TRY(cuda.broken_warps(drive->traps.device, state->sm, &broken), "find stopped warps");
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile) {
+            uint64_t bit = 1ULL << (*tile)->warps[warp]->slot;
+            if (broken & bit)
+                handle_trap(state, *tile, warp);
+            else if (!broken && warps & bit && drive->wants(drive, *tile, warp))
+                park(state, *tile, warp, record_visit(drive, *tile, warp));
+        }
+    return NULL;
+}
+
+// The driver would not move a warp that stands at `until`, so a breakpoint takes over there.
+static ts_error choose_until(pass *state, uint64_t warps) {
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if (warps >> (*tile)->warps[warp]->slot & 1 &&
+                cuda_warp_pc(*tile, warp) == state->until) {
+                TS_TRY(cuda_plant(&state->drive->traps, state->until, CUDA_HALT));
+                state->until = 0;
+            }
+    TS_EACH (tile, state->tiles)
+        state->until = state->until ?: cuda_dead_end((*tile)->launch->entry);
+    return state->until ? NULL
+                        : "Cannot read the kernel's code, so its warps cannot be run safely.";
+}
+
+ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
+    pass state = {drive, sm, until, .memory = ts_arena_child(ts_scratch)};
+    TS_TRY(look(&state));
+    size_t remaining, before = 0;
+    for (uint64_t warps; drive->outcome == TS_REACHED; before = remaining) {
+        warps = wanted_warps(&state, &remaining);
+        if (remaining < before)
+            note_progress(drive);
+        if (!warps)
+            break;
+        if (cuda_interrupted()) {
+            drive->outcome = TS_INTERRUPTED;
+            break;
+        }
+        TS_TRY(choose_until(&state, warps));
+        TS_TRY(run_round(&state, state.one_at_a_time ? warps & -warps : warps));
+    }
+    ts_arena_clear(state.memory);
+    return NULL;
+}
+
+bool cuda_drive_again(cuda_drive *drive) {
+    if (drive->outcome != TS_REACHED || !drive->any_waiting)
+        return false;
+    drive->timed_out = drive->any_change && ts_now() - drive->last_progress > drive->patience;
+    if (!drive->any_change || drive->timed_out) {
+        drive->outcome = TS_NO_PROGRESS;
+        return false;
+    }
+    drive->any_waiting = drive->any_change = false;
+    drive->culprit_pc = 0;
+    return true;
+}
+
+void cuda_note_departures(cuda_drive *drive, const ts_tile *tile, const ts_addresses *addresses) {
+    CUDA_EACH_WARP (warp, tile)
+        if (ts_addresses_have(addresses, cuda_warp_pc(tile, warp))) {
+            record_visit(drive, tile, warp);
+            drive->departing |= 1U << warp;
+        }
+}

@@ -1,0 +1,51 @@
+// Runs chosen warps, one SM at a time, without ever resuming the device.
+#pragma once
+
+#include "targets/cuda/control/traps.h"
+#include "targets/cuda/loops.h"
+#include "tilescope/target.h"
+
+typedef struct cuda_drive cuda_drive;
+
+// Set the members of the first group, and zero the rest.
+struct cuda_drive {
+    cuda_traps traps;
+    // Whether this warp, by its position in the tile, should move on.
+    bool (*wants)(const cuda_drive *drive, const ts_tile *tile, uint32_t warp);
+    void *context;
+    double patience;
+
+    // TS_REACHED until something ends the drive.
+    ts_outcome outcome;
+    ts_mask culprits;    // The threads that ended it, in their tiles.
+    uint64_t culprit_pc; // For TS_NO_PROGRESS, where some warp waits.
+    bool timed_out;
+
+    cuda_survey survey;
+    ts_map visits;
+    bool any_waiting, any_change;
+    uint32_t departing; // By position in the one tile of cuda_note_departures.
+    double last_progress;
+};
+
+// Warps that begin on these breakpoints will not stop for them before they have moved.
+void cuda_note_departures(cuda_drive *drive, const ts_tile *tile, const ts_addresses *addresses);
+// Guards the loops that this tile can reach. Call it after planting goals and breakpoints.
+ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile);
+// Runs the SM's wanted warps towards `until`, till none is wanted, or each is waiting for others.
+// For 0 they have no goal.
+ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until);
+// After a pass over the SMs: whether warps are waiting, and another pass could help them.
+bool cuda_drive_again(cuda_drive *drive);
+
+// Counts the calls that have run warps.
+extern uint64_t cuda_motions;
+
+// The address that a warp's active threads stand at.
+uint64_t cuda_warp_pc(const ts_tile *tile, uint32_t warp);
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define CUDA_EACH_WARP(warp, tile)                                                                 \
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)                                          \
+        if ((tile)->warps[warp])
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,233 @@
+#include "targets/cuda/control/freeze.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "targets/cuda/control/drive.h"
+#include "targets/cuda/control/frozen_steps.h"
+#include "targets/cuda/control/signals.h"
+#include "targets/cuda/control/tile_run.h"
+#include "targets/cuda/control/wrappers.h"
+#include "targets/cuda/driver/linkage.h"
+#include "targets/cuda/snapshot.h"
+
+#include <stdio.h>
+
+// The host gets this long to reach a stop of its own before it is taken to be waiting for the GPU.
+static const double HOST_GRACE_SECONDS = 0.2;
+static const double PATIENCE_SECONDS = 2, PROGRESS_SECONDS = 1, SETTLE_SECONDS = 2;
+
+static const ts_freezer *freezer;
+static char explanation[400];
+static const char *timer_explanation;
+
+typedef struct {
+    cuda_drive drive;
+    uint32_t sm_count;
+    ts_tiles tiles; // When the run began.
+    double last_notice;
+} resumption;
+
+ts_error cuda_hold(const ts_freezer *wanted) {
+    freezer = wanted;
+    if (freezer)
+        cuda_install_wrappers(false);
+    else
+        cuda_cancel_interrupt();
+    return NULL;
+}
+
+bool cuda_is_holding(void) {
+    return freezer;
+}
+
+bool cuda_warp_is_frozen(const ts_tile *tile, uint32_t warp) {
+    return freezer->threads(tile->launch, tile->index).warp[warp] & tile->live.warp[warp];
+}
+
+ts_error cuda_guard_queue(cuda_traps *traps, const ts_tile *tile) {
+    return freezer->reaches_queue(tile->launch) ? cuda_plant(traps, tile->launch->entry, CUDA_HALT)
+                                                : NULL;
+}
+
+void cuda_explain_next_stop(const char *text) {
+    snprintf(explanation, sizeof explanation, "%s", text);
+}
+
+const char *cuda_take_explanation(void) {
+    const char *text = *explanation ? ts_keep(ts_scratch, explanation) : NULL;
+    *explanation = '\0';
+    return text;
+}
+
+void cuda_hold_stopped(void) {
+    if (cuda_cancel_interrupt() && timer_explanation)
+        cuda_explain_next_stop(timer_explanation);
+    timer_explanation = NULL;
+}
+
+static bool should_run(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
+    (void)drive;
+    return !cuda_warp_is_frozen(tile, warp);
+}
+
+static ts_error read_device(resumption *job) {
+    uint32_t device = job->drive.traps.device;
+    job->tiles = (ts_tiles){0};
+    CUDA_TRY(cuda.sm_count(device, &job->sm_count), "count the SMs");
+    for (uint32_t sm = 0; sm < job->sm_count; sm++) {
+        ts_tiles tiles;
+        TS_TRY(cuda_read_sm(ts_scratch, device, sm, &tiles));
+        TS_EACH (tile, tiles)
+            *TS_PUSH(ts_scratch, job->tiles) = *tile;
+    }
+    cuda_sort_tiles(&job->tiles);
+    return NULL;
+}
+
+static bool begins_launch(const resumption *job, const ts_tile **tile) {
+    return tile == job->tiles.items || tile[-1]->launch != tile[0]->launch;
+}
+
+static bool holds_anything(const resumption *job) {
+    TS_EACH (tile, job->tiles) {
+        CUDA_EACH_WARP (warp, *tile)
+            if (cuda_warp_is_frozen(*tile, warp))
+                return true;
+        if (begins_launch(job, tile) && freezer->reaches_queue((*tile)->launch))
+            return true;
+    }
+    return false;
+}
+
+static void show_progress(resumption *job, uint32_t done) {
+    if (ts_now() - job->last_notice < PROGRESS_SECONDS)
+        return;
+    ts_host->notice(ts_format("[Running the tiles that are not frozen: SM %u of %u. Ctrl-C stops.]",
+                              done + 1, job->sm_count));
+    job->last_notice = ts_now();
+}
+
+static ts_error drive_each_sm(resumption *job) {
+    // After a breakpoint, the SMs before the one that hit it have nothing left to do.
+    static uint32_t sm;
+    for (uint32_t done = 0; done < job->sm_count && job->drive.outcome == TS_REACHED; done++) {
+        show_progress(job, done);
+        sm %= job->sm_count;
+        TS_TRY(cuda_drive_sm(&job->drive, sm, 0));
+        sm += job->drive.outcome == TS_REACHED;
+    }
+    return NULL;
+}
+
+// Running an SM's warps to their end costs the driver five times what running them to their last
+// instruction does. From there one real resumption ends them all, and it is safe when a breakpoint
+// will hold every frozen warp. Returns an SM without frozen warps, or the count of SMs.
+static uint32_t sm_for_shortcut(const resumption *job) {
+    const ts_launch *launch = job->tiles.items[0]->launch;
+    bool *has_frozen = TS_NEW(ts_scratch, bool, job->sm_count);
+    if (cuda_inserted_on(job->drive.traps.device).count || job->drive.traps.planted.count ||
+        launch->cluster_tiles > 1 || !cuda_last_exit(launch->entry))
+        return job->sm_count;
+    TS_EACH (tile, job->tiles)
+        CUDA_EACH_WARP (warp, *tile) {
+            bool frozen = cuda_warp_is_frozen(*tile, warp);
+            has_frozen[(*tile)->sm] |= frozen;
+            if ((*tile)->launch != launch || (frozen && !cuda_has_just_arrived(*tile, warp)) ||
+                (frozen && cuda_warp_pc(*tile, warp) == cuda_last_exit(launch->entry)))
+                return job->sm_count;
+        }
+    TS_EACH (tile, job->tiles)
+        if (!has_frozen[(*tile)->sm])
+            return (*tile)->sm;
+    return job->sm_count;
+}
+
+// The frozen warps hit their breakpoints at once, and the driver suspends the device again.
+static ts_error resume_once(resumption *job) {
+    cuda_traps anchors = {.device = job->drive.traps.device};
+    ts_error error = NULL;
+    TS_EACH (tile, job->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if (!error && cuda_warp_is_frozen(*tile, warp))
+                error = cuda_plant(&anchors, cuda_warp_pc(*tile, warp), CUDA_HALT);
+    // The driver tells of the stop only if it has seen the trap before it is asked to suspend.
+    if (!error && !cuda.resume_device(anchors.device) &&
+        cuda.suspend_device(anchors.device) == CUDA_ALREADY_SUSPENDED)
+        cuda_discard_stop_event(SETTLE_SECONDS);
+    cuda_lift_all(&anchors);
+    return error;
+}
+
+// One call for each SM, with no look at the result: what it leaves undone, the usual pass finishes.
+static void run_to_exit(resumption *job, uint32_t sm, uint64_t exit) {
+    uint32_t device = job->drive.traps.device;
+    uint64_t warps = 0;
+    TS_EACH (tile, job->tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if ((*tile)->sm == sm && !cuda_warp_is_frozen(*tile, warp))
+                warps |= 1ULL << (*tile)->warps[warp]->slot;
+    if (warps)
+        cuda.resume_until(device, sm, warps, exit);
+    if (cuda_sm_has_faulted(device, sm))
+        job->drive.outcome = TS_FAULT;
+    else if (cuda_interrupted())
+        job->drive.outcome = TS_INTERRUPTED;
+}
+
+static ts_error take_shortcut(resumption *job, uint32_t spare_sm) {
+    // The queued tiles all flow through the first SM that is emptied.
+    TS_TRY(cuda_drive_sm(&job->drive, spare_sm, 0));
+    uint64_t exit = cuda_last_exit(job->tiles.items[0]->launch->entry);
+    for (uint32_t sm = 0; sm < job->sm_count && job->drive.outcome == TS_REACHED; sm++) {
+        show_progress(job, sm);
+        if (sm != spare_sm)
+            run_to_exit(job, sm, exit);
+    }
+    return job->drive.outcome == TS_REACHED ? resume_once(job) : NULL;
+}
+
+static ts_error run_others(resumption *job) {
+    TS_TRY(cuda_plant_muted(&job->drive.traps));
+    TS_EACH (tile, job->tiles)
+        if (begins_launch(job, tile))
+            TS_TRY(cuda_guard_queue(&job->drive.traps, *tile));
+    uint32_t spare_sm = sm_for_shortcut(job);
+    TS_EACH (tile, job->tiles)
+        TS_TRY(cuda_guard_loops(&job->drive, *tile));
+    if (spare_sm < job->sm_count)
+        TS_TRY(take_shortcut(job, spare_sm));
+    do
+        TS_TRY(drive_each_sm(job));
+    while (cuda_drive_again(&job->drive));
+    return NULL;
+}
+
+static void hand_back(uint32_t device, ts_outcome outcome) {
+    if (outcome == TS_BREAKPOINT || outcome == TS_FAULT) {
+        cuda_report_stop(device, outcome == TS_FAULT);
+    } else if (outcome == TS_INTERRUPTED) {
+        cuda_interrupt_soon();
+    } else {
+        timer_explanation =
+            outcome == TS_NO_PROGRESS
+                ? "Only frozen work is left on the GPU, and threads that seem to wait for it. Use "
+                  "`tile thaw all`, then `continue`."
+                : "Only frozen work is left on the GPU. Use `tile thaw all`, then `continue`.";
+        cuda_interrupt_later(HOST_GRACE_SECONDS);
+    }
+}
+
+bool cuda_resume_around_frozen(uint32_t device) {
+    resumption job = {
+        .drive = {.traps.device = device, .wants = should_run, .patience = PATIENCE_SECONDS},
+        .last_notice = ts_now()};
+    ts_error error = read_device(&job);
+    if (!error && !holds_anything(&job))
+        return false;
+    error = error ?: run_others(&job);
+    cuda_lift_all(&job.drive.traps);
+    if (error)
+        cuda_explain_next_stop(error);
+    hand_back(device, error ? TS_INTERRUPTED : job.drive.outcome);
+    return true;
+}

@@ -1,0 +1,185 @@
+#include "targets/cuda/control/tile_run.h"
+
+#include "model/names.h"
+#include "targets/cuda/control/drive.h"
+#include "targets/cuda/control/hits.h"
+#include "targets/cuda/control/wrappers.h"
+#include "targets/cuda/driver/linkage.h"
+#include "targets/cuda/snapshot.h"
+
+// Each costs 0.4 ms, and a library can hold thousands of kernels.
+enum { MOST_KERNELS_GUARDED = 64 };
+
+typedef struct {
+    ts_journey *journey;
+    cuda_drive drive;
+    ts_arena *memory; // The command's, which outlasts the wrapper's.
+    ts_error error;
+    bool has_run;
+} trip;
+
+static trip *pending;
+
+static struct {
+    ts_launch_id launch;
+    uint64_t tile;
+    uint32_t warps;
+} arrivals;
+
+void cuda_forget_arrivals(void) {
+    arrivals.warps = 0;
+}
+
+bool cuda_has_just_arrived(const ts_tile *tile, uint32_t warp) {
+    return ts_same_launch(arrivals.launch, tile->launch->id) && arrivals.tile == tile->index &&
+           arrivals.warps >> warp & 1;
+}
+
+static bool is_traveller(const ts_journey *journey, const ts_tile *tile) {
+    return ts_same_launch(tile->launch->id, journey->tile->launch->id) &&
+           tile->index == journey->tile->index;
+}
+
+static bool has_arrived(const ts_journey *journey, const ts_tile *tile, uint32_t warp) {
+    if (journey->goals_by_warp)
+        return ts_addresses_have(&journey->goals_by_warp[warp], cuda_warp_pc(tile, warp));
+    TS_EACH_BIT (lane, tile->live.warp[warp])
+        if (ts_addresses_have(&journey->goals, tile->warps[warp]->pc[lane]))
+            return true;
+    return false;
+}
+
+static bool is_on_its_way(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
+    return is_traveller(drive->context, tile) && !has_arrived(drive->context, tile, warp);
+}
+
+// When the tile exits, the GPU gives its place to a queued tile, of this launch or of another.
+static ts_error guard_entries(cuda_traps *traps, const ts_tile *tile) {
+    ts_tiles neighbours;
+    TS_TRY(cuda_read_sm(ts_scratch, traps->device, tile->sm, &neighbours));
+    TS_EACH (neighbour, neighbours)
+        TS_TRY(cuda_plant(traps, (*neighbour)->launch->entry, CUDA_HALT));
+    const cuda_function *kernel = cuda_function_at(tile->launch->entry);
+    size_t guarded = 0;
+    if (kernel)
+        TS_EACH (function, kernel->module->functions)
+            if (function->is_kernel && guarded++ < MOST_KERNELS_GUARDED)
+                TS_TRY(cuda_plant(traps, function->start, CUDA_HALT));
+    return NULL;
+}
+
+static ts_error note_arrivals(const ts_journey *journey, const cuda_traps *traps, uint64_t until) {
+    ts_tiles tiles;
+    TS_TRY(cuda_read_sm(ts_scratch, traps->device, journey->tile->sm, &tiles));
+    arrivals.launch = journey->tile->launch->id;
+    arrivals.tile = journey->tile->index;
+    TS_EACH (tile, tiles)
+        CUDA_EACH_WARP (warp, *tile)
+            if (is_traveller(journey, *tile) && !has_arrived(journey, journey->tile, warp) &&
+                cuda_warp_pc(*tile, warp) == until && !cuda_trap_at(traps, until) &&
+                (*tile)->active.warp[warp] == (*tile)->live.warp[warp])
+                arrivals.warps |= 1U << warp;
+    return NULL;
+}
+
+static ts_error make_trip(trip *job) {
+    const ts_journey *journey = job->journey;
+    cuda_drive *drive = &job->drive;
+    uint64_t until = journey->goals.count ? *journey->goals.items : 0;
+    TS_EACH (breakpoint, journey->breakpoints)
+        if (!ts_addresses_have(&journey->goals, *breakpoint) && cuda_function_at(*breakpoint))
+            TS_TRY(cuda_plant(&drive->traps, *breakpoint, CUDA_USER));
+    TS_EACH (goal, journey->goals)
+        if (*goal != until)
+            TS_TRY(cuda_plant(&drive->traps, *goal, CUDA_HALT));
+    TS_TRY(guard_entries(&drive->traps, journey->tile));
+    cuda_note_departures(drive, journey->tile, &journey->departures);
+    TS_TRY(cuda_guard_loops(drive, journey->tile));
+    do
+        TS_TRY(cuda_drive_sm(drive, journey->tile->sm, until));
+    while (cuda_drive_again(drive));
+    return note_arrivals(journey, &drive->traps, until);
+}
+
+bool cuda_journey_is_pending(void) {
+    return pending;
+}
+
+bool cuda_run_pending_journey(void) {
+    if (!pending || pending->has_run)
+        return pending;
+    pending->has_run = true;
+    pending->error = "Tilescope ran out of memory while the tile was running.";
+    cuda_forget_arrivals();
+    ts_error error = make_trip(pending);
+    cuda_lift_all(&pending->drive.traps);
+    pending->error = ts_keep(pending->memory, error);
+    return true;
+}
+
+static const char *explain_stall(const trip *job) {
+    const cuda_drive *drive = &job->drive;
+    ts_frames place;
+    uint64_t barrier = cuda_barrier_behind(drive->culprit_pc);
+    bool in_loop = !barrier && cuda_instruction_at(drive->culprit_pc).kind == CUDA_BRANCH;
+    if (ts_host->describe(barrier ?: drive->culprit_pc, &place))
+        return NULL;
+    const char *line = ts_line_text(place.items);
+    if (drive->timed_out)
+        return ts_format(
+            "After %g s it is still in the loop at %s, which may be waiting for a tile "
+            "that stands still. Run that tile first, or allow more time with --timeout.",
+            drive->patience, line);
+    if (in_loop)
+        return ts_format("It spins at %s, waiting for something that stands still. Run the other "
+                         "tile first, or `continue`.",
+                         line);
+    if (job->journey->tile->launch->cluster_tiles > 1 &&
+        cuda_instruction_at(barrier).kind != CUDA_BARRIER)
+        return ts_format(
+            "It waits at %s for the other tiles of its cluster, which stand still. Run "
+            "each of them to the same place, then repeat this command.",
+            line);
+    return ts_format("Some threads wait at %s for threads that will not come.", line);
+}
+
+// cuda-gdb answers any step after a fault by killing the program.
+static ts_error require_no_fault(uint32_t device) {
+    uint32_t count = 0;
+    CUDA_TRY(cuda.sm_count(device, &count), "count the SMs");
+    for (uint32_t sm = 0; sm < count; sm++)
+        if (cuda_sm_has_faulted(device, sm))
+            return "The GPU has had a fault, so no tile can run on. `tile triage` explains it.";
+    return NULL;
+}
+
+ts_error cuda_travel(ts_journey *journey) {
+    const ts_tile *tile = journey->tile;
+    TS_TRY(require_no_fault(tile->launch->id.device));
+    trip job = {.journey = journey,
+                .memory = ts_scratch,
+                .drive = {.traps.device = tile->launch->id.device,
+                          .wants = is_on_its_way,
+                          .context = journey,
+                          .patience = journey->patience}};
+    ts_slot slot = ts_thread_slot(tile, ts_mask_from(&tile->active, 0) < TS_TILE_THREADS
+                                            ? ts_mask_from(&tile->active, 0)
+                                            : ts_mask_from(&tile->live, 0));
+    TS_TRY(ts_host->focus(&slot));
+    cuda_install_wrappers(false);
+    pending = &job;
+    // After a launch has ended, cuda-gdb spends a step on noticing that, and calls no driver.
+    ts_error error = NULL;
+    for (int attempt = 0; attempt < 2 && !error && !job.has_run; attempt++)
+        error = ts_host->step_quietly();
+    pending = NULL;
+    cuda_dismiss_hits();
+    TS_TRY(job.error);
+    if (!job.has_run)
+        return error ?: "cuda-gdb did not step the tile. Try the command again.";
+    journey->outcome = job.drive.outcome;
+    if (journey->outcome == TS_NO_PROGRESS)
+        journey->explanation = explain_stall(&job);
+    journey->culprits = job.drive.culprits;
+    return NULL;
+}

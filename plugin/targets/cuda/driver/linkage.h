@@ -1,0 +1,13 @@
+// The one place that knows cuda-gdb's insides.
+#pragma once
+
+#include "targets/cuda/driver/api.h"
+#include "tilescope/error.h"
+
+// The real functions of the live GPU or the core dump, after cuda_link. They bypass any wrappers.
+extern cuda_api cuda;
+
+// Fails, having touched nothing, when the debugger is not laid out as expected.
+ts_error cuda_link(void);
+// Sends cuda-gdb's own calls through those wrappers that are not NULL, until the next run.
+void cuda_wrap(const cuda_api *wrappers);

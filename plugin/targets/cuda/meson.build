@@ -1,0 +1,21 @@
+sources = files(
+  'barriers.c',
+  'call_frames.c',
+  'cubin.c',
+  'effects.c',
+  'faults.c',
+  'homes.c',
+  'inlining.c',
+  'line_code.c',
+  'listed.c',
+  'loops.c',
+  'reads.c',
+  'room.c',
+  'sass.c',
+  'snapshot.c',
+  'spaces.c',
+  'target.c',
+  'variables.c',
+)
+subdir('control')
+subdir('driver')

@@ -1,0 +1,187 @@
+#include "targets/emulator/current_fiber.h"
+
+#include "base/memory.h"
+#include "session/interrupts.h"
+#include "targets/emulator/code.h"
+
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+
+static uint64_t stop_pc;
+
+void emu_note_stop_pc(uint64_t pc) {
+    stop_pc = pc;
+}
+
+static bool is_thread(const ts_fiber *fiber) {
+    return fiber && fiber != &emu_address->host;
+}
+
+// While the host is not waiting for the device, any OS thread can lend its CPU.
+static int cpu_thread(void) {
+    return emu_state.is_running || emu_state.current != &emu_address->host
+               ? emu_state.thread_id
+               : emu_cpu->selected_thread();
+}
+
+bool emu_seated(ts_slot *slot) {
+    ts_fiber fiber;
+    if (emu_connect() || !is_thread(emu_state.current) ||
+        emu_cpu->selected_thread() != emu_state.thread_id ||
+        emu_read(emu_state.current, &fiber, sizeof fiber))
+        return false;
+    *slot = (ts_slot){0, fiber.tile - emu_state.residents, fiber.thread / TS_LANES,
+                      fiber.thread % TS_LANES};
+    return true;
+}
+
+// The kernel restarts an interrupted system call only if the thread goes straight on with it.
+static void restart_system_call(ts_context *context, int64_t number) {
+    enum { FIRST_RESTART_ERROR = -516, LAST_RESTART_ERROR = -512, SYSCALL_SIZE = 2 };
+    int64_t result = (int64_t)context->general[TS_RAX];
+    if (number < 0 || result < FIRST_RESTART_ERROR || result > LAST_RESTART_ERROR)
+        return;
+    context->general[TS_RAX] = number;
+    context->general[TS_RIP] -= SYSCALL_SIZE;
+}
+
+ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber) {
+    TS_TRY(emu_read(address, fiber, sizeof *fiber));
+    if (address != emu_state.current)
+        return NULL;
+    int64_t system_call;
+    TS_TRY(emu_cpu->get_registers(cpu_thread(), &fiber->context, &system_call));
+    restart_system_call(&fiber->context, system_call);
+    uint64_t *pc = &fiber->context.general[TS_RIP];
+    const uint64_t offsets[] = {0, TS_SITE_NOP, TS_SITE_SIZE};
+    fiber->is_between_sites = true;
+    for (size_t index = 0; is_thread(address) && index < TS_COUNT(offsets); index++)
+        if (fiber->is_between_sites && emu_is_site(*pc - offsets[index])) {
+            *pc -= offsets[index];
+            fiber->is_between_sites = false;
+        }
+    return NULL;
+}
+
+static ts_error read_owner(const ts_resident *address, ts_resident *tile,
+                           ts_emulated_launch *launch) {
+    TS_TRY(emu_read(address, tile, sizeof *tile));
+    return emu_read(tile->launch, launch, offsetof(ts_emulated_launch, window));
+}
+
+static ts_error exchange(const ts_resident *tile, const ts_emulated_launch *launch,
+                         bool is_leaving) {
+    for (size_t index = 0; index < TS_MIN(launch->shared_count, TS_MAX_SHARED_VARIABLES); index++) {
+        const ts_shared_variable *variable = &launch->shared[index];
+        uint8_t *own = tile->shared + variable->offset;
+        void *bytes = ts_alloc(ts_scratch, variable->size, 1);
+        TS_TRY(emu_read(is_leaving ? variable->address : own, bytes, variable->size));
+        TS_TRY(is_leaving ? emu_write(own, bytes, variable->size)
+                          : emu_write_variable(variable->address, bytes, variable->size));
+    }
+    return NULL;
+}
+
+// As emulator/device/shared.c does.
+static ts_error install(const ts_fiber *fiber) {
+    ts_resident tile;
+    ts_emulated_launch launch;
+    TS_TRY(emu_write_variable(emu_state.builtins[0], &fiber->index, sizeof fiber->index));
+    if (emu_state.shared_owner == fiber->tile)
+        return NULL;
+    if (emu_state.shared_owner) {
+        TS_TRY(read_owner(emu_state.shared_owner, &tile, &launch));
+        TS_TRY(exchange(&tile, &launch, true));
+        TS_TRY(EMU_SET(shared_owner, NULL));
+    }
+    TS_TRY(read_owner(fiber->tile, &tile, &launch));
+    TS_TRY(exchange(&tile, &launch, false));
+    const ts_dim3 values[] = {ts_coordinates(tile.index, launch.grid), launch.block, launch.grid};
+    for (size_t index = 0; index < TS_COUNT(values); index++)
+        TS_TRY(emu_write_variable(emu_state.builtins[index + 1], &values[index], sizeof *values));
+    return EMU_SET(shared_owner, fiber->tile);
+}
+
+// A debugger steps over a breakpoint only where it stopped. Anywhere else, it would report a hit.
+static bool would_be_hit(uint64_t pc) {
+    ts_breakpoints breakpoints = {0};
+    if (pc != stop_pc)
+        ts_host->breakpoints(&breakpoints);
+    TS_EACH (each, breakpoints)
+        if (each->address == pc)
+            return true;
+    return false;
+}
+
+// GDB 13 cannot write vector registers on a CPU with AMX. Where the debugger is itself the tracer,
+// they are written here, and it finds nothing left to change.
+static ts_error set_registers(const ts_context *context) {
+    struct user_fpregs_struct floats;
+    int thread = emu_cpu->selected_thread();
+    if (!ptrace(PTRACE_GETFPREGS, thread, NULL, &floats)) {
+        memcpy(floats.xmm_space, context->vector, sizeof context->vector);
+        ptrace(PTRACE_SETFPREGS, thread, NULL, &floats);
+    }
+    return emu_cpu->set_registers(context);
+}
+
+static ts_error load(const ts_fiber *address, ts_fiber *fiber) {
+    if (!address) {
+        fiber->context.general[TS_RIP] = emu_state.scheduler_pc;
+        fiber->context.general[TS_RSP] = emu_state.scheduler_stack;
+        fiber->context.general[TS_RBP] = 0;
+        return set_registers(&fiber->context);
+    }
+    TS_TRY(emu_read(address, fiber, sizeof *fiber));
+    if (is_thread(address)) {
+        TS_TRY(install(fiber));
+        uint64_t *pc = &fiber->context.general[TS_RIP];
+        *pc += !fiber->is_between_sites && would_be_hit(*pc) ? TS_SITE_NOP : 0;
+    }
+    return set_registers(&fiber->context);
+}
+
+// A host that stopped at a breakpoint must not hit it again when it gets the CPU back.
+static ts_error excuse_host(void) {
+    uint64_t pc;
+    if (emu_state.is_running)
+        return NULL;
+    TS_TRY(emu_read(&emu_address->host.context.general[TS_RIP], &pc, sizeof pc));
+    emu_cpu->excuse(emu_state.current == &emu_address->host && pc == stop_pc ? 0 : pc);
+    return NULL;
+}
+
+ts_error emu_seat(const ts_fiber *wanted) {
+    TS_DEFER_CTRL_C;
+    int thread = cpu_thread();
+    if (thread != emu_cpu->selected_thread())
+        TS_TRY(emu_cpu->select_thread(thread));
+    if (wanted && wanted == emu_state.current)
+        return NULL;
+    ts_fiber fiber = {0};
+    if (emu_state.current) {
+        TS_TRY(emu_read_fiber(emu_state.current, &fiber));
+        TS_TRY(emu_write(emu_state.current, &fiber, sizeof fiber));
+    } else {
+        TS_TRY(emu_cpu->get_registers(thread, &fiber.context, &(int64_t){0}));
+    }
+    TS_TRY(load(wanted, &fiber));
+    emu_state.attention = true;
+    emu_state.current = (ts_fiber *)wanted;
+    TS_TRY(emu_write(emu_address, &emu_state, offsetof(ts_emulator, stacks)));
+    TS_TRY(excuse_host());
+    return thread == emu_state.thread_id ? NULL : EMU_SET(thread_id, thread);
+}
+
+ts_error emu_seat_slot(const ts_slot *slot) {
+    TS_TRY(emu_connect());
+    if (!slot)
+        return emu_state.current == &emu_address->host ? NULL : emu_seat(&emu_address->host);
+    ts_resident tile;
+    TS_TRY(emu_read(&emu_state.residents[slot->sm], &tile, sizeof tile));
+    uint32_t thread = slot->warp * TS_LANES + slot->lane;
+    if (!tile.launch || !ts_mask_has(&tile.live, thread))
+        return "That thread has exited. Choose another with `tile focus`.";
+    return emu_seat(&tile.fibers[thread]);
+}

@@ -1,0 +1,133 @@
+#include "targets/emulator/debug_state.h"
+
+#include "base/text.h"
+#include "targets/emulator/code.h"
+#include "targets/emulator/races.h"
+
+static const ts_pursuer *pursuer;
+static const ts_freezer *freezer;
+
+void emu_set_pursuer(const ts_pursuer *wanted) {
+    pursuer = wanted;
+}
+
+ts_error emu_hold(const ts_freezer *wanted) {
+    ts_tiles tiles = {0};
+    if ((freezer = wanted))
+        TS_TRY(emu_tiles(&tiles));
+    TS_EACH (tile, tiles) {
+        ts_mask frozen = freezer->threads((*tile)->launch, (*tile)->index);
+        frozen = ts_mask_and(&frozen, &(*tile)->live);
+        TS_EACH_THREAD (thread, &frozen)
+            if (emu_tile_of(*tile)->fibers[thread].is_between_sites)
+                ts_host->notice(ts_format(
+                    "Thread %u of tile %lu stands inside a statement. Move the focus off it before "
+                    "you resume, or it will run to the statement's end.",
+                    thread, (*tile)->index));
+    }
+    return NULL;
+}
+
+static ts_armed_site *armed_at(uint64_t address) {
+    for (uint32_t index = 0; index < emu_state.armed_count; index++)
+        if (emu_state.armed[index].address == address)
+            return &emu_state.armed[index];
+    if (emu_state.armed_count == TS_MAX_ARMED) // Each thread runs into the rest by itself.
+        return NULL;
+    ts_armed_site *added = &emu_state.armed[emu_state.armed_count++];
+    *added = (ts_armed_site){address, pursuer && pursuer->is_selective(address),
+                             pursuer && pursuer->is_trace(address)};
+    return added;
+}
+
+static ts_error list_breakpoints(void) {
+    ts_breakpoints breakpoints;
+    TS_TRY(ts_host->breakpoints(&breakpoints));
+    emu_state.armed_count = 0;
+    emu_state.watches_all = false;
+    emu_state.windows_matter = freezer;
+    TS_EACH (each, breakpoints) {
+        ts_armed_site *armed = emu_is_site(each->address) ? armed_at(each->address) : NULL;
+        if (!armed)
+            continue;
+        armed->needs_each_thread |= each->condition != NULL;
+        emu_state.watches_all |= !armed->is_selective;
+        emu_state.windows_matter |= armed->is_selective;
+    }
+    return emu_write(emu_address->armed, emu_state.armed,
+                     emu_state.armed_count * sizeof *emu_state.armed);
+}
+
+static ts_mask frozen_in(const ts_launch *launch, uint64_t tile) {
+    return freezer ? freezer->threads(launch, tile) : (ts_mask){0};
+}
+
+static bool is_wanted(const ts_launch *launch, uint64_t tile) {
+    return pursuer && pursuer->wants(launch, tile);
+}
+
+// Covers the tiles that will begin next, so that the runtime need not ask about each.
+static ts_error write_window(ts_emulated_launch *address) {
+    ts_emulated_launch raw = {0};
+    TS_TRY(emu_read(address, &raw, offsetof(ts_emulated_launch, shared)));
+    if (!raw.number)
+        return NULL;
+    ts_launch launch = {{0, raw.number}, raw.grid, raw.block, 1};
+    raw.window = raw.begun;
+    for (uint64_t bit = 0; bit < TS_WINDOW_TILES && raw.window + bit < ts_volume(raw.grid); bit++) {
+        ts_mask frozen = frozen_in(&launch, raw.window + bit);
+        raw.frozen[bit / 8] |= !ts_mask_empty(&frozen) << bit % 8;
+        raw.wanted[bit / 8] |= is_wanted(&launch, raw.window + bit) << bit % 8;
+    }
+    return emu_write(&address->window, &raw.window,
+                     sizeof raw - offsetof(ts_emulated_launch, window));
+}
+
+static ts_error brief_tile(const emu_tile *tile) {
+    ts_mask frozen = frozen_in(tile->tile.launch, tile->tile.index);
+    bool wanted = is_wanted(tile->tile.launch, tile->tile.index);
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
+        if (frozen.warp[warp] != tile->raw.frozen.warp[warp]) {
+            TS_TRY(emu_write(&tile->address->frozen, &frozen, sizeof frozen));
+            break;
+        }
+    return wanted == tile->raw.is_wanted
+               ? NULL
+               : emu_write(&tile->address->is_wanted, &wanted, sizeof wanted);
+}
+
+ts_error emu_brief(void) {
+    TS_TRY(list_breakpoints());
+    emu_state.is_debugged = true;
+    TS_TRY(emu_write(&emu_address->is_debugged, &emu_state.is_debugged,
+                     offsetof(ts_emulator, armed) - offsetof(ts_emulator, is_debugged)));
+    TS_TRY(emu_begin_snapshot());
+    emu_tile_list tiles = emu_residents();
+    TS_EACH (tile, tiles)
+        TS_TRY(brief_tile(tile));
+    for (size_t index = 0; emu_state.windows_matter && index < TS_MAX_LAUNCHES; index++)
+        TS_TRY(write_window(&emu_address->launches[index]));
+    return ts_brief_race_detector();
+}
+
+ts_error emu_hits(ts_hits *hits, bool *are_new) {
+    ts_hit hit = {.threads = emu_state.hit_threads};
+    *hits = (ts_hits){0};
+    if (!(*are_new = !emu_state.is_examined))
+        return NULL;
+    // The runtime clears the mark at the next gate.
+    TS_TRY(EMU_SET(is_examined, true));
+    TS_TRY(EMU_SET(attention, true));
+    TS_TRY(emu_tile_at(emu_state.hit_tile, &hit.tile));
+    // Without a record, a thread has run into a breakpoint between two sites.
+    if (!hit.tile) {
+        uint32_t thread;
+        TS_TRY(emu_thread_at(emu_state.current, &hit.tile, &thread));
+        if (!hit.tile || !emu_tile_of(hit.tile)->fibers[thread].is_between_sites)
+            return NULL;
+        hit.threads = (ts_mask){0};
+        ts_mask_add(&hit.threads, thread);
+    }
+    *TS_PUSH(ts_scratch, *hits) = hit;
+    return NULL;
+}

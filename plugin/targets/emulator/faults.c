@@ -1,0 +1,88 @@
+#include "targets/emulator/faults.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+static bool wait_alike(const ts_fiber *a, const ts_fiber *b) {
+    return a->blockage == b->blockage && a->expected == b->expected &&
+           a->context.general[TS_RIP] == b->context.general[TS_RIP] &&
+           (a->blockage != TS_AT_BARRIER || a->barrier == b->barrier);
+}
+
+ts_error emu_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits) {
+    const ts_fiber *fibers = emu_tile_of(tile)->fibers;
+    ts_mask rest = ts_mask_and(&emu_tile_of(tile)->raw.blocked, &tile->live);
+    *waits = (ts_waits){0};
+    while (!ts_mask_empty(&rest)) {
+        const ts_fiber *first = &fibers[ts_mask_from(&rest, 0)];
+        ts_wait *wait = TS_PUSH(arena, *waits);
+        *wait = (ts_wait){.pc = first->context.general[TS_RIP],
+                          .is_known = first->blockage == TS_AT_BARRIER,
+                          .id = first->barrier,
+                          .expected = first->expected ?: ts_mask_count(&tile->live),
+                          .spans_tiles = first->blockage == TS_AT_GRID_BARRIER};
+        if (!wait->is_known)
+            wait->name = wait->spans_tiles
+                             ? "the grid's barrier"
+                             : ts_format("a warp primitive with mask 0x%08x", first->expected);
+        TS_EACH_THREAD (thread, &rest)
+            if (wait_alike(first, &fibers[thread]))
+                ts_mask_add(&wait->threads, thread);
+        rest = ts_mask_without(&rest, &wait->threads);
+    }
+    return NULL;
+}
+
+ts_spin emu_spin_at(uint64_t pc) {
+    emu_tile_list tiles = emu_residents();
+    TS_EACH (tile, tiles)
+        TS_EACH_THREAD (thread, tile->fibers ? &tile->tile.live : &(ts_mask){0}) {
+            const ts_fiber *fiber = &tile->fibers[thread];
+            if (fiber->context.general[TS_RIP] != pc || fiber->blockage || !ts_is_polling(fiber))
+                continue;
+            if (!fiber->poll)
+                return (ts_spin){TS_SPIN_ENDLESS, pc};
+            return (ts_spin){fiber->poll == TS_POLLS_CLOCK ? TS_SPIN_CLOCK : TS_SPIN_MEMORY,
+                             fiber->poll_site ?: pc};
+        }
+    return (ts_spin){0};
+}
+
+// The debugger sees a signal before the runtime does.
+static ts_emulated_fault signalled;
+
+bool emu_note_signal(void) {
+    static const char *const names[][2] = {
+        {"SIGSEGV", "an illegal address"},
+        {"SIGBUS", "an illegal address"},
+        {"SIGFPE", "an integer division by zero, or one that overflows"},
+        {"SIGILL", "an illegal instruction"}};
+    const char *signal = emu_cpu->stop_signal();
+    signalled.fiber = NULL;
+    for (size_t index = 0; index < TS_COUNT(names); index++)
+        if (ts_equal(signal, names[index][0]) && emu_state.current != &emu_address->host &&
+            emu_cpu->selected_thread() == emu_state.thread_id) {
+            signalled.fiber = emu_state.current;
+            snprintf(signalled.name, sizeof signalled.name, "%s", names[index][1]);
+        }
+    return signalled.fiber;
+}
+
+ts_error emu_faults(ts_faults *faults) {
+    const ts_emulated_fault *raw = emu_state.fault.fiber ? &emu_state.fault : &signalled;
+    ts_fault fault = {.is_guilt_certain = true};
+    uint32_t thread;
+    *faults = (ts_faults){0};
+    TS_TRY(emu_thread_at(raw->fiber, &fault.tile, &thread));
+    if (!fault.tile)
+        return NULL;
+    fault.name = ts_format("%.*s", (int)sizeof raw->name, raw->name);
+    fault.access = *raw->access ? ts_format("%.*s", (int)sizeof raw->access, raw->access) : NULL;
+    fault.pc = ts_thread_pc(fault.tile, thread);
+    fault.addresses[thread % TS_LANES] = raw->address;
+    ts_mask_add(&fault.threads, thread);
+    fault.guilty = fault.threads;
+    *TS_PUSH(ts_scratch, *faults) = fault;
+    return NULL;
+}

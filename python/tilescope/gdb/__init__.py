@@ -1,0 +1,1 @@
+"""Translates between GDB and cuda-gdb and the C library."""

@@ -1,0 +1,216 @@
+"""GDB's breakpoints: the user's, the tile breakpoints among them, and hidden proxies."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from typing import Iterator
+
+import gdb
+
+from tilescope import _core
+from tilescope.gdb.emulator import is_emulated
+from tilescope.gdb.output import run_quietly
+
+# GDB still calls the program running while a breakpoint decides whether to stop it.
+is_deciding = False
+
+_CONTINUE = re.compile(r"(?m)^\s*(c|fg|cont|conti|contin|continu|continue)\s*$")
+# No such command exists, so it ends the list however deep in `if` and `while` it stands.
+_END_OF_COMMANDS = "tilescope-continue"
+
+
+@contextlib.contextmanager
+def _deciding() -> Iterator[None]:
+    global is_deciding
+    is_deciding = True
+    try:
+        yield
+    finally:
+        is_deciding = False
+
+
+def numbered(number: int) -> gdb.Breakpoint:
+    return next(each for each in gdb.breakpoints() if each.number == number)
+
+
+def _commands_of(number: int) -> str:
+    return re.sub(r"\A\s*silent\s*\n", "", numbered(number).commands or "")
+
+
+class TileBreakpoint(gdb.Breakpoint):
+    def stop(self) -> bool:
+        with _deciding():
+            return _core.should_stop(self.number)
+
+
+class Proxy(gdb.Breakpoint):
+    def __init__(self, location: str) -> None:
+        super().__init__(location, internal=True)
+        self.silent = True
+
+    def stop(self) -> bool:
+        with _deciding():
+            numbers = _core.should_proxy_stop()
+        if numbers is not None:
+            self.commands = "".join(map(_commands_of, numbers))
+        return numbers is not None
+
+
+def _create(kind: type, location: str) -> gdb.Breakpoint:
+    # Only a command's output can be captured. GDB would announce the host stub's line.
+    run_quietly(f"python __import__('tilescope').gdb.breakpoints.{kind.__name__}({location!a})")
+    return gdb.breakpoints()[-1]
+
+
+def _on_code() -> list[gdb.Breakpoint]:
+    kinds = (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT)
+    return [each for each in gdb.breakpoints() if each.type in kinds]
+
+
+class Breakpoints:
+    def __init__(self) -> None:
+        self._muted: list[gdb.BreakpointLocation] = []
+        self._proxies: dict[str | int, gdb.Breakpoint] = {}
+        self._is_unloading = False
+        self._spent: list[gdb.Breakpoint] = []
+        self._leaving: gdb.Breakpoint | None = None
+        self._is_own_change = False
+        self._states: dict[int, tuple[int, int, bool]] = {}
+        self._stopping: set[gdb.Breakpoint] = set()
+
+    def notice_change(self, changed: gdb.Breakpoint) -> None:
+        hits, ignored, was_enabled = self._states.get(changed.number, (0, 0, False))
+        self._states[changed.number] = changed.hit_count, changed.ignore_count, changed.enabled
+        # A stop's event lists the breakpoints whose conditions were false too.
+        if changed.hit_count > hits and not ignored:
+            self._stopping.add(changed)
+        # GDB also tells of new addresses, at a moment when touching a breakpoint crashes it.
+        if changed.enabled != was_enabled and changed.visible and not self._is_own_change:
+            _core.notify("breakpoints")
+
+    def notice_proxy_stop(self, _: gdb.StopEvent) -> None:
+        stopping, self._stopping = self._stopping, set()
+        if stopping and all(isinstance(each, Proxy) for each in stopping):
+            _core.notify("proxy")
+
+    def notice_deletion(self, deleted: gdb.Breakpoint) -> None:
+        """GDB lists it until this returns."""
+        self._leaving = deleted
+        try:
+            if deleted.visible:
+                _core.notify("breakpoints")
+        finally:
+            self._leaving = None
+
+    @contextlib.contextmanager
+    def _own_change(self) -> Iterator[None]:
+        outer, self._is_own_change = self._is_own_change, True
+        try:
+            yield
+        finally:
+            self._is_own_change = outer
+
+    def users_breakpoints(self) -> list[gdb.Breakpoint]:
+        return [e for e in _on_code() if not isinstance(e, Proxy) and e is not self._leaving]
+
+    def breakpoints(self) -> list[tuple[int, int, str | None]]:
+        return [
+            (each.number, place.address, each.condition)
+            for each in self.users_breakpoints()
+            if each.enabled
+            for place in each.locations
+            if place.enabled
+        ]
+
+    def add_breakpoint(self, location: str) -> tuple[int, bool]:
+        try:
+            unparsed, _ = gdb.decode_line(location)
+        except gdb.error as error:
+            unparsed = None
+            lacks = ("not defined", "No source", "No line", "No compiled code", "No symbol table")
+            if not any(words in str(error) for words in lacks):
+                raise  # Anything else cannot be mended by loading more code.
+        if unparsed:
+            raise ValueError(
+                f'"{unparsed}" is not part of a location. Use --where for a condition.'
+            )
+        with self._own_change():
+            added = _create(TileBreakpoint, location)
+        return added.number, added.pending
+
+    def set_proxies(self, locations: list[str], addresses: list[int]) -> None:
+        """None is deleted, because GDB may be in the middle of a walk over its breakpoints."""
+        if not hasattr(gdb, "cuda") or self._is_unloading:
+            return
+        wanted = set() if is_emulated() else {*locations, *addresses}
+        for place in wanted - self._proxies.keys():
+            self._proxies[place] = _create(Proxy, place if isinstance(place, str) else f"*{place}")
+        for place, proxy in self._proxies.items():
+            if proxy.enabled != (place in wanted):
+                proxy.enabled = place in wanted
+
+    @contextlib.contextmanager
+    def renewing_proxies(self) -> Iterator[None]:
+        """cuda-gdb never inserts a breakpoint at an address again once its code was unloaded."""
+        places = [p for p, each in self._proxies.items() if isinstance(p, int) or not each.enabled]
+        old = [self._proxies.pop(place) for place in places]
+        try:
+            yield
+        finally:
+            for proxy in old:
+                proxy.delete()
+
+    def notice_unloading(self, _: object) -> None:
+        """The code is often loaded again at once, and GDB's breakpoints are stale until then."""
+        self._is_unloading = True
+        try:
+            _core.notify("code")
+        finally:
+            self._is_unloading = False
+
+    def count_hit(self, number: int) -> bool:
+        found = numbered(number)
+        if found.ignore_count:
+            with self._own_change():
+                found.ignore_count -= 1
+            return False
+        if found.temporary:
+            self._spent.append(found)
+        return True
+
+    def delete_spent(self) -> None:
+        while self._spent:
+            if (spent := self._spent.pop()).is_valid():
+                spent.delete()
+
+    def run_commands(self, number: int) -> bool:
+        # The commands of another breakpoint may have deleted it.
+        exists = any(each.number == number for each in gdb.breakpoints())
+        try:
+            if exists and (commands := _commands_of(number)):
+                gdb.execute(_CONTINUE.sub(_END_OF_COMMANDS, commands))
+        except gdb.error as error:
+            if _END_OF_COMMANDS in str(error):
+                return True
+            gdb.write(f"{error}\n", gdb.STDERR)
+        return False
+
+    def mute_breakpoints(self, address: int) -> bool:
+        with self._own_change():
+            for place in self._muted:
+                place.enabled = True
+            places = [place for each in _on_code() if each.enabled for place in each.locations]
+            self._muted = [each for each in places if each.enabled and each.address == address]
+            for place in self._muted:
+                place.enabled = False
+        return bool(self._muted)
+
+    @contextlib.contextmanager
+    def all_disabled(self) -> Iterator[None]:
+        with self._own_change(), contextlib.ExitStack() as undo:
+            for each in _on_code():
+                if each.enabled:
+                    undo.callback(setattr, each, "enabled", True)
+                    each.enabled = False
+            yield

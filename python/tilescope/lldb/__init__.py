@@ -1,0 +1,1 @@
+"""Translates between LLDB and the C library."""

@@ -1,0 +1,16 @@
+foreach source : [
+  '__init__.py',
+  'breakpoints.py',
+  'commands.py',
+  'cpu.py',
+  'expressions.py',
+  'host.py',
+  'locations.py',
+  'printers.py',
+  'session.py',
+  'stops.py',
+  'symbols.py',
+  'values.py',
+]
+  fs.copyfile(source)
+endforeach

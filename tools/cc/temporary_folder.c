@@ -1,0 +1,94 @@
+#include "tools/cc/temporary_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+const char ts_tool_failed[] = "The compiler failed.";
+
+static const int ENDING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
+
+ts_error ts_open_workshop(ts_workshop *workshop) {
+    // They wait until the folder is gone. The tools still get them at once.
+    sigset_t ending;
+    sigemptyset(&ending);
+    for (size_t i = 0; i < TS_COUNT(ENDING_SIGNALS); i++)
+        sigaddset(&ending, ENDING_SIGNALS[i]);
+    sigprocmask(SIG_BLOCK, &ending, &workshop->outer_mask);
+    const char *parent = getenv("TMPDIR") ?: P_tmpdir;
+    workshop->folder =
+        mkdtemp((char *)ts_format("%s/tilescope-XXXXXX", *parent ? parent : P_tmpdir));
+    return workshop->folder ? NULL
+                            : ts_errorf("Cannot make a folder in %s: %s. Set TMPDIR to another.",
+                                        parent, strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void ts_close_workshop(ts_workshop *workshop) {
+    if (workshop->folder)
+        nftw(workshop->folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    sigprocmask(SIG_SETMASK, &workshop->outer_mask, NULL);
+}
+
+const char *ts_temporary(ts_workshop *workshop, const char *name) {
+    return ts_format("%s/%u-%s", workshop->folder, ++workshop->file_count, name);
+}
+
+static ts_error run(const ts_workshop *workshop, ts_strings words, const char *output,
+                    bool is_silent) {
+    const char **arguments = TS_NEW(ts_scratch, const char *, words.count + 1);
+    for (size_t i = 0; i < words.count; i++) {
+        arguments[i] = words.items[i];
+        if (workshop->is_verbose)
+            fprintf(stderr, "%s%c", arguments[i], i + 1 < words.count ? ' ' : '\n');
+    }
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    if (output)
+        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output, O_WRONLY | O_CREAT, 0600);
+    if (is_silent)
+        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, &workshop->outer_mask);
+    pid_t child;
+    int status, refusal = posix_spawnp(&child, words.items[0], &files, &attributes,
+                                       (char *const *)arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    if (refusal || waitpid(child, &status, 0) < 0)
+        return ts_errorf("Cannot run %s: %s.", arguments[0], strerror(refusal ?: errno));
+    if (WIFSIGNALED(status))
+        return ts_errorf("%s was ended by a signal: %s.", arguments[0],
+                         strsignal(WTERMSIG(status)));
+    return WEXITSTATUS(status) ? ts_tool_failed : NULL;
+}
+
+ts_error ts_run_tool(const ts_workshop *workshop, ts_strings words, const char *output) {
+    return run(workshop, words, output, false);
+}
+
+ts_error ts_run_tool_silently(const ts_workshop *workshop, ts_strings words, const char *output) {
+    return run(workshop, words, output, true);
+}
+
+void ts_add_words(ts_strings *list, const char *const *words) {
+    for (; *words; words++)
+        *TS_PUSH(ts_scratch, *list) = *words;
+}
+
+void ts_add_all(ts_strings *list, ts_strings words) {
+    TS_EACH (word, words)
+        *TS_PUSH(ts_scratch, *list) = *word;
+}

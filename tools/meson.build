@@ -1,0 +1,6 @@
+tool_sources = files(
+  'doctor.c',
+  'main.c',
+)
+subdir('cc')
+subdir('report')

@@ -1,0 +1,187 @@
+#include "tools/report/merge.h"
+
+#include "base/output.h"
+#include "base/system.h"
+#include "cmdline/arguments.h"
+#include "render/page/html.h"
+#include "tools/report/dumps.h"
+#include "tools/report/job.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Each cuda-gdb can take as much memory as its dump is large.
+enum { USUAL_MOST_JOBS = 8, MOST_JOBS = 256, DEFAULT_SECONDS = 300 };
+
+static const char USAGE[] =
+    "Usage: tilescope report [OPTION]... FILE...\n"
+    "Triage GPU core dumps or the JSON of `tile report --output`, and name the rank that differs.\n"
+    "\n"
+    "  --json             Print one JSON object on one line.\n"
+    "  --html FILE        Also write one self-contained page.\n"
+    "  --all              Fold and cut nothing.\n"
+    "  --directory DIR    Look for a dump's source there too. May be repeated.\n"
+    "  --jobs N           Open this many dumps at once. Default: one for each CPU, up to 8.\n"
+    "  --timeout SECONDS  Give up on a dump after this long. Default: 300.\n"
+    "\n"
+    "Exit status: 0 if every file was read and checked, 1 if a file could not be read or a check\n"
+    "could not be made, and 2 if there is no report.";
+
+typedef struct {
+    bool as_json, shows_all, wants_help;
+    const char *page;
+    ts_dump_options dumps;
+    ts_job job;
+    const char *first_report; // Kept for a page of one rank.
+} request;
+
+static ts_error read_limit(const char *what, uint32_t most, uint32_t *limit) {
+    TS_TRY(ts_parse_count(optarg, what, limit));
+    return *limit && *limit <= most ? NULL : ts_errorf("Give a %s from 1 to %u.", what, most);
+}
+
+static ts_error read_options(int count, char **words, request *call) {
+    static const struct option options[] = {
+        {"json", no_argument, NULL, 'J'},       {"html", required_argument, NULL, 'H'},
+        {"all", no_argument, NULL, 'A'},        {"directory", required_argument, NULL, 'D'},
+        {"jobs", required_argument, NULL, 'N'}, {"timeout", required_argument, NULL, 'T'},
+        {"help", no_argument, NULL, 'h'},       {0}};
+    for (int letter; (letter = getopt_long(count, words, ":h", options, NULL)) != -1;) {
+        if (letter == ':')
+            return ts_errorf("%s needs a value.\n%s", ts_excerpt(words[optind - 1]), USAGE);
+        if (letter == '?')
+            return ts_errorf("There is no option %s.\n%s",
+                             optopt && !ts_starts_with(words[optind - 1], "--")
+                                 ? ts_excerpt(ts_format("-%c", optopt))
+                                 : ts_excerpt(words[optind - 1]),
+                             USAGE);
+        call->as_json |= letter == 'J';
+        call->shows_all |= letter == 'A';
+        call->wants_help |= letter == 'h';
+        call->page = letter == 'H' ? optarg : call->page;
+        if (letter == 'D')
+            *TS_PUSH(ts_scratch, call->dumps.folders) = optarg;
+        TS_TRY(letter == 'N' ? read_limit("number of jobs", MOST_JOBS, &call->dumps.jobs) : NULL);
+        TS_TRY(letter == 'T' ? read_limit("number of seconds", INT32_MAX, &call->dumps.seconds)
+                             : NULL);
+    }
+    return NULL;
+}
+
+static ts_error add_report(request *call, const char *name, int file) {
+    struct stat status;
+    if (fstat(file, &status))
+        return ts_errorf("Cannot read it: %s.", strerror(errno));
+    if (status.st_size > TS_MAX_SAVED_BYTES)
+        return ts_too_large_to_read();
+    ts_arena *memory = ts_arena_child(ts_scratch);
+    char *bytes = ts_alloc(memory, status.st_size + 1, 1);
+    ssize_t size = pread(file, bytes, status.st_size, 0);
+    if (size < 0)
+        return ts_errorf("Cannot read it: %s.", strerror(errno));
+    ts_job_add(&call->job, name, bytes, size);
+    if (call->job.inputs.count == 1 && !call->first_report)
+        call->first_report = bytes + ts_mark_length(bytes, size);
+    else
+        ts_arena_clear(memory);
+    return NULL;
+}
+
+static void note_failure(request *call, const char *name, ts_error error) {
+    if (error)
+        *TS_PUSH(ts_scratch, call->job.failures) = (ts_failure){name, error};
+}
+
+static void hear_of_dump(void *context, const char *dump, ts_error error, int report) {
+    note_failure(context, dump, error ?: add_report(context, dump, report));
+}
+
+// A report is read at once, and a dump is left for cuda-gdb.
+static ts_error sort_file(request *call, const char *name, int file, ts_strings *dumps) {
+    struct stat status;
+    Elf64_Ehdr header = {0};
+    if (file < 0 || fstat(file, &status))
+        return ts_errorf("Cannot read it: %s.", strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return "It is not a plain file. Name the dumps or reports themselves.";
+    ssize_t size = pread(file, &header, sizeof header, 0);
+    if (size < SELFMAG || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return add_report(call, name, file);
+    if (size == sizeof header && (header.e_type != ET_CORE || header.e_machine != EM_CUDA))
+        return "It is a program or a CPU's core file, and not a GPU core dump.";
+    uint64_t length = status.st_size;
+    if (size < (ssize_t)sizeof header || header.e_shoff > length ||
+        (uint64_t)header.e_shnum * header.e_shentsize > length - header.e_shoff)
+        return "The dump is cut short. The job may have been killed, or the disk full, while it "
+               "was being written.";
+    *TS_PUSH(ts_scratch, *dumps) = name;
+    return NULL;
+}
+
+static void read_files(request *call, char **names) {
+    ts_strings dumps = {0};
+    for (; *names; names++) {
+        // The driver's trigger pipe lies beside the dumps, and opening it must not wait.
+        int file = open(*names, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        note_failure(call, *names, sort_file(call, *names, file, &dumps));
+        if (file >= 0)
+            close(file);
+    }
+    ts_read_dumps(&dumps, &call->dumps, hear_of_dump, call);
+}
+
+static ts_error write_results(const request *call) {
+    const ts_job *job = &call->job;
+    ts_text text = {0};
+    ts_page screen = ts_standard_output(&text);
+    screen.shows_all = call->shows_all;
+    screen.columns = call->shows_all ? SIZE_MAX : screen.columns;
+    if (call->as_json)
+        ts_add(&text, ts_job_json(job));
+    else
+        ts_job_text(&screen, job);
+    if (fputs(ts_string(&text), stdout) < 0 || fflush(stdout))
+        return ts_errorf("Cannot write the report: %s.", strerror(errno));
+    if (!call->page)
+        return NULL;
+    ts_text page = job->inputs.count + job->failures.count == 1
+                       ? ts_html_page(call->first_report, job->inputs.items->file)
+                       : ts_html_page(ts_job_json(job), NULL);
+    return ts_write_output(call->page, TS_FILE_PAGE, page.data, page.length);
+}
+
+ts_error ts_run_report_of_ranks(char **words, bool *has_failure) {
+    cpu_set_t cpus;
+    uint32_t jobs = sched_getaffinity(0, sizeof cpus, &cpus) ? USUAL_MOST_JOBS : CPU_COUNT(&cpus);
+    request call = {.dumps = {TS_MIN(jobs, USUAL_MOST_JOBS), DEFAULT_SECONDS}};
+    int count = 0;
+    while (words[count])
+        count++;
+    // getopt skips the first word, which is the command's name.
+    TS_TRY(read_options(count + 1, words - 1, &call));
+    char **names = words - 1 + optind;
+    if (call.wants_help) {
+        puts(USAGE);
+        return NULL;
+    }
+    if (!*names)
+        return ts_errorf("Name one or more dumps or reports.\n%s", USAGE);
+    // Dumps take long to read, and in `--html *.core` the page's name was forgotten.
+    TS_TRY(call.page ? ts_check_output(call.page, TS_FILE_PAGE) : NULL);
+    read_files(&call, names);
+    TS_EACH (failure, call.job.failures)
+        fprintf(stderr, "tilescope: %s: %s\n", ts_fit(failure->file, SIZE_MAX),
+                ts_fit(failure->error, SIZE_MAX));
+    if (!call.job.inputs.count)
+        return "No file could be read, so there is no report.";
+    ts_job_merge(&call.job);
+    *has_failure = ts_job_is_incomplete(&call.job);
+    return write_results(&call);
+}
