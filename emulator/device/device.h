@@ -103,9 +103,9 @@ bool tsrt_is_being_stepped(const ts_fiber *fiber, int why);
 // journey.c
 
 // Whether a warp whose leading lanes are these has gone far enough.
-bool tsrt_ends_journey(const ts_resident *tile, uint32_t warp, uint32_t lanes);
+bool tsrt_ends_tile_run(const ts_resident *tile, uint32_t warp, uint32_t lanes);
 // NULL when it is over, for that reason.
-ts_fiber *tsrt_next_on_journey(int32_t *budget, ts_stop_reason *reason);
+ts_fiber *tsrt_next_on_tile_run(int32_t *budget, ts_stop_reason *reason);
 
 // scheduler.c
 

@@ -4,7 +4,7 @@
 
 bool tsrt_is_in_lockstep(const ts_resident *tile) {
     const ts_emulator *device = &tilescope_emulator;
-    return device->journey.tile || device->watches_all || (tile->is_wanted && device->armed_count);
+    return device->tile_run.tile || device->watches_all || (tile->is_wanted && device->armed_count);
 }
 
 static uint64_t depth_of(const ts_fiber *fiber) {
@@ -48,8 +48,8 @@ uint32_t tsrt_leading_lanes(const ts_resident *tile, uint32_t warp) {
 }
 
 ts_fiber *tsrt_next_in_warp(ts_resident *tile, uint32_t warp) {
-    ts_emulated_journey *journey = &tilescope_emulator.journey;
-    if (tile->gathered.warp[warp] || (journey->tile && journey->arrived.warp[warp]))
+    ts_emulated_tile_run *tile_run = &tilescope_emulator.tile_run;
+    if (tile->gathered.warp[warp] || (tile_run->tile && tile_run->arrived.warp[warp]))
         return NULL;
     uint32_t lanes = tile->stepping.warp[warp] & tsrt_runnable(tile, warp);
     if (!lanes) {
@@ -57,7 +57,7 @@ ts_fiber *tsrt_next_in_warp(ts_resident *tile, uint32_t warp) {
             tsrt_answer_active_masks(tile, warp);
         lanes = tsrt_leading_lanes(tile, warp);
         tile->stepping.warp[warp] = 0;
-        if (!lanes || (journey->tile && tsrt_ends_journey(tile, warp, lanes)) ||
+        if (!lanes || (tile_run->tile && tsrt_ends_tile_run(tile, warp, lanes)) ||
             (tile->gathered.warp[warp] = tsrt_hitting_lanes(tile, warp, lanes)))
             return NULL;
     }

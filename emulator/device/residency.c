@@ -213,7 +213,7 @@ static void end_tile(ts_resident *tile) {
     tile->gathered = (ts_mask){0};
     if (device->shared_owner == tile)
         device->shared_owner = NULL;
-    device->journey.has_lost_tile |= device->journey.tile == tile;
+    device->tile_run.has_lost_tile |= device->tile_run.tile == tile;
     resident_threads -= threads_held_by(launch);
     tsrt_resident_count--;
     may_have_room = true;

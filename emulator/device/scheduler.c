@@ -175,7 +175,7 @@ static bool is_at_breakpoint(const ts_fiber *fiber) {
 // The user's breakpoints are for lockstep to find. Any other, such as a dprintf, is simply run
 // into.
 static bool must_run_into(ts_fiber *fiber) {
-    if (!is_at_breakpoint(fiber) || fiber->encounter || device->journey.tile)
+    if (!is_at_breakpoint(fiber) || fiber->encounter || device->tile_run.tile)
         return false;
     bool is_users = tsrt_armed_at(tsrt_pc(fiber));
     if (fiber != stepped)
@@ -265,19 +265,19 @@ static const ts_context *choose(void) {
         get_briefing();
     if (pending.reason || device->wants_pause)
         stop_if_asked();
-    if (device->fault.fiber && device->journey.tile)
+    if (device->fault.fiber && device->tile_run.tile)
         call_debugger(TS_STOP_FAULT, device->fault.fiber);
     if (device->fault.fiber) {
         stepped = favourite = NULL;
         tsrt_give_up();
     }
     int32_t budget = STEPPED_LINES;
-    if (device->journey.tile) {
+    if (device->tile_run.tile) {
         ts_stop_reason reason;
-        if ((fiber = tsrt_next_on_journey(&budget, &reason)))
+        if ((fiber = tsrt_next_on_tile_run(&budget, &reason)))
             return begin_turn(fiber, budget, PAST_SITE);
         call_debugger(reason, NULL);
-        device->journey.tile = NULL;
+        device->tile_run.tile = NULL;
     }
     if (stepped && (fiber = next_for_step()))
         return go_on(fiber, fiber != stepped && tsrt_is_in_lockstep(fiber->tile) ? 1 : budget);

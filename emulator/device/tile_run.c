@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-static ts_emulated_journey *const journey = &tilescope_emulator.journey;
+static ts_emulated_tile_run *const tile_run = &tilescope_emulator.tile_run;
 
 // Where each warp's step began.
 static struct {
@@ -27,14 +27,14 @@ static uint64_t depth_of(const ts_fiber *fiber) {
 }
 
 static bool is_goal(const ts_fiber *fiber) {
-    for (uint32_t index = 0; index < journey->goal_count; index++)
-        if (journey->goals[index] == tsrt_pc(fiber))
+    for (uint32_t index = 0; index < tile_run->goal_count; index++)
+        if (tile_run->goals[index] == tsrt_pc(fiber))
             return true;
     return false;
 }
 
 static void arrive(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
-    journey->arrived.warp[warp] = lanes;
+    tile_run->arrived.warp[warp] = lanes;
     TS_EACH_BIT (lane, lanes) {
         ts_fiber *fiber = tsrt_lane(tile, warp, lane);
         fiber->encounter = fiber->encounter ?: TS_STEPPED_ONTO;
@@ -42,7 +42,7 @@ static void arrive(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
 }
 
 static void begin(ts_resident *tile) {
-    journey->has_begun = passes_barrier = true;
+    tile_run->has_begun = passes_barrier = true;
     has_met_end = false;
     for (uint32_t warp = 0; warp < tsrt_warps(tile); warp++) {
         uint32_t lanes = tsrt_leading_lanes(tile, warp), waits = !lanes;
@@ -66,19 +66,19 @@ static bool is_another_line(const ts_fiber *leader, uint32_t warp) {
     const ts_site_record *from = origins[warp].place, *to = tsrt_record(tsrt_pc(leader));
     uint64_t depth = depth_of(leader);
     if (depth != origins[warp].depth)
-        return depth < origins[warp].depth || journey->gait == TS_BY_LINE_INTO_CALLS;
+        return depth < origins[warp].depth || tile_run->step == TS_BY_LINE_INTO_CALLS;
     return !from || from->line != to->line ||
            (const char *)from + from->file != (const char *)to + to->file;
 }
 
-bool tsrt_ends_journey(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
+bool tsrt_ends_tile_run(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
     const ts_fiber *leader = tsrt_lane(tile, warp, __builtin_ctz(lanes));
     uint32_t kinds = tsrt_site_kinds(leader);
     bool has_moved = origins[warp].has_moved, has_arrived;
     origins[warp].has_moved = true;
-    if (journey->gait == TS_TO_GOALS)
+    if (tile_run->step == TS_TO_GOALS)
         has_arrived = is_goal(leader);
-    else if (journey->gait == TS_BY_BARRIER)
+    else if (tile_run->step == TS_BY_BARRIER)
         has_arrived = kinds & TS_SITE_BARRIER && (has_moved || !passes_barrier);
     else
         has_arrived = has_moved && kinds & TS_SITE_LINE && is_another_line(leader, warp);
@@ -86,32 +86,32 @@ bool tsrt_ends_journey(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
         arrive(tile, warp, lanes);
     // If no barrier lies ahead, the tile is not lost. But others may need these lanes to exit.
     bool holds =
-        journey->gait == TS_BY_BARRIER && kinds & TS_SITE_END && ts_mask_empty(&tile->blocked);
+        tile_run->step == TS_BY_BARRIER && kinds & TS_SITE_END && ts_mask_empty(&tile->blocked);
     has_met_end |= holds;
     return has_arrived || holds;
 }
 
 static ts_stop_reason ending(const ts_resident *tile) {
-    if (has_met_end && ts_mask_empty(&journey->arrived))
+    if (has_met_end && ts_mask_empty(&tile_run->arrived))
         return TS_STOP_NO_BARRIER;
     for (uint32_t warp = 0; warp < tsrt_warps(tile); warp++)
-        if (tile->live.warp[warp] && !journey->arrived.warp[warp])
+        if (tile->live.warp[warp] && !tile_run->arrived.warp[warp])
             return TS_STOP_STUCK;
     return TS_STOP_ARRIVED;
 }
 
-ts_fiber *tsrt_next_on_journey(int32_t *budget, ts_stop_reason *reason) {
+ts_fiber *tsrt_next_on_tile_run(int32_t *budget, ts_stop_reason *reason) {
     static tsrt_activity activity;
-    ts_resident *tile = journey->tile;
+    ts_resident *tile = tile_run->tile;
     *reason = TS_STOP_ARRIVED;
-    if (journey->has_lost_tile)
+    if (tile_run->has_lost_tile)
         return NULL;
-    if (!journey->is_under_way) {
-        journey->is_under_way = true;
+    if (!tile_run->is_under_way) {
+        tile_run->is_under_way = true;
         tile->gathered = tile->stepping = (ts_mask){0};
         tile->cursor = still_turns = 0;
         last_work = now();
-        if (!journey->has_begun)
+        if (!tile_run->has_begun)
             begin(tile);
     }
     for (;; activity = TSRT_STILL) {
@@ -126,7 +126,7 @@ ts_fiber *tsrt_next_on_journey(int32_t *budget, ts_stop_reason *reason) {
         still_turns = activity == TSRT_STILL ? still_turns + 1 : 0;
         if (activity == TSRT_WORKING)
             last_work = now();
-        if (still_turns > 8 || now() - last_work > journey->patience) {
+        if (still_turns > 8 || now() - last_work > tile_run->timeout_seconds) {
             *reason = ending(tile);
             return NULL;
         }

@@ -132,18 +132,18 @@ typedef struct {
     bool needs_each_thread; // The debugger has a condition to test.
 } ts_armed_site;
 
-typedef enum { TS_TO_GOALS, TS_BY_LINE, TS_BY_LINE_INTO_CALLS, TS_BY_BARRIER } ts_gait;
+typedef enum { TS_TO_GOALS, TS_BY_LINE, TS_BY_LINE_INTO_CALLS, TS_BY_BARRIER } ts_emulated_step;
 
 // A request to move one tile and nothing else.
 typedef struct {
     ts_resident *tile; // NULL when there is none.
-    uint32_t gait, goal_count;
-    double patience;
+    uint32_t step, goal_count;
+    double timeout_seconds;
     bool has_begun; // It stays set to go on after a breakpoint that was passed over.
     bool is_under_way, has_lost_tile;
     ts_mask arrived;
     uint64_t goals[TS_MAX_GOALS];
-} ts_emulated_journey;
+} ts_emulated_tile_run;
 
 typedef enum {
     TS_STOP_NONE,
@@ -200,7 +200,7 @@ typedef struct {
     bool watches_all; // Some breakpoint is not selective.
     uint32_t armed_count;
     ts_armed_site armed[TS_MAX_ARMED];
-    ts_emulated_journey journey;
+    ts_emulated_tile_run tile_run;
 
     ts_fiber host;
     ts_emulated_launch launches[TS_MAX_LAUNCHES];

@@ -129,7 +129,7 @@ typedef struct {
     ts_error (*check)(ts_viewpoint viewpoint, const char *expression);
     // The error is the reason why the value is unavailable.
     ts_error (*evaluate)(ts_viewpoint viewpoint, const char *expression, ts_value *value);
-    ts_error (*give_back)(void);
+    ts_error (*restore_focus)(void);
 
     ts_error (*pointee)(const ts_type *pointer, const ts_type **type);
     // The function at an address, and those inlined into it there. For 0, the selected frame.

@@ -128,8 +128,8 @@ typedef struct {
     // What the registers still tell. `access` is NULL when they do not.
     const char *access;
     uint64_t addresses[TS_LANES];
-    ts_mask guilty; // Empty when unknown.
-    bool is_guilt_certain;
+    ts_mask faulting_threads; // Empty when unknown.
+    bool is_certain;
 } ts_fault;
 
 typedef struct {
@@ -183,7 +183,7 @@ typedef struct {
     bool (*is_selective)(uint64_t address);
     bool (*wants)(const ts_launch *launch, uint64_t tile);
     bool (*is_trace)(uint64_t address);
-} ts_pursuer;
+} ts_break_filter;
 
 typedef enum {
     TS_REACHED,
@@ -195,7 +195,7 @@ typedef enum {
     TS_INTERRUPTED,
 } ts_outcome;
 
-typedef enum { TS_OVER_LINE, TS_INTO_LINE, TS_TO_BARRIER } ts_stride;
+typedef enum { TS_OVER_LINE, TS_INTO_LINE, TS_TO_BARRIER } ts_step_kind;
 
 // A request to move one tile, and how that went.
 typedef struct {
@@ -205,18 +205,18 @@ typedef struct {
     const ts_addresses *goals_by_warp;
     ts_addresses breakpoints;
     ts_addresses departures; // The breakpoints that a warp which begins on one does not hit.
-    double patience;         // Seconds that a loop which may be waiting is given.
+    double timeout_seconds;  // Seconds that a loop which may be waiting is given.
 
     // For a target that has no `flow_at`, and so finds the ends of a step by itself.
     bool is_step, has_begun;
-    ts_stride stride;
+    ts_step_kind step_kind;
     ts_mask arrived;
 
     ts_outcome outcome;
     bool is_race;            // That was the breakpoint.
     const char *explanation; // NULL when the outcome says it all.
-    ts_mask culprits;        // The threads at a breakpoint, or the fault.
-} ts_journey;
+    ts_mask stopped_threads; // The threads at a breakpoint, or the fault.
+} ts_tile_run;
 
 typedef struct {
     uint64_t address;
@@ -233,7 +233,7 @@ typedef struct {
     ts_mask (*threads)(const ts_launch *launch, uint64_t tile);
     // Whether a tile that has not begun may be among it.
     bool (*reaches_queue)(const ts_launch *launch);
-} ts_freezer;
+} ts_frozen_set;
 
 typedef struct {
     ts_error (*tiles)(ts_tiles *tiles);
@@ -275,7 +275,7 @@ typedef struct {
 
     // Bulk reads. A target that has none leaves them NULL, and the host evaluates.
     // `witness` is the thread that `variable` describes. False means: ask the host.
-    bool (*locate)(const ts_variable *variable, const ts_tile *tile, uint32_t witness,
+    bool (*locate)(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
                    uint32_t depth, ts_location *location);
     void (*read_variable)(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
                           ts_column *column);
@@ -289,11 +289,11 @@ typedef struct {
                         bool is_extern);
 
     // NULL when tiles can be moved, else why not.
-    ts_error immovable;
+    ts_error cannot_run;
     // Ends the stop: open the target again afterwards.
-    ts_error (*travel)(ts_journey *journey);
+    ts_error (*run_tile)(ts_tile_run *tile_run);
     // Makes every resumption honour the freezer, or none when it is NULL.
-    ts_error (*hold)(const ts_freezer *freezer);
+    ts_error (*freeze)(const ts_frozen_set *frozen_set);
 } ts_target_ops;
 
 // The target of the current entry, after ts_open_target.
@@ -307,7 +307,7 @@ void ts_forget_target(void);
 // Drops what it has read of the program's code: some was loaded or unloaded.
 void ts_forget_code(void);
 // Needs no open target, nor even a program: call it again whenever code is loaded. NULL ends it.
-void ts_pursue(const ts_pursuer *pursuer);
+void ts_set_break_filter(const ts_break_filter *break_filter);
 // As the host's run_into_launch.
 ts_error ts_run_into_launch(const char **failure);
 // A kernel that was never launched has an address, but no code there yet. Needs no open target.

@@ -41,7 +41,7 @@ static ts_error handle(ts_call *call, ts_error (*handler)(ts_call *call), bool a
     }
     if (!call->command->works_without_gpu)
         TS_TRY(ts_look() ?: ts_place_waiting_flags());
-    ts_error error = handler(call), returning = ts_host->give_back();
+    ts_error error = handler(call), returning = ts_host->restore_focus();
     TS_TRY(error ?: returning);
     if (call->json) {
         ts_json_close(call->json, '}');

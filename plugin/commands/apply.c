@@ -43,9 +43,9 @@ typedef struct {
     uint32_t thread, level;
 } home;
 
-static ts_error find_level(const char *function, ts_site *site, int *level) {
+static ts_error find_level(const char *function, ts_stack_class *stack_class, int *level) {
     ts_frames frames;
-    TS_TRY(ts_site_frames(site, &frames));
+    TS_TRY(ts_stack_class_frames(stack_class, &frames));
     for (*level = 0; (size_t)*level < frames.count; ++*level)
         if (ts_names_function(function, frames.items[*level].function))
             return NULL;
@@ -53,17 +53,17 @@ static ts_error find_level(const char *function, ts_site *site, int *level) {
     return NULL;
 }
 
-static ts_error plan_tile(round_trip *trip, const ts_pick *pick) {
+static ts_error plan_tile(round_trip *pending_run, const ts_pick *pick) {
     int levels[TS_TILE_THREADS] = {0};
-    ts_crowds crowds = {0};
-    if (trip->function)
-        TS_TRY(ts_find_crowds(ts_scratch, pick->tile, &pick->threads, &crowds));
-    TS_EACH (crowd, crowds)
-        TS_EACH_THREAD (thread, &crowd->threads)
-            TS_TRY(find_level(trip->function, crowd->site, &levels[thread]));
-    trip->block = pick->tile->launch->block;
+    ts_stack_groups stack_groups = {0};
+    if (pending_run->function)
+        TS_TRY(ts_find_stack_groups(ts_scratch, pick->tile, &pick->threads, &stack_groups));
+    TS_EACH (stack_group, stack_groups)
+        TS_EACH_THREAD (thread, &stack_group->threads)
+            TS_TRY(find_level(pending_run->function, stack_group->stack_class, &levels[thread]));
+    pending_run->block = pick->tile->launch->block;
     TS_EACH_THREAD (thread, &pick->threads)
-        *TS_PUSH(ts_scratch, trip->visits) =
+        *TS_PUSH(ts_scratch, pending_run->visits) =
             (visit){pick->tile->index, thread, ts_thread_slot(pick->tile, thread), levels[thread]};
     return NULL;
 }
@@ -74,11 +74,12 @@ static void close_tile(answer *group) {
     group->open_threads = (ts_mask){0};
 }
 
-static void record(round_trip *trip, const visit *from, const char *text, bool is_error) {
+static void record(round_trip *pending_run, const visit *from, const char *text, bool is_error) {
     size_t length = strlen(text);
-    answer **group = (answer **)ts_map_at(ts_scratch, &trip->by_text[is_error], text, length);
+    answer **group =
+        (answer **)ts_map_at(ts_scratch, &pending_run->by_text[is_error], text, length);
     if (!*group) {
-        *group = *TS_PUSH(ts_scratch, trip->answers) = TS_NEW(ts_scratch, answer, 1);
+        *group = *TS_PUSH(ts_scratch, pending_run->answers) = TS_NEW(ts_scratch, answer, 1);
         **group = (answer){text, is_error};
     }
     if ((*group)->open_tile != from->tile)
@@ -86,13 +87,13 @@ static void record(round_trip *trip, const visit *from, const char *text, bool i
     (*group)->open_tile = from->tile;
     ts_mask_add(&(*group)->open_threads, from->thread);
     (*group)->count++;
-    trip->failed += is_error;
-    trip->bytes += length;
+    pending_run->failed += is_error;
+    pending_run->bytes += length;
 }
 
-static ts_error ask_thread(round_trip *trip, const visit *next) {
+static ts_error ask_thread(round_trip *pending_run, const visit *next) {
     if (next->level == NO_FRAME) {
-        record(trip, next, ts_format("It is not in %s.", trip->function), true);
+        record(pending_run, next, ts_format("It is not in %s.", pending_run->function), true);
         return NULL;
     }
     const char *output;
@@ -100,15 +101,15 @@ static ts_error ask_thread(round_trip *trip, const visit *next) {
     TS_TRY(ts_host->check_interrupt());
     TS_TRY(ts_host->focus(&next->slot));
     TS_TRY(ts_scripting->select_level(next->level));
-    ts_error error = ts_scripting->capture(trip->command, &output);
+    ts_error error = ts_scripting->capture(pending_run->command, &output);
     if (ts_motion_count() != motions)
         return ts_errorf("\"%s\" moved the program in thread %u of tile %lu, so it was not run in "
                          "later threads. Apply only commands that leave the program still.",
-                         ts_excerpt(trip->command), next->thread, next->tile);
+                         ts_excerpt(pending_run->command), next->thread, next->tile);
     if (error == ts_interrupted)
         return error;
-    record(trip, next, error ?: output, error != NULL);
-    return trip->bytes <= MOST_OUTPUT
+    record(pending_run, next, error ?: output, error != NULL);
+    return pending_run->bytes <= MOST_OUTPUT
                ? NULL
                : ts_errorf("The output exceeds %d MB. Choose fewer threads.", MOST_OUTPUT >> 20);
 }
@@ -137,26 +138,26 @@ static ts_error go_home(const home *place) {
     return ts_scripting->select_level(place->level);
 }
 
-static ts_error travel(round_trip *trip) {
+static ts_error run_tile(round_trip *pending_run) {
     home start;
-    TS_TRY(ts_host->give_back());
+    TS_TRY(ts_host->restore_focus());
     TS_TRY(find_home(&start));
     ts_error error = NULL, returning;
-    for (size_t index = 0; !error && index < trip->visits.count; index++)
-        error = ask_thread(trip, &trip->visits.items[index]);
+    for (size_t index = 0; !error && index < pending_run->visits.count; index++)
+        error = ask_thread(pending_run, &pending_run->visits.items[index]);
     while ((returning = go_home(&start)) == ts_interrupted)
         error = ts_interrupted;
-    TS_EACH (group, trip->answers)
+    TS_EACH (group, pending_run->answers)
         close_tile(*group);
     return error ?: returning;
 }
 
-static void add_json(ts_json *json, const round_trip *trip) {
-    ts_json_string(json, "applied", trip->command);
-    ts_json_count(json, "count", trip->visits.count);
-    ts_json_count(json, "failed", trip->failed);
+static void add_json(ts_json *json, const round_trip *pending_run) {
+    ts_json_string(json, "applied", pending_run->command);
+    ts_json_count(json, "count", pending_run->visits.count);
+    ts_json_count(json, "failed", pending_run->failed);
     ts_json_open(json, "groups", '[');
-    TS_EACH (entry, trip->answers) {
+    TS_EACH (entry, pending_run->answers) {
         const answer *group = *entry;
         ts_json_open(json, NULL, '{');
         ts_json_count(json, "count", group->count);
@@ -190,25 +191,27 @@ static size_t add_answer_text(const ts_call *call, const ts_page *page, const an
 }
 
 // An output is shown whole or not at all, and the first one always.
-static void add_text(const ts_call *call, const round_trip *trip) {
+static void add_text(const ts_call *call, const round_trip *pending_run) {
     size_t shown = 0;
-    for (size_t rows = 0; shown < trip->answers.count; shown++) {
+    for (size_t rows = 0; shown < pending_run->answers.count; shown++) {
         ts_page draft = call->page;
         draft.text = TS_NEW(ts_scratch, ts_text, 1);
-        rows += add_answer_text(call, &draft, trip->answers.items[shown], trip->block);
+        rows +=
+            add_answer_text(call, &draft, pending_run->answers.items[shown], pending_run->block);
         if (shown && rows > call->page.rows)
             break;
         ts_add(call->page.text, ts_string(draft.text));
     }
-    ts_page_left_out(&call->page, trip->answers.count - shown, "output");
+    ts_page_left_out(&call->page, pending_run->answers.count - shown, "output");
 }
 
-static ts_error first_failure(const ts_call *call, const round_trip *trip) {
-    TS_EACH (group, trip->answers)
+static ts_error first_failure(const ts_call *call, const round_trip *pending_run) {
+    TS_EACH (group, pending_run->answers)
         if ((*group)->is_error)
-            return ts_errorf("The command failed in %lu of %s. In %s: %s", trip->failed,
-                             ts_plural(trip->visits.count, "thread"),
-                             ts_sets_text(call, &(*group)->members, trip->block), (*group)->text);
+            return ts_errorf("The command failed in %lu of %s. In %s: %s", pending_run->failed,
+                             ts_plural(pending_run->visits.count, "thread"),
+                             ts_sets_text(call, &(*group)->members, pending_run->block),
+                             (*group)->text);
     return NULL;
 }
 
@@ -225,9 +228,9 @@ static ts_error check_command(const char *command) {
 }
 
 static ts_error run_apply(ts_call *call) {
-    round_trip trip = {call->operand, call->selector.function};
+    round_trip pending_run = {call->operand, call->selector.function};
     ts_selection selection;
-    TS_TRY(check_command(trip.command));
+    TS_TRY(check_command(pending_run.command));
     TS_TRY(ts_select(&call->selector, &selection));
     TS_TRY(ts_require_live(&selection));
     ts_headcount threads = ts_count_selection(&selection);
@@ -236,16 +239,16 @@ static ts_error run_apply(ts_call *call) {
                          "fewer, or use `tile watch` or `tile stacks`.",
                          MOST_THREADS, threads.live);
     TS_EACH (pick, selection.picks)
-        TS_TRY(plan_tile(&trip, pick));
-    TS_TRY(travel(&trip));
+        TS_TRY(plan_tile(&pending_run, pick));
+    TS_TRY(run_tile(&pending_run));
     if (call->json) {
-        add_json(call->json, &trip);
+        add_json(call->json, &pending_run);
         ts_json_count(call->json, "undecided", selection.undecided);
     } else {
-        add_text(call, &trip);
+        add_text(call, &pending_run);
     }
     ts_report_absent(call, threads);
-    call->failure = first_failure(call, &trip);
+    call->failure = first_failure(call, &pending_run);
     return NULL;
 }
 

@@ -7,9 +7,9 @@
 #define VIEW_OPTIONS (TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(ALL))
 
 static ts_error run_list(ts_call *call) {
-    ts_census census;
-    TS_TRY(ts_take_census(&call->selector, false, &census));
-    ts_tile_rows rows = ts_merge_tiles(&census);
+    ts_grid_state grid_state;
+    TS_TRY(ts_read_grid_state(&call->selector, false, &grid_state));
+    ts_tile_rows rows = ts_merge_tiles(&grid_state);
     if (call->json)
         ts_tiles_json(call->json, &rows);
     else
@@ -28,11 +28,11 @@ static ts_error read_grouping(const ts_call *call, ts_grouping *grouping) {
 }
 
 static ts_error run_threads(ts_call *call) {
-    ts_census census;
+    ts_grid_state grid_state;
     ts_grouping grouping;
     TS_TRY(read_grouping(call, &grouping));
-    TS_TRY(ts_take_census(&call->selector, false, &census));
-    ts_thread_rows rows = ts_merge_threads(&census, grouping);
+    TS_TRY(ts_read_grid_state(&call->selector, false, &grid_state));
+    ts_thread_rows rows = ts_merge_threads(&grid_state, grouping);
     const char *path = ts_given(call, TS_OPTION_CSV);
     if (path) {
         ts_text csv = {0};
@@ -47,10 +47,10 @@ static ts_error run_threads(ts_call *call) {
 }
 
 static ts_error run_stacks(ts_call *call) {
-    ts_census census;
+    ts_grid_state grid_state;
     ts_stacks stacks;
-    TS_TRY(ts_take_census(&call->selector, true, &census));
-    TS_TRY(ts_build_stacks(&census, ts_given(call, TS_OPTION_PIVOT), &stacks));
+    TS_TRY(ts_read_grid_state(&call->selector, true, &grid_state));
+    TS_TRY(ts_build_stacks(&grid_state, ts_given(call, TS_OPTION_PIVOT), &stacks));
     if (call->json)
         ts_stacks_json(call->json, &stacks);
     else
@@ -59,10 +59,10 @@ static ts_error run_stacks(ts_call *call) {
 }
 
 static ts_error show_listing(ts_call *call, bool is_code) {
-    ts_census census;
+    ts_grid_state grid_state;
     ts_listing listing = {.is_code = is_code};
-    TS_TRY(ts_take_census(&call->selector, true, &census));
-    TS_TRY(ts_make_listing(&census, call->operand, call->page.shows_all, &listing));
+    TS_TRY(ts_read_grid_state(&call->selector, true, &grid_state));
+    TS_TRY(ts_make_listing(&grid_state, call->operand, call->page.shows_all, &listing));
     if (call->json)
         ts_listing_json(call->json, &listing);
     else

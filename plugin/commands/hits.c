@@ -129,7 +129,7 @@ static ts_error examine_hits(bool is_asked) {
     bool are_new;
     TS_TRY(ts_look());
     if (!ts_target->hits)
-        return ts_target->immovable;
+        return ts_target->cannot_run;
     TS_TRY(ts_target->hits(&hits, &are_new));
     if (!are_new)
         return NULL;
@@ -146,7 +146,7 @@ static ts_error examine_hits(bool is_asked) {
 // False when that failed, which is a reason to stop.
 static bool examine(void) {
     ts_error error = examine_hits(true);
-    ts_host->give_back();
+    ts_host->restore_focus();
     if (error == ts_interrupted)
         error = "Interrupted: some threads of this pass were not traced or tested.";
     if (error)
@@ -206,7 +206,7 @@ void ts_report_matches(void) {
     // Other warps may have hit them at the moment of a stop that had another cause.
     if (ts_list_tile_breakpoints().count && !ts_host->state(&state) && !state.is_dump) {
         examine_hits(false);
-        ts_host->give_back();
+        ts_host->restore_focus();
     }
     TS_EACH (each, examined.verdicts)
         ts_host->write(each->text ?: "");

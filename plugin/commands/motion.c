@@ -14,14 +14,14 @@ static void publish(const ts_run_report *report) {
 }
 
 // Without a stride, it runs to the operand.
-static ts_error move(ts_call *call, const ts_stride *stride) {
+static ts_error move(ts_call *call, const ts_step_kind *step_kind) {
     ts_run_request request = {&call->selector, .trace = ts_write_trace};
     ts_run_report report;
     TS_TRY(
         ts_parse_seconds(ts_given(call, TS_OPTION_TIMEOUT) ?: ts_setting_value(TS_SETTING_TIMEOUT),
-                         &request.patience));
-    TS_TRY(stride ? ts_step_tile(&request, *stride, &report)
-                  : ts_run_to(&request, call->operand, &report));
+                         &request.timeout_seconds));
+    TS_TRY(step_kind ? ts_step_tile(&request, *step_kind, &report)
+                     : ts_run_to(&request, call->operand, &report));
     call->moved = TS_PROGRAM_MOVED;
     publish(&report);
     if (call->json)
@@ -36,15 +36,15 @@ static ts_error run_to(ts_call *call) {
 }
 
 static ts_error run_next(ts_call *call) {
-    return move(call, &(ts_stride){TS_OVER_LINE});
+    return move(call, &(ts_step_kind){TS_OVER_LINE});
 }
 
 static ts_error run_step(ts_call *call) {
-    return move(call, &(ts_stride){TS_INTO_LINE});
+    return move(call, &(ts_step_kind){TS_INTO_LINE});
 }
 
 static ts_error run_barrier(ts_call *call) {
-    return move(call, &(ts_stride){TS_TO_BARRIER});
+    return move(call, &(ts_step_kind){TS_TO_BARRIER});
 }
 
 static ts_error run_enter(ts_call *call) {
@@ -69,7 +69,7 @@ static ts_error run_enter(ts_call *call) {
     // A kernel's entry only saves its arguments.
     ts_frame place;
     TS_TRY(ts_thread_frame(focused, &place));
-    if (!ts_target->immovable && place.line && place.pc == focused.tile->launch->entry) {
+    if (!ts_target->cannot_run && place.line && place.pc == focused.tile->launch->entry) {
         ts_run_request request = {&call->selector, 1, ts_write_trace};
         TS_TRY(ts_step_tile(&request, TS_OVER_LINE, &(ts_run_report){0}));
     }

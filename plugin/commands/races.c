@@ -62,7 +62,7 @@ ts_error ts_account_for_hazards(ts_hazard_accounts *accounts) {
     *accounts = (ts_hazard_accounts){.has_detector = !ts_require_race_detector()};
     if (!accounts->has_detector)
         return NULL;
-    TS_TRY(ts_brief_race_detector());
+    TS_TRY(ts_configure_race_detector());
     TS_EACH (hazard, ts_latest_findings.hazards) {
         ts_text members = {0};
         write_hazard(&(ts_json){&members}, hazard);
@@ -144,7 +144,7 @@ static ts_error run(ts_call *call) {
     bool only_lists = !*call->operand && !ts_given(call, TS_OPTION_IGNORE);
     ts_race_choices = choices;
     if (state.has_program)
-        TS_TRY(ts_look() ?: ts_brief_race_detector());
+        TS_TRY(ts_look() ?: ts_configure_race_detector());
     if (call->json) {
         write_findings(call->json, &ts_latest_findings);
         return NULL;

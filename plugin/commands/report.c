@@ -13,11 +13,11 @@ static ts_error gather(const ts_call *call, ts_report *report) {
         return NULL;
     }
     TS_TRY(ts_focused_thread(&report->focused));
-    TS_TRY(ts_take_census(&call->selector, true, &report->census));
-    TS_TRY(ts_build_stacks(&report->census, NULL, &report->stacks));
-    TS_TRY(ts_make_listing(&report->census, "", true, &report->listing));
-    report->tiles = ts_merge_tiles(&report->census);
-    report->threads = ts_merge_threads(&report->census, TS_BY_LINE);
+    TS_TRY(ts_read_grid_state(&call->selector, true, &report->grid_state));
+    TS_TRY(ts_build_stacks(&report->grid_state, NULL, &report->stacks));
+    TS_TRY(ts_make_listing(&report->grid_state, "", true, &report->listing));
+    report->tiles = ts_merge_tiles(&report->grid_state);
+    report->threads = ts_merge_threads(&report->grid_state, TS_BY_LINE);
     return ts_gather_values(call, report);
 }
 

@@ -20,8 +20,8 @@ typedef struct {
 
 typedef struct {
     ts_origin origin;
-    const char *selectors; // As options. Empty for the whole grid.
-    ts_census census;      // Empty when no kernel is running.
+    const char *selectors;    // As options. Empty for the whole grid.
+    ts_grid_state grid_state; // Empty when no kernel is running.
     ts_thread focused;
     ts_triage triage;
     ts_stacks stacks;

@@ -21,13 +21,13 @@ typedef struct {
 static ts_thread choose_subject(const ts_report *report) {
     const ts_tile *suspect =
         report->triage.findings.count ? report->triage.findings.items->tile : NULL;
-    const ts_squad *chosen = NULL;
-    TS_EACH (squad, report->census.squads) {
-        if (squad->has_focus)
+    const ts_thread_group *chosen = NULL;
+    TS_EACH (thread_group, report->grid_state.thread_groups) {
+        if (thread_group->has_focus)
             return report->focused;
-        if (squad->status != TS_GONE &&
-            (!chosen || (squad->tile == suspect && chosen->tile != suspect)))
-            chosen = squad;
+        if (thread_group->status != TS_GONE &&
+            (!chosen || (thread_group->tile == suspect && chosen->tile != suspect)))
+            chosen = thread_group;
     }
     return chosen ? (ts_thread){chosen->tile, ts_mask_from(&chosen->threads, 0)} : (ts_thread){0};
 }
@@ -35,14 +35,14 @@ static ts_thread choose_subject(const ts_report *report) {
 static ts_selector near_subject(const gatherer *job, ts_selector selector) {
     if (!selector.has_kernel) {
         selector.has_kernel = true;
-        selector.kernel = ts_kernel_of(&job->report->census, job->subject.tile->launch)->number;
+        selector.kernel = ts_kernel_of(&job->report->grid_state, job->subject.tile->launch)->number;
     }
     if (!selector.tiles.given && !selector.whole_grid)
         selector.tiles = ts_set_of(job->subject.tile->index);
     return selector;
 }
 
-static ts_error excuse(const gatherer *job, const char *part, ts_error error) {
+static ts_error skip_next_hit(const gatherer *job, const char *part, ts_error error) {
     if (error && error != ts_interrupted)
         *TS_PUSH(ts_scratch, job->report->left_out) = ts_format("%s: %s", part, error);
     return error == ts_interrupted ? error : NULL;
@@ -87,9 +87,10 @@ static ts_error add_arrays_named_in(gatherer *job, const char *expression) {
             continue;
         bool fits = source.type->size <= LARGEST_FOUND_ARRAY &&
                     job->report->arrays.count < MOST_FOUND_ARRAYS;
-        TS_TRY(excuse(job, ts_format("The array %s", *name),
-                      fits ? add_array(job, (ts_array_request){.expression = *name})
-                           : "It is large, or one of many. Name it in the command to include it."));
+        TS_TRY(skip_next_hit(
+            job, ts_format("The array %s", *name),
+            fits ? add_array(job, (ts_array_request){.expression = *name})
+                 : "It is large, or one of many. Name it in the command to include it."));
     }
     return NULL;
 }
@@ -170,15 +171,16 @@ static ts_error add_autos(gatherer *job, ts_watch_request request) {
 ts_error ts_gather_values(const ts_call *call, ts_report *report) {
     gatherer job = {report, choose_subject(report), call->selector.function};
     if (!job.subject.tile)
-        return excuse(&job, "Tables and arrays", "No live thread is among those chosen.");
+        return skip_next_hit(&job, "Tables and arrays", "No live thread is among those chosen.");
     ts_watch_request request = {call->selector};
     request.selector.whole_grid = call->selector.where || call->selector.flagged;
     TS_TRY(add_named(&job, call, request));
     ts_strings displays = ts_display_arguments();
     TS_EACH (arguments, displays) {
         const char *title = ts_format("Display %s", *arguments);
-        TS_TRY(excuse(&job, title, add_display(&job, title, *arguments)));
+        TS_TRY(skip_next_hit(&job, title, add_display(&job, title, *arguments)));
     }
-    return *call->operand || displays.count ? NULL
-                                            : excuse(&job, "Autos", add_autos(&job, request));
+    return *call->operand || displays.count
+               ? NULL
+               : skip_next_hit(&job, "Autos", add_autos(&job, request));
 }

@@ -73,7 +73,7 @@ static void complete(const char *unused) {
     const LineInfo *line = libedit.el_line(console_editor);
     console_choices found =
         console_complete(ts_substring(ts_scratch, line->buffer, line->cursor - line->buffer));
-    ts_host->give_back();
+    ts_host->restore_focus();
     const char *ending = found.choices.count ? console_common_ending(&found) : "";
     console_draw_panes(found.choices.count ? NULL : "Nothing completes this.");
     if (*ending)

@@ -17,8 +17,8 @@ typedef struct {
     const char *state; // Why there is no place to show, or NULL.
     ts_frame frame;    // The selected one.
     ts_thread focus;
-    ts_census census; // Of the focused tile.
-    ts_error trouble; // With the census.
+    ts_grid_state grid_state; // Of the focused tile.
+    ts_error trouble;         // With the census.
 } scene;
 
 static console_pane *const source = &console_panes[CONSOLE_SOURCE];
@@ -50,7 +50,7 @@ static scene look(void) {
     if (!ts_look())
         seen.trouble = ts_focused_thread(&seen.focus);
     if (seen.focus.tile)
-        seen.trouble = ts_take_census(&(ts_selector){0}, console_has_panes(), &seen.census);
+        seen.trouble = ts_read_grid_state(&(ts_selector){0}, console_has_panes(), &seen.grid_state);
     return seen;
 }
 
@@ -62,7 +62,7 @@ static const char *prompt_for(const scene *seen, size_t width) {
     if (!tile)
         return ts_format("%s %s%s", seen->trouble ? "?" : "host",
                          ts_fit(ts_short_function(seen->frame.function ?: "??", 20), 20), line);
-    const char *name = seen->census.kernels.count ? seen->census.kernels.items->name : NULL;
+    const char *name = seen->grid_state.kernels.count ? seen->grid_state.kernels.items->name : NULL;
     const char *kernel = ts_short_function(name ?: "??", width / 2);
     const char *index = ts_position_text(tile->index, tile->launch->grid);
     const char *thread = ts_position_text(seen->focus.thread, tile->launch->block);
@@ -76,11 +76,11 @@ static const char *prompt_for(const scene *seen, size_t width) {
 
 static const char *source_title(const scene *seen) {
     const char *place = ts_place_text(&seen->frame);
-    if (!seen->census.kernels.count)
+    if (!seen->grid_state.kernels.count)
         return place;
     uint32_t counts[TS_STATUS_COUNT] = {0};
-    TS_EACH (squad, seen->census.squads)
-        counts[squad->status] += ts_mask_count(&squad->threads);
+    TS_EACH (thread_group, seen->grid_state.thread_groups)
+        counts[thread_group->status] += ts_mask_count(&thread_group->threads);
     ts_text text = {0};
     for (ts_status status = 0; status < TS_STATUS_COUNT; status++)
         if (counts[status])
@@ -98,7 +98,7 @@ static ts_error list_file(const scene *seen, ts_listed_unit *unit) {
     TS_TRY(seen->trouble);
     ts_listing listing = {0};
     if (seen->focus.tile)
-        TS_TRY(ts_make_listing(&seen->census, "", true, &listing));
+        TS_TRY(ts_make_listing(&seen->grid_state, "", true, &listing));
     TS_EACH (each, listing.units)
         if (ts_equal(each->title, seen->frame.file)) {
             *unit = *each;
@@ -224,14 +224,14 @@ void console_observe(void) {
     table_count = 0;
     if (is_shown) {
         show_source(&seen);
-        ts_host->give_back();
+        ts_host->restore_focus();
         show_tables(&seen);
     } else {
         console_close_pane(source);
     }
     for (size_t index = CONSOLE_TABLES + table_count; index < CONSOLE_PANES; index++)
         console_close_pane(&console_panes[index]);
-    ts_host->give_back();
+    ts_host->restore_focus();
     ts_displays_are_pinned = console_has_panes();
 }
 

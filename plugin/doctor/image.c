@@ -71,7 +71,7 @@ typedef struct {
     ts_map is_wanted;              // By the addresses of a row's directory and file.
 } cubin;
 
-static void read_functions(Elf *elf, cubin *cubin, ts_module *module) {
+static void read_functions(Elf *elf, cubin *cubin, ts_embedded_module *module) {
     Elf_Scn *table = cuda_section_named(elf, ".symtab");
     GElf_Shdr header;
     GElf_Sym symbol;
@@ -127,7 +127,8 @@ static ts_release toolkit_of(Elf *elf) {
     return text ? ts_release_after(text, prefix) : 0;
 }
 
-bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_module *module, ts_program *program) {
+bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_embedded_module *module,
+                   ts_program *program) {
     Elf *elf = elf_memory((char *)code.bytes, code.size);
     GElf_Ehdr header;
     bool is_sound = gelf_getehdr(elf, &header) && header.e_machine == EM_CUDA &&
@@ -184,7 +185,8 @@ typedef struct {
     ts_gpu_line place;
 } ptx_row;
 
-bool ts_read_ptx(ts_arena *arena, cuda_section code, ts_module *module, ts_program *program) {
+bool ts_read_ptx(ts_arena *arena, cuda_section code, ts_embedded_module *module,
+                 ts_program *program) {
     TS_LIST(ptx_row) rows = {0};
     ts_map wanted = {0}; // By file number. The files are named after the code that uses them.
     const char *function = NULL, *target = NULL;

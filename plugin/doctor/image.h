@@ -6,8 +6,10 @@
 
 // These fill in `module`, and add to the program's sources and lines. `code` comes from
 // ts_unpack_image, and `arena` lasts as long as it does. False if the code is damaged.
-bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_module *module, ts_program *program);
-bool ts_read_ptx(ts_arena *arena, cuda_section code, ts_module *module, ts_program *program);
+bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_embedded_module *module,
+                   ts_program *program);
+bool ts_read_ptx(ts_arena *arena, cuda_section code, ts_embedded_module *module,
+                 ts_program *program);
 
 // "ns::work" for _ZN2ns4workIiEEvPT_: without template arguments or parameters.
 const char *ts_plain_name(const char *symbol);

@@ -100,14 +100,14 @@ static const ts_image *image_to_read(const ts_images *images, uint32_t architect
     return chosen;
 }
 
-static void add_module(const survey *survey, ts_module module) {
+static void add_module(const survey *survey, ts_embedded_module module) {
     if (!module.is_read || module.functions.count)
         *TS_PUSH(ts_scratch, survey->program->modules) = module;
 }
 
 static void read_module(const survey *survey, ts_images images) {
     ts_program *program = survey->program;
-    ts_module module = {.file = survey->path, .images = images};
+    ts_embedded_module module = {.file = survey->path, .images = images};
     const ts_image *image = image_to_read(&images, program->architecture);
     if (image && (image->unpacked_size < ALWAYS_READ_SIZE || ts_now() < survey->deadline)) {
         cuda_section code = ts_unpack_image(survey->unpacked, image);

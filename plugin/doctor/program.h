@@ -20,7 +20,7 @@ typedef struct {
     ts_debug_info debug_info;
     ts_release toolkit;
     TS_LIST(ts_gpu_function) functions;
-} ts_module;
+} ts_embedded_module;
 
 typedef struct {
     uint32_t line;
@@ -32,10 +32,10 @@ typedef struct {
     uint32_t architecture;   // Each module is judged by the image that this GPU would load.
     const char *wanted_file; // The source whose lines are kept, or NULL.
 
-    TS_LIST(ts_module) modules; // None that is known to have no functions.
-    bool is_bare_cubins;        // There was no fatbin.
-    ts_strings damaged;         // Files.
-    ts_strings sources;         // Of GPU code.
+    TS_LIST(ts_embedded_module) modules; // None that is known to have no functions.
+    bool is_bare_cubins;                 // There was no fatbin.
+    ts_strings damaged;                  // Files.
+    ts_strings sources;                  // Of GPU code.
     ts_map known_sources;
     TS_LIST(ts_gpu_line) lines;
 } ts_program;

@@ -12,7 +12,7 @@ enum { MOST_NAMED = 3 };
 #define ADD_FLAGS "Compile with `nvcc -g -G`"
 
 // A fatbin does not always name its source, so a module goes by its first kernel.
-static const char *module_name(const ts_module *module) {
+static const char *module_name(const ts_embedded_module *module) {
     const ts_gpu_function *first = NULL;
     TS_EACH (function, module->functions)
         if (!first || (function->is_kernel && !first->is_kernel))
@@ -58,16 +58,16 @@ static ts_error check_toolkit(ts_checks *checks, const ts_program *program,
     return NULL;
 }
 
-static const char *images_text(const ts_module *first, size_t count) {
+static const char *images_text(const ts_embedded_module *first, size_t count) {
     ts_strings names = {0};
-    for (const ts_module *module = first; module < first + count; module++)
+    for (const ts_embedded_module *module = first; module < first + count; module++)
         TS_EACH (image, module->images)
             ts_add_once(&names, ts_image_name(image));
     return ts_some_of(&names, 12);
 }
 
 // Why the module cannot run there, or NULL.
-static const char *misfit(const ts_module *module, const ts_gpu *gpu, ts_release driver) {
+static const char *misfit(const ts_embedded_module *module, const ts_gpu *gpu, ts_release driver) {
     const ts_image *image = ts_image_for(&module->images, gpu->architecture);
     if (!image)
         return ts_format("%s has code for %s only, and %s is sm_%u", module_name(module),

@@ -137,11 +137,11 @@ static ts_error choose_proxies(ts_paths *beside, ts_addresses *alone) {
 }
 
 void ts_arm_breakpoints(void) {
-    static const ts_pursuer pursuer = {is_selective, wants_tile, is_trace};
+    static const ts_break_filter break_filter = {is_selective, wants_tile, is_trace};
     bool has_any = ts_list_tile_breakpoints().count;
     ts_paths beside = {0};
     ts_addresses alone = {0};
-    ts_pursue(has_any ? &pursuer : NULL);
+    ts_set_break_filter(has_any ? &break_filter : NULL);
     if (!has_any || !choose_proxies(&beside, &alone))
         ts_host->set_proxies(&beside, &alone);
 }

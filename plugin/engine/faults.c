@@ -10,43 +10,45 @@ static const char *explain_access(const ts_fault *fault) {
     if (!fault->tile)
         return "The warp has exited since, so its tile and its addresses are lost.";
     ts_dim3 block = fault->tile->launch->block;
-    if (!fault->access && fault->is_guilt_certain && !ts_mask_empty(&fault->guilty))
-        return ts_format("It was %s.", ts_threads_text(&fault->guilty, block));
+    if (!fault->access && fault->is_certain && !ts_mask_empty(&fault->faulting_threads))
+        return ts_format("It was %s.", ts_threads_text(&fault->faulting_threads, block));
     if (!fault->access)
         return ts_format(
             "The warp holds %s. Its registers do not give the address or the guilty thread.",
             ts_threads_text(&fault->threads, block));
-    bool has_suspects = !ts_mask_empty(&fault->guilty);
-    const ts_mask *threads = has_suspects ? &fault->guilty : &fault->threads;
+    bool has_suspects = !ts_mask_empty(&fault->faulting_threads);
+    const ts_mask *threads = has_suspects ? &fault->faulting_threads : &fault->threads;
     uint32_t first = ts_mask_from(threads, 0);
     const char *address = ts_format("0x%lx", fault->addresses[first % TS_LANES]);
     if (ts_mask_count(threads) > 1)
         address = ts_format("%s in thread %u", address, first);
     return ts_format("It is a %s, %s %s, at %s.", fault->access,
-                     !has_suspects             ? "by one or more of"
-                     : fault->is_guilt_certain ? "by"
-                                               : "probably by",
+                     !has_suspects       ? "by one or more of"
+                     : fault->is_certain ? "by"
+                                         : "probably by",
                      ts_threads_text(threads, block), address);
 }
 
 // The faulting instruction's inlined calls, and below them the warp's real ones.
 static ts_error frames_of(const ts_fault *fault, ts_frames *frames) {
-    ts_crowds crowds = {0};
+    ts_stack_groups stack_groups = {0};
     if (fault->tile)
-        TS_TRY(ts_find_crowds(ts_scratch, fault->tile, &fault->threads, &crowds));
-    const ts_site *site = crowds.count ? crowds.items->site : NULL;
-    uint64_t pc = fault->pc ?: site ? site->pcs[0] : 0, start = 0, end = 0;
+        TS_TRY(ts_find_stack_groups(ts_scratch, fault->tile, &fault->threads, &stack_groups));
+    const ts_stack_class *stack_class = stack_groups.count ? stack_groups.items->stack_class : NULL;
+    uint64_t pc = fault->pc ?: stack_class ? stack_class->pcs[0] : 0, start = 0, end = 0;
     uint32_t step;
     if (!pc)
         return NULL;
     // If the warp has since left that function, its stack says nothing of the fault.
     ts_target->function_at(pc, &start, &end, &step);
-    bool is_inside = site && (!fault->pc || (site->pcs[0] >= start && site->pcs[0] < end));
-    return ts_stack_at(pc, is_inside ? site->pcs + 1 : NULL, is_inside ? site->depth : 0, frames);
+    bool is_inside =
+        stack_class && (!fault->pc || (stack_class->pcs[0] >= start && stack_class->pcs[0] < end));
+    return ts_stack_at(pc, is_inside ? stack_class->pcs + 1 : NULL,
+                       is_inside ? stack_class->depth : 0, frames);
 }
 
-static bool is_chosen(const ts_census *census, const ts_tile *tile) {
-    TS_EACH (pick, census->selection.picks)
+static bool is_chosen(const ts_grid_state *grid_state, const ts_tile *tile) {
+    TS_EACH (pick, grid_state->selection.picks)
         if (pick->tile == tile)
             return true;
     return !tile;
@@ -60,7 +62,7 @@ static int by_tile(const void *first, const void *second) {
                ?: TS_ORDER(ts_mask_from(&a->threads, 0), ts_mask_from(&b->threads, 0));
 }
 
-ts_error ts_find_faults(const ts_census *census, ts_triage *triage) {
+ts_error ts_find_faults(const ts_grid_state *grid_state, ts_triage *triage) {
     ts_faults faults;
     if (!ts_target->faults) {
         ts_add_unmade_check(triage,
@@ -73,7 +75,7 @@ ts_error ts_find_faults(const ts_census *census, ts_triage *triage) {
     TS_SORT(faults, by_tile);
     triage->checked[TS_CHECK_FAULTS] = true;
     TS_EACH (fault, faults) {
-        if (!is_chosen(census, fault->tile))
+        if (!is_chosen(grid_state, fault->tile))
             continue;
         ts_finding finding = {"fault",
                               true,
@@ -91,11 +93,12 @@ ts_error ts_find_faults(const ts_census *census, ts_triage *triage) {
                                     finding.frames.count ? ts_line_text(&finding.place) : "",
                                     explain_access(fault));
         if (fault->tile) {
-            const ts_mask *suspects =
-                ts_mask_empty(&fault->guilty) ? &fault->threads : &fault->guilty;
-            finding.kernel = ts_kernel_of(census, fault->tile->launch);
+            const ts_mask *suspects = ts_mask_empty(&fault->faulting_threads)
+                                          ? &fault->threads
+                                          : &fault->faulting_threads;
+            finding.kernel = ts_kernel_of(grid_state, fault->tile->launch);
             finding.next =
-                ts_format("tile focus %s --thread %u", ts_tile_options(census, fault->tile),
+                ts_format("tile focus %s --thread %u", ts_tile_options(grid_state, fault->tile),
                           ts_mask_from(suspects, 0));
         }
         ts_add_finding(triage, finding);

@@ -121,10 +121,10 @@ ts_error ts_focus_chosen(ts_selector selector, ts_direction direction, bool by_t
 ts_error ts_thread_frame(ts_thread thread, ts_frame *frame) {
     ts_mask alone = {0};
     ts_mask_add(&alone, thread.thread);
-    ts_crowds crowds;
+    ts_stack_groups stack_groups;
     ts_frames frames;
-    TS_TRY(ts_find_crowds(ts_scratch, thread.tile, &alone, &crowds));
-    TS_TRY(ts_site_frames(crowds.items->site, &frames));
+    TS_TRY(ts_find_stack_groups(ts_scratch, thread.tile, &alone, &stack_groups));
+    TS_TRY(ts_stack_class_frames(stack_groups.items->stack_class, &frames));
     *frame = *frames.items;
     return NULL;
 }

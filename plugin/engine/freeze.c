@@ -8,7 +8,7 @@ static bool reaches_queue(const ts_launch *launch) {
     return ts_marks_reach(&ts_frozen, launch, ts_tiles_begun(launch));
 }
 
-static const ts_freezer freezer = {frozen_in, reaches_queue};
+static const ts_frozen_set frozen_set = {frozen_in, reaches_queue};
 
 static void widen_to_warps(ts_region *region) {
     TS_EACH (patch, *region)
@@ -38,7 +38,7 @@ static bool chooses_everything(const ts_selector *selector) {
 }
 
 ts_error ts_set_frozen(ts_selector selector, bool frozen, bool others) {
-    TS_TRY(ts_target->immovable);
+    TS_TRY(ts_target->cannot_run);
     bool holding = false;
     if (frozen || others || !chooses_everything(&selector)) {
         ts_region region;
@@ -50,7 +50,7 @@ ts_error ts_set_frozen(ts_selector selector, bool frozen, bool others) {
     }
     if (!holding)
         ts_marks_clear(&ts_frozen);
-    return ts_target->hold(holding ? &freezer : NULL);
+    return ts_target->freeze(holding ? &frozen_set : NULL);
 }
 
 ts_error ts_require_thawed(const ts_tile *tile) {

@@ -23,7 +23,7 @@ typedef struct {
     ts_frames
         frames; // For threads at a barrier, these are the barrier's. Empty if they have exited.
     bool has_focus;
-} ts_squad;
+} ts_thread_group;
 
 typedef struct {
     const ts_tile *sample;
@@ -33,17 +33,19 @@ typedef struct {
 
 typedef struct {
     ts_selection selection;
-    TS_LIST(ts_squad) squads;   // By tile.
-    TS_LIST(ts_kernel) kernels; // One for each of the selection's launches.
-} ts_census;
+    TS_LIST(ts_thread_group) thread_groups; // By tile.
+    TS_LIST(ts_kernel) kernels;             // One for each of the selection's launches.
+} ts_grid_state;
 
 // Without `whole_stacks` the frames stop at the innermost call, which spares a read for each
 // thread.
-ts_error ts_take_census(const ts_selector *selector, bool whole_stacks, ts_census *census);
+ts_error ts_read_grid_state(const ts_selector *selector, bool whole_stacks,
+                            ts_grid_state *grid_state);
 // The same, for a census that holds only its selection.
-ts_error ts_count_selected(bool whole_stacks, ts_census *census);
+ts_error ts_count_selected(bool whole_stacks, ts_grid_state *grid_state);
 // The end of the squads of `first`'s tile.
-const ts_squad *ts_past_tile(const ts_census *census, const ts_squad *first);
-const ts_kernel *ts_kernel_of(const ts_census *census, const ts_launch *launch);
+const ts_thread_group *ts_past_tile(const ts_grid_state *grid_state, const ts_thread_group *first);
+const ts_kernel *ts_kernel_of(const ts_grid_state *grid_state, const ts_launch *launch);
 // The chosen tiles of a launch that have exited, or else those of which nothing is known.
-const char *ts_absent_tiles_text(const ts_census *census, const ts_absent *absent, bool exited);
+const char *ts_absent_tiles_text(const ts_grid_state *grid_state, const ts_absent *absent,
+                                 bool exited);

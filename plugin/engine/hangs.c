@@ -11,10 +11,10 @@ typedef struct {
     ts_spin spin;
     const ts_wait *wait;
     const ts_loop *loop; // An endless one, in which the threads still work.
-} holdup;
+} blocked_group;
 
 typedef struct {
-    const ts_census *census;
+    const ts_grid_state *grid_state;
     ts_triage *triage;
     ts_map spins; // By address.
     ts_loop_memo loop_memo;
@@ -22,12 +22,12 @@ typedef struct {
     const char *why_unreadable;
     // Of the tile in hand.
     const ts_tile *tile;
-    TS_LIST(holdup) holdups, loops;
+    TS_LIST(blocked_group) blocked_groups, loops;
     ts_mask waiting, spinning, frozen;
 } examination;
 
-static ts_spin spin_of(examination *job, const ts_squad *squad) {
-    TS_EACH (frame, squad->frames) {
+static ts_spin spin_of(examination *job, const ts_thread_group *thread_group) {
+    TS_EACH (frame, thread_group->frames) {
         ts_spin **known =
             (ts_spin **)ts_map_at(ts_scratch, &job->spins, &frame->pc, sizeof frame->pc);
         if (!*known) {
@@ -40,15 +40,15 @@ static ts_spin spin_of(examination *job, const ts_squad *squad) {
     return (ts_spin){0};
 }
 
-static ts_error add_holdup(examination *job, holdup added, uint64_t pc) {
+static ts_error add_blocked_group(examination *job, blocked_group added, uint64_t pc) {
     TS_TRY(ts_place_of(pc, &added.place));
-    TS_EACH (known, job->holdups)
+    TS_EACH (known, job->blocked_groups)
         if (known->wait == added.wait && known->spin.kind == added.spin.kind &&
             ts_same_line(&known->place, &added.place)) {
             known->threads = ts_mask_or(&known->threads, &added.threads);
             return NULL;
         }
-    *TS_PUSH(ts_scratch, job->holdups) = added;
+    *TS_PUSH(ts_scratch, job->blocked_groups) = added;
     return NULL;
 }
 
@@ -58,27 +58,28 @@ static ts_error add_loop(examination *job, const ts_mask *threads, const ts_loop
             known->threads = ts_mask_or(&known->threads, threads);
             return NULL;
         }
-    holdup *added = TS_PUSH(ts_scratch, job->loops);
-    *added = (holdup){*threads, .loop = loop};
+    blocked_group *added = TS_PUSH(ts_scratch, job->loops);
+    *added = (blocked_group){*threads, .loop = loop};
     return ts_place_of(loop->test ?: loop->head, &added->place);
 }
 
-static ts_error add_squad(examination *job, const ts_squad *squad) {
+static ts_error add_thread_group(examination *job, const ts_thread_group *thread_group) {
     ts_loop_verdict loops;
-    TS_TRY(ts_judge_loops(&job->loop_memo, &squad->frames, &loops));
+    TS_TRY(ts_judge_loops(&job->loop_memo, &thread_group->frames, &loops));
     if (loops.unreadable) {
-        job->unreadable_threads += ts_mask_count(&squad->threads);
+        job->unreadable_threads += ts_mask_count(&thread_group->threads);
         job->why_unreadable = loops.unreadable;
     }
     // A counted loop ends by itself, whatever it reads on the way.
-    ts_spin spin =
-        squad->status < TS_BARRIER && !loops.only_counts ? spin_of(job, squad) : (ts_spin){0};
+    ts_spin spin = thread_group->status < TS_BARRIER && !loops.only_counts
+                       ? spin_of(job, thread_group)
+                       : (ts_spin){0};
     if (loops.endless && (!spin.kind || spin.kind == TS_SPIN_ENDLESS))
-        return add_loop(job, &squad->threads, loops.endless);
+        return add_loop(job, &thread_group->threads, loops.endless);
     if (!spin.kind)
         return NULL;
-    job->spinning = ts_mask_or(&job->spinning, &squad->threads);
-    return add_holdup(job, (holdup){squad->threads, .spin = spin}, spin.pc);
+    job->spinning = ts_mask_or(&job->spinning, &thread_group->threads);
+    return add_blocked_group(job, (blocked_group){thread_group->threads, .spin = spin}, spin.pc);
 }
 
 // Threads that loop for ever never reach a barrier outside their loop, so they count as spinning
@@ -89,23 +90,24 @@ static void hold_up_by_loops(examination *job) {
         if (!ts_mask_empty(&inside))
             continue;
         job->spinning = ts_mask_or(&job->spinning, &each->threads);
-        *TS_PUSH(ts_scratch, job->holdups) = *each;
+        *TS_PUSH(ts_scratch, job->blocked_groups) = *each;
     }
 }
 
-static ts_error gather(examination *job, const ts_squad *squad, const ts_squad *end) {
+static ts_error gather(examination *job, const ts_thread_group *thread_group,
+                       const ts_thread_group *end) {
     ts_waits waits;
-    job->tile = squad->tile;
-    job->holdups.count = job->loops.count = 0;
+    job->tile = thread_group->tile;
+    job->blocked_groups.count = job->loops.count = 0;
     job->waiting = job->spinning = (ts_mask){0};
     job->frozen = ts_marks_of(&ts_frozen, job->tile->launch, job->tile->index);
     TS_TRY(ts_target->waits(ts_scratch, job->tile, &waits));
     TS_EACH (wait, waits) {
         job->waiting = ts_mask_or(&job->waiting, &wait->threads);
-        TS_TRY(add_holdup(job, (holdup){wait->threads, .wait = wait}, wait->pc));
+        TS_TRY(add_blocked_group(job, (blocked_group){wait->threads, .wait = wait}, wait->pc));
     }
-    for (; squad < end; squad++)
-        TS_TRY(add_squad(job, squad));
+    for (; thread_group < end; thread_group++)
+        TS_TRY(add_thread_group(job, thread_group));
     hold_up_by_loops(job);
     return NULL;
 }
@@ -143,7 +145,7 @@ static bool same_barrier(const ts_wait *a, const ts_wait *b) {
 static const char *whereabouts(const examination *job, const ts_wait *wait) {
     ts_text text = {0};
     ts_mask rest = job->tile->live, whole = ts_mask_first(ts_volume(job->tile->launch->block));
-    TS_EACH (other, job->holdups) {
+    TS_EACH (other, job->blocked_groups) {
         rest = ts_mask_without(&rest, &other->threads);
         if (same_barrier(wait, other->wait))
             continue;
@@ -166,23 +168,23 @@ static const char *whereabouts(const examination *job, const ts_wait *wait) {
     return text.length ? ts_format(" Of the others, %s.", text.data + 2) : "";
 }
 
-static ts_finding finding_at(const examination *job, const char *kind, const holdup *held) {
+static ts_finding finding_at(const examination *job, const char *kind, const blocked_group *held) {
     return (ts_finding){kind,
-                        .kernel = ts_kernel_of(job->census, job->tile->launch),
+                        .kernel = ts_kernel_of(job->grid_state, job->tile->launch),
                         .tile = job->tile,
                         .place = held->place,
                         .threads = ts_mask_count(&held->threads),
                         .next = ts_format("tile focus %s --thread %u",
-                                          ts_tile_options(job->census, job->tile),
+                                          ts_tile_options(job->grid_state, job->tile),
                                           ts_mask_from(&held->threads, 0))};
 }
 
-static void report_wait(const examination *job, const holdup *held) {
+static void report_wait(const examination *job, const blocked_group *held) {
     const ts_wait *wait = held->wait;
     ts_finding finding = finding_at(job, "barrier-wait", held);
     finding.is_certain = true;
     finding.barrier = wait;
-    TS_EACH (other, job->holdups)
+    TS_EACH (other, job->blocked_groups)
         finding.arrived += same_barrier(wait, other->wait) ? ts_mask_count(&other->threads) : 0;
     finding.message = ts_format(
         "At %s, %s %s at %s%s.%s", ts_line_text(&held->place), who(job, &held->threads),
@@ -190,11 +192,11 @@ static void report_wait(const examination *job, const holdup *held) {
         wait->is_known ? ts_format(", which expects %u and has %u", wait->expected, finding.arrived)
                        : "",
         whereabouts(job, wait));
-    finding.next = ts_format("tile source %s", ts_tile_options(job->census, job->tile));
+    finding.next = ts_format("tile source %s", ts_tile_options(job->grid_state, job->tile));
     ts_add_finding(job->triage, finding);
 }
 
-static void report_spin(const examination *job, const holdup *held) {
+static void report_spin(const examination *job, const blocked_group *held) {
     static const char *const deeds[] = {[TS_SPIN_MEMORY] = "a loop that only polls memory",
                                         [TS_SPIN_CLOCK] = "a loop that only watches the clock",
                                         [TS_SPIN_MBARRIER] = "a wait for an mbarrier",
@@ -216,7 +218,7 @@ static void report_spin(const examination *job, const holdup *held) {
     ts_add_finding(job->triage, finding);
 }
 
-static void report_loop(const examination *job, const holdup *held) {
+static void report_loop(const examination *job, const blocked_group *held) {
     const ts_loop *loop = held->loop;
     ts_finding finding = finding_at(job, loop->test ? "endless-loop" : "polling-loop", held);
     // A function that it calls could end the thread.
@@ -232,9 +234,9 @@ static void report_loop(const examination *job, const holdup *held) {
 
 static void report_split(const examination *job) {
     ts_text sites = {0};
-    const holdup *smallest = NULL;
+    const blocked_group *smallest = NULL;
     size_t count = 0;
-    TS_EACH (held, job->holdups) {
+    TS_EACH (held, job->blocked_groups) {
         if (!held->wait)
             continue;
         ts_addf(&sites, "%s%u at %s", count++ ? ", " : "", ts_mask_count(&held->threads),
@@ -257,10 +259,10 @@ static void report_split(const examination *job) {
 
 // A tile at the barrier of a cluster or a grid waits for other tiles, so only its launch can tell.
 static bool only_waits_for_cluster(const examination *job) {
-    TS_EACH (held, job->holdups)
+    TS_EACH (held, job->blocked_groups)
         if (!held->wait || !held->wait->spans_tiles)
             return false;
-    return job->holdups.count;
+    return job->blocked_groups.count;
 }
 
 // What one launch's tiles have in common.
@@ -276,7 +278,7 @@ static void report_tile(examination *job, tally *launch, uint64_t *merely_waitin
     launch->spanning += spans;
     TS_EACH (each, job->loops)
         report_loop(job, each);
-    TS_EACH (held, job->holdups) {
+    TS_EACH (held, job->blocked_groups) {
         if (spans && !launch->first_span.tile) {
             launch->first_span = finding_at(job, "barrier-wait", held);
             launch->first_span.barrier = held->wait;
@@ -297,7 +299,7 @@ static void report_tile(examination *job, tally *launch, uint64_t *merely_waitin
 static void add_for_all_tiles(const examination *job, ts_finding finding) {
     const ts_launch *launch = finding.tile->launch;
     finding.next = "tile list";
-    TS_EACH (pick, job->census->selection.picks)
+    TS_EACH (pick, job->grid_state->selection.picks)
         if (pick->tile->launch == launch) {
             finding.tile = pick->tile;
             ts_add_finding(job->triage, finding);
@@ -349,20 +351,22 @@ static ts_error report_spanning(const examination *job, tally *counts) {
     return NULL;
 }
 
-ts_error ts_find_hangs(const ts_census *census, ts_triage *triage) {
-    examination job = {census, triage};
-    tally *launches = TS_NEW(ts_scratch, tally, census->kernels.count);
+ts_error ts_find_hangs(const ts_grid_state *grid_state, ts_triage *triage) {
+    examination job = {grid_state, triage};
+    tally *launches = TS_NEW(ts_scratch, tally, grid_state->kernels.count);
     uint64_t merely_waiting = 0;
-    const ts_squad *end = census->squads.items + census->squads.count;
-    for (const ts_squad *first = census->squads.items, *past; first < end; first = past) {
-        past = ts_past_tile(census, first);
+    const ts_thread_group *end = grid_state->thread_groups.items + grid_state->thread_groups.count;
+    for (const ts_thread_group *first = grid_state->thread_groups.items, *past; first < end;
+         first = past) {
+        past = ts_past_tile(grid_state, first);
         TS_TRY(gather(&job, first, past));
-        report_tile(&job,
-                    &launches[ts_kernel_of(census, first->tile->launch) - census->kernels.items],
-                    &merely_waiting);
+        report_tile(
+            &job,
+            &launches[ts_kernel_of(grid_state, first->tile->launch) - grid_state->kernels.items],
+            &merely_waiting);
     }
-    TS_EACH (absent, census->selection.launches) {
-        tally *counts = &launches[absent - census->selection.launches.items];
+    TS_EACH (absent, grid_state->selection.launches) {
+        tally *counts = &launches[absent - grid_state->selection.launches.items];
         report_residency(&job, absent, counts);
         TS_TRY(report_spanning(&job, counts));
     }
@@ -373,7 +377,7 @@ ts_error ts_find_hangs(const ts_census *census, ts_triage *triage) {
                                       job.unreadable_threads == 1 ? "s" : "", job.why_unreadable),
                             "tile threads");
     triage->checked[TS_CHECK_BARRIERS] = triage->checked[TS_CHECK_LOOPS] =
-        !job.unreadable_threads && ts_count_selection(&census->selection).live;
+        !job.unreadable_threads && ts_count_selection(&grid_state->selection).live;
     if (merely_waiting)
         *TS_PUSH(ts_scratch, triage->notes) = ts_format(
             "In %s, some threads wait at a barrier for others that are still at work. That is "

@@ -53,10 +53,11 @@ static ts_listed_line *mark_at(drafts *all, bool is_code, const ts_frame *frame)
     return mark;
 }
 
-static void mark_squad(drafts *all, const ts_squad *squad, ts_listing *listing) {
-    uint32_t count = ts_mask_count(&squad->threads);
-    TS_EACH (frame, squad->frames) {
-        bool is_innermost = frame == squad->frames.items;
+static void mark_thread_group(drafts *all, const ts_thread_group *thread_group,
+                              ts_listing *listing) {
+    uint32_t count = ts_mask_count(&thread_group->threads);
+    TS_EACH (frame, thread_group->frames) {
+        bool is_innermost = frame == thread_group->frames.items;
         if (listing->is_code && !is_innermost && frame[-1].depth == frame->depth)
             continue;
         ts_listed_line *mark = mark_at(all, listing->is_code, frame);
@@ -64,8 +65,8 @@ static void mark_squad(drafts *all, const ts_squad *squad, ts_listing *listing) 
             listing->unplaced += is_innermost ? count : 0;
         } else if (is_innermost) {
             mark->here += count;
-            mark->waiting += squad->status == TS_BARRIER ? count : 0;
-            mark->has_focus |= squad->has_focus;
+            mark->waiting += thread_group->status == TS_BARRIER ? count : 0;
+            mark->has_focus |= thread_group->has_focus;
         } else {
             mark->calling += count;
         }
@@ -110,13 +111,13 @@ static void choose_lines(draft *unit, uint64_t centre, uint64_t radius, ts_liste
     }
 }
 
-static ts_error fill_in_code(ts_slot witness, ts_listed_unit *unit) {
+static ts_error fill_in_code(ts_slot sample_thread, ts_listed_unit *unit) {
     if (!unit->lines.count)
         return NULL;
     uint64_t first = unit->lines.items->position;
     uint32_t count = (unit->lines.items[unit->lines.count - 1].position - first) / unit->step + 1;
     const char **texts = TS_NEW(ts_scratch, const char *, count);
-    ts_error error = ts_host->disassemble(witness, first, count, texts);
+    ts_error error = ts_host->disassemble(sample_thread, first, count, texts);
     if (error)
         return error == ts_interrupted ? error
                                        : ts_errorf("Cannot disassemble: %s. cuda-gdb needs the "
@@ -155,8 +156,8 @@ static ts_error list_uneven_code(draft *unit, uint64_t centre, uint64_t radius,
     return NULL;
 }
 
-static ts_error finish_unit(const ts_census *census, draft *unit, uint64_t centre, bool whole,
-                            ts_listing *listing) {
+static ts_error finish_unit(const ts_grid_state *grid_state, draft *unit, uint64_t centre,
+                            bool whole, ts_listing *listing) {
     ts_listed_unit *listed = TS_PUSH(ts_scratch, listing->units);
     *listed = (ts_listed_unit){unit->title, .step = unit->step};
     uint64_t radius = whole              ? UINT32_MAX
@@ -166,7 +167,7 @@ static ts_error finish_unit(const ts_census *census, draft *unit, uint64_t centr
     if (listing->is_code && !unit->step)
         return list_uneven_code(unit, centre, radius, listed);
     if (listing->is_code) {
-        const ts_tile *tile = census->kernels.items->sample;
+        const ts_tile *tile = grid_state->kernels.items->sample;
         choose_lines(unit, centre, radius, listed);
         return fill_in_code(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), listed);
     }
@@ -179,7 +180,7 @@ static ts_error finish_unit(const ts_census *census, draft *unit, uint64_t centr
     return NULL;
 }
 
-ts_error ts_make_listing(const ts_census *census, const char *location, bool whole,
+ts_error ts_make_listing(const ts_grid_state *grid_state, const char *location, bool whole,
                          ts_listing *listing) {
     drafts all = {0};
     uint64_t centre = 0;
@@ -198,11 +199,11 @@ ts_error ts_make_listing(const ts_census *census, const char *location, bool who
             return "That location has no line information. Build with -G or -lineinfo.";
         centre = mark->position;
     }
-    TS_EACH (squad, census->squads)
-        mark_squad(&all, squad, listing);
+    TS_EACH (thread_group, grid_state->thread_groups)
+        mark_thread_group(&all, thread_group, listing);
     TS_TRY(mark_faults(&all, listing->is_code));
     TS_EACH (unit, all)
         if (!centre || unit == all.items)
-            TS_TRY(finish_unit(census, unit, centre, whole, listing));
+            TS_TRY(finish_unit(grid_state, unit, centre, whole, listing));
     return NULL;
 }

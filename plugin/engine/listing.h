@@ -28,5 +28,5 @@ typedef struct {
 
 // Set `is_code` first. It lists what lies around the threads or, given a location, around that.
 // With `whole`, it lists the whole of each file or function.
-ts_error ts_make_listing(const ts_census *census, const char *location, bool whole,
+ts_error ts_make_listing(const ts_grid_state *grid_state, const char *location, bool whole,
                          ts_listing *listing);

@@ -21,14 +21,14 @@ typedef struct {
 typedef struct {
     const ts_run_request *request;
     ts_run_report *report;
-    ts_journey journey;
+    ts_tile_run tile_run;
     uint32_t focused; // The thread to focus afterwards, if it suits.
-    uint32_t travellers;
+    uint32_t live_at_start;
     TS_LIST(stop) stops; // At the latest hit.
 } run;
 
 static ts_error begin(run *job) {
-    TS_TRY(ts_target->immovable);
+    TS_TRY(ts_target->cannot_run);
     ts_selection selection;
     TS_TRY(ts_select(job->request->selector, &selection));
     TS_TRY(ts_require_live(&selection));
@@ -38,8 +38,8 @@ static ts_error begin(run *job) {
     ts_thread focused;
     TS_TRY(ts_focused_thread(&focused));
     job->focused = focused.thread;
-    job->travellers = ts_mask_count(&tile->live);
-    job->journey = (ts_journey){.tile = tile, .patience = job->request->patience};
+    job->live_at_start = ts_mask_count(&tile->live);
+    job->tile_run = (ts_tile_run){.tile = tile, .timeout_seconds = job->request->timeout_seconds};
     *job->report = (ts_run_report){.launch = *tile->launch, .tile = tile->index};
     return ts_require_thawed(tile);
 }
@@ -60,23 +60,24 @@ static ts_error add_straggler(ts_run_report *report, uint64_t pc, uint32_t threa
 
 // Counts from a fresh look at the tile, and focuses the thread that the user will want.
 static ts_error take_stock(run *job) {
-    const ts_journey *journey = &job->journey;
-    const ts_tile *tile = journey->tile;
+    const ts_tile_run *tile_run = &job->tile_run;
+    const ts_tile *tile = tile_run->tile;
     ts_run_report *report = job->report;
     ts_mask arrived = {0};
     TS_EACH_THREAD (thread, &tile->live) {
         uint64_t pc = ts_thread_pc(tile, thread);
-        const ts_addresses *goals =
-            journey->goals_by_warp ? &journey->goals_by_warp[thread / TS_LANES] : &journey->goals;
-        if (journey->is_step ? ts_mask_has(&journey->arrived, thread)
-                             : ts_addresses_have(goals, pc))
+        const ts_addresses *goals = tile_run->goals_by_warp
+                                        ? &tile_run->goals_by_warp[thread / TS_LANES]
+                                        : &tile_run->goals;
+        if (tile_run->is_step ? ts_mask_has(&tile_run->arrived, thread)
+                              : ts_addresses_have(goals, pc))
             ts_mask_add(&arrived, thread);
         else
             TS_TRY(add_straggler(report, pc, thread));
     }
     report->arrived = ts_mask_count(&arrived);
     report->elsewhere = ts_mask_count(&tile->live) - report->arrived;
-    ts_mask wanted = ts_mask_and(&journey->culprits, &tile->live);
+    ts_mask wanted = ts_mask_and(&tile_run->stopped_threads, &tile->live);
     if (ts_mask_empty(&wanted))
         wanted = report->arrived ? arrived : tile->live;
     job->focused = ts_mask_has(&wanted, job->focused) ? job->focused : ts_mask_from(&wanted, 0);
@@ -97,12 +98,12 @@ static ts_error handle_match(const ts_match *match, void *context) {
 
 static ts_error look_again(run *job) {
     TS_TRY(ts_look());
-    return ts_target->find_tile(job->report->launch.id, job->report->tile, &job->journey.tile);
+    return ts_target->find_tile(job->report->launch.id, job->report->tile, &job->tile_run.tile);
 }
 
 // A `continue` among a breakpoint's commands goes on with this run, and moves no other tile.
 static ts_error obey(run *job, const stop *hit) {
-    const ts_tile *tile = job->journey.tile;
+    const ts_tile *tile = job->tile_run.tile;
     bool goes_on;
     uint32_t thread =
         ts_mask_has(&hit->threads, job->focused) ? job->focused : ts_mask_from(&hit->threads, 0);
@@ -111,69 +112,69 @@ static ts_error obey(run *job, const stop *hit) {
     TS_TRY(ts_host->run_commands(hit->number, &goes_on));
     if (!goes_on && !job->report->breakpoint) {
         job->report->breakpoint = hit->number;
-        job->journey.culprits = hit->threads;
-        job->journey.explanation = hit->remark;
+        job->tile_run.stopped_threads = hit->threads;
+        job->tile_run.explanation = hit->remark;
     }
     return look_again(job);
 }
 
 // Finds the breakpoints that stop the tile. `passes` is false for a trap in the program itself.
 static ts_error examine_hit(run *job, bool *passes) {
-    ts_journey *journey = &job->journey;
-    ts_hit hit = {journey->tile, ts_mask_and(&journey->culprits, &journey->tile->live)};
+    ts_tile_run *tile_run = &job->tile_run;
+    ts_hit hit = {tile_run->tile, ts_mask_and(&tile_run->stopped_threads, &tile_run->tile->live)};
     TS_EACH_THREAD (thread, &hit.threads)
-        *passes |= ts_addresses_have(&journey->breakpoints, ts_thread_pc(hit.tile, thread));
+        *passes |= ts_addresses_have(&tile_run->breakpoints, ts_thread_pc(hit.tile, thread));
     job->stops.count = 0;
     TS_TRY(ts_match_hits(&(ts_hits){&hit, 1}, 0, handle_match, job));
-    TS_TRY(ts_host->give_back());
+    TS_TRY(ts_host->restore_focus());
     TS_EACH (each, job->stops)
-        if (journey->tile)
+        if (tile_run->tile)
             TS_TRY(obey(job, each));
-    *passes &= !job->report->breakpoint && journey->tile;
+    *passes &= !job->report->breakpoint && tile_run->tile;
     return NULL;
 }
 
 // Leaves journey.tile as it now is: NULL once it has exited.
-static ts_error travel(run *job) {
-    ts_journey *journey = &job->journey;
+static ts_error run_tile(run *job) {
+    ts_tile_run *tile_run = &job->tile_run;
     ts_breakpoint_places breakpoints;
     TS_TRY(ts_list_breakpoint_places(&breakpoints));
-    journey->breakpoints = journey->departures = (ts_addresses){0};
+    tile_run->breakpoints = tile_run->departures = (ts_addresses){0};
     TS_EACH (breakpoint, breakpoints) {
         const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(breakpoint->number);
-        *TS_PUSH(ts_scratch, journey->breakpoints) = breakpoint->address;
+        *TS_PUSH(ts_scratch, tile_run->breakpoints) = breakpoint->address;
         // A trace prints as a thread leaves its line.
         if (!ours || !ours->format)
-            *TS_PUSH(ts_scratch, journey->departures) = breakpoint->address;
+            *TS_PUSH(ts_scratch, tile_run->departures) = breakpoint->address;
     }
-    for (bool passes = true; passes; journey->departures.count = 0) {
+    for (bool passes = true; passes; tile_run->departures.count = 0) {
         passes = false;
-        TS_TRY(ts_target->travel(journey));
+        TS_TRY(ts_target->run_tile(tile_run));
         TS_TRY(look_again(job));
-        if (journey->outcome != TS_BREAKPOINT || journey->is_race)
+        if (tile_run->outcome != TS_BREAKPOINT || tile_run->is_race)
             break;
-        if (journey->tile)
+        if (tile_run->tile)
             TS_TRY(examine_hit(job, &passes));
         else // A queued tile that took this one's place has stopped at a breakpoint.
-            journey->outcome = TS_REACHED;
+            tile_run->outcome = TS_REACHED;
     }
     return NULL;
 }
 
 static ts_error finish(run *job) {
-    const ts_journey *journey = &job->journey;
+    const ts_tile_run *tile_run = &job->tile_run;
     ts_run_report *report = job->report;
-    if (journey->tile)
+    if (tile_run->tile)
         TS_TRY(take_stock(job));
     report->exited = ts_volume(report->launch.block) - report->arrived - report->elsewhere;
-    report->explanation = journey->explanation;
-    report->outcome = journey->outcome;
-    report->is_race = journey->is_race;
+    report->explanation = tile_run->explanation;
+    report->outcome = tile_run->outcome;
+    report->is_race = tile_run->is_race;
     // Threads that wait at a barrier for those that have arrived are as far as they can get.
-    if (journey->outcome == TS_REACHED || (journey->outcome == TS_NO_PROGRESS && report->arrived))
-        report->outcome = !journey->tile                      ? TS_EXITED
-                          : report->arrived < job->travellers ? TS_PARTIAL
-                                                              : TS_REACHED;
+    if (tile_run->outcome == TS_REACHED || (tile_run->outcome == TS_NO_PROGRESS && report->arrived))
+        report->outcome = !tile_run->tile                        ? TS_EXITED
+                          : report->arrived < job->live_at_start ? TS_PARTIAL
+                                                                 : TS_REACHED;
     return NULL;
 }
 
@@ -182,23 +183,23 @@ ts_error ts_run_to(const ts_run_request *request, const char *location, ts_run_r
     ts_goal goal;
     TS_TRY(begin(&job));
     TS_TRY(ts_find_goal(location, &goal));
-    job.journey.goals = goal.addresses;
+    job.tile_run.goals = goal.addresses;
     report->goal = goal.name;
-    TS_TRY(travel(&job));
-    if (goal.remark && job.journey.explanation)
-        job.journey.explanation = ts_format("%s %s", goal.remark, job.journey.explanation);
+    TS_TRY(run_tile(&job));
+    if (goal.remark && job.tile_run.explanation)
+        job.tile_run.explanation = ts_format("%s %s", goal.remark, job.tile_run.explanation);
     else if (goal.remark)
-        job.journey.explanation = goal.remark;
+        job.tile_run.explanation = goal.remark;
     return finish(&job);
 }
 
 // Gives each warp the ends of its own step. With `only_off_barriers`, a warp that stands on a
 // barrier is to pass it, and the others are to stay.
-static ts_error plan_step(ts_journey *journey, ts_stride stride, bool only_off_barriers) {
-    const ts_tile *tile = journey->tile;
+static ts_error plan_step(ts_tile_run *tile_run, ts_step_kind step_kind, bool only_off_barriers) {
+    const ts_tile *tile = tile_run->tile;
     ts_addresses *by_warp = TS_NEW(ts_scratch, ts_addresses, TS_TILE_WARPS);
-    journey->goals = (ts_addresses){0};
-    journey->goals_by_warp = by_warp;
+    tile_run->goals = (ts_addresses){0};
+    tile_run->goals_by_warp = by_warp;
     for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++) {
         if (!tile->warps[warp])
             continue;
@@ -208,47 +209,48 @@ static ts_error plan_step(ts_journey *journey, ts_stride stride, bool only_off_b
         ts_flow flow = ts_target->flow_at(pc);
         if (only_off_barriers)
             *TS_PUSH(ts_scratch, by_warp[warp]) = flow.is_barrier ? flow.next : pc;
-        else if (stride == TS_TO_BARRIER && flow.is_barrier)
+        else if (step_kind == TS_TO_BARRIER && flow.is_barrier)
             *TS_PUSH(ts_scratch, by_warp[warp]) = pc;
         else
-            TS_TRY(ts_find_step_ends(tile, leader, stride, &by_warp[warp]));
+            TS_TRY(ts_find_step_ends(tile, leader, step_kind, &by_warp[warp]));
         TS_EACH (end, by_warp[warp])
-            if (*end != pc && !ts_addresses_have(&journey->goals, *end))
-                *TS_PUSH(ts_scratch, journey->goals) = *end;
+            if (*end != pc && !ts_addresses_have(&tile_run->goals, *end))
+                *TS_PUSH(ts_scratch, tile_run->goals) = *end;
     }
     return NULL;
 }
 
 static ts_error step_to_barrier(run *job) {
-    ts_journey *journey = &job->journey;
+    ts_tile_run *tile_run = &job->tile_run;
     ts_addresses ahead;
-    TS_TRY(ts_find_step_ends(journey->tile, ts_mask_from(&journey->tile->live, 0), TS_TO_BARRIER,
+    TS_TRY(ts_find_step_ends(tile_run->tile, ts_mask_from(&tile_run->tile->live, 0), TS_TO_BARRIER,
                              &ahead));
     if (!ahead.count)
         return "No barrier lies ahead of this tile. Use `tile run-to` or `continue`.";
-    TS_TRY(plan_step(journey, TS_TO_BARRIER, true));
-    if (journey->goals.count)
-        TS_TRY(travel(job));
-    if (!journey->tile || journey->outcome != TS_REACHED)
+    TS_TRY(plan_step(tile_run, TS_TO_BARRIER, true));
+    if (tile_run->goals.count)
+        TS_TRY(run_tile(job));
+    if (!tile_run->tile || tile_run->outcome != TS_REACHED)
         return NULL;
-    TS_TRY(plan_step(journey, TS_TO_BARRIER, false));
-    return journey->goals.count ? travel(job) : NULL;
+    TS_TRY(plan_step(tile_run, TS_TO_BARRIER, false));
+    return tile_run->goals.count ? run_tile(job) : NULL;
 }
 
-ts_error ts_step_tile(const ts_run_request *request, ts_stride stride, ts_run_report *report) {
+ts_error ts_step_tile(const ts_run_request *request, ts_step_kind step_kind,
+                      ts_run_report *report) {
     run job = {request, report};
     TS_TRY(begin(&job));
     if (!ts_target->flow_at) {
-        job.journey.is_step = true;
-        job.journey.stride = stride;
-        TS_TRY(travel(&job));
-    } else if (stride == TS_TO_BARRIER) {
+        job.tile_run.is_step = true;
+        job.tile_run.step_kind = step_kind;
+        TS_TRY(run_tile(&job));
+    } else if (step_kind == TS_TO_BARRIER) {
         TS_TRY(step_to_barrier(&job));
     } else {
-        TS_TRY(plan_step(&job.journey, stride, false));
-        TS_TRY(travel(&job));
+        TS_TRY(plan_step(&job.tile_run, step_kind, false));
+        TS_TRY(run_tile(&job));
     }
     TS_TRY(finish(&job));
-    report->goal = stride == TS_TO_BARRIER ? "its next barrier" : "its next line";
+    report->goal = step_kind == TS_TO_BARRIER ? "its next barrier" : "its next line";
     return NULL;
 }

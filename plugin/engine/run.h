@@ -6,7 +6,7 @@
 
 typedef struct {
     const ts_selector *selector;
-    double patience;
+    double timeout_seconds;
     ts_match_handler *trace; // Given the matches of the traces that the tile passes.
 } ts_run_request;
 
@@ -31,4 +31,4 @@ extern const char *const ts_outcome_names[];
 
 // Each moves the one chosen tile, and leaves the focus in it if it still exists.
 ts_error ts_run_to(const ts_run_request *request, const char *location, ts_run_report *report);
-ts_error ts_step_tile(const ts_run_request *request, ts_stride stride, ts_run_report *report);
+ts_error ts_step_tile(const ts_run_request *request, ts_step_kind step_kind, ts_run_report *report);

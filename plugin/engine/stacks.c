@@ -5,15 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static ts_stack_node *enter(ts_stack_nodes *siblings, const ts_squad *squad, size_t level) {
-    const ts_frame *frame = &squad->frames.items[level];
+static ts_stack_node *enter(ts_stack_nodes *siblings, const ts_thread_group *thread_group,
+                            size_t level) {
+    const ts_frame *frame = &thread_group->frames.items[level];
     ts_stack_node *node = NULL;
     TS_EACH (sibling, *siblings)
         node = ts_equal(sibling->function, frame->function) ? sibling : node;
     if (!node) {
         node = TS_PUSH(ts_scratch, *siblings);
         node->function = frame->function;
-        node->is_inlined = level + 1 < squad->frames.count && frame[1].depth == frame->depth;
+        node->is_inlined = level + 1 < thread_group->frames.count && frame[1].depth == frame->depth;
     }
     ts_stack_line *line = NULL;
     TS_EACH (known, node->lines)
@@ -22,17 +23,17 @@ static ts_stack_node *enter(ts_stack_nodes *siblings, const ts_squad *squad, siz
         line = TS_PUSH(ts_scratch, node->lines);
         line->place = *frame;
     }
-    line->count += ts_mask_count(&squad->threads);
-    node->count += ts_mask_count(&squad->threads);
-    node->has_focus |= squad->has_focus;
+    line->count += ts_mask_count(&thread_group->threads);
+    node->count += ts_mask_count(&thread_group->threads);
+    node->has_focus |= thread_group->has_focus;
     return node;
 }
 
-static void add_callees(ts_stack_nodes *roots, const ts_squad *squad, size_t level) {
-    ts_stack_node *node = enter(roots, squad, level);
+static void add_callees(ts_stack_nodes *roots, const ts_thread_group *thread_group, size_t level) {
+    ts_stack_node *node = enter(roots, thread_group, level);
     while (level--)
-        node = enter(&node->children, squad, level);
-    node->waiting += squad->status == TS_BARRIER ? ts_mask_count(&squad->threads) : 0;
+        node = enter(&node->children, thread_group, level);
+    node->waiting += thread_group->status == TS_BARRIER ? ts_mask_count(&thread_group->threads) : 0;
 }
 
 static int by_line_count(const void *first, const void *second) {
@@ -53,17 +54,18 @@ static void sort_tree(ts_stack_nodes *nodes) {
     }
 }
 
-ts_error ts_build_stacks(const ts_census *census, const char *pivot, ts_stacks *stacks) {
-    *stacks = (ts_stacks){.pivot = pivot, .threads = ts_count_selection(&census->selection)};
-    TS_EACH (squad, census->squads) {
-        size_t top = squad->frames.count;
-        while (pivot && top && !ts_names_function(pivot, squad->frames.items[top - 1].function))
+ts_error ts_build_stacks(const ts_grid_state *grid_state, const char *pivot, ts_stacks *stacks) {
+    *stacks = (ts_stacks){.pivot = pivot, .threads = ts_count_selection(&grid_state->selection)};
+    TS_EACH (thread_group, grid_state->thread_groups) {
+        size_t top = thread_group->frames.count;
+        while (pivot && top &&
+               !ts_names_function(pivot, thread_group->frames.items[top - 1].function))
             top--;
         if (!top)
             continue;
-        add_callees(&stacks->roots, squad, top - 1);
-        for (ts_stack_nodes *callers = &stacks->callers; top < squad->frames.count; top++)
-            callers = &enter(callers, squad, top)->children;
+        add_callees(&stacks->roots, thread_group, top - 1);
+        for (ts_stack_nodes *callers = &stacks->callers; top < thread_group->frames.count; top++)
+            callers = &enter(callers, thread_group, top)->children;
     }
     sort_tree(&stacks->roots);
     sort_tree(&stacks->callers);

@@ -27,4 +27,4 @@ typedef struct {
 } ts_stacks;
 
 // With a pivot, the roots are that function's outermost calls.
-ts_error ts_build_stacks(const ts_census *census, const char *pivot, ts_stacks *stacks);
+ts_error ts_build_stacks(const ts_grid_state *grid_state, const char *pivot, ts_stacks *stacks);

@@ -5,7 +5,7 @@
 #include "model/names.h"
 
 typedef struct {
-    ts_stride stride;
+    ts_step_kind step_kind;
     ts_frames line; // Where the step begins.
     ts_map seen;
     ts_addresses pending, *ends;
@@ -27,14 +27,14 @@ static void visit(search *job, uint64_t pc) {
 // Stepping over a line also steps over what is inlined into it.
 static ts_error is_end(const search *job, uint64_t pc, bool *ends) {
     ts_frames here;
-    if (job->stride == TS_TO_BARRIER) {
+    if (job->step_kind == TS_TO_BARRIER) {
         *ends = ts_target->flow_at(pc).is_barrier;
         return NULL;
     }
     TS_TRY(ts_frames_at(pc, &here));
     size_t deeper = here.count > job->line.count ? here.count - job->line.count : 0;
     *ends = here.items->line &&
-            ((deeper && job->stride == TS_INTO_LINE) || here.count < job->line.count ||
+            ((deeper && job->step_kind == TS_INTO_LINE) || here.count < job->line.count ||
              !ts_same_line(&here.items[deeper], job->line.items));
     return NULL;
 }
@@ -71,10 +71,10 @@ static ts_error follow(search *job, uint64_t pc) {
     if (flow.jumps_anywhere)
         visit_whole_function(job, pc);
     visit(job, flow.branch);
-    if (job->stride == TS_TO_BARRIER)
+    if (job->step_kind == TS_TO_BARRIER)
         visit(job, flow.call);
     visit(job, flow.next);
-    return job->stride == TS_INTO_LINE && flow.call ? step_into(job, flow.call) : NULL;
+    return job->step_kind == TS_INTO_LINE && flow.call ? step_into(job, flow.call) : NULL;
 }
 
 static ts_error explore(search *job, uint64_t start, bool may_end_at_start) {
@@ -94,20 +94,20 @@ static ts_error explore(search *job, uint64_t start, bool may_end_at_start) {
     return NULL;
 }
 
-ts_error ts_find_step_ends(const ts_tile *tile, uint32_t thread, ts_stride stride,
+ts_error ts_find_step_ends(const ts_tile *tile, uint32_t thread, ts_step_kind step_kind,
                            ts_addresses *ends) {
     ts_call_stack stack;
-    search job = {stride, .ends = ends};
+    search job = {step_kind, .ends = ends};
     *ends = (ts_addresses){0};
     TS_TRY(ts_target->call_stack(tile, thread, &stack));
     TS_TRY(ts_frames_at(stack.pc[0], &job.line));
-    if (stride != TS_TO_BARRIER && !job.line.items->line && stack.count == 1)
+    if (step_kind != TS_TO_BARRIER && !job.line.items->line && stack.count == 1)
         return "This code has no line information. Build with -G or -lineinfo, or use `tile run-to "
                "*ADDRESS`.";
     TS_TRY(explore(&job, stack.pc[0], false));
     for (uint32_t depth = 1; job.returns && depth < stack.count; depth++) {
         job.returns = false;
-        if (stride == TS_TO_BARRIER)
+        if (step_kind == TS_TO_BARRIER)
             TS_TRY(explore(&job, stack.pc[depth], true));
         else
             add_end(&job, stack.pc[depth]);

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef TS_LIST(ts_thread_row) ts_thread_rows;
 
-ts_thread_rows ts_merge_threads(const ts_census *census, ts_grouping grouping);
+ts_thread_rows ts_merge_threads(const ts_grid_state *grid_state, ts_grouping grouping);
 
 typedef struct {
     const ts_kernel *kernel;
@@ -32,4 +32,4 @@ typedef struct {
 
 typedef TS_LIST(ts_tile_row) ts_tile_rows;
 
-ts_tile_rows ts_merge_tiles(const ts_census *census);
+ts_tile_rows ts_merge_tiles(const ts_grid_state *grid_state);

@@ -13,7 +13,7 @@ static struct {
 } history;
 
 ts_error ts_look(void) {
-    ts_forget_sites();
+    ts_forget_stack_classes();
     ts_forget_places();
     return ts_open_target();
 }

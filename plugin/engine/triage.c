@@ -27,20 +27,20 @@ const ts_finding *ts_unmade_check(const ts_triage *triage) {
     return triage->findings.count && ts_equal(first->kind, TS_NOT_CHECKED) ? first : NULL;
 }
 
-const char *ts_tile_options(const ts_census *census, const ts_tile *tile) {
+const char *ts_tile_options(const ts_grid_state *grid_state, const ts_tile *tile) {
     const char *options = ts_format("--tile %lu", tile->index);
-    if (census->kernels.count == 1)
+    if (grid_state->kernels.count == 1)
         return options;
-    return ts_format("--kernel %u %s", ts_kernel_of(census, tile->launch)->number, options);
+    return ts_format("--kernel %u %s", ts_kernel_of(grid_state, tile->launch)->number, options);
 }
 
 // Whether a thread is stuck depends on all the others in its tile.
-static ts_error take_whole_tiles(const ts_selector *selector, ts_census *census) {
-    TS_TRY(ts_select(selector, &census->selection));
-    TS_EACH (pick, census->selection.picks)
+static ts_error take_whole_tiles(const ts_selector *selector, ts_grid_state *grid_state) {
+    TS_TRY(ts_select(selector, &grid_state->selection));
+    TS_EACH (pick, grid_state->selection.picks)
         if (!ts_mask_empty(&pick->threads))
             pick->threads = pick->tile->live;
-    return ts_count_selected(true, census);
+    return ts_count_selected(true, grid_state);
 }
 
 static ts_error find_hazards(ts_triage *triage) {
@@ -74,10 +74,10 @@ static void check_selection(const ts_selection *selection, ts_triage *triage) {
                             "tile list");
 }
 
-static const char *summary_of(const ts_census *census, const ts_tiles *resident,
+static const char *summary_of(const ts_grid_state *grid_state, const ts_tiles *resident,
                               const ts_triage *triage) {
     size_t examined = 0;
-    TS_EACH (pick, census->selection.picks)
+    TS_EACH (pick, grid_state->selection.picks)
         examined += !ts_mask_empty(&pick->threads);
     bool races = triage->checked[TS_CHECK_HAZARDS];
     return ts_format("Checked the %s tiles, and found no fault, %sno stuck barrier, no polling "
@@ -89,22 +89,22 @@ static const char *summary_of(const ts_census *census, const ts_tiles *resident,
 
 ts_error ts_diagnose(const ts_selector *selector, bool may_be_idle, ts_triage *triage) {
     *triage = (ts_triage){0};
-    ts_census *census = TS_NEW(ts_scratch, ts_census, 1);
+    ts_grid_state *grid_state = TS_NEW(ts_scratch, ts_grid_state, 1);
     ts_tiles resident;
     TS_TRY(ts_target->tiles(&resident));
     // Faults and hazards can outlive their kernel.
     if (resident.count)
-        TS_TRY(take_whole_tiles(selector, census));
-    TS_TRY(ts_find_faults(census, triage));
+        TS_TRY(take_whole_tiles(selector, grid_state));
+    TS_TRY(ts_find_faults(grid_state, triage));
     bool has_faulted = triage->findings.count && !ts_unmade_check(triage);
     TS_TRY(find_hazards(triage));
     if (!resident.count)
         return may_be_idle || triage->findings.count ? NULL : ts_resident_tiles(&resident);
-    check_selection(&census->selection, triage);
+    check_selection(&grid_state->selection, triage);
     // After a fault, the other warps only seem to hang.
     if (!has_faulted)
-        TS_TRY(ts_find_hangs(census, triage));
+        TS_TRY(ts_find_hangs(grid_state, triage));
     if (!triage->findings.count)
-        triage->summary = summary_of(census, &resident, triage);
+        triage->summary = summary_of(grid_state, &resident, triage);
     return NULL;
 }

@@ -46,10 +46,10 @@ ts_error ts_diagnose(const ts_selector *selector, bool may_be_idle, ts_triage *t
 const ts_finding *ts_unmade_check(const ts_triage *triage);
 
 // Parts of the diagnosis.
-ts_error ts_find_faults(const ts_census *census, ts_triage *triage);
-ts_error ts_find_hangs(const ts_census *census, ts_triage *triage);
+ts_error ts_find_faults(const ts_grid_state *grid_state, ts_triage *triage);
+ts_error ts_find_hangs(const ts_grid_state *grid_state, ts_triage *triage);
 // Adds a finding about finding.tile, or that tile to an equal finding.
 void ts_add_finding(ts_triage *triage, ts_finding finding);
 void ts_add_unmade_check(ts_triage *triage, const char *message, const char *next);
 // The selectors that choose this tile in a suggested command.
-const char *ts_tile_options(const ts_census *census, const ts_tile *tile);
+const char *ts_tile_options(const ts_grid_state *grid_state, const ts_tile *tile);

@@ -11,7 +11,7 @@
 typedef struct {
     uint32_t level;
     const char *missing; // Why it has no meaning at this site.
-    ts_program program;
+    ts_compiled program;
 } plan;
 
 ts_error ts_expression_create(const char *text, const char *function, ts_expression **expression) {
@@ -60,8 +60,8 @@ static bool depends_on_values(ts_error error) {
            strstr(error, "failed to read");
 }
 
-static ts_error compile(ts_expression *expression, ts_site *site, plan *plan) {
-    ts_error error = ts_compile_at(expression->text, site, plan->level, &plan->program);
+static ts_error compile(ts_expression *expression, ts_stack_class *stack_class, plan *plan) {
+    ts_error error = ts_compile_at(expression->text, stack_class, plan->level, &plan->program);
     if (error == ts_interrupted)
         return error;
     if (!error || depends_on_values(error)) {
@@ -78,10 +78,10 @@ static ts_error compile(ts_expression *expression, ts_site *site, plan *plan) {
     return NULL;
 }
 
-static ts_error make_plan(ts_expression *expression, ts_site *site, plan *made) {
+static ts_error make_plan(ts_expression *expression, ts_stack_class *stack_class, plan *made) {
     ts_frames frames;
-    TS_TRY(ts_site_frames(site, &frames));
-    ts_slot slot = ts_thread_slot(site->tile, site->thread);
+    TS_TRY(ts_stack_class_frames(stack_class, &frames));
+    ts_slot slot = ts_thread_slot(stack_class->tile, stack_class->thread);
     if (!expression->function) {
         made->level = best_level(expression->text, slot, frames);
     } else if (!level_of(expression->function, frames, &made->level)) {
@@ -91,54 +91,54 @@ static ts_error make_plan(ts_expression *expression, ts_site *site, plan *made) 
                          ts_excerpt(expression->function)));
         return NULL;
     }
-    return compile(expression, site, made);
+    return compile(expression, stack_class, made);
 }
 
-static ts_error plan_at(ts_expression *expression, ts_site *site, plan **found) {
-    plan **known =
-        (plan **)ts_map_at(ts_scratch, &expression->plans, (const void *)&site, sizeof(void *));
+static ts_error plan_at(ts_expression *expression, ts_stack_class *stack_class, plan **found) {
+    plan **known = (plan **)ts_map_at(ts_scratch, &expression->plans, (const void *)&stack_class,
+                                      sizeof(void *));
     bool is_new = !*known;
     *found = *known = *known ?: TS_NEW(ts_scratch, plan, 1);
-    return is_new ? make_plan(expression, site, *found) : NULL;
+    return is_new ? make_plan(expression, stack_class, *found) : NULL;
 }
 
 ts_error ts_compile_together(ts_expression *const *expressions, size_t count, const ts_tile *tile,
                              const ts_mask *threads) {
-    ts_crowds crowds;
+    ts_stack_groups stack_groups;
     plan *unused;
-    TS_TRY(ts_find_crowds(ts_scratch, tile, threads, &crowds));
-    TS_EACH (crowd, crowds) {
+    TS_TRY(ts_find_stack_groups(ts_scratch, tile, threads, &stack_groups));
+    TS_EACH (stack_group, stack_groups) {
         TS_TRY(ts_host->check_interrupt());
         for (size_t index = 0; index < count; index++)
-            TS_TRY(plan_at(expressions[index], crowd->site, &unused));
+            TS_TRY(plan_at(expressions[index], stack_group->stack_class, &unused));
     }
     return NULL;
 }
 
 static ts_error evaluate_crowd(ts_arena *arena, ts_expression *expression, const ts_tile *tile,
-                               const ts_crowd *crowd, ts_value *values) {
+                               const ts_stack_group *stack_group, ts_value *values) {
     plan *plan;
-    TS_TRY(plan_at(expression, crowd->site, &plan));
+    TS_TRY(plan_at(expression, stack_group->stack_class, &plan));
     bool is_outdated = false;
     if (!plan->missing)
-        TS_TRY(ts_confirm_variables(&plan->program, tile, &crowd->threads, &is_outdated));
+        TS_TRY(ts_confirm_variables(&plan->program, tile, &stack_group->threads, &is_outdated));
     if (is_outdated)
-        TS_TRY(compile(expression, crowd->site, plan));
+        TS_TRY(compile(expression, stack_group->stack_class, plan));
     if (!plan->missing)
-        return ts_run(arena, plan->program.root, tile, &crowd->threads, values,
+        return ts_run(arena, plan->program.root, tile, &stack_group->threads, values,
                       &expression->by_debugger);
-    TS_EACH_THREAD (thread, &crowd->threads)
+    TS_EACH_THREAD (thread, &stack_group->threads)
         values[thread] = ts_unavailable(plan->missing);
     return NULL;
 }
 
 ts_error ts_evaluate(ts_arena *arena, ts_expression *expression, const ts_tile *tile,
                      const ts_mask *threads, ts_value *values) {
-    ts_crowds crowds;
+    ts_stack_groups stack_groups;
     TS_TRY(ts_host->check_interrupt());
-    TS_TRY(ts_find_crowds(arena, tile, threads, &crowds));
-    TS_EACH (crowd, crowds)
-        TS_TRY(evaluate_crowd(arena, expression, tile, crowd, values));
+    TS_TRY(ts_find_stack_groups(arena, tile, threads, &stack_groups));
+    TS_EACH (stack_group, stack_groups)
+        TS_TRY(evaluate_crowd(arena, expression, tile, stack_group, values));
     return NULL;
 }
 

@@ -23,9 +23,9 @@ typedef struct ts_binding {
 
 typedef struct {
     ts_scope names;
-    ts_site *site;
+    ts_stack_class *stack_class;
     ts_viewpoint viewpoint;
-    ts_program *program;
+    ts_compiled *program;
 } frame_scope;
 
 static ts_error value_named(ts_scope *names, const char *name, const ts_node **node);
@@ -37,7 +37,8 @@ static bool is_local(ts_scope *names, const char *name) {
 static binding *binding_of(const frame_scope *scope, const char *kind, const char *name,
                            bool *is_new) {
     const char *key = ts_format("%s %u %s", kind, scope->viewpoint.level, name);
-    binding **known = (binding **)ts_map_at(ts_scratch, &scope->site->variables, key, strlen(key));
+    binding **known =
+        (binding **)ts_map_at(ts_scratch, &scope->stack_class->variables, key, strlen(key));
     if ((*is_new = !*known))
         *known = ts_copy(ts_scratch, &(binding){{name, scope->viewpoint.level}}, sizeof(binding));
     return *known;
@@ -64,8 +65,8 @@ static void read_by(binding *into, const ts_type *type, bool is_located) {
 }
 
 static void bind_variable(const frame_scope *scope, const ts_variable *variable, binding *into) {
-    const ts_site *site = scope->site;
-    const ts_frame *frame = &site->frames.items[scope->viewpoint.level];
+    const ts_stack_class *stack_class = scope->stack_class;
+    const ts_frame *frame = &stack_class->frames.items[scope->viewpoint.level];
     const ts_type *type = variable->type;
     ts_value value;
     if (variable->is_constant && !ts_host->evaluate(scope->viewpoint, into->leaf.name, &value) &&
@@ -78,9 +79,9 @@ static void bind_variable(const frame_scope *scope, const ts_variable *variable,
         into->leaf.location.host_misreads =
             frame->depth && type->size > 4 && type->name && strstr(type->name, "@register");
     read_by(into, type,
-            ts_target->locate && !variable->is_constant && frame->depth <= site->depth &&
-                frame->pc - site->pcs[frame->depth] <= ts_target->pc_slack &&
-                ts_target->locate(variable, site->tile, site->thread, frame->depth,
+            ts_target->locate && !variable->is_constant && frame->depth <= stack_class->depth &&
+                frame->pc - stack_class->pcs[frame->depth] <= ts_target->pc_slack &&
+                ts_target->locate(variable, stack_class->tile, stack_class->thread, frame->depth,
                                   &into->leaf.location));
 }
 
@@ -91,7 +92,7 @@ static void bind_other(frame_scope *scope, const char *uses, binding *into) {
     ts_value value;
     if ((into->error = ts_host->evaluate(scope->viewpoint, name, &value)))
         return;
-    bool is_innermost = !scope->site->frames.items[scope->viewpoint.level].depth;
+    bool is_innermost = !scope->stack_class->frames.items[scope->viewpoint.level].depth;
     read_by(into, value.type,
             *name == '$' && is_innermost && ts_target->locate_register &&
                 ts_target->locate_register(name, &into->leaf.location));
@@ -120,9 +121,9 @@ static const ts_node *enumerator(frame_scope *scope, const char *enumeration, co
 
 // `kernel::x` is a variable of the frame that runs `kernel`.
 static bool turn_to_function(frame_scope *scope, const char *function, const char *name) {
-    for (uint32_t level = 0; level < scope->site->frames.count; level++) {
+    for (uint32_t level = 0; level < scope->stack_class->frames.count; level++) {
         ts_viewpoint viewpoint = {scope->viewpoint.slot, level};
-        if (ts_names_function(function, scope->site->frames.items[level].function) &&
+        if (ts_names_function(function, scope->stack_class->frames.items[level].function) &&
             ts_host->is_local(viewpoint, name)) {
             scope->viewpoint = viewpoint;
             return true;
@@ -179,24 +180,25 @@ static ts_error value_named(ts_scope *names, const char *name, const ts_node **n
     return found->error;
 }
 
-ts_error ts_compile_at(const char *text, ts_site *site, uint32_t level, ts_program *program) {
-    *program = (ts_program){0};
+ts_error ts_compile_at(const char *text, ts_stack_class *stack_class, uint32_t level,
+                       ts_compiled *program) {
+    *program = (ts_compiled){0};
     frame_scope scope = {{is_local, value_named, type_named},
-                         site,
-                         {ts_thread_slot(site->tile, site->thread), level},
+                         stack_class,
+                         {ts_thread_slot(stack_class->tile, stack_class->thread), level},
                          program};
     return ts_parse_expression(text, &scope.names, &program->root);
 }
 
 static ts_error compare(const binding *variable, const ts_node *node, const char *text,
-                        const ts_tile *tile, uint32_t witness, bool *agrees) {
+                        const ts_tile *tile, uint32_t sample_thread, bool *agrees) {
     ts_arena *arena = ts_arena_child(ts_scratch);
     ts_mask alone = {0};
-    ts_mask_add(&alone, witness);
-    ts_value values[TS_TILE_THREADS], *ours = &values[witness];
+    ts_mask_add(&alone, sample_thread);
+    ts_value values[TS_TILE_THREADS], *ours = &values[sample_thread];
     TS_TRY(ts_run(arena, node, tile, &alone, values, &(uint64_t){0}));
-    ts_value theirs =
-        ts_value_by_host((ts_viewpoint){ts_thread_slot(tile, witness), variable->leaf.level}, text);
+    ts_value theirs = ts_value_by_host(
+        (ts_viewpoint){ts_thread_slot(tile, sample_thread), variable->leaf.level}, text);
     if (!theirs.type && theirs.reason == ts_interrupted)
         return ts_interrupted;
     *agrees &= ours->type && theirs.type ? ts_value_same(ours, &theirs) : ours->type == theirs.type;
@@ -204,31 +206,31 @@ static ts_error compare(const binding *variable, const ts_node *node, const char
     return NULL;
 }
 
-static ts_error confirm(binding *variable, const ts_tile *tile, uint32_t witness) {
+static ts_error confirm(binding *variable, const ts_tile *tile, uint32_t sample_thread) {
     const ts_node *node = variable->node;
     const char *name = variable->leaf.name;
     bool agrees = true;
     if (node->is_place)
-        TS_TRY(
-            compare(variable, ts_address_of(node), ts_format("&%s", name), tile, witness, &agrees));
+        TS_TRY(compare(variable, ts_address_of(node), ts_format("&%s", name), tile, sample_thread,
+                       &agrees));
     if (node->type->size && node->type->size <= LARGEST_COMPARED && node->type->kind != TS_OPAQUE)
-        TS_TRY(compare(variable, node, name, tile, witness, &agrees));
+        TS_TRY(compare(variable, node, name, tile, sample_thread, &agrees));
     variable->state = CONFIRMED;
     if (!agrees)
         read_by(variable, node->type, false);
     return NULL;
 }
 
-ts_error ts_confirm_variables(const ts_program *program, const ts_tile *tile,
+ts_error ts_confirm_variables(const ts_compiled *program, const ts_tile *tile,
                               const ts_mask *threads, bool *is_outdated) {
     TS_EACH (each, program->variables) {
         binding *variable = *each;
         if (variable->state == UNCONFIRMED && !variable->leaf.location.host_misreads) {
             // The last thread is a better witness than the first, where most values are zero.
-            uint32_t witness = 0;
+            uint32_t sample_thread = 0;
             TS_EACH_THREAD (thread, threads)
-                witness = thread;
-            TS_TRY(confirm(variable, tile, witness));
+                sample_thread = thread;
+            TS_TRY(confirm(variable, tile, sample_thread));
         }
         *is_outdated |= variable->state == SETTLED;
     }

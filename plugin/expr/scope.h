@@ -7,10 +7,11 @@
 typedef struct {
     const ts_node *root;
     TS_LIST(struct ts_binding *) variables; // Those that the target reads.
-} ts_program;
+} ts_compiled;
 
-ts_error ts_compile_at(const char *text, ts_site *site, uint32_t level, ts_program *program);
+ts_error ts_compile_at(const char *text, ts_stack_class *stack_class, uint32_t level,
+                       ts_compiled *program);
 // Compares each variable with the debugger's reading, once for its site. From then on the debugger
 // reads one that differs, and a program that `is_outdated` by that must be compiled again.
-ts_error ts_confirm_variables(const ts_program *program, const ts_tile *tile,
+ts_error ts_confirm_variables(const ts_compiled *program, const ts_tile *tile,
                               const ts_mask *threads, bool *is_outdated);

@@ -6,69 +6,74 @@ static struct {
     ts_map by_stack;
     // Reading a call stack is a driver call for each thread, so the last tile's are kept.
     const ts_tile *tile;
-    ts_site *of_thread[TS_TILE_THREADS];
+    ts_stack_class *of_thread[TS_TILE_THREADS];
 } sites;
 
-void ts_forget_sites(void) {
+void ts_forget_stack_classes(void) {
     sites.by_stack = (ts_map){0};
     sites.tile = NULL;
 }
 
-static ts_error site_of(const ts_tile *tile, uint32_t thread, ts_site **found) {
+static ts_error site_of(const ts_tile *tile, uint32_t thread, ts_stack_class **found) {
     ts_call_stack stack;
     TS_TRY(ts_target->call_stack(tile, thread, &stack));
     uint64_t key[1 + TS_MAX_CALL_DEPTH];
     size_t size = stack.count * sizeof *stack.pc;
     key[0] = (uintptr_t)tile->launch;
     memcpy(key + 1, stack.pc, size);
-    ts_site **site = (ts_site **)ts_map_at(ts_scratch, &sites.by_stack, key, sizeof *key + size);
-    if (!*site) {
-        *site = TS_NEW(ts_scratch, ts_site, 1);
-        **site = (ts_site){.tile = tile,
-                           .thread = thread,
-                           .depth = stack.count - 1,
-                           .pcs = ts_copy(ts_scratch, stack.pc, size)};
+    ts_stack_class **stack_class =
+        (ts_stack_class **)ts_map_at(ts_scratch, &sites.by_stack, key, sizeof *key + size);
+    if (!*stack_class) {
+        *stack_class = TS_NEW(ts_scratch, ts_stack_class, 1);
+        **stack_class = (ts_stack_class){.tile = tile,
+                                         .thread = thread,
+                                         .depth = stack.count - 1,
+                                         .pcs = ts_copy(ts_scratch, stack.pc, size)};
     }
-    *found = *site;
+    *found = *stack_class;
     return NULL;
 }
 
-static ts_crowd *crowd_at(ts_arena *arena, ts_crowds *crowds, ts_site *site) {
-    TS_EACH (crowd, *crowds)
-        if (crowd->site == site)
-            return crowd;
-    ts_crowd *crowd = TS_PUSH(arena, *crowds);
-    crowd->site = site;
-    return crowd;
+static ts_stack_group *crowd_at(ts_arena *arena, ts_stack_groups *stack_groups,
+                                ts_stack_class *stack_class) {
+    TS_EACH (stack_group, *stack_groups)
+        if (stack_group->stack_class == stack_class)
+            return stack_group;
+    ts_stack_group *stack_group = TS_PUSH(arena, *stack_groups);
+    stack_group->stack_class = stack_class;
+    return stack_group;
 }
 
-ts_error ts_find_crowds(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
-                        ts_crowds *crowds) {
+ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
+                              ts_stack_groups *stack_groups) {
     if (sites.tile != tile)
         memset((void *)sites.of_thread, 0, sizeof sites.of_thread);
     sites.tile = tile;
-    *crowds = (ts_crowds){0};
-    ts_crowd *last = NULL;
+    *stack_groups = (ts_stack_groups){0};
+    ts_stack_group *last = NULL;
     TS_EACH_THREAD (thread, threads) {
-        ts_site **site = &sites.of_thread[thread];
-        if (last && !last->site->depth && last->site->pcs[0] == ts_thread_pc(tile, thread))
-            *site = last->site;
-        else if (!*site)
-            TS_TRY(site_of(tile, thread, site));
-        if (!last || last->site != *site)
-            last = crowd_at(arena, crowds, *site);
+        ts_stack_class **stack_class = &sites.of_thread[thread];
+        if (last && !last->stack_class->depth &&
+            last->stack_class->pcs[0] == ts_thread_pc(tile, thread))
+            *stack_class = last->stack_class;
+        else if (!*stack_class)
+            TS_TRY(site_of(tile, thread, stack_class));
+        if (!last || last->stack_class != *stack_class)
+            last = crowd_at(arena, stack_groups, *stack_class);
         ts_mask_add(&last->threads, thread);
     }
     return NULL;
 }
 
-ts_error ts_site_frames(ts_site *site, ts_frames *frames) {
-    if (!site->frames.count)
-        TS_TRY(ts_host->frames(ts_thread_slot(site->tile, site->thread), &site->frames));
+ts_error ts_stack_class_frames(ts_stack_class *stack_class, ts_frames *frames) {
+    if (!stack_class->frames.count)
+        TS_TRY(ts_host->frames(ts_thread_slot(stack_class->tile, stack_class->thread),
+                               &stack_class->frames));
     // Below an emulated kernel lies a frame of the runtime's.
-    while (site->frames.count > 1 && !site->frames.items[site->frames.count - 1].line &&
-           site->frames.items[site->frames.count - 1].depth > site->depth)
-        site->frames.count--;
-    *frames = site->frames;
+    while (stack_class->frames.count > 1 &&
+           !stack_class->frames.items[stack_class->frames.count - 1].line &&
+           stack_class->frames.items[stack_class->frames.count - 1].depth > stack_class->depth)
+        stack_class->frames.count--;
+    *frames = stack_class->frames;
     return frames->count ? NULL : "The debugger shows no frame for a GPU thread.";
 }

@@ -12,18 +12,18 @@ typedef struct {
     const uint64_t *pcs;
     ts_frames frames; // Empty until ts_site_frames.
     ts_map variables;
-} ts_site;
+} ts_stack_class;
 
 typedef struct {
-    ts_site *site;
+    ts_stack_class *stack_class;
     ts_mask threads;
-} ts_crowd;
+} ts_stack_group;
 
-typedef TS_LIST(ts_crowd) ts_crowds;
+typedef TS_LIST(ts_stack_group) ts_stack_groups;
 
 // Sites belong to one entry, and to one stop.
-void ts_forget_sites(void);
+void ts_forget_stack_classes(void);
 // Sorts some of a tile's live threads by site.
-ts_error ts_find_crowds(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
-                        ts_crowds *crowds);
-ts_error ts_site_frames(ts_site *site, ts_frames *frames);
+ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
+                              ts_stack_groups *stack_groups);
+ts_error ts_stack_class_frames(ts_stack_class *stack_class, ts_frames *frames);

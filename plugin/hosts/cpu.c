@@ -64,9 +64,9 @@ static ts_error set_registers(const ts_context *context) {
     return NULL;
 }
 
-static void excuse(uint64_t pc) {
+static void skip_next_hit(uint64_t pc) {
     TS_QUESTION(question);
-    ts_ask(&question, "excuse", "(K)", pc);
+    ts_ask(&question, "skip_next_hit", "(K)", pc);
 }
 
 static ts_error resume(void) {
@@ -109,7 +109,7 @@ const emu_cpu_ops ts_python_cpu = {
     .select_thread = select_thread,
     .get_registers = get_registers,
     .set_registers = set_registers,
-    .excuse = excuse,
+    .skip_next_hit = skip_next_hit,
     .resume = resume,
     .step_over = step_over,
     .was_interrupted = was_interrupted,

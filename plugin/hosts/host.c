@@ -175,9 +175,9 @@ static ts_error evaluate(ts_viewpoint viewpoint, const char *expression, ts_valu
     return NULL;
 }
 
-static ts_error give_back(void) {
+static ts_error restore_focus(void) {
     ts_forget_types(); // The host's handles end here.
-    TS_ASK("give_back", "()");
+    TS_ASK("restore_focus", "()");
     return NULL;
 }
 
@@ -347,7 +347,7 @@ const ts_host_ops ts_python_host = {
     .variable = variable,
     .check = check,
     .evaluate = evaluate,
-    .give_back = give_back,
+    .restore_focus = restore_focus,
     .pointee = pointee,
     .describe = describe,
     .demangle = demangle,

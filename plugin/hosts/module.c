@@ -27,9 +27,9 @@ static void run_entry(void *context) {
     call->result = call->body(call->arguments);
 }
 
-static void give_back(void *context) {
+static void restore_focus(void *context) {
     (void)context;
-    ts_host->give_back();
+    ts_host->restore_focus();
 }
 
 static PyObject *enter(PyObject *(*body)(PyObject *), PyObject *arguments) {
@@ -37,7 +37,7 @@ static PyObject *enter(PyObject *(*body)(PyObject *), PyObject *arguments) {
     bool finished = ts_enter(run_entry, &call);
     ts_forget_types();
     if (!finished && ts_host)
-        ts_enter(give_back, NULL);
+        ts_enter(restore_focus, NULL);
     if (!finished)
         PyErr_SetString(error_class, "Tilescope ran out of memory. Choose fewer threads.");
     return call.result;
@@ -110,7 +110,7 @@ static PyObject *query(PyObject *arguments) {
     if (!ts_host)
         return outcome_of("Tilescope is not loaded in a debugger. `tilescope init` says how.");
     ts_error error = ts_query_command(command, line, &json);
-    ts_host->give_back();
+    ts_host->restore_focus();
     if (!json || error == ts_interrupted)
         return outcome_of(error);
     return Py_BuildValue("sO&", json, ts_to_str, error ? ts_fit(error, SIZE_MAX) : "");
@@ -210,26 +210,27 @@ static PyObject *runtime_stopped(PyObject *arguments) {
     return PyBool_FromLong(emu_runtime_stopped());
 }
 
-static PyObject *seated(PyObject *arguments) {
+static PyObject *current_fiber(PyObject *arguments) {
     (void)arguments;
     ts_slot slot;
-    return emu_seated(&slot) ? Py_BuildValue("IIII", slot.device, slot.sm, slot.warp, slot.lane)
-                             : outcome_of(NULL);
+    return emu_current_slot(&slot)
+               ? Py_BuildValue("IIII", slot.device, slot.sm, slot.warp, slot.lane)
+               : outcome_of(NULL);
 }
 
-static PyObject *seat(PyObject *arguments) {
+static PyObject *switch_fiber(PyObject *arguments) {
     ts_slot slot;
     if (!PyArg_ParseTuple(arguments, "|IIII", &slot.device, &slot.sm, &slot.warp, &slot.lane))
         return NULL;
-    return outcome_of(emu_seat_slot(PyTuple_Size(arguments) ? &slot : NULL));
+    return outcome_of(emu_switch_to_slot(PyTuple_Size(arguments) ? &slot : NULL));
 }
 
 // python/tilescope/_core.pyi describes these.
 #define FUNCTIONS(X)                                                                               \
     X(attach)                                                                                      \
     X(runtime_stopped)                                                                             \
-    X(seated)                                                                                      \
-    X(seat)                                                                                        \
+    X(current_fiber)                                                                               \
+    X(switch_fiber)                                                                                \
     X(should_proxy_stop)                                                                           \
     X(query)                                                                                       \
     X(settings)                                                                                    \

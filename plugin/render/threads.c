@@ -105,7 +105,7 @@ void ts_threads_csv(ts_text *csv, const ts_thread_rows *rows) {
     }
 }
 
-static const char *census_text(const ts_tile_row *row) {
+static const char *grid_state_text(const ts_tile_row *row) {
     ts_text text = {0};
     for (ts_status status = 0; status < TS_STATUS_COUNT; status++)
         if (row->threads[status])
@@ -141,7 +141,7 @@ void ts_tiles_table(const ts_page *page, const ts_tile_rows *rows) {
         ts_table_cell(&table, row->has_focus ? "*" : "", ts_highlight);
         add_count(&table, row->tile_count);
         ts_table_cell(&table, row->tiles, NULL);
-        ts_table_cell(&table, census_text(row), row->places.count ? NULL : ts_dim);
+        ts_table_cell(&table, grid_state_text(row), row->places.count ? NULL : ts_dim);
         ts_table_cell(&table, places_text(row), NULL);
         if (row + 1 == rows->items + rows->count || row[1].kernel != row->kernel) {
             ts_kernel_title(page, row->kernel);

@@ -50,9 +50,9 @@ static void add_fault(ts_json *json, const ts_finding *finding) {
         ts_json_address(json, "pc", fault->pc);
     if (!fault->access)
         return;
-    ts_json_bool(json, "guilt_known", fault->is_guilt_certain);
+    ts_json_bool(json, "guilt_known", fault->is_certain);
     ts_json_open(json, "guilty", '[');
-    TS_EACH_THREAD (thread, &fault->guilty) {
+    TS_EACH_THREAD (thread, &fault->faulting_threads) {
         ts_json_open(json, NULL, '{');
         ts_json_dim3(json, "thread", ts_coordinates(thread, fault->tile->launch->block));
         ts_json_address(json, "address", fault->addresses[thread % TS_LANES]);

@@ -41,9 +41,9 @@ void ts_forget_code(void) {
     cuda_forget_code();
 }
 
-void ts_pursue(const ts_pursuer *pursuer) {
-    emu_set_pursuer(pursuer);
-    cuda_pursue(pursuer);
+void ts_set_break_filter(const ts_break_filter *break_filter) {
+    emu_set_break_filter(break_filter);
+    cuda_use_break_filter(break_filter);
 }
 
 ts_error ts_run_into_launch(const char **failure) {

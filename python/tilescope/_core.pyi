@@ -37,10 +37,10 @@ def is_gpu_code(address: int) -> bool: ...
 def runtime_stopped() -> bool:
     """The emulator has called tilescope_stop. Says whether the program should stay stopped."""
 
-def seated() -> tuple[int, int, int, int] | None:
+def current_fiber() -> tuple[int, int, int, int] | None:
     """The slot of the emulated thread that has the CPU, or None for the host."""
 
-def seat(*slot: int) -> None:
+def switch_fiber(*slot: int) -> None:
     """Gives the CPU to that emulated thread, or with no slot to the host."""
 
 def shielded(function: Callable[..., object], *arguments: object) -> object:

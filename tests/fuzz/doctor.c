@@ -8,7 +8,7 @@ static ts_program wanted(void) {
     return (ts_program){90, "hangs.cu"};
 }
 
-static void name_functions(const ts_module *module) {
+static void name_functions(const ts_embedded_module *module) {
     TS_EACH (function, module->functions)
         REQUIRE(strlen(ts_plain_name(function->symbol)) <= 2 * strlen(function->symbol));
 }
@@ -34,7 +34,7 @@ void fuzz_program(fuzz_input input) {
 void fuzz_ptx(fuzz_input input) {
     ts_image image = {TS_PTX, .payload = {input.bytes, input.size}, .unpacked_size = input.size};
     ts_program program = wanted();
-    ts_module module = {0};
+    ts_embedded_module module = {0};
     ts_read_ptx(ts_scratch, ts_unpack_image(ts_scratch, &image), &module, &program);
     name_functions(&module);
 }

@@ -72,8 +72,8 @@ static ts_error pointee(const ts_type *of, const ts_type **type) {
     return NULL;
 }
 
-static bool locate(const ts_variable *what, const ts_tile *tile, uint32_t witness, uint32_t depth,
-                   ts_location *location) {
+static bool locate(const ts_variable *what, const ts_tile *tile, uint32_t sample_thread,
+                   uint32_t depth, ts_location *location) {
     *location = (ts_location){.in_memory = *what->location < 'a'};
     return true;
 }
@@ -108,8 +108,8 @@ static void gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
 static void run(const char *text) {
     static const ts_launch launch = {.grid = {3, 2, 1}, .block = {2, 2, 1}};
     const ts_tile tile = {&launch, 4, .warps = {&(ts_warp){0}}};
-    ts_site site = {&tile, .pcs = &(uint64_t){0}, .frames = {&(ts_frame){0}, 1}};
-    ts_program program;
+    ts_stack_class site = {&tile, .pcs = &(uint64_t){0}, .frames = {&(ts_frame){0}, 1}};
+    ts_compiled program;
     if (ts_compile_at(text, &site, 0, &program))
         return;
     uint64_t by_debugger = 0;

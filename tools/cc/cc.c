@@ -117,7 +117,7 @@ static ts_error compile_each(ts_build *build) {
         const char *name = ts_with_suffix(basename(input->word), ".o");
         const char *target = options->output ?: name;
         const char *object =
-            options->product == TS_OBJECTS ? target : ts_temporary(&build->workshop, name);
+            options->product == TS_OBJECTS ? target : ts_temporary(&build->temporary_folder, name);
         TS_TRY(options->product == TS_PREPROCESSED ? ts_preprocess(build, input, options->output)
                                                    : ts_compile(build, input, object, target));
         input->word = object;
@@ -133,7 +133,7 @@ static ts_error make_archive(ts_build *build) {
         if (*input->word != '-')
             TS_ADD_WORDS(&words, input->word);
     unlink(output);
-    return ts_run_tool(&build->workshop, words, NULL);
+    return ts_run_tool(&build->temporary_folder, words, NULL);
 }
 
 static ts_error link_program(ts_build *build) {
@@ -144,7 +144,7 @@ static ts_error link_program(ts_build *build) {
     TS_EACH (input, options->inputs)
         TS_ADD_WORDS(&words, input->word);
     if (options->finds_races) {
-        const char *object = ts_temporary(&build->workshop, "races.o");
+        const char *object = ts_temporary(&build->temporary_folder, "races.o");
         TS_TRY(ts_assemble(build, TS_RACES_WANTED, object));
         TS_ADD_WORDS(&words, object);
     }
@@ -156,11 +156,11 @@ static ts_error link_program(ts_build *build) {
                      "-rdynamic");
     // Binding a symbol late would run the loader on a CUDA thread's small stack.
     TS_ADD_WORDS(&words, WRAPS, "-Wl,-z,now", "-pthread", "-lstdc++", "-lm");
-    return ts_run_tool(&build->workshop, words, NULL);
+    return ts_run_tool(&build->temporary_folder, words, NULL);
 }
 
 static ts_error build_product(ts_build *build) {
-    TS_TRY(ts_open_workshop(&build->workshop));
+    TS_TRY(ts_open_temporary_folder(&build->temporary_folder));
     // Device code is linked with the rest, so nothing is left for this step.
     if (build->options.product == TS_DEVICE_LINK)
         return ts_assemble(build, "", build->options.output ?: "a_dlink.o");
@@ -187,9 +187,9 @@ ts_error ts_run_cc(char **words, bool *has_failure) {
     TS_TRY(find_own_files(&build));
     TS_TRY(find_compiler(&build));
     adopt_search_path(&build.options);
-    build.workshop.is_verbose = build.options.is_verbose;
+    build.temporary_folder.is_verbose = build.options.is_verbose;
     ts_error error = build_product(&build);
-    ts_close_workshop(&build.workshop);
+    ts_close_temporary_folder(&build.temporary_folder);
     *has_failure = error;
     return error == ts_tool_failed ? NULL : error;
 }

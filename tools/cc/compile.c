@@ -69,7 +69,7 @@ static void add_search(ts_strings *words, const char *flag, const char *value) {
         TS_ADD_WORDS(words, flag, value);
 }
 
-static ts_strings source_words(const ts_build *build, const ts_input *source) {
+static ts_strings source_words(const ts_build *build, const ts_compiler_input *source) {
     const ts_cc_options *options = &build->options;
     ts_strings words = compiler_words(build, source->language);
     TS_ADD_WORDS(&words, "-isystem", build->headers, "-D__TILESCOPE_EMULATOR__=1", "-D__NVCC__",
@@ -99,13 +99,14 @@ static void add_dependency_flags(ts_strings *words, const ts_build *build, const
         TS_ADD_WORDS(words, "-MQ", target);
 }
 
-static ts_error explain_failure(ts_build *build, const ts_input *source, ts_error error) {
+static ts_error explain_failure(ts_build *build, const ts_compiler_input *source, ts_error error) {
     if (error != ts_tool_failed)
         return error;
     ts_strings words = source_words(build, source);
     TS_ADD_WORDS(&words, "-E", "-dI");
-    const char *path = ts_temporary(&build->workshop, "includes.ii"), *text;
-    if (!ts_run_tool_silently(&build->workshop, words, path) || ts_read_text_file(path, &text))
+    const char *path = ts_temporary(&build->temporary_folder, "includes.ii"), *text;
+    if (!ts_run_tool_silently(&build->temporary_folder, words, path) ||
+        ts_read_text_file(path, &text))
         return error;
     ts_headers missing = ts_missing_headers(text);
     TS_EACH (header, missing)
@@ -113,17 +114,17 @@ static ts_error explain_failure(ts_build *build, const ts_input *source, ts_erro
     return error;
 }
 
-ts_error ts_preprocess(ts_build *build, const ts_input *source, const char *output) {
+ts_error ts_preprocess(ts_build *build, const ts_compiler_input *source, const char *output) {
     ts_strings words = source_words(build, source);
     ts_add_all(&words, build->options.dependency_flags);
     TS_ADD_WORDS(&words, "-E", output ? "-o" : NULL, output);
-    return explain_failure(build, source, ts_run_tool(&build->workshop, words, NULL));
+    return explain_failure(build, source, ts_run_tool(&build->temporary_folder, words, NULL));
 }
 
 static ts_error output_of(ts_build *build, ts_strings words, const char **text) {
-    const char *path = ts_temporary(&build->workshop, "output");
+    const char *path = ts_temporary(&build->temporary_folder, "output");
     TS_ADD_WORDS(&words, "-o", path);
-    TS_TRY(ts_run_tool(&build->workshop, words, NULL));
+    TS_TRY(ts_run_tool(&build->temporary_folder, words, NULL));
     return ts_read_text_file(path, text);
 }
 
@@ -147,8 +148,8 @@ static bool mentions_architecture(ts_strings words, const char *preprocessed) {
     return false;
 }
 
-static ts_error preprocess_both_sides(ts_build *build, const ts_input *source, const char *target,
-                                      const char **text) {
+static ts_error preprocess_both_sides(ts_build *build, const ts_compiler_input *source,
+                                      const char *target, const char **text) {
     ts_strings host = source_words(build, source), device = source_words(build, source);
     add_dependency_flags(&host, build, target);
     TS_TRY(explain_failure(build, source, preprocessed(build, host, text)));
@@ -163,7 +164,7 @@ static ts_error preprocess_both_sides(ts_build *build, const ts_input *source, c
 }
 
 static ts_error translate(ts_build *build, const char *text, bool may_warn, const char **assembly) {
-    const char *path = ts_temporary(&build->workshop, "rewritten.ii");
+    const char *path = ts_temporary(&build->temporary_folder, "rewritten.ii");
     TS_TRY(ts_write_file(path, text, strlen(text)));
     ts_strings words = compiler_words(build, TS_CUDA);
     TS_ADD_WORDS(&words, "-S", "-O0", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer",
@@ -195,15 +196,15 @@ static ts_strings guarded(ts_strings statics, const char *assembly) {
 }
 
 ts_error ts_assemble(ts_build *build, const char *assembly, const char *object) {
-    const char *path = ts_temporary(&build->workshop, "assembly.s");
+    const char *path = ts_temporary(&build->temporary_folder, "assembly.s");
     TS_TRY(ts_write_file(path, assembly, strlen(assembly)));
     ts_strings words = {0};
     // clang warns of its own output, where only the main file has a checksum.
     TS_ADD_WORDS(&words, build->compiler, "-c", "-Wa,--noexecstack,--no-warn", path, "-o", object);
-    return ts_run_tool(&build->workshop, words, NULL);
+    return ts_run_tool(&build->temporary_folder, words, NULL);
 }
 
-static ts_error compile_cuda(ts_build *build, const ts_input *source, const char *object,
+static ts_error compile_cuda(ts_build *build, const ts_compiler_input *source, const char *object,
                              const char *target) {
     const char *text = "", *assembly;
     TS_TRY(preprocess_both_sides(build, source, target, &text));
@@ -222,12 +223,12 @@ static ts_error compile_cuda(ts_build *build, const ts_input *source, const char
         object);
 }
 
-ts_error ts_compile(ts_build *build, const ts_input *source, const char *object,
+ts_error ts_compile(ts_build *build, const ts_compiler_input *source, const char *object,
                     const char *target) {
     if (source->language == TS_CUDA)
         return compile_cuda(build, source, object, target);
     ts_strings words = source_words(build, source);
     add_dependency_flags(&words, build, target);
     TS_ADD_WORDS(&words, "-c", "-o", object);
-    return explain_failure(build, source, ts_run_tool(&build->workshop, words, NULL));
+    return explain_failure(build, source, ts_run_tool(&build->temporary_folder, words, NULL));
 }

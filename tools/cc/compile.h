@@ -6,7 +6,7 @@
 
 typedef struct {
     ts_cc_options options;
-    ts_workshop workshop;
+    ts_temporary_folder temporary_folder;
     const char *compiler;
     const char *headers, *runtime; // The emulator's own.
     bool is_clang;
@@ -19,9 +19,9 @@ typedef struct {
     "tilescope_races_wanted:\n\t.byte 1\n"
 
 // Writes to the standard output if `output` is NULL.
-ts_error ts_preprocess(ts_build *build, const ts_input *source, const char *output);
+ts_error ts_preprocess(ts_build *build, const ts_compiler_input *source, const char *output);
 // `target` is what a dependency file says depends on the source.
-ts_error ts_compile(ts_build *build, const ts_input *source, const char *object,
+ts_error ts_compile(ts_build *build, const ts_compiler_input *source, const char *object,
                     const char *target);
 ts_error ts_assemble(ts_build *build, const char *assembly, const char *object);
 // The path with this in place of its suffix.

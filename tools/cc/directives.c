@@ -88,7 +88,7 @@ void ts_read_file_directive(ts_source_files *files, const char *line) {
     for (const char *at = after; *(at = ts_skip_space(at)) == '"';) {
         const char *start = at, *name = unquote(&at);
         files->items[number] =
-            (ts_source_file){ts_substring(ts_scratch, start, at - start), basename(name)};
+            (ts_assembly_file){ts_substring(ts_scratch, start, at - start), basename(name)};
     }
 }
 

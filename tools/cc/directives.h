@@ -10,10 +10,10 @@ typedef struct {
 typedef struct {
     const char *quoted; // As the assembler wants it.
     const char *base_name;
-} ts_source_file;
+} ts_assembly_file;
 
 // By number.
-typedef TS_LIST(ts_source_file) ts_source_files;
+typedef TS_LIST(ts_assembly_file) ts_source_files;
 
 bool ts_is_directive(const char *line, const char *name);
 bool ts_is_instruction(const char *line);

@@ -3,35 +3,35 @@
 
 #include <string.h>
 
-static const char *current_text(const ts_token *token) {
+static const char *current_text(const ts_source_token *token) {
     return token->instead ?: ts_original(token);
 }
 
-static const char *marker(const ts_token *token, bool is_system) {
+static const char *marker(const ts_source_token *token, bool is_system) {
     return ts_format("\n# %u %s%s\n", token->line, token->file->quoted, is_system ? " 3" : "");
 }
 
-void ts_prepend(ts_token *token, const char *text) {
+void ts_prepend(ts_source_token *token, const char *text) {
     const char *back = strchr(text, '\n') ? marker(token, token->file->is_system) : " ";
     token->instead = ts_format(" %s%s%s", text, back, current_text(token));
 }
 
-void ts_append(ts_token *token, const char *text) {
+void ts_append(ts_source_token *token, const char *text) {
     token->instead = ts_format("%s %s ", current_text(token), text);
 }
 
 void ts_erase(ts_span span) {
-    for (ts_token *token = span.first; token < span.end; token++)
+    for (ts_source_token *token = span.first; token < span.end; token++)
         token->instead = "";
 }
 
-const char *ts_quietly(const ts_token *token, const char *code) {
+const char *ts_quietly(const ts_source_token *token, const char *code) {
     return ts_format("%s%s%s", marker(token, true), code, marker(token, token->file->is_system));
 }
 
 const char *ts_spelled(ts_span span) {
     ts_text out = {0};
-    for (const ts_token *token = span.first; token < span.end; token++) {
+    for (const ts_source_token *token = span.first; token < span.end; token++) {
         if (token > span.first && token[-1].text + token[-1].length < token->text)
             ts_add(&out, " ");
         ts_add(&out, current_text(token));
@@ -51,7 +51,7 @@ static void add_gap(ts_text *out, const char *at, const char *end) {
     }
 }
 
-static void add_token(ts_text *out, const ts_token *token) {
+static void add_token(ts_text *out, const ts_source_token *token) {
     if (!token->instead) {
         ts_add_bytes(out, token->text, token->length);
         return;
@@ -60,7 +60,7 @@ static void add_token(ts_text *out, const ts_token *token) {
     size_t length = strlen(token->instead);
     ts_add(out, token->instead);
     ts_add_repeated(out, " ", token->length - TS_MIN(length, token->length));
-    ts_token last = *token;
+    ts_source_token last = *token;
     for (size_t i = 0; i < token->length; i++)
         last.line += token->text[i] == '\n';
     if (last.line != token->line || strchr(token->instead, '\n'))
@@ -68,7 +68,7 @@ static void add_token(ts_text *out, const ts_token *token) {
 }
 
 static void add_span(ts_text *out, ts_span span) {
-    for (const ts_token *token = span.first; token < span.end; token++) {
+    for (const ts_source_token *token = span.first; token < span.end; token++) {
         if (token > span.first)
             add_gap(out, token[-1].text + token[-1].length, token->text);
         add_token(out, token);

@@ -4,7 +4,7 @@
 enum { MOST_PARAMETERS = 1024 };
 
 static ts_span before_default(ts_span parameter) {
-    for (ts_token *token = parameter.first; token < parameter.end;
+    for (ts_source_token *token = parameter.first; token < parameter.end;
          token = ts_after_term_within(token, parameter.end))
         if (ts_is(token, "="))
             return (ts_span){parameter.first, token};
@@ -32,9 +32,9 @@ const char *ts_template_arguments(ts_span parameters) {
     ts_spans parts = ts_split_at_commas(parameters);
     TS_EACH (part, parts) {
         ts_span parameter = before_default(*part);
-        ts_token *last = parameter.end - 1;
+        ts_source_token *last = parameter.end - 1;
         bool names_type = last->kind == TS_WORD && ts_is_any(last - 1, "class typename ...");
-        const ts_token *word = names_type ? last : ts_read_declarator(parameter, false).word;
+        const ts_source_token *word = names_type ? last : ts_read_declarator(parameter, false).word;
         const char *name =
             word ? ts_original(word) : ts_format("__ts_unnamed_%td", part - parts.items);
         if (!word)
@@ -56,7 +56,7 @@ static const char *parameter_types(const ts_declaration *kernel) {
     ts_spans parameters = parameters_of(kernel);
     TS_EACH (part, parameters) {
         ts_span parameter = before_default(*part);
-        const ts_token *word = ts_read_declarator(parameter, false).word;
+        const ts_source_token *word = ts_read_declarator(parameter, false).word;
         add_item(&list, word ? ts_format("::__ts::unrestricted<decltype(%s)>%s", ts_original(word),
                                          is_pack(parameter) ? "..." : "")
                              : ts_spelled(parameter));
@@ -83,7 +83,7 @@ static void add_record(const ts_declaration *kernel, const char *scope) {
 
 ts_error ts_rewrite_kernel(ts_rewriter *rewriter, const ts_declaration *kernel) {
     ts_span head = {kernel->specifiers, kernel->declarator.end};
-    ts_token *keyword = ts_find(head, "__global__"), *word = kernel->declarator.word;
+    ts_source_token *keyword = ts_find(head, "__global__"), *word = kernel->declarator.word;
     const char *scope = ts_namespace_of(kernel->first);
     if (!keyword || !word || ts_is(word, "operator") || (kernel->body && !scope))
         return ts_error_at(kernel->first, "A kernel must be a named function outside any class.");
@@ -118,7 +118,7 @@ static size_t count_required(ts_spans parameters) {
 // What stands before the name, less what is no part of a type.
 static const char *bare_specifiers(ts_span span) {
     ts_text out = {0};
-    for (ts_token *token = span.first, *next; token < span.end; token = next) {
+    for (ts_source_token *token = span.first, *next; token < span.end; token = next) {
         next = ts_is_attribute(token) ? ts_after(token + ts_is(token + 1, "(")) : ts_after(token);
         bool is_linkage = token->kind == TS_LITERAL && ts_is(token - 1, "extern");
         if (!ts_is_attribute(token) && !is_linkage &&
@@ -151,8 +151,8 @@ static const char *defaults_of(ts_spans parameters, const char *signature, size_
 }
 
 static void add_signature(const ts_declaration *kernel, const char *name, size_t number) {
-    ts_token *word = kernel->declarator.word;
-    ts_token *last_void = ts_find((ts_span){kernel->specifiers, word}, "void auto");
+    ts_source_token *word = kernel->declarator.word;
+    ts_source_token *last_void = ts_find((ts_span){kernel->specifiers, word}, "void auto");
     // The return type can decide whether a template applies, and so can `requires`.
     const char *specifiers = bare_specifiers((ts_span){kernel->specifiers, last_void ?: word});
     bool is_void =
@@ -180,11 +180,11 @@ static void add_signature(const ts_declaration *kernel, const char *name, size_t
                       head, name, defaults_of(parameters, signature, number)));
 }
 
-ts_kernel_family *ts_kernels_named(ts_rewriter *rewriter, const ts_token *name) {
+ts_kernel_family *ts_kernels_named(ts_rewriter *rewriter, const ts_source_token *name) {
     return *ts_map_at(ts_scratch, &rewriter->kernels, name->text, name->length);
 }
 
-bool ts_declare_signatures(ts_rewriter *rewriter, const ts_token *name) {
+bool ts_declare_signatures(ts_rewriter *rewriter, const ts_source_token *name) {
     ts_kernel_family *family = ts_kernels_named(rewriter, name);
     if (!family || family->has_signatures)
         return family;

@@ -8,21 +8,21 @@ enum { MOST_NESTED_LAUNCHES = 8, LONGEST_PART = 4096 };
 
 typedef struct {
     ts_span kernel;
-    ts_token *open, *close; // The first of `<<<`, and of `>>>`.
-    ts_token *arguments;
+    ts_source_token *open, *close; // The first of `<<<`, and of `>>>`.
+    ts_source_token *arguments;
 } launch;
 
 typedef TS_LIST(launch) launch_list;
 
-static bool is_triple(const ts_token *token, const char *sign) {
+static bool is_triple(const ts_source_token *token, const char *sign) {
     return ts_is(token, sign) && ts_is(token + 1, sign) && ts_is(token + 2, sign);
 }
 
-static bool opens_launch(const ts_token *token) {
+static bool opens_launch(const ts_source_token *token) {
     return is_triple(token, "<") && !ts_is_any(token - 1, "operator <");
 }
 
-static ts_token *next_close(ts_token *token) {
+static ts_source_token *next_close(ts_source_token *token) {
     for (size_t steps = 0; !ts_ends(token) && !opens_launch(token) && steps < LONGEST_PART;
          token = ts_after(token), steps++)
         if (is_triple(token, ">") && ts_is(token + 3, "("))
@@ -31,22 +31,22 @@ static ts_token *next_close(ts_token *token) {
 }
 
 // `a<b<c<int>>>()` in the configuration looks like its end.
-static ts_token *closing_triple(ts_token *token) {
-    ts_token *close = next_close(token);
+static ts_source_token *closing_triple(ts_source_token *token) {
+    ts_source_token *close = next_close(token);
     for (; close && token < close; token = ts_after(token))
         if (token->kind == TS_WORD && ts_after_term(token) == close + 3)
             close = next_close(close + 3) ?: close;
     return close;
 }
 
-static bool is_name(const ts_token *token) {
+static bool is_name(const ts_source_token *token) {
     return token->kind == TS_WORD &&
            !ts_is_any(token, "return else do if while for switch constexpr __extension__");
 }
 
 // The word whose template arguments end here, or NULL.
-static ts_token *template_name(ts_token *close) {
-    ts_token *token = close - 1;
+static ts_source_token *template_name(ts_source_token *close) {
+    ts_source_token *token = close - 1;
     for (size_t steps = 0;
          token->kind && !ts_opens(token) && !ts_is(token, ";") && steps < LONGEST_PART;
          token = (token->partner ?: token) - 1, steps++)
@@ -56,8 +56,8 @@ static ts_token *template_name(ts_token *close) {
 }
 
 // Whether a bracket after this token would call or subscript what it ends.
-static bool ends_operand(ts_token *token) {
-    const ts_token *open = token->partner;
+static bool ends_operand(ts_source_token *token) {
+    const ts_source_token *open = token->partner;
     if (open && ts_is(token, ")"))
         return !ts_is(token - 1, "void") && (open[-1].kind != TS_WORD || is_name(open - 1));
     if (open && ts_is(token, "]"))
@@ -66,7 +66,7 @@ static bool ends_operand(ts_token *token) {
 }
 
 // The first token of the postfix expression that ends with this one, or NULL.
-static ts_token *start_of_kernel(ts_token *token) {
+static ts_source_token *start_of_kernel(ts_source_token *token) {
     while (ends_operand(token)) {
         if (token->partner) {
             token = token->partner;
@@ -84,7 +84,8 @@ static ts_token *start_of_kernel(ts_token *token) {
     return NULL;
 }
 
-static ts_error add_launch(const ts_rewriter *rewriter, launch_list *launches, ts_token *open) {
+static ts_error add_launch(const ts_rewriter *rewriter, launch_list *launches,
+                           ts_source_token *open) {
     launch found = {{start_of_kernel(open - 1), open}, open, closing_triple(open + 3)};
     if (!found.kernel.first || !found.close)
         return ts_error_at(open, "A launch is written `kernel<<<grid, block>>>(arguments)`.");
@@ -93,7 +94,7 @@ static ts_error add_launch(const ts_rewriter *rewriter, launch_list *launches, t
     if (open->on_device && !rewriter->options->is_relocatable)
         return ts_error_at(open, "As with nvcc, a launch from device code needs -rdc=true.");
     size_t depth = 0;
-    for (const ts_token *outer = open->parent; outer; outer = outer->parent)
+    for (const ts_source_token *outer = open->parent; outer; outer = outer->parent)
         depth += ts_is(outer, "(") && is_triple(outer - 3, ">");
     return depth < MOST_NESTED_LAUNCHES
                ? NULL
@@ -101,10 +102,10 @@ static ts_error add_launch(const ts_rewriter *rewriter, launch_list *launches, t
 }
 
 // The last word of `a::b::name<...>`, or NULL for any other expression.
-static ts_token *plain_name(ts_span *kernel) {
+static ts_source_token *plain_name(ts_span *kernel) {
     while (ts_is(kernel->first, "(") && ts_after(kernel->first) == kernel->end)
         *kernel = ts_inside(kernel->first);
-    ts_token *word = kernel->first + ts_is(kernel->first, "&");
+    ts_source_token *word = kernel->first + ts_is(kernel->first, "&");
     kernel->first = word;
     word += ts_is(word, "::");
     while (word->kind == TS_WORD && ts_is(word + 1, "::"))
@@ -115,8 +116,8 @@ static ts_token *plain_name(ts_span *kernel) {
 // decltype cannot hold a lambda or a statement, so these become variables ahead of the launch.
 static const char *hoist(ts_span arguments) {
     ts_text variables = {0};
-    for (ts_token *token = arguments.first; token < arguments.end; token++) {
-        ts_token *body = ts_lambda_body(token);
+    for (ts_source_token *token = arguments.first; token < arguments.end; token++) {
+        ts_source_token *body = ts_lambda_body(token);
         bool is_statement =
             ts_is(token, "(") && ts_is(token + 1, "{") && ts_is(token->partner - 2, ";");
         if (!body && !is_statement)
@@ -133,7 +134,7 @@ static const char *hoist(ts_span arguments) {
 
 static void rewrite_launch(ts_rewriter *rewriter, const launch *found) {
     ts_span kernel = found->kernel, arguments = ts_inside(found->arguments);
-    ts_token *word = plain_name(&kernel);
+    ts_source_token *word = plain_name(&kernel);
     const char *start = "::__ts::launch<void>(", *variables = "";
     if (word && ts_declare_signatures(rewriter, word)) {
         variables = hoist(arguments);
@@ -155,8 +156,8 @@ static void rewrite_launch(ts_rewriter *rewriter, const launch *found) {
 }
 
 // `using space::kernel;` must bring the signatures along.
-static void rewrite_using(ts_rewriter *rewriter, ts_token *keyword) {
-    ts_token *word = keyword + 1 + ts_is(keyword + 1, "::");
+static void rewrite_using(ts_rewriter *rewriter, ts_source_token *keyword) {
+    ts_source_token *word = keyword + 1 + ts_is(keyword + 1, "::");
     while (word->kind == TS_WORD && ts_is(word + 1, "::"))
         word += 2;
     if (!ts_is(word + 1, ";") || !ts_is(word - 1, "::"))
@@ -177,7 +178,7 @@ static void rewrite_using(ts_rewriter *rewriter, ts_token *keyword) {
 // Looks at the other uses of kernels' names. A call is surely a mistake if they are all calls.
 static ts_error check_uses(ts_rewriter *rewriter) {
     TS_LIST(ts_kernel_family *) called = {0};
-    for (const ts_token *token = rewriter->unit.tokens.first; token->kind; token++) {
+    for (const ts_source_token *token = rewriter->unit.tokens.first; token->kind; token++) {
         ts_kernel_family *family =
             token->kind == TS_WORD ? ts_kernels_named(rewriter, token) : NULL;
         if (!family || token->names_kernel || opens_launch(ts_after_term(token)))
@@ -200,14 +201,14 @@ static ts_error check_uses(ts_rewriter *rewriter) {
 ts_error ts_rewrite_launches(ts_rewriter *rewriter) {
     launch_list launches = {0};
     ts_span all = rewriter->unit.tokens;
-    for (ts_token *token = all.first; token < all.end; token++)
+    for (ts_source_token *token = all.first; token < all.end; token++)
         if (opens_launch(token))
             TS_TRY(add_launch(rewriter, &launches, token));
     TS_TRY(check_uses(rewriter));
     // One inside another's arguments goes first, as the outer one copies it.
     while (launches.count)
         rewrite_launch(rewriter, &launches.items[--launches.count]);
-    for (ts_token *token = all.first; token < all.end; token++)
+    for (ts_source_token *token = all.first; token < all.end; token++)
         if (ts_is(token, "using"))
             rewrite_using(rewriter, token);
     return NULL;

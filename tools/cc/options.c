@@ -141,7 +141,7 @@ static const flag *find_flag(const char *word, const char **value) {
 }
 
 static void add_for_linker(ts_cc_options *options, const char *word) {
-    *TS_PUSH(ts_scratch, options->inputs) = (ts_input){word, TS_FOR_LINKER};
+    *TS_PUSH(ts_scratch, options->inputs) = (ts_compiler_input){word, TS_FOR_LINKER};
 }
 
 // The newest of several counts, as it would on the newest GPU.
@@ -269,7 +269,7 @@ static void apply_switch(ts_cc_options *options, const flag *given) {
     options->is_verbose |= what == VERBOSE;
 }
 
-static ts_error set_language(const reading *state, ts_input *file) {
+static ts_error set_language(const reading *state, ts_compiler_input *file) {
     const char *suffix = ts_format(" %s ", strrchr(file->word, '.') ?: file->word);
     if (strstr(" .o .a .so ", suffix) || strstr(file->word, ".so."))
         file->language = TS_FOR_LINKER;
@@ -292,7 +292,7 @@ ts_error ts_read_cc_options(char **words, ts_cc_options *options) {
     for (; *words; words++) {
         const char *word = *words, *value;
         if (*word != '-') {
-            *TS_PUSH(ts_scratch, options->inputs) = (ts_input){word, TS_CUDA};
+            *TS_PUSH(ts_scratch, options->inputs) = (ts_compiler_input){word, TS_CUDA};
             continue;
         }
         const flag *given = find_flag(word, &value);

@@ -8,7 +8,7 @@ typedef enum { TS_CUDA, TS_CXX, TS_C, TS_FOR_LINKER } ts_language;
 typedef struct {
     const char *word; // A file, or a flag whose place among the files matters to the linker.
     ts_language language;
-} ts_input;
+} ts_compiler_input;
 
 typedef enum {
     TS_PROGRAM,
@@ -22,7 +22,7 @@ typedef enum {
 } ts_product;
 
 typedef struct {
-    TS_LIST(ts_input) inputs;
+    TS_LIST(ts_compiler_input) inputs;
     ts_strings preprocessor_flags, dependency_flags;
     ts_strings host_flags; // For every step.
     const char *output, *compiler, *standard, *optimisation;

@@ -49,12 +49,12 @@ static const struct {
     {"this CUDA header", "cuda_*"},
 };
 
-static ts_error refuse(const ts_token *token, const char *feature) {
+static ts_error refuse(const ts_source_token *token, const char *feature) {
     return ts_error_at(token, "The emulator does not support %s (`%s`). %s", feature,
                        ts_excerpt(ts_original(token)), REMEDY);
 }
 
-static bool is_users(const ts_token *token, const char *own_headers) {
+static bool is_users(const ts_source_token *token, const char *own_headers) {
     return !own_headers || !ts_starts_with(token->file->name, own_headers);
 }
 
@@ -65,7 +65,7 @@ ts_error ts_refuse_names(const ts_unit *unit, const char *own_headers) {
                              "libraries the emulator does not support. Include CUDA's headers by "
                              "name alone, as in <cuda_runtime.h>.",
                              *file);
-    for (const ts_token *token = unit->tokens.first; token->kind; token++) {
+    for (const ts_source_token *token = unit->tokens.first; token->kind; token++) {
         if (token->kind != TS_WORD || token->length < strlen("cuInit"))
             continue;
         for (size_t i = 0; i < TS_COUNT(NAMES); i++)
@@ -77,11 +77,11 @@ ts_error ts_refuse_names(const ts_unit *unit, const char *own_headers) {
 }
 
 ts_error ts_refuse_ptx(const ts_unit *unit, const char *own_headers) {
-    for (const ts_token *token = unit->tokens.first; token->kind; token++) {
+    for (const ts_source_token *token = unit->tokens.first; token->kind; token++) {
         if (!token->on_device || !ts_is_any(token, "asm __asm __asm__"))
             continue;
         // An empty one only restrains the optimiser.
-        const ts_token *open = token + 1 + (token[1].kind == TS_WORD);
+        const ts_source_token *open = token + 1 + (token[1].kind == TS_WORD);
         bool is_empty = ts_is(open + 1, "\"\"") && open[2].kind != TS_LITERAL;
         if (!is_empty && is_users(token, own_headers))
             return refuse(token, "inline PTX");
@@ -89,7 +89,7 @@ ts_error ts_refuse_ptx(const ts_unit *unit, const char *own_headers) {
     return NULL;
 }
 
-ts_error ts_refuse_header(const ts_token *header) {
+ts_error ts_refuse_header(const ts_source_token *header) {
     for (size_t i = 0; i < TS_COUNT(LIBRARIES); i++)
         if (!fnmatch(LIBRARIES[i].header, ts_original(header), 0))
             return refuse(header, LIBRARIES[i].feature);

@@ -8,6 +8,6 @@ ts_error ts_refuse_names(const ts_unit *unit, const char *own_headers);
 // Call it once the device's tokens are marked.
 ts_error ts_refuse_ptx(const ts_unit *unit, const char *own_headers);
 // For a header that was not found. NULL if it is none of NVIDIA's.
-ts_error ts_refuse_header(const ts_token *header);
+ts_error ts_refuse_header(const ts_source_token *header);
 // For the name after -l.
 ts_error ts_refuse_library(const char *name);

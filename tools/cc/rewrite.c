@@ -5,16 +5,17 @@
 static const char SPACES[] = "__device__ __global__ __shared__ __constant__ __managed__";
 
 static void mark(ts_span span, bool on_device) {
-    for (ts_token *token = span.first; token < span.end; token++)
+    for (ts_source_token *token = span.first; token < span.end; token++)
         token->on_device = on_device;
 }
 
-static void add_device_function(ts_rewriter *rewriter, const ts_token *first, ts_token *body) {
-    const ts_token *last = body->partner;
+static void add_device_function(ts_rewriter *rewriter, const ts_source_token *first,
+                                ts_source_token *body) {
+    const ts_source_token *last = body->partner;
     if (!body->on_device)
         mark(ts_inside(body), true);
     // A function may begin in one file and go on in another that it includes.
-    for (const ts_token *token = first; token <= last; first = token) {
+    for (const ts_source_token *token = first; token <= last; first = token) {
         uint32_t last_line = first->line;
         for (; token <= last &&
                (token->file == first->file || ts_equal(token->file->name, first->file->name));
@@ -27,14 +28,14 @@ static void add_device_function(ts_rewriter *rewriter, const ts_token *first, ts
 
 // `Type name(1, 2)` cannot be a function.
 static bool is_function(const ts_declaration *declaration) {
-    const ts_token *open = declaration->declarator.parameters;
+    const ts_source_token *open = declaration->declarator.parameters;
     return open && open[1].kind != TS_LITERAL && !ts_is_any(open + 1, "- true false nullptr") &&
            !ts_find((ts_span){declaration->first, declaration->declarator.end},
                     "__shared__ __constant__ __managed__");
 }
 
 // Erases what only nvcc understands, if this token begins such a thing.
-static void erase_hint(ts_token *token) {
+static void erase_hint(ts_source_token *token) {
     bool in_attribute =
         token->parent &&
         (ts_is(token->parent, "[") || ts_is_any(token->parent - 2, "__attribute__ __attribute"));
@@ -47,7 +48,8 @@ static void erase_hint(ts_token *token) {
         token->instead = "";
 }
 
-static ts_error rewrite_declaration(ts_rewriter *rewriter, ts_token *keyword, ts_token **done) {
+static ts_error rewrite_declaration(ts_rewriter *rewriter, ts_source_token *keyword,
+                                    ts_source_token **done) {
     ts_declaration declaration = ts_read_declaration(ts_start_of_declaration(keyword));
     ts_span head = {declaration.first, declaration.declarator.end};
     *done = TS_MAX(head.end, keyword + 1);
@@ -68,12 +70,12 @@ static ts_error rewrite_declaration(ts_rewriter *rewriter, ts_token *keyword, ts
 
 static ts_error rewrite_declarations(ts_rewriter *rewriter) {
     ts_span all = rewriter->unit.tokens;
-    ts_token *done = all.first;
-    for (ts_token *token = all.first; token < all.end; token++) {
+    ts_source_token *done = all.first;
+    for (ts_source_token *token = all.first; token < all.end; token++) {
         if (token->kind != TS_WORD)
             continue;
         bool is_space = *token->text == '_' && ts_is_any(token, SPACES);
-        ts_token *lambda = is_space ? ts_annotated_lambda(token) : NULL;
+        ts_source_token *lambda = is_space ? ts_annotated_lambda(token) : NULL;
         if (is_space && !token->instead)
             token->instead = "";
         if (lambda) {
@@ -93,7 +95,7 @@ ts_error ts_rewrite(const char *source, const ts_rewrite_options *options, ts_re
     ts_rewriter rewriter = {options, result};
     TS_TRY(ts_read_tokens(source, &rewriter.unit));
     TS_TRY(ts_refuse_names(&rewriter.unit, options->own_headers));
-    for (ts_token *token = rewriter.unit.tokens.first; token->kind; token++)
+    for (ts_source_token *token = rewriter.unit.tokens.first; token->kind; token++)
         if (*token->text == '_')
             erase_hint(token);
     TS_TRY(rewrite_declarations(&rewriter));

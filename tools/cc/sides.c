@@ -35,13 +35,14 @@ static uint64_t hashed(uint64_t hash, const char *text, size_t length) {
     return hash;
 }
 
-static item read_item(ts_token *first) {
+static item read_item(ts_source_token *first) {
     if (ts_is(first, "}"))
         return (item){{first, first + 1}};
     if (ts_is(first + 1, ":"))
         return (item){{first, first + 2}};
     ts_declaration found = ts_read_declaration(first);
-    ts_token *brace = found.body ? NULL : ts_find((ts_span){found.specifiers, found.last + 1}, "{");
+    ts_source_token *brace =
+        found.body ? NULL : ts_find((ts_span){found.specifiers, found.last + 1}, "{");
     ts_span head = {found.specifiers, brace};
     if (brace && (ts_opens_namespace(brace) ||
                   (ts_find(head, "struct class union") && !ts_find(head, "enum ="))))
@@ -51,12 +52,12 @@ static item read_item(ts_token *first) {
 
 static items outline(const ts_unit *unit) {
     items all = {0};
-    for (ts_token *token = unit->tokens.first; token < unit->tokens.end;) {
+    for (ts_source_token *token = unit->tokens.first; token < unit->tokens.end;) {
         item *next = TS_PUSH(ts_scratch, all);
         *next = read_item(token);
         token = next->tokens.end;
-        const ts_token *last = next->declaration.body ?: token - 1;
-        const ts_token *word = next->declaration.declarator.word ?: last;
+        const ts_source_token *last = next->declaration.body ?: token - 1;
+        const ts_source_token *word = next->declaration.declarator.word ?: last;
         next->place = hashed(hashed(last->line, last->file->name, strlen(last->file->name)),
                              word->text, word->length);
     }
@@ -74,7 +75,7 @@ static side side_of(ts_span head) {
     return ts_find(head, "constexpr") ? BOTH : HOST;
 }
 
-static ts_error refuse(const ts_token *token) {
+static ts_error refuse(const ts_source_token *token) {
     return ts_error_at(token, "This declaration changes with __CUDA_ARCH__. The emulator compiles "
                               "the host and the device together, so test __CUDA_ARCH__ inside a "
                               "function's body, or around whole `__device__` functions.");
@@ -85,13 +86,14 @@ static void replace(ts_span host, ts_span device) {
     host.first->instead = ts_placed(device);
 }
 
-static ts_span whole(ts_token *bracket) {
+static ts_span whole(ts_source_token *bracket) {
     return (ts_span){bracket, ts_after(bracket)};
 }
 
-static ts_token *next_lambda(ts_span *span) {
+static ts_source_token *next_lambda(ts_span *span) {
     for (; span->first < span->end; span->first++) {
-        ts_token *open = ts_is(span->first, "__device__") ? ts_annotated_lambda(span->first) : NULL;
+        ts_source_token *open =
+            ts_is(span->first, "__device__") ? ts_annotated_lambda(span->first) : NULL;
         if (open) {
             span->first = ts_after(ts_lambda_body(open));
             return open;
@@ -100,7 +102,8 @@ static ts_token *next_lambda(ts_span *span) {
     return NULL;
 }
 
-static void merge_bodies(side runs_on, ts_span head, ts_token *host, ts_token *device) {
+static void merge_bodies(side runs_on, ts_span head, ts_source_token *host,
+                         ts_source_token *device) {
     if (are_same(whole(host), whole(device)))
         return;
     if (runs_on == DEVICE) {
@@ -116,13 +119,13 @@ static void merge_bodies(side runs_on, ts_span head, ts_token *host, ts_token *d
 
 static ts_error merge_lambdas(ts_span host, ts_span device) {
     for (;;) {
-        ts_token *ours = next_lambda(&host), *theirs = next_lambda(&device);
+        ts_source_token *ours = next_lambda(&host), *theirs = next_lambda(&device);
         if (!ours && !theirs)
             return NULL;
         if (!ours || !theirs || ours->line != theirs->line)
             return ts_error_at(ours ?: theirs, "A `__device__` lambda must be there both with and "
                                                "without __CUDA_ARCH__. Test that inside it.");
-        ts_token *body = ts_lambda_body(ours);
+        ts_source_token *body = ts_lambda_body(ours);
         ts_span head = {ours, body};
         merge_bodies(side_of(head), head, body, ts_lambda_body(theirs));
     }
@@ -157,12 +160,12 @@ static bool is_for(const item *one, side wanted) {
 }
 
 static const item *namesake(const item *one, items others) {
-    const ts_token *word = one->declaration.declarator.word;
+    const ts_source_token *word = one->declaration.declarator.word;
     TS_EACH (other, others) {
-        const ts_token *name = other->declaration.declarator.word;
+        const ts_source_token *name = other->declaration.declarator.word;
         if (word && name &&
-            are_same((ts_span){(ts_token *)word, (ts_token *)word + 1},
-                     (ts_span){(ts_token *)name, (ts_token *)name + 1}) &&
+            are_same((ts_span){(ts_source_token *)word, (ts_source_token *)word + 1},
+                     (ts_span){(ts_source_token *)name, (ts_source_token *)name + 1}) &&
             (!one->declaration.declarator.parameters || !other->declaration.declarator.parameters ||
              are_same(interface_of(one), interface_of(other))))
             return other;
@@ -171,7 +174,7 @@ static const item *namesake(const item *one, items others) {
 }
 
 // What lies in `#if` on one side and `#else` on the other. Each side keeps its own functions.
-static ts_error merge_gap(items host, items device, ts_token *previous) {
+static ts_error merge_gap(items host, items device, ts_source_token *previous) {
     bool is_small = host.count * device.count < MOST_DRIFT;
     ts_text added = {0};
     bool *is_merged = TS_NEW(ts_scratch, bool, device.count + 1);
@@ -235,7 +238,7 @@ ts_error ts_merge_sides(const char *host_text, const char *device_text, const ch
             ours.count = theirs.count = 1;
         } else {
             measure_gap(&ours, &theirs);
-            ts_token *next = host.count ? host.items->tokens.first : host_unit.tokens.end;
+            ts_source_token *next = host.count ? host.items->tokens.first : host_unit.tokens.end;
             TS_TRY(merge_gap(ours, theirs, next - 1));
         }
         advance(&host, ours.count);

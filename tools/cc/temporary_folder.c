@@ -14,19 +14,20 @@ const char ts_tool_failed[] = "The compiler failed.";
 
 static const int ENDING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 
-ts_error ts_open_workshop(ts_workshop *workshop) {
+ts_error ts_open_temporary_folder(ts_temporary_folder *temporary_folder) {
     // They wait until the folder is gone. The tools still get them at once.
     sigset_t ending;
     sigemptyset(&ending);
     for (size_t i = 0; i < TS_COUNT(ENDING_SIGNALS); i++)
         sigaddset(&ending, ENDING_SIGNALS[i]);
-    sigprocmask(SIG_BLOCK, &ending, &workshop->outer_mask);
+    sigprocmask(SIG_BLOCK, &ending, &temporary_folder->outer_mask);
     const char *parent = getenv("TMPDIR") ?: P_tmpdir;
-    workshop->folder =
+    temporary_folder->folder =
         mkdtemp((char *)ts_format("%s/tilescope-XXXXXX", *parent ? parent : P_tmpdir));
-    return workshop->folder ? NULL
-                            : ts_errorf("Cannot make a folder in %s: %s. Set TMPDIR to another.",
-                                        parent, strerror(errno));
+    return temporary_folder->folder
+               ? NULL
+               : ts_errorf("Cannot make a folder in %s: %s. Set TMPDIR to another.", parent,
+                           strerror(errno));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
@@ -34,22 +35,22 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-void ts_close_workshop(ts_workshop *workshop) {
-    if (workshop->folder)
-        nftw(workshop->folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
-    sigprocmask(SIG_SETMASK, &workshop->outer_mask, NULL);
+void ts_close_temporary_folder(ts_temporary_folder *temporary_folder) {
+    if (temporary_folder->folder)
+        nftw(temporary_folder->folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    sigprocmask(SIG_SETMASK, &temporary_folder->outer_mask, NULL);
 }
 
-const char *ts_temporary(ts_workshop *workshop, const char *name) {
-    return ts_format("%s/%u-%s", workshop->folder, ++workshop->file_count, name);
+const char *ts_temporary(ts_temporary_folder *temporary_folder, const char *name) {
+    return ts_format("%s/%u-%s", temporary_folder->folder, ++temporary_folder->file_count, name);
 }
 
-static ts_error run(const ts_workshop *workshop, ts_strings words, const char *output,
-                    bool is_silent) {
+static ts_error run(const ts_temporary_folder *temporary_folder, ts_strings words,
+                    const char *output, bool is_silent) {
     const char **arguments = TS_NEW(ts_scratch, const char *, words.count + 1);
     for (size_t i = 0; i < words.count; i++) {
         arguments[i] = words.items[i];
-        if (workshop->is_verbose)
+        if (temporary_folder->is_verbose)
             fprintf(stderr, "%s%c", arguments[i], i + 1 < words.count ? ' ' : '\n');
     }
     posix_spawn_file_actions_t files;
@@ -61,7 +62,7 @@ static ts_error run(const ts_workshop *workshop, ts_strings words, const char *o
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    posix_spawnattr_setsigmask(&attributes, &workshop->outer_mask);
+    posix_spawnattr_setsigmask(&attributes, &temporary_folder->outer_mask);
     pid_t child;
     int status, refusal = posix_spawnp(&child, words.items[0], &files, &attributes,
                                        (char *const *)arguments, environ);
@@ -75,12 +76,14 @@ static ts_error run(const ts_workshop *workshop, ts_strings words, const char *o
     return WEXITSTATUS(status) ? ts_tool_failed : NULL;
 }
 
-ts_error ts_run_tool(const ts_workshop *workshop, ts_strings words, const char *output) {
-    return run(workshop, words, output, false);
+ts_error ts_run_tool(const ts_temporary_folder *temporary_folder, ts_strings words,
+                     const char *output) {
+    return run(temporary_folder, words, output, false);
 }
 
-ts_error ts_run_tool_silently(const ts_workshop *workshop, ts_strings words, const char *output) {
-    return run(workshop, words, output, true);
+ts_error ts_run_tool_silently(const ts_temporary_folder *temporary_folder, ts_strings words,
+                              const char *output) {
+    return run(temporary_folder, words, output, true);
 }
 
 void ts_add_words(ts_strings *list, const char *const *words) {

@@ -10,19 +10,21 @@ typedef struct {
     sigset_t outer_mask;
     unsigned file_count;
     bool is_verbose;
-} ts_workshop;
+} ts_temporary_folder;
 
 // A tool has failed, and has said why. Compare by address.
 extern const char ts_tool_failed[];
 
-ts_error ts_open_workshop(ts_workshop *workshop);
-void ts_close_workshop(ts_workshop *workshop);
+ts_error ts_open_temporary_folder(ts_temporary_folder *temporary_folder);
+void ts_close_temporary_folder(ts_temporary_folder *temporary_folder);
 // A new path in the folder.
-const char *ts_temporary(ts_workshop *workshop, const char *name);
+const char *ts_temporary(ts_temporary_folder *temporary_folder, const char *name);
 // Its standard output goes to the file `output`, if that is not NULL.
-ts_error ts_run_tool(const ts_workshop *workshop, ts_strings words, const char *output);
+ts_error ts_run_tool(const ts_temporary_folder *temporary_folder, ts_strings words,
+                     const char *output);
 // The same, with nothing shown.
-ts_error ts_run_tool_silently(const ts_workshop *workshop, ts_strings words, const char *output);
+ts_error ts_run_tool_silently(const ts_temporary_folder *temporary_folder, ts_strings words,
+                              const char *output);
 
 #define TS_ADD_WORDS(list, ...) ts_add_words(list, (const char *[]){__VA_ARGS__, NULL})
 void ts_add_words(ts_strings *list, const char *const *words);

@@ -64,7 +64,7 @@ static void read_directive(reader *in) {
     if (ts_starts_with(line, "#include ") && line[strlen("#include ")]) {
         const char *name = line + strlen("#include <");
         *TS_PUSH(ts_scratch, in->includes) =
-            (ts_token){name, strcspn(name, ">\""), in->line, in->file};
+            (ts_source_token){name, strcspn(name, ">\""), in->line, in->file};
     }
     char *rest;
     unsigned long number = strtoul(line + 1, &rest, 10);
@@ -117,10 +117,10 @@ static size_t sign_length(const char *at) {
     return 1 + is_pair;
 }
 
-static ts_token read_token(reader *in) {
+static ts_source_token read_token(reader *in) {
     skip_to_token(in);
     const char *end = in->at;
-    ts_token token = {end, 0, in->line, in->file, .kind = TS_LITERAL};
+    ts_source_token token = {end, 0, in->line, in->file, .kind = TS_LITERAL};
     if (!*end) {
         token.kind = TS_NO_TOKEN;
     } else if (isdigit((unsigned char)end[*end == '.'])) {
@@ -144,14 +144,14 @@ static ts_token read_token(reader *in) {
     return token;
 }
 
-static bool closes(const ts_token *token) {
+static bool closes(const ts_source_token *token) {
     return token->kind == TS_SIGN && strchr(")]}", *token->text);
 }
 
 static ts_error pair_brackets(ts_span tokens) {
-    ts_token *open = NULL;
+    ts_source_token *open = NULL;
     size_t depth = 0;
-    for (ts_token *token = tokens.first; token < tokens.end; token++) {
+    for (ts_source_token *token = tokens.first; token < tokens.end; token++) {
         if (closes(token)) {
             if (!open || strchr("()[]{}", *open->text)[1] != *token->text)
                 return ts_error_at(token, "This `%c` has no partner.", *token->text);
@@ -173,13 +173,13 @@ static ts_error pair_brackets(ts_span tokens) {
 ts_error ts_read_tokens(const char *text, ts_unit *unit) {
     reader counter = {text, text, 1, &UNNAMED}, in = counter;
     size_t count = 0;
-    for (ts_token token; (token = read_token(&counter)).kind;)
+    for (ts_source_token token; (token = read_token(&counter)).kind;)
         if (++count > TS_MOST_TOKENS)
             return ts_error_at(&token, "The source has more than %d tokens. Split it into files.",
                                TS_MOST_TOKENS);
-    ts_token *tokens = TS_NEW(ts_scratch, ts_token, count + 2 * MARGIN);
+    ts_source_token *tokens = TS_NEW(ts_scratch, ts_source_token, count + 2 * MARGIN);
     for (size_t i = 0; i < count + 2 * MARGIN; i++)
-        tokens[i] = i < MARGIN ? (ts_token){text, 0, 1, &UNNAMED} : read_token(&in);
+        tokens[i] = i < MARGIN ? (ts_source_token){text, 0, 1, &UNNAMED} : read_token(&in);
     *unit = (ts_unit){text, {tokens + MARGIN, tokens + MARGIN + count}, in.files};
     return pair_brackets(unit->tokens);
 }
@@ -195,7 +195,7 @@ const char *ts_mend_lines(const char *text) {
     reader in = {text, text, 1, &UNNAMED};
     ts_text out = {0};
     uint32_t extra = 0;
-    for (ts_token token, last = {text}; (token = read_token(&in)).kind; last = token) {
+    for (ts_source_token token, last = {text}; (token = read_token(&in)).kind; last = token) {
         const char *gap = last.text + last.length, *newline = memrchr(gap, '\n', token.text - gap);
         if (extra && newline && token.file == last.file) {
             ts_add_bytes(&out, text, newline - text);
@@ -211,7 +211,7 @@ const char *ts_mend_lines(const char *text) {
     return ts_string(&out);
 }
 
-static bool was_entered(const ts_strings *files, const ts_token *header) {
+static bool was_entered(const ts_strings *files, const ts_source_token *header) {
     TS_EACH (file, *files) {
         size_t length = strlen(*file);
         if (length < header->length)
@@ -234,12 +234,12 @@ ts_headers ts_missing_headers(const char *text) {
     return missing;
 }
 
-bool ts_is(const ts_token *token, const char *text) {
+bool ts_is(const ts_source_token *token, const char *text) {
     return token->length && *token->text == *text && !strncmp(token->text, text, token->length) &&
            !text[token->length];
 }
 
-bool ts_is_any(const ts_token *token, const char *words) {
+bool ts_is_any(const ts_source_token *token, const char *words) {
     while (*words) {
         size_t length = strcspn(words, " ");
         if (length == token->length && !memcmp(words, token->text, length))
@@ -249,23 +249,23 @@ bool ts_is_any(const ts_token *token, const char *words) {
     return false;
 }
 
-bool ts_opens(const ts_token *token) {
+bool ts_opens(const ts_source_token *token) {
     return token->kind == TS_SIGN && strchr("([{", *token->text);
 }
 
-ts_token *ts_after(const ts_token *token) {
-    return (ts_opens(token) ? token->partner : (ts_token *)token) + 1;
+ts_source_token *ts_after(const ts_source_token *token) {
+    return (ts_opens(token) ? token->partner : (ts_source_token *)token) + 1;
 }
 
-bool ts_ends(const ts_token *token) {
+bool ts_ends(const ts_source_token *token) {
     return !token->kind || closes(token) || ts_is(token, ";");
 }
 
-const char *ts_original(const ts_token *token) {
+const char *ts_original(const ts_source_token *token) {
     return ts_substring(ts_scratch, token->text, token->length);
 }
 
-ts_error ts_error_at(const ts_token *token, const char *format, ...) {
+ts_error ts_error_at(const ts_source_token *token, const char *format, ...) {
     char message[512];
     va_list arguments;
     va_start(arguments, format);

@@ -7,24 +7,24 @@ typedef struct {
     const ts_declaration *declaration;
     const char *scope; // NULL in a function.
     const char *space;
-    ts_token *keyword, *external;
+    ts_source_token *keyword, *external;
 } variables;
 
 static const char *description(const variables *all, const char *type, const char *variable,
-                               const ts_token *word) {
+                               const ts_source_token *word) {
     return ts_format("struct %s { static constexpr __ts_variable get() { "
                      "return ::__ts::describe(%s, \"%s\", %s); } };",
                      type, variable, ts_original(word), all->space);
 }
 
 static void add_after(const variables *all, const char *code) {
-    ts_token *last = all->declaration->last;
+    ts_source_token *last = all->declaration->last;
     ts_append(last, ts_quietly(last, code));
 }
 
 // The record is a member of a template, as a static variable here would be among the locals.
-static void add_record(const ts_rewriter *rewriter, const variables *all, const ts_token *word,
-                       const char *variable) {
+static void add_record(const ts_rewriter *rewriter, const variables *all,
+                       const ts_source_token *word, const char *variable) {
     const char *type = all->scope ? ts_format("__ts_about_%td", word - rewriter->unit.tokens.first)
                                   : ts_format("__ts_about_%s", ts_original(word));
     const char *code = ts_format("%s static_assert(::__ts::list_variable<%s>::done, \"\");",
@@ -51,7 +51,7 @@ static void add_template_record(const ts_rewriter *rewriter, const variables *al
 }
 
 // Notes that it is declared `extern` here, and tells whether it was before.
-static bool was_external(ts_rewriter *rewriter, const variables *all, const ts_token *word) {
+static bool was_external(ts_rewriter *rewriter, const variables *all, const ts_source_token *word) {
     if (!all->scope)
         return false;
     const char *name = ts_format("%s%s", all->scope, ts_original(word));
@@ -78,7 +78,8 @@ static void bind_to_dynamic_shared(ts_rewriter *rewriter, const variables *all,
 }
 
 // CUDA runs no constructor for these. The jump is legal, as the variable is static.
-static void keep_unconstructed(ts_rewriter *rewriter, const variables *all, const ts_token *word) {
+static void keep_unconstructed(ts_rewriter *rewriter, const variables *all,
+                               const ts_source_token *word) {
     const char *name = ts_original(word);
     *TS_PUSH(ts_scratch, rewriter->result->statics) = name;
     TS_EACH (constructed, rewriter->options->constructed) {
@@ -93,7 +94,7 @@ static void keep_unconstructed(ts_rewriter *rewriter, const variables *all, cons
 
 // nvcc allows `alignas` after `__shared__`, where C++ does not allow it after `static`.
 static void move_alignment_first(ts_span specifiers) {
-    for (ts_token *token = ts_after(specifiers.first); token < specifiers.end;
+    for (ts_source_token *token = ts_after(specifiers.first); token < specifiers.end;
          token = ts_after(token)) {
         if (!ts_is(token, "alignas") || ts_is_any(token - 1, "struct class union"))
             continue;
@@ -132,7 +133,7 @@ ts_error ts_rewrite_variables(ts_rewriter *rewriter, const ts_declaration *decla
         // The type may lie before the first token, as in `struct {...} __shared__ name`.
         if (!declarator.word)
             declarator = ts_read_declarator(*part, true);
-        const ts_token *word = declarator.word;
+        const ts_source_token *word = declarator.word;
         if (!word)
             return ts_error_at(part->first, "Cannot find this device variable's name. Declare it "
                                             "more simply, with a typedef for its type.");

@@ -163,7 +163,7 @@ static void write_table(writer *job, size_t rows) {
     ts_json_open(job->json, NULL, '{');
     ts_json_string(job->json, "title", ts_fit(table->title, LONGEST_NAME));
     ts_json_count(job->json, "kernel",
-                  ts_kernel_of(&job->report->census, watch.first_tile->launch)->number);
+                  ts_kernel_of(&job->report->grid_state, watch.first_tile->launch)->number);
     ts_json_count(job->json, "count", watch.threads.live);
     watch.rows.count = rows;
     ts_watch_json(job->json, &watch);
@@ -262,7 +262,7 @@ static void add_array(writer *job, const ts_array *array, size_t budget) {
 
 static void add_kernels(ts_json *json, const ts_report *report) {
     ts_json_open(json, "kernels", '[');
-    TS_EACH (kernel, report->census.kernels) {
+    TS_EACH (kernel, report->grid_state.kernels) {
         const ts_launch *launch = kernel->sample->launch;
         ts_json_open(json, NULL, '{');
         ts_json_count(json, "kernel", kernel->number);

@@ -74,7 +74,8 @@ static bool is_outlier(const ts_fault *fault, uint32_t thread) {
     return 2 * neighbours < ts_mask_count(&fault->threads);
 }
 
-static void assign_guilt(ts_fault *fault, uint32_t exception, ts_space space, uint32_t size) {
+static void find_faulting_threads(ts_fault *fault, uint32_t exception, ts_space space,
+                                  uint32_t size) {
     bool is_misaligned = exception == MISALIGNED || exception == LANE_MISALIGNED;
     TS_EACH_THREAD (thread, &fault->threads) {
         uint64_t address = fault->addresses[thread % TS_LANES];
@@ -82,15 +83,15 @@ static void assign_guilt(ts_fault *fault, uint32_t exception, ts_space space, ui
         if (is_misaligned ? address % size != 0
                           : cuda_read_memory(ts_thread_slot(fault->tile, thread), space, address,
                                              bytes, size) != NULL)
-            ts_mask_add(&fault->guilty, thread);
+            ts_mask_add(&fault->faulting_threads, thread);
     }
     // If none can be read, the memory may just be missing from the dump.
-    fault->is_guilt_certain =
-        is_misaligned || ts_mask_count(&fault->guilty) < ts_mask_count(&fault->threads);
-    if (!fault->is_guilt_certain)
+    fault->is_certain =
+        is_misaligned || ts_mask_count(&fault->faulting_threads) < ts_mask_count(&fault->threads);
+    if (!fault->is_certain)
         TS_EACH_THREAD (thread, &fault->threads)
             if (!is_outlier(fault, thread))
-                ts_mask_remove(&fault->guilty, thread);
+                ts_mask_remove(&fault->faulting_threads, thread);
 }
 
 static void examine_access(ts_fault *fault, uint32_t exception) {
@@ -104,13 +105,13 @@ static void examine_access(ts_fault *fault, uint32_t exception) {
             return;
     fault->access =
         ts_format("%u-byte %s", access.size, instruction.kind == CUDA_LOAD ? "load" : "store");
-    assign_guilt(fault, exception,
-                 instruction.is_shared  ? TS_SHARED
-                 : instruction.is_local ? TS_LOCAL
-                                        : TS_GENERIC,
-                 access.size);
+    find_faulting_threads(fault, exception,
+                          instruction.is_shared  ? TS_SHARED
+                          : instruction.is_local ? TS_LOCAL
+                                                 : TS_GENERIC,
+                          access.size);
     // Threads whose predicate was false made no access.
-    fault->is_guilt_certain &= !instruction.is_conditional;
+    fault->is_certain &= !instruction.is_conditional;
 }
 
 static ts_error add_warp_faults(const ts_tile *tile, ts_faults *faults) {

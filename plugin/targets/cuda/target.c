@@ -42,7 +42,7 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     ts_error unknown = cuda_link();
     if (unknown) {
         cuda_open_listed(target);
-        target->immovable =
+        target->cannot_run =
             ts_errorf("Tilescope cannot move tiles in this cuda-gdb, because %s. Use cuda-gdb 12.9 "
                       "to 13.2, with a driver for CUDA 12.9 or later.",
                       unknown);
@@ -64,8 +64,8 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
             .locate_register = cuda_locate_register,
             .read = cuda_read_memory,
             .survey = cuda_survey_memory,
-            .travel = cuda_travel,
-            .hold = cuda_hold,
+            .run_tile = cuda_run_tile,
+            .freeze = cuda_freeze,
         };
         if (state->is_dump)
             cuda_guard_dump_reads();
@@ -83,14 +83,14 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     target->flow_at = cuda_flow_at;
     target->function_at = function_at;
     if (state->is_dump)
-        target->immovable =
+        target->cannot_run =
             "A core dump cannot run. Start the program with `run` to move or freeze "
             "its tiles.";
     return NULL;
 }
 
 void cuda_after_stop(void) {
-    cuda_hold_stopped();
+    cuda_note_host_stop();
     cuda_end_frozen_steps();
     const char *explanation = cuda_take_explanation();
     if (explanation)
@@ -98,7 +98,7 @@ void cuda_after_stop(void) {
 }
 
 void cuda_forget(void) {
-    cuda_hold(NULL);
+    cuda_freeze(NULL);
     cuda_end_frozen_steps();
     cuda_take_explanation();
     cuda_reset_wrappers();
@@ -107,10 +107,11 @@ void cuda_forget(void) {
     cuda_forget_code();
 }
 
-void cuda_pursue(const ts_pursuer *pursuer) {
+void cuda_use_break_filter(const ts_break_filter *break_filter) {
     ts_host_state state;
-    cuda_set_pursuer(pursuer);
-    if (!pursuer || ts_host->state(&state) || !state.has_devices || state.is_dump || cuda_link())
+    cuda_set_break_filter(break_filter);
+    if (!break_filter || ts_host->state(&state) || !state.has_devices || state.is_dump ||
+        cuda_link())
         return;
     cuda_set_program(&state);
     cuda_install_wrappers(state.is_running);

@@ -7,4 +7,4 @@
 ts_error cuda_open(const ts_host_state *state, ts_target_ops *target);
 void cuda_after_stop(void);
 void cuda_forget(void);
-void cuda_pursue(const ts_pursuer *pursuer);
+void cuda_use_break_filter(const ts_break_filter *break_filter);

@@ -131,10 +131,10 @@ static bool correct_home(cuda_location_list list, uint64_t pc, uint64_t size,
     return true;
 }
 
-bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witness, uint32_t depth,
-                 ts_location *location) {
+bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
+                 uint32_t depth, ts_location *location) {
     ts_call_stack stack;
-    if (cuda_call_stack(tile, witness, &stack) || depth >= stack.count)
+    if (cuda_call_stack(tile, sample_thread, &stack) || depth >= stack.count)
         return false;
     recipe *found = TS_NEW(ts_scratch, recipe, 1);
     *found = (recipe){.address = variable->address, .depth = depth};

@@ -20,7 +20,7 @@ typedef struct {
     ts_error (*set_registers)(const ts_context *context);
     // The breakpoints at this address let their next hit pass. That replaces any earlier request
     // that has not been used, and 0 only withdraws it.
-    void (*excuse)(uint64_t pc);
+    void (*skip_next_hit)(uint64_t pc);
     // Runs the selected thread alone until anything stops it, and shows nothing.
     ts_error (*resume)(void);
     // Runs the host's current line, and shows nothing.

@@ -25,7 +25,7 @@ static int cpu_thread(void) {
                : emu_cpu->selected_thread();
 }
 
-bool emu_seated(ts_slot *slot) {
+bool emu_current_slot(ts_slot *slot) {
     ts_fiber fiber;
     if (emu_connect() || !is_thread(emu_state.current) ||
         emu_cpu->selected_thread() != emu_state.thread_id ||
@@ -148,11 +148,11 @@ static ts_error excuse_host(void) {
     if (emu_state.is_running)
         return NULL;
     TS_TRY(emu_read(&emu_address->host.context.general[TS_RIP], &pc, sizeof pc));
-    emu_cpu->excuse(emu_state.current == &emu_address->host && pc == stop_pc ? 0 : pc);
+    emu_cpu->skip_next_hit(emu_state.current == &emu_address->host && pc == stop_pc ? 0 : pc);
     return NULL;
 }
 
-ts_error emu_seat(const ts_fiber *wanted) {
+ts_error emu_switch_fiber(const ts_fiber *wanted) {
     TS_DEFER_CTRL_C;
     int thread = cpu_thread();
     if (thread != emu_cpu->selected_thread())
@@ -174,14 +174,15 @@ ts_error emu_seat(const ts_fiber *wanted) {
     return thread == emu_state.thread_id ? NULL : EMU_SET(thread_id, thread);
 }
 
-ts_error emu_seat_slot(const ts_slot *slot) {
+ts_error emu_switch_to_slot(const ts_slot *slot) {
     TS_TRY(emu_connect());
     if (!slot)
-        return emu_state.current == &emu_address->host ? NULL : emu_seat(&emu_address->host);
+        return emu_state.current == &emu_address->host ? NULL
+                                                       : emu_switch_fiber(&emu_address->host);
     ts_resident tile;
     TS_TRY(emu_read(&emu_state.residents[slot->sm], &tile, sizeof tile));
     uint32_t thread = slot->warp * TS_LANES + slot->lane;
     if (!tile.launch || !ts_mask_has(&tile.live, thread))
         return "That thread has exited. Choose another with `tile focus`.";
-    return emu_seat(&tile.fibers[thread]);
+    return emu_switch_fiber(&tile.fibers[thread]);
 }

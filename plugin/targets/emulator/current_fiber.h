@@ -5,12 +5,12 @@
 #include "targets/emulator/link.h"
 
 // These two are for the host, which may call them at any time.
-bool emu_seated(ts_slot *slot);
+bool emu_current_slot(ts_slot *slot);
 // NULL means the host.
-ts_error emu_seat_slot(const ts_slot *slot);
+ts_error emu_switch_to_slot(const ts_slot *slot);
 
 // These take a fiber's address in the program. For NULL, the scheduler gets the CPU.
-ts_error emu_seat(const ts_fiber *fiber);
+ts_error emu_switch_fiber(const ts_fiber *fiber);
 // Reads it as it would be saved now, also if it has the CPU.
 ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber);
 // Where the focused thread stood when the program stopped.

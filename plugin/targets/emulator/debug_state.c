@@ -4,19 +4,19 @@
 #include "targets/emulator/code.h"
 #include "targets/emulator/races.h"
 
-static const ts_pursuer *pursuer;
-static const ts_freezer *freezer;
+static const ts_break_filter *break_filter;
+static const ts_frozen_set *frozen_set;
 
-void emu_set_pursuer(const ts_pursuer *wanted) {
-    pursuer = wanted;
+void emu_set_break_filter(const ts_break_filter *wanted) {
+    break_filter = wanted;
 }
 
-ts_error emu_hold(const ts_freezer *wanted) {
+ts_error emu_freeze(const ts_frozen_set *wanted) {
     ts_tiles tiles = {0};
-    if ((freezer = wanted))
+    if ((frozen_set = wanted))
         TS_TRY(emu_tiles(&tiles));
     TS_EACH (tile, tiles) {
-        ts_mask frozen = freezer->threads((*tile)->launch, (*tile)->index);
+        ts_mask frozen = frozen_set->threads((*tile)->launch, (*tile)->index);
         frozen = ts_mask_and(&frozen, &(*tile)->live);
         TS_EACH_THREAD (thread, &frozen)
             if (emu_tile_of(*tile)->fibers[thread].is_between_sites)
@@ -35,8 +35,8 @@ static ts_armed_site *armed_at(uint64_t address) {
     if (emu_state.armed_count == TS_MAX_ARMED) // Each thread runs into the rest by itself.
         return NULL;
     ts_armed_site *added = &emu_state.armed[emu_state.armed_count++];
-    *added = (ts_armed_site){address, pursuer && pursuer->is_selective(address),
-                             pursuer && pursuer->is_trace(address)};
+    *added = (ts_armed_site){address, break_filter && break_filter->is_selective(address),
+                             break_filter && break_filter->is_trace(address)};
     return added;
 }
 
@@ -45,7 +45,7 @@ static ts_error list_breakpoints(void) {
     TS_TRY(ts_host->breakpoints(&breakpoints));
     emu_state.armed_count = 0;
     emu_state.watches_all = false;
-    emu_state.windows_matter = freezer;
+    emu_state.windows_matter = frozen_set;
     TS_EACH (each, breakpoints) {
         ts_armed_site *armed = emu_is_site(each->address) ? armed_at(each->address) : NULL;
         if (!armed)
@@ -59,11 +59,11 @@ static ts_error list_breakpoints(void) {
 }
 
 static ts_mask frozen_in(const ts_launch *launch, uint64_t tile) {
-    return freezer ? freezer->threads(launch, tile) : (ts_mask){0};
+    return frozen_set ? frozen_set->threads(launch, tile) : (ts_mask){0};
 }
 
 static bool is_wanted(const ts_launch *launch, uint64_t tile) {
-    return pursuer && pursuer->wants(launch, tile);
+    return break_filter && break_filter->wants(launch, tile);
 }
 
 // Covers the tiles that will begin next, so that the runtime need not ask about each.
@@ -96,7 +96,7 @@ static ts_error brief_tile(const emu_tile *tile) {
                : emu_write(&tile->address->is_wanted, &wanted, sizeof wanted);
 }
 
-ts_error emu_brief(void) {
+ts_error emu_write_debug_state(void) {
     TS_TRY(list_breakpoints());
     emu_state.is_debugged = true;
     TS_TRY(emu_write(&emu_address->is_debugged, &emu_state.is_debugged,
@@ -107,7 +107,7 @@ ts_error emu_brief(void) {
         TS_TRY(brief_tile(tile));
     for (size_t index = 0; emu_state.windows_matter && index < TS_MAX_LAUNCHES; index++)
         TS_TRY(write_window(&emu_address->launches[index]));
-    return ts_brief_race_detector();
+    return ts_configure_race_detector();
 }
 
 ts_error emu_hits(ts_hits *hits, bool *are_new) {

@@ -71,7 +71,7 @@ bool emu_note_signal(void) {
 
 ts_error emu_faults(ts_faults *faults) {
     const ts_emulated_fault *raw = emu_state.fault.fiber ? &emu_state.fault : &signalled;
-    ts_fault fault = {.is_guilt_certain = true};
+    ts_fault fault = {.is_certain = true};
     uint32_t thread;
     *faults = (ts_faults){0};
     TS_TRY(emu_thread_at(raw->fiber, &fault.tile, &thread));
@@ -82,7 +82,7 @@ ts_error emu_faults(ts_faults *faults) {
     fault.pc = ts_thread_pc(fault.tile, thread);
     fault.addresses[thread % TS_LANES] = raw->address;
     ts_mask_add(&fault.threads, thread);
-    fault.guilty = fault.threads;
+    fault.faulting_threads = fault.threads;
     *TS_PUSH(ts_scratch, *faults) = fault;
     return NULL;
 }

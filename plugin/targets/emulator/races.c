@@ -78,7 +78,7 @@ static ts_error refresh(const ts_hazards *header) {
     return NULL;
 }
 
-ts_error ts_brief_race_detector(void) {
+ts_error ts_configure_race_detector(void) {
     const ts_hazards *remote;
     ts_hazards header;
     if (!has_detector())
@@ -127,7 +127,7 @@ static const char *name_by_pointer(const ts_hazard *hazard) {
         if (is_in_name(*at) && !isdigit((unsigned char)*at))
             found = element_of(viewpoint, ts_substring(ts_scratch, at, end - at), hazard);
     }
-    return ts_host->give_back() ? NULL : found;
+    return ts_host->restore_focus() ? NULL : found;
 }
 
 const char *ts_explain_race(void) {

@@ -4,7 +4,7 @@
 #include "tilescope/target.h"
 
 // Writes the user's choices into the program: before its first kernel, and after each stop.
-ts_error ts_brief_race_detector(void);
+ts_error ts_configure_race_detector(void);
 // Describes the hazard that the program has just stopped for.
 const char *ts_explain_race(void);
 // All that the program has met so far.

@@ -18,12 +18,12 @@ static bool is_on_stack(const ts_fiber *fiber, uint64_t address) {
 }
 
 // Threads with one call stack have frames of the same sizes.
-bool emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witness, uint32_t depth,
-                ts_location *location) {
+bool emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
+                uint32_t depth, ts_location *location) {
     (void)depth;
     if (!variable->has_address || strstr(variable->location, "DW_OP_deref"))
         return false;
-    const ts_fiber *fiber = &emu_tile_of(tile)->fibers[witness];
+    const ts_fiber *fiber = &emu_tile_of(tile)->fibers[sample_thread];
     recipe found = is_on_stack(fiber, variable->address)
                        ? (recipe){ON_STACK, fiber->stack_top - variable->address}
                        : (recipe){FIXED, variable->address};

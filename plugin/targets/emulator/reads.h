@@ -5,8 +5,8 @@
 
 extern const char *const emu_register_names[];
 
-bool emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t witness, uint32_t depth,
-                ts_location *location);
+bool emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
+                uint32_t depth, ts_location *location);
 bool emu_locate_register(const char *name, ts_location *location);
 void emu_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
                        ts_column *column);

@@ -28,7 +28,7 @@ bool emu_runtime_stopped(void) {
     ts_error error = emu_connect();
     if (!error && is_at_runtime_stop())
         return true;
-    if ((error = error ?: emu_brief()))
+    if ((error = error ?: emu_write_debug_state()))
         ts_host->notice(error);
     return false;
 }
@@ -102,7 +102,7 @@ ts_error emu_accept_stop(void) {
     if (!is_at_runtime_stop())
         return NULL;
     TS_TRY(emu_begin_snapshot());
-    TS_TRY(emu_seat(fitting_thread()));
+    TS_TRY(emu_switch_fiber(fitting_thread()));
     TS_TRY(EMU_SET(wants_pause, false));
     return EMU_SET(stop, TS_STOP_NONE);
 }
@@ -167,7 +167,7 @@ static ts_error handle_stop(void) {
     must_settle &= emu_cpu->was_interrupted();
     TS_TRY(must_settle ? pause_runtime() : emu_accept_stop());
     const char *explanation = explanation_of(reason);
-    TS_TRY(ts_host->give_back());
+    TS_TRY(ts_host->restore_focus());
     if (explanation)
         ts_host->write(ts_format("%s\n", ts_trim(explanation, strlen(explanation))));
     if (reason == TS_STOP_FAULT || reason == TS_STOP_DEADLOCK)

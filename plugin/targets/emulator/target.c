@@ -63,14 +63,14 @@ ts_error emu_open(ts_target_ops *target) {
         .gather = emu_gather,
         .read = emu_read_memory,
         .survey = emu_survey,
-        .travel = emu_travel,
-        .hold = emu_hold,
+        .run_tile = emu_run_tile,
+        .freeze = emu_freeze,
     };
     return emu_begin_snapshot();
 }
 
 void emu_forget(void) {
-    emu_hold(NULL);
+    emu_freeze(NULL);
     emu_forget_stops();
     emu_forget_code();
     emu_disconnect();

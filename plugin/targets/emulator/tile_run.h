@@ -3,4 +3,4 @@
 
 #include "tilescope/target.h"
 
-ts_error emu_travel(ts_journey *journey);
+ts_error emu_run_tile(ts_tile_run *tile_run);

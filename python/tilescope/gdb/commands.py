@@ -28,7 +28,7 @@ def _run(name: str, arguments: str, from_tty: bool) -> None:
     except _core.Error as error:
         raise gdb.GdbError(str(error)) from None
     finally:
-        _core.shielded(_host.give_back)
+        _core.shielded(_host.restore_focus)
 
 
 class _Prefix(gdb.Command):

@@ -61,7 +61,7 @@ def _words() -> list[int]:
 
 class Cpu:
     _signal: str | None = None
-    _excused: tuple[tuple[gdb.Breakpoint, int], ...] = ()
+    _skipped: tuple[tuple[gdb.Breakpoint, int], ...] = ()
 
     def notice_stop(self, event: gdb.StopEvent) -> None:
         self._signal = getattr(event, "stop_signal", None)
@@ -111,16 +111,16 @@ class Cpu:
                 if new != old:
                     gdb.parse_and_eval(f"${name} = {new:#x}")
 
-    def excuse(self, pc: int) -> None:
-        for each, hits in self._excused:
+    def skip_next_hit(self, pc: int) -> None:
+        for each, hits in self._skipped:
             if each.is_valid() and each.hit_count == hits:
                 each.ignore_count = max(each.ignore_count - 1, 0)
-        self._excused = tuple(
+        self._skipped = tuple(
             (each, each.hit_count)
             for each in gdb.breakpoints()
             if each.enabled and any(place.address == pc for place in each.locations) and pc
         )
-        for each, _ in self._excused:
+        for each, _ in self._skipped:
             each.ignore_count += 1
 
     def resume(self) -> None:

@@ -14,14 +14,14 @@ Slot = Tuple[int, int, int, int]
 
 def current_slot() -> Slot | None:
     if is_emulated():
-        return _core.seated()
+        return _core.current_fiber()
     at = gdb.cuda.get_focus_physical() if hasattr(gdb, "cuda") else None
     return None if at is None else (at.device_id, at.sm_id, at.warp_id, at.lane_id)
 
 
 def switch_to(slot: Slot | None) -> None:
     if is_emulated():
-        _core.seat(*slot or ())
+        _core.switch_fiber(*slot or ())
         return
     if slot is None:
         gdb.execute(f"thread {gdb.selected_thread().num}", to_string=True)

@@ -166,7 +166,7 @@ class Host(Cpu, gdb_breakpoints.Breakpoints):
             gdb.set_parameter("may-call-functions", False)
         return self._loan
 
-    def give_back(self) -> None:
+    def restore_focus(self) -> None:
         self._types.clear()
         _core.shielded(self._repay)
 

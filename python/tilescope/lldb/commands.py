@@ -59,7 +59,7 @@ def _in_core() -> Iterator[None]:
             _host.catch_up()
             yield
         finally:
-            _host.give_back()
+            _host.restore_focus()
 
 
 class Command:

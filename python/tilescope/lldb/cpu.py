@@ -72,7 +72,7 @@ def _system_call(os_id: int, rax: bytes) -> int:
 
 
 class Cpu:
-    _excused: tuple[tuple[lldb.SBBreakpointLocation, int], ...] = ()
+    _skipped: tuple[tuple[lldb.SBBreakpointLocation, int], ...] = ()
     # What get_registers last read, until the core gives the focus back.
     _known: tuple[int, int, tuple[bytes, ...]] | None = None
 
@@ -131,15 +131,15 @@ class Cpu:
             raise ValueError("LLDB could not set the program counter.")
         self._known = os_id, session.process().GetStopID(True), wanted
 
-    def excuse(self, pc: int) -> None:
-        for place, hits in self._excused:
+    def skip_next_hit(self, pc: int) -> None:
+        for place, hits in self._skipped:
             if place.IsValid() and place.GetHitCount() == hits:
                 place.SetIgnoreCount(max(place.GetIgnoreCount() - 1, 0))
         places = (each.FindLocationByAddress(pc) for each in session.target().breakpoint_iter())
-        self._excused = tuple(
+        self._skipped = tuple(
             (each, each.GetHitCount()) for each in places if pc and each.IsValid()
         )
-        for place, _ in self._excused:
+        for place, _ in self._skipped:
             place.SetIgnoreCount(place.GetIgnoreCount() + 1)
 
     def instructions(self, start: int, end: int) -> list[tuple[int, str]]:

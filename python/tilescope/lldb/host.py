@@ -46,7 +46,7 @@ class _Loan:
     """The user's focus, kept while views visit other threads."""
 
     def __init__(self) -> None:
-        self.slot = _core.seated()
+        self.slot = _core.current_fiber()
         self._thread = session.thread()
         frame = self._thread.GetSelectedFrame()
         self.function = lldb_symbols.plain_name(frame.GetFunctionName())
@@ -57,7 +57,7 @@ class _Loan:
     def visit(self, slot: Slot | None) -> lldb.SBThread:
         if slot != self._visiting:
             self._visiting, self._has_left = (-1, -1, -1, -1), True
-            _core.seat(*slot or ())
+            _core.switch_fiber(*slot or ())
             self._visiting = slot
             if slot is None:
                 session.process().SetSelectedThread(self._thread)
@@ -93,7 +93,7 @@ class Host(Stops, Breakpoints):
         self._loan: _Loan | None = None
         self._types = Types()
 
-    def before_briefing(self) -> None:
+    def before_debug_state(self) -> None:
         self.adopt_commands()
 
     def state(self) -> tuple[bool, bool, bool, bool, bool, int]:
@@ -164,7 +164,7 @@ class Host(Stops, Breakpoints):
         return [each.GetName() for each in variables if each.GetName()]
 
     def focused(self) -> Slot | None:
-        return self._loan.slot if self._loan else _core.seated()
+        return self._loan.slot if self._loan else _core.current_fiber()
 
     def selected_function(self) -> str | None:
         return self._borrow().function
@@ -181,7 +181,7 @@ class Host(Stops, Breakpoints):
         session.check_interrupt()
         return self._borrow().visit(slot).GetFrameAtIndex(level)
 
-    def give_back(self) -> None:
+    def restore_focus(self) -> None:
         self._types.clear()
         loan, self._loan = self._loan, None
         if loan:

@@ -68,7 +68,7 @@ class Stops(Cpu):
     def stop_signal(self) -> str | None:
         return self.signal
 
-    def before_briefing(self) -> None:
+    def before_debug_state(self) -> None:
         """For the host to tidy its breakpoints."""
 
     def resume(self) -> None:
@@ -175,13 +175,13 @@ class Stops(Cpu):
         if call and may_go_on and not others:
             self.signal = None
         if call:
-            self.before_briefing()
+            self.before_debug_state()
             if _core.runtime_stopped():
                 self.signal = _signal_of(session.thread()) if others else None
             elif may_go_on and not others:
                 return False
         # LLDB would finish an interrupted step later, in whichever thread then has the CPU.
-        if call or _core.seated():
+        if call or _core.current_fiber():
             session.attempt("thread plan discard 1")
         _core.notify("stopped")
         return True

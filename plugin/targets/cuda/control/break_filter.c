@@ -9,9 +9,9 @@
 
 // Running one tile to its end costs half of what a round of the whole device does.
 enum { MOST_TILES_RUN_ALONE = 8, MOST_KERNELS = 64 };
-static const double PATIENCE_SECONDS = 0.2;
+static const double TIMEOUT_SECONDS = 0.2;
 
-static const ts_pursuer *pursuer;
+static const ts_break_filter *break_filter;
 
 // A pursuit serves one device; on any other, its breakpoints simply stay in.
 static struct {
@@ -24,44 +24,44 @@ typedef struct {
     const ts_launch *launch;
     uint64_t index;
     uint32_t sm;
-} quarry;
+} wanted_tile;
 
 typedef struct {
-    quarry *items;
+    wanted_tile *items;
     size_t count;
     // Of all the resident tiles.
     const ts_launch *launch;
     bool has_other_launches;
     uint64_t highest;
-} quarries;
+} wanted_tiles;
 
 // Rounds that cannot bring a chosen tile, and so need no search. That holds only while nothing else
 // moves the device, and the user has had no chance to choose other tiles.
-static struct { uint64_t rounds, motions; } lull;
+static struct { uint64_t rounds, motions; } waves_to_skip;
 
-void cuda_forget_lull(void) {
-    lull.rounds = 0;
+void cuda_forget_waves_to_skip(void) {
+    waves_to_skip.rounds = 0;
 }
 
-void cuda_set_pursuer(const ts_pursuer *wanted) {
-    pursuer = wanted;
+void cuda_set_break_filter(const ts_break_filter *wanted) {
+    break_filter = wanted;
 }
 
-bool cuda_is_pursuing(void) {
-    return pursuer;
+bool cuda_has_break_filter(void) {
+    return break_filter;
 }
 
-void cuda_forget_pursuit_round(void) {
+void cuda_forget_wave(void) {
     ts_arena_clear(&current.memory);
     current = (__typeof__(current)){0};
 }
 
-void cuda_end_pursuit_round(void) {
+void cuda_end_wave(void) {
     TS_EACH (address, current.diverted)
         if (cuda_is_inserted(current.entries.device, *address))
             cuda.set_breakpoint(current.entries.device, *address);
     cuda_lift_all(&current.entries);
-    cuda_forget_pursuit_round();
+    cuda_forget_wave();
 }
 
 // The kernels that may run this address. Empty when there are too many to guard.
@@ -73,7 +73,8 @@ static ts_addresses kernels_over(uint64_t address) {
             if (function->is_kernel && (function == inside || !inside->is_kernel))
                 *TS_PUSH(ts_scratch, entries) = function->start;
     bool is_usable = entries.count <= MOST_KERNELS && !ts_addresses_have(&entries, address);
-    return is_usable && pursuer && pursuer->is_selective(address) ? entries : (ts_addresses){0};
+    return is_usable && break_filter && break_filter->is_selective(address) ? entries
+                                                                            : (ts_addresses){0};
 }
 
 void cuda_divert_breakpoint(uint32_t device, uint64_t address) {
@@ -90,8 +91,8 @@ void cuda_divert_breakpoint(uint32_t device, uint64_t address) {
 }
 
 // Reading only each warp's tile index costs half of what reading its state does.
-static ts_error find_quarries_on(uint32_t device, uint32_t sm, const ts_addresses *entries,
-                                 quarries *found) {
+static ts_error find_wanted_tiles_on(uint32_t device, uint32_t sm, const ts_addresses *entries,
+                                     wanted_tiles *found) {
     uint64_t warps = 0;
     CUDA_TRY(cuda.valid_warps(device, sm, &warps), "list an SM's warps");
     struct {
@@ -117,28 +118,30 @@ static ts_error find_quarries_on(uint32_t device, uint32_t sm, const ts_addresse
             found->has_other_launches |= found->launch && found->launch != launch;
             found->launch = launch;
             found->highest = TS_MAX(found->highest, index);
-            if (ts_addresses_have(entries, launch->entry) && pursuer->wants(launch, index))
-                *TS_PUSH(ts_scratch, *found) = (quarry){launch, index, sm};
+            if (ts_addresses_have(entries, launch->entry) && break_filter->wants(launch, index))
+                *TS_PUSH(ts_scratch, *found) = (wanted_tile){launch, index, sm};
         }
         seen[same].room--;
     }
     return NULL;
 }
 
-static ts_error find_quarries(uint32_t device, const ts_addresses *entries, quarries *found) {
+static ts_error find_wanted_tiles(uint32_t device, const ts_addresses *entries,
+                                  wanted_tiles *found) {
     uint32_t sms = 0;
     CUDA_TRY(cuda.sm_count(device, &sms), "count the SMs");
     for (uint32_t sm = 0; sm < sms && found->count <= MOST_TILES_RUN_ALONE; sm++)
-        TS_TRY(find_quarries_on(device, sm, entries, found));
+        TS_TRY(find_wanted_tiles_on(device, sm, entries, found));
     return NULL;
 }
 
-static bool is_quarry(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
-    const quarry *wanted = drive->context;
+static bool is_wanted_tile(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
+    const wanted_tile *wanted = drive->context;
     return tile->warps[warp] && tile->launch == wanted->launch && tile->index == wanted->index;
 }
 
-static ts_error run_alone(cuda_drive *drive, const quarry *chosen, const ts_addresses *entries) {
+static ts_error run_alone(cuda_drive *drive, const wanted_tile *chosen,
+                          const ts_addresses *entries) {
     ts_tiles tiles;
     TS_EACH (entry, *entries)
         TS_TRY(cuda_plant(&drive->traps, *entry, CUDA_HALT));
@@ -153,8 +156,8 @@ static ts_error run_alone(cuda_drive *drive, const quarry *chosen, const ts_addr
 }
 
 // Tiles begin in order, and a round admits at most one deviceful of them, since they stop at once.
-static uint64_t rounds_before_next_quarry(uint32_t device, const quarries *found,
-                                          const ts_addresses *entries) {
+static uint64_t rounds_before_next_wanted_tile(uint32_t device, const wanted_tiles *found,
+                                               const ts_addresses *entries) {
     enum { MOST_TILES_ON_AN_SM = 32, FURTHEST = 1 << 16 };
     const ts_launch *launch = found->launch;
     uint32_t sms = 0;
@@ -163,34 +166,34 @@ static uint64_t rounds_before_next_quarry(uint32_t device, const quarries *found
         return 0;
     uint64_t warps = (ts_volume(launch->block) + TS_LANES - 1) / TS_LANES;
     uint64_t next = found->highest + 1, end = TS_MIN(ts_volume(launch->grid), next + FURTHEST);
-    while (next < end && !pursuer->wants(launch, next))
+    while (next < end && !break_filter->wants(launch, next))
         next++;
     return (next - found->highest - 1) / (sms * TS_MIN(MOST_TILES_ON_AN_SM, CUDA_SM_WARPS / warps));
 }
 
 // TS_REACHED once no chosen tile is left on the device.
-static ts_outcome run_quarries(uint32_t device, const ts_addresses *entries) {
-    if (lull.rounds && lull.motions == cuda_motions) {
-        lull.rounds--;
+static ts_outcome run_wanted_tiles(uint32_t device, const ts_addresses *entries) {
+    if (waves_to_skip.rounds && waves_to_skip.motions == cuda_motions) {
+        waves_to_skip.rounds--;
         return TS_REACHED;
     }
-    lull.rounds = 0;
+    waves_to_skip.rounds = 0;
     // A chosen tile can take the place of one that exits, so it looks again after each.
     for (int runs = 0; runs < 4 * MOST_TILES_RUN_ALONE; runs++) {
-        quarries found = {0};
-        if (find_quarries(device, entries, &found) || found.count > MOST_TILES_RUN_ALONE)
+        wanted_tiles found = {0};
+        if (find_wanted_tiles(device, entries, &found) || found.count > MOST_TILES_RUN_ALONE)
             break;
         if (!found.count) {
-            lull.rounds = rounds_before_next_quarry(device, &found, entries);
+            waves_to_skip.rounds = rounds_before_next_wanted_tile(device, &found, entries);
             return TS_REACHED;
         }
-        quarry *first = found.items;
+        wanted_tile *first = found.items;
         TS_EACH (each, found)
             first = each->index < first->index ? each : first;
         cuda_drive drive = {.traps.device = device,
-                            .wants = is_quarry,
+                            .wants = is_wanted_tile,
                             .context = first,
-                            .patience = PATIENCE_SECONDS};
+                            .timeout_seconds = TIMEOUT_SECONDS};
         ts_error error = run_alone(&drive, first, entries);
         cuda_lift_all(&drive.traps);
         if (error || drive.outcome != TS_REACHED)
@@ -199,14 +202,14 @@ static ts_outcome run_quarries(uint32_t device, const ts_addresses *entries) {
     return TS_NO_PROGRESS;
 }
 
-bool cuda_resume_in_pursuit(uint32_t device) {
+bool cuda_resume_filtered(uint32_t device) {
     ts_addresses inserted = cuda_inserted_on(device), entries = {0};
     TS_EACH (address, inserted) {
         ts_addresses kernels = kernels_over(*address);
         TS_EACH (entry, kernels)
             *TS_PUSH(ts_scratch, entries) = *entry;
     }
-    ts_outcome outcome = entries.count ? run_quarries(device, &entries) : TS_NO_PROGRESS;
+    ts_outcome outcome = entries.count ? run_wanted_tiles(device, &entries) : TS_NO_PROGRESS;
     if (outcome == TS_BREAKPOINT || outcome == TS_FAULT) {
         cuda_report_stop(device, outcome == TS_FAULT);
         return true;
@@ -254,6 +257,6 @@ bool cuda_stop_is_only_ours(void) {
             if (!only_entries_were_hit(device, sm))
                 return false;
     }
-    lull.motions = cuda_motions;
+    waves_to_skip.motions = cuda_motions;
     return true;
 }

@@ -5,19 +5,19 @@
 
 #include "tilescope/target.h"
 
-void cuda_set_pursuer(const ts_pursuer *pursuer);
-bool cuda_is_pursuing(void);
+void cuda_set_break_filter(const ts_break_filter *break_filter);
+bool cuda_has_break_filter(void);
 
 // True when a chosen tile has stopped, and the device must stay suspended. Else the device is ready
 // for its real resumption, which begins a round.
-bool cuda_resume_in_pursuit(uint32_t device);
+bool cuda_resume_filtered(uint32_t device);
 // Trades one of cuda-gdb's breakpoints for traps at the entries, if it is for chosen tiles.
 void cuda_divert_breakpoint(uint32_t device, uint64_t address);
 // The device has stopped: whether that was only for those traps.
 bool cuda_stop_is_only_ours(void);
 // The debugger has seen the device stopped, so the next resumption must search for chosen tiles.
-void cuda_forget_lull(void);
+void cuda_forget_waves_to_skip(void);
 // Puts the breakpoints back as cuda-gdb believes them to be.
-void cuda_end_pursuit_round(void);
+void cuda_end_wave(void);
 // The same when there is no device left to tell.
-void cuda_forget_pursuit_round(void);
+void cuda_forget_wave(void);

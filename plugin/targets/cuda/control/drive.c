@@ -79,13 +79,13 @@ static void park(pass *state, const ts_tile *tile, uint32_t warp, recurrence see
     if (seen == FIRST_VISIT)
         note_progress(drive);
     // A loop explains a stall better than the barrier at which the other warps wait for it.
-    if (!drive->culprit_pc || cuda_trap_at(&drive->traps, cuda_warp_pc(tile, warp)))
-        drive->culprit_pc = cuda_warp_pc(tile, warp);
+    if (!drive->waiting_pc || cuda_trap_at(&drive->traps, cuda_warp_pc(tile, warp)))
+        drive->waiting_pc = cuda_warp_pc(tile, warp);
 }
 
 static void end_with(cuda_drive *drive, ts_outcome outcome, const ts_tile *tile, uint32_t warp) {
     drive->outcome = outcome;
-    drive->culprits.warp[warp] |= tile->active.warp[warp];
+    drive->stopped_threads.warp[warp] |= tile->active.warp[warp];
 }
 
 static void handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
@@ -221,13 +221,14 @@ ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
 bool cuda_drive_again(cuda_drive *drive) {
     if (drive->outcome != TS_REACHED || !drive->any_waiting)
         return false;
-    drive->timed_out = drive->any_change && ts_now() - drive->last_progress > drive->patience;
+    drive->timed_out =
+        drive->any_change && ts_now() - drive->last_progress > drive->timeout_seconds;
     if (!drive->any_change || drive->timed_out) {
         drive->outcome = TS_NO_PROGRESS;
         return false;
     }
     drive->any_waiting = drive->any_change = false;
-    drive->culprit_pc = 0;
+    drive->waiting_pc = 0;
     return true;
 }
 

@@ -13,12 +13,12 @@ struct cuda_drive {
     // Whether this warp, by its position in the tile, should move on.
     bool (*wants)(const cuda_drive *drive, const ts_tile *tile, uint32_t warp);
     void *context;
-    double patience;
+    double timeout_seconds;
 
     // TS_REACHED until something ends the drive.
     ts_outcome outcome;
-    ts_mask culprits;    // The threads that ended it, in their tiles.
-    uint64_t culprit_pc; // For TS_NO_PROGRESS, where some warp waits.
+    ts_mask stopped_threads; // The threads that ended it, in their tiles.
+    uint64_t waiting_pc;     // For TS_NO_PROGRESS, where some warp waits.
     bool timed_out;
 
     cuda_survey survey;

@@ -14,9 +14,9 @@
 
 // The host gets this long to reach a stop of its own before it is taken to be waiting for the GPU.
 static const double HOST_GRACE_SECONDS = 0.2;
-static const double PATIENCE_SECONDS = 2, PROGRESS_SECONDS = 1, SETTLE_SECONDS = 2;
+static const double TIMEOUT_SECONDS = 2, PROGRESS_SECONDS = 1, SETTLE_SECONDS = 2;
 
-static const ts_freezer *freezer;
+static const ts_frozen_set *frozen_set;
 static char explanation[400];
 static const char *timer_explanation;
 
@@ -27,26 +27,27 @@ typedef struct {
     double last_notice;
 } resumption;
 
-ts_error cuda_hold(const ts_freezer *wanted) {
-    freezer = wanted;
-    if (freezer)
+ts_error cuda_freeze(const ts_frozen_set *wanted) {
+    frozen_set = wanted;
+    if (frozen_set)
         cuda_install_wrappers(false);
     else
         cuda_cancel_interrupt();
     return NULL;
 }
 
-bool cuda_is_holding(void) {
-    return freezer;
+bool cuda_is_freezing(void) {
+    return frozen_set;
 }
 
 bool cuda_warp_is_frozen(const ts_tile *tile, uint32_t warp) {
-    return freezer->threads(tile->launch, tile->index).warp[warp] & tile->live.warp[warp];
+    return frozen_set->threads(tile->launch, tile->index).warp[warp] & tile->live.warp[warp];
 }
 
 ts_error cuda_guard_queue(cuda_traps *traps, const ts_tile *tile) {
-    return freezer->reaches_queue(tile->launch) ? cuda_plant(traps, tile->launch->entry, CUDA_HALT)
-                                                : NULL;
+    return frozen_set->reaches_queue(tile->launch)
+               ? cuda_plant(traps, tile->launch->entry, CUDA_HALT)
+               : NULL;
 }
 
 void cuda_explain_next_stop(const char *text) {
@@ -59,7 +60,7 @@ const char *cuda_take_explanation(void) {
     return text;
 }
 
-void cuda_hold_stopped(void) {
+void cuda_note_host_stop(void) {
     if (cuda_cancel_interrupt() && timer_explanation)
         cuda_explain_next_stop(timer_explanation);
     timer_explanation = NULL;
@@ -88,12 +89,12 @@ static bool begins_launch(const resumption *job, const ts_tile **tile) {
     return tile == job->tiles.items || tile[-1]->launch != tile[0]->launch;
 }
 
-static bool holds_anything(const resumption *job) {
+static bool has_frozen_work(const resumption *job) {
     TS_EACH (tile, job->tiles) {
         CUDA_EACH_WARP (warp, *tile)
             if (cuda_warp_is_frozen(*tile, warp))
                 return true;
-        if (begins_launch(job, tile) && freezer->reaches_queue((*tile)->launch))
+        if (begins_launch(job, tile) && frozen_set->reaches_queue((*tile)->launch))
             return true;
     }
     return false;
@@ -219,10 +220,10 @@ static void hand_back(uint32_t device, ts_outcome outcome) {
 
 bool cuda_resume_around_frozen(uint32_t device) {
     resumption job = {
-        .drive = {.traps.device = device, .wants = should_run, .patience = PATIENCE_SECONDS},
+        .drive = {.traps.device = device, .wants = should_run, .timeout_seconds = TIMEOUT_SECONDS},
         .last_notice = ts_now()};
     ts_error error = read_device(&job);
-    if (!error && !holds_anything(&job))
+    if (!error && !has_frozen_work(&job))
         return false;
     error = error ?: run_others(&job);
     cuda_lift_all(&job.drive.traps);

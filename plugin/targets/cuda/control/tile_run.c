@@ -11,14 +11,14 @@
 enum { MOST_KERNELS_GUARDED = 64 };
 
 typedef struct {
-    ts_journey *journey;
+    ts_tile_run *tile_run;
     cuda_drive drive;
     ts_arena *memory; // The command's, which outlasts the wrapper's.
     ts_error error;
     bool has_run;
-} trip;
+} pending_run;
 
-static trip *pending;
+static pending_run *pending;
 
 static struct {
     ts_launch_id launch;
@@ -35,22 +35,22 @@ bool cuda_has_just_arrived(const ts_tile *tile, uint32_t warp) {
            arrivals.warps >> warp & 1;
 }
 
-static bool is_traveller(const ts_journey *journey, const ts_tile *tile) {
-    return ts_same_launch(tile->launch->id, journey->tile->launch->id) &&
-           tile->index == journey->tile->index;
+static bool is_running_tile(const ts_tile_run *tile_run, const ts_tile *tile) {
+    return ts_same_launch(tile->launch->id, tile_run->tile->launch->id) &&
+           tile->index == tile_run->tile->index;
 }
 
-static bool has_arrived(const ts_journey *journey, const ts_tile *tile, uint32_t warp) {
-    if (journey->goals_by_warp)
-        return ts_addresses_have(&journey->goals_by_warp[warp], cuda_warp_pc(tile, warp));
+static bool has_arrived(const ts_tile_run *tile_run, const ts_tile *tile, uint32_t warp) {
+    if (tile_run->goals_by_warp)
+        return ts_addresses_have(&tile_run->goals_by_warp[warp], cuda_warp_pc(tile, warp));
     TS_EACH_BIT (lane, tile->live.warp[warp])
-        if (ts_addresses_have(&journey->goals, tile->warps[warp]->pc[lane]))
+        if (ts_addresses_have(&tile_run->goals, tile->warps[warp]->pc[lane]))
             return true;
     return false;
 }
 
 static bool is_on_its_way(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
-    return is_traveller(drive->context, tile) && !has_arrived(drive->context, tile, warp);
+    return is_running_tile(drive->context, tile) && !has_arrived(drive->context, tile, warp);
 }
 
 // When the tile exits, the GPU gives its place to a queued tile, of this launch or of another.
@@ -68,73 +68,74 @@ static ts_error guard_entries(cuda_traps *traps, const ts_tile *tile) {
     return NULL;
 }
 
-static ts_error note_arrivals(const ts_journey *journey, const cuda_traps *traps, uint64_t until) {
+static ts_error note_arrivals(const ts_tile_run *tile_run, const cuda_traps *traps,
+                              uint64_t until) {
     ts_tiles tiles;
-    TS_TRY(cuda_read_sm(ts_scratch, traps->device, journey->tile->sm, &tiles));
-    arrivals.launch = journey->tile->launch->id;
-    arrivals.tile = journey->tile->index;
+    TS_TRY(cuda_read_sm(ts_scratch, traps->device, tile_run->tile->sm, &tiles));
+    arrivals.launch = tile_run->tile->launch->id;
+    arrivals.tile = tile_run->tile->index;
     TS_EACH (tile, tiles)
         CUDA_EACH_WARP (warp, *tile)
-            if (is_traveller(journey, *tile) && !has_arrived(journey, journey->tile, warp) &&
+            if (is_running_tile(tile_run, *tile) && !has_arrived(tile_run, tile_run->tile, warp) &&
                 cuda_warp_pc(*tile, warp) == until && !cuda_trap_at(traps, until) &&
                 (*tile)->active.warp[warp] == (*tile)->live.warp[warp])
                 arrivals.warps |= 1U << warp;
     return NULL;
 }
 
-static ts_error make_trip(trip *job) {
-    const ts_journey *journey = job->journey;
+static ts_error make_run(pending_run *job) {
+    const ts_tile_run *tile_run = job->tile_run;
     cuda_drive *drive = &job->drive;
-    uint64_t until = journey->goals.count ? *journey->goals.items : 0;
-    TS_EACH (breakpoint, journey->breakpoints)
-        if (!ts_addresses_have(&journey->goals, *breakpoint) && cuda_function_at(*breakpoint))
+    uint64_t until = tile_run->goals.count ? *tile_run->goals.items : 0;
+    TS_EACH (breakpoint, tile_run->breakpoints)
+        if (!ts_addresses_have(&tile_run->goals, *breakpoint) && cuda_function_at(*breakpoint))
             TS_TRY(cuda_plant(&drive->traps, *breakpoint, CUDA_USER));
-    TS_EACH (goal, journey->goals)
+    TS_EACH (goal, tile_run->goals)
         if (*goal != until)
             TS_TRY(cuda_plant(&drive->traps, *goal, CUDA_HALT));
-    TS_TRY(guard_entries(&drive->traps, journey->tile));
-    cuda_note_departures(drive, journey->tile, &journey->departures);
-    TS_TRY(cuda_guard_loops(drive, journey->tile));
+    TS_TRY(guard_entries(&drive->traps, tile_run->tile));
+    cuda_note_departures(drive, tile_run->tile, &tile_run->departures);
+    TS_TRY(cuda_guard_loops(drive, tile_run->tile));
     do
-        TS_TRY(cuda_drive_sm(drive, journey->tile->sm, until));
+        TS_TRY(cuda_drive_sm(drive, tile_run->tile->sm, until));
     while (cuda_drive_again(drive));
-    return note_arrivals(journey, &drive->traps, until);
+    return note_arrivals(tile_run, &drive->traps, until);
 }
 
-bool cuda_journey_is_pending(void) {
+bool cuda_tile_run_is_pending(void) {
     return pending;
 }
 
-bool cuda_run_pending_journey(void) {
+bool cuda_run_pending_tile_run(void) {
     if (!pending || pending->has_run)
         return pending;
     pending->has_run = true;
     pending->error = "Tilescope ran out of memory while the tile was running.";
     cuda_forget_arrivals();
-    ts_error error = make_trip(pending);
+    ts_error error = make_run(pending);
     cuda_lift_all(&pending->drive.traps);
     pending->error = ts_keep(pending->memory, error);
     return true;
 }
 
-static const char *explain_stall(const trip *job) {
+static const char *explain_stall(const pending_run *job) {
     const cuda_drive *drive = &job->drive;
     ts_frames place;
-    uint64_t barrier = cuda_barrier_behind(drive->culprit_pc);
-    bool in_loop = !barrier && cuda_instruction_at(drive->culprit_pc).kind == CUDA_BRANCH;
-    if (ts_host->describe(barrier ?: drive->culprit_pc, &place))
+    uint64_t barrier = cuda_barrier_behind(drive->waiting_pc);
+    bool in_loop = !barrier && cuda_instruction_at(drive->waiting_pc).kind == CUDA_BRANCH;
+    if (ts_host->describe(barrier ?: drive->waiting_pc, &place))
         return NULL;
     const char *line = ts_line_text(place.items);
     if (drive->timed_out)
         return ts_format(
             "After %g s it is still in the loop at %s, which may be waiting for a tile "
             "that stands still. Run that tile first, or allow more time with --timeout.",
-            drive->patience, line);
+            drive->timeout_seconds, line);
     if (in_loop)
         return ts_format("It spins at %s, waiting for something that stands still. Run the other "
                          "tile first, or `continue`.",
                          line);
-    if (job->journey->tile->launch->cluster_tiles > 1 &&
+    if (job->tile_run->tile->launch->cluster_tiles > 1 &&
         cuda_instruction_at(barrier).kind != CUDA_BARRIER)
         return ts_format(
             "It waits at %s for the other tiles of its cluster, which stand still. Run "
@@ -153,15 +154,15 @@ static ts_error require_no_fault(uint32_t device) {
     return NULL;
 }
 
-ts_error cuda_travel(ts_journey *journey) {
-    const ts_tile *tile = journey->tile;
+ts_error cuda_run_tile(ts_tile_run *tile_run) {
+    const ts_tile *tile = tile_run->tile;
     TS_TRY(require_no_fault(tile->launch->id.device));
-    trip job = {.journey = journey,
-                .memory = ts_scratch,
-                .drive = {.traps.device = tile->launch->id.device,
-                          .wants = is_on_its_way,
-                          .context = journey,
-                          .patience = journey->patience}};
+    pending_run job = {.tile_run = tile_run,
+                       .memory = ts_scratch,
+                       .drive = {.traps.device = tile->launch->id.device,
+                                 .wants = is_on_its_way,
+                                 .context = tile_run,
+                                 .timeout_seconds = tile_run->timeout_seconds}};
     ts_slot slot = ts_thread_slot(tile, ts_mask_from(&tile->active, 0) < TS_TILE_THREADS
                                             ? ts_mask_from(&tile->active, 0)
                                             : ts_mask_from(&tile->live, 0));
@@ -177,9 +178,9 @@ ts_error cuda_travel(ts_journey *journey) {
     TS_TRY(job.error);
     if (!job.has_run)
         return error ?: "cuda-gdb did not step the tile. Try the command again.";
-    journey->outcome = job.drive.outcome;
-    if (journey->outcome == TS_NO_PROGRESS)
-        journey->explanation = explain_stall(&job);
-    journey->culprits = job.drive.culprits;
+    tile_run->outcome = job.drive.outcome;
+    if (tile_run->outcome == TS_NO_PROGRESS)
+        tile_run->explanation = explain_stall(&job);
+    tile_run->stopped_threads = job.drive.stopped_threads;
     return NULL;
 }

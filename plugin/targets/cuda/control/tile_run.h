@@ -4,11 +4,11 @@
 
 #include "tilescope/target.h"
 
-ts_error cuda_travel(ts_journey *journey);
+ts_error cuda_run_tile(ts_tile_run *tile_run);
 
-bool cuda_journey_is_pending(void);
+bool cuda_tile_run_is_pending(void);
 // For the wrapped step. False when there is no journey.
-bool cuda_run_pending_journey(void);
+bool cuda_run_pending_tile_run(void);
 
 // Whether the last journey left this warp at its goal without its hitting a breakpoint there, and
 // nothing has run since. Only such a warp is held by a breakpoint that is put under it.

@@ -40,13 +40,14 @@ static bool enter_interruptibly(void (*work)(void *context), driver_call *call) 
 
 static void try_resume(void *context) {
     driver_call *call = context;
-    cuda_end_pursuit_round();
-    call->handled = (cuda_is_holding() && cuda_resume_around_frozen(call->at.device)) ||
-                    cuda_resume_in_pursuit(call->at.device);
+    cuda_end_wave();
+    call->handled = (cuda_is_freezing() && cuda_resume_around_frozen(call->at.device)) ||
+                    cuda_resume_filtered(call->at.device);
 }
 
 static cuda_result resume_device(uint32_t device) {
-    driver_call call = {.at.device = device, .handled = cuda_is_holding() || cuda_is_pursuing()};
+    driver_call call = {.at.device = device,
+                        .handled = cuda_is_freezing() || cuda_has_break_filter()};
     if (call.handled && !enter_interruptibly(try_resume, &call))
         cuda_interrupt_program();
     cuda_forget_arrivals();
@@ -62,12 +63,12 @@ static cuda_result resume_device(uint32_t device) {
 static void end_round(void *result) {
     if (*(cuda_result *)result == CUDA_ALREADY_SUSPENDED)
         has_unread_stop = cuda_stop_is_only_ours();
-    cuda_forget_lull();
-    cuda_end_pursuit_round();
+    cuda_forget_waves_to_skip();
+    cuda_end_wave();
 }
 
 static cuda_result suspend_device(uint32_t device) {
-    cuda_hold_stopped();
+    cuda_note_host_stop();
     bool is_suspended = never_resumed >> device & 1;
     never_resumed &= ~(1ULL << device);
     is_running = false;
@@ -78,7 +79,7 @@ static cuda_result suspend_device(uint32_t device) {
 
 static void try_step(void *context) {
     driver_call *call = context;
-    if (cuda_run_pending_journey())
+    if (cuda_run_pending_tile_run())
         return;
     cuda_forget_arrivals();
     call->result = cuda_step_around_frozen(call->at, call->step_flags, &call->warps);
@@ -86,7 +87,7 @@ static void try_step(void *context) {
 
 static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
     cuda_motions++;
-    if (!cuda_is_holding() && !cuda_journey_is_pending()) {
+    if (!cuda_is_freezing() && !cuda_tile_run_is_pending()) {
         cuda_forget_arrivals();
         return cuda.step_warp(device, sm, warp, lane, steps, flags, stepped);
     }
@@ -107,7 +108,7 @@ static void try_until(void *context) {
 static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
     cuda_motions++;
     cuda_forget_arrivals();
-    if (!cuda_is_holding())
+    if (!cuda_is_freezing())
         return cuda.resume_until(device, sm, warps, pc);
     driver_call call = {{device, sm}, warps, pc, .result = CUDA_RESUME_NOT_POSSIBLE};
     ts_enter(try_until, &call);
@@ -116,7 +117,7 @@ static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
 
 // With anything frozen, cuda-gdb falls back on steps, which are checked one by one.
 static cuda_result resume_until_with_flags(CUDA_SM, uint64_t warps, uint64_t pc, uint32_t flags) {
-    if (cuda_is_holding())
+    if (cuda_is_freezing())
         return CUDA_RESUME_NOT_POSSIBLE;
     cuda_motions++;
     cuda_forget_arrivals();
@@ -147,7 +148,7 @@ static void note_insertion(void *context) {
     const driver_call *call = context;
     cuda_note_insertion(call->at.device, call->address, call->is_inserted);
     // New code arrives while the device runs, and its kernel begins before the next resumption.
-    if (call->is_inserted && is_running && !cuda_is_holding())
+    if (call->is_inserted && is_running && !cuda_is_freezing())
         cuda_divert_breakpoint(call->at.device, call->address);
 }
 
@@ -178,8 +179,8 @@ static void judge_stop(void *context) {
     if (owes_resumption) {
         event->kind = CUDA_EVENT_TIMEOUT;
     } else {
-        cuda_forget_lull();
-        cuda_end_pursuit_round();
+        cuda_forget_waves_to_skip();
+        cuda_end_wave();
     }
 }
 
@@ -235,8 +236,8 @@ void cuda_install_wrappers(bool device_is_running) {
 void cuda_reset_wrappers(void) {
     never_resumed = 0;
     owes_resumption = has_unread_stop = false;
-    cuda_forget_lull();
-    cuda_forget_pursuit_round();
+    cuda_forget_waves_to_skip();
+    cuda_forget_wave();
     pending = (cuda_event){0};
     cuda_forget_insertions();
     cuda_forget_handles();
