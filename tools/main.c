@@ -34,13 +34,15 @@ static ts_error print_init_line(char **words, bool *has_failure) {
     (void)has_failure;
     bool is_gdb = ts_equal(*words, "gdb");
     if ((!is_gdb && !ts_equal(*words, "lldb")) || words[1])
-        return "`tilescope init` needs the debugger's name. Write `tilescope init gdb` or `lldb`.";
+        return ts_errorf(
+            "`tilescope init` needs the debugger's name. Write `tilescope init gdb` or `lldb`.");
     const char *folder = ts_own_folder();
     if (!folder)
         return ts_errorf("Cannot find this program's own folder: %s.", strerror(errno));
     if (strchr(folder, '\n'))
-        return "The path of Tilescope's folder has a line break, which no debugger command can "
-               "hold. Move or rename the folder.";
+        return ts_errorf(
+            "The path of Tilescope's folder has a line break, which no debugger command can "
+            "hold. Move or rename the folder.");
     // GDB takes the rest of the line as it is.
     if (is_gdb)
         printf("source %s/python/load_gdb.py\n", folder);
@@ -116,7 +118,7 @@ static void run(void *context) {
     if (!error && (fflush(stdout) || ferror(stdout)))
         error = ts_errorf("Cannot write the output: %s.", strerror(errno));
     if (error)
-        fprintf(stderr, "tilescope: %s\n", error);
+        fprintf(stderr, "tilescope: %s\n", ts_message(error));
     call->status = error ? 2 : has_failure;
 }
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-const char ts_interrupted[] = "Interrupted.";
+const ts_error_info ts_interruption = {TS_ERROR_INTERRUPTED, "Interrupted."};
 
 static char *reserve(ts_text *text, size_t more) {
     if (text->length + more >= text->capacity) {
@@ -57,10 +57,35 @@ const char *ts_format(const char *format, ...) {
     return text.data;
 }
 
+ts_error ts_fail(ts_error_kind kind, const char *format, ...) {
+    ts_text text = {0};
+    ADD_ARGUMENTS(&text, format);
+    return ts_copy(ts_scratch, &(ts_error_info){kind, text.data}, sizeof(ts_error_info));
+}
+
 ts_error ts_errorf(const char *format, ...) {
     ts_text text = {0};
     ADD_ARGUMENTS(&text, format);
-    return text.data;
+    return ts_fail(TS_ERROR_OTHER, "%s", text.data);
+}
+
+ts_error ts_keep_error(ts_arena *arena, ts_error error) {
+    if (!error || error == ts_interrupted)
+        return error;
+    return ts_copy(arena, &(ts_error_info){error->kind, ts_keep(arena, error->message)},
+                   sizeof *error);
+}
+
+ts_error ts_error_of(const char *message) {
+    return message ? ts_errorf("%s", message) : NULL;
+}
+
+ts_error ts_explain(ts_error cause, const char *format, ...) {
+    if (!cause || cause->kind == TS_ERROR_INTERRUPTED)
+        return cause;
+    ts_text text = {0};
+    ADD_ARGUMENTS(&text, format);
+    return ts_fail(cause->kind, "%s%s", text.data, cause->message);
 }
 
 // Tables are mostly integers, and printf would be most of their cost.

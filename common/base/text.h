@@ -24,6 +24,7 @@ const char *ts_format(const char *format, ...) __attribute__((format(printf, 1, 
 char *ts_substring(ts_arena *arena, const char *start, size_t length);
 // A copy that outlives the entry. NULL stays NULL.
 const char *ts_keep(ts_arena *arena, const char *string);
+ts_error ts_keep_error(ts_arena *arena, ts_error error);
 // Without white space at either end.
 const char *ts_trim(const char *start, size_t length);
 const char *ts_skip_space(const char *string);

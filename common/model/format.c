@@ -20,7 +20,7 @@ ts_error ts_take_format(const char **text, const char **format) {
                              LONGEST_FORMAT);
         const char *escape = *at == '\\' && at[1] ? strchr("nt\\\"", at[1]) : NULL;
         if (*at == '\\' && !escape)
-            return "The format has an unknown escape. Use \\n, \\t, \\\\ or \\\".";
+            return ts_errorf("The format has an unknown escape. Use \\n, \\t, \\\\ or \\\".");
         at += escape != NULL;
         ts_add_bytes(&taken, !escape ? at : *at == 'n' ? "\n" : *at == 't' ? "\t" : at, 1);
     }

@@ -1,13 +1,50 @@
-// Errors are returned values.
+// Errors are returned values. Code tests an error's kind, and only people read its message.
 #pragma once
 
-// NULL on success, else a sentence for the user that lasts until the current entry returns.
-typedef const char *ts_error;
+#include <stdbool.h>
 
-ts_error ts_errorf(const char *format, ...) __attribute__((format(printf, 1, 2)));
+typedef enum {
+    TS_ERROR_OTHER,
+    TS_ERROR_INTERRUPTED, // Ctrl-C.
+    TS_ERROR_NOT_FOUND,   // No such symbol, line, file or code.
+    TS_ERROR_OPTIMISED_OUT,
+    TS_ERROR_UNREADABLE, // Memory or registers.
+    TS_ERROR_NO_GPU_YET,
+    TS_ERROR_UNSUPPORTED, // This debugger or target cannot do that.
+} ts_error_kind;
 
-// Returned after Ctrl-C. Compare by address.
-extern const char ts_interrupted[];
+typedef struct {
+    ts_error_kind kind;
+    const char *message; // A sentence for the user.
+} ts_error_info;
+
+// NULL on success. It lasts until the current entry returns.
+typedef const ts_error_info *ts_error;
+
+ts_error ts_fail(ts_error_kind kind, const char *format, ...)
+    __attribute__((format(printf, 2, 3), returns_nonnull));
+// Of the kind TS_ERROR_OTHER.
+ts_error ts_errorf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+// An error of no particular kind, or NULL for no message.
+ts_error ts_error_of(const char *message);
+// The same kind with words before its message. NULL and an interruption stay as they are.
+ts_error ts_explain(ts_error cause, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+extern const ts_error_info ts_interruption;
+#define ts_interrupted (&ts_interruption)
+
+static inline bool ts_has_kind(ts_error error, ts_error_kind kind) {
+    return error && error->kind == kind;
+}
+
+static inline const char *ts_message(ts_error error) {
+    return error ? error->message : 0;
+}
+
+// For a caller to whom one kind of error is an answer.
+static inline ts_error ts_except(ts_error error, ts_error_kind kind) {
+    return ts_has_kind(error, kind) ? 0 : error;
+}
 
 #define TS_TRY(call)                                                                               \
     do {                                                                                           \

@@ -108,7 +108,7 @@ static ts_error ask_thread(round_trip *pending_run, const visit *next) {
                          ts_excerpt(pending_run->command), next->thread, next->tile);
     if (error == ts_interrupted)
         return error;
-    record(pending_run, next, error ?: output, error != NULL);
+    record(pending_run, next, ts_message(error) ?: output, error != NULL);
     return pending_run->bytes <= MOST_OUTPUT
                ? NULL
                : ts_errorf("The output exceeds %d MB. Choose fewer threads.", MOST_OUTPUT >> 20);
@@ -131,7 +131,7 @@ static ts_error go_home(const home *place) {
         TS_TRY(ts_look());
         TS_TRY(ts_target->find_tile(place->launch, place->tile, &tile));
         if (!tile || !ts_mask_has(&tile->live, place->thread))
-            return "The thread that had the focus has exited.";
+            return ts_errorf("The thread that had the focus has exited.");
     }
     ts_slot slot = tile ? ts_thread_slot(tile, place->thread) : (ts_slot){0};
     TS_TRY(ts_host->focus(tile ? &slot : NULL));
@@ -217,9 +217,10 @@ static ts_error first_failure(const ts_call *call, const round_trip *pending_run
 
 static ts_error check_command(const char *command) {
     if (!*command)
-        return "There is no command to apply. Give one: `tile apply bt`.";
+        return ts_errorf("There is no command to apply. Give one: `tile apply bt`.");
     if (ts_token_is(ts_next_token(&(const char *){command}), "tile"))
-        return "Tile commands choose threads themselves. Give the selectors to that command.";
+        return ts_errorf(
+            "Tile commands choose threads themselves. Give the selectors to that command.");
     if (ts_scripting->moves_program(command))
         return ts_errorf("\"%s\" would move or replace the program, and not one thread alone. "
                          "`tile next`, `tile step` and `tile run-to` move a tile.",

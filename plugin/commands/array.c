@@ -24,7 +24,7 @@ static ts_error save(const ts_call *call, const ts_array *array, char radix, ts_
 
 static ts_error run_array(ts_call *call) {
     if (!*call->operand)
-        return "There is no array to show. Name an array or a pointer: `tile array s`.";
+        return ts_errorf("There is no array to show. Name an array or a pointer: `tile array s`.");
     TS_TRY(ts_read_table_options(call, &(ts_watch_request){0}));
     char radix = *(ts_given(call, TS_OPTION_FORMAT) ?: "");
     ts_array_request request = {.selector = call->selector,

@@ -216,16 +216,16 @@ static ts_error indictment(const ts_call *call, const inquiry *job) {
         ts_addf(&text, " It cannot be decided in %lu of %s (%s): %s.", job->undecided.count,
                 checked, job->undecided.examples.items->reason,
                 ts_sets_text(call, &job->undecided.members, block));
-    return text.data;
+    return ts_error_of(text.data);
 }
 
 static ts_error investigate(ts_call *call, inquiry *job) {
     ts_strings claims = {0};
     if (!*call->operand)
-        return "There is nothing to assert. Give a condition: `tile assert sum >= 0`.";
+        return ts_errorf("There is nothing to assert. Give a condition: `tile assert sum >= 0`.");
     TS_TRY(ts_split_expressions(call->operand, &claims));
     if (claims.count > 1)
-        return "`tile assert` takes one condition. Join them with &&.";
+        return ts_errorf("`tile assert` takes one condition. Join them with &&.");
     TS_TRY(ts_expression_create(call->operand, call->selector.function, &job->claim));
     TS_TRY(ts_select_tiles(&call->selector, &job->selection));
     TS_TRY(ts_require_live(&job->selection));

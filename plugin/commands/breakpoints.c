@@ -66,7 +66,8 @@ static ts_error adjust(const ts_call *call, int number) {
     if (wanted.is_enabled && !wanted.commands.count)
         return NULL;
     ts_error error = ts_scripting->adjust(number, &wanted);
-    return error ? ts_errorf("Breakpoint %d is set, but without its commands: %s", number, error)
+    return error ? ts_errorf("Breakpoint %d is set, but without its commands: %s", number,
+                             ts_message(error))
                  : NULL;
 }
 
@@ -102,9 +103,9 @@ static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
         return NULL;
     TS_TRY(ts_host->state(&state));
     if (state.is_dump && !is_saved)
-        return "A core dump cannot run. Load the program itself to set a breakpoint.";
+        return ts_errorf("A core dump cannot run. Load the program itself to set a breakpoint.");
     if (!*wanted->location)
-        return "A location is missing. Give one, such as kernel.cu:16.";
+        return ts_errorf("A location is missing. Give one, such as kernel.cu:16.");
     if (call->selector.has_kernel && !is_saved)
         TS_TRY(check_kernel(call->selector.kernel));
     wanted->arguments = ts_lasting_arguments(call);
@@ -145,7 +146,8 @@ static ts_error choose_destination(const ts_call *call, ts_tile_breakpoint *trac
         if (!ts_given(call, options[destination]))
             continue;
         if (trace->path)
-            return "A trace writes to one file. Give only one of --output, --csv and --jsonl.";
+            return ts_errorf(
+                "A trace writes to one file. Give only one of --output, --csv and --jsonl.");
         trace->path = ts_given(call, options[destination]);
         trace->destination = destination;
     }
@@ -157,7 +159,7 @@ static ts_error run_trace(ts_call *call) {
         return list(call, true);
     const char *rest = strchr(call->operand, '"');
     if (!rest)
-        return "The format is missing. Write: tile trace LOCATION \"FORMAT\", E...";
+        return ts_errorf("The format is missing. Write: tile trace LOCATION \"FORMAT\", E...");
     const char *location = ts_trim(call->operand, rest - call->operand);
     size_t length = strlen(location);
     ts_tile_breakpoint trace = {
@@ -165,7 +167,7 @@ static ts_error run_trace(ts_call *call) {
     TS_TRY(ts_take_format(&rest, &trace.format));
     rest = ts_skip_space(rest);
     if (*rest && *rest != ',')
-        return "A comma is missing after the format. Add it.";
+        return ts_errorf("A comma is missing after the format. Add it.");
     if (*rest)
         TS_TRY(ts_split_expressions(rest + 1, &trace.expressions));
     TS_TRY(ts_check_format(trace.format, trace.expressions.count));

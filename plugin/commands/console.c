@@ -13,7 +13,7 @@ static void take_turn(void *unused) {
     const char *line = console_read_line();
     if (!line) {
         console_leave();
-    } else if (line == ts_interrupted) {
+    } else if (line == ts_interrupted->message) {
         console_forget_last_line();
         console_draw_panes(NULL);
     } else {
@@ -36,14 +36,15 @@ static ts_error converse(void) {
     console_close_editor();
     if (is_ours)
         console_close_screen();
-    return has_memory ? NULL : "The console ran out of memory, and has closed.";
+    return has_memory ? NULL : ts_errorf("The console ran out of memory, and has closed.");
 }
 
 static ts_error run_console(ts_call *call) {
     if (console_editor)
-        return "The console is open already. Ctrl-D leaves it.";
+        return ts_errorf("The console is open already. Ctrl-D leaves it.");
     if (call->json)
-        return "The console is for a person at a terminal, and has no JSON. Leave out --json.";
+        return ts_errorf(
+            "The console is for a person at a terminal, and has no JSON. Leave out --json.");
     TS_TRY(console_open_screen());
     // All of Tilescope's text is UTF-8, whatever the debugger's locale.
     locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL), before = uselocale(utf8);

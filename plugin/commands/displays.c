@@ -50,7 +50,7 @@ static ts_error draw(ts_call *call, display *shown) {
 static ts_error redraw(ts_call *call) {
     // A stop in host code is no reason to complain about every display.
     static const char *const SILENT = "";
-    return has_threads_to_show(call) ? draw(call, being_drawn) : SILENT;
+    return has_threads_to_show(call) ? draw(call, being_drawn) : ts_error_of(SILENT);
 }
 
 void ts_draw_displays(void) {
@@ -61,9 +61,9 @@ void ts_draw_displays(void) {
         ts_error error = ts_perform(&ts_display_command, being_drawn->arguments, redraw, &call);
         if (error == ts_interrupted)
             return;
-        if (error && *error)
+        if (error && *error->message)
             ts_host->write(ts_format("%u: %s: %s\n", being_drawn->number, ts_excerpt(call.operand),
-                                     ts_fit(error, SIZE_MAX)));
+                                     ts_fit(ts_message(error), SIZE_MAX)));
     }
 }
 

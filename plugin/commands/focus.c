@@ -21,7 +21,8 @@ static ts_error move(ts_call *call) {
     ts_direction by_tile = direction_of(call->operand);
     ts_direction by_thread = direction_of(ts_given(call, TS_OPTION_THREAD));
     if (by_thread && *call->operand)
-        return "--thread next and --thread prev stay in the focused tile. Remove the tile.";
+        return ts_errorf(
+            "--thread next and --thread prev stay in the focused tile. Remove the tile.");
     if (*call->operand && !by_tile)
         TS_TRY(ts_set_parse(&selector.tiles, call->operand));
     if (!*call->operand && !chooses)

@@ -82,7 +82,7 @@ static ts_error run_triage(ts_call *call) {
     ts_triage triage;
     TS_TRY(ts_diagnose(&call->selector, false, &triage));
     if (ts_unmade_check(&triage))
-        call->failure = "The triage is incomplete, because a check could not be made.";
+        call->failure = ts_errorf("The triage is incomplete, because a check could not be made.");
     if (call->json)
         ts_triage_json(call->json, &triage);
     else

@@ -148,9 +148,9 @@ static bool examine(void) {
     ts_error error = examine_hits(true);
     ts_host->restore_focus();
     if (error == ts_interrupted)
-        error = "Interrupted: some threads of this pass were not traced or tested.";
+        error = ts_errorf("Interrupted: some threads of this pass were not traced or tested.");
     if (error)
-        examined.failure = ts_keep(&examined.memory, ts_fit(error, 400));
+        examined.failure = ts_keep(&examined.memory, ts_fit(ts_message(error), 400));
     return !error;
 }
 

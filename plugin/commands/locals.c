@@ -79,8 +79,9 @@ static ts_error all_registers(const ts_selector *selector, ts_strings *names) {
     uint32_t count =
         ts_target->register_count ? ts_target->register_count(selection.picks.items->tile) : 0;
     if (!count)
-        return "How many registers these threads have is unknown. Name them: `tile registers "
-               "R0-R15`.";
+        return ts_errorf(
+            "How many registers these threads have is unknown. Name them: `tile registers "
+            "R0-R15`.");
     TS_TRY(add_registers(ts_format("R0-%u", count - 1), names));
     return add_registers(ts_format("P0-%u", PREDICATES - 1), names);
 }

@@ -52,7 +52,8 @@ static ts_error run_enter(ts_call *call) {
     ts_slot slot;
     TS_TRY(ts_host->state(&state));
     if (!state.has_program || state.is_dump || ts_host->focused(&slot))
-        return "`tile enter` begins on a host line that launches a kernel. Stop there first.";
+        return ts_errorf(
+            "`tile enter` begins on a host line that launches a kernel. Stop there first.");
     const char *failure;
     TS_TRY(ts_run_into_launch(&failure));
     ts_thread focused = {0};
@@ -63,8 +64,9 @@ static ts_error run_enter(ts_call *call) {
         if (failure)
             return ts_errorf(
                 "The launch failed with %s. Check its grid, tile size and shared memory.", failure);
-        return "The line has run, but no kernel has begun. Use `tile enter` on the line of the "
-               "launch.";
+        return ts_errorf(
+            "The line has run, but no kernel has begun. Use `tile enter` on the line of the "
+            "launch.");
     }
     // A kernel's entry only saves its arguments.
     ts_frame place;

@@ -23,13 +23,12 @@ static ts_error gather(const ts_call *call, ts_report *report) {
 
 // So does one that has not begun to use its GPU. Any other blindness is no sign of idleness.
 static ts_error look_and_gather(const ts_call *call, ts_report *report) {
-    static const char UNUSED[] = "The program is not using a GPU yet.";
     ts_error blind = ts_look();
     if (!blind)
         return gather(call, report);
-    if (report->origin.is_dump || !ts_starts_with(blind, UNUSED))
+    if (report->origin.is_dump || blind->kind != TS_ERROR_NO_GPU_YET)
         return blind;
-    *TS_PUSH(ts_scratch, report->triage.notes) = UNUSED;
+    *TS_PUSH(ts_scratch, report->triage.notes) = "The program is not using a GPU yet.";
     return NULL;
 }
 
@@ -60,8 +59,9 @@ static const char *selectors_text(const ts_call *call) {
 static ts_error run_report(ts_call *call) {
     const char *page = ts_given(call, TS_OPTION_HTML), *stored = ts_given(call, TS_OPTION_OUTPUT);
     if (!page && !stored && !call->json)
-        return "Say where the report goes: --html FILE for a page, --output FILE for JSON, or "
-               "--json.";
+        return ts_errorf(
+            "Say where the report goes: --html FILE for a page, --output FILE for JSON, or "
+            "--json.");
     ts_report report = {.selectors = selectors_text(call)};
     TS_TRY(ts_find_origin(&report.origin));
     TS_TRY(page ? ts_expand_path(page, &report.origin, &page) : NULL);

@@ -42,9 +42,9 @@ static ts_selector near_subject(const gatherer *job, ts_selector selector) {
     return selector;
 }
 
-static ts_error skip_next_hit(const gatherer *job, const char *part, ts_error error) {
+static ts_error leave_out(const gatherer *job, const char *part, ts_error error) {
     if (error && error != ts_interrupted)
-        *TS_PUSH(ts_scratch, job->report->left_out) = ts_format("%s: %s", part, error);
+        *TS_PUSH(ts_scratch, job->report->left_out) = ts_format("%s: %s", part, ts_message(error));
     return error == ts_interrupted ? error : NULL;
 }
 
@@ -56,7 +56,7 @@ static ts_error probe(const gatherer *job, const char *expression, ts_source *so
             ?: ts_expression_create(ts_format("&(%s)", expression), job->function, &search.address)
             ?: ts_find_elements(&search, job->subject, source);
     if (error)
-        *source = (ts_source){.missing = error};
+        *source = (ts_source){.missing = ts_message(error)};
     return error == ts_interrupted ? error : NULL;
 }
 
@@ -87,10 +87,11 @@ static ts_error add_arrays_named_in(gatherer *job, const char *expression) {
             continue;
         bool fits = source.type->size <= LARGEST_FOUND_ARRAY &&
                     job->report->arrays.count < MOST_FOUND_ARRAYS;
-        TS_TRY(skip_next_hit(
+        TS_TRY(leave_out(
             job, ts_format("The array %s", *name),
-            fits ? add_array(job, (ts_array_request){.expression = *name})
-                 : "It is large, or one of many. Name it in the command to include it."));
+            fits
+                ? add_array(job, (ts_array_request){.expression = *name})
+                : ts_errorf("It is large, or one of many. Name it in the command to include it.")));
     }
     return NULL;
 }
@@ -136,7 +137,8 @@ static ts_error add_named(gatherer *job, const ts_call *call, ts_watch_request r
             *TS_PUSH(ts_scratch, request.expressions) = *expression;
     }
     if (has_layout(call) && !any_shaped)
-        return "--shape and --type describe the pointers that you name, or a lone array. Name one.";
+        return ts_errorf(
+            "--shape and --type describe the pointers that you name, or a lone array. Name one.");
     return request.expressions.count ? add_table(job, "Watch", request) : NULL;
 }
 
@@ -171,16 +173,16 @@ static ts_error add_autos(gatherer *job, ts_watch_request request) {
 ts_error ts_gather_values(const ts_call *call, ts_report *report) {
     gatherer job = {report, choose_subject(report), call->selector.function};
     if (!job.subject.tile)
-        return skip_next_hit(&job, "Tables and arrays", "No live thread is among those chosen.");
+        return leave_out(&job, "Tables and arrays",
+                         ts_errorf("No live thread is among those chosen."));
     ts_watch_request request = {call->selector};
     request.selector.whole_grid = call->selector.where || call->selector.flagged;
     TS_TRY(add_named(&job, call, request));
     ts_strings displays = ts_display_arguments();
     TS_EACH (arguments, displays) {
         const char *title = ts_format("Display %s", *arguments);
-        TS_TRY(skip_next_hit(&job, title, add_display(&job, title, *arguments)));
+        TS_TRY(leave_out(&job, title, add_display(&job, title, *arguments)));
     }
-    return *call->operand || displays.count
-               ? NULL
-               : skip_next_hit(&job, "Autos", add_autos(&job, request));
+    return *call->operand || displays.count ? NULL
+                                            : leave_out(&job, "Autos", add_autos(&job, request));
 }

@@ -52,7 +52,7 @@ static ts_error read_path(const char *operand, const char **path) {
     bool is_quoted = length > 1 && strchr("\"'", *operand) && operand[length - 1] == *operand;
     *path = is_quoted ? ts_substring(ts_scratch, operand + 1, length - 2) : operand;
     if (!**path)
-        return "A file is missing. Give one: `tile save bug.tile`.";
+        return ts_errorf("A file is missing. Give one: `tile save bug.tile`.");
     const char *extension = strrchr(*path, '.');
     if (ts_equal(extension, ".py") || ts_equal(extension, ".scm"))
         return ts_errorf("GDB would read a %s file as a program. Choose another ending.",
@@ -74,7 +74,8 @@ static ts_error run_save(ts_call *call) {
         traces += (*breakpoint)->format != NULL;
     }
     if (!parts[DISPLAYS].count && !parts[FLAGS].count && !breakpoints.count)
-        return "There are no tile displays, flags, breakpoints or traces, so nothing was written.";
+        return ts_errorf(
+            "There are no tile displays, flags, breakpoints or traces, so nothing was written.");
     ts_text script = {0};
     ts_addf(&script,
             "# Saved by Tilescope, in format %d. Read it with `source`, or LLDB's `command "

@@ -21,7 +21,8 @@ ts_error ts_await_kernel(const ts_call *call) {
     const ts_set *tiles = &selector->tiles, *threads = &selector->threads;
     if (!tiles->given || tiles->flagged || tiles->frozen || threads->flagged || threads->frozen ||
         selector->has_kernel || selector->where || selector->flagged)
-        return "--in-kernel chooses by index alone. Give a set of tiles, and perhaps --thread.";
+        return ts_errorf(
+            "--in-kernel chooses by index alone. Give a set of tiles, and perhaps --thread.");
     ts_arena *memory = &waiting.memory;
     waiting_flag flag = {ts_keep(memory, ts_given(call, TS_OPTION_IN_KERNEL)),
                          ts_keep(memory, ts_saved_line(call)),

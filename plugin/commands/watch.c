@@ -41,7 +41,8 @@ ts_error ts_watch_operand(ts_call *call, ts_table_history *history) {
     ts_watch_request request;
     ts_watch watch;
     if (!*call->operand)
-        return "There is nothing to watch. Name one or more expressions: `tile watch a, s[t]`.";
+        return ts_errorf(
+            "There is nothing to watch. Name one or more expressions: `tile watch a, s[t]`.");
     TS_TRY(ts_read_table_options(call, &request));
     TS_TRY(ts_split_expressions(call->operand, &request.expressions));
     TS_TRY(ts_watch_threads(&request, &watch));

@@ -115,7 +115,7 @@ ts_error console_open_editor(void (*on_resize)(void *unused)) {
     console_editor = lines ? libedit.el_init("tilescope", stdin, stdout, stderr) : NULL;
     if (!console_editor) {
         console_close_editor();
-        return "libedit could not start. Check TERM, and the free memory.";
+        return ts_errorf("libedit could not start. Check TERM, and the free memory.");
     }
     redraw = on_resize;
     has_left = owes_escape = false;
@@ -154,13 +154,13 @@ const char *console_read_line(void) {
         // The signals stay caught: the debugger must not quit before the screen is put right.
         libedit.el_set(console_editor, EL_PREP_TERM, 0);
         puts(was_interrupted ? "^C" : "");
-        return was_interrupted ? ts_interrupted : NULL;
+        return ts_message(was_interrupted ? ts_interrupted : NULL);
     }
     console_release_signals();
     const char *line = ts_trim(typed, strlen(typed));
     ts_error unsaved = *line ? console_remember(lines, line) : NULL;
     if (unsaved)
-        console_say(unsaved, ts_alarm);
+        console_say(ts_message(unsaved), ts_alarm);
     return line;
 }
 

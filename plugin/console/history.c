@@ -48,7 +48,7 @@ static ts_error save(History *lines, const char *path) {
 static ts_error add_to_file(const char *path, const char *line) {
     History *saved = console_open_history();
     if (!saved)
-        return "There is not enough memory.";
+        return ts_errorf("There is not enough memory.");
     libedit.history(saved, &(HistEvent){0}, H_ENTER, line);
     ts_error error = save(saved, path);
     libedit.history_end(saved);
@@ -61,5 +61,6 @@ ts_error console_remember(History *lines, const char *line) {
     if (!error)
         return NULL;
     is_saved = false;
-    return ts_errorf("The history is not saved. %s TILESCOPE_HISTORY names its file.", error);
+    return ts_errorf("The history is not saved. %s TILESCOPE_HISTORY names its file.",
+                     ts_message(error));
 }

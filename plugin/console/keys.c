@@ -20,9 +20,9 @@ static void move_focus(const char *arguments) {
     ts_error error = console_perform_quietly(ts_format("focus %s", arguments));
     if (error && !console_has_panes()) {
         console_draw_panes(NULL);
-        console_say(error, ts_alarm);
+        console_say(ts_message(error), ts_alarm);
     }
-    console_draw_panes(error);
+    console_draw_panes(ts_message(error));
 }
 
 static void type(const char *line) {

@@ -10,12 +10,13 @@ ts_error console_load_libedit(void) {
     // Red Hat and SUSE give the same library another number.
     void *library = dlopen("libedit.so.2", mode) ?: dlopen("libedit.so.0", mode);
     if (!library)
-        return "The console needs libedit. Install libedit2 (Debian, Ubuntu) or libedit (Red Hat, "
-               "conda-forge). All other `tile` commands work without it.";
+        return ts_errorf(
+            "The console needs libedit. Install libedit2 (Debian, Ubuntu) or libedit (Red Hat, "
+            "conda-forge). All other `tile` commands work without it.");
 #define LOOK_UP(name)                                                                              \
     libedit.name = dlsym(library, #name);                                                          \
     if (!libedit.name)                                                                             \
-        return "This libedit has no " #name ". Install a newer one.";
+        return ts_errorf("This libedit has no " #name ". Install a newer one.");
     LIBEDIT_FUNCTIONS(LOOK_UP)
     return NULL;
 }

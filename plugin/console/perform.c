@@ -72,11 +72,11 @@ static void give_order(void *context) {
     order *given = context;
     ts_host->check_interrupt(); // One that came too late for the last command is not for this one.
     ts_error error = ts_host->obey(given->line);
-    given->error = error == ts_interrupted ? error : ts_keep(given->memory, error);
+    given->error = ts_keep_error(given->memory, error);
 }
 
 static ts_error obey(const char *line) {
-    order given = {line, ts_scratch, "Tilescope ran out of memory."};
+    order given = {line, ts_scratch, ts_errorf("Tilescope ran out of memory.")};
     ts_enter_for_user(give_order, &given);
     return given.error;
 }
@@ -97,7 +97,7 @@ static ts_error obey_tile(const char *line) {
 
 static ts_error run_tile_command(const ts_command *command, const char *arguments) {
     if (ts_equal(command->name, "console"))
-        return "The console is open already. Ctrl-D leaves it.";
+        return ts_errorf("The console is open already. Ctrl-D leaves it.");
     ts_call call;
     TS_TRY(ts_parse_call(command, arguments, &call));
     bool is_whole = ts_given(&call, TS_OPTION_JSON) || ts_given(&call, TS_OPTION_ALL);
@@ -141,10 +141,11 @@ static void show_help(const char *topic) {
 
 static ts_error switch_panes(const char *word) {
     if (*word && !console_is_among(word, "on off"))
-        return "Write `panes on` or `panes off`.";
+        return ts_errorf("Write `panes on` or `panes off`.");
     console_hides_panes = *word ? ts_equal(word, "off") : !console_hides_panes;
-    return console_hides_panes || console_has_panes() ? NULL
-                                                      : "This terminal is too small for panes.";
+    return console_hides_panes || console_has_panes()
+               ? NULL
+               : ts_errorf("This terminal is too small for panes.");
 }
 
 static ts_error carry_out(console_meaning meaning, bool tame) {
@@ -185,9 +186,10 @@ void console_perform(const char *line, bool tame) {
         return;
     }
     console_fresh_line();
-    for (size_t length; error && *error; error += length + (error[length] != '\0')) {
-        length = strcspn(error, "\n");
-        console_say(ts_substring(ts_scratch, error, length), ts_alarm);
+    const char *text = ts_message(error);
+    for (size_t length; text && *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, "\n");
+        console_say(ts_substring(ts_scratch, text, length), ts_alarm);
     }
     console_redraw(NULL);
 }

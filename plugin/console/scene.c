@@ -92,9 +92,10 @@ static const char *source_title(const scene *seen) {
 // The selected frame's whole file, with the focused tile's threads.
 static ts_error list_file(const scene *seen, ts_listed_unit *unit) {
     if (!seen->frame.file || !seen->frame.line)
-        return seen->focus.tile ? "This code has no line information. Build with -G or -lineinfo, "
-                                  "or use `disassemble`."
-                                : "This code has no line information. `up` selects its caller.";
+        return ts_error_of(seen->focus.tile
+                               ? "This code has no line information. Build with -G or -lineinfo, "
+                                 "or use `disassemble`."
+                               : "This code has no line information. `up` selects its caller.");
     TS_TRY(seen->trouble);
     ts_listing listing = {0};
     if (seen->focus.tile)
@@ -138,7 +139,7 @@ static void show_source(const scene *seen) {
     snprintf(source_file, sizeof source_file, "%s", file);
     if (error) {
         size_t width = console_text_width(seen->focus.tile && console_panes[CONSOLE_TABLES].title);
-        ts_page_paragraph(&(ts_page){&text, width}, 0, error);
+        ts_page_paragraph(&(ts_page){&text, width}, 0, ts_message(error));
         console_fill_pane(source, source_title(seen), ts_string(&text), false);
         return;
     }

@@ -23,8 +23,9 @@ static bool is_dumb, shows_colour, has_pinned;
 
 ts_error console_open_screen(void) {
     if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &modes_found))
-        return "The console needs a terminal. In a script or a pipe, use the `tile` commands "
-               "themselves.";
+        return ts_errorf(
+            "The console needs a terminal. In a script or a pipe, use the `tile` commands "
+            "themselves.");
     TS_TRY(ts_host->lend_terminal());
     is_dumb = ts_equal(getenv("TERM") ?: "dumb", "dumb");
     shows_colour = !is_dumb && ts_host->screen().has_colour;

@@ -71,7 +71,7 @@ ts_error ts_probe(const char *subject, FILE *out) {
         if (driver)
             print_driver(driver, out);
     } else {
-        return "`tilescope probe` is for the doctor's own use. Run `tilescope doctor`.";
+        return ts_errorf("`tilescope probe` is for the doctor's own use. Run `tilescope doctor`.");
     }
     return NULL;
 }

@@ -29,14 +29,14 @@ static void close_file(Elf **elf) {
 static ts_error open_file(const char *path, Elf **elf) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return strerror(errno);
+        return ts_error_of(strerror(errno));
     struct stat status;
     elf_version(EV_CURRENT);
     bool is_regular = !fstat(file, &status) && S_ISREG(status.st_mode);
     *elf = is_regular ? elf_begin(file, ELF_C_READ_MMAP, NULL) : NULL;
     elf_cntl(*elf, ELF_C_FDREAD);
     close(file);
-    return *elf ? NULL : is_regular ? "it is damaged" : "it is not a regular file";
+    return ts_error_of(*elf ? NULL : is_regular ? "it is damaged" : "it is not a regular file");
 }
 
 static cuda_section whole_file(Elf *elf) {
@@ -49,11 +49,11 @@ ts_error ts_check_program_file(const char *path) {
     __attribute__((cleanup(close_file))) Elf *elf = NULL;
     ts_error error = open_file(path, &elf);
     if (!error && elf_kind(elf) != ELF_K_ELF && !ts_is_fatbin(whole_file(elf)))
-        error = "it is not an ELF file";
+        error = ts_errorf("it is not an ELF file");
     return !error ? NULL
                   : ts_errorf("Cannot read %s: %s. Name the executable, shared library or object "
                               "file that holds the kernels.",
-                              ts_fit(path, 200), error);
+                              ts_fit(path, 200), ts_message(error));
 }
 
 bool ts_is_emulated(const ts_strings *files) {

@@ -305,7 +305,7 @@ static ts_error judge(const char *location, ts_check *verdict) {
     TS_TRY(ask_debugger(&facts));
     TS_TRY(ts_debuggee_files(&files));
     if (!files.count)
-        return "There is no program to look in. Load one with `file PROGRAM`.";
+        return ts_errorf("There is no program to look in. Load one with `file PROGRAM`.");
     if (ts_is_emulated(&files)) {
         if (facts.written.file || facts.written.function)
             TS_TRY(read_source(&facts));
@@ -333,7 +333,7 @@ static ts_error judge(const char *location, ts_check *verdict) {
 const char *ts_explain_unbound(const char *location) {
     ts_check verdict;
     ts_error error = judge(location, &verdict);
-    return error ? ts_format("The cause is unknown. %s", error) : verdict.message;
+    return error ? ts_format("The cause is unknown. %s", ts_message(error)) : verdict.message;
 }
 
 static ts_error check_request(ts_checks *checks, const ts_request *request, bool was_chosen) {
@@ -347,7 +347,7 @@ static ts_error check_request(ts_checks *checks, const ts_request *request, bool
         if (error == ts_interrupted)
             return error;
         if (error)
-            verdict = VERDICT(TS_WARN, "unknown", "The cause is unknown. %s", error);
+            verdict = VERDICT(TS_WARN, "unknown", "The cause is unknown. %s", ts_message(error));
     }
     // A breakpoint that is meant for the host is no fault.
     if (!was_chosen && !request->is_pending && ts_equal(verdict.reason, "host-only"))

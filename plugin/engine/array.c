@@ -22,7 +22,7 @@ static ts_error prepare(const ts_array_request *request, ts_source_request *sear
     ts_strings expressions = {0};
     TS_TRY(ts_split_expressions(request->expression, &expressions));
     if (expressions.count > 1)
-        return "`tile array` shows one expression. Run it once for each.";
+        return ts_errorf("`tile array` shows one expression. Run it once for each.");
     const char *function = request->selector.function;
     *search = (ts_source_request){.integer_is_address = request->shape || request->space};
     TS_TRY(parse_space(request->space, &search->space));
@@ -89,7 +89,9 @@ static ts_error find_layers(const ts_selector *selector, const ts_source_request
         }
     if (!array->layers.count && selection.undecided)
         return ts_errorf("No chosen thread is known to match: %s.", ts_left_out(&selection));
-    return array->layers.count ? NULL : "The condition holds in no chosen thread. Widen --where.";
+    return array->layers.count
+               ? NULL
+               : ts_errorf("The condition holds in no chosen thread. Widen --where.");
 }
 
 static ts_error choose_sample(const ts_source_request *search, ts_array *array) {
@@ -143,8 +145,8 @@ static ts_error read_run(const reading *job, uint64_t first, uint64_t last) {
     if (size <= LARGEST_READ) {
         TS_TRY(ts_host->check_interrupt());
         const char *missing = ts_read_elements(job->source, offset, job->buffer, size);
-        if (missing == ts_interrupted)
-            return missing;
+        if (missing == ts_interrupted->message)
+            return ts_interrupted;
         if (!missing) {
             unpack(job, first, last, offset);
             return NULL;

@@ -80,7 +80,7 @@ static ts_error choose_thread(const ts_selector *selector, ts_thread *chosen) {
             *chosen = focused;
         else if (!chosen->tile && !ts_mask_empty(&pick->threads))
             *chosen = (ts_thread){pick->tile, ts_mask_from(&pick->threads, 0)};
-    return chosen->tile ? NULL : "No live thread is among those chosen.";
+    return chosen->tile ? NULL : ts_errorf("No live thread is among those chosen.");
 }
 
 ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {
@@ -95,7 +95,8 @@ ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {
             viewpoint.level = level;
     const ts_frame *frame = &frames.items[viewpoint.level];
     if (!frames.count || !frame->file || !frame->line)
-        return "This code has no line information. Build with -G, or use `tile registers`.";
+        return ts_errorf(
+            "This code has no line information. Build with -G, or use `tile registers`.");
     ts_strings source = {0};
     TS_TRY(ts_source_lines(frame->file, &source));
     if (frame->line > source.count)

@@ -22,8 +22,9 @@ static ts_error move_to(ts_thread thread) {
     if (!thread.tile) {
         ts_host_state state;
         TS_TRY(ts_host->state(&state));
-        return state.is_dump ? "A GPU core dump holds no host thread. Choose a tile instead."
-                             : ts_host->focus(NULL);
+        return state.is_dump
+                   ? ts_errorf("A GPU core dump holds no host thread. Choose a tile instead.")
+                   : ts_host->focus(NULL);
     }
     ts_slot slot = ts_thread_slot(thread.tile, thread.thread);
     return ts_host->focus(&slot);
@@ -44,7 +45,8 @@ ts_error ts_focus_thread(ts_thread thread) {
 
 ts_error ts_focus_back(void) {
     if (!history.count)
-        return "There is no earlier focus to go back to. Choose one with `tile focus TILE`.";
+        return ts_errorf(
+            "There is no earlier focus to go back to. Choose one with `tile focus TILE`.");
     history.count--;
     visit earlier = history.ring[--history.next % TS_COUNT(history.ring)];
     ts_thread thread = {.thread = earlier.thread};

@@ -122,7 +122,7 @@ static ts_error fill_in_code(ts_slot sample_thread, ts_listed_unit *unit) {
         return error == ts_interrupted ? error
                                        : ts_errorf("Cannot disassemble: %s. cuda-gdb needs the "
                                                    "toolkit's cuobjdump and nvdisasm beside it.",
-                                                   error);
+                                                   ts_message(error));
     TS_EACH (line, unit->lines)
         line->text = texts[(line->position - first) / unit->step];
     return NULL;
@@ -141,7 +141,7 @@ static ts_error list_uneven_code(draft *unit, uint64_t centre, uint64_t radius,
     ts_instructions all;
     TS_TRY(ts_target->instructions(unit->first, unit->last, &all));
     if (!all.count)
-        return "The debugger could not disassemble this code.";
+        return ts_errorf("The debugger could not disassemble this code.");
     TS_EACH (mark, unit->marks)
         mark->position = number_of(&all, mark->position);
     unit->first = unit->step = 1;
@@ -196,7 +196,7 @@ ts_error ts_make_listing(const ts_grid_state *grid_state, const char *location, 
                 frame = *caller;
         const ts_listed_line *mark = mark_at(&all, listing->is_code, &frame);
         if (!mark)
-            return "That location has no line information. Build with -G or -lineinfo.";
+            return ts_errorf("That location has no line information. Build with -G or -lineinfo.");
         centre = mark->position;
     }
     TS_EACH (thread_group, grid_state->thread_groups)

@@ -77,8 +77,8 @@ static ts_error resolve_on_device(const char *location, ts_addresses *addresses)
     }
     return addresses->count
                ? NULL
-               : "That location has no GPU code. Choose a line in a kernel or a device "
-                 "function, in a build with -G or -lineinfo.";
+               : ts_errorf("That location has no GPU code. Choose a line in a kernel or a device "
+                           "function, in a build with -G or -lineinfo.");
 }
 
 ts_error ts_resolve_location(const char *location, ts_named_line *named, ts_addresses *addresses) {

@@ -43,7 +43,7 @@ ts_error ts_judge_loops(ts_loop_memo *memo, const ts_frames *stack, ts_loop_verd
             return ts_interrupted;
         // A library's routine, such as printf, has no code here, but the kernel that calls it has.
         has_code |= !here->error;
-        verdict->unreadable = has_code ? NULL : here->error;
+        verdict->unreadable = ts_message(has_code ? NULL : here->error);
         TS_EACH (loop, here->loops) {
             has_loop = true;
             fetches |= loop->change == TS_FETCHED;

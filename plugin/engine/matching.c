@@ -16,7 +16,7 @@ static ts_error prepare(filter *test) {
         const char *condition = test->place.condition;
         ts_error error = condition ? ts_expression_create(condition, NULL, &test->where) : NULL;
         if (error)
-            test->remark = ts_format("Its condition could not be evaluated: %s", error);
+            test->remark = ts_format("Its condition could not be evaluated: %s", ts_message(error));
         return NULL;
     }
     test->place.is_misplaced |= ts_is_in_later_function(breakpoint->named, test->place.address);
@@ -127,7 +127,7 @@ ts_error ts_match_hits(const ts_hits *hits, uint64_t left_to_debugger, ts_match_
             if (error)
                 return error == ts_interrupted
                            ? error
-                           : ts_errorf("Breakpoint %d: %s", test->place.number, error);
+                           : ts_errorf("Breakpoint %d: %s", test->place.number, ts_message(error));
             ts_arena_clear(arena);
         }
     return NULL;

@@ -33,7 +33,7 @@ static ts_error begin(run *job) {
     TS_TRY(ts_select(job->request->selector, &selection));
     TS_TRY(ts_require_live(&selection));
     if (selection.picks.count > 1)
-        return "One tile runs at a time. Give --tile a single index.";
+        return ts_errorf("One tile runs at a time. Give --tile a single index.");
     const ts_tile *tile = selection.picks.items->tile;
     ts_thread focused;
     TS_TRY(ts_focused_thread(&focused));
@@ -226,7 +226,7 @@ static ts_error step_to_barrier(run *job) {
     TS_TRY(ts_find_step_ends(tile_run->tile, ts_mask_from(&tile_run->tile->live, 0), TS_TO_BARRIER,
                              &ahead));
     if (!ahead.count)
-        return "No barrier lies ahead of this tile. Use `tile run-to` or `continue`.";
+        return ts_errorf("No barrier lies ahead of this tile. Use `tile run-to` or `continue`.");
     TS_TRY(plan_step(tile_run, TS_TO_BARRIER, true));
     if (tile_run->goals.count)
         TS_TRY(run_tile(job));

@@ -56,7 +56,7 @@ static ts_error count_absent(const ts_selection *selection, size_t first_pick, t
     uint64_t begun = ts_tiles_begun(launch), chosen;
     if (!ts_set_count(&absent->tiles, launch->grid, UINT64_MAX, &chosen) ||
         !ts_set_count(&absent->tiles, launch->grid, begun, &absent->exited_tiles))
-        return "This grid is too large for a union of tile sets. Give --tile once.";
+        return ts_errorf("This grid is too large for a union of tile sets. Give --tile once.");
     absent->unknown_tiles = chosen - absent->exited_tiles;
     for (size_t index = first_pick; index < selection->picks.count; index++)
         --*(selection->picks.items[index].tile->index < begun ? &absent->exited_tiles
@@ -143,7 +143,8 @@ ts_error ts_select_tiles(const ts_selector *selector, ts_selection *selection) {
     }
     if (!tiles.given && !selector->whole_grid) {
         if (!focused.tile && !selector->has_kernel)
-            return "The focus is on the host. Choose a tile with `tile focus TILE` or --tile.";
+            return ts_errorf(
+                "The focus is on the host. Choose a tile with `tile focus TILE` or --tile.");
         bool in_focus = focused.tile && focused.tile->launch == sample->launch;
         tiles = ts_set_of(in_focus ? focused.tile->index : sample->index);
     }
@@ -210,7 +211,7 @@ ts_error ts_require_live(const ts_selection *selection) {
         return NULL;
     const ts_absent *absent = selection->launches.items;
     if (!absent)
-        return "No kernel is among those chosen.";
+        return ts_errorf("No kernel is among those chosen.");
     const ts_launch *launch = absent->sample->launch;
     uint64_t index;
     if (!selection->picks.count && ts_set_single(&absent->tiles, launch->grid, &index))
@@ -224,8 +225,9 @@ ts_error ts_require_live(const ts_selection *selection) {
         return ts_errorf("None of the chosen threads is live: %lu have exited and %lu are not "
                          "resident. `tile list` shows the rest.",
                          count.exited, count.not_resident);
-    return "No live thread is among those chosen. `tile list` shows what is resident, flagged and "
-           "frozen; --tile all looks beyond the focused tile.";
+    return ts_errorf(
+        "No live thread is among those chosen. `tile list` shows what is resident, flagged and "
+        "frozen; --tile all looks beyond the focused tile.");
 }
 
 ts_error ts_choose_region(ts_selector selector, bool in_every_launch, ts_region *region) {

@@ -19,7 +19,7 @@ ts_error ts_source_lines(const char *file, ts_strings *lines) {
     const char *text;
     ts_error error = ts_read_text_file(ts_host->source_path(file), &text);
     if (error)
-        return ts_errorf("%s Say where the source is with `directory FOLDER`.", error);
+        return ts_errorf("%s Say where the source is with `directory FOLDER`.", ts_message(error));
     text += ts_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0;
     for (size_t length; *text; text += length + (text[length] != '\0')) {
         length = strcspn(text, "\n");

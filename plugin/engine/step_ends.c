@@ -102,8 +102,9 @@ ts_error ts_find_step_ends(const ts_tile *tile, uint32_t thread, ts_step_kind st
     TS_TRY(ts_target->call_stack(tile, thread, &stack));
     TS_TRY(ts_frames_at(stack.pc[0], &job.line));
     if (step_kind != TS_TO_BARRIER && !job.line.items->line && stack.count == 1)
-        return "This code has no line information. Build with -G or -lineinfo, or use `tile run-to "
-               "*ADDRESS`.";
+        return ts_errorf(
+            "This code has no line information. Build with -G or -lineinfo, or use `tile run-to "
+            "*ADDRESS`.");
     TS_TRY(explore(&job, stack.pc[0], false));
     for (uint32_t depth = 1; job.returns && depth < stack.count; depth++) {
         job.returns = false;

@@ -46,8 +46,10 @@ ts_error ts_resident_tiles(ts_tiles *tiles) {
         uint64_t *begun = begun_in((*tile)->launch);
         *begun = TS_MAX(*begun, (*tile)->index + 1);
     }
-    return tiles->count ? NULL
-                        : "No kernel is running on the GPU. Set a breakpoint in one, and continue.";
+    return tiles->count
+               ? NULL
+               : ts_errorf(
+                     "No kernel is running on the GPU. Set a breakpoint in one, and continue.");
 }
 
 uint64_t ts_tiles_begun(const ts_launch *launch) {

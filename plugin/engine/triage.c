@@ -49,7 +49,7 @@ static ts_error find_hazards(ts_triage *triage) {
     if (error == ts_interrupted)
         return error;
     if (error)
-        ts_add_unmade_check(triage, ts_format("The hazards cannot be read. %s", error),
+        ts_add_unmade_check(triage, ts_format("The hazards cannot be read. %s", ts_message(error)),
                             "tile races");
     triage->checked[TS_CHECK_HAZARDS] = hazards.has_detector && !error;
     TS_EACH (hazard, hazards)

@@ -56,8 +56,9 @@ static void object(ts_expression *expression, plan *plan, const char *missing, t
 
 // Only its value tells the type of a name that is no variable.
 static bool depends_on_values(ts_error error) {
-    return strstr(error, "optimized out") || strstr(error, "Cannot access memory") ||
-           strstr(error, "failed to read");
+    return strstr(ts_message(error), "optimized out") ||
+           strstr(ts_message(error), "Cannot access memory") ||
+           strstr(ts_message(error), "failed to read");
 }
 
 static ts_error compile(ts_expression *expression, ts_stack_class *stack_class, plan *plan) {
@@ -66,14 +67,15 @@ static ts_error compile(ts_expression *expression, ts_stack_class *stack_class, 
         return error;
     if (!error || depends_on_values(error)) {
         expression->has_meaning = true;
-        plan->missing = error;
-    } else if (ts_starts_with(error, "No symbol")) {
+        plan->missing = ts_message(error);
+    } else if (ts_starts_with(ts_message(error), "No symbol")) {
         object(expression, plan, "not in scope",
                ts_errorf("%s Check the name with `info locals`; variables need a build with -G.",
-                         error));
+                         ts_message(error)));
     } else {
-        object(expression, plan, error,
-               ts_errorf("Cannot evaluate \"%s\": %s", ts_excerpt(expression->text), error));
+        object(expression, plan, ts_message(error),
+               ts_errorf("Cannot evaluate \"%s\": %s", ts_excerpt(expression->text),
+                         ts_message(error)));
     }
     return NULL;
 }

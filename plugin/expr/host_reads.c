@@ -18,9 +18,10 @@ const char *ts_read_by_host(ts_slot slot, ts_space space, uint64_t address, uint
         ts_value value;
         ts_error error = ts_host->evaluate((ts_viewpoint){slot, 0}, bytes, &value);
         if (error == ts_interrupted)
-            return error;
+            return ts_message(error);
         if (error || value.type->size != step)
-            return error && strstr(error, "corefile") ? "not in the dump" : "cannot access memory";
+            return error && strstr(ts_message(error), "corefile") ? "not in the dump"
+                                                                  : "cannot access memory";
         memcpy(into + done, step > sizeof value.bits ? value.bytes : (uint8_t *)&value.bits, step);
     }
     return NULL;
@@ -29,5 +30,8 @@ const char *ts_read_by_host(ts_slot slot, ts_space space, uint64_t address, uint
 ts_value ts_value_by_host(ts_viewpoint viewpoint, const char *text) {
     ts_value value;
     ts_error error = ts_host->evaluate(viewpoint, text, &value);
-    return error ? ts_unavailable(strstr(error, "optimized out") ? "optimized out" : error) : value;
+    return error ? ts_unavailable(ts_message(strstr(ts_message(error), "optimized out")
+                                                 ? ts_errorf("optimized out")
+                                                 : error))
+                 : value;
 }

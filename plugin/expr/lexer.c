@@ -68,7 +68,7 @@ int ts_token_nesting(ts_token token) {
 
 ts_error ts_check_expression(const char *text) {
     if (!*ts_skip_space(text))
-        return "An expression is missing. Write one, or remove the extra comma.";
+        return ts_errorf("An expression is missing. Write one, or remove the extra comma.");
     int depth = 0;
     const char *cursor = text;
     for (ts_token token; depth >= 0 && (token = ts_next_token(&cursor)).kind;) {
@@ -77,7 +77,8 @@ ts_error ts_check_expression(const char *text) {
             return ts_errorf("An expression may nest at most %d brackets deep. Simplify it.",
                              TS_MAX_NESTING);
         if (ts_token_is(token, "$tile") && *ts_skip_space(cursor) == '(')
-            return "$tile() cannot run inside a tile command. Put its value in a variable first.";
+            return ts_errorf(
+                "$tile() cannot run inside a tile command. Put its value in a variable first.");
         for (size_t index = 0; index < TS_COUNT(MUTATORS); index++)
             if (ts_token_is(token, MUTATORS[index]))
                 return ts_errorf("The %s in \"%s\" would change the program. Compare with ==, or "
@@ -91,7 +92,7 @@ ts_error ts_check_expression(const char *text) {
         return ts_errorf("An expression is at most %d characters long. Split it into columns.",
                          TS_MAX_EXPRESSION_LENGTH);
     if (strchr(text, '\n'))
-        return "An expression must be on one line. Remove the line break.";
+        return ts_errorf("An expression must be on one line. Remove the line break.");
     return NULL;
 }
 

@@ -35,11 +35,11 @@ static ts_value ask(machine *state, uint32_t thread, const ts_leaf *leaf, const 
     if (leaf->location.host_misreads)
         return ts_unavailable("the debugger would misread it");
     if (state->is_interrupted)
-        return ts_unavailable(ts_interrupted);
+        return ts_unavailable(ts_message(ts_interrupted));
     ts_mask_add(&state->asked, thread);
     ts_value value =
         ts_value_by_host((ts_viewpoint){ts_thread_slot(state->tile, thread), leaf->level}, text);
-    state->is_interrupted = !value.type && value.reason == ts_interrupted;
+    state->is_interrupted = !value.type && value.reason == ts_interrupted->message;
     return value;
 }
 
@@ -114,7 +114,7 @@ static const uint8_t *fetch(machine *state, const ts_node *place, const ts_mask 
         column->missing[thread] = ts_read_by_host(
             ts_thread_slot(state->tile, thread), ts_target->gather ? TS_UNQUALIFIED : place->space,
             column->bits[thread], bytes + thread * size, size);
-        state->is_interrupted = column->missing[thread] == ts_interrupted;
+        state->is_interrupted = column->missing[thread] == ts_interrupted->message;
     }
     return bytes;
 }

@@ -43,9 +43,10 @@ static const ts_node *refuse(ts_parser *parser, ts_error error) {
 }
 
 static const ts_node *syntax_error(ts_parser *parser) {
-    return refuse(parser, parser->token.kind ? ts_errorf("There is a syntax error at \"%s\".",
-                                                         ts_excerpt(parser->token.start))
-                                             : "There is a syntax error: it ends too soon.");
+    return refuse(parser, parser->token.kind
+                              ? ts_errorf("There is a syntax error at \"%s\".",
+                                          ts_excerpt(parser->token.start))
+                              : ts_errorf("There is a syntax error: it ends too soon."));
 }
 
 static const ts_node *closed_by(ts_parser *parser, const char *symbol, const ts_node *node) {
@@ -84,8 +85,9 @@ static const ts_node *parse_debugger_call(ts_parser *parser, const char *start) 
     while (parser->token.kind && !ts_token_is(parser->token, ")")) {
         ts_token token = ts_advance(parser);
         if (token.kind == TS_SYMBOL && !ts_token_is(token, ","))
-            return refuse(parser, "A function of the debugger takes only names and constants "
-                                  "here. Put the argument in a convenience variable first.");
+            return refuse(parser,
+                          ts_errorf("A function of the debugger takes only names and constants "
+                                    "here. Put the argument in a convenience variable first."));
     }
     ts_token last = ts_advance(parser);
     return value_named(parser, ts_trim(start, last.start + last.length - start));
@@ -197,7 +199,7 @@ static const ts_node *parse_member(ts_parser *parser, const ts_node *object) {
     const ts_type *type = (ts_dereference(object) ?: object)->type;
     ts_error error =
         type->kind != TS_STRUCT
-            ? ""
+            ? ts_error_of("")
             : parser->scope->value(parser->scope, ts_format("%s::%s", ts_bare_name(type), name),
                                    &member);
     if (!error)
@@ -241,15 +243,16 @@ static const ts_node *parse_sizeof(ts_parser *parser) {
         return NULL;
     type = !type ? operand->type : type->kind == TS_REFERENCE ? type->element : type;
     return type && type->size ? ts_constant(&ts_unsigned_long, type->size)
-                              : refuse(parser, "The debugger does not know that size.");
+                              : refuse(parser, ts_errorf("The debugger does not know that size."));
 }
 
 static const ts_node *parse_sign(ts_parser *parser, char sign) {
     const ts_node *operand = parse_unary(parser), *node = ts_unary(sign, operand);
     if (node || !operand)
         return node;
-    return sign == '&' ? refuse(parser, "It has no address, because it is not in memory.")
-                       : does_not_apply(parser, (char[]){sign, '\0'}, operand, NULL);
+    return sign == '&'
+               ? refuse(parser, ts_errorf("It has no address, because it is not in memory."))
+               : does_not_apply(parser, (char[]){sign, '\0'}, operand, NULL);
 }
 
 static const ts_node *parse_unary(ts_parser *parser) {
@@ -274,8 +277,9 @@ static const ts_node *parse_binary(ts_parser *parser, int weakest) {
     for (size_t index = 0; node && index < TS_COUNT(OPERATORS);) {
         if (REPEAT_PRECEDENCE >= weakest && ts_accept(parser, "@")) {
             node = ts_repeat(node, parse_binary(parser, REPEAT_PRECEDENCE + 1))
-                       ?: refuse(parser, "@ needs something in memory before it, and a positive "
-                                         "constant after it.");
+                       ?: refuse(parser,
+                                 ts_errorf("@ needs something in memory before it, and a positive "
+                                           "constant after it."));
         } else if (OPERATORS[index].precedence >= weakest &&
                    ts_accept(parser, OPERATORS[index].symbol)) {
             if (!(right = parse_binary(parser, OPERATORS[index].precedence + 1)))

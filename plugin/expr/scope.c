@@ -52,7 +52,7 @@ static ts_error type_named(ts_scope *names, const char *name, const ts_type **ty
     if (is_new &&
         !(found->error = ts_host->evaluate(scope->viewpoint, ts_format("(%s *)0", name), &null)))
         found->error = null.type->kind == TS_POINTER ? ts_host->pointee(null.type, &found->type)
-                                                     : "It is not a type.";
+                                                     : ts_errorf("It is not a type.");
     *type = found->type;
     return found->error;
 }
@@ -61,7 +61,7 @@ static void read_by(binding *into, const ts_type *type, bool is_located) {
     into->node = is_located ? ts_variable_node(type, &into->leaf) : NULL;
     into->state = into->node ? UNCONFIRMED : SETTLED;
     if (!(into->node = into->node ?: ts_path_node(type, &into->leaf)))
-        into->error = "The debugger does not know what it refers to.";
+        into->error = ts_errorf("The debugger does not know what it refers to.");
 }
 
 static void bind_variable(const frame_scope *scope, const ts_variable *variable, binding *into) {
@@ -146,7 +146,7 @@ static void bind(frame_scope *scope, binding *into) {
     const char *name = into->leaf.name, *last, *qualifier = split_qualifier(name, &last);
     ts_variable variable;
     ts_error error = *name == '$' || *name == '"'
-                         ? "It is not a variable."
+                         ? ts_errorf("It is not a variable.")
                          : ts_host->variable(scope->viewpoint, name, ts_target->locate, &variable);
     // Finding the address fails where it depends on something that is optimized out.
     if (error && error != ts_interrupted && is_local(&scope->names, name) &&
@@ -199,7 +199,7 @@ static ts_error compare(const binding *variable, const ts_node *node, const char
     TS_TRY(ts_run(arena, node, tile, &alone, values, &(uint64_t){0}));
     ts_value theirs = ts_value_by_host(
         (ts_viewpoint){ts_thread_slot(tile, sample_thread), variable->leaf.level}, text);
-    if (!theirs.type && theirs.reason == ts_interrupted)
+    if (!theirs.type && theirs.reason == ts_interrupted->message)
         return ts_interrupted;
     *agrees &= ours->type && theirs.type ? ts_value_same(ours, &theirs) : ours->type == theirs.type;
     ts_arena_clear(arena);

@@ -75,5 +75,5 @@ ts_error ts_stack_class_frames(ts_stack_class *stack_class, ts_frames *frames) {
            stack_class->frames.items[stack_class->frames.count - 1].depth > stack_class->depth)
         stack_class->frames.count--;
     *frames = stack_class->frames;
-    return frames->count ? NULL : "The debugger shows no frame for a GPU thread.";
+    return frames->count ? NULL : ts_errorf("The debugger shows no frame for a GPU thread.");
 }

@@ -39,7 +39,8 @@ static ts_error take_exception(void) {
     Py_DecRef(type);
     Py_DecRef(value);
     Py_DecRef(traceback);
-    return interrupted ? ts_interrupted : message && *message ? message : "The debugger failed.";
+    return interrupted ? ts_interrupted
+                       : ts_error_of(message && *message ? message : "The debugger failed.");
 }
 
 void ts_end_question(ts_question *question) {

@@ -27,7 +27,7 @@ static bool symbol(const char *name, uint64_t *address) {
 
 static ts_error take_bytes(PyObject *bytes, void *into, size_t size) {
     if (!PyBytes_Check(bytes) || (size_t)PyBytes_Size(bytes) != size)
-        return "The debugger could not read the program.";
+        return ts_errorf("The debugger could not read the program.");
     memcpy(into, PyBytes_AsString(bytes), size);
     return NULL;
 }

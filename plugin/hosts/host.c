@@ -170,7 +170,7 @@ static ts_error evaluate(ts_viewpoint viewpoint, const char *expression, ts_valu
     }
     TS_TRY(ts_type_of_handle(handle, &type));
     if (type->kind == TS_OPAQUE || (uint64_t)PyBytes_Size(contents) != type->size)
-        return "its type cannot be shown in a table";
+        return ts_errorf("its type cannot be shown in a table");
     *value = ts_value_keep(ts_scratch, ts_value_at(type, (uint8_t *)PyBytes_AsString(contents)));
     return NULL;
 }
@@ -206,7 +206,7 @@ static const char *source_path(const char *file) {
 static ts_error disassemble(ts_slot slot, uint64_t pc, uint32_t count, const char **texts) {
     TS_ASK("disassemble", "(" SLOT "KI)", SLOT_OF(slot), pc, count);
     if (PyList_Size(question.answer) != count)
-        return "The debugger could not disassemble all of this code.";
+        return ts_errorf("The debugger could not disassemble all of this code.");
     PyObject *item;
     EACH_ANSWER (item)
         *texts++ = string_in(item);

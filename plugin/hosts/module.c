@@ -46,7 +46,7 @@ static PyObject *enter(PyObject *(*body)(PyObject *), PyObject *arguments) {
 static PyObject *outcome_of(ts_error error) {
     if (!error)
         return Py_BuildValue("");
-    PyObject *message = ts_to_str((void *)ts_fit(error, SIZE_MAX));
+    PyObject *message = ts_to_str((void *)ts_fit(ts_message(error), SIZE_MAX));
     if (message)
         PyErr_SetObject(error == ts_interrupted ? PyExc_KeyboardInterrupt : error_class, message);
     Py_DecRef(message);
@@ -108,12 +108,13 @@ static PyObject *query(PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&O&", to_command, &command, ts_from_str, &line))
         return NULL;
     if (!ts_host)
-        return outcome_of("Tilescope is not loaded in a debugger. `tilescope init` says how.");
+        return outcome_of(
+            ts_errorf("Tilescope is not loaded in a debugger. `tilescope init` says how."));
     ts_error error = ts_query_command(command, line, &json);
     ts_host->restore_focus();
     if (!json || error == ts_interrupted)
         return outcome_of(error);
-    return Py_BuildValue("sO&", json, ts_to_str, error ? ts_fit(error, SIZE_MAX) : "");
+    return Py_BuildValue("sO&", json, ts_to_str, error ? ts_fit(ts_message(error), SIZE_MAX) : "");
 }
 
 static PyObject *settings(PyObject *arguments) {

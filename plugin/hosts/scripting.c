@@ -42,7 +42,7 @@ static ts_error capture(const char *command, const char **output) {
     if (ts_from_str(question.answer, (void *)output))
         return NULL;
     PyErr_Clear();
-    return "Its output is not text.";
+    return ts_errorf("Its output is not text.");
 }
 
 static ts_error adjustments(int breakpoint, ts_adjustments *into) {

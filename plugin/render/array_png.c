@@ -41,6 +41,6 @@ ts_error ts_array_png(ts_text *file, const ts_array *array) {
         ts_blend_rgb(&blend, &array->summary, pixels + pixel * CHANNELS);
     }
     if (!stbi_write_png_to_func(append, file, (int)width, (int)height, CHANNELS, pixels, 0))
-        return "The picture could not be encoded. Choose a part with --slice.";
+        return ts_errorf("The picture could not be encoded. Choose a part with --slice.");
     return NULL;
 }

@@ -16,7 +16,7 @@ ts_error ts_open_target(void) {
     ts_host_state state;
     TS_TRY(ts_host->state(&state));
     if (state.is_running)
-        return "The program is running. Stop it with `interrupt` first.";
+        return ts_errorf("The program is running. Stop it with `interrupt` first.");
     return emu_is_present() && !(state.is_dump && state.has_devices) ? emu_open(&opened)
                                                                      : cuda_open(&state, &opened);
 }

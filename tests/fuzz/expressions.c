@@ -55,7 +55,7 @@ static bool is_local(ts_viewpoint viewpoint, const char *name) {
 static ts_error variable(ts_viewpoint viewpoint, const char *name, bool with_location,
                          ts_variable *found) {
     *found = (ts_variable){type_of(name), name, .is_constant = *name == 'k'};
-    return found->type ? NULL : "No symbol.";
+    return found->type ? NULL : ts_errorf("No symbol.");
 }
 
 // It knows variables, registers, and a pointer to each variable's type, such as (i_t *)0.
@@ -64,7 +64,7 @@ static ts_error evaluate(ts_viewpoint viewpoint, const char *text, ts_value *val
     *value = (ts_value){&ts_int, .bits = 3};
     if (type)
         *value = (ts_value){ts_pointer_type(type, TS_GENERIC)};
-    return type || *text == '$' || type_of(text) ? NULL : "No symbol.";
+    return type || *text == '$' || type_of(text) ? NULL : ts_errorf("No symbol.");
 }
 
 static ts_error pointee(const ts_type *of, const ts_type **type) {

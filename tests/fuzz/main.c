@@ -19,8 +19,8 @@ void fuzz_fail(const char *file, int line, const char *promise) {
 bool fuzz_is_refusal(ts_error error) {
     if (!error)
         return false;
-    REQUIRE(*error && strlen(error) < LONGEST_REFUSAL);
-    REQUIRE(ts_equal(ts_fit(error, SIZE_MAX), error));
+    REQUIRE(*error->message && strlen(error->message) < LONGEST_REFUSAL);
+    REQUIRE(ts_equal(ts_fit(error->message, SIZE_MAX), error->message));
     return true;
 }
 

@@ -99,7 +99,7 @@ void fuzz_formats(fuzz_input input) {
 }
 
 static ts_error no_program(__attribute__((unused)) ts_host_state *state) {
-    return "There is no program.";
+    return ts_errorf("There is no program.");
 }
 
 static void check_saved_line(const ts_call *call) {

@@ -147,8 +147,8 @@ static bool mute_breakpoints(uint64_t address) {
 
 static ts_error step_quietly(void) {
     uint64_t stepped;
-    return model.debuggers.step_warp(CUDA_LANE_OF(debugger.focus), 1, 0, &stepped) ? "failed"
-                                                                                   : NULL;
+    return ts_error_of(
+        model.debuggers.step_warp(CUDA_LANE_OF(debugger.focus), 1, 0, &stepped) ? "failed" : NULL);
 }
 
 static ts_error announce(bool quietly, bool moved) {
@@ -191,7 +191,7 @@ void model_launch(const model_instruction *program, uint32_t tiles) {
 }
 
 const char *model_command(const char *name, const char *arguments) {
-    return ts_run_command(ts_command_named(name), arguments) ?: take_output();
+    return ts_message(ts_run_command(ts_command_named(name), arguments)) ?: take_output();
 }
 
 void model_break(uint32_t line) {

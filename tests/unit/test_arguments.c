@@ -12,7 +12,9 @@ static ts_error parse(const char *command, const char *arguments) {
 static const char *split(const char *text) {
     ts_strings parts = {0};
     ts_text joined = {0};
-    TS_TRY(ts_split_expressions(text, &parts));
+    ts_error error = ts_split_expressions(text, &parts);
+    if (error)
+        return error->message;
     TS_EACH (part, parts)
         ts_addf(&joined, "<%s>", *part);
     return ts_string(&joined);
@@ -32,13 +34,13 @@ TEST(options_around_an_operand) {
 }
 
 TEST(bad_options) {
-    assert_contains(parse("watch", "--bogus a"), "no option --bogus");
-    assert_contains(parse("watch", "a --sort"), "needs a value");
-    assert_contains(parse("watch", "--where \"a"), "not closed");
-    assert_contains(parse("watch", "--where a --where b c"), "at most once");
-    assert_contains(parse("watch", "--json=1 a"), "takes no value");
-    assert_contains(parse("watch", "--kernel -1 a"), "not a kernel number");
-    assert_contains(parse("focus", "1 --where t > 5"), "Put quotes around");
+    assert_refused(parse("watch", "--bogus a"), "no option --bogus");
+    assert_refused(parse("watch", "a --sort"), "needs a value");
+    assert_refused(parse("watch", "--where \"a"), "not closed");
+    assert_refused(parse("watch", "--where a --where b c"), "at most once");
+    assert_refused(parse("watch", "--json=1 a"), "takes no value");
+    assert_refused(parse("watch", "--kernel -1 a"), "not a kernel number");
+    assert_refused(parse("focus", "1 --where t > 5"), "Put quotes around");
 }
 
 TEST(every_example_parses) {

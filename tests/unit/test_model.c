@@ -12,8 +12,9 @@
 
 static const char *members(const char *text, ts_dim3 extent) {
     ts_set set = {0};
-    TS_TRY(ts_set_parse(&set, text));
-    TS_TRY(ts_set_check(&set, extent, "thread"));
+    ts_error error = ts_set_parse(&set, text) ?: ts_set_check(&set, extent, "thread");
+    if (error)
+        return error->message;
     ts_mask mask = ts_set_mask(&set, extent);
     for (uint32_t limit = 0; limit <= ts_volume(extent); limit++) {
         ts_mask below = ts_mask_first(limit);
@@ -48,10 +49,10 @@ TEST(bad_sets_name_their_fault) {
 TEST(refusals_show_no_control_character) {
     assert_contains(members("5-\r2", (ts_dim3){8, 1, 1}), "\"5-\uFFFD2\" runs backwards");
     assert_contains(members("1,\n12", (ts_dim3){8, 1, 1}), "Thread 1,\uFFFD12 is outside");
-    assert_contains(ts_slice_parse("0-\r9", &(ts_shape){1, {4}}, &(ts_slice){0}, &(ts_shape){0}),
-                    "range 0-\uFFFD9 is outside");
-    assert_contains(ts_check_format("%\033[2J", 1), "\"%\uFFFD\" is not");
-    assert_contains(ts_check_format("5%é", 1), "\"%é\" is not");
+    assert_refused(ts_slice_parse("0-\r9", &(ts_shape){1, {4}}, &(ts_slice){0}, &(ts_shape){0}),
+                   "range 0-\uFFFD9 is outside");
+    assert_refused(ts_check_format("%\033[2J", 1), "\"%\uFFFD\" is not");
+    assert_refused(ts_check_format("5%é", 1), "\"%é\" is not");
 }
 
 TEST(the_largest_grid_is_counted_without_walking_it) {
@@ -123,8 +124,8 @@ TEST(trace_formats) {
                     (ts_value[]){minus_two, minus_two, minus_two, half, {.reason = "gone"}});
     assert_string_equal(text.data, "  -2 0xfffe -2.00 0.5\t<gone> |100%");
     assert_string_equal(rest, ", a");
-    assert_contains(ts_check_format("%", 0), "not a conversion");
-    assert_contains(ts_check_format("%*d", 2), "not a conversion");
+    assert_refused(ts_check_format("%", 0), "not a conversion");
+    assert_refused(ts_check_format("%*d", 2), "not a conversion");
 }
 
 int main(void) {

@@ -20,7 +20,8 @@
     static void name##_body(__attribute__((unused)) void *unused)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define assert_ok(call) assert_string_equal((call) ?: "", "")
+#define assert_ok(call) assert_string_equal(ts_message(call) ?: "", "")
+#define assert_refused(call, part) assert_contains(ts_message(call), part)
 
 #define assert_contains(text, part)                                                                \
     do {                                                                                           \

@@ -103,9 +103,9 @@ static ts_error check_files(const ts_cc_options *options) {
     }
     bool is_per_file = options->product == TS_OBJECTS || options->product == TS_PREPROCESSED;
     if (!(is_per_file ? sources : files))
-        return "There is nothing to build. Write `tilescope cc FILE.cu -o PROGRAM`.";
+        return ts_errorf("There is nothing to build. Write `tilescope cc FILE.cu -o PROGRAM`.");
     if (is_per_file && options->output && sources > 1)
-        return "With -c, -dc, -E or -M, -o can name the output of one source file only.";
+        return ts_errorf("With -c, -dc, -E or -M, -o can name the output of one source file only.");
     return check_outputs(options);
 }
 

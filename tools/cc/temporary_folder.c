@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-const char ts_tool_failed[] = "The compiler failed.";
+const ts_error ts_tool_failed = &(const ts_error_info){TS_ERROR_OTHER, "The compiler failed."};
 
 static const int ENDING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
 

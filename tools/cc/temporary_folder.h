@@ -13,7 +13,7 @@ typedef struct {
 } ts_temporary_folder;
 
 // A tool has failed, and has said why. Compare by address.
-extern const char ts_tool_failed[];
+extern const ts_error ts_tool_failed;
 
 ts_error ts_open_temporary_folder(ts_temporary_folder *temporary_folder);
 void ts_close_temporary_folder(ts_temporary_folder *temporary_folder);

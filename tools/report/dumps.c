@@ -70,7 +70,7 @@ static ts_error explain(const ts_child *child) {
     if (child->timed_out)
         return ts_errorf("cuda-gdb %s. For a large dump, raise --timeout.", child->failure);
     if (strstr(child->output, "Undefined command: \"tile\""))
-        return "Tilescope does not load in cuda-gdb. Run `tilescope doctor` to see why.";
+        return ts_errorf("Tilescope does not load in cuda-gdb. Run `tilescope doctor` to see why.");
     ts_strings lines = ts_split(child->output, "\n");
     lines.count -= lines.count > 1 && strstr(lines.items[lines.count - 1], "no program to look at");
     // A crash ends with the address for bug reports.
@@ -117,10 +117,12 @@ void ts_read_dumps(const ts_strings *dumps, const ts_dump_options *options,
     const char *debugger = ts_find_program(chosen ?: "cuda-gdb");
     if (!debugger) {
         TS_EACH (dump, *dumps)
-            listener(context, *dump,
-                     chosen ? ts_errorf("CUDA_GDB names %s, which is not a program.", chosen)
-                            : "A dump needs cuda-gdb. Put it on the PATH, or name it in CUDA_GDB.",
-                     -1);
+            listener(
+                context, *dump,
+                chosen ? ts_errorf("CUDA_GDB names %s, which is not a program.", chosen)
+                       : ts_errorf(
+                             "A dump needs cuda-gdb. Put it on the PATH, or name it in CUDA_GDB."),
+                -1);
         return;
     }
     // This process's rank is not the dumps', and a cuda-gdb that aborts is to leave no core.

@@ -90,7 +90,7 @@ static void add_gaps(ts_json *json, const ts_job *job) {
     TS_EACH (failure, job->failures) {
         ts_json_open(json, NULL, '{');
         ts_json_string(json, "file", failure->file);
-        ts_json_string(json, "error", failure->error);
+        ts_json_string(json, "error", ts_message(failure->error));
         ts_json_close(json, '}');
     }
     ts_json_close(json, ']');

@@ -110,17 +110,18 @@ static ts_error sort_file(request *call, const char *name, int file, ts_strings 
     if (file < 0 || fstat(file, &status))
         return ts_errorf("Cannot read it: %s.", strerror(errno));
     if (!S_ISREG(status.st_mode))
-        return "It is not a plain file. Name the dumps or reports themselves.";
+        return ts_errorf("It is not a plain file. Name the dumps or reports themselves.");
     ssize_t size = pread(file, &header, sizeof header, 0);
     if (size < SELFMAG || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return add_report(call, name, file);
     if (size == sizeof header && (header.e_type != ET_CORE || header.e_machine != EM_CUDA))
-        return "It is a program or a CPU's core file, and not a GPU core dump.";
+        return ts_errorf("It is a program or a CPU's core file, and not a GPU core dump.");
     uint64_t length = status.st_size;
     if (size < (ssize_t)sizeof header || header.e_shoff > length ||
         (uint64_t)header.e_shnum * header.e_shentsize > length - header.e_shoff)
-        return "The dump is cut short. The job may have been killed, or the disk full, while it "
-               "was being written.";
+        return ts_errorf(
+            "The dump is cut short. The job may have been killed, or the disk full, while it "
+            "was being written.");
     *TS_PUSH(ts_scratch, *dumps) = name;
     return NULL;
 }
@@ -178,9 +179,9 @@ ts_error ts_run_report_of_ranks(char **words, bool *has_failure) {
     read_files(&call, names);
     TS_EACH (failure, call.job.failures)
         fprintf(stderr, "tilescope: %s: %s\n", ts_fit(failure->file, SIZE_MAX),
-                ts_fit(failure->error, SIZE_MAX));
+                ts_fit(ts_message(failure->error), SIZE_MAX));
     if (!call.job.inputs.count)
-        return "No file could be read, so there is no report.";
+        return ts_errorf("No file could be read, so there is no report.");
     ts_job_merge(&call.job);
     *has_failure = ts_job_is_incomplete(&call.job);
     return write_results(&call);

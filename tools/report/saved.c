@@ -56,7 +56,7 @@ static ts_error copy_outline(const char *at, const char *end, char *into) {
         if (values > MOST_VALUES)
             return ts_errorf("It holds more than %d values outside its tables.", MOST_VALUES);
     }
-    return depth ? "It is cut short." REMEDY : NULL;
+    return ts_error_of(depth ? "It is cut short." REMEDY : NULL);
 }
 
 typedef struct {
@@ -189,14 +189,15 @@ static void read_origin(reader *job, json_object *report, ts_origin *origin) {
 static ts_error read_report(json_object *report, ts_saved *saved) {
     reader job = {0};
     if (!ts_equal(text_of(&job, report, "command", false), "report"))
-        return "It is JSON, but not a report. Write one with `tile report --output FILE`.";
+        return ts_errorf(
+            "It is JSON, but not a report. Write one with `tile report --output FILE`.");
     uint64_t format = count_of(&job, report, "format", INT64_MAX, false);
     if (!job.damaged && format > TS_REPORT_FORMAT)
         return ts_errorf("It has format %lu, and this Tilescope reads up to format %d. Use a newer "
                          "release.",
                          format, TS_REPORT_FORMAT);
     if (ts_equal(text_of(&job, report, "scope", false), "job"))
-        return "It is already a merge of ranks. Give the ranks' own files.";
+        return ts_errorf("It is already a merge of ranks. Give the ranks' own files.");
     read_origin(&job, report, &saved->origin);
     json_object *findings = member(&job, report, "findings", json_type_array, false);
     for (size_t index = 0; index < length_of(findings) && !job.damaged; index++)
@@ -217,7 +218,7 @@ static ts_error read_report(json_object *report, ts_saved *saved) {
 static ts_error parse(const char *text, ts_saved *saved) {
     json_tokener *parser = json_tokener_new_ex(MOST_LEVELS + 1);
     if (!parser)
-        return "There is not enough memory to read it.";
+        return ts_errorf("There is not enough memory to read it.");
     json_tokener_set_flags(parser, JSON_TOKENER_STRICT);
     json_object *report = json_tokener_parse_ex(parser, text, (int)strlen(text) + 1);
     ts_error error = report ? read_report(report, saved)
@@ -236,12 +237,13 @@ ts_error ts_read_saved(const char *bytes, size_t size, ts_saved *saved) {
     while (start < end && *start && strchr(" \t\r\n", *start))
         start++;
     if (start == end)
-        return "It is empty. Its process may have ended before writing it.";
+        return ts_errorf("It is empty. Its process may have ended before writing it.");
     if (*start != '{')
-        return "It is neither a GPU core dump nor the UTF-8 JSON of `tile report --output FILE`. "
-               "If it is compressed, unpack it.";
+        return ts_errorf(
+            "It is neither a GPU core dump nor the UTF-8 JSON of `tile report --output FILE`. "
+            "If it is compressed, unpack it.");
     if (memchr(start, '\0', end - start))
-        return "It holds zero bytes, as a file does whose writing was cut off." REMEDY;
+        return ts_error_of("It holds zero bytes, as a file does whose writing was cut off." REMEDY);
     ts_arena *memory = ts_arena_child(ts_scratch);
     char *outline = ts_alloc(memory, end - start + 1, 1);
     ts_error error = copy_outline(start, end, outline) ?: parse(outline, saved);

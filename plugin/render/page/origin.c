@@ -95,8 +95,9 @@ ts_error ts_expand_path(const char *pattern, const ts_origin *origin, const char
         }
         at++;
         if (*at == 'r' && !origin->rank_from)
-            return "%r stands for the rank, but none of RANK, OMPI_COMM_WORLD_RANK, PMI_RANK and "
-                   "SLURM_PROCID holds one. Run under torchrun, mpirun or srun, or use %h and %p.";
+            return ts_error_of(
+                "%r stands for the rank, but none of RANK, OMPI_COMM_WORLD_RANK, PMI_RANK and "
+                "SLURM_PROCID holds one. Run under torchrun, mpirun or srun, or use %h and %p.");
         ts_add(&text, *at == 'r'   ? ts_format("%u", origin->rank)
                       : *at == 'p' ? ts_format("%d", origin->pid ?: getpid())
                       : *at == 'h' ? origin->host ?: "unknown"

@@ -258,7 +258,7 @@ ts_error cuda_effects(uint64_t pc, ts_effects *effects) {
     const cuda_function *function = cuda_function_at(pc);
     *effects = (ts_effects){.cells = CELLS};
     if (!function)
-        return "The debugger does not have that code.";
+        return ts_errorf("The debugger does not have that code.");
     uint32_t architecture = function->module->architecture;
     if (architecture < OLDEST || architecture > NEWEST)
         return ts_errorf("Tilescope cannot decode code for sm_%u.", architecture);

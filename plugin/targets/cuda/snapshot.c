@@ -23,7 +23,8 @@ static uint16_t last_seen[4096];
 
 ts_error cuda_failure(cuda_result result, const char *action) {
     if (result == CUDA_DEVICE_RUNNING)
-        return "The GPU is still running. Stop it with Ctrl-C or a breakpoint in the kernel.";
+        return ts_errorf(
+            "The GPU is still running. Stop it with Ctrl-C or a breakpoint in the kernel.");
     return ts_errorf("Cannot %s: the CUDA debugger API answered with error %d.", action, result);
 }
 
@@ -78,7 +79,8 @@ ts_error cuda_launch_of(ts_launch_id id, const ts_launch **found) {
     cuda_grid_info info = {0};
     CUDA_TRY(cuda.grid_info(id.device, id.grid, &info), "describe a launch");
     if (!ts_volume(info.grid) || !ts_volume(info.block) || ts_volume(info.block) > TS_TILE_THREADS)
-        return "The GPU reports a launch of an impossible size. If this is a dump, it is damaged.";
+        return ts_errorf(
+            "The GPU reports a launch of an impossible size. If this is a dump, it is damaged.");
     ts_launch launch = {id, info.grid, info.block, TS_MAX(ts_volume(info.cluster), 1), info.entry};
     *found = ts_copy(&snapshot.memory, &launch, sizeof launch);
     *TS_PUSH(&snapshot.memory, snapshot.launches) = *found;
@@ -93,7 +95,8 @@ static ts_error add_warp(ts_arena *arena, ts_slot at, const cuda_warp_state *sta
     uint64_t position =
         ts_linear(state->lanes[__builtin_ctz(state->valid)].thread, launch->block) / TS_LANES;
     if (position >= TS_TILE_WARPS || index >= ts_volume(launch->grid))
-        return "The GPU reports a thread outside its launch. If this is a dump, it is damaged.";
+        return ts_errorf(
+            "The GPU reports a thread outside its launch. If this is a dump, it is damaged.");
     ts_tile *tile = NULL;
     TS_EACH (known, *tiles)
         if ((*known)->launch == launch && (*known)->index == index)

@@ -35,17 +35,20 @@ static bool function_at(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *s
 
 ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     if (!state->has_program)
-        return "There is no program to look at. Start one with `run`, or open a dump with "
-               "`target cudacore FILE`.";
+        return ts_errorf(
+            "There is no program to look at. Start one with `run`, or open a dump with "
+            "`target cudacore FILE`.");
     if (!state->has_devices)
-        return "The program is not using a GPU yet. Set a breakpoint in a kernel, and continue.";
+        return ts_fail(
+            TS_ERROR_NO_GPU_YET,
+            "The program is not using a GPU yet. Set a breakpoint in a kernel, and continue.");
     ts_error unknown = cuda_link();
     if (unknown) {
         cuda_open_listed(target);
         target->cannot_run =
             ts_errorf("Tilescope cannot move tiles in this cuda-gdb, because %s. Use cuda-gdb 12.9 "
                       "to 13.2, with a driver for CUDA 12.9 or later.",
-                      unknown);
+                      ts_message(unknown));
     } else {
         *target = (ts_target_ops){
             .tiles = cuda_tiles,
@@ -84,8 +87,8 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     target->function_at = function_at;
     if (state->is_dump)
         target->cannot_run =
-            "A core dump cannot run. Start the program with `run` to move or freeze "
-            "its tiles.";
+            ts_errorf("A core dump cannot run. Start the program with `run` to move or freeze "
+                      "its tiles.");
     return NULL;
 }
 

@@ -183,6 +183,6 @@ ts_error emu_switch_to_slot(const ts_slot *slot) {
     TS_TRY(emu_read(&emu_state.residents[slot->sm], &tile, sizeof tile));
     uint32_t thread = slot->warp * TS_LANES + slot->lane;
     if (!tile.launch || !ts_mask_has(&tile.live, thread))
-        return "That thread has exited. Choose another with `tile focus`.";
+        return ts_errorf("That thread has exited. Choose another with `tile focus`.");
     return emu_switch_fiber(&tile.fibers[thread]);
 }

@@ -333,7 +333,7 @@ ts_error emu_effects(uint64_t pc, ts_effects *effects) {
     ts_instructions listed;
     *effects = (ts_effects){.cells = CELLS};
     if (!emu_function_at(pc, &start, &end, &(uint32_t){0}))
-        return "That is not device code.";
+        return ts_errorf("That is not device code.");
     uint8_t *bytes = TS_NEW(ts_scratch, uint8_t, end - start + LONGEST);
     TS_TRY(emu_read(EMU_POINTER(start), bytes, end - start));
     TS_TRY(ts_target->instructions(start, end, &listed));
@@ -350,5 +350,5 @@ ts_error emu_effects(uint64_t pc, ts_effects *effects) {
     }
     TS_EACH (it, whole->code)
         *TS_PUSH(ts_scratch, *effects) = effect_of(whole, it);
-    return effects->count ? NULL : "The debugger cannot disassemble that code.";
+    return effects->count ? NULL : ts_errorf("The debugger cannot disassemble that code.");
 }

@@ -30,7 +30,7 @@ static ts_error find_runtime(const ts_host_state *state) {
     uint64_t address;
     emu_disconnect();
     if (!emu_symbol(TS_EMULATOR_SYMBOL, &address))
-        return "The program has been stripped. Build it again with `tilescope cc`.";
+        return ts_errorf("The program has been stripped. Build it again with `tilescope cc`.");
     emu_address = EMU_POINTER(address);
     // A table takes thousands of reads, and each would cost a debugger far more.
     if (!state->is_remote)
@@ -43,17 +43,19 @@ ts_error emu_connect(void) {
     ts_host_state state;
     TS_TRY(ts_host->state(&state));
     if (!state.has_program)
-        return "There is no program to look at. Start it with `run`.";
+        return ts_errorf("There is no program to look at. Start it with `run`.");
     if (state.is_dump)
-        return "Tilescope cannot show the tiles in a core file of an emulated program. Run the "
-               "program in the debugger instead.";
+        return ts_errorf(
+            "Tilescope cannot show the tiles in a core file of an emulated program. Run the "
+            "program in the debugger instead.");
     if (state.pid != connected_pid)
         TS_TRY(find_runtime(&state));
     TS_TRY(emu_read(emu_address, &emu_state, offsetof(ts_emulator, armed)));
     return emu_state.version == TS_EMULATOR_VERSION
                ? NULL
-               : "Another version of Tilescope built this program. Build it again with this one's "
-                 "`tilescope cc`.";
+               : ts_errorf("Another version of Tilescope built this program. Build it again with "
+                           "this one's "
+                           "`tilescope cc`.");
 }
 
 ts_error emu_read(const void *address, void *into, size_t size) {

@@ -21,25 +21,30 @@ static bool has_detector(void) {
 
 ts_error ts_require_race_detector(void) {
     if (!emu_is_present())
-        return "Races are found on the CPU emulator, not on a GPU or in a dump. Build the same "
-               "source with `tilescope cc --races FILE.cu -o PROGRAM`, debug that program, and "
-               "give `tile races on` before `run`.";
-    return has_detector() ? NULL
-                          : "This program was built without the race detector. Build it again "
-                            "with `tilescope cc --races`.";
+        return ts_errorf(
+            "Races are found on the CPU emulator, not on a GPU or in a dump. Build the same "
+            "source with `tilescope cc --races FILE.cu -o PROGRAM`, debug that program, and "
+            "give `tile races on` before `run`.");
+    return has_detector()
+               ? NULL
+               : ts_errorf("This program was built without the race detector. Build it again "
+                           "with `tilescope cc --races`.");
 }
 
 static ts_error read_header(const ts_hazards **remote, ts_hazards *header) {
     uint64_t address;
     if (!emu_symbol(TS_HAZARDS_SYMBOL, &address))
-        return "The program's list of hazards has no symbol. Build it again, and do not strip it.";
+        return ts_errorf(
+            "The program's list of hazards has no symbol. Build it again, and do not strip it.");
     *remote = (const ts_hazards *)address; // NOLINT(performance-no-int-to-ptr)
     TS_TRY(emu_read(*remote, header, sizeof *header));
     if (header->version != TS_HAZARDS_VERSION)
-        return "Another version of Tilescope built this program. Build it again with `tilescope cc "
-               "--races`.";
-    return header->count <= TS_MAX_HAZARDS ? NULL
-                                           : "The program has overwritten its list of hazards.";
+        return ts_errorf(
+            "Another version of Tilescope built this program. Build it again with `tilescope cc "
+            "--races`.");
+    return header->count <= TS_MAX_HAZARDS
+               ? NULL
+               : ts_errorf("The program has overwritten its list of hazards.");
 }
 
 static void make_safe(char *text, size_t size) {
@@ -55,7 +60,7 @@ static ts_error read_hazards(const ts_hazards *header, ts_race_findings *finding
     TS_EACH (hazard, findings->hazards) {
         if (hazard->kind >= TS_SAME_VALUE || hazard->first.deed > TS_DID_EXIT ||
             hazard->second.deed > TS_DID_EXIT)
-            return "The program has overwritten its list of hazards.";
+            return ts_errorf("The program has overwritten its list of hazards.");
         make_safe(hazard->variable, sizeof hazard->variable);
         make_safe(hazard->first.file, sizeof hazard->first.file);
         make_safe(hazard->second.file, sizeof hazard->second.file);
@@ -136,7 +141,7 @@ const char *ts_explain_race(void) {
     ts_race_findings findings = {0};
     ts_error error = read_header(&remote, &header) ?: read_hazards(&header, &findings);
     if (error)
-        return error;
+        return ts_message(error);
     ts_text text = {0};
     for (size_t index = 0; index < findings.hazards.count; index++) {
         ts_hazard *hazard = &findings.hazards.items[index];

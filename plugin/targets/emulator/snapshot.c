@@ -19,14 +19,14 @@ static const char DAMAGED[] =
 static ts_error read_launch(const ts_emulated_launch *address, const ts_launch **launch) {
     size_t index = address - emu_address->launches;
     if (index >= TS_MAX_LAUNCHES)
-        return DAMAGED;
+        return ts_error_of(DAMAGED);
     if (!snapshot.launches[index]) {
         emu_launch *read = TS_NEW(&snapshot.memory, emu_launch, 1);
         const ts_emulated_launch *raw = &read->raw;
         TS_TRY(emu_read(address, &read->raw, offsetof(ts_emulated_launch, window)));
         if (!ts_volume(raw->grid) || ts_volume(raw->block) - 1 >= TS_TILE_THREADS ||
             raw->shared_count > TS_MAX_SHARED_VARIABLES)
-            return DAMAGED;
+            return ts_error_of(DAMAGED);
         read->launch = (ts_launch){{0, raw->number}, raw->grid, raw->block, 1};
         emu_function_at(raw->first_site, &read->launch.entry, &(uint64_t){0}, &(uint32_t){0});
         snapshot.launches[index] = read;
@@ -43,7 +43,7 @@ ts_error emu_begin_snapshot(void) {
     ts_arena_clear(&snapshot.memory);
     snapshot = (__typeof__(snapshot)){0};
     if (emu_state.slots > MOST_SLOTS)
-        return DAMAGED;
+        return ts_error_of(DAMAGED);
     ts_resident *all = TS_NEW(ts_scratch, ts_resident, emu_state.slots);
     if (emu_state.slots)
         TS_TRY(emu_read(emu_state.residents, all, emu_state.slots * sizeof *all));

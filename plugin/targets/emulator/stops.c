@@ -29,7 +29,7 @@ bool emu_runtime_stopped(void) {
     if (!error && is_at_runtime_stop())
         return true;
     if ((error = error ?: emu_write_debug_state()))
-        ts_host->notice(error);
+        ts_host->notice(ts_message(error));
     return false;
 }
 
@@ -50,7 +50,7 @@ ts_error emu_run_to_runtime_stop(void) {
         ts_host_state state;
         TS_TRY(ts_host->state(&state));
         if (!state.has_program)
-            return "The program has ended.";
+            return ts_errorf("The program has ended.");
         TS_TRY(emu_connect());
         if (is_at_runtime_stop())
             return NULL;
@@ -61,7 +61,8 @@ ts_error emu_run_to_runtime_stop(void) {
         TS_TRY(EMU_SET(wants_pause, true));
         TS_TRY(EMU_SET(attention, true));
     }
-    return "The program keeps stopping inside a library. Disable its breakpoints and watchpoints.";
+    return ts_errorf(
+        "The program keeps stopping inside a library. Disable its breakpoints and watchpoints.");
 }
 
 static bool is_stuck_here(const emu_tile *tile, uint32_t thread) {
@@ -178,7 +179,7 @@ static ts_error handle_stop(void) {
 void emu_after_stop(void) {
     ts_error error = handle_stop();
     if (error)
-        ts_host->notice(error);
+        ts_host->notice(ts_message(error));
 }
 
 ts_error emu_run_into_launch(const char **failure) {

@@ -21,8 +21,9 @@ static ts_error write_request(const ts_tile_run *tile_run) {
         if (emu_is_site(*goal))
             request.goals[request.goal_count++] = *goal;
     if (!tile_run->is_step && !request.goal_count)
-        return "The emulator can hold threads only where a line begins, or after a call. Give a "
-               "line.";
+        return ts_errorf(
+            "The emulator can hold threads only where a line begins, or after a call. Give a "
+            "line.");
     return emu_write(&emu_address->tile_run, &request,
                      offsetof(ts_emulated_tile_run, goals) +
                          request.goal_count * sizeof *request.goals);

@@ -193,8 +193,9 @@ static ts_error choose_until(pass *state, uint64_t warps) {
             }
     TS_EACH (tile, state->tiles)
         state->until = state->until ?: cuda_dead_end((*tile)->launch->entry);
-    return state->until ? NULL
-                        : "Cannot read the kernel's code, so its warps cannot be run safely.";
+    return state->until
+               ? NULL
+               : ts_errorf("Cannot read the kernel's code, so its warps cannot be run safely.");
 }
 
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {

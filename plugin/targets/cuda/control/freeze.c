@@ -228,7 +228,7 @@ bool cuda_resume_around_frozen(uint32_t device) {
     error = error ?: run_others(&job);
     cuda_lift_all(&job.drive.traps);
     if (error)
-        cuda_explain_next_stop(error);
+        cuda_explain_next_stop(ts_message(error));
     hand_back(device, error ? TS_INTERRUPTED : job.drive.outcome);
     return true;
 }

@@ -109,12 +109,14 @@ bool cuda_tile_run_is_pending(void) {
 bool cuda_run_pending_tile_run(void) {
     if (!pending || pending->has_run)
         return pending;
+    static const ts_error_info OUT_OF_MEMORY = {
+        TS_ERROR_OTHER, "Tilescope ran out of memory while the tile was running."};
     pending->has_run = true;
-    pending->error = "Tilescope ran out of memory while the tile was running.";
+    pending->error = &OUT_OF_MEMORY;
     cuda_forget_arrivals();
     ts_error error = make_run(pending);
     cuda_lift_all(&pending->drive.traps);
-    pending->error = ts_keep(pending->memory, error);
+    pending->error = ts_keep_error(pending->memory, error);
     return true;
 }
 
@@ -150,7 +152,8 @@ static ts_error require_no_fault(uint32_t device) {
     CUDA_TRY(cuda.sm_count(device, &count), "count the SMs");
     for (uint32_t sm = 0; sm < count; sm++)
         if (cuda_sm_has_faulted(device, sm))
-            return "The GPU has had a fault, so no tile can run on. `tile triage` explains it.";
+            return ts_errorf(
+                "The GPU has had a fault, so no tile can run on. `tile triage` explains it.");
     return NULL;
 }
 
@@ -177,7 +180,7 @@ ts_error cuda_run_tile(ts_tile_run *tile_run) {
     cuda_dismiss_hits();
     TS_TRY(job.error);
     if (!job.has_run)
-        return error ?: "cuda-gdb did not step the tile. Try the command again.";
+        return error ?: ts_errorf("cuda-gdb did not step the tile. Try the command again.");
     tile_run->outcome = job.drive.outcome;
     if (tile_run->outcome == TS_NO_PROGRESS)
         tile_run->explanation = explain_stall(&job);

@@ -87,7 +87,7 @@ static api_instance *find_instance(void) {
 ts_error cuda_link(void) {
     instance = instance ?: find_instance();
     if (!instance || (instance->table != wrapped && !is_api_table(instance->table)))
-        return "it reaches the GPU in a way that Tilescope does not know";
+        return ts_errorf("it reaches the GPU in a way that Tilescope does not know");
     if (instance->revision < OLDEST_REVISION)
         return ts_errorf("its driver is for CUDA %u.%u", instance->major, instance->minor);
     if (instance->table == wrapped)
