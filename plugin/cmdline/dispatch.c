@@ -7,7 +7,7 @@
 #include "commands/tables.h"
 #include "commands/waiting_flags.h"
 #include "session/interrupts.h"
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 
 // Without a terminal there is no height to fit, but a full GPU's rows would bury a log.
 enum { ROWS_WITHOUT_TERMINAL = 100, ROWS_FOR_TITLE_AND_PROMPT = 6, FEWEST_ROWS = 4 };

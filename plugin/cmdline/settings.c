@@ -1,7 +1,7 @@
 #include "cmdline/settings.h"
 
 #include "cmdline/arguments.h"
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 
 #include <stdio.h>
 #include <stdlib.h>

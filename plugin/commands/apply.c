@@ -3,7 +3,7 @@
 #include "expr/lexer.h"
 #include "expr/stack_classes.h"
 #include "model/names.h"
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 
 #include <string.h>
 

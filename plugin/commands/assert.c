@@ -1,6 +1,6 @@
 #include "commands/sets.h"
 #include "expr/lexer.h"
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 
 #include <string.h>
 

@@ -6,7 +6,7 @@
 #include "commands/trace_files.h"
 #include "expr/lexer.h"
 #include "model/format.h"
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "commands/focus.h"
 #include "engine/focus.h"
 #include "render/run.h"
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 
 static void publish(const ts_run_report *report) {
     ts_scripting->set_result("outcome", ts_outcome_names[report->outcome], 0);

@@ -4,7 +4,7 @@
 #include "commands/displays.h"
 #include "commands/saved_flags.h"
 #include "engine/breakpoints.h"
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 
 #include <stdlib.h>
 #include <string.h>

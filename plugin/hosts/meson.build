@@ -1,6 +1,6 @@
 hosts_sources = files(
   'calls.c',
-  'cpu.c',
+  'process.c',
   'ctrl_c.c',
   'host.c',
   'module.c',

@@ -6,12 +6,12 @@
 #include "hosts/python.h"
 #include "model/families.h"
 #include "model/numbers.h"
-#include "session/scripting.h"
 #include "targets/emulator/current_fiber.h"
 #include "targets/emulator/stops.h"
+#include "tilescope/scripting.h"
 
 extern const ts_scripting_ops ts_python_scripting;
-extern const emu_cpu_ops ts_python_cpu;
+extern const ts_process_ops ts_python_process;
 extern PyMethodDef ts_ctrl_c_functions[];
 
 static PyObject *error_class;
@@ -80,7 +80,7 @@ static PyObject *attach(PyObject *arguments) {
     ts_set_host_object(host);
     ts_host = &ts_python_host;
     ts_scripting = &ts_python_scripting;
-    emu_cpu = &ts_python_cpu;
+    ts_process = &ts_python_process;
     return outcome_of(NULL);
 }
 

@@ -1,5 +1,5 @@
 // The scripting operations, as further methods of the host's Python object.
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 #include "hosts/python.h"
 
 static void set_result(const char *name, const char *word, uint64_t count) {

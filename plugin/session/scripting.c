@@ -1,4 +1,4 @@
-#include "session/scripting.h"
+#include "tilescope/scripting.h"
 
 static void ignore_result(const char *name, const char *word, uint64_t count) {
     (void)name, (void)word, (void)count;

@@ -4,7 +4,7 @@ class Error(Exception): ...
 
 def attach(host: object) -> None:
     """Makes this object the host. include/tilescope/host.h and
-    plugin/session/scripting.h describe its methods."""
+    include/tilescope/scripting.h describe its methods."""
 
 def commands() -> tuple[str, list[str], list[str]]:
     """The help of `tile`, the names of its commands, and the help of each."""

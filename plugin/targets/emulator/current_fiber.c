@@ -22,13 +22,13 @@ static bool is_thread(const ts_fiber *fiber) {
 static int cpu_thread(void) {
     return emu_state.is_running || emu_state.current != &emu_address->host
                ? emu_state.thread_id
-               : emu_cpu->selected_thread();
+               : ts_process->selected_thread();
 }
 
 bool emu_current_slot(ts_slot *slot) {
     ts_fiber fiber;
     if (emu_connect() || !is_thread(emu_state.current) ||
-        emu_cpu->selected_thread() != emu_state.thread_id ||
+        ts_process->selected_thread() != emu_state.thread_id ||
         emu_read(emu_state.current, &fiber, sizeof fiber))
         return false;
     *slot = (ts_slot){0, fiber.tile - emu_state.residents, fiber.thread / TS_LANES,
@@ -51,7 +51,7 @@ ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber) {
     if (address != emu_state.current)
         return NULL;
     int64_t system_call;
-    TS_TRY(emu_cpu->get_registers(cpu_thread(), &fiber->context, &system_call));
+    TS_TRY(ts_process->get_registers(cpu_thread(), &fiber->context, &system_call));
     restart_system_call(&fiber->context, system_call);
     uint64_t *pc = &fiber->context.general[TS_RIP];
     const uint64_t offsets[] = {0, TS_SITE_NOP, TS_SITE_SIZE};
@@ -118,12 +118,12 @@ static bool would_be_hit(uint64_t pc) {
 // they are written here, and it finds nothing left to change.
 static ts_error set_registers(const ts_context *context) {
     struct user_fpregs_struct floats;
-    int thread = emu_cpu->selected_thread();
+    int thread = ts_process->selected_thread();
     if (!ptrace(PTRACE_GETFPREGS, thread, NULL, &floats)) {
         memcpy(floats.xmm_space, context->vector, sizeof context->vector);
         ptrace(PTRACE_SETFPREGS, thread, NULL, &floats);
     }
-    return emu_cpu->set_registers(context);
+    return ts_process->set_registers(context);
 }
 
 static ts_error load(const ts_fiber *address, ts_fiber *fiber) {
@@ -148,15 +148,15 @@ static ts_error excuse_host(void) {
     if (emu_state.is_running)
         return NULL;
     TS_TRY(emu_read(&emu_address->host.context.general[TS_RIP], &pc, sizeof pc));
-    emu_cpu->skip_next_hit(emu_state.current == &emu_address->host && pc == stop_pc ? 0 : pc);
+    ts_process->skip_next_hit(emu_state.current == &emu_address->host && pc == stop_pc ? 0 : pc);
     return NULL;
 }
 
 ts_error emu_switch_fiber(const ts_fiber *wanted) {
     TS_DEFER_CTRL_C;
     int thread = cpu_thread();
-    if (thread != emu_cpu->selected_thread())
-        TS_TRY(emu_cpu->select_thread(thread));
+    if (thread != ts_process->selected_thread())
+        TS_TRY(ts_process->select_thread(thread));
     if (wanted && wanted == emu_state.current)
         return NULL;
     ts_fiber fiber = {0};
@@ -164,7 +164,7 @@ ts_error emu_switch_fiber(const ts_fiber *wanted) {
         TS_TRY(emu_read_fiber(emu_state.current, &fiber));
         TS_TRY(emu_write(emu_state.current, &fiber, sizeof fiber));
     } else {
-        TS_TRY(emu_cpu->get_registers(thread, &fiber.context, &(int64_t){0}));
+        TS_TRY(ts_process->get_registers(thread, &fiber.context, &(int64_t){0}));
     }
     TS_TRY(load(wanted, &fiber));
     emu_state.attention = true;

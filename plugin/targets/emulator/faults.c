@@ -58,11 +58,11 @@ bool emu_note_signal(void) {
         {"SIGBUS", "an illegal address"},
         {"SIGFPE", "an integer division by zero, or one that overflows"},
         {"SIGILL", "an illegal instruction"}};
-    const char *signal = emu_cpu->stop_signal();
+    const char *signal = ts_process->stop_signal();
     signalled.fiber = NULL;
     for (size_t index = 0; index < TS_COUNT(names); index++)
         if (ts_equal(signal, names[index][0]) && emu_state.current != &emu_address->host &&
-            emu_cpu->selected_thread() == emu_state.thread_id) {
+            ts_process->selected_thread() == emu_state.thread_id) {
             signalled.fiber = emu_state.current;
             snprintf(signalled.name, sizeof signalled.name, "%s", names[index][1]);
         }

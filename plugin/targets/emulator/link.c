@@ -5,18 +5,18 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-const emu_cpu_ops *emu_cpu;
+const ts_process_ops *ts_process;
 ts_emulator emu_state;
 ts_emulator *emu_address;
 
 static int memory_file = -1, connected_pid;
 
 bool emu_is_present(void) {
-    return emu_cpu && emu_cpu->is_emulated();
+    return ts_process && ts_process->is_emulated();
 }
 
 bool emu_symbol(const char *name, uint64_t *address) {
-    return emu_is_present() && emu_cpu->symbol(name, address);
+    return emu_is_present() && ts_process->symbol(name, address);
 }
 
 void emu_disconnect(void) {
@@ -60,14 +60,14 @@ ts_error emu_connect(void) {
 
 ts_error emu_read(const void *address, void *into, size_t size) {
     if (memory_file < 0)
-        return emu_cpu->read((uintptr_t)address, into, size);
+        return ts_process->read((uintptr_t)address, into, size);
     return pread(memory_file, into, size, (off_t)address) == (ssize_t)size
                ? NULL
                : ts_errorf("Cannot access memory at address 0x%lx", (uintptr_t)address);
 }
 
 ts_error emu_write_variable(const void *address, const void *from, size_t size) {
-    return size ? emu_cpu->write((uintptr_t)address, from, size) : NULL;
+    return size ? ts_process->write((uintptr_t)address, from, size) : NULL;
 }
 
 ts_error emu_write(const void *address, const void *from, size_t size) {

@@ -1,7 +1,7 @@
 // The way into an emulated program's memory.
 #pragma once
 
-#include "targets/emulator/cpu.h"
+#include "tilescope/process.h"
 
 // Whether the debugger's program was built by `tilescope cc`. It need not be running.
 bool emu_is_present(void);

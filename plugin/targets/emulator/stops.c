@@ -35,7 +35,7 @@ bool emu_runtime_stopped(void) {
 
 static ts_error resume(void) {
     TS_ALLOW_CTRL_C;
-    return emu_cpu->resume();
+    return ts_process->resume();
 }
 
 ts_error emu_run_to_runtime_stop(void) {
@@ -54,7 +54,7 @@ ts_error emu_run_to_runtime_stop(void) {
         TS_TRY(emu_connect());
         if (is_at_runtime_stop())
             return NULL;
-        if (!was_pressed && !emu_cpu->was_interrupted())
+        if (!was_pressed && !ts_process->was_interrupted())
             continue;
         if (emu_state.wants_pause)
             return ts_interrupted;
@@ -114,20 +114,20 @@ static ts_error is_unsettled(bool *answer) {
     if (!emu_state.current || emu_state.has_stopped)
         return NULL;
     bool was_running =
-        emu_cpu->was_interrupted() || emu_cpu->selected_thread() != emu_state.thread_id;
+        ts_process->was_interrupted() || ts_process->selected_thread() != emu_state.thread_id;
     *answer = was_running && (emu_state.is_running || emu_state.current != &emu_address->host);
     return NULL;
 }
 
 static ts_error pause_runtime(void) {
-    int selected = emu_cpu->selected_thread(), device = emu_state.thread_id;
-    bool is_elsewhere = selected != device && !emu_cpu->was_interrupted();
+    int selected = ts_process->selected_thread(), device = emu_state.thread_id;
+    bool is_elsewhere = selected != device && !ts_process->was_interrupted();
     TS_TRY(EMU_SET(wants_pause, true));
     TS_TRY(EMU_SET(attention, true));
-    TS_TRY(emu_cpu->select_thread(device));
+    TS_TRY(ts_process->select_thread(device));
     TS_TRY(emu_run_to_runtime_stop());
     TS_TRY(emu_accept_stop());
-    return is_elsewhere ? emu_cpu->select_thread(selected) : NULL;
+    return is_elsewhere ? ts_process->select_thread(selected) : NULL;
 }
 
 ts_error emu_settle(void) {
@@ -162,10 +162,10 @@ static ts_error handle_stop(void) {
     if (emu_note_signal())
         reason = TS_STOP_FAULT;
     // Ctrl-C may have caught the runtime before it could notice the stop before this one.
-    emu_state.has_stopped &= !emu_cpu->was_interrupted();
+    emu_state.has_stopped &= !ts_process->was_interrupted();
     TS_TRY(is_unsettled(&must_settle));
     // A user who goes into the runtime an instruction at a time is left alone.
-    must_settle &= emu_cpu->was_interrupted();
+    must_settle &= ts_process->was_interrupted();
     TS_TRY(must_settle ? pause_runtime() : emu_accept_stop());
     const char *explanation = explanation_of(reason);
     TS_TRY(ts_host->restore_focus());
@@ -186,7 +186,7 @@ ts_error emu_run_into_launch(const char **failure) {
     TS_TRY(emu_connect());
     TS_TRY(emu_write(emu_address->launch_error, "", 1));
     TS_TRY(EMU_SET(stops_at_launch, true));
-    ts_error error = emu_cpu->step_over();
+    ts_error error = ts_process->step_over();
     *failure = NULL;
     if (emu_connect())
         return error;

@@ -14,7 +14,7 @@
 // Ctrl-C inside GDB's disassembler aborts GDB.
 static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into) {
     TS_DEFER_CTRL_C;
-    return emu_cpu->instructions(start, end, into);
+    return ts_process->instructions(start, end, into);
 }
 
 static bool inlined_at(uint64_t pc, ts_frames *frames) {

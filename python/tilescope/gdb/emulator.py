@@ -1,4 +1,4 @@
-"""GDB's part in the emulator. plugin/targets/emulator/cpu.h says what each method must do."""
+"""GDB's part in the emulator. include/tilescope/process.h says what each method must do."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""GDB's side of scripts: `set tile`, `$tile()`, and what plugin/session/scripting.h asks for."""
+"""GDB's side of scripts: `set tile`, `$tile()`, and what include/tilescope/scripting.h asks for."""
 
 from __future__ import annotations
 

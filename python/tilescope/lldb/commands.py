@@ -19,7 +19,7 @@ _COMPLETERS = {"symbol": "variable-path", "location": "source-file", "file": "di
 
 
 class _ScriptingHost(Host):
-    """What plugin/session/scripting.h asks for."""
+    """What include/tilescope/scripting.h asks for."""
 
     def set_result(self, name: str, value: str | int | None) -> None:
         """LLDB's scripts cannot branch. They use Python, which has the whole report."""

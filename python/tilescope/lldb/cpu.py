@@ -1,4 +1,4 @@
-"""LLDB's part in the emulator. plugin/targets/emulator/cpu.h says what each method must do."""
+"""LLDB's part in the emulator. include/tilescope/process.h says what each method must do."""
 
 from __future__ import annotations
 

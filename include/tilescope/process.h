@@ -30,7 +30,7 @@ typedef struct {
     // The signal that caused it, such as "SIGFPE", or NULL.
     const char *(*stop_signal)(void);
     ts_error (*instructions)(uint64_t start, uint64_t end, ts_instructions *instructions);
-} emu_cpu_ops;
+} ts_process_ops;
 
 // NULL where there is no debugger.
-extern const emu_cpu_ops *emu_cpu;
+extern const ts_process_ops *ts_process;

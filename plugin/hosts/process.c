@@ -1,5 +1,5 @@
 // The emulator's operations, as further methods of the host's Python object.
-#include "targets/emulator/cpu.h"
+#include "tilescope/process.h"
 #include "hosts/python.h"
 
 static bool is_true(const char *method) {
@@ -100,7 +100,7 @@ static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into
     return NULL;
 }
 
-const emu_cpu_ops ts_python_cpu = {
+const ts_process_ops ts_python_process = {
     .is_emulated = is_emulated,
     .symbol = symbol,
     .read = read_memory,
