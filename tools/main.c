@@ -1,4 +1,5 @@
 // The tilescope program.
+#include "base/entry.h"
 #include "cmdline/help.h"
 #include "doctor/child.h"
 #include "doctor/gpu.h"

@@ -1,7 +1,5 @@
 #include "base/memory.h"
 
-#include <locale.h>
-#include <setjmp.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -21,51 +19,12 @@ enum { BLOCK_SIZE = 64 * 1024 };
 #endif
 
 ts_arena *ts_scratch;
-static jmp_buf *out_of_memory;
-static int entries;
-
-bool ts_is_nested(void) {
-    return entries > 1;
-}
-
-bool ts_enter(void (*work)(void *context), void *context) {
-    ts_arena *outer_scratch = ts_scratch, *scratch = calloc(1, sizeof *scratch);
-    if (!scratch)
-        return false;
-    jmp_buf escape, *outer_escape = out_of_memory;
-    volatile bool finished = false;
-    // glibc's "C" is a constant, so this neither allocates nor fails. The console has set its own.
-    locale_t outer_locale = uselocale(NULL);
-    if (outer_locale == LC_GLOBAL_LOCALE)
-        uselocale(newlocale(LC_ALL_MASK, "C", NULL));
-    ts_scratch = scratch;
-    out_of_memory = &escape;
-    entries++;
-    if (!setjmp(escape)) {
-        work(context);
-        finished = true;
-    }
-    entries--;
-    ts_arena_clear(scratch);
-    free(scratch);
-    ts_scratch = outer_scratch;
-    out_of_memory = outer_escape;
-    uselocale(outer_locale);
-    return finished;
-}
-
-bool ts_enter_for_user(void (*work)(void *context), void *context) {
-    int outer_entries = entries;
-    entries = -1;
-    bool finished = ts_enter(work, context);
-    entries = outer_entries;
-    return finished;
-}
+void (*ts_run_out_of_memory)(void) __attribute__((noreturn));
 
 void *ts_alloc(ts_arena *arena, size_t count, size_t size) {
     size_t wanted;
     if (__builtin_mul_overflow(count, size, &wanted) || wanted > SIZE_MAX / 2)
-        longjmp(*out_of_memory, 1);
+        ts_run_out_of_memory();
     wanted = (wanted + alignof(max_align_t) - 1) & -alignof(max_align_t);
     struct ts_block *block = arena->blocks;
     if (!block || wanted > block->size - block->used) {
@@ -73,7 +32,7 @@ void *ts_alloc(ts_arena *arena, size_t count, size_t size) {
         size_t capacity = alone ? wanted : BLOCK_SIZE;
         block = calloc(1, sizeof *block + capacity);
         if (!block)
-            longjmp(*out_of_memory, 1);
+            ts_run_out_of_memory();
         block->size = capacity;
         // A large allocation goes behind the block that is still being filled.
         struct ts_block **link = alone && arena->blocks ? &arena->blocks->next : &arena->blocks;

@@ -15,15 +15,8 @@ typedef struct ts_arena {
 // Lasts for the current entry.
 extern ts_arena *ts_scratch;
 
-// Every call from the debugger into the plugin goes through here. It gives `work` a new
-// ts_scratch and the C locale, so that numbers read and print alike for every user. It returns
-// false if memory ran out. Entries nest.
-bool ts_enter(void (*work)(void *context), void *context);
-// For a command that runs others as the user types them: the entries that `work` causes are not
-// nested.
-bool ts_enter_for_user(void (*work)(void *context), void *context);
-// Whether this entry was caused by another, such as a stop inside a command.
-bool ts_is_nested(void);
+// Ends the current entry.
+extern void (*ts_run_out_of_memory)(void) __attribute__((noreturn));
 
 // Zeroed memory.
 void *ts_alloc(ts_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,8 +1,11 @@
 sources = files(
+  'entry.c',
   'file_kinds.c',
+  'log.c',
   'map.c',
   'memory.c',
   'output.c',
+  'owner.c',
   'system.c',
   'text.c',
 )

@@ -3,7 +3,7 @@
 
 #include "tilescope/coord.h"
 #include "tilescope/error.h"
-#include "tilescope/type.h"
+#include "tilescope/symbols.h"
 
 // Strings and arrays that a host returns last until the current entry returns.
 
@@ -18,43 +18,6 @@ typedef struct {
     uint32_t columns, rows; // 0 when unlimited.
     bool has_colour;
 } ts_screen;
-
-typedef struct {
-    const char *function, *file; // NULL when unknown.
-    uint32_t line;               // 0 when unknown.
-    uint64_t pc;
-    uint32_t depth; // How many calls lie below it. Inlined frames share their caller's depth.
-} ts_frame;
-
-typedef struct {
-    ts_frame *items; // Innermost first.
-    size_t count;
-} ts_frames;
-
-// Where an expression is evaluated: a thread, and one of its frames.
-typedef struct {
-    ts_slot slot;
-    uint32_t level;
-} ts_viewpoint;
-
-typedef struct {
-    const ts_type *type;
-    const char *location; // The debugger's account of where it lives, which the target reads.
-    bool is_constant, has_address;
-    uint64_t address;
-} ts_variable;
-
-typedef struct {
-    uint64_t *items;
-    size_t count;
-} ts_addresses;
-
-static inline bool ts_addresses_have(const ts_addresses *addresses, uint64_t address) {
-    for (size_t index = 0; index < addresses->count; index++)
-        if (addresses->items[index] == address)
-            return true;
-    return false;
-}
 
 // One address of one of the user's enabled breakpoints.
 typedef struct {
@@ -86,16 +49,11 @@ typedef struct {
 } ts_requests;
 
 typedef struct {
-    const char **items;
-    size_t count;
-} ts_paths;
-
-typedef struct {
     ts_error (*state)(ts_host_state *state);
-    ts_screen (*screen)(void);
-    void (*write)(const char *text);
+    ts_error (*screen)(ts_screen *answer);
+    ts_error (*write)(const char *text);
     // Shows a line at once, apart from the command's output.
-    void (*notice)(const char *text);
+    ts_error (*notice)(const char *text);
     // ts_interrupted after Ctrl-C.
     ts_error (*check_interrupt)(void);
     // Runs a debugger command. With `output`, its text is captured there.
@@ -108,48 +66,17 @@ typedef struct {
     ts_error (*obey)(const char *line);
     // The whole lines that the debugger would complete this one to.
     ts_error (*complete)(const char *line, ts_paths *lines);
-    // The names of the selected frame's variables and parameters.
-    ts_error (*locals)(ts_paths *names);
 
     // False when the focus is on a host thread.
-    bool (*focused)(ts_slot *slot);
-    // The user's selected function, or NULL.
-    const char *(*selected_function)(void);
+    ts_error (*focused)(ts_slot *slot, bool *answer);
     // Moves the user's focus; NULL means the host thread.
     ts_error (*focus)(const ts_slot *slot);
 
-    // These borrow the focus, and `give_back` returns it.
-    ts_error (*frames)(ts_slot slot, ts_frames *frames);
     ts_error (*kernel_number)(ts_slot slot, uint32_t *number);
-    bool (*is_local)(ts_viewpoint viewpoint, const char *name);
-    // Only a target that can `locate` makes it safe to ask for the location and the address.
-    ts_error (*variable)(ts_viewpoint viewpoint, const char *name, bool with_location,
-                         ts_variable *variable);
-    // Fails when the expression has no meaning there, whatever the thread's values.
-    ts_error (*check)(ts_viewpoint viewpoint, const char *expression);
-    // The error is the reason why the value is unavailable.
-    ts_error (*evaluate)(ts_viewpoint viewpoint, const char *expression, ts_value *value);
     ts_error (*restore_focus)(void);
 
-    ts_error (*pointee)(const ts_type *pointer, const ts_type **type);
-    // The function at an address, and those inlined into it there. For 0, the selected frame.
-    ts_error (*describe)(uint64_t pc, ts_frames *frames);
-    const char *(*demangle)(const char *symbol);
-    // Where a source file is on this machine, as far as the debugger knows.
-    const char *(*source_path)(const char *file);
-    // The texts of `count` instructions. It borrows the focus.
-    ts_error (*disassemble)(ts_slot slot, uint64_t pc, uint32_t count, const char **texts);
-    // The file that holds the code at this address, or NULL.
-    const char *(*code_file)(uint64_t pc);
-    // The line that the user listed last, as a location.
-    ts_error (*cursor)(const char **location);
-    ts_error (*resolve)(const char *location, ts_addresses *addresses);
     ts_error (*breakpoints)(ts_breakpoints *breakpoints);
     ts_error (*requests)(ts_requests *requests);
-    // Where a breakpoint would go, with mangled names and whole paths. It sets none.
-    ts_error (*decode)(const char *location, ts_frames *places);
-    // The executable, and then all other files of code that the debugger has loaded.
-    ts_error (*program_files)(ts_paths *paths);
     // Sets one of the user's breakpoints that leaves it to ts_should_stop whether to stop.
     ts_error (*add_breakpoint)(const char *location, int *number, bool *is_pending);
     // Keeps a hidden breakpoint at exactly these locations and GPU addresses. Each asks
@@ -164,7 +91,7 @@ typedef struct {
     ts_error (*run_into_launch)(const char **failure);
     // Disables the user's breakpoints at this address and tells whether there were any. For 0, it
     // enables them again.
-    bool (*mute_breakpoints)(uint64_t address);
+    ts_error (*mute_breakpoints)(uint64_t address, bool *answer);
     // Steps the focused thread by one instruction, unannounced and with no breakpoint in place.
     ts_error (*step_quietly)(void);
     // Moves the cursor to the focused thread and, unless `quietly`, shows where that stands.

@@ -7,12 +7,12 @@
 // Threads are named by their id in the OS.
 typedef struct {
     // Whether the program, running or not, was built by `tilescope cc`.
-    bool (*is_emulated)(void);
-    bool (*symbol)(const char *name, uint64_t *address);
+    ts_error (*is_emulated)(bool *answer);
+    ts_error (*symbol)(const char *name, uint64_t *address);
     ts_error (*read)(uint64_t address, void *into, size_t size);
     ts_error (*write)(uint64_t address, const void *from, size_t size);
     // 0 when there is none.
-    int (*selected_thread)(void);
+    ts_error (*selected_thread)(int *answer);
     ts_error (*select_thread)(int thread);
     // `system_call` is orig_rax: negative unless the thread stopped inside one.
     ts_error (*get_registers)(int thread, ts_context *context, int64_t *system_call);
@@ -20,15 +20,15 @@ typedef struct {
     ts_error (*set_registers)(const ts_context *context);
     // The breakpoints at this address let their next hit pass. That replaces any earlier request
     // that has not been used, and 0 only withdraws it.
-    void (*skip_next_hit)(uint64_t pc);
+    ts_error (*skip_next_hit)(uint64_t pc);
     // Runs the selected thread alone until anything stops it, and shows nothing.
     ts_error (*resume)(void);
     // Runs the host's current line, and shows nothing.
     ts_error (*step_over)(void);
     // Whether the latest stop was for Ctrl-C.
-    bool (*was_interrupted)(void);
+    ts_error (*was_interrupted)(bool *answer);
     // The signal that caused it, such as "SIGFPE", or NULL.
-    const char *(*stop_signal)(void);
+    ts_error (*stop_signal)(const char **answer);
     ts_error (*instructions)(uint64_t start, uint64_t end, ts_instructions *instructions);
 } ts_process_ops;
 

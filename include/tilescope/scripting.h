@@ -12,15 +12,15 @@ typedef struct {
 
 typedef struct {
     // Sets the debugger's variable $tile_NAME to `word` or, if that is NULL, to `count`.
-    void (*set_result)(const char *name, const char *word, uint64_t count);
-    void (*clear_result)(const char *name);
+    ts_error (*set_result)(const char *name, const char *word, uint64_t count);
+    ts_error (*clear_result)(const char *name);
     // Keeps the debugger's own copy of a setting up to date.
-    void (*show_setting)(const char *name, const char *value);
+    ts_error (*show_setting)(const char *name, const char *value);
 
-    uint32_t (*selected_level)(void);
+    ts_error (*selected_level)(uint32_t *answer);
     ts_error (*select_level)(uint32_t level);
     // Whether the command is known to run, end or replace the program.
-    bool (*moves_program)(const char *command);
+    ts_error (*moves_program)(const char *command, bool *answer);
     // Runs a command that may call no function. Nothing in `output` numbers the value history.
     ts_error (*capture)(const char *command, const char **output);
 

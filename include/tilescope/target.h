@@ -207,7 +207,7 @@ typedef struct {
     ts_addresses departures; // The breakpoints that a warp which begins on one does not hit.
     double timeout_seconds;  // Seconds that a loop which may be waiting is given.
 
-    // For a target that has no `flow_at`, and so finds the ends of a step by itself.
+    // For a target that `takes_own_steps`.
     bool is_step, has_begun;
     ts_step_kind step_kind;
     ts_mask arrived;
@@ -243,50 +243,53 @@ typedef struct {
     ts_error (*call_stack)(const ts_tile *tile, uint32_t thread, ts_call_stack *stack);
 
     ts_error (*waits)(struct ts_arena *arena, const ts_tile *tile, ts_waits *waits);
-    ts_spin (*spin_at)(uint64_t pc);
+    ts_error (*spin_at)(uint64_t pc, ts_spin *answer);
     // Of the function at an address.
     ts_error (*effects)(uint64_t pc, ts_effects *effects);
     // The function at an address and those inlined there, as symbols. False where the host knows
     // them as well.
-    bool (*inlined_at)(uint64_t pc, ts_frames *frames);
+    ts_error (*inlined_at)(uint64_t pc, ts_frames *frames);
     // The extent of the function at an address, and the size of its instructions.
-    bool (*function_at)(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
+    ts_error (*function_at)(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
 
     // For a target whose instructions vary in size, which gives that as 0.
     ts_error (*instructions)(uint64_t start, uint64_t end, ts_instructions *instructions);
     // How far past a thread's PC the debugger may show it.
     uint32_t pc_slack;
 
+    // It finds the ends of a step by itself, and knows which breakpoints its steps hit.
+    bool takes_own_steps;
+
     // A target that cannot tell leaves these NULL.
-    ts_flow (*flow_at)(uint64_t pc);
-    uint32_t (*kernel_number)(const ts_launch *launch);
+    ts_error (*flow_at)(uint64_t pc, ts_flow *answer);
+    ts_error (*kernel_number)(const ts_launch *launch, uint32_t *answer);
     const char *const *register_names; // Ends with NULL. Without it, they are a GPU's.
     // Whether a Ctrl-C waits in the program, which owns the terminal until a stop is announced.
-    bool (*has_pending_interrupt)(void);
+    ts_error (*has_pending_interrupt)(bool *answer);
     // It gives each hit once: `are_new` is false if nothing has run since the last call.
     ts_error (*hits)(ts_hits *hits, bool *are_new);
     ts_error (*faults)(ts_faults *faults);
     ts_error (*hazards)(ts_hazard_accounts *hazards);
-    ts_queue (*queue_of)(const ts_launch *launch);
-    bool (*mbarrier_state)(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
-                           uint32_t *arrived);
-    uint32_t (*register_count)(const ts_tile *tile);
-    bool (*locate_register)(const char *name, ts_location *location);
+    ts_error (*queue_of)(const ts_launch *launch, ts_queue *answer);
+    ts_error (*mbarrier_state)(const ts_tile *tile, uint32_t thread, ts_spin spin,
+                               uint32_t *expected, uint32_t *arrived);
+    ts_error (*register_count)(const ts_tile *tile, uint32_t *answer);
+    ts_error (*locate_register)(const char *name, ts_location *location);
 
     // Bulk reads. A target that has none leaves them NULL, and the host evaluates.
     // `witness` is the thread that `variable` describes. False means: ask the host.
-    bool (*locate)(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
-                   uint32_t depth, ts_location *location);
-    void (*read_variable)(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
-                          ts_column *column);
+    ts_error (*locate)(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
+                       uint32_t depth, ts_location *location);
+    ts_error (*read_variable)(const ts_location *location, const ts_tile *tile,
+                              const ts_mask *threads, ts_column *column);
     // Reads `size` bytes at each thread's address into into + thread * size.
-    void (*gather)(const ts_tile *tile, const ts_mask *threads, ts_space space,
-                   ts_column *addresses, uint64_t size, uint8_t *into);
+    ts_error (*gather)(const ts_tile *tile, const ts_mask *threads, ts_space space,
+                       ts_column *addresses, uint64_t size, uint8_t *into);
     // NULL, or why those bytes are unavailable.
-    const char *(*read)(ts_slot slot, ts_space space, uint64_t address, void *into, uint32_t size);
+    ts_error (*read)(ts_slot slot, ts_space space, uint64_t address, void *into, uint32_t size);
     // `is_extern` says that an `extern __shared__` array begins at the address.
-    ts_survey (*survey)(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
-                        bool is_extern);
+    ts_error (*survey)(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                       bool is_extern, ts_survey *answer);
 
     // NULL when tiles can be moved, else why not.
     ts_error cannot_run;
@@ -296,12 +299,17 @@ typedef struct {
     ts_error (*freeze)(const ts_frozen_set *frozen_set);
 } ts_target_ops;
 
-// The target of the current entry, after ts_open_target.
-extern const ts_target_ops *ts_target;
-
+// Fills in this stop's target.
 ts_error ts_open_target(void);
-// The program has stopped and the debugger has said so. A target may have more to say.
-void ts_after_stop(void);
+// Why the program stopped, where the debugger could not tell the user.
+typedef struct {
+    const char *explanation; // NULL when there is nothing to add.
+    bool is_stuck;           // At a fault or a deadlock, which triage can explain.
+    bool has_moved_focus;
+} ts_stop_news;
+
+// The program has stopped and the debugger has said so.
+ts_error ts_after_stop(ts_stop_news *news);
 // Drops all that the target remembers: the program has ended, or another has replaced it.
 void ts_forget_target(void);
 // Drops what it has read of the program's code: some was loaded or unloaded.
@@ -309,7 +317,7 @@ void ts_forget_code(void);
 // Needs no open target, nor even a program: call it again whenever code is loaded. NULL ends it.
 void ts_set_break_filter(const ts_break_filter *break_filter);
 // As the host's run_into_launch.
-ts_error ts_run_into_launch(const char **failure);
+ts_error ts_run_into_launch(const char **failure, ts_stop_news *news);
 // A kernel that was never launched has an address, but no code there yet. Needs no open target.
 bool ts_is_gpu_code(uint64_t address);
 // Whether it was built without -G. Needs no open target.

@@ -8,6 +8,7 @@
 #include "commands/waiting_flags.h"
 #include "session/interrupts.h"
 #include "tilescope/scripting.h"
+#include "tilescope/session.h"
 
 // Without a terminal there is no height to fit, but a full GPU's rows would bury a log.
 enum { ROWS_WITHOUT_TERMINAL = 100, ROWS_FOR_TITLE_AND_PROMPT = 6, FEWEST_ROWS = 4 };
@@ -15,7 +16,7 @@ enum { ROWS_WITHOUT_TERMINAL = 100, ROWS_FOR_TITLE_AND_PROMPT = 6, FEWEST_ROWS =
 static uint64_t motions;
 
 static ts_page page_for(const ts_call *call, ts_text *text) {
-    ts_screen screen = ts_host->screen();
+    ts_screen screen = TS_UNCHECKED(ts_screen, ts_host->screen);
     const char *colour = ts_setting_value(TS_SETTING_COLOUR);
     bool has_colour = ts_equal(colour, "auto") ? screen.has_colour : ts_equal(colour, "on");
     ts_page page = {text, SIZE_MAX, SIZE_MAX, has_colour, ts_given(call, TS_OPTION_ALL)};
@@ -95,6 +96,14 @@ uint64_t ts_motion_count(void) {
     return motions;
 }
 
+ts_error ts_tell_news(const ts_stop_news *news) {
+    if (news->explanation)
+        TS_TRY(ts_host->write(ts_format("%s\n", news->explanation)));
+    if (news->is_stuck)
+        TS_TRY(ts_host->execute("tile triage", NULL));
+    return news->has_moved_focus ? ts_host->execute("tile focus", NULL) : NULL;
+}
+
 void ts_notify(ts_event event) {
     motions += event != TS_CODE_CHANGED && event != TS_BREAKPOINTS_CHANGED;
     if (event == TS_PROGRAM_GONE || event == TS_PROGRAM_DROPPED) {
@@ -120,7 +129,10 @@ void ts_notify(ts_event event) {
         // The stops that a command causes are its own to announce.
         if (ts_is_nested())
             return;
-        ts_after_stop();
+        ts_stop_news news;
+        ts_error error = ts_after_stop(&news) ?: ts_tell_news(&news);
+        if (error)
+            ts_host->notice(error->message);
         ts_report_matches();
         ts_offer_waiting_flags();
         ts_draw_displays();

@@ -17,6 +17,7 @@ ts_error ts_run_command(const ts_command *command, const char *arguments);
 // The same, but it prints nothing. `json` is the command's object, or NULL if it got no further
 // than the error.
 ts_error ts_query_command(const ts_command *command, const char *arguments, const char **json);
+ts_error ts_tell_news(const ts_stop_news *news);
 void ts_notify(ts_event event);
 // Grows whenever the program has moved or gone.
 uint64_t ts_motion_count(void);

@@ -4,6 +4,7 @@
 #include "expr/stack_classes.h"
 #include "model/names.h"
 #include "tilescope/scripting.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -120,7 +121,7 @@ static ts_error find_home(home *found) {
     *found = focused.tile
                  ? (home){false, focused.tile->launch->id, focused.tile->index, focused.thread}
                  : (home){.on_host = true};
-    found->level = ts_scripting->selected_level();
+    found->level = TS_UNCHECKED(uint32_t, ts_scripting->selected_level);
     return NULL;
 }
 
@@ -221,7 +222,7 @@ static ts_error check_command(const char *command) {
     if (ts_token_is(ts_next_token(&(const char *){command}), "tile"))
         return ts_errorf(
             "Tile commands choose threads themselves. Give the selectors to that command.");
-    if (ts_scripting->moves_program(command))
+    if (TS_UNCHECKED(bool, ts_scripting->moves_program, command))
         return ts_errorf("\"%s\" would move or replace the program, and not one thread alone. "
                          "`tile next`, `tile step` and `tile run-to` move a tile.",
                          ts_excerpt(command));

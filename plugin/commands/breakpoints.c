@@ -7,6 +7,7 @@
 #include "expr/lexer.h"
 #include "model/format.h"
 #include "tilescope/scripting.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 

@@ -1,4 +1,5 @@
 // The command that opens the console, and its loop.
+#include "base/entry.h"
 #include "cmdline/command.h"
 #include "commands/displays.h"
 #include "console/editor.h"

@@ -10,6 +10,7 @@
 #include "engine/places.h"
 #include "model/members.h"
 #include "render/trace.h"
+#include "tilescope/session.h"
 
 // One breakpoint's matches at this stop.
 typedef struct {
@@ -60,7 +61,7 @@ static ts_error handle(const ts_match *match, void *context) {
     tallies *all = context;
     if (match->breakpoint && match->breakpoint->format) {
         TS_TRY(ts_write_trace(match, NULL));
-        examined.is_interrupted = ts_target->has_pending_interrupt();
+        examined.is_interrupted = TS_UNCHECKED(bool, ts_target->has_pending_interrupt);
         return examined.is_interrupted ? ts_interrupted : NULL;
     }
     tally *found = NULL;
@@ -90,7 +91,7 @@ static void add_focused_warp(ts_hits *hits, ts_thread focused) {
         found = hit->tile == focused.tile ? hit : found;
     found = found ?: TS_PUSH(ts_scratch, *hits);
     found->tile = focused.tile;
-    if (ts_target->flow_at) // Else its steps are its own, so it knows of their hits.
+    if (!ts_target->takes_own_steps)
         found->threads.warp[focused.thread / TS_LANES] |=
             focused.tile->active.warp[focused.thread / TS_LANES];
 }
@@ -157,7 +158,7 @@ static bool examine(void) {
 bool ts_should_stop(int number) {
     ts_slot slot;
     // Before its kernel is loaded, a breakpoint sits on the host's stub for it.
-    if (!ts_host->focused(&slot))
+    if (!TS_UNCHECKED(bool, ts_host->focused, &slot))
         return false;
     if (!examine())
         return !examined.is_interrupted;
@@ -171,7 +172,7 @@ bool ts_should_stop(int number) {
 
 bool ts_should_proxy_stop(ts_numbers *numbers) {
     ts_slot slot;
-    if (!ts_host->focused(&slot))
+    if (!TS_UNCHECKED(bool, ts_host->focused, &slot))
         return false;
     if (!examine())
         return !examined.is_interrupted;

@@ -3,6 +3,7 @@
 #include "engine/autos.h"
 #include "model/numbers.h"
 #include "render/watch.h"
+#include "tilescope/session.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -76,8 +77,9 @@ static ts_error all_registers(const ts_selector *selector, ts_strings *names) {
     ts_selection selection;
     TS_TRY(ts_select_tiles(selector, &selection));
     TS_TRY(ts_require_live(&selection));
-    uint32_t count =
-        ts_target->register_count ? ts_target->register_count(selection.picks.items->tile) : 0;
+    uint32_t count = ts_target->register_count ? TS_UNCHECKED(uint32_t, ts_target->register_count,
+                                                              selection.picks.items->tile)
+                                               : 0;
     if (!count)
         return ts_errorf(
             "How many registers these threads have is unknown. Name them: `tile registers "

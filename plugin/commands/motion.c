@@ -1,10 +1,12 @@
 // The commands that move one tile.
+#include "cmdline/dispatch.h"
 #include "cmdline/settings.h"
 #include "commands/breakpoints.h"
 #include "commands/focus.h"
 #include "engine/focus.h"
 #include "render/run.h"
 #include "tilescope/scripting.h"
+#include "tilescope/session.h"
 
 static void publish(const ts_run_report *report) {
     ts_scripting->set_result("outcome", ts_outcome_names[report->outcome], 0);
@@ -51,11 +53,13 @@ static ts_error run_enter(ts_call *call) {
     ts_host_state state;
     ts_slot slot;
     TS_TRY(ts_host->state(&state));
-    if (!state.has_program || state.is_dump || ts_host->focused(&slot))
+    if (!state.has_program || state.is_dump || TS_UNCHECKED(bool, ts_host->focused, &slot))
         return ts_errorf(
             "`tile enter` begins on a host line that launches a kernel. Stop there first.");
     const char *failure;
-    TS_TRY(ts_run_into_launch(&failure));
+    ts_stop_news news = {0};
+    TS_TRY(ts_run_into_launch(&failure, &news));
+    TS_TRY(ts_tell_news(&news));
     ts_thread focused = {0};
     if (!failure && !ts_look())
         TS_TRY(ts_focused_thread(&focused));

@@ -2,6 +2,7 @@
 #include "base/system.h"
 #include "commands/report_values.h"
 #include "render/page/html.h"
+#include "tilescope/session.h"
 
 // A rank that has no kernel running is often the one that the others wait for, so it gets a report.
 static ts_error gather(const ts_call *call, ts_report *report) {

@@ -3,6 +3,7 @@
 #include "cmdline/saved.h"
 #include "engine/places.h"
 #include "model/names.h"
+#include "tilescope/session.h"
 
 typedef struct {
     const char *kernel, *line;

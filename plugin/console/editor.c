@@ -1,5 +1,6 @@
 #include "console/editor.h"
 
+#include "base/entry.h"
 #include "base/system.h"
 #include "console/history.h"
 #include "console/keyboard.h"

@@ -1,5 +1,6 @@
 #include "console/perform.h"
 
+#include "base/entry.h"
 #include "cmdline/arguments.h"
 #include "cmdline/help.h"
 #include "commands/displays.h"
@@ -81,10 +82,20 @@ static ts_error obey(const char *line) {
     return given.error;
 }
 
+static ts_error adapt_screen(ts_screen *answer) {
+    *answer = screen_for_output();
+    return NULL;
+}
+
+static ts_error adapt_write(const char *text) {
+    write_output(text);
+    return NULL;
+}
+
 static ts_error obey_tile(const char *line) {
     ts_host_ops in_console = *ts_host;
-    in_console.screen = screen_for_output;
-    in_console.write = write_output;
+    in_console.screen = adapt_screen;
+    in_console.write = adapt_write;
     in_console.announce = announce;
     output.real = ts_host;
     output.memory = ts_scratch;

@@ -1,5 +1,6 @@
 #include "console/scene.h"
 
+#include "base/entry.h"
 #include "commands/displays.h"
 #include "console/layout.h"
 #include "console/screen.h"
@@ -45,7 +46,7 @@ static scene look(void) {
     seen.state = !state.has_program ? "no program" : state.is_running ? "running" : NULL;
     if (seen.state)
         return seen;
-    if (!ts_host->describe(0, &frames) && frames.count)
+    if (!ts_symbols->describe(0, &frames) && frames.count)
         seen.frame = *frames.items;
     if (!ts_look())
         seen.trouble = ts_focused_thread(&seen.focus);
@@ -119,7 +120,7 @@ static void mark_breakpoints(const char *file) {
     ts_host->breakpoints(&breakpoints);
     TS_EACH (each, breakpoints) {
         ts_frames at;
-        if (!each->address || ts_host->describe(each->address, &at) || !at.count ||
+        if (!each->address || ts_symbols->describe(each->address, &at) || !at.count ||
             !ts_equal(at.items->file, file) || at.items->line - 1 >= source->rows.count)
             continue;
         const char **row = &source->rows.items[at.items->line - 1];
@@ -202,11 +203,21 @@ static void draw_displays(void *unused) {
 }
 
 // The displays are drawn for a host that has a pane for its screen.
+static ts_error adapt_screen(ts_screen *answer) {
+    *answer = table_screen();
+    return NULL;
+}
+
+static ts_error adapt_write(const char *text) {
+    take_table(text);
+    return NULL;
+}
+
 static void show_tables(const scene *seen) {
     const ts_host_ops *real = ts_host;
     ts_host_ops in_pane = *real;
-    in_pane.screen = table_screen;
-    in_pane.write = take_table;
+    in_pane.screen = adapt_screen;
+    in_pane.write = adapt_write;
     const ts_tile *tile = seen->focus.tile;
     focus.tile = tile ? ts_format(" in %s", ts_tile_text(tile)) : NULL;
     focus.block = tile ? tile->launch->block : (ts_dim3){0};

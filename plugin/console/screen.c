@@ -1,6 +1,7 @@
 #include "console/screen.h"
 
 #include "cmdline/settings.h"
+#include "tilescope/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +29,7 @@ ts_error console_open_screen(void) {
             "themselves.");
     TS_TRY(ts_host->lend_terminal());
     is_dumb = ts_equal(getenv("TERM") ?: "dumb", "dumb");
-    shows_colour = !is_dumb && ts_host->screen().has_colour;
+    shows_colour = !is_dumb && TS_UNCHECKED(ts_screen, ts_host->screen).has_colour;
     return NULL;
 }
 

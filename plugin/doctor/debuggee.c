@@ -8,7 +8,7 @@ ts_error ts_debuggee_files(ts_strings *files) {
     ts_host_state state;
     ts_paths paths;
     TS_TRY(ts_host->state(&state));
-    TS_TRY(ts_host->program_files(&paths));
+    TS_TRY(ts_symbols->program_files(&paths));
     TS_EACH (path, paths)
         *TS_PUSH(ts_scratch, *files) = *path;
     // Libraries are unknown before a run, and those of a run that has ended are still listed.

@@ -28,7 +28,7 @@ typedef struct {
 static ts_error ask_debugger(inquiry *facts) {
     TS_TRY(ts_host->state(&facts->state));
     ts_frames places = {0};
-    if (ts_host->decode(facts->text, &places) == ts_interrupted)
+    if (ts_symbols->decode(facts->text, &places) == ts_interrupted)
         return ts_interrupted;
     TS_EACH (place, places) {
         ts_frames *side = cuda_function_at(place->pc) ? &facts->loaded : &facts->host;
@@ -55,7 +55,7 @@ static ts_error read_source(inquiry *facts) {
     TS_EACH (source, facts->program.sources)
         *TS_PUSH(ts_scratch, recorded) = *source;
     ts_frames main = {0};
-    ts_host->decode("main", &main); // Its file includes headers even when it has no kernel.
+    ts_symbols->decode("main", &main); // Its file includes headers even when it has no kernel.
     TS_EACH (place, facts->host)
         *TS_PUSH(ts_scratch, main) = *place;
     TS_EACH (place, main)
@@ -265,7 +265,7 @@ static ts_check judge_function(const inquiry *facts) {
     // Each instance of a kernel has a host function of the same name, unless that was stripped.
     ts_frames others = {0};
     if (function && function->is_kernel && facts->written.has_template_arguments &&
-        !facts->host.count && !ts_host->decode(ts_plain_name(function->symbol), &others))
+        !facts->host.count && !ts_symbols->decode(ts_plain_name(function->symbol), &others))
         return VERDICT(TS_FAIL, "never-instantiated",
                        "Template %s is never instantiated with those arguments. Leave them out to "
                        "stop in every instance.",

@@ -3,6 +3,7 @@
 #include "expr/host_reads.h"
 #include "model/qualifiers.h"
 #include "model/value.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -21,7 +22,7 @@ const char *ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *
     uint64_t address = source->address + offset;
     if (!ts_target->read)
         return ts_read_by_host(slot, source->space, address, into, size);
-    const char *missing = ts_target->read(slot, source->space, address, into, size);
+    const char *missing = ts_message(ts_target->read(slot, source->space, address, into, size));
     return missing == ts_ask_host ? ts_read_by_host(slot, TS_UNQUALIFIED, address, into, size)
                                   : missing;
 }
@@ -61,7 +62,7 @@ static ts_error evaluate(ts_expression *expression, ts_thread owner, ts_value *v
 static ts_error follow(const ts_value *pointer, ts_source *source) {
     source->type = pointer->type->element;
     if (!source->type)
-        TS_TRY(ts_host->pointee(pointer->type, &source->type));
+        TS_TRY(ts_symbols->pointee(pointer->type, &source->type));
     source->address = pointer->bits;
     source->space = source->type->space;
     return NULL;
@@ -108,10 +109,10 @@ static ts_error find_by_value(const ts_source_request *request, ts_source *sourc
 
 static void survey(ts_source *source) {
     bool is_extern = source->is_object && !source->type->size;
-    source->survey = ts_target->survey
-                         ? ts_target->survey(source->owner.tile, source->owner.thread,
-                                             source->space, source->address, is_extern)
-                         : (ts_survey){source->space, UINT64_MAX};
+    source->survey = ts_target->survey ? TS_UNCHECKED(ts_survey, ts_target->survey,
+                                                      source->owner.tile, source->owner.thread,
+                                                      source->space, source->address, is_extern)
+                                       : (ts_survey){source->space, UINT64_MAX};
 }
 
 static ts_error settle_space(const ts_source_request *request, ts_source *source) {

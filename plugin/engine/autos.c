@@ -4,6 +4,7 @@
 #include "engine/sources.h"
 #include "expr/lexer.h"
 #include "model/names.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -44,9 +45,9 @@ static const char *with_postfixes(ts_token name) {
 static bool is_variable(ts_viewpoint viewpoint, const char *name) {
     ts_variable variable;
     return strstr(" threadIdx blockIdx blockDim gridDim ", ts_format(" %s ", name)) ||
-           (!ts_host->variable(viewpoint, name, false, &variable) &&
+           (!ts_symbols->variable(viewpoint, name, false, &variable) &&
             variable.type->kind != TS_OPAQUE &&
-            (!variable.is_constant || ts_host->is_local(viewpoint, name)));
+            (!variable.is_constant || TS_UNCHECKED(bool, ts_symbols->is_local, viewpoint, name)));
 }
 
 static void add_names(ts_viewpoint viewpoint, const char *line, ts_strings *expressions) {
@@ -58,7 +59,7 @@ static void add_names(ts_viewpoint viewpoint, const char *line, ts_strings *expr
         bool declares = before.kind == TS_NAME && !ts_token_is(before, "return") &&
                         !ts_token_is(before, "else");
         const char *expression = declares ? ts_token_text(token) : with_postfixes(token);
-        if (ts_check_expression(expression) || ts_host->check(viewpoint, expression))
+        if (ts_check_expression(expression) || ts_symbols->check(viewpoint, expression))
             expression = ts_token_text(token);
         bool is_new = expressions->count < TS_MAX_EXPRESSIONS;
         TS_EACH (known, *expressions)
@@ -88,8 +89,9 @@ ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {
     ts_frames frames;
     TS_TRY(choose_thread(selector, &thread));
     ts_viewpoint viewpoint = {ts_thread_slot(thread.tile, thread.thread), 0};
-    TS_TRY(ts_host->frames(viewpoint.slot, &frames));
-    const char *function = selector->function ?: ts_host->selected_function();
+    TS_TRY(ts_symbols->frames(viewpoint.slot, &frames));
+    const char *function =
+        selector->function ?: TS_UNCHECKED(const char *, ts_symbols->selected_function);
     for (size_t level = frames.count; function && level--;)
         if (ts_names_function(function, frames.items[level].function))
             viewpoint.level = level;

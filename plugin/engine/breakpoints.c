@@ -159,8 +159,8 @@ ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending) {
     ts_frames decoded = {0};
     wanted->named = ts_line_named_by(wanted->location);
     TS_TRY(check_line(wanted->named));
-    if (wanted->named.line && !wanted->named.file && !ts_host->decode(wanted->location, &decoded) &&
-        decoded.count)
+    if (wanted->named.line && !wanted->named.file &&
+        !ts_symbols->decode(wanted->location, &decoded) && decoded.count)
         wanted->named.file = decoded.items->file;
     ts_list_tile_breakpoints();
     ts_tile_breakpoint *added = ts_tile_breakpoint_numbered(0);

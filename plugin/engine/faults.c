@@ -3,6 +3,7 @@
 #include "expr/stack_classes.h"
 #include "model/members.h"
 #include "model/names.h"
+#include "tilescope/session.h"
 
 #include <stdlib.h>
 
@@ -40,7 +41,7 @@ static ts_error frames_of(const ts_fault *fault, ts_frames *frames) {
     if (!pc)
         return NULL;
     // If the warp has since left that function, its stack says nothing of the fault.
-    ts_target->function_at(pc, &start, &end, &step);
+    (void)TS_SUCCEEDS(ts_target->function_at(pc, &start, &end, &step));
     bool is_inside =
         stack_class && (!fault->pc || (stack_class->pcs[0] >= start && stack_class->pcs[0] < end));
     return ts_stack_at(pc, is_inside ? stack_class->pcs + 1 : NULL,

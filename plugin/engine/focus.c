@@ -1,6 +1,7 @@
 #include "engine/focus.h"
 
 #include "expr/stack_classes.h"
+#include "tilescope/session.h"
 
 typedef struct {
     bool on_host;

@@ -1,5 +1,7 @@
 #include "engine/freeze.h"
 
+#include "tilescope/session.h"
+
 static ts_mask frozen_in(const ts_launch *launch, uint64_t tile) {
     return ts_marks_of(&ts_frozen, launch, tile);
 }

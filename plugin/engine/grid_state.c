@@ -2,6 +2,7 @@
 
 #include "engine/places.h"
 #include "expr/stack_classes.h"
+#include "tilescope/session.h"
 
 const char *const ts_status_names[] = {"active", "divergent", "barrier", "exited", "not-resident"};
 

@@ -3,6 +3,7 @@
 #include "engine/triage.h"
 #include "model/members.h"
 #include "model/names.h"
+#include "tilescope/session.h"
 
 // Threads of one tile that are held up in one way, at one line.
 typedef struct {
@@ -31,7 +32,7 @@ static ts_spin spin_of(examination *job, const ts_thread_group *thread_group) {
         ts_spin **known =
             (ts_spin **)ts_map_at(ts_scratch, &job->spins, &frame->pc, sizeof frame->pc);
         if (!*known) {
-            ts_spin spin = ts_target->spin_at(frame->pc);
+            ts_spin spin = TS_UNCHECKED(ts_spin, ts_target->spin_at, frame->pc);
             *known = ts_copy(ts_scratch, &spin, sizeof spin);
         }
         if ((*known)->kind)
@@ -208,7 +209,8 @@ static void report_spin(const examination *job, const blocked_group *held) {
     uint32_t expected, arrived;
     TS_EACH_THREAD (thread, &held->threads)
         if (on_mbarrier && !*counts && ts_target->mbarrier_state &&
-            ts_target->mbarrier_state(job->tile, thread, held->spin, &expected, &arrived))
+            TS_SUCCEEDS(
+                ts_target->mbarrier_state(job->tile, thread, held->spin, &expected, &arrived)))
             counts =
                 ts_format(", which expects %s and has %u", ts_plural(expected, "arrival"), arrived);
     finding.message = ts_format(
@@ -313,7 +315,7 @@ static void report_residency(const examination *job, const ts_absent *absent, ta
     if (!counts->polling || !absent->unknown_tiles ||
         counts->polling + absent->unknown_tiles != total || !ts_target->queue_of)
         return;
-    ts_queue queue = ts_target->queue_of(launch);
+    ts_queue queue = TS_UNCHECKED(ts_queue, ts_target->queue_of, launch);
     if (queue == TS_QUEUE_EMPTY)
         return;
     counts->first_poll.message = ts_format(

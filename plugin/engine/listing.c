@@ -3,6 +3,7 @@
 #include "engine/locations.h"
 #include "engine/places.h"
 #include "engine/sources.h"
+#include "tilescope/session.h"
 
 #include <stdlib.h>
 
@@ -23,7 +24,7 @@ static draft *draft_for(drafts *all, bool is_code, const ts_frame *frame) {
     if (is_code) {
         uint32_t step;
         ts_frames frames;
-        if (!ts_target->function_at(frame->pc, &wanted.first, &wanted.last, &step) ||
+        if (!TS_SUCCEEDS(ts_target->function_at(frame->pc, &wanted.first, &wanted.last, &step)) ||
             ts_frames_at(wanted.first, &frames))
             return NULL;
         wanted.title = frames.items[frames.count - 1].function ?: "??";
@@ -117,7 +118,7 @@ static ts_error fill_in_code(ts_slot sample_thread, ts_listed_unit *unit) {
     uint64_t first = unit->lines.items->position;
     uint32_t count = (unit->lines.items[unit->lines.count - 1].position - first) / unit->step + 1;
     const char **texts = TS_NEW(ts_scratch, const char *, count);
-    ts_error error = ts_host->disassemble(sample_thread, first, count, texts);
+    ts_error error = ts_symbols->disassemble(sample_thread, first, count, texts);
     if (error)
         return error == ts_interrupted ? error
                                        : ts_errorf("Cannot disassemble: %s. cuda-gdb needs the "

@@ -2,6 +2,7 @@
 
 #include "engine/places.h"
 #include "model/names.h"
+#include "tilescope/session.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,8 +28,8 @@ static uint32_t opening_line(uint64_t address) {
     uint64_t start, end;
     uint32_t step;
     ts_frames entry;
-    bool is_known =
-        ts_target->function_at(address, &start, &end, &step) && !ts_frames_at(start, &entry);
+    bool is_known = TS_SUCCEEDS(ts_target->function_at(address, &start, &end, &step)) &&
+                    !ts_frames_at(start, &entry);
     return is_known ? entry.items[entry.count - 1].line : 0;
 }
 
@@ -59,7 +60,7 @@ static ts_error name_line(const char *location, ts_named_line *named) {
     ts_frames places = {0};
     *named = ts_line_named_by(location);
     if (named->line && !named->file)
-        TS_TRY(ts_host->decode(location, &places));
+        TS_TRY(ts_symbols->decode(location, &places));
     if (places.count)
         named->file = places.items->file;
     return NULL;
@@ -67,12 +68,12 @@ static ts_error name_line(const char *location, ts_named_line *named) {
 
 static ts_error resolve_on_device(const char *location, ts_addresses *addresses) {
     ts_addresses all;
-    TS_TRY(ts_host->resolve(location, &all));
+    TS_TRY(ts_symbols->resolve(location, &all));
     *addresses = (ts_addresses){0};
     TS_EACH (address, all) {
         uint64_t start, end;
         uint32_t step;
-        if (ts_target->function_at(*address, &start, &end, &step))
+        if (TS_SUCCEEDS(ts_target->function_at(*address, &start, &end, &step)))
             *TS_PUSH(ts_scratch, *addresses) = *address;
     }
     return addresses->count
@@ -84,7 +85,7 @@ static ts_error resolve_on_device(const char *location, ts_addresses *addresses)
 ts_error ts_resolve_location(const char *location, ts_named_line *named, ts_addresses *addresses) {
     *addresses = (ts_addresses){0};
     if (!*location)
-        TS_TRY(ts_host->cursor(&location));
+        TS_TRY(ts_symbols->cursor(&location));
     TS_TRY(name_line(location, named));
     // The debugger fails for an inlined line that is its file's last.
     ts_error failure = resolve_on_device(location, addresses);

@@ -1,5 +1,7 @@
 #include "engine/loops.h"
 
+#include "tilescope/session.h"
+
 typedef struct {
     ts_error error;
     ts_loop_finder *finder;
@@ -12,7 +14,7 @@ typedef struct {
 
 static const function *function_around(ts_loop_memo *memo, uint64_t pc) {
     uint64_t start = 0, end;
-    ts_target->function_at(pc, &start, &end, &(uint32_t){0});
+    (void)TS_SUCCEEDS(ts_target->function_at(pc, &start, &end, &(uint32_t){0}));
     function **known = (function **)ts_map_at(ts_scratch, &memo->functions, &start, sizeof start);
     if (!*known) {
         ts_effects code;

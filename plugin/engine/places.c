@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "model/names.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -15,13 +16,14 @@ void ts_forget_places(void) {
 static const char *readable(const char *function) {
     if (function && *function == '$')
         function = strrchr(function, '$') + 1;
-    return ts_function_name(function && ts_starts_with(function, "_Z") ? ts_host->demangle(function)
-                                                                       : function);
+    return ts_function_name(function && ts_starts_with(function, "_Z")
+                                ? TS_UNCHECKED(const char *, ts_symbols->demangle, function)
+                                : function);
 }
 
 static ts_error look_up(uint64_t pc, ts_frames *frames) {
-    if (!pc || !ts_target->inlined_at(pc, frames))
-        TS_TRY(ts_host->describe(pc, frames));
+    if (!pc || !TS_SUCCEEDS(ts_target->inlined_at(pc, frames)))
+        TS_TRY(ts_symbols->describe(pc, frames));
     TS_EACH (frame, *frames) {
         frame->function = readable(frame->function);
         frame->pc = pc ?: frame->pc;

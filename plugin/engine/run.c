@@ -4,6 +4,7 @@
 #include "engine/freeze.h"
 #include "engine/places.h"
 #include "model/names.h"
+#include "tilescope/session.h"
 
 const char *const ts_outcome_names[] = {
     [TS_REACHED] = "reached",         [TS_PARTIAL] = "partial", [TS_EXITED] = "exited",
@@ -206,7 +207,7 @@ static ts_error plan_step(ts_tile_run *tile_run, ts_step_kind step_kind, bool on
         uint32_t leader =
             warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
         uint64_t pc = ts_thread_pc(tile, leader);
-        ts_flow flow = ts_target->flow_at(pc);
+        ts_flow flow = TS_UNCHECKED(ts_flow, ts_target->flow_at, pc);
         if (only_off_barriers)
             *TS_PUSH(ts_scratch, by_warp[warp]) = flow.is_barrier ? flow.next : pc;
         else if (step_kind == TS_TO_BARRIER && flow.is_barrier)
@@ -240,7 +241,7 @@ ts_error ts_step_tile(const ts_run_request *request, ts_step_kind step_kind,
                       ts_run_report *report) {
     run job = {request, report};
     TS_TRY(begin(&job));
-    if (!ts_target->flow_at) {
+    if (ts_target->takes_own_steps) {
         job.tile_run.is_step = true;
         job.tile_run.step_kind = step_kind;
         TS_TRY(run_tile(&job));

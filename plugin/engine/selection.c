@@ -1,5 +1,7 @@
 #include "engine/selection.h"
 
+#include "tilescope/session.h"
+
 static bool depends_on_threads(const ts_selector *selector) {
     return selector->flagged || selector->where || selector->tiles.flagged ||
            selector->tiles.frozen || selector->threads.flagged || selector->threads.frozen;

@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "tilescope/host.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -17,7 +18,8 @@ static const char *without_tabs(const char *line, size_t length) {
 
 ts_error ts_source_lines(const char *file, ts_strings *lines) {
     const char *text;
-    ts_error error = ts_read_text_file(ts_host->source_path(file), &text);
+    ts_error error =
+        ts_read_text_file(TS_UNCHECKED(const char *, ts_symbols->source_path, file), &text);
     if (error)
         return ts_errorf("%s Say where the source is with `directory FOLDER`.", ts_message(error));
     text += ts_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0;

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "engine/places.h"
 #include "model/names.h"
+#include "tilescope/session.h"
 
 typedef struct {
     ts_step_kind step_kind;
@@ -28,7 +29,7 @@ static void visit(search *job, uint64_t pc) {
 static ts_error is_end(const search *job, uint64_t pc, bool *ends) {
     ts_frames here;
     if (job->step_kind == TS_TO_BARRIER) {
-        *ends = ts_target->flow_at(pc).is_barrier;
+        *ends = TS_UNCHECKED(ts_flow, ts_target->flow_at, pc).is_barrier;
         return NULL;
     }
     TS_TRY(ts_frames_at(pc, &here));
@@ -60,13 +61,13 @@ static ts_error step_into(search *job, uint64_t entry) {
 static void visit_whole_function(search *job, uint64_t inside) {
     uint64_t start, end;
     uint32_t step;
-    if (ts_target->function_at(inside, &start, &end, &step))
+    if (TS_SUCCEEDS(ts_target->function_at(inside, &start, &end, &step)))
         for (; start < end; start += step)
             visit(job, start);
 }
 
 static ts_error follow(search *job, uint64_t pc) {
-    ts_flow flow = ts_target->flow_at(pc);
+    ts_flow flow = TS_UNCHECKED(ts_flow, ts_target->flow_at, pc);
     job->returns |= flow.returns;
     if (flow.jumps_anywhere)
         visit_whole_function(job, pc);

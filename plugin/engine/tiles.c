@@ -4,6 +4,7 @@
 #include "engine/focus.h"
 #include "engine/places.h"
 #include "expr/stack_classes.h"
+#include "tilescope/session.h"
 
 ts_marks ts_frozen, ts_flagged;
 
@@ -15,6 +16,7 @@ static struct {
 ts_error ts_look(void) {
     ts_forget_stack_classes();
     ts_forget_places();
+    ts_end_stop();
     return ts_open_target();
 }
 
@@ -25,13 +27,16 @@ void ts_forget_program(void) {
     ts_marks_clear(&ts_flagged);
     ts_arena_clear(&history.memory);
     history.begun = (ts_map){0};
+    ts_end_owner(&ts_this_session()->process);
+    ts_end_owner(&ts_this_session()->code);
 }
 
 ts_error ts_focused_thread(ts_thread *focused) {
     ts_slot slot;
     *focused = (ts_thread){0};
-    return ts_host->focused(&slot) ? ts_target->thread_in(slot, &focused->tile, &focused->thread)
-                                   : NULL;
+    return TS_UNCHECKED(bool, ts_host->focused, &slot)
+               ? ts_target->thread_in(slot, &focused->tile, &focused->thread)
+               : NULL;
 }
 
 static uint64_t *begun_in(const ts_launch *launch) {
@@ -75,7 +80,7 @@ ts_error ts_absence(const ts_launch *launch, uint64_t index) {
 
 ts_error ts_kernel_number(const ts_tile *tile, uint32_t *number) {
     if (ts_target->kernel_number) {
-        *number = ts_target->kernel_number(tile->launch);
+        *number = TS_UNCHECKED(uint32_t, ts_target->kernel_number, tile->launch);
         return NULL;
     }
     return ts_host->kernel_number(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), number);

@@ -1,5 +1,7 @@
 #include "engine/triage.h"
 
+#include "tilescope/session.h"
+
 #include <string.h>
 
 void ts_add_finding(ts_triage *triage, ts_finding finding) {

@@ -5,6 +5,7 @@
 #include "expr/scope.h"
 #include "model/names.h"
 #include "model/value.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -27,12 +28,13 @@ static uint32_t best_level(const char *text, ts_slot slot, ts_frames frames) {
     if (frames.count == 1)
         return 0;
     ts_strings names = ts_names_in(text);
-    const char *selected = ts_host->selected_function();
+    const char *selected = TS_UNCHECKED(const char *, ts_symbols->selected_function);
     uint32_t best = 0, best_score = 0;
     for (uint32_t level = 0; level < frames.count; level++) {
         uint32_t score = 0;
         TS_EACH (name, names)
-            score += 2 * ts_host->is_local((ts_viewpoint){slot, level}, *name);
+            score +=
+                2 * TS_UNCHECKED(bool, ts_symbols->is_local, (ts_viewpoint){slot, level}, *name);
         score += score && selected && ts_equal(selected, frames.items[level].function);
         if (score > best_score) {
             best = level;

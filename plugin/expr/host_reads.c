@@ -16,7 +16,7 @@ const char *ts_read_by_host(ts_slot slot, ts_space space, uint64_t address, uint
         const char *bytes =
             ts_format("*(%s unsigned char *)0x%lx@%u", ts_qualifier(space), address + done, step);
         ts_value value;
-        ts_error error = ts_host->evaluate((ts_viewpoint){slot, 0}, bytes, &value);
+        ts_error error = ts_symbols->evaluate((ts_viewpoint){slot, 0}, bytes, &value);
         if (error == ts_interrupted)
             return ts_message(error);
         if (error || value.type->size != step)
@@ -29,7 +29,7 @@ const char *ts_read_by_host(ts_slot slot, ts_space space, uint64_t address, uint
 
 ts_value ts_value_by_host(ts_viewpoint viewpoint, const char *text) {
     ts_value value;
-    ts_error error = ts_host->evaluate(viewpoint, text, &value);
+    ts_error error = ts_symbols->evaluate(viewpoint, text, &value);
     return error ? ts_unavailable(ts_message(strstr(ts_message(error), "optimized out")
                                                  ? ts_errorf("optimized out")
                                                  : error))

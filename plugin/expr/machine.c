@@ -5,6 +5,7 @@
 #include "expr/host_reads.h"
 #include "model/qualifiers.h"
 #include "model/value.h"
+#include "tilescope/session.h"
 
 typedef struct {
     ts_arena *arena;
@@ -177,9 +178,9 @@ static void to_offset(machine *state, const ts_node *node, const ts_mask *thread
             continue;
         if (!node->is_offset && (!ts_target->survey || node->offset_space == TS_PARAMETER))
             column->missing[thread] = "the pointers are into different spaces";
-        else if (node->is_offset ||
-                 ts_target->survey(state->tile, thread, TS_GENERIC, *address, false).space ==
-                     node->offset_space)
+        else if (node->is_offset || TS_UNCHECKED(ts_survey, ts_target->survey, state->tile, thread,
+                                                 TS_GENERIC, *address, false)
+                                            .space == node->offset_space)
             *address = *address % WINDOW + (uint64_t)node->offset_space * WINDOW;
     }
 }

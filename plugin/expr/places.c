@@ -30,7 +30,7 @@ const ts_type *ts_array_type(const ts_type *element, uint64_t length) {
 
 const ts_type *ts_pointee(const ts_type *pointer) {
     const ts_type *pointee = pointer->element;
-    return pointee || !ts_host->pointee(pointer, &pointee) ? pointee : NULL;
+    return pointee || !ts_symbols->pointee(pointer, &pointee) ? pointee : NULL;
 }
 
 static ts_node *place_at(const ts_node *address, const ts_type *type, ts_space space) {

@@ -7,6 +7,7 @@
 #include "expr/places.h"
 #include "model/names.h"
 #include "model/value.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -31,7 +32,7 @@ typedef struct {
 static ts_error value_named(ts_scope *names, const char *name, const ts_node **node);
 
 static bool is_local(ts_scope *names, const char *name) {
-    return ts_host->is_local(((frame_scope *)names)->viewpoint, name);
+    return TS_UNCHECKED(bool, ts_symbols->is_local, ((frame_scope *)names)->viewpoint, name);
 }
 
 static binding *binding_of(const frame_scope *scope, const char *kind, const char *name,
@@ -50,8 +51,8 @@ static ts_error type_named(ts_scope *names, const char *name, const ts_type **ty
     binding *found = binding_of(scope, "type", name, &is_new);
     ts_value null;
     if (is_new &&
-        !(found->error = ts_host->evaluate(scope->viewpoint, ts_format("(%s *)0", name), &null)))
-        found->error = null.type->kind == TS_POINTER ? ts_host->pointee(null.type, &found->type)
+        !(found->error = ts_symbols->evaluate(scope->viewpoint, ts_format("(%s *)0", name), &null)))
+        found->error = null.type->kind == TS_POINTER ? ts_symbols->pointee(null.type, &found->type)
                                                      : ts_errorf("It is not a type.");
     *type = found->type;
     return found->error;
@@ -69,7 +70,7 @@ static void bind_variable(const frame_scope *scope, const ts_variable *variable,
     const ts_frame *frame = &stack_class->frames.items[scope->viewpoint.level];
     const ts_type *type = variable->type;
     ts_value value;
-    if (variable->is_constant && !ts_host->evaluate(scope->viewpoint, into->leaf.name, &value) &&
+    if (variable->is_constant && !ts_symbols->evaluate(scope->viewpoint, into->leaf.name, &value) &&
         ts_is_arithmetic(value.type)) {
         into->node = ts_constant(value.type, value.bits);
         return;
@@ -81,8 +82,8 @@ static void bind_variable(const frame_scope *scope, const ts_variable *variable,
     read_by(into, type,
             ts_target->locate && !variable->is_constant && frame->depth <= stack_class->depth &&
                 frame->pc - stack_class->pcs[frame->depth] <= ts_target->pc_slack &&
-                ts_target->locate(variable, stack_class->tile, stack_class->thread, frame->depth,
-                                  &into->leaf.location));
+                TS_SUCCEEDS(ts_target->locate(variable, stack_class->tile, stack_class->thread,
+                                              frame->depth, &into->leaf.location)));
 }
 
 // A register, a convenience variable, a call of the debugger's function, or a string.
@@ -90,12 +91,12 @@ static void bind_variable(const frame_scope *scope, const ts_variable *variable,
 static void bind_other(frame_scope *scope, const char *uses, binding *into) {
     const char *name = into->leaf.name;
     ts_value value;
-    if ((into->error = ts_host->evaluate(scope->viewpoint, name, &value)))
+    if ((into->error = ts_symbols->evaluate(scope->viewpoint, name, &value)))
         return;
     bool is_innermost = !scope->stack_class->frames.items[scope->viewpoint.level].depth;
     read_by(into, value.type,
             *name == '$' && is_innermost && ts_target->locate_register &&
-                ts_target->locate_register(name, &into->leaf.location));
+                TS_SUCCEEDS(ts_target->locate_register(name, &into->leaf.location)));
     ts_strings names = ts_names_in(uses ?: "");
     TS_EACH (argument, names) {
         const ts_node *unused;
@@ -124,7 +125,7 @@ static bool turn_to_function(frame_scope *scope, const char *function, const cha
     for (uint32_t level = 0; level < scope->stack_class->frames.count; level++) {
         ts_viewpoint viewpoint = {scope->viewpoint.slot, level};
         if (ts_names_function(function, scope->stack_class->frames.items[level].function) &&
-            ts_host->is_local(viewpoint, name)) {
+            TS_UNCHECKED(bool, ts_symbols->is_local, viewpoint, name)) {
             scope->viewpoint = viewpoint;
             return true;
         }
@@ -145,12 +146,13 @@ static const char *split_qualifier(const char *name, const char **last) {
 static void bind(frame_scope *scope, binding *into) {
     const char *name = into->leaf.name, *last, *qualifier = split_qualifier(name, &last);
     ts_variable variable;
-    ts_error error = *name == '$' || *name == '"'
-                         ? ts_errorf("It is not a variable.")
-                         : ts_host->variable(scope->viewpoint, name, ts_target->locate, &variable);
+    ts_error error =
+        *name == '$' || *name == '"'
+            ? ts_errorf("It is not a variable.")
+            : ts_symbols->variable(scope->viewpoint, name, ts_target->locate, &variable);
     // Finding the address fails where it depends on something that is optimized out.
     if (error && error != ts_interrupted && is_local(&scope->names, name) &&
-        !(error = ts_host->variable(scope->viewpoint, name, false, &variable)))
+        !(error = ts_symbols->variable(scope->viewpoint, name, false, &variable)))
         read_by(into, variable.type, false);
     else if (!error)
         bind_variable(scope, &variable, into);

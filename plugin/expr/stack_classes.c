@@ -1,5 +1,7 @@
 #include "expr/stack_classes.h"
 
+#include "tilescope/session.h"
+
 #include <string.h>
 
 static struct {
@@ -67,8 +69,8 @@ ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mas
 
 ts_error ts_stack_class_frames(ts_stack_class *stack_class, ts_frames *frames) {
     if (!stack_class->frames.count)
-        TS_TRY(ts_host->frames(ts_thread_slot(stack_class->tile, stack_class->thread),
-                               &stack_class->frames));
+        TS_TRY(ts_symbols->frames(ts_thread_slot(stack_class->tile, stack_class->thread),
+                                  &stack_class->frames));
     // Below an emulated kernel lies a frame of the runtime's.
     while (stack_class->frames.count > 1 &&
            !stack_class->frames.items[stack_class->frames.count - 1].line &&

@@ -70,3 +70,17 @@ ts_error ts_unpack(PyObject *tuple, const char *format, ...) {
     va_end(places);
     return unpacked ? NULL : take_exception();
 }
+
+const char *ts_string_in(PyObject *answer) {
+    const char *string = NULL;
+    if (answer && !ts_from_str(answer, (void *)&string))
+        PyErr_Clear();
+    return string;
+}
+
+ts_error ts_unpack_strings(ts_question question, ts_paths *into) {
+    PyObject *item;
+    EACH_ANSWER (item)
+        *TS_PUSH(ts_scratch, *into) = ts_string_in(item) ?: "";
+    return NULL;
+}

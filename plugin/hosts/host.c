@@ -1,17 +1,5 @@
 // The host, implemented by a Python object that speaks to the debugger.
 #include "hosts/python.h"
-#include "model/value.h"
-
-#define SLOT "(IIII)"
-#define SLOT_OF(slot) (slot).device, (slot).sm, (slot).warp, (slot).lane
-#define VIEWPOINT SLOT "I"
-#define VIEWPOINT_OF(viewpoint) SLOT_OF((viewpoint).slot), (viewpoint).level
-#define TEXT(string) ts_to_str, (string)
-
-#define EACH_ANSWER(item)                                                                          \
-    for (Py_ssize_t index = 0; index < PyList_Size(question.answer) &&                             \
-                               ((item) = PyList_GetItem(question.answer, index));                  \
-         index++)
 
 static ts_error state(ts_host_state *into) {
     TS_ASK("state", "()");
@@ -50,24 +38,10 @@ static ts_error check_interrupt(void) {
     return ts_interrupted;
 }
 
-static const char *string_in(PyObject *answer) {
-    const char *string = NULL;
-    if (answer && !ts_from_str(answer, (void *)&string))
-        PyErr_Clear();
-    return string;
-}
-
 static ts_error execute(const char *command, const char **output) {
     TS_ASK("execute", "(O&i)", TEXT(command), output != NULL);
     if (output)
-        *output = string_in(question.answer) ?: "";
-    return NULL;
-}
-
-static ts_error unpack_strings(ts_question question, ts_paths *into) {
-    PyObject *item;
-    EACH_ANSWER (item)
-        *TS_PUSH(ts_scratch, *into) = string_in(item) ?: "";
+        *output = ts_string_in(question.answer) ?: "";
     return NULL;
 }
 
@@ -84,13 +58,7 @@ static ts_error obey(const char *line) {
 static ts_error complete(const char *line, ts_paths *lines) {
     *lines = (ts_paths){0};
     TS_ASK("complete", "(O&)", TEXT(line));
-    return unpack_strings(question, lines);
-}
-
-static ts_error locals(ts_paths *names) {
-    *names = (ts_paths){0};
-    TS_ASK("locals", "()");
-    return unpack_strings(question, names);
+    return ts_unpack_strings(question, lines);
 }
 
 static bool focused(ts_slot *slot) {
@@ -99,33 +67,10 @@ static bool focused(ts_slot *slot) {
            !ts_unpack(question.answer, "IIII", &slot->device, &slot->sm, &slot->warp, &slot->lane);
 }
 
-static const char *selected_function(void) {
-    TS_QUESTION(question);
-    ts_ask(&question, "selected_function", "()");
-    return string_in(question.answer);
-}
-
 static ts_error focus(const ts_slot *slot) {
     TS_QUESTION(question);
     return slot ? ts_ask(&question, "focus", "(" SLOT ")", SLOT_OF(*slot))
                 : ts_ask(&question, "focus", "(O)", Py_None);
-}
-
-static ts_error unpack_frames(ts_question question, ts_frames *into) {
-    ts_frames list = {0};
-    PyObject *item;
-    EACH_ANSWER (item) {
-        ts_frame *frame = TS_PUSH(ts_scratch, list);
-        TS_TRY(ts_unpack(item, "O&O&IKI", ts_from_str, &frame->function, ts_from_str, &frame->file,
-                         &frame->line, &frame->pc, &frame->depth));
-    }
-    *into = list;
-    return NULL;
-}
-
-static ts_error frames(ts_slot slot, ts_frames *into) {
-    TS_ASK("frames", "(" SLOT ")", SLOT_OF(slot));
-    return unpack_frames(question, into);
 }
 
 static ts_error kernel_number(ts_slot slot, uint32_t *number) {
@@ -134,103 +79,9 @@ static ts_error kernel_number(ts_slot slot, uint32_t *number) {
     return NULL;
 }
 
-static bool is_local(ts_viewpoint viewpoint, const char *name) {
-    TS_QUESTION(question);
-    ts_ask(&question, "is_local", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(name));
-    return question.answer == Py_True;
-}
-
-static ts_error variable(ts_viewpoint viewpoint, const char *name, bool with_location,
-                         ts_variable *into) {
-    TS_ASK("variable", "(" VIEWPOINT "O&i)", VIEWPOINT_OF(viewpoint), TEXT(name), with_location);
-    long handle;
-    int is_constant, has_address;
-    TS_TRY(ts_unpack(question.answer, "lO&ppK", &handle, ts_from_str, &into->location, &is_constant,
-                     &has_address, &into->address));
-    into->is_constant = is_constant;
-    into->has_address = has_address;
-    return ts_type_of_handle(handle, &into->type);
-}
-
-static ts_error check(ts_viewpoint viewpoint, const char *expression) {
-    TS_ASK("check", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(expression));
-    return NULL;
-}
-
-static ts_error evaluate(ts_viewpoint viewpoint, const char *expression, ts_value *value) {
-    static const ts_type text_type = {.kind = TS_OPAQUE, .name = "text"};
-    TS_ASK("evaluate", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(expression));
-    long handle;
-    PyObject *contents;
-    const ts_type *type;
-    TS_TRY(ts_unpack(question.answer, "lO", &handle, &contents));
-    if (!PyBytes_Check(contents)) {
-        *value = (ts_value){&text_type, .bytes = (const uint8_t *)(string_in(contents) ?: "")};
-        return NULL;
-    }
-    TS_TRY(ts_type_of_handle(handle, &type));
-    if (type->kind == TS_OPAQUE || (uint64_t)PyBytes_Size(contents) != type->size)
-        return ts_errorf("its type cannot be shown in a table");
-    *value = ts_value_keep(ts_scratch, ts_value_at(type, (uint8_t *)PyBytes_AsString(contents)));
-    return NULL;
-}
-
 static ts_error restore_focus(void) {
     ts_forget_types(); // The host's handles end here.
     TS_ASK("restore_focus", "()");
-    return NULL;
-}
-
-static ts_error pointee(const ts_type *pointer, const ts_type **type) {
-    TS_ASK("pointee", "(l)", pointer->handle);
-    return ts_type_of_handle(PyLong_AsLong(question.answer), type);
-}
-
-static ts_error describe(uint64_t pc, ts_frames *into) {
-    TS_ASK("describe", "(K)", pc);
-    return unpack_frames(question, into);
-}
-
-static const char *demangle(const char *symbol) {
-    TS_QUESTION(question);
-    ts_ask(&question, "demangle", "(O&)", TEXT(symbol));
-    return string_in(question.answer) ?: symbol;
-}
-
-static const char *source_path(const char *file) {
-    TS_QUESTION(question);
-    ts_ask(&question, "source_path", "(O&)", TEXT(file));
-    return string_in(question.answer) ?: file;
-}
-
-static ts_error disassemble(ts_slot slot, uint64_t pc, uint32_t count, const char **texts) {
-    TS_ASK("disassemble", "(" SLOT "KI)", SLOT_OF(slot), pc, count);
-    if (PyList_Size(question.answer) != count)
-        return ts_errorf("The debugger could not disassemble all of this code.");
-    PyObject *item;
-    EACH_ANSWER (item)
-        *texts++ = string_in(item);
-    return NULL;
-}
-
-static const char *code_file(uint64_t pc) {
-    TS_QUESTION(question);
-    ts_ask(&question, "code_file", "(K)", pc);
-    return string_in(question.answer);
-}
-
-static ts_error cursor(const char **location) {
-    TS_ASK("cursor", "()");
-    *location = string_in(question.answer);
-    return NULL;
-}
-
-static ts_error resolve(const char *location, ts_addresses *addresses) {
-    TS_ASK("resolve", "(O&)", TEXT(location));
-    *addresses = (ts_addresses){0};
-    PyObject *item;
-    EACH_ANSWER (item)
-        *TS_PUSH(ts_scratch, *addresses) = PyLong_AsUnsignedLongLongMask(item);
     return NULL;
 }
 
@@ -259,18 +110,6 @@ static ts_error requests(ts_requests *list) {
         added->is_pending = is_pending;
     }
     return NULL;
-}
-
-static ts_error decode(const char *location, ts_frames *places) {
-    *places = (ts_frames){0};
-    TS_ASK("decode", "(O&)", TEXT(location));
-    return unpack_frames(question, places);
-}
-
-static ts_error program_files(ts_paths *paths) {
-    *paths = (ts_paths){0};
-    TS_ASK("program_files", "()");
-    return unpack_strings(question, paths);
 }
 
 static ts_error add_breakpoint(const char *location, int *number, bool *is_pending) {
@@ -307,7 +146,7 @@ static ts_error run_commands(int number, bool *goes_on) {
 
 static ts_error run_into_launch(const char **failure) {
     TS_ASK("run_into_launch", "()");
-    *failure = string_in(question.answer);
+    *failure = ts_string_in(question.answer);
     return NULL;
 }
 
@@ -327,45 +166,53 @@ static ts_error announce(bool quietly, bool moved) {
     return NULL;
 }
 
+static ts_error adapt_screen(ts_screen *answer) {
+    *answer = screen();
+    return NULL;
+}
+
+static ts_error adapt_write(const char *text) {
+    write_text(text);
+    return NULL;
+}
+
+static ts_error adapt_notice(const char *text) {
+    notice(text);
+    return NULL;
+}
+
+static ts_error adapt_focused(ts_slot *slot, bool *answer) {
+    *answer = focused(slot);
+    return NULL;
+}
+
+static ts_error adapt_mute_breakpoints(uint64_t address, bool *answer) {
+    *answer = mute_breakpoints(address);
+    return NULL;
+}
+
 const ts_host_ops ts_python_host = {
     .state = state,
-    .screen = screen,
-    .write = write_text,
-    .notice = notice,
+    .screen = adapt_screen,
+    .write = adapt_write,
+    .notice = adapt_notice,
     .check_interrupt = check_interrupt,
     .execute = execute,
     .lend_terminal = lend_terminal,
     .obey = obey,
     .complete = complete,
-    .locals = locals,
-    .focused = focused,
-    .selected_function = selected_function,
+    .focused = adapt_focused,
     .focus = focus,
-    .frames = frames,
     .kernel_number = kernel_number,
-    .is_local = is_local,
-    .variable = variable,
-    .check = check,
-    .evaluate = evaluate,
     .restore_focus = restore_focus,
-    .pointee = pointee,
-    .describe = describe,
-    .demangle = demangle,
-    .source_path = source_path,
-    .disassemble = disassemble,
-    .code_file = code_file,
-    .cursor = cursor,
-    .resolve = resolve,
     .breakpoints = breakpoints,
     .requests = requests,
-    .decode = decode,
-    .program_files = program_files,
     .add_breakpoint = add_breakpoint,
     .set_proxies = set_proxies,
     .count_hit = count_hit,
     .run_commands = run_commands,
     .run_into_launch = run_into_launch,
-    .mute_breakpoints = mute_breakpoints,
+    .mute_breakpoints = adapt_mute_breakpoints,
     .step_quietly = step_quietly,
     .announce = announce,
 };

@@ -1,10 +1,11 @@
 hosts_sources = files(
   'calls.c',
-  'process.c',
   'ctrl_c.c',
   'host.c',
   'module.c',
+  'process.c',
   'scripting.c',
+  'symbols.c',
   'types.c',
 )
 exports = meson.current_source_dir() / 'exports.map'

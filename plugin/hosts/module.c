@@ -1,4 +1,5 @@
 // The Python module tilescope._core: the debugger's way in.
+#include "base/entry.h"
 #include "cmdline/dispatch.h"
 #include "cmdline/help.h"
 #include "cmdline/settings.h"
@@ -79,6 +80,7 @@ static PyObject *attach(PyObject *arguments) {
         return NULL;
     ts_set_host_object(host);
     ts_host = &ts_python_host;
+    ts_symbols = &ts_python_symbols;
     ts_scripting = &ts_python_scripting;
     ts_process = &ts_python_process;
     return outcome_of(NULL);

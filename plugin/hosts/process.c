@@ -100,19 +100,49 @@ static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into
     return NULL;
 }
 
+static ts_error adapt_is_emulated(bool *answer) {
+    *answer = is_emulated();
+    return NULL;
+}
+
+static ts_error adapt_symbol(const char *name, uint64_t *address) {
+    static const ts_error_info failure = {TS_ERROR_NOT_FOUND, "It is not known."};
+    return symbol(name, address) ? NULL : &failure;
+}
+
+static ts_error adapt_selected_thread(int *answer) {
+    *answer = selected_thread();
+    return NULL;
+}
+
+static ts_error adapt_skip_next_hit(uint64_t pc) {
+    skip_next_hit(pc);
+    return NULL;
+}
+
+static ts_error adapt_was_interrupted(bool *answer) {
+    *answer = was_interrupted();
+    return NULL;
+}
+
+static ts_error adapt_stop_signal(const char **answer) {
+    *answer = stop_signal();
+    return NULL;
+}
+
 const ts_process_ops ts_python_process = {
-    .is_emulated = is_emulated,
-    .symbol = symbol,
+    .is_emulated = adapt_is_emulated,
+    .symbol = adapt_symbol,
     .read = read_memory,
     .write = write_memory,
-    .selected_thread = selected_thread,
+    .selected_thread = adapt_selected_thread,
     .select_thread = select_thread,
     .get_registers = get_registers,
     .set_registers = set_registers,
-    .skip_next_hit = skip_next_hit,
+    .skip_next_hit = adapt_skip_next_hit,
     .resume = resume,
     .step_over = step_over,
-    .was_interrupted = was_interrupted,
-    .stop_signal = stop_signal,
+    .was_interrupted = adapt_was_interrupted,
+    .stop_signal = adapt_stop_signal,
     .instructions = instructions,
 };

@@ -8,6 +8,7 @@
 #include "tilescope/host.h"
 
 extern const ts_host_ops ts_python_host;
+extern const ts_symbols_ops ts_python_symbols;
 
 // The Python object whose methods implement the host.
 void ts_set_host_object(PyObject *host);
@@ -41,3 +42,17 @@ PyObject *ts_to_str(void *string);
 // The type that the host knows by this handle.
 ts_error ts_type_of_handle(long handle, const ts_type **type);
 void ts_forget_types(void);
+
+#define SLOT "(IIII)"
+#define SLOT_OF(slot) (slot).device, (slot).sm, (slot).warp, (slot).lane
+#define VIEWPOINT SLOT "I"
+#define VIEWPOINT_OF(viewpoint) SLOT_OF((viewpoint).slot), (viewpoint).level
+#define TEXT(string) ts_to_str, (string)
+
+#define EACH_ANSWER(item)                                                                          \
+    for (Py_ssize_t index = 0; index < PyList_Size(question.answer) &&                             \
+                               ((item) = PyList_GetItem(question.answer, index));                  \
+         index++)
+
+const char *ts_string_in(PyObject *answer);
+ts_error ts_unpack_strings(ts_question question, ts_paths *into);

@@ -68,13 +68,38 @@ static ts_error adjust(int breakpoint, const ts_adjustments *wanted) {
     return NULL;
 }
 
+static ts_error adapt_set_result(const char *name, const char *word, uint64_t count) {
+    set_result(name, word, count);
+    return NULL;
+}
+
+static ts_error adapt_clear_result(const char *name) {
+    clear_result(name);
+    return NULL;
+}
+
+static ts_error adapt_show_setting(const char *name, const char *value) {
+    show_setting(name, value);
+    return NULL;
+}
+
+static ts_error adapt_selected_level(uint32_t *answer) {
+    *answer = selected_level();
+    return NULL;
+}
+
+static ts_error adapt_moves_program(const char *command, bool *answer) {
+    *answer = moves_program(command);
+    return NULL;
+}
+
 const ts_scripting_ops ts_python_scripting = {
-    .set_result = set_result,
-    .clear_result = clear_result,
-    .show_setting = show_setting,
-    .selected_level = selected_level,
+    .set_result = adapt_set_result,
+    .clear_result = adapt_clear_result,
+    .show_setting = adapt_show_setting,
+    .selected_level = adapt_selected_level,
     .select_level = select_level,
-    .moves_program = moves_program,
+    .moves_program = adapt_moves_program,
     .capture = capture,
     .adjustments = adjustments,
     .adjust = adjust,

@@ -2,4 +2,5 @@ sources = files(
   'interrupts.c',
   'scripting.c',
   'seams.c',
+  'session.c',
 )

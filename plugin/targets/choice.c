@@ -6,27 +6,21 @@
 #include "targets/emulator/debug_state.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/target.h"
-
-const char ts_ask_host[] = "only the debugger can read it";
-
-static ts_target_ops opened;
-const ts_target_ops *ts_target = &opened;
+#include "tilescope/session.h"
 
 ts_error ts_open_target(void) {
     ts_host_state state;
     TS_TRY(ts_host->state(&state));
     if (state.is_running)
         return ts_errorf("The program is running. Stop it with `interrupt` first.");
-    return emu_is_present() && !(state.is_dump && state.has_devices) ? emu_open(&opened)
-                                                                     : cuda_open(&state, &opened);
+    return emu_is_present() && !(state.is_dump && state.has_devices) ? emu_open(ts_target)
+                                                                     : cuda_open(&state, ts_target);
 }
 
-void ts_after_stop(void) {
+ts_error ts_after_stop(ts_stop_news *news) {
     TS_DEFER_CTRL_C;
-    if (emu_is_present())
-        emu_after_stop();
-    else
-        cuda_after_stop();
+    *news = (ts_stop_news){0};
+    return emu_is_present() ? emu_after_stop(news) : cuda_after_stop(news);
 }
 
 void ts_forget_target(void) {
@@ -39,6 +33,7 @@ void ts_forget_code(void) {
         emu_notice_code();
     cuda_forget_line_code();
     cuda_forget_code();
+    ts_end_owner(&ts_this_session()->code);
 }
 
 void ts_set_break_filter(const ts_break_filter *break_filter) {
@@ -46,8 +41,9 @@ void ts_set_break_filter(const ts_break_filter *break_filter) {
     cuda_use_break_filter(break_filter);
 }
 
-ts_error ts_run_into_launch(const char **failure) {
-    return emu_is_present() ? emu_run_into_launch(failure) : ts_host->run_into_launch(failure);
+ts_error ts_run_into_launch(const char **failure, ts_stop_news *news) {
+    return emu_is_present() ? emu_run_into_launch(failure, news)
+                            : ts_host->run_into_launch(failure);
 }
 
 bool ts_is_gpu_code(uint64_t address) {

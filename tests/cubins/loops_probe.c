@@ -1,5 +1,6 @@
 // Prints the function, the head and the verdict of each loop in a loaded cubin.
 // Usage: loops_probe CUBIN ADDRESS-IN-IT
+#include "base/entry.h"
 #include "model/loops.h"
 #include "targets/cuda/cubin.h"
 #include "targets/cuda/effects.h"
@@ -15,7 +16,15 @@ static const char *code_file(uint64_t pc) {
     return words[1];
 }
 
-const ts_host_ops *ts_host = &(ts_host_ops){.code_file = code_file};
+static ts_error adapt_code_file(uint64_t pc, const char **answer) {
+    *answer = code_file(pc);
+    return NULL;
+}
+
+__attribute__((constructor)) static void use_symbols(void) {
+    static const ts_symbols_ops symbols = {.code_file = adapt_code_file};
+    ts_symbols = &symbols;
+}
 
 static void print_function(void *context) {
     const cuda_function *function = context;

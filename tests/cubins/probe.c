@@ -1,5 +1,6 @@
 // Prints, as JSON lines, what the CUDA target makes of each instruction of a loaded cubin.
 // Usage: probe CUBIN ADDRESS-IN-IT PTX-REGISTER...
+#include "base/entry.h"
 #include "code/register_map.h"
 #include "targets/cuda/call_frames.h"
 #include "targets/cuda/loops.h"
@@ -14,7 +15,15 @@ static const char *code_file(uint64_t pc) {
     return words[1];
 }
 
-const ts_host_ops *ts_host = &(ts_host_ops){.code_file = code_file};
+static ts_error adapt_code_file(uint64_t pc, const char **answer) {
+    *answer = code_file(pc);
+    return NULL;
+}
+
+__attribute__((constructor)) static void use_symbols(void) {
+    static const ts_symbols_ops symbols = {.code_file = adapt_code_file};
+    ts_symbols = &symbols;
+}
 
 static void print_instruction(uint64_t pc) {
     static const char *const kinds[] = {[CUDA_OTHER] = "other",

@@ -2,6 +2,7 @@
 // Usage: probe_homes CUBIN. Each line of input is "FIRST PAST HOME" to extend the location list,
 // "PC" to ask, or empty to begin another list. An answer is a line of homes, with a star after each
 // that a machine register still has, or "?" when the PTX cannot be followed.
+#include "base/entry.h"
 #include "code/register_map.h"
 #include "targets/cuda/homes.h"
 #include "tilescope/host.h"
@@ -16,7 +17,15 @@ static const char *code_file(__attribute__((unused)) uint64_t pc) {
     return cubin;
 }
 
-const ts_host_ops *ts_host = &(ts_host_ops){.code_file = code_file};
+static ts_error adapt_code_file(uint64_t pc, const char **answer) {
+    *answer = code_file(pc);
+    return NULL;
+}
+
+__attribute__((constructor)) static void use_symbols(void) {
+    static const ts_symbols_ops symbols = {.code_file = adapt_code_file};
+    ts_symbols = &symbols;
+}
 
 static void answer(cuda_location_list list, uint64_t pc) {
     const cuda_function *function = cuda_function_at(pc);

@@ -113,8 +113,15 @@ static const char *code_file(__attribute__((unused)) uint64_t pc) {
 
 // A loaded cubin, and then an address in it.
 void fuzz_cubin(fuzz_input input) {
-    static const ts_host_ops host = {.code_file = code_file};
+    static const ts_host_ops host = {0};
+    static ts_error adapt_code_file(uint64_t pc, const char **answer) {
+        *answer = code_file(pc);
+        return NULL;
+    }
+
+    static const ts_symbols_ops symbols = {.code_file = adapt_code_file};
     ts_host = &host;
+    ts_symbols = &symbols;
     uint64_t pc;
     if (input.size < sizeof pc)
         return;

@@ -6,6 +6,7 @@
 #include "expr/places.h"
 #include "expr/scope.h"
 #include "model/value.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -124,13 +125,20 @@ static void run(const char *text) {
 }
 
 void fuzz_expressions(fuzz_input input) {
-    static const ts_host_ops host = {
-        .is_local = is_local, .variable = variable, .evaluate = evaluate, .pointee = pointee};
+    static const ts_host_ops host = {0};
+    static ts_error adapt_is_local(ts_viewpoint viewpoint, const char *name, bool *answer) {
+        *answer = is_local(viewpoint, name);
+        return NULL;
+    }
+
+    static const ts_symbols_ops symbols = {
+        .is_local = adapt_is_local, .variable = variable, .evaluate = evaluate, .pointee = pointee};
     static const ts_target_ops target = {.locate = locate,
                                          .locate_register = locate_register,
                                          .read_variable = read_variable,
                                          .gather = gather};
     ts_host = &host;
+    ts_symbols = &symbols;
     ts_target = &target;
     ts_strings expressions = {0};
     fuzz_is_refusal(ts_split_expressions(input.text, &expressions));

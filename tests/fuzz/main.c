@@ -1,6 +1,8 @@
 // One program holds all targets, and FUZZ_TARGET chooses among them.
 #include "fuzz.h"
 
+#include "base/entry.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -121,7 +121,9 @@ static void check_saved_line(const ts_call *call) {
 // What follows `tile `.
 void fuzz_arguments(fuzz_input input) {
     static const ts_host_ops host = {.state = no_program};
+    static const ts_symbols_ops symbols = {0};
     ts_host = &host;
+    ts_symbols = &symbols;
     size_t length = strcspn(input.text, " ");
     const ts_command *command = ts_command_named(ts_substring(ts_scratch, input.text, length));
     if (!command)

@@ -155,32 +155,58 @@ static ts_error announce(bool quietly, bool moved) {
     return (void)quietly, (void)moved, NULL;
 }
 
+static ts_error adapt_screen(ts_screen *answer) {
+    *answer = screen();
+    return NULL;
+}
+
+static ts_error adapt_write(const char *text) {
+    write_text(text);
+    return NULL;
+}
+
+static ts_error adapt_notice(const char *text) {
+    write_text(text);
+    return NULL;
+}
+
+static ts_error adapt_focused(ts_slot *slot, bool *answer) {
+    *answer = focused(slot);
+    return NULL;
+}
+
+static ts_error adapt_mute_breakpoints(uint64_t address, bool *answer) {
+    *answer = mute_breakpoints(address);
+    return NULL;
+}
+
 static const ts_host_ops host = {.state = state,
-                                 .screen = screen,
-                                 .write = write_text,
-                                 .notice = write_text,
+                                 .screen = adapt_screen,
+                                 .write = adapt_write,
+                                 .notice = adapt_notice,
                                  .check_interrupt = succeed,
-                                 .focused = focused,
+                                 .focused = adapt_focused,
                                  .focus = focus,
-                                 .frames = frames,
                                  .kernel_number = kernel_number,
                                  .restore_focus = succeed,
-                                 .describe = describe,
-                                 .resolve = resolve,
                                  .breakpoints = breakpoints,
                                  .requests = requests,
                                  .add_breakpoint = add_breakpoint,
-                                 .decode = decode,
-                                 .program_files = program_files,
                                  .set_proxies = set_proxies,
                                  .count_hit = count_hit,
                                  .run_commands = run_commands,
-                                 .mute_breakpoints = mute_breakpoints,
+                                 .mute_breakpoints = adapt_mute_breakpoints,
                                  .step_quietly = step_quietly,
                                  .announce = announce};
+static const ts_symbols_ops symbols = {.frames = frames,
+                                       .describe = describe,
+                                       .resolve = resolve,
+                                       .decode = decode,
+                                       .program_files = program_files};
 
 void model_launch(const model_instruction *program, uint32_t tiles) {
     ts_host = &host;
+    ts_symbols = &symbols;
     memset(&debugger, 0, sizeof debugger);
     ts_notify(TS_PROGRAM_GONE);
     signal(SIGINT, note_signal);
@@ -211,7 +237,8 @@ static const char *announce_stop(const char *reason) {
         ts_announce_proxy_stop();
     debugger.is_proxy_stop = false;
     ts_count_stop();
-    ts_after_stop();
+    ts_stop_news news;
+    assert_ok(ts_after_stop(&news) ?: ts_tell_news(&news));
     ts_report_matches();
     return take_output();
 }

@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "base/entry.h"
 #include "render/csv.h"
 #include "render/json.h"
 #include "render/table.h"

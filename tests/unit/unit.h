@@ -9,6 +9,7 @@
 #include <cmocka.h>
 #include <string.h>
 
+#include "base/entry.h"
 #include "base/text.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -46,7 +46,7 @@ ts_error ts_find_origin(ts_origin *origin) {
     TS_TRY(ts_host->state(&state));
     *origin = (ts_origin){.is_dump = state.is_dump, .pid = state.is_dump ? 0 : state.pid};
     if (!state.is_dump)
-        TS_TRY(ts_host->program_files(&files));
+        TS_TRY(ts_symbols->program_files(&files));
     origin->program = files.count ? files.items[0] : NULL;
     char *host = ts_alloc(ts_scratch, HOST_NAME_MAX + 1, 1);
     origin->host = gethostname(host, HOST_NAME_MAX) ? NULL : host;

@@ -4,6 +4,7 @@
 #include "model/value.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
+#include "tilescope/session.h"
 
 enum { BARRIER_IDS = 16, LONGEST_PRELUDE = 8, ZERO_UNIFORM_REGISTER = 63, LOP3 = 0x812 };
 

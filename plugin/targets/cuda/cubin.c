@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "code/elf.h"
 #include "tilescope/host.h"
+#include "tilescope/session.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -116,7 +117,7 @@ static const image *open_image(const char *path) {
 cuda_modules cuda_loaded_modules(void) {
     cuda_modules modules = {0};
     ts_paths paths = {0};
-    ts_host->program_files(&paths);
+    ts_symbols->program_files(&paths);
     TS_EACH (path, paths) {
         const cuda_module *module = &open_image(*path)->module;
         if (module->functions.count)
@@ -130,7 +131,7 @@ const cuda_function *cuda_function_at(uint64_t pc) {
     const cuda_function **answer =
         (const cuda_function **)ts_map_at(&loaded.memory, &loaded.answers, &pc, sizeof pc);
     if (!*answer) {
-        const char *path = ts_host->code_file(pc);
+        const char *path = TS_UNCHECKED(const char *, ts_symbols->code_file, pc);
         const image *holder = path ? open_image(path) : &(image){0};
         *answer = &nothing;
         // In optimised code, a kernel's symbol also spans the functions that it calls.

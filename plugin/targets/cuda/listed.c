@@ -125,7 +125,7 @@ static ts_error thread_in(ts_slot slot, const ts_tile **found, uint32_t *thread)
 
 static ts_error call_stack(const ts_tile *tile, uint32_t thread, ts_call_stack *stack) {
     ts_frames frames;
-    TS_TRY(ts_host->frames(ts_thread_slot(tile, thread), &frames));
+    TS_TRY(ts_symbols->frames(ts_thread_slot(tile, thread), &frames));
     stack->pc[0] = ts_thread_pc(tile, thread);
     stack->count = 1;
     TS_EACH (frame, frames)

@@ -38,7 +38,7 @@ static ts_space space_behind(ts_slot slot, uint64_t generic) {
 static bool dynamic_shared_bytes(const ts_tile *tile, ts_slot slot, uint64_t *bytes) {
     ts_value bank;
     launch_constants found;
-    if (ts_host->evaluate((ts_viewpoint){slot, 0}, "(long)$_cuda_const_bank(0, 0)", &bank) ||
+    if (ts_symbols->evaluate((ts_viewpoint){slot, 0}, "(long)$_cuda_const_bank(0, 0)", &bank) ||
         cuda_read_memory(slot, TS_GLOBAL, bank.bits, &found, sizeof found))
         return false;
     *bytes = found.dynamic_shared_bytes;

@@ -33,6 +33,82 @@ static bool function_at(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *s
     return true;
 }
 
+static ts_error adapt_spin_at(uint64_t pc, ts_spin *answer) {
+    *answer = cuda_spin_at(pc);
+    return NULL;
+}
+
+static ts_error adapt_inlined_at(uint64_t pc, ts_frames *frames) {
+    static const ts_error_info failure = {TS_ERROR_UNSUPPORTED, "It is not known."};
+    return cuda_inlined_at(pc, frames) ? NULL : &failure;
+}
+
+static ts_error adapt_function_at(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step) {
+    static const ts_error_info failure = {TS_ERROR_NOT_FOUND, "It is not known."};
+    return function_at(pc, start, end, step) ? NULL : &failure;
+}
+
+static ts_error adapt_flow_at(uint64_t pc, ts_flow *answer) {
+    *answer = cuda_flow_at(pc);
+    return NULL;
+}
+
+static ts_error adapt_has_pending_interrupt(bool *answer) {
+    *answer = cuda_interrupted();
+    return NULL;
+}
+
+static ts_error adapt_queue_of(const ts_launch *launch, ts_queue *answer) {
+    *answer = cuda_queue_of(launch);
+    return NULL;
+}
+
+static ts_error adapt_mbarrier_state(const ts_tile *tile, uint32_t thread, ts_spin spin,
+                                     uint32_t *expected, uint32_t *arrived) {
+    static const ts_error_info failure = {TS_ERROR_UNSUPPORTED, "It is not known."};
+    return cuda_mbarrier_state(tile, thread, spin, expected, arrived) ? NULL : &failure;
+}
+
+static ts_error adapt_register_count(const ts_tile *tile, uint32_t *answer) {
+    *answer = cuda_register_count(tile);
+    return NULL;
+}
+
+static ts_error adapt_locate_register(const char *name, ts_location *location) {
+    static const ts_error_info failure = {TS_ERROR_NOT_FOUND, "It is not known."};
+    return cuda_locate_register(name, location) ? NULL : &failure;
+}
+
+static ts_error adapt_locate(const ts_variable *variable, const ts_tile *tile,
+                             uint32_t sample_thread, uint32_t depth, ts_location *location) {
+    static const ts_error_info failure = {TS_ERROR_UNSUPPORTED, "It is not known."};
+    return cuda_locate(variable, tile, sample_thread, depth, location) ? NULL : &failure;
+}
+
+static ts_error adapt_read_variable(const ts_location *location, const ts_tile *tile,
+                                    const ts_mask *threads, ts_column *column) {
+    cuda_read_variable(location, tile, threads, column);
+    return NULL;
+}
+
+static ts_error adapt_gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
+                             ts_column *addresses, uint64_t size, uint8_t *into) {
+    cuda_gather(tile, threads, space, addresses, size, into);
+    return NULL;
+}
+
+static ts_error adapt_read(ts_slot slot, ts_space space, uint64_t address, void *into,
+                           uint32_t size) {
+    const char *reason = cuda_read_memory(slot, space, address, into, size);
+    return reason ? ts_fail(TS_ERROR_UNREADABLE, "%s", reason) : NULL;
+}
+
+static ts_error adapt_survey(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                             bool is_extern, ts_survey *answer) {
+    *answer = cuda_survey_memory(tile, thread, space, address, is_extern);
+    return NULL;
+}
+
 ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     if (!state->has_program)
         return ts_errorf(
@@ -55,18 +131,18 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
             .find_tile = cuda_find_tile,
             .thread_in = cuda_thread_in,
             .call_stack = cuda_call_stack,
-            .locate = cuda_locate,
-            .read_variable = cuda_read_variable,
-            .gather = cuda_gather,
-            .has_pending_interrupt = cuda_interrupted,
+            .locate = adapt_locate,
+            .read_variable = adapt_read_variable,
+            .gather = adapt_gather,
+            .has_pending_interrupt = adapt_has_pending_interrupt,
             .hits = cuda_hits,
-            .queue_of = cuda_queue_of,
+            .queue_of = adapt_queue_of,
             .faults = cuda_faults,
-            .mbarrier_state = cuda_mbarrier_state,
-            .register_count = cuda_register_count,
-            .locate_register = cuda_locate_register,
-            .read = cuda_read_memory,
-            .survey = cuda_survey_memory,
+            .mbarrier_state = adapt_mbarrier_state,
+            .register_count = adapt_register_count,
+            .locate_register = adapt_locate_register,
+            .read = adapt_read,
+            .survey = adapt_survey,
             .run_tile = cuda_run_tile,
             .freeze = cuda_freeze,
         };
@@ -81,10 +157,10 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     cuda_forget_barriers();
     target->waits = cuda_waits;
     target->effects = cuda_effects;
-    target->spin_at = cuda_spin_at;
-    target->inlined_at = cuda_inlined_at;
-    target->flow_at = cuda_flow_at;
-    target->function_at = function_at;
+    target->spin_at = adapt_spin_at;
+    target->inlined_at = adapt_inlined_at;
+    target->flow_at = adapt_flow_at;
+    target->function_at = adapt_function_at;
     if (state->is_dump)
         target->cannot_run =
             ts_errorf("A core dump cannot run. Start the program with `run` to move or freeze "
@@ -92,12 +168,11 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     return NULL;
 }
 
-void cuda_after_stop(void) {
+ts_error cuda_after_stop(ts_stop_news *news) {
     cuda_note_host_stop();
     cuda_end_frozen_steps();
-    const char *explanation = cuda_take_explanation();
-    if (explanation)
-        ts_host->write(ts_format("%s\n", explanation));
+    news->explanation = cuda_take_explanation();
+    return NULL;
 }
 
 void cuda_forget(void) {

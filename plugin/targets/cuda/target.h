@@ -5,6 +5,6 @@
 #include "tilescope/target.h"
 
 ts_error cuda_open(const ts_host_state *state, ts_target_ops *target);
-void cuda_after_stop(void);
+ts_error cuda_after_stop(ts_stop_news *news);
 void cuda_forget(void);
 void cuda_use_break_filter(const ts_break_filter *break_filter);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "session/interrupts.h"
 #include "targets/emulator/code.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 #include <sys/ptrace.h>
@@ -22,13 +23,13 @@ static bool is_thread(const ts_fiber *fiber) {
 static int cpu_thread(void) {
     return emu_state.is_running || emu_state.current != &emu_address->host
                ? emu_state.thread_id
-               : ts_process->selected_thread();
+               : TS_UNCHECKED(int, ts_process->selected_thread);
 }
 
 bool emu_current_slot(ts_slot *slot) {
     ts_fiber fiber;
     if (emu_connect() || !is_thread(emu_state.current) ||
-        ts_process->selected_thread() != emu_state.thread_id ||
+        TS_UNCHECKED(int, ts_process->selected_thread) != emu_state.thread_id ||
         emu_read(emu_state.current, &fiber, sizeof fiber))
         return false;
     *slot = (ts_slot){0, fiber.tile - emu_state.residents, fiber.thread / TS_LANES,
@@ -118,7 +119,7 @@ static bool would_be_hit(uint64_t pc) {
 // they are written here, and it finds nothing left to change.
 static ts_error set_registers(const ts_context *context) {
     struct user_fpregs_struct floats;
-    int thread = ts_process->selected_thread();
+    int thread = TS_UNCHECKED(int, ts_process->selected_thread);
     if (!ptrace(PTRACE_GETFPREGS, thread, NULL, &floats)) {
         memcpy(floats.xmm_space, context->vector, sizeof context->vector);
         ptrace(PTRACE_SETFPREGS, thread, NULL, &floats);
@@ -155,7 +156,7 @@ static ts_error excuse_host(void) {
 ts_error emu_switch_fiber(const ts_fiber *wanted) {
     TS_DEFER_CTRL_C;
     int thread = cpu_thread();
-    if (thread != ts_process->selected_thread())
+    if (thread != TS_UNCHECKED(int, ts_process->selected_thread))
         TS_TRY(ts_process->select_thread(thread));
     if (wanted && wanted == emu_state.current)
         return NULL;

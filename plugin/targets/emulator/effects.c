@@ -7,6 +7,7 @@
 
 #include "model/value.h"
 #include "targets/emulator/code.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 

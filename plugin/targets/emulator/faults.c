@@ -1,6 +1,7 @@
 #include "targets/emulator/faults.h"
 
 #include "base/text.h"
+#include "tilescope/session.h"
 
 #include <stdio.h>
 
@@ -58,11 +59,11 @@ bool emu_note_signal(void) {
         {"SIGBUS", "an illegal address"},
         {"SIGFPE", "an integer division by zero, or one that overflows"},
         {"SIGILL", "an illegal instruction"}};
-    const char *signal = ts_process->stop_signal();
+    const char *signal = TS_UNCHECKED(const char *, ts_process->stop_signal);
     signalled.fiber = NULL;
     for (size_t index = 0; index < TS_COUNT(names); index++)
         if (ts_equal(signal, names[index][0]) && emu_state.current != &emu_address->host &&
-            ts_process->selected_thread() == emu_state.thread_id) {
+            TS_UNCHECKED(int, ts_process->selected_thread) == emu_state.thread_id) {
             signalled.fiber = emu_state.current;
             snprintf(signalled.name, sizeof signalled.name, "%s", names[index][1]);
         }

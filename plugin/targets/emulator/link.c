@@ -1,22 +1,22 @@
 #include "targets/emulator/link.h"
 
 #include "base/text.h"
+#include "tilescope/session.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-const ts_process_ops *ts_process;
 ts_emulator emu_state;
 ts_emulator *emu_address;
 
 static int memory_file = -1, connected_pid;
 
 bool emu_is_present(void) {
-    return ts_process && ts_process->is_emulated();
+    return ts_process && TS_UNCHECKED(bool, ts_process->is_emulated);
 }
 
 bool emu_symbol(const char *name, uint64_t *address) {
-    return emu_is_present() && ts_process->symbol(name, address);
+    return emu_is_present() && TS_SUCCEEDS(ts_process->symbol(name, address));
 }
 
 void emu_disconnect(void) {

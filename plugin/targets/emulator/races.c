@@ -5,6 +5,7 @@
 #include "model/hazard_names.h"
 #include "targets/emulator/detector.h"
 #include "targets/emulator/link.h"
+#include "tilescope/session.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -104,13 +105,13 @@ static const char *element_of(ts_viewpoint viewpoint, const char *name, const ts
     ts_value value;
     const ts_type *element;
     // A subscript on a class would call a function in the program, so its type is asked first.
-    if (ts_host->evaluate(viewpoint, ts_format("&%s", name), &value) || !value.type ||
-        value.type->kind != TS_POINTER || ts_host->pointee(value.type, &element) ||
+    if (ts_symbols->evaluate(viewpoint, ts_format("&%s", name), &value) || !value.type ||
+        value.type->kind != TS_POINTER || ts_symbols->pointee(value.type, &element) ||
         (element->kind != TS_POINTER && element->kind != TS_ARRAY))
         return NULL;
-    if (ts_host->evaluate(viewpoint, ts_format("&%s[0]", name), &value) || !value.type ||
+    if (ts_symbols->evaluate(viewpoint, ts_format("&%s[0]", name), &value) || !value.type ||
         value.bits < hazard->start || value.bits > hazard->address ||
-        ts_host->pointee(value.type, &element) || !element->size)
+        ts_symbols->pointee(value.type, &element) || !element->size)
         return NULL;
     uint64_t offset = hazard->address - value.bits;
     const char *text = ts_format("%s[%" PRIu64 "]", name, offset / element->size);
@@ -122,8 +123,8 @@ static const char *element_of(ts_viewpoint viewpoint, const char *name, const ts
 static const char *name_by_pointer(const ts_hazard *hazard) {
     ts_viewpoint viewpoint = {0};
     ts_strings lines = {0};
-    if (!ts_host->focused(&viewpoint.slot) || ts_source_lines(hazard->second.file, &lines) ||
-        hazard->second.line - 1 >= lines.count)
+    if (!TS_UNCHECKED(bool, ts_host->focused, &viewpoint.slot) ||
+        ts_source_lines(hazard->second.file, &lines) || hazard->second.line - 1 >= lines.count)
         return NULL;
     const char *found = NULL;
     for (const char *at = lines.items[hazard->second.line - 1], *end; *at && !found; at = end) {

@@ -166,7 +166,7 @@ ts_error emu_call_stack(const ts_tile *tile, uint32_t thread, ts_call_stack *sta
         return NULL;
     // It may be in a prologue, or in a library that keeps no frame pointer.
     ts_frames frames;
-    TS_TRY(ts_host->frames(ts_thread_slot(tile, thread), &frames));
+    TS_TRY(ts_symbols->frames(ts_thread_slot(tile, thread), &frames));
     stack->count = 1;
     TS_EACH (frame, frames) {
         if (!frame->depth || frame->depth >= TS_MAX_CALL_DEPTH)

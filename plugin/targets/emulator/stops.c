@@ -7,6 +7,7 @@
 #include "targets/emulator/debug_state.h"
 #include "targets/emulator/faults.h"
 #include "targets/emulator/races.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -54,7 +55,7 @@ ts_error emu_run_to_runtime_stop(void) {
         TS_TRY(emu_connect());
         if (is_at_runtime_stop())
             return NULL;
-        if (!was_pressed && !ts_process->was_interrupted())
+        if (!was_pressed && !TS_UNCHECKED(bool, ts_process->was_interrupted))
             continue;
         if (emu_state.wants_pause)
             return ts_interrupted;
@@ -113,15 +114,15 @@ static ts_error is_unsettled(bool *answer) {
     *answer = !emu_state.current && !is_at_runtime_stop();
     if (!emu_state.current || emu_state.has_stopped)
         return NULL;
-    bool was_running =
-        ts_process->was_interrupted() || ts_process->selected_thread() != emu_state.thread_id;
+    bool was_running = TS_UNCHECKED(bool, ts_process->was_interrupted) ||
+                       TS_UNCHECKED(int, ts_process->selected_thread) != emu_state.thread_id;
     *answer = was_running && (emu_state.is_running || emu_state.current != &emu_address->host);
     return NULL;
 }
 
 static ts_error pause_runtime(void) {
-    int selected = ts_process->selected_thread(), device = emu_state.thread_id;
-    bool is_elsewhere = selected != device && !ts_process->was_interrupted();
+    int selected = TS_UNCHECKED(int, ts_process->selected_thread), device = emu_state.thread_id;
+    bool is_elsewhere = selected != device && !TS_UNCHECKED(bool, ts_process->was_interrupted);
     TS_TRY(EMU_SET(wants_pause, true));
     TS_TRY(EMU_SET(attention, true));
     TS_TRY(ts_process->select_thread(device));
@@ -155,34 +156,27 @@ static const char *explanation_of(ts_stop_reason reason) {
     }
 }
 
-static ts_error handle_stop(void) {
+ts_error emu_after_stop(ts_stop_news *news) {
     TS_TRY(emu_connect());
     ts_stop_reason reason = is_at_runtime_stop() ? emu_state.stop : TS_STOP_NONE;
     bool must_settle;
     if (emu_note_signal())
         reason = TS_STOP_FAULT;
     // Ctrl-C may have caught the runtime before it could notice the stop before this one.
-    emu_state.has_stopped &= !ts_process->was_interrupted();
+    emu_state.has_stopped &= !TS_UNCHECKED(bool, ts_process->was_interrupted);
     TS_TRY(is_unsettled(&must_settle));
     // A user who goes into the runtime an instruction at a time is left alone.
-    must_settle &= ts_process->was_interrupted();
+    must_settle &= TS_UNCHECKED(bool, ts_process->was_interrupted);
     TS_TRY(must_settle ? pause_runtime() : emu_accept_stop());
     const char *explanation = explanation_of(reason);
     TS_TRY(ts_host->restore_focus());
-    if (explanation)
-        ts_host->write(ts_format("%s\n", ts_trim(explanation, strlen(explanation))));
-    if (reason == TS_STOP_FAULT || reason == TS_STOP_DEADLOCK)
-        TS_TRY(ts_host->execute("tile triage", NULL));
-    return reason || must_settle ? ts_host->execute("tile focus", NULL) : NULL;
+    *news = (ts_stop_news){explanation ? ts_trim(explanation, strlen(explanation)) : NULL,
+                           reason == TS_STOP_FAULT || reason == TS_STOP_DEADLOCK,
+                           reason || must_settle};
+    return NULL;
 }
 
-void emu_after_stop(void) {
-    ts_error error = handle_stop();
-    if (error)
-        ts_host->notice(ts_message(error));
-}
-
-ts_error emu_run_into_launch(const char **failure) {
+ts_error emu_run_into_launch(const char **failure, ts_stop_news *news) {
     TS_TRY(emu_connect());
     TS_TRY(emu_write(emu_address->launch_error, "", 1));
     TS_TRY(EMU_SET(stops_at_launch, true));
@@ -193,5 +187,5 @@ ts_error emu_run_into_launch(const char **failure) {
     TS_TRY(EMU_SET(stops_at_launch, false));
     if (*emu_state.launch_error && !is_at_runtime_stop())
         *failure = ts_format("%.*s", (int)sizeof emu_state.launch_error, emu_state.launch_error);
-    return error ?: emu_state.stop == TS_STOP_LAUNCHED ? emu_accept_stop() : handle_stop();
+    return error ?: emu_state.stop == TS_STOP_LAUNCHED ? emu_accept_stop() : emu_after_stop(news);
 }

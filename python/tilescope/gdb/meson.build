@@ -11,6 +11,7 @@ foreach source : [
   'printers.py',
   'running.py',
   'scripting.py',
+  'symbols.py',
   'values.py',
 ]
   fs.copyfile(source)

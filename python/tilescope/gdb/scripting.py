@@ -14,8 +14,8 @@ import gdb
 from tilescope import _core, reports
 from tilescope.gdb import breakpoints as gdb_breakpoints
 from tilescope.gdb import focus as gdb_focus
-from tilescope.gdb.host import Host
 from tilescope.gdb.parameters import temporarily
+from tilescope.gdb.symbols import SymbolsHost
 
 _MOVERS = (
     "advance attach continue core-file detach disconnect exec-file file finish inferior interrupt "
@@ -127,7 +127,7 @@ class _TileFunction(gdb.Function):
             raise gdb.GdbError(str(error)) from None
 
 
-class ScriptingHost(Host):
+class ScriptingHost(SymbolsHost):
     def register(self) -> None:
         # In the C locale, which batch jobs often have, GDB would refuse any command with an accent.
         if gdb.parameter("host-charset") == "auto" and gdb.host_charset() == "ANSI_X3.4-1968":

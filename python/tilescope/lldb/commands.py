@@ -12,13 +12,13 @@ from tilescope import _core, reports
 from tilescope.lldb import printers as lldb_printers
 from tilescope.lldb import session
 from tilescope.lldb import stops as lldb_stops
-from tilescope.lldb.host import Host
+from tilescope.lldb.symbols_host import SymbolsHost
 
 # LLDB gives a command that takes its line unparsed one kind of completion for all its words.
 _COMPLETERS = {"symbol": "variable-path", "location": "source-file", "file": "disk-file"}
 
 
-class _ScriptingHost(Host):
+class _ScriptingHost(SymbolsHost):
     """What include/tilescope/scripting.h asks for."""
 
     def set_result(self, name: str, value: str | int | None) -> None:

@@ -10,6 +10,7 @@ foreach source : [
   'session.py',
   'stops.py',
   'symbols.py',
+  'symbols_host.py',
   'values.py',
 ]
   fs.copyfile(source)

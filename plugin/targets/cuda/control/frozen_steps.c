@@ -5,6 +5,7 @@
 #include "targets/cuda/control/signals.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
+#include "tilescope/session.h"
 
 static struct {
     bool happened; // A step was refused, and the program has not been resumed since.
@@ -14,7 +15,7 @@ static struct {
 static bool unmute(void) {
     bool was_muted = refusal.muted;
     if (was_muted)
-        ts_host->mute_breakpoints(0);
+        TS_UNCHECKED(bool, ts_host->mute_breakpoints, 0);
     refusal.muted = 0;
     return was_muted;
 }
@@ -37,7 +38,7 @@ static cuda_result refuse(const char *explanation, uint64_t pc) {
     cuda_explain_next_stop(explanation);
     if (refusal.happened)
         cuda_interrupt_program();
-    else if (pc && ts_host->mute_breakpoints(pc))
+    else if (pc && TS_UNCHECKED(bool, ts_host->mute_breakpoints, pc))
         refusal.muted = pc;
     refusal.happened = true;
     return CUDA_OK;

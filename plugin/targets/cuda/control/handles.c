@@ -1,5 +1,6 @@
 #include "targets/cuda/control/handles.h"
 
+#include "base/entry.h"
 #include "base/memory.h"
 #include "targets/cuda/driver/linkage.h"
 

@@ -125,7 +125,7 @@ static const char *explain_stall(const pending_run *job) {
     ts_frames place;
     uint64_t barrier = cuda_barrier_behind(drive->waiting_pc);
     bool in_loop = !barrier && cuda_instruction_at(drive->waiting_pc).kind == CUDA_BRANCH;
-    if (ts_host->describe(barrier ?: drive->waiting_pc, &place))
+    if (ts_symbols->describe(barrier ?: drive->waiting_pc, &place))
         return NULL;
     const char *line = ts_line_text(place.items);
     if (drive->timed_out)

@@ -1,5 +1,6 @@
 #include "targets/cuda/control/wrappers.h"
 
+#include "base/entry.h"
 #include "base/system.h"
 #include "targets/cuda/control/break_filter.h"
 #include "targets/cuda/control/drive.h"

@@ -1,0 +1,86 @@
+// What Tilescope asks about the program's code: its lines, functions, variables and types.
+#pragma once
+
+#include "tilescope/coord.h"
+#include "tilescope/error.h"
+#include "tilescope/type.h"
+
+// Strings and arrays that it returns last until the current entry returns.
+
+typedef struct {
+    const char *function, *file; // NULL when unknown.
+    uint32_t line;               // 0 when unknown.
+    uint64_t pc;
+    uint32_t depth; // How many calls lie below it. Inlined frames share their caller's depth.
+} ts_frame;
+
+typedef struct {
+    ts_frame *items; // Innermost first.
+    size_t count;
+} ts_frames;
+
+// Where an expression is evaluated: a thread, and one of its frames.
+typedef struct {
+    ts_slot slot;
+    uint32_t level;
+} ts_viewpoint;
+
+typedef struct {
+    const ts_type *type;
+    const char *location; // The debugger's account of where it lives, which the target reads.
+    bool is_constant, has_address;
+    uint64_t address;
+} ts_variable;
+
+typedef struct {
+    uint64_t *items;
+    size_t count;
+} ts_addresses;
+
+static inline bool ts_addresses_have(const ts_addresses *addresses, uint64_t address) {
+    for (size_t index = 0; index < addresses->count; index++)
+        if (addresses->items[index] == address)
+            return true;
+    return false;
+}
+
+typedef struct {
+    const char **items;
+    size_t count;
+} ts_paths;
+
+typedef struct {
+    // The names of the selected frame's variables and parameters.
+    ts_error (*locals)(ts_paths *names);
+    // The user's selected function, or NULL.
+    ts_error (*selected_function)(const char **answer);
+    // Those that take a thread switch to it, and the host's `restore_focus` switches back.
+    ts_error (*frames)(ts_slot slot, ts_frames *frames);
+    ts_error (*is_local)(ts_viewpoint viewpoint, const char *name, bool *answer);
+    // Only a target that can `locate` makes it safe to ask for the location and the address.
+    ts_error (*variable)(ts_viewpoint viewpoint, const char *name, bool with_location,
+                         ts_variable *variable);
+    // Fails when the expression has no meaning there, whatever the thread's values.
+    ts_error (*check)(ts_viewpoint viewpoint, const char *expression);
+    // The error is the reason why the value is unavailable.
+    ts_error (*evaluate)(ts_viewpoint viewpoint, const char *expression, ts_value *value);
+    ts_error (*pointee)(const ts_type *pointer, const ts_type **type);
+    // The function at an address, and those inlined into it there. For 0, the selected frame.
+    ts_error (*describe)(uint64_t pc, ts_frames *frames);
+    ts_error (*demangle)(const char *symbol, const char **answer);
+    // Where a source file is on this machine, as far as the debugger knows.
+    ts_error (*source_path)(const char *file, const char **answer);
+    // The texts of `count` instructions. It borrows the focus.
+    ts_error (*disassemble)(ts_slot slot, uint64_t pc, uint32_t count, const char **texts);
+    // The file that holds the code at this address, or NULL.
+    ts_error (*code_file)(uint64_t pc, const char **answer);
+    // The line that the user listed last, as a location.
+    ts_error (*cursor)(const char **location);
+    ts_error (*resolve)(const char *location, ts_addresses *addresses);
+    // Where a breakpoint would go, with mangled names and whole paths. It sets none.
+    ts_error (*decode)(const char *location, ts_frames *places);
+    // The executable, and then all other files of code that the debugger has loaded.
+    ts_error (*program_files)(ts_paths *paths);
+} ts_symbols_ops;
+
+extern const ts_symbols_ops *ts_symbols;
