@@ -1,5 +1,6 @@
 #include "cmdline/settings.h"
 
+#include "base/log.h"
 #include "cmdline/arguments.h"
 #include "tilescope/scripting.h"
 
@@ -53,6 +54,9 @@ const ts_setting_spec ts_settings[TS_SETTING_COUNT] = {
     [TS_SETTING_TIMEOUT] = {"timeout", "2", "", check_seconds,
                             "the seconds that a tile run gives a loop which may be waiting",
                             "--timeout overrides it for one command."},
+    [TS_SETTING_DEBUG] = {"debug", "off", "on off", NULL,
+                          "whether Tilescope logs its calls to the debugger and the GPU",
+                          "The log goes to stderr. Send it with a report of a hang or a crash."},
 };
 
 // Empty until it is changed.
@@ -85,6 +89,8 @@ ts_error ts_change_setting(ts_setting setting, const char *value) {
                          spec->name, spec->words);
     TS_TRY(is_word ? NULL : spec->check(value));
     snprintf(values[setting], sizeof *values, "%s", value);
+    if (setting == TS_SETTING_DEBUG)
+        ts_is_logging = ts_equal(value, "on");
     ts_scripting->show_setting(spec->name, value);
     return NULL;
 }

@@ -45,14 +45,14 @@ const ts_command ts_set_command = {
     .name = "set",
     .usage = "[NAME [VALUE]]",
     .operand = TS_WORDS,
-    .keywords = "colour ascii rows columns timeout",
+    .keywords = "colour ascii rows columns timeout debug",
     .options = TS_TAKES(ALL),
     .works_without_gpu = true,
     .summary = "Show the settings, or change one.",
     .details =
         "In GDB, `set tile NAME VALUE` and `show tile NAME` do the same. `colour` is auto, on "
         "or off; `ascii` is on or off; `rows` and `columns` are auto, unlimited or a number; "
-        "`timeout` is in seconds.",
+        "`timeout` is in seconds; `debug` is on or off, and logs Tilescope's work to stderr.",
     .examples = {"", "rows 20", "colour off"},
     .run = run_set,
 };
