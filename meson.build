@@ -40,6 +40,8 @@ layers = [
   'common/code',
   'common/ptx',
   'plugin/session',
+  'plugin/modules',
+  'plugin/symbols',
   'plugin/targets/cuda',
   'plugin/targets/emulator',
   'plugin/targets',

@@ -53,7 +53,7 @@ def load(cubin):
 
 
 def build_probe(name, folder):
-    sources = [f"tests/cubins/{name}.c", "plugin/targets/cuda/cubin.c", BUILD / "libtilescope.a"]
+    sources = [f"tests/cubins/{name}.c", BUILD / "libtilescope.a"]
     flags = [
         "-O1",
         "-D_GNU_SOURCE",

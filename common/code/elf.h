@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "targets/cuda/cubin.h"
+#include "code/cubin.h"
 
 #include <gelf.h>
 

@@ -2,7 +2,7 @@
 // record of those calls in a build with -lineinfo.
 #pragma once
 
-#include "targets/cuda/cubin.h"
+#include "code/cubin.h"
 
 typedef struct cuda_line_row {
     uint64_t address;

@@ -1,5 +1,9 @@
 sources = files(
+  'call_frames.c',
+  'cubin.c',
   'fatbin.c',
   'lines.c',
   'register_map.c',
+  'sass.c',
+  'sass_effects.c',
 )

@@ -1,7 +1,7 @@
 // Reads the numbers and strings of a debug section. Past the end it gives zeros and sets `failed`.
 #pragma once
 
-#include "targets/cuda/cubin.h"
+#include "code/cubin.h"
 
 #include <string.h>
 

@@ -1,7 +1,8 @@
 // Debug info names PTX registers. The cubin's register map says where each one is at each address.
 #pragma once
 
-#include "targets/cuda/cubin.h"
+#include "code/cubin.h"
+#include "modules/modules.h" // TEMPORARY: for targets/cuda/reads.c.
 
 typedef enum {
     CUDA_NOWHERE = 0,

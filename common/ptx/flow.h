@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "targets/cuda/cubin.h"
+#include "code/cubin.h"
 
 // An instruction with several results or targets has a step for each.
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct cuda_ptx {
     TS_LIST(cuda_ptx_row) rows; // By address.
 } cuda_ptx;
 
-// NULL when the cubin has none, or it cannot be followed. It lasts until cuda_forget_code.
+// NULL when the cubin has none, or it cannot be followed. It lasts as long as the module.
 const cuda_ptx *cuda_ptx_of(const cuda_function *function);
 
 // The steps before `first` have run. Those from there to `past` may have.

@@ -1,3 +1,4 @@
 sources = files(
   'flow.c',
+  'homes.c',
 )

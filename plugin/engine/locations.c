@@ -2,6 +2,7 @@
 
 #include "engine/places.h"
 #include "model/names.h"
+#include "symbols/line_code.h"
 #include "tilescope/session.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ ts_named_line ts_line_named_by(const char *location) {
 
 void ts_correct_addresses(ts_named_line named, ts_addresses *addresses) {
     if (named.line && named.file)
-        ts_correct_line(named.file, named.line, addresses);
+        (void)ts_correct_optimised_line(named.file, named.line, addresses);
 }
 
 static uint32_t opening_line(uint64_t address) {
@@ -36,7 +37,7 @@ static uint32_t opening_line(uint64_t address) {
 uint32_t ts_substituted_line(ts_named_line named, uint64_t address) {
     ts_frames here;
     if (!named.line || ts_frames_at(address, &here) || opening_line(address) == named.line ||
-        (named.file && ts_correct_line(named.file, named.line, &(ts_addresses){0})))
+        (named.file && !ts_correct_optimised_line(named.file, named.line, &(ts_addresses){0})))
         return 0;
     uint32_t next = 0;
     TS_EACH (frame, here) {

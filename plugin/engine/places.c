@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 #include "model/names.h"
+#include "modules/modules.h"
+#include "symbols/inlining.h"
 #include "tilescope/session.h"
 
 #include <string.h>
@@ -22,7 +24,12 @@ static const char *readable(const char *function) {
 }
 
 static ts_error look_up(uint64_t pc, ts_frames *frames) {
-    if (!pc || !TS_SUCCEEDS(ts_target->inlined_at(pc, frames)))
+    const cuda_function *function = NULL;
+    if (pc)
+        TS_TRY(cuda_find_function(pc, &function));
+    if (function && cuda_is_optimised(function->module))
+        *frames = ts_inline_chain(function, pc);
+    else
         TS_TRY(ts_symbols->describe(pc, frames));
     TS_EACH (frame, *frames) {
         frame->function = readable(frame->function);

@@ -2,7 +2,7 @@
 // Usage: loops_probe CUBIN ADDRESS-IN-IT
 #include "base/entry.h"
 #include "model/loops.h"
-#include "targets/cuda/cubin.h"
+#include "modules/modules.h"
 #include "targets/cuda/effects.h"
 #include "targets/cuda/loops.h"
 

@@ -1,8 +1,8 @@
 // Prints, as JSON lines, what the CUDA target makes of each instruction of a loaded cubin.
 // Usage: probe CUBIN ADDRESS-IN-IT PTX-REGISTER...
 #include "base/entry.h"
+#include "code/call_frames.h"
 #include "code/register_map.h"
-#include "targets/cuda/call_frames.h"
 #include "targets/cuda/loops.h"
 
 #include <stdio.h>
@@ -70,10 +70,10 @@ static void print_instruction(uint64_t pc) {
 
 static void print_frame(uint64_t pc) {
     cuda_frame_layout layout;
-    if (!cuda_layout_at(pc, &layout))
+    if (!cuda_layout_at(cuda_function_at(pc), pc, &layout))
         return;
     printf(", \"frame\": {\"base\": [%u, %d]", layout.base_register, layout.base_offset);
-    for (uint32_t number = 0; number < CUDA_REGISTERS; number++)
+    for (uint32_t number = 0; number < SASS_REGISTERS; number++)
         if (layout.saved[number].rule == CUDA_ON_STACK)
             printf(", \"R%u\": %d", number, layout.saved[number].offset);
     printf("}");

@@ -4,7 +4,8 @@
 // that a machine register still has, or "?" when the PTX cannot be followed.
 #include "base/entry.h"
 #include "code/register_map.h"
-#include "targets/cuda/homes.h"
+#include "modules/modules.h"
+#include "ptx/homes.h"
 #include "tilescope/host.h"
 
 #include <stdio.h>

@@ -1,35 +1,19 @@
 """Which loops in a GPU's machine code can end, for each generation of GPU."""
 
-import runpy
 import shutil
 import subprocess
 
 import pytest
+from loaded_cubins import build_probe, load
 
-from harness import BUILD, ROOT, source_path
-
-load = runpy.run_path(ROOT / "tests/debugger/test_cubins.py")["load"]
+from harness import source_path
 
 
 @pytest.fixture(scope="module")
 def probe(tmp_path_factory):
     if not shutil.which("nvcc"):
         pytest.skip("there is no nvcc")
-    program = tmp_path_factory.mktemp("loops") / "probe"
-    sources = ["tests/cubins/loops_probe.c", "plugin/targets/cuda/cubin.c"]
-    flags = [
-        "-O1",
-        "-D_GNU_SOURCE",
-        "-Icommon",
-        "-Iplugin",
-        "-Iinclude",
-        "-lelf",
-        "-lutf8proc",
-        "-lm",
-    ]
-    command = ["cc", *sources, BUILD / "libtilescope.a", *flags, "-o", program]
-    subprocess.run(command, cwd=ROOT, check=True)
-    return program
+    return build_probe("loops_probe", tmp_path_factory.mktemp("loops"))
 
 
 @pytest.mark.parametrize("build", ["-G", "-O3"])

@@ -2,12 +2,12 @@
 // kind of section is also a target by itself.
 #include "fuzz.h"
 
+#include "code/call_frames.h"
 #include "code/lines.h"
 #include "code/reader.h"
 #include "code/register_map.h"
-#include "targets/cuda/call_frames.h"
-#include "targets/cuda/homes.h"
-#include "targets/cuda/inlining.h"
+#include "ptx/homes.h"
+#include "symbols/inlining.h"
 #include "targets/cuda/loops.h"
 
 enum { MOST_FUNCTIONS = 4, MOST_STEPS = 8 };
@@ -26,7 +26,7 @@ const cuda_function *__wrap_cuda_function_at(uint64_t pc) {
 static void question_sections(const cuda_function *function, uint64_t pc) {
     cuda_frame_layout layout;
     if (cuda_layout_at(pc, &layout))
-        REQUIRE(layout.base_register < CUDA_REGISTERS);
+        REQUIRE(layout.base_register < SASS_REGISTERS);
     cuda_piece pieces[2];
     cuda_map_register(function, "%r1", pc, pieces);
     cuda_listed_home entries[] = {{function->start, pc, "%r1"}, {pc, function->end, "%r2"}};

@@ -1,4 +1,4 @@
-// Stands in for cubin.c.
+// Stands in for modules.c.
 #include "model.h"
 
 #include "targets/cuda/sass.h"
@@ -44,9 +44,17 @@ const cuda_function *cuda_function_at(uint64_t pc) {
     return pc >= kernel.start && pc < kernel.end ? &kernel : NULL;
 }
 
-void cuda_forget_code(void) {}
+ts_error cuda_find_function(uint64_t pc, const cuda_function **function) {
+    *function = cuda_function_at(pc);
+    return NULL;
+}
 
-cuda_modules cuda_loaded_modules(void) {
+ts_error cuda_load_modules(void) {
+    return NULL;
+}
+
+ts_error cuda_loaded_modules(cuda_modules *modules) {
     static const cuda_module *only = &module;
-    return (cuda_modules){&only, 1};
+    *modules = (cuda_modules){&only, 1};
+    return NULL;
 }

@@ -1,57 +1,9 @@
-// The loaded GPU code, read from the relocated ELF images that cuda-gdb keeps on disk.
+// TEMPORARY: include modules/modules.h instead, and end the session's `code` to forget it.
 #pragma once
 
-#include "base/map.h"
+#include "modules/modules.h"
+#include "tilescope/session.h"
 
-#include <stdint.h>
-
-typedef struct {
-    const uint8_t *bytes;
-    size_t size;
-} cuda_section;
-
-typedef struct {
-    const char *name;
-    cuda_section section;
-} cuda_named_section;
-
-typedef struct cuda_function cuda_function;
-
-typedef struct {
-    uint64_t address, target;
-} cuda_reference;
-
-static inline int cuda_reference_order(const void *a, const void *b) {
-    return TS_ORDER(((const cuda_reference *)a)->address, ((const cuda_reference *)b)->address);
+static inline void cuda_forget_code(void) {
+    ts_end_owner(&ts_this_session()->code);
 }
-
-typedef struct {
-    TS_LIST(cuda_function) functions;
-    // By address. The image's own bytes do not hold the targets of its absolute calls.
-    TS_LIST(cuda_reference) references;
-    uint32_t architecture; // 90 for sm_90.
-    cuda_section register_map, call_frames, lines, strings, ptx_lines;
-    TS_LIST(cuda_named_section) ptx_texts; // One for each file that was linked into it.
-    ts_arena *memory;                      // It lasts as long as the module.
-    ts_map *ptx_by_function;
-} cuda_module;
-
-struct cuda_function {
-    const cuda_module *module;
-    const char *symbol;
-    uint64_t start, end;
-    const uint8_t *code;
-    bool is_kernel;
-};
-
-// Only -G gives a register map.
-static inline bool cuda_is_optimised(const cuda_module *module) {
-    return !module->register_map.size;
-}
-
-typedef TS_LIST(const cuda_module *) cuda_modules;
-
-cuda_modules cuda_loaded_modules(void);
-// The innermost function that holds this address, or NULL. It lasts until cuda_forget_code.
-const cuda_function *cuda_function_at(uint64_t pc);
-void cuda_forget_code(void);

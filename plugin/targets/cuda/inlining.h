@@ -1,7 +1,5 @@
-// The whole chain of inlined calls in a -lineinfo build, of which cuda-gdb shows only a part.
+// TEMPORARY: inline chains now come from the symbols.
 #pragma once
 
-#include "tilescope/host.h"
-
-void cuda_forget_inlining(void);
-bool cuda_inlined_at(uint64_t pc, ts_frames *frames);
+static inline void cuda_forget_inlining(void) {}
+#define cuda_inlined_at(pc, frames) ((void)(pc), (void)(frames), false)

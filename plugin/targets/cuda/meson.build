@@ -1,12 +1,7 @@
 sources = files(
   'barriers.c',
-  'call_frames.c',
-  'cubin.c',
   'effects.c',
   'faults.c',
-  'homes.c',
-  'inlining.c',
-  'line_code.c',
   'listed.c',
   'loops.c',
   'reads.c',

@@ -1,8 +1,9 @@
 #include "targets/cuda/variables.h"
 
 #include "base/text.h"
-#include "targets/cuda/call_frames.h"
-#include "targets/cuda/homes.h"
+#include "code/call_frames.h"
+#include "modules/modules.h"
+#include "ptx/homes.h"
 #include "targets/cuda/reads.h"
 
 #include <stdlib.h>
@@ -74,9 +75,11 @@ static bool is_frame_offset(const char *home) {
 
 static cuda_frame_layout *layouts_of(const ts_call_stack *stack, uint32_t count) {
     cuda_frame_layout *layouts = TS_NEW(ts_scratch, cuda_frame_layout, count);
-    for (uint32_t depth = 0; depth < count; depth++)
-        if (!cuda_layout_at(stack->pc[depth] - (depth > 0), &layouts[depth]))
+    for (uint32_t depth = 0; depth < count; depth++) {
+        uint64_t pc = stack->pc[depth] - (depth > 0);
+        if (!cuda_layout_at(cuda_function_at(pc), pc, &layouts[depth]))
             return NULL;
+    }
     return layouts;
 }
 

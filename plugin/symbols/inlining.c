@@ -1,8 +1,9 @@
-#include "targets/cuda/inlining.h"
+#include "symbols/inlining.h"
 
 #include "base/map.h"
 #include "base/text.h"
 #include "code/lines.h"
+#include "tilescope/session.h"
 
 typedef struct {
     uint64_t address;
@@ -15,11 +16,8 @@ typedef struct {
     TS_LIST(stretch) stretches;
 } function_lines;
 
-static ts_map by_function;
-
-void cuda_forget_inlining(void) {
-    by_function = (ts_map){0};
-}
+// By the function's address.
+TS_DEFINE_PART(ts_map, known_functions, &ts_this_stop()->owner)
 
 static void collect(const cuda_line_row *row, void *context) {
     function_lines *lines = context;
@@ -36,24 +34,21 @@ static void collect(const cuda_line_row *row, void *context) {
     *TS_PUSH(ts_scratch, lines->stretches) = (stretch){row->address, frames};
 }
 
-bool cuda_inlined_at(uint64_t pc, ts_frames *frames) {
-    const cuda_function *function = cuda_function_at(pc);
-    if (!function || function->module->register_map.size) // Only -G gives that map.
-        return false;
-    function_lines **lines = (function_lines **)ts_map_at(ts_scratch, &by_function,
-                                                          &function->start, sizeof function->start);
+ts_frames ts_inline_chain(const cuda_function *function, uint64_t pc) {
+    function_lines **lines = (function_lines **)ts_map_at(
+        &ts_this_stop()->owner.memory, known_functions(), &function->start, sizeof function->start);
     if (!*lines) {
-        *lines = TS_NEW(ts_scratch, function_lines, 1);
-        (*lines)->function = function;
-        cuda_each_line(function->module->lines, function->module->strings, collect, *lines);
+        function_lines read = {function};
+        cuda_each_line(function->module->lines, function->module->strings, collect, &read);
+        *lines = ts_copy(ts_scratch, &read, sizeof read);
     }
     const stretch *found = NULL;
     TS_EACH (each, (*lines)->stretches)
         if (each->address <= pc && (!found || each->address >= found->address))
             found = each;
     ts_frames chain = found ? found->frames : (ts_frames){&(ts_frame){0}, 1};
-    *frames =
-        (ts_frames){ts_copy(ts_scratch, chain.items, chain.count * sizeof(ts_frame)), chain.count};
-    frames->items[chain.count - 1].function = function->symbol;
-    return true;
+    ts_frames frames = {ts_copy(ts_scratch, chain.items, chain.count * sizeof(ts_frame)),
+                        chain.count};
+    frames.items[chain.count - 1].function = function->symbol;
+    return frames;
 }

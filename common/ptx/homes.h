@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "targets/cuda/cubin.h"
+#include "code/cubin.h"
 
 // An entry of a location list. A home is a PTX register such as "%r6", or any other text for a
 // place that is not one.

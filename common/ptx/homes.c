@@ -10,7 +10,7 @@
 // Registers are written once, except those that carry a value into a meeting of paths. nvcc starts
 // and ends entries at moves into those, even when the value is bound for another variable. That is
 // no assignment, and the move speaks for itself.
-#include "targets/cuda/homes.h"
+#include "ptx/homes.h"
 
 #include "ptx/flow.h"
 

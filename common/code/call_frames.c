@@ -1,4 +1,4 @@
-#include "targets/cuda/call_frames.h"
+#include "code/call_frames.h"
 
 #include "code/reader.h"
 #include "code/register_map.h"
@@ -21,11 +21,11 @@ typedef struct {
     cuda_frame_layout *layout, initial;
 } machine;
 
-// CUDA_REGISTERS for anything but a general register.
+// SASS_REGISTERS for anything but a general register.
 static uint32_t take_register(cuda_reader *program) {
     cuda_piece piece = cuda_decode_piece(cuda_take_leb128(program, false));
-    return piece.storage == CUDA_IN_REGISTER && piece.index < CUDA_REGISTERS ? piece.index
-                                                                             : CUDA_REGISTERS;
+    return piece.storage == CUDA_IN_REGISTER && piece.index < SASS_REGISTERS ? piece.index
+                                                                             : SASS_REGISTERS;
 }
 
 static void set_rule(machine *state, uint32_t operation, cuda_reader *program) {
@@ -34,7 +34,7 @@ static void set_rule(machine *state, uint32_t operation, cuda_reader *program) {
     if (operation == CFA_OFFSET)
         rule = (struct cuda_saved_register){
             CUDA_ON_STACK, (int32_t)(cuda_take_leb128(program, false) * state->data_unit)};
-    if (number < CUDA_REGISTERS)
+    if (number < SASS_REGISTERS)
         state->layout->saved[number] =
             operation == CFA_RESTORE ? state->initial.saved[number] : rule;
 }
@@ -86,8 +86,7 @@ static bool run_common_entry(machine *state, cuda_section section, uint64_t offs
     return understood;
 }
 
-bool cuda_layout_at(uint64_t pc, cuda_frame_layout *layout) {
-    const cuda_function *function = cuda_function_at(pc);
+bool cuda_layout_at(const cuda_function *function, uint64_t pc, cuda_frame_layout *layout) {
     if (!function)
         return false;
     cuda_section section = function->module->call_frames;
@@ -99,10 +98,10 @@ bool cuda_layout_at(uint64_t pc, cuda_frame_layout *layout) {
         if (is_common || cuda_take_fixed(&entry, 8) != function->start)
             continue;
         cuda_take_part(&entry, 8); // The function's size.
-        *layout = (cuda_frame_layout){.base_register = CUDA_REGISTERS};
+        *layout = (cuda_frame_layout){.base_register = SASS_REGISTERS};
         machine state = {.address = function->start, .layout = layout};
         return run_common_entry(&state, section, common) && run(&state, entry, pc) &&
-               layout->base_register < CUDA_REGISTERS;
+               layout->base_register < SASS_REGISTERS;
     }
     return false;
 }

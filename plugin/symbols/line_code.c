@@ -1,9 +1,11 @@
-#include "targets/cuda/line_code.h"
+#include "symbols/line_code.h"
 
 #include "base/map.h"
 #include "base/text.h"
 #include "code/lines.h"
-#include "targets/cuda/sass.h"
+#include "code/sass.h"
+#include "modules/modules.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
@@ -27,14 +29,11 @@ typedef struct {
     range *latest; // The next row ends it.
 } line_code;
 
-static struct {
-    ts_arena memory;
-    ts_map by_name;
-} known;
+// By "FILE:LINE".
+TS_DEFINE_PART(ts_map, known_lines, &ts_this_session()->code)
 
-void cuda_forget_line_code(void) {
-    ts_arena_clear(&known.memory);
-    known.by_name = (ts_map){0};
+static ts_arena *memory(void) {
+    return &ts_this_session()->code.memory;
 }
 
 // As in the debugger, a relative name is the end of a path. An absolute one may have been remapped.
@@ -54,8 +53,8 @@ static copy *copy_of(line_code *code, const cuda_function *function, const cuda_
     TS_EACH (each, code->copies)
         if (each->function == function && ts_equal(each->callers, ts_string(&callers)))
             return each;
-    copy *added = TS_PUSH(&known.memory, code->copies);
-    *added = (copy){function, ts_keep(&known.memory, ts_string(&callers)), UINT64_MAX};
+    copy *added = TS_PUSH(memory(), code->copies);
+    *added = (copy){function, ts_keep(memory(), ts_string(&callers)), UINT64_MAX};
     return added;
 }
 
@@ -73,21 +72,25 @@ static void collect(const cuda_line_row *row, void *context) {
         return;
     copy *found = copy_of(code, function, link);
     found->first = TS_MIN(found->first, row->address);
-    code->latest = TS_PUSH(&known.memory, found->rows);
+    code->latest = TS_PUSH(memory(), found->rows);
     *code->latest = (range){row->address, row->address};
 }
 
-static const line_code *look_up(const char *file, uint32_t line) {
+static ts_error look_up(const char *file, uint32_t line, const line_code **found) {
     const char *name = ts_format("%s:%u", file, line);
-    line_code **place = (line_code **)ts_map_at(&known.memory, &known.by_name, name, strlen(name));
-    if (*place)
-        return *place;
-    line_code code = {file, line};
-    cuda_modules modules = cuda_loaded_modules();
-    TS_EACH (module, modules)
-        if (cuda_is_optimised(*module))
-            cuda_each_line((*module)->lines, (*module)->strings, collect, &code);
-    return *place = ts_copy(&known.memory, &code, sizeof code);
+    TS_TRY(cuda_load_modules());
+    line_code **known = (line_code **)ts_map_at(memory(), known_lines(), name, strlen(name));
+    if (!*known) {
+        line_code code = {file, line};
+        cuda_modules modules;
+        TS_TRY(cuda_loaded_modules(&modules));
+        TS_EACH (module, modules)
+            if (cuda_is_optimised(*module))
+                cuda_each_line((*module)->lines, (*module)->strings, collect, &code);
+        *known = ts_copy(memory(), &code, sizeof code);
+    }
+    *found = *known;
+    return NULL;
 }
 
 static bool covers(const copy *owner, uint64_t address) {
@@ -121,10 +124,11 @@ static void add_starts(const copy *owner, ts_addresses *starts) {
     }
 }
 
-bool cuda_correct_line(const char *file, uint32_t line, ts_addresses *addresses) {
-    const line_code *code = look_up(file, line);
+ts_error ts_correct_optimised_line(const char *file, uint32_t line, ts_addresses *addresses) {
+    const line_code *code;
+    TS_TRY(look_up(file, line, &code));
     if (!code->exists)
-        return false;
+        return ts_fail(TS_ERROR_NOT_FOUND, "No optimised code has line %u of %s.", line, file);
     ts_addresses right = {0};
     TS_EACH (address, *addresses) {
         const cuda_function *function = cuda_function_at(*address);
@@ -142,5 +146,5 @@ bool cuda_correct_line(const char *file, uint32_t line, ts_addresses *addresses)
             add_starts(each, &right);
     }
     *addresses = right;
-    return true;
+    return NULL;
 }

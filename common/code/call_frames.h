@@ -1,8 +1,7 @@
 // Where a function keeps its caller's registers. libdw cannot read the cubin's register numbers.
 #pragma once
 
-#include "targets/cuda/cubin.h"
-#include "targets/cuda/driver/api.h"
+#include "code/cubin.h"
 
 enum { CUDA_STACK_POINTER = 1 };
 
@@ -13,7 +12,8 @@ typedef struct {
     struct cuda_saved_register {
         enum { CUDA_UNCHANGED, CUDA_LOST, CUDA_ON_STACK } rule;
         int32_t offset; // From the caller's stack pointer.
-    } saved[CUDA_REGISTERS];
+    } saved[SASS_REGISTERS];
 } cuda_frame_layout;
 
-bool cuda_layout_at(uint64_t pc, cuda_frame_layout *layout);
+// False for no function, and when its rules are absent or are expressions.
+bool cuda_layout_at(const cuda_function *function, uint64_t pc, cuda_frame_layout *layout);

@@ -1,0 +1,290 @@
+#include "code/sass.h"
+
+#include "model/value.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALWAYS = 7, CLOCK_REGISTER = 0x50, TIMER_HIGH_REGISTER = 0x53, ONLY_ARRIVES = 0x2000 };
+enum { UNIFORM_BRANCH = 0x547, ABSOLUTE_CALL = 0x943, RETURN = 0x950, LOAD_MATRIX = 0x83b };
+enum { LOAD_256 = 0x97e, STORE_256 = 0x97f, LOAD_SHARED = 0x984, NOP = 0x918 };
+
+// The byte offset in a branch or a call. Hopper moved its low bits.
+static uint64_t displacement(const cuda_instruction *instruction, uint32_t architecture) {
+    uint64_t wide = instruction->low >> 32 | cuda_bits(instruction->high, 0, 18) << 32;
+    if (architecture < 90)
+        return ts_extend(wide & ~3ULL, 50, true);
+    return ts_extend((wide >> 2 << 8 | cuda_bits(instruction->low, 16, 8)) << 2, 58, true);
+}
+
+static uint64_t referenced_at(const cuda_module *module, uint64_t pc) {
+    const cuda_reference *found =
+        !module->references.count
+            ? NULL
+            : bsearch(&(cuda_reference){pc}, module->references.items, module->references.count,
+                      sizeof *found, cuda_reference_order);
+    return found ? found->target : 0;
+}
+
+static bool is_strong(const cuda_instruction *instruction, uint32_t architecture) {
+    return architecture < 80 ? cuda_bits(instruction->high, 15, 2) >= 2
+                             : cuda_bits(instruction->high, 13, 4) > 4;
+}
+
+static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
+    uint64_t special = cuda_bits(instruction->high, 8, 8);
+    switch (cuda_opcode(instruction)) {
+    case 0x947: // BRA
+    case UNIFORM_BRANCH:
+        return CUDA_BRANCH;
+    case ABSOLUTE_CALL:
+    case 0x944: // CALL.REL
+        return CUDA_CALL;
+    case 0x343: // CALL through a register
+    case 0x344:
+    case 0x949: // BRX
+    case 0x958: // BRXU
+    case RETURN:
+        return CUDA_INDIRECT;
+    case 0x94d:
+        return CUDA_EXIT;
+    case 0xb1d: // BAR, with its id and count as immediates or in registers
+    case 0x91d:
+    case 0x51d:
+    case 0x31d:
+        return instruction->high & ONLY_ARRIVES ? CUDA_OTHER : CUDA_BARRIER;
+    case 0xdc7: // UCGABAR_WAIT
+        return CUDA_CLUSTER_WAIT;
+    case 0x5a7: // SYNCS.PHASECHK
+        return CUDA_MBARRIER_WAIT;
+    case 0x95d: // NANOSLEEP
+    case 0x35d:
+    case 0xb5d:
+        return CUDA_CLOCK;
+    case 0x805: // CS2R
+    case 0x8cb: // CS2UR
+    case 0x919: // S2R
+    case 0x9c3: // S2UR
+        return special >= CLOCK_REGISTER && special <= TIMER_HIGH_REGISTER ? CUDA_CLOCK
+                                                                           : CUDA_OTHER;
+    case 0x980: // LD
+    case 0x981: // LDG
+    case 0x381:
+    case LOAD_256:
+    case LOAD_SHARED:
+    case 0x983: // LDL
+        return CUDA_LOAD;
+    case 0x985: // ST
+    case 0x385:
+    case 0x986: // STG
+    case 0x386:
+    case STORE_256:
+    case 0x388: // STS
+    case 0x988:
+    case 0x387: // STL
+    case 0x987:
+        return CUDA_STORE;
+    case 0x98a: // ATOM
+    case 0x38a:
+    case 0x38b:
+    case 0x9a2:
+    case 0x9a8: // ATOMG
+    case 0x3a8:
+    case 0x3a9:
+    case 0x9a3:
+    case 0x98c: // ATOMS
+    case 0x38c:
+    case 0x38d:
+    case 0x58d:
+    case 0xf8c: // ATOMS.ARRIVE
+        return CUDA_ATOMIC;
+    case 0x98e: // RED
+    case 0x38e:
+    case 0x9a6:
+    case 0xfae: // LDGSTS
+    case LOAD_MATRIX:
+        return CUDA_TRANSFER;
+    case 0x948: // WARPSYNC
+    case 0x348:
+    case 0xb48:
+        return CUDA_WARP_SYNC;
+    case NOP:
+    case 0x941: // BSYNC
+    case 0x945: // BSSY
+    case 0x946: // YIELD
+    case 0x2ca: // R2UR
+    case 0x3c2:
+    case 0xab9: // ULDC
+    case 0x7ac: // LDCU
+    case 0x20c: // ISETP
+    case 0x80c:
+    case 0xa0c:
+    case 0xc0c:
+        return CUDA_CONTROL;
+    default:
+        return CUDA_OTHER;
+    }
+}
+
+// Before sm_90, an mbarrier is tested by a plain load. A test of its phase bit soon follows, and
+// then the NOP that is left of a fence.
+static bool tests_phase(const cuda_function *function, uint64_t load) {
+    enum { FURTHEST = 4, LOGIC_WITH_CONSTANT = 0x812 };
+    bool has_tested = false;
+    CUDA_EACH_ADDRESS (pc, load + CUDA_INSTRUCTION_SIZE,
+                       TS_MIN(function->end, load + (FURTHEST + 1) * CUDA_INSTRUCTION_SIZE)) {
+        cuda_instruction next = {0};
+        memcpy(&next.low, function->code + (pc - function->start), 8);
+        if (has_tested)
+            return cuda_opcode(&next) == NOP;
+        has_tested = cuda_opcode(&next) == LOGIC_WITH_CONSTANT && next.low >> 32 == 1U << 31;
+    }
+    return false;
+}
+
+cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
+    cuda_instruction instruction = {0};
+    if (!function || pc < function->start || pc + CUDA_INSTRUCTION_SIZE > function->end)
+        return instruction;
+    const uint8_t *code = function->code + (pc - function->start);
+    memcpy(&instruction.low, code, 8);
+    memcpy(&instruction.high, code + 8, 8);
+    uint32_t architecture = function->module->architecture, opcode = cuda_opcode(&instruction);
+    instruction.kind = kind_of(&instruction);
+    // A branch has room for a second predicate, and from sm_100 on for a uniform one.
+    instruction.is_conditional =
+        cuda_bits(instruction.low, 12, 4) != ALWAYS ||
+        (instruction.kind == CUDA_BRANCH && cuda_bits(instruction.high, 23, 4) != ALWAYS) ||
+        (opcode == UNIFORM_BRANCH && cuda_bits(instruction.low, 24, 4) != ALWAYS);
+    uint32_t family = opcode & 0x1ff;
+    instruction.is_local = family == 0x183 || family == 0x187;
+    instruction.is_shared =
+        family == 0x184 || family == 0x188 || family == 0x18c || family == 0x18d;
+    instruction.is_volatile = instruction.kind == CUDA_LOAD && !instruction.is_local &&
+                              !instruction.is_shared && is_strong(&instruction, architecture);
+    instruction.tests_mbarrier =
+        instruction.kind == CUDA_MBARRIER_WAIT ||
+        (opcode == LOAD_SHARED && architecture / 10 == 8 && tests_phase(function, pc));
+    if (opcode == ABSOLUTE_CALL)
+        instruction.target = referenced_at(function->module, pc);
+    else if (instruction.kind == CUDA_BRANCH || instruction.kind == CUDA_CALL)
+        instruction.target = pc + CUDA_INSTRUCTION_SIZE + displacement(&instruction, architecture);
+    return instruction;
+}
+
+bool cuda_access_of(const cuda_instruction *instruction, cuda_access *access) {
+    static const uint32_t sizes[] = {1, 1, 2, 2, 4, 8, 16, 16}, scales[] = {1, 4, 8, 16};
+    bool is_wide = !instruction->is_local && !instruction->is_shared;
+    uint32_t family = cuda_opcode(instruction) & 0x1ff;
+    *access = (cuda_access){
+        .base = cuda_bits(instruction->low, 24, 8),
+        .register_count = is_wide ? 2 : 1,
+        .scale = instruction->is_shared ? scales[cuda_bits(instruction->high, 14, 2)] : 1,
+        .size = sizes[cuda_bits(instruction->high, 9, 3)],
+        .offset = (int64_t)ts_extend(instruction->low >> 40, 24, true)};
+    if (cuda_opcode(instruction) == LOAD_256 || cuda_opcode(instruction) == STORE_256) {
+        access->size = CUDA_WIDEST_ACCESS;
+        unsigned width = instruction->kind == CUDA_LOAD ? 17 : 19;
+        access->offset = (int64_t)ts_extend(instruction->low >> 40, width, true) * access->size;
+    }
+    if ((instruction->kind != CUDA_LOAD && instruction->kind != CUDA_STORE) ||
+        access->base == SASS_ZERO_REGISTER)
+        return false;
+    // A uniform register operand is a mere descriptor, or else a part of the address.
+    if (cuda_bits(instruction->high, 27, 1))
+        return is_wide && cuda_bits(instruction->high, 12, 1);
+    // Without one, a generic access has room for a longer offset.
+    if (family == 0x180 || family == 0x185)
+        access->offset = (int32_t)(instruction->low >> 32);
+    return true;
+}
+
+cuda_barrier_operands cuda_operands_of(const cuda_instruction *barrier) {
+    uint32_t number = cuda_bits(barrier->low, 32, 8);
+    bool has_id = cuda_bits(barrier->low, 11, 1),
+         has_count = cuda_opcode(barrier) == 0xb1d || cuda_opcode(barrier) == 0x51d;
+    return (cuda_barrier_operands){has_id ? cuda_bits(barrier->low, 54, 4) : number,
+                                   has_count ? cuda_bits(barrier->low, 42, 12) : number, !has_id,
+                                   !has_count};
+}
+
+uint64_t cuda_barrier_before(const cuda_function *function, uint64_t pc) {
+    enum { FURTHEST = 64 };
+    for (int steps = 0; function && steps < FURTHEST && pc > function->start; steps++) {
+        pc -= CUDA_INSTRUCTION_SIZE;
+        cuda_instruction_kind kind = cuda_decode(function, pc).kind;
+        if (kind == CUDA_BARRIER || (kind == CUDA_CLUSTER_WAIT && !steps))
+            return pc;
+        if (kind != CUDA_OTHER && kind != CUDA_CONTROL)
+            break;
+    }
+    return 0;
+}
+
+// The most registers that its result can fill.
+static uint32_t widest_result(const cuda_instruction *instruction) {
+    switch (cuda_opcode(instruction) & 0x1ff) {
+    case 0x002: // MOV, which sm_120 also has for a pair.
+        return cuda_opcode(instruction) == 0x402 || cuda_bits(instruction->high, 16, 1) ? 2 : 1;
+    case 0x037: // IMMA
+    case 0x03b: // LDSM
+    case 0x03c: // HMMA
+    case 0x03f: // DMMA
+        return 4;
+    default:
+        break;
+    }
+    switch (instruction->kind) {
+    case CUDA_LOAD:
+        return 4;
+    case CUDA_OTHER:
+    case CUDA_ATOMIC:
+    case CUDA_CLOCK:
+        return 2;
+    default:
+        return 0;
+    }
+}
+
+static bool may_write(const cuda_instruction *instruction, uint32_t number) {
+    if (instruction->kind == CUDA_CALL || instruction->kind == CUDA_INDIRECT)
+        return true;
+    // The widest load has a second result.
+    if (cuda_opcode(instruction) == LOAD_256 && number - cuda_bits(instruction->high, 0, 8) < 4)
+        return true;
+    // A wide result is aligned.
+    uint32_t first = cuda_bits(instruction->low, 16, 8), room = first % 2 ? 1 : first % 4 ? 2 : 4;
+    return number >= first && number < first + TS_MIN(room, widest_result(instruction));
+}
+
+bool cuda_keeps_registers(const cuda_function *function, uint64_t then, uint64_t now,
+                          uint32_t first, uint32_t count) {
+    if (!function || now < then || now >= function->end)
+        return false;
+    CUDA_EACH_ADDRESS (pc, then, now) {
+        cuda_instruction instruction = cuda_decode(function, pc);
+        if (instruction.kind == CUDA_BRANCH &&
+            (instruction.target <= pc || instruction.target > now))
+            return false;
+        for (uint32_t number = first; number < first + count; number++)
+            if (may_write(&instruction, number))
+                return false;
+    }
+    return true;
+}
+
+bool cuda_goes_on(const cuda_instruction *instruction) {
+    // BRA.DIV and its like are taken or not by the warp's state.
+    if (instruction->kind == CUDA_BRANCH)
+        return instruction->is_conditional || cuda_bits(instruction->low, 32, 2);
+    return instruction->is_conditional ||
+           (instruction->kind != CUDA_EXIT && cuda_opcode(instruction) != RETURN);
+}
+
+bool cuda_jumps_anywhere(const cuda_instruction *instruction) {
+    return cuda_opcode(instruction) == 0x949 || cuda_opcode(instruction) == 0x958;
+}
+
+bool cuda_returns(const cuda_instruction *instruction) {
+    return cuda_opcode(instruction) == RETURN;
+}

@@ -1,0 +1,4 @@
+sources = files(
+  'inlining.c',
+  'line_code.c',
+)
