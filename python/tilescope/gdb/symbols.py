@@ -161,6 +161,8 @@ class SymbolsHost(Host):
         return [each["asm"] for each in architecture.disassemble(pc, count=count)]
 
     def code_file(self, pc: int) -> str | None:
+        if not hasattr(gdb, "cuda"):  # Only cuda-gdb loads cubins.
+            return None
         objfile = gdb.current_progspace().objfile_for_address(pc)
         return objfile.filename if objfile else None
 

@@ -76,6 +76,9 @@ class SymbolsHost(Host):
     def source_path(self, file: str) -> str:
         return lldb_symbols.source_path(file)
 
+    def code_file(self, pc: int) -> None:
+        return None  # LLDB loads no cubins.
+
     def cursor(self) -> str:
         return lldb_locations.cursor()
 
