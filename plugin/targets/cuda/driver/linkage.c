@@ -5,6 +5,7 @@
 #include "targets/cuda/driver/linkage.h"
 
 #include "base/text.h"
+#include "targets/cuda/driver/log.h"
 
 #include <link.h>
 #include <string.h>
@@ -97,14 +98,16 @@ ts_error cuda_link(void) {
     cuda.name =                                                                                    \
         has_function(real_table, position) ? (__typeof__(cuda.name))real_table[position] : NULL;
     CUDA_WHOLE_API(CUDA_BIND)
+    cuda = cuda_log_driver(&cuda);
     return NULL;
 }
 
 void cuda_wrap(const cuda_api *wrappers) {
+    cuda_api logged = cuda_log_wrappers(wrappers);
     memcpy(wrapped, real_table, TS_MIN(sizeof wrapped, room_at((uintptr_t)real_table, PF_R)));
 #define CUDA_REPLACE(position, name, ...)                                                          \
-    if (wrappers->name)                                                                            \
-        wrapped[position] = (entry)wrappers->name;
+    if (logged.name)                                                                               \
+        wrapped[position] = (entry)logged.name;
     CUDA_WHOLE_API(CUDA_REPLACE)
     instance->table = wrapped;
 }

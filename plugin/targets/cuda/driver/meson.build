@@ -1,3 +1,4 @@
 sources += files(
   'linkage.c',
+  'log.c',
 )
