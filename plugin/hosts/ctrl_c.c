@@ -16,8 +16,12 @@ static PyObject *call_first(PyObject *arguments) {
 
 static PyObject *shielded(PyObject *module, PyObject *arguments) {
     (void)module;
-    TS_DEFER_CTRL_C;
-    return call_first(arguments);
+    ts_deferral deferral = ts_mask_ctrl_c(SIG_BLOCK);
+    deferral.was_pressed = PyErr_CheckSignals();
+    PyErr_Clear();
+    PyObject *result = call_first(arguments);
+    ts_end_deferral(&deferral);
+    return result;
 }
 
 // If nothing has asked since the last one, the debugger is busy by itself, and must be told.

@@ -1,5 +1,6 @@
 // The host, implemented by a Python object that speaks to the debugger.
 #include "hosts/python.h"
+#include "session/interrupts.h"
 
 static ts_error state(ts_host_state *into) {
     TS_ASK("state", "()");
@@ -10,24 +11,24 @@ static ts_error state(ts_host_state *into) {
     return NULL;
 }
 
-static ts_screen screen(void) {
-    TS_QUESTION(question);
-    ts_screen size = {0};
-    int has_colour = false;
-    if (!ts_ask(&question, "screen", "()"))
-        ts_unpack(question.answer, "IIp", &size.columns, &size.rows, &has_colour);
-    size.has_colour = has_colour;
-    return size;
+static ts_error screen(ts_screen *size) {
+    *size = (ts_screen){0};
+    TS_ASK("screen", "()");
+    int has_colour;
+    TS_TRY(ts_unpack(question.answer, "IIp", &size->columns, &size->rows, &has_colour));
+    size->has_colour = has_colour;
+    return NULL;
 }
 
-static void write_text(const char *text) {
-    TS_QUESTION(question);
-    ts_ask(&question, "write", "(O&)", TEXT(text));
+static ts_error write_text(const char *text) {
+    TS_TRY(ts_earlier_interrupt());
+    TS_ASK("write", "(O&)", TEXT(text));
+    return NULL;
 }
 
-static void notice(const char *text) {
-    TS_QUESTION(question);
-    ts_ask(&question, "notice", "(O&)", TEXT(text));
+static ts_error notice(const char *text) {
+    TS_ASK("notice", "(O&)", TEXT(text));
+    return NULL;
 }
 
 static ts_error check_interrupt(void) {
@@ -35,7 +36,7 @@ static ts_error check_interrupt(void) {
     if (!PyErr_CheckSignals())
         return NULL;
     PyErr_Clear();
-    return ts_interrupted;
+    return ts_note_interrupt();
 }
 
 static ts_error execute(const char *command, const char **output) {
@@ -61,27 +62,10 @@ static ts_error complete(const char *line, ts_paths *lines) {
     return ts_unpack_strings(question, lines);
 }
 
-static bool focused(ts_slot *slot) {
-    TS_QUESTION(question);
-    return !ts_ask(&question, "focused", "()") && question.answer != Py_None &&
-           !ts_unpack(question.answer, "IIII", &slot->device, &slot->sm, &slot->warp, &slot->lane);
-}
-
-static ts_error focus(const ts_slot *slot) {
-    TS_QUESTION(question);
-    return slot ? ts_ask(&question, "focus", "(" SLOT ")", SLOT_OF(*slot))
-                : ts_ask(&question, "focus", "(O)", Py_None);
-}
-
 static ts_error kernel_number(ts_slot slot, uint32_t *number) {
-    TS_ASK("kernel_number", "(" SLOT ")", SLOT_OF(slot));
+    TS_TRY(ts_visit((ts_viewpoint){slot}));
+    TS_ASK("kernel_number", "()");
     *number = PyLong_AsUnsignedLongMask(question.answer);
-    return NULL;
-}
-
-static ts_error restore_focus(void) {
-    ts_forget_types(); // The host's handles end here.
-    TS_ASK("restore_focus", "()");
     return NULL;
 }
 
@@ -150,10 +134,11 @@ static ts_error run_into_launch(const char **failure) {
     return NULL;
 }
 
-static bool mute_breakpoints(uint64_t address) {
-    TS_QUESTION(question);
-    ts_ask(&question, "mute_breakpoints", "(K)", address);
-    return question.answer == Py_True;
+static ts_error mute_breakpoints(uint64_t address, bool *answer) {
+    *answer = false;
+    TS_ASK("mute_breakpoints", "(K)", address);
+    *answer = question.answer == Py_True;
+    return NULL;
 }
 
 static ts_error step_quietly(void) {
@@ -166,45 +151,20 @@ static ts_error announce(bool quietly, bool moved) {
     return NULL;
 }
 
-static ts_error adapt_screen(ts_screen *answer) {
-    *answer = screen();
-    return NULL;
-}
-
-static ts_error adapt_write(const char *text) {
-    write_text(text);
-    return NULL;
-}
-
-static ts_error adapt_notice(const char *text) {
-    notice(text);
-    return NULL;
-}
-
-static ts_error adapt_focused(ts_slot *slot, bool *answer) {
-    *answer = focused(slot);
-    return NULL;
-}
-
-static ts_error adapt_mute_breakpoints(uint64_t address, bool *answer) {
-    *answer = mute_breakpoints(address);
-    return NULL;
-}
-
 const ts_host_ops ts_python_host = {
     .state = state,
-    .screen = adapt_screen,
-    .write = adapt_write,
-    .notice = adapt_notice,
+    .screen = screen,
+    .write = write_text,
+    .notice = notice,
     .check_interrupt = check_interrupt,
     .execute = execute,
     .lend_terminal = lend_terminal,
     .obey = obey,
     .complete = complete,
-    .focused = adapt_focused,
-    .focus = focus,
+    .focused = ts_users_focus,
+    .focus = ts_move_users_focus,
     .kernel_number = kernel_number,
-    .restore_focus = restore_focus,
+    .restore_focus = ts_restore_users_focus,
     .breakpoints = breakpoints,
     .requests = requests,
     .add_breakpoint = add_breakpoint,
@@ -212,7 +172,7 @@ const ts_host_ops ts_python_host = {
     .count_hit = count_hit,
     .run_commands = run_commands,
     .run_into_launch = run_into_launch,
-    .mute_breakpoints = adapt_mute_breakpoints,
+    .mute_breakpoints = mute_breakpoints,
     .step_quietly = step_quietly,
     .announce = announce,
 };

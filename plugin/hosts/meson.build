@@ -1,6 +1,8 @@
 hosts_sources = files(
   'calls.c',
   'ctrl_c.c',
+  'entries.c',
+  'focus.c',
   'host.c',
   'module.c',
   'process.c',

@@ -1,11 +1,13 @@
 // The emulator's operations, as further methods of the host's Python object.
 #include "tilescope/process.h"
 #include "hosts/python.h"
+#include "session/interrupts.h"
 
-static bool is_true(const char *method) {
-    TS_QUESTION(question);
-    ts_ask(&question, method, "()");
-    return question.answer == Py_True;
+static ts_error is_true(const char *method, bool *answer) {
+    *answer = false;
+    TS_ASK(method, "()");
+    *answer = question.answer == Py_True;
+    return NULL;
 }
 
 static ts_error perform(const char *method) {
@@ -13,21 +15,21 @@ static ts_error perform(const char *method) {
     return NULL;
 }
 
-static bool is_emulated(void) {
-    return is_true("is_emulated");
+static ts_error is_emulated(bool *answer) {
+    return is_true("is_emulated", answer);
 }
 
-static bool symbol(const char *name, uint64_t *address) {
-    TS_QUESTION(question);
-    if (ts_ask(&question, "symbol", "(s)", name) || question.answer == Py_None)
-        return false;
+static ts_error symbol(const char *name, uint64_t *address) {
+    TS_ASK("symbol", "(s)", name);
+    if (question.answer == Py_None)
+        return ts_fail(TS_ERROR_NOT_FOUND, "The program has no symbol %s.", name);
     *address = PyLong_AsUnsignedLongLongMask(question.answer);
-    return true;
+    return NULL;
 }
 
 static ts_error take_bytes(PyObject *bytes, void *into, size_t size) {
     if (!PyBytes_Check(bytes) || (size_t)PyBytes_Size(bytes) != size)
-        return ts_errorf("The debugger could not read the program.");
+        return ts_fail(TS_ERROR_UNREADABLE, "The debugger could not read the program.");
     memcpy(into, PyBytes_AsString(bytes), size);
     return NULL;
 }
@@ -42,9 +44,11 @@ static ts_error write_memory(uint64_t address, const void *from, size_t size) {
     return NULL;
 }
 
-static int selected_thread(void) {
-    TS_QUESTION(question);
-    return ts_ask(&question, "selected_thread", "()") ? 0 : (int)PyLong_AsLong(question.answer);
+static ts_error selected_thread(int *thread) {
+    *thread = 0;
+    TS_ASK("selected_thread", "()");
+    *thread = (int)PyLong_AsLong(question.answer);
+    return NULL;
 }
 
 static ts_error select_thread(int thread) {
@@ -64,29 +68,33 @@ static ts_error set_registers(const ts_context *context) {
     return NULL;
 }
 
-static void skip_next_hit(uint64_t pc) {
-    TS_QUESTION(question);
-    ts_ask(&question, "skip_next_hit", "(K)", pc);
+static ts_error skip_next_hit(uint64_t pc) {
+    TS_ASK("skip_next_hit", "(K)", pc);
+    return NULL;
 }
 
+// Here Ctrl-C asks for a pause, and the caller goes on to say where the program stands.
 static ts_error resume(void) {
-    return perform("resume");
+    ts_error earlier = ts_earlier_interrupt();
+    ts_error error = perform("resume");
+    if (!earlier)
+        ts_accept_interrupt();
+    return error;
 }
 
 static ts_error step_over(void) {
     return perform("step_over");
 }
 
-static bool was_interrupted(void) {
-    return is_true("was_interrupted");
+static ts_error was_interrupted(bool *answer) {
+    return is_true("was_interrupted", answer);
 }
 
-static const char *stop_signal(void) {
-    TS_QUESTION(question);
-    const char *name = NULL;
-    if (!ts_ask(&question, "stop_signal", "()") && !ts_from_str(question.answer, (void *)&name))
-        PyErr_Clear();
-    return name;
+static ts_error stop_signal(const char **name) {
+    *name = NULL;
+    TS_ASK("stop_signal", "()");
+    *name = ts_string_in(question.answer);
+    return NULL;
 }
 
 static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into) {
@@ -100,49 +108,19 @@ static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into
     return NULL;
 }
 
-static ts_error adapt_is_emulated(bool *answer) {
-    *answer = is_emulated();
-    return NULL;
-}
-
-static ts_error adapt_symbol(const char *name, uint64_t *address) {
-    static const ts_error_info failure = {TS_ERROR_NOT_FOUND, "It is not known."};
-    return symbol(name, address) ? NULL : &failure;
-}
-
-static ts_error adapt_selected_thread(int *answer) {
-    *answer = selected_thread();
-    return NULL;
-}
-
-static ts_error adapt_skip_next_hit(uint64_t pc) {
-    skip_next_hit(pc);
-    return NULL;
-}
-
-static ts_error adapt_was_interrupted(bool *answer) {
-    *answer = was_interrupted();
-    return NULL;
-}
-
-static ts_error adapt_stop_signal(const char **answer) {
-    *answer = stop_signal();
-    return NULL;
-}
-
 const ts_process_ops ts_python_process = {
-    .is_emulated = adapt_is_emulated,
-    .symbol = adapt_symbol,
+    .is_emulated = is_emulated,
+    .symbol = symbol,
     .read = read_memory,
     .write = write_memory,
-    .selected_thread = adapt_selected_thread,
+    .selected_thread = selected_thread,
     .select_thread = select_thread,
     .get_registers = get_registers,
     .set_registers = set_registers,
-    .skip_next_hit = adapt_skip_next_hit,
+    .skip_next_hit = skip_next_hit,
     .resume = resume,
     .step_over = step_over,
-    .was_interrupted = adapt_was_interrupted,
-    .stop_signal = adapt_stop_signal,
+    .was_interrupted = was_interrupted,
+    .stop_signal = stop_signal,
     .instructions = instructions,
 };

@@ -1,29 +1,30 @@
 // The scripting operations, as further methods of the host's Python object.
 #include "tilescope/scripting.h"
 #include "hosts/python.h"
+#include "session/interrupts.h"
 
-static void set_result(const char *name, const char *word, uint64_t count) {
+static ts_error set_result(const char *name, const char *word, uint64_t count) {
+    TS_TRY(ts_earlier_interrupt());
     TS_QUESTION(question);
-    if (word)
-        ts_ask(&question, "set_result", "(ss)", name, word);
-    else
-        ts_ask(&question, "set_result", "(sK)", name, count);
+    return word ? ts_ask(&question, "set_result", "(ss)", name, word)
+                : ts_ask(&question, "set_result", "(sK)", name, count);
 }
 
-static void clear_result(const char *name) {
-    TS_QUESTION(question);
-    ts_ask(&question, "set_result", "(sO)", name, Py_None);
+static ts_error clear_result(const char *name) {
+    TS_ASK("set_result", "(sO)", name, Py_None);
+    return NULL;
 }
 
-static void show_setting(const char *name, const char *value) {
-    TS_QUESTION(question);
-    ts_ask(&question, "show_setting", "(ss)", name, value);
+static ts_error show_setting(const char *name, const char *value) {
+    TS_ASK("show_setting", "(ss)", name, value);
+    return NULL;
 }
 
-static uint32_t selected_level(void) {
-    TS_QUESTION(question);
-    return ts_ask(&question, "selected_level", "()") ? 0
-                                                     : PyLong_AsUnsignedLongMask(question.answer);
+static ts_error selected_level(uint32_t *level) {
+    *level = 0;
+    TS_ASK("selected_level", "()");
+    *level = PyLong_AsUnsignedLongMask(question.answer);
+    return NULL;
 }
 
 static ts_error select_level(uint32_t level) {
@@ -31,10 +32,11 @@ static ts_error select_level(uint32_t level) {
     return NULL;
 }
 
-static bool moves_program(const char *command) {
-    TS_QUESTION(question);
-    ts_ask(&question, "moves_program", "(O&)", ts_to_str, command);
-    return question.answer == Py_True;
+static ts_error moves_program(const char *command, bool *answer) {
+    *answer = false;
+    TS_ASK("moves_program", "(O&)", TEXT(command));
+    *answer = question.answer == Py_True;
+    return NULL;
 }
 
 static ts_error capture(const char *command, const char **output) {
@@ -68,38 +70,13 @@ static ts_error adjust(int breakpoint, const ts_adjustments *wanted) {
     return NULL;
 }
 
-static ts_error adapt_set_result(const char *name, const char *word, uint64_t count) {
-    set_result(name, word, count);
-    return NULL;
-}
-
-static ts_error adapt_clear_result(const char *name) {
-    clear_result(name);
-    return NULL;
-}
-
-static ts_error adapt_show_setting(const char *name, const char *value) {
-    show_setting(name, value);
-    return NULL;
-}
-
-static ts_error adapt_selected_level(uint32_t *answer) {
-    *answer = selected_level();
-    return NULL;
-}
-
-static ts_error adapt_moves_program(const char *command, bool *answer) {
-    *answer = moves_program(command);
-    return NULL;
-}
-
 const ts_scripting_ops ts_python_scripting = {
-    .set_result = adapt_set_result,
-    .clear_result = adapt_clear_result,
-    .show_setting = adapt_show_setting,
-    .selected_level = adapt_selected_level,
+    .set_result = set_result,
+    .clear_result = clear_result,
+    .show_setting = show_setting,
+    .selected_level = selected_level,
     .select_level = select_level,
-    .moves_program = adapt_moves_program,
+    .moves_program = moves_program,
     .capture = capture,
     .adjustments = adjustments,
     .adjust = adjust,

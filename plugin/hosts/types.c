@@ -3,11 +3,7 @@
 #include "hosts/python.h"
 #include "model/qualifiers.h"
 
-static ts_map types; // By handle.
-
-void ts_forget_types(void) {
-    types = (ts_map){0};
-}
+TS_DEFINE_PART(ts_map, types_by_handle, ts_this_entry())
 
 static ts_kind kind_named(const char *name) {
     static const char *const names[] = {
@@ -59,7 +55,7 @@ static ts_error describe(long handle, ts_type *type) {
 }
 
 ts_error ts_type_of_handle(long handle, const ts_type **type) {
-    ts_type **known = (ts_type **)ts_map_at(ts_scratch, &types, &handle, sizeof handle);
+    ts_type **known = (ts_type **)ts_map_at(ts_scratch, types_by_handle(), &handle, sizeof handle);
     if (!*known) {
         ts_type *described = TS_NEW(ts_scratch, ts_type, 1);
         TS_TRY(describe(handle, described));

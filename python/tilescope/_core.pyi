@@ -2,6 +2,13 @@ from typing import Callable
 
 class Error(Exception): ...
 
+# One for each kind of include/tilescope/error.h. A host's method raises them too.
+class NotFound(Error): ...
+class OptimisedOut(Error): ...
+class Unreadable(Error): ...
+class NoGpuYet(Error): ...
+class Unsupported(Error): ...
+
 def attach(host: object) -> None:
     """Makes this object the host. include/tilescope/host.h and
     include/tilescope/scripting.h describe its methods."""
@@ -19,9 +26,14 @@ def settings() -> list[tuple[str, str, str | None, str, str]]:
 def complete(command: str, line: str) -> tuple[str, str, list[str]]:
     """What to complete (words, symbol, location or file), the line's last word, and the words."""
 
-def notify(event: str, ignored: object = None) -> None:
-    """One of the events of plugin/cmdline/dispatch.h, as plugin/hosts/module.c names them."""
+def notify(event: str, source: object = None) -> None:
+    """One of the events of plugin/cmdline/dispatch.h, as plugin/hosts/module.c names them. It
+    concerns the selected inferior, unless `source` is the number of another."""
 
+def end_session(inferior: int) -> None:
+    """The inferior has been removed."""
+
+def visit(*viewpoint: object) -> str | None: ...
 def family(type_name: str) -> str | None:
     """Which pretty-printer suits the type. common/model/families.h lists them."""
 

@@ -10,6 +10,7 @@ import gdb
 
 from tilescope import _core
 from tilescope.gdb.emulator import is_emulated
+from tilescope.gdb.errors import classify
 from tilescope.gdb.output import run_quietly
 
 # GDB still calls the program running while a breakpoint decides whether to stop it.
@@ -128,8 +129,7 @@ class Breakpoints:
             unparsed, _ = gdb.decode_line(location)
         except gdb.error as error:
             unparsed = None
-            lacks = ("not defined", "No source", "No line", "No compiled code", "No symbol table")
-            if not any(words in str(error) for words in lacks):
+            if classify(error) is not _core.NotFound:
                 raise  # Anything else cannot be mended by loading more code.
         if unparsed:
             raise ValueError(

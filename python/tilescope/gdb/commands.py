@@ -27,8 +27,6 @@ def _run(name: str, arguments: str, from_tty: bool) -> None:
             _core.run(name, arguments)
     except _core.Error as error:
         raise gdb.GdbError(str(error)) from None
-    finally:
-        _core.shielded(_host.restore_focus)
 
 
 class _Prefix(gdb.Command):
@@ -74,7 +72,11 @@ def _notice_code(event: gdb.NewObjFileEvent) -> None:
 
 def _notice_exit(event: gdb.ExitedEvent) -> None:
     with _host.renewing_proxies():
-        _core.notify("gone" if hasattr(event, "exit_code") else "dropped")
+        _core.notify("gone" if hasattr(event, "exit_code") else "dropped", event.inferior.num)
+
+
+def _notice_removal(event: gdb.InferiorDeletedEvent) -> None:
+    _core.end_session(event.inferior.num)
 
 
 def _register() -> None:
@@ -87,7 +89,12 @@ def _register() -> None:
     gdb.pretty_printers.append(Lookup())
     for objfile in gdb.objfiles():
         gdb_emulator.notice_code(objfile)
-    handlers = {"new_objfile": _notice_code, "stop": _host.notice_stop, "exited": _notice_exit}
+    handlers = {
+        "new_objfile": _notice_code,
+        "stop": _host.notice_stop,
+        "exited": _notice_exit,
+        "inferior_deleted": _notice_removal,
+    }
     for event, handler in handlers.items():
         getattr(gdb.events, event).connect(partial(_core.shielded, handler))
     if hasattr(gdb, "cuda"):

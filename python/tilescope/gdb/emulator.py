@@ -88,7 +88,8 @@ class Cpu:
         gdb.selected_inferior().write_memory(address, contents)
 
     def selected_thread(self) -> int:
-        return int(gdb.selected_thread().ptid[1])
+        thread = gdb.selected_thread()
+        return int(thread.ptid[1]) if thread else 0
 
     def select_thread(self, os_id: int) -> None:
         _thread(os_id).switch()

@@ -1,4 +1,4 @@
-"""The debugger's focus: moved for the user, or borrowed for a view and then given back."""
+"""GDB's focus. plugin/hosts/focus.c decides when it moves, and when it goes back."""
 
 from __future__ import annotations
 
@@ -10,73 +10,78 @@ from tilescope import _core
 from tilescope.gdb.emulator import is_emulated
 
 Slot = Tuple[int, int, int, int]
+# The selected thread, and whether an expression might call functions.
+Saved = Tuple[gdb.InferiorThread, bool]
 
 
-def current_slot() -> Slot | None:
-    if is_emulated():
-        return _core.current_fiber()
-    at = gdb.cuda.get_focus_physical() if hasattr(gdb, "cuda") else None
-    return None if at is None else (at.device_id, at.sm_id, at.warp_id, at.lane_id)
+class Focus:
+    def focused(self) -> Slot | None:
+        if is_emulated():
+            return _core.current_fiber()
+        at = gdb.cuda.get_focus_physical() if hasattr(gdb, "cuda") else None
+        return None if at is None else (at.device_id, at.sm_id, at.warp_id, at.lane_id)
 
+    def save_focus(self) -> tuple[Slot | None, int, str | None, Saved]:
+        slot, thread, frame = self.focused(), gdb.selected_thread(), gdb.selected_frame()
+        return slot, frame.level(), frame.name(), (thread, gdb.parameter("may-call-functions"))
 
-def switch_to(slot: Slot | None) -> None:
-    if is_emulated():
-        _core.switch_fiber(*slot or ())
-        return
-    if slot is None:
-        gdb.execute(f"thread {gdb.selected_thread().num}", to_string=True)
-        return
-    # Unlike the `cuda` command, this prints nothing and leaves the listing's cursor alone.
-    coordinates = gdb.cuda.lane(*slot).physical()
-    if coordinates is None:  # cuda-gdb 13.1 knows no warp that it has not yet listed.
-        gdb.execute("info cuda warps device {} sm {} warp {}".format(*slot), to_string=True)
-        coordinates = gdb.cuda.lane(*slot).physical()
-    gdb.cuda.set_focus_physical(coordinates)
+    def forbid_calls(self) -> None:
+        gdb.set_parameter("may-call-functions", False)
 
+    def allow_calls(self, saved: Saved) -> None:
+        gdb.set_parameter("may-call-functions", saved[1])
 
-def select_level(level: int) -> None:
-    frame = gdb.newest_frame()
-    for _ in range(level):
-        frame = frame.older()
-    frame.select()
-
-
-def select_users_frame() -> None:
-    """Passes over the emulator's runtime, in which its host waits."""
-    frame = gdb.newest_frame()
-    while frame:
-        symtab = frame.find_sal().symtab
-        if symtab and "/include/cuda/" not in symtab.filename:
-            frame.select()
+    def switch_to(self, slot: Slot) -> None:
+        if is_emulated():
+            _core.switch_fiber(*slot)
             return
-        frame = frame.older()
+        # Unlike the `cuda` command, this prints nothing and leaves the listing's cursor alone.
+        coordinates = gdb.cuda.lane(*slot).physical()
+        if coordinates is None:  # cuda-gdb 13.1 knows no warp that it has not yet listed.
+            gdb.execute("info cuda warps device {} sm {} warp {}".format(*slot), to_string=True)
+            coordinates = gdb.cuda.lane(*slot).physical()
+        gdb.cuda.set_focus_physical(coordinates)
+
+    def switch_to_host(self, saved: Saved) -> None:
+        if is_emulated():
+            _core.switch_fiber()
+        else:
+            gdb.execute(f"thread {gdb.selected_thread().num}", to_string=True)
+        if gdb.selected_thread() != saved[0]:
+            saved[0].switch()
+
+    def selected_level(self) -> int:
+        return int(gdb.selected_frame().level())
+
+    def select_level(self, level: int) -> None:
+        frame = gdb.newest_frame()
+        for _ in range(level):
+            frame = frame.older()
+        frame.select()
+
+    def select_users_frame(self) -> None:
+        """Passes over the emulator's runtime, in which its host waits."""
+        frame = gdb.newest_frame() if is_emulated() else None
+        while frame:
+            symtab = frame.find_sal().symtab
+            if symtab and "/include/cuda/" not in symtab.filename:
+                frame.select()
+                return
+            frame = frame.older()
+
+    def kernel_number(self) -> int:
+        return int(gdb.execute("cuda kernel", to_string=True).split()[1])
+
+    def _borrow(self) -> _Visitor:
+        return _Visitor()
 
 
-class Loan:
-    """The user's focus, kept while views visit other threads."""
+class _Visitor:
+    """TEMPORARY: for the symbols that still visit from Python."""
 
-    def __init__(self) -> None:
-        self.slot = current_slot()
-        self._thread = gdb.selected_thread()
-        frame = gdb.selected_frame()
-        self.function: str | None = frame.name()
-        self._level: int = frame.level()
-        self._visiting: tuple[Slot | None, int] = (self.slot, self._level)
-        self._may_call = gdb.parameter("may-call-functions")
+    @property
+    def function(self) -> str | None:
+        return _core.visit()
 
-    def visit(self, slot: Slot | None, level: int) -> None:
-        (was_at, was_on), self._visiting = self._visiting, ((-1, -1, -1, -1), -1)
-        if slot != was_at:
-            switch_to(slot)
-            if slot is None and gdb.selected_thread() != self._thread:
-                self._thread.switch()
-        if slot != was_at or level != was_on:
-            select_level(level)
-        self._visiting = (slot, level)
-
-    def forgive(self) -> None:
-        gdb.set_parameter("may-call-functions", self._may_call)
-
-    def repay(self) -> None:
-        self.forgive()
-        self.visit(self.slot, self._level)
+    def visit(self, slot: Slot, level: int) -> None:
+        _core.visit(slot, level)

@@ -9,10 +9,10 @@ import gdb
 
 from tilescope import _core
 from tilescope.gdb import breakpoints as gdb_breakpoints
-from tilescope.gdb import focus as gdb_focus
 from tilescope.gdb import running as gdb_running
 from tilescope.gdb.emulator import Cpu
-from tilescope.gdb.focus import Slot
+from tilescope.gdb.errors import classify
+from tilescope.gdb.focus import Focus
 from tilescope.gdb.output import run_quietly, speaks_mi
 from tilescope.gdb.parameters import temporarily
 from tilescope.gdb.values import Types
@@ -43,10 +43,13 @@ class _GpuHistory:
             self.by_number[changed.number] = self.WAS_ON_GPU if on_gpu else self.NEVER_ON_GPU
 
 
-class Host(Cpu, gdb_breakpoints.Breakpoints):
+class Host(Cpu, Focus, gdb_breakpoints.Breakpoints):
+    # Not a method, whose first line Ctrl-C could fail: every entry begins with it.
+    inferior = gdb.selected_inferior
+    classify = staticmethod(classify)
+
     def __init__(self) -> None:
         self.from_tty = False
-        self._loan: gdb_focus.Loan | None = None
         self._types = Types()
         gdb_breakpoints.Breakpoints.__init__(self)
         self._history = _GpuHistory()
@@ -108,36 +111,8 @@ class Host(Cpu, gdb_breakpoints.Breakpoints):
         lines = gdb.execute(f"complete {line}", to_string=True).splitlines()
         return [each for each in lines if "*** List may be truncated" not in each]
 
-    def focused(self) -> Slot | None:
-        return self._loan.slot if self._loan else gdb_focus.current_slot()
-
-    def focus(self, slot: Slot | None) -> None:
-        loan = self._borrow()
-        loan.visit(slot, 0)
-        loan.forgive()
-        self._loan = None
-        if slot is None and self.is_emulated():
-            gdb_focus.select_users_frame()
-
-    def _borrow(self) -> gdb_focus.Loan:
-        if not self._loan:
-            self._loan = gdb_focus.Loan()
-            # An expression must not run the program.
-            gdb.set_parameter("may-call-functions", False)
-        return self._loan
-
-    def restore_focus(self) -> None:
+    def forget_types(self) -> None:
         self._types.clear()
-        _core.shielded(self._repay)
-
-    def _repay(self) -> None:
-        loan, self._loan = self._loan, None
-        if loan:
-            loan.repay()
-
-    def kernel_number(self, slot: Slot) -> int:
-        self._borrow().visit(slot, 0)
-        return int(gdb.execute("cuda kernel", to_string=True).split()[1])
 
     def requests(self) -> list[tuple[int, str, bool, bool, int, int]]:
         return [

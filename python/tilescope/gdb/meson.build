@@ -3,6 +3,7 @@ foreach source : [
   'breakpoints.py',
   'commands.py',
   'emulator.py',
+  'errors.py',
   'focus.py',
   'host.py',
   'locations.py',

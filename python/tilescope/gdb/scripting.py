@@ -13,7 +13,6 @@ import gdb
 
 from tilescope import _core, reports
 from tilescope.gdb import breakpoints as gdb_breakpoints
-from tilescope.gdb import focus as gdb_focus
 from tilescope.gdb.parameters import temporarily
 from tilescope.gdb.symbols import SymbolsHost
 
@@ -145,12 +144,6 @@ class ScriptingHost(SymbolsHost):
 
     def show_setting(self, name: str, value: str) -> None:
         self._settings[name].accept(value)
-
-    def selected_level(self) -> int:
-        return int(gdb.selected_frame().level())
-
-    def select_level(self, level: int) -> None:
-        gdb_focus.select_level(level)
 
     def moves_program(self, command: str) -> bool:
         word = re.match(r"[\w.-]+", command)

@@ -28,11 +28,6 @@ def _condition_of(place: lldb.SBBreakpointLocation) -> str | None:
 
 
 class Breakpoints:
-    def __init__(self) -> None:
-        self._locations: dict[int, str] = {}
-        # LLDB keeps one callback for a breakpoint, so a tile breakpoint's commands are kept here.
-        self.commands: dict[int, list[str]] = {}
-
     def breakpoints(self) -> list[tuple[int, int, str | None]]:
         return [
             (each.GetID(), place.GetLoadAddress(), _condition_of(place))
@@ -53,7 +48,7 @@ class Breakpoints:
                 _WAS_ON_GPU if each.GetNumLocations() else _HISTORY_UNKNOWN,
             )
             for each in session.target().breakpoint_iter()
-            if (location := self._locations.get(each.GetID()) or _described(each))
+            if (location := session.inferior().locations.get(each.GetID()) or _described(each))
         ]
 
     def add_breakpoint(self, location: str) -> tuple[int, bool]:
@@ -64,7 +59,7 @@ class Breakpoints:
         if not added.IsValid():
             raise ValueError(f"LLDB cannot set a breakpoint at {location}.")
         added.SetScriptCallbackFunction(_CALLBACK)
-        self._locations[added.GetID()] = location
+        session.inferior().locations[added.GetID()] = location
         return added.GetID(), not added.GetNumLocations()
 
     def set_proxies(self, locations: list[str], addresses: list[int]) -> None:
@@ -78,9 +73,9 @@ class Breakpoints:
 
     def run_commands(self, number: int) -> bool:
         found, lines = session.target().FindBreakpointByID(number), lldb.SBStringList()
-        if number not in self._locations:
+        if number not in session.inferior().locations:
             found.GetCommandLineCommands(lines)
-        for line in self.commands.get(number, list(lines)):
+        for line in session.inferior().commands.get(number, list(lines)):
             if line.strip() in ("c", "cont", "continue", "process continue"):
                 return True
             result = session.attempt(line)
@@ -91,10 +86,10 @@ class Breakpoints:
 
     def adopt_commands(self) -> None:
         """`breakpoint command add` has replaced the callback."""
-        for number in self._locations:
+        for number in session.inferior().locations:
             found, lines = session.target().FindBreakpointByID(number), lldb.SBStringList()
             if found.GetCommandLineCommands(lines) and "tilescope" not in "".join(lines):
-                self.commands[number] = list(lines)
+                session.inferior().commands[number] = list(lines)
                 found.SetScriptCallbackFunction(_CALLBACK)
 
     def adjustments(self, number: int) -> tuple[bool, str, str | None]:
@@ -102,9 +97,9 @@ class Breakpoints:
         found = session.target().FindBreakpointByID(number)
         lines = [place.GetAddress().GetLineEntry() for place in found]
         location = f"'{path_of(lines[0].GetFileSpec())}':{lines[0].GetLine()}" if lines else None
-        return found.IsEnabled(), "\n".join(self.commands.get(number, [])), location
+        return found.IsEnabled(), "\n".join(session.inferior().commands.get(number, [])), location
 
     def adjust(self, number: int, is_enabled: bool, commands: str) -> None:
         session.target().FindBreakpointByID(number).SetEnabled(bool(is_enabled))
         if commands:
-            self.commands[number] = commands.splitlines()
+            session.inferior().commands[number] = commands.splitlines()

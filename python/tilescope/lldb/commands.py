@@ -27,12 +27,6 @@ class _ScriptingHost(SymbolsHost):
     def show_setting(self, name: str, value: str) -> None:
         """LLDB's own settings cannot be added to, so there is no copy to keep."""
 
-    def selected_level(self) -> int:
-        return int(session.thread().GetSelectedFrame().GetFrameID())
-
-    def select_level(self, level: int) -> None:
-        session.thread().SetSelectedFrame(level)
-
     def capture(self, command: str) -> str:
         session.check_interrupt()
         self.forget_registers()
@@ -53,13 +47,10 @@ _helps: dict[str, str] = {}
 @contextlib.contextmanager
 def _in_core() -> Iterator[None]:
     with _host.entered():
-        try:
-            if session.target().IsValid():
-                lldb_stops.ensure_hook(session.target())
-            _host.catch_up()
-            yield
-        finally:
-            _host.restore_focus()
+        if session.target().IsValid():
+            lldb_stops.ensure_hook(session.target())
+        _host.catch_up()
+        yield
 
 
 class Command:
@@ -122,7 +113,7 @@ def tile_breakpoint(frame: lldb.SBFrame, place: lldb.SBBreakpointLocation, _: ob
         thread.GetProcess().SetSelectedThread(thread)
         if not _core.should_stop(number):
             return False
-        if number not in _host.commands:
+        if number not in session.inferior().commands:
             return True
         _host.catch_up()
         return not _host.run_commands(number)

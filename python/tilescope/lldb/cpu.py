@@ -6,6 +6,7 @@ import struct
 
 import lldb
 
+from tilescope import _core
 from tilescope.lldb import session
 
 _GENERAL = [
@@ -87,7 +88,7 @@ class Cpu:
             size and session.process().ReadMemory(address, size, lldb.SBError()) or b""
         )
         if len(contents) != size:
-            raise ValueError(f"Cannot access memory at address {address:#x}")
+            raise _core.Unreadable(f"Cannot access memory at address {address:#x}")
         return contents
 
     def write_memory(self, address: int, contents: bytes) -> None:
@@ -96,7 +97,7 @@ class Cpu:
         session.require(error)
 
     def selected_thread(self) -> int:
-        return int(session.thread().GetThreadID())
+        return int(session.process().GetSelectedThread().GetThreadID())
 
     def select_thread(self, os_id: int) -> None:
         session.process().SetSelectedThread(_thread(os_id))

@@ -39,30 +39,16 @@ _MOVERS = (
 )
 
 
-class _Loan:
-    """The user's focus, kept while views visit other threads."""
+class _Visitor:
+    """TEMPORARY: for the symbols that still visit from Python."""
 
-    def __init__(self) -> None:
-        self.slot = _core.current_fiber()
-        self._thread = session.thread()
-        frame = self._thread.GetSelectedFrame()
-        self.function = lldb_symbols.plain_name(frame.GetFunctionName())
-        self._level: int = frame.GetFrameID()
-        self._visiting = self.slot
-        self._has_left = False
+    @property
+    def function(self) -> str | None:
+        return _core.visit()
 
-    def visit(self, slot: Slot | None) -> lldb.SBThread:
-        if slot != self._visiting:
-            self._visiting, self._has_left = (-1, -1, -1, -1), True
-            _core.switch_fiber(*slot or ())
-            self._visiting = slot
-            if slot is None:
-                session.process().SetSelectedThread(self._thread)
+    def visit(self, slot: Slot) -> lldb.SBThread:
+        _core.visit(slot, 0)
         return session.thread()
-
-    def repay(self) -> None:
-        if self._has_left:
-            self.visit(self.slot).SetSelectedFrame(self._level)
 
 
 def _doctors_answer(question: str) -> str | None:
@@ -86,9 +72,17 @@ def _doctors_answer(question: str) -> str | None:
 class Host(Stops, Breakpoints):
     def __init__(self) -> None:
         Stops.__init__(self)
-        Breakpoints.__init__(self)
-        self._loan: _Loan | None = None
         self._types = Types()
+
+    def inferior(self) -> session.Inferior:
+        return session.inferior()
+
+    def classify(self, error: BaseException) -> type[BaseException]:
+        """LLDB raises nothing, so each exception was raised here, with its kind."""
+        return type(error)
+
+    def forget_types(self) -> None:
+        self._types.clear()
 
     def before_debug_state(self) -> None:
         self.adopt_commands()
@@ -157,21 +151,38 @@ class Host(Stops, Breakpoints):
         return [start + each.rstrip() for each in list(matches)[1:]]
 
     def focused(self) -> Slot | None:
-        return self._loan.slot if self._loan else _core.current_fiber()
+        return _core.current_fiber()
 
-    def focus(self, slot: Slot | None) -> None:
-        self._borrow().visit(slot).SetSelectedFrame(0)
-        self._loan = None
+    def save_focus(self) -> tuple[Slot | None, int, str | None, lldb.SBThread]:
+        thread = session.thread()
+        frame = thread.GetSelectedFrame()
+        function = lldb_symbols.plain_name(frame.GetFunctionName())
+        return self.focused(), frame.GetFrameID(), function, thread
 
-    def _borrow(self) -> _Loan:
-        self._loan = self._loan or _Loan()
-        return self._loan
+    def forbid_calls(self) -> None:
+        """Each evaluation has that among its options."""
 
-    def restore_focus(self) -> None:
-        self._types.clear()
-        loan, self._loan = self._loan, None
-        if loan:
-            loan.repay()
+    def allow_calls(self, thread: lldb.SBThread) -> None:
+        pass
+
+    def switch_to(self, slot: Slot) -> None:
+        _core.switch_fiber(*slot)
+
+    def switch_to_host(self, thread: lldb.SBThread) -> None:
+        _core.switch_fiber()
+        session.process().SetSelectedThread(thread)
+
+    def selected_level(self) -> int:
+        return int(session.thread().GetSelectedFrame().GetFrameID())
+
+    def select_level(self, level: int) -> None:
+        session.thread().SetSelectedFrame(level)
+
+    def select_users_frame(self) -> None:
+        """The innermost stays selected."""
+
+    def _borrow(self) -> _Visitor:
+        return _Visitor()
 
     def announce(self, quietly: bool, moved: bool) -> None:
         if self.is_in_hook or not session.process().is_stopped:  # LLDB is about to show it.

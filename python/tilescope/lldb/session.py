@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 from typing import Any, Callable, Iterator
 
@@ -18,6 +19,42 @@ _sinks: list[Callable[[str], object]] = []
 
 def target() -> lldb.SBTarget:
     return debugger.GetSelectedTarget() if stopped_target is None else stopped_target
+
+
+class Inferior:
+    """What is known of one of LLDB's targets."""
+
+    _numbers = itertools.count(1)
+
+    def __init__(self) -> None:
+        self.num = next(self._numbers)
+        self.target: lldb.SBTarget | None = None  # What is set up before `file` is for that file.
+        self.run = self.modules = 0
+        self.handled_stop = -1
+        self.is_exiting = False
+        self.locations: dict[int, str] = {}
+        # LLDB keeps one callback for a breakpoint, so a tile breakpoint's commands are kept here.
+        self.commands: dict[int, list[str]] = {}
+
+
+_inferiors: list[Inferior] = []
+
+
+def inferior() -> Inferior:
+    current = target()
+    for each in _inferiors:
+        if each.target is not None and each.target == current:
+            return each
+    if not _inferiors or _inferiors[-1].target is not None:
+        _inferiors.append(Inferior())
+    _inferiors[-1].target = current if current.IsValid() else None
+    return _inferiors[-1]
+
+
+def end_deleted_inferiors() -> None:
+    for each in [e for e in _inferiors if e.target is not None and not e.target.IsValid()]:
+        _inferiors.remove(each)
+        _core.end_session(each.num)
 
 
 def process() -> lldb.SBProcess:

@@ -53,8 +53,6 @@ def _other_hooks() -> list[str]:
 class Stops(Cpu):
     def __init__(self) -> None:
         self.signal: str | None = None
-        self._run = self._modules = 0
-        self._stop = -1
         self._stays = True
         self.is_in_hook = False
         self._muted_hooks: list[str] = []
@@ -124,20 +122,21 @@ class Stops(Cpu):
                 session.stopped_target = outer
 
     def _notice_program(self) -> None:
-        process = session.process()
+        session.end_deleted_inferiors()
+        process, known = session.process(), session.inferior()
         run = process.GetUniqueID() if process.is_alive else 0
-        if run != self._run:
-            if self._run and self._stop != -2:
+        if run != known.run:
+            if known.run and not known.is_exiting:
                 _core.notify("dropped")
-            self._run, self._stop, self._modules = run, -1, 0
+            known.run, known.handled_stop, known.modules, known.is_exiting = run, -1, 0, False
             if run and self.is_emulated():
                 # A step must break at return addresses, which is how the runtime knows of it.
                 session.run("settings set target.use-fast-stepping false")
                 look = self._look_for_interrupts
                 threading.Thread(target=look, args=(process,), daemon=True).start()
         modules = session.target().GetNumModules()
-        if modules != self._modules and not process.is_running:
-            self._modules = modules
+        if modules != known.modules and not process.is_running:
+            known.modules = modules
             _core.notify("code")
 
     def _take_call(self) -> int:
@@ -155,8 +154,9 @@ class Stops(Cpu):
         process = session.process()
         if process.GetState() != lldb.eStateStopped or not self.is_emulated():
             return True
-        if self._stop not in (-2, process.GetStopID()):
-            self._stop = process.GetStopID()
+        known = session.inferior()
+        if not known.is_exiting and known.handled_stop != process.GetStopID():
+            known.handled_stop = process.GetStopID()
             self._stays = True
             self._stays = self._handle_stop(may_go_on)
         return self._stays
@@ -170,7 +170,7 @@ class Stops(Cpu):
         self.signal = _signal_of(session.thread())
         if call == _CALL_AT_EXIT:
             _core.notify("gone")
-            self._stop = -2
+            session.inferior().is_exiting = True
             return bool(others)
         if call and may_go_on and not others:
             self.signal = None
