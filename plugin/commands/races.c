@@ -1,13 +1,7 @@
-#include "targets/emulator/races.h"
+#include "tilescope/races.h"
 #include "cmdline/command.h"
 #include "model/hazard_names.h"
-#include "targets/emulator/detector.h"
-
-static uint32_t ignored_kinds(void) {
-    return ts_race_choices.overrides_environment
-               ? ts_race_choices.ignored
-               : ts_latest_findings.ignored_by_environment % (1U << TS_HAZARD_KINDS);
-}
+#include "targets/emulator/races.h"
 
 static void write_side(ts_json *json, const char *key, const ts_hazard_side *side) {
     static const char *const deeds[] = {[TS_DID_READ] = "read",
@@ -59,11 +53,13 @@ static const char *sentence_of(const ts_hazard *hazard, size_t number) {
 }
 
 ts_error ts_account_for_hazards(ts_hazard_accounts *accounts) {
-    *accounts = (ts_hazard_accounts){.has_detector = !ts_require_race_detector()};
-    if (!accounts->has_detector)
-        return NULL;
-    TS_TRY(ts_configure_race_detector());
-    TS_EACH (hazard, ts_latest_findings.hazards) {
+    ts_error lack = ts_require_race_detector();
+    *accounts = (ts_hazard_accounts){.has_detector = !lack};
+    if (lack)
+        return ts_except(lack, TS_ERROR_UNSUPPORTED);
+    TS_TRY(ts_sync_race_detector());
+    ts_race_findings findings = ts_latest_race_findings();
+    TS_EACH (hazard, findings) {
         ts_text members = {0};
         write_hazard(&(ts_json){&members}, hazard);
         ts_hazard_account account = {
@@ -72,7 +68,7 @@ ts_error ts_account_for_hazards(ts_hazard_accounts *accounts) {
             {.file = ts_keep(ts_scratch, hazard->second.file), .line = hazard->second.line}};
         *TS_PUSH(ts_scratch, *accounts) = account;
     }
-    TS_EACH_BIT (kind, ignored_kinds())
+    TS_EACH_BIT (kind, findings.ignored)
         accounts->ignored = accounts->ignored
                                 ? ts_format("%s, %s", accounts->ignored, ts_hazard_names[kind])
                                 : ts_hazard_names[kind];
@@ -80,13 +76,13 @@ ts_error ts_account_for_hazards(ts_hazard_accounts *accounts) {
 }
 
 static void write_findings(ts_json *json, const ts_race_findings *findings) {
-    ts_json_bool(json, "stops", ts_race_choices.stops);
+    ts_json_bool(json, "stops", ts_race_choices()->stops);
     ts_json_open(json, "ignored", '[');
-    TS_EACH_BIT (kind, ignored_kinds())
+    TS_EACH_BIT (kind, findings->ignored)
         ts_json_string(json, NULL, ts_hazard_names[kind]);
     ts_json_close(json, ']');
     ts_json_open(json, "hazards", '[');
-    TS_EACH (hazard, findings->hazards) {
+    TS_EACH (hazard, *findings) {
         ts_json_open(json, NULL, '{');
         write_hazard(json, hazard);
         ts_json_close(json, '}');
@@ -97,7 +93,7 @@ static void write_findings(ts_json *json, const ts_race_findings *findings) {
 
 static void draw_choices(const ts_page *page, uint32_t ignored) {
     ts_text text = {0};
-    ts_add(&text, ts_race_choices.stops
+    ts_add(&text, ts_race_choices()->stops
                       ? "The program stops at each new hazard."
                       : "The program does not stop at hazards: `tile races on` makes it.");
     TS_EACH_BIT (kind, ignored)
@@ -108,16 +104,16 @@ static void draw_choices(const ts_page *page, uint32_t ignored) {
 
 static void draw_findings(const ts_page *page, const ts_race_findings *findings) {
     enum { ROWS_OF_A_HAZARD = 3 };
-    size_t shown = TS_MIN(findings->hazards.count, page->rows / ROWS_OF_A_HAZARD);
+    size_t shown = TS_MIN(findings->count, page->rows / ROWS_OF_A_HAZARD);
     for (size_t index = 0; index < shown; index++) {
         char words[TS_HAZARD_TEXT];
-        ts_describe_hazard(&findings->hazards.items[index], words);
+        ts_describe_hazard(&findings->items[index], words);
         ts_addf(page->text, "Hazard %zu, %s\n", index + 1, words);
     }
-    ts_page_left_out(page, findings->hazards.count - shown, "hazard");
+    ts_page_left_out(page, findings->count - shown, "hazard");
     if (findings->unlisted)
         ts_addf(page->text, "The list is full, and more hazards were met after these.\n");
-    if (!findings->hazards.count)
+    if (!findings->count)
         ts_addf(page->text, "No hazards were found.\n");
 }
 
@@ -136,26 +132,27 @@ static ts_error choose(const ts_call *call, ts_hazard_choices *choices) {
 }
 
 static ts_error run(ts_call *call) {
-    ts_hazard_choices choices = ts_race_choices;
+    ts_hazard_choices choices = *ts_race_choices();
     ts_host_state state;
     TS_TRY(choose(call, &choices));
     TS_TRY(ts_require_race_detector());
     TS_TRY(ts_host->state(&state));
     bool only_lists = !*call->operand && !ts_given(call, TS_OPTION_IGNORE);
-    ts_race_choices = choices;
+    *ts_race_choices() = choices;
     if (state.has_program)
-        TS_TRY(ts_look() ?: ts_configure_race_detector());
+        TS_TRY(ts_look() ?: ts_sync_race_detector());
+    ts_race_findings findings = ts_latest_race_findings();
     if (call->json) {
-        write_findings(call->json, &ts_latest_findings);
+        write_findings(call->json, &findings);
         return NULL;
     }
     if (only_lists && !state.has_program)
-        ts_add(call->page.text, ts_latest_findings.has_run ? "In the last run:\n"
-                                                           : "The program has not run yet.\n");
-    if (only_lists && ts_latest_findings.has_run)
-        draw_findings(&call->page, &ts_latest_findings);
-    if (!only_lists || ignored_kinds())
-        draw_choices(&call->page, ignored_kinds());
+        ts_add(call->page.text,
+               findings.has_run ? "In the last run:\n" : "The program has not run yet.\n");
+    if (only_lists && findings.has_run)
+        draw_findings(&call->page, &findings);
+    if (!only_lists || findings.ignored)
+        draw_choices(&call->page, findings.ignored);
     return NULL;
 }
 

@@ -195,3 +195,17 @@ def test_a_step_on_a_launch_stays_in_the_program(gdb):
     assert "never hit" not in debugger("run 1 32")
     debugger("continue")
     assert "ring_sum.cu:34" in debugger("tile focus host")
+
+
+@pytest.mark.parametrize("view", ["tile list", "tile watch gid --tile 0", "tile stacks --tile all"])
+def test_a_view_in_a_stop_hook_does_not_spoil_a_tile_run(gdb, tmp_path, view):
+    debugger = gdb("ring_sum.cu", f"tbreak {ring('LOOP')}", "run 2 70", "tile focus --thread 40")
+    hook = tmp_path / "hook.gdb"
+    hook.write_text(f"set $views = 0\ndefine hook-stop\n{view}\nset $views += 1\nend\n")
+    debugger(f"source {hook}")
+    other = debugger.json("list --tile 1")
+    debugger(f"tile run-to {ring('STORE')}")
+    assert debugger.value("$views") == "1"
+    assert where(debugger) == (0, 40, line_of("ring_sum.cu", "STORE"))
+    assert debugger.json("list --tile 1") == other
+    assert "bad=0" in debugger("continue")

@@ -3,7 +3,7 @@
 
 #include "targets/emulator/link.h"
 
-void emu_forget_code(void);
-bool emu_function_at(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
-bool emu_is_device_code(uint64_t pc);
-bool emu_is_site(uint64_t pc);
+// TS_ERROR_NOT_FOUND outside device code.
+ts_error emu_function_at(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
+ts_error emu_is_device_code(uint64_t pc, bool *answer);
+ts_error emu_is_site(uint64_t pc, bool *answer);

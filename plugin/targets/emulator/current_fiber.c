@@ -9,32 +9,46 @@
 #include <sys/ptrace.h>
 #include <sys/user.h>
 
-static uint64_t stop_pc;
+TS_DEFINE_PART(uint64_t, stop_pc, &ts_this_session()->process)
 
 void emu_note_stop_pc(uint64_t pc) {
-    stop_pc = pc;
+    *stop_pc() = pc;
 }
 
 static bool is_thread(const ts_fiber *fiber) {
     return fiber && fiber != &emu_address->host;
 }
 
-// While the host is not waiting for the device, any OS thread can lend its CPU.
-static int cpu_thread(void) {
-    return emu_state.is_running || emu_state.current != &emu_address->host
-               ? emu_state.thread_id
-               : TS_UNCHECKED(int, ts_process->selected_thread);
+// The OS thread that holds the current fiber's registers. While the host is not waiting for the
+// device, the selected one serves.
+static ts_error find_cpu_thread(int *thread) {
+    if (!emu_state.is_running && emu_state.current == &emu_address->host)
+        return ts_process->selected_thread(thread);
+    *thread = emu_state.thread_id;
+    return NULL;
+}
+
+ts_error emu_focused_slot(ts_slot *slot, bool *is_on_device) {
+    bool is_connected;
+    *is_on_device = false;
+    TS_TRY(emu_try_to_connect(&is_connected));
+    if (!is_connected || !is_thread(emu_state.current))
+        return NULL;
+    int selected;
+    TS_TRY(ts_process->selected_thread(&selected));
+    if (selected != emu_state.thread_id)
+        return NULL;
+    ts_fiber fiber;
+    TS_TRY(emu_read(emu_state.current, &fiber, sizeof fiber));
+    *slot = (ts_slot){0, fiber.tile - emu_state.residents, fiber.thread / TS_LANES,
+                      fiber.thread % TS_LANES};
+    *is_on_device = true;
+    return NULL;
 }
 
 bool emu_current_slot(ts_slot *slot) {
-    ts_fiber fiber;
-    if (emu_connect() || !is_thread(emu_state.current) ||
-        TS_UNCHECKED(int, ts_process->selected_thread) != emu_state.thread_id ||
-        emu_read(emu_state.current, &fiber, sizeof fiber))
-        return false;
-    *slot = (ts_slot){0, fiber.tile - emu_state.residents, fiber.thread / TS_LANES,
-                      fiber.thread % TS_LANES};
-    return true;
+    bool is_on_device;
+    return !emu_focused_slot(slot, &is_on_device) && is_on_device;
 }
 
 // The kernel restarts an interrupted system call only if the thread goes straight on with it.
@@ -52,16 +66,22 @@ ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber) {
     if (address != emu_state.current)
         return NULL;
     int64_t system_call;
-    TS_TRY(ts_process->get_registers(cpu_thread(), &fiber->context, &system_call));
+    int thread;
+    TS_TRY(find_cpu_thread(&thread));
+    TS_TRY(ts_process->get_registers(thread, &fiber->context, &system_call));
     restart_system_call(&fiber->context, system_call);
     uint64_t *pc = &fiber->context.general[TS_RIP];
     const uint64_t offsets[] = {0, TS_SITE_NOP, TS_SITE_SIZE};
     fiber->is_between_sites = true;
-    for (size_t index = 0; is_thread(address) && index < TS_COUNT(offsets); index++)
-        if (fiber->is_between_sites && emu_is_site(*pc - offsets[index])) {
+    for (size_t index = 0; is_thread(address) && index < TS_COUNT(offsets); index++) {
+        bool is_site;
+        TS_TRY(emu_is_site(*pc - offsets[index], &is_site));
+        if (is_site) {
             *pc -= offsets[index];
             fiber->is_between_sites = false;
+            break;
         }
+    }
     return NULL;
 }
 
@@ -105,21 +125,22 @@ static ts_error install(const ts_fiber *fiber) {
 }
 
 // A debugger steps over a breakpoint only where it stopped. Anywhere else, it would report a hit.
-static bool would_be_hit(uint64_t pc) {
+static ts_error move_past_breakpoint(uint64_t *pc) {
     ts_breakpoints breakpoints = {0};
-    if (pc != stop_pc)
-        ts_host->breakpoints(&breakpoints);
+    if (*pc != *stop_pc())
+        TS_TRY(ts_host->breakpoints(&breakpoints));
     TS_EACH (each, breakpoints)
-        if (each->address == pc)
-            return true;
-    return false;
+        if (each->address == *pc) {
+            *pc += TS_SITE_NOP;
+            break;
+        }
+    return NULL;
 }
 
 // GDB 13 cannot write vector registers on a CPU with AMX. Where the debugger is itself the tracer,
 // they are written here, and it finds nothing left to change.
-static ts_error set_registers(const ts_context *context) {
+static ts_error set_registers(int thread, const ts_context *context) {
     struct user_fpregs_struct floats;
-    int thread = TS_UNCHECKED(int, ts_process->selected_thread);
     if (!ptrace(PTRACE_GETFPREGS, thread, NULL, &floats)) {
         memcpy(floats.xmm_space, context->vector, sizeof context->vector);
         ptrace(PTRACE_SETFPREGS, thread, NULL, &floats);
@@ -127,36 +148,38 @@ static ts_error set_registers(const ts_context *context) {
     return ts_process->set_registers(context);
 }
 
-static ts_error load(const ts_fiber *address, ts_fiber *fiber) {
+static ts_error load(int thread, const ts_fiber *address, ts_fiber *fiber) {
     if (!address) {
         fiber->context.general[TS_RIP] = emu_state.scheduler_pc;
         fiber->context.general[TS_RSP] = emu_state.scheduler_stack;
         fiber->context.general[TS_RBP] = 0;
-        return set_registers(&fiber->context);
+        return set_registers(thread, &fiber->context);
     }
     TS_TRY(emu_read(address, fiber, sizeof *fiber));
     if (is_thread(address)) {
         TS_TRY(install(fiber));
-        uint64_t *pc = &fiber->context.general[TS_RIP];
-        *pc += !fiber->is_between_sites && would_be_hit(*pc) ? TS_SITE_NOP : 0;
+        if (!fiber->is_between_sites)
+            TS_TRY(move_past_breakpoint(&fiber->context.general[TS_RIP]));
     }
-    return set_registers(&fiber->context);
+    return set_registers(thread, &fiber->context);
 }
 
 // A host that stopped at a breakpoint must not hit it again when it gets the CPU back.
-static ts_error excuse_host(void) {
+static ts_error skip_hosts_next_hit(void) {
     uint64_t pc;
     if (emu_state.is_running)
         return NULL;
     TS_TRY(emu_read(&emu_address->host.context.general[TS_RIP], &pc, sizeof pc));
-    ts_process->skip_next_hit(emu_state.current == &emu_address->host && pc == stop_pc ? 0 : pc);
-    return NULL;
+    bool debugger_steps_over = emu_state.current == &emu_address->host && pc == *stop_pc();
+    return ts_process->skip_next_hit(debugger_steps_over ? 0 : pc);
 }
 
 ts_error emu_switch_fiber(const ts_fiber *wanted) {
     TS_DEFER_CTRL_C;
-    int thread = cpu_thread();
-    if (thread != TS_UNCHECKED(int, ts_process->selected_thread))
+    int thread, selected;
+    TS_TRY(find_cpu_thread(&thread));
+    TS_TRY(ts_process->selected_thread(&selected));
+    if (thread != selected)
         TS_TRY(ts_process->select_thread(thread));
     if (wanted && wanted == emu_state.current)
         return NULL;
@@ -167,11 +190,11 @@ ts_error emu_switch_fiber(const ts_fiber *wanted) {
     } else {
         TS_TRY(ts_process->get_registers(thread, &fiber.context, &(int64_t){0}));
     }
-    TS_TRY(load(wanted, &fiber));
+    TS_TRY(load(thread, wanted, &fiber));
     emu_state.attention = true;
     emu_state.current = (ts_fiber *)wanted;
     TS_TRY(emu_write(emu_address, &emu_state, offsetof(ts_emulator, stacks)));
-    TS_TRY(excuse_host());
+    TS_TRY(skip_hosts_next_hit());
     return thread == emu_state.thread_id ? NULL : EMU_SET(thread_id, thread);
 }
 

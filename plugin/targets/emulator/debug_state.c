@@ -2,28 +2,36 @@
 
 #include "base/text.h"
 #include "targets/emulator/code.h"
-#include "targets/emulator/races.h"
+#include "tilescope/races.h"
+#include "tilescope/session.h"
 
+// Breakpoints belong to the whole debugger, and so does this.
 static const ts_break_filter *break_filter;
-static const ts_frozen_set *frozen_set;
+
+typedef struct {
+    const ts_frozen_set *set; // NULL while nothing is frozen.
+} freezes;
+
+TS_DEFINE_PART(freezes, this_freeze, &ts_this_session()->process)
 
 void emu_set_break_filter(const ts_break_filter *wanted) {
     break_filter = wanted;
 }
 
-ts_error emu_freeze(const ts_frozen_set *wanted) {
+ts_error emu_freeze(const ts_frozen_set *frozen_set) {
     ts_tiles tiles = {0};
-    if ((frozen_set = wanted))
+    this_freeze()->set = frozen_set;
+    if (frozen_set)
         TS_TRY(emu_tiles(&tiles));
     TS_EACH (tile, tiles) {
         ts_mask frozen = frozen_set->threads((*tile)->launch, (*tile)->index);
         frozen = ts_mask_and(&frozen, &(*tile)->live);
         TS_EACH_THREAD (thread, &frozen)
             if (emu_tile_of(*tile)->fibers[thread].is_between_sites)
-                ts_host->notice(ts_format(
+                TS_TRY(ts_host->notice(ts_format(
                     "Thread %u of tile %lu stands inside a statement. Move the focus off it before "
                     "you resume, or it will run to the statement's end.",
-                    thread, (*tile)->index));
+                    thread, (*tile)->index)));
     }
     return NULL;
 }
@@ -45,9 +53,11 @@ static ts_error list_breakpoints(void) {
     TS_TRY(ts_host->breakpoints(&breakpoints));
     emu_state.armed_count = 0;
     emu_state.watches_all = false;
-    emu_state.windows_matter = frozen_set;
+    emu_state.windows_matter = this_freeze()->set;
     TS_EACH (each, breakpoints) {
-        ts_armed_site *armed = emu_is_site(each->address) ? armed_at(each->address) : NULL;
+        bool is_site;
+        TS_TRY(emu_is_site(each->address, &is_site));
+        ts_armed_site *armed = is_site ? armed_at(each->address) : NULL;
         if (!armed)
             continue;
         armed->needs_each_thread |= each->condition != NULL;
@@ -59,6 +69,7 @@ static ts_error list_breakpoints(void) {
 }
 
 static ts_mask frozen_in(const ts_launch *launch, uint64_t tile) {
+    const ts_frozen_set *frozen_set = this_freeze()->set;
     return frozen_set ? frozen_set->threads(launch, tile) : (ts_mask){0};
 }
 
@@ -83,7 +94,7 @@ static ts_error write_window(ts_emulated_launch *address) {
                      sizeof raw - offsetof(ts_emulated_launch, window));
 }
 
-static ts_error brief_tile(const emu_tile *tile) {
+static ts_error write_tile_state(const emu_tile *tile) {
     ts_mask frozen = frozen_in(tile->tile.launch, tile->tile.index);
     bool wanted = is_wanted(tile->tile.launch, tile->tile.index);
     for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
@@ -104,10 +115,10 @@ ts_error emu_write_debug_state(void) {
     TS_TRY(emu_begin_snapshot());
     emu_tile_list tiles = emu_residents();
     TS_EACH (tile, tiles)
-        TS_TRY(brief_tile(tile));
+        TS_TRY(write_tile_state(tile));
     for (size_t index = 0; emu_state.windows_matter && index < TS_MAX_LAUNCHES; index++)
         TS_TRY(write_window(&emu_address->launches[index]));
-    return ts_configure_race_detector();
+    return ts_sync_race_detector();
 }
 
 ts_error emu_hits(ts_hits *hits, bool *are_new) {

@@ -24,6 +24,7 @@ typedef struct {
     bool in_memory, is_indexed;
     int64_t offset;
     uint64_t address; // Of an operand that is relative to the PC.
+    bool is_site_call;
 } instruction;
 
 typedef struct {
@@ -267,16 +268,18 @@ static bool is_site(const instruction *it) {
 }
 
 // The calls on either side of a line's site keep every register.
-static bool belongs_to_site(const function *whole, const instruction *call) {
+static ts_error mark_if_site_call(const function *whole, instruction *call) {
+    call->is_site_call = call > whole->code.items && is_site(call - 1);
+    if (call->is_site_call || call + 1 == whole->code.items + whole->code.count ||
+        !is_site(call + 1))
+        return NULL;
     ts_site_record record;
-    if (call > whole->code.items && is_site(call - 1))
-        return true;
-    return call + 1 < whole->code.items + whole->code.count && is_site(call + 1) &&
-           !emu_read(EMU_POINTER(call[1].address), &record, sizeof record) &&
-           record.kinds & TS_SITE_LINE;
+    TS_TRY(emu_read(EMU_POINTER(call[1].address), &record, sizeof record));
+    call->is_site_call = record.kinds & TS_SITE_LINE;
+    return NULL;
 }
 
-static bool add_control(const function *whole, const instruction *it, ts_effect *effect) {
+static bool add_control(const instruction *it, ts_effect *effect) {
     uint32_t opcode = it->opcode;
     bool is_conditional = opcode >> 4 == 7 || opcode >> 4 == 0x18;
     if (is_conditional || opcode == 0xe9 || opcode == 0xeb) {
@@ -288,7 +291,7 @@ static bool add_control(const function *whole, const instruction *it, ts_effect 
         effect->leaves = effect->stops = true;
     } else if (opcode != CALL) {
         return opcode == 0x90 || opcode == (TWO_BYTES | 0x1f); // nop
-    } else if (!belongs_to_site(whole, it)) {
+    } else if (!it->is_site_call) {
         effect->calls = effect->fetches = true;
         ts_add_write(effect, 0, FRAME);
     }
@@ -320,7 +323,7 @@ static ts_effect effect_of(const function *whole, const instruction *it) {
         ts_add_write(&effect, opcode == 0x98 ? RAX : RDX, 1);
     } else if (opcode >> 4 == 0xb) { // mov of a number
         ts_add_write(&effect, (opcode & 7) | (it->rex & 1) << 3, 1);
-    } else if (!add_control(whole, it, &effect)) {
+    } else if (!add_control(it, &effect)) {
         // It may be a jump through a table, or a branch that a breakpoint hides.
         effect.leaves = opcode == 0xff || opcode == 0xcc;
         effect.fetches = true;
@@ -333,8 +336,7 @@ ts_error emu_effects(uint64_t pc, ts_effects *effects) {
     uint64_t start, end;
     ts_instructions listed;
     *effects = (ts_effects){.cells = CELLS};
-    if (!emu_function_at(pc, &start, &end, &(uint32_t){0}))
-        return ts_errorf("That is not device code.");
+    TS_TRY(emu_function_at(pc, &start, &end, &(uint32_t){0}));
     uint8_t *bytes = TS_NEW(ts_scratch, uint8_t, end - start + LONGEST);
     TS_TRY(emu_read(EMU_POINTER(start), bytes, end - start));
     TS_TRY(ts_target->instructions(start, end, &listed));
@@ -349,7 +351,10 @@ ts_error emu_effects(uint64_t pc, ts_effects *effects) {
         if (it.opcode == LEA && is_in_frame(&it) && it.offset >= -FRAME_SIZE)
             whole->is_taken[FRAME_SIZE + it.offset] = true;
     }
-    TS_EACH (it, whole->code)
+    TS_EACH (it, whole->code) {
+        if (it->opcode == CALL)
+            TS_TRY(mark_if_site_call(whole, it));
         *TS_PUSH(ts_scratch, *effects) = effect_of(whole, it);
+    }
     return effects->count ? NULL : ts_errorf("The debugger cannot disassemble that code.");
 }

@@ -35,7 +35,8 @@ ts_error emu_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits) {
     return NULL;
 }
 
-ts_spin emu_spin_at(uint64_t pc) {
+ts_error emu_spin_at(uint64_t pc, ts_spin *spin) {
+    *spin = (ts_spin){0};
     emu_tile_list tiles = emu_residents();
     TS_EACH (tile, tiles)
         TS_EACH_THREAD (thread, tile->fibers ? &tile->tile.live : &(ts_mask){0}) {
@@ -43,35 +44,52 @@ ts_spin emu_spin_at(uint64_t pc) {
             if (fiber->context.general[TS_RIP] != pc || fiber->blockage || !ts_is_polling(fiber))
                 continue;
             if (!fiber->poll)
-                return (ts_spin){TS_SPIN_ENDLESS, pc};
-            return (ts_spin){fiber->poll == TS_POLLS_CLOCK ? TS_SPIN_CLOCK : TS_SPIN_MEMORY,
-                             fiber->poll_site ?: pc};
+                *spin = (ts_spin){TS_SPIN_ENDLESS, pc};
+            else
+                *spin = (ts_spin){fiber->poll == TS_POLLS_CLOCK ? TS_SPIN_CLOCK : TS_SPIN_MEMORY,
+                                  fiber->poll_site ?: pc};
+            return NULL;
         }
-    return (ts_spin){0};
+    return NULL;
 }
 
 // The debugger sees a signal before the runtime does.
-static ts_emulated_fault signalled;
+TS_DEFINE_PART(ts_emulated_fault, signalled_fault, &ts_this_session()->process)
 
-bool emu_note_signal(void) {
+// NULL for a signal that is no fault.
+static const char *fault_of_signal(const char *signal) {
     static const char *const names[][2] = {
         {"SIGSEGV", "an illegal address"},
         {"SIGBUS", "an illegal address"},
         {"SIGFPE", "an integer division by zero, or one that overflows"},
         {"SIGILL", "an illegal instruction"}};
-    const char *signal = TS_UNCHECKED(const char *, ts_process->stop_signal);
-    signalled.fiber = NULL;
     for (size_t index = 0; index < TS_COUNT(names); index++)
-        if (ts_equal(signal, names[index][0]) && emu_state.current != &emu_address->host &&
-            TS_UNCHECKED(int, ts_process->selected_thread) == emu_state.thread_id) {
-            signalled.fiber = emu_state.current;
-            snprintf(signalled.name, sizeof signalled.name, "%s", names[index][1]);
-        }
-    return signalled.fiber;
+        if (ts_equal(signal, names[index][0]))
+            return names[index][1];
+    return NULL;
+}
+
+ts_error emu_note_signal(bool *is_fault) {
+    const char *signal;
+    *is_fault = false;
+    signalled_fault()->fiber = NULL;
+    TS_TRY(ts_process->stop_signal(&signal));
+    const char *name = fault_of_signal(signal);
+    if (!name || emu_state.current == &emu_address->host)
+        return NULL;
+    int selected;
+    TS_TRY(ts_process->selected_thread(&selected));
+    if (selected != emu_state.thread_id)
+        return NULL;
+    ts_emulated_fault *fault = signalled_fault();
+    fault->fiber = emu_state.current;
+    snprintf(fault->name, sizeof fault->name, "%s", name);
+    *is_fault = fault->fiber;
+    return NULL;
 }
 
 ts_error emu_faults(ts_faults *faults) {
-    const ts_emulated_fault *raw = emu_state.fault.fiber ? &emu_state.fault : &signalled;
+    const ts_emulated_fault *raw = emu_state.fault.fiber ? &emu_state.fault : signalled_fault();
     ts_fault fault = {.is_certain = true};
     uint32_t thread;
     *faults = (ts_faults){0};

@@ -4,7 +4,7 @@
 #include "targets/emulator/snapshot.h"
 
 ts_error emu_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits);
-ts_spin emu_spin_at(uint64_t pc);
+ts_error emu_spin_at(uint64_t pc, ts_spin *spin);
 // Call it at each stop. Says whether a CUDA thread has caused a fatal signal.
-bool emu_note_signal(void);
+ts_error emu_note_signal(bool *is_fault);
 ts_error emu_faults(ts_faults *faults);

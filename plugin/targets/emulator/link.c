@@ -6,36 +6,70 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-ts_emulator emu_state;
-ts_emulator *emu_address;
+typedef struct {
+    emu_mirror mirror;
+    int pid; // 0 while disconnected.
+    // A table takes thousands of reads, and each would cost far more through the debugger.
+    int memory_file;
+    bool has_memory_file, closes_with_process;
+} connection;
 
-static int memory_file = -1, connected_pid;
+TS_DEFINE_PART(connection, this_connection, &ts_this_session()->process)
 
-bool emu_is_present(void) {
-    return ts_process && TS_UNCHECKED(bool, ts_process->is_emulated);
+emu_mirror *emu_this_mirror(void) {
+    return &this_connection()->mirror;
 }
 
-bool emu_symbol(const char *name, uint64_t *address) {
-    return emu_is_present() && TS_SUCCEEDS(ts_process->symbol(name, address));
+bool emu_is_present(void) {
+    bool answer;
+    return ts_process && !ts_process->is_emulated(&answer) && answer;
+}
+
+static void disconnect(void *context) {
+    connection *link = context;
+    if (link->has_memory_file)
+        close(link->memory_file);
+    link->has_memory_file = false;
+    link->pid = 0;
 }
 
 void emu_disconnect(void) {
-    if (memory_file >= 0)
-        close(memory_file);
-    memory_file = -1;
-    connected_pid = 0;
+    disconnect(this_connection());
 }
 
 static ts_error find_runtime(const ts_host_state *state) {
     uint64_t address;
     emu_disconnect();
-    if (!emu_symbol(TS_EMULATOR_SYMBOL, &address))
-        return ts_errorf("The program has been stripped. Build it again with `tilescope cc`.");
-    emu_address = EMU_POINTER(address);
-    // A table takes thousands of reads, and each would cost a debugger far more.
-    if (!state->is_remote)
-        memory_file = open(ts_format("/proc/%d/mem", state->pid), O_RDWR | O_CLOEXEC);
-    connected_pid = state->pid;
+    ts_error error = ts_process->symbol(TS_EMULATOR_SYMBOL, &address);
+    if (ts_has_kind(error, TS_ERROR_NOT_FOUND))
+        return ts_fail(TS_ERROR_UNSUPPORTED,
+                       "The program has been stripped. Build it again with `tilescope cc`.");
+    TS_TRY(error);
+    connection *link = this_connection();
+    if (!link->closes_with_process)
+        ts_on_release(&ts_this_session()->process, disconnect, link);
+    link->closes_with_process = true;
+    link->mirror.address = EMU_POINTER(address);
+    if (!state->is_remote) {
+        link->memory_file = open(ts_format("/proc/%d/mem", state->pid), O_RDWR | O_CLOEXEC);
+        link->has_memory_file = link->memory_file >= 0;
+    }
+    link->pid = state->pid;
+    return NULL;
+}
+
+static ts_error connect_to(const ts_host_state *state) {
+    if (state->is_dump)
+        return ts_fail(TS_ERROR_UNSUPPORTED,
+                       "Tilescope cannot show the tiles in a core file of an emulated program. Run "
+                       "the program in the debugger instead.");
+    if (state->pid != this_connection()->pid)
+        TS_TRY(find_runtime(state));
+    TS_TRY(emu_read(emu_address, &emu_state, offsetof(ts_emulator, armed)));
+    if (emu_state.version != TS_EMULATOR_VERSION)
+        return ts_fail(TS_ERROR_UNSUPPORTED,
+                       "Another version of Tilescope built this program. Build it again with this "
+                       "one's `tilescope cc`.");
     return NULL;
 }
 
@@ -44,26 +78,29 @@ ts_error emu_connect(void) {
     TS_TRY(ts_host->state(&state));
     if (!state.has_program)
         return ts_errorf("There is no program to look at. Start it with `run`.");
-    if (state.is_dump)
-        return ts_errorf(
-            "Tilescope cannot show the tiles in a core file of an emulated program. Run the "
-            "program in the debugger instead.");
-    if (state.pid != connected_pid)
-        TS_TRY(find_runtime(&state));
-    TS_TRY(emu_read(emu_address, &emu_state, offsetof(ts_emulator, armed)));
-    return emu_state.version == TS_EMULATOR_VERSION
-               ? NULL
-               : ts_errorf("Another version of Tilescope built this program. Build it again with "
-                           "this one's "
-                           "`tilescope cc`.");
+    return connect_to(&state);
+}
+
+ts_error emu_try_to_connect(bool *is_connected) {
+    ts_host_state state;
+    *is_connected = false;
+    TS_TRY(ts_host->state(&state));
+    if (!state.has_program)
+        return NULL;
+    ts_error error = connect_to(&state);
+    *is_connected = !error;
+    // The runtime's address is unreadable until the program has been relocated.
+    return ts_except(ts_except(error, TS_ERROR_UNSUPPORTED), TS_ERROR_UNREADABLE);
 }
 
 ts_error emu_read(const void *address, void *into, size_t size) {
-    if (memory_file < 0)
+    const connection *link = this_connection();
+    if (!link->has_memory_file)
         return ts_process->read((uintptr_t)address, into, size);
-    return pread(memory_file, into, size, (off_t)address) == (ssize_t)size
-               ? NULL
-               : ts_errorf("Cannot access memory at address 0x%lx", (uintptr_t)address);
+    if (pread(link->memory_file, into, size, (off_t)address) != (ssize_t)size)
+        return ts_fail(TS_ERROR_UNREADABLE, "Cannot access memory at address 0x%lx",
+                       (uintptr_t)address);
+    return NULL;
 }
 
 ts_error emu_write_variable(const void *address, const void *from, size_t size) {
@@ -71,9 +108,10 @@ ts_error emu_write_variable(const void *address, const void *from, size_t size) 
 }
 
 ts_error emu_write(const void *address, const void *from, size_t size) {
-    if (memory_file < 0)
+    const connection *link = this_connection();
+    if (!link->has_memory_file)
         return emu_write_variable(address, from, size);
-    return pwrite(memory_file, from, size, (off_t)address) == (ssize_t)size
-               ? NULL
-               : ts_errorf("Cannot write memory at address 0x%lx", (uintptr_t)address);
+    if (pwrite(link->memory_file, from, size, (off_t)address) != (ssize_t)size)
+        return ts_errorf("Cannot write memory at address 0x%lx", (uintptr_t)address);
+    return NULL;
 }

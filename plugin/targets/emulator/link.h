@@ -3,14 +3,25 @@
 
 #include "tilescope/process.h"
 
+// The session's copy of the runtime's state. All entries share it, so that an outer one sees what
+// a nested one has changed. It ends with the process, so keep no pointer to it across a resumption.
+typedef struct {
+    ts_emulator state;    // Up to its large arrays.
+    ts_emulator *address; // Of the program's own.
+} emu_mirror;
+
+emu_mirror *emu_this_mirror(void);
+#define emu_state (emu_this_mirror()->state)
+#define emu_address (emu_this_mirror()->address)
+
 // Whether the debugger's program was built by `tilescope cc`. It need not be running.
 bool emu_is_present(void);
-// Whether the program defines it. The address holds only while the program runs.
-bool emu_symbol(const char *name, uint64_t *address);
 // Call it when another program, or more code, may have been loaded.
 void emu_disconnect(void);
-// Reads emu_state anew, up to its large arrays. ts_look does so too.
+// Reads emu_state anew. Opening the target does so too.
 ts_error emu_connect(void);
+// The same, where it is no error that there is no live runtime of this version.
+ts_error emu_try_to_connect(bool *is_connected);
 
 // These work after emu_connect.
 ts_error emu_read(const void *address, void *into, size_t size);
@@ -18,9 +29,6 @@ ts_error emu_read(const void *address, void *into, size_t size);
 ts_error emu_write(const void *address, const void *from, size_t size);
 // For what the user can print. It goes through the debugger, so that its caches stay true.
 ts_error emu_write_variable(const void *address, const void *from, size_t size);
-
-extern ts_emulator emu_state;
-extern ts_emulator *emu_address; // Of the program's own.
 
 #define EMU_POINTER(address) ((void *)(uintptr_t)(address)) // NOLINT(performance-no-int-to-ptr)
 

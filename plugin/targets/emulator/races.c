@@ -1,10 +1,10 @@
 #include "targets/emulator/races.h"
 
-#include "engine/sources.h"
-#include "engine/tiles.h"
+#include "base/system.h"
+#include "base/text.h"
 #include "model/hazard_names.h"
-#include "targets/emulator/detector.h"
 #include "targets/emulator/link.h"
+#include "tilescope/races.h"
 #include "tilescope/session.h"
 
 #include <ctype.h>
@@ -12,32 +12,60 @@
 #include <stdio.h>
 #include <string.h>
 
-ts_hazard_choices ts_race_choices;
-ts_race_findings ts_latest_findings;
+// It outlasts the program.
+typedef struct {
+    ts_hazard_choices choices;
+    ts_arena *memory;        // Of `latest`.
+    ts_race_findings latest; // Its ignored kinds are those of the program's environment.
+} race_state;
 
-static bool has_detector(void) {
-    uint64_t address;
-    return emu_symbol(TS_RACES_WANTED_SYMBOL, &address);
+TS_DEFINE_PART(race_state, races, &ts_this_session()->user)
+
+ts_hazard_choices *ts_race_choices(void) {
+    return &races()->choices;
+}
+
+ts_race_findings ts_latest_race_findings(void) {
+    ts_race_findings findings = races()->latest;
+    // A nested entry may replace the session's list.
+    findings.items = ts_copy(ts_scratch, findings.items, findings.count * sizeof *findings.items);
+    if (races()->choices.overrides_environment)
+        findings.ignored = races()->choices.ignored;
+    return findings;
+}
+
+static ts_error has_detector(bool *answer) {
+    ts_error error = ts_process->symbol(TS_RACES_WANTED_SYMBOL, &(uint64_t){0});
+    *answer = !error;
+    return ts_except(error, TS_ERROR_NOT_FOUND);
 }
 
 ts_error ts_require_race_detector(void) {
-    if (!emu_is_present())
-        return ts_errorf(
+    bool is_emulated = false, is_built_in;
+    if (ts_process)
+        TS_TRY(ts_process->is_emulated(&is_emulated));
+    if (!is_emulated)
+        return ts_fail(
+            TS_ERROR_UNSUPPORTED,
             "Races are found on the CPU emulator, not on a GPU or in a dump. Build the same "
             "source with `tilescope cc --races FILE.cu -o PROGRAM`, debug that program, and "
             "give `tile races on` before `run`.");
-    return has_detector()
-               ? NULL
-               : ts_errorf("This program was built without the race detector. Build it again "
-                           "with `tilescope cc --races`.");
+    TS_TRY(has_detector(&is_built_in));
+    if (!is_built_in)
+        return ts_fail(TS_ERROR_UNSUPPORTED,
+                       "This program was built without the race detector. Build it again "
+                       "with `tilescope cc --races`.");
+    return NULL;
 }
 
 static ts_error read_header(const ts_hazards **remote, ts_hazards *header) {
     uint64_t address;
-    if (!emu_symbol(TS_HAZARDS_SYMBOL, &address))
+    ts_error error = ts_process->symbol(TS_HAZARDS_SYMBOL, &address);
+    if (ts_has_kind(error, TS_ERROR_NOT_FOUND))
         return ts_errorf(
             "The program's list of hazards has no symbol. Build it again, and do not strip it.");
-    *remote = (const ts_hazards *)address; // NOLINT(performance-no-int-to-ptr)
+    TS_TRY(error);
+    *remote = EMU_POINTER(address);
     TS_TRY(emu_read(*remote, header, sizeof *header));
     if (header->version != TS_HAZARDS_VERSION)
         return ts_errorf(
@@ -54,11 +82,11 @@ static void make_safe(char *text, size_t size) {
 }
 
 static ts_error read_hazards(const ts_hazards *header, ts_race_findings *findings) {
-    findings->hazards.items = TS_NEW(ts_scratch, ts_hazard, header->count);
-    findings->hazards.count = header->count;
+    findings->items = TS_NEW(ts_scratch, ts_hazard, header->count);
+    findings->count = header->count;
     if (header->count)
-        TS_TRY(emu_read(header->items, findings->hazards.items, header->count * sizeof(ts_hazard)));
-    TS_EACH (hazard, findings->hazards) {
+        TS_TRY(emu_read(header->items, findings->items, header->count * sizeof(ts_hazard)));
+    TS_EACH (hazard, *findings) {
         if (hazard->kind >= TS_SAME_VALUE || hazard->first.deed > TS_DID_EXIT ||
             hazard->second.deed > TS_DID_EXIT)
             return ts_errorf("The program has overwritten its list of hazards.");
@@ -67,96 +95,129 @@ static ts_error read_hazards(const ts_hazards *header, ts_race_findings *finding
         make_safe(hazard->second.file, sizeof hazard->second.file);
     }
     findings->unlisted = header->unlisted;
-    findings->ignored_by_environment = header->ignored_by_environment;
+    findings->ignored = header->ignored_by_environment % (1U << TS_HAZARD_KINDS);
     findings->has_run = true;
     return NULL;
 }
 
-static ts_error refresh(const ts_hazards *header) {
-    static ts_arena arena;
-    ts_race_findings findings = {0};
-    TS_TRY(read_hazards(header, &findings));
-    ts_latest_findings = (ts_race_findings){0};
-    ts_arena_clear(&arena);
-    findings.hazards.items =
-        ts_copy(&arena, findings.hazards.items, findings.hazards.count * sizeof(ts_hazard));
-    ts_latest_findings = findings;
-    return NULL;
+static void keep_findings(ts_race_findings findings) {
+    race_state *state = races();
+    state->memory = state->memory ?: ts_arena_child(&ts_this_session()->user.memory);
+    state->latest = (ts_race_findings){0};
+    ts_arena_clear(state->memory);
+    findings.items = ts_copy(state->memory, findings.items, findings.count * sizeof(ts_hazard));
+    state->latest = findings;
 }
 
-ts_error ts_configure_race_detector(void) {
+ts_error ts_sync_race_detector(void) {
+    bool is_built_in;
+    TS_TRY(has_detector(&is_built_in));
+    if (!is_built_in)
+        return NULL;
     const ts_hazards *remote;
     ts_hazards header;
-    if (!has_detector())
-        return NULL;
+    ts_race_findings findings;
     TS_TRY(read_header(&remote, &header));
-    TS_TRY(refresh(&header));
-    if (!memcmp(&header.choices, &ts_race_choices, sizeof ts_race_choices))
+    TS_TRY(read_hazards(&header, &findings));
+    keep_findings(findings);
+    if (!memcmp(&header.choices, ts_race_choices(), sizeof header.choices))
         return NULL;
-    return emu_write(&remote->choices, &ts_race_choices, sizeof ts_race_choices);
+    return emu_write(&remote->choices, ts_race_choices(), sizeof header.choices);
 }
 
 static bool is_in_name(char character) {
     return isalnum((unsigned char)character) || character == '_';
 }
 
-// "out[5]", if the name is of a pointer or an array that leads to the byte in conflict.
-static const char *element_of(ts_viewpoint viewpoint, const char *name, const ts_hazard *hazard) {
+// The address that an expression gives, and the type that it points to.
+static ts_error evaluate_pointer(ts_viewpoint viewpoint, const char *expression, uint64_t *address,
+                                 const ts_type **pointee) {
     ts_value value;
-    const ts_type *element;
-    // A subscript on a class would call a function in the program, so its type is asked first.
-    if (ts_symbols->evaluate(viewpoint, ts_format("&%s", name), &value) || !value.type ||
-        value.type->kind != TS_POINTER || ts_symbols->pointee(value.type, &element) ||
-        (element->kind != TS_POINTER && element->kind != TS_ARRAY))
-        return NULL;
-    if (ts_symbols->evaluate(viewpoint, ts_format("&%s[0]", name), &value) || !value.type ||
-        value.bits < hazard->start || value.bits > hazard->address ||
-        ts_symbols->pointee(value.type, &element) || !element->size)
-        return NULL;
-    uint64_t offset = hazard->address - value.bits;
-    const char *text = ts_format("%s[%" PRIu64 "]", name, offset / element->size);
-    return offset % element->size ? ts_format("%s (byte %" PRIu64 ")", text, offset % element->size)
-                                  : text;
+    TS_TRY(ts_symbols->evaluate(viewpoint, expression, &value));
+    if (!value.type || value.type->kind != TS_POINTER)
+        return ts_fail(TS_ERROR_NOT_FOUND, "%s is not a pointer.", expression);
+    *address = value.bits;
+    return ts_symbols->pointee(value.type, pointee);
 }
 
-// Memory with no name of its own borrows one from the stopped line.
-static const char *name_by_pointer(const ts_hazard *hazard) {
-    ts_viewpoint viewpoint = {0};
-    ts_strings lines = {0};
-    if (!TS_UNCHECKED(bool, ts_host->focused, &viewpoint.slot) ||
-        ts_source_lines(hazard->second.file, &lines) || hazard->second.line - 1 >= lines.count)
+// Gives "out[5]" if the name is of a pointer or an array that leads to the byte in conflict.
+static ts_error name_element(ts_viewpoint viewpoint, const char *name, const ts_hazard *hazard,
+                             const char **text) {
+    uint64_t start;
+    const ts_type *type;
+    // A subscript on a class would call a function in the program, so its type is asked first.
+    TS_TRY(evaluate_pointer(viewpoint, ts_format("&%s", name), &start, &type));
+    if (type->kind != TS_POINTER && type->kind != TS_ARRAY)
         return NULL;
-    const char *found = NULL;
-    for (const char *at = lines.items[hazard->second.line - 1], *end; *at && !found; at = end) {
+    TS_TRY(evaluate_pointer(viewpoint, ts_format("&%s[0]", name), &start, &type));
+    if (start < hazard->start || start > hazard->address || !type->size)
+        return NULL;
+    uint64_t offset = hazard->address - start;
+    *text = ts_format("%s[%" PRIu64 "]", name, offset / type->size);
+    if (offset % type->size)
+        *text = ts_format("%s (byte %" PRIu64 ")", *text, offset % type->size);
+    return NULL;
+}
+
+// The source text from the start of that line on. It is empty where the file cannot be read.
+static ts_error find_source_line(const ts_hazard_side *side, const char **line) {
+    const char *path;
+    TS_TRY(ts_symbols->source_path(side->file, &path));
+    if (!side->line || ts_read_text_file(path, line))
+        *line = "";
+    for (uint32_t number = 1; number < side->line && **line; number++) {
+        *line += strcspn(*line, "\n");
+        *line += **line == '\n';
+    }
+    return NULL;
+}
+
+// Memory with no name of its own borrows one from the stopped line. Leaves NULL if none fits.
+static ts_error name_by_pointer(const ts_hazard *hazard, const char **name) {
+    ts_viewpoint viewpoint = {0};
+    bool is_on_device;
+    TS_TRY(ts_host->focused(&viewpoint.slot, &is_on_device));
+    if (!is_on_device)
+        return NULL;
+    const char *line;
+    TS_TRY(find_source_line(&hazard->second, &line));
+    for (const char *at = line, *end; *at && *at != '\n' && !*name; at = end) {
         for (end = at + 1; is_in_name(*at) && is_in_name(*end);)
             end++;
-        if (is_in_name(*at) && !isdigit((unsigned char)*at))
-            found = element_of(viewpoint, ts_substring(ts_scratch, at, end - at), hazard);
+        if (!is_in_name(*at) || isdigit((unsigned char)*at))
+            continue;
+        // Most words are not variables, and then the hazard is shown by its address.
+        ts_error error =
+            name_element(viewpoint, ts_substring(ts_scratch, at, end - at), hazard, name);
+        if (ts_has_kind(error, TS_ERROR_INTERRUPTED))
+            return error;
     }
-    return ts_host->restore_focus() ? NULL : found;
+    return ts_host->restore_focus();
 }
 
-const char *ts_explain_race(void) {
+ts_error emu_explain_race(const char **explanation) {
     const ts_hazards *remote;
     ts_hazards header;
-    ts_race_findings findings = {0};
-    ts_error error = read_header(&remote, &header) ?: read_hazards(&header, &findings);
-    if (error)
-        return ts_message(error);
+    ts_race_findings findings;
+    TS_TRY(read_header(&remote, &header));
+    TS_TRY(read_hazards(&header, &findings));
     ts_text text = {0};
-    for (size_t index = 0; index < findings.hazards.count; index++) {
-        ts_hazard *hazard = &findings.hazards.items[index];
+    for (size_t index = 0; index < findings.count; index++) {
+        ts_hazard *hazard = &findings.items[index];
+        const char *name = NULL;
         if (hazard->stop != header.stops)
             continue;
-        const char *name = hazard->wants_name ? name_by_pointer(hazard) : NULL;
+        if (hazard->wants_name)
+            TS_TRY(name_by_pointer(hazard, &name));
         if (name) {
             snprintf(hazard->variable, sizeof hazard->variable, "%s", name);
-            // If this fails, the list only goes without the name.
-            emu_write(header.items[index].variable, hazard->variable, sizeof hazard->variable);
+            TS_TRY(
+                emu_write(header.items[index].variable, hazard->variable, sizeof hazard->variable));
         }
         char words[TS_HAZARD_TEXT];
         ts_describe_hazard(hazard, words);
         ts_addf(&text, "%sHazard %zu, %s", text.length ? "\n" : "", index + 1, words);
     }
-    return ts_string(&text);
+    *explanation = ts_string(&text);
+    return NULL;
 }

@@ -1,11 +1,9 @@
-// What the emulator's target asks of `tile races`.
+// The race detector in the program. include/tilescope/races.h has the rest.
 #pragma once
 
 #include "tilescope/target.h"
 
-// Writes the user's choices into the program: before its first kernel, and after each stop.
-ts_error ts_configure_race_detector(void);
 // Describes the hazard that the program has just stopped for.
-const char *ts_explain_race(void);
+ts_error emu_explain_race(const char **explanation);
 // All that the program has met so far.
 ts_error ts_account_for_hazards(ts_hazard_accounts *accounts);

@@ -14,14 +14,16 @@
 // Other breakpoints, such as one in malloc, may be met on the way to a stop of the runtime's.
 enum { MOST_DETOURS = 1000 };
 
-static const ts_fiber *last_focus;
+typedef struct {
+    const ts_fiber *last_focus; // The CUDA thread that was current at the last stop that had one.
+    bool is_resumed;            // A command has resumed the program, and waits for it.
+} run_state;
 
-void emu_forget_stops(void) {
-    last_focus = NULL;
-}
+TS_DEFINE_PART(run_state, this_run, &ts_this_session()->process)
 
+// The reason stays until the stop is accepted, even if a view in a hook has switched fibers.
 static bool is_at_runtime_stop(void) {
-    return !emu_state.current && emu_state.stop > TS_STOP_BRIEFING;
+    return emu_state.stop > TS_STOP_BRIEFING;
 }
 
 bool emu_runtime_stopped(void) {
@@ -29,21 +31,33 @@ bool emu_runtime_stopped(void) {
     ts_error error = emu_connect();
     if (!error && is_at_runtime_stop())
         return true;
-    if ((error = error ?: emu_write_debug_state()))
-        ts_host->notice(ts_message(error));
+    error = error ?: emu_write_debug_state();
+    if (error)
+        (void)ts_host->notice(error->message); // There is no other way to report it.
     return false;
 }
 
+static void end_resumption(void *unused) {
+    (void)unused;
+    this_run()->is_resumed = false;
+}
+
 static ts_error resume(void) {
+    this_run()->is_resumed = true;
+    TS_ON_EXIT(end_resumption, NULL);
     TS_ALLOW_CTRL_C;
     return ts_process->resume();
+}
+
+static ts_error ask_for_pause(void) {
+    TS_TRY(EMU_SET(wants_pause, true));
+    return EMU_SET(attention, true);
 }
 
 ts_error emu_run_to_runtime_stop(void) {
     for (int detours = 0; detours < MOST_DETOURS; detours++) {
         ts_error error = resume();
-        if (error && error != ts_interrupted)
-            return error;
+        TS_TRY(ts_except(error, TS_ERROR_INTERRUPTED));
         TS_DEFER_CTRL_C;
         // This loop answers it, wherever it landed.
         bool was_pressed = error || deferral.was_pressed;
@@ -55,12 +69,13 @@ ts_error emu_run_to_runtime_stop(void) {
         TS_TRY(emu_connect());
         if (is_at_runtime_stop())
             return NULL;
-        if (!was_pressed && !TS_UNCHECKED(bool, ts_process->was_interrupted))
+        if (!was_pressed)
+            TS_TRY(ts_process->was_interrupted(&was_pressed));
+        if (!was_pressed)
             continue;
         if (emu_state.wants_pause)
             return ts_interrupted;
-        TS_TRY(EMU_SET(wants_pause, true));
-        TS_TRY(EMU_SET(attention, true));
+        TS_TRY(ask_for_pause());
     }
     return ts_errorf(
         "The program keeps stopping inside a library. Disable its breakpoints and watchpoints.");
@@ -72,7 +87,7 @@ static bool is_stuck_here(const emu_tile *tile, uint32_t thread) {
 
 // The stop's subject, or the thread that last had the focus, or one near it.
 static const ts_fiber *fitting_thread(void) {
-    const ts_fiber *wish = emu_state.subject ?: last_focus, *found = &emu_address->host;
+    const ts_fiber *wish = emu_state.subject ?: this_run()->last_focus, *found = &emu_address->host;
     int best = 0;
     emu_tile_list tiles = emu_residents();
     TS_EACH (tile, tiles) {
@@ -88,12 +103,13 @@ static const ts_fiber *fitting_thread(void) {
 }
 
 static ts_error mark_stop(void) {
-    ts_fiber seated = {0};
-    if (emu_state.current && emu_state.current != &emu_address->host)
-        last_focus = emu_state.current;
-    if (emu_state.current)
-        TS_TRY(emu_read_fiber(emu_state.current, &seated));
-    emu_note_stop_pc(seated.context.general[TS_RIP]);
+    const ts_fiber *stopped = is_at_runtime_stop() ? NULL : emu_state.current;
+    ts_fiber fiber = {0};
+    if (stopped && stopped != &emu_address->host)
+        this_run()->last_focus = stopped;
+    if (stopped)
+        TS_TRY(emu_read_fiber(stopped, &fiber));
+    emu_note_stop_pc(fiber.context.general[TS_RIP]);
     TS_TRY(EMU_SET(has_stopped, true));
     return EMU_SET(attention, true);
 }
@@ -109,38 +125,53 @@ ts_error emu_accept_stop(void) {
     return EMU_SET(stop, TS_STOP_NONE);
 }
 
-// A thread that the user has stepped into a library is where the user wants it.
+// Whether the program has stopped in the middle of the runtime's work. A thread that the user has
+// stepped into a library is where the user wants it.
 static ts_error is_unsettled(bool *answer) {
-    *answer = !emu_state.current && !is_at_runtime_stop();
-    if (!emu_state.current || emu_state.has_stopped)
+    *answer = false;
+    if (is_at_runtime_stop())
         return NULL;
-    bool was_running = TS_UNCHECKED(bool, ts_process->was_interrupted) ||
-                       TS_UNCHECKED(int, ts_process->selected_thread) != emu_state.thread_id;
-    *answer = was_running && (emu_state.is_running || emu_state.current != &emu_address->host);
+    if (!emu_state.current) {
+        *answer = true;
+        return NULL;
+    }
+    bool is_host_busy = !emu_state.is_running && emu_state.current == &emu_address->host;
+    if (emu_state.has_stopped || is_host_busy)
+        return NULL;
+    bool was_interrupted;
+    int selected;
+    TS_TRY(ts_process->was_interrupted(&was_interrupted));
+    TS_TRY(ts_process->selected_thread(&selected));
+    *answer = was_interrupted || selected != emu_state.thread_id;
     return NULL;
 }
 
 static ts_error pause_runtime(void) {
-    int selected = TS_UNCHECKED(int, ts_process->selected_thread), device = emu_state.thread_id;
-    bool is_elsewhere = selected != device && !TS_UNCHECKED(bool, ts_process->was_interrupted);
-    TS_TRY(EMU_SET(wants_pause, true));
-    TS_TRY(EMU_SET(attention, true));
+    bool was_interrupted;
+    int selected, device = emu_state.thread_id;
+    TS_TRY(ts_process->was_interrupted(&was_interrupted));
+    TS_TRY(ts_process->selected_thread(&selected));
+    TS_TRY(ask_for_pause());
     TS_TRY(ts_process->select_thread(device));
     TS_TRY(emu_run_to_runtime_stop());
     TS_TRY(emu_accept_stop());
-    return is_elsewhere ? ts_process->select_thread(selected) : NULL;
+    return selected == device || was_interrupted ? NULL : ts_process->select_thread(selected);
 }
 
 ts_error emu_settle(void) {
     bool must_settle;
     TS_TRY(is_unsettled(&must_settle));
-    return must_settle ? pause_runtime() : NULL;
+    if (!must_settle)
+        return NULL;
+    if (this_run()->is_resumed)
+        return ts_errorf("The tiles cannot be shown yet, because another `tile` command is still "
+                         "moving them.");
+    return pause_runtime();
 }
 
+// NULL where the debugger has said it all.
 static const char *explanation_of(ts_stop_reason reason) {
     switch (reason) {
-    case TS_STOP_RACE:
-        return ts_explain_race();
     case TS_STOP_FAULT:
         return "A thread has faulted. `continue` ends the launch with CUDA's error.";
     case TS_STOP_DEADLOCK:
@@ -157,18 +188,23 @@ static const char *explanation_of(ts_stop_reason reason) {
 }
 
 ts_error emu_after_stop(ts_stop_news *news) {
+    bool is_fault, was_interrupted, must_settle = false;
     TS_TRY(emu_connect());
+    TS_TRY(emu_note_signal(&is_fault));
+    TS_TRY(ts_process->was_interrupted(&was_interrupted));
     ts_stop_reason reason = is_at_runtime_stop() ? emu_state.stop : TS_STOP_NONE;
-    bool must_settle;
-    if (emu_note_signal())
+    if (is_fault)
         reason = TS_STOP_FAULT;
-    // Ctrl-C may have caught the runtime before it could notice the stop before this one.
-    emu_state.has_stopped &= !TS_UNCHECKED(bool, ts_process->was_interrupted);
-    TS_TRY(is_unsettled(&must_settle));
     // A user who goes into the runtime an instruction at a time is left alone.
-    must_settle &= TS_UNCHECKED(bool, ts_process->was_interrupted);
+    if (was_interrupted) {
+        // Ctrl-C may have caught the runtime before it could notice the stop before this one.
+        emu_state.has_stopped = false;
+        TS_TRY(is_unsettled(&must_settle));
+    }
     TS_TRY(must_settle ? pause_runtime() : emu_accept_stop());
     const char *explanation = explanation_of(reason);
+    if (reason == TS_STOP_RACE)
+        TS_TRY(emu_explain_race(&explanation));
     TS_TRY(ts_host->restore_focus());
     *news = (ts_stop_news){explanation ? ts_trim(explanation, strlen(explanation)) : NULL,
                            reason == TS_STOP_FAULT || reason == TS_STOP_DEADLOCK,
@@ -181,11 +217,14 @@ ts_error emu_run_into_launch(const char **failure, ts_stop_news *news) {
     TS_TRY(emu_write(emu_address->launch_error, "", 1));
     TS_TRY(EMU_SET(stops_at_launch, true));
     ts_error error = ts_process->step_over();
+    bool is_connected;
     *failure = NULL;
-    if (emu_connect())
+    TS_TRY(emu_try_to_connect(&is_connected));
+    if (!is_connected)
         return error;
     TS_TRY(EMU_SET(stops_at_launch, false));
     if (*emu_state.launch_error && !is_at_runtime_stop())
         *failure = ts_format("%.*s", (int)sizeof emu_state.launch_error, emu_state.launch_error);
-    return error ?: emu_state.stop == TS_STOP_LAUNCHED ? emu_accept_stop() : emu_after_stop(news);
+    TS_TRY(error);
+    return emu_state.stop == TS_STOP_LAUNCHED ? emu_accept_stop() : emu_after_stop(news);
 }

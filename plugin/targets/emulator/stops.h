@@ -12,5 +12,4 @@ ts_error emu_run_to_runtime_stop(void);
 // Gives the CPU to a fitting thread after a stop of the runtime's, and marks the stop as seen.
 ts_error emu_accept_stop(void);
 ts_error emu_after_stop(ts_stop_news *news);
-void emu_forget_stops(void);
 ts_error emu_run_into_launch(const char **failure, ts_stop_news *news);

@@ -17,51 +17,26 @@ static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into
     return ts_process->instructions(start, end, into);
 }
 
-static bool inlined_at(uint64_t pc, ts_frames *frames) {
+static ts_error inlined_at(uint64_t pc, ts_frames *frames) {
     (void)pc, (void)frames;
-    return false;
+    static const ts_error_info failure = {TS_ERROR_UNSUPPORTED,
+                                          "Only the debugger knows what is inlined."};
+    return &failure;
 }
 
-static bool has_pending_interrupt(void) {
-    return false;
-}
-
-static uint32_t kernel_number(const ts_launch *launch) {
-    return launch->id.grid - 1;
-}
-
-static ts_queue queue_of(const ts_launch *launch) {
-    return ((const emu_launch *)launch)->raw.begun < ts_volume(launch->grid) ? TS_QUEUE_WAITS
-                                                                             : TS_QUEUE_EMPTY;
-}
-
-static ts_error adapt_spin_at(uint64_t pc, ts_spin *answer) {
-    *answer = emu_spin_at(pc);
+static ts_error has_pending_interrupt(bool *answer) {
+    *answer = false;
     return NULL;
 }
 
-static ts_error adapt_inlined_at(uint64_t pc, ts_frames *frames) {
-    static const ts_error_info failure = {TS_ERROR_UNSUPPORTED, "It is not known."};
-    return inlined_at(pc, frames) ? NULL : &failure;
-}
-
-static ts_error adapt_function_at(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step) {
-    static const ts_error_info failure = {TS_ERROR_NOT_FOUND, "It is not known."};
-    return emu_function_at(pc, start, end, step) ? NULL : &failure;
-}
-
-static ts_error adapt_kernel_number(const ts_launch *launch, uint32_t *answer) {
-    *answer = kernel_number(launch);
+static ts_error kernel_number(const ts_launch *launch, uint32_t *answer) {
+    *answer = launch->id.grid - 1;
     return NULL;
 }
 
-static ts_error adapt_has_pending_interrupt(bool *answer) {
-    *answer = has_pending_interrupt();
-    return NULL;
-}
-
-static ts_error adapt_queue_of(const ts_launch *launch, ts_queue *answer) {
-    *answer = queue_of(launch);
+static ts_error queue_of(const ts_launch *launch, ts_queue *answer) {
+    bool has_begun_all = ((const emu_launch *)launch)->raw.begun >= ts_volume(launch->grid);
+    *answer = has_begun_all ? TS_QUEUE_EMPTY : TS_QUEUE_WAITS;
     return NULL;
 }
 
@@ -109,19 +84,19 @@ ts_error emu_open(ts_target_ops *target) {
         .thread_in = emu_thread_in,
         .call_stack = emu_call_stack,
         .waits = emu_waits,
-        .spin_at = adapt_spin_at,
+        .spin_at = emu_spin_at,
         .effects = emu_effects,
-        .inlined_at = adapt_inlined_at,
-        .function_at = adapt_function_at,
+        .inlined_at = inlined_at,
+        .function_at = emu_function_at,
         .instructions = instructions,
         .takes_own_steps = true,
         .pc_slack = TS_SITE_NOP,
-        .kernel_number = adapt_kernel_number,
-        .has_pending_interrupt = adapt_has_pending_interrupt,
+        .kernel_number = kernel_number,
+        .has_pending_interrupt = has_pending_interrupt,
         .hits = emu_hits,
         .faults = emu_faults,
         .hazards = ts_account_for_hazards,
-        .queue_of = adapt_queue_of,
+        .queue_of = queue_of,
         .register_names = emu_register_names,
         .locate_register = adapt_locate_register,
         .locate = adapt_locate,
@@ -136,17 +111,16 @@ ts_error emu_open(ts_target_ops *target) {
 }
 
 void emu_forget(void) {
-    emu_freeze(NULL);
-    emu_forget_stops();
-    emu_forget_code();
     emu_disconnect();
 }
 
-void emu_notice_code(void) {
-    emu_forget_code();
+ts_error emu_notice_code(void) {
+    bool is_connected;
     emu_disconnect();
-    if (!emu_connect() && emu_state.is_briefed)
-        EMU_SET(is_briefed, false);
+    ts_error error = emu_try_to_connect(&is_connected);
+    if (is_connected && emu_state.is_briefed)
+        error = EMU_SET(is_briefed, false);
     // The program may not have been relocated yet.
     emu_disconnect();
+    return error;
 }

@@ -17,9 +17,12 @@ static ts_error write_request(const ts_tile_run *tile_run) {
                                     tile_run->is_step ? steps[tile_run->step_kind] : TS_TO_GOALS,
                                     .timeout_seconds = tile_run->timeout_seconds,
                                     .has_begun = tile_run->has_begun, .arrived = tile_run->arrived};
-    TS_EACH (goal, tile_run->goals)
-        if (emu_is_site(*goal))
+    TS_EACH (goal, tile_run->goals) {
+        bool is_site;
+        TS_TRY(emu_is_site(*goal, &is_site));
+        if (is_site)
             request.goals[request.goal_count++] = *goal;
+    }
     if (!tile_run->is_step && !request.goal_count)
         return ts_errorf(
             "The emulator can hold threads only where a line begins, or after a call. Give a "
@@ -29,22 +32,39 @@ static ts_error write_request(const ts_tile_run *tile_run) {
                          request.goal_count * sizeof *request.goals);
 }
 
+static ts_outcome outcome_of(ts_stop_reason reason) {
+    switch (reason) {
+    case TS_STOP_ARRIVED:
+        return TS_REACHED;
+    case TS_STOP_FAULT:
+        return TS_FAULT;
+    case TS_STOP_PAUSED:
+        return TS_INTERRUPTED;
+    case TS_STOP_HIT:
+    case TS_STOP_RACE:
+        return TS_BREAKPOINT;
+    default:
+        return TS_NO_PROGRESS;
+    }
+}
+
+static const char *explanation_of(const ts_tile_run *tile_run, ts_stop_reason reason) {
+    if (reason == TS_STOP_FAULT)
+        return "`tile triage` explains the fault.";
+    if (reason == TS_STOP_NO_BARRIER)
+        return "No barrier lay ahead, so it stands at the kernel's end.";
+    if (reason == TS_STOP_STUCK && ts_mask_empty(&tile_run->arrived))
+        return "It waits for something that is standing still. `tile triage` says what.";
+    return NULL;
+}
+
 static void interpret(ts_tile_run *tile_run, ts_stop_reason reason, const ts_fiber *first) {
-    tile_run->outcome = reason == TS_STOP_ARRIVED                         ? TS_REACHED
-                        : reason == TS_STOP_FAULT                         ? TS_FAULT
-                        : reason == TS_STOP_PAUSED                        ? TS_INTERRUPTED
-                        : reason == TS_STOP_HIT || reason == TS_STOP_RACE ? TS_BREAKPOINT
-                                                                          : TS_NO_PROGRESS;
+    tile_run->outcome = outcome_of(reason);
     tile_run->stopped_threads = reason == TS_STOP_HIT ? emu_state.hit_threads : (ts_mask){0};
     if (emu_state.subject >= first && emu_state.subject < first + TS_TILE_THREADS)
         ts_mask_add(&tile_run->stopped_threads, emu_state.subject - first);
     tile_run->is_race = reason == TS_STOP_RACE;
-    tile_run->explanation =
-        reason == TS_STOP_FAULT        ? "`tile triage` explains the fault."
-        : reason == TS_STOP_NO_BARRIER ? "No barrier lay ahead, so it stands at the kernel's end."
-        : reason == TS_STOP_STUCK && ts_mask_empty(&tile_run->arrived)
-            ? "It waits for something that is standing still. `tile triage` says what."
-            : NULL;
+    tile_run->explanation = explanation_of(tile_run, reason);
 }
 
 static ts_error begin_run(ts_tile_run *tile_run) {
@@ -62,9 +82,11 @@ ts_error emu_run_tile(ts_tile_run *tile_run) {
     TS_TRY(begin_run(tile_run));
     ts_error error = emu_run_to_runtime_stop();
     TS_DEFER_CTRL_C;
-    // Whatever happened, the next `continue` is not part of this journey.
-    if (emu_connect())
-        return error;
+    bool is_connected;
+    TS_TRY(emu_try_to_connect(&is_connected));
+    if (!is_connected)
+        return error ?: emu_connect();
+    // Whatever happened, the next `continue` is not part of this tile run.
     TS_TRY(EMU_SET(tile_run.tile, NULL));
     TS_TRY(error);
     TS_TRY(emu_read(&emu_address->tile_run.arrived, &tile_run->arrived, sizeof tile_run->arrived));
@@ -72,6 +94,6 @@ ts_error emu_run_tile(ts_tile_run *tile_run) {
     TS_TRY(emu_accept_stop());
     TS_TRY(EMU_SET(is_examined, true));
     if (tile_run->is_race)
-        tile_run->explanation = ts_explain_race();
+        TS_TRY(emu_explain_race(&tile_run->explanation));
     return ts_host->restore_focus();
 }
