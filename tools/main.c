@@ -1,6 +1,7 @@
 // The tilescope program.
 #include "base/entry.h"
 #include "cmdline/help.h"
+#include "commands/list.h"
 #include "doctor/child.h"
 #include "doctor/gpu.h"
 #include "tools/cc/cc.h"
@@ -54,7 +55,7 @@ static ts_error print_init_line(char **words, bool *has_failure) {
 
 static ts_error print_reference(char **words, bool *has_failure) {
     (void)words, (void)has_failure;
-    fputs(ts_reference_text(), stdout);
+    fputs(ts_reference_text(ts_commands), stdout);
     return NULL;
 }
 

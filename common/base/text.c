@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
@@ -188,4 +189,22 @@ const char *ts_fit(const char *string, size_t width) {
 
 const char *ts_excerpt(const char *string) {
     return ts_fit(string, 60);
+}
+
+ts_error ts_parse_count(const char *text, const char *what, uint32_t *count) {
+    char *end;
+    unsigned long long number = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end || number > INT32_MAX)
+        return ts_errorf("\"%s\" is not a %s. Give a whole number.", ts_excerpt(text), what);
+    *count = number;
+    return NULL;
+}
+
+ts_strings ts_lines(const char *text) {
+    ts_strings lines = {0};
+    for (size_t length; text && *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, "\n");
+        *TS_PUSH(ts_scratch, lines) = ts_substring(ts_scratch, text, length);
+    }
+    return lines;
 }

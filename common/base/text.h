@@ -25,6 +25,10 @@ char *ts_substring(ts_arena *arena, const char *start, size_t length);
 // A copy that outlives the entry. NULL stays NULL.
 const char *ts_keep(ts_arena *arena, const char *string);
 ts_error ts_keep_error(ts_arena *arena, ts_error error);
+// For a caller that can do without the answer, but must still stop at Ctrl-C.
+static inline ts_error ts_only_interruption(ts_error error) {
+    return ts_has_kind(error, TS_ERROR_INTERRUPTED) ? error : NULL;
+}
 // Without white space at either end.
 const char *ts_trim(const char *start, size_t length);
 const char *ts_skip_space(const char *string);
@@ -33,6 +37,10 @@ bool ts_equal(const char *a, const char *b);
 bool ts_starts_with(const char *string, const char *prefix);
 // Without the empty parts.
 ts_strings ts_split(const char *text, const char *separators);
+// Without their newlines. Empty lines count, and NULL has none.
+ts_strings ts_lines(const char *text);
+// Of a whole number up to INT32_MAX. `what` names it in the error.
+ts_error ts_parse_count(const char *text, const char *what, uint32_t *count);
 // "1 thread", "2 threads".
 const char *ts_plural(uint64_t count, const char *noun);
 

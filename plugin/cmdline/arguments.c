@@ -4,8 +4,17 @@
 #include "expr/lexer.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
+
+const ts_option_spec ts_options[TS_OPTION_COUNT] = {
+#define TS_OPTION_SPEC(id, name, value, help) {name, value, help},
+    TS_OPTIONS(TS_OPTION_SPEC)};
+
+const ts_command *ts_find_command(const ts_command *const *commands, const char *name) {
+    while (*commands && !ts_equal((*commands)->name, name))
+        commands++;
+    return *commands;
+}
 
 bool ts_takes_option(const ts_command *command, ts_option option) {
     return option == TS_OPTION_JSON || command->options >> option & 1;
@@ -17,15 +26,6 @@ ts_option ts_option_named(const ts_command *command, const char *name) {
            !(ts_takes_option(command, option) && ts_equal(ts_options[option].name, name)))
         option++;
     return option;
-}
-
-ts_error ts_parse_count(const char *text, const char *what, uint32_t *count) {
-    char *end;
-    unsigned long long number = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || number > INT32_MAX)
-        return ts_errorf("\"%s\" is not a %s. Give a whole number.", ts_excerpt(text), what);
-    *count = number;
-    return NULL;
 }
 
 // Quoted, or up to the first space outside brackets.

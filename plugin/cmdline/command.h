@@ -37,7 +37,7 @@
     X(DISABLED, "disabled", NULL, "Leave it disabled.")                                            \
     X(DO, "do", "COMMAND", "Run this debugger command at each stop there. Repeat it for more.")    \
     X(SAVED, "saved", "FORMAT", "Marks a line that `tile save` wrote. It adds nothing twice.")     \
-    X(ALL, "all", NULL, "Fold and cut nothing.")                                                   \
+    X(ALL, "all", NULL, "Show every row and column in full.")                                      \
     X(JSON, "json", NULL, "Print one JSON object on one line.")
 
 typedef enum {
@@ -61,6 +61,7 @@ extern const ts_option_spec ts_options[TS_OPTION_COUNT];
      TS_TAKES(SUMMARY) | TS_TAKES(FORMAT) | TS_TAKES(CSV) | TS_TAKES(ALL))
 
 typedef struct ts_call ts_call;
+typedef ts_error ts_handler(ts_call *call);
 
 typedef struct {
     const char *name;
@@ -70,12 +71,13 @@ typedef struct {
     uint64_t options;        // Beyond --json, which all take.
     bool whole_grid;         // Its default, instead of the focused tile.
     bool works_without_gpu;  // It calls ts_look itself, if it needs to.
+    bool moves_program;      // So it is refused inside another command.
     const char *summary;     // One sentence.
     const char *details;     // Paragraphs, separated by newlines.
     const char *examples[5]; // What follows the command's name.
     const char *results[5];  // The $tile_ variables that it sets. A failure leaves them void.
-    ts_error (*run)(ts_call *call);
-    void (*finish)(bool has_failed); // NULL, or told how each printing call ended.
+    ts_handler *run;
+    ts_error (*finish)(bool has_failed); // NULL, or told how each printing call ended.
 } ts_command;
 
 struct ts_call {
@@ -90,8 +92,10 @@ struct ts_call {
     ts_page page;
     // Fails the command after its output has been printed.
     ts_error failure;
-    // What to show after that output: nothing, the new focus, or also all displays.
+    // What to show after that output: nothing, the new focus, or also the debugger's displays.
     enum { TS_NOTHING_MOVED, TS_FOCUS_MOVED, TS_PROGRAM_MOVED } moved;
+    ts_error (*draw_displays)(void); // Unless it is NULL, it is called last, but not for JSON.
+    void *context;                   // The handler's own.
 };
 
 // The option's last value: "" for a switch, and NULL if it was not given.
@@ -100,7 +104,7 @@ static inline const char *ts_given(const ts_call *call, ts_option option) {
     return values->count ? values->items[values->count - 1] : NULL;
 }
 
-// Ends with NULL.
+// TEMPORARY: until their users include commands/list.h.
 extern const ts_command *const ts_commands[];
 
 const ts_command *ts_command_named(const char *name);

@@ -13,9 +13,9 @@ static const char OVERVIEW[] =
     "separate expressions. Put quotes around an option's value that holds spaces.";
 
 static void add_paragraphs(const ts_page *page, const char *text, const char *between) {
-    for (size_t length; text && *text; text += length + (text[length] != '\0')) {
-        length = strcspn(text, "\n");
-        ts_page_paragraph(page, 0, ts_substring(ts_scratch, text, length));
+    ts_strings paragraphs = ts_lines(text);
+    TS_EACH (paragraph, paragraphs) {
+        ts_page_paragraph(page, 0, *paragraph);
         ts_add(page->text, between);
     }
 }
@@ -54,7 +54,7 @@ const char *ts_help_text(const ts_command *command) {
     return ts_trim(text.data, text.length);
 }
 
-const char *ts_reference_text(void) {
+const char *ts_reference_text(const ts_command *const *commands) {
     ts_text text = {0};
     ts_page page = {.text = &text, .columns = 101};
     ts_add(&text,
@@ -65,7 +65,7 @@ const char *ts_reference_text(void) {
                   "|---|---|\n");
     for (ts_option option = 0; option < TS_OPTION_COUNT; option++)
         ts_addf(&text, "| `%s` | %s |\n", option_text(option), ts_options[option].help);
-    for (const ts_command *const *entry = ts_commands; *entry; entry++) {
+    for (const ts_command *const *entry = commands; *entry; entry++) {
         const ts_command *command = *entry;
         ts_addf(&text, "\n## tile %s\n\n`%s`\n\n%s\n\n", command->name, usage_of(command),
                 command->summary);

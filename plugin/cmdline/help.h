@@ -5,8 +5,8 @@
 
 // For NULL, of `tile` itself.
 const char *ts_help_text(const ts_command *command);
-// docs/commands.md.
-const char *ts_reference_text(void);
+// docs/commands.md. The list ends with NULL.
+const char *ts_reference_text(const ts_command *const *commands);
 
 typedef struct {
     // What the debugger should complete itself, when there are no words.

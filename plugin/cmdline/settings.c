@@ -91,8 +91,7 @@ ts_error ts_change_setting(ts_setting setting, const char *value) {
     snprintf(values[setting], sizeof *values, "%s", value);
     if (setting == TS_SETTING_DEBUG)
         ts_is_logging = ts_equal(value, "on");
-    ts_scripting->show_setting(spec->name, value);
-    return NULL;
+    return ts_scripting->show_setting(spec->name, value);
 }
 
 size_t ts_setting_size(ts_setting setting, size_t automatic) {

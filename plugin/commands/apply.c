@@ -1,4 +1,3 @@
-#include "cmdline/dispatch.h"
 #include "commands/sets.h"
 #include "expr/lexer.h"
 #include "expr/stack_classes.h"
@@ -109,7 +108,7 @@ static ts_error ask_thread(round_trip *pending_run, const visit *next) {
                          ts_excerpt(pending_run->command), next->thread, next->tile);
     if (error == ts_interrupted)
         return error;
-    record(pending_run, next, ts_message(error) ?: output, error != NULL);
+    record(pending_run, next, error ? error->message : output, error != NULL);
     return pending_run->bytes <= MOST_OUTPUT
                ? NULL
                : ts_errorf("The output exceeds %d MB. Choose fewer threads.", MOST_OUTPUT >> 20);
@@ -121,8 +120,7 @@ static ts_error find_home(home *found) {
     *found = focused.tile
                  ? (home){false, focused.tile->launch->id, focused.tile->index, focused.thread}
                  : (home){.on_host = true};
-    found->level = TS_UNCHECKED(uint32_t, ts_scripting->selected_level);
-    return NULL;
+    return ts_scripting->selected_level(&found->level);
 }
 
 // By name: if the program has moved, the thread may have another slot, or none.
@@ -222,7 +220,9 @@ static ts_error check_command(const char *command) {
     if (ts_token_is(ts_next_token(&(const char *){command}), "tile"))
         return ts_errorf(
             "Tile commands choose threads themselves. Give the selectors to that command.");
-    if (TS_UNCHECKED(bool, ts_scripting->moves_program, command))
+    bool moves;
+    TS_TRY(ts_scripting->moves_program(command, &moves));
+    if (moves)
         return ts_errorf("\"%s\" would move or replace the program, and not one thread alone. "
                          "`tile next`, `tile step` and `tile run-to` move a tile.",
                          ts_excerpt(command));

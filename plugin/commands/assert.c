@@ -28,7 +28,8 @@ typedef struct {
     ts_strings sides;
 } inquiry;
 
-// Failed assertions since the debugger started. `-batch` remembers only its last command's result.
+// Failed assertions in all inferiors, for the debugger's one $tile_failures. A script needs it
+// because `-batch` remembers only its last command's result.
 static uint64_t failures;
 
 static bool separates_sides(ts_token token) {
@@ -255,9 +256,9 @@ static ts_error run_assert(ts_call *call) {
     return NULL;
 }
 
-static void count_failure(bool has_failed) {
+static ts_error count_failure(bool has_failed) {
     failures += has_failed;
-    ts_scripting->set_result("failures", NULL, failures);
+    return ts_scripting->set_result("failures", NULL, failures);
 }
 
 const ts_command ts_assert_command = {

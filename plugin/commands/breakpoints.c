@@ -12,7 +12,8 @@
 #include <string.h>
 
 static ts_error list(ts_call *call, bool traces) {
-    ts_tile_breakpoints all = ts_list_tile_breakpoints();
+    ts_tile_breakpoints all;
+    TS_TRY(ts_list_tile_breakpoints(&all));
     ts_table table = {0};
     ts_table_heading(&table, "number", true);
     ts_table_heading(&table, "threads matched", true);
@@ -24,13 +25,13 @@ static ts_error list(ts_call *call, bool traces) {
         if ((each->format != NULL) != traces)
             continue;
         ts_table_cell(&table, ts_format("%d", each->number), NULL);
-        ts_table_cell(&table, ts_format("%lu", each->matches), NULL);
+        ts_table_cell(&table, ts_format("%lu", ts_counts_of(each)->matches), NULL);
         ts_table_cell(&table, each->arguments, NULL);
         if (!call->json)
             continue;
         ts_json_open(call->json, NULL, '{');
         ts_json_count(call->json, "number", each->number);
-        ts_json_count(call->json, "matches", each->matches);
+        ts_json_count(call->json, "matches", ts_counts_of(each)->matches);
         ts_json_string(call->json, "arguments", each->arguments);
         ts_json_close(call->json, '}');
     }
@@ -43,33 +44,34 @@ static ts_error list(ts_call *call, bool traces) {
     return NULL;
 }
 
-static bool is_adjusted_as(const ts_call *call, int number) {
+static bool is_adjusted_as(const ts_call *call, const ts_adjustments *now) {
     const ts_strings *wanted = &call->values[TS_OPTION_DO];
-    ts_adjustments now;
-    bool same = !ts_scripting->adjustments(number, &now) &&
-                now.is_enabled == !ts_given(call, TS_OPTION_DISABLED) &&
-                now.commands.count == wanted->count;
+    bool same = now->is_enabled == !ts_given(call, TS_OPTION_DISABLED) &&
+                now->commands.count == wanted->count;
     for (size_t index = 0; same && index < wanted->count; index++)
-        same = ts_equal(now.commands.items[index], wanted->items[index]);
+        same = ts_equal(now->commands.items[index], wanted->items[index]);
     return same;
 }
 
-static bool exists_already(const ts_call *call) {
-    ts_tile_breakpoints all = ts_list_tile_breakpoints();
-    TS_EACH (each, all)
-        if (ts_repeats(call, (*each)->arguments) && is_adjusted_as(call, (*each)->number))
-            return true;
-    return false;
+static ts_error find_duplicate(const ts_call *call, bool *exists) {
+    ts_tile_breakpoints all;
+    TS_TRY(ts_list_tile_breakpoints(&all));
+    TS_EACH (each, all) {
+        ts_adjustments now;
+        if (!ts_repeats(call, (*each)->arguments))
+            continue;
+        TS_TRY(ts_scripting->adjustments((*each)->number, &now));
+        *exists |= is_adjusted_as(call, &now);
+    }
+    return NULL;
 }
 
 static ts_error adjust(const ts_call *call, int number) {
     ts_adjustments wanted = {!ts_given(call, TS_OPTION_DISABLED), call->values[TS_OPTION_DO]};
     if (wanted.is_enabled && !wanted.commands.count)
         return NULL;
-    ts_error error = ts_scripting->adjust(number, &wanted);
-    return error ? ts_errorf("Breakpoint %d is set, but without its commands: %s", number,
-                             ts_message(error))
-                 : NULL;
+    return ts_explain(ts_scripting->adjust(number, &wanted),
+                      "Breakpoint %d is set, but without its commands: ", number);
 }
 
 // cuda-gdb numbers a kernel when it first stops in it, so a number that is still to come names no
@@ -78,7 +80,9 @@ static ts_error check_kernel(uint32_t wanted) {
     ts_tiles tiles = {0};
     ts_text running = {0};
     uint32_t number = 0;
-    if (ts_look()) // The program has not started, or not yet used the GPU.
+    bool has_target;
+    TS_TRY(ts_try_look(&has_target));
+    if (!has_target) // The program has not started, or not yet used the GPU.
         return NULL;
     TS_TRY(ts_target->tiles(&tiles));
     TS_EACH (tile, tiles) {
@@ -99,8 +103,10 @@ static ts_error check_kernel(uint32_t wanted) {
 
 static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
     ts_host_state state;
-    bool is_pending, is_saved = ts_given(call, TS_OPTION_SAVED);
-    if (is_saved && exists_already(call))
+    bool is_pending, exists = false, is_saved = ts_given(call, TS_OPTION_SAVED);
+    if (is_saved)
+        TS_TRY(find_duplicate(call, &exists));
+    if (exists)
         return NULL;
     TS_TRY(ts_host->state(&state));
     if (state.is_dump && !is_saved)

@@ -1,19 +1,28 @@
+#include "cmdline/saved.h"
 #include "commands/marked.h"
-#include "commands/waiting_flags.h"
+#include "engine/waiting_flags.h"
 
-static ts_error change_by_name(ts_call *call) {
-    TS_TRY(ts_await_kernel(call));
+static ts_error change_by_name(ts_call *call, bool flagged) {
+    const ts_selector *selector = &call->selector;
+    const ts_set *tiles = &selector->tiles, *threads = &selector->threads;
+    if (!tiles->given || tiles->flagged || tiles->frozen || threads->flagged || threads->frozen ||
+        selector->has_kernel || selector->where || selector->flagged)
+        return ts_errorf(
+            "--in-kernel chooses by index alone. Give a set of tiles, and perhaps --thread.");
+    ts_add_waiting_flag((ts_waiting_flag){ts_given(call, TS_OPTION_IN_KERNEL), ts_saved_line(call),
+                                          *tiles, *threads, .marks = flagged,
+                                          .inverted = ts_given(call, TS_OPTION_OTHERS)});
     // A saved file may have thousands of these lines, and the next look places them all.
     if (ts_given(call, TS_OPTION_SAVED))
         return NULL;
-    ts_offer_waiting_flags();
+    TS_TRY(ts_offer_waiting_flags());
     bool waits = ts_waiting_flags().count;
     if (call->json)
         ts_json_bool(call->json, "waiting", waits);
     else if (waits)
         ts_addf(call->page.text, "Flags wait for a launch of %s.\n",
                 ts_excerpt(ts_given(call, TS_OPTION_IN_KERNEL)));
-    return waits ? NULL : ts_show_marked(call, &ts_flagged, "flagged");
+    return waits ? NULL : ts_show_marked(call, ts_flagged(), "flagged");
 }
 
 static bool names_whole_tiles(const ts_selector *selector) {
@@ -23,13 +32,13 @@ static bool names_whole_tiles(const ts_selector *selector) {
 
 static ts_error change(ts_call *call, bool flagged) {
     if (ts_given(call, TS_OPTION_IN_KERNEL))
-        return change_by_name(call);
+        return change_by_name(call, flagged);
     ts_selector selector = call->selector;
     bool is_bare = !selector.threads.given && !selector.where && !selector.has_kernel;
     bool others = ts_given(call, TS_OPTION_OTHERS);
     if (!flagged && !others && is_bare && (!selector.tiles.given || selector.tiles.all)) {
-        ts_marks_clear(&ts_flagged);
-        ts_forget_waiting_flags();
+        ts_marks_clear(ts_flagged());
+        ts_clear_waiting_flags();
     } else {
         ts_region region;
         ts_named_launches running;
@@ -40,10 +49,10 @@ static ts_error change(ts_call *call, bool flagged) {
             if (names_whole_tiles(&selector))
                 patch->threads = ts_mask_first(TS_TILE_THREADS);
         TS_TRY(ts_find_running_kernels(&running));
-        ts_marks_change(&ts_flagged, &region, flagged, others);
-        ts_marks_prolong(&ts_flagged, &running);
+        ts_marks_change(ts_flagged(), &region, flagged, others);
+        ts_marks_prolong(ts_flagged(), &running);
     }
-    return ts_show_marked(call, &ts_flagged, "flagged");
+    return ts_show_marked(call, ts_flagged(), "flagged");
 }
 
 static ts_error run_flag(ts_call *call) {

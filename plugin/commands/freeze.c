@@ -3,7 +3,7 @@
 
 static ts_error change(ts_call *call, bool frozen) {
     TS_TRY(ts_set_frozen(call->selector, frozen, ts_given(call, TS_OPTION_OTHERS)));
-    return ts_show_marked(call, &ts_frozen, "frozen");
+    return ts_show_marked(call, ts_frozen(), "frozen");
 }
 
 static ts_error run_freeze(ts_call *call) {

@@ -2,12 +2,14 @@
 // addresses, and resumes them all if nothing there wants to stop. So the first question about a
 // stop examines every hit, and each further question is answered from that. The debugger announces
 // the breakpoints at its own address. For the others a proxy stops it, and Tilescope announces.
+//
+// Any failure to examine a stop, Ctrl-C included, is a reason to stop: going on could skip a hit.
 #include "commands/breakpoints.h"
 
 #include "commands/trace_files.h"
-#include "commands/waiting_flags.h"
 #include "doctor/unbound.h"
 #include "engine/places.h"
+#include "engine/waiting_flags.h"
 #include "model/members.h"
 #include "render/trace.h"
 #include "tilescope/session.h"
@@ -20,14 +22,17 @@ typedef struct {
     const char *text;
 } verdict;
 
-// It waits for the debugger's questions, and for its announcement of the stop.
-static struct {
-    ts_arena memory;
+// The result of examining a stop. It spans several entries: the debugger's questions about that
+// stop, and then its announcement.
+typedef struct {
+    ts_arena *memory;
     TS_LIST(verdict) verdicts;
     const char *failure;
     bool is_interrupted; // The program will stop for that by itself.
     bool has_asked_proxy;
-} examined;
+} examination;
+
+TS_DEFINE_PART(examination, this_examination, &ts_this_session()->process)
 
 typedef struct {
     int number;
@@ -40,9 +45,26 @@ typedef struct {
 
 typedef TS_LIST(tally) tallies;
 
-static void forget_examination(void) {
-    ts_arena_clear(&examined.memory);
-    examined = (__typeof__(examined)){0};
+static examination *examined(void) {
+    examination *own = this_examination();
+    if (!own->memory)
+        own->memory = ts_arena_child(&ts_this_session()->process.memory);
+    return own;
+}
+
+static void end_examination(void) {
+    ts_arena_clear(examined()->memory);
+    *examined() = (examination){examined()->memory};
+}
+
+// It is shown once the debugger has announced the stop.
+static void note_failure(ts_error error) {
+    if (!error)
+        return;
+    const char *message = error->kind == TS_ERROR_INTERRUPTED
+                              ? "Interrupted: some threads of this pass were not traced or tested."
+                              : ts_fit(error->message, 400);
+    examined()->failure = ts_keep(examined()->memory, message);
 }
 
 ts_error ts_write_trace(const ts_match *match, void *context) {
@@ -53,16 +75,15 @@ ts_error ts_write_trace(const ts_match *match, void *context) {
     if (match->breakpoint->path)
         return ts_trace_to_file(match, &place);
     ts_trace_lines(&lines, match, &place);
-    ts_host->write(ts_string(&lines));
-    return NULL;
+    return ts_host->write(ts_string(&lines));
 }
 
 static ts_error handle(const ts_match *match, void *context) {
     tallies *all = context;
     if (match->breakpoint && match->breakpoint->format) {
         TS_TRY(ts_write_trace(match, NULL));
-        examined.is_interrupted = TS_UNCHECKED(bool, ts_target->has_pending_interrupt);
-        return examined.is_interrupted ? ts_interrupted : NULL;
+        TS_TRY(ts_target->has_pending_interrupt(&examined()->is_interrupted));
+        return examined()->is_interrupted ? ts_interrupted : NULL;
     }
     tally *found = NULL;
     TS_EACH (each, *all)
@@ -105,7 +126,7 @@ static const char *describe(tally *found) {
         ts_addf(&text, " %lu more matched elsewhere; see `tile threads`.", found->others);
     if (found->remark)
         ts_addf(&text, " %s", found->remark);
-    return ts_keep(&examined.memory, ts_format("%s\n", ts_string(&text)));
+    return ts_keep(examined()->memory, ts_format("%s\n", ts_string(&text)));
 }
 
 static ts_error record(tallies *all, uint64_t asked_pc) {
@@ -117,24 +138,21 @@ static ts_error record(tallies *all, uint64_t asked_pc) {
                         .text = describe(found)};
         TS_EACH (each, breakpoints)
             made.is_asked |= each->number == made.number && each->address == asked_pc;
-        *TS_PUSH(&examined.memory, examined.verdicts) = made;
+        *TS_PUSH(examined()->memory, examined()->verdicts) = made;
     }
     return NULL;
 }
 
 // It does nothing when this stop's hits have been examined already.
-static ts_error examine_hits(bool is_asked) {
+static ts_error match_new_hits(bool is_asked) {
     ts_hits hits;
     ts_thread focused;
     tallies all = {0};
     bool are_new;
-    TS_TRY(ts_look());
-    if (!ts_target->hits)
-        return ts_target->cannot_run;
     TS_TRY(ts_target->hits(&hits, &are_new));
     if (!are_new)
         return NULL;
-    forget_examination();
+    end_examination();
     TS_TRY(ts_focused_thread(&focused));
     uint64_t pc = focused.tile ? ts_thread_pc(focused.tile, focused.thread) : 0;
     if (is_asked && focused.tile)
@@ -144,47 +162,53 @@ static ts_error examine_hits(bool is_asked) {
     return record(&all, is_asked ? pc : 0);
 }
 
-// False when that failed, which is a reason to stop.
-static bool examine(void) {
-    ts_error error = examine_hits(true);
-    ts_host->restore_focus();
-    if (error == ts_interrupted)
-        error = ts_errorf("Interrupted: some threads of this pass were not traced or tested.");
-    if (error)
-        examined.failure = ts_keep(&examined.memory, ts_fit(ts_message(error), 400));
-    return !error;
+static ts_error examine_hits(void) {
+    TS_TRY(ts_look());
+    return ts_target->hits ? match_new_hits(true) : ts_target->cannot_run;
+}
+
+typedef enum { RUNS_ON, MUST_STOP, HAS_VERDICTS } stop_state;
+
+static stop_state examine(void) {
+    ts_slot slot;
+    bool is_on_gpu;
+    ts_error error = ts_host->focused(&slot, &is_on_gpu);
+    // Before its kernel is loaded, a breakpoint sits on the host's stub for it.
+    if (!error && !is_on_gpu)
+        return RUNS_ON;
+    note_failure(error ?: examine_hits());
+    note_failure(ts_host->restore_focus());
+    if (!examined()->failure)
+        return HAS_VERDICTS;
+    return examined()->is_interrupted ? RUNS_ON : MUST_STOP;
 }
 
 bool ts_should_stop(int number) {
-    ts_slot slot;
-    // Before its kernel is loaded, a breakpoint sits on the host's stub for it.
-    if (!TS_UNCHECKED(bool, ts_host->focused, &slot))
-        return false;
-    if (!examine())
-        return !examined.is_interrupted;
-    TS_EACH (each, examined.verdicts)
+    stop_state state = examine();
+    if (state != HAS_VERDICTS)
+        return state == MUST_STOP;
+    TS_EACH (each, examined()->verdicts)
         if (each->number == number) {
-            ts_host->focus(&each->first);
+            note_failure(ts_host->focus(&each->first));
             return true;
         }
     return false;
 }
 
 bool ts_should_proxy_stop(ts_numbers *numbers) {
-    ts_slot slot;
-    if (!TS_UNCHECKED(bool, ts_host->focused, &slot))
+    stop_state state = examine();
+    if (state != HAS_VERDICTS)
+        return state == MUST_STOP;
+    if (examined()->has_asked_proxy)
         return false;
-    if (!examine())
-        return !examined.is_interrupted;
-    if (examined.has_asked_proxy)
-        return false;
-    examined.has_asked_proxy = true;
-    TS_EACH (each, examined.verdicts) {
-        bool stops = true;
+    examined()->has_asked_proxy = true;
+    TS_EACH (each, examined()->verdicts) {
+        bool stops;
         if (each->is_asked)
             continue;
-        ts_host->count_hit(each->number, &stops);
-        if (stops)
+        ts_error error = ts_host->count_hit(each->number, &stops);
+        note_failure(error);
+        if (error || stops)
             *TS_PUSH(ts_scratch, *numbers) = each->number;
         else
             each->text = NULL;
@@ -192,57 +216,83 @@ bool ts_should_proxy_stop(ts_numbers *numbers) {
     return numbers->count;
 }
 
-void ts_announce_proxy_stop(void) {
-    TS_EACH (each, examined.verdicts)
+ts_error ts_announce_proxy_stop(void) {
+    TS_EACH (each, examined()->verdicts)
         if (!each->is_asked && each->text) {
-            ts_host->focus(&each->first);
-            ts_host->write(ts_format("\nBreakpoint %d, ", each->number));
+            note_failure(ts_host->focus(&each->first));
+            TS_TRY(ts_host->write(ts_format("\nBreakpoint %d, ", each->number)));
             break;
         }
-    ts_host->announce(false, false);
+    return ts_host->announce(false, false);
 }
 
-void ts_report_matches(void) {
+// Warps may have hit tile breakpoints at the moment of a stop that had another cause.
+static ts_error examine_other_stop(void) {
+    ts_tile_breakpoints all;
     ts_host_state state;
-    // Other warps may have hit them at the moment of a stop that had another cause.
-    if (ts_list_tile_breakpoints().count && !ts_host->state(&state) && !state.is_dump) {
-        examine_hits(false);
-        ts_host->restore_focus();
-    }
-    TS_EACH (each, examined.verdicts)
-        ts_host->write(each->text ?: "");
-    if (examined.failure)
-        ts_host->write(ts_format("%s\n", examined.failure));
-    forget_examination();
+    bool has_target;
+    TS_TRY(ts_list_tile_breakpoints(&all));
+    if (!all.count)
+        return NULL;
+    TS_TRY(ts_host->state(&state));
+    if (state.is_dump)
+        return NULL;
+    TS_TRY(ts_try_look(&has_target));
+    if (!has_target || !ts_target->hits)
+        return NULL;
+    ts_error error = match_new_hits(false), restoring = ts_host->restore_focus();
+    return error ?: restoring;
 }
 
-static const char *explain_unhit(const ts_tile_breakpoint *breakpoint, const ts_request *request) {
+ts_error ts_report_matches(void) {
+    ts_text text = {0};
+    note_failure(examine_other_stop());
+    TS_EACH (each, examined()->verdicts)
+        ts_add(&text, each->text ?: "");
+    if (examined()->failure)
+        ts_addf(&text, "%s\n", examined()->failure);
+    end_examination();
+    return text.length ? ts_host->write(text.data) : NULL;
+}
+
+static ts_error explain_unhit(const ts_tile_breakpoint *breakpoint, const ts_request *request,
+                              const char **cause) {
     if (request->history != TS_WAS_ON_GPU)
-        return ts_explain_unbound(request->location);
-    if (breakpoint->selector.has_kernel && !breakpoint->has_met_kernel)
-        return ts_format("No kernel with the number %u passed it. Stop in the launch, and take its "
-                         "number from `tile list`.",
-                         breakpoint->selector.kernel);
-    return "Its code was loaded, but no chosen thread passed it. Check the sets against the "
-           "launch, and the condition.";
+        return ts_explain_unbound(request->location, cause);
+    if (breakpoint->selector.has_kernel && !ts_counts_of(breakpoint)->has_met_kernel)
+        *cause = ts_format("No kernel with the number %u passed it. Stop in the launch, and take "
+                           "its number from `tile list`.",
+                           breakpoint->selector.kernel);
+    else
+        *cause = "Its code was loaded, but no chosen thread passed it. Check the sets against the "
+                 "launch, and the condition.";
+    return NULL;
 }
 
-void ts_report_unhit(void) {
+static ts_error report_if_unhit(const ts_tile_breakpoint *breakpoint, const ts_request *request) {
+    const ts_breakpoint_counts *counts = ts_counts_of(breakpoint);
+    const char *cause;
+    const char *name = ts_format("Tile %s %d (%s)", ts_breakpoint_noun(breakpoint),
+                                 breakpoint->number, ts_excerpt(breakpoint->arguments));
+    if (counts->undecided)
+        return ts_host->write(ts_format("%s could not evaluate its condition in %s.\n", name,
+                                        ts_plural(counts->undecided, "thread")));
+    if (counts->matches || !request->is_enabled)
+        return NULL;
+    TS_TRY(explain_unhit(breakpoint, request, &cause));
+    return ts_host->write(ts_format("%s was never hit. %s\n", name, cause));
+}
+
+ts_error ts_report_unhit(void) {
+    ts_tile_breakpoints all;
     ts_requests requests = {0};
-    forget_examination();
-    if (!ts_list_tile_breakpoints().count || ts_host->requests(&requests))
-        return;
+    TS_TRY(ts_list_tile_breakpoints(&all));
+    if (all.count)
+        TS_TRY(ts_host->requests(&requests));
     TS_EACH (request, requests) {
         const ts_tile_breakpoint *breakpoint = ts_tile_breakpoint_numbered(request->number);
-        if (!breakpoint)
-            continue;
-        const char *name = ts_format("Tile %s %d (%s)", ts_breakpoint_noun(breakpoint),
-                                     breakpoint->number, ts_excerpt(breakpoint->arguments));
-        if (breakpoint->undecided)
-            ts_host->write(ts_format("%s could not evaluate its condition in %s.\n", name,
-                                     ts_plural(breakpoint->undecided, "thread")));
-        else if (!breakpoint->matches && request->is_enabled)
-            ts_host->write(
-                ts_format("%s was never hit. %s\n", name, explain_unhit(breakpoint, request)));
+        if (breakpoint)
+            TS_TRY(report_if_unhit(breakpoint, request));
     }
+    return NULL;
 }

@@ -1,8 +1,8 @@
-#include "cmdline/command.h"
+#include "commands/list.h"
 
-const ts_option_spec ts_options[TS_OPTION_COUNT] = {
-#define TS_OPTION_SPEC(id, name, value, help) {name, value, help},
-    TS_OPTIONS(TS_OPTION_SPEC)};
+#include "cmdline/arguments.h"
+#include "commands/displays.h"
+#include "console/loop.h"
 
 // In the order of the reference.
 #define COMMANDS(X)                                                                                \
@@ -47,8 +47,27 @@ COMMANDS(DECLARE)
 const ts_command *const ts_commands[] = {COMMANDS(LIST) NULL};
 
 const ts_command *ts_command_named(const char *name) {
-    const ts_command *const *command = ts_commands;
-    while (*command && !ts_equal((*command)->name, name))
-        command++;
-    return *command;
+    return ts_find_command(ts_commands, name);
 }
+
+// The console offers all the other commands, so it is defined beside their list.
+static ts_error run_console(ts_call *call) {
+    if (call->json)
+        return ts_errorf(
+            "The console is for a person at a terminal, and has no JSON. Leave out --json.");
+    return console_run(&(console_command_set){ts_commands, ts_draw_displays, ts_pin_displays});
+}
+
+const ts_command ts_console_command = {
+    .name = "console",
+    .works_without_gpu = true,
+    .moves_program = true,
+    .summary = "Open a prompt for tiles, with the source and the displays kept on the screen.",
+    .details =
+        "Commands need no `tile` there. All else goes to the debugger, and so does a line that "
+        "begins with a backslash. Shift and the arrow keys move between tiles and threads, F8 "
+        "steps the tile, and F1 lists the other keys. Ctrl-D leaves.\n"
+        "It needs a terminal and libedit.",
+    .examples = {""},
+    .run = run_console,
+};

@@ -11,19 +11,13 @@
 
 enum { PREDICATES = 7, MOST_REGISTERS = 512 };
 
-static ts_table_history autos_history;
-
-void ts_forget_autos(void) {
-    ts_table_history_clear(&autos_history);
-}
-
 static ts_error run_autos(ts_call *call) {
     ts_watch_request request;
     ts_watch watch;
     TS_TRY(ts_read_table_options(call, &request));
     TS_TRY(ts_find_autos(&call->selector, &request.expressions));
     TS_TRY(ts_watch_threads(&request, &watch));
-    ts_mark_changes(&autos_history, &watch);
+    ts_mark_changes(TS_AUTOS_TABLE, &watch);
     return ts_show_table(call, &watch);
 }
 
@@ -77,9 +71,10 @@ static ts_error all_registers(const ts_selector *selector, ts_strings *names) {
     ts_selection selection;
     TS_TRY(ts_select_tiles(selector, &selection));
     TS_TRY(ts_require_live(&selection));
-    uint32_t count = ts_target->register_count ? TS_UNCHECKED(uint32_t, ts_target->register_count,
-                                                              selection.picks.items->tile)
-                                               : 0;
+    uint32_t count = 0;
+    if (ts_target->register_count)
+        TS_TRY(
+            ts_only_interruption(ts_target->register_count(selection.picks.items->tile, &count)));
     if (!count)
         return ts_errorf(
             "How many registers these threads have is unknown. Name them: `tile registers "

@@ -3,7 +3,6 @@ sources = files(
   'array.c',
   'assert.c',
   'breakpoints.c',
-  'console.c',
   'displays.c',
   'doctor.c',
   'flag.c',
@@ -15,6 +14,7 @@ sources = files(
   'locals.c',
   'marked.c',
   'motion.c',
+  'news.c',
   'races.c',
   'report.c',
   'report_values.c',
@@ -23,6 +23,5 @@ sources = files(
   'set.c',
   'sets.c',
   'trace_files.c',
-  'waiting_flags.c',
   'watch.c',
 )

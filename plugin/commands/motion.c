@@ -1,21 +1,22 @@
 // The commands that move one tile.
-#include "cmdline/dispatch.h"
 #include "cmdline/settings.h"
 #include "commands/breakpoints.h"
+#include "commands/displays.h"
 #include "commands/focus.h"
+#include "commands/news.h"
 #include "engine/focus.h"
 #include "render/run.h"
 #include "tilescope/scripting.h"
 #include "tilescope/session.h"
 
-static void publish(const ts_run_report *report) {
-    ts_scripting->set_result("outcome", ts_outcome_names[report->outcome], 0);
-    ts_scripting->set_result("arrived", NULL, report->arrived);
-    ts_scripting->set_result("exited", NULL, report->exited);
-    ts_scripting->set_result("elsewhere", NULL, report->elsewhere);
+static ts_error publish(const ts_run_report *report) {
+    TS_TRY(ts_scripting->set_result("outcome", ts_outcome_names[report->outcome], 0));
+    TS_TRY(ts_scripting->set_result("arrived", NULL, report->arrived));
+    TS_TRY(ts_scripting->set_result("exited", NULL, report->exited));
+    return ts_scripting->set_result("elsewhere", NULL, report->elsewhere);
 }
 
-// Without a stride, it runs to the operand.
+// Without a step kind, it runs to the operand.
 static ts_error move(ts_call *call, const ts_step_kind *step_kind) {
     ts_run_request request = {&call->selector, .trace = ts_write_trace};
     ts_run_report report;
@@ -25,7 +26,8 @@ static ts_error move(ts_call *call, const ts_step_kind *step_kind) {
     TS_TRY(step_kind ? ts_step_tile(&request, *step_kind, &report)
                      : ts_run_to(&request, call->operand, &report));
     call->moved = TS_PROGRAM_MOVED;
-    publish(&report);
+    call->draw_displays = ts_draw_displays;
+    TS_TRY(publish(&report));
     if (call->json)
         ts_run_json(call->json, &report);
     else
@@ -53,7 +55,10 @@ static ts_error run_enter(ts_call *call) {
     ts_host_state state;
     ts_slot slot;
     TS_TRY(ts_host->state(&state));
-    if (!state.has_program || state.is_dump || TS_UNCHECKED(bool, ts_host->focused, &slot))
+    bool is_on_gpu = false;
+    if (state.has_program)
+        TS_TRY(ts_host->focused(&slot, &is_on_gpu));
+    if (!state.has_program || state.is_dump || is_on_gpu)
         return ts_errorf(
             "`tile enter` begins on a host line that launches a kernel. Stop there first.");
     const char *failure;
@@ -61,10 +66,13 @@ static ts_error run_enter(ts_call *call) {
     TS_TRY(ts_run_into_launch(&failure, &news));
     TS_TRY(ts_tell_news(&news));
     ts_thread focused = {0};
-    if (!failure && !ts_look())
+    bool has_target = false;
+    if (!failure)
+        TS_TRY(ts_try_look(&has_target));
+    if (has_target)
         TS_TRY(ts_focused_thread(&focused));
     if (!focused.tile) {
-        ts_host->announce(call->json, true);
+        TS_TRY(ts_host->announce(call->json, true));
         if (failure)
             return ts_errorf(
                 "The launch failed with %s. Check its grid, tile size and shared memory.", failure);
@@ -80,6 +88,7 @@ static ts_error run_enter(ts_call *call) {
         TS_TRY(ts_step_tile(&request, TS_OVER_LINE, &(ts_run_report){0}));
     }
     call->moved = TS_PROGRAM_MOVED;
+    call->draw_displays = ts_draw_displays;
     return ts_describe_focus(call);
 }
 
@@ -92,6 +101,7 @@ const ts_command ts_run_to_command = {
     .operand = TS_LOCATION,
     .options = MOTION_OPTIONS,
     .results = {MOTION_RESULTS},
+    .moves_program = true,
     .summary = "Run the focused tile until all its threads stand at a location.",
     .details =
         "No other tile moves. Without a location it runs to the cursor: the line last given to "
@@ -109,6 +119,7 @@ const ts_command ts_next_command = {
     .name = "next",
     .options = MOTION_OPTIONS,
     .results = {MOTION_RESULTS},
+    .moves_program = true,
     .summary = "Move the whole focused tile by one line, over calls.",
     .details =
         "No other tile moves. Each warp goes from the line of its active threads to the next line "
@@ -123,6 +134,7 @@ const ts_command ts_step_command = {
     .name = "step",
     .options = MOTION_OPTIONS,
     .results = {MOTION_RESULTS},
+    .moves_program = true,
     .summary = "Move the whole focused tile by one line, into calls.",
     .details = "It is `tile next`, but enters inlined functions, and direct calls that have line "
                "information.",
@@ -134,6 +146,7 @@ const ts_command ts_barrier_command = {
     .name = "barrier",
     .options = MOTION_OPTIONS,
     .results = {MOTION_RESULTS},
+    .moves_program = true,
     .summary = "Move the whole focused tile to its next barrier.",
     .details =
         "Each warp stops just before the next barrier on its own path, so all that was written "
@@ -145,6 +158,7 @@ const ts_command ts_barrier_command = {
 const ts_command ts_enter_command = {
     .name = "enter",
     .works_without_gpu = true,
+    .moves_program = true,
     .summary = "Step from a host line into the kernel that it launches.",
     .details =
         "The launch may be `<<<...>>>`, a runtime or driver call, or lie inside a function that "

@@ -145,7 +145,7 @@ static ts_error add_named(gatherer *job, const ts_call *call, ts_watch_request r
 static ts_error add_display(gatherer *job, const char *title, const char *arguments) {
     ts_call call;
     ts_watch_request request;
-    TS_TRY(ts_parse_call(ts_command_named("display"), arguments, &call));
+    TS_TRY(ts_parse_call(&ts_display_command, arguments, &call));
     TS_TRY(ts_read_table_options(&call, &request));
     TS_TRY(ts_split_expressions(call.operand, &request.expressions));
     // Where the page sorts and filters, a group's key is one more column.

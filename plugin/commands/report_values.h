@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmdline/command.h"
-#include "commands/report.h"
+#include "render/page/report.h"
 
 // Of the call's expressions and the displays, or else the autos. Take the census first.
 // What the user did not name in this call cannot fail it, and is noted as left out.

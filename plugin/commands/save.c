@@ -1,12 +1,12 @@
 #include "base/output.h"
 #include "cmdline/arguments.h"
 #include "cmdline/saved.h"
+#include "commands/breakpoints.h"
 #include "commands/displays.h"
 #include "commands/saved_flags.h"
 #include "engine/breakpoints.h"
 #include "tilescope/scripting.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 // In the file's order: what cannot be refused comes first.
@@ -16,7 +16,7 @@ static ts_error save_displays(ts_strings *lines) {
     ts_strings displays = ts_display_arguments();
     TS_EACH (arguments, displays) {
         ts_call call;
-        TS_TRY(ts_parse_call(ts_command_named("display"), *arguments, &call));
+        TS_TRY(ts_parse_call(&ts_display_command, *arguments, &call));
         *TS_PUSH(ts_scratch, *lines) = ts_saved_line(&call);
     }
     return NULL;
@@ -25,7 +25,7 @@ static ts_error save_displays(ts_strings *lines) {
 static ts_error save_breakpoint(const ts_tile_breakpoint *breakpoint, ts_strings *lines) {
     ts_call call;
     ts_adjustments now;
-    TS_TRY(ts_parse_call(ts_command_named(breakpoint->format ? "trace" : "break"),
+    TS_TRY(ts_parse_call(breakpoint->format ? &ts_trace_command : &ts_break_command,
                          breakpoint->arguments, &call));
     TS_TRY(ts_scripting->adjustments(breakpoint->number, &now));
     // A bare line number or an offset would mean another place in another session.
@@ -40,11 +40,6 @@ static ts_error save_breakpoint(const ts_tile_breakpoint *breakpoint, ts_strings
         *TS_PUSH(ts_scratch, call.values[TS_OPTION_DISABLED]) = "";
     *TS_PUSH(ts_scratch, *lines) = ts_saved_line(&call);
     return NULL;
-}
-
-static int by_number(const void *first, const void *second) {
-    const ts_tile_breakpoint *const *a = first, *const *b = second;
-    return TS_ORDER((*a)->number, (*b)->number);
 }
 
 static ts_error read_path(const char *operand, const char **path) {
@@ -66,9 +61,9 @@ static ts_error run_save(ts_call *call) {
     TS_TRY(read_path(call->operand, &path));
     TS_TRY(save_displays(&parts[DISPLAYS]));
     ts_save_flags(&parts[FLAGS]);
-    ts_tile_breakpoints breakpoints = ts_list_tile_breakpoints();
+    ts_tile_breakpoints breakpoints;
+    TS_TRY(ts_list_tile_breakpoints(&breakpoints));
     size_t traces = 0;
-    TS_SORT(breakpoints, by_number);
     TS_EACH (breakpoint, breakpoints) {
         TS_TRY(save_breakpoint(*breakpoint, &parts[BREAKPOINTS]));
         traces += (*breakpoint)->format != NULL;

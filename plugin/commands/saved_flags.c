@@ -2,7 +2,7 @@
 
 #include "cmdline/arguments.h"
 #include "cmdline/saved.h"
-#include "commands/waiting_flags.h"
+#include "engine/waiting_flags.h"
 #include "model/members.h"
 
 #include <string.h>
@@ -95,7 +95,7 @@ static void write_change(const writer *out, const struct ts_mark_change *change)
 
 void ts_save_flags(ts_strings *lines) {
     ts_offer_waiting_flags();
-    TS_EACH (change, ts_flagged.changes)
+    TS_EACH (change, ts_flagged()->changes)
         TS_EACH (kernel, change->lasting)
             write_change(&(writer){kernel, change->marks ? "flag" : "unflag", lines}, change);
     ts_strings waiting = ts_waiting_flags();

@@ -8,7 +8,5 @@
 ts_error ts_read_table_options(const ts_call *call, ts_watch_request *request);
 // Prints it, and writes its CSV file if one was asked for.
 ts_error ts_show_table(ts_call *call, const ts_watch *watch);
-// The next `tile autos` marks no changes.
-void ts_forget_autos(void);
-// Watches the operand. With a history, it marks what changed.
-ts_error ts_watch_operand(ts_call *call, ts_table_history *history);
+// Evaluates the operand's expressions in the chosen threads.
+ts_error ts_watch_operand(const ts_call *call, ts_watch *watch);

@@ -1,5 +1,6 @@
 #include "commands/trace_files.h"
 
+#include "base/entry.h"
 #include "base/output.h"
 #include "render/trace.h"
 
@@ -12,12 +13,18 @@ static const ts_file_kind KINDS[] = {[TS_TO_TEXT] = TS_FILE_TEXT_TRACE,
                                      [TS_TO_CSV] = TS_FILE_CSV,
                                      [TS_TO_JSON_LINES] = TS_FILE_JSON_TRACE};
 
-static ts_tile_breakpoints traces_into(const char *path) {
-    ts_tile_breakpoints all = ts_list_tile_breakpoints(), sharing = {0};
+static ts_error traces_into(const char *path, ts_tile_breakpoints *sharing) {
+    ts_tile_breakpoints all;
+    *sharing = (ts_tile_breakpoints){0};
+    TS_TRY(ts_list_tile_breakpoints(&all));
     TS_EACH (each, all)
         if (ts_equal((*each)->path, path))
-            *TS_PUSH(ts_scratch, sharing) = *each;
-    return sharing;
+            *TS_PUSH(ts_scratch, *sharing) = *each;
+    return NULL;
+}
+
+static void close_file(void *file) {
+    fclose(file);
 }
 
 // Adds the next row without its line end. A quoted cell may hold line breaks.
@@ -43,10 +50,11 @@ static ts_error unreadable(const char *path) {
 static ts_error read_columns(const char *path, ts_strings *columns, bool *has_heading) {
     FILE *file = fopen(path, "re");
     ts_text heading = {0};
-    *has_heading = file && read_row(file, &heading);
+    *has_heading = false;
     if (!file)
         return errno == ENOENT ? NULL : unreadable(path);
-    fclose(file);
+    TS_ON_EXIT(close_file, file);
+    *has_heading = read_row(file, &heading);
     if (!*has_heading || ts_read_trace_heading(ts_string(&heading), columns))
         return NULL;
     return ts_errorf("The trace cannot add to %s, which is not the CSV of a trace. Choose another "
@@ -59,6 +67,7 @@ static ts_error widen(const char *path, const ts_strings *columns, size_t added)
     FILE *file = fopen(path, "re");
     if (!file)
         return unreadable(path);
+    TS_ON_EXIT(close_file, file);
     ts_text csv = {0};
     ts_add(&csv, ts_trace_heading(columns));
     read_row(file, &(ts_text){0});
@@ -66,9 +75,9 @@ static ts_error widen(const char *path, const ts_strings *columns, size_t added)
         ts_add_repeated(&csv, ",", added);
         ts_add(&csv, "\r\n");
     }
-    ts_error error = ferror(file) ? unreadable(path) : NULL;
-    fclose(file);
-    return error ?: ts_write_output(path, TS_FILE_CSV, csv.data, csv.length);
+    if (ferror(file))
+        return unreadable(path);
+    return ts_write_output(path, TS_FILE_CSV, csv.data, csv.length);
 }
 
 // The file's own heading says where each value goes.
@@ -110,7 +119,8 @@ static ts_error check_sharing(const ts_tile_breakpoint *trace, const ts_tile_bre
 ts_error ts_choose_trace_file(ts_tile_breakpoint *trace) {
     const char *given = trace->path, *file = ts_output_file(given);
     trace->path = file ?: given;
-    ts_tile_breakpoints sharing = traces_into(trace->path);
+    ts_tile_breakpoints sharing;
+    TS_TRY(traces_into(trace->path, &sharing));
     TS_EACH (other, sharing) {
         TS_TRY(check_sharing(trace, *other));
         trace->adds_to_file |= (*other)->adds_to_file;
@@ -125,7 +135,9 @@ ts_error ts_create_trace_file(const ts_tile_breakpoint *trace) {
     bool is_file = ts_output_file(trace->path);
     if (is_file && !access(trace->path, F_OK))
         return NULL;
-    bool has_heading = !is_file && traces_into(trace->path).count > 1;
+    ts_tile_breakpoints sharing;
+    TS_TRY(traces_into(trace->path, &sharing));
+    bool has_heading = !is_file && sharing.count > 1;
     ts_strings columns = {0};
     ts_trace_columns(trace, &columns);
     return ts_append_output(trace->path, trace->destination == TS_TO_CSV && !has_heading
@@ -136,7 +148,8 @@ ts_error ts_create_trace_file(const ts_tile_breakpoint *trace) {
 // The first lines replace those of an earlier run, unless another trace has begun the file.
 static ts_error begin_file(const ts_match *match, const ts_frame *place, bool *is_written) {
     const ts_tile_breakpoint *trace = match->breakpoint;
-    ts_tile_breakpoints sharing = traces_into(trace->path);
+    ts_tile_breakpoints sharing;
+    TS_TRY(traces_into(trace->path, &sharing));
     ts_strings columns = {0};
     *is_written = ts_output_file(trace->path);
     TS_EACH (each, sharing) {

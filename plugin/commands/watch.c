@@ -37,22 +37,20 @@ ts_error ts_show_table(ts_call *call, const ts_watch *watch) {
     return NULL;
 }
 
-ts_error ts_watch_operand(ts_call *call, ts_table_history *history) {
+ts_error ts_watch_operand(const ts_call *call, ts_watch *watch) {
     ts_watch_request request;
-    ts_watch watch;
     if (!*call->operand)
         return ts_errorf(
             "There is nothing to watch. Name one or more expressions: `tile watch a, s[t]`.");
     TS_TRY(ts_read_table_options(call, &request));
     TS_TRY(ts_split_expressions(call->operand, &request.expressions));
-    TS_TRY(ts_watch_threads(&request, &watch));
-    if (history)
-        ts_mark_changes(history, &watch);
-    return ts_show_table(call, &watch);
+    return ts_watch_threads(&request, watch);
 }
 
 static ts_error run_watch(ts_call *call) {
-    return ts_watch_operand(call, NULL);
+    ts_watch watch;
+    TS_TRY(ts_watch_operand(call, &watch));
+    return ts_show_table(call, &watch);
 }
 
 const ts_command ts_watch_command = {

@@ -1,6 +1,7 @@
 #include "console/completion.h"
 
 #include "cmdline/help.h"
+#include "console/commands.h"
 #include "console/meaning.h"
 
 #include <ctype.h>
@@ -21,14 +22,15 @@ static void offer_words(console_choices *found, const char *words) {
 }
 
 static void offer_commands(console_choices *found) {
-    for (const ts_command *const *command = ts_commands; *command; command++)
+    for (const ts_command *const *command = console_commands->list; *command; command++)
         offer(found, (*command)->name);
 }
 
 // The line must end in the word.
 static void ask_debugger(console_choices *found, const char *line) {
     ts_paths lines = {0};
-    ts_host->complete(line, &lines);
+    if (ts_host->complete(line, &lines))
+        return;
     const char *before = ts_substring(ts_scratch, line, strlen(line) - strlen(found->word));
     TS_EACH (each, lines)
         if (ts_starts_with(*each, before))
@@ -83,7 +85,7 @@ static void offer_arguments(console_choices *found, const ts_command *command, c
 
 static void offer_debuggers(console_choices *found, const char *line) {
     const char *name = ts_substring(ts_scratch, line, strcspn(line, " /"));
-    const ts_command *namesake = ts_command_named(name);
+    const ts_command *namesake = console_command_named(name);
     if (console_is_among(name, "p print output display ptype whatis")) {
         offer_symbols(found, line);
     } else if (namesake && *found->word == '-') {

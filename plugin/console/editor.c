@@ -4,7 +4,6 @@
 #include "base/system.h"
 #include "console/history.h"
 #include "console/keyboard.h"
-#include "console/keys.h"
 #include "console/scene.h"
 #include "console/screen.h"
 
@@ -20,21 +19,23 @@
 
 EditLine *console_editor;
 
-static History *lines;
-static void (*redraw)(void *unused);
-static bool is_vi, owes_escape, was_interrupted, has_left;
+static struct {
+    History *lines;
+    void (*redraw)(void *unused);
+    bool is_vi, owes_escape, was_interrupted, has_left;
+    char prompt[320]; // With its styles, as libedit takes it.
+} editing;
 
 static char *prompt(EditLine *editor) {
     (void)editor;
-    static char text[320];
     const char *plain = console_prompt();
     // libedit drops a style that no character follows.
-    snprintf(text, sizeof text,
+    snprintf(editing.prompt, sizeof editing.prompt,
              console_screen().has_colour ? UNSEEN "\033[" PROMPT_STYLE "m" UNSEEN "%.*s" UNSEEN
                                                   "\033[0m" UNSEEN " "
                                          : "%.*s ",
              (int)strlen(plain) - 1, plain);
-    return text;
+    return editing.prompt;
 }
 
 void console_echo(const char *line) {
@@ -65,33 +66,34 @@ static void suspend(void *unused) {
     console_pin(&(ts_strings){0});
     libedit.el_set(console_editor, EL_PREP_TERM, 0);
     raise(SIGTSTP);
-    redraw(unused);
+    editing.redraw(unused);
 }
 
 static int read_character(EditLine *editor, wchar_t *character) {
     (void)editor;
-    if (owes_escape) {
-        owes_escape = false;
+    if (editing.owes_escape) {
+        editing.owes_escape = false;
         *character = '\033';
         return 1;
     }
-    while (!has_left) {
+    while (!editing.has_left) {
         console_input input = console_read(character);
         if (input == CONSOLE_CHARACTER) {
             // vi's Esc is bound as two of them, which leaves one to begin the other keys.
-            owes_escape = is_vi && *character == '\033' && !console_sequence_follows();
+            editing.owes_escape =
+                editing.is_vi && *character == '\033' && !console_sequence_follows();
             return 1;
         }
-        was_interrupted = input == CONSOLE_INTERRUPTED;
-        if (was_interrupted || input == CONSOLE_ENDED)
+        editing.was_interrupted = input == CONSOLE_INTERRUPTED;
+        if (editing.was_interrupted || input == CONSOLE_ENDED)
             break;
-        console_interject(input == CONSOLE_SUSPENDED ? suspend : redraw, NULL);
+        console_interject(input == CONSOLE_SUSPENDED ? suspend : editing.redraw, NULL);
     }
     return 0;
 }
 
 // libedit gets a copy, because it would silently stop at a byte order mark or a carriage return.
-static void read_editrc(void) {
+static void source_editrc(void) {
     const char *text, *path = getenv("EDITRC") ?: ts_format("%s/.editrc", getenv("HOME") ?: "");
     if (ts_read_text_file(path, &text))
         return;
@@ -112,63 +114,65 @@ static void read_editrc(void) {
 ts_error console_open_editor(void (*on_resize)(void *unused)) {
     TS_TRY(console_load_libedit());
     TS_TRY(console_open_keyboard());
-    lines = console_open_history();
-    console_editor = lines ? libedit.el_init("tilescope", stdin, stdout, stderr) : NULL;
+    editing.lines = console_open_history();
+    console_editor = editing.lines ? libedit.el_init("tilescope", stdin, stdout, stderr) : NULL;
     if (!console_editor) {
         console_close_editor();
         return ts_errorf("libedit could not start. Check TERM, and the free memory.");
     }
-    redraw = on_resize;
-    has_left = owes_escape = false;
+    editing.redraw = on_resize;
+    editing.has_left = editing.owes_escape = false;
     libedit.el_set(console_editor, EL_EDITOR, "emacs");
     libedit.el_set(console_editor, EL_PROMPT_ESC, prompt, *UNSEEN);
-    libedit.el_set(console_editor, EL_HIST, libedit.history, lines);
+    libedit.el_set(console_editor, EL_HIST, libedit.history, editing.lines);
     libedit.el_set(console_editor, EL_GETCFN, read_character);
-    console_name_keys();
-    read_editrc();
+    return NULL;
+}
+
+void console_read_editrc(void) {
+    source_editrc();
     const char *mode = NULL;
     libedit.el_get(console_editor, EL_EDITOR, &mode);
-    is_vi = ts_equal(mode, "vi");
-    if (is_vi)
+    editing.is_vi = ts_equal(mode, "vi");
+    if (editing.is_vi)
         libedit.el_set(console_editor, EL_BIND, "\\e\\e", "vi-command-mode", NULL);
-    console_bind_keys();
-    return NULL;
 }
 
 void console_close_editor(void) {
     if (console_editor)
         libedit.el_end(console_editor);
-    if (lines)
-        libedit.history_end(lines);
+    if (editing.lines)
+        libedit.history_end(editing.lines);
     console_editor = NULL;
-    lines = NULL;
+    editing.lines = NULL;
     console_close_keyboard();
 }
 
-const char *console_read_line(void) {
+ts_error console_read_line(const char **line) {
     int count = 0;
-    was_interrupted = false;
+    *line = NULL;
+    editing.was_interrupted = false;
     console_catch_signals();
     libedit.el_resize(console_editor);
     const char *typed = libedit.el_gets(console_editor, &count);
-    if (was_interrupted || !typed || !strchr(typed, '\n')) {
+    if (editing.was_interrupted || !typed || !strchr(typed, '\n')) {
         // The signals stay caught: the debugger must not quit before the screen is put right.
         libedit.el_set(console_editor, EL_PREP_TERM, 0);
-        puts(was_interrupted ? "^C" : "");
-        return ts_message(was_interrupted ? ts_interrupted : NULL);
+        puts(editing.was_interrupted ? "^C" : "");
+        return editing.was_interrupted ? ts_interrupted : NULL;
     }
     console_release_signals();
-    const char *line = ts_trim(typed, strlen(typed));
-    ts_error unsaved = *line ? console_remember(lines, line) : NULL;
+    *line = ts_trim(typed, strlen(typed));
+    ts_error unsaved = **line ? console_remember(editing.lines, *line) : NULL;
     if (unsaved)
-        console_say(ts_message(unsaved), ts_alarm);
-    return line;
+        console_say(unsaved->message, ts_alarm);
+    return NULL;
 }
 
 void console_leave(void) {
-    has_left = true;
+    editing.has_left = true;
 }
 
 bool console_has_left(void) {
-    return has_left;
+    return editing.has_left;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "console/libedit.h"
+#include "tilescope/error.h"
 
 #include <stdbool.h>
 
@@ -9,10 +10,11 @@ extern EditLine *console_editor;
 
 // `on_resize` draws all anew, inside console_interject.
 ts_error console_open_editor(void (*on_resize)(void *unused));
+void console_read_editrc(void);
 void console_close_editor(void);
 
-// NULL when the user leaves. After Ctrl-C it is ts_interrupted.
-const char *console_read_line(void);
+// The line is NULL when the user leaves. The only error is Ctrl-C.
+ts_error console_read_line(const char **line);
 
 // For a key: takes the line off the screen, does `work` as an entry of its own, and puts the line
 // back as it was, after a new prompt.

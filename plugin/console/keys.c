@@ -2,6 +2,8 @@
 
 #include "console/completion.h"
 #include "console/editor.h"
+#include "console/help.h"
+#include "console/key_list.h"
 #include "console/layout.h"
 #include "console/perform.h"
 #include "console/scene.h"
@@ -20,7 +22,7 @@ static void move_focus(const char *arguments) {
     ts_error error = console_perform_quietly(ts_format("focus %s", arguments));
     if (error && !console_has_panes()) {
         console_draw_panes(NULL);
-        console_say(ts_message(error), ts_alarm);
+        console_say(error->message, ts_alarm);
     }
     console_draw_panes(ts_message(error));
 }
@@ -73,7 +75,7 @@ static void complete(const char *unused) {
     const LineInfo *line = libedit.el_line(console_editor);
     console_choices found =
         console_complete(ts_substring(ts_scratch, line->buffer, line->cursor - line->buffer));
-    ts_host->restore_focus();
+    (void)ts_host->restore_focus();
     const char *ending = found.choices.count ? console_common_ending(&found) : "";
     console_draw_panes(found.choices.count ? NULL : "Nothing completes this.");
     if (*ending)
@@ -83,33 +85,6 @@ static void complete(const char *unused) {
                                            TS_MAX(console_output_room(), 2)));
 }
 
-// Terminals differ in what they send for a key: xterm's comes first, then rxvt's and Linux's.
-#define KEYS(X)                                                                                    \
-    X(next_tile, "\\e[1;2C \\e[c", "Shift-→", "Focus the next tile.", move_focus, "next")          \
-    X(prev_tile, "\\e[1;2D \\e[d", "Shift-←", "Focus the previous tile.", move_focus, "prev")      \
-    X(next_thread, "\\e[1;2B \\e[b", "Shift-↓", "Focus the next thread.", move_focus,              \
-      "--thread next")                                                                             \
-    X(prev_thread, "\\e[1;2A \\e[a", "Shift-↑", "Focus the previous thread.", move_focus,          \
-      "--thread prev")                                                                             \
-    X(next, "\\e[19~ \\e[21~", "F8, F10", "Move the tile by a line.", type, "next")                \
-    X(step, "\\e[18~ \\e[23~", "F7, F11", "The same, into calls.", type, "step")                   \
-    X(barrier, "\\e[17~", "F6", "Move the tile to its next barrier.", type, "barrier")             \
-    X(continue, "\\e[15~ \\e[[E", "F5", "Continue the program.", type, "continue")                 \
-    X(cursor_down, "\\e[1;5B \\e[1;3B \\eOb", "Ctrl-↓, Alt-↓", "Move the source's cursor down.",   \
-      move_cursor, "down")                                                                         \
-    X(cursor_up, "\\e[1;5A \\e[1;3A \\eOa", "Ctrl-↑, Alt-↑", "Move it up.", move_cursor, "up")     \
-    X(run_to, "\\eOS \\e[14~ \\e[[D", "F4", "Run the tile to the cursor.", type_with_cursor,       \
-      "run-to")                                                                                    \
-    X(break, "\\e[20~", "F9", "Set a breakpoint at the cursor.", type_with_cursor, "b")            \
-    X(page_down, "\\e[6~", "PgDn", "Page down in the active pane.", turn_page, "down")             \
-    X(page_up, "\\e[5~", "PgUp", "Page up.", turn_page, "up")                                      \
-    X(next_pane, "\\eOR \\e[13~ \\e[[C \\e[Z", "F3, Shift-Tab", "Make the next pane active.",      \
-      next_pane, NULL)                                                                             \
-    X(panes, "\\eOQ \\e[12~ \\e[[B", "F2", "Hide or show the panes.", toggle_panes, NULL)          \
-    X(help, "\\eOP \\e[11~ \\e[[A", "F1", "Show this help.", type, "help")                         \
-    X(complete, "^I", "Tab", "Complete.", complete, NULL)                                          \
-    X(clear, "^L", "Ctrl-L", "Clear the screen.", clear_screen, NULL)
-
 static void act(void *context) {
     const key *pressed = context;
     pressed->act(pressed->argument);
@@ -117,20 +92,20 @@ static void act(void *context) {
 
 // libedit tells a function nothing but the last character, so each key needs its own.
 #define DEFINE(id, ...)                                                                            \
-    static key id##_key = {"tile-" #id, __VA_ARGS__};                                              \
+    static const key id##_key = {#id, __VA_ARGS__};                                                \
     static unsigned char press_##id(EditLine *editor, wint_t last) {                               \
         (void)editor, (void)last;                                                                  \
-        console_interject(act, &id##_key);                                                         \
+        console_interject(act, (void *)&id##_key);                                                 \
         return CC_NORM;                                                                            \
     }
 #define LIST(id, ...) {&id##_key, press_##id},
 
-KEYS(DEFINE)
+CONSOLE_KEYS(DEFINE)
 
 static const struct {
     const key *key;
     unsigned char (*press)(EditLine *editor, wint_t last);
-} keys[] = {KEYS(LIST)};
+} keys[] = {CONSOLE_KEYS(LIST)};
 
 // libedit's own, for the keys that users of readline expect.
 static const char *const EDITING[][2] = {
@@ -138,17 +113,10 @@ static const char *const EDITING[][2] = {
     {"\\e[1~", "ed-move-to-beg"}, {"\\e[4~", "ed-move-to-end"},  {"\\e[1;5C", "em-next-word"},
     {"\\e[1;5D", "ed-prev-word"}};
 
-static const char *name_of(const key *named) {
-    char *name = ts_substring(ts_scratch, named->name, strlen(named->name));
-    for (char *underscore; (underscore = strchr(name, '_'));)
-        *underscore = '-';
-    return name;
-}
-
 void console_name_keys(void) {
     for (size_t index = 0; index < TS_COUNT(keys); index++)
-        libedit.el_set(console_editor, EL_ADDFN, name_of(keys[index].key), keys[index].key->help,
-                       keys[index].press);
+        libedit.el_set(console_editor, EL_ADDFN, console_key_function(keys[index].key->name),
+                       keys[index].key->help, keys[index].press);
 }
 
 // Only `bind KEY` tells what a key does, and it prints its answer.
@@ -182,20 +150,7 @@ static void bind_if_free(const char *sequences, const char *function) {
 
 void console_bind_keys(void) {
     for (size_t index = 0; index < TS_COUNT(keys); index++)
-        bind_if_free(keys[index].key->sequences, name_of(keys[index].key));
+        bind_if_free(keys[index].key->sequences, console_key_function(keys[index].key->name));
     for (size_t index = 0; index < TS_COUNT(EDITING); index++)
         bind_if_free(EDITING[index][0], EDITING[index][1]);
-}
-
-void console_describe_keys(const ts_page *page) {
-    ts_table table = {0};
-    ts_table_heading(&table, "key", false);
-    ts_table_heading(&table, "job", false);
-    ts_table_heading(&table, "name in .editrc", false);
-    for (size_t index = 0; index < TS_COUNT(keys); index++) {
-        ts_table_cell(&table, keys[index].key->label, NULL);
-        ts_table_cell(&table, keys[index].key->help, NULL);
-        ts_table_cell(&table, name_of(keys[index].key), ts_dim);
-    }
-    ts_table_draw(page, &table);
 }

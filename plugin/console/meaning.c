@@ -1,6 +1,7 @@
 #include "console/meaning.h"
 
 #include "cmdline/arguments.h"
+#include "console/commands.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -52,10 +53,10 @@ console_meaning console_interpret(const char *line) {
         return (console_meaning){CONSOLE_DEBUGGERS, .rest = ts_skip_space(line + 1)};
     const char *rest = line, *name = take_word(&rest);
     bool is_explicit = ts_equal(name, "tile");
-    const ts_command *command = ts_command_named(is_explicit ? take_word(&rest) : name);
+    const ts_command *command = console_command_named(is_explicit ? take_word(&rest) : name);
     if (command && (is_explicit || !fits_debugger(command, rest)))
         return (console_meaning){CONSOLE_TILES, command, rest};
-    if (ts_equal(name, "help") && (!*rest || ts_command_named(ts_trim(rest, strlen(rest)))))
+    if (ts_equal(name, "help") && (!*rest || console_command_named(ts_trim(rest, strlen(rest)))))
         return (console_meaning){CONSOLE_HELP, .rest = rest};
     if (ts_equal(name, "panes"))
         return (console_meaning){CONSOLE_PANES_WORD, .rest = rest};

@@ -2,10 +2,9 @@
 
 #include "base/entry.h"
 #include "cmdline/arguments.h"
-#include "cmdline/help.h"
-#include "commands/displays.h"
+#include "console/commands.h"
 #include "console/editor.h"
-#include "console/keys.h"
+#include "console/help.h"
 #include "console/layout.h"
 #include "console/meaning.h"
 #include "console/scene.h"
@@ -36,26 +35,30 @@ static bool is_too_long(const char *text) {
     return console_has_panes() && lines > console_output_room();
 }
 
-static ts_screen screen_for_output(void) {
-    ts_screen screen = console_screen();
+static ts_error screen_for_output(ts_screen *screen) {
+    *screen = console_screen();
     if (output.policy != SHOW_OR_PAGE)
-        return screen;
-    return (ts_screen){console_text_width(false),
-                       output.is_picture ? screen.rows : CONSOLE_TABLE_ROWS, screen.has_colour};
+        return NULL;
+    screen->columns = console_text_width(false);
+    if (!output.is_picture)
+        screen->rows = CONSOLE_TABLE_ROWS;
+    return NULL;
 }
 
-static void write_output(const char *text) {
+static ts_error write_output(const char *text) {
     if (!*text || output.policy == SHOW_NOTHING)
-        return;
-    if (output.held)
-        output.real->write(output.held);
+        return NULL;
+    const char *earlier = output.held;
     output.held = NULL;
-    if (output.policy == SHOW_OR_PAGE && is_too_long(text))
+    if (earlier)
+        TS_TRY(output.real->write(earlier));
+    if (output.policy == SHOW_OR_PAGE && is_too_long(text)) {
         output.held = ts_keep(output.memory, text);
-    else if (output.policy == SHOW_FIRST_LINE)
-        output.real->write(ts_format("%.*s\n", (int)strcspn(text, "\n"), text));
-    else
-        output.real->write(text);
+        return NULL;
+    }
+    if (output.policy == SHOW_FIRST_LINE)
+        text = ts_format("%.*s\n", (int)strcspn(text, "\n"), text);
+    return output.real->write(text);
 }
 
 static ts_error announce(bool quietly, bool moved) {
@@ -71,7 +74,8 @@ typedef struct {
 
 static void give_order(void *context) {
     order *given = context;
-    ts_host->check_interrupt(); // One that came too late for the last command is not for this one.
+    // A Ctrl-C that came too late for the last command is not for this one.
+    (void)ts_host->check_interrupt();
     ts_error error = ts_host->obey(given->line);
     given->error = ts_keep_error(given->memory, error);
 }
@@ -82,28 +86,21 @@ static ts_error obey(const char *line) {
     return given.error;
 }
 
-static ts_error adapt_screen(ts_screen *answer) {
-    *answer = screen_for_output();
-    return NULL;
-}
-
-static ts_error adapt_write(const char *text) {
-    write_output(text);
-    return NULL;
+static void restore_host(void *real) {
+    ts_host = real;
 }
 
 static ts_error obey_tile(const char *line) {
     ts_host_ops in_console = *ts_host;
-    in_console.screen = adapt_screen;
-    in_console.write = adapt_write;
+    in_console.screen = screen_for_output;
+    in_console.write = write_output;
     in_console.announce = announce;
     output.real = ts_host;
     output.memory = ts_scratch;
     output.held = NULL;
+    TS_ON_EXIT(restore_host, (void *)ts_host);
     ts_host = &in_console;
-    ts_error error = obey(ts_format("tile %s", line));
-    ts_host = output.real;
-    return error;
+    return obey(ts_format("tile %s", line));
 }
 
 static ts_error run_tile_command(const ts_command *command, const char *arguments) {
@@ -115,7 +112,7 @@ static ts_error run_tile_command(const ts_command *command, const char *argument
     output.policy = is_whole || !console_has_panes() ? SHOW_ALL : SHOW_OR_PAGE;
     output.is_picture = ts_takes_option(command, TS_OPTION_PNG);
     if (ts_equal(command->name, "display")) {
-        ts_displays_are_pinned = false;
+        console_commands->pin_displays(false);
         if (console_has_panes() && !ts_given(&call, TS_OPTION_JSON))
             output.policy = SHOW_FIRST_LINE;
     }
@@ -127,27 +124,11 @@ static ts_error run_tile_command(const ts_command *command, const char *argument
 }
 
 static void show_help(const char *topic) {
-    ts_text text = {0};
-    ts_screen screen = console_screen();
-    ts_page page = {&text, console_text_width(false), SIZE_MAX, screen.has_colour};
-    if (*topic) {
-        ts_addf(&text, "%s\n", ts_help_text(ts_command_named(topic)));
-    } else {
-        ts_page_paragraph(&page, 0,
-                          "Type a command without `tile`. All else goes to the debugger, and so "
-                          "does a line that begins with \\. An empty line repeats a step. Ctrl-D "
-                          "or `quit` leaves. `help COMMAND` says more.");
-        ts_add(&text, "\n");
-        console_describe_keys(&page);
-        ts_add(&text, "\n");
-        for (const ts_command *const *command = ts_commands; *command; command++)
-            ts_addf(&text, "%-13s%s\n", (*command)->name, (*command)->summary);
-    }
-    if (is_too_long(text.data))
-        console_fill_pane(result, ts_format("help%s%s", *topic ? " " : "", topic), text.data,
-                          false);
+    const char *text = console_help_text(topic);
+    if (is_too_long(text))
+        console_fill_pane(result, ts_format("help%s%s", *topic ? " " : "", topic), text, false);
     else
-        console_print(text.data);
+        console_print(text);
 }
 
 static ts_error switch_panes(const char *word) {
@@ -178,14 +159,14 @@ static ts_error carry_out(console_meaning meaning, bool tame) {
     }
 }
 
-void console_forget_last_line(void) {
+void console_clear_repeat(void) {
     ts_arena_clear(&repeated.memory);
     repeated.line = NULL;
 }
 
 void console_perform(const char *line, bool tame) {
     line = *line ? line : ts_keep(ts_scratch, repeated.line ?: "");
-    console_forget_last_line();
+    console_clear_repeat();
     console_close_pane(result);
     console_meaning meaning = console_interpret(line);
     if (console_repeats(meaning))
@@ -197,11 +178,9 @@ void console_perform(const char *line, bool tame) {
         return;
     }
     console_fresh_line();
-    const char *text = ts_message(error);
-    for (size_t length; text && *text; text += length + (text[length] != '\0')) {
-        length = strcspn(text, "\n");
-        console_say(ts_substring(ts_scratch, text, length), ts_alarm);
-    }
+    ts_strings lines = ts_lines(ts_message(error));
+    TS_EACH (each, lines)
+        console_say(*each, ts_alarm);
     console_redraw(NULL);
 }
 

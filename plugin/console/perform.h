@@ -8,6 +8,7 @@
 void console_perform(const char *line, bool tame);
 // A `tile` command, whose output is dropped. The caller draws the panes.
 ts_error console_perform_quietly(const char *line);
-// From the program, not from what the panes hold.
+// Reads the program anew, and draws the panes.
 void console_redraw(void *unused);
-void console_forget_last_line(void);
+// An empty line then repeats nothing.
+void console_clear_repeat(void);

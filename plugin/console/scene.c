@@ -1,7 +1,7 @@
 #include "console/scene.h"
 
 #include "base/entry.h"
-#include "commands/displays.h"
+#include "console/commands.h"
 #include "console/layout.h"
 #include "console/screen.h"
 #include "engine/sources.h"
@@ -19,36 +19,43 @@ typedef struct {
     ts_frame frame;    // The selected one.
     ts_thread focus;
     ts_grid_state grid_state; // Of the focused tile.
-    ts_error trouble;         // With the census.
+    ts_error trouble;         // From reading the focus or the grid state.
 } scene;
 
 static console_pane *const source = &console_panes[CONSOLE_SOURCE];
-static char prompt[256], source_file[PATH_MAX];
 
-static size_t table_count;
-
-// Drawing a display looks at the program anew, which ends the life of a scene's tile.
 static struct {
-    const char *tile; // NULL on the host.
-    uint32_t thread;
-    ts_dim3 block;
-} focus;
+    char prompt[256], source_file[PATH_MAX];
+    size_t table_count;
+    // While the displays are drawn: the focus, whose row is marked in each.
+    struct {
+        const char *tile; // NULL on the host.
+        uint32_t thread;
+        ts_dim3 block;
+    } focus;
+} shown;
 
 const char *console_prompt(void) {
-    return prompt;
+    return shown.prompt;
 }
 
 static scene look(void) {
     scene seen = {0};
     ts_host_state state = {0};
     ts_frames frames = {0};
-    ts_host->state(&state);
-    seen.state = !state.has_program ? "no program" : state.is_running ? "running" : NULL;
+    if (ts_host->state(&state))
+        seen.state = "?";
+    else if (!state.has_program)
+        seen.state = "no program";
+    else if (state.is_running)
+        seen.state = "running";
     if (seen.state)
         return seen;
     if (!ts_symbols->describe(0, &frames) && frames.count)
         seen.frame = *frames.items;
-    if (!ts_look())
+    bool has_target;
+    seen.trouble = ts_try_look(&has_target);
+    if (has_target)
         seen.trouble = ts_focused_thread(&seen.focus);
     if (seen.focus.tile)
         seen.trouble = ts_read_grid_state(&(ts_selector){0}, console_has_panes(), &seen.grid_state);
@@ -93,10 +100,9 @@ static const char *source_title(const scene *seen) {
 // The selected frame's whole file, with the focused tile's threads.
 static ts_error list_file(const scene *seen, ts_listed_unit *unit) {
     if (!seen->frame.file || !seen->frame.line)
-        return ts_error_of(seen->focus.tile
-                               ? "This code has no line information. Build with -G or -lineinfo, "
-                                 "or use `disassemble`."
-                               : "This code has no line information. `up` selects its caller.");
+        return ts_errorf("This code has no line information. %s",
+                         seen->focus.tile ? "Build with -G or -lineinfo, or use `disassemble`."
+                                          : "`up` selects its caller.");
     TS_TRY(seen->trouble);
     ts_listing listing = {0};
     if (seen->focus.tile)
@@ -117,7 +123,8 @@ static ts_error list_file(const scene *seen, ts_listed_unit *unit) {
 // They take the listing's first column, which is empty.
 static void mark_breakpoints(const char *file) {
     ts_breakpoints breakpoints = {0};
-    ts_host->breakpoints(&breakpoints);
+    if (ts_host->breakpoints(&breakpoints))
+        return;
     TS_EACH (each, breakpoints) {
         ts_frames at;
         if (!each->address || ts_symbols->describe(each->address, &at) || !at.count ||
@@ -135,12 +142,12 @@ static void show_source(const scene *seen) {
     ts_listed_unit unit = {0};
     ts_error error = list_file(seen, &unit);
     const char *file = error ? "" : seen->frame.file;
-    if (!ts_equal(file, source_file))
+    if (!ts_equal(file, shown.source_file))
         console_close_pane(source);
-    snprintf(source_file, sizeof source_file, "%s", file);
+    snprintf(shown.source_file, sizeof shown.source_file, "%s", file);
     if (error) {
         size_t width = console_text_width(seen->focus.tile && console_panes[CONSOLE_TABLES].title);
-        ts_page_paragraph(&(ts_page){&text, width}, 0, ts_message(error));
+        ts_page_paragraph(&(ts_page){&text, width}, 0, error->message);
         console_fill_pane(source, source_title(seen), ts_string(&text), false);
         return;
     }
@@ -156,31 +163,33 @@ static void show_source(const scene *seen) {
 
 // A table of the focused tile begins each row with its threads, which are written as a set.
 static size_t row_of_focus(const console_pane *table) {
-    if (!focus.tile || !table->headings.count)
+    if (!shown.focus.tile || !table->headings.count)
         return 0;
-    const char *named = strstr(table->title, focus.tile);
+    const char *named = strstr(table->title, shown.focus.tile);
     const char *heading = table->headings.items[table->headings.count - 1];
-    if (!named || isdigit(named[strlen(focus.tile)]) ||
+    if (!named || isdigit(named[strlen(shown.focus.tile)]) ||
         !ts_starts_with(heading, ts_format("%s  ", console_styled("thread", ts_bold))))
         return 0;
     TS_EACH (row, table->rows) {
         ts_set threads = {0};
         if (!ts_set_parse(&threads, ts_substring(ts_scratch, *row, strcspn(*row, " "))) &&
-            ts_set_has(&threads, focus.thread, focus.block))
+            ts_set_has(&threads, shown.focus.thread, shown.focus.block))
             return row - table->rows.items + 1;
     }
     return 0;
 }
 
-static ts_screen table_screen(void) {
-    return (ts_screen){console_text_width(true), CONSOLE_TABLE_ROWS, console_screen().has_colour};
+static ts_error table_screen(ts_screen *screen) {
+    *screen =
+        (ts_screen){console_text_width(true), CONSOLE_TABLE_ROWS, console_screen().has_colour};
+    return NULL;
 }
 
 // Each display is written whole, and begins with its number.
-static void take_table(const char *text) {
-    if (!*text || CONSOLE_TABLES + table_count == CONSOLE_PANES)
-        return;
-    console_pane *table = &console_panes[CONSOLE_TABLES + table_count++];
+static ts_error take_table(const char *text) {
+    if (!*text || CONSOLE_TABLES + shown.table_count == CONSOLE_PANES)
+        return NULL;
+    console_pane *table = &console_panes[CONSOLE_TABLES + shown.table_count++];
     if (table->title && strtoul(table->title, NULL, 10) != strtoul(text, NULL, 10))
         console_close_pane(table);
     size_t length = strcspn(text, "\n");
@@ -195,34 +204,25 @@ static void take_table(const char *text) {
         console_fill_pane(table, ts_substring(ts_scratch, text, length), sentence.data, false);
     }
     console_mark_row(table, row_of_focus(table));
+    return NULL;
 }
 
 static void draw_displays(void *unused) {
     (void)unused;
-    ts_draw_displays();
+    (void)console_commands->draw_displays(); // After Ctrl-C the remaining panes stay closed.
 }
 
 // The displays are drawn for a host that has a pane for its screen.
-static ts_error adapt_screen(ts_screen *answer) {
-    *answer = table_screen();
-    return NULL;
-}
-
-static ts_error adapt_write(const char *text) {
-    take_table(text);
-    return NULL;
-}
-
 static void show_tables(const scene *seen) {
     const ts_host_ops *real = ts_host;
     ts_host_ops in_pane = *real;
-    in_pane.screen = adapt_screen;
-    in_pane.write = adapt_write;
+    in_pane.screen = table_screen;
+    in_pane.write = take_table;
     const ts_tile *tile = seen->focus.tile;
-    focus.tile = tile ? ts_format(" in %s", ts_tile_text(tile)) : NULL;
-    focus.block = tile ? tile->launch->block : (ts_dim3){0};
-    focus.thread = seen->focus.thread;
-    ts_displays_are_pinned = false;
+    shown.focus.tile = tile ? ts_format(" in %s", ts_tile_text(tile)) : NULL;
+    shown.focus.block = tile ? tile->launch->block : (ts_dim3){0};
+    shown.focus.thread = seen->focus.thread;
+    console_commands->pin_displays(false);
     ts_host = &in_pane;
     ts_enter(draw_displays, NULL); // Running out of memory must not skip the next line.
     ts_host = real;
@@ -230,21 +230,21 @@ static void show_tables(const scene *seen) {
 
 void console_observe(void) {
     scene seen = look();
-    snprintf(prompt, sizeof prompt, "%s> ",
+    snprintf(shown.prompt, sizeof shown.prompt, "%s> ",
              prompt_for(&seen, TS_MIN(console_screen().columns * 5 / 8, 64)));
     bool is_shown = !seen.state && console_has_panes();
-    table_count = 0;
+    shown.table_count = 0;
     if (is_shown) {
         show_source(&seen);
-        ts_host->restore_focus();
+        (void)ts_host->restore_focus();
         show_tables(&seen);
     } else {
         console_close_pane(source);
     }
-    for (size_t index = CONSOLE_TABLES + table_count; index < CONSOLE_PANES; index++)
+    for (size_t index = CONSOLE_TABLES + shown.table_count; index < CONSOLE_PANES; index++)
         console_close_pane(&console_panes[index]);
-    ts_host->restore_focus();
-    ts_displays_are_pinned = console_has_panes();
+    (void)ts_host->restore_focus();
+    console_commands->pin_displays(console_has_panes());
 }
 
 void console_move_cursor(bool down) {
@@ -256,6 +256,6 @@ void console_move_cursor(bool down) {
 const char *console_cursor_location(void) {
     if (!source->mark)
         return NULL;
-    return ts_format(strchr(source_file, ' ') ? "'%s':%zu" : "%s:%zu", source_file,
+    return ts_format(strchr(shown.source_file, ' ') ? "'%s':%zu" : "%s:%zu", shown.source_file,
                      source->cursor ?: source->mark);
 }

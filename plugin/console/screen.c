@@ -1,7 +1,6 @@
 #include "console/screen.h"
 
 #include "cmdline/settings.h"
-#include "tilescope/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,39 +18,43 @@
 #define ERASE_DOWN "\r\033[K\033[C\033[J\r"
 #define UNPIN SAVE_CURSOR "\033[r" RESTORE_CURSOR ERASE_DOWN
 
-static struct termios modes_found;
-static bool is_dumb, shows_colour, has_pinned;
+static struct {
+    struct termios modes_found;
+    bool is_dumb, shows_colour, has_pinned;
+} terminal;
 
 ts_error console_open_screen(void) {
-    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &modes_found))
+    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &terminal.modes_found))
         return ts_errorf(
             "The console needs a terminal. In a script or a pipe, use the `tile` commands "
             "themselves.");
+    ts_screen screen;
     TS_TRY(ts_host->lend_terminal());
-    is_dumb = ts_equal(getenv("TERM") ?: "dumb", "dumb");
-    shows_colour = !is_dumb && TS_UNCHECKED(ts_screen, ts_host->screen).has_colour;
+    TS_TRY(ts_host->screen(&screen));
+    terminal.is_dumb = ts_equal(getenv("TERM") ?: "dumb", "dumb");
+    terminal.shows_colour = !terminal.is_dumb && screen.has_colour;
     return NULL;
 }
 
 void console_close_screen(void) {
-    tcsetattr(STDIN_FILENO, TCSADRAIN, &modes_found);
+    tcsetattr(STDIN_FILENO, TCSADRAIN, &terminal.modes_found);
 }
 
 // A script or a breakpoint's commands may quit the debugger at any time.
 __attribute__((destructor)) static void unpin_at_exit(void) {
-    if (has_pinned)
+    if (terminal.has_pinned)
         dprintf(STDOUT_FILENO, UNPIN);
 }
 
 static bool has_colour(void) {
     const char *setting = ts_setting_value(TS_SETTING_COLOUR);
-    return ts_equal(setting, "auto") ? shows_colour : ts_equal(setting, "on");
+    return ts_equal(setting, "auto") ? terminal.shows_colour : ts_equal(setting, "on");
 }
 
 ts_screen console_screen(void) {
     struct winsize size = {0};
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    return (ts_screen){size.ws_col ?: 80, is_dumb ? 0 : size.ws_row, has_colour()};
+    return (ts_screen){size.ws_col ?: 80, terminal.is_dumb ? 0 : size.ws_row, has_colour()};
 }
 
 // One write, so that nothing flickers.
@@ -68,7 +71,7 @@ void console_pin(const ts_strings *rows) {
     }
     ts_text text = {0};
     ts_add(&text, BEGIN_UPDATE UNPIN);
-    has_pinned = rows->count;
+    terminal.has_pinned = rows->count;
     if (rows->count) {
         // This scrolls just enough to make room, wherever the cursor is.
         ts_add_repeated(&text, "\n", rows->count);
@@ -84,15 +87,16 @@ void console_pin(const ts_strings *rows) {
 
 void console_fresh_line(void) {
     // A line's worth of spaces wraps only if something came before it.
-    console_print(is_dumb ? "\r" : ts_format("%*s\r\033[K", (int)console_screen().columns, ""));
+    console_print(terminal.is_dumb ? "\r"
+                                   : ts_format("%*s\r\033[K", (int)console_screen().columns, ""));
 }
 
 void console_move_up(size_t rows) {
-    console_print(is_dumb ? "\n" : rows ? ts_format("\r\033[%zuA", rows) : "\r");
+    console_print(terminal.is_dumb ? "\n" : rows ? ts_format("\r\033[%zuA", rows) : "\r");
 }
 
 void console_move_home(void) {
-    console_print(is_dumb ? "" : "\033[H");
+    console_print(terminal.is_dumb ? "" : "\033[H");
 }
 
 void console_say(const char *text, const char *style) {

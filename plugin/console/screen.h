@@ -23,7 +23,7 @@ void console_print(const char *text);
 // A paragraph among the commands' output. The style may be NULL.
 void console_say(const char *text, const char *style);
 
-// The text in one of report/table.h's styles, if the terminal has colour.
+// The text in one of render/table.h's styles, if the terminal has colour.
 const char *console_styled(const char *text, const char *style);
 // Cuts or pads a line, which may hold styles, to exactly this width.
 const char *console_sized(const char *line, size_t width);

@@ -330,10 +330,11 @@ static ts_error judge(const char *location, ts_check *verdict) {
     return NULL;
 }
 
-const char *ts_explain_unbound(const char *location) {
+ts_error ts_explain_unbound(const char *location, const char **cause) {
     ts_check verdict;
     ts_error error = judge(location, &verdict);
-    return error ? ts_format("The cause is unknown. %s", ts_message(error)) : verdict.message;
+    *cause = error ? ts_format("The cause is unknown. %s", error->message) : verdict.message;
+    return ts_only_interruption(error);
 }
 
 static ts_error check_request(ts_checks *checks, const ts_request *request, bool was_chosen) {
@@ -347,7 +348,7 @@ static ts_error check_request(ts_checks *checks, const ts_request *request, bool
         if (error == ts_interrupted)
             return error;
         if (error)
-            verdict = VERDICT(TS_WARN, "unknown", "The cause is unknown. %s", ts_message(error));
+            verdict = VERDICT(TS_WARN, "unknown", "The cause is unknown. %s", error->message);
     }
     // A breakpoint that is meant for the host is no fault.
     if (!was_chosen && !request->is_pending && ts_equal(verdict.reason, "host-only"))

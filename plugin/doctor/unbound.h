@@ -5,7 +5,7 @@
 
 // One or two sentences that name the cause and its remedy, or say what is unknown. Never NULL.
 // `location` is as it was given to `break`. It works before, during and after a run.
-const char *ts_explain_unbound(const char *location);
+ts_error ts_explain_unbound(const char *location, const char **cause);
 
 // Adds a check for the location or the breakpoint number, or with "" for each of the user's
 // breakpoints that has not been hit.

@@ -1,84 +1,124 @@
 #include "engine/breakpoints.h"
 
+#include "base/map.h"
 #include "engine/sources.h"
 #include "session/interrupts.h"
+#include "tilescope/session.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TILE_BREAKPOINTS = 256 };
 
-// A free place has the number 0.
-static ts_tile_breakpoint places[MAX_TILE_BREAKPOINTS];
+// They belong to the debugger, as its own breakpoints do, and not to one inferior.
+static struct {
+    ts_tile_breakpoint *items[MAX_TILE_BREAKPOINTS]; // In the order of their numbers.
+    size_t count;
+    // A user's function can delete one while a command is using it, so they are freed later.
+    ts_tile_breakpoint *deleted;
+} table;
+
+TS_DEFINE_PART(ts_map, counts_by_number, &ts_this_session()->process)
+
+ts_breakpoint_counts *ts_counts_of(const ts_tile_breakpoint *breakpoint) {
+    ts_arena *memory = &ts_this_session()->process.memory;
+    void **counts =
+        ts_map_at(memory, counts_by_number(), &breakpoint->number, sizeof breakpoint->number);
+    return *counts = *counts ?: TS_NEW(memory, ts_breakpoint_counts, 1);
+}
+
+static int compare_number(const void *number, const void *item) {
+    return TS_ORDER(*(const int *)number, (*(ts_tile_breakpoint *const *)item)->number);
+}
+
+// In the table, or -1.
+static ptrdiff_t index_of(int number) {
+    ts_tile_breakpoint **found = (ts_tile_breakpoint **)bsearch(
+        &number, (void *)table.items, table.count, sizeof(ts_tile_breakpoint *), compare_number);
+    return found ? found - table.items : -1;
+}
 
 ts_tile_breakpoint *ts_tile_breakpoint_numbered(int number) {
-    for (ts_tile_breakpoint *place = places; place < places + MAX_TILE_BREAKPOINTS; place++)
-        if (place->number == number)
-            return place;
+    ptrdiff_t index = index_of(number);
+    return index < 0 ? NULL : table.items[index];
+}
+
+// Gives the debugger's breakpoints, and drops from the table those that the user has deleted.
+static ts_error read_requests(ts_requests *requests) {
+    bool exists[MAX_TILE_BREAKPOINTS] = {0};
+    TS_TRY(ts_host->requests(requests));
+    TS_EACH (request, *requests) {
+        ptrdiff_t index = index_of(request->number);
+        if (index >= 0)
+            exists[index] = true;
+    }
+    size_t kept = 0;
+    for (size_t index = 0; index < table.count; index++) {
+        ts_tile_breakpoint *each = table.items[index];
+        if (exists[index]) {
+            table.items[kept++] = each;
+        } else {
+            each->next_deleted = table.deleted;
+            table.deleted = each;
+        }
+    }
+    table.count = kept;
     return NULL;
 }
 
-ts_tile_breakpoints ts_list_tile_breakpoints(void) {
-    ts_tile_breakpoints list = {0};
-    ts_requests requests = {0};
-    bool has_asked = false, is_known = false;
-    for (ts_tile_breakpoint *place = places; place < places + MAX_TILE_BREAKPOINTS; place++) {
-        if (!place->number)
+ts_error ts_list_tile_breakpoints(ts_tile_breakpoints *list) {
+    *list = (ts_tile_breakpoints){0};
+    if (table.count)
+        TS_TRY(read_requests(&(ts_requests){0}));
+    for (size_t index = 0; index < table.count; index++)
+        *TS_PUSH(ts_scratch, *list) = table.items[index];
+    return NULL;
+}
+
+// Where the debugger has put a tile breakpoint, and where it belongs.
+typedef struct {
+    ts_addresses given, right;
+} placement;
+
+static ts_error list_places(const ts_requests *requests, ts_breakpoint_places *all) {
+    ts_breakpoints enabled;
+    ts_map placements = {0}; // By number.
+    *all = (ts_breakpoint_places){0};
+    TS_TRY(ts_host->breakpoints(&enabled));
+    TS_EACH (request, *requests)
+        if (request->is_enabled && ts_tile_breakpoint_numbered(request->number))
+            *ts_map_at(ts_scratch, &placements, &request->number, sizeof(int)) =
+                TS_NEW(ts_scratch, placement, 1);
+    TS_EACH (each, enabled) {
+        placement *placed = *ts_map_at(ts_scratch, &placements, &each->number, sizeof(int));
+        if (placed)
+            *TS_PUSH(ts_scratch, placed->given) = each->address;
+        *TS_PUSH(ts_scratch, *all) =
+            (ts_breakpoint_place){each->number, each->address, each->condition};
+    }
+    TS_EACH (request, *requests) {
+        placement *placed = *ts_map_at(ts_scratch, &placements, &request->number, sizeof(int));
+        const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(request->number);
+        if (!placed || !ours)
             continue;
-        if (!has_asked)
-            is_known = !ts_host->requests(&requests);
-        has_asked = true;
-        bool exists = !is_known;
-        TS_EACH (request, requests)
-            exists |= request->number == place->number;
-        if (exists) {
-            *TS_PUSH(ts_scratch, list) = place;
-        } else {
-            ts_arena_clear(&place->memory);
-            *place = (ts_tile_breakpoint){0};
-        }
+        placed->right = placed->given;
+        ts_correct_addresses(ours->named, &placed->right);
+        TS_EACH (address, placed->right)
+            if (!ts_addresses_have(&placed->given, *address))
+                *TS_PUSH(ts_scratch, *all) =
+                    (ts_breakpoint_place){request->number, *address, .needs_proxy = true};
     }
-    return list;
-}
-
-void ts_reset_breakpoint_counts(void) {
-    for (ts_tile_breakpoint *place = places; place < places + MAX_TILE_BREAKPOINTS; place++) {
-        place->matches = place->undecided = 0;
-        place->has_met_kernel = false;
+    TS_EACH (place, *all) {
+        const placement *placed = *ts_map_at(ts_scratch, &placements, &place->number, sizeof(int));
+        place->is_misplaced = placed && !ts_addresses_have(&placed->right, place->address);
     }
-}
-
-static void correct_places(const ts_tile_breakpoint *breakpoint, ts_breakpoint_places *all) {
-    ts_addresses given = {0};
-    TS_EACH (place, *all)
-        if (place->number == breakpoint->number)
-            *TS_PUSH(ts_scratch, given) = place->address;
-    ts_addresses right = given;
-    ts_correct_addresses(breakpoint->named, &right);
-    TS_EACH (place, *all)
-        if (place->number == breakpoint->number)
-            place->is_misplaced = !ts_addresses_have(&right, place->address);
-    TS_EACH (address, right)
-        if (!ts_addresses_have(&given, *address))
-            *TS_PUSH(ts_scratch, *all) =
-                (ts_breakpoint_place){breakpoint->number, *address, .needs_proxy = true};
+    return NULL;
 }
 
 ts_error ts_list_breakpoint_places(ts_breakpoint_places *all) {
-    ts_breakpoints enabled;
     ts_requests requests;
-    *all = (ts_breakpoint_places){0};
-    TS_TRY(ts_host->breakpoints(&enabled));
     TS_TRY(ts_host->requests(&requests));
-    TS_EACH (each, enabled)
-        *TS_PUSH(ts_scratch, *all) =
-            (ts_breakpoint_place){each->number, each->address, each->condition};
-    TS_EACH (request, requests) {
-        const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(request->number);
-        if (ours && request->is_enabled)
-            correct_places(ours, all);
-    }
-    return NULL;
+    return list_places(&requests, all);
 }
 
 static bool names_tiles(const ts_tile_breakpoint *breakpoint) {
@@ -86,30 +126,58 @@ static bool names_tiles(const ts_tile_breakpoint *breakpoint) {
     return tiles && tiles->given && !tiles->all && !tiles->flagged && !tiles->frozen;
 }
 
-static bool is_selective(uint64_t address) {
+// What the breakpoints at one address have between them.
+typedef struct {
+    bool is_selective, is_trace;
+} address_summary;
+
+// A target asks its break filter about every address in turn, so the debugger is asked only once.
+typedef struct {
+    bool is_read;
+    ts_map by_address;
+} address_summaries;
+
+TS_DEFINE_PART(address_summaries, summaries, &ts_this_stop()->owner)
+
+static ts_error summarise_addresses(void) {
     ts_breakpoint_places all;
-    bool any = false;
-    ts_list_breakpoint_places(&all);
-    TS_EACH (each, all)
-        if (each->address == address &&
-            !(any = names_tiles(ts_tile_breakpoint_numbered(each->number))))
-            return false;
-    return any;
+    TS_TRY(ts_list_breakpoint_places(&all));
+    ts_arena *memory = &ts_this_stop()->owner.memory;
+    ts_map by_address = {0};
+    TS_EACH (place, all) {
+        const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(place->number);
+        void **known = ts_map_at(memory, &by_address, &place->address, sizeof place->address);
+        if (!*known)
+            *known = ts_copy(memory, &(address_summary){true}, sizeof(address_summary));
+        address_summary *summary = *known;
+        summary->is_selective &= names_tiles(ours);
+        summary->is_trace |= ours && ours->format && !place->needs_proxy;
+    }
+    *summaries() = (address_summaries){true, by_address};
+    return NULL;
 }
 
-static bool wants_tile(const ts_launch *launch, uint64_t tile) {
-    for (const ts_tile_breakpoint *place = places; place < places + MAX_TILE_BREAKPOINTS; place++)
-        if (names_tiles(place) && ts_set_has(&place->selector.tiles, tile, launch->grid))
-            return true;
-    return false;
+// When the debugger cannot say, no tile is let past the address.
+static address_summary summary_at(uint64_t address) {
+    if (!summaries()->is_read && summarise_addresses())
+        return (address_summary){0};
+    const address_summary *summary = *ts_map_at(&ts_this_stop()->owner.memory,
+                                                &summaries()->by_address, &address, sizeof address);
+    return summary ? *summary : (address_summary){0};
+}
+
+static bool is_selective(uint64_t address) {
+    return summary_at(address).is_selective;
 }
 
 static bool is_trace(uint64_t address) {
-    ts_breakpoints all = {0};
-    ts_host->breakpoints(&all);
-    TS_EACH (each, all) {
-        const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(each->number);
-        if (each->address == address && ours && ours->format)
+    return summary_at(address).is_trace;
+}
+
+static bool wants_tile(const ts_launch *launch, uint64_t tile) {
+    for (size_t index = 0; index < table.count; index++) {
+        const ts_tile_breakpoint *each = table.items[index];
+        if (names_tiles(each) && ts_set_has(&each->selector.tiles, tile, launch->grid))
             return true;
     }
     return false;
@@ -117,70 +185,116 @@ static bool is_trace(uint64_t address) {
 
 // A proxy stands at each address that the debugger does not know of. With several breakpoints, one
 // stands beside each, so that Tilescope hears of every stop: see commands/hits.c.
-static ts_error choose_proxies(ts_paths *beside, ts_addresses *alone) {
-    ts_requests requests;
+static ts_error choose_proxies(const ts_requests *requests, ts_paths *beside, ts_addresses *alone) {
     ts_breakpoint_places all = {0};
     ts_host_state state;
-    TS_TRY(ts_host->requests(&requests));
-    TS_EACH (request, requests)
+    TS_EACH (request, *requests)
         if (request->is_enabled && request->number > 0)
             *TS_PUSH(ts_scratch, *beside) = request->location;
     if (beside->count < 2)
         beside->count = 0;
     TS_TRY(ts_host->state(&state));
     if (state.has_devices && !state.is_dump)
-        TS_TRY(ts_list_breakpoint_places(&all));
+        TS_TRY(list_places(requests, &all));
     TS_EACH (place, all)
         if (place->needs_proxy)
             *TS_PUSH(ts_scratch, *alone) = place->address;
     return NULL;
 }
 
-void ts_arm_breakpoints(void) {
+ts_error ts_arm_breakpoints(void) {
     static const ts_break_filter break_filter = {is_selective, wants_tile, is_trace};
-    bool has_any = ts_list_tile_breakpoints().count;
+    ts_requests requests = {0};
     ts_paths beside = {0};
     ts_addresses alone = {0};
-    ts_set_break_filter(has_any ? &break_filter : NULL);
-    if (!has_any || !choose_proxies(&beside, &alone))
-        ts_host->set_proxies(&beside, &alone);
+    TS_DEFER_CTRL_C; // A missing proxy is a missed stop.
+    ts_error error = table.count ? read_requests(&requests) : NULL;
+    summaries()->is_read = false;
+    ts_set_break_filter(table.count ? &break_filter : NULL);
+    if (!error && table.count)
+        error = choose_proxies(&requests, &beside, &alone);
+    return ts_explain(error ?: ts_host->set_proxies(&beside, &alone),
+                      "Tile breakpoints could not be brought up to date. ");
 }
 
 // A line that the debugger has no code for may still get some, unless it is past the file's end.
 static ts_error check_line(ts_named_line named) {
     ts_strings lines = {0};
-    if (!named.file ||
-        (named.line && (ts_source_lines(named.file, &lines) || named.line <= lines.count)))
+    if (!named.file)
         return NULL;
+    if (named.line) {
+        ts_error unreadable = ts_source_lines(named.file, &lines);
+        if (unreadable || named.line <= lines.count)
+            return ts_only_interruption(unreadable);
+    }
     return ts_errorf("There is no line %u in %s. Choose one of its lines.", named.line, named.file);
 }
 
-ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending) {
+static ts_error name_line(ts_tile_breakpoint *wanted) {
     ts_frames decoded = {0};
     wanted->named = ts_line_named_by(wanted->location);
     TS_TRY(check_line(wanted->named));
-    if (wanted->named.line && !wanted->named.file &&
-        !ts_symbols->decode(wanted->location, &decoded) && decoded.count)
+    if (!wanted->named.line || wanted->named.file)
+        return NULL;
+    ts_error error = ts_symbols->decode(wanted->location, &decoded);
+    if (!error && decoded.count)
         wanted->named.file = decoded.items->file;
-    ts_list_tile_breakpoints();
-    ts_tile_breakpoint *added = ts_tile_breakpoint_numbered(0);
-    if (!added)
-        return ts_errorf("There are already %d tile breakpoints and traces. Delete one.",
-                         MAX_TILE_BREAKPOINTS);
-    TS_DEFER_CTRL_C;
-    TS_TRY(ts_host->add_breakpoint(wanted->location, &wanted->number, is_pending));
-    *added = *wanted;
-    ts_arena *memory = &added->memory;
-    const char **texts[] = {&added->location,  &added->arguments,      &added->format,
-                            &added->path,      &added->selector.where, &added->selector.function,
-                            &added->named.file};
+    return ts_only_interruption(error);
+}
+
+static void free_deleted(void) {
+    while (table.deleted) {
+        ts_arena memory = table.deleted->memory;
+        table.deleted = table.deleted->next_deleted;
+        ts_arena_clear(&memory);
+    }
+}
+
+static void clear_arena(void *arena) {
+    ts_arena_clear(arena);
+}
+
+static ts_tile_breakpoint *copy_of(const ts_tile_breakpoint *wanted, ts_arena *memory) {
+    ts_tile_breakpoint *copy = ts_copy(memory, wanted, sizeof *wanted);
+    const char **texts[] = {&copy->location,  &copy->arguments,      &copy->format,
+                            &copy->path,      &copy->selector.where, &copy->selector.function,
+                            &copy->named.file};
     for (size_t index = 0; index < TS_COUNT(texts); index++)
         *texts[index] = ts_keep(memory, *texts[index]);
-    added->selector.tiles = ts_set_keep(memory, &wanted->selector.tiles);
-    added->selector.threads = ts_set_keep(memory, &wanted->selector.threads);
-    added->expressions.count = 0;
+    copy->selector.tiles = ts_set_keep(memory, &wanted->selector.tiles);
+    copy->selector.threads = ts_set_keep(memory, &wanted->selector.threads);
+    copy->expressions.count = 0;
     TS_EACH (expression, wanted->expressions)
-        *TS_PUSH(memory, added->expressions) = ts_keep(memory, *expression);
-    ts_arm_breakpoints();
-    return NULL;
+        *TS_PUSH(memory, copy->expressions) = ts_keep(memory, *expression);
+    return copy;
+}
+
+static void insert(ts_tile_breakpoint *added) {
+    size_t index = table.count++;
+    for (; index && table.items[index - 1]->number > added->number; index--)
+        table.items[index] = table.items[index - 1];
+    table.items[index] = added;
+}
+
+ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending) {
+    TS_TRY(name_line(wanted));
+    if (table.count)
+        TS_TRY(read_requests(&(ts_requests){0}));
+    if (!ts_is_nested())
+        free_deleted();
+    if (table.count == MAX_TILE_BREAKPOINTS)
+        return ts_errorf("There are already %d tile breakpoints and traces. Delete one.",
+                         MAX_TILE_BREAKPOINTS);
+    // The copy comes first, so that running out of memory leaves no breakpoint without its filter.
+    ts_arena memory = {0};
+    TS_ON_EXIT(clear_arena, &memory);
+    ts_tile_breakpoint *added = copy_of(wanted, &memory);
+    TS_DEFER_CTRL_C;
+    TS_TRY(ts_host->add_breakpoint(wanted->location, &wanted->number, is_pending));
+    added->number = wanted->number;
+    added->memory = memory;
+    memory = (ts_arena){0};
+    insert(added);
+    *ts_counts_of(added) = (ts_breakpoint_counts){0};
+    return ts_arm_breakpoints();
 }

@@ -6,7 +6,7 @@
 
 typedef enum { TS_TO_DEBUGGER, TS_TO_TEXT, TS_TO_CSV, TS_TO_JSON_LINES } ts_destination;
 
-typedef struct {
+typedef struct ts_tile_breakpoint {
     int number;
     ts_destination destination; // Of a trace.
     const char *location, *arguments;
@@ -18,12 +18,16 @@ typedef struct {
     const char *path;
     bool adds_to_file; // Until then, its first lines replace those of an earlier trace.
 
-    // In this run.
+    ts_arena memory; // It holds this struct too.
+    struct ts_tile_breakpoint *next_deleted;
+} ts_tile_breakpoint;
+
+// What a tile breakpoint has met in one process.
+typedef struct {
     uint64_t matches;   // Threads.
     uint64_t undecided; // Threads in which the condition could not be evaluated.
     bool has_met_kernel;
-    ts_arena memory;
-} ts_tile_breakpoint;
+} ts_breakpoint_counts;
 
 typedef TS_LIST(ts_tile_breakpoint *) ts_tile_breakpoints;
 
@@ -44,12 +48,12 @@ typedef TS_LIST(ts_breakpoint_place) ts_breakpoint_places;
 
 // Copies it, and gives it its number.
 ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending);
-// Those that the user has not deleted.
-ts_tile_breakpoints ts_list_tile_breakpoints(void);
+// Those that the user has not deleted, by number. They last for this entry, whatever it deletes.
+ts_error ts_list_tile_breakpoints(ts_tile_breakpoints *list);
 // NULL for an ordinary breakpoint.
 ts_tile_breakpoint *ts_tile_breakpoint_numbered(int number);
 ts_error ts_list_breakpoint_places(ts_breakpoint_places *places);
 // Call it whenever code has been loaded, or a breakpoint has changed.
-void ts_arm_breakpoints(void);
-// The program has ended.
-void ts_reset_breakpoint_counts(void);
+ts_error ts_arm_breakpoints(void);
+// In this session's process.
+ts_breakpoint_counts *ts_counts_of(const ts_tile_breakpoint *breakpoint);

@@ -10,14 +10,12 @@ typedef struct {
     uint32_t thread;
 } visit;
 
-static struct {
+typedef struct {
     visit ring[64];
     size_t next, count;
-} history;
+} focus_history;
 
-void ts_forget_focus_history(void) {
-    history.count = 0;
-}
+TS_DEFINE_PART(focus_history, this_history, &ts_this_session()->process)
 
 static ts_error move_to(ts_thread thread) {
     if (!thread.tile) {
@@ -37,19 +35,21 @@ ts_error ts_focus_thread(ts_thread thread) {
     TS_TRY(move_to(thread));
     if (from.tile == thread.tile && from.thread == thread.thread)
         return NULL;
-    history.ring[history.next++ % TS_COUNT(history.ring)] =
+    focus_history *history = this_history();
+    history->ring[history->next++ % TS_COUNT(history->ring)] =
         from.tile ? (visit){false, from.tile->launch->id, from.tile->index, from.thread}
                   : (visit){.on_host = true};
-    history.count = TS_MIN(history.count + 1, TS_COUNT(history.ring));
+    history->count = TS_MIN(history->count + 1, TS_COUNT(history->ring));
     return NULL;
 }
 
 ts_error ts_focus_back(void) {
-    if (!history.count)
+    focus_history *history = this_history();
+    if (!history->count)
         return ts_errorf(
             "There is no earlier focus to go back to. Choose one with `tile focus TILE`.");
-    history.count--;
-    visit earlier = history.ring[--history.next % TS_COUNT(history.ring)];
+    history->count--;
+    visit earlier = history->ring[--history->next % TS_COUNT(history->ring)];
     ts_thread thread = {.thread = earlier.thread};
     if (!earlier.on_host) {
         TS_TRY(ts_target->find_tile(earlier.launch, earlier.tile, &thread.tile));
@@ -110,13 +110,15 @@ ts_error ts_focus_chosen(ts_selector selector, ts_direction direction, bool by_t
         TS_TRY(ts_narrow(&selection, pick));
         if (ts_mask_empty(&pick->threads))
             continue;
-        ts_notice_left_out(&selection);
+        TS_TRY(ts_notice_left_out(&selection));
         // Going from tile to tile keeps the thread, so that the same variables compare.
         bool keeps_thread = by_tile && !by_match && ts_mask_has(&pick->threads, from.thread);
-        return ts_focus_thread((ts_thread){pick->tile, keeps_thread ? from.thread
-                                                       : backward && (by_match || !by_tile)
-                                                           ? last_thread(&pick->threads)
-                                                           : ts_mask_from(&pick->threads, 0)});
+        uint32_t thread = ts_mask_from(&pick->threads, 0);
+        if (keeps_thread)
+            thread = from.thread;
+        else if (backward && (by_match || !by_tile))
+            thread = last_thread(&pick->threads);
+        return ts_focus_thread((ts_thread){pick->tile, thread});
     }
     return nothing_found(&selection, direction);
 }

@@ -10,7 +10,6 @@ typedef enum { TS_STAY, TS_FORWARD, TS_BACKWARD } ts_direction;
 ts_error ts_focus_chosen(ts_selector selector, ts_direction direction, bool by_tile);
 ts_error ts_focus_thread(ts_thread thread);
 ts_error ts_focus_back(void);
-void ts_forget_focus_history(void);
 
 // Where a thread stands: its innermost frame.
 ts_error ts_thread_frame(ts_thread thread, ts_frame *frame);

@@ -3,11 +3,11 @@
 #include "tilescope/session.h"
 
 static ts_mask frozen_in(const ts_launch *launch, uint64_t tile) {
-    return ts_marks_of(&ts_frozen, launch, tile);
+    return ts_marks_of(ts_frozen(), launch, tile);
 }
 
 static bool reaches_queue(const ts_launch *launch) {
-    return ts_marks_reach(&ts_frozen, launch, ts_tiles_begun(launch));
+    return ts_marks_reach(ts_frozen(), launch, ts_tiles_begun(launch));
 }
 
 static const ts_frozen_set frozen_set = {frozen_in, reaches_queue};
@@ -19,7 +19,7 @@ static void widen_to_warps(ts_region *region) {
                 patch->threads.warp[warp] = UINT32_MAX;
 }
 
-// Holding costs time at every resumption, so it ends when nothing that can still run is frozen.
+// A freeze costs time at every resumption, so it ends when nothing that can still run is frozen.
 static ts_error anything_frozen(bool *found) {
     ts_tiles resident;
     TS_TRY(ts_resident_tiles(&resident));
@@ -41,18 +41,21 @@ static bool chooses_everything(const ts_selector *selector) {
 
 ts_error ts_set_frozen(ts_selector selector, bool frozen, bool others) {
     TS_TRY(ts_target->cannot_run);
-    bool holding = false;
+    bool is_any_frozen = false;
+    ts_error error = NULL;
     if (frozen || others || !chooses_everything(&selector)) {
         ts_region region;
         TS_TRY(ts_choose_region(selector, others, &region));
         widen_to_warps(&region);
-        ts_marks_change(&ts_frozen, &region, frozen, others);
-        if (anything_frozen(&holding))
-            holding = true;
+        ts_marks_change(ts_frozen(), &region, frozen, others);
+        // The marks have changed already, so the target must hear of them whatever fails.
+        error = anything_frozen(&is_any_frozen);
+        is_any_frozen |= error != NULL;
     }
-    if (!holding)
-        ts_marks_clear(&ts_frozen);
-    return ts_target->freeze(holding ? &frozen_set : NULL);
+    if (!is_any_frozen)
+        ts_marks_clear(ts_frozen());
+    TS_TRY(ts_target->freeze(is_any_frozen ? &frozen_set : NULL));
+    return error;
 }
 
 ts_error ts_require_thawed(const ts_tile *tile) {

@@ -101,7 +101,7 @@ static ts_error gather(examination *job, const ts_thread_group *thread_group,
     job->tile = thread_group->tile;
     job->blocked_groups.count = job->loops.count = 0;
     job->waiting = job->spinning = (ts_mask){0};
-    job->frozen = ts_marks_of(&ts_frozen, job->tile->launch, job->tile->index);
+    job->frozen = ts_marks_of(ts_frozen(), job->tile->launch, job->tile->index);
     TS_TRY(ts_target->waits(ts_scratch, job->tile, &waits));
     TS_EACH (wait, waits) {
         job->waiting = ts_mask_or(&job->waiting, &wait->threads);

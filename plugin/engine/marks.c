@@ -5,23 +5,23 @@
 void ts_marks_change(ts_marks *marks, const ts_region *region, bool mark, bool inverted) {
     struct ts_mark_change change = {.marks = mark, .inverted = inverted};
     TS_EACH (patch, *region) {
-        ts_patch *kept = TS_PUSH(&marks->memory, change.region);
+        ts_patch *kept = TS_PUSH(marks->memory, change.region);
         *kept = *patch;
-        kept->tiles = ts_set_keep(&marks->memory, &patch->tiles);
+        kept->tiles = ts_set_keep(marks->memory, &patch->tiles);
     }
-    *TS_PUSH(&marks->memory, marks->changes) = change;
+    *TS_PUSH(marks->memory, marks->changes) = change;
 }
 
 void ts_marks_prolong(ts_marks *marks, const ts_named_launches *running) {
     struct ts_mark_change *change = &marks->changes.items[marks->changes.count - 1];
     TS_EACH (each, *running)
-        *TS_PUSH(&marks->memory, change->lasting) =
-            (ts_named_launch){each->launch, ts_keep(&marks->memory, each->name)};
+        *TS_PUSH(marks->memory, change->lasting) =
+            (ts_named_launch){each->launch, ts_keep(marks->memory, each->name)};
 }
 
 void ts_marks_clear(ts_marks *marks) {
-    ts_arena_clear(&marks->memory);
-    *marks = (ts_marks){0};
+    ts_arena_clear(marks->memory);
+    *marks = (ts_marks){marks->memory};
 }
 
 // Adds the threads that the change names in this tile of `source`, and says if it names `source`.

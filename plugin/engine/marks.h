@@ -20,9 +20,9 @@ typedef struct {
 
 typedef TS_LIST(ts_named_launch) ts_named_launches;
 
-// Changes in the order that they were made. Zero-initialise one to use it.
+// Changes in the order that they were made.
 typedef struct {
-    ts_arena memory;
+    ts_arena *memory; // Its own.
     TS_LIST(struct ts_mark_change) changes;
 } ts_marks;
 

@@ -16,8 +16,8 @@ static ts_error prepare(filter *test) {
         const char *condition = test->place.condition;
         ts_error error = condition ? ts_expression_create(condition, NULL, &test->where) : NULL;
         if (error)
-            test->remark = ts_format("Its condition could not be evaluated: %s", ts_message(error));
-        return NULL;
+            test->remark = ts_format("Its condition could not be evaluated: %s", error->message);
+        return ts_only_interruption(error);
     }
     test->place.is_misplaced |= ts_is_in_later_function(breakpoint->named, test->place.address);
     uint32_t instead = ts_substituted_line(breakpoint->named, test->place.address);
@@ -35,16 +35,19 @@ static ts_error prepare(filter *test) {
 }
 
 // Said at once for the first threads, and counted for the rest: there may be millions.
-static void note_undecided(const filter *test, const ts_tile *tile, const ts_mask *threads) {
+static ts_error note_undecided(const filter *test, const ts_tile *tile, const ts_mask *threads) {
     ts_tile_breakpoint *breakpoint = test->breakpoint;
-    if (!breakpoint->undecided)
-        ts_host->notice(ts_format("Tile %s %d: \"%s\" could not be evaluated in %s of %s (%s). "
-                                  "Such threads do not match.",
-                                  ts_breakpoint_noun(breakpoint), breakpoint->number,
-                                  ts_excerpt(test->where->text),
-                                  ts_plural(ts_mask_count(threads), "thread"), ts_tile_text(tile),
-                                  ts_fit(test->where->undecided_reason, 200)));
-    breakpoint->undecided += ts_mask_count(threads);
+    ts_breakpoint_counts *counts = ts_counts_of(breakpoint);
+    bool is_first = !counts->undecided;
+    counts->undecided += ts_mask_count(threads);
+    if (!is_first)
+        return NULL;
+    return ts_host->notice(
+        ts_format("Tile %s %d: \"%s\" could not be evaluated in %s of %s (%s). "
+                  "Such threads do not match.",
+                  ts_breakpoint_noun(breakpoint), breakpoint->number, ts_excerpt(test->where->text),
+                  ts_plural(ts_mask_count(threads), "thread"), ts_tile_text(tile),
+                  ts_fit(test->where->undecided_reason, 200)));
 }
 
 static ts_error narrow(const filter *test, ts_match *match) {
@@ -54,7 +57,7 @@ static ts_error narrow(const filter *test, ts_match *match) {
     uint32_t kernel;
     if (selector->has_kernel) {
         TS_TRY(ts_kernel_number(match->tile, &kernel));
-        test->breakpoint->has_met_kernel |= kernel == selector->kernel;
+        ts_counts_of(test->breakpoint)->has_met_kernel |= kernel == selector->kernel;
         if (kernel != selector->kernel)
             match->threads = (ts_mask){0};
     }
@@ -62,9 +65,7 @@ static ts_error narrow(const filter *test, ts_match *match) {
         return NULL;
     TS_TRY(ts_filter(test->where, match->tile, &match->threads, &undecided));
     TS_TRY(ts_expression_verdict(test->where));
-    if (!ts_mask_empty(&undecided))
-        note_undecided(test, match->tile, &undecided);
-    return NULL;
+    return ts_mask_empty(&undecided) ? NULL : note_undecided(test, match->tile, &undecided);
 }
 
 // The debugger stops at its own breakpoints when it cannot evaluate their conditions.
@@ -106,7 +107,7 @@ static ts_error match_hit(ts_arena *arena, filter *test, const ts_hit *hit,
                            match.values[column]));
         TS_TRY(ts_expression_verdict(test->columns[column]));
     }
-    breakpoint->matches += ts_mask_count(&match.threads);
+    ts_counts_of(breakpoint)->matches += ts_mask_count(&match.threads);
     return handler(&match, context);
 }
 
@@ -124,10 +125,7 @@ ts_error ts_match_hits(const ts_hits *hits, uint64_t left_to_debugger, ts_match_
     TS_EACH (hit, *hits)
         TS_EACH (test, filters) {
             ts_error error = match_hit(arena, test, hit, handler, context);
-            if (error)
-                return error == ts_interrupted
-                           ? error
-                           : ts_errorf("Breakpoint %d: %s", test->place.number, ts_message(error));
+            TS_TRY(ts_explain(error, "Breakpoint %d: ", test->place.number));
             ts_arena_clear(arena);
         }
     return NULL;

@@ -24,5 +24,6 @@ sources = files(
   'threads.c',
   'tiles.c',
   'triage.c',
+  'waiting_flags.c',
   'watch.c',
 )

@@ -132,7 +132,8 @@ static ts_error examine_hit(run *job, bool *passes) {
         if (tile_run->tile)
             TS_TRY(obey(job, each));
     *passes &= !job->report->breakpoint && tile_run->tile;
-    return NULL;
+    // A breakpoint's commands may have frozen the tile.
+    return *passes && job->stops.count ? ts_require_thawed(tile_run->tile) : NULL;
 }
 
 // Leaves journey.tile as it now is: NULL once it has exited.

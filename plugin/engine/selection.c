@@ -9,9 +9,9 @@ static bool depends_on_threads(const ts_selector *selector) {
 
 static ts_mask marked_in(const ts_set *set, const ts_tile *tile) {
     ts_mask flagged =
-        set->flagged ? ts_marks_of(&ts_flagged, tile->launch, tile->index) : (ts_mask){0};
+        set->flagged ? ts_marks_of(ts_flagged(), tile->launch, tile->index) : (ts_mask){0};
     ts_mask frozen =
-        set->frozen ? ts_marks_of(&ts_frozen, tile->launch, tile->index) : (ts_mask){0};
+        set->frozen ? ts_marks_of(ts_frozen(), tile->launch, tile->index) : (ts_mask){0};
     return ts_mask_or(&flagged, &frozen);
 }
 
@@ -25,7 +25,7 @@ static ts_mask with_marks(const ts_selector *selector, const ts_mask *listed, co
     ts_mask marked = marked_in(&selector->threads, tile), chosen = ts_mask_or(listed, &marked);
     if (!selector->flagged)
         return chosen;
-    marked = ts_marks_of(&ts_flagged, tile->launch, tile->index);
+    marked = ts_marks_of(ts_flagged(), tile->launch, tile->index);
     return ts_mask_and(&chosen, &marked);
 }
 
@@ -172,9 +172,10 @@ const char *ts_left_out(const ts_selection *selection) {
                : NULL;
 }
 
-void ts_notice_left_out(const ts_selection *selection) {
+ts_error ts_notice_left_out(const ts_selection *selection) {
     if (selection->undecided)
-        ts_host->notice(ts_format("%s.", ts_left_out(selection)));
+        return ts_host->notice(ts_format("%s.", ts_left_out(selection)));
+    return NULL;
 }
 
 ts_error ts_select(const ts_selector *selector, ts_selection *selection) {
@@ -182,7 +183,7 @@ ts_error ts_select(const ts_selector *selector, ts_selection *selection) {
     TS_EACH (pick, selection->picks)
         TS_TRY(ts_narrow(selection, pick));
     TS_TRY(ts_selection_verdict(selection));
-    ts_notice_left_out(selection);
+    TS_TRY(ts_notice_left_out(selection));
     return NULL;
 }
 

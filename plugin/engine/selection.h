@@ -41,7 +41,7 @@ ts_error ts_narrow(ts_selection *selection, ts_pick *pick);
 ts_error ts_selection_verdict(const ts_selection *selection);
 // Says how many threads the condition could not be evaluated in, and why. NULL for none.
 const char *ts_left_out(const ts_selection *selection);
-void ts_notice_left_out(const ts_selection *selection);
+ts_error ts_notice_left_out(const ts_selection *selection);
 // All three steps, and that notice.
 ts_error ts_select(const ts_selector *selector, ts_selection *selection);
 

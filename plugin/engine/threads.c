@@ -54,8 +54,8 @@ static void absorb(growing_row *growing, const ts_thread_group *thread_group,
     growing->tile = thread_group->tile;
     growing->threads = ts_mask_or(&growing->threads, &thread_group->threads);
     row->count += ts_mask_count(&thread_group->threads);
-    row->flagged += count_marked(&ts_flagged, thread_group);
-    row->frozen += count_marked(&ts_frozen, thread_group);
+    row->flagged += count_marked(ts_flagged(), thread_group);
+    row->frozen += count_marked(ts_frozen(), thread_group);
     row->has_focus |= thread_group->has_focus;
 }
 
@@ -135,8 +135,8 @@ static const char *describe_tile(const ts_thread_group *thread_group, const ts_t
     TS_LIST(line_tally) lines = {0};
     for (; thread_group < end; thread_group++) {
         row->threads[thread_group->status] += ts_mask_count(&thread_group->threads);
-        row->flagged += count_marked(&ts_flagged, thread_group);
-        row->frozen += count_marked(&ts_frozen, thread_group);
+        row->flagged += count_marked(ts_flagged(), thread_group);
+        row->frozen += count_marked(ts_frozen(), thread_group);
         row->has_focus |= thread_group->has_focus;
         if (!thread_group->frames.count)
             continue;

@@ -1,17 +1,40 @@
 #include "engine/tiles.h"
 
 #include "base/map.h"
-#include "engine/focus.h"
 #include "engine/places.h"
 #include "expr/stack_classes.h"
 #include "tilescope/session.h"
 
-ts_marks ts_frozen, ts_flagged;
+typedef struct {
+    ts_marks frozen, flagged;
+    ts_map begun; // By launch: one more than the highest index of a tile that has been seen.
+} process_tiles;
 
-static struct {
-    ts_arena memory;
-    ts_map begun; // By launch.
-} history;
+TS_DEFINE_PART(process_tiles, this_process, &ts_this_session()->process)
+// The end of a process is a motion too, so the count outlasts it.
+TS_DEFINE_PART(uint64_t, motions, &ts_this_session()->user)
+
+static ts_marks *with_memory(ts_marks *marks) {
+    if (!marks->memory)
+        marks->memory = ts_arena_child(&ts_this_session()->process.memory);
+    return marks;
+}
+
+ts_marks *ts_frozen(void) {
+    return with_memory(&this_process()->frozen);
+}
+
+ts_marks *ts_flagged(void) {
+    return with_memory(&this_process()->flagged);
+}
+
+void ts_count_motion(void) {
+    ++*motions();
+}
+
+uint64_t ts_motion_count(void) {
+    return *motions();
+}
 
 ts_error ts_look(void) {
     ts_forget_stack_classes();
@@ -20,13 +43,14 @@ ts_error ts_look(void) {
     return ts_open_target();
 }
 
-void ts_forget_program(void) {
+ts_error ts_try_look(bool *has_target) {
+    ts_error error = ts_look();
+    *has_target = !error;
+    return ts_only_interruption(error);
+}
+
+void ts_end_process(void) {
     ts_forget_target();
-    ts_forget_focus_history();
-    ts_marks_clear(&ts_frozen);
-    ts_marks_clear(&ts_flagged);
-    ts_arena_clear(&history.memory);
-    history.begun = (ts_map){0};
     ts_end_owner(&ts_this_session()->process);
     ts_end_owner(&ts_this_session()->code);
 }
@@ -34,15 +58,16 @@ void ts_forget_program(void) {
 ts_error ts_focused_thread(ts_thread *focused) {
     ts_slot slot;
     *focused = (ts_thread){0};
-    return TS_UNCHECKED(bool, ts_host->focused, &slot)
-               ? ts_target->thread_in(slot, &focused->tile, &focused->thread)
-               : NULL;
+    bool is_on_gpu;
+    TS_TRY(ts_host->focused(&slot, &is_on_gpu));
+    return is_on_gpu ? ts_target->thread_in(slot, &focused->tile, &focused->thread) : NULL;
 }
 
 static uint64_t *begun_in(const ts_launch *launch) {
+    ts_arena *memory = &ts_this_session()->process.memory;
     uint64_t key[] = {launch->id.device, launch->id.grid};
-    uint64_t **count = (uint64_t **)ts_map_at(&history.memory, &history.begun, key, sizeof key);
-    return *count = *count ?: TS_NEW(&history.memory, uint64_t, 1);
+    uint64_t **count = (uint64_t **)ts_map_at(memory, &this_process()->begun, key, sizeof key);
+    return *count = *count ?: TS_NEW(memory, uint64_t, 1);
 }
 
 ts_error ts_resident_tiles(ts_tiles *tiles) {
@@ -79,10 +104,8 @@ ts_error ts_absence(const ts_launch *launch, uint64_t index) {
 }
 
 ts_error ts_kernel_number(const ts_tile *tile, uint32_t *number) {
-    if (ts_target->kernel_number) {
-        *number = TS_UNCHECKED(uint32_t, ts_target->kernel_number, tile->launch);
-        return NULL;
-    }
+    if (ts_target->kernel_number)
+        return ts_target->kernel_number(tile->launch, number);
     return ts_host->kernel_number(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), number);
 }
 

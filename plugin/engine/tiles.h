@@ -3,12 +3,20 @@
 
 #include "engine/marks.h"
 
-extern ts_marks ts_frozen, ts_flagged;
+// They last as long as the process.
+ts_marks *ts_frozen(void);
+ts_marks *ts_flagged(void);
 
 // Call first in each entry that looks at the program, and again after moving it.
 ts_error ts_look(void);
+// The same, for work that goes on when there is nothing to look at. The only error is Ctrl-C.
+ts_error ts_try_look(bool *has_target);
 // The program has ended, or another has replaced it.
-void ts_forget_program(void);
+void ts_end_process(void);
+
+// The count grows whenever the program has moved or gone.
+void ts_count_motion(void);
+uint64_t ts_motion_count(void);
 
 typedef struct {
     const ts_tile *tile; // NULL when the focus is on the host.

@@ -1,4 +1,4 @@
-#include "commands/report.h"
+#include "render/page/report.h"
 #include "tools/report/job.h"
 
 static void add_strings(ts_json *json, const char *key, const ts_strings *strings) {

@@ -1,6 +1,6 @@
 #include "tools/report/saved.h"
 
-#include "commands/report.h"
+#include "render/page/report.h"
 
 #include <json-c/json.h>
 #include <string.h>

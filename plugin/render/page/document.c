@@ -1,9 +1,9 @@
 // A report as JSON, with each part cut to its share of a page.
-#include "commands/report.h"
 #include "model/names.h"
 #include "render/array.h"
 #include "render/grid.h"
 #include "render/page/html.h"
+#include "render/page/report.h"
 #include "render/shades.h"
 #include "render/watch.h"
 

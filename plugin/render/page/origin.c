@@ -1,7 +1,5 @@
 #include "render/page/origin.h"
 
-#include "cmdline/arguments.h"
-
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
