@@ -75,17 +75,17 @@ static void add_index(char *text, const char *noun, ts_dim3 at, ts_dim3 extent) 
 
 static void add_side(char *text, const ts_hazard *hazard, const ts_hazard_side *side) {
     static const char *const verbs[] = {
-        [TS_DID_READ] = "reads it",
-        [TS_DID_WRITE] = "writes it",
-        [TS_DID_ATOMIC] = "uses an atomic on it",
-        [TS_DID_BARRIER] = "waits at a barrier",
-        [TS_DID_EXIT] = "goes past that barrier, and exits after running the line",
+        [TS_ACCESS_READ] = "reads it",
+        [TS_ACCESS_WRITE] = "writes it",
+        [TS_ACCESS_ATOMIC] = "uses an atomic on it",
+        [TS_ACCESS_BARRIER] = "waits at a barrier",
+        [TS_ACCESS_EXIT] = "goes past that barrier, and exits after running the line",
     };
-    if (side->deed == TS_DID_NOTHING || side->deed > TS_DID_EXIT)
+    if (side->kind == TS_ACCESS_NONE || side->kind > TS_ACCESS_EXIT)
         return;
     add_index(text, "\n  thread", side->thread, hazard->block);
     add_index(text, " of tile", side->tile, hazard->grid);
-    add(text, " %s at %s:%u", verbs[side->deed], side->file, side->line);
+    add(text, " %s at %s:%u", verbs[side->kind], side->file, side->line);
 }
 
 void ts_describe_hazard(const ts_hazard *hazard, char text[TS_HAZARD_TEXT]) {
@@ -98,7 +98,7 @@ void ts_describe_hazard(const ts_hazard *hazard, char text[TS_HAZARD_TEXT]) {
     if (hazard->count > 1)
         add(text, ", %" PRIu64 " times", hazard->count);
     add(text, ":");
-    bool has_exited = hazard->first.deed == TS_DID_EXIT;
+    bool has_exited = hazard->first.kind == TS_ACCESS_EXIT;
     add_side(text, hazard, has_exited ? &hazard->second : &hazard->first);
     add_side(text, hazard, has_exited ? &hazard->first : &hazard->second);
     if (hazard->kind == TS_UNINITIALISED_READ)

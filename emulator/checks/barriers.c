@@ -23,17 +23,18 @@ static bool is_beyond(const tsrt_trail *a, const tsrt_trail *b) {
     return false;
 }
 
-static uint64_t site_of(const ts_fiber *thread) {
+static uint64_t safepoint_of(const ts_fiber *thread) {
     return thread->context.general[TS_RIP];
 }
 
-static tsrt_party party(const ts_fiber *thread, ts_deed deed, uint64_t site) {
-    return (tsrt_party){deed, thread->tile->index, thread->thread, site};
+static tsrt_reported_access access_of(const ts_fiber *thread, ts_access_kind kind,
+                                      uint64_t safepoint) {
+    return (tsrt_reported_access){kind, thread->tile->index, thread->thread, safepoint};
 }
 
-static bool report(tsrt_party first, const ts_fiber *second) {
+static bool report(tsrt_reported_access first, const ts_fiber *second) {
     return tsrt_report(&(tsrt_finding){TS_DIVERGENT_BARRIER, second->tile->launch, first,
-                                       party(second, TS_DID_BARRIER, site_of(second))});
+                                       access_of(second, TS_ACCESS_BARRIER, safepoint_of(second))});
 }
 
 // A thread that returns early is no hazard. One that went round the barrier is: its last access
@@ -45,7 +46,8 @@ static bool check_exits(const tsrt_tile_history *tile, const ts_mask *threads,
     for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
         TS_EACH_BIT (lane, tile->awaited.warp[warp] & ~threads->warp[warp]) {
             if (!knows_farthest) {
-                tsrt_trace(waiter, site_of(waiter), waiter->context.general[TS_RBP], &farthest);
+                tsrt_trace(waiter, safepoint_of(waiter), waiter->context.general[TS_RBP],
+                           &farthest);
                 TS_EACH_THREAD (thread, threads)
                     if (is_beyond(&tile->threads[thread].last_access, &farthest))
                         farthest = tile->threads[thread].last_access;
@@ -53,7 +55,8 @@ static bool check_exits(const tsrt_tile_history *tile, const ts_mask *threads,
             }
             uint32_t thread = warp * TS_LANES + lane;
             const tsrt_trail *last = &tile->threads[thread].last_access;
-            tsrt_party leaver = {TS_DID_EXIT, tile->resident->index, thread, last->site};
+            tsrt_reported_access leaver = {TS_ACCESS_EXIT, tile->resident->index, thread,
+                                           last->safepoint};
             if (is_beyond(last, &farthest))
                 stops |= report(leaver, waiter);
         }
@@ -68,10 +71,11 @@ ts_fiber *tsrt_check_barrier(tsrt_tile_history *tile, const ts_mask *threads) {
     if (first->barrier || first->expected)
         return NULL;
     tsrt_begin_event();
-    ts_fiber *culprit = check_exits(tile, threads, first) ? first : NULL;
+    ts_fiber *stopped = check_exits(tile, threads, first) ? first : NULL;
     TS_EACH_THREAD (thread, threads)
-        if (site_of(&fibers[thread]) != site_of(first) &&
-            report(party(first, TS_DID_BARRIER, site_of(first)), &fibers[thread]) && !culprit)
-            culprit = &fibers[thread];
-    return culprit;
+        if (safepoint_of(&fibers[thread]) != safepoint_of(first) &&
+            report(access_of(first, TS_ACCESS_BARRIER, safepoint_of(first)), &fibers[thread]) &&
+            !stopped)
+            stopped = &fibers[thread];
+    return stopped;
 }

@@ -4,7 +4,7 @@
 #include "emulator/checks/findings.h"
 #include "emulator/checks/history.h"
 
-enum { SITES = 1 << 18 };
+enum { SAFEPOINTS = 1 << 18 };
 
 // One access, as it goes through the cells.
 typedef struct {
@@ -16,19 +16,19 @@ typedef struct {
     bool stops;
 } visit;
 
-static uint64_t sites[SITES];
+static uint64_t safepoints[SAFEPOINTS];
 
-static uint32_t site_number(uint64_t site) {
+static uint32_t safepoint_number(uint64_t safepoint) {
     static uint32_t count;
-    site = site ? site : UINT64_MAX;
-    for (uint32_t index = site / 8 % SITES;; index = (index + 1) % SITES) {
-        if (index && sites[index] == site)
+    safepoint = safepoint ? safepoint : UINT64_MAX;
+    for (uint32_t index = safepoint / 8 % SAFEPOINTS;; index = (index + 1) % SAFEPOINTS) {
+        if (index && safepoints[index] == safepoint)
             return index;
-        if (index && !sites[index]) {
-            if (++count > SITES / 4 * 3)
+        if (index && !safepoints[index]) {
+            if (++count > SAFEPOINTS / 4 * 3)
                 tsrt_die("The race detector can tell apart only %d accesses in the code.",
                          count - 1);
-            sites[index] = site;
+            safepoints[index] = safepoint;
             return index;
         }
     }
@@ -66,23 +66,25 @@ static ts_hazard_kind hazard_between(tsrt_record first, tsrt_record second, bool
     return is_out_of_scope ? race : TS_HAZARD_KINDS;
 }
 
-static tsrt_party party_of(const visit *it, tsrt_record record) {
-    ts_deed deed = is_atomic(record.kind)     ? TS_DID_ATOMIC
-                   : record.kind < TSRT_WRITE ? TS_DID_READ
-                                              : TS_DID_WRITE;
-    uint64_t site = sites[record.site];
-    return (tsrt_party){deed, record.tile - it->tile->launch->first_tile, record.thread,
-                        site == UINT64_MAX ? 0 : site};
+static tsrt_reported_access reported_access(const visit *it, tsrt_record record) {
+    ts_access_kind kind = is_atomic(record.kind)     ? TS_ACCESS_ATOMIC
+                          : record.kind < TSRT_WRITE ? TS_ACCESS_READ
+                                                     : TS_ACCESS_WRITE;
+    uint64_t safepoint = safepoints[record.safepoint];
+    return (tsrt_reported_access){kind, record.tile - it->tile->launch->first_tile, record.thread,
+                                  safepoint == UINT64_MAX ? 0 : safepoint};
 }
 
-static void report(visit *it, ts_hazard_kind kind, tsrt_party first, const uint8_t *address) {
+static void report(visit *it, ts_hazard_kind kind, tsrt_reported_access first,
+                   const uint8_t *address) {
     if (!tsrt_ignores(kind))
-        it->stops |= tsrt_report(&(tsrt_finding){kind, it->tile->resident->launch, first,
-                                                 party_of(it, it->record), it->area, address});
+        it->stops |=
+            tsrt_report(&(tsrt_finding){kind, it->tile->resident->launch, first,
+                                        reported_access(it, it->record), it->area, address});
 }
 
 static inline bool is_concurrent(const visit *it, tsrt_record earlier) {
-    return earlier.site &&
+    return earlier.safepoint &&
            !tsrt_is_ordered(it->tile, it->record.thread, earlier, it->area->is_shared);
 }
 
@@ -90,7 +92,7 @@ static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
                                             const uint8_t *address) {
     ts_hazard_kind kind = hazard_between(earlier, it->record, it->area->is_shared);
     if (kind != TS_HAZARD_KINDS)
-        report(it, kind, party_of(it, earlier), address);
+        report(it, kind, reported_access(it, earlier), address);
 }
 
 // Returns whether the plane has an access that is in no order with this one.
@@ -158,7 +160,7 @@ static void check_written(visit *it, const tsrt_page *page, size_t from, size_t 
             first = address + byte;
     }
     if (first)
-        report(it, TS_UNINITIALISED_READ, (tsrt_party){TS_DID_NOTHING}, first);
+        report(it, TS_UNINITIALISED_READ, (tsrt_reported_access){TS_ACCESS_NONE}, first);
 }
 
 static inline void visit_page(visit *it, tsrt_page *page, size_t extent, size_t from, size_t size,
@@ -204,21 +206,22 @@ static void visit_pages(visit *it) {
     }
 }
 
-static void examine(tsrt_area *area, const tsrt_access *access, uint64_t site, bool is_silent) {
+static void examine(tsrt_area *area, const tsrt_access *access, uint64_t safepoint,
+                    bool is_silent) {
     uint32_t thread = tsrt_thread()->thread;
     tsrt_tile_history *tile = tsrt_history_of(tsrt_thread()->tile);
     visit it = {access,
                 area,
                 tile,
-                {tile->number, tile->now, thread, access->kind, site_number(site)},
+                {tile->number, tile->now, thread, access->kind, safepoint_number(safepoint)},
                 is_silent};
     visit_pages(&it);
     if (it.stops)
         tsrt_stop_for_race();
 }
 
-void tsrt_detect_change(tsrt_area *area, const tsrt_access *access, uint64_t site) {
-    examine(area, access, site, false);
+void tsrt_detect_change(tsrt_area *area, const tsrt_access *access, uint64_t safepoint) {
+    examine(area, access, safepoint, false);
 }
 
 bool tsrt_detect(tsrt_area *area, tsrt_access *access) {
@@ -234,14 +237,15 @@ bool tsrt_detect(tsrt_area *area, tsrt_access *access) {
     if (access->kind == TSRT_VOLATILE_WRITE && has_fenced)
         access->kind = TSRT_FLAG_WRITE;
 
-    uint64_t site = tsrt_site_of(access->caller);
+    uint64_t safepoint = tsrt_safepoint_of(access->caller);
     tsrt_trace(thread, 0, (uintptr_t)__builtin_frame_address(0), &history->last_access);
-    history->last_access.site = site;
+    history->last_access.safepoint = safepoint;
     bool waits = (access->kind == TSRT_WRITE || access->kind == TSRT_VOLATILE_WRITE) &&
-                 tsrt_ignores(TS_SAME_VALUE) && site && access->size <= TSRT_MOST_WATCHED_BYTES;
-    examine(area, access, site, waits);
+                 tsrt_ignores(TS_SAME_VALUE) && safepoint &&
+                 access->size <= TSRT_MOST_WATCHED_BYTES;
+    examine(area, access, safepoint, waits);
     if (waits) {
-        tsrt_watch_store(area, access, site);
+        tsrt_watch_store(area, access, safepoint);
     } else if (access->kind == TSRT_VOLATILE_READ) {
         history->polled = access->address;
         tile->has_polled = true;

@@ -13,13 +13,13 @@ static inline bool tsrt_detects_races(void) {
 // The current thread is about to make this access. Returns whether it is a store that is being
 // watched, which only counts, by tsrt_detect_change, if it changes something.
 bool tsrt_detect(tsrt_area *area, tsrt_access *access);
-void tsrt_detect_change(tsrt_area *area, const tsrt_access *access, uint64_t site);
+void tsrt_detect_change(tsrt_area *area, const tsrt_access *access, uint64_t safepoint);
 void tsrt_detect_fence(bool is_for_tile);
 void tsrt_detect_allocation(tsrt_area *area);
 void tsrt_detect_release(tsrt_area *area);
 
 enum { TSRT_MOST_WATCHED_BYTES = 64 };
-// If the store turns out to change memory, that is progress and, given a site, an access.
-void tsrt_watch_store(tsrt_area *area, const tsrt_access *access, uint64_t site);
+// If the store turns out to change memory, that is progress and, given a safepoint, an access.
+void tsrt_watch_store(tsrt_area *area, const tsrt_access *access, uint64_t safepoint);
 // The thread has surely made the store that is being watched, if there is one.
 void tsrt_finish_store(void);

@@ -23,9 +23,9 @@ __attribute__((constructor(101))) static void read_environment(void) {
         tsrt_die("In %s, %s", TS_IGNORE_VARIABLE, complaint);
 }
 
-static bool is_at(const ts_hazard_side *side, uint64_t site) {
+static bool is_at(const ts_hazard_side *side, uint64_t safepoint) {
     uint32_t line;
-    const char *file = tsrt_place(site, &line);
+    const char *file = tsrt_place(safepoint, &line);
     return side->line == line && !strncmp(side->file, file, sizeof side->file - 1);
 }
 
@@ -35,7 +35,7 @@ static uint32_t index_of(const tsrt_finding *finding) {
         uint64_t first, second;
         uint32_t index;
     } recent[256];
-    uint64_t first = finding->first.site, second = finding->second.site;
+    uint64_t first = finding->first.safepoint, second = finding->second.safepoint;
     __typeof__(&recent[0]) known = &recent[(first * 31 + second) % 251];
     if (second && known->first == first && known->second == second &&
         known->index < tilescope_hazards.count)
@@ -50,12 +50,12 @@ static uint32_t index_of(const tsrt_finding *finding) {
     return index;
 }
 
-static void describe_side(const ts_emulated_launch *launch, tsrt_party party,
+static void describe_side(const ts_emulated_launch *launch, tsrt_reported_access access,
                           ts_hazard_side *side) {
-    side->deed = party.deed;
-    side->tile = ts_coordinates(party.tile, launch->grid);
-    side->thread = ts_coordinates(party.thread, launch->block);
-    snprintf(side->file, sizeof side->file, "%s", tsrt_place(party.site, &side->line));
+    side->kind = access.kind;
+    side->tile = ts_coordinates(access.tile, launch->grid);
+    side->thread = ts_coordinates(access.thread, launch->block);
+    snprintf(side->file, sizeof side->file, "%s", tsrt_place(access.safepoint, &side->line));
 }
 
 static void name_element(const struct __ts_variable *variable, size_t offset, char *text,
@@ -124,7 +124,7 @@ void tsrt_show_findings(void) {
     if (!tilescope_emulator.is_debugged)
         print_new();
     else if (has_news)
-        tilescope_emulator.is_briefed = has_news = false;
+        tilescope_emulator.has_debug_state = has_news = false;
 }
 
 static void print_summary(void) {

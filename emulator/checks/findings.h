@@ -14,16 +14,16 @@ static inline bool tsrt_ignores(ts_hazard_kind kind) {
 }
 
 typedef struct {
-    ts_deed deed;
+    ts_access_kind kind;
     uint64_t tile;
     uint32_t thread;
-    uint64_t site;
-} tsrt_party;
+    uint64_t safepoint;
+} tsrt_reported_access;
 
 typedef struct {
     ts_hazard_kind kind;
     const ts_emulated_launch *launch;
-    tsrt_party first, second;
+    tsrt_reported_access first, second;
     const tsrt_area *area; // NULL for a barrier.
     const uint8_t *address;
 } tsrt_finding;

@@ -13,7 +13,7 @@ enum { TSRT_TRAIL_DEPTH = 4 };
 
 // Where a thread was in its kernel, cut down to the outermost calls.
 typedef struct {
-    uint64_t site;
+    uint64_t safepoint;
     uint64_t calls[TSRT_TRAIL_DEPTH]; // Outermost first, and then 0.
 } tsrt_trail;
 

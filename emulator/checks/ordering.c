@@ -160,9 +160,9 @@ ts_fiber *tsrt_order_barrier(const ts_resident *resident, const ts_mask *threads
     // An exit counts as arriving.
     if (tile->has_clocks)
         pool(tile, &tile->awaited, 0);
-    ts_fiber *culprit = tsrt_check_barrier(tile, threads);
+    ts_fiber *stopped = tsrt_check_barrier(tile, threads);
     tile->awaited = *threads;
-    return culprit;
+    return stopped;
 }
 
 void tsrt_order_warp(const ts_resident *resident, uint32_t warp, uint32_t lanes, bool is_syncwarp) {

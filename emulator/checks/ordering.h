@@ -8,8 +8,8 @@ void tsrt_order_launch_begins(const ts_emulated_launch *launch);
 void tsrt_order_launch_ends(const ts_emulated_launch *launch);
 void tsrt_order_tile_begins(const ts_resident *tile);
 void tsrt_order_tile_ends(const ts_resident *tile);
-// These threads pass a barrier together. Each one's context.general[TS_RIP] is the site after its
-// call. Threads missing from tile->live have exited. Returns a thread to stop at, or NULL.
+// These threads pass a barrier together. Each one's context.general[TS_RIP] is the safepoint after
+// its call. Threads missing from tile->live have exited. Returns a thread to stop at, or NULL.
 ts_fiber *tsrt_order_barrier(const ts_resident *tile, const ts_mask *threads);
 // `is_syncwarp` is false for a shuffle, a vote or the like.
 void tsrt_order_warp(const ts_resident *tile, uint32_t warp, uint32_t lanes, bool is_syncwarp);

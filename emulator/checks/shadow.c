@@ -71,7 +71,7 @@ void tsrt_each_record(const tsrt_page *pages, size_t bytes, void (*visit)(tsrt_r
         size_t cells = cell_count(page, tsrt_page_extent(bytes, index * TSRT_PAGE_SIZE));
         for (int plane = 0; plane < TSRT_PLANES; plane++)
             for (size_t cell = 0; page->planes[plane] && cell < cells; cell++)
-                if (page->planes[plane][cell].site)
+                if (page->planes[plane][cell].safepoint)
                     visit(page->planes[plane][cell]);
     }
 }

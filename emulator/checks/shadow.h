@@ -8,7 +8,7 @@ typedef struct {
     uint32_t tile; // Numbered on from launch to launch.
     uint32_t time; // On that tile's clock.
     uint32_t thread : 10, kind : 4;
-    uint32_t site : 18; // 0 marks an empty record.
+    uint32_t safepoint : 18; // 0 marks an empty record.
 } tsrt_record;
 
 // A cell keeps its last plain write. Reads need no order among themselves, and neither do atomic

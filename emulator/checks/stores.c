@@ -8,7 +8,7 @@
 typedef struct {
     tsrt_area *area; // NULL when the thread has none.
     tsrt_access access;
-    uint64_t site; // If the race detector waits for the answer.
+    uint64_t safepoint; // If the race detector waits for the answer.
     bool has_waited;
     uint8_t before[TSRT_MOST_WATCHED_BYTES];
 } store;
@@ -31,29 +31,29 @@ static void finish(store *it) {
     if (!area || !has_changed(it))
         return;
     tsrt_progress++;
-    if (it->site)
-        tsrt_detect_change(area, &it->access, it->site);
+    if (it->safepoint)
+        tsrt_detect_change(area, &it->access, it->safepoint);
 }
 
 static void look_at_store(void) {
     ts_fiber *thread = tsrt_thread();
     store *it = store_of(thread);
     // To copy a struct, g++ calls the hook of the write, then that of the read, and then stores.
-    if (it->area && it->site && !it->has_waited && !thread->blockage && !has_changed(it))
-        thread->gates_to_access = it->has_waited = true;
+    if (it->area && it->safepoint && !it->has_waited && !thread->blockage && !has_changed(it))
+        thread->safepoints_to_access = it->has_waited = true;
     else
         finish(it);
 }
 
 void tsrt_finish_store(void) {
-    if (tsrt_thread()->gates_to_access)
+    if (tsrt_thread()->safepoints_to_access)
         finish(store_of(tsrt_thread()));
 }
 
-void tsrt_watch_store(tsrt_area *area, const tsrt_access *access, uint64_t site) {
+void tsrt_watch_store(tsrt_area *area, const tsrt_access *access, uint64_t safepoint) {
     tsrt_finish_store();
     store *it = store_of(tsrt_thread());
-    *it = (store){area, *access, site};
+    *it = (store){area, *access, safepoint};
     memcpy(it->before, access->address, access->size);
     tsrt_after_access(look_at_store);
 }

@@ -4,20 +4,21 @@
 
 static ts_emulator *const device = &tilescope_emulator;
 
-const ts_armed_site *tsrt_armed_at(uint64_t site) {
+const ts_armed_safepoint *tsrt_armed_at(uint64_t safepoint) {
     for (uint32_t index = 0; index < device->armed_count; index++)
-        if (device->armed[index].address == site)
+        if (device->armed[index].address == safepoint)
             return &device->armed[index];
     return NULL;
 }
 
-static const ts_armed_site *breakpoint_for(const ts_fiber *fiber) {
-    const ts_armed_site *armed = fiber->is_between_sites ? NULL : tsrt_armed_at(tsrt_pc(fiber));
+static const ts_armed_safepoint *breakpoint_for(const ts_fiber *fiber) {
+    const ts_armed_safepoint *armed =
+        fiber->is_between_safepoints ? NULL : tsrt_armed_at(tsrt_pc(fiber));
     return armed && (fiber->tile->is_wanted || !armed->is_selective) ? armed : NULL;
 }
 
 uint32_t tsrt_hitting_lanes(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
-    const ts_armed_site *armed = breakpoint_for(tsrt_lane(tile, warp, __builtin_ctz(lanes)));
+    const ts_armed_safepoint *armed = breakpoint_for(tsrt_lane(tile, warp, __builtin_ctz(lanes)));
     uint32_t hitting = 0;
     TS_EACH_BIT (lane, armed ? lanes : 0) {
         ts_encounter encounter = tsrt_lane(tile, warp, lane)->encounter;
@@ -37,10 +38,10 @@ void tsrt_record_hit(ts_resident *tile, const ts_mask *threads) {
     }
 }
 
-ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *favourite) {
+ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *last_focus) {
     TS_EACH_THREAD (thread, &tile->gathered) {
         ts_fiber *first = &tile->fibers[thread];
-        const ts_armed_site *armed = breakpoint_for(first);
+        const ts_armed_safepoint *armed = breakpoint_for(first);
         // The user may have deleted the breakpoint since, or frozen or stepped the thread.
         if (!armed || first->encounter == TS_HIT ||
             !(tsrt_runnable(tile, thread / TS_LANES) >> thread % TS_LANES & 1)) {
@@ -56,8 +57,8 @@ ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *favourite) {
                     ts_mask_add(&together, other);
         tsrt_record_hit(tile, &together);
         bool keeps_focus =
-            favourite && favourite->tile == tile && ts_mask_has(&together, favourite->thread);
-        return keeps_focus ? &tile->fibers[favourite->thread] : first;
+            last_focus && last_focus->tile == tile && ts_mask_has(&together, last_focus->thread);
+        return keeps_focus ? &tile->fibers[last_focus->thread] : first;
     }
     return NULL;
 }
@@ -70,7 +71,7 @@ static bool has_debuggers_own_breakpoint(uint64_t address) {
 bool tsrt_is_being_stepped(const ts_fiber *fiber, int why) {
     uint64_t room[TSRT_MOST_FRAMES];
     ts_position position = tsrt_position(fiber, room);
-    room[0] += why == TSRT_AT_GATE ? TS_SITE_SIZE : 0;
+    room[0] += why == TSRT_IN_SAFEPOINT ? TS_SAFEPOINT_SIZE : 0;
     for (uint32_t depth = 0; depth < position.count; depth++)
         if (has_debuggers_own_breakpoint(room[depth]))
             return true;

@@ -6,7 +6,7 @@
 enum { MOST_TILES = 4 };
 
 static uint64_t place_of(const ts_fiber *fiber) {
-    return !fiber->blockage && fiber->poll ? fiber->poll_site : tsrt_pc(fiber);
+    return !fiber->blockage && fiber->poll ? fiber->poll_safepoint : tsrt_pc(fiber);
 }
 
 // Threads in a loop stand at any of its lines.
@@ -15,7 +15,7 @@ static bool are_alike(const ts_fiber *a, const ts_fiber *b) {
            (place_of(a) == place_of(b) || (!a->blockage && !a->poll && !b->poll));
 }
 
-static void print_deed(const ts_resident *tile, const ts_fiber *fiber) {
+static void print_access(const ts_resident *tile, const ts_fiber *fiber) {
     if (fiber->blockage == TS_AT_BARRIER)
         fprintf(stderr, "wait at barrier %u, which expects %u and has %u", fiber->barrier,
                 fiber->expected ?: tile->live_count, tile->arrived[fiber->barrier]);
@@ -40,7 +40,7 @@ static void print_tile(const ts_resident *tile) {
         const char *file = tsrt_place(place_of(first), &line);
         fprintf(stderr, "  Tile %lu: at %s:%u, %u of %u threads (the first is %u) ", tile->index,
                 file, line, count, tile->size, first->thread);
-        print_deed(tile, first);
+        print_access(tile, first);
         fputs(".\n", stderr);
     }
 }

@@ -28,11 +28,11 @@ static inline ts_fiber *tsrt_lane(const ts_resident *tile, uint32_t warp, uint32
     return &tile->fibers[warp * TS_LANES + lane];
 }
 
-// sites.c
+// safepoints.c
 
-const ts_site_record *tsrt_record(uint64_t site);
-// 0 for a thread between sites.
-uint32_t tsrt_site_kinds(const ts_fiber *fiber);
+const ts_safepoint_record *tsrt_safepoint_record(uint64_t safepoint);
+// 0 for a thread between safepoints.
+uint32_t tsrt_safepoint_kinds(const ts_fiber *fiber);
 enum { TSRT_MOST_FRAMES = 256 };
 ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]);
 
@@ -58,7 +58,7 @@ void tsrt_unblock(ts_fiber *fiber, uint64_t result);
 // Releases whoever can go on, now that this thread waits or has exited.
 void tsrt_open_barriers(ts_resident *tile);
 void tsrt_open_warp(ts_resident *tile, uint32_t warp);
-// The same after a turn of this thread, which can complete no party but its own.
+// The same after a turn of this thread, which can complete no group but its own.
 void tsrt_open_warp_of(ts_fiber *fiber);
 // Answers __activemask for the lanes that have asked.
 void tsrt_answer_active_masks(ts_resident *tile, uint32_t warp);
@@ -90,17 +90,17 @@ ts_fiber *tsrt_next_in_warp(ts_resident *tile, uint32_t warp);
 // breakpoints.c
 
 // NULL if none of the user's breakpoints is there.
-const ts_armed_site *tsrt_armed_at(uint64_t site);
-// Those of these lanes, all at one site, that hit a breakpoint there.
+const ts_armed_safepoint *tsrt_armed_at(uint64_t safepoint);
+// Those of these lanes, all at one safepoint, that hit a breakpoint there.
 uint32_t tsrt_hitting_lanes(const ts_resident *tile, uint32_t warp, uint32_t lanes);
 // Records the next hit among the gathered threads, and returns the one to show. NULL after the
 // last.
-ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *favourite);
+ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *last_focus);
 void tsrt_record_hit(ts_resident *tile, const ts_mask *threads);
 // Whether the debugger waits for this thread in particular: in `next`, `finish` and the like.
 bool tsrt_is_being_stepped(const ts_fiber *fiber, int why);
 
-// journey.c
+// tile_run.c
 
 // Whether a warp whose leading lanes are these has gone far enough.
 bool tsrt_ends_tile_run(const ts_resident *tile, uint32_t warp, uint32_t lanes);

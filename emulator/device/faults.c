@@ -34,7 +34,7 @@ static void print_fault(const ts_emulated_fault *fault) {
     const ts_fiber *fiber = fault->fiber;
     ts_dim3 tile = ts_coordinates(fiber->tile->index, fiber->tile->launch->grid);
     uint32_t line;
-    const char *file = tsrt_place(fiber->is_between_sites ? 0 : tsrt_pc(fiber), &line);
+    const char *file = tsrt_place(fiber->is_between_safepoints ? 0 : tsrt_pc(fiber), &line);
     fflush(stdout);
     fprintf(stderr, "tilescope: Thread (%u,%u,%u) of tile (%u,%u,%u) faulted with %s",
             fiber->index.x, fiber->index.y, fiber->index.z, tile.x, tile.y, tile.z, fault->name);
@@ -75,7 +75,7 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
     ts_fiber *fiber = tsrt_thread();
     for (size_t index = 0; index < TS_GENERAL_REGISTERS; index++)
         fiber->context.general[index] = registers[names[index]];
-    fiber->is_between_sites = true;
+    fiber->is_between_safepoints = true;
     bool is_access = number == SIGSEGV || number == SIGBUS;
     tsrt_fault_in(fiber, is_access ? ILLEGAL_ADDRESS : LAUNCH_FAILURE,
                   is_access          ? "an illegal address"

@@ -7,7 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-// A frame can reach far below the floor before a site notices, so as much again lies unused there.
+// A frame can reach far below the floor before a safepoint notices, so as much again lies unused
+// there.
 enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE };
 enum { STAGGERED_STACKS = 8, STAGGER = 384 };
 
@@ -96,7 +97,7 @@ uint64_t tsrt_start(const struct __ts_launch *request) {
                                  .block = {request->block[0], request->block[1], request->block[2]},
                                  .shared_count = 1,
                                  .shared = {{__ts_dynamic_shared, request->dynamic_shared}}};
-        device->is_briefed &= !device->windows_matter;
+        device->has_debug_state &= !device->windows_matter;
         may_have_room = true;
         tsrt_order_launch_begins(launch);
         return launch->number;
@@ -133,7 +134,7 @@ static void begin_tile(ts_resident *tile, ts_emulated_launch *launch) {
     if (device->windows_matter) {
         if (tile->index - launch->window >= TS_WINDOW_TILES ||
             in_window(launch, launch->frozen, tile->index))
-            device->is_briefed = false;
+            device->has_debug_state = false;
         else
             tile->is_wanted = in_window(launch, launch->wanted, tile->index);
     }
@@ -157,7 +158,7 @@ static ts_fiber *begin_thread(ts_resident *tile, uint32_t thread) {
                         .stack_top = top,
                         .index = ts_coordinates(thread, tile->launch->block),
                         .thread = thread,
-                        .is_between_sites = true};
+                        .is_between_safepoints = true};
     return fiber;
 }
 
@@ -194,9 +195,9 @@ void tsrt_reach_kernel(ts_fiber *fiber) {
     fiber->kernel_frame = fiber->context.general[TS_RBP];
     // The kernel never returns, so backtraces can leave out the code that launched it.
     ((uint64_t *)fiber->kernel_frame)[1] = tsrt_kernel_caller; // NOLINT(performance-no-int-to-ptr)
-    if (launch->first_site)
+    if (launch->first_safepoint)
         return;
-    launch->first_site = tsrt_pc(fiber);
+    launch->first_safepoint = tsrt_pc(fiber);
     if (device->stops_at_launch)
         tsrt_request_stop(TS_STOP_LAUNCHED, fiber);
 }

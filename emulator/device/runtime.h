@@ -1,8 +1,8 @@
 // The emulated device, as the rest of the runtime sees it. One OS thread runs it at a time.
 //
 // Code that a CUDA thread calls never switches threads. It leaves a request here and returns, and
-// the gate that follows each call in device code acts on that. So a thread always stands in the
-// program's own code.
+// the safepoint that follows each call in device code acts on that. So a thread always stands in
+// the program's own code.
 #pragma once
 
 #include "cuda/tilescope/abi.h"
@@ -38,10 +38,10 @@ void tsrt_stop_for_race(void);
 // For an access hook. `then` runs once the access has happened, before any other thread does, with
 // tsrt_thread() still this thread. It is always the same function.
 void tsrt_after_access(void (*then)(void));
-// The innermost site among a return address and the thread's callers, or 0.
-uint64_t tsrt_site_of(const void *return_address);
-// A site's file and line. For 0, "??" and 0.
-const char *tsrt_place(uint64_t site, uint32_t *line);
+// The innermost safepoint among a return address and the thread's callers, or 0.
+uint64_t tsrt_safepoint_of(const void *return_address);
+// A safepoint's file and line. For 0, "??" and 0.
+const char *tsrt_place(uint64_t safepoint, uint32_t *line);
 // Call it before a thread uses a shared variable, or __ts_dynamic_shared. Returns its offset in
 // the tile's own copy, which is below TSRT_SHARED_SIZE and the same throughout a launch.
 uint32_t tsrt_use_shared(const volatile void *address, size_t size);

@@ -6,18 +6,19 @@
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 
-const ts_site_record *tsrt_record(uint64_t site) {
+const ts_safepoint_record *tsrt_safepoint_record(uint64_t safepoint) {
     int32_t distance;
-    memcpy(&distance, (const void *)(site + TS_SITE_NOP - sizeof distance), sizeof distance);
-    return (const ts_site_record *)(site + TS_SITE_NOP + distance);
+    memcpy(&distance, (const void *)(safepoint + TS_SAFEPOINT_NOP - sizeof distance),
+           sizeof distance);
+    return (const ts_safepoint_record *)(safepoint + TS_SAFEPOINT_NOP + distance);
 }
 
-uint32_t tsrt_site_kinds(const ts_fiber *fiber) {
-    return fiber->is_between_sites ? 0 : tsrt_record(tsrt_pc(fiber))->kinds;
+uint32_t tsrt_safepoint_kinds(const ts_fiber *fiber) {
+    return fiber->is_between_safepoints ? 0 : tsrt_safepoint_record(tsrt_pc(fiber))->kinds;
 }
 
-const char *tsrt_place(uint64_t site, uint32_t *line) {
-    const ts_site_record *record = site ? tsrt_record(site) : NULL;
+const char *tsrt_place(uint64_t safepoint, uint32_t *line) {
+    const ts_safepoint_record *record = safepoint ? tsrt_safepoint_record(safepoint) : NULL;
     *line = record ? record->line : 0;
     return record ? (const char *)record + record->file : "??";
 }
@@ -26,9 +27,9 @@ static bool is_inside_kernel(const ts_fiber *fiber, uint64_t frame) {
     return frame < fiber->kernel_frame && frame >= fiber->stack_top - TSRT_STACK_SIZE;
 }
 
-uint64_t tsrt_site_of(const void *return_address) {
+uint64_t tsrt_safepoint_of(const void *return_address) {
     const uint64_t *frame = __builtin_frame_address(0);
-    for (; !ts_is_site_code(return_address); frame = (const uint64_t *)frame[0]) {
+    for (; !ts_is_safepoint_code(return_address); frame = (const uint64_t *)frame[0]) {
         if (!is_inside_kernel(tsrt_thread(), (uint64_t)frame))
             return 0;
         return_address = (const void *)frame[1];

@@ -21,10 +21,10 @@ static struct {
     uint32_t slot, hits, still_turns, idle_turns;
     tsrt_activity activity;
     bool is_delivering;
-} rota;
+} rotation;
 
-static ts_fiber *favourite; // It had the focus when the user last resumed.
-static ts_fiber *stepped;   // The debugger waits for it, so the others move only if they must.
+static ts_fiber *last_focus; // It had the focus when the user last resumed.
+static ts_fiber *stepped;    // The debugger waits for it, so the others move only if they must.
 
 static struct {
     ts_stop_reason reason;
@@ -58,7 +58,7 @@ static void (*after_access)(void);
 
 void tsrt_after_access(void (*then)(void)) {
     after_access = then;
-    tsrt_thread()->gates_to_access = 2;
+    tsrt_thread()->safepoints_to_access = 2;
     device->attention = true;
 }
 
@@ -71,11 +71,11 @@ static void call_debugger(ts_stop_reason reason, ts_fiber *subject) {
 }
 
 // A debugger that has detached gives no answer, and then nothing that it asked for holds.
-static void get_briefing(void) {
+static void fetch_debug_state(void) {
     bool was_debugged = device->is_debugged;
-    device->is_briefed = true;
+    device->has_debug_state = true;
     device->is_debugged = false;
-    call_debugger(TS_STOP_BRIEFING, NULL);
+    call_debugger(TS_STOP_FOR_DEBUG_STATE, NULL);
     if (device->is_debugged || !was_debugged)
         return;
     device->armed_count = device->watches_all = device->windows_matter = 0;
@@ -83,20 +83,21 @@ static void get_briefing(void) {
         tile->frozen = (ts_mask){0};
 }
 
-typedef enum { PAST_SITE, INTO_SITE } entrance;
+typedef enum { PAST_SAFEPOINT, INTO_SAFEPOINT } entrance;
 
 static const ts_context *resume(ts_fiber *fiber, entrance way) {
     tsrt_install(fiber);
     tsrt_stack_floor = fiber->stack_top - TSRT_STACK_SIZE;
     tsrt_resume_pc = tsrt_pc(fiber);
-    if (way == PAST_SITE) {
+    if (way == PAST_SAFEPOINT) {
         fiber->encounter = TS_UNSEEN;
-        if (!fiber->is_between_sites)
-            tsrt_resume_pc += TS_SITE_SIZE + (fiber != stepped);
+        if (!fiber->is_between_safepoints)
+            tsrt_resume_pc += TS_SAFEPOINT_SIZE + (fiber != stepped);
     }
-    fiber->is_between_sites = false;
-    // While one thread is stepped, the others must not return from a gate into its breakpoint.
-    device->attention = way == INTO_SITE || fiber->gates_to_access || (stepped && fiber != stepped);
+    fiber->is_between_safepoints = false;
+    // While one thread is stepped, the others must not return from a safepoint into its breakpoint.
+    device->attention =
+        way == INTO_SAFEPOINT || fiber->safepoints_to_access || (stepped && fiber != stepped);
     device->current = fiber;
     return &fiber->context;
 }
@@ -104,13 +105,13 @@ static const ts_context *resume(ts_fiber *fiber, entrance way) {
 static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance way) {
     tsrt_budget = given_budget = budget;
     progress_before = tsrt_progress;
-    wants_to_yield = way == INTO_SITE;
+    wants_to_yield = way == INTO_SAFEPOINT;
     return resume(fiber, way);
 }
 
 static const ts_context *resume_host(tsrt_outcome outcome) {
     tsrt_last_outcome = outcome;
-    rota.still_turns = rota.idle_turns = 0;
+    rotation.still_turns = rotation.idle_turns = 0;
     tsrt_resume_pc = tsrt_pc(&device->host);
     device->current = &device->host;
     return &device->host.context;
@@ -119,14 +120,14 @@ static const ts_context *resume_host(tsrt_outcome outcome) {
 // The user may have changed anything.
 static void notice_stop(ts_fiber *fiber, int why) {
     device->has_stopped = false;
-    get_briefing();
+    fetch_debug_state();
     tsrt_progress++;
-    rota.still_turns = rota.idle_turns = 0;
-    favourite = fiber;
+    rotation.still_turns = rotation.idle_turns = 0;
+    last_focus = fiber;
     stepped = fiber && (why == TSRT_EXITED || tsrt_is_being_stepped(fiber, why)) ? fiber : NULL;
     if (fiber) {
-        rota.is_delivering &= rota.slot == fiber->tile->slot && !stepped;
-        rota.slot = fiber->tile->slot;
+        rotation.is_delivering &= rotation.slot == fiber->tile->slot && !stepped;
+        rotation.slot = fiber->tile->slot;
     }
     TSRT_EACH_TILE (tile) {
         tile->stepping = (ts_mask){0};
@@ -136,7 +137,8 @@ static void notice_stop(ts_fiber *fiber, int why) {
         tsrt_request_stop(TS_STOP_STEP_FROZEN, fiber);
 }
 
-// The debugger may have taken the CPU from a thread between its call of a barrier and its gate.
+// The debugger may have taken the CPU from a thread between its call of a barrier and its
+// safepoint.
 static void open_all(void) {
     TSRT_EACH_TILE (tile) {
         for (uint32_t warp = 0; warp < tsrt_warps(tile); warp++)
@@ -152,7 +154,7 @@ static void end_turn(ts_fiber *fiber, int why) {
         if (fiber == stepped)
             tsrt_request_stop(TS_STOP_STEP_EXITED, fiber);
         stepped = fiber == stepped ? NULL : stepped;
-        favourite = fiber == favourite ? NULL : favourite;
+        last_focus = fiber == last_focus ? NULL : last_focus;
         tsrt_end_thread(fiber);
     } else {
         // A turn that only showed a breakpoint says nothing about loops.
@@ -190,10 +192,10 @@ static bool must_run_into(ts_fiber *fiber) {
 }
 
 static const ts_context *go_on(ts_fiber *fiber, int32_t budget) {
-    if (fiber->is_between_sites || fiber->encounter == TS_HIT || !must_run_into(fiber))
-        return begin_turn(fiber, budget, PAST_SITE);
+    if (fiber->is_between_safepoints || fiber->encounter == TS_HIT || !must_run_into(fiber))
+        return begin_turn(fiber, budget, PAST_SAFEPOINT);
     fiber->encounter = fiber->encounter ?: TS_STEPPED_ONTO;
-    const ts_context *context = begin_turn(fiber, budget, INTO_SITE);
+    const ts_context *context = begin_turn(fiber, budget, INTO_SAFEPOINT);
     wants_to_yield = false;
     return context;
 }
@@ -213,37 +215,38 @@ static ts_fiber *next_for_step(void) {
 }
 
 static void next_tile(void) {
-    rota.still_turns = rota.activity == TSRT_STILL ? rota.still_turns + 1 : 0;
-    rota.idle_turns = rota.activity < TSRT_WORKING ? rota.idle_turns + 1 : 0;
-    bool stays = stepped && stepped->tile->slot == rota.slot && rota.activity == TSRT_WORKING;
-    rota.activity = rota.hits = 0;
+    rotation.still_turns = rotation.activity == TSRT_STILL ? rotation.still_turns + 1 : 0;
+    rotation.idle_turns = rotation.activity < TSRT_WORKING ? rotation.idle_turns + 1 : 0;
+    bool stays =
+        stepped && stepped->tile->slot == rotation.slot && rotation.activity == TSRT_WORKING;
+    rotation.activity = rotation.hits = 0;
     if (stays)
         return;
     do
-        rota.slot = (rota.slot + 1) % device->slots;
-    while (!device->residents[rota.slot].launch || tsrt_random() % 4 == 1);
+        rotation.slot = (rotation.slot + 1) % device->slots;
+    while (!device->residents[rotation.slot].launch || tsrt_random() % 4 == 1);
 }
 
 static const ts_context *run_tiles(void) {
     for (;;) {
-        ts_resident *tile = &device->residents[rota.slot];
+        ts_resident *tile = &device->residents[rotation.slot];
         int32_t budget;
-        ts_fiber *fiber = rota.is_delivering ? tsrt_deliver(tile, favourite) : NULL;
+        ts_fiber *fiber = rotation.is_delivering ? tsrt_deliver(tile, last_focus) : NULL;
         if (fiber)
-            return begin_turn(fiber, 1, INTO_SITE);
+            return begin_turn(fiber, 1, INTO_SAFEPOINT);
         // A tile keeps its turn across hits, so that `continue` stays with it.
-        bool has_had_enough =
-            rota.is_delivering && (++rota.hits >= HITS_PER_TURN || rota.activity == TSRT_POLLING);
-        rota.is_delivering = false;
+        bool has_had_enough = rotation.is_delivering && (++rotation.hits >= HITS_PER_TURN ||
+                                                         rotation.activity == TSRT_POLLING);
+        rotation.is_delivering = false;
         if (tile->launch && !has_had_enough) {
-            if ((fiber = tsrt_next_in_tile(tile, &budget, &rota.activity)))
+            if ((fiber = tsrt_next_in_tile(tile, &budget, &rotation.activity)))
                 return go_on(fiber, budget);
-            if ((rota.is_delivering = !ts_mask_empty(&tile->gathered)))
+            if ((rotation.is_delivering = !ts_mask_empty(&tile->gathered)))
                 continue;
         }
-        if (rota.still_turns > STILL_ROUNDS * tsrt_resident_count)
+        if (rotation.still_turns > STILL_ROUNDS * tsrt_resident_count)
             return resume_host(TSRT_STALLED);
-        if (rota.idle_turns > POLLING_ROUNDS * tsrt_resident_count)
+        if (rotation.idle_turns > POLLING_ROUNDS * tsrt_resident_count)
             return resume_host(TSRT_WAITING);
         next_tile();
     }
@@ -260,22 +263,22 @@ static void stop_if_asked(void) {
 static const ts_context *choose(void) {
     ts_fiber *fiber = device->fault.fiber ? NULL : tsrt_admit_thread();
     if (fiber)
-        return begin_turn(fiber, 1, PAST_SITE);
-    if (!device->is_briefed)
-        get_briefing();
+        return begin_turn(fiber, 1, PAST_SAFEPOINT);
+    if (!device->has_debug_state)
+        fetch_debug_state();
     if (pending.reason || device->wants_pause)
         stop_if_asked();
     if (device->fault.fiber && device->tile_run.tile)
         call_debugger(TS_STOP_FAULT, device->fault.fiber);
     if (device->fault.fiber) {
-        stepped = favourite = NULL;
+        stepped = last_focus = NULL;
         tsrt_give_up();
     }
     int32_t budget = STEPPED_LINES;
     if (device->tile_run.tile) {
         ts_stop_reason reason;
         if ((fiber = tsrt_next_on_tile_run(&budget, &reason)))
-            return begin_turn(fiber, budget, PAST_SITE);
+            return begin_turn(fiber, budget, PAST_SAFEPOINT);
         call_debugger(reason, NULL);
         device->tile_run.tile = NULL;
     }
@@ -301,44 +304,45 @@ static bool has_overflowed(ts_fiber *fiber) {
 static const ts_context *start_up(ts_fiber *fiber, int why) {
     if (why == TSRT_EXITED)
         tsrt_end_thread(fiber);
-    else if (tsrt_site_kinds(fiber) & TS_SITE_ENTRY)
+    else if (tsrt_safepoint_kinds(fiber) & TS_SAFEPOINT_ENTRY)
         tsrt_reach_kernel(fiber);
     else if (!device->fault.fiber)
-        return begin_turn(fiber, 1, PAST_SITE);
+        return begin_turn(fiber, 1, PAST_SAFEPOINT);
     return choose();
 }
 
 const ts_context *tsrt_schedule(int why) {
     ts_fiber *fiber = why == TSRT_FROM_ELSEWHERE ? NULL : device->current;
-    if (fiber && fiber->gates_to_access && !device->has_stopped && !--fiber->gates_to_access)
+    if (fiber && fiber->safepoints_to_access && !device->has_stopped &&
+        !--fiber->safepoints_to_access)
         after_access();
     device->current = NULL;
     device->hit_tile = NULL;
     device->attention = device->is_examined = false;
-    if (fiber && why == TSRT_AT_GATE)
-        fiber->context.general[TS_RIP] -= TS_SITE_SIZE;
+    if (fiber && why == TSRT_IN_SAFEPOINT)
+        fiber->context.general[TS_RIP] -= TS_SAFEPOINT_SIZE;
     if (fiber && why < TSRT_EXITED) {
-        fiber->is_between_sites = false;
+        fiber->is_between_safepoints = false;
         wants_to_yield |= has_overflowed(fiber) || pending.reason || device->wants_pause;
     }
-    if (!device->is_briefed && !device->has_stopped && why == TSRT_FROM_ELSEWHERE)
-        get_briefing();
+    if (!device->has_debug_state && !device->has_stopped && why == TSRT_FROM_ELSEWHERE)
+        fetch_debug_state();
     if (fiber && !fiber->kernel_frame)
         return start_up(fiber, why);
     bool has_stopped = device->has_stopped;
     if (has_stopped) {
         notice_stop(fiber, why);
         open_all();
-        if (fiber && why == TSRT_AT_GATE)
+        if (fiber && why == TSRT_IN_SAFEPOINT)
             fiber->encounter = fiber->encounter ?: fiber == stepped ? TS_STEPPED_ONTO : TS_UNSEEN;
         else if (fiber)
             fiber->encounter = TS_UNSEEN;
     }
     // It came only because of a breakpoint, or of another thread's step.
     if (fiber && why < TSRT_EXITED && !has_stopped && !wants_to_yield && tsrt_budget > 0) {
-        if (why == TSRT_AT_GATE || !must_run_into(fiber))
-            return resume(fiber, PAST_SITE);
-        return resume(fiber, INTO_SITE);
+        if (why == TSRT_IN_SAFEPOINT || !must_run_into(fiber))
+            return resume(fiber, PAST_SAFEPOINT);
+        return resume(fiber, INTO_SAFEPOINT);
     }
     if (fiber)
         end_turn(fiber, why);

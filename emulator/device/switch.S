@@ -1,5 +1,5 @@
-// Passes the CPU between CUDA threads, the host and the scheduler. A site can lie in the middle of
-// an expression, so every register and the flags survive it.
+// Passes the CPU between CUDA threads, the host and the scheduler. A safepoint can lie in the
+// middle of an expression, so every register and the flags survive it.
 #include "emulator/device/switch.h"
 
 #define CONTEXT_RSP 56
@@ -56,7 +56,7 @@
 
         .text
 
-function __ts_site
+function __ts_before_safepoint
         save_rax_and_flags
         mov %rsp, %rax
         sub tsrt_stack_floor(%rip), %rax
@@ -69,11 +69,11 @@ function __ts_site
         je 3f
 1:      return_with_rax_and_flags
 2:      jump_if_on_host 1b
-3:      movl $TSRT_AT_SITE, why(%rip)
+3:      movl $TSRT_BEFORE_SAFEPOINT, why(%rip)
         jmp park
-end __ts_site
+end __ts_before_safepoint
 
-function __ts_gate
+function __ts_safepoint
         save %rcx
         movzbl tilescope_emulator + TSRT_ATTENTION(%rip), %ecx
         jrcxz 1f
@@ -81,13 +81,13 @@ function __ts_gate
         restore %rcx
         save_rax_and_flags
         jump_if_on_host 2f
-        movl $TSRT_AT_GATE, why(%rip)
+        movl $TSRT_IN_SAFEPOINT, why(%rip)
         jmp park
 2:      return_with_rax_and_flags
         .cfi_restore_state
 1:      restore %rcx
         ret
-end __ts_gate
+end __ts_safepoint
 
 function tsrt_enter_device
         save_rax_and_flags

@@ -9,8 +9,8 @@
 #define TSRT_SCHEDULER_STACK (1 << 20)
 
 // Why the scheduler was entered.
-#define TSRT_AT_SITE 0 // Before the site's first instruction.
-#define TSRT_AT_GATE 1
+#define TSRT_BEFORE_SAFEPOINT 0 // Before the safepoint's first instruction.
+#define TSRT_IN_SAFEPOINT 1
 #define TSRT_EXITED 2
 #define TSRT_FROM_ELSEWHERE 3
 
@@ -25,7 +25,7 @@ _Static_assert(offsetof(ts_emulator, attention) == TSRT_ATTENTION &&
                "switch.S needs new numbers");
 
 #pragma GCC visibility push(hidden)
-// Sites that the running thread may still pass.
+// Safepoints that the running thread may still pass.
 extern int32_t tsrt_budget;
 extern uint64_t tsrt_stack_floor, tsrt_resume_pc;
 extern uint8_t tsrt_scheduler_stack_top[];

@@ -7,7 +7,7 @@ static ts_emulated_tile_run *const tile_run = &tilescope_emulator.tile_run;
 
 // Where each warp's step began.
 static struct {
-    const ts_site_record *place; // NULL when that is not known.
+    const ts_safepoint_record *place; // NULL when that is not known.
     uint64_t depth;
     bool has_moved;
 } origins[TS_TILE_WARPS];
@@ -50,10 +50,11 @@ static void begin(ts_resident *tile) {
         if (!lanes)
             continue;
         const ts_fiber *leader = tsrt_lane(tile, warp, __builtin_ctz(lanes));
-        origins[warp].place = leader->is_between_sites ? NULL : tsrt_record(tsrt_pc(leader));
+        origins[warp].place =
+            leader->is_between_safepoints ? NULL : tsrt_safepoint_record(tsrt_pc(leader));
         origins[warp].depth = depth_of(leader);
         origins[warp].has_moved = waits;
-        passes_barrier &= waits || tsrt_site_kinds(leader) & TS_SITE_BARRIER;
+        passes_barrier &= waits || tsrt_safepoint_kinds(leader) & TS_SAFEPOINT_BARRIER;
         // Setting out from a breakpoint is not hitting it.
         TS_EACH_BIT (lane, lanes) {
             ts_fiber *fiber = tsrt_lane(tile, warp, lane);
@@ -63,7 +64,8 @@ static void begin(ts_resident *tile) {
 }
 
 static bool is_another_line(const ts_fiber *leader, uint32_t warp) {
-    const ts_site_record *from = origins[warp].place, *to = tsrt_record(tsrt_pc(leader));
+    const ts_safepoint_record *from = origins[warp].place,
+                              *to = tsrt_safepoint_record(tsrt_pc(leader));
     uint64_t depth = depth_of(leader);
     if (depth != origins[warp].depth)
         return depth < origins[warp].depth || tile_run->step == TS_BY_LINE_INTO_CALLS;
@@ -73,20 +75,20 @@ static bool is_another_line(const ts_fiber *leader, uint32_t warp) {
 
 bool tsrt_ends_tile_run(const ts_resident *tile, uint32_t warp, uint32_t lanes) {
     const ts_fiber *leader = tsrt_lane(tile, warp, __builtin_ctz(lanes));
-    uint32_t kinds = tsrt_site_kinds(leader);
+    uint32_t kinds = tsrt_safepoint_kinds(leader);
     bool has_moved = origins[warp].has_moved, has_arrived;
     origins[warp].has_moved = true;
     if (tile_run->step == TS_TO_GOALS)
         has_arrived = is_goal(leader);
     else if (tile_run->step == TS_BY_BARRIER)
-        has_arrived = kinds & TS_SITE_BARRIER && (has_moved || !passes_barrier);
+        has_arrived = kinds & TS_SAFEPOINT_BARRIER && (has_moved || !passes_barrier);
     else
-        has_arrived = has_moved && kinds & TS_SITE_LINE && is_another_line(leader, warp);
+        has_arrived = has_moved && kinds & TS_SAFEPOINT_LINE && is_another_line(leader, warp);
     if (has_arrived)
         arrive(tile, warp, lanes);
     // If no barrier lies ahead, the tile is not lost. But others may need these lanes to exit.
-    bool holds =
-        tile_run->step == TS_BY_BARRIER && kinds & TS_SITE_END && ts_mask_empty(&tile->blocked);
+    bool holds = tile_run->step == TS_BY_BARRIER && kinds & TS_SAFEPOINT_END &&
+                 ts_mask_empty(&tile->blocked);
     has_met_end |= holds;
     return has_arrived || holds;
 }

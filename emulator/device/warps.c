@@ -144,7 +144,7 @@ static uint64_t result_for(const ts_fiber *fiber, const ts_fiber *warp, uint32_t
 }
 
 // The lanes that wait with this one, if none is missing.
-static uint32_t complete_party(const ts_resident *tile, uint32_t warp, const ts_fiber *fiber) {
+static uint32_t complete_group(const ts_resident *tile, uint32_t warp, const ts_fiber *fiber) {
     uint32_t lanes = fiber->expected & tile->live.warp[warp];
     if (fiber->blockage != TS_AT_WARP_SYNC || lanes & ~tile->blocked.warp[warp])
         return 0;
@@ -185,7 +185,7 @@ void tsrt_open_warp(ts_resident *tile, uint32_t warp) {
     ts_fiber *fibers = tsrt_lane(tile, warp, 0);
     bool still_waits = false;
     for (uint32_t rest = tile->blocked.warp[warp]; rest;) {
-        uint32_t first = __builtin_ctz(rest), lanes = complete_party(tile, warp, &fibers[first]);
+        uint32_t first = __builtin_ctz(rest), lanes = complete_group(tile, warp, &fibers[first]);
         rest &= ~lanes & (rest - 1);
         still_waits |= !lanes && fibers[first].blockage == TS_AT_WARP_SYNC;
         if (!lanes)
@@ -207,6 +207,6 @@ void tsrt_open_warp_of(ts_fiber *fiber) {
     ts_resident *tile = fiber->tile;
     uint32_t warp = fiber->thread / TS_LANES;
     if (tile->warps_in_sync >> warp & 1 &&
-        (complete_party(tile, warp, fiber) || !has_working_lane(tile, warp)))
+        (complete_group(tile, warp, fiber) || !has_working_lane(tile, warp)))
         tsrt_open_warp(tile, warp);
 }

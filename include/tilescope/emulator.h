@@ -6,28 +6,34 @@
 
 #include <stddef.h>
 
-// Raise it with any change to this file: programs outlive the Tilescope that built them.
+// Raise it when the layout or meaning of anything here changes, because a program outlives the
+// Tilescope that built it.
 enum { TS_EMULATOR_VERSION = 1 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
 
-// A site is where a thread can stand still: `nopl RECORD(%rip)`, `call __ts_gate` and `nop`.
-enum { TS_SITE_NOP = 7, TS_CALL_SIZE = 5, TS_SITE_SIZE = TS_SITE_NOP + TS_CALL_SIZE };
+// A safepoint is where a thread can stand still: `nopl RECORD(%rip)`, `call __ts_safepoint` and
+// `nop`.
+enum {
+    TS_SAFEPOINT_NOP = 7,
+    TS_CALL_SIZE = 5,
+    TS_SAFEPOINT_SIZE = TS_SAFEPOINT_NOP + TS_CALL_SIZE
+};
 
 enum {
-    TS_SITE_LINE = 1,    // A line begins.
-    TS_SITE_ENTRY = 2,   // A kernel's first.
-    TS_SITE_BARRIER = 4, // The next instruction calls a barrier.
-    TS_SITE_END = 8,     // A kernel's last line.
+    TS_SAFEPOINT_LINE = 1,    // A line begins.
+    TS_SAFEPOINT_ENTRY = 2,   // A kernel's first.
+    TS_SAFEPOINT_BARRIER = 4, // The next instruction calls a barrier.
+    TS_SAFEPOINT_END = 8,     // A kernel's last line.
 };
 
 typedef struct {
     int32_t file; // The distance from here to the file's name.
     uint32_t line : 24, kinds : 8;
-} ts_site_record;
+} ts_safepoint_record;
 
 // The first byte is not looked at, because a breakpoint may have replaced it.
-static inline bool ts_is_site_code(const uint8_t *code) {
+static inline bool ts_is_safepoint_code(const uint8_t *code) {
     return code[1] == 0x1f && code[2] == 0x05;
 }
 
@@ -53,7 +59,7 @@ typedef struct {
 
 typedef enum { TS_RUNNABLE, TS_AT_BARRIER, TS_AT_WARP_SYNC, TS_AT_GRID_BARRIER } ts_blockage;
 typedef enum { TS_NO_POLL, TS_POLLS_MEMORY, TS_POLLS_CLOCK } ts_poll;
-// What a thread has made of the breakpoints at the site where it stands.
+// What a thread has made of the breakpoints at the safepoint where it stands.
 typedef enum { TS_UNSEEN, TS_STEPPED_ONTO, TS_HIT } ts_encounter;
 
 // One CUDA thread, or the host.
@@ -64,17 +70,17 @@ typedef struct {
     ts_dim3 index;
     uint16_t thread;
     uint8_t blockage, encounter;
-    uint8_t is_between_sites; // Only a debugger leaves it so.
+    uint8_t is_between_safepoints; // Only a debugger leaves it so.
     uint8_t poll, is_spinning, barrier;
     uint32_t expected; // Threads at a barrier (0: all), or the mask of a warp's primitive.
     uint32_t polls;    // Since it last changed memory.
-    uint64_t poll_site;
+    uint64_t poll_safepoint;
 
     // The runtime's own.
     uint32_t operation, argument, width, lines_since_poll, idle_turns;
     uint64_t operand, seen_progress, anchor;
     int *all_match;
-    uint32_t gates_to_access;
+    uint32_t safepoints_to_access;
 } ts_fiber;
 
 // Whether it is in a loop that seems only to wait.
@@ -93,7 +99,7 @@ typedef struct {
 typedef struct {
     uint64_t number; // From 1 on. 0 marks a free place.
     ts_dim3 grid, block;
-    uint64_t first_site;
+    uint64_t first_safepoint;
     uint64_t begun, ended; // Tiles.
     uint32_t shared_count;
     ts_shared_variable shared[TS_MAX_SHARED_VARIABLES];
@@ -130,7 +136,7 @@ typedef struct {
     bool is_selective; // It concerns only wanted tiles.
     bool is_trace;
     bool needs_each_thread; // The debugger has a condition to test.
-} ts_armed_site;
+} ts_armed_safepoint;
 
 typedef enum { TS_TO_GOALS, TS_BY_LINE, TS_BY_LINE_INTO_CALLS, TS_BY_BARRIER } ts_emulated_step;
 
@@ -147,12 +153,12 @@ typedef struct {
 
 typedef enum {
     TS_STOP_NONE,
-    TS_STOP_BRIEFING, // The debugger answers, and lets the program go on.
+    TS_STOP_FOR_DEBUG_STATE, // The debugger answers, and lets the program go on.
     TS_STOP_PAUSED,
     TS_STOP_ARRIVED,
-    TS_STOP_STUCK,      // A journey can get no further.
+    TS_STOP_STUCK,      // A tile run can get no further.
     TS_STOP_NO_BARRIER, // It came to the kernel's end instead.
-    TS_STOP_HIT,        // A journey met a breakpoint.
+    TS_STOP_HIT,        // A tile run met a breakpoint.
     TS_STOP_FAULT,
     TS_STOP_RACE,
     TS_STOP_DEADLOCK,
@@ -171,7 +177,7 @@ typedef struct {
 
 typedef struct {
     uint32_t version;
-    uint8_t attention; // The next gate must call the scheduler.
+    uint8_t attention; // The next safepoint must call the scheduler.
     ts_fiber *current; // Who has the CPU. NULL for the scheduler.
 
     // The runtime writes these.
@@ -193,13 +199,13 @@ typedef struct {
 
     // Both sides write these, as they do `attention` and `current`.
     ts_resident *shared_owner; // Whose shared memory is in place.
-    bool is_briefed, has_stopped, is_examined;
+    bool has_debug_state, has_stopped, is_examined;
 
     // The debugger writes these.
     bool is_debugged, wants_pause, stops_at_launch, windows_matter;
     bool watches_all; // Some breakpoint is not selective.
     uint32_t armed_count;
-    ts_armed_site armed[TS_MAX_ARMED];
+    ts_armed_safepoint armed[TS_MAX_ARMED];
     ts_emulated_tile_run tile_run;
 
     ts_fiber host;

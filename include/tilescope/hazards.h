@@ -3,7 +3,8 @@
 
 #include "tilescope/coord.h"
 
-// Raise it with any change to this file: programs outlive the Tilescope that built them.
+// Raise it when the layout or meaning of anything here changes, because a program outlives the
+// Tilescope that built it.
 enum { TS_HAZARDS_VERSION = 1 };
 
 #define TS_HAZARDS_SYMBOL "tilescope_hazards"
@@ -22,16 +23,16 @@ typedef enum {
 } ts_hazard_kind;
 
 typedef enum {
-    TS_DID_NOTHING, // The first side of an uninitialised read.
-    TS_DID_READ,
-    TS_DID_WRITE,
-    TS_DID_ATOMIC,
-    TS_DID_BARRIER,
-    TS_DID_EXIT, // Its line is that of the thread's last access.
-} ts_deed;
+    TS_ACCESS_NONE, // The first side of an uninitialised read.
+    TS_ACCESS_READ,
+    TS_ACCESS_WRITE,
+    TS_ACCESS_ATOMIC,
+    TS_ACCESS_BARRIER,
+    TS_ACCESS_EXIT, // Its line is that of the thread's last access.
+} ts_access_kind;
 
 typedef struct {
-    uint32_t deed, line;
+    uint32_t kind, line;
     ts_dim3 tile, thread;
     char file[1024];
 } ts_hazard_side;

@@ -4,17 +4,17 @@
 #include "targets/emulator/races.h"
 
 static void write_side(ts_json *json, const char *key, const ts_hazard_side *side) {
-    static const char *const deeds[] = {[TS_DID_READ] = "read",
-                                        [TS_DID_WRITE] = "write",
-                                        [TS_DID_ATOMIC] = "atomic",
-                                        [TS_DID_BARRIER] = "barrier",
-                                        [TS_DID_EXIT] = "exit"};
-    if (side->deed == TS_DID_NOTHING) {
+    static const char *const kinds[] = {[TS_ACCESS_READ] = "read",
+                                        [TS_ACCESS_WRITE] = "write",
+                                        [TS_ACCESS_ATOMIC] = "atomic",
+                                        [TS_ACCESS_BARRIER] = "barrier",
+                                        [TS_ACCESS_EXIT] = "exit"};
+    if (side->kind == TS_ACCESS_NONE) {
         ts_json_string(json, key, NULL);
         return;
     }
     ts_json_open(json, key, '{');
-    ts_json_string(json, "access", deeds[side->deed]);
+    ts_json_string(json, "access", kinds[side->kind]);
     ts_json_dim3(json, "tile", side->tile);
     ts_json_dim3(json, "thread", side->thread);
     ts_json_line(json, &(ts_frame){.file = side->line ? side->file : NULL, .line = side->line});

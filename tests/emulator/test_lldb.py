@@ -129,7 +129,7 @@ def test_ctrl_c_at_a_terminal_lands_in_a_cuda_thread(tmp_path):
         terminal.enter(f"tbreak {at(SOURCE, 'ENDLESS')}")
         terminal.enter("run endless", "stop reason = one-shot breakpoint")
         terminal.enter("continue", "resuming")
-        time.sleep(1)  # LLDB drops a Ctrl-C that comes while the runtime is being briefed.
+        time.sleep(1)  # LLDB drops a Ctrl-C that comes while the runtime gets its debug state.
         terminal.keys("C-c")
         terminal.wait_for(r"`endless\(.* at hosts.cu")
         terminal.enter("tile stacks", r"\* +64 +endless")

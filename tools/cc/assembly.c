@@ -10,13 +10,13 @@
 typedef struct {
     ts_source_position position;
     uint32_t kinds;
-} site;
+} safepoint;
 
 typedef struct {
     const ts_device_ranges *ranges;
     ts_text output;
     ts_source_files files;
-    TS_LIST(site) sites;
+    TS_LIST(safepoint) safepoints;
     const char *exported, *weak; // The symbols that were last declared so.
     bool is_kernel_next;
     ts_map descriptors; // Of device variables, by the variable's own symbol.
@@ -26,8 +26,8 @@ typedef struct {
 typedef struct {
     bool is_kernel, is_past_prologue, is_after_label, has_entry;
     ts_source_position position;
-    size_t last_line_site;
-    size_t fresh_site; // One that no instruction has followed yet, counted from 1.
+    size_t last_line_safepoint;
+    size_t fresh_safepoint; // One that no instruction has followed yet, counted from 1.
 } progress;
 
 static void copy(pass *job, const char *line) {
@@ -35,20 +35,20 @@ static void copy(pass *job, const char *line) {
     ts_add(&job->output, "\n");
 }
 
-// A debugger that steps over the gate breaks on the second nop, which other threads then skip.
-static void add_site(pass *job, progress *function, uint32_t kinds) {
-    ts_addf(&job->output, "\tnopl .Lts_site%zu(%%rip)\n\tcall __ts_gate@PLT\n\tnop\n",
-            job->sites.count);
-    if (kinds & TS_SITE_LINE)
-        function->last_line_site = job->sites.count;
-    *TS_PUSH(ts_scratch, job->sites) = (site){function->position, kinds};
-    function->fresh_site = job->sites.count;
+// A debugger that steps over the call breaks on the second nop, which other threads then skip.
+static void add_safepoint(pass *job, progress *function, uint32_t kinds) {
+    ts_addf(&job->output, "\tnopl .Lts_safepoint%zu(%%rip)\n\tcall __ts_safepoint@PLT\n\tnop\n",
+            job->safepoints.count);
+    if (kinds & TS_SAFEPOINT_LINE)
+        function->last_line_safepoint = job->safepoints.count;
+    *TS_PUSH(ts_scratch, job->safepoints) = (safepoint){function->position, kinds};
+    function->fresh_safepoint = job->safepoints.count;
 }
 
 // This comes before the line's first address, so that the runtime sees a thread before a breakpoint
 // there does.
 static void add_approach(pass *job) {
-    copy(job, "\tcall __ts_site@PLT");
+    copy(job, "\tcall __ts_before_safepoint@PLT");
 }
 
 static void pass_location(pass *job, progress *function, const char *line, bool ends_prologue) {
@@ -65,8 +65,9 @@ static void pass_location(pass *job, progress *function, const char *line, bool 
     add_approach(job);
     copy(job, line);
     function->position = position;
-    add_site(job, function,
-             TS_SITE_LINE | (function->is_kernel && !function->has_entry ? TS_SITE_ENTRY : 0));
+    add_safepoint(job, function,
+                  TS_SAFEPOINT_LINE |
+                      (function->is_kernel && !function->has_entry ? TS_SAFEPOINT_ENTRY : 0));
     function->has_entry = true;
     function->is_after_label = false;
 }
@@ -78,23 +79,23 @@ static void pass_instruction(pass *job, progress *function, const char *line) {
         copy(job, line);
         return;
     }
-    // Every loop needs a site, or it would keep the CPU.
+    // Every loop needs a safepoint, or it would keep the CPU.
     if ((function->is_after_label && ts_starts_with(ts_skip_space(line), "j")) ||
-        (is_barrier && !function->fresh_site)) {
+        (is_barrier && !function->fresh_safepoint)) {
         add_approach(job);
-        add_site(job, function, 0);
+        add_safepoint(job, function, 0);
         function->is_after_label = false;
     }
     if (is_barrier)
-        job->sites.items[function->fresh_site - 1].kinds |= TS_SITE_BARRIER;
+        job->safepoints.items[function->fresh_safepoint - 1].kinds |= TS_SAFEPOINT_BARRIER;
     if (function->is_kernel && ts_starts_with(ts_skip_space(line), "ret")) {
-        job->sites.items[function->last_line_site].kinds |= TS_SITE_END;
+        job->safepoints.items[function->last_line_safepoint].kinds |= TS_SAFEPOINT_END;
         copy(job, "\tcall __ts_exit@PLT");
     }
     copy(job, line);
     if (callee)
-        add_site(job, function, 0);
-    function->fresh_site = 0;
+        add_safepoint(job, function, 0);
+    function->fresh_safepoint = 0;
 }
 
 // clang says where the prologue ends. For gcc, debuggers take the second location.
@@ -144,7 +145,7 @@ static bool is_inlined_from_headers(const pass *job, const progress *function, c
 
 static void pass_device_function(pass *job, const char *const *lines, size_t count) {
     progress function = {.is_kernel = job->is_kernel_next};
-    size_t first_site = job->sites.count, body = end_of_prologue(lines, count);
+    size_t first_safepoint = job->safepoints.count, body = end_of_prologue(lines, count);
     size_t name = job->output.length;
     ts_addf(&job->output, ".Lts_start%zu:\n", name);
     for (size_t index = 0; index < count; index++) {
@@ -158,9 +159,9 @@ static void pass_device_function(pass *job, const char *const *lines, size_t cou
         } else if (ts_is_instruction(line)) {
             pass_instruction(job, &function, line);
         } else {
-            if (ts_is_jump_target(line) && job->sites.count > first_site) {
+            if (ts_is_jump_target(line) && job->safepoints.count > first_safepoint) {
                 function.is_after_label = true;
-                function.fresh_site = 0;
+                function.fresh_safepoint = 0;
             }
             copy(job, line);
         }
@@ -261,11 +262,11 @@ static void pass_other(pass *job, const char *line) {
         job->is_kernel_next = false;
 }
 
-static void add_site_records(pass *job) {
+static void add_safepoint_records(pass *job) {
     copy(job, "\t.section .rodata\n\t.balign 4");
-    TS_EACH (each, job->sites)
-        ts_addf(&job->output, ".Lts_site%td:\n\t.long .Lts_file%u - ., %u\n",
-                each - job->sites.items, each->position.file,
+    TS_EACH (each, job->safepoints)
+        ts_addf(&job->output, ".Lts_safepoint%td:\n\t.long .Lts_file%u - ., %u\n",
+                each - job->safepoints.items, each->position.file,
                 (each->position.line & 0xffffff) | each->kinds << 24);
     TS_EACH (file, job->files)
         if (file->quoted)
@@ -289,7 +290,7 @@ static void add_registration(pass *job) {
               "\t.balign 8\n\t.quad .Lts_register");
 }
 
-const char *ts_add_sites(const char *assembly, const ts_device_ranges *ranges) {
+const char *ts_add_safepoints(const char *assembly, const ts_device_ranges *ranges) {
     pass job = {ranges};
     ts_strings lines = {0};
     char *rest = ts_substring(ts_scratch, assembly, strlen(assembly));
@@ -312,7 +313,7 @@ const char *ts_add_sites(const char *assembly, const ts_device_ranges *ranges) {
         pass_function(&job, function, lines.items + first, index + 1 - first);
         function = NULL;
     }
-    add_site_records(&job);
+    add_safepoint_records(&job);
     add_registration(&job);
     return ts_string(&job.output);
 }

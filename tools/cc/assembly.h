@@ -1,4 +1,4 @@
-// Gives compiled device code its sites: the places where the emulator can hold a thread.
+// Gives compiled device code its safepoints: the places where the emulator can hold a thread.
 #pragma once
 
 #include "base/text.h"
@@ -16,4 +16,4 @@ typedef TS_LIST(ts_device_range) ts_device_ranges;
 
 // Takes what g++ or clang++ wrote for x86-64 with -S -g -O0 -fno-omit-frame-pointer -mno-red-zone
 // -fno-stack-protector -fsanitize=thread.
-const char *ts_add_sites(const char *assembly, const ts_device_ranges *ranges);
+const char *ts_add_safepoints(const char *assembly, const ts_device_ranges *ranges);

@@ -217,7 +217,7 @@ static ts_error compile_cuda(ts_build *build, const ts_compiler_input *source, c
         TS_TRY(ts_rewrite(text, &options, &rewritten));
         TS_TRY(translate(build, rewritten.text, false, &assembly));
     }
-    assembly = ts_add_sites(assembly, &rewritten.ranges);
+    assembly = ts_add_safepoints(assembly, &rewritten.ranges);
     return ts_assemble(
         build, build->options.finds_races ? ts_format("%s%s", assembly, TS_RACES_WANTED) : assembly,
         object);

@@ -73,12 +73,12 @@ ts_error emu_is_device_code(uint64_t pc, bool *answer) {
     return NULL;
 }
 
-ts_error emu_is_site(uint64_t pc, bool *answer) {
-    uint8_t bytes[TS_SITE_NOP];
+ts_error emu_is_safepoint(uint64_t pc, bool *answer) {
+    uint8_t bytes[TS_SAFEPOINT_NOP];
     TS_TRY(emu_is_device_code(pc, answer));
     if (!*answer)
         return NULL;
     TS_TRY(emu_read(EMU_POINTER(pc), bytes, sizeof bytes));
-    *answer = ts_is_site_code(bytes);
+    *answer = ts_is_safepoint_code(bytes);
     return NULL;
 }

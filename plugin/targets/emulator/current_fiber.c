@@ -71,14 +71,14 @@ ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber) {
     TS_TRY(ts_process->get_registers(thread, &fiber->context, &system_call));
     restart_system_call(&fiber->context, system_call);
     uint64_t *pc = &fiber->context.general[TS_RIP];
-    const uint64_t offsets[] = {0, TS_SITE_NOP, TS_SITE_SIZE};
-    fiber->is_between_sites = true;
+    const uint64_t offsets[] = {0, TS_SAFEPOINT_NOP, TS_SAFEPOINT_SIZE};
+    fiber->is_between_safepoints = true;
     for (size_t index = 0; is_thread(address) && index < TS_COUNT(offsets); index++) {
-        bool is_site;
-        TS_TRY(emu_is_site(*pc - offsets[index], &is_site));
-        if (is_site) {
+        bool is_safepoint;
+        TS_TRY(emu_is_safepoint(*pc - offsets[index], &is_safepoint));
+        if (is_safepoint) {
             *pc -= offsets[index];
-            fiber->is_between_sites = false;
+            fiber->is_between_safepoints = false;
             break;
         }
     }
@@ -131,7 +131,7 @@ static ts_error move_past_breakpoint(uint64_t *pc) {
         TS_TRY(ts_host->breakpoints(&breakpoints));
     TS_EACH (each, breakpoints)
         if (each->address == *pc) {
-            *pc += TS_SITE_NOP;
+            *pc += TS_SAFEPOINT_NOP;
             break;
         }
     return NULL;
@@ -158,7 +158,7 @@ static ts_error load(int thread, const ts_fiber *address, ts_fiber *fiber) {
     TS_TRY(emu_read(address, fiber, sizeof *fiber));
     if (is_thread(address)) {
         TS_TRY(install(fiber));
-        if (!fiber->is_between_sites)
+        if (!fiber->is_between_safepoints)
             TS_TRY(move_past_breakpoint(&fiber->context.general[TS_RIP]));
     }
     return set_registers(thread, &fiber->context);

@@ -27,7 +27,7 @@ ts_error emu_freeze(const ts_frozen_set *frozen_set) {
         ts_mask frozen = frozen_set->threads((*tile)->launch, (*tile)->index);
         frozen = ts_mask_and(&frozen, &(*tile)->live);
         TS_EACH_THREAD (thread, &frozen)
-            if (emu_tile_of(*tile)->fibers[thread].is_between_sites)
+            if (emu_tile_of(*tile)->fibers[thread].is_between_safepoints)
                 TS_TRY(ts_host->notice(ts_format(
                     "Thread %u of tile %lu stands inside a statement. Move the focus off it before "
                     "you resume, or it will run to the statement's end.",
@@ -36,15 +36,15 @@ ts_error emu_freeze(const ts_frozen_set *frozen_set) {
     return NULL;
 }
 
-static ts_armed_site *armed_at(uint64_t address) {
+static ts_armed_safepoint *armed_at(uint64_t address) {
     for (uint32_t index = 0; index < emu_state.armed_count; index++)
         if (emu_state.armed[index].address == address)
             return &emu_state.armed[index];
     if (emu_state.armed_count == TS_MAX_ARMED) // Each thread runs into the rest by itself.
         return NULL;
-    ts_armed_site *added = &emu_state.armed[emu_state.armed_count++];
-    *added = (ts_armed_site){address, break_filter && break_filter->is_selective(address),
-                             break_filter && break_filter->is_trace(address)};
+    ts_armed_safepoint *added = &emu_state.armed[emu_state.armed_count++];
+    *added = (ts_armed_safepoint){address, break_filter && break_filter->is_selective(address),
+                                  break_filter && break_filter->is_trace(address)};
     return added;
 }
 
@@ -55,9 +55,9 @@ static ts_error list_breakpoints(void) {
     emu_state.watches_all = false;
     emu_state.windows_matter = this_freeze()->set;
     TS_EACH (each, breakpoints) {
-        bool is_site;
-        TS_TRY(emu_is_site(each->address, &is_site));
-        ts_armed_site *armed = is_site ? armed_at(each->address) : NULL;
+        bool is_safepoint;
+        TS_TRY(emu_is_safepoint(each->address, &is_safepoint));
+        ts_armed_safepoint *armed = is_safepoint ? armed_at(each->address) : NULL;
         if (!armed)
             continue;
         armed->needs_each_thread |= each->condition != NULL;
@@ -126,15 +126,15 @@ ts_error emu_hits(ts_hits *hits, bool *are_new) {
     *hits = (ts_hits){0};
     if (!(*are_new = !emu_state.is_examined))
         return NULL;
-    // The runtime clears the mark at the next gate.
+    // The runtime clears the mark at the next safepoint.
     TS_TRY(EMU_SET(is_examined, true));
     TS_TRY(EMU_SET(attention, true));
     TS_TRY(emu_tile_at(emu_state.hit_tile, &hit.tile));
-    // Without a record, a thread has run into a breakpoint between two sites.
+    // Without a record, a thread has run into a breakpoint between two safepoints.
     if (!hit.tile) {
         uint32_t thread;
         TS_TRY(emu_thread_at(emu_state.current, &hit.tile, &thread));
-        if (!hit.tile || !emu_tile_of(hit.tile)->fibers[thread].is_between_sites)
+        if (!hit.tile || !emu_tile_of(hit.tile)->fibers[thread].is_between_safepoints)
             return NULL;
         hit.threads = (ts_mask){0};
         ts_mask_add(&hit.threads, thread);

@@ -24,7 +24,7 @@ typedef struct {
     bool in_memory, is_indexed;
     int64_t offset;
     uint64_t address; // Of an operand that is relative to the PC.
-    bool is_site_call;
+    bool is_safepoint_call;
 } instruction;
 
 typedef struct {
@@ -59,7 +59,7 @@ static int64_t number_at(const uint8_t *bytes, size_t size) {
 // An opcode without such operands gets nonsense for them, which is not used.
 static instruction decode(const uint8_t *at, uint64_t pc, uint64_t end) {
     instruction it = {pc, end};
-    if (ts_is_site_code(at) && end - pc == TS_SITE_NOP)
+    if (ts_is_safepoint_code(at) && end - pc == TS_SAFEPOINT_NOP)
         return (instruction){pc, end, at + 2, TWO_BYTES | 0x1f,
                              .address = end + number_at(at + 3, 4)};
     if (*at == 0x66 || *at == 0xf2 || *at == 0xf3)
@@ -263,19 +263,19 @@ static void add_operands(const function *whole, const instruction *it, uint32_t 
     }
 }
 
-static bool is_site(const instruction *it) {
+static bool is_safepoint(const instruction *it) {
     return it->opcode == (TWO_BYTES | 0x1f) && it->address;
 }
 
-// The calls on either side of a line's site keep every register.
-static ts_error mark_if_site_call(const function *whole, instruction *call) {
-    call->is_site_call = call > whole->code.items && is_site(call - 1);
-    if (call->is_site_call || call + 1 == whole->code.items + whole->code.count ||
-        !is_site(call + 1))
+// The calls on either side of a line's safepoint keep every register.
+static ts_error mark_if_safepoint_call(const function *whole, instruction *call) {
+    call->is_safepoint_call = call > whole->code.items && is_safepoint(call - 1);
+    if (call->is_safepoint_call || call + 1 == whole->code.items + whole->code.count ||
+        !is_safepoint(call + 1))
         return NULL;
-    ts_site_record record;
+    ts_safepoint_record record;
     TS_TRY(emu_read(EMU_POINTER(call[1].address), &record, sizeof record));
-    call->is_site_call = record.kinds & TS_SITE_LINE;
+    call->is_safepoint_call = record.kinds & TS_SAFEPOINT_LINE;
     return NULL;
 }
 
@@ -291,7 +291,7 @@ static bool add_control(const instruction *it, ts_effect *effect) {
         effect->leaves = effect->stops = true;
     } else if (opcode != CALL) {
         return opcode == 0x90 || opcode == (TWO_BYTES | 0x1f); // nop
-    } else if (!it->is_site_call) {
+    } else if (!it->is_safepoint_call) {
         effect->calls = effect->fetches = true;
         ts_add_write(effect, 0, FRAME);
     }
@@ -353,7 +353,7 @@ ts_error emu_effects(uint64_t pc, ts_effects *effects) {
     }
     TS_EACH (it, whole->code) {
         if (it->opcode == CALL)
-            TS_TRY(mark_if_site_call(whole, it));
+            TS_TRY(mark_if_safepoint_call(whole, it));
         *TS_PUSH(ts_scratch, *effects) = effect_of(whole, it);
     }
     return effects->count ? NULL : ts_errorf("The debugger cannot disassemble that code.");

@@ -47,7 +47,7 @@ ts_error emu_spin_at(uint64_t pc, ts_spin *spin) {
                 *spin = (ts_spin){TS_SPIN_ENDLESS, pc};
             else
                 *spin = (ts_spin){fiber->poll == TS_POLLS_CLOCK ? TS_SPIN_CLOCK : TS_SPIN_MEMORY,
-                                  fiber->poll_site ?: pc};
+                                  fiber->poll_safepoint ?: pc};
             return NULL;
         }
     return NULL;

@@ -87,8 +87,8 @@ static ts_error read_hazards(const ts_hazards *header, ts_race_findings *finding
     if (header->count)
         TS_TRY(emu_read(header->items, findings->items, header->count * sizeof(ts_hazard)));
     TS_EACH (hazard, *findings) {
-        if (hazard->kind >= TS_SAME_VALUE || hazard->first.deed > TS_DID_EXIT ||
-            hazard->second.deed > TS_DID_EXIT)
+        if (hazard->kind >= TS_SAME_VALUE || hazard->first.kind > TS_ACCESS_EXIT ||
+            hazard->second.kind > TS_ACCESS_EXIT)
             return ts_errorf("The program has overwritten its list of hazards.");
         make_safe(hazard->variable, sizeof hazard->variable);
         make_safe(hazard->first.file, sizeof hazard->first.file);

@@ -36,8 +36,8 @@ static ts_error read_launch(const ts_emulated_launch *address, const ts_launch *
             raw->shared_count > TS_MAX_SHARED_VARIABLES)
             return damaged();
         read->launch = (ts_launch){{0, raw->number}, raw->grid, raw->block, 1};
-        ts_error error =
-            emu_function_at(raw->first_site, &read->launch.entry, &(uint64_t){0}, &(uint32_t){0});
+        ts_error error = emu_function_at(raw->first_safepoint, &read->launch.entry, &(uint64_t){0},
+                                         &(uint32_t){0});
         TS_TRY(ts_except(error, TS_ERROR_NOT_FOUND));
         this_snapshot()->launches[index] = read;
     }
@@ -82,8 +82,8 @@ static ts_error walk_frames(const ts_fiber *fiber, ts_call_stack *stack) {
     while (stack->count < TS_MAX_CALL_DEPTH && frame[0] < fiber->kernel_frame &&
            frame[0] >= fiber->context.general[TS_RSP]) {
         ts_error error = emu_read(EMU_POINTER(frame[0]), frame, sizeof frame);
-        if (error) // Between sites, the frame pointer may hold anything.
-            return fiber->is_between_sites ? ts_except(error, TS_ERROR_UNREADABLE) : error;
+        if (error) // Between safepoints, the frame pointer may hold anything.
+            return fiber->is_between_safepoints ? ts_except(error, TS_ERROR_UNREADABLE) : error;
         stack->pc[stack->count++] = frame[1];
     }
     return NULL;
@@ -176,7 +176,7 @@ ts_error emu_thread_at(const ts_fiber *address, const ts_tile **found, uint32_t 
 ts_error emu_call_stack(const ts_tile *tile, uint32_t thread, ts_call_stack *stack) {
     const ts_fiber *fiber = &emu_tile_of(tile)->fibers[thread];
     TS_TRY(walk_frames(fiber, stack));
-    if (!fiber->is_between_sites)
+    if (!fiber->is_between_safepoints)
         return NULL;
     // It may be in a prologue, or in a library that keeps no frame pointer.
     ts_frames frames;

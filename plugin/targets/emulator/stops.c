@@ -23,7 +23,7 @@ TS_DEFINE_PART(run_state, this_run, &ts_this_session()->process)
 
 // The reason stays until the stop is accepted, even if a view in a hook has switched fibers.
 static bool is_at_runtime_stop(void) {
-    return emu_state.stop > TS_STOP_BRIEFING;
+    return emu_state.stop > TS_STOP_FOR_DEBUG_STATE;
 }
 
 bool emu_runtime_stopped(void) {

@@ -90,7 +90,7 @@ ts_error emu_open(ts_target_ops *target) {
         .function_at = emu_function_at,
         .instructions = instructions,
         .takes_own_steps = true,
-        .pc_slack = TS_SITE_NOP,
+        .pc_slack = TS_SAFEPOINT_NOP,
         .kernel_number = kernel_number,
         .has_pending_interrupt = has_pending_interrupt,
         .hits = emu_hits,
@@ -118,8 +118,8 @@ ts_error emu_notice_code(void) {
     bool is_connected;
     emu_disconnect();
     ts_error error = emu_try_to_connect(&is_connected);
-    if (is_connected && emu_state.is_briefed)
-        error = EMU_SET(is_briefed, false);
+    if (is_connected && emu_state.has_debug_state)
+        error = EMU_SET(has_debug_state, false);
     // The program may not have been relocated yet.
     emu_disconnect();
     return error;

@@ -18,9 +18,9 @@ static ts_error write_request(const ts_tile_run *tile_run) {
                                     .timeout_seconds = tile_run->timeout_seconds,
                                     .has_begun = tile_run->has_begun, .arrived = tile_run->arrived};
     TS_EACH (goal, tile_run->goals) {
-        bool is_site;
-        TS_TRY(emu_is_site(*goal, &is_site));
-        if (is_site)
+        bool is_safepoint;
+        TS_TRY(emu_is_safepoint(*goal, &is_safepoint));
+        if (is_safepoint)
             request.goals[request.goal_count++] = *goal;
     }
     if (!tile_run->is_step && !request.goal_count)
