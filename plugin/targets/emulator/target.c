@@ -17,13 +17,6 @@ static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into
     return ts_process->instructions(start, end, into);
 }
 
-static ts_error inlined_at(uint64_t pc, ts_frames *frames) {
-    (void)pc, (void)frames;
-    static const ts_error_info failure = {TS_ERROR_UNSUPPORTED,
-                                          "Only the debugger knows what is inlined."};
-    return &failure;
-}
-
 static ts_error has_pending_interrupt(bool *answer) {
     *answer = false;
     return NULL;
@@ -86,7 +79,6 @@ ts_error emu_open(ts_target_ops *target) {
         .waits = emu_waits,
         .spin_at = emu_spin_at,
         .effects = emu_effects,
-        .inlined_at = inlined_at,
         .function_at = emu_function_at,
         .instructions = instructions,
         .takes_own_steps = true,
