@@ -38,7 +38,7 @@ ts_error ts_run_doctor(char **words, bool *has_failure) {
     for (; *words; words++) {
         if (options_ended || **words != '-') {
             if (program)
-                return ts_error_of("The doctor examines one program at a time. " USAGE);
+                return ts_errorf("The doctor examines one program at a time. " USAGE);
             program = *words;
         } else if (ts_equal(*words, "--")) {
             options_ended = true;

@@ -103,7 +103,7 @@ static ts_error write_in_place(const ts_output *output, int how) {
     off_t length = lseek(file, 0, SEEK_END);
     ts_error error = write_all(file, output->bytes, output->size) ? NULL : failure(output->path);
     if (error && length >= 0 && ftruncate(file, length))
-        error = ts_errorf("%s Part of it may have been written.", ts_message(error));
+        error = ts_errorf("%s Part of it may have been written.", error->message);
     return close(file) && !error ? failure(output->path) : error;
 }
 

@@ -14,6 +14,10 @@ double ts_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+void ts_close_file(void *file) {
+    fclose(file);
+}
+
 ts_error ts_read_text_file(const char *path, const char **text) {
     struct stat status = {0};
     if (!stat(path, &status) && (!S_ISREG(status.st_mode) || status.st_size > TS_MAX_TEXT_FILE))

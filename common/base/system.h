@@ -6,6 +6,9 @@
 // Seconds on a clock that never steps.
 double ts_now(void);
 
+// fclose, in the form that TS_ON_EXIT takes.
+void ts_close_file(void *file);
+
 enum { TS_MAX_TEXT_FILE = 64 << 20 };
 
 ts_error ts_read_text_file(const char *path, const char **text);

@@ -178,9 +178,11 @@ static size_t add_answer_text(const ts_call *call, const ts_page *page, const an
     size_t rows = !is_one_line, indent = is_one_line ? ts_width(sets) + 1 : 2;
     ts_page_styled(page, sets, ts_bold);
     ts_add(page->text, is_one_line ? "" : "\n");
-    for (size_t length; *ts_skip_space(text); text += length + (text[length] != '\0')) {
-        length = strcspn(text, "\n");
-        const char *line = ts_fit(ts_substring(ts_scratch, text, length), SIZE_MAX);
+    ts_strings lines = ts_lines(text);
+    while (!*ts_skip_space(lines.items[lines.count - 1]))
+        lines.count--;
+    TS_EACH (each, lines) {
+        const char *line = ts_fit(*each, SIZE_MAX);
         ts_add(page->text, is_one_line ? " " : "  ");
         ts_page_styled(page, line, group->is_error ? ts_alarm : NULL);
         ts_add(page->text, "\n");

@@ -136,7 +136,9 @@ static ts_error read_sides(inquiry *job) {
     TS_EACH (text, candidates) {
         // The angle brackets of a template split it into parts that mean nothing.
         ts_expression *side;
-        if (ts_expression_create(*text, job->claim->function, &side))
+        ts_error error = ts_expression_create(*text, job->claim->function, &side);
+        TS_TRY(ts_only_interruption(error));
+        if (error)
             continue;
         TS_TRY(read_side(side, job->sides.count, &job->failed));
         TS_TRY(read_side(side, job->sides.count, &job->undecided));
@@ -217,7 +219,7 @@ static ts_error indictment(const ts_call *call, const inquiry *job) {
         ts_addf(&text, " It cannot be decided in %lu of %s (%s): %s.", job->undecided.count,
                 checked, job->undecided.examples.items->reason,
                 ts_sets_text(call, &job->undecided.members, block));
-    return ts_error_of(text.data);
+    return ts_errorf("%s", text.data);
 }
 
 static ts_error investigate(ts_call *call, inquiry *job) {

@@ -12,6 +12,7 @@
 #include "engine/waiting_flags.h"
 #include "model/members.h"
 #include "render/trace.h"
+#include "session/interrupts.h"
 #include "tilescope/session.h"
 
 // One breakpoint's matches at this stop.
@@ -65,6 +66,7 @@ static void note_failure(ts_error error) {
                               ? "Interrupted: some threads of this pass were not traced or tested."
                               : ts_fit(error->message, 400);
     examined()->failure = ts_keep(examined()->memory, message);
+    ts_accept_interrupt();
 }
 
 ts_error ts_write_trace(const ts_match *match, void *context) {

@@ -44,8 +44,8 @@ static ts_selector near_subject(const gatherer *job, ts_selector selector) {
 
 static ts_error leave_out(const gatherer *job, const char *part, ts_error error) {
     if (error && error != ts_interrupted)
-        *TS_PUSH(ts_scratch, job->report->left_out) = ts_format("%s: %s", part, ts_message(error));
-    return error == ts_interrupted ? error : NULL;
+        *TS_PUSH(ts_scratch, job->report->left_out) = ts_format("%s: %s", part, error->message);
+    return ts_only_interruption(error);
 }
 
 // `missing` is set for what names no memory.
@@ -56,8 +56,8 @@ static ts_error probe(const gatherer *job, const char *expression, ts_source *so
             ?: ts_expression_create(ts_format("&(%s)", expression), job->function, &search.address)
             ?: ts_find_elements(&search, job->subject, source);
     if (error)
-        *source = (ts_source){.missing = ts_message(error)};
-    return error == ts_interrupted ? error : NULL;
+        *source = (ts_source){.missing = error->message};
+    return ts_only_interruption(error);
 }
 
 static bool is_array(const ts_source *source) {

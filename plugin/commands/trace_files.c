@@ -2,6 +2,7 @@
 
 #include "base/entry.h"
 #include "base/output.h"
+#include "base/system.h"
 #include "render/trace.h"
 
 #include <errno.h>
@@ -21,10 +22,6 @@ static ts_error traces_into(const char *path, ts_tile_breakpoints *sharing) {
         if (ts_equal((*each)->path, path))
             *TS_PUSH(ts_scratch, *sharing) = *each;
     return NULL;
-}
-
-static void close_file(void *file) {
-    fclose(file);
 }
 
 // Adds the next row without its line end. A quoted cell may hold line breaks.
@@ -53,7 +50,7 @@ static ts_error read_columns(const char *path, ts_strings *columns, bool *has_he
     *has_heading = false;
     if (!file)
         return errno == ENOENT ? NULL : unreadable(path);
-    TS_ON_EXIT(close_file, file);
+    TS_ON_EXIT(ts_close_file, file);
     *has_heading = read_row(file, &heading);
     if (!*has_heading || ts_read_trace_heading(ts_string(&heading), columns))
         return NULL;
@@ -67,7 +64,7 @@ static ts_error widen(const char *path, const ts_strings *columns, size_t added)
     FILE *file = fopen(path, "re");
     if (!file)
         return unreadable(path);
-    TS_ON_EXIT(close_file, file);
+    TS_ON_EXIT(ts_close_file, file);
     ts_text csv = {0};
     ts_add(&csv, ts_trace_heading(columns));
     read_row(file, &(ts_text){0});

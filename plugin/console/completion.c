@@ -1,5 +1,6 @@
 #include "console/completion.h"
 
+#include "base/entry.h"
 #include "cmdline/help.h"
 #include "console/commands.h"
 #include "console/meaning.h"
@@ -56,18 +57,22 @@ static void offer_symbols(console_choices *found, const char *line) {
         ask_debugger(found, line ?: ts_format("p %s", word + (*word == '"')));
 }
 
+static void free_glob(void *files) {
+    globfree(files);
+}
+
 static void offer_files(console_choices *found) {
     const char *word = found->word, *slash = strrchr(word, '/');
     glob_t files;
     found->word = slash ? slash + 1 : word;
     if (glob(ts_format("%s*", word), GLOB_MARK | GLOB_TILDE, NULL, &files))
         return;
+    TS_ON_EXIT(free_glob, &files);
     for (size_t index = 0; index < files.gl_pathc; index++) {
         const char *path = files.gl_pathv[index];
         const char *folder_end = memrchr(path, '/', strlen(path) - 1);
         offer(found, folder_end ? folder_end + 1 : path);
     }
-    globfree(&files);
 }
 
 static void offer_arguments(console_choices *found, const ts_command *command, const char *rest) {

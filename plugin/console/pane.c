@@ -17,11 +17,9 @@ static size_t count_headings(const ts_strings *lines) {
 void console_fill_pane(console_pane *pane, const char *title, const char *text, bool is_table) {
     ts_arena_clear(&pane->memory);
     pane->title = ts_keep(&pane->memory, title);
-    ts_strings lines = {0};
-    for (size_t length; *text; text += length + (text[length] != '\0')) {
-        length = strcspn(text, "\n");
-        *TS_PUSH(&pane->memory, lines) = ts_substring(&pane->memory, text, length);
-    }
+    ts_strings given = ts_lines(text), lines = {0};
+    TS_EACH (line, given)
+        *TS_PUSH(&pane->memory, lines) = ts_keep(&pane->memory, *line);
     size_t headings = is_table ? count_headings(&lines) : 0;
     pane->headings = (ts_strings){lines.items, headings};
     pane->rows =

@@ -1,5 +1,6 @@
 #include "doctor/child.h"
 
+#include "base/entry.h"
 #include "base/system.h"
 #include "doctor/checks.h"
 #include "tilescope/host.h"
@@ -118,13 +119,16 @@ bool ts_child_runs(ts_child *child, int milliseconds) {
     return child->pid;
 }
 
-ts_error ts_run_child(const char *const *words, const char *const *environment, ts_child *child) {
-    ts_error error = NULL;
-    ts_start_child(words, environment, time_limit(), child);
-    while (!error && ts_child_runs(child, POLL_MILLISECONDS))
-        error = ts_check_interrupt();
+static void end_child(void *child) {
     ts_end_child(child);
-    return error;
+}
+
+ts_error ts_run_child(const char *const *words, const char *const *environment, ts_child *child) {
+    ts_start_child(words, environment, time_limit(), child);
+    TS_ON_EXIT(end_child, child);
+    while (ts_child_runs(child, POLL_MILLISECONDS))
+        TS_TRY(ts_check_interrupt());
+    return NULL;
 }
 
 static bool can_execute(const char *path) {

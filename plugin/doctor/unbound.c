@@ -6,6 +6,7 @@
 #include "doctor/outline.h"
 #include "doctor/sources.h"
 #include "model/names.h"
+#include "modules/modules.h"
 
 #include <stdlib.h>
 
@@ -15,10 +16,12 @@ typedef struct {
     ts_written_location written;
     ts_host_state state;
     ts_frames host, loaded; // Where the debugger would put the breakpoint now.
+    ts_gpu_history history;
     ts_program program;
     const char *source;              // The file that holds it, or NULL.
     uint32_t source_lines;           // 0 when unknown.
     const ts_definition *definition; // The function that holds it, or NULL.
+    bool has_only_other_instances;   // Of a template kernel.
 } inquiry;
 
 #define VERDICT(status, reason, ...) ((ts_check){NULL, status, ts_format(__VA_ARGS__), reason})
@@ -27,15 +30,24 @@ typedef struct {
 
 static ts_error ask_debugger(inquiry *facts) {
     TS_TRY(ts_host->state(&facts->state));
+    TS_TRY(cuda_load_modules());
     ts_frames places = {0};
-    if (ts_symbols->decode(facts->text, &places) == ts_interrupted)
-        return ts_interrupted;
+    TS_TRY(ts_only_interruption(ts_symbols->decode(facts->text, &places)));
     TS_EACH (place, places) {
         ts_frames *side = cuda_function_at(place->pc) ? &facts->loaded : &facts->host;
         *TS_PUSH(ts_scratch, *side) = *place;
     }
     if (facts->written.line && !facts->written.file && places.count)
         facts->written.file = places.items->file;
+    return NULL;
+}
+
+static ts_error read_history(inquiry *facts) {
+    ts_requests requests;
+    TS_TRY(ts_host->requests(&requests));
+    TS_EACH (request, requests)
+        if (ts_equal(request->location, facts->text))
+            facts->history = TS_MAX(facts->history, request->history);
     return NULL;
 }
 
@@ -55,7 +67,8 @@ static ts_error read_source(inquiry *facts) {
     TS_EACH (source, facts->program.sources)
         *TS_PUSH(ts_scratch, recorded) = *source;
     ts_frames main = {0};
-    ts_symbols->decode("main", &main); // Its file includes headers even when it has no kernel.
+    // Its file includes headers even when it has no kernel.
+    TS_TRY(ts_only_interruption(ts_symbols->decode("main", &main)));
     TS_EACH (place, facts->host)
         *TS_PUSH(ts_scratch, main) = *place;
     TS_EACH (place, main)
@@ -110,16 +123,6 @@ static ts_debug_info least_debug_info(const ts_program *program) {
     return least;
 }
 
-static ts_gpu_history history_of(const char *location) {
-    ts_requests requests = {0};
-    ts_gpu_history history = TS_HISTORY_UNKNOWN;
-    ts_host->requests(&requests);
-    TS_EACH (request, requests)
-        if (ts_equal(request->location, location))
-            history = TS_MAX(history, request->history);
-    return history;
-}
-
 // For code that the program holds, but that the GPU does not.
 static ts_check not_loaded(const inquiry *facts, const char *symbol) {
     const ts_gpu_function *function = symbol ? function_named(&facts->program, symbol) : NULL;
@@ -130,7 +133,7 @@ static ts_check not_loaded(const inquiry *facts, const char *symbol) {
         is_kernel ? "that kernel was never launched" : "a kernel that calls it was never launched";
     static const char remedy[] =
         "Check that the host reaches the launch, and what cudaGetLastError returns after it.";
-    ts_gpu_history history = history_of(facts->text);
+    ts_gpu_history history = facts->history;
     if (history == TS_WAS_ON_GPU)
         return VERDICT(TS_WARN, "not-reached",
                        "%s, which was loaded, but no thread stopped there. Check " WHY_NO_STOP,
@@ -257,15 +260,24 @@ static ts_check judge_line(const inquiry *facts) {
     return not_found(facts, ts_format("GPU code from %s", facts->written.file ?: "that line"));
 }
 
+// Each instance of a kernel has a host function of the same name, unless that was stripped.
+static ts_error find_other_instances(inquiry *facts) {
+    if (facts->written.line || !facts->written.has_template_arguments || facts->host.count)
+        return NULL;
+    const ts_gpu_function *function = function_named(&facts->program, facts->written.function);
+    if (!function || !function->is_kernel)
+        return NULL;
+    ts_error error = ts_symbols->decode(ts_plain_name(function->symbol), &(ts_frames){0});
+    facts->has_only_other_instances = !error;
+    return ts_only_interruption(error);
+}
+
 static ts_check judge_function(const inquiry *facts) {
     const char *name = facts->written.function;
     if (facts->loaded.count)
         return bound(facts->loaded.items);
     const ts_gpu_function *function = function_named(&facts->program, name);
-    // Each instance of a kernel has a host function of the same name, unless that was stripped.
-    ts_frames others = {0};
-    if (function && function->is_kernel && facts->written.has_template_arguments &&
-        !facts->host.count && !ts_symbols->decode(ts_plain_name(function->symbol), &others))
+    if (function && facts->has_only_other_instances)
         return VERDICT(TS_FAIL, "never-instantiated",
                        "Template %s is never instantiated with those arguments. Leave them out to "
                        "stop in every instance.",
@@ -321,11 +333,14 @@ static ts_error judge(const char *location, ts_check *verdict) {
         return NULL;
     }
     ts_gpus gpus = {0};
-    ts_debuggee_gpus(&gpus); // They are gone when the program is ending, and any image will do.
+    // They are gone when the program is ending, and any image will do.
+    TS_TRY(ts_only_interruption(ts_debuggee_gpus(&gpus)));
+    TS_TRY(read_history(&facts));
     facts.program = (ts_program){gpus.count ? gpus.items->architecture : 0, facts.written.file};
     TS_TRY(ts_read_program(&files, &facts.program));
     if (facts.written.file || facts.written.function)
         TS_TRY(read_source(&facts));
+    TS_TRY(find_other_instances(&facts));
     *verdict = facts.written.line ? judge_line(&facts) : judge_function(&facts);
     return NULL;
 }

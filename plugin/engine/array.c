@@ -144,16 +144,19 @@ static ts_error read_run(const reading *job, uint64_t first, uint64_t last) {
     uint64_t size = first_bit_of(array, last) / 8 + array->element.type->size - offset;
     if (size <= LARGEST_READ) {
         TS_TRY(ts_host->check_interrupt());
-        const char *missing = ts_read_elements(job->source, offset, job->buffer, size);
-        if (missing == ts_interrupted->message)
-            return ts_interrupted;
+        const char *missing;
+        TS_TRY(ts_read_elements(job->source, offset, job->buffer, size, &missing));
         if (!missing) {
             unpack(job, first, last, offset);
             return NULL;
         }
-        if (first == last || job->source->missing ||
-            (size <= PAGE && ts_read_elements(job->source, offset, job->buffer, 1) &&
-             ts_read_elements(job->source, offset + size - 1, job->buffer, 1))) {
+        bool may_have_some = first != last && !job->source->missing;
+        if (may_have_some && size <= PAGE) {
+            TS_TRY(ts_can_read_byte(job->source, offset, &may_have_some));
+            if (!may_have_some)
+                TS_TRY(ts_can_read_byte(job->source, offset + size - 1, &may_have_some));
+        }
+        if (!may_have_some) {
             for (uint64_t index = first; index <= last; index++)
                 array->missing[job->base + index] = missing;
             return NULL;

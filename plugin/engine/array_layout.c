@@ -98,10 +98,13 @@ static ts_error close_open_axis(ts_array *array) {
 }
 
 // Where the target cannot tell the size of shared memory, its end shows as a read that fails.
-static bool overruns_unmeasured(const ts_source *source, uint64_t bytes) {
-    uint8_t byte;
-    return source->survey.space == TS_SHARED && source->survey.room == UNKNOWN &&
-           ts_read_elements(source, bytes - 1, &byte, 1) && !ts_read_elements(source, 0, &byte, 1);
+static ts_error overruns_unmeasured(const ts_source *source, uint64_t bytes, bool *answer) {
+    bool has_last;
+    *answer = false;
+    if (source->survey.space != TS_SHARED || source->survey.room != UNKNOWN)
+        return NULL;
+    TS_TRY(ts_can_read_byte(source, bytes - 1, &has_last));
+    return has_last ? NULL : ts_can_read_byte(source, 0, answer);
 }
 
 static ts_error check_fit(const ts_array *array, const ts_source *source) {
@@ -123,7 +126,9 @@ static ts_error check_fit(const ts_array *array, const ts_source *source) {
         return ts_errorf("%s takes %s, which would read past \"%s\": it has %lu. Give a smaller "
                          "--shape, or a pointer (&) to read beyond it.",
                          wanted, ts_plural(bytes, "byte"), text, room_in(source));
-    if (overruns_unmeasured(source, bytes))
+    bool overruns;
+    TS_TRY(overruns_unmeasured(source, bytes, &overruns));
+    if (overruns)
         return ts_errorf("%s takes %s, which would read past the shared allocation. Give a smaller "
                          "--shape.",
                          wanted, ts_plural(bytes, "byte"));

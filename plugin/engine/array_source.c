@@ -10,21 +10,33 @@
 // Shared and local addresses are offsets below this. cuda-gdb 13.1 tags the local ones.
 static const uint64_t OFFSET_LIMIT = 1 << 24, TAG_BITS = 3ULL << 62;
 
-const char *ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into,
-                             uint32_t size) {
+ts_error ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size,
+                          const char **missing) {
+    *missing = source->missing;
     if (source->missing)
-        return source->missing;
+        return NULL;
     if (source->held) {
         memcpy(into, source->held + offset, size);
         return NULL;
     }
     ts_slot slot = ts_thread_slot(source->owner.tile, source->owner.thread);
     uint64_t address = source->address + offset;
-    if (!ts_target->read)
-        return ts_read_by_host(slot, source->space, address, into, size);
-    const char *missing = ts_message(ts_target->read(slot, source->space, address, into, size));
-    return missing == ts_ask_host ? ts_read_by_host(slot, TS_UNQUALIFIED, address, into, size)
-                                  : missing;
+    if (ts_target->read) {
+        ts_error error = ts_target->read(slot, source->space, address, into, size);
+        *missing = ts_message(error);
+        if (*missing != ts_ask_host && !ts_has_kind(error, TS_ERROR_UNSUPPORTED))
+            return ts_only_interruption(error);
+    }
+    ts_space space = ts_target->read ? TS_UNQUALIFIED : source->space;
+    *missing = ts_read_by_host(slot, space, address, into, size);
+    return *missing == ts_interrupted->message ? ts_interrupted : NULL;
+}
+
+ts_error ts_can_read_byte(const ts_source *source, uint64_t offset, bool *answer) {
+    const char *missing;
+    TS_TRY(ts_read_elements(source, offset, &(uint8_t){0}, 1, &missing));
+    *answer = !missing;
+    return NULL;
 }
 
 static const char *space_word(ts_space space) {
@@ -107,26 +119,29 @@ static ts_error find_by_value(const ts_source_request *request, ts_source *sourc
     return NULL;
 }
 
-static void survey(ts_source *source) {
+static ts_error survey(ts_source *source) {
     bool is_extern = source->is_object && !source->type->size;
-    source->survey = ts_target->survey ? TS_UNCHECKED(ts_survey, ts_target->survey,
-                                                      source->owner.tile, source->owner.thread,
-                                                      source->space, source->address, is_extern)
-                                       : (ts_survey){source->space, UINT64_MAX};
+    source->survey = (ts_survey){source->space, UINT64_MAX};
+    if (!ts_target->survey)
+        return NULL;
+    return ts_target->survey(source->owner.tile, source->owner.thread, source->space,
+                             source->address, is_extern, &source->survey);
 }
 
 static ts_error settle_space(const ts_source_request *request, ts_source *source) {
     // Only a GPU has several spaces, and then a pointer that names none is generic.
     if (source->space == TS_UNQUALIFIED && ts_target->survey)
         source->space = TS_GENERIC;
-    survey(source);
+    TS_TRY(survey(source));
     ts_space found = source->survey.space;
     bool is_known = found != TS_GENERIC && found != TS_UNQUALIFIED;
     bool is_offset = (source->address & ~TAG_BITS) < OFFSET_LIMIT;
     const char *text = ts_excerpt(request->value->text);
-    uint8_t byte;
     if (request->space == TS_GENERIC) {
-        if (is_known || !is_offset || !ts_read_elements(source, 0, &byte, 1))
+        bool is_generic = is_known || !is_offset;
+        if (!is_generic)
+            TS_TRY(ts_can_read_byte(source, 0, &is_generic));
+        if (is_generic)
             return NULL;
         if (!source->address && source->type)
             source->missing = "a null pointer";
@@ -146,8 +161,7 @@ static ts_error settle_space(const ts_source_request *request, ts_source *source
         return ts_errorf("0x%lx is too large for an offset into %s memory. Leave out --space.",
                          source->address, space_word(request->space));
     source->space = request->space;
-    survey(source);
-    return NULL;
+    return survey(source);
 }
 
 ts_error ts_find_elements(const ts_source_request *request, ts_thread owner, ts_source *source) {

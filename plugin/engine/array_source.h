@@ -23,9 +23,10 @@ typedef struct {
 } ts_source;
 
 ts_error ts_find_elements(const ts_source_request *request, ts_thread owner, ts_source *source);
-// NULL, or why the bytes are unavailable, or ts_interrupted.
-const char *ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into,
-                             uint32_t size);
+// `missing` is NULL, or why those bytes are unavailable. The only error is Ctrl-C.
+ts_error ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size,
+                          const char **missing);
+ts_error ts_can_read_byte(const ts_source *source, uint64_t offset, bool *answer);
 // "shared", "constant" and so on, or "value" for bytes that are held.
 const char *ts_source_space(const ts_source *source);
 // Whether no other thread, or no other tile, sees the same bytes at that address.

@@ -42,24 +42,35 @@ static const char *with_postfixes(ts_token name) {
     return ts_substring(ts_scratch, name.start, end - name.start);
 }
 
-static bool is_variable(ts_viewpoint viewpoint, const char *name) {
+static ts_error is_variable(ts_viewpoint viewpoint, const char *name, bool *answer) {
     ts_variable variable;
-    return strstr(" threadIdx blockIdx blockDim gridDim ", ts_format(" %s ", name)) ||
-           (!ts_symbols->variable(viewpoint, name, false, &variable) &&
-            variable.type->kind != TS_OPAQUE &&
-            (!variable.is_constant || TS_UNCHECKED(bool, ts_symbols->is_local, viewpoint, name)));
+    *answer = strstr(" threadIdx blockIdx blockDim gridDim ", ts_format(" %s ", name));
+    if (*answer)
+        return NULL;
+    // Keywords and the names of types fail in many ways.
+    ts_error error = ts_symbols->variable(viewpoint, name, false, &variable);
+    if (error || variable.type->kind == TS_OPAQUE)
+        return ts_only_interruption(error);
+    *answer = true;
+    return variable.is_constant ? ts_symbols->is_local(viewpoint, name, answer) : NULL;
 }
 
-static void add_names(ts_viewpoint viewpoint, const char *line, ts_strings *expressions) {
+static ts_error add_names(ts_viewpoint viewpoint, const char *line, ts_strings *expressions) {
     for (ts_token token, before = {0}; (token = ts_next_token(&line)).kind; before = token) {
-        if (token.kind != TS_NAME || ts_token_is(before, ".") || ts_token_is(before, "->") ||
-            !is_variable(viewpoint, ts_token_text(token)))
+        if (token.kind != TS_NAME || ts_token_is(before, ".") || ts_token_is(before, "->"))
+            continue;
+        bool is_known;
+        TS_TRY(is_variable(viewpoint, ts_token_text(token), &is_known));
+        if (!is_known)
             continue;
         // In a declaration, the brackets hold a size.
         bool declares = before.kind == TS_NAME && !ts_token_is(before, "return") &&
                         !ts_token_is(before, "else");
         const char *expression = declares ? ts_token_text(token) : with_postfixes(token);
-        if (ts_check_expression(expression) || ts_symbols->check(viewpoint, expression))
+        ts_error error =
+            ts_check_expression(expression) ?: ts_symbols->check(viewpoint, expression);
+        TS_TRY(ts_only_interruption(error));
+        if (error)
             expression = ts_token_text(token);
         bool is_new = expressions->count < TS_MAX_EXPRESSIONS;
         TS_EACH (known, *expressions)
@@ -67,6 +78,7 @@ static void add_names(ts_viewpoint viewpoint, const char *line, ts_strings *expr
         if (is_new)
             *TS_PUSH(ts_scratch, *expressions) = expression;
     }
+    return NULL;
 }
 
 static ts_error choose_thread(const ts_selector *selector, ts_thread *chosen) {
@@ -90,8 +102,9 @@ ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {
     TS_TRY(choose_thread(selector, &thread));
     ts_viewpoint viewpoint = {ts_thread_slot(thread.tile, thread.thread), 0};
     TS_TRY(ts_symbols->frames(viewpoint.slot, &frames));
-    const char *function =
-        selector->function ?: TS_UNCHECKED(const char *, ts_symbols->selected_function);
+    const char *function = selector->function;
+    if (!function)
+        TS_TRY(ts_symbols->selected_function(&function));
     for (size_t level = frames.count; function && level--;)
         if (ts_names_function(function, frames.items[level].function))
             viewpoint.level = level;
@@ -107,8 +120,8 @@ ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {
     while (previous && !ts_names_in(without_comments(source.items[previous - 1])).count)
         previous--;
     if (previous)
-        add_names(viewpoint, without_comments(source.items[previous - 1]), expressions);
-    add_names(viewpoint, without_comments(source.items[frame->line - 1]), expressions);
+        TS_TRY(add_names(viewpoint, without_comments(source.items[previous - 1]), expressions));
+    TS_TRY(add_names(viewpoint, without_comments(source.items[frame->line - 1]), expressions));
     if (expressions->count)
         return NULL;
     return ts_errorf(

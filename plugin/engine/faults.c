@@ -36,12 +36,14 @@ static ts_error frames_of(const ts_fault *fault, ts_frames *frames) {
     if (fault->tile)
         TS_TRY(ts_find_stack_groups(ts_scratch, fault->tile, &fault->threads, &stack_groups));
     const ts_stack_class *stack_class = stack_groups.count ? stack_groups.items->stack_class : NULL;
-    uint64_t pc = fault->pc ?: stack_class ? stack_class->pcs[0] : 0, start = 0, end = 0;
+    uint64_t pc = fault->pc, start = 0, end = 0;
     uint32_t step;
+    if (!pc && stack_class)
+        pc = stack_class->pcs[0];
     if (!pc)
         return NULL;
     // If the warp has since left that function, its stack says nothing of the fault.
-    (void)TS_SUCCEEDS(ts_target->function_at(pc, &start, &end, &step));
+    TS_TRY(ts_except(ts_target->function_at(pc, &start, &end, &step), TS_ERROR_NOT_FOUND));
     bool is_inside =
         stack_class && (!fault->pc || (stack_class->pcs[0] >= start && stack_class->pcs[0] < end));
     return ts_stack_at(pc, is_inside ? stack_class->pcs + 1 : NULL,

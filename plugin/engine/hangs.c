@@ -1,3 +1,13 @@
+// Finds what keeps tiles from ending, from one stop.
+//
+// For each tile, the target says which threads wait at which barriers, and the code around each
+// call stack says which threads spin: in a loop that only polls, or whose exit test nothing in the
+// loop changes. Threads that are blocked in one way at one line form a blocked group. Spinning is
+// always reported. Waiting is normal, so it is reported only if no warp of the tile is still at
+// work, and then two or more waiting groups that make up the whole tile are a divergent barrier.
+//
+// Two causes show only in a whole launch, so each launch keeps a tally: every resident tile polls
+// memory while other tiles cannot begin, or every one waits at the barrier of a cluster or a grid.
 #include "engine/loops.h"
 #include "engine/places.h"
 #include "engine/triage.h"
@@ -27,18 +37,18 @@ typedef struct {
     ts_mask waiting, spinning, frozen;
 } examination;
 
-static ts_spin spin_of(examination *job, const ts_thread_group *thread_group) {
+static ts_error find_spin(examination *job, const ts_thread_group *thread_group, ts_spin *spin) {
     TS_EACH (frame, thread_group->frames) {
-        ts_spin **known =
-            (ts_spin **)ts_map_at(ts_scratch, &job->spins, &frame->pc, sizeof frame->pc);
+        void **known = ts_map_at(ts_scratch, &job->spins, &frame->pc, sizeof frame->pc);
         if (!*known) {
-            ts_spin spin = TS_UNCHECKED(ts_spin, ts_target->spin_at, frame->pc);
-            *known = ts_copy(ts_scratch, &spin, sizeof spin);
+            TS_TRY(ts_target->spin_at(frame->pc, spin));
+            *known = ts_copy(ts_scratch, spin, sizeof *spin);
         }
-        if ((*known)->kind)
-            return **known;
+        *spin = *(const ts_spin *)*known;
+        if (spin->kind)
+            break;
     }
-    return (ts_spin){0};
+    return NULL;
 }
 
 static ts_error add_blocked_group(examination *job, blocked_group added, uint64_t pc) {
@@ -72,9 +82,9 @@ static ts_error add_thread_group(examination *job, const ts_thread_group *thread
         job->why_unreadable = loops.unreadable;
     }
     // A counted loop ends by itself, whatever it reads on the way.
-    ts_spin spin = thread_group->status < TS_BARRIER && !loops.only_counts
-                       ? spin_of(job, thread_group)
-                       : (ts_spin){0};
+    ts_spin spin = {0};
+    if (thread_group->status < TS_BARRIER && !loops.only_counts)
+        TS_TRY(find_spin(job, thread_group, &spin));
     if (loops.endless && (!spin.kind || spin.kind == TS_SPIN_ENDLESS))
         return add_loop(job, &thread_group->threads, loops.endless);
     if (!spin.kind)
@@ -197,7 +207,24 @@ static void report_wait(const examination *job, const blocked_group *held) {
     ts_add_finding(job->triage, finding);
 }
 
-static void report_spin(const examination *job, const blocked_group *held) {
+// From the first thread whose registers still give the mbarrier's address.
+static ts_error describe_mbarrier(const examination *job, const blocked_group *held,
+                                  const char **counts) {
+    TS_EACH_THREAD (thread, &held->threads) {
+        uint32_t expected, arrived;
+        ts_error error =
+            ts_target->mbarrier_state(job->tile, thread, held->spin, &expected, &arrived);
+        TS_TRY(ts_only_interruption(error));
+        if (error)
+            continue;
+        *counts =
+            ts_format(", which expects %s and has %u", ts_plural(expected, "arrival"), arrived);
+        break;
+    }
+    return NULL;
+}
+
+static ts_error report_spin(const examination *job, const blocked_group *held) {
     static const char *const deeds[] = {[TS_SPIN_MEMORY] = "a loop that only polls memory",
                                         [TS_SPIN_CLOCK] = "a loop that only watches the clock",
                                         [TS_SPIN_MBARRIER] = "a wait for an mbarrier",
@@ -206,18 +233,14 @@ static void report_spin(const examination *job, const blocked_group *held) {
     ts_finding finding = finding_at(job, on_mbarrier ? "mbarrier-wait" : "polling-loop", held);
     finding.is_certain = held->spin.kind == TS_SPIN_ENDLESS;
     const char *counts = "";
-    uint32_t expected, arrived;
-    TS_EACH_THREAD (thread, &held->threads)
-        if (on_mbarrier && !*counts && ts_target->mbarrier_state &&
-            TS_SUCCEEDS(
-                ts_target->mbarrier_state(job->tile, thread, held->spin, &expected, &arrived)))
-            counts =
-                ts_format(", which expects %s and has %u", ts_plural(expected, "arrival"), arrived);
+    if (on_mbarrier && ts_target->mbarrier_state)
+        TS_TRY(describe_mbarrier(job, held, &counts));
     finding.message = ts_format(
         "In %s, %s %s in %s%s.%s", ts_place_text(&held->place), who(job, &held->threads),
         verb(&held->threads, "are", "is"), deeds[held->spin.kind], counts,
         finding.is_certain ? "" : " If nothing else will end that wait, this is the hang.");
     ts_add_finding(job->triage, finding);
+    return NULL;
 }
 
 static void report_loop(const examination *job, const blocked_group *held) {
@@ -273,7 +296,7 @@ typedef struct {
     ts_finding first_poll, first_span;
 } tally;
 
-static void report_tile(examination *job, tally *launch, uint64_t *merely_waiting) {
+static ts_error report_tile(examination *job, tally *launch, uint64_t *merely_waiting) {
     bool works = has_running_warp(job), spans = !works && only_waits_for_cluster(job);
     bool is_stuck = !works && !spans, polls = false;
     *merely_waiting += works && !ts_mask_empty(&job->waiting) && !job->loops.count;
@@ -289,13 +312,14 @@ static void report_tile(examination *job, tally *launch, uint64_t *merely_waitin
         if (held->wait && is_stuck)
             report_wait(job, held);
         if (held->spin.kind)
-            report_spin(job, held);
+            TS_TRY(report_spin(job, held));
         if (is_stuck && held->spin.kind == TS_SPIN_MEMORY && !polls && !launch->polling++)
             launch->first_poll = finding_at(job, "grid-barrier", held);
         polls |= held->spin.kind == TS_SPIN_MEMORY;
     }
     if (is_stuck)
         report_split(job);
+    return NULL;
 }
 
 static void add_for_all_tiles(const examination *job, ts_finding finding) {
@@ -308,16 +332,17 @@ static void add_for_all_tiles(const examination *job, ts_finding finding) {
         }
 }
 
-static void report_residency(const examination *job, const ts_absent *absent, tally *counts) {
+static ts_error report_residency(const examination *job, const ts_absent *absent, tally *counts) {
     const ts_launch *launch = absent->sample->launch;
     uint64_t total = ts_volume(launch->grid);
     // No tile gets past a barrier for the whole grid, so none can have exited.
     if (!counts->polling || !absent->unknown_tiles ||
         counts->polling + absent->unknown_tiles != total || !ts_target->queue_of)
-        return;
-    ts_queue queue = TS_UNCHECKED(ts_queue, ts_target->queue_of, launch);
+        return NULL;
+    ts_queue queue;
+    TS_TRY(ts_target->queue_of(launch, &queue));
     if (queue == TS_QUEUE_EMPTY)
-        return;
+        return NULL;
     counts->first_poll.message = ts_format(
         "Only %lu of the %lu tiles are resident, and every one of them polls memory at %s. %s that "
         "is a barrier for the whole grid, it is the likely cause: the rest cannot begin until "
@@ -328,6 +353,7 @@ static void report_residency(const examination *job, const ts_absent *absent, ta
                                 : "If the rest have not run yet, and",
         ts_plural(counts->polling, "tile"));
     add_for_all_tiles(job, counts->first_poll);
+    return NULL;
 }
 
 static ts_error report_spanning(const examination *job, tally *counts) {
@@ -362,14 +388,12 @@ ts_error ts_find_hangs(const ts_grid_state *grid_state, ts_triage *triage) {
          first = past) {
         past = ts_past_tile(grid_state, first);
         TS_TRY(gather(&job, first, past));
-        report_tile(
-            &job,
-            &launches[ts_kernel_of(grid_state, first->tile->launch) - grid_state->kernels.items],
-            &merely_waiting);
+        size_t kernel = ts_kernel_of(grid_state, first->tile->launch) - grid_state->kernels.items;
+        TS_TRY(report_tile(&job, &launches[kernel], &merely_waiting));
     }
     TS_EACH (absent, grid_state->selection.launches) {
         tally *counts = &launches[absent - grid_state->selection.launches.items];
-        report_residency(&job, absent, counts);
+        TS_TRY(report_residency(&job, absent, counts));
         TS_TRY(report_spanning(&job, counts));
     }
     if (job.unreadable_threads)

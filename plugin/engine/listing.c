@@ -18,21 +18,27 @@ typedef struct {
 
 typedef TS_LIST(draft) drafts;
 
-// NULL when the frame has no place in such a listing.
-static draft *draft_for(drafts *all, bool is_code, const ts_frame *frame) {
-    draft wanted = {frame->file, 1, UINT32_MAX, 1};
-    if (is_code) {
-        uint32_t step;
-        ts_frames frames;
-        if (!TS_SUCCEEDS(ts_target->function_at(frame->pc, &wanted.first, &wanted.last, &step)) ||
-            ts_frames_at(wanted.first, &frames))
-            return NULL;
-        wanted.title = frames.items[frames.count - 1].function ?: "??";
-        wanted.step = step;
-        wanted.last = TS_MAX(wanted.last - step, frame->pc);
-    } else if (!frame->file || !frame->line) {
+// The file or the function that would list the frame. Its title is NULL when there is none.
+static ts_error find_unit(bool is_code, const ts_frame *frame, draft *unit) {
+    *unit = (draft){0};
+    if (!is_code) {
+        if (frame->line)
+            *unit = (draft){frame->file, 1, UINT32_MAX, 1};
         return NULL;
     }
+    uint64_t start, end;
+    uint32_t step;
+    ts_frames frames;
+    ts_error error = ts_target->function_at(frame->pc, &start, &end, &step);
+    if (error)
+        return ts_except(error, TS_ERROR_NOT_FOUND);
+    TS_TRY(ts_frames_at(start, &frames));
+    *unit = (draft){frames.items[frames.count - 1].function ?: "??", start,
+                    TS_MAX(end - step, frame->pc), step};
+    return NULL;
+}
+
+static draft *draft_for(drafts *all, draft wanted) {
     TS_EACH (known, *all)
         if (known->first == wanted.first && ts_equal(known->title, wanted.title))
             return known;
@@ -41,11 +47,7 @@ static draft *draft_for(drafts *all, bool is_code, const ts_frame *frame) {
     return added;
 }
 
-static ts_listed_line *mark_at(drafts *all, bool is_code, const ts_frame *frame) {
-    draft *unit = draft_for(all, is_code, frame);
-    if (!unit)
-        return NULL;
-    uint64_t position = is_code ? frame->pc : frame->line;
+static ts_listed_line *mark_in(draft *unit, uint64_t position) {
     TS_EACH (mark, unit->marks)
         if (mark->position == position)
             return mark;
@@ -54,14 +56,24 @@ static ts_listed_line *mark_at(drafts *all, bool is_code, const ts_frame *frame)
     return mark;
 }
 
-static void mark_thread_group(drafts *all, const ts_thread_group *thread_group,
-                              ts_listing *listing) {
+// The mark is NULL when the frame has no place in such a listing.
+static ts_error mark_at(drafts *all, bool is_code, const ts_frame *frame, ts_listed_line **mark) {
+    draft unit;
+    TS_TRY(find_unit(is_code, frame, &unit));
+    uint64_t position = is_code ? frame->pc : frame->line;
+    *mark = unit.title ? mark_in(draft_for(all, unit), position) : NULL;
+    return NULL;
+}
+
+static ts_error mark_thread_group(drafts *all, const ts_thread_group *thread_group,
+                                  ts_listing *listing) {
     uint32_t count = ts_mask_count(&thread_group->threads);
     TS_EACH (frame, thread_group->frames) {
         bool is_innermost = frame == thread_group->frames.items;
         if (listing->is_code && !is_innermost && frame[-1].depth == frame->depth)
             continue;
-        ts_listed_line *mark = mark_at(all, listing->is_code, frame);
+        ts_listed_line *mark;
+        TS_TRY(mark_at(all, listing->is_code, frame, &mark));
         if (!mark) {
             listing->unplaced += is_innermost ? count : 0;
         } else if (is_innermost) {
@@ -72,6 +84,7 @@ static void mark_thread_group(drafts *all, const ts_thread_group *thread_group,
             mark->calling += count;
         }
     }
+    return NULL;
 }
 
 static ts_error mark_faults(drafts *all, bool is_code) {
@@ -80,9 +93,11 @@ static ts_error mark_faults(drafts *all, bool is_code) {
         TS_TRY(ts_target->faults(&faults));
     TS_EACH (fault, faults) {
         ts_frame frame;
-        ts_listed_line *mark = NULL;
-        if (fault->pc && !ts_place_of(fault->pc, &frame))
-            mark = mark_at(all, is_code, &frame);
+        ts_listed_line *mark;
+        if (!fault->pc)
+            continue;
+        TS_TRY(ts_place_of(fault->pc, &frame));
+        TS_TRY(mark_at(all, is_code, &frame, &mark));
         if (mark)
             mark->has_faulted = true;
     }
@@ -123,7 +138,7 @@ static ts_error fill_in_code(ts_slot sample_thread, ts_listed_unit *unit) {
         return error == ts_interrupted ? error
                                        : ts_errorf("Cannot disassemble: %s. cuda-gdb needs the "
                                                    "toolkit's cuobjdump and nvdisasm beside it.",
-                                                   ts_message(error));
+                                                   error->message);
     TS_EACH (line, unit->lines)
         line->text = texts[(line->position - first) / unit->step];
     return NULL;
@@ -161,10 +176,11 @@ static ts_error finish_unit(const ts_grid_state *grid_state, draft *unit, uint64
                             bool whole, ts_listing *listing) {
     ts_listed_unit *listed = TS_PUSH(ts_scratch, listing->units);
     *listed = (ts_listed_unit){unit->title, .step = unit->step};
-    uint64_t radius = whole              ? UINT32_MAX
-                      : centre           ? AROUND_LOCATION
-                      : listing->is_code ? CODE_AROUND_THREADS
-                                         : LINES_AROUND_THREADS;
+    uint64_t radius = listing->is_code ? CODE_AROUND_THREADS : LINES_AROUND_THREADS;
+    if (whole)
+        radius = UINT32_MAX;
+    else if (centre)
+        radius = AROUND_LOCATION;
     if (listing->is_code && !unit->step)
         return list_uneven_code(unit, centre, radius, listed);
     if (listing->is_code) {
@@ -174,6 +190,7 @@ static ts_error finish_unit(const ts_grid_state *grid_state, draft *unit, uint64
     }
     ts_strings source = {0};
     listed->trouble = ts_source_lines(unit->title, &source);
+    TS_TRY(ts_only_interruption(listed->trouble));
     unit->last = source.count;
     choose_lines(unit, centre, listed->trouble ? 0 : radius, listed);
     TS_EACH (line, listed->lines)
@@ -195,13 +212,14 @@ ts_error ts_make_listing(const ts_grid_state *grid_state, const char *location, 
         TS_EACH (caller, frames)
             if (named.line && caller->line == named.line)
                 frame = *caller;
-        const ts_listed_line *mark = mark_at(&all, listing->is_code, &frame);
+        ts_listed_line *mark;
+        TS_TRY(mark_at(&all, listing->is_code, &frame, &mark));
         if (!mark)
             return ts_errorf("That location has no line information. Build with -G or -lineinfo.");
         centre = mark->position;
     }
     TS_EACH (thread_group, grid_state->thread_groups)
-        mark_thread_group(&all, thread_group, listing);
+        TS_TRY(mark_thread_group(&all, thread_group, listing));
     TS_TRY(mark_faults(&all, listing->is_code));
     TS_EACH (unit, all)
         if (!centre || unit == all.items)

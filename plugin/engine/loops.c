@@ -14,7 +14,9 @@ typedef struct {
 
 static const function *function_around(ts_loop_memo *memo, uint64_t pc) {
     uint64_t start = 0, end;
-    (void)TS_SUCCEEDS(ts_target->function_at(pc, &start, &end, &(uint32_t){0}));
+    ts_error error = ts_target->function_at(pc, &start, &end, &(uint32_t){0});
+    if (ts_except(error, TS_ERROR_NOT_FOUND))
+        return ts_copy(ts_scratch, &(function){error}, sizeof(function));
     function **known = (function **)ts_map_at(ts_scratch, &memo->functions, &start, sizeof start);
     if (!*known) {
         ts_effects code;
@@ -45,7 +47,7 @@ ts_error ts_judge_loops(ts_loop_memo *memo, const ts_frames *stack, ts_loop_verd
             return ts_interrupted;
         // A library's routine, such as printf, has no code here, but the kernel that calls it has.
         has_code |= !here->error;
-        verdict->unreadable = ts_message(has_code ? NULL : here->error);
+        verdict->unreadable = has_code ? NULL : here->error->message;
         TS_EACH (loop, here->loops) {
             has_loop = true;
             fetches |= loop->change == TS_FETCHED;

@@ -6,6 +6,7 @@ sources = files(
   'breakpoints.c',
   'changes.c',
   'faults.c',
+  'findings.c',
   'focus.c',
   'freeze.c',
   'grid_state.c',

@@ -1,3 +1,11 @@
+// A tile run gives the target a set of goal addresses, and the target runs one tile until each of
+// its warps stands at one. For a step, the goals are each warp's own (see step_ends.c), unless the
+// target takes its own steps.
+//
+// The debugger never sees the breakpoints that the tile meets on the way. So when the target stops
+// at one, its condition, ignore count and commands are applied here, and the run goes on unless one
+// of them says to stop. Each of these can end the stop, so the tile is looked up again by its
+// index.
 #include "engine/run.h"
 
 #include "engine/focus.h"
@@ -136,7 +144,7 @@ static ts_error examine_hit(run *job, bool *passes) {
     return *passes && job->stops.count ? ts_require_thawed(tile_run->tile) : NULL;
 }
 
-// Leaves journey.tile as it now is: NULL once it has exited.
+// Leaves the run's `tile` as it now is: NULL once it has exited.
 static ts_error run_tile(run *job) {
     ts_tile_run *tile_run = &job->tile_run;
     ts_breakpoint_places breakpoints;
@@ -173,10 +181,12 @@ static ts_error finish(run *job) {
     report->outcome = tile_run->outcome;
     report->is_race = tile_run->is_race;
     // Threads that wait at a barrier for those that have arrived are as far as they can get.
-    if (tile_run->outcome == TS_REACHED || (tile_run->outcome == TS_NO_PROGRESS && report->arrived))
-        report->outcome = !tile_run->tile                        ? TS_EXITED
-                          : report->arrived < job->live_at_start ? TS_PARTIAL
-                                                                 : TS_REACHED;
+    bool is_done =
+        tile_run->outcome == TS_REACHED || (tile_run->outcome == TS_NO_PROGRESS && report->arrived);
+    if (is_done && !tile_run->tile)
+        report->outcome = TS_EXITED;
+    else if (is_done)
+        report->outcome = report->arrived < job->live_at_start ? TS_PARTIAL : TS_REACHED;
     return NULL;
 }
 
@@ -208,7 +218,8 @@ static ts_error plan_step(ts_tile_run *tile_run, ts_step_kind step_kind, bool on
         uint32_t leader =
             warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
         uint64_t pc = ts_thread_pc(tile, leader);
-        ts_flow flow = TS_UNCHECKED(ts_flow, ts_target->flow_at, pc);
+        ts_flow flow;
+        TS_TRY(ts_target->flow_at(pc, &flow));
         if (only_off_barriers)
             *TS_PUSH(ts_scratch, by_warp[warp]) = flow.is_barrier ? flow.next : pc;
         else if (step_kind == TS_TO_BARRIER && flow.is_barrier)

@@ -1,3 +1,7 @@
+// A search of the control-flow graph from a thread's PC. Each path ends at the first instruction
+// that belongs to another line, or at the first barrier. An indirect jump may reach any instruction
+// of its function. If some path returns, the caller's return address is an end too, or for a
+// barrier the start of a further search.
 #include "engine/step_ends.h"
 
 #include "base/map.h"
@@ -29,7 +33,9 @@ static void visit(search *job, uint64_t pc) {
 static ts_error is_end(const search *job, uint64_t pc, bool *ends) {
     ts_frames here;
     if (job->step_kind == TS_TO_BARRIER) {
-        *ends = TS_UNCHECKED(ts_flow, ts_target->flow_at, pc).is_barrier;
+        ts_flow flow;
+        TS_TRY(ts_target->flow_at(pc, &flow));
+        *ends = flow.is_barrier;
         return NULL;
     }
     TS_TRY(ts_frames_at(pc, &here));
@@ -58,19 +64,21 @@ static ts_error step_into(search *job, uint64_t entry) {
     return NULL;
 }
 
-static void visit_whole_function(search *job, uint64_t inside) {
+static ts_error visit_whole_function(search *job, uint64_t inside) {
     uint64_t start, end;
     uint32_t step;
-    if (TS_SUCCEEDS(ts_target->function_at(inside, &start, &end, &step)))
-        for (; start < end; start += step)
-            visit(job, start);
+    TS_TRY(ts_target->function_at(inside, &start, &end, &step));
+    for (; start < end; start += step)
+        visit(job, start);
+    return NULL;
 }
 
 static ts_error follow(search *job, uint64_t pc) {
-    ts_flow flow = TS_UNCHECKED(ts_flow, ts_target->flow_at, pc);
+    ts_flow flow;
+    TS_TRY(ts_target->flow_at(pc, &flow));
     job->returns |= flow.returns;
     if (flow.jumps_anywhere)
-        visit_whole_function(job, pc);
+        TS_TRY(visit_whole_function(job, pc));
     visit(job, flow.branch);
     if (job->step_kind == TS_TO_BARRIER)
         visit(job, flow.call);

@@ -56,7 +56,7 @@ static ts_error copy_outline(const char *at, const char *end, char *into) {
         if (values > MOST_VALUES)
             return ts_errorf("It holds more than %d values outside its tables.", MOST_VALUES);
     }
-    return ts_error_of(depth ? "It is cut short." REMEDY : NULL);
+    return depth ? ts_errorf("%s", "It is cut short." REMEDY) : NULL;
 }
 
 typedef struct {

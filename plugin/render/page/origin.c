@@ -1,5 +1,8 @@
 #include "render/page/origin.h"
 
+#include "base/entry.h"
+#include "base/system.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,17 +18,21 @@ static const struct {
                  {"PMI_RANK", "PMI_SIZE"},
                  {"SLURM_PROCID", "SLURM_NTASKS"}};
 
+static void free_string(void *string) {
+    free(*(char **)string);
+}
+
 // A debugger that attached was started apart from the job, so the program's own record comes first.
 static char *const *environment_of(int pid) {
     FILE *file = pid ? fopen(ts_format("/proc/%d/environ", pid), "re") : NULL;
     if (!file)
         return environ;
+    TS_ON_EXIT(ts_close_file, file);
     ts_strings settings = {0};
     char *setting = NULL;
+    TS_ON_EXIT(free_string, (void *)&setting);
     for (size_t size = 0; getdelim(&setting, &size, '\0', file) > 0;)
         *TS_PUSH(ts_scratch, settings) = ts_keep(ts_scratch, setting);
-    free(setting);
-    fclose(file);
     *TS_PUSH(ts_scratch, settings) = NULL;
     return (char *const *)settings.items;
 }
@@ -93,13 +100,17 @@ ts_error ts_expand_path(const char *pattern, const ts_origin *origin, const char
         }
         at++;
         if (*at == 'r' && !origin->rank_from)
-            return ts_error_of(
-                "%r stands for the rank, but none of RANK, OMPI_COMM_WORLD_RANK, PMI_RANK and "
-                "SLURM_PROCID holds one. Run under torchrun, mpirun or srun, or use %h and %p.");
-        ts_add(&text, *at == 'r'   ? ts_format("%u", origin->rank)
-                      : *at == 'p' ? ts_format("%d", origin->pid ?: getpid())
-                      : *at == 'h' ? origin->host ?: "unknown"
-                                   : "%");
+            return ts_errorf(
+                "%%r stands for the rank, but none of RANK, OMPI_COMM_WORLD_RANK, PMI_RANK and "
+                "SLURM_PROCID holds one. Run under torchrun, mpirun or srun, or use %%h and %%p.");
+        if (*at == 'r')
+            ts_addf(&text, "%u", origin->rank);
+        else if (*at == 'p')
+            ts_addf(&text, "%d", origin->pid ?: getpid());
+        else if (*at == 'h')
+            ts_add(&text, origin->host ?: "unknown");
+        else
+            ts_add(&text, "%");
     }
     *path = ts_string(&text);
     return NULL;
