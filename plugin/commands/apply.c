@@ -34,14 +34,14 @@ typedef struct {
     TS_LIST(answer *) answers;
     ts_map by_text[2];
     uint64_t failed, bytes;
-} round_trip;
+} apply_state;
 
 typedef struct {
     bool on_host;
     ts_launch_id launch;
     uint64_t tile;
     uint32_t thread, level;
-} home;
+} saved_focus;
 
 static ts_error find_level(const char *function, ts_stack_class *stack_class, int *level) {
     ts_frames frames;
@@ -53,17 +53,17 @@ static ts_error find_level(const char *function, ts_stack_class *stack_class, in
     return NULL;
 }
 
-static ts_error plan_tile(round_trip *pending_run, const ts_pick *pick) {
+static ts_error plan_tile(apply_state *job, const ts_pick *pick) {
     int levels[TS_TILE_THREADS] = {0};
     ts_stack_groups stack_groups = {0};
-    if (pending_run->function)
+    if (job->function)
         TS_TRY(ts_find_stack_groups(ts_scratch, pick->tile, &pick->threads, &stack_groups));
     TS_EACH (stack_group, stack_groups)
         TS_EACH_THREAD (thread, &stack_group->threads)
-            TS_TRY(find_level(pending_run->function, stack_group->stack_class, &levels[thread]));
-    pending_run->block = pick->tile->launch->block;
+            TS_TRY(find_level(job->function, stack_group->stack_class, &levels[thread]));
+    job->block = pick->tile->launch->block;
     TS_EACH_THREAD (thread, &pick->threads)
-        *TS_PUSH(ts_scratch, pending_run->visits) =
+        *TS_PUSH(ts_scratch, job->visits) =
             (visit){pick->tile->index, thread, ts_thread_slot(pick->tile, thread), levels[thread]};
     return NULL;
 }
@@ -74,12 +74,11 @@ static void close_tile(answer *group) {
     group->open_threads = (ts_mask){0};
 }
 
-static void record(round_trip *pending_run, const visit *from, const char *text, bool is_error) {
+static void record(apply_state *job, const visit *from, const char *text, bool is_error) {
     size_t length = strlen(text);
-    answer **group =
-        (answer **)ts_map_at(ts_scratch, &pending_run->by_text[is_error], text, length);
+    answer **group = (answer **)ts_map_at(ts_scratch, &job->by_text[is_error], text, length);
     if (!*group) {
-        *group = *TS_PUSH(ts_scratch, pending_run->answers) = TS_NEW(ts_scratch, answer, 1);
+        *group = *TS_PUSH(ts_scratch, job->answers) = TS_NEW(ts_scratch, answer, 1);
         **group = (answer){text, is_error};
     }
     if ((*group)->open_tile != from->tile)
@@ -87,13 +86,13 @@ static void record(round_trip *pending_run, const visit *from, const char *text,
     (*group)->open_tile = from->tile;
     ts_mask_add(&(*group)->open_threads, from->thread);
     (*group)->count++;
-    pending_run->failed += is_error;
-    pending_run->bytes += length;
+    job->failed += is_error;
+    job->bytes += length;
 }
 
-static ts_error ask_thread(round_trip *pending_run, const visit *next) {
+static ts_error run_in_thread(apply_state *job, const visit *next) {
     if (next->level == NO_FRAME) {
-        record(pending_run, next, ts_format("It is not in %s.", pending_run->function), true);
+        record(job, next, ts_format("It is not in %s.", job->function), true);
         return NULL;
     }
     const char *output;
@@ -101,30 +100,30 @@ static ts_error ask_thread(round_trip *pending_run, const visit *next) {
     TS_TRY(ts_host->check_interrupt());
     TS_TRY(ts_host->focus(&next->slot));
     TS_TRY(ts_scripting->select_level(next->level));
-    ts_error error = ts_scripting->capture(pending_run->command, &output);
+    ts_error error = ts_scripting->capture(job->command, &output);
     if (ts_motion_count() != motions)
         return ts_errorf("\"%s\" moved the program in thread %u of tile %lu, so it was not run in "
                          "later threads. Apply only commands that leave the program still.",
-                         ts_excerpt(pending_run->command), next->thread, next->tile);
+                         ts_excerpt(job->command), next->thread, next->tile);
     if (error == ts_interrupted)
         return error;
-    record(pending_run, next, error ? error->message : output, error != NULL);
-    return pending_run->bytes <= MOST_OUTPUT
+    record(job, next, error ? error->message : output, error != NULL);
+    return job->bytes <= MOST_OUTPUT
                ? NULL
                : ts_errorf("The output exceeds %d MB. Choose fewer threads.", MOST_OUTPUT >> 20);
 }
 
-static ts_error find_home(home *found) {
+static ts_error save_focus(saved_focus *found) {
     ts_thread focused;
     TS_TRY(ts_focused_thread(&focused));
-    *found = focused.tile
-                 ? (home){false, focused.tile->launch->id, focused.tile->index, focused.thread}
-                 : (home){.on_host = true};
+    *found = focused.tile ? (saved_focus){false, focused.tile->launch->id, focused.tile->index,
+                                          focused.thread}
+                          : (saved_focus){.on_host = true};
     return ts_scripting->selected_level(&found->level);
 }
 
 // By name: if the program has moved, the thread may have another slot, or none.
-static ts_error go_home(const home *place) {
+static ts_error restore_focus(const saved_focus *place) {
     const ts_tile *tile = NULL;
     if (!place->on_host) {
         TS_TRY(ts_look());
@@ -137,26 +136,26 @@ static ts_error go_home(const home *place) {
     return ts_scripting->select_level(place->level);
 }
 
-static ts_error run_tile(round_trip *pending_run) {
-    home start;
+static ts_error visit_threads(apply_state *job) {
+    saved_focus start;
     TS_TRY(ts_host->restore_focus());
-    TS_TRY(find_home(&start));
+    TS_TRY(save_focus(&start));
     ts_error error = NULL, returning;
-    for (size_t index = 0; !error && index < pending_run->visits.count; index++)
-        error = ask_thread(pending_run, &pending_run->visits.items[index]);
-    while ((returning = go_home(&start)) == ts_interrupted)
+    for (size_t index = 0; !error && index < job->visits.count; index++)
+        error = run_in_thread(job, &job->visits.items[index]);
+    while ((returning = restore_focus(&start)) == ts_interrupted)
         error = ts_interrupted;
-    TS_EACH (group, pending_run->answers)
+    TS_EACH (group, job->answers)
         close_tile(*group);
     return error ?: returning;
 }
 
-static void add_json(ts_json *json, const round_trip *pending_run) {
-    ts_json_string(json, "applied", pending_run->command);
-    ts_json_count(json, "count", pending_run->visits.count);
-    ts_json_count(json, "failed", pending_run->failed);
+static void add_json(ts_json *json, const apply_state *job) {
+    ts_json_string(json, "applied", job->command);
+    ts_json_count(json, "count", job->visits.count);
+    ts_json_count(json, "failed", job->failed);
     ts_json_open(json, "groups", '[');
-    TS_EACH (entry, pending_run->answers) {
+    TS_EACH (entry, job->answers) {
         const answer *group = *entry;
         ts_json_open(json, NULL, '{');
         ts_json_count(json, "count", group->count);
@@ -192,27 +191,25 @@ static size_t add_answer_text(const ts_call *call, const ts_page *page, const an
 }
 
 // An output is shown whole or not at all, and the first one always.
-static void add_text(const ts_call *call, const round_trip *pending_run) {
+static void add_text(const ts_call *call, const apply_state *job) {
     size_t shown = 0;
-    for (size_t rows = 0; shown < pending_run->answers.count; shown++) {
+    for (size_t rows = 0; shown < job->answers.count; shown++) {
         ts_page draft = call->page;
         draft.text = TS_NEW(ts_scratch, ts_text, 1);
-        rows +=
-            add_answer_text(call, &draft, pending_run->answers.items[shown], pending_run->block);
+        rows += add_answer_text(call, &draft, job->answers.items[shown], job->block);
         if (shown && rows > call->page.rows)
             break;
         ts_add(call->page.text, ts_string(draft.text));
     }
-    ts_page_left_out(&call->page, pending_run->answers.count - shown, "output");
+    ts_page_left_out(&call->page, job->answers.count - shown, "output");
 }
 
-static ts_error first_failure(const ts_call *call, const round_trip *pending_run) {
-    TS_EACH (group, pending_run->answers)
+static ts_error first_failure(const ts_call *call, const apply_state *job) {
+    TS_EACH (group, job->answers)
         if ((*group)->is_error)
-            return ts_errorf("The command failed in %lu of %s. In %s: %s", pending_run->failed,
-                             ts_plural(pending_run->visits.count, "thread"),
-                             ts_sets_text(call, &(*group)->members, pending_run->block),
-                             (*group)->text);
+            return ts_errorf("The command failed in %lu of %s. In %s: %s", job->failed,
+                             ts_plural(job->visits.count, "thread"),
+                             ts_sets_text(call, &(*group)->members, job->block), (*group)->text);
     return NULL;
 }
 
@@ -232,9 +229,9 @@ static ts_error check_command(const char *command) {
 }
 
 static ts_error run_apply(ts_call *call) {
-    round_trip pending_run = {call->operand, call->selector.function};
+    apply_state job = {call->operand, call->selector.function};
     ts_selection selection;
-    TS_TRY(check_command(pending_run.command));
+    TS_TRY(check_command(job.command));
     TS_TRY(ts_select(&call->selector, &selection));
     TS_TRY(ts_require_live(&selection));
     ts_headcount threads = ts_count_selection(&selection);
@@ -243,16 +240,16 @@ static ts_error run_apply(ts_call *call) {
                          "fewer, or use `tile watch` or `tile stacks`.",
                          MOST_THREADS, threads.live);
     TS_EACH (pick, selection.picks)
-        TS_TRY(plan_tile(&pending_run, pick));
-    TS_TRY(run_tile(&pending_run));
+        TS_TRY(plan_tile(&job, pick));
+    TS_TRY(visit_threads(&job));
     if (call->json) {
-        add_json(call->json, &pending_run);
+        add_json(call->json, &job);
         ts_json_count(call->json, "undecided", selection.undecided);
     } else {
-        add_text(call, &pending_run);
+        add_text(call, &job);
     }
     ts_report_absent(call, threads);
-    call->failure = first_failure(call, &pending_run);
+    call->failure = first_failure(call, &job);
     return NULL;
 }
 

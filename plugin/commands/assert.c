@@ -17,16 +17,16 @@ typedef struct {
     uint64_t count;
     ts_members members;
     TS_LIST(example) examples;
-} offenders;
+} failing_threads;
 
 typedef struct {
     ts_expression *claim;
     ts_selection selection;
     ts_arena *tile_memory;
     uint64_t checked;
-    offenders failed, undecided;
+    failing_threads failed, undecided;
     ts_strings sides;
-} inquiry;
+} assert_state;
 
 // Failed assertions in all inferiors, for the debugger's one $tile_failures. A script needs it
 // because `-batch` remembers only its last command's result.
@@ -79,8 +79,8 @@ static void find_sides(const char *text, ts_strings *sides) {
     } while (token.kind);
 }
 
-static void accuse(offenders *found, const ts_tile *tile, const ts_mask *threads,
-                   const ts_value *values) {
+static void add_failures(failing_threads *found, const ts_tile *tile, const ts_mask *threads,
+                         const ts_value *values) {
     if (ts_mask_empty(threads))
         return;
     found->count += ts_mask_count(threads);
@@ -95,7 +95,7 @@ static void accuse(offenders *found, const ts_tile *tile, const ts_mask *threads
     }
 }
 
-static ts_error check_tile(inquiry *job, ts_pick *pick) {
+static ts_error check_tile(assert_state *job, ts_pick *pick) {
     // A thread whose condition is unknown may be among the chosen, so it too must pass.
     ts_mask perhaps = {0}, failed = {0}, undecided = {0};
     if (job->selection.where)
@@ -113,13 +113,13 @@ static ts_error check_tile(inquiry *job, ts_pick *pick) {
                         thread);
     }
     job->checked += ts_mask_count(&threads);
-    accuse(&job->failed, pick->tile, &failed, NULL);
-    accuse(&job->undecided, pick->tile, &undecided, values);
+    add_failures(&job->failed, pick->tile, &failed, NULL);
+    add_failures(&job->undecided, pick->tile, &undecided, values);
     ts_arena_clear(job->tile_memory);
     return NULL;
 }
 
-static ts_error read_side(ts_expression *side, size_t column, const offenders *found) {
+static ts_error read_side(ts_expression *side, size_t column, const failing_threads *found) {
     TS_EACH (each, found->examples) {
         ts_mask alone = {0};
         ts_value values[TS_TILE_THREADS];
@@ -130,7 +130,7 @@ static ts_error read_side(ts_expression *side, size_t column, const offenders *f
     return NULL;
 }
 
-static ts_error read_sides(inquiry *job) {
+static ts_error read_sides(assert_state *job) {
     ts_strings candidates = {0};
     find_sides(job->claim->text, &candidates);
     TS_EACH (text, candidates) {
@@ -148,7 +148,8 @@ static ts_error read_sides(inquiry *job) {
     return NULL;
 }
 
-static void add_examples_json(ts_json *json, const inquiry *job, const offenders *found) {
+static void add_examples_json(ts_json *json, const assert_state *job,
+                              const failing_threads *found) {
     TS_EACH (each, found->examples) {
         const ts_launch *launch = each->tile->launch;
         ts_json_open(json, NULL, '{');
@@ -163,7 +164,7 @@ static void add_examples_json(ts_json *json, const inquiry *job, const offenders
     }
 }
 
-static void add_json(ts_json *json, const inquiry *job, bool passed) {
+static void add_json(ts_json *json, const assert_state *job, bool passed) {
     ts_json_string(json, "expression", job->claim->text);
     ts_json_bool(json, "passed", passed);
     ts_json_count(json, "checked", job->checked);
@@ -181,7 +182,8 @@ static void add_json(ts_json *json, const inquiry *job, bool passed) {
     ts_json_close(json, ']');
 }
 
-static void add_example_rows(ts_table *table, const inquiry *job, const offenders *found) {
+static void add_example_rows(ts_table *table, const assert_state *job,
+                             const failing_threads *found) {
     TS_EACH (each, found->examples) {
         const ts_launch *launch = each->tile->launch;
         ts_table_cell(table, ts_position_text(each->tile->index, launch->grid), NULL);
@@ -192,7 +194,7 @@ static void add_example_rows(ts_table *table, const inquiry *job, const offender
     }
 }
 
-static void add_examples_text(const ts_page *page, const inquiry *job) {
+static void add_examples_text(const ts_page *page, const assert_state *job) {
     ts_table table = {0};
     ts_table_heading(&table, "tile", true);
     ts_table_heading(&table, "thread", true);
@@ -207,7 +209,7 @@ static void add_examples_text(const ts_page *page, const inquiry *job) {
     ts_table_draw(page, &table);
 }
 
-static ts_error indictment(const ts_call *call, const inquiry *job) {
+static ts_error describe_failures(const ts_call *call, const assert_state *job) {
     ts_dim3 block = job->selection.picks.items->tile->launch->block;
     const char *checked = ts_plural(job->checked, "thread");
     ts_text text = {0};
@@ -222,7 +224,7 @@ static ts_error indictment(const ts_call *call, const inquiry *job) {
     return ts_errorf("%s", text.data);
 }
 
-static ts_error investigate(ts_call *call, inquiry *job) {
+static ts_error check_claim(ts_call *call, assert_state *job) {
     ts_strings claims = {0};
     if (!*call->operand)
         return ts_errorf("There is nothing to assert. Give a condition: `tile assert sum >= 0`.");
@@ -240,8 +242,8 @@ static ts_error investigate(ts_call *call, inquiry *job) {
 }
 
 static ts_error run_assert(ts_call *call) {
-    inquiry job = {.tile_memory = ts_arena_child(ts_scratch)};
-    TS_TRY(investigate(call, &job));
+    assert_state job = {.tile_memory = ts_arena_child(ts_scratch)};
+    TS_TRY(check_claim(call, &job));
     bool passed = !job.failed.count && !job.undecided.count;
     if (call->json)
         add_json(call->json, &job, passed);
@@ -254,7 +256,7 @@ static ts_error run_assert(ts_call *call) {
     else
         ts_add(call->page.text, "No thread meets the condition, so nothing was checked.\n");
     ts_report_absent(call, ts_count_selection(&job.selection));
-    call->failure = passed ? NULL : indictment(call, &job);
+    call->failure = passed ? NULL : describe_failures(call, &job);
     return NULL;
 }
 

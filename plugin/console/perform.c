@@ -25,7 +25,7 @@ static struct {
     enum { SHOW_ALL, SHOW_OR_PAGE, SHOW_FIRST_LINE, SHOW_NOTHING } policy;
     bool is_picture; // It scales itself to the screen, where a table would be cut.
     ts_arena *memory;
-    const char *held; // Too long to show above the panes, and the last output so far.
+    const char *too_long; // Too long to show above the panes, and the last output so far.
 } output;
 
 static bool is_too_long(const char *text) {
@@ -48,12 +48,12 @@ static ts_error screen_for_output(ts_screen *screen) {
 static ts_error write_output(const char *text) {
     if (!*text || output.policy == SHOW_NOTHING)
         return NULL;
-    const char *earlier = output.held;
-    output.held = NULL;
+    const char *earlier = output.too_long;
+    output.too_long = NULL;
     if (earlier)
         TS_TRY(output.real->write(earlier));
     if (output.policy == SHOW_OR_PAGE && is_too_long(text)) {
-        output.held = ts_keep(output.memory, text);
+        output.too_long = ts_keep(output.memory, text);
         return NULL;
     }
     if (output.policy == SHOW_FIRST_LINE)
@@ -70,10 +70,10 @@ typedef struct {
     const char *line;
     ts_arena *memory;
     ts_error error;
-} order;
+} debugger_line;
 
-static void give_order(void *context) {
-    order *given = context;
+static void obey_line(void *context) {
+    debugger_line *given = context;
     // A Ctrl-C that came too late for the last command is not for this one.
     (void)ts_host->check_interrupt();
     ts_error error = ts_host->obey(given->line);
@@ -81,8 +81,8 @@ static void give_order(void *context) {
 }
 
 static ts_error obey(const char *line) {
-    order given = {line, ts_scratch, ts_errorf("Tilescope ran out of memory.")};
-    ts_enter_for_user(give_order, &given);
+    debugger_line given = {line, ts_scratch, ts_errorf("Tilescope ran out of memory.")};
+    ts_enter_for_user(obey_line, &given);
     return given.error;
 }
 
@@ -97,7 +97,7 @@ static ts_error obey_tile(const char *line) {
     in_console.announce = announce;
     output.real = ts_host;
     output.memory = ts_scratch;
-    output.held = NULL;
+    output.too_long = NULL;
     TS_ON_EXIT(restore_host, (void *)ts_host);
     ts_host = &in_console;
     return obey(ts_format("tile %s", line));
@@ -118,8 +118,8 @@ static ts_error run_tile_command(const ts_command *command, const char *argument
     }
     const char *line = ts_format("%s%s%s", command->name, *arguments ? " " : "", arguments);
     ts_error error = obey_tile(line);
-    if (output.held)
-        console_fill_pane(result, line, output.held, true);
+    if (output.too_long)
+        console_fill_pane(result, line, output.too_long, true);
     return error;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     ts_frame frame;    // The selected one.
     ts_thread focus;
     ts_grid_state grid_state; // Of the focused tile.
-    ts_error trouble;         // From reading the focus or the grid state.
+    ts_error error;           // From reading the focus or the grid state.
 } scene;
 
 static console_pane *const source = &console_panes[CONSOLE_SOURCE];
@@ -54,11 +54,11 @@ static scene look(void) {
     if (!ts_symbols->describe(0, &frames) && frames.count)
         seen.frame = *frames.items;
     bool has_target;
-    seen.trouble = ts_try_look(&has_target);
+    seen.error = ts_try_look(&has_target);
     if (has_target)
-        seen.trouble = ts_focused_thread(&seen.focus);
+        seen.error = ts_focused_thread(&seen.focus);
     if (seen.focus.tile)
-        seen.trouble = ts_read_grid_state(&(ts_selector){0}, console_has_panes(), &seen.grid_state);
+        seen.error = ts_read_grid_state(&(ts_selector){0}, console_has_panes(), &seen.grid_state);
     return seen;
 }
 
@@ -68,7 +68,7 @@ static const char *prompt_for(const scene *seen, size_t width) {
     const ts_tile *tile = seen->focus.tile;
     const char *line = seen->frame.line ? ts_format(" line %u", seen->frame.line) : "";
     if (!tile)
-        return ts_format("%s %s%s", seen->trouble ? "?" : "host",
+        return ts_format("%s %s%s", seen->error ? "?" : "host",
                          ts_fit(ts_short_function(seen->frame.function ?: "??", 20), 20), line);
     const char *name = seen->grid_state.kernels.count ? seen->grid_state.kernels.items->name : NULL;
     const char *kernel = ts_short_function(name ?: "??", width / 2);
@@ -103,14 +103,14 @@ static ts_error list_file(const scene *seen, ts_listed_unit *unit) {
         return ts_errorf("This code has no line information. %s",
                          seen->focus.tile ? "Build with -G or -lineinfo, or use `disassemble`."
                                           : "`up` selects its caller.");
-    TS_TRY(seen->trouble);
+    TS_TRY(seen->error);
     ts_listing listing = {0};
     if (seen->focus.tile)
         TS_TRY(ts_make_listing(&seen->grid_state, "", true, &listing));
     TS_EACH (each, listing.units)
         if (ts_equal(each->title, seen->frame.file)) {
             *unit = *each;
-            return unit->trouble;
+            return unit->error;
         }
     ts_strings lines = {0};
     TS_TRY(ts_source_lines(seen->frame.file, &lines));

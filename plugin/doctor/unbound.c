@@ -22,13 +22,13 @@ typedef struct {
     uint32_t source_lines;           // 0 when unknown.
     const ts_definition *definition; // The function that holds it, or NULL.
     bool has_only_other_instances;   // Of a template kernel.
-} inquiry;
+} location_facts;
 
 #define VERDICT(status, reason, ...) ((ts_check){NULL, status, ts_format(__VA_ARGS__), reason})
 #define WHY_NO_STOP                                                                                \
     "that the kernel is launched without error, the branches before it, and the condition."
 
-static ts_error ask_debugger(inquiry *facts) {
+static ts_error ask_debugger(location_facts *facts) {
     TS_TRY(ts_host->state(&facts->state));
     TS_TRY(cuda_load_modules());
     ts_frames places = {0};
@@ -42,7 +42,7 @@ static ts_error ask_debugger(inquiry *facts) {
     return NULL;
 }
 
-static ts_error read_history(inquiry *facts) {
+static ts_error read_history(location_facts *facts) {
     ts_requests requests;
     TS_TRY(ts_host->requests(&requests));
     TS_EACH (request, requests)
@@ -57,7 +57,7 @@ static bool defines(const ts_definition *definition, const ts_written_location *
     return ts_names_function(definition->name, written->function);
 }
 
-static ts_error read_source(inquiry *facts) {
+static ts_error read_source(location_facts *facts) {
     const char *file = facts->written.file;
     ts_source_path search;
     TS_TRY(ts_read_source_path(&search));
@@ -124,7 +124,7 @@ static ts_debug_info least_debug_info(const ts_program *program) {
 }
 
 // For code that the program holds, but that the GPU does not.
-static ts_check not_loaded(const inquiry *facts, const char *symbol) {
+static ts_check not_loaded(const location_facts *facts, const char *symbol) {
     const ts_gpu_function *function = symbol ? function_named(&facts->program, symbol) : NULL;
     const char *name = symbol ? ts_plain_name(symbol) : "an unknown function";
     bool is_kernel = function && function->is_kernel;
@@ -154,7 +154,7 @@ static ts_check bound(const ts_frame *place) {
         ts_plain_name(cuda_function_at(place->pc)->symbol));
 }
 
-static ts_check host_only(const inquiry *facts, const char *function) {
+static ts_check host_only(const location_facts *facts, const char *function) {
     return VERDICT(TS_WARN, "host-only",
                    "It is host-only code%s%s, which no GPU thread runs. To stop on the GPU, choose "
                    "a line of a __global__ or __device__ function.",
@@ -169,7 +169,7 @@ static ts_check no_debug_info(void) {
 }
 
 // For a function that the source defines, but of which the program holds no GPU code.
-static ts_check not_compiled(const inquiry *facts) {
+static ts_check not_compiled(const location_facts *facts) {
     const ts_definition *definition = facts->definition;
     const char *name = definition->name;
     bool is_optimised = least_debug_info(&facts->program) < TS_FULL_DEBUG_INFO;
@@ -198,7 +198,7 @@ static ts_check not_compiled(const inquiry *facts) {
                    basename(facts->source));
 }
 
-static ts_check no_code_for_line(const inquiry *facts, const ts_gpu_line *next) {
+static ts_check no_code_for_line(const location_facts *facts, const ts_gpu_line *next) {
     bool is_optimised = least_debug_info(&facts->program) == TS_LINES_ONLY;
     return VERDICT(TS_FAIL, "no-code", "There is no code for line %u. %s%s", facts->written.line,
                    next ? ts_format("The next line with GPU code is %u: break there.", next->line)
@@ -206,7 +206,7 @@ static ts_check no_code_for_line(const inquiry *facts, const ts_gpu_line *next) 
                    is_optimised ? " With -G, no line is optimised away." : "");
 }
 
-static ts_check not_found(const inquiry *facts, const char *what) {
+static ts_check not_found(const location_facts *facts, const char *what) {
     TS_EACH (module, facts->program.modules)
         if (!module->is_read)
             return VERDICT(TS_WARN, "unknown",
@@ -219,7 +219,7 @@ static ts_check not_found(const inquiry *facts, const char *what) {
 }
 
 // nvcc leaves a host function in the place of each GPU function, with some of its lines.
-static const ts_frame *real_host_place(const inquiry *facts, uint32_t first, uint32_t last) {
+static const ts_frame *real_host_place(const location_facts *facts, uint32_t first, uint32_t last) {
     TS_EACH (place, facts->host)
         if (place->line >= first && place->line <= last &&
             !(place->function && function_named(&facts->program, place->function)))
@@ -227,7 +227,7 @@ static const ts_frame *real_host_place(const inquiry *facts, uint32_t first, uin
     return NULL;
 }
 
-static ts_check judge_line(const inquiry *facts) {
+static ts_check judge_line(const location_facts *facts) {
     const ts_program *program = &facts->program;
     const ts_definition *definition = facts->definition;
     uint32_t line = facts->written.line;
@@ -261,7 +261,7 @@ static ts_check judge_line(const inquiry *facts) {
 }
 
 // Each instance of a kernel has a host function of the same name, unless that was stripped.
-static ts_error find_other_instances(inquiry *facts) {
+static ts_error find_other_instances(location_facts *facts) {
     if (facts->written.line || !facts->written.has_template_arguments || facts->host.count)
         return NULL;
     const ts_gpu_function *function = function_named(&facts->program, facts->written.function);
@@ -272,7 +272,7 @@ static ts_error find_other_instances(inquiry *facts) {
     return ts_only_interruption(error);
 }
 
-static ts_check judge_function(const inquiry *facts) {
+static ts_check judge_function(const location_facts *facts) {
     const char *name = facts->written.function;
     if (facts->loaded.count)
         return bound(facts->loaded.items);
@@ -292,7 +292,7 @@ static ts_check judge_function(const inquiry *facts) {
 }
 
 // Its kernels are CPU code, so the debugger's own line table has them all.
-static ts_check judge_emulated(const inquiry *facts) {
+static ts_check judge_emulated(const location_facts *facts) {
     const ts_definition *definition = facts->definition;
     const ts_frame *place =
         definition && facts->written.line
@@ -311,7 +311,7 @@ static ts_check judge_emulated(const inquiry *facts) {
 }
 
 static ts_error judge(const char *location, ts_check *verdict) {
-    inquiry facts = {.text = location};
+    location_facts facts = {.text = location};
     ts_strings files = {0};
     TS_TRY(ts_parse_location(location, &facts.written));
     TS_TRY(ask_debugger(&facts));

@@ -27,7 +27,7 @@ ts_error ts_find_elements(const ts_source_request *request, ts_thread owner, ts_
 ts_error ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size,
                           const char **missing);
 ts_error ts_can_read_byte(const ts_source *source, uint64_t offset, bool *answer);
-// "shared", "constant" and so on, or "value" for bytes that are held.
+// "shared", "constant" and so on, or "value" for bytes that need no reading.
 const char *ts_source_space(const ts_source *source);
 // Whether no other thread, or no other tile, sees the same bytes at that address.
 bool ts_is_per_thread(const ts_source *source);

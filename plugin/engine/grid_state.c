@@ -11,7 +11,7 @@ typedef struct {
     bool whole_stacks;
     ts_thread focused;
     ts_arena *tile_memory;
-    ts_map stacks; // By site and shown address.
+    ts_map stacks; // By stack class and shown address.
 } taker;
 
 static ts_error add_thread_group(taker *job, ts_thread_group thread_group,

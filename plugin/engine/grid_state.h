@@ -41,7 +41,7 @@ typedef struct {
 // thread.
 ts_error ts_read_grid_state(const ts_selector *selector, bool whole_stacks,
                             ts_grid_state *grid_state);
-// The same, for a census that holds only its selection.
+// The same, for a grid state that holds only its selection.
 ts_error ts_count_selected(bool whole_stacks, ts_grid_state *grid_state);
 // The end of the squads of `first`'s tile.
 const ts_thread_group *ts_past_tile(const ts_grid_state *grid_state, const ts_thread_group *first);

@@ -15,7 +15,7 @@
 #include "model/names.h"
 #include "tilescope/session.h"
 
-// Threads of one tile that are held up in one way, at one line.
+// Threads of one tile that are blocked in one way, at one line.
 typedef struct {
     ts_mask threads;
     ts_frame place;
@@ -35,9 +35,9 @@ typedef struct {
     const ts_tile *tile;
     TS_LIST(blocked_group) blocked_groups, loops;
     ts_mask waiting, spinning, frozen;
-} examination;
+} hang_search;
 
-static ts_error find_spin(examination *job, const ts_thread_group *thread_group, ts_spin *spin) {
+static ts_error find_spin(hang_search *job, const ts_thread_group *thread_group, ts_spin *spin) {
     TS_EACH (frame, thread_group->frames) {
         void **known = ts_map_at(ts_scratch, &job->spins, &frame->pc, sizeof frame->pc);
         if (!*known) {
@@ -51,7 +51,7 @@ static ts_error find_spin(examination *job, const ts_thread_group *thread_group,
     return NULL;
 }
 
-static ts_error add_blocked_group(examination *job, blocked_group added, uint64_t pc) {
+static ts_error add_blocked_group(hang_search *job, blocked_group added, uint64_t pc) {
     TS_TRY(ts_place_of(pc, &added.place));
     TS_EACH (known, job->blocked_groups)
         if (known->wait == added.wait && known->spin.kind == added.spin.kind &&
@@ -63,7 +63,7 @@ static ts_error add_blocked_group(examination *job, blocked_group added, uint64_
     return NULL;
 }
 
-static ts_error add_loop(examination *job, const ts_mask *threads, const ts_loop *loop) {
+static ts_error add_loop(hang_search *job, const ts_mask *threads, const ts_loop *loop) {
     TS_EACH (known, job->loops)
         if (known->loop->head == loop->head) {
             known->threads = ts_mask_or(&known->threads, threads);
@@ -74,7 +74,7 @@ static ts_error add_loop(examination *job, const ts_mask *threads, const ts_loop
     return ts_place_of(loop->test ?: loop->head, &added->place);
 }
 
-static ts_error add_thread_group(examination *job, const ts_thread_group *thread_group) {
+static ts_error add_thread_group(hang_search *job, const ts_thread_group *thread_group) {
     ts_loop_verdict loops;
     TS_TRY(ts_judge_loops(&job->loop_memo, &thread_group->frames, &loops));
     if (loops.unreadable) {
@@ -95,7 +95,7 @@ static ts_error add_thread_group(examination *job, const ts_thread_group *thread
 
 // Threads that loop for ever never reach a barrier outside their loop, so they count as spinning
 // unless some of them wait at one inside it.
-static void hold_up_by_loops(examination *job) {
+static void block_by_loops(hang_search *job) {
     TS_EACH (each, job->loops) {
         ts_mask inside = ts_mask_and(&each->threads, &job->waiting);
         if (!ts_mask_empty(&inside))
@@ -105,7 +105,7 @@ static void hold_up_by_loops(examination *job) {
     }
 }
 
-static ts_error gather(examination *job, const ts_thread_group *thread_group,
+static ts_error gather(hang_search *job, const ts_thread_group *thread_group,
                        const ts_thread_group *end) {
     ts_waits waits;
     job->tile = thread_group->tile;
@@ -119,12 +119,12 @@ static ts_error gather(examination *job, const ts_thread_group *thread_group,
     }
     for (; thread_group < end; thread_group++)
         TS_TRY(add_thread_group(job, thread_group));
-    hold_up_by_loops(job);
+    block_by_loops(job);
     return NULL;
 }
 
 // Whether some warp is simply at work. The other threads of a spinning warp wait to rejoin it.
-static bool has_running_warp(const examination *job) {
+static bool has_running_warp(const hang_search *job) {
     for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
         if (!job->spinning.warp[warp] &&
             job->tile->live.warp[warp] & ~job->waiting.warp[warp] & ~job->frozen.warp[warp])
@@ -132,7 +132,7 @@ static bool has_running_warp(const examination *job) {
     return false;
 }
 
-static const char *who(const examination *job, const ts_mask *threads) {
+static const char *who(const hang_search *job, const ts_mask *threads) {
     uint32_t count = ts_mask_count(threads);
     const char *members = ts_threads_text(threads, job->tile->launch->block);
     return count == 1 ? members
@@ -153,7 +153,7 @@ static bool same_barrier(const ts_wait *a, const ts_wait *b) {
     return a == b || (b && a->is_known && b->is_known && a->id == b->id);
 }
 
-static const char *whereabouts(const examination *job, const ts_wait *wait) {
+static const char *describe_others(const hang_search *job, const ts_wait *wait) {
     ts_text text = {0};
     ts_mask rest = job->tile->live, whole = ts_mask_first(ts_volume(job->tile->launch->block));
     TS_EACH (other, job->blocked_groups) {
@@ -179,41 +179,42 @@ static const char *whereabouts(const examination *job, const ts_wait *wait) {
     return text.length ? ts_format(" Of the others, %s.", text.data + 2) : "";
 }
 
-static ts_finding finding_at(const examination *job, const char *kind, const blocked_group *held) {
+static ts_finding finding_at(const hang_search *job, const char *kind,
+                             const blocked_group *blocked) {
     return (ts_finding){kind,
                         .kernel = ts_kernel_of(job->grid_state, job->tile->launch),
                         .tile = job->tile,
-                        .place = held->place,
-                        .threads = ts_mask_count(&held->threads),
+                        .place = blocked->place,
+                        .threads = ts_mask_count(&blocked->threads),
                         .next = ts_format("tile focus %s --thread %u",
                                           ts_tile_options(job->grid_state, job->tile),
-                                          ts_mask_from(&held->threads, 0))};
+                                          ts_mask_from(&blocked->threads, 0))};
 }
 
-static void report_wait(const examination *job, const blocked_group *held) {
-    const ts_wait *wait = held->wait;
-    ts_finding finding = finding_at(job, "barrier-wait", held);
+static void report_wait(const hang_search *job, const blocked_group *blocked) {
+    const ts_wait *wait = blocked->wait;
+    ts_finding finding = finding_at(job, "barrier-wait", blocked);
     finding.is_certain = true;
     finding.barrier = wait;
     TS_EACH (other, job->blocked_groups)
         finding.arrived += same_barrier(wait, other->wait) ? ts_mask_count(&other->threads) : 0;
     finding.message = ts_format(
-        "At %s, %s %s at %s%s.%s", ts_line_text(&held->place), who(job, &held->threads),
-        verb(&held->threads, "wait", "waits"), barrier_name(wait),
+        "At %s, %s %s at %s%s.%s", ts_line_text(&blocked->place), who(job, &blocked->threads),
+        verb(&blocked->threads, "wait", "waits"), barrier_name(wait),
         wait->is_known ? ts_format(", which expects %u and has %u", wait->expected, finding.arrived)
                        : "",
-        whereabouts(job, wait));
+        describe_others(job, wait));
     finding.next = ts_format("tile source %s", ts_tile_options(job->grid_state, job->tile));
     ts_add_finding(job->triage, finding);
 }
 
 // From the first thread whose registers still give the mbarrier's address.
-static ts_error describe_mbarrier(const examination *job, const blocked_group *held,
+static ts_error describe_mbarrier(const hang_search *job, const blocked_group *blocked,
                                   const char **counts) {
-    TS_EACH_THREAD (thread, &held->threads) {
+    TS_EACH_THREAD (thread, &blocked->threads) {
         uint32_t expected, arrived;
         ts_error error =
-            ts_target->mbarrier_state(job->tile, thread, held->spin, &expected, &arrived);
+            ts_target->mbarrier_state(job->tile, thread, blocked->spin, &expected, &arrived);
         TS_TRY(ts_only_interruption(error));
         if (error)
             continue;
@@ -224,50 +225,50 @@ static ts_error describe_mbarrier(const examination *job, const blocked_group *h
     return NULL;
 }
 
-static ts_error report_spin(const examination *job, const blocked_group *held) {
-    static const char *const deeds[] = {[TS_SPIN_MEMORY] = "a loop that only polls memory",
-                                        [TS_SPIN_CLOCK] = "a loop that only watches the clock",
-                                        [TS_SPIN_MBARRIER] = "a wait for an mbarrier",
-                                        [TS_SPIN_ENDLESS] = "a loop that has no way out"};
-    bool on_mbarrier = held->spin.kind == TS_SPIN_MBARRIER;
-    ts_finding finding = finding_at(job, on_mbarrier ? "mbarrier-wait" : "polling-loop", held);
-    finding.is_certain = held->spin.kind == TS_SPIN_ENDLESS;
+static ts_error report_spin(const hang_search *job, const blocked_group *blocked) {
+    static const char *const spin_texts[] = {[TS_SPIN_MEMORY] = "a loop that only polls memory",
+                                             [TS_SPIN_CLOCK] = "a loop that only watches the clock",
+                                             [TS_SPIN_MBARRIER] = "a wait for an mbarrier",
+                                             [TS_SPIN_ENDLESS] = "a loop that has no way out"};
+    bool on_mbarrier = blocked->spin.kind == TS_SPIN_MBARRIER;
+    ts_finding finding = finding_at(job, on_mbarrier ? "mbarrier-wait" : "polling-loop", blocked);
+    finding.is_certain = blocked->spin.kind == TS_SPIN_ENDLESS;
     const char *counts = "";
     if (on_mbarrier && ts_target->mbarrier_state)
-        TS_TRY(describe_mbarrier(job, held, &counts));
+        TS_TRY(describe_mbarrier(job, blocked, &counts));
     finding.message = ts_format(
-        "In %s, %s %s in %s%s.%s", ts_place_text(&held->place), who(job, &held->threads),
-        verb(&held->threads, "are", "is"), deeds[held->spin.kind], counts,
+        "In %s, %s %s in %s%s.%s", ts_place_text(&blocked->place), who(job, &blocked->threads),
+        verb(&blocked->threads, "are", "is"), spin_texts[blocked->spin.kind], counts,
         finding.is_certain ? "" : " If nothing else will end that wait, this is the hang.");
     ts_add_finding(job->triage, finding);
     return NULL;
 }
 
-static void report_loop(const examination *job, const blocked_group *held) {
-    const ts_loop *loop = held->loop;
-    ts_finding finding = finding_at(job, loop->test ? "endless-loop" : "polling-loop", held);
+static void report_loop(const hang_search *job, const blocked_group *blocked) {
+    const ts_loop *loop = blocked->loop;
+    ts_finding finding = finding_at(job, loop->test ? "endless-loop" : "polling-loop", blocked);
     // A function that it calls could end the thread.
     finding.is_certain = !loop->test && !loop->calls;
     finding.message = ts_format(
-        "In %s, %s %s in a loop %s", ts_place_text(&held->place), who(job, &held->threads),
-        verb(&held->threads, "are", "is"),
+        "In %s, %s %s in a loop %s", ts_place_text(&blocked->place), who(job, &blocked->threads),
+        verb(&blocked->threads, "are", "is"),
         loop->test ? "whose exit test nothing in the loop changes. A thread that goes round it "
                      "once will go round for ever."
                    : "that has no way out.");
     ts_add_finding(job->triage, finding);
 }
 
-static void report_split(const examination *job) {
-    ts_text sites = {0};
+static void report_split(const hang_search *job) {
+    ts_text barriers = {0};
     const blocked_group *smallest = NULL;
     size_t count = 0;
-    TS_EACH (held, job->blocked_groups) {
-        if (!held->wait)
+    TS_EACH (blocked, job->blocked_groups) {
+        if (!blocked->wait)
             continue;
-        ts_addf(&sites, "%s%u at %s", count++ ? ", " : "", ts_mask_count(&held->threads),
-                ts_line_text(&held->place));
-        if (!smallest || ts_mask_count(&held->threads) < ts_mask_count(&smallest->threads))
-            smallest = held;
+        ts_addf(&barriers, "%s%u at %s", count++ ? ", " : "", ts_mask_count(&blocked->threads),
+                ts_line_text(&blocked->place));
+        if (!smallest || ts_mask_count(&blocked->threads) < ts_mask_count(&smallest->threads))
+            smallest = blocked;
     }
     // Threads that spin or are frozen may be all that the groups wait for.
     ts_mask others = ts_mask_without(&job->tile->live, &job->waiting);
@@ -278,14 +279,14 @@ static void report_split(const examination *job) {
         ts_format("The threads are split between barriers (%s), and each group waits for "
                   "the other. They probably took different branches, or disagree on a "
                   "barrier's id or count.",
-                  sites.data);
+                  barriers.data);
     ts_add_finding(job->triage, finding);
 }
 
 // A tile at the barrier of a cluster or a grid waits for other tiles, so only its launch can tell.
-static bool only_waits_for_cluster(const examination *job) {
-    TS_EACH (held, job->blocked_groups)
-        if (!held->wait || !held->wait->spans_tiles)
+static bool only_waits_for_cluster(const hang_search *job) {
+    TS_EACH (blocked, job->blocked_groups)
+        if (!blocked->wait || !blocked->wait->spans_tiles)
             return false;
     return job->blocked_groups.count;
 }
@@ -296,33 +297,33 @@ typedef struct {
     ts_finding first_poll, first_span;
 } tally;
 
-static ts_error report_tile(examination *job, tally *launch, uint64_t *merely_waiting) {
+static ts_error report_tile(hang_search *job, tally *launch, uint64_t *merely_waiting) {
     bool works = has_running_warp(job), spans = !works && only_waits_for_cluster(job);
     bool is_stuck = !works && !spans, polls = false;
     *merely_waiting += works && !ts_mask_empty(&job->waiting) && !job->loops.count;
     launch->spanning += spans;
     TS_EACH (each, job->loops)
         report_loop(job, each);
-    TS_EACH (held, job->blocked_groups) {
+    TS_EACH (blocked, job->blocked_groups) {
         if (spans && !launch->first_span.tile) {
-            launch->first_span = finding_at(job, "barrier-wait", held);
-            launch->first_span.barrier = held->wait;
+            launch->first_span = finding_at(job, "barrier-wait", blocked);
+            launch->first_span.barrier = blocked->wait;
             launch->first_span.arrived = launch->first_span.threads;
         }
-        if (held->wait && is_stuck)
-            report_wait(job, held);
-        if (held->spin.kind)
-            TS_TRY(report_spin(job, held));
-        if (is_stuck && held->spin.kind == TS_SPIN_MEMORY && !polls && !launch->polling++)
-            launch->first_poll = finding_at(job, "grid-barrier", held);
-        polls |= held->spin.kind == TS_SPIN_MEMORY;
+        if (blocked->wait && is_stuck)
+            report_wait(job, blocked);
+        if (blocked->spin.kind)
+            TS_TRY(report_spin(job, blocked));
+        if (is_stuck && blocked->spin.kind == TS_SPIN_MEMORY && !polls && !launch->polling++)
+            launch->first_poll = finding_at(job, "grid-barrier", blocked);
+        polls |= blocked->spin.kind == TS_SPIN_MEMORY;
     }
     if (is_stuck)
         report_split(job);
     return NULL;
 }
 
-static void add_for_all_tiles(const examination *job, ts_finding finding) {
+static void add_for_all_tiles(const hang_search *job, ts_finding finding) {
     const ts_launch *launch = finding.tile->launch;
     finding.next = "tile list";
     TS_EACH (pick, job->grid_state->selection.picks)
@@ -332,7 +333,7 @@ static void add_for_all_tiles(const examination *job, ts_finding finding) {
         }
 }
 
-static ts_error report_residency(const examination *job, const ts_absent *absent, tally *counts) {
+static ts_error report_residency(const hang_search *job, const ts_absent *absent, tally *counts) {
     const ts_launch *launch = absent->sample->launch;
     uint64_t total = ts_volume(launch->grid);
     // No tile gets past a barrier for the whole grid, so none can have exited.
@@ -356,7 +357,7 @@ static ts_error report_residency(const examination *job, const ts_absent *absent
     return NULL;
 }
 
-static ts_error report_spanning(const examination *job, tally *counts) {
+static ts_error report_spanning(const hang_search *job, tally *counts) {
     ts_finding *finding = &counts->first_span;
     ts_tiles tiles;
     uint64_t resident = 0;
@@ -380,7 +381,7 @@ static ts_error report_spanning(const examination *job, tally *counts) {
 }
 
 ts_error ts_find_hangs(const ts_grid_state *grid_state, ts_triage *triage) {
-    examination job = {grid_state, triage};
+    hang_search job = {grid_state, triage};
     tally *launches = TS_NEW(ts_scratch, tally, grid_state->kernels.count);
     uint64_t merely_waiting = 0;
     const ts_thread_group *end = grid_state->thread_groups.items + grid_state->thread_groups.count;

@@ -189,10 +189,10 @@ static ts_error finish_unit(const ts_grid_state *grid_state, draft *unit, uint64
         return fill_in_code(ts_thread_slot(tile, ts_mask_from(&tile->live, 0)), listed);
     }
     ts_strings source = {0};
-    listed->trouble = ts_source_lines(unit->title, &source);
-    TS_TRY(ts_only_interruption(listed->trouble));
+    listed->error = ts_source_lines(unit->title, &source);
+    TS_TRY(ts_only_interruption(listed->error));
     unit->last = source.count;
-    choose_lines(unit, centre, listed->trouble ? 0 : radius, listed);
+    choose_lines(unit, centre, listed->error ? 0 : radius, listed);
     TS_EACH (line, listed->lines)
         line->text = line->position <= source.count ? source.items[line->position - 1] : NULL;
     return NULL;

@@ -15,8 +15,8 @@ typedef struct {
 // A file, or a function.
 typedef struct {
     const char *title;
-    ts_error trouble; // Why it has no text.
-    uint64_t step;    // Between neighbouring positions.
+    ts_error error; // Why it has no text.
+    uint64_t step;  // Between neighbouring positions.
     TS_LIST(ts_listed_line) lines;
 } ts_listed_unit;
 

@@ -68,7 +68,7 @@ static ts_error add_straggler(ts_run_report *report, uint64_t pc, uint32_t threa
 }
 
 // Counts from a fresh look at the tile, and focuses the thread that the user will want.
-static ts_error take_stock(run *job) {
+static ts_error count_arrivals(run *job) {
     const ts_tile_run *tile_run = &job->tile_run;
     const ts_tile *tile = tile_run->tile;
     ts_run_report *report = job->report;
@@ -111,7 +111,7 @@ static ts_error look_again(run *job) {
 }
 
 // A `continue` among a breakpoint's commands goes on with this run, and moves no other tile.
-static ts_error obey(run *job, const stop *hit) {
+static ts_error run_breakpoint_commands(run *job, const stop *hit) {
     const ts_tile *tile = job->tile_run.tile;
     bool goes_on;
     uint32_t thread =
@@ -138,7 +138,7 @@ static ts_error examine_hit(run *job, bool *passes) {
     TS_TRY(ts_host->restore_focus());
     TS_EACH (each, job->stops)
         if (tile_run->tile)
-            TS_TRY(obey(job, each));
+            TS_TRY(run_breakpoint_commands(job, each));
     *passes &= !job->report->breakpoint && tile_run->tile;
     // A breakpoint's commands may have frozen the tile.
     return *passes && job->stops.count ? ts_require_thawed(tile_run->tile) : NULL;
@@ -175,7 +175,7 @@ static ts_error finish(run *job) {
     const ts_tile_run *tile_run = &job->tile_run;
     ts_run_report *report = job->report;
     if (tile_run->tile)
-        TS_TRY(take_stock(job));
+        TS_TRY(count_arrivals(job));
     report->exited = ts_volume(report->launch.block) - report->arrived - report->elsewhere;
     report->explanation = tile_run->explanation;
     report->outcome = tile_run->outcome;

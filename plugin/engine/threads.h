@@ -1,4 +1,5 @@
-// The census as rows: threads merged by place and status, and tiles merged by all that they show.
+// The grid state as rows: threads merged by place and status, and tiles merged by all that they
+// show.
 #pragma once
 
 #include "engine/grid_state.h"

@@ -31,8 +31,8 @@ static void draw_unit(const ts_page *page, const ts_listed_unit *unit, bool is_c
         ts_table_cell(&table, line->text ?: "", *margin ? ts_bold : NULL);
     }
     ts_table_draw(page, &table);
-    if (unit->trouble)
-        ts_page_paragraph(page, 0, unit->trouble->message);
+    if (unit->error)
+        ts_page_paragraph(page, 0, unit->error->message);
 }
 
 void ts_listing_text(const ts_page *page, const ts_listing *listing) {
@@ -65,7 +65,7 @@ void ts_listing_json(ts_json *json, const ts_listing *listing) {
             else
                 ts_json_value(
                     json, "text",
-                    &(ts_value){.reason = ts_message(unit->trouble) ?: "past the end of the file"});
+                    &(ts_value){.reason = ts_message(unit->error) ?: "past the end of the file"});
             ts_json_count(json, "count", line->here);
             ts_json_count(json, "waiting", line->waiting);
             ts_json_count(json, "in_call", line->calling);

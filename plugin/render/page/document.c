@@ -117,7 +117,7 @@ static bool is_marked(const ts_listed_line *line) {
 static ts_listing listing_within(const ts_listing *whole, size_t radius) {
     ts_listing listing = {.unplaced = whole->unplaced};
     TS_EACH (unit, whole->units) {
-        ts_listed_unit kept = {unit->title, unit->trouble, unit->step};
+        ts_listed_unit kept = {unit->title, unit->error, unit->step};
         size_t next = 0;
         for (size_t mark = 0; radius && mark < unit->lines.count; mark++) {
             if (!is_marked(&unit->lines.items[mark]))
