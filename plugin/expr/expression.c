@@ -11,7 +11,7 @@
 
 typedef struct {
     uint32_t level;
-    const char *missing; // Why it has no meaning at this site.
+    const char *missing; // Why it has no meaning at this stack class.
     ts_compiled program;
 } plan;
 
@@ -119,7 +119,7 @@ ts_error ts_compile_together(ts_expression *const *expressions, size_t count, co
     return NULL;
 }
 
-static ts_error evaluate_crowd(ts_arena *arena, ts_expression *expression, const ts_tile *tile,
+static ts_error evaluate_group(ts_arena *arena, ts_expression *expression, const ts_tile *tile,
                                const ts_stack_group *stack_group, ts_value *values) {
     plan *plan;
     TS_TRY(plan_at(expression, stack_group->stack_class, &plan));
@@ -142,7 +142,7 @@ ts_error ts_evaluate(ts_arena *arena, ts_expression *expression, const ts_tile *
     TS_TRY(ts_host->check_interrupt());
     TS_TRY(ts_find_stack_groups(arena, tile, threads, &stack_groups));
     TS_EACH (stack_group, stack_groups)
-        TS_TRY(evaluate_crowd(arena, expression, tile, stack_group, values));
+        TS_TRY(evaluate_group(arena, expression, tile, stack_group, values));
     return NULL;
 }
 

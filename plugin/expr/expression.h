@@ -1,4 +1,4 @@
-// An expression across threads. It is compiled once for each site.
+// An expression across threads. It is compiled once for each stack class.
 #pragma once
 
 #include "base/map.h"
@@ -8,7 +8,7 @@
 typedef struct {
     const char *text;
     const char *function; // The only frame to evaluate in, or NULL.
-    ts_map plans;         // By site.
+    ts_map plans;         // By stack class.
     bool has_meaning;     // Somewhere that it was evaluated.
     ts_error objection;   // Why it has none somewhere.
     // Why ts_filter first found it unknown in a thread, such as "optimized out". Else NULL.
@@ -17,7 +17,8 @@ typedef struct {
 } ts_expression;
 
 ts_error ts_expression_create(const char *text, const char *function, ts_expression **expression);
-// Optional. It moves the debugger's focus once for each site, and not for each expression too.
+// Optional. It moves the debugger's focus once for each stack class, and not for each expression
+// too.
 ts_error ts_compile_together(ts_expression *const *expressions, size_t count, const ts_tile *tile,
                              const ts_mask *threads);
 // Fills values[thread] for those threads. Large values are kept in `arena`.

@@ -13,7 +13,7 @@
 
 enum { LARGEST_COMPARED = 64 };
 
-// What a site knows of one name.
+// What a stack class knows of one name.
 typedef struct ts_binding {
     ts_leaf leaf;
     const ts_node *node;
@@ -228,7 +228,7 @@ ts_error ts_confirm_variables(const ts_compiled *program, const ts_tile *tile,
     TS_EACH (each, program->variables) {
         binding *variable = *each;
         if (variable->state == UNCONFIRMED && !variable->leaf.location.host_misreads) {
-            // The last thread is a better witness than the first, where most values are zero.
+            // The last thread is a better sample than the first, where most values are zero.
             uint32_t sample_thread = 0;
             TS_EACH_THREAD (thread, threads)
                 sample_thread = thread;

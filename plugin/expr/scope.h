@@ -1,4 +1,4 @@
-// The names of one frame of one site. The debugger says what each is and where it lives.
+// The names of one frame of one stack class. The debugger says what each is and where it lives.
 #pragma once
 
 #include "expr/stack_classes.h"
@@ -11,7 +11,7 @@ typedef struct {
 
 ts_error ts_compile_at(const char *text, ts_stack_class *stack_class, uint32_t level,
                        ts_compiled *program);
-// Compares each variable with the debugger's reading, once for its site. From then on the debugger
-// reads one that differs, and a program that `is_outdated` by that must be compiled again.
+// Compares each variable with the debugger's reading, once for its stack class. From then on the
+// debugger reads one that differs, and a program that `is_outdated` by that must be compiled again.
 ts_error ts_confirm_variables(const ts_compiled *program, const ts_tile *tile,
                               const ts_mask *threads, bool *is_outdated);

@@ -9,14 +9,14 @@ static struct {
     // Reading a call stack is a driver call for each thread, so the last tile's are kept.
     const ts_tile *tile;
     ts_stack_class *of_thread[TS_TILE_THREADS];
-} sites;
+} classes;
 
 void ts_forget_stack_classes(void) {
-    sites.by_stack = (ts_map){0};
-    sites.tile = NULL;
+    classes.by_stack = (ts_map){0};
+    classes.tile = NULL;
 }
 
-static ts_error site_of(const ts_tile *tile, uint32_t thread, ts_stack_class **found) {
+static ts_error class_of(const ts_tile *tile, uint32_t thread, ts_stack_class **found) {
     ts_call_stack stack;
     TS_TRY(ts_target->call_stack(tile, thread, &stack));
     uint64_t key[1 + TS_MAX_CALL_DEPTH];
@@ -24,7 +24,7 @@ static ts_error site_of(const ts_tile *tile, uint32_t thread, ts_stack_class **f
     key[0] = (uintptr_t)tile->launch;
     memcpy(key + 1, stack.pc, size);
     ts_stack_class **stack_class =
-        (ts_stack_class **)ts_map_at(ts_scratch, &sites.by_stack, key, sizeof *key + size);
+        (ts_stack_class **)ts_map_at(ts_scratch, &classes.by_stack, key, sizeof *key + size);
     if (!*stack_class) {
         *stack_class = TS_NEW(ts_scratch, ts_stack_class, 1);
         **stack_class = (ts_stack_class){.tile = tile,
@@ -36,7 +36,7 @@ static ts_error site_of(const ts_tile *tile, uint32_t thread, ts_stack_class **f
     return NULL;
 }
 
-static ts_stack_group *crowd_at(ts_arena *arena, ts_stack_groups *stack_groups,
+static ts_stack_group *group_of(ts_arena *arena, ts_stack_groups *stack_groups,
                                 ts_stack_class *stack_class) {
     TS_EACH (stack_group, *stack_groups)
         if (stack_group->stack_class == stack_class)
@@ -48,20 +48,20 @@ static ts_stack_group *crowd_at(ts_arena *arena, ts_stack_groups *stack_groups,
 
 ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
                               ts_stack_groups *stack_groups) {
-    if (sites.tile != tile)
-        memset((void *)sites.of_thread, 0, sizeof sites.of_thread);
-    sites.tile = tile;
+    if (classes.tile != tile)
+        memset((void *)classes.of_thread, 0, sizeof classes.of_thread);
+    classes.tile = tile;
     *stack_groups = (ts_stack_groups){0};
     ts_stack_group *last = NULL;
     TS_EACH_THREAD (thread, threads) {
-        ts_stack_class **stack_class = &sites.of_thread[thread];
+        ts_stack_class **stack_class = &classes.of_thread[thread];
         if (last && !last->stack_class->depth &&
             last->stack_class->pcs[0] == ts_thread_pc(tile, thread))
             *stack_class = last->stack_class;
         else if (!*stack_class)
-            TS_TRY(site_of(tile, thread, stack_class));
+            TS_TRY(class_of(tile, thread, stack_class));
         if (!last || last->stack_class != *stack_class)
-            last = crowd_at(arena, stack_groups, *stack_class);
+            last = group_of(arena, stack_groups, *stack_class);
         ts_mask_add(&last->threads, thread);
     }
     return NULL;

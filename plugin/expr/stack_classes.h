@@ -1,16 +1,16 @@
-// A site is one call stack in one launch. What the debugger says of one of its threads holds for
-// all, so it is asked once.
+// A stack class is one call stack in one launch. What the debugger says of one of its threads holds
+// for all, so it is asked once.
 #pragma once
 
 #include "base/map.h"
 #include "tilescope/target.h"
 
 typedef struct {
-    const ts_tile *tile; // With `thread`, the witness that the debugger is asked about.
+    const ts_tile *tile; // With `thread`, the sample thread that the debugger is asked about.
     uint32_t thread;
     uint32_t depth; // The number of calls.
     const uint64_t *pcs;
-    ts_frames frames; // Empty until ts_site_frames.
+    ts_frames frames; // Empty until ts_stack_class_frames.
     ts_map variables;
 } ts_stack_class;
 
@@ -21,9 +21,9 @@ typedef struct {
 
 typedef TS_LIST(ts_stack_group) ts_stack_groups;
 
-// Sites belong to one entry, and to one stop.
+// Stack classes belong to one entry, and to one stop.
 void ts_forget_stack_classes(void);
-// Sorts some of a tile's live threads by site.
+// Sorts some of a tile's live threads by stack class.
 ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
                               ts_stack_groups *stack_groups);
 ts_error ts_stack_class_frames(ts_stack_class *stack_class, ts_frames *frames);
