@@ -1,0 +1,70 @@
+"""Where a variable lives: GDB's account of its DWARF, as the ts_home tuples that the core reads."""
+
+from __future__ import annotations
+
+import functools
+import re
+from typing import Tuple
+
+import gdb
+
+Home = Tuple[int, int, str, str, int]
+
+_EVERYWHERE = (0, (1 << 64) - 1)
+_RAW_DWARF = "maintenance with dwarf always-disassemble on --"
+
+UNKNOWN: list[Home] = [(*_EVERYWHERE, "computed", "", 0)]
+
+
+@functools.lru_cache(maxsize=None)
+def is_before_13_1() -> bool:
+    version = re.search(r"cuda-gdb (\d+)\.(\d+)", gdb.execute("show version", to_string=True))
+    return version is not None and (int(version[1]), int(version[2])) < (13, 1)
+
+
+def _home(account: str) -> tuple[str, str, int]:
+    steps = re.findall(r"DW_OP_(\w+)(?: (-?\d+))?", account)
+    operations = [operation for operation, _ in steps]
+    if operations == ["regx"]:
+        # A PTX register's number is the bytes of its name. Before 13.1, cuda-gdb cannot name it.
+        name = (int(steps[0][1]) % (1 << 64)).to_bytes(8, "big").lstrip(b"\0").decode("latin-1")
+        if name.startswith("%"):
+            return "register", name, 0
+    if "regx" in operations:
+        return "pieces", account, 0
+    if any(operation.startswith("deref") for operation in operations):
+        return "indirect", account, 0
+    if "optimized out" in account:
+        return "none", account, 0
+    if static := re.search(r"static storage at address (0x\w+)", account):
+        return "address", account, int(static[1], 16)
+    if "fbreg" in operations and set(operations) <= {"fbreg", "nop", "plus_uconst"}:
+        return "frame", account, sum(int(operand or 0) for _, operand in steps)
+    return "computed", account, 0
+
+
+def _homes(account: str) -> list[Home]:
+    if not account.startswith("multi-location"):
+        return [(*_EVERYWHERE, *_home(account.rstrip(" .\n")))]
+    parts = re.split(r"Range (0x\w+)-(0x\w+): ", account)[1:]
+    return [
+        (int(first, 16), int(past, 16), *_home(text.rstrip(" .\n")))
+        for first, past, text in zip(parts[::3], parts[1::3], parts[2::3])
+    ]
+
+
+def in_selected_frame(name: str) -> list[Home]:
+    account = gdb.execute(f"{_RAW_DWARF} info address {name}", to_string=True)
+    return _homes(account.partition('" is ')[2])
+
+
+def at_address(pc: int, symbol: gdb.Symbol) -> list[Home]:
+    if symbol.addr_class == gdb.SYMBOL_LOC_STATIC:
+        return [(*_EVERYWHERE, "address", "", int(symbol.value().address))]
+    if symbol.addr_class == gdb.SYMBOL_LOC_OPTIMIZED_OUT:
+        return []
+    if not symbol.needs_frame:
+        return UNKNOWN
+    scope = gdb.execute(f"{_RAW_DWARF} info scope *{pc:#x}", to_string=True)
+    found = re.search(rf"(?ms)^Symbol {re.escape(symbol.name)} is (.*?), length \d+\.$", scope)
+    return _homes(found[1]) if found else UNKNOWN
