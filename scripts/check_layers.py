@@ -67,7 +67,9 @@ def check_calls(layers: list[str], archives: list[str]) -> list[str]:
         if used := definers.get(symbol):
             graph.setdefault(os.path.join(*user), set()).add(os.path.join(*used))
             if not may_use(layers, user[0], used[0]):
-                faults.append(f"{'/'.join(user)} uses {symbol} of {used[0]}, which is not below it.")
+                faults.append(
+                    f"{'/'.join(user)} uses {symbol} of {used[0]}, which is not below it."
+                )
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as circle:

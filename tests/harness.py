@@ -16,15 +16,20 @@ import time
 import unittest
 from pathlib import Path
 
+import sanitizers
+
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build"
+# Dumps and kernels are kept here, whichever build is under test.
+CACHE = ROOT / "build"
+BUILD = Path(os.environ.get("TILESCOPE_BUILD", CACHE)).resolve()
 SOURCES = [ROOT / "tests/kernels", ROOT / "examples"]
+sanitizers.wrap_debuggers(BUILD)
 CUDA_GDB = os.environ.get("CUDA_GDB") or shutil.which("cuda-gdb")
 BUILDS = {"debug": ["-g", "-G"], "lineinfo": ["-O3", "-lineinfo"]}
 
 
-def init_line():
-    return subprocess.check_output([BUILD / "tilescope", "init", "gdb"], text=True).strip()
+def init_line(debugger="gdb"):
+    return subprocess.check_output([BUILD / "tilescope", "init", debugger], text=True).strip()
 
 
 def other_debugger(variable):
@@ -51,7 +56,7 @@ def at(name, mark):
 @contextlib.contextmanager
 def turn_at(path):
     """Tests run side by side, and only one at a time may look for a file and make it."""
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{path}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
@@ -59,7 +64,7 @@ def turn_at(path):
 
 def unpacked(name):
     packed = name if isinstance(name, Path) else ROOT / f"tests/cores/{name}.core.xz"
-    core = BUILD / "cores" / packed.stem
+    core = CACHE / "cores" / packed.stem
     with turn_at(core):
         if not core.exists() or core.stat().st_mtime < packed.stat().st_mtime:
             draft = core.with_suffix(".draft")
@@ -72,24 +77,26 @@ def unpacked(name):
 def compiled(name, build="debug", flags=()):
     """Builds a kernel once for each version of its source, for TILESCOPE_ARCH or this GPU."""
     source = source_path(name)
-    text = source.read_bytes() + (ROOT / "tests/kernels/common.h").read_bytes()
+    headers = sorted({*SOURCES[0].glob("*.h"), *source.parent.glob("*.h")})
+    text = b"".join(each.read_bytes() for each in [source, *headers])
     digest = hashlib.sha256(text + repr(flags).encode()).hexdigest()[:8]
-    program = BUILD / "programs" / f"{source.stem}-{build}-{digest}"
-    if not program.exists():
-        program.parent.mkdir(exist_ok=True)
-        arch = f"-arch={os.environ.get('TILESCOPE_ARCH', 'native')}"
-        command = ["nvcc", arch, *BUILDS[build], *flags, source.name, "-o", program]
-        subprocess.run(command, cwd=source.parent, check=True)
+    program = CACHE / "programs" / f"{source.stem}-{build}-{digest}"
+    with turn_at(program):
+        if not program.exists():
+            arch = f"-arch={os.environ.get('TILESCOPE_ARCH', 'native')}"
+            command = ["nvcc", arch, *BUILDS[build], *flags, source.name, "-o", program]
+            subprocess.run(command, cwd=source.parent, check=True)
     return program
 
 
 def emulated(name, *flags):
     """Builds a program for the emulator, once for each version of it and of Tilescope."""
     source = name if isinstance(name, Path) else source_path(name)
-    digest = hashlib.sha256(source.read_bytes() + repr((str(source), flags)).encode()).hexdigest()
-    program = BUILD / "emulated" / f"{source.stem}-{digest[:8]}"
-    inputs = [BUILD / "tilescope", BUILD / "emulator/libtilescope-runtime.a"]
-    inputs += [*(ROOT / "include/cuda").rglob("*"), *source.parent.glob("*.h")]
+    recipe = repr((str(BUILD), str(source), flags))
+    digest = hashlib.sha256(source.read_bytes() + recipe.encode()).hexdigest()
+    program = CACHE / "emulated" / f"{source.stem}-{digest[:8]}"
+    inputs = [BUILD / "tilescope", *BUILD.glob("emulator/*.a")]
+    inputs += [*(BUILD / "include/cuda").rglob("*"), *source.parent.glob("*.h")]
     changed = max(each.stat().st_mtime for each in inputs)
     with turn_at(program):
         if not program.exists() or program.stat().st_mtime < changed:
@@ -203,6 +210,10 @@ class Debugger:
 
     def value(self, expression):
         return self(f"output {expression}").strip()
+
+    def borrowed_settings(self):
+        names = ["suppress-cli-notifications", "may-call-functions", "language"]
+        return self.python(f"result = [gdb.parameter(name) for name in {names}]")
 
 
 def open_dump(name, **options):

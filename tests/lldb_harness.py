@@ -6,13 +6,14 @@ import re
 import shutil
 import subprocess
 
-from harness import BUILD, Debugger, Terminal
+import harness
+from harness import Debugger, Terminal
 
 LLDB = os.environ.get("LLDB") or shutil.which("lldb-19") or "lldb"
 
 
 def init_line():
-    return subprocess.check_output([BUILD / "tilescope", "init", "lldb"], text=True).strip()
+    return harness.init_line("lldb")
 
 
 def batch(program, *commands):

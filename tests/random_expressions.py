@@ -9,7 +9,7 @@ import random
 import struct
 import subprocess
 
-from harness import BUILD
+from harness import CACHE
 
 SEED = int(os.environ.get("TILESCOPE_SEED", "1"))
 THREADS = 43
@@ -125,6 +125,21 @@ def number(rng, depth):
     return rng.choice([integer, integer, real])(rng, depth)
 
 
+# What C++ leaves open, so that only a GPU can tell.
+OPEN = [
+    *(f"({to})({x})" for x in ("f * 1e10f", "f * 1e30", "f * 1e5f") for to in ("int", "unsigned")),
+    *(f"({to})(f * 1e4f)" for to in ("char", "unsigned char", "short", "unsigned short")),
+    *(f"({to})(f * 1e20f)" for to in ("long", "unsigned long")),
+    *(f"({to})__float2half(f * 3e4f)" for to in ("int", "short", "unsigned short", "long long")),
+    *(f"{x} {shift} (t * 3 - 9)" for x in ("sh", "u", "ll", "ull") for shift in ("<<", ">>")),
+    "1 / fminf(0.0f * t, -0.0f * t)",
+    "1 / fmaxf(-0.0f * t, 0.0f * t)",
+    "min(-t, u)",
+    "max(f, d)",
+    "f * f + f",
+]
+
+
 def some_expressions(count):
     rng = random.Random(SEED)
     return [number(rng, 3) for _ in range(count)]
@@ -132,8 +147,8 @@ def some_expressions(count):
 
 def source_for(expressions, name):
     statements = "\n    ".join(f"*next++ = cell({each});" for each in expressions)
-    path = BUILD / "expressions" / f"{name}.cu"
-    path.parent.mkdir(exist_ok=True)
+    path = CACHE / "expressions" / f"{name}.cu"
+    path.parent.mkdir(parents=True, exist_ok=True)
     text = PROGRAM.replace("COUNT", str(len(expressions))).replace("STATEMENTS", statements)
     if not path.exists() or path.read_text() != text:
         draft = path.with_suffix(f".{os.getpid()}")

@@ -1,9 +1,5 @@
 """Each debugger and target that the suite runs on, and how to say its stock commands."""
 
-import shutil
-
-import pytest
-
 from harness import CUDA_GDB, Debugger, compiled, emulated, other_debugger
 from lldb_harness import LLDB, Lldb
 
@@ -21,14 +17,8 @@ class Gdb(Debugger):
     def delete_breakpoints(self):
         return self("delete")
 
-    def borrowed_settings(self):
-        names = ["suppress-cli-notifications", "may-call-functions", "language"]
-        return self.python(f"result = [gdb.parameter(name) for name in {names}]")
-
 
 def gpu(source):
-    if not shutil.which("nvidia-smi"):
-        pytest.skip("there is no GPU")
     return Gdb(compiled(source))
 
 

@@ -1,22 +1,8 @@
 """A table equals what the kernel computes, whatever the debugger would make of the expression."""
 
-from random_expressions import READY, check_against, some_expressions, source_for
+from random_expressions import OPEN, READY, check_against, some_expressions, source_for
 
 from harness import at, compiled, emulated
-
-# What C++ leaves open, so that only a GPU can tell.
-OPEN = [
-    *(f"({to})({x})" for x in ("f * 1e10f", "f * 1e30", "f * 1e5f") for to in ("int", "unsigned")),
-    *(f"({to})(f * 1e4f)" for to in ("char", "unsigned char", "short", "unsigned short")),
-    *(f"({to})(f * 1e20f)" for to in ("long", "unsigned long")),
-    *(f"({to})__float2half(f * 3e4f)" for to in ("int", "short", "unsigned short", "long long")),
-    *(f"{x} {shift} (t * 3 - 9)" for x in ("sh", "u", "ll", "ull") for shift in ("<<", ">>")),
-    "1 / fminf(0.0f * t, -0.0f * t)",
-    "1 / fmaxf(-0.0f * t, 0.0f * t)",
-    "min(-t, u)",
-    "max(f, d)",
-    "f * f + f",
-]
 
 
 def test_cells_equal_the_compilers(host, start):

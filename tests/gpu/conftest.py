@@ -1,15 +1,8 @@
 import contextlib
-import shutil
 
 import pytest
 
 from harness import Debugger, compiled
-
-
-@pytest.fixture(autouse=True)
-def gpu():
-    if not shutil.which("nvidia-smi"):
-        pytest.skip("there is no GPU")
 
 
 @pytest.fixture
