@@ -5,18 +5,19 @@ import time
 
 import pytest
 
+from gpu.programs import LIBRARY
 from harness import Debugger, Terminal, at, compiled
 
 ring = functools.partial(at, "ring_sum.cu")
-LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
 
 
 def test_a_tile_of_a_late_wave():
+    """An H100 has room for 264 of these tiles, so two waves pass first."""
     with Debugger(compiled("ring_sum.cu")) as debugger:
-        debugger(f'tile break {ring("LOOP")} --tile 1500 --thread 40 --where "i == 3"')
+        debugger(f'tile break {ring("LOOP")} --tile 600 --thread 40 --where "i == 3"')
         shown = debugger("run")
-        assert "Breakpoint 1" in shown and "thread 40 of tile 1500" in shown
-        assert (debugger.value("gid"), debugger.value("i")) == (str(1500 * 1024 + 40), "3")
+        assert "Breakpoint 1" in shown and "thread 40 of tile 600" in shown
+        assert (debugger.value("gid"), debugger.value("i")) == (str(600 * 1024 + 40), "3")
         assert "already hit 1 time" in debugger("info breakpoints")
         debugger("disable 1")
         assert "bad=0" in debugger("continue")
@@ -86,7 +87,7 @@ def test_ctrl_c_ends_a_long_wait(tmp_path, setting):
     commands = [f"break {ring('START')}", "run 60000 1024", "delete", f"tile {setting}"]
     with Terminal(tmp_path, *commands, arguments=[compiled("ring_sum.cu")]) as terminal:
         terminal.enter("continue", "Continuing")
-        time.sleep(2)
+        time.sleep(1)
         terminal.keys("C-c")
         terminal.wait_for(r"(?s)Interrupt.*\(cuda-gdb\)$", 10)
         assert "Kernel 0, work" in terminal.enter("tile list")

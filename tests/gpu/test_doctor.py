@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 
+from gpu.programs import BUILT_HERE
 from harness import BUILD, CUDA_GDB, Debugger, at, compiled
 
 SOURCE = "unbound.cu"
@@ -14,7 +15,7 @@ def statuses(report):
 
 
 def from_shell(**environment):
-    command = [BUILD / "tilescope", "doctor", "--json", compiled(SOURCE)]
+    command = [BUILD / "tilescope", "doctor", "--json", compiled(SOURCE, flags=BUILT_HERE)]
     environment = {**os.environ, "CUDA_GDB": CUDA_GDB, **environment}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     return result.returncode, statuses(json.loads(result.stdout))
@@ -35,7 +36,7 @@ def test_breakpoints_during_and_after_a_run():
     def reasons():
         return [check["reason"] for check in debugger.json("doctor")["checks"] if "reason" in check]
 
-    with Debugger(compiled(SOURCE)) as debugger:
+    with Debugger(compiled(SOURCE, flags=BUILT_HERE)) as debugger:
         for mark in "BUSY", "UNREACHED", "IDLE":
             debugger(f"break {at(SOURCE, mark)}")
         assert "Breakpoint 1" in debugger("run")
