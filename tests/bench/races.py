@@ -8,6 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from bench.figures import Figures  # noqa: E402
 from harness import emulated  # noqa: E402
 
 TILES = {
@@ -32,14 +33,24 @@ def measure(program, kernel, tiles):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def plain_and_checked(compiler):
+    return [emulated("races/speed.cu", "-ccbin", compiler, *flags) for flags in ([], ["--races"])]
+
+
+def race_checks(figures, compiler):
+    programs = plain_and_checked(compiler)
+    runs = range(3 if figures.wants_baselines else 1)
+    for kernel, tiles in TILES.items():
+        plain, checked = (min(measure(p, kernel, tiles) for _ in runs)[0] for p in programs)
+        figures.add(f"{compiler}: {kernel}", plain)
+        figures.add(f"{compiler}: {kernel} --races", checked, note=f"({checked / plain:.1f}x)")
+
+
 def main():
     for compiler in sys.argv[1:] or ["g++", "clang++"]:
-        programs = [emulated("races/speed.cu", "-ccbin", compiler, *f) for f in ([], ["--races"])]
-        print(f"{compiler + ', best of 3':<30}{'plain':>10}{'--races':>10}")
-        for kernel, tiles in TILES.items():
-            plain, checked = (min(measure(p, kernel, tiles) for _ in range(3))[0] for p in programs)
-            print(f"{kernel:<30}{plain * 1000:7.0f} ms{checked * 1000:7.0f} ms", end="")
-            print(f"{checked / plain:6.1f}x", flush=True)
+        Figures().run(race_checks, compiler)
+        programs = plain_and_checked(compiler)
+        print(f"{'Memory':<30}{'plain':>10}{'--races':>10}")
         # These two touch the same memory however many tiles there are.
         for kernel in "reduce", "spin_lock":
             for tiles in 256, 4096:

@@ -3,13 +3,13 @@
 
 import argparse
 import contextlib
-import io
 import re
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from bench.figures import Figures  # noqa: E402
 from harness import Debugger, at, compiled, init_line  # noqa: E402
 
 EXPRESSIONS = "gid, a, sum, s[t]"
@@ -38,11 +38,6 @@ def median(samples):
     return sorted(samples)[len(samples) // 2]
 
 
-def report(work, ours, baseline=None, name=""):
-    versus = f"  {name}: {baseline * 1000:.1f} ms, {baseline / ours:.2f}x" if baseline else ""
-    print(f"{work:<46}{ours * 1000:9.1f} ms{versus}", file=sys.__stdout__, flush=True)
-
-
 @contextlib.contextmanager
 def fresh_dump(path):
     with Debugger() as debugger:
@@ -56,46 +51,50 @@ def scaled_loop(debugger, loop):
     return timed(debugger, loop.format(f"lanes[:{SAMPLE}]")) * lanes / SAMPLE
 
 
-def dump_tile(path):
+def dump_tile(figures, path):
     ours, loop, floor = [], [], []
-    for tile in range(10, 15):
+    for tile in range(10, 15 if figures.wants_baselines else 11):
         with fresh_dump(path) as debugger:
             debugger(f"tile focus {tile}")
             ours.append(command(debugger, f"tile watch --json {EXPRESSIONS}"))
-            debugger(f"tile focus {tile + 100}")
-            loop.append(timed(debugger, f"value_loop(focused_tile(), {EXPRESSIONS!r})"))
-            debugger(f"tile focus {tile + 200}")
-            floor.append(
-                debugger.python("result = register_read_seconds(focused_tile(), 'cudbgCoreApi')")
-            )
-    report("dump: one tile as JSON", median(ours), median(loop), "Python loop")
-    report("dump: one tile as JSON", median(ours), median(floor), "a register read per lane")
+            if figures.wants_baselines:
+                debugger(f"tile focus {tile + 100}")
+                loop.append(timed(debugger, f"value_loop(focused_tile(), {EXPRESSIONS!r})"))
+                debugger(f"tile focus {tile + 200}")
+                read = "register_read_seconds(focused_tile(), 'cudbgCoreApi')"
+                floor.append(debugger.python(f"result = {read}"))
+    add_tile(figures, "dump", ours, loop, floor)
 
 
-def dump_summary(path):
+def add_tile(figures, target, ours, loop, floor):
+    baselines = [("Python loop", loop), ("a register read per lane", floor)]
+    medians = [(name, median(samples)) for name, samples in baselines if samples]
+    figures.add(f"{target}: one tile as JSON", median(ours), *medians)
+
+
+def dump_summary(figures, path):
     with fresh_dump(path) as debugger:
         before = debugger.python("result = peak_megabytes()")
         ours = command(debugger, f"tile watch --tile all --summary {EXPRESSIONS}")
         growth = debugger.python("result = peak_megabytes()") - before
-        loop = scaled_loop(debugger, f"value_loop({{}}, {EXPRESSIONS!r})")
-        report(f"dump: --summary of the grid (+{growth:.0f} MB)", ours, loop, "Python loop, scaled")
+        loop = figures.baseline(scaled_loop, debugger, f"value_loop({{}}, {EXPRESSIONS!r})")
+    work = "dump: --summary of the grid"
+    figures.add(work, ours, ("Python loop, scaled", loop), note=f"(+{growth:.0f} MB)")
 
 
-def dump_grid(path):
+def first_command(path, text):
+    with fresh_dump(path) as debugger:
+        return command(debugger, text)
+
+
+def dump_grid(figures, path):
     with fresh_dump(path) as debugger:
         ours = command(debugger, "tile stacks")
-        report(
-            "dump: tile stacks",
-            ours,
-            scaled_loop(debugger, "stack_loop({})"),
-            "Python loop, scaled",
-        )
-    with fresh_dump(path) as debugger:
-        ours = command(debugger, "tile threads")
-    with fresh_dump(path) as debugger:
-        report(
-            "dump: tile threads", ours, command(debugger, "info cuda threads"), "info cuda threads"
-        )
+        loop = figures.baseline(scaled_loop, debugger, "stack_loop({})")
+    figures.add("dump: tile stacks", ours, ("Python loop, scaled", loop))
+    ours = first_command(path, "tile threads")
+    stock = figures.baseline(first_command, path, "info cuda threads")
+    figures.add("dump: tile threads", ours, ("info cuda threads", stock))
 
 
 @contextlib.contextmanager
@@ -107,19 +106,37 @@ def stopped_at(mark):
         yield debugger
 
 
-def live_tables():
+def live_views(figures):
     with stopped_at("START") as debugger:
-        runs, ours, loop, floor = [], [], [], []
-        for tile in range(10, 19, 2):
-            debugger(f"tile focus {tile}")
-            runs.append(command(debugger, f"tile run-to {ring('LOOP')}"))
-            ours.append(command(debugger, f"tile watch --json {EXPRESSIONS}"))
+        live_grid(figures, debugger)
+        live_tables(figures, debugger)
+
+
+def live_grid(figures, debugger):
+    stock = figures.baseline(command, debugger, "info cuda threads")
+    for view in ("threads", "stacks"):
+        ours = command(debugger, f"tile {view}")
+        figures.add(f"live: tile {view}, full GPU", ours, ("info cuda threads", stock))
+    debugger("tile focus 3")
+    ours = [command(debugger, "tile next") for _ in range(7)]
+    debugger("tile focus 4")
+    stock = figures.baseline(lambda: median([command(debugger, "next") for _ in range(3)]))
+    slowest = f"(slowest {max(ours) * 1000:.0f} ms)"
+    figures.add("live: tile next", median(ours), ("next, one warp", stock), note=slowest)
+
+
+def live_tables(figures, debugger):
+    runs, ours, loop, floor = [], [], [], []
+    for tile in range(10, 19, 2):
+        debugger(f"tile focus {tile}")
+        runs.append(command(debugger, f"tile run-to {ring('LOOP')}"))
+        ours.append(command(debugger, f"tile watch --json {EXPRESSIONS}"))
+        if figures.wants_baselines:
             floor.append(debugger.python("result = register_read_seconds(focused_tile())"))
             debugger(f"tile run-to --tile {tile + 1} {ring('LOOP')}")
             loop.append(timed(debugger, f"value_loop(focused_tile(), {EXPRESSIONS!r})"))
-        report("live: run-to, 1024 threads", median(runs))
-        report("live: one tile as JSON", median(ours), median(loop), "Python loop")
-        report("live: one tile as JSON", median(ours), median(floor), "a register read per lane")
+    figures.add("live: run-to, 1024 threads", median(runs))
+    add_tile(figures, "live", ours, loop, floor)
 
 
 def driver_alone(work):
@@ -127,41 +144,15 @@ def driver_alone(work):
         return debugger.python(f"result = {work}")
 
 
-def live_freeze():
-    floor = driver_alone("sm_run_seconds()")
+def live_freeze(figures):
+    floor = figures.baseline(driver_alone, "sm_run_seconds()")
     with stopped_at("START") as debugger:
         debugger("tile focus 3")
         debugger(f"tile run-to {ring('LOOP')}")
         debugger("tile freeze")
-        report(
-            "live: continue past a frozen tile",
-            command(debugger, "continue"),
-            floor,
-            "a call per SM",
-        )
+        ours = command(debugger, "continue")
         assert debugger.value("done[0]") == "1999"
-
-
-def live_grid():
-    with stopped_at("START") as debugger:
-        stock = command(debugger, "info cuda threads")
-        for view in ("threads", "stacks"):
-            report(
-                f"live: tile {view}, full GPU",
-                command(debugger, f"tile {view}"),
-                stock,
-                "info cuda threads",
-            )
-        debugger("tile focus 3")
-        ours = [command(debugger, "tile next") for _ in range(7)]
-        debugger("tile focus 4")
-        stock = [command(debugger, "next") for _ in range(3)]
-        report(
-            f"live: tile next (slowest {max(ours) * 1000:.0f} ms)",
-            median(ours),
-            median(stock),
-            "next, one warp",
-        )
+    figures.add("live: continue past a frozen tile", ours, ("a call per SM", floor))
 
 
 def reach_tile(setting):
@@ -173,34 +164,34 @@ def reach_tile(setting):
         return taken
 
 
-def live_break():
-    stock = reach_tile(f"break {ring('STORE')} if blockIdx.x == 1500")
+def live_break(figures):
+    stock = figures.baseline(reach_tile, f"break {ring('STORE')} if blockIdx.x == 1500")
+    floor = figures.baseline(driver_alone, "wave_seconds(1500)")
     ours = reach_tile(f"tile break {ring('STORE')} --tile 1500")
-    work = "live: tile break, tile 1500, line 23"
-    report(work, ours, stock, "break if")
-    report(work, ours, driver_alone("wave_seconds(1500)"), "a stop per wave")
-    report(
-        "live: tile break, tile 1500, line 16", reach_tile(f"tile break {ring('LOOP')} --tile 1500")
-    )
+    work = "live: tile break, tile 1500"
+    figures.add(f"{work}, line 23", ours, ("break if", stock), ("a stop per wave", floor))
+    if figures.wants_baselines:
+        figures.add(f"{work}, line 16", reach_tile(f"tile break {ring('LOOP')} --tile 1500"))
 
 
-def live_trace():
+def live_trace(figures):
+    tiles = 264 if figures.wants_baselines else 16  # A full GPU takes 17 s.
     with Debugger(compiled("ring_sum.cu")) as debugger:
-        plain = command(prepare(debugger), "run 264 1024")
+        plain = figures.baseline(command, prepare(debugger), f"run {tiles} 1024")
         debugger(f'tile trace --output /dev/null {ring("STORE")} "%d %g", gid, sum')
-        traced = command(debugger, "run 264 1024")
-        report("live: a run with 270,336 threads traced", traced, plain, "untraced")
+        traced = command(debugger, f"run {tiles} 1024")
+    figures.add(f"live: a run with {tiles * 1024:,} threads traced", traced, ("untraced", plain))
 
 
-def start_up():
+def start_up(figures):
     def load():
         with Debugger(load=False) as debugger:
             return command(prepare(debugger), init_line())
 
-    report("loading the plugin", median([load() for _ in range(5)]))
+    figures.add("loading the plugin", median([load() for _ in range(5)]))
 
 
-LIVE = [live_tables, live_freeze, live_grid, live_break, live_trace]
+LIVE = [live_views, live_trace, live_break, live_freeze]
 DUMP = [dump_tile, dump_summary, dump_grid]
 
 
@@ -217,8 +208,8 @@ def main():
     chosen += [(each, ()) for each in LIVE if options.live]
     for benchmark, arguments in chosen:
         if re.search(options.only, benchmark.__name__):
-            with contextlib.redirect_stdout(io.StringIO()):  # The harness echoes each command.
-                benchmark(*arguments)
+            Figures().run(benchmark, *arguments)
 
 
-main()
+if __name__ == "__main__":
+    main()
