@@ -91,3 +91,11 @@ need_old_host() {
         gxx_impl_linux-64=12 'cuda-gdb=13.1.115=py311*' cuda-nvdisasm cuda-cuobjdump
     export OLD_HOST=$tools/old-host
 }
+
+# Sets up build/unit, which has the unit tests, and all of Tilescope with ASan and UBSan.
+need_sanitized_folder() {
+    need_packages libcmocka-dev
+    [[ -e $root/build/unit/build.ninja ]] ||
+        meson setup "$root/build/unit" "$root" -Dunit_tests=true -Dwerror=true -Dbuildtype=debug \
+            -Db_sanitize=address,undefined -Db_lundef=false >/dev/null
+}

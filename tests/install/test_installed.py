@@ -31,7 +31,8 @@ def test_a_clone_does_the_main_job(tmp_path):
         pytest.skip("this copy is not a git repository")
     clone = tmp_path / AWKWARD_NAME
     run("git", "clone", "--depth", 1, ROOT.as_uri(), clone)
-    run(clone / "scripts/build", cwd=tmp_path)
+    # Optimising would treble the time, and the other tests have an optimised build.
+    run(clone / "scripts/build", cwd=tmp_path, env={**os.environ, "CFLAGS": "-O0 -g0"})
     check_main_job(clone / "build/tilescope", tmp_path / "work")
     assert run("git", "status", "--porcelain", cwd=clone) == ""
 
