@@ -46,7 +46,8 @@ def wrap_debuggers(build):
     runtime, scripts = runtime_of(build), build / "debuggers"
     if not runtime:
         return
-    found = filter(None, map(shutil.which, ["gdb", "cuda-gdb"]))
+    # Debian's GDB deadlocks in setlocale when ASan is preloaded, so the newest stands in for it.
+    found = filter(None, [os.environ.get("NEWEST_GDB"), shutil.which("cuda-gdb")])
     folders = [os.path.dirname(wrap(debugger, runtime, scripts)) for debugger in found]
     os.environ["PATH"] = ":".join([*folders, os.environ["PATH"]])
     for name in os.environ.keys() & VARIABLES:

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3
 """Runs the benchmarks against this build and another, in turn, and prints the two side by side."""
 
 import argparse

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3
 """Times commands on the emulator in each debugger. docs/benchmarks.md gives the method."""
 
 import statistics
