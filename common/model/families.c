@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/numbers.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const struct {
@@ -50,10 +51,24 @@ const char *ts_type_family(const char *name) {
     return type && type->kind == TS_STRUCT ? "vector" : NULL;
 }
 
-bool ts_is_sticky_error(int64_t code) {
+const char *ts_complex_text(const char *real, const char *imaginary) {
+    bool is_negative = *imaginary == '-';
+    const char *size = imaginary + is_negative;
+    bool ends_in_digit = *size && isdigit((unsigned char)size[strlen(size) - 1]);
+    return ts_format("%s %c %s%s", real, is_negative ? '-' : '+', size, ends_in_digit ? "i" : " i");
+}
+
+// Whether it makes every later CUDA call of the process fail.
+static bool is_sticky(int64_t code) {
     static const int STICKY[] = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
     for (size_t index = 0; index < TS_COUNT(STICKY); index++)
         if (code == STICKY[index])
             return true;
     return false;
+}
+
+const char *ts_cuda_error_note(const char *name, int64_t code) {
+    if (!ts_starts_with(name, "cuda"))
+        return "";
+    return ts_format("(%ld%s)", code, is_sticky(code) ? ", sticky" : "");
 }

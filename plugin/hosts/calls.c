@@ -56,6 +56,13 @@ PyObject *ts_to_str(void *string) {
     return PyUnicode_DecodeUTF8(string, (Py_ssize_t)strlen(string), "replace");
 }
 
+PyObject *ts_list_of_strings(const char *const *strings, size_t count) {
+    PyObject *list = PyList_New((Py_ssize_t)count);
+    for (size_t index = 0; list && index < count; index++)
+        PyList_SetItem(list, (Py_ssize_t)index, ts_to_str((void *)strings[index]));
+    return list;
+}
+
 static void release_object(void *object) {
     Py_DecRef(object);
 }
@@ -135,6 +142,18 @@ ts_error ts_ask(ts_question *question, const char *method, const char *arguments
     ts_error error = ts_take_exception();
     ts_log("host %s failed: %s", method, error->message);
     return error;
+}
+
+ts_error ts_perform_method(const char *method) {
+    TS_ASK(method, "()");
+    return NULL;
+}
+
+ts_error ts_ask_whether(const char *method, bool *answer) {
+    *answer = false;
+    TS_ASK(method, "()");
+    *answer = question.answer == Py_True;
+    return NULL;
 }
 
 ts_error ts_unpack(PyObject *tuple, const char *format, ...) {

@@ -1,4 +1,5 @@
 // The host, implemented by a Python object that speaks to the debugger.
+#include "hosts/gpu_history.h"
 #include "hosts/python.h"
 #include "session/interrupts.h"
 
@@ -47,8 +48,7 @@ static ts_error execute(const char *command, const char **output) {
 }
 
 static ts_error lend_terminal(void) {
-    TS_ASK("lend_terminal", "()");
-    return NULL;
+    return ts_perform_method("lend_terminal");
 }
 
 static ts_error obey(const char *line) {
@@ -83,15 +83,18 @@ static ts_error breakpoints(ts_breakpoints *list) {
 
 static ts_error requests(ts_requests *list) {
     *list = (ts_requests){0};
+    bool is_emulated;
+    TS_TRY(ts_ask_whether("is_emulated", &is_emulated));
     TS_ASK("requests", "()");
     PyObject *item;
     EACH_ANSWER (item) {
         ts_request *added = TS_PUSH(ts_scratch, *list);
         int is_enabled, is_pending;
-        TS_TRY(ts_unpack(item, "iO&ppII", &added->number, ts_from_str, &added->location,
-                         &is_enabled, &is_pending, &added->hits, &added->history));
+        TS_TRY(ts_unpack(item, "iO&ppI", &added->number, ts_from_str, &added->location, &is_enabled,
+                         &is_pending, &added->hits));
         added->is_enabled = is_enabled;
         added->is_pending = is_pending;
+        added->history = ts_gpu_history_of(added, is_emulated);
     }
     return NULL;
 }
@@ -106,9 +109,7 @@ static ts_error add_breakpoint(const char *location, int *number, bool *is_pendi
 
 static ts_error set_proxies(const ts_paths *locations, const ts_addresses *addresses) {
     TS_QUESTION(question);
-    PyObject *texts = PyList_New((Py_ssize_t)locations->count);
-    for (size_t index = 0; texts && index < locations->count; index++)
-        PyList_SetItem(texts, (Py_ssize_t)index, ts_to_str((void *)locations->items[index]));
+    PyObject *texts = ts_list_of_strings(locations->items, locations->count);
     PyObject *list = PyList_New((Py_ssize_t)addresses->count);
     for (size_t index = 0; list && index < addresses->count; index++)
         PyList_SetItem(list, (Py_ssize_t)index,
@@ -128,12 +129,6 @@ static ts_error run_commands(int number, bool *goes_on) {
     return NULL;
 }
 
-static ts_error run_into_launch(const char **failure) {
-    TS_ASK("run_into_launch", "()");
-    *failure = ts_string_in(question.answer);
-    return NULL;
-}
-
 static ts_error mute_breakpoints(uint64_t address, bool *answer) {
     *answer = false;
     TS_ASK("mute_breakpoints", "(K)", address);
@@ -142,8 +137,7 @@ static ts_error mute_breakpoints(uint64_t address, bool *answer) {
 }
 
 static ts_error step_quietly(void) {
-    TS_ASK("step_quietly", "()");
-    return NULL;
+    return ts_perform_method("step_quietly");
 }
 
 static ts_error announce(bool quietly, bool moved) {
@@ -171,7 +165,7 @@ const ts_host_ops ts_python_host = {
     .set_proxies = set_proxies,
     .count_hit = count_hit,
     .run_commands = run_commands,
-    .run_into_launch = run_into_launch,
+    .run_into_launch = ts_python_run_into_launch,
     .mute_breakpoints = mute_breakpoints,
     .step_quietly = step_quietly,
     .announce = announce,

@@ -3,6 +3,9 @@
 #include "cmdline/help.h"
 #include "cmdline/settings.h"
 #include "commands/breakpoints.h"
+#include "commands/list.h"
+#include "commands/news.h"
+#include "hosts/gpu_history.h"
 #include "hosts/python.h"
 #include "model/families.h"
 #include "model/numbers.h"
@@ -17,10 +20,7 @@ extern const ts_process_ops ts_python_process;
 extern PyMethodDef ts_ctrl_c_functions[];
 
 static PyObject *list_of(const ts_strings *strings) {
-    PyObject *list = PyList_New((Py_ssize_t)strings->count);
-    for (size_t index = 0; list && index < strings->count; index++)
-        PyList_SetItem(list, (Py_ssize_t)index, ts_to_str((void *)strings->items[index]));
-    return list;
+    return ts_list_of_strings(strings->items, strings->count);
 }
 
 static ts_error unpack_command(PyObject *arguments, const ts_command **command, const char **line) {
@@ -149,11 +149,25 @@ static ts_error decode(PyObject *arguments, PyObject **result) {
     return NULL;
 }
 
-static ts_error is_sticky(PyObject *arguments, PyObject **result) {
-    long long code;
-    TS_TRY(ts_unpack(arguments, "L", &code));
-    *result = PyBool_FromLong(ts_is_sticky_error(code));
+static ts_error complex_text(PyObject *arguments, PyObject **result) {
+    const char *real, *imaginary;
+    TS_TRY(ts_unpack(arguments, "ss", &real, &imaginary));
+    *result = ts_to_str((void *)ts_complex_text(real, imaginary));
     return NULL;
+}
+
+static ts_error error_note(PyObject *arguments, PyObject **result) {
+    const char *name;
+    long long code;
+    TS_TRY(ts_unpack(arguments, "sL", &name, &code));
+    *result = ts_to_str((void *)ts_cuda_error_note(name, code));
+    return NULL;
+}
+
+static ts_error pick(PyObject *arguments, PyObject **result) {
+    const char *json, *path;
+    TS_TRY(ts_unpack(arguments, "sO&", &json, ts_from_str, &path));
+    return ts_pick_from_report(json, path, result);
 }
 
 // A breakpoint that Ctrl-C has kept from deciding stops the program, which also honours the Ctrl-C.
@@ -183,10 +197,30 @@ static ts_error should_proxy_stop(PyObject *arguments, PyObject **result) {
     return NULL;
 }
 
-static ts_error is_gpu_code(PyObject *arguments, PyObject **result) {
-    unsigned long long address;
-    TS_TRY(ts_unpack(arguments, "K", &address));
-    *result = PyBool_FromLong(ts_is_gpu_code(address));
+static ts_error note_process(PyObject *arguments, PyObject **result) {
+    (void)result;
+    int inferior, pid;
+    PyObject *list;
+    TS_TRY(ts_unpack(arguments, "iiO!", &inferior, &pid, &PyList_Type, &list));
+    ts_numbers numbers = {0};
+    for (Py_ssize_t index = 0; index < PyList_Size(list); index++)
+        *TS_PUSH(ts_scratch, numbers) = (int)PyLong_AsLong(PyList_GetItem(list, index));
+    ts_use_session(inferior);
+    ts_note_process(pid, numbers.items, numbers.count);
+    return NULL;
+}
+
+static ts_error note_addresses(PyObject *arguments, PyObject **result) {
+    (void)result;
+    int number;
+    PyObject *list;
+    TS_TRY(ts_unpack(arguments, "iO!", &number, &PyList_Type, &list));
+    ts_addresses addresses = {0};
+    for (Py_ssize_t index = 0; index < PyList_Size(list); index++)
+        *TS_PUSH(ts_scratch, addresses) =
+            PyLong_AsUnsignedLongLongMask(PyList_GetItem(list, index));
+    // The history is then unknown, and the debugger would print a traceback for an error.
+    (void)ts_note_addresses(number, &addresses);
     return NULL;
 }
 
@@ -199,7 +233,9 @@ static ts_error runtime_stopped(PyObject *arguments, PyObject **result) {
 static ts_error current_fiber(PyObject *arguments, PyObject **result) {
     (void)arguments;
     ts_slot slot;
-    if (emu_current_slot(&slot))
+    bool is_on_device;
+    TS_TRY(emu_focused_slot(&slot, &is_on_device));
+    if (is_on_device)
         *result = Py_BuildValue("IIII", SLOT_OF(slot));
     return NULL;
 }
@@ -234,14 +270,17 @@ static PyObject *visit(PyObject *module, PyObject *arguments) {
     X(end_session, false)                                                                          \
     X(family, false)                                                                               \
     X(decode, false)                                                                               \
-    X(is_sticky, false)                                                                            \
+    X(complex_text, false)                                                                         \
+    X(error_note, false)                                                                           \
+    X(pick, false)                                                                                 \
     X(run, true)                                                                                   \
     X(query, true)                                                                                 \
     X(complete, true)                                                                              \
     X(notify, true)                                                                                \
     X(should_stop, true)                                                                           \
     X(should_proxy_stop, true)                                                                     \
-    X(is_gpu_code, true)                                                                           \
+    X(note_process, true)                                                                          \
+    X(note_addresses, true)                                                                        \
     X(runtime_stopped, true)                                                                       \
     X(current_fiber, true)                                                                         \
     X(switch_fiber, true)

@@ -3,20 +3,8 @@
 #include "hosts/python.h"
 #include "session/interrupts.h"
 
-static ts_error is_true(const char *method, bool *answer) {
-    *answer = false;
-    TS_ASK(method, "()");
-    *answer = question.answer == Py_True;
-    return NULL;
-}
-
-static ts_error perform(const char *method) {
-    TS_ASK(method, "()");
-    return NULL;
-}
-
 static ts_error is_emulated(bool *answer) {
-    return is_true("is_emulated", answer);
+    return ts_ask_whether("is_emulated", answer);
 }
 
 static ts_error symbol(const char *name, uint64_t *address) {
@@ -76,18 +64,18 @@ static ts_error skip_next_hit(uint64_t pc) {
 // Here Ctrl-C asks for a pause, and the caller goes on to say where the program stands.
 static ts_error resume(void) {
     ts_error earlier = ts_earlier_interrupt();
-    ts_error error = perform("resume");
+    ts_error error = ts_perform_method("resume");
     if (!earlier)
         ts_accept_interrupt();
     return error;
 }
 
 static ts_error step_over(void) {
-    return perform("step_over");
+    return ts_perform_method("step_over");
 }
 
 static ts_error was_interrupted(bool *answer) {
-    return is_true("was_interrupted", answer);
+    return ts_ask_whether("was_interrupted", answer);
 }
 
 static ts_error stop_signal(const char **name) {

@@ -35,6 +35,10 @@ ts_error ts_ask(ts_question *question, const char *method, const char *arguments
     TS_QUESTION(question);                                                                         \
     TS_TRY(ts_ask(&question, __VA_ARGS__))
 
+// For methods that take no arguments.
+ts_error ts_perform_method(const char *method);
+ts_error ts_ask_whether(const char *method, bool *answer);
+
 // Makes the module's exception classes: Error, and one for each kind of error.
 bool ts_add_error_classes(PyObject *module);
 PyObject *ts_error_class(ts_error_kind kind);
@@ -46,6 +50,7 @@ ts_error ts_unpack(PyObject *tuple, const char *format, ...);
 // "O&" converters: a str or None to a string in ts_scratch, and back.
 int ts_from_str(PyObject *object, void *string);
 PyObject *ts_to_str(void *string);
+PyObject *ts_list_of_strings(const char *const *strings, size_t count);
 
 // Selects that thread and frame, until the focus is restored.
 ts_error ts_visit(ts_viewpoint viewpoint);
@@ -55,6 +60,10 @@ ts_error ts_users_function(const char **name);
 ts_error ts_users_focus(ts_slot *slot, bool *is_on_gpu);
 ts_error ts_move_users_focus(const ts_slot *slot);
 ts_error ts_restore_users_focus(void);
+
+ts_error ts_python_run_into_launch(const char **failure);
+// One number or string of a command's JSON.
+ts_error ts_pick_from_report(const char *json, const char *path, PyObject **value);
 
 // What a function of the module does. It leaves `result` NULL for None.
 typedef ts_error ts_body(PyObject *arguments, PyObject **result);

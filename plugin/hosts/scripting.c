@@ -55,10 +55,7 @@ static ts_error adjustments(int breakpoint, ts_adjustments *into) {
     TS_TRY(ts_unpack(question.answer, "pO&O&", &is_enabled, ts_from_str, &lines, ts_from_str,
                      &into->location));
     into->is_enabled = is_enabled;
-    for (size_t length; lines && *lines; lines += length + (lines[length] != '\0')) {
-        length = strcspn(lines, "\n");
-        *TS_PUSH(ts_scratch, into->commands) = ts_substring(ts_scratch, lines, length);
-    }
+    into->commands = ts_lines(lines);
     return NULL;
 }
 

@@ -1,26 +1,42 @@
 // Chooses the target: the emulator for a program that `tilescope cc` built, and else the GPU.
+#include "base/log.h"
+#include "modules/modules.h"
 #include "session/interrupts.h"
-#include "targets/cuda/cubin.h"
-#include "targets/cuda/line_code.h"
 #include "targets/cuda/target.h"
 #include "targets/emulator/debug_state.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/target.h"
+#include "targets/logging.h"
 #include "tilescope/session.h"
+
+static ts_error is_emulated(bool *answer) {
+    *answer = false;
+    return ts_process ? ts_process->is_emulated(answer) : NULL;
+}
 
 ts_error ts_open_target(void) {
     ts_host_state state;
     TS_TRY(ts_host->state(&state));
     if (state.is_running)
         return ts_errorf("The program is running. Stop it with `interrupt` first.");
-    return emu_is_present() && !(state.is_dump && state.has_devices) ? emu_open(ts_target)
-                                                                     : cuda_open(&state, ts_target);
+    bool uses_emulator;
+    TS_TRY(is_emulated(&uses_emulator));
+    if (state.is_dump && state.has_devices)
+        uses_emulator = false;
+    ts_log("target open(%s)", uses_emulator ? "emulator" : "cuda");
+    ts_error error = uses_emulator ? emu_open(ts_target) : cuda_open(&state, ts_target);
+    ts_log("target open %s%s", error ? "failed: " : "-> done", ts_message(error) ?: "");
+    if (!error && ts_is_logging)
+        ts_log_target();
+    return error;
 }
 
 ts_error ts_after_stop(ts_stop_news *news) {
     TS_DEFER_CTRL_C;
     *news = (ts_stop_news){0};
-    return emu_is_present() ? emu_after_stop(news) : cuda_after_stop(news);
+    bool uses_emulator;
+    TS_TRY(is_emulated(&uses_emulator));
+    return uses_emulator ? emu_after_stop(news) : cuda_after_stop(news);
 }
 
 void ts_forget_target(void) {
@@ -29,10 +45,14 @@ void ts_forget_target(void) {
 }
 
 void ts_forget_code(void) {
-    if (emu_is_present())
-        emu_notice_code();
-    cuda_forget_line_code();
-    cuda_forget_code();
+    // A runtime that is not told would not ask for the breakpoints in the new code.
+    TS_DEFER_CTRL_C;
+    bool uses_emulator;
+    ts_error error = is_emulated(&uses_emulator);
+    if (uses_emulator)
+        error = emu_notice_code();
+    if (error)
+        (void)ts_host->notice(error->message);
     ts_end_owner(&ts_this_session()->code);
 }
 
@@ -42,19 +62,12 @@ void ts_set_break_filter(const ts_break_filter *break_filter) {
 }
 
 ts_error ts_run_into_launch(const char **failure, ts_stop_news *news) {
-    return emu_is_present() ? emu_run_into_launch(failure, news)
-                            : ts_host->run_into_launch(failure);
-}
-
-bool ts_is_gpu_code(uint64_t address) {
-    return cuda_function_at(address);
+    bool uses_emulator;
+    TS_TRY(is_emulated(&uses_emulator));
+    return uses_emulator ? emu_run_into_launch(failure, news) : ts_host->run_into_launch(failure);
 }
 
 bool ts_is_optimised(uint64_t address) {
     const cuda_function *function = emu_is_present() ? NULL : cuda_function_at(address);
     return function && cuda_is_optimised(function->module);
-}
-
-bool ts_correct_line(const char *file, uint32_t line, ts_addresses *addresses) {
-    return !emu_is_present() && cuda_correct_line(file, line, addresses);
 }

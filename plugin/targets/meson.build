@@ -1,3 +1,5 @@
 sources = files(
   'choice.c',
+  'launch.c',
+  'logging.c',
 )

@@ -27,7 +27,7 @@ def complete(command: str, line: str) -> tuple[str, str, list[str]]:
     """What to complete (words, symbol, location or file), the line's last word, and the words."""
 
 def notify(event: str, source: object = None) -> None:
-    """One of the events of plugin/cmdline/dispatch.h, as plugin/hosts/module.c names them. It
+    """One of the events of plugin/commands/news.h, as plugin/hosts/module.c names them. It
     concerns the selected inferior, unless `source` is the number of another."""
 
 def end_session(inferior: int) -> None:
@@ -40,12 +40,17 @@ def family(type_name: str) -> str | None:
 def decode(type_name: str, contents: bytes) -> str:
     """The numbers in one of CUDA's narrow floats or packs."""
 
-def is_sticky(cuda_error: int) -> bool: ...
+def complex_text(real: str, imaginary: str) -> str: ...
+def error_note(name: str, code: int) -> str: ...
+def pick(json: str, path: str) -> int | float | str:
+    """One number or string of a command's report, such as "summary[0].max" or "rows.length"."""
+
 def should_stop(breakpoint: int) -> bool: ...
 def should_proxy_stop() -> list[int] | None:
     """The breakpoints that it stops for, or None if it should not stop."""
 
-def is_gpu_code(address: int) -> bool: ...
+def note_process(inferior: int, pid: int, breakpoints: list[int]) -> None: ...
+def note_addresses(breakpoint: int, addresses: list[int]) -> None: ...
 def runtime_stopped() -> bool:
     """The emulator has called tilescope_stop. Says whether the program should stay stopped."""
 

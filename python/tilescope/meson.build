@@ -1,5 +1,6 @@
 foreach source : [
   '__init__.py',
+  'printers.py',
   'reports.py',
 ]
   fs.copyfile(source)
@@ -15,6 +16,6 @@ shared_module(
   name_prefix: '',
   name_suffix: 'abi3.so',
   c_args: '-DPy_LIMITED_API=0x03080000',
-  dependencies: [core, python_headers.as_system()],
+  dependencies: [core, dependency('json-c', static: true), python_headers.as_system()],
   link_args: '-Wl,--version-script=' + exports,
 )

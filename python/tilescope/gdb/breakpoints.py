@@ -116,12 +116,20 @@ class Breakpoints:
         return [e for e in _on_code() if not isinstance(e, Proxy) and e is not self._leaving]
 
     def breakpoints(self) -> list[tuple[int, int, str | None]]:
+        inferior = gdb.selected_inferior().num
         return [
             (each.number, place.address, each.condition)
             for each in self.users_breakpoints()
             if each.enabled
             for place in each.locations
-            if place.enabled
+            if place.enabled and inferior in place.thread_groups
+        ]
+
+    def requests(self) -> list[tuple[int, str, bool, bool, int]]:
+        return [
+            (each.number, each.location, each.enabled, each.pending, each.hit_count)
+            for each in self.users_breakpoints()
+            if each.location
         ]
 
     def add_breakpoint(self, location: str) -> tuple[int, bool]:

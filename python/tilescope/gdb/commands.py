@@ -79,6 +79,17 @@ def _notice_removal(event: gdb.InferiorDeletedEvent) -> None:
     _core.end_session(event.inferior.num)
 
 
+def _notice_thread(event: gdb.ThreadEvent) -> None:
+    thread = event.inferior_thread
+    numbers = [each.number for each in gdb.breakpoints()]
+    _core.note_process(thread.inferior.num, thread.ptid[0], numbers)
+
+
+def _notice_addresses(changed: gdb.Breakpoint) -> None:
+    if gdb.selected_inferior().pid:
+        _core.note_addresses(changed.number, [place.address for place in changed.locations])
+
+
 def _register() -> None:
     _core.attach(_host)
     overview, names, helps = _core.commands()
@@ -98,6 +109,9 @@ def _register() -> None:
     for event, handler in handlers.items():
         getattr(gdb.events, event).connect(partial(_core.shielded, handler))
     if hasattr(gdb, "cuda"):
+        gdb.events.new_thread.connect(_notice_thread)
+        gdb.events.breakpoint_created.connect(_notice_addresses)
+        gdb.events.breakpoint_modified.connect(_notice_addresses)
         gdb.events.stop.connect(_host.notice_proxy_stop)
         gdb.events.breakpoint_created.connect(_host.notice_change)
         gdb.events.breakpoint_modified.connect(_host.notice_change)

@@ -7,43 +7,17 @@ import os
 
 import gdb
 
-from tilescope import _core
 from tilescope.gdb import breakpoints as gdb_breakpoints
-from tilescope.gdb import running as gdb_running
 from tilescope.gdb.emulator import Cpu
 from tilescope.gdb.errors import classify
 from tilescope.gdb.focus import Focus
+from tilescope.gdb.launching import Launching
 from tilescope.gdb.output import run_quietly, speaks_mi
 from tilescope.gdb.parameters import temporarily
 from tilescope.gdb.values import Types
 
 
-class _GpuHistory:
-    """Which breakpoints have been in GPU code. GDB forgets that when the program ends."""
-
-    UNKNOWN, NEVER_ON_GPU, WAS_ON_GPU = range(3)
-
-    def __init__(self) -> None:
-        self.by_number: dict[int, int] = {}
-        self._pid = 0
-        if not hasattr(gdb, "cuda"):
-            return
-        gdb.events.new_thread.connect(self._notice_run)
-        gdb.events.breakpoint_created.connect(self._notice_places)
-        gdb.events.breakpoint_modified.connect(self._notice_places)
-
-    def _notice_run(self, event: gdb.ThreadEvent) -> None:
-        if event.inferior_thread.ptid[0] != self._pid:
-            self._pid = event.inferior_thread.ptid[0]
-            self.by_number = {each.number: self.NEVER_ON_GPU for each in gdb.breakpoints()}
-
-    def _notice_places(self, changed: gdb.Breakpoint) -> None:
-        if gdb.selected_inferior().pid and self.by_number.get(changed.number) != self.WAS_ON_GPU:
-            on_gpu = any(_core.is_gpu_code(place.address) for place in changed.locations)
-            self.by_number[changed.number] = self.WAS_ON_GPU if on_gpu else self.NEVER_ON_GPU
-
-
-class Host(Cpu, Focus, gdb_breakpoints.Breakpoints):
+class Host(Cpu, Focus, Launching, gdb_breakpoints.Breakpoints):
     # Not a method, whose first line Ctrl-C could fail: every entry begins with it.
     inferior = gdb.selected_inferior
     classify = staticmethod(classify)
@@ -52,7 +26,7 @@ class Host(Cpu, Focus, gdb_breakpoints.Breakpoints):
         self.from_tty = False
         self._types = Types()
         gdb_breakpoints.Breakpoints.__init__(self)
-        self._history = _GpuHistory()
+        Launching.__init__(self)
         self._symtabs: dict[str, gdb.Symtab] = {}
 
     def state(self) -> tuple[bool, bool, bool, bool, bool, int]:
@@ -113,25 +87,6 @@ class Host(Cpu, Focus, gdb_breakpoints.Breakpoints):
 
     def forget_types(self) -> None:
         self._types.clear()
-
-    def requests(self) -> list[tuple[int, str, bool, bool, int, int]]:
-        return [
-            (
-                each.number,
-                each.location,
-                each.enabled,
-                each.pending,
-                each.hit_count,
-                _GpuHistory.WAS_ON_GPU
-                if self.is_emulated() and not each.pending
-                else self._history.by_number.get(each.number, _GpuHistory.UNKNOWN),
-            )
-            for each in self.users_breakpoints()
-            if each.location
-        ]
-
-    def run_into_launch(self) -> str | None:
-        return gdb_running.run_into_launch()
 
     def step_quietly(self) -> None:
         with contextlib.ExitStack() as undo:

@@ -1,13 +1,12 @@
-"""Pretty-printers for CUDA's types. The core knows their names and decodes their bits."""
+"""GDB's side of the pretty-printers, and those for containers, whose elements GDB lays out."""
 
 from __future__ import annotations
 
-import functools
 from typing import Callable, Iterator, Tuple, Union
 
 import gdb
 
-from tilescope import _core
+from tilescope import _core, printers
 from tilescope.gdb.values import bytes_of
 
 Children = Iterator[Tuple[str, Union[gdb.Value, str]]]
@@ -28,21 +27,48 @@ def _has_format() -> bool:
     return "format" in gdb.print_options()
 
 
-class _Encoded:
-    """A narrow float or a pack of them. A format such as /x asks for the bits instead."""
-
+class _Value:
     def __init__(self, value: gdb.Value) -> None:
         self._value = value
-        self._text = _core.decode(value.type.strip_typedefs().name, bytes_of(value))
+
+    def type_name(self) -> str:
+        return str(self._value.type.strip_typedefs().name)
+
+    def members(self) -> list[_Value]:
+        fields = _members(self._value) if _is_struct(self._value) else []
+        return [_Value(self._value[each]) for each in fields]
+
+    def contents(self) -> bytes:
+        return bytes_of(self._value)
+
+    def number(self) -> int:
+        return int(self._value)
+
+    def text(self) -> str:
+        # An enum's printer may be the one that is asking.
+        is_enum = self._value.type.strip_typedefs().code == gdb.TYPE_CODE_ENUM
+        return str(self._value.format_string(raw=is_enum))
+
+
+class _Text:
+    """One of the shared printers. A format such as /x asks for the bits of a number instead."""
+
+    def __init__(self, value: gdb.Value, family: str) -> None:
+        self._value, self._family = value, family
+        self._text = printers.TEXTS[family](_Value(value))
 
     def to_string(self) -> str:
-        return str(self._value.format_string(raw=True)) if _has_format() else self._text
+        if _has_format() and self._family != "complex":
+            return str(self._value.format_string(raw=True))
+        if self._family == "error":
+            return f"{_Value(self._value).text()} {self._text}".rstrip()
+        return self._text
 
 
 class _Vector:
     def __init__(self, value: gdb.Value) -> None:
         self._lanes = [(each.name, value[each]) for each in _members(value)]
-        if not self._lanes or [name for name, _ in self._lanes] != list("xyzw")[: len(self._lanes)]:
+        if not printers.are_lanes(name for name, _ in self._lanes):
             raise ValueError("another type of the same name")
         if any(each.bitsize for each in _members(value)):
             raise ValueError("one of cuda-gdb's own, such as threadIdx")
@@ -54,29 +80,6 @@ class _Vector:
         for name, lane in self._lanes:
             is_character = lane.type.sizeof == 1 and not _has_format()
             yield name, gdb.Value(int(lane)) if is_character else lane
-
-
-class _Complex:
-    def __init__(self, value: gdb.Value) -> None:
-        while len(members := _members(value)) == 1 and _is_struct(value[members[0]]):
-            value = value[members[0]]
-        self._real, self._imaginary = (value[each] for each in members)
-
-    def to_string(self) -> str:
-        real, imaginary = self._real.format_string(), self._imaginary.format_string()
-        sign, size = ("-", imaginary[1:]) if imaginary.startswith("-") else ("+", imaginary)
-        return f"{real} {sign} {size}{'i' if size[-1].isdigit() else ' i'}"
-
-
-class _Error:
-    def __init__(self, value: gdb.Value) -> None:
-        self._value = value
-
-    def to_string(self) -> str:
-        name, code = str(self._value.format_string(raw=True)), int(self._value)
-        if _has_format() or not name.startswith("cuda"):
-            return name
-        return f"{name} ({code}{', sticky' if _core.is_sticky(code) else ''})"
 
 
 class _DeviceMemory:
@@ -144,23 +147,17 @@ class _DevicePointer:
         return self._memory.elements(1 if self._memory.address else 0)
 
 
-_PRINTERS: dict[str, Callable[[gdb.Value], object]] = {
-    "encoded": _Encoded,
+_CONTAINERS: dict[str, Callable[[gdb.Value], object]] = {
     "vector": _Vector,
-    "complex": _Complex,
-    "error": _Error,
     "device_vector": _DeviceVector,
     "device_ptr": _DevicePointer,
 }
 
-_family_named = functools.lru_cache(maxsize=4096)(_core.family)
 
-
-def _family_of(type_: gdb.Type) -> str | None:
-    # Only its typedef tells a cuComplex from a float2.
-    while not (family := _family_named(type_.name or "")) and type_.code == gdb.TYPE_CODE_TYPEDEF:
-        type_ = type_.target()
-    return family
+def _names(type_: gdb.Type) -> Iterator[str]:
+    yield type_.name or ""
+    if type_.code == gdb.TYPE_CODE_TYPEDEF:
+        yield from _names(type_.target())
 
 
 class Lookup:
@@ -174,7 +171,7 @@ class Lookup:
         # cuda-gdb presents the scalar narrow floats as floats, and so keeps them.
         if value.type.strip_typedefs().code not in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_ENUM):
             return None
-        family = _family_of(value.type)
+        family = printers.family_of(_names(value.type))
         if not family:
             return None
         # Printers that were appended after this one come first all the same.
@@ -182,6 +179,8 @@ class Lookup:
             if getattr(other, "enabled", True) and (theirs := other(value)) is not None:
                 return theirs
         try:
-            return None if value.is_optimized_out else _PRINTERS[family](value)
+            if value.is_optimized_out:
+                return None
+            return _CONTAINERS[family](value) if family in _CONTAINERS else _Text(value, family)
         except (RuntimeError, ValueError, _core.Error):  # GDB's own account is then the best one.
             return None

@@ -120,8 +120,10 @@ class _TileFunction(gdb.Function):
         kinds = {each.type.strip_typedefs().code for each in arguments}
         if len(arguments) not in (1, 2) or kinds - {gdb.TYPE_CODE_ARRAY}:
             raise gdb.GdbError('$tile takes one or two strings: $tile("focus", "line").')
+        command, *path = (each.string("utf-8").rstrip("\0") for each in arguments)
         try:
-            return reports.pick(*(each.string("utf-8").rstrip("\0") for each in arguments))
+            report, _ = reports.query(command)
+            return _core.pick(report, "".join(path))
         except _core.Error as error:
             raise gdb.GdbError(str(error)) from None
 

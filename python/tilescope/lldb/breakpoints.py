@@ -11,7 +11,6 @@ from tilescope.lldb import session
 from tilescope.lldb.symbols import path_of
 
 _CALLBACK = "tilescope.lldb.commands.tile_breakpoint"
-_HISTORY_UNKNOWN, _WAS_ON_GPU = 0, 2
 
 
 def _described(found: lldb.SBBreakpoint) -> str | None:
@@ -37,7 +36,7 @@ class Breakpoints:
             if place.IsEnabled()
         ]
 
-    def requests(self) -> list[tuple[int, str, bool, bool, int, int]]:
+    def requests(self) -> list[tuple[int, str, bool, bool, int]]:
         return [
             (
                 each.GetID(),
@@ -45,7 +44,6 @@ class Breakpoints:
                 each.IsEnabled(),
                 not each.GetNumLocations(),
                 each.GetHitCount(),
-                _WAS_ON_GPU if each.GetNumLocations() else _HISTORY_UNKNOWN,
             )
             for each in session.target().breakpoint_iter()
             if (location := session.inferior().locations.get(each.GetID()) or _described(each))

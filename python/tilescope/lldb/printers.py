@@ -1,77 +1,56 @@
-"""Summaries for CUDA's types. The core knows their names and decodes their bits."""
+"""LLDB's side of the pretty-printers."""
 
 from __future__ import annotations
 
-import functools
-from typing import Callable
+from typing import Iterator
 
 import lldb
 
-from tilescope import _core
+from tilescope import printers
 from tilescope.lldb.values import bytes_of, kind_of
 
 
-def _members(value: lldb.SBValue) -> list[lldb.SBValue]:
-    fields = value.GetType().GetCanonicalType().fields
-    return [value.GetChildMemberWithName(each.GetName()) for each in fields]
+class _Value:
+    def __init__(self, value: lldb.SBValue) -> None:
+        self._value, self._type = value, value.GetType().GetCanonicalType()
+
+    def type_name(self) -> str:
+        return str(self._type.GetUnqualifiedType().GetName())
+
+    def members(self) -> list[_Value]:
+        return [_Value(self._value.GetChildMemberWithName(e.GetName())) for e in self._type.fields]
+
+    def contents(self) -> bytes:
+        return bytes_of(self._value)
+
+    def number(self) -> int:
+        is_signed = self._type.GetTypeFlags() & lldb.eTypeIsSigned
+        return int(
+            self._value.GetValueAsSigned() if is_signed else self._value.GetValueAsUnsigned()
+        )
+
+    def text(self) -> str:
+        kind = kind_of(self._type)
+        if kind == "int" and self._value.GetFormat() == lldb.eFormatDefault:
+            return str(self.number())  # LLDB would show a small one as a character.
+        # An enum's summary may be the one that is being made.
+        return str(kind != "enum" and self._value.GetSummary() or self._value.GetValue())
 
 
-def _text(value: lldb.SBValue) -> str:
-    if kind_of(value.GetType()) == "int" and value.GetFormat() == lldb.eFormatDefault:
-        is_signed = value.GetType().GetCanonicalType().GetTypeFlags() & lldb.eTypeIsSigned
-        return str(value.GetValueAsSigned() if is_signed else value.GetValueAsUnsigned())
-    return str(value.GetSummary() or value.GetValue())
-
-
-def _encoded(value: lldb.SBValue) -> str:
-    name = value.GetType().GetCanonicalType().GetUnqualifiedType().GetName()
-    return _core.decode(name, bytes_of(value))
-
-
-def _vector(value: lldb.SBValue) -> str:
-    return "{" + ", ".join(map(_text, _members(value))) + "}"
-
-
-def _complex(value: lldb.SBValue) -> str:
-    while len(parts := _members(value)) == 1:
-        value = parts[0]
-    real, imaginary = map(_text, parts)
-    sign, size = ("-", imaginary[1:]) if imaginary.startswith("-") else ("+", imaginary)
-    return f"{real} {sign} {size}{'i' if size[-1].isdigit() else ' i'}"
-
-
-def _error(value: lldb.SBValue) -> str:
-    """LLDB shows the enumerator before it."""
-    code = value.GetValueAsSigned()
-    is_named = (value.GetValue() or "").startswith("cuda")
-    return f"({code}{', sticky' if _core.is_sticky(code) else ''})" if is_named else ""
-
-
-_SUMMARIES: dict[str, Callable[[lldb.SBValue], str]] = {
-    "encoded": _encoded,
-    "vector": _vector,
-    "complex": _complex,
-    "error": _error,
-}
-
-_family_named = functools.lru_cache(maxsize=4096)(_core.family)
-
-
-def _family_of(type_: lldb.SBType) -> str | None:
-    # Only its typedef tells a cuComplex from a float2.
+def _names(type_: lldb.SBType) -> Iterator[str]:
     type_ = type_.GetUnqualifiedType()
-    while not (family := _family_named(type_.GetName() or "")) and type_.IsTypedefType():
-        type_ = type_.GetTypedefedType().GetUnqualifiedType()
-    return family
+    yield type_.GetName() or ""
+    if type_.IsTypedefType():
+        yield from _names(type_.GetTypedefedType())
 
 
 def is_cuda_type(type_: lldb.SBType, _: object) -> bool:
     if kind_of(type_) not in ("struct", "enum"):
         return False
-    family = _family_of(type_)
-    lanes = "".join(each.GetName() or "?" for each in type_.GetCanonicalType().fields)
-    # A program may have another type of the same name.
-    return family in _SUMMARIES and (family != "vector" or lanes in ("x", "xy", "xyz", "xyzw"))
+    family = printers.family_of(_names(type_))
+    if family == "vector":
+        return printers.are_lanes(each.GetName() for each in type_.GetCanonicalType().fields)
+    return family in printers.TEXTS
 
 
 def summary(value: lldb.SBValue, _: object) -> str:
@@ -80,7 +59,7 @@ def summary(value: lldb.SBValue, _: object) -> str:
         value = value.Dereference()
     if value.GetError().Fail():
         return ""
-    return _SUMMARIES[_family_of(value.GetType()) or ""](value)
+    return printers.TEXTS[printers.family_of(_names(value.GetType())) or ""](_Value(value))
 
 
 def register(debugger: lldb.SBDebugger) -> None:
