@@ -146,23 +146,68 @@ def stand_on_goal(sm, at):
 def step_over_barrier(sm, at):
     first, _ = bring(sm, at.barrier - SIZE)
     for _ in range(5):
-        call("step_warp", 0, sm, first, 0, 1, 0)
-        look(sm)
+        step(sm, first)
 
 
 def run_to_end(sm, at):
     until(sm, bring(sm, at.store), at.dead_end)
 
 
-def warp_calls():
+def try_each(*trials):
+    """Each has an SM to itself."""
     at = Places()
-    trials = [wait_at_barrier, release_together, hit_in_loop, stand_on_goal, step_over_barrier]
-    for sm, trial in zip(busy_sms(), [*trials, run_to_end], strict=False):
+    for sm, trial in zip(busy_sms(), trials, strict=False):
         note(f"trial {trial.__name__}")
         try:
             trial(sm, at)
         except (TypeError, ValueError) as error:
             note(f"failed {error}")
+
+
+def warp_calls():
+    try_each(
+        wait_at_barrier, release_together, hit_in_loop, stand_on_goal, step_over_barrier, run_to_end
+    )
+
+
+def step(sm, slot):
+    call("step_warp", 0, sm, slot, 0, 1, 0)
+    look(sm)
+
+
+def after_waiting(name, *moves):
+    """A trial in which the first warp waits at the first barrier, and the second is far behind.
+    Then it runs warps to the instruction so many past that barrier, or steps one for None."""
+
+    def trial(sm, at):
+        slots = list(look(sm))
+        until(sm, slots[:1], at.store)
+        for warps, distance in moves:
+            if distance is None:
+                step(sm, slots[warps[0]])
+            else:
+                until(sm, [slots[warp] for warp in warps], at.barrier + distance * SIZE)
+
+    trial.__name__ = name
+    return trial
+
+
+def waiting_warps():
+    first, second, both, store = [0], [1], [0, 1], 20
+    try_each(
+        after_waiting("both_at_once", (both, 4), (both, store)),
+        after_waiting("released_alone", (second, 4), (first, 4), (first, 5), (both, store)),
+        after_waiting("released_with_the_other", (second, 4), (both, 5), (both, store)),
+        after_waiting("released_and_stepped", (second, 4), (first, None), (both, 5), (both, store)),
+        after_waiting("released_by_the_least", (second, 1), (first, 4), (both, 4)),
+        after_waiting("the_other_waits_too", (second, store), (both, store), (first, store)),
+        after_waiting(
+            "stepped_while_the_other_waits",
+            *[(second, store), (first, None), (first, store), (second, store), (both, store)],
+            *[(second, None), (second, store), (first, None), (both, store)],
+        ),
+        after_waiting("stepped_while_shut", (first, None), (both, store)),
+    )
 
 
 def resume(seconds):
