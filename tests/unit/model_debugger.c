@@ -4,6 +4,8 @@
 
 #include "cmdline/dispatch.h"
 #include "commands/breakpoints.h"
+#include "commands/list.h"
+#include "commands/news.h"
 #include "engine/changes.h"
 #include "targets/cuda/driver/linkage.h"
 
@@ -32,13 +34,15 @@ static ts_error state(ts_host_state *into) {
     return NULL;
 }
 
-static ts_screen screen(void) {
-    return (ts_screen){0};
+static ts_error screen(ts_screen *answer) {
+    *answer = (ts_screen){0};
+    return NULL;
 }
 
-static void write_text(const char *text) {
+static ts_error write_text(const char *text) {
     size_t used = strlen(debugger.output);
     snprintf(debugger.output + used, sizeof debugger.output - used, "%s", text);
+    return NULL;
 }
 
 static const char *take_output(void) {
@@ -51,9 +55,10 @@ static ts_error succeed(void) {
     return NULL;
 }
 
-static bool focused(ts_slot *slot) {
+static ts_error focused(ts_slot *slot, bool *answer) {
     *slot = debugger.focus;
-    return true;
+    *answer = true;
+    return NULL;
 }
 
 static ts_error focus(const ts_slot *slot) {
@@ -140,9 +145,10 @@ static ts_error run_commands(int number, bool *goes_on) {
     return (void)number, NULL;
 }
 
-static bool mute_breakpoints(uint64_t address) {
+static ts_error mute_breakpoints(uint64_t address, bool *answer) {
     debugger.muted = address ? debugger.breakpoints & 1ULL << model_line(address) : 0;
-    return debugger.muted;
+    *answer = debugger.muted;
+    return NULL;
 }
 
 static ts_error step_quietly(void) {
@@ -155,37 +161,12 @@ static ts_error announce(bool quietly, bool moved) {
     return (void)quietly, (void)moved, NULL;
 }
 
-static ts_error adapt_screen(ts_screen *answer) {
-    *answer = screen();
-    return NULL;
-}
-
-static ts_error adapt_write(const char *text) {
-    write_text(text);
-    return NULL;
-}
-
-static ts_error adapt_notice(const char *text) {
-    write_text(text);
-    return NULL;
-}
-
-static ts_error adapt_focused(ts_slot *slot, bool *answer) {
-    *answer = focused(slot);
-    return NULL;
-}
-
-static ts_error adapt_mute_breakpoints(uint64_t address, bool *answer) {
-    *answer = mute_breakpoints(address);
-    return NULL;
-}
-
 static const ts_host_ops host = {.state = state,
-                                 .screen = adapt_screen,
-                                 .write = adapt_write,
-                                 .notice = adapt_notice,
+                                 .screen = screen,
+                                 .write = write_text,
+                                 .notice = write_text,
                                  .check_interrupt = succeed,
-                                 .focused = adapt_focused,
+                                 .focused = focused,
                                  .focus = focus,
                                  .kernel_number = kernel_number,
                                  .restore_focus = succeed,
@@ -195,7 +176,7 @@ static const ts_host_ops host = {.state = state,
                                  .set_proxies = set_proxies,
                                  .count_hit = count_hit,
                                  .run_commands = run_commands,
-                                 .mute_breakpoints = adapt_mute_breakpoints,
+                                 .mute_breakpoints = mute_breakpoints,
                                  .step_quietly = step_quietly,
                                  .announce = announce};
 static const ts_symbols_ops symbols = {.frames = frames,
@@ -234,12 +215,12 @@ static const char *announce_stop(const char *reason) {
     assert_int_equal(model.planted, 0);
     write_text(reason);
     if (debugger.is_proxy_stop)
-        ts_announce_proxy_stop();
+        assert_ok(ts_announce_proxy_stop());
     debugger.is_proxy_stop = false;
     ts_count_stop();
     ts_stop_news news;
     assert_ok(ts_after_stop(&news) ?: ts_tell_news(&news));
-    ts_report_matches();
+    assert_ok(ts_report_matches());
     return take_output();
 }
 

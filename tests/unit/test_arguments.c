@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "cmdline/arguments.h"
+#include "commands/list.h"
 #include "expr/lexer.h"
 
 static ts_call call;

@@ -1,3 +1,7 @@
+// A warp runs past a barrier's instruction until it next needs the barrier to have opened, so each
+// group of lanes is traced back from its PC to the barrier that it last arrived at. A diverged
+// group that is about to rejoin its warp counts as waiting for the barrier just ahead. A barrier is
+// open if enough warps have arrived, or if some warp is seen beyond it.
 #include "targets/cuda/barriers.h"
 
 #include "base/map.h"
@@ -13,13 +17,9 @@ typedef struct {
     uint64_t behind; // A barrier that the warp has arrived at.
     uint64_t ahead;  // One that it reaches once its diverged threads have joined it.
     bool is_stalled; // Its next instruction needs the barrier behind to have opened.
-} stance;
+} barrier_position;
 
-static ts_map stances;
-
-void cuda_forget_barriers(void) {
-    stances = (ts_map){0};
-}
+TS_DEFINE_PART(ts_map, positions, &ts_this_stop()->owner) // By address.
 
 static uint64_t barrier_ahead(uint64_t pc) {
     if (cuda_instruction_at(pc).kind != CUDA_WARP_SYNC)
@@ -33,16 +33,17 @@ static uint64_t barrier_ahead(uint64_t pc) {
     return 0;
 }
 
-static const stance *stance_at(uint64_t pc) {
-    stance **known = (stance **)ts_map_at(ts_scratch, &stances, &pc, sizeof pc);
+static const barrier_position *position_at(uint64_t pc) {
+    ts_arena *memory = &ts_this_stop()->owner.memory;
+    barrier_position **known = (barrier_position **)ts_map_at(memory, positions(), &pc, sizeof pc);
     if (!*known) {
         // A warp waits for its cluster at the instruction, and for its tile after it.
         bool spans_tiles = cuda_instruction_at(pc).kind == CUDA_CLUSTER_WAIT;
         uint64_t behind = spans_tiles ? pc : cuda_barrier_behind(pc);
         bool is_stalled =
             behind + CUDA_INSTRUCTION_SIZE == pc || cuda_instruction_at(pc).kind != CUDA_OTHER;
-        *known =
-            ts_copy(ts_scratch, &(stance){behind, barrier_ahead(pc), is_stalled}, sizeof(stance));
+        *known = ts_copy(memory, &(barrier_position){behind, barrier_ahead(pc), is_stalled},
+                         sizeof(barrier_position));
     }
     return *known;
 }
@@ -122,7 +123,7 @@ static bool has_been_passed(const ts_tile *tile, const ts_wait *wait) {
     }
     TS_EACH_THREAD (thread, &tile->active) {
         uint64_t pc = ts_thread_pc(tile, thread);
-        if (pc > wait->pc && pc <= end && stance_at(pc)->behind != wait->pc)
+        if (pc > wait->pc && pc <= end && position_at(pc)->behind != wait->pc)
             return true;
     }
     return false;
@@ -139,7 +140,7 @@ ts_error cuda_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits) {
             TS_EACH_BIT (lane, rest)
                 lanes |= (uint32_t)(tile->warps[warp]->pc[lane] == ts_thread_pc(tile, thread))
                          << lane;
-            const stance *here = stance_at(ts_thread_pc(tile, thread));
+            const barrier_position *here = position_at(ts_thread_pc(tile, thread));
             bool joins = here->ahead && lanes != tile->live.warp[warp];
             ts_wait wait = {.pc = joins ? here->ahead : here->behind};
             if (!wait.pc)
@@ -172,8 +173,9 @@ ts_error cuda_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits) {
 }
 
 // An mbarrier keeps its two counts negated: the expected one from bit 1, the pending one from 43.
-bool cuda_mbarrier_state(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
-                         uint32_t *arrived) {
+ts_error cuda_mbarrier_state(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
+                             uint32_t *arrived) {
+    static const ts_error_info UNKNOWN = {TS_ERROR_UNSUPPORTED, "The mbarrier cannot be read."};
     cuda_instruction test = cuda_instruction_at(spin.pc);
     uint32_t base = 0, uniform = 0, uniform_number = cuda_bits(test.high, 0, 6);
     uint64_t state;
@@ -182,12 +184,12 @@ bool cuda_mbarrier_state(const ts_tile *tile, uint32_t thread, ts_spin spin, uin
         (uniform_number != ZERO_UNIFORM_REGISTER &&
          cuda_read_register(tile, thread, (cuda_piece){CUDA_IN_UNIFORM_REGISTER, uniform_number},
                             &uniform)))
-        return false;
+        return &UNKNOWN;
     uint32_t address = cuda_bits(base + uniform + ts_extend(test.low >> 40, 24, true), 0, 24);
     if (cuda_read_memory(ts_thread_slot(tile, thread), TS_SHARED, address, &state, sizeof state))
-        return false;
+        return &UNKNOWN;
     uint32_t pending = cuda_bits(-cuda_bits(state, 43, 20), 0, 20);
     *expected = cuda_bits(-cuda_bits(state, 1, 20), 0, 20);
     *arrived = *expected - pending;
-    return *expected && pending <= *expected;
+    return *expected && pending <= *expected ? NULL : &UNKNOWN;
 }

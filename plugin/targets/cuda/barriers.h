@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "tilescope/target.h"
 
-void cuda_forget_barriers(void);
 ts_error cuda_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits);
-bool cuda_mbarrier_state(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
-                         uint32_t *arrived);
+ts_error cuda_mbarrier_state(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
+                             uint32_t *arrived);

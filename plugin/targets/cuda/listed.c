@@ -3,16 +3,19 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "targets/cuda/snapshot.h"
+#include "tilescope/session.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static struct {
-    ts_arena memory;
+typedef struct {
+    ts_arena *memory;
     bool is_read;
     ts_map by_name;
     ts_tiles tiles;
-} listing;
+} tile_listing;
+
+TS_DEFINE_PART(tile_listing, listing, &ts_this_stop()->owner)
 
 #define DIM3 " (%u,%u,%u)"
 #define DIM3_PARTS(value) &(value).x, &(value).y, &(value).z
@@ -20,10 +23,10 @@ static struct {
 static ts_error lines_of(const char *command, ts_strings *lines) {
     const char *text;
     TS_TRY(ts_host->execute(command, &text));
-    for (size_t length; *text; text += length + (text[length] != '\0')) {
-        length = strcspn(text, "\n");
-        size_t marker = *text == '*';
-        *TS_PUSH(ts_scratch, *lines) = ts_trim(text + marker, length - marker);
+    ts_strings all = ts_lines(text);
+    TS_EACH (line, all) {
+        const char *unmarked = *line + (**line == '*');
+        *TS_PUSH(ts_scratch, *lines) = ts_trim(unmarked, strlen(unmarked));
     }
     return NULL;
 }
@@ -38,15 +41,16 @@ static void add_thread(const ts_launch *launch, const char *line) {
         return;
     uint64_t name[] = {(uintptr_t)launch, ts_linear(block, launch->grid)};
     uint32_t thread = ts_linear(position, launch->block) % TS_TILE_THREADS;
-    ts_tile **tile = (ts_tile **)ts_map_at(&listing.memory, &listing.by_name, name, sizeof name);
+    ts_tile **tile =
+        (ts_tile **)ts_map_at(listing()->memory, &listing()->by_name, name, sizeof name);
     if (!*tile) {
-        *tile = TS_NEW(&listing.memory, ts_tile, 1);
+        *tile = TS_NEW(listing()->memory, ts_tile, 1);
         **tile = (ts_tile){.launch = launch, .index = name[1], .sm = slot.sm};
-        *TS_PUSH(&listing.memory, listing.tiles) = *tile;
+        *TS_PUSH(listing()->memory, listing()->tiles) = *tile;
     }
     ts_warp **warp = &(*tile)->warps[thread / TS_LANES];
     if (!*warp)
-        *warp = TS_NEW(&listing.memory, ts_warp, 1);
+        *warp = TS_NEW(listing()->memory, ts_warp, 1);
     (*warp)->slot = slot.warp;
     (*warp)->pc[thread % TS_LANES] = pc;
     ts_mask_add(&(*tile)->live, thread);
@@ -70,7 +74,7 @@ static ts_error read_launches(void) {
         ts_launch launch = {.cluster_tiles = 1};
         if (sscanf(*line, "%u %*s %u %lu %*s %*s" DIM3 DIM3, &number, &launch.id.device,
                    &launch.id.grid, DIM3_PARTS(launch.grid), DIM3_PARTS(launch.block)) == 9)
-            TS_TRY(read_threads(number, ts_copy(&listing.memory, &launch, sizeof launch)));
+            TS_TRY(read_threads(number, ts_copy(listing()->memory, &launch, sizeof launch)));
     }
     return NULL;
 }
@@ -92,14 +96,15 @@ static ts_error read_active_lanes(ts_tile *tile) {
 // NOLINTEND(cert-err34-c)
 
 static ts_error all_tiles(ts_tiles *tiles) {
-    if (!listing.is_read) {
-        listing.is_read = true;
+    if (!listing()->is_read) {
+        *listing() = (tile_listing){.memory = &ts_this_stop()->owner.memory};
         TS_TRY(read_launches());
-        TS_EACH (tile, listing.tiles)
+        TS_EACH (tile, listing()->tiles)
             TS_TRY(read_active_lanes((ts_tile *)*tile));
-        cuda_sort_tiles(&listing.tiles);
+        cuda_sort_tiles(&listing()->tiles);
+        listing()->is_read = true;
     }
-    *tiles = listing.tiles;
+    *tiles = listing()->tiles;
     return NULL;
 }
 
@@ -135,8 +140,6 @@ static ts_error call_stack(const ts_tile *tile, uint32_t thread, ts_call_stack *
 }
 
 void cuda_open_listed(ts_target_ops *target) {
-    ts_arena_clear(&listing.memory);
-    listing = (__typeof__(listing)){0};
     *target = (ts_target_ops){.tiles = all_tiles,
                               .find_tile = find_tile,
                               .thread_in = thread_in,

@@ -1,50 +1,70 @@
 #include "targets/cuda/reads.h"
 
+#include "modules/modules.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
+#include "tilescope/session.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { LARGEST_SPAN = 256 * 1024, NULL_PAGE = 4096 };
 
+typedef struct {
+    void *bytes;
+    size_t size;
+} buffer;
+
 // One call costs the same for one register as for all, so a thread's are read together, and kept
 // until another tile's are wanted.
-static struct {
+typedef struct {
     const ts_tile *tile;
     ts_mask is_read;
     ts_mask has_predicates;
     uint8_t predicates[TS_TILE_THREADS];
     uint32_t counts[TS_TILE_WARPS]; // Warps can trade registers, so each has its own count.
-    // Packed, because touching a fresh page costs more than reading a warp from a dump.
-    uint32_t *of_warp[TS_TILE_WARPS];
-    size_t used;
-    uint32_t values[TS_TILE_THREADS * CUDA_REGISTERS];
-} registers;
+    // Only as large as needed, because a fresh page costs more than reading a warp from a dump.
+    buffer of_warp[TS_TILE_WARPS];
+} register_cache;
 
-void cuda_forget_registers(void) {
-    registers.tile = NULL;
+TS_DEFINE_PART(register_cache, cached_registers, &ts_this_stop()->owner)
+TS_DEFINE_PART(buffer, span_buffer, &ts_this_stop()->owner)
+
+// Growing loses what the buffer held.
+static void *with_room(buffer *reused, size_t size) {
+    if (size > reused->size) {
+        size_t larger = TS_MAX(size, 2 * reused->size);
+        *reused = (buffer){ts_alloc(&ts_this_stop()->owner.memory, 1, larger), larger};
+    }
+    return reused->bytes;
 }
 
 static const char *register_failure(cuda_result result) {
-    return !result ? NULL : result == CUDA_NOT_IN_DUMP ? "not in the dump" : "cannot be read";
+    if (result == CUDA_NOT_IN_DUMP)
+        return "not in the dump";
+    return result ? "cannot be read" : NULL;
 }
 
-static void turn_to(const ts_tile *tile) {
-    if (registers.tile == tile)
-        return;
-    registers.tile = tile;
-    registers.is_read = registers.has_predicates = (ts_mask){0};
-    registers.used = 0;
-    memset(registers.counts, 0, sizeof registers.counts);
+static register_cache *registers_of(const ts_tile *tile) {
+    register_cache *registers = cached_registers();
+    if (registers->tile != tile) {
+        registers->tile = tile;
+        registers->is_read = registers->has_predicates = (ts_mask){0};
+        memset(registers->counts, 0, sizeof registers->counts);
+    }
+    return registers;
 }
 
-uint32_t cuda_register_count(const ts_tile *tile) {
+ts_error cuda_register_count(const ts_tile *tile, uint32_t *count) {
     cuda_warp_resources resources;
     ts_slot slot = ts_thread_slot(tile, ts_mask_from(&tile->live, 0));
-    return cuda.warp_resources(CUDA_WARP_OF(slot), &resources)
-               ? 0
-               : TS_MIN(resources.registers, CUDA_ZERO_REGISTER);
+    *count = 0;
+    cuda_result result = cuda.warp_resources(CUDA_WARP_OF(slot), &resources);
+    if (result == CUDA_NOT_IN_DUMP)
+        return NULL;
+    CUDA_TRY(result, "count the registers");
+    *count = TS_MIN(resources.registers, CUDA_ZERO_REGISTER);
+    return NULL;
 }
 
 static const char *read_general(const ts_tile *tile, uint32_t thread, uint32_t number,
@@ -52,27 +72,26 @@ static const char *read_general(const ts_tile *tile, uint32_t thread, uint32_t n
     *value = 0;
     if (number == CUDA_ZERO_REGISTER)
         return NULL;
-    turn_to(tile);
-    uint32_t *count = &registers.counts[thread / TS_LANES];
-    uint32_t **of_warp = &registers.of_warp[thread / TS_LANES];
+    register_cache *registers = registers_of(tile);
+    uint32_t *count = &registers->counts[thread / TS_LANES];
+    buffer *of_warp = &registers->of_warp[thread / TS_LANES];
     size_t lane = thread % TS_LANES;
-    if (!ts_mask_has(&registers.is_read, thread)) {
+    if (!ts_mask_has(&registers->is_read, thread)) {
         ts_slot slot = ts_thread_slot(tile, thread);
         cuda_warp_resources resources;
-        cuda_result result = CUDA_OK;
-        if (!*count && !(result = cuda.warp_resources(CUDA_WARP_OF(slot), &resources))) {
-            *count = TS_MIN(resources.registers, CUDA_ZERO_REGISTER);
-            *of_warp = registers.values + registers.used;
-            registers.used += (size_t)TS_LANES * *count;
-        }
-        if (result ||
-            (result = cuda.read_registers(CUDA_LANE_OF(slot), 0, *count, *of_warp + lane * *count)))
+        cuda_result result = *count ? CUDA_OK : cuda.warp_resources(CUDA_WARP_OF(slot), &resources);
+        if (result)
             return register_failure(result);
-        ts_mask_add(&registers.is_read, thread);
+        *count = *count ?: TS_MIN(resources.registers, CUDA_ZERO_REGISTER);
+        uint32_t *values = with_room(of_warp, sizeof *values * TS_LANES * TS_MAX(*count, 1));
+        result = cuda.read_registers(CUDA_LANE_OF(slot), 0, *count, values + lane * *count);
+        if (result)
+            return register_failure(result);
+        ts_mask_add(&registers->is_read, thread);
     }
     if (number >= *count)
         return *count ? "not allocated" : ts_ask_host;
-    *value = (*of_warp)[lane * *count + number];
+    *value = ((uint32_t *)of_warp->bytes)[lane * *count + number];
     return NULL;
 }
 
@@ -86,15 +105,15 @@ static const char *read_predicate(const ts_tile *tile, uint32_t thread, cuda_pie
         *value = all[index];
         return register_failure(result);
     }
-    turn_to(tile);
-    if (!ts_mask_has(&registers.has_predicates, thread) &&
+    register_cache *registers = registers_of(tile);
+    if (!ts_mask_has(&registers->has_predicates, thread) &&
         !(result = cuda.read_predicates(CUDA_LANE_OF(slot), CUDA_PREDICATES, all))) {
-        registers.predicates[thread] = 0;
+        registers->predicates[thread] = 0;
         for (uint32_t each = 0; each < CUDA_PREDICATES; each++)
-            registers.predicates[thread] |= (all[each] & 1) << each;
-        ts_mask_add(&registers.has_predicates, thread);
+            registers->predicates[thread] |= (all[each] & 1) << each;
+        ts_mask_add(&registers->has_predicates, thread);
     }
-    *value = registers.predicates[thread] >> index & 1;
+    *value = registers->predicates[thread] >> index & 1;
     return register_failure(result);
 }
 
@@ -164,7 +183,16 @@ const char *cuda_read_memory(ts_slot slot, ts_space space, uint64_t address, voi
     cuda_result result = read_space(slot, space, address, into, size);
     if (result == CUDA_NOT_DEVICE_MEMORY && address >= NULL_PAGE)
         return ts_ask_host; // It may be the host's pinned memory.
-    return !result ? NULL : result == CUDA_NOT_IN_DUMP ? "not in the dump" : "cannot access memory";
+    if (result == CUDA_NOT_IN_DUMP)
+        return "not in the dump";
+    return result ? "cannot access memory" : NULL;
+}
+
+ts_error cuda_read(ts_slot slot, ts_space space, uint64_t address, void *into, uint32_t size) {
+    const char *reason = cuda_read_memory(slot, space, address, into, size);
+    if (reason == ts_ask_host)
+        return ts_fail(TS_ERROR_UNSUPPORTED, "That is not the GPU's own memory.");
+    return reason ? ts_fail(TS_ERROR_UNREADABLE, "%s", reason) : NULL;
 }
 
 typedef struct {
@@ -189,12 +217,12 @@ static void read_singly(const gathering *job, const request *requests, size_t co
 
 // Reads ascending addresses in one call if it can, else in halves.
 static void read_together(const gathering *job, const request *requests, size_t count) {
-    static uint8_t span[LARGEST_SPAN];
     // A generic address is the same memory in every thread only when it is global.
     ts_space common = job->space == TS_GENERIC ? TS_GLOBAL : job->space;
     ts_slot slot = ts_thread_slot(job->tile, requests->thread);
     uint64_t low = requests->address, high = requests[count - 1].address;
     bool fits = job->size <= LARGEST_SPAN && high - low <= LARGEST_SPAN - job->size;
+    uint8_t *span = fits ? with_room(span_buffer(), high - low + job->size) : NULL;
     if (fits && !read_space(slot, common, low, span, high - low + job->size)) {
         for (const request *one = requests; one < requests + count; one++)
             memcpy(job->into + one->thread * job->size, span + (one->address - low), job->size);
@@ -211,8 +239,8 @@ static int by_address(const void *a, const void *b) {
     return TS_ORDER(((const request *)a)->address, ((const request *)b)->address);
 }
 
-void cuda_gather(const ts_tile *tile, const ts_mask *threads, ts_space space, ts_column *addresses,
-                 uint64_t size, uint8_t *into) {
+ts_error cuda_gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
+                     ts_column *addresses, uint64_t size, uint8_t *into) {
     request requests[TS_TILE_THREADS] = {0};
     size_t count = 0;
     bool ascending = true;
@@ -223,11 +251,12 @@ void cuda_gather(const ts_tile *tile, const ts_mask *threads, ts_space space, ts
         requests[count++] = (request){addresses->bits[thread], thread};
     }
     if (!count || !size)
-        return;
+        return NULL;
     if (!ascending)
         qsort(requests, count, sizeof *requests, by_address);
     gathering job = {tile, space, addresses, size, into};
     (space == TS_LOCAL ? read_singly : read_together)(&job, requests, count);
+    return NULL;
 }
 
 ts_error cuda_call_stack(const ts_tile *tile, uint32_t thread, ts_call_stack *stack) {

@@ -3,4 +3,4 @@
 
 #include "tilescope/target.h"
 
-ts_queue cuda_queue_of(const ts_launch *launch);
+ts_error cuda_queue_of(const ts_launch *launch, ts_queue *answer);

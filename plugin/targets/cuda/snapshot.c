@@ -1,6 +1,7 @@
 #include "targets/cuda/snapshot.h"
 
 #include "targets/cuda/driver/linkage.h"
+#include "tilescope/session.h"
 
 #include <stdlib.h>
 
@@ -10,16 +11,28 @@ typedef struct {
     ts_tiles tiles;
 } sm_entry;
 
-static struct {
-    ts_arena memory;
+typedef struct {
     bool is_dump;
     TS_LIST(sm_entry) sms;
     TS_LIST(const ts_launch *) launches;
     ts_tiles all;
-} snapshot;
+} gpu_snapshot;
 
 // Where each tile was last seen. Only a guess, but it spares a search of the whole GPU.
-static uint16_t last_seen[4096];
+typedef struct {
+    uint16_t sm_of[4096];
+} sightings;
+
+TS_DEFINE_PART(gpu_snapshot, snapshot, &ts_this_stop()->owner)
+TS_DEFINE_PART(sightings, last_seen, &ts_this_session()->process)
+
+static ts_arena *stop_memory(void) {
+    return &ts_this_stop()->owner.memory;
+}
+
+static uint16_t *last_sm_of(uint64_t tile) {
+    return &last_seen()->sm_of[tile % TS_COUNT(last_seen()->sm_of)];
+}
 
 ts_error cuda_failure(cuda_result result, const char *action) {
     if (result == CUDA_DEVICE_RUNNING)
@@ -29,14 +42,13 @@ ts_error cuda_failure(cuda_result result, const char *action) {
 }
 
 ts_error cuda_begin_snapshot(bool is_dump) {
-    cuda_forget_snapshot();
-    snapshot.is_dump = is_dump;
+    snapshot()->is_dump = is_dump;
     uint32_t devices = 0, sms;
     CUDA_TRY(cuda.device_count(&devices), "count the GPUs");
     for (uint32_t device = 0; device < devices; device++) {
         CUDA_TRY(cuda.sm_count(device, &sms), "count the SMs");
         for (uint32_t number = 0; number < sms; number++)
-            *TS_PUSH(&snapshot.memory, snapshot.sms) = (sm_entry){device, number, false, {0}};
+            *TS_PUSH(stop_memory(), snapshot()->sms) = (sm_entry){device, number, false, {0}};
     }
     return NULL;
 }
@@ -71,7 +83,8 @@ static cuda_result piece_warp_together(ts_slot at, cuda_warp_state *state) {
 
 ts_error cuda_launch_of(ts_launch_id id, const ts_launch **found) {
     // A launch never changes, so these are kept for as long as the snapshot.
-    TS_EACH (known, snapshot.launches)
+    gpu_snapshot *read = snapshot();
+    TS_EACH (known, read->launches)
         if (ts_same_launch((*known)->id, id)) {
             *found = *known;
             return NULL;
@@ -82,8 +95,8 @@ ts_error cuda_launch_of(ts_launch_id id, const ts_launch **found) {
         return ts_errorf(
             "The GPU reports a launch of an impossible size. If this is a dump, it is damaged.");
     ts_launch launch = {id, info.grid, info.block, TS_MAX(ts_volume(info.cluster), 1), info.entry};
-    *found = ts_copy(&snapshot.memory, &launch, sizeof launch);
-    *TS_PUSH(&snapshot.memory, snapshot.launches) = *found;
+    *found = ts_copy(stop_memory(), &launch, sizeof launch);
+    *TS_PUSH(stop_memory(), read->launches) = *found;
     return NULL;
 }
 
@@ -119,11 +132,12 @@ ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *t
     *tiles = (ts_tiles){0};
     uint64_t warps = 0;
     CUDA_TRY(cuda.valid_warps(device, sm, &warps), "list an SM's warps");
+    bool is_dump = snapshot()->is_dump;
     TS_EACH_BIT (warp, warps) {
         ts_slot at = {device, sm, warp, 0};
         cuda_warp_state state;
-        CUDA_TRY(snapshot.is_dump ? piece_warp_together(at, &state)
-                                  : cuda.warp_state(CUDA_WARP_OF(at), &state),
+        CUDA_TRY(is_dump ? piece_warp_together(at, &state)
+                         : cuda.warp_state(CUDA_WARP_OF(at), &state),
                  "read a warp");
         if (state.valid)
             TS_TRY(add_warp(arena, at, &state, tiles));
@@ -131,20 +145,22 @@ ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *t
     return NULL;
 }
 
-bool cuda_sm_has_faulted(uint32_t device, uint32_t sm) {
+ts_error cuda_sm_has_faulted(uint32_t device, uint32_t sm, bool *answer) {
     uint32_t exception = 0;
     uint64_t pc;
     bool has_pc;
-    return !cuda.sm_exception(device, sm, &exception, &pc, &has_pc) && exception;
+    CUDA_TRY(cuda.sm_exception(device, sm, &exception, &pc, &has_pc), "look for a fault");
+    *answer = exception;
+    return NULL;
 }
 
 static ts_error read_once(sm_entry *sm) {
     if (sm->is_read)
         return NULL;
-    TS_TRY(cuda_read_sm(&snapshot.memory, sm->device, sm->number, &sm->tiles));
+    TS_TRY(cuda_read_sm(stop_memory(), sm->device, sm->number, &sm->tiles));
     sm->is_read = true;
     TS_EACH (tile, sm->tiles)
-        last_seen[(*tile)->index % TS_COUNT(last_seen)] = sm - snapshot.sms.items;
+        *last_sm_of((*tile)->index) = sm - snapshot()->sms.items;
     return NULL;
 }
 
@@ -157,25 +173,25 @@ void cuda_sort_tiles(ts_tiles *tiles) {
 }
 
 ts_error cuda_tiles(ts_tiles *tiles) {
-    if (!snapshot.all.count) {
+    if (!snapshot()->all.count) {
         ts_tiles all = {0};
-        TS_EACH (sm, snapshot.sms) {
+        TS_EACH (sm, snapshot()->sms) {
             TS_TRY(read_once(sm));
             TS_EACH (tile, sm->tiles)
-                *TS_PUSH(&snapshot.memory, all) = *tile;
+                *TS_PUSH(stop_memory(), all) = *tile;
         }
         cuda_sort_tiles(&all);
-        snapshot.all = all;
+        snapshot()->all = all;
     }
-    *tiles = snapshot.all;
+    *tiles = snapshot()->all;
     return NULL;
 }
 
 ts_error cuda_find_tile(ts_launch_id launch, uint64_t index, const ts_tile **found) {
     *found = NULL;
-    size_t guess = last_seen[index % TS_COUNT(last_seen)];
-    for (size_t tried = 0; tried < snapshot.sms.count && !*found; tried++) {
-        sm_entry *sm = &snapshot.sms.items[(guess + tried) % snapshot.sms.count];
+    size_t guess = *last_sm_of(index);
+    for (size_t tried = 0; tried < snapshot()->sms.count && !*found; tried++) {
+        sm_entry *sm = &snapshot()->sms.items[(guess + tried) % snapshot()->sms.count];
         if (sm->device != launch.device)
             continue;
         TS_TRY(read_once(sm));
@@ -188,7 +204,8 @@ ts_error cuda_find_tile(ts_launch_id launch, uint64_t index, const ts_tile **fou
 
 ts_error cuda_tiles_on(uint32_t device, uint32_t number, ts_tiles *tiles) {
     *tiles = (ts_tiles){0};
-    TS_EACH (sm, snapshot.sms)
+    const gpu_snapshot *read = snapshot();
+    TS_EACH (sm, read->sms)
         if (sm->device == device && sm->number == number) {
             TS_TRY(read_once(sm));
             *tiles = sm->tiles;
@@ -204,9 +221,4 @@ ts_error cuda_thread_in(ts_slot slot, const ts_tile **found, uint32_t *thread) {
         if (!*found && ts_tile_holds(*tile, slot, thread))
             *found = *tile;
     return NULL;
-}
-
-void cuda_forget_snapshot(void) {
-    ts_arena_clear(&snapshot.memory);
-    snapshot = (__typeof__(snapshot)){0};
 }

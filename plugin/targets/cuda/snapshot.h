@@ -1,13 +1,13 @@
-// The tiles that are resident at this stop, read one SM at a time as they are needed.
+// The tiles that are resident at this stop, read one SM at a time as they are needed. A wrapped
+// driver call has a stop of its own, so compare launches and tiles by their ids, not their
+// addresses.
 #pragma once
 
 #include "base/memory.h"
 #include "targets/cuda/driver/api.h"
 #include "tilescope/target.h"
 
-// Forgets all that was read before.
 ts_error cuda_begin_snapshot(bool is_dump);
-void cuda_forget_snapshot(void);
 
 ts_error cuda_tiles(ts_tiles *tiles);
 ts_error cuda_find_tile(ts_launch_id launch, uint64_t index, const ts_tile **tile);
@@ -19,7 +19,7 @@ ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *t
 // The same within the snapshot.
 ts_error cuda_tiles_on(uint32_t device, uint32_t sm, ts_tiles *tiles);
 ts_error cuda_launch_of(ts_launch_id id, const ts_launch **launch);
-bool cuda_sm_has_faulted(uint32_t device, uint32_t sm);
+ts_error cuda_sm_has_faulted(uint32_t device, uint32_t sm, bool *answer);
 
 void cuda_sort_tiles(ts_tiles *tiles);
 ts_error cuda_failure(cuda_result result, const char *action);

@@ -34,31 +34,38 @@ static ts_space space_behind(ts_slot slot, uint64_t generic) {
     return is_local ? TS_LOCAL : TS_GENERIC;
 }
 
-// The third number of the launch. The warp's resources give it only rounded up.
-static bool dynamic_shared_bytes(const ts_tile *tile, ts_slot slot, uint64_t *bytes) {
+// The third number of the launch, which the warp's resources give only rounded up. It is UINT64_MAX
+// when unknown.
+static ts_error dynamic_shared_bytes(const ts_tile *tile, ts_slot slot, uint64_t *bytes) {
     ts_value bank;
     launch_constants found;
-    if (ts_symbols->evaluate((ts_viewpoint){slot, 0}, "(long)$_cuda_const_bank(0, 0)", &bank) ||
-        cuda_read_memory(slot, TS_GLOBAL, bank.bits, &found, sizeof found))
-        return false;
-    *bytes = found.dynamic_shared_bytes;
-    return !memcmp(&found.block, &tile->launch->block, sizeof found.block) &&
-           !memcmp(&found.grid, &tile->launch->grid, sizeof found.grid);
+    *bytes = UINT64_MAX;
+    ts_error error =
+        ts_symbols->evaluate((ts_viewpoint){slot, 0}, "(long)$_cuda_const_bank(0, 0)", &bank);
+    // An older cuda-gdb lacks the function, and an older dump lacks the bank.
+    if (error)
+        return ts_has_kind(error, TS_ERROR_INTERRUPTED) ? error : NULL;
+    if (!cuda_read_memory(slot, TS_GLOBAL, bank.bits, &found, sizeof found) &&
+        !memcmp(&found.block, &tile->launch->block, sizeof found.block) &&
+        !memcmp(&found.grid, &tile->launch->grid, sizeof found.grid))
+        *bytes = found.dynamic_shared_bytes;
+    return NULL;
 }
 
-ts_survey cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
-                             bool is_extern) {
+ts_error cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                            bool is_extern, ts_survey *survey) {
     ts_slot slot = ts_thread_slot(tile, thread);
-    ts_survey survey = {space == TS_GENERIC ? space_behind(slot, address) : space, UINT64_MAX};
+    *survey = (ts_survey){space == TS_GENERIC ? space_behind(slot, address) : space, UINT64_MAX};
     cuda_warp_resources resources;
-    if (survey.space != TS_SHARED || cuda.warp_resources(CUDA_WARP_OF(slot), &resources) ||
+    if (survey->space != TS_SHARED || cuda.warp_resources(CUDA_WARP_OF(slot), &resources) ||
         !resources.registers)
-        return survey;
-    uint64_t offset = space == TS_GENERIC ? address % WINDOW : address, launched = 0;
-    survey.room = resources.shared_bytes - TS_MIN(offset, resources.shared_bytes);
-    survey.is_exact = is_extern && dynamic_shared_bytes(tile, slot, &launched) &&
-                      launched <= survey.room && survey.room - launched < SHARED_GRANULE;
-    if (survey.is_exact)
-        survey.room = launched;
-    return survey;
+        return NULL;
+    uint64_t offset = space == TS_GENERIC ? address % WINDOW : address, launched = UINT64_MAX;
+    survey->room = resources.shared_bytes - TS_MIN(offset, resources.shared_bytes);
+    if (is_extern)
+        TS_TRY(dynamic_shared_bytes(tile, slot, &launched));
+    survey->is_exact = launched <= survey->room && survey->room - launched < SHARED_GRANULE;
+    if (survey->is_exact)
+        survey->room = launched;
+    return NULL;
 }

@@ -3,5 +3,5 @@
 
 #include "tilescope/target.h"
 
-ts_survey cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
-                             bool is_extern);
+ts_error cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                            bool is_extern, ts_survey *survey);

@@ -1,10 +1,10 @@
 // A live GPU or a dump, as a target.
 #pragma once
 
-#include "targets/cuda/cubin.h"
 #include "tilescope/target.h"
 
 ts_error cuda_open(const ts_host_state *state, ts_target_ops *target);
 ts_error cuda_after_stop(ts_stop_news *news);
-void cuda_forget(void);
+// TEMPORARY: ending the session's `process` has replaced it.
+static inline void cuda_forget(void) {}
 void cuda_use_break_filter(const ts_break_filter *break_filter);

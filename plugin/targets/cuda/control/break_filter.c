@@ -1,24 +1,19 @@
+// A breakpoint stops the device for every warp at every pass. When it wants only some tiles, it is
+// taken out while the device runs, and a trap at the kernel's entry stops each wave of tiles once.
+// Before the next resumption, the resident tiles are searched. A wanted one is run alone, with the
+// breakpoint back in. Whenever that cannot be done, or anything fails, the device runs with the
+// breakpoint in, which is slow but misses nothing.
 #include "targets/cuda/control/break_filter.h"
 
 #include "targets/cuda/control/drive.h"
+#include "targets/cuda/control/events.h"
 #include "targets/cuda/control/handles.h"
-#include "targets/cuda/control/signals.h"
-#include "targets/cuda/control/wrappers.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
-// Running one tile to its end costs half of what a round of the whole device does.
+// Running one tile to its end costs half of what a wave of the whole device does.
 enum { MOST_TILES_RUN_ALONE = 8, MOST_KERNELS = 64 };
 static const double TIMEOUT_SECONDS = 0.2;
-
-static const ts_break_filter *break_filter;
-
-// A pursuit serves one device; on any other, its breakpoints simply stay in.
-static struct {
-    ts_arena memory;
-    cuda_traps entries;
-    ts_addresses diverted;
-} current;
 
 typedef struct {
     const ts_launch *launch;
@@ -35,64 +30,50 @@ typedef struct {
     uint64_t highest;
 } wanted_tiles;
 
-// Rounds that cannot bring a chosen tile, and so need no search. That holds only while nothing else
-// moves the device, and the user has had no chance to choose other tiles.
-static struct { uint64_t rounds, motions; } waves_to_skip;
-
-void cuda_forget_waves_to_skip(void) {
-    waves_to_skip.rounds = 0;
+void cuda_end_wave(cuda_control *control) {
+    uint32_t device = control->wave.entries.device;
+    TS_EACH (address, control->wave.diverted)
+        if (cuda_is_inserted(&control->inserted, device, *address))
+            CUDA_INSIST(cuda.set_breakpoint(device, *address));
+    cuda_lift_all(&control->wave.entries);
+    ts_arena_clear(control->wave.memory);
+    control->wave.entries = (cuda_traps){0};
+    control->wave.diverted = (ts_addresses){0};
 }
 
-void cuda_set_break_filter(const ts_break_filter *wanted) {
-    break_filter = wanted;
-}
-
-bool cuda_has_break_filter(void) {
-    return break_filter;
-}
-
-void cuda_forget_wave(void) {
-    ts_arena_clear(&current.memory);
-    current = (__typeof__(current)){0};
-}
-
-void cuda_end_wave(void) {
-    TS_EACH (address, current.diverted)
-        if (cuda_is_inserted(current.entries.device, *address))
-            cuda.set_breakpoint(current.entries.device, *address);
-    cuda_lift_all(&current.entries);
-    cuda_forget_wave();
-}
-
-// The kernels that may run this address. Empty when there are too many to guard.
-static ts_addresses kernels_over(uint64_t address) {
-    const cuda_function *inside = cuda_function_at(address);
+// The entries of the kernels that may run a breakpoint. Empty when that must stay in.
+static ts_addresses kernels_over(const cuda_control *control, uint64_t address) {
+    const cuda_function *inside;
     ts_addresses entries = {0};
-    if (inside)
-        TS_EACH (function, inside->module->functions)
-            if (function->is_kernel && (function == inside || !inside->is_kernel))
-                *TS_PUSH(ts_scratch, entries) = function->start;
-    bool is_usable = entries.count <= MOST_KERNELS && !ts_addresses_have(&entries, address);
-    return is_usable && break_filter && break_filter->is_selective(address) ? entries
-                                                                            : (ts_addresses){0};
+    if (!control->break_filter || cuda_find_function(address, &inside) || !inside)
+        return entries;
+    TS_EACH (function, inside->module->functions)
+        if (function->is_kernel && (function == inside || !inside->is_kernel))
+            *TS_PUSH(ts_scratch, entries) = function->start;
+    if (entries.count > MOST_KERNELS || ts_addresses_have(&entries, address) ||
+        !control->break_filter->is_selective(address))
+        return (ts_addresses){0};
+    return entries;
 }
 
-void cuda_divert_breakpoint(uint32_t device, uint64_t address) {
-    ts_addresses entries = kernels_over(address);
-    if (!entries.count || (current.entries.memory && current.entries.device != device))
+void cuda_divert_breakpoint(cuda_control *control, uint32_t device, uint64_t address) {
+    ts_addresses entries = kernels_over(control, address);
+    cuda_traps *traps = &control->wave.entries;
+    if (!entries.count || (traps->memory && traps->device != device))
         return;
-    current.entries.device = device;
-    current.entries.memory = &current.memory;
+    if (!traps->memory)
+        *traps = (cuda_traps){device, &control->inserted, control->wave.memory};
     TS_EACH (entry, entries)
-        if (cuda_plant(&current.entries, *entry, CUDA_HALT))
+        if (cuda_plant(traps, *entry, CUDA_HALT))
             return;
-    *TS_PUSH(&current.memory, current.diverted) = address;
-    cuda.unset_breakpoint(device, address);
+    *TS_PUSH(control->wave.memory, control->wave.diverted) = address;
+    // After a failure it is still in. Only tiles that do not want it can get there in this wave.
+    (void)cuda.unset_breakpoint(device, address);
 }
 
 // Reading only each warp's tile index costs half of what reading its state does.
-static ts_error find_wanted_tiles_on(uint32_t device, uint32_t sm, const ts_addresses *entries,
-                                     wanted_tiles *found) {
+static ts_error find_wanted_tiles_on(const cuda_control *control, uint32_t device, uint32_t sm,
+                                     const ts_addresses *entries, wanted_tiles *found) {
     uint64_t warps = 0;
     CUDA_TRY(cuda.valid_warps(device, sm, &warps), "list an SM's warps");
     struct {
@@ -115,10 +96,11 @@ static ts_error find_wanted_tiles_on(uint32_t device, uint32_t sm, const ts_addr
             seen[count].block = block;
             seen[count++].room = (ts_volume(launch->block) + TS_LANES - 1) / TS_LANES;
             uint64_t index = ts_linear(block, launch->grid);
-            found->has_other_launches |= found->launch && found->launch != launch;
+            found->has_other_launches |= found->launch && !ts_same_launch(found->launch->id, id);
             found->launch = launch;
             found->highest = TS_MAX(found->highest, index);
-            if (ts_addresses_have(entries, launch->entry) && break_filter->wants(launch, index))
+            if (ts_addresses_have(entries, launch->entry) &&
+                control->break_filter->wants(launch, index))
                 *TS_PUSH(ts_scratch, *found) = (wanted_tile){launch, index, sm};
         }
         seen[same].room--;
@@ -126,28 +108,30 @@ static ts_error find_wanted_tiles_on(uint32_t device, uint32_t sm, const ts_addr
     return NULL;
 }
 
-static ts_error find_wanted_tiles(uint32_t device, const ts_addresses *entries,
-                                  wanted_tiles *found) {
+static ts_error find_wanted_tiles(const cuda_control *control, uint32_t device,
+                                  const ts_addresses *entries, wanted_tiles *found) {
     uint32_t sms = 0;
     CUDA_TRY(cuda.sm_count(device, &sms), "count the SMs");
     for (uint32_t sm = 0; sm < sms && found->count <= MOST_TILES_RUN_ALONE; sm++)
-        TS_TRY(find_wanted_tiles_on(device, sm, entries, found));
+        TS_TRY(find_wanted_tiles_on(control, device, sm, entries, found));
     return NULL;
 }
 
 static bool is_wanted_tile(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
     const wanted_tile *wanted = drive->context;
-    return tile->warps[warp] && tile->launch == wanted->launch && tile->index == wanted->index;
+    return tile->warps[warp] && ts_same_launch(tile->launch->id, wanted->launch->id) &&
+           tile->index == wanted->index;
 }
 
 static ts_error run_alone(cuda_drive *drive, const wanted_tile *chosen,
                           const ts_addresses *entries) {
     ts_tiles tiles;
+    TS_ON_EXIT(cuda_lift_all, &drive->traps);
     TS_EACH (entry, *entries)
         TS_TRY(cuda_plant(&drive->traps, *entry, CUDA_HALT));
     TS_TRY(cuda_read_sm(ts_scratch, drive->traps.device, chosen->sm, &tiles));
     TS_EACH (tile, tiles)
-        if ((*tile)->launch == chosen->launch)
+        if (ts_same_launch((*tile)->launch->id, chosen->launch->id))
             TS_TRY(cuda_guard_loops(drive, *tile));
     do
         TS_TRY(cuda_drive_sm(drive, chosen->sm, 0));
@@ -155,9 +139,10 @@ static ts_error run_alone(cuda_drive *drive, const wanted_tile *chosen,
     return NULL;
 }
 
-// Tiles begin in order, and a round admits at most one deviceful of them, since they stop at once.
-static uint64_t rounds_before_next_wanted_tile(uint32_t device, const wanted_tiles *found,
-                                               const ts_addresses *entries) {
+// Tiles begin in order, and a wave admits at most one deviceful of them, since they stop at once.
+static uint64_t waves_before_next_wanted_tile(const cuda_control *control, uint32_t device,
+                                              const wanted_tiles *found,
+                                              const ts_addresses *entries) {
     enum { MOST_TILES_ON_AN_SM = 32, FURTHEST = 1 << 16 };
     const ts_launch *launch = found->launch;
     uint32_t sms = 0;
@@ -166,66 +151,82 @@ static uint64_t rounds_before_next_wanted_tile(uint32_t device, const wanted_til
         return 0;
     uint64_t warps = (ts_volume(launch->block) + TS_LANES - 1) / TS_LANES;
     uint64_t next = found->highest + 1, end = TS_MIN(ts_volume(launch->grid), next + FURTHEST);
-    while (next < end && !break_filter->wants(launch, next))
+    while (next < end && !control->break_filter->wants(launch, next))
         next++;
     return (next - found->highest - 1) / (sms * TS_MIN(MOST_TILES_ON_AN_SM, CUDA_SM_WARPS / warps));
 }
 
-// TS_REACHED once no chosen tile is left on the device.
-static ts_outcome run_wanted_tiles(uint32_t device, const ts_addresses *entries) {
-    if (waves_to_skip.rounds && waves_to_skip.motions == cuda_motions) {
-        waves_to_skip.rounds--;
+// A warp that has hit a breakpoint unseen would be stepped over it, so the device must not run on.
+static ts_outcome stop_for(cuda_control *control, ts_error error) {
+    cuda_explain_next_stop(control, error->message);
+    return TS_INTERRUPTED;
+}
+
+// TS_REACHED once no wanted tile is left on the device.
+static ts_outcome run_wanted_tiles(cuda_control *control, uint32_t device,
+                                   const ts_addresses *entries) {
+    if (control->waves_to_skip.count && control->waves_to_skip.motions == control->motions) {
+        control->waves_to_skip.count--;
         return TS_REACHED;
     }
-    waves_to_skip.rounds = 0;
-    // A chosen tile can take the place of one that exits, so it looks again after each.
+    control->waves_to_skip.count = 0;
+    // A wanted tile can take the place of one that exits, so it looks again after each.
     for (int runs = 0; runs < 4 * MOST_TILES_RUN_ALONE; runs++) {
         wanted_tiles found = {0};
-        if (find_wanted_tiles(device, entries, &found) || found.count > MOST_TILES_RUN_ALONE)
+        if (find_wanted_tiles(control, device, entries, &found) ||
+            found.count > MOST_TILES_RUN_ALONE)
             break;
         if (!found.count) {
-            waves_to_skip.rounds = rounds_before_next_wanted_tile(device, &found, entries);
+            control->waves_to_skip.count =
+                waves_before_next_wanted_tile(control, device, &found, entries);
             return TS_REACHED;
         }
         wanted_tile *first = found.items;
         TS_EACH (each, found)
             first = each->index < first->index ? each : first;
-        cuda_drive drive = {.traps.device = device,
+        cuda_drive drive = {.control = control,
+                            .traps = cuda_no_traps(control, device),
                             .wants = is_wanted_tile,
                             .context = first,
                             .timeout_seconds = TIMEOUT_SECONDS};
+        uint64_t motions = control->motions;
         ts_error error = run_alone(&drive, first, entries);
-        cuda_lift_all(&drive.traps);
-        if (error || drive.outcome != TS_REACHED)
-            return error ? TS_NO_PROGRESS : drive.outcome;
+        if (error)
+            return control->motions == motions ? TS_NO_PROGRESS : stop_for(control, error);
+        if (drive.outcome != TS_REACHED)
+            return drive.outcome;
     }
     return TS_NO_PROGRESS;
 }
 
-bool cuda_resume_filtered(uint32_t device) {
-    ts_addresses inserted = cuda_inserted_on(device), entries = {0};
+bool cuda_resume_filtered(cuda_control *control, uint32_t device) {
+    ts_addresses inserted = cuda_inserted_on(&control->inserted, device);
+    ts_addresses selective = {0}, entries = {0};
     TS_EACH (address, inserted) {
-        ts_addresses kernels = kernels_over(*address);
+        ts_addresses kernels = kernels_over(control, *address);
+        if (kernels.count)
+            *TS_PUSH(ts_scratch, selective) = *address;
         TS_EACH (entry, kernels)
             *TS_PUSH(ts_scratch, entries) = *entry;
     }
-    ts_outcome outcome = entries.count ? run_wanted_tiles(device, &entries) : TS_NO_PROGRESS;
+    ts_outcome outcome =
+        entries.count ? run_wanted_tiles(control, device, &entries) : TS_NO_PROGRESS;
     if (outcome == TS_BREAKPOINT || outcome == TS_FAULT) {
-        cuda_report_stop(device, outcome == TS_FAULT);
+        cuda_report_stop(control, device, outcome == TS_FAULT);
         return true;
     }
-    if (outcome == TS_INTERRUPTED || cuda_interrupted()) {
-        cuda_interrupt_soon();
+    if (outcome == TS_INTERRUPTED || cuda_interrupted(&control->program)) {
+        cuda_interrupt_soon(&control->program);
         return true;
     }
-    // A chosen tile that needs the others to run does so with its breakpoint in.
-    TS_EACH (address, inserted)
-        if (outcome == TS_REACHED)
-            cuda_divert_breakpoint(device, *address);
+    // A wanted tile that needs the others to run does so with its breakpoint in.
+    if (outcome == TS_REACHED)
+        TS_EACH (address, selective)
+            cuda_divert_breakpoint(control, device, *address);
     return false;
 }
 
-static bool only_entries_were_hit(uint32_t device, uint32_t sm) {
+static bool only_entries_were_hit(const cuda_control *control, uint32_t device, uint32_t sm) {
     uint64_t broken = 0;
     if (cuda.broken_warps(device, sm, &broken))
         return false;
@@ -234,29 +235,35 @@ static bool only_entries_were_hit(uint32_t device, uint32_t sm) {
         if (cuda.warp_state(device, sm, warp, &state) || !state.active)
             return false;
         uint64_t pc = state.lanes[__builtin_ctz(state.active)].pc;
-        if (!cuda_trap_at(&current.entries, pc) || cuda_is_inserted(device, pc))
+        if (!cuda_trap_at(&control->wave.entries, pc) ||
+            cuda_is_inserted(&control->inserted, device, pc))
             return false;
     }
     return true;
 }
 
-bool cuda_stop_is_only_ours(void) {
-    if (!current.diverted.count)
-        return false;
+static bool has_other_breakpoints(const cuda_control *control, uint32_t device) {
+    bool has_others = cuda_breaks_on_launch(control);
+    TS_EACH (each, control->inserted)
+        if (each->device == device)
+            has_others |= device != control->wave.entries.device ||
+                          !ts_addresses_have(&control->wave.diverted, each->address);
+    return has_others;
+}
+
+bool cuda_stop_is_only_ours(cuda_control *control) {
     uint32_t devices = 0, sms = 0;
-    cuda.device_count(&devices);
+    if (!control->wave.diverted.count || cuda.device_count(&devices))
+        return false;
     for (uint32_t device = 0; device < devices; device++) {
         // With no other breakpoint in, nothing else can have been hit.
-        ts_addresses inserted = cuda_inserted_on(device);
-        bool has_others = cuda_breaks_on_launch();
-        TS_EACH (address, inserted)
-            has_others |=
-                device != current.entries.device || !ts_addresses_have(&current.diverted, *address);
-        cuda.sm_count(device, &sms);
+        bool has_others = has_other_breakpoints(control, device);
+        if (cuda.sm_count(device, &sms))
+            return false;
         for (uint32_t sm = 0; has_others && sm < sms; sm++)
-            if (!only_entries_were_hit(device, sm))
+            if (!only_entries_were_hit(control, device, sm))
                 return false;
     }
-    waves_to_skip.motions = cuda_motions;
+    control->waves_to_skip.motions = control->motions;
     return true;
 }

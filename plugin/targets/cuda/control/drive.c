@@ -1,7 +1,13 @@
+// resume_until runs the chosen warps of one SM until the first of them stops. It cannot be
+// interrupted, and never returns while a warp spins, so a trap guards the back edge of each loop.
+//
+// A round is one such call and a look at the SM. A warp that may be waiting, at a guard or at a
+// barrier, is parked for the rest of the pass, so that the warps that it waits for get their turn.
+// A pass ends when every wanted warp is parked or none is left. Passes repeat while the registers
+// of some parked warp have changed since its last visit, until the timeout.
 #include "targets/cuda/control/drive.h"
 
 #include "base/system.h"
-#include "targets/cuda/control/signals.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
@@ -25,8 +31,6 @@ typedef struct {
     ts_tiles tiles;
 } pass;
 
-uint64_t cuda_motions;
-
 static uint32_t leader_of(const ts_tile *tile, uint32_t warp) {
     return warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
 }
@@ -35,11 +39,19 @@ uint64_t cuda_warp_pc(const ts_tile *tile, uint32_t warp) {
     return ts_thread_pc(tile, leader_of(tile, warp));
 }
 
+// Code that could not be looked up would pass for code with no loops.
+static ts_error survey_code(cuda_drive *drive, uint64_t pc) {
+    const cuda_function *function;
+    TS_TRY(cuda_find_function(pc, &function));
+    cuda_survey_code(&drive->survey, pc);
+    return NULL;
+}
+
 ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile) {
     size_t known = drive->survey.loops.count;
-    cuda_survey_code(&drive->survey, tile->launch->entry);
+    TS_TRY(survey_code(drive, tile->launch->entry));
     CUDA_EACH_WARP (warp, tile)
-        cuda_survey_code(&drive->survey, cuda_warp_pc(tile, warp));
+        TS_TRY(survey_code(drive, cuda_warp_pc(tile, warp)));
     for (; known < drive->survey.loops.count; known++) {
         cuda_loop loop = drive->survey.loops.items[known];
         TS_TRY(cuda_plant(&drive->traps, loop.back_edge,
@@ -48,22 +60,24 @@ ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile) {
     return NULL;
 }
 
-static recurrence record_visit(cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
+static ts_error record_visit(cuda_drive *drive, const ts_tile *tile, uint32_t warp,
+                             recurrence *seen) {
     ts_slot slot = ts_thread_slot(tile, leader_of(tile, warp));
     fingerprint now = {.lanes = tile->active.warp[warp]};
     cuda_warp_resources resources;
-    if (!cuda.warp_resources(CUDA_WARP_OF(slot), &resources))
-        cuda.read_registers(CUDA_LANE_OF(slot), 0, TS_MIN(resources.registers, CUDA_ZERO_REGISTER),
-                            now.registers);
+    CUDA_TRY(cuda.warp_resources(CUDA_WARP_OF(slot), &resources), "read a warp");
+    uint32_t count = TS_MIN(resources.registers, CUDA_ZERO_REGISTER);
+    CUDA_TRY(cuda.read_registers(CUDA_LANE_OF(slot), 0, count, now.registers), "read registers");
     uint64_t key[] = {tile->launch->id.grid, tile->index, warp, cuda_warp_pc(tile, warp)};
     fingerprint **before = (fingerprint **)ts_map_at(ts_scratch, &drive->visits, key, sizeof key);
     if (!*before) {
         *before = ts_copy(ts_scratch, &now, sizeof now);
-        return FIRST_VISIT;
+        *seen = FIRST_VISIT;
+        return NULL;
     }
-    bool same = !memcmp(*before, &now, sizeof now);
+    *seen = memcmp(*before, &now, sizeof now) ? CHANGED : SAME_AS_BEFORE;
     **before = now;
-    return same ? SAME_AS_BEFORE : CHANGED;
+    return NULL;
 }
 
 static void note_progress(cuda_drive *drive) {
@@ -83,35 +97,49 @@ static void park(pass *state, const ts_tile *tile, uint32_t warp, recurrence see
         drive->waiting_pc = cuda_warp_pc(tile, warp);
 }
 
+static ts_error visit_and_park(pass *state, const ts_tile *tile, uint32_t warp) {
+    recurrence seen = FIRST_VISIT;
+    TS_TRY(record_visit(state->drive, tile, warp, &seen));
+    park(state, tile, warp, seen);
+    return NULL;
+}
+
 static void end_with(cuda_drive *drive, ts_outcome outcome, const ts_tile *tile, uint32_t warp) {
     drive->outcome = outcome;
     drive->stopped_threads.warp[warp] |= tile->active.warp[warp];
 }
 
-static void handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
+static ts_error handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
     cuda_drive *drive = state->drive;
     uint64_t pc = cuda_warp_pc(tile, warp);
     cuda_trap *trap = cuda_trap_at(&drive->traps, pc);
-    bool is_users = cuda_is_inserted(drive->traps.device, pc) || (trap && trap->kind == CUDA_USER);
+    bool is_users = cuda_is_inserted(drive->traps.inserted, drive->traps.device, pc) ||
+                    (trap && trap->kind == CUDA_USER);
+    recurrence seen = FIRST_VISIT;
     // With no trap there, the warp has run a breakpoint instruction of the program's own.
     if (is_users || (!trap && pc != state->until)) {
         // A warp that was stepped onto a breakpoint hits it without moving.
-        if (!(drive->departing >> warp & 1) || record_visit(drive, tile, warp) != SAME_AS_BEFORE)
+        if (drive->departing >> warp & 1)
+            TS_TRY(record_visit(drive, tile, warp, &seen));
+        if (seen != SAME_AS_BEFORE)
             end_with(drive, TS_BREAKPOINT, tile, warp);
         drive->departing &= ~(1U << warp);
     } else if (trap && (trap->kind == CUDA_POLL_GUARD || trap->kind == CUDA_TRIAL_GUARD)) {
-        recurrence seen = record_visit(drive, tile, warp);
+        TS_TRY(record_visit(drive, tile, warp, &seen));
         if (trap->kind == CUDA_POLL_GUARD || seen == SAME_AS_BEFORE)
             park(state, tile, warp, seen);
         else if (seen == CHANGED)
             cuda_lift(&drive->traps, trap);
     }
+    return NULL;
 }
 
-static void check_for_fault(pass *state) {
+static ts_error check_for_fault(pass *state) {
     uint32_t device = state->drive->traps.device;
-    if (!cuda_sm_has_faulted(device, state->sm))
-        return;
+    bool has_faulted = false;
+    TS_TRY(cuda_sm_has_faulted(device, state->sm, &has_faulted));
+    if (!has_faulted)
+        return NULL;
     TS_EACH (tile, state->tiles)
         CUDA_EACH_WARP (warp, *tile) {
             cuda_warp_state now;
@@ -120,6 +148,7 @@ static void check_for_fault(pass *state) {
                 end_with(state->drive, TS_FAULT, *tile, warp);
         }
     state->drive->outcome = TS_FAULT;
+    return NULL;
 }
 
 static ts_error look(pass *state) {
@@ -138,7 +167,7 @@ static uint64_t wanted_warps(const pass *state, size_t *count) {
 }
 
 // The driver refuses a warp that waits at a barrier unless all that it waits for run too.
-static void set_waiters_aside(pass *state, uint64_t warps) {
+static ts_error set_waiters_aside(pass *state, uint64_t warps) {
     uint64_t waiters = 0;
     TS_EACH (tile, state->tiles)
         CUDA_EACH_WARP (warp, *tile)
@@ -146,12 +175,13 @@ static void set_waiters_aside(pass *state, uint64_t warps) {
                 waiters |= warps & 1ULL << (*tile)->warps[warp]->slot;
     if (warps & (warps - 1) && (!waiters || waiters == warps)) {
         state->one_at_a_time = true; // Only the driver knows which of them still wait.
-        return;
+        return NULL;
     }
     TS_EACH (tile, state->tiles)
         CUDA_EACH_WARP (warp, *tile)
             if ((waiters ?: warps) >> (*tile)->warps[warp]->slot & 1)
-                park(state, *tile, warp, record_visit(state->drive, *tile, warp));
+                TS_TRY(visit_and_park(state, *tile, warp));
+    return NULL;
 }
 
 // The driver returns when one warp traps or, after a while, when none of them can run.
@@ -159,14 +189,12 @@ static ts_error run_round(pass *state, uint64_t warps) {
     cuda_drive *drive = state->drive;
     uint64_t broken = 0;
     cuda_result result = cuda.resume_until(drive->traps.device, state->sm, warps, state->until);
-    if (result == CUDA_RESUME_NOT_POSSIBLE) {
-        set_waiters_aside(state, warps);
-        return NULL;
-    }
+    if (result == CUDA_RESUME_NOT_POSSIBLE)
+        return set_waiters_aside(state, warps);
     state->one_at_a_time = false;
-    cuda_motions++;
+    drive->control->motions++;
     TS_TRY(look(state));
-    check_for_fault(state);
+    TS_TRY(check_for_fault(state));
     if (drive->outcome == TS_FAULT)
         return NULL;
     CUDA_TRY(result, "run warps");
@@ -175,9 +203,9 @@ static ts_error run_round(pass *state, uint64_t warps) {
         CUDA_EACH_WARP (warp, *tile) {
             uint64_t bit = 1ULL << (*tile)->warps[warp]->slot;
             if (broken & bit)
-                handle_trap(state, *tile, warp);
+                TS_TRY(handle_trap(state, *tile, warp));
             else if (!broken && warps & bit && drive->wants(drive, *tile, warp))
-                park(state, *tile, warp, record_visit(drive, *tile, warp));
+                TS_TRY(visit_and_park(state, *tile, warp));
         }
     return NULL;
 }
@@ -208,7 +236,7 @@ ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
             note_progress(drive);
         if (!warps)
             break;
-        if (cuda_interrupted()) {
+        if (cuda_interrupted(&drive->control->program)) {
             drive->outcome = TS_INTERRUPTED;
             break;
         }
@@ -233,10 +261,13 @@ bool cuda_drive_again(cuda_drive *drive) {
     return true;
 }
 
-void cuda_note_departures(cuda_drive *drive, const ts_tile *tile, const ts_addresses *addresses) {
+ts_error cuda_note_departures(cuda_drive *drive, const ts_tile *tile,
+                              const ts_addresses *addresses) {
     CUDA_EACH_WARP (warp, tile)
         if (ts_addresses_have(addresses, cuda_warp_pc(tile, warp))) {
-            record_visit(drive, tile, warp);
+            recurrence seen;
+            TS_TRY(record_visit(drive, tile, warp, &seen));
             drive->departing |= 1U << warp;
         }
+    return NULL;
 }

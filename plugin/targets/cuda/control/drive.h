@@ -1,14 +1,14 @@
 // Runs chosen warps, one SM at a time, without ever resuming the device.
 #pragma once
 
-#include "targets/cuda/control/traps.h"
+#include "targets/cuda/control/state.h"
 #include "targets/cuda/loops.h"
-#include "tilescope/target.h"
 
 typedef struct cuda_drive cuda_drive;
 
 // Set the members of the first group, and zero the rest.
 struct cuda_drive {
+    cuda_control *control;
     cuda_traps traps;
     // Whether this warp, by its position in the tile, should move on.
     bool (*wants)(const cuda_drive *drive, const ts_tile *tile, uint32_t warp);
@@ -29,7 +29,8 @@ struct cuda_drive {
 };
 
 // Warps that begin on these breakpoints will not stop for them before they have moved.
-void cuda_note_departures(cuda_drive *drive, const ts_tile *tile, const ts_addresses *addresses);
+ts_error cuda_note_departures(cuda_drive *drive, const ts_tile *tile,
+                              const ts_addresses *addresses);
 // Guards the loops that this tile can reach. Call it after planting goals and breakpoints.
 ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile);
 // Runs the SM's wanted warps towards `until`, till none is wanted, or each is waiting for others.
@@ -37,9 +38,6 @@ ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile);
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until);
 // After a pass over the SMs: whether warps are waiting, and another pass could help them.
 bool cuda_drive_again(cuda_drive *drive);
-
-// Counts the calls that have run warps.
-extern uint64_t cuda_motions;
 
 // The address that a warp's active threads stand at.
 uint64_t cuda_warp_pc(const ts_tile *tile, uint32_t warp);

@@ -1,74 +1,35 @@
+// No breakpoint can hold a warp for long, so the device stays suspended, and the warps that are not
+// frozen are run SM by SM. cuda-gdb, which believes the device resumed, is then given the event for
+// a breakpoint or a fault, or else is interrupted because only frozen work is left.
+//
+// There is a shortcut when a tile run has just brought all the frozen warps to their places, since
+// a trap under such a warp holds it for one resumption: the queue is drained through one SM, the
+// other warps are run to their last instruction, and that one resumption ends them all.
 #include "targets/cuda/control/freeze.h"
 
 #include "base/system.h"
 #include "base/text.h"
 #include "targets/cuda/control/drive.h"
+#include "targets/cuda/control/events.h"
 #include "targets/cuda/control/frozen_steps.h"
-#include "targets/cuda/control/signals.h"
-#include "targets/cuda/control/tile_run.h"
-#include "targets/cuda/control/wrappers.h"
+#include "targets/cuda/control/frozen_warps.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
-
-#include <stdio.h>
 
 // The host gets this long to reach a stop of its own before it is taken to be waiting for the GPU.
 static const double HOST_GRACE_SECONDS = 0.2;
 static const double TIMEOUT_SECONDS = 2, PROGRESS_SECONDS = 1, SETTLE_SECONDS = 2;
 
-static const ts_frozen_set *frozen_set;
-static char explanation[400];
-static const char *timer_explanation;
-
 typedef struct {
+    cuda_control *control;
     cuda_drive drive;
     uint32_t sm_count;
     ts_tiles tiles; // When the run began.
     double last_notice;
 } resumption;
 
-ts_error cuda_freeze(const ts_frozen_set *wanted) {
-    frozen_set = wanted;
-    if (frozen_set)
-        cuda_install_wrappers(false);
-    else
-        cuda_cancel_interrupt();
-    return NULL;
-}
-
-bool cuda_is_freezing(void) {
-    return frozen_set;
-}
-
-bool cuda_warp_is_frozen(const ts_tile *tile, uint32_t warp) {
-    return frozen_set->threads(tile->launch, tile->index).warp[warp] & tile->live.warp[warp];
-}
-
-ts_error cuda_guard_queue(cuda_traps *traps, const ts_tile *tile) {
-    return frozen_set->reaches_queue(tile->launch)
-               ? cuda_plant(traps, tile->launch->entry, CUDA_HALT)
-               : NULL;
-}
-
-void cuda_explain_next_stop(const char *text) {
-    snprintf(explanation, sizeof explanation, "%s", text);
-}
-
-const char *cuda_take_explanation(void) {
-    const char *text = *explanation ? ts_keep(ts_scratch, explanation) : NULL;
-    *explanation = '\0';
-    return text;
-}
-
-void cuda_note_host_stop(void) {
-    if (cuda_cancel_interrupt() && timer_explanation)
-        cuda_explain_next_stop(timer_explanation);
-    timer_explanation = NULL;
-}
-
 static bool should_run(const cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
-    (void)drive;
-    return !cuda_warp_is_frozen(tile, warp);
+    return !cuda_warp_is_frozen(drive->control, tile, warp);
 }
 
 static ts_error read_device(resumption *job) {
@@ -86,15 +47,15 @@ static ts_error read_device(resumption *job) {
 }
 
 static bool begins_launch(const resumption *job, const ts_tile **tile) {
-    return tile == job->tiles.items || tile[-1]->launch != tile[0]->launch;
+    return tile == job->tiles.items || !ts_same_launch(tile[-1]->launch->id, tile[0]->launch->id);
 }
 
 static bool has_frozen_work(const resumption *job) {
     TS_EACH (tile, job->tiles) {
         CUDA_EACH_WARP (warp, *tile)
-            if (cuda_warp_is_frozen(*tile, warp))
+            if (cuda_warp_is_frozen(job->control, *tile, warp))
                 return true;
-        if (begins_launch(job, tile) && frozen_set->reaches_queue((*tile)->launch))
+        if (begins_launch(job, tile) && job->control->frozen_set->reaches_queue((*tile)->launch))
             return true;
     }
     return false;
@@ -103,21 +64,28 @@ static bool has_frozen_work(const resumption *job) {
 static void show_progress(resumption *job, uint32_t done) {
     if (ts_now() - job->last_notice < PROGRESS_SECONDS)
         return;
-    ts_host->notice(ts_format("[Running the tiles that are not frozen: SM %u of %u. Ctrl-C stops.]",
-                              done + 1, job->sm_count));
+    const char *line =
+        ts_format("[Running the tiles that are not frozen: SM %u of %u. Ctrl-C stops.]", done + 1,
+                  job->sm_count);
+    if (ts_has_kind(ts_host->notice(line), TS_ERROR_INTERRUPTED))
+        job->drive.outcome = TS_INTERRUPTED;
     job->last_notice = ts_now();
 }
 
 static ts_error drive_each_sm(resumption *job) {
-    // After a breakpoint, the SMs before the one that hit it have nothing left to do.
-    static uint32_t sm;
+    uint32_t *sm = &job->control->next_sm;
     for (uint32_t done = 0; done < job->sm_count && job->drive.outcome == TS_REACHED; done++) {
         show_progress(job, done);
-        sm %= job->sm_count;
-        TS_TRY(cuda_drive_sm(&job->drive, sm, 0));
-        sm += job->drive.outcome == TS_REACHED;
+        *sm %= job->sm_count;
+        TS_TRY(cuda_drive_sm(&job->drive, *sm, 0));
+        *sm += job->drive.outcome == TS_REACHED;
     }
     return NULL;
+}
+
+static bool has_just_arrived(const cuda_control *control, const ts_tile *tile, uint32_t warp) {
+    return ts_same_launch(control->arrivals.launch, tile->launch->id) &&
+           control->arrivals.tile == tile->index && control->arrivals.warps >> warp & 1;
 }
 
 // Running an SM's warps to their end costs the driver five times what running them to their last
@@ -126,14 +94,16 @@ static ts_error drive_each_sm(resumption *job) {
 static uint32_t sm_for_shortcut(const resumption *job) {
     const ts_launch *launch = job->tiles.items[0]->launch;
     bool *has_frozen = TS_NEW(ts_scratch, bool, job->sm_count);
-    if (cuda_inserted_on(job->drive.traps.device).count || job->drive.traps.planted.count ||
-        launch->cluster_tiles > 1 || !cuda_last_exit(launch->entry))
+    if (cuda_inserted_on(&job->control->inserted, job->drive.traps.device).count ||
+        job->drive.traps.planted.count || launch->cluster_tiles > 1 ||
+        !cuda_last_exit(launch->entry))
         return job->sm_count;
     TS_EACH (tile, job->tiles)
         CUDA_EACH_WARP (warp, *tile) {
-            bool frozen = cuda_warp_is_frozen(*tile, warp);
+            bool frozen = cuda_warp_is_frozen(job->control, *tile, warp);
             has_frozen[(*tile)->sm] |= frozen;
-            if ((*tile)->launch != launch || (frozen && !cuda_has_just_arrived(*tile, warp)) ||
+            if (!ts_same_launch((*tile)->launch->id, launch->id) ||
+                (frozen && !has_just_arrived(job->control, *tile, warp)) ||
                 (frozen && cuda_warp_pc(*tile, warp) == cuda_last_exit(launch->entry)))
                 return job->sm_count;
         }
@@ -145,34 +115,40 @@ static uint32_t sm_for_shortcut(const resumption *job) {
 
 // The frozen warps hit their breakpoints at once, and the driver suspends the device again.
 static ts_error resume_once(resumption *job) {
-    cuda_traps anchors = {.device = job->drive.traps.device};
-    ts_error error = NULL;
+    cuda_traps anchors = cuda_no_traps(job->control, job->drive.traps.device);
+    TS_ON_EXIT(cuda_lift_all, &anchors);
     TS_EACH (tile, job->tiles)
         CUDA_EACH_WARP (warp, *tile)
-            if (!error && cuda_warp_is_frozen(*tile, warp))
-                error = cuda_plant(&anchors, cuda_warp_pc(*tile, warp), CUDA_HALT);
+            if (cuda_warp_is_frozen(job->control, *tile, warp))
+                TS_TRY(cuda_plant(&anchors, cuda_warp_pc(*tile, warp), CUDA_HALT));
+    if (cuda.resume_device(anchors.device))
+        return NULL; // The usual pass does the work instead.
+    cuda_result result = cuda.suspend_device(anchors.device);
+    if (result && result != CUDA_ALREADY_SUSPENDED)
+        result = cuda.suspend_device(anchors.device);
     // The driver tells of the stop only if it has seen the trap before it is asked to suspend.
-    if (!error && !cuda.resume_device(anchors.device) &&
-        cuda.suspend_device(anchors.device) == CUDA_ALREADY_SUSPENDED)
+    if (result == CUDA_ALREADY_SUSPENDED)
         cuda_discard_stop_event(SETTLE_SECONDS);
-    cuda_lift_all(&anchors);
-    return error;
+    return NULL;
 }
 
 // One call for each SM, with no look at the result: what it leaves undone, the usual pass finishes.
-static void run_to_exit(resumption *job, uint32_t sm, uint64_t exit) {
+static ts_error run_to_exit(resumption *job, uint32_t sm, uint64_t exit) {
     uint32_t device = job->drive.traps.device;
     uint64_t warps = 0;
     TS_EACH (tile, job->tiles)
         CUDA_EACH_WARP (warp, *tile)
-            if ((*tile)->sm == sm && !cuda_warp_is_frozen(*tile, warp))
+            if ((*tile)->sm == sm && !cuda_warp_is_frozen(job->control, *tile, warp))
                 warps |= 1ULL << (*tile)->warps[warp]->slot;
     if (warps)
-        cuda.resume_until(device, sm, warps, exit);
-    if (cuda_sm_has_faulted(device, sm))
+        (void)cuda.resume_until(device, sm, warps, exit);
+    bool has_faulted = false;
+    TS_TRY(cuda_sm_has_faulted(device, sm, &has_faulted));
+    if (has_faulted)
         job->drive.outcome = TS_FAULT;
-    else if (cuda_interrupted())
+    else if (cuda_interrupted(&job->control->program))
         job->drive.outcome = TS_INTERRUPTED;
+    return NULL;
 }
 
 static ts_error take_shortcut(resumption *job, uint32_t spare_sm) {
@@ -182,16 +158,17 @@ static ts_error take_shortcut(resumption *job, uint32_t spare_sm) {
     for (uint32_t sm = 0; sm < job->sm_count && job->drive.outcome == TS_REACHED; sm++) {
         show_progress(job, sm);
         if (sm != spare_sm)
-            run_to_exit(job, sm, exit);
+            TS_TRY(run_to_exit(job, sm, exit));
     }
     return job->drive.outcome == TS_REACHED ? resume_once(job) : NULL;
 }
 
 static ts_error run_others(resumption *job) {
-    TS_TRY(cuda_plant_muted(&job->drive.traps));
+    TS_ON_EXIT(cuda_lift_all, &job->drive.traps);
+    TS_TRY(cuda_plant_muted(job->control, &job->drive.traps));
     TS_EACH (tile, job->tiles)
         if (begins_launch(job, tile))
-            TS_TRY(cuda_guard_queue(&job->drive.traps, *tile));
+            TS_TRY(cuda_guard_queue(job->control, &job->drive.traps, *tile));
     uint32_t spare_sm = sm_for_shortcut(job);
     TS_EACH (tile, job->tiles)
         TS_TRY(cuda_guard_loops(&job->drive, *tile));
@@ -203,32 +180,34 @@ static ts_error run_others(resumption *job) {
     return NULL;
 }
 
-static void hand_back(uint32_t device, ts_outcome outcome) {
+static void hand_back(cuda_control *control, uint32_t device, ts_outcome outcome) {
     if (outcome == TS_BREAKPOINT || outcome == TS_FAULT) {
-        cuda_report_stop(device, outcome == TS_FAULT);
+        cuda_report_stop(control, device, outcome == TS_FAULT);
     } else if (outcome == TS_INTERRUPTED) {
-        cuda_interrupt_soon();
+        cuda_interrupt_soon(&control->program);
     } else {
-        timer_explanation =
+        control->timer_explanation =
             outcome == TS_NO_PROGRESS
                 ? "Only frozen work is left on the GPU, and threads that seem to wait for it. Use "
                   "`tile thaw all`, then `continue`."
                 : "Only frozen work is left on the GPU. Use `tile thaw all`, then `continue`.";
-        cuda_interrupt_later(HOST_GRACE_SECONDS);
+        cuda_interrupt_later(&control->program, HOST_GRACE_SECONDS);
     }
 }
 
-bool cuda_resume_around_frozen(uint32_t device) {
-    resumption job = {
-        .drive = {.traps.device = device, .wants = should_run, .timeout_seconds = TIMEOUT_SECONDS},
-        .last_notice = ts_now()};
+bool cuda_resume_around_frozen(cuda_control *control, uint32_t device) {
+    resumption job = {.control = control,
+                      .drive = {.control = control,
+                                .traps = cuda_no_traps(control, device),
+                                .wants = should_run,
+                                .timeout_seconds = TIMEOUT_SECONDS},
+                      .last_notice = ts_now()};
     ts_error error = read_device(&job);
     if (!error && !has_frozen_work(&job))
         return false;
     error = error ?: run_others(&job);
-    cuda_lift_all(&job.drive.traps);
     if (error)
-        cuda_explain_next_stop(ts_message(error));
-    hand_back(device, error ? TS_INTERRUPTED : job.drive.outcome);
+        cuda_explain_next_stop(control, error->message);
+    hand_back(control, device, error ? TS_INTERRUPTED : job.drive.outcome);
     return true;
 }

@@ -2,14 +2,16 @@
 // over a barrier.
 #pragma once
 
-#include "targets/cuda/control/traps.h"
+#include "targets/cuda/control/state.h"
 
-cuda_result cuda_step_around_frozen(ts_slot at, uint32_t flags, uint64_t *stepped);
-cuda_result cuda_until_around_frozen(uint32_t device, uint32_t sm, uint64_t warps, uint64_t pc);
+cuda_result cuda_step_around_frozen(cuda_control *control, ts_slot at, uint32_t flags,
+                                    uint64_t *stepped);
+cuda_result cuda_until_around_frozen(cuda_control *control, uint32_t device, uint32_t sm,
+                                     uint64_t warps, uint64_t pc);
 
 // Before `continue`, cuda-gdb steps the focused warp off its breakpoint. A frozen one stays, and
 // would seem to hit it again, so that breakpoint is muted for the step. This restores it, and
 // plants it, since the debugger has by then decided what to insert.
-ts_error cuda_plant_muted(cuda_traps *traps);
+ts_error cuda_plant_muted(cuda_control *control, cuda_traps *traps);
 // The debugger has announced a stop.
-void cuda_end_frozen_steps(void);
+ts_error cuda_end_frozen_steps(cuda_control *control);

@@ -6,10 +6,9 @@
 
 #include <stdlib.h>
 
-static uint64_t motions_seen = UINT64_MAX;
-
-void cuda_dismiss_hits(void) {
-    motions_seen = cuda_motions;
+void cuda_dismiss_hits(cuda_control *control) {
+    control->hits.are_seen = true;
+    control->hits.motions = control->motions;
 }
 
 static ts_error add_hits_on(uint32_t device, uint32_t sm, ts_hits *hits) {
@@ -35,8 +34,8 @@ static int by_tile(const void *a, const void *b) {
 
 ts_error cuda_hits(ts_hits *hits, bool *are_new) {
     *hits = (ts_hits){0};
-    *are_new = motions_seen != cuda_motions;
-    cuda_dismiss_hits();
+    cuda_control *control = cuda_this_control();
+    *are_new = !control->hits.are_seen || control->hits.motions != control->motions;
     uint32_t devices = 0, sms = 0;
     if (*are_new)
         CUDA_TRY(cuda.device_count(&devices), "count the GPUs");
@@ -46,5 +45,6 @@ ts_error cuda_hits(ts_hits *hits, bool *are_new) {
             TS_TRY(add_hits_on(device, sm, hits));
     }
     TS_SORT(*hits, by_tile);
+    cuda_dismiss_hits(control);
     return NULL;
 }

@@ -2,8 +2,8 @@
 // are.
 #pragma once
 
-#include "tilescope/target.h"
+#include "targets/cuda/control/state.h"
 
 ts_error cuda_hits(ts_hits *hits, bool *are_new);
 // The present ones have been dealt with in another way.
-void cuda_dismiss_hits(void);
+void cuda_dismiss_hits(cuda_control *control);

@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,45 +9,37 @@
 #include <time.h>
 #include <unistd.h>
 
-static ts_host_state program;
-static volatile sig_atomic_t caught;
-static bool is_catching, owes_interrupt;
-static struct sigaction debuggers_handler;
-
+// A signal's handler belongs to the whole debugger.
 static struct {
-    bool is_set, has_fired;
-    pthread_t thread;
-    sem_t cancelled;
-    struct timespec deadline;
-} timer;
-
-void cuda_set_program(const ts_host_state *state) {
-    program = *state;
-}
+    volatile sig_atomic_t caught;
+    bool is_catching, owes_interrupt;
+    struct sigaction debuggers_handler;
+} ctrl_c;
 
 static void note_interrupt(int number) {
-    caught = number;
+    ctrl_c.caught = number;
 }
 
 void cuda_catch_interrupts(void) {
-    caught = 0;
-    is_catching = true;
+    ctrl_c.caught = 0;
+    ctrl_c.is_catching = true;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt, .sa_flags = SA_RESTART},
-              &debuggers_handler);
+              &ctrl_c.debuggers_handler);
 }
 
-void cuda_release_interrupts(void) {
-    sigaction(SIGINT, &debuggers_handler, NULL);
-    is_catching = false;
-    caught = 0;
-    if (owes_interrupt)
-        cuda_interrupt_program();
+void cuda_release_interrupts(void *program) {
+    sigaction(SIGINT, &ctrl_c.debuggers_handler, NULL);
+    ctrl_c.is_catching = false;
+    ctrl_c.caught = 0;
+    if (ctrl_c.owes_interrupt)
+        cuda_interrupt_program(program);
 }
 
 // The program owns the terminal while it is being resumed, so its Ctrl-C waits there.
-static bool program_has_interrupt(void) {
-    FILE *status =
-        program.is_remote ? NULL : fopen(ts_format("/proc/%d/status", program.pid), "re");
+static bool program_has_interrupt(const cuda_program *program) {
+    if (program->is_remote)
+        return false;
+    FILE *status = fopen(ts_format("/proc/%d/status", program->pid), "re");
     if (!status)
         return false;
     uint64_t pending = 0;
@@ -60,58 +50,61 @@ static bool program_has_interrupt(void) {
     return pending >> (SIGINT - 1) & 1;
 }
 
-bool cuda_interrupted(void) {
-    return caught || program_has_interrupt();
+bool cuda_interrupted(const cuda_program *program) {
+    return ctrl_c.caught || program_has_interrupt(program);
 }
 
 // A remote program's process id means nothing here. The debugger passes its own SIGINT on.
-void cuda_interrupt_program(void) {
-    owes_interrupt = is_catching;
-    if (!is_catching && (program.is_remote || program.pid > 0))
-        kill(program.is_remote ? getpid() : program.pid, SIGINT);
+void cuda_interrupt_program(const cuda_program *program) {
+    ctrl_c.owes_interrupt = ctrl_c.is_catching;
+    if (!ctrl_c.is_catching && (program->is_remote || program->pid > 0))
+        kill(program->is_remote ? getpid() : program->pid, SIGINT);
 }
 
-void cuda_interrupt_soon(void) {
-    cuda_interrupt_later(0.05);
+void cuda_interrupt_soon(cuda_program *program) {
+    cuda_interrupt_later(program, 0.05);
 }
 
-void cuda_wake_debugger(void) {
-    if (program.is_remote)
-        cuda_interrupt_soon();
-    else if (program.pid > 0)
-        kill(program.pid, SIGURG);
+void cuda_wake_debugger(cuda_program *program) {
+    if (program->is_remote)
+        cuda_interrupt_soon(program);
+    else if (program->pid > 0)
+        kill(program->pid, SIGURG);
 }
 
-static void *wait_and_interrupt(void *unused) {
-    timer.has_fired = sem_timedwait(&timer.cancelled, &timer.deadline) != 0;
-    if (timer.has_fired)
-        cuda_interrupt_program();
-    return unused;
+static void *wait_and_interrupt(void *context) {
+    cuda_program *program = context;
+    program->timer.has_fired =
+        sem_timedwait(&program->timer.cancelled, &program->timer.deadline) != 0;
+    if (program->timer.has_fired)
+        cuda_interrupt_program(program);
+    return NULL;
 }
 
-void cuda_interrupt_later(double seconds) {
-    cuda_cancel_interrupt();
-    clock_gettime(CLOCK_REALTIME, &timer.deadline);
-    long nanoseconds = timer.deadline.tv_nsec + (long)(seconds * 1e9);
-    timer.deadline.tv_sec += nanoseconds / 1000000000;
-    timer.deadline.tv_nsec = nanoseconds % 1000000000;
-    sem_init(&timer.cancelled, 0, 0);
+void cuda_interrupt_later(cuda_program *program, double seconds) {
+    cuda_cancel_interrupt(program);
+    clock_gettime(CLOCK_REALTIME, &program->timer.deadline);
+    long nanoseconds = program->timer.deadline.tv_nsec + (long)(seconds * 1e9);
+    program->timer.deadline.tv_sec += nanoseconds / 1000000000;
+    program->timer.deadline.tv_nsec = nanoseconds % 1000000000;
+    sem_init(&program->timer.cancelled, 0, 0);
     // The debugger's signals must reach its own thread.
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    timer.is_set = !pthread_create(&timer.thread, NULL, wait_and_interrupt, NULL);
+    program->timer.is_set =
+        !pthread_create(&program->timer.thread, NULL, wait_and_interrupt, program);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!timer.is_set)
-        cuda_interrupt_program();
+    if (!program->timer.is_set)
+        cuda_interrupt_program(program);
 }
 
-bool cuda_cancel_interrupt(void) {
-    if (!timer.is_set)
+bool cuda_cancel_interrupt(cuda_program *program) {
+    if (!program->timer.is_set)
         return false;
-    timer.is_set = false;
-    sem_post(&timer.cancelled);
-    pthread_join(timer.thread, NULL);
-    sem_destroy(&timer.cancelled);
-    return timer.has_fired;
+    program->timer.is_set = false;
+    sem_post(&program->timer.cancelled);
+    pthread_join(program->timer.thread, NULL);
+    sem_destroy(&program->timer.cancelled);
+    return program->timer.has_fired;
 }

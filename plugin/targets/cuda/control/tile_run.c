@@ -1,39 +1,24 @@
+// The warps move inside an instruction step of cuda-gdb's own, so that it refreshes its frames and
+// registers afterwards. The command leaves the run in the control state and asks for that step. The
+// wrapped step, which is a nested entry with a stop of its own, makes the run instead of stepping.
 #include "targets/cuda/control/tile_run.h"
 
 #include "model/names.h"
 #include "targets/cuda/control/drive.h"
 #include "targets/cuda/control/hits.h"
-#include "targets/cuda/control/wrappers.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
 // Each costs 0.4 ms, and a library can hold thousands of kernels.
 enum { MOST_KERNELS_GUARDED = 64 };
 
-typedef struct {
+typedef struct cuda_pending_run {
     ts_tile_run *tile_run;
     cuda_drive drive;
     ts_arena *memory; // The command's, which outlasts the wrapper's.
     ts_error error;
     bool has_run;
 } pending_run;
-
-static pending_run *pending;
-
-static struct {
-    ts_launch_id launch;
-    uint64_t tile;
-    uint32_t warps;
-} arrivals;
-
-void cuda_forget_arrivals(void) {
-    arrivals.warps = 0;
-}
-
-bool cuda_has_just_arrived(const ts_tile *tile, uint32_t warp) {
-    return ts_same_launch(arrivals.launch, tile->launch->id) && arrivals.tile == tile->index &&
-           arrivals.warps >> warp & 1;
-}
 
 static bool is_running_tile(const ts_tile_run *tile_run, const ts_tile *tile) {
     return ts_same_launch(tile->launch->id, tile_run->tile->launch->id) &&
@@ -68,24 +53,26 @@ static ts_error guard_entries(cuda_traps *traps, const ts_tile *tile) {
     return NULL;
 }
 
-static ts_error note_arrivals(const ts_tile_run *tile_run, const cuda_traps *traps,
-                              uint64_t until) {
+static ts_error note_arrivals(cuda_control *control, const ts_tile_run *tile_run,
+                              const cuda_traps *traps, uint64_t until) {
     ts_tiles tiles;
     TS_TRY(cuda_read_sm(ts_scratch, traps->device, tile_run->tile->sm, &tiles));
-    arrivals.launch = tile_run->tile->launch->id;
-    arrivals.tile = tile_run->tile->index;
+    control->arrivals.launch = tile_run->tile->launch->id;
+    control->arrivals.tile = tile_run->tile->index;
     TS_EACH (tile, tiles)
         CUDA_EACH_WARP (warp, *tile)
             if (is_running_tile(tile_run, *tile) && !has_arrived(tile_run, tile_run->tile, warp) &&
                 cuda_warp_pc(*tile, warp) == until && !cuda_trap_at(traps, until) &&
                 (*tile)->active.warp[warp] == (*tile)->live.warp[warp])
-                arrivals.warps |= 1U << warp;
+                control->arrivals.warps |= 1U << warp;
     return NULL;
 }
 
 static ts_error make_run(pending_run *job) {
     const ts_tile_run *tile_run = job->tile_run;
     cuda_drive *drive = &job->drive;
+    drive->traps = cuda_no_traps(drive->control, tile_run->tile->launch->id.device);
+    TS_ON_EXIT(cuda_lift_all, &drive->traps);
     uint64_t until = tile_run->goals.count ? *tile_run->goals.items : 0;
     TS_EACH (breakpoint, tile_run->breakpoints)
         if (!ts_addresses_have(&tile_run->goals, *breakpoint) && cuda_function_at(*breakpoint))
@@ -94,30 +81,25 @@ static ts_error make_run(pending_run *job) {
         if (*goal != until)
             TS_TRY(cuda_plant(&drive->traps, *goal, CUDA_HALT));
     TS_TRY(guard_entries(&drive->traps, tile_run->tile));
-    cuda_note_departures(drive, tile_run->tile, &tile_run->departures);
+    TS_TRY(cuda_note_departures(drive, tile_run->tile, &tile_run->departures));
     TS_TRY(cuda_guard_loops(drive, tile_run->tile));
     do
         TS_TRY(cuda_drive_sm(drive, tile_run->tile->sm, until));
     while (cuda_drive_again(drive));
-    return note_arrivals(tile_run, &drive->traps, until);
+    return note_arrivals(drive->control, tile_run, &drive->traps, until);
 }
 
-bool cuda_tile_run_is_pending(void) {
-    return pending;
-}
-
-bool cuda_run_pending_tile_run(void) {
-    if (!pending || pending->has_run)
-        return pending;
+void cuda_make_pending_run(cuda_control *control) {
     static const ts_error_info OUT_OF_MEMORY = {
         TS_ERROR_OTHER, "Tilescope ran out of memory while the tile was running."};
-    pending->has_run = true;
-    pending->error = &OUT_OF_MEMORY;
-    cuda_forget_arrivals();
-    ts_error error = make_run(pending);
-    cuda_lift_all(&pending->drive.traps);
-    pending->error = ts_keep_error(pending->memory, error);
-    return true;
+    pending_run *job = control->tile_run;
+    if (job->has_run)
+        return;
+    job->has_run = true;
+    job->error = &OUT_OF_MEMORY; // Unless the next assignment to it is reached.
+    job->drive.control = control;
+    control->arrivals.warps = 0;
+    job->error = ts_keep_error(job->memory, make_run(job));
 }
 
 static const char *explain_stall(const pending_run *job) {
@@ -150,10 +132,30 @@ static const char *explain_stall(const pending_run *job) {
 static ts_error require_no_fault(uint32_t device) {
     uint32_t count = 0;
     CUDA_TRY(cuda.sm_count(device, &count), "count the SMs");
-    for (uint32_t sm = 0; sm < count; sm++)
-        if (cuda_sm_has_faulted(device, sm))
+    for (uint32_t sm = 0; sm < count; sm++) {
+        bool has_faulted = false;
+        TS_TRY(cuda_sm_has_faulted(device, sm, &has_faulted));
+        if (has_faulted)
             return ts_errorf(
                 "The GPU has had a fault, so no tile can run on. `tile triage` explains it.");
+    }
+    return NULL;
+}
+
+// The step may have ended the process, and its control state with it.
+static void end_pending_run(void *unused) {
+    (void)unused;
+    cuda_control *control = cuda_this_control();
+    control->tile_run = NULL;
+    cuda_dismiss_hits(control);
+}
+
+static ts_error step_with(pending_run *job) {
+    cuda_this_control()->tile_run = job;
+    TS_ON_EXIT(end_pending_run, NULL);
+    // After a launch has ended, cuda-gdb spends a step on noticing that, and calls no driver.
+    for (int attempt = 0; attempt < 2 && !job->has_run; attempt++)
+        TS_TRY(ts_host->step_quietly());
     return NULL;
 }
 
@@ -162,22 +164,13 @@ ts_error cuda_run_tile(ts_tile_run *tile_run) {
     TS_TRY(require_no_fault(tile->launch->id.device));
     pending_run job = {.tile_run = tile_run,
                        .memory = ts_scratch,
-                       .drive = {.traps.device = tile->launch->id.device,
-                                 .wants = is_on_its_way,
+                       .drive = {.wants = is_on_its_way,
                                  .context = tile_run,
                                  .timeout_seconds = tile_run->timeout_seconds}};
-    ts_slot slot = ts_thread_slot(tile, ts_mask_from(&tile->active, 0) < TS_TILE_THREADS
-                                            ? ts_mask_from(&tile->active, 0)
-                                            : ts_mask_from(&tile->live, 0));
+    const ts_mask *candidates = ts_mask_empty(&tile->active) ? &tile->live : &tile->active;
+    ts_slot slot = ts_thread_slot(tile, ts_mask_from(candidates, 0));
     TS_TRY(ts_host->focus(&slot));
-    cuda_install_wrappers(false);
-    pending = &job;
-    // After a launch has ended, cuda-gdb spends a step on noticing that, and calls no driver.
-    ts_error error = NULL;
-    for (int attempt = 0; attempt < 2 && !error && !job.has_run; attempt++)
-        error = ts_host->step_quietly();
-    pending = NULL;
-    cuda_dismiss_hits();
+    ts_error error = step_with(&job);
     TS_TRY(job.error);
     if (!job.has_run)
         return error ?: ts_errorf("cuda-gdb did not step the tile. Try the command again.");

@@ -1,9 +1,25 @@
-// The driver's breakpoints: those that cuda-gdb has inserted, and Tilescope's own.
+// The driver's breakpoints: those that cuda-gdb has inserted, and Tilescope's own, called traps.
 #pragma once
 
 #include "base/memory.h"
 #include "targets/cuda/driver/api.h"
 #include "tilescope/host.h"
+
+typedef struct {
+    uint32_t device;
+    uint64_t address;
+} cuda_insertion;
+
+typedef struct {
+    ts_arena *memory;
+    cuda_insertion *items;
+    size_t count;
+} cuda_insertions;
+
+void cuda_note_insertion(cuda_insertions *inserted, uint32_t device, uint64_t address);
+void cuda_note_removal(cuda_insertions *inserted, uint32_t device, uint64_t address);
+bool cuda_is_inserted(const cuda_insertions *inserted, uint32_t device, uint64_t address);
+ts_addresses cuda_inserted_on(const cuda_insertions *inserted, uint32_t device);
 
 typedef enum {
     CUDA_HALT,        // Only stops a warp: at a goal, or at a kernel's entry.
@@ -18,10 +34,11 @@ typedef struct {
     cuda_trap_kind kind;
 } cuda_trap;
 
-// Tilescope's traps on one device. Set `device`, and zero the rest.
+// Tilescope's traps on one device. cuda_no_traps makes an empty set.
 typedef struct {
     uint32_t device;
-    ts_arena *memory; // For traps that outlast the entry.
+    const cuda_insertions *inserted;
+    ts_arena *memory;
     TS_LIST(cuda_trap) planted;
 } cuda_traps;
 
@@ -30,9 +47,5 @@ ts_error cuda_plant(cuda_traps *traps, uint64_t address, cuda_trap_kind kind);
 // NULL when there is none of ours.
 cuda_trap *cuda_trap_at(const cuda_traps *traps, uint64_t address);
 void cuda_lift(const cuda_traps *traps, cuda_trap *trap);
-void cuda_lift_all(cuda_traps *traps);
-
-void cuda_note_insertion(uint32_t device, uint64_t address, bool inserted);
-bool cuda_is_inserted(uint32_t device, uint64_t address);
-ts_addresses cuda_inserted_on(uint32_t device);
-void cuda_forget_insertions(void);
+// Takes a cuda_traps, so that it can be given to TS_ON_EXIT. It allocates nothing.
+void cuda_lift_all(void *traps);

@@ -1,133 +1,155 @@
+// The transitions of the state machine that state.h describes. A wrapper that needs memory is an
+// entry like any other. Those that put things back need none, and so cannot fail to.
 #include "targets/cuda/control/wrappers.h"
 
-#include "base/entry.h"
-#include "base/system.h"
 #include "targets/cuda/control/break_filter.h"
-#include "targets/cuda/control/drive.h"
+#include "targets/cuda/control/events.h"
 #include "targets/cuda/control/freeze.h"
 #include "targets/cuda/control/frozen_steps.h"
 #include "targets/cuda/control/handles.h"
-#include "targets/cuda/control/signals.h"
 #include "targets/cuda/control/tile_run.h"
-#include "targets/cuda/control/traps.h"
 #include "targets/cuda/driver/linkage.h"
 
-#include <unistd.h>
+// cuda-gdb has one table for all its inferiors, and gives a call no context. While this is NULL,
+// every call goes straight to the driver.
+static cuda_control *installed;
 
-// Devices that cuda-gdb believes it has resumed, and that are really still suspended.
-static uint64_t never_resumed;
-static cuda_event pending;
-static bool is_running;
-// The driver has stopped for a trap that cuda-gdb need not hear of.
-static bool owes_resumption;
-// It did so just before cuda-gdb suspended the device, and the event is still in its queue.
-static bool has_unread_stop;
-
-// A wrapper is an entry like any other. If memory runs out in it, no warp has been let go.
-typedef struct {
+typedef struct driver_call {
+    void (*work)(struct driver_call *call);
+    bool catches_interrupts;
     ts_slot at;
-    uint64_t warps, address;
+    uint64_t warps, address, handle;
     uint32_t step_flags;
-    bool is_inserted, handled;
+    bool is_handled;
     cuda_result result;
 } driver_call;
 
-static bool enter_interruptibly(void (*work)(void *context), driver_call *call) {
+static void work_in_session(void *context) {
+    driver_call *call = context;
+    ts_use_session(installed->session->inferior);
+    if (!call->catches_interrupts) {
+        call->work(call);
+        return;
+    }
     cuda_catch_interrupts();
-    bool finished = ts_enter(work, call);
-    cuda_release_interrupts();
-    return finished;
+    TS_ON_EXIT(cuda_release_interrupts, &installed->program);
+    call->work(call);
 }
 
-static void try_resume(void *context) {
-    driver_call *call = context;
-    cuda_end_wave();
-    call->handled = (cuda_is_freezing() && cuda_resume_around_frozen(call->at.device)) ||
-                    cuda_resume_filtered(call->at.device);
+// False if memory ran out.
+static bool enter(driver_call *call) {
+    return ts_enter(work_in_session, call);
+}
+
+static void explain_lack_of_memory(void) {
+    cuda_explain_next_stop(installed, "Tilescope ran out of memory, and has stopped the program.");
+}
+
+static void note_motion(void) {
+    installed->motions++;
+    installed->arrivals.warps = 0;
+}
+
+static void try_resume(driver_call *call) {
+    cuda_end_wave(installed);
+    call->is_handled =
+        (installed->frozen_set && cuda_resume_around_frozen(installed, call->at.device)) ||
+        cuda_resume_filtered(installed, call->at.device);
 }
 
 static cuda_result resume_device(uint32_t device) {
-    driver_call call = {.at.device = device,
-                        .handled = cuda_is_freezing() || cuda_has_break_filter()};
-    if (call.handled && !enter_interruptibly(try_resume, &call))
-        cuda_interrupt_program();
-    cuda_forget_arrivals();
-    if (call.handled) {
-        never_resumed |= 1ULL << device;
+    if (!installed)
+        return cuda.resume_device(device);
+    driver_call call = {try_resume, .catches_interrupts = true, .at.device = device};
+    if ((installed->frozen_set || installed->break_filter) && !enter(&call)) {
+        call.is_handled = true;
+        explain_lack_of_memory();
+        cuda_interrupt_soon(&installed->program);
+    }
+    if (call.is_handled) {
+        installed->arrivals.warps = 0;
+        installed->never_resumed |= 1ULL << device;
         return CUDA_OK;
     }
-    cuda_motions++;
-    is_running = true;
+    note_motion();
+    installed->is_running = true;
     return cuda.resume_device(device);
 }
 
-static void end_round(void *result) {
-    if (*(cuda_result *)result == CUDA_ALREADY_SUSPENDED)
-        has_unread_stop = cuda_stop_is_only_ours();
-    cuda_forget_waves_to_skip();
-    cuda_end_wave();
+static void end_waves(void) {
+    installed->waves_to_skip.count = 0;
+    cuda_end_wave(installed);
 }
 
 static cuda_result suspend_device(uint32_t device) {
-    cuda_note_host_stop();
-    bool is_suspended = never_resumed >> device & 1;
-    never_resumed &= ~(1ULL << device);
-    is_running = false;
+    if (!installed)
+        return cuda.suspend_device(device);
+    cuda_note_host_stop(installed);
+    bool is_suspended = installed->never_resumed >> device & 1;
+    installed->never_resumed &= ~(1ULL << device);
+    installed->is_running = false;
     cuda_result result = is_suspended ? CUDA_OK : cuda.suspend_device(device);
-    ts_enter(end_round, &result);
+    if (result == CUDA_ALREADY_SUSPENDED)
+        installed->has_unread_stop = cuda_stop_is_only_ours(installed);
+    end_waves();
     return result;
 }
 
-static void try_step(void *context) {
-    driver_call *call = context;
-    if (cuda_run_pending_tile_run())
+static void try_step(driver_call *call) {
+    if (installed->tile_run) {
+        cuda_make_pending_run(installed);
         return;
-    cuda_forget_arrivals();
-    call->result = cuda_step_around_frozen(call->at, call->step_flags, &call->warps);
+    }
+    installed->arrivals.warps = 0;
+    call->result = cuda_step_around_frozen(installed, call->at, call->step_flags, &call->warps);
 }
 
 static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
-    cuda_motions++;
-    if (!cuda_is_freezing() && !cuda_tile_run_is_pending()) {
-        cuda_forget_arrivals();
+    if (!installed || (!installed->frozen_set && !installed->tile_run)) {
+        if (installed)
+            note_motion();
         return cuda.step_warp(device, sm, warp, lane, steps, flags, stepped);
     }
+    installed->motions++;
     // With the stepped warp's own bit set, cuda-gdb reads the whole SM again, and warns of no
     // other.
-    driver_call call = {{device, sm, warp, lane}, .warps = 1ULL << warp, .step_flags = flags};
-    enter_interruptibly(try_step, &call);
+    driver_call call = {try_step, .catches_interrupts = true, .at = {device, sm, warp, lane},
+                        .warps = 1ULL << warp, .step_flags = flags};
+    // A tile run reports that by itself. `next` would try the same step for ever.
+    if (!enter(&call) && !installed->tile_run) {
+        explain_lack_of_memory();
+        cuda_interrupt_program(&installed->program);
+    }
     *stepped = call.warps;
     return call.result;
 }
 
-static void try_until(void *context) {
-    driver_call *call = context;
-    call->result =
-        cuda_until_around_frozen(call->at.device, call->at.sm, call->warps, call->address);
+static void try_until(driver_call *call) {
+    call->result = cuda_until_around_frozen(installed, call->at.device, call->at.sm, call->warps,
+                                            call->address);
 }
 
 static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
-    cuda_motions++;
-    cuda_forget_arrivals();
-    if (!cuda_is_freezing())
+    if (installed)
+        note_motion();
+    if (!installed || !installed->frozen_set)
         return cuda.resume_until(device, sm, warps, pc);
-    driver_call call = {{device, sm}, warps, pc, .result = CUDA_RESUME_NOT_POSSIBLE};
-    ts_enter(try_until, &call);
-    return call.result;
+    driver_call call = {try_until, .at = {device, sm}, .warps = warps, .address = pc};
+    return enter(&call) ? call.result : CUDA_RESUME_NOT_POSSIBLE;
 }
 
 // With anything frozen, cuda-gdb falls back on steps, which are checked one by one.
 static cuda_result resume_until_with_flags(CUDA_SM, uint64_t warps, uint64_t pc, uint32_t flags) {
-    if (cuda_is_freezing())
+    if (installed && installed->frozen_set)
         return CUDA_RESUME_NOT_POSSIBLE;
-    cuda_motions++;
-    cuda_forget_arrivals();
+    if (installed)
+        note_motion();
     return cuda.resume_until_with_flags(device, sm, warps, pc, flags);
 }
 
 static cuda_result on_each_device(cuda_result (*call)(uint32_t device)) {
     uint32_t devices = 0;
-    cuda_result result = cuda.device_count(&devices);
+    cuda_result result = CUDA_INSIST(cuda.device_count(&devices));
     for (uint32_t device = 0; device < devices; device++) {
         cuda_result own = call(device);
         result = result ?: own;
@@ -136,121 +158,183 @@ static cuda_result on_each_device(cuda_result (*call)(uint32_t device)) {
 }
 
 static cuda_result resume_all(void) {
-    return on_each_device(resume_device);
+    return installed ? on_each_device(resume_device) : cuda.resume_all();
 }
 
 static cuda_result suspend_all(uint32_t is_non_blocking) {
-    if (!is_non_blocking || never_resumed)
+    if (installed && (!is_non_blocking || installed->never_resumed))
         return on_each_device(suspend_device);
     return cuda.suspend_all(is_non_blocking);
 }
 
-static void note_insertion(void *context) {
-    const driver_call *call = context;
-    cuda_note_insertion(call->at.device, call->address, call->is_inserted);
+static void try_set_breakpoint(driver_call *call) {
+    uint32_t device = call->at.device;
+    // It is noted first: lifting a trap would remove a breakpoint that Tilescope did not know of.
+    cuda_note_insertion(&installed->inserted, device, call->address);
+    call->result = cuda.set_breakpoint(device, call->address);
     // New code arrives while the device runs, and its kernel begins before the next resumption.
-    if (call->is_inserted && is_running && !cuda_is_freezing())
-        cuda_divert_breakpoint(call->at.device, call->address);
+    if (call->result)
+        cuda_note_removal(&installed->inserted, device, call->address);
+    else if (installed->is_running && !installed->frozen_set)
+        cuda_divert_breakpoint(installed, device, call->address);
 }
 
 static cuda_result set_breakpoint(uint32_t device, uint64_t address) {
-    cuda_result result = cuda.set_breakpoint(device, address);
-    ts_enter(note_insertion, &(driver_call){{device}, .address = address, .is_inserted = !result});
-    return result;
+    if (!installed)
+        return cuda.set_breakpoint(device, address);
+    driver_call call = {try_set_breakpoint, .at.device = device, .address = address,
+                        .result = CUDA_NO_MEMORY};
+    enter(&call);
+    return call.result;
 }
 
 static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
-    ts_enter(note_insertion, &(driver_call){{device}, .address = address});
+    if (installed)
+        cuda_note_removal(&installed->inserted, device, address);
     return cuda.unset_breakpoint(device, address);
 }
 
-static void judge_stop(void *context) {
-    cuda_event *event = context;
-    if (has_unread_stop && !is_running && !event->faulted_devices) {
-        has_unread_stop = false;
-        event->kind = CUDA_EVENT_TIMEOUT; // cuda-gdb ignores it, but still acknowledges it.
+// Hides the driver's event if the device has stopped only for Tilescope's traps. cuda-gdb ignores
+// a timeout, but still acknowledges it.
+static void judge_stop(cuda_event *event) {
+    if (installed->has_unread_stop && !installed->is_running && !event->faulted_devices) {
+        installed->has_unread_stop = false;
+        event->kind = CUDA_EVENT_TIMEOUT;
         return;
     }
     // The event may be older than the latest resumption, and a search needs the device stopped.
     // If that has stopped by itself meanwhile, another event is on its way.
-    if (has_unread_stop)
-        has_unread_stop = on_each_device(cuda.suspend_device) == CUDA_ALREADY_SUSPENDED;
-    is_running = false;
-    owes_resumption = !event->faulted_devices && cuda_stop_is_only_ours();
-    if (owes_resumption) {
+    if (installed->has_unread_stop)
+        installed->has_unread_stop = on_each_device(cuda.suspend_device) == CUDA_ALREADY_SUSPENDED;
+    installed->is_running = false;
+    installed->owes_resumption = !event->faulted_devices && cuda_stop_is_only_ours(installed);
+    if (installed->owes_resumption)
         event->kind = CUDA_EVENT_TIMEOUT;
-    } else {
-        cuda_forget_waves_to_skip();
-        cuda_end_wave();
-    }
+    else
+        end_waves();
 }
 
 static cuda_result acknowledge_events(void) {
     cuda_result result = cuda.acknowledge_events();
-    bool resumes = owes_resumption;
-    owes_resumption = false;
-    if (resumes)
-        resume_all();
+    if (!installed || !installed->owes_resumption)
+        return result;
+    installed->owes_resumption = false;
+    // cuda-gdb believes that the device runs, and would wait for ever.
+    if (resume_all()) {
+        cuda_explain_next_stop(installed, "The driver would not resume the GPU.");
+        cuda_interrupt_soon(&installed->program);
+    }
     return result;
 }
 
 static cuda_result next_event(uint32_t queue, cuda_event *event) {
-    if (queue != CUDA_ASYNC_QUEUE || !pending.kind) {
-        cuda_result result = cuda.next_event(queue, event);
-        if (!result && queue == CUDA_SYNC_QUEUE && event->kind == CUDA_EVENT_SUSPENDED)
-            ts_enter(judge_stop, event);
-        return result;
+    if (installed && queue == CUDA_ASYNC_QUEUE && installed->pending_event.kind) {
+        // cuda-gdb takes this event to mean that every device has stopped.
+        on_each_device(suspend_device);
+        *event = installed->pending_event;
+        installed->pending_event = (cuda_event){0};
+        return CUDA_OK;
     }
-    // cuda-gdb takes this event to mean that every device has stopped.
-    on_each_device(suspend_device);
-    *event = pending;
-    pending = (cuda_event){0};
+    cuda_result result = cuda.next_event(queue, event);
+    if (installed && !result && queue == CUDA_SYNC_QUEUE && event->kind == CUDA_EVENT_SUSPENDED)
+        judge_stop(event);
+    return result;
+}
+
+// A handle that Tilescope did not give out is the driver's, from before the wrappers were in place.
+
+static cuda_result set_enabled(cuda_handled_breakpoint *chosen, bool is_enabled) {
+    if (chosen->is_enabled == is_enabled)
+        return CUDA_OK;
+    cuda_result result = is_enabled ? set_breakpoint(chosen->device, chosen->address)
+                                    : unset_breakpoint(chosen->device, chosen->address);
+    if (!result)
+        chosen->is_enabled = is_enabled;
+    return result;
+}
+
+static void try_new_handle(driver_call *call) {
+    call->handle = cuda_new_handle(installed, call->at.device, call->address);
+}
+
+static cuda_result insert_breakpoint(uint32_t device, uint64_t address, uint64_t *handle) {
+    if (!installed)
+        return cuda.insert_breakpoint(device, address, handle);
+    driver_call call = {try_new_handle, .at.device = device, .address = address};
+    if (!enter(&call))
+        return CUDA_NO_MEMORY;
+    cuda_handled_breakpoint *added = cuda_breakpoint_of(installed, call.handle);
+    cuda_result result = set_enabled(added, true);
+    if (result)
+        added->address = 0;
+    else
+        *handle = call.handle;
+    return result;
+}
+
+static cuda_result remove_breakpoint(uint64_t handle) {
+    cuda_handled_breakpoint *ours = cuda_breakpoint_of(installed, handle);
+    if (!ours)
+        return cuda.remove_breakpoint(handle);
+    cuda_result result = set_enabled(ours, false);
+    *ours = (cuda_handled_breakpoint){0};
+    return result;
+}
+
+static cuda_result enable_breakpoint(uint64_t handle) {
+    cuda_handled_breakpoint *ours = cuda_breakpoint_of(installed, handle);
+    return ours ? set_enabled(ours, true) : cuda.enable_breakpoint(handle);
+}
+
+static cuda_result disable_breakpoint(uint64_t handle) {
+    cuda_handled_breakpoint *ours = cuda_breakpoint_of(installed, handle);
+    return ours ? set_enabled(ours, false) : cuda.disable_breakpoint(handle);
+}
+
+static cuda_result is_breakpoint_enabled(uint64_t handle, uint32_t *is_enabled) {
+    const cuda_handled_breakpoint *ours = cuda_breakpoint_of(installed, handle);
+    if (!ours)
+        return cuda.is_breakpoint_enabled(handle, is_enabled);
+    *is_enabled = ours->is_enabled;
     return CUDA_OK;
 }
 
-void cuda_report_stop(uint32_t device, bool faulted) {
-    pending.kind = CUDA_EVENT_SUSPENDED;
-    if (faulted)
-        pending.faulted_devices |= 1ULL << device;
-    else
-        pending.broken_devices |= 1ULL << device;
-    cuda_wake_debugger();
+static cuda_result warp_hit_breakpoint(CUDA_WARP, uint64_t *handle) {
+    cuda_result result = cuda.warp_hit_breakpoint(device, sm, warp, handle);
+    if (installed && !result && *handle == CUDA_HANDLE_BY_ADDRESS)
+        *handle = cuda_handle_under(installed, device, sm, warp);
+    return result;
 }
 
-void cuda_install_wrappers(bool device_is_running) {
-    is_running = device_is_running;
-    cuda_api wrappers = {.resume_device = resume_device,
-                         .suspend_device = suspend_device,
-                         .step_warp = step_warp,
-                         .resume_until = resume_until,
-                         .set_breakpoint = set_breakpoint,
-                         .unset_breakpoint = unset_breakpoint,
-                         .next_event = next_event,
-                         .acknowledge_events = acknowledge_events,
-                         .resume_until_with_flags = resume_until_with_flags,
-                         .suspend_all = suspend_all,
-                         .resume_all = resume_all};
-    cuda_wrap_handles(&wrappers);
-    cuda_wrap(&wrappers);
+static void uninstall(void *context) {
+    cuda_control *control = context;
+    if (installed == control)
+        installed = NULL;
+    cuda_cancel_interrupt(&control->program);
+    (void)cuda_end_frozen_steps(control); // There is no command to fail.
 }
 
-void cuda_reset_wrappers(void) {
-    never_resumed = 0;
-    owes_resumption = has_unread_stop = false;
-    cuda_forget_waves_to_skip();
-    cuda_forget_wave();
-    pending = (cuda_event){0};
-    cuda_forget_insertions();
-    cuda_forget_handles();
-    cuda_forget_arrivals();
-}
-
-void cuda_discard_stop_event(double seconds_to_wait) {
-    for (double deadline = ts_now() + seconds_to_wait; ts_now() < deadline; usleep(1000)) {
-        cuda_event *event = ts_alloc(ts_scratch, 1, CUDA_EVENT_ROOM);
-        if (!cuda.next_event(CUDA_SYNC_QUEUE, event) && event->kind == CUDA_EVENT_SUSPENDED) {
-            cuda.acknowledge_events();
-            return;
-        }
-    }
+void cuda_install_wrappers(cuda_control *control, bool device_is_running) {
+    if (!control->is_tied)
+        ts_on_release(&control->session->process, uninstall, control);
+    control->is_tied = true;
+    control->is_running = device_is_running;
+    installed = control;
+    cuda_wrap(&(cuda_api){.resume_device = resume_device,
+                          .suspend_device = suspend_device,
+                          .step_warp = step_warp,
+                          .resume_until = resume_until,
+                          .set_breakpoint = set_breakpoint,
+                          .unset_breakpoint = unset_breakpoint,
+                          .next_event = next_event,
+                          .acknowledge_events = acknowledge_events,
+                          .insert_breakpoint = insert_breakpoint,
+                          .remove_breakpoint = remove_breakpoint,
+                          .enable_breakpoint = enable_breakpoint,
+                          .disable_breakpoint = disable_breakpoint,
+                          .is_breakpoint_enabled = is_breakpoint_enabled,
+                          .warp_hit_breakpoint = warp_hit_breakpoint,
+                          .resume_until_with_flags = resume_until_with_flags,
+                          .suspend_all = suspend_all,
+                          .resume_all = resume_all});
 }

@@ -13,6 +13,7 @@ typedef enum {
     CUDA_DEVICE_RUNNING = 16,
     CUDA_NO_EVENT = 22,
     CUDA_NOT_DEVICE_MEMORY = 30,
+    CUDA_NO_MEMORY = 37,
     CUDA_RESUME_NOT_POSSIBLE = 41,
     CUDA_NOT_IN_DUMP = 45,
 } cuda_result;

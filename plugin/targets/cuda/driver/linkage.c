@@ -23,10 +23,14 @@ typedef struct {
 } api_instance;
 
 cuda_api cuda;
-static struct dl_phdr_info executable;
-static api_instance *instance;
-static const entry *real_table;
-static entry wrapped[MOST_ENTRIES];
+
+// cuda-gdb has one table, whichever inferior uses the GPU.
+static struct {
+    struct dl_phdr_info executable;
+    api_instance *instance;
+    const entry *real_table;
+    entry wrapped[MOST_ENTRIES];
+} debugger;
 
 static int take_first(struct dl_phdr_info *object, size_t size, void *first) {
     (void)size;
@@ -36,9 +40,9 @@ static int take_first(struct dl_phdr_info *object, size_t size, void *first) {
 
 // How many bytes from this address on belong to a segment of the executable with that permission.
 static size_t room_at(uintptr_t address, uint32_t permission) {
-    for (const ElfW(Phdr) *segment = executable.dlpi_phdr;
-         segment < executable.dlpi_phdr + executable.dlpi_phnum; segment++) {
-        uintptr_t offset = address - executable.dlpi_addr - segment->p_vaddr;
+    for (const ElfW(Phdr) *segment = debugger.executable.dlpi_phdr;
+         segment < debugger.executable.dlpi_phdr + debugger.executable.dlpi_phnum; segment++) {
+        uintptr_t offset = address - debugger.executable.dlpi_addr - segment->p_vaddr;
         if (segment->p_type == PT_LOAD && segment->p_flags & permission &&
             offset < segment->p_memsz)
             return segment->p_memsz - offset;
@@ -66,13 +70,14 @@ static bool is_instance(const api_instance *candidate) {
 
 // NULL unless there is exactly one.
 static api_instance *find_instance(void) {
-    dl_iterate_phdr(take_first, &executable);
+    dl_iterate_phdr(take_first, &debugger.executable);
     api_instance *found = NULL;
-    for (const ElfW(Phdr) *segment = executable.dlpi_phdr;
-         segment < executable.dlpi_phdr + executable.dlpi_phnum; segment++) {
+    for (const ElfW(Phdr) *segment = debugger.executable.dlpi_phdr;
+         segment < debugger.executable.dlpi_phdr + debugger.executable.dlpi_phnum; segment++) {
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
             continue;
-        uintptr_t start = executable.dlpi_addr + segment->p_vaddr, end = start + segment->p_memsz;
+        uintptr_t start = debugger.executable.dlpi_addr + segment->p_vaddr,
+                  end = start + segment->p_memsz;
         for (uintptr_t at = (start + 7) & -8UL; at + sizeof *found <= end; at += 8) {
             api_instance *candidate = (api_instance *)at; // NOLINT(*-no-int-to-ptr)
             if (!is_instance(candidate))
@@ -86,17 +91,20 @@ static api_instance *find_instance(void) {
 }
 
 ts_error cuda_link(void) {
-    instance = instance ?: find_instance();
-    if (!instance || (instance->table != wrapped && !is_api_table(instance->table)))
+    debugger.instance = debugger.instance ?: find_instance();
+    if (!debugger.instance ||
+        (debugger.instance->table != debugger.wrapped && !is_api_table(debugger.instance->table)))
         return ts_errorf("it reaches the GPU in a way that Tilescope does not know");
-    if (instance->revision < OLDEST_REVISION)
-        return ts_errorf("its driver is for CUDA %u.%u", instance->major, instance->minor);
-    if (instance->table == wrapped)
+    if (debugger.instance->revision < OLDEST_REVISION)
+        return ts_errorf("its driver is for CUDA %u.%u", debugger.instance->major,
+                         debugger.instance->minor);
+    if (debugger.instance->table == debugger.wrapped)
         return NULL;
-    real_table = instance->table;
+    debugger.real_table = debugger.instance->table;
 #define CUDA_BIND(position, name, ...)                                                             \
-    cuda.name =                                                                                    \
-        has_function(real_table, position) ? (__typeof__(cuda.name))real_table[position] : NULL;
+    cuda.name = has_function(debugger.real_table, position)                                        \
+                    ? (__typeof__(cuda.name))debugger.real_table[position]                         \
+                    : NULL;
     CUDA_WHOLE_API(CUDA_BIND)
     cuda = cuda_log_driver(&cuda);
     return NULL;
@@ -104,10 +112,11 @@ ts_error cuda_link(void) {
 
 void cuda_wrap(const cuda_api *wrappers) {
     cuda_api logged = cuda_log_wrappers(wrappers);
-    memcpy(wrapped, real_table, TS_MIN(sizeof wrapped, room_at((uintptr_t)real_table, PF_R)));
+    memcpy(debugger.wrapped, debugger.real_table,
+           TS_MIN(sizeof debugger.wrapped, room_at((uintptr_t)debugger.real_table, PF_R)));
 #define CUDA_REPLACE(position, name, ...)                                                          \
     if (logged.name)                                                                               \
-        wrapped[position] = (entry)logged.name;
+        debugger.wrapped[position] = (entry)logged.name;
     CUDA_WHOLE_API(CUDA_REPLACE)
-    instance->table = wrapped;
+    debugger.instance->table = debugger.wrapped;
 }

@@ -11,3 +11,6 @@ extern cuda_api cuda;
 ts_error cuda_link(void);
 // Sends cuda-gdb's own calls through those wrappers that are not NULL, until the next run.
 void cuda_wrap(const cuda_api *wrappers);
+
+// For a call that puts something back, when nobody could be told of a failure: it gets two tries.
+#define CUDA_INSIST(call) ((call) ? (call) : CUDA_OK)
