@@ -14,6 +14,7 @@ typedef struct {
 } extent;
 
 struct cuda_cubin {
+    const char *path;
     Elf *elf;
     ts_arena *memory;
     TS_LIST(extent) code; // The sections that are loaded.
@@ -73,7 +74,8 @@ static void read_sections(cuda_cubin *cubin) {
         elf_getshdrstrndx(cubin->elf, &names))
         return;
     cubin->module =
-        (cuda_module){.architecture = cuda_architecture_of(&file),
+        (cuda_module){.path = cubin->path,
+                      .architecture = cuda_architecture_of(&file),
                       .register_map = cuda_bytes_named(cubin->elf, ".nv_debug_info_reg_sass"),
                       .call_frames = cuda_bytes_named(cubin->elf, ".debug_frame"),
                       .lines = cuda_bytes_named(cubin->elf, ".debug_line"),
@@ -147,6 +149,7 @@ ts_error cuda_open_cubin(ts_owner *owner, const char *path, cuda_cubin **cubin) 
         return NULL;
     cuda_cubin *opened = TS_NEW(&owner->memory, cuda_cubin, 1);
     opened->memory = &owner->memory;
+    opened->path = ts_keep(opened->memory, path);
     ts_on_release(owner, close_cubin, opened);
     elf_version(EV_CURRENT);
     opened->elf = elf_begin(file, ELF_C_READ_MMAP, NULL);

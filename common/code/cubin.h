@@ -29,6 +29,7 @@ static inline int cuda_reference_order(const void *a, const void *b) {
 }
 
 typedef struct {
+    const char *path;
     TS_LIST(cuda_function) functions;
     // By address. The image's own bytes do not hold the targets of its absolute calls.
     TS_LIST(cuda_reference) references;

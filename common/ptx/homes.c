@@ -51,10 +51,13 @@ static void put(state *now, uint32_t home, bool is_member) {
 }
 
 cuda_index cuda_index_named(const char *name) {
+    const char *dot = strchr(name, '.');
+    if (!dot || dot[1] < 'x' || dot[1] > 'z')
+        return (cuda_index){0};
     if (ts_starts_with(name, "%tid."))
-        return (cuda_index){CUDA_THREAD_INDEX, name[strlen("%tid.")]};
+        return (cuda_index){CUDA_THREAD_INDEX, dot[1] - 'x'};
     if (ts_starts_with(name, "%ctaid."))
-        return (cuda_index){CUDA_TILE_INDEX, name[strlen("%ctaid.")]};
+        return (cuda_index){CUDA_TILE_INDEX, dot[1] - 'x'};
     return (cuda_index){0};
 }
 

@@ -16,7 +16,7 @@ typedef TS_LIST(cuda_listed_home) cuda_location_list;
 // A special register that never changes: an axis of threadIdx or of blockIdx.
 typedef struct {
     enum { CUDA_NO_INDEX, CUDA_THREAD_INDEX, CUDA_TILE_INDEX } kind;
-    char axis;
+    uint32_t axis; // 0 for x.
 } cuda_index;
 
 cuda_index cuda_index_named(const char *name);

@@ -1,5 +1,7 @@
 #include "doctor/outline.h"
 
+#include "expr/lexer.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -13,11 +15,11 @@ static void skip_to(scanner *scan, const char *end) {
         scan->line += *scan->at == '\n';
 }
 
-// Past `closer`, unless a backslash comes before it. No further than the end of the line.
-static const char *past(const char *at, char closer) {
-    while (*at && *at != closer && *at != '\n')
+// A backslash continues a line.
+static const char *end_of_line(const char *at) {
+    while (*at && *at != '\n')
         at += 1 + (*at == '\\' && at[1]);
-    return at + (*at != '\0');
+    return at;
 }
 
 static bool is_in_word(char character) {
@@ -26,25 +28,22 @@ static bool is_in_word(char character) {
 
 // A word or one other character, and "" at the end. Comments, literals and directives are skipped.
 static const char *next_token(scanner *scan) {
-    for (const char *at; *(at = scan->at);) {
-        if (ts_starts_with(at, "/*")) {
-            const char *end = strstr(at + 2, "*/");
-            skip_to(scan, end ? end + 2 : at + strlen(at));
-        } else if (ts_starts_with(at, "//") || *at == '#') {
-            skip_to(scan, past(at, '\n'));
-        } else if (*at == '"' || *at == '\'') {
-            skip_to(scan, past(at + 1, *at));
-        } else if (isspace((unsigned char)*at)) {
-            skip_to(scan, at + 1);
-        } else {
-            do
-                scan->at++;
-            while (is_in_word(*at) &&
-                   (is_in_word(*scan->at) || (isdigit((unsigned char)*at) && *scan->at == '\'')));
-            return ts_substring(ts_scratch, at, scan->at - at);
+    for (;;) {
+        const char *end = scan->at;
+        ts_token token = ts_next_token(&end);
+        if (ts_starts_with(token.start, "/*")) {
+            end = strstr(token.start + 2, "*/");
+            end = end ? end + 2 : strchr(token.start, '\0');
+        } else if (ts_starts_with(token.start, "//") || *token.start == '#') {
+            end = end_of_line(token.start);
+        } else if (token.kind != TS_QUOTED) {
+            if (token.kind == TS_SYMBOL)
+                token.length = 1; // `>>` may close two templates.
+            skip_to(scan, token.start + token.length);
+            return ts_token_text(token);
         }
+        skip_to(scan, end);
     }
-    return "";
 }
 
 // Moves past the bracket that closes the one just read.

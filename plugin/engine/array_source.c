@@ -1,6 +1,5 @@
 #include "engine/array_source.h"
 
-#include "expr/host_reads.h"
 #include "model/qualifiers.h"
 #include "model/value.h"
 #include "tilescope/session.h"
@@ -28,8 +27,9 @@ ts_error ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *int
             return ts_only_interruption(error);
     }
     ts_space space = ts_target->read ? TS_UNQUALIFIED : source->space;
-    *missing = ts_read_by_host(slot, space, address, into, size);
-    return *missing == ts_interrupted->message ? ts_interrupted : NULL;
+    ts_error error = ts_symbols->read(slot, space, address, into, size);
+    *missing = ts_message(error);
+    return ts_except(error, TS_ERROR_UNREADABLE);
 }
 
 ts_error ts_can_read_byte(const ts_source *source, uint64_t offset, bool *answer) {

@@ -102,7 +102,7 @@ static ts_error list_places(const ts_requests *requests, ts_breakpoint_places *a
         if (!placed || !ours)
             continue;
         placed->right = placed->given;
-        ts_correct_addresses(ours->named, &placed->right);
+        TS_TRY(ts_correct_line_addresses(ours->named, &placed->right));
         TS_EACH (address, placed->right)
             if (!ts_addresses_have(&placed->given, *address))
                 *TS_PUSH(ts_scratch, *all) =

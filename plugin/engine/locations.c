@@ -2,6 +2,7 @@
 
 #include "engine/places.h"
 #include "model/names.h"
+#include "symbols/cubins.h"
 #include "symbols/line_code.h"
 #include "tilescope/session.h"
 
@@ -20,27 +21,31 @@ ts_named_line ts_line_named_by(const char *location) {
     return named;
 }
 
-void ts_correct_addresses(ts_named_line named, ts_addresses *addresses) {
-    if (named.line && named.file)
-        (void)ts_correct_optimised_line(named.file, named.line, addresses);
+ts_error ts_correct_line_addresses(ts_named_line named, ts_addresses *addresses) {
+    if (!named.line || !named.file)
+        return NULL;
+    return ts_except(ts_correct_optimised_line(named.file, named.line, addresses),
+                     TS_ERROR_NOT_FOUND);
 }
 
-static uint32_t opening_line(uint64_t address) {
+// Of the function at an address. It leaves 0 where there is none.
+static ts_error find_opening_line(uint64_t address, uint32_t *line) {
     uint64_t start, end;
     uint32_t step;
+    *line = 0;
+    ts_error error = ts_target->function_at(address, &start, &end, &step);
+    if (error)
+        return ts_except(error, TS_ERROR_NOT_FOUND);
     ts_frames entry;
-    bool is_known = TS_SUCCEEDS(ts_target->function_at(address, &start, &end, &step)) &&
-                    !ts_frames_at(start, &entry);
-    return is_known ? entry.items[entry.count - 1].line : 0;
+    TS_TRY(ts_frames_at(start, &entry));
+    *line = entry.items[entry.count - 1].line;
+    return NULL;
 }
 
-uint32_t ts_substituted_line(ts_named_line named, uint64_t address) {
-    ts_frames here;
-    if (!named.line || ts_frames_at(address, &here) || opening_line(address) == named.line ||
-        (named.file && !ts_correct_optimised_line(named.file, named.line, &(ts_addresses){0})))
-        return 0;
+// The first of the frames' lines past the named one, or 0 if the named one is among them.
+static uint32_t line_after(ts_named_line named, ts_frames frames) {
     uint32_t next = 0;
-    TS_EACH (frame, here) {
+    TS_EACH (frame, frames) {
         if (frame->line == named.line)
             return 0;
         bool in_file = !named.file || ts_equal(basename(frame->file ?: ""), basename(named.file));
@@ -50,10 +55,25 @@ uint32_t ts_substituted_line(ts_named_line named, uint64_t address) {
     return next;
 }
 
-bool ts_is_in_later_function(ts_named_line named, uint64_t address) {
+ts_error ts_find_substitute(ts_named_line named, uint64_t address, ts_substitute *substitute) {
+    *substitute = (ts_substitute){0};
+    if (!named.line)
+        return NULL;
+    uint32_t opening;
+    TS_TRY(find_opening_line(address, &opening));
+    if (opening == named.line)
+        return NULL;
+    if (named.file) {
+        // A line that optimised code has is corrected, and so is never substituted.
+        ts_error absence = ts_correct_optimised_line(named.file, named.line, &(ts_addresses){0});
+        if (!ts_has_kind(absence, TS_ERROR_NOT_FOUND))
+            return absence;
+    }
     ts_frames here;
-    return ts_substituted_line(named, address) && !ts_frames_at(address, &here) &&
-           here.count == 1 && opening_line(address) > named.line;
+    TS_TRY(ts_frames_at(address, &here));
+    substitute->line = line_after(named, here);
+    substitute->is_in_later_function = substitute->line && here.count == 1 && opening > named.line;
+    return NULL;
 }
 
 // A line without a file is in the debugger's current one, which its answer names.
@@ -74,7 +94,9 @@ static ts_error resolve_on_device(const char *location, ts_addresses *addresses)
     TS_EACH (address, all) {
         uint64_t start, end;
         uint32_t step;
-        if (TS_SUCCEEDS(ts_target->function_at(*address, &start, &end, &step)))
+        ts_error absence = ts_target->function_at(*address, &start, &end, &step);
+        TS_TRY(ts_except(absence, TS_ERROR_NOT_FOUND));
+        if (!absence)
             *TS_PUSH(ts_scratch, *addresses) = *address;
     }
     return addresses->count
@@ -90,9 +112,9 @@ ts_error ts_resolve_location(const char *location, ts_named_line *named, ts_addr
     TS_TRY(name_line(location, named));
     // The debugger fails for an inlined line that is its file's last.
     ts_error failure = resolve_on_device(location, addresses);
-    if (failure == ts_interrupted)
+    if (ts_has_kind(failure, TS_ERROR_INTERRUPTED))
         return failure;
-    ts_correct_addresses(*named, addresses);
+    TS_TRY(ts_correct_line_addresses(*named, addresses));
     if (addresses->count)
         return NULL;
     return failure
@@ -105,16 +127,20 @@ ts_error ts_find_goal(const char *location, ts_goal *goal) {
     *goal = (ts_goal){0};
     TS_TRY(ts_resolve_location(location, &named, &goal->addresses));
     uint64_t first = *goal->addresses.items;
-    uint32_t instead = ts_substituted_line(named, first);
+    ts_substitute substitute;
+    bool is_optimised;
+    TS_TRY(ts_find_substitute(named, first, &substitute));
+    TS_TRY(ts_is_optimised_code(first, &is_optimised));
+    uint32_t instead = substitute.line;
     // In optimised code the statements between may be running elsewhere, and a run is not undone.
-    if (instead && (ts_is_optimised(first) || ts_is_in_later_function(named, first)))
+    if (instead && (is_optimised || substitute.is_in_later_function))
         return ts_errorf("Line %u has no code, so the tile has not moved. The next line with code "
                          "is %u.",
                          named.line, instead);
     if (instead)
         goal->remark = ts_format("Line %u has no code.", named.line);
     ts_frame place = {.file = named.file, .line = instead ?: named.line};
-    if (!named.file || !ts_is_optimised(first))
+    if (!named.file || !is_optimised)
         TS_TRY(ts_place_of(first, &place));
     goal->name = ts_line_text(&place);
     return NULL;

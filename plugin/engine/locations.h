@@ -10,11 +10,15 @@ typedef struct {
 
 ts_named_line ts_line_named_by(const char *location);
 // Makes the addresses that the debugger gave for a line those at which that line begins.
-void ts_correct_addresses(ts_named_line named, ts_addresses *addresses);
-// The line that the debugger has taken instead, because the named one has no code there. Else 0.
-uint32_t ts_substituted_line(ts_named_line named, uint64_t address);
-// Whether that line is even in another function.
-bool ts_is_in_later_function(ts_named_line named, uint64_t address);
+ts_error ts_correct_line_addresses(ts_named_line named, ts_addresses *addresses);
+
+// The line that the debugger has taken instead, because the named one has no code at an address.
+typedef struct {
+    uint32_t line; // 0 when it has taken the named one.
+    bool is_in_later_function;
+} ts_substitute;
+
+ts_error ts_find_substitute(ts_named_line named, uint64_t address, ts_substitute *substitute);
 
 // An empty location means the cursor. It gives at least one address.
 ts_error ts_resolve_location(const char *location, ts_named_line *named, ts_addresses *addresses);

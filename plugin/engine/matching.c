@@ -19,11 +19,12 @@ static ts_error prepare(filter *test) {
             test->remark = ts_format("Its condition could not be evaluated: %s", error->message);
         return ts_only_interruption(error);
     }
-    test->place.is_misplaced |= ts_is_in_later_function(breakpoint->named, test->place.address);
-    uint32_t instead = ts_substituted_line(breakpoint->named, test->place.address);
-    if (instead)
+    ts_substitute substitute;
+    TS_TRY(ts_find_substitute(breakpoint->named, test->place.address, &substitute));
+    test->place.is_misplaced |= substitute.is_in_later_function;
+    if (substitute.line)
         test->remark = ts_format("Line %u has no code, so it stands at line %u.",
-                                 breakpoint->named.line, instead);
+                                 breakpoint->named.line, substitute.line);
     const ts_selector *selector = &breakpoint->selector;
     if (selector->where)
         TS_TRY(ts_expression_create(selector->where, selector->function, &test->where));

@@ -2,44 +2,24 @@
 
 #include "base/map.h"
 #include "model/names.h"
-#include "modules/modules.h"
-#include "symbols/inlining.h"
+#include "symbols/cubins.h"
 #include "tilescope/session.h"
 
-#include <string.h>
-
-static ts_map known;
-
-void ts_forget_places(void) {
-    known = (ts_map){0};
-}
-
-// In optimised code a device function's symbol is "$kernel$function".
-static const char *readable(const char *function) {
-    if (function && *function == '$')
-        function = strrchr(function, '$') + 1;
-    return ts_function_name(function && ts_starts_with(function, "_Z")
-                                ? TS_UNCHECKED(const char *, ts_symbols->demangle, function)
-                                : function);
-}
+// By address.
+TS_DEFINE_PART(ts_map, known_places, &ts_this_stop()->owner)
 
 static ts_error look_up(uint64_t pc, ts_frames *frames) {
-    const cuda_function *function = NULL;
-    if (pc)
-        TS_TRY(cuda_find_function(pc, &function));
-    if (function && cuda_is_optimised(function->module))
-        *frames = ts_inline_chain(function, pc);
-    else
-        TS_TRY(ts_symbols->describe(pc, frames));
+    TS_TRY(ts_symbols->describe(pc, frames));
     TS_EACH (frame, *frames) {
-        frame->function = readable(frame->function);
+        TS_TRY(ts_source_name(frame->function, &frame->function));
+        frame->function = ts_function_name(frame->function);
         frame->pc = pc ?: frame->pc;
     }
     return NULL;
 }
 
 ts_error ts_frames_at(uint64_t pc, ts_frames *frames) {
-    ts_frames **answer = (ts_frames **)ts_map_at(ts_scratch, &known, &pc, sizeof pc);
+    ts_frames **answer = (ts_frames **)ts_map_at(ts_scratch, known_places(), &pc, sizeof pc);
     if (!*answer) {
         TS_TRY(look_up(pc, frames));
         *answer = ts_copy(ts_scratch, frames, sizeof *frames);

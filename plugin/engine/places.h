@@ -3,9 +3,7 @@
 
 #include "tilescope/target.h"
 
-// Answers are kept for one stop.
-void ts_forget_places(void);
-// Innermost first, and never empty.
+// Innermost first, and never empty. Answers are kept for one stop.
 ts_error ts_frames_at(uint64_t pc, ts_frames *frames);
 // The innermost of them. For 0, the selected frame.
 ts_error ts_place_of(uint64_t pc, ts_frame *frame);

@@ -1,8 +1,7 @@
 #include "engine/sources.h"
 
 #include "base/system.h"
-#include "tilescope/host.h"
-#include "tilescope/session.h"
+#include "tilescope/symbols.h"
 
 #include <string.h>
 
@@ -17,15 +16,15 @@ static const char *without_tabs(const char *line, size_t length) {
 }
 
 ts_error ts_source_lines(const char *file, ts_strings *lines) {
-    const char *text;
-    ts_error error =
-        ts_read_text_file(TS_UNCHECKED(const char *, ts_symbols->source_path, file), &text);
+    const char *path, *text;
+    TS_TRY(ts_symbols->source_path(file, &path));
+    ts_error error = ts_read_text_file(path, &text);
     if (error)
-        return ts_errorf("%s Say where the source is with `directory FOLDER`.", ts_message(error));
+        return ts_fail(error->kind, "%s Say where the source is with `directory FOLDER`.",
+                       error->message);
     text += ts_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0;
-    for (size_t length; *text; text += length + (text[length] != '\0')) {
-        length = strcspn(text, "\n");
-        *TS_PUSH(ts_scratch, *lines) = without_tabs(text, strcspn(text, "\r\n"));
-    }
+    ts_strings raw = ts_lines(text);
+    TS_EACH (line, raw)
+        *TS_PUSH(ts_scratch, *lines) = without_tabs(*line, strcspn(*line, "\r"));
     return NULL;
 }

@@ -1,8 +1,6 @@
 #include "engine/tiles.h"
 
 #include "base/map.h"
-#include "engine/places.h"
-#include "expr/stack_classes.h"
 #include "tilescope/session.h"
 
 typedef struct {
@@ -37,8 +35,6 @@ uint64_t ts_motion_count(void) {
 }
 
 ts_error ts_look(void) {
-    ts_forget_stack_classes();
-    ts_forget_places();
     ts_end_stop();
     return ts_open_target();
 }

@@ -24,24 +24,28 @@ ts_error ts_expression_create(const char *text, const char *function, ts_express
 
 // The frame in which most of the names are locals. The selected function wins a tie, and after it
 // the innermost frame.
-static uint32_t best_level(const char *text, ts_slot slot, ts_frames frames) {
+static ts_error choose_level(const char *text, ts_slot slot, ts_frames frames, uint32_t *best) {
+    *best = 0;
     if (frames.count == 1)
-        return 0;
+        return NULL;
     ts_strings names = ts_names_in(text);
-    const char *selected = TS_UNCHECKED(const char *, ts_symbols->selected_function);
-    uint32_t best = 0, best_score = 0;
+    const char *selected;
+    TS_TRY(ts_symbols->selected_function(&selected));
+    uint32_t best_score = 0;
     for (uint32_t level = 0; level < frames.count; level++) {
         uint32_t score = 0;
-        TS_EACH (name, names)
-            score +=
-                2 * TS_UNCHECKED(bool, ts_symbols->is_local, (ts_viewpoint){slot, level}, *name);
+        TS_EACH (name, names) {
+            bool is_local;
+            TS_TRY(ts_symbols->is_local((ts_viewpoint){slot, level}, *name, &is_local));
+            score += 2 * is_local;
+        }
         score += score && selected && ts_equal(selected, frames.items[level].function);
         if (score > best_score) {
-            best = level;
+            *best = level;
             best_score = score;
         }
     }
-    return best;
+    return NULL;
 }
 
 static bool level_of(const char *function, ts_frames frames, uint32_t *level) {
@@ -51,33 +55,33 @@ static bool level_of(const char *function, ts_frames frames, uint32_t *level) {
     return false;
 }
 
-static void object(ts_expression *expression, plan *plan, const char *missing, ts_error objection) {
+static void set_missing(ts_expression *expression, plan *plan, const char *missing,
+                        ts_error refusal) {
     plan->missing = missing;
-    expression->objection = expression->objection ?: objection;
+    expression->refusal = expression->refusal ?: refusal;
 }
 
 // Only its value tells the type of a name that is no variable.
 static bool depends_on_values(ts_error error) {
-    return strstr(ts_message(error), "optimized out") ||
-           strstr(ts_message(error), "Cannot access memory") ||
-           strstr(ts_message(error), "failed to read");
+    return error->kind == TS_ERROR_OPTIMISED_OUT || error->kind == TS_ERROR_UNREADABLE;
 }
 
 static ts_error compile(ts_expression *expression, ts_stack_class *stack_class, plan *plan) {
     ts_error error = ts_compile_at(expression->text, stack_class, plan->level, &plan->program);
-    if (error == ts_interrupted)
+    if (ts_has_kind(error, TS_ERROR_INTERRUPTED))
         return error;
     if (!error || depends_on_values(error)) {
         expression->has_meaning = true;
         plan->missing = ts_message(error);
-    } else if (ts_starts_with(ts_message(error), "No symbol")) {
-        object(expression, plan, "not in scope",
-               ts_errorf("%s Check the name with `info locals`; variables need a build with -G.",
-                         ts_message(error)));
+    } else if (error->kind == TS_ERROR_NOT_FOUND) {
+        set_missing(expression, plan, "not in scope",
+                    ts_fail(error->kind,
+                            "%s Check the name with `info locals`; variables need a build with -G.",
+                            ts_message(error)));
     } else {
-        object(expression, plan, ts_message(error),
-               ts_errorf("Cannot evaluate \"%s\": %s", ts_excerpt(expression->text),
-                         ts_message(error)));
+        set_missing(
+            expression, plan, ts_message(error),
+            ts_errorf("Cannot evaluate \"%s\": %s", ts_excerpt(expression->text), error->message));
     }
     return NULL;
 }
@@ -87,12 +91,13 @@ static ts_error make_plan(ts_expression *expression, ts_stack_class *stack_class
     TS_TRY(ts_stack_class_frames(stack_class, &frames));
     ts_slot slot = ts_thread_slot(stack_class->tile, stack_class->thread);
     if (!expression->function) {
-        made->level = best_level(expression->text, slot, frames);
+        TS_TRY(choose_level(expression->text, slot, frames, &made->level));
     } else if (!level_of(expression->function, frames, &made->level)) {
-        object(expression, made, ts_format("not in %s", expression->function),
-               ts_errorf("None of the chosen threads is inside %s. `tile stacks` shows where they "
-                         "are.",
-                         ts_excerpt(expression->function)));
+        set_missing(
+            expression, made, ts_format("not in %s", expression->function),
+            ts_errorf("None of the chosen threads is inside %s. `tile stacks` shows where they "
+                      "are.",
+                      ts_excerpt(expression->function)));
         return NULL;
     }
     return compile(expression, stack_class, made);
@@ -101,9 +106,13 @@ static ts_error make_plan(ts_expression *expression, ts_stack_class *stack_class
 static ts_error plan_at(ts_expression *expression, ts_stack_class *stack_class, plan **found) {
     plan **known = (plan **)ts_map_at(ts_scratch, &expression->plans, (const void *)&stack_class,
                                       sizeof(void *));
-    bool is_new = !*known;
-    *found = *known = *known ?: TS_NEW(ts_scratch, plan, 1);
-    return is_new ? make_plan(expression, stack_class, *found) : NULL;
+    if (!*known) {
+        plan *made = TS_NEW(ts_scratch, plan, 1);
+        TS_TRY(make_plan(expression, stack_class, made));
+        *known = made;
+    }
+    *found = *known;
+    return NULL;
 }
 
 ts_error ts_compile_together(ts_expression *const *expressions, size_t count, const ts_tile *tile,
@@ -178,5 +187,5 @@ const char *ts_undecided_text(const ts_expression *condition) {
 }
 
 ts_error ts_expression_verdict(const ts_expression *expression) {
-    return expression->has_meaning ? NULL : expression->objection;
+    return expression->has_meaning ? NULL : expression->refusal;
 }

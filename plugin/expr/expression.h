@@ -10,7 +10,7 @@ typedef struct {
     const char *function; // The only frame to evaluate in, or NULL.
     ts_map plans;         // By stack class.
     bool has_meaning;     // Somewhere that it was evaluated.
-    ts_error objection;   // Why it has none somewhere.
+    ts_error refusal;     // Why it has none somewhere.
     // Why ts_filter first found it unknown in a thread, such as "optimized out". Else NULL.
     const char *undecided_reason;
     uint64_t by_debugger; // For how many values the debugger had to read something.

@@ -3,8 +3,6 @@
 
 #include "tilescope/host.h"
 
-// NULL, or why those bytes are unavailable. After Ctrl-C the reason is ts_interrupted.
-const char *ts_read_by_host(ts_slot slot, ts_space space, uint64_t address, uint8_t *into,
-                            uint32_t size);
-// The text names a variable, a part of one, or its address.
-ts_value ts_value_by_host(ts_viewpoint viewpoint, const char *text);
+// The text names a variable, a part of one, or its address. The only error is Ctrl-C: any other is
+// the reason why the value is unavailable.
+ts_error ts_value_by_host(ts_viewpoint viewpoint, const char *text, ts_value *value);

@@ -13,14 +13,16 @@ static bool in_name(char c) {
 
 static size_t number_length(const char *start) {
     const char *exponents = tolower((unsigned char)start[1]) == 'x' ? "pP" : "eE", *at = start + 1;
-    while (in_name(*at) || *at == '.' || ((*at == '+' || *at == '-') && strchr(exponents, at[-1])))
+    // A quote may separate digits.
+    while (in_name(*at) || *at == '.' || (*at == '\'' && in_name(at[1])) ||
+           ((*at == '+' || *at == '-') && strchr(exponents, at[-1])))
         at++;
     return at - start;
 }
 
 static size_t quoted_length(const char *start) {
     const char *at = start + 1;
-    while (*at && *at != *start)
+    while (*at && *at != *start && *at != '\n')
         at += *at == '\\' && at[1] ? 2 : 1;
     return at - start + (*at != '\0');
 }

@@ -1,3 +1,7 @@
+// Runs a typed tree for many threads at once. Each node is computed for all of them before the
+// next, into a column that holds each thread's bits, or the reason why it has none. So a variable
+// or a load is one bulk read of the target, and a choice splits the threads between its two
+// branches. The debugger is asked, thread by thread, only for what the target cannot read.
 #include "expr/machine.h"
 
 #include "expr/arithmetic.h"
@@ -11,19 +15,28 @@ typedef struct {
     ts_arena *arena;
     const ts_tile *tile;
     TS_LIST(ts_column *) spare;
-    ts_mask asked; // The threads for which the debugger had to read something.
-    bool is_interrupted;
+    ts_mask asked;  // The threads for which the debugger had to read something.
+    ts_error error; // It ends the run: nothing more is read.
 } machine;
+
+// Leaves those threads without a value once the run has failed.
+static bool has_failed(const machine *state, const ts_mask *threads, ts_column *column) {
+    if (state->error)
+        TS_EACH_THREAD (thread, threads)
+            column->missing[thread] = state->error->message;
+    return state->error;
+}
 
 static void compute(machine *state, const ts_node *node, const ts_mask *threads, ts_column *column);
 
 static uint64_t builtin_value(const ts_node *node, const ts_tile *tile, uint32_t thread) {
     const ts_launch *launch = tile->launch;
-    ts_dim3 value = node->builtin == TS_THREAD_INDEX  ? ts_coordinates(thread, launch->block)
-                    : node->builtin == TS_TILE_INDEX  ? ts_coordinates(tile->index, launch->grid)
-                    : node->builtin == TS_TILE_EXTENT ? launch->block
-                                                      : launch->grid;
-    return node->axis == 0 ? value.x : node->axis == 1 ? value.y : value.z;
+    ts_dim3 value = node->builtin == TS_TILE_EXTENT ? launch->block : launch->grid;
+    if (node->builtin == TS_THREAD_INDEX)
+        value = ts_coordinates(thread, launch->block);
+    else if (node->builtin == TS_TILE_INDEX)
+        value = ts_coordinates(tile->index, launch->grid);
+    return (uint32_t[]){value.x, value.y, value.z}[node->axis];
 }
 
 static ts_column *take_column(machine *state) {
@@ -35,27 +48,33 @@ static ts_column *take_column(machine *state) {
 static ts_value ask(machine *state, uint32_t thread, const ts_leaf *leaf, const char *text) {
     if (leaf->location.host_misreads)
         return ts_unavailable("the debugger would misread it");
-    if (state->is_interrupted)
-        return ts_unavailable(ts_message(ts_interrupted));
+    if (state->error)
+        return ts_unavailable(state->error->message);
     ts_mask_add(&state->asked, thread);
-    ts_value value =
-        ts_value_by_host((ts_viewpoint){ts_thread_slot(state->tile, thread), leaf->level}, text);
-    state->is_interrupted = !value.type && value.reason == ts_interrupted->message;
+    ts_viewpoint viewpoint = {ts_thread_slot(state->tile, thread), leaf->level};
+    ts_value value;
+    state->error = ts_value_by_host(viewpoint, text, &value);
     return value;
 }
 
 static void put(ts_column *column, uint32_t thread, ts_value value) {
-    bool has_bits = value.type && value.type->kind != TS_OPAQUE && value.type->size <= 8;
-    column->bits[thread] = has_bits ? value.bits : 0;
-    column->missing[thread] = has_bits     ? NULL
-                              : value.type ? "the debugger gives no number for it"
-                                           : value.reason;
+    column->bits[thread] = 0;
+    column->missing[thread] = NULL;
+    if (!value.type)
+        column->missing[thread] = value.reason;
+    else if (value.type->kind == TS_OPAQUE || value.type->size > 8)
+        column->missing[thread] = "the debugger gives no number for it";
+    else
+        column->bits[thread] = value.bits;
 }
 
 static void read_variable(machine *state, const ts_node *node, const ts_mask *threads,
                           ts_column *column) {
     const ts_leaf *leaf = node->leaf;
-    ts_target->read_variable(&leaf->location, state->tile, threads, column);
+    if (!state->error)
+        state->error = ts_target->read_variable(&leaf->location, state->tile, threads, column);
+    if (has_failed(state, threads, column))
+        return;
     TS_EACH_THREAD (thread, threads)
         if (column->missing[thread] == ts_ask_host)
             put(column, thread,
@@ -105,18 +124,20 @@ static const uint8_t *fetch(machine *state, const ts_node *place, const ts_mask 
     compute(state, place, threads, column);
     uint64_t size = place->type->size;
     uint8_t *bytes = ts_alloc(state->arena, ts_volume(state->tile->launch->block), size);
-    if (ts_target->gather)
-        ts_target->gather(state->tile, threads, place->space, column, size, bytes);
+    bool gathers = ts_target->gather;
+    if (gathers && !state->error)
+        state->error = ts_target->gather(state->tile, threads, place->space, column, size, bytes);
     TS_EACH_THREAD (thread, threads) {
-        if (column->missing[thread] != (ts_target->gather ? ts_ask_host : NULL) ||
-            state->is_interrupted)
+        if (column->missing[thread] != (gathers ? ts_ask_host : NULL) || state->error)
             continue;
         ts_mask_add(&state->asked, thread);
-        column->missing[thread] = ts_read_by_host(
-            ts_thread_slot(state->tile, thread), ts_target->gather ? TS_UNQUALIFIED : place->space,
-            column->bits[thread], bytes + thread * size, size);
-        state->is_interrupted = column->missing[thread] == ts_interrupted->message;
+        ts_error error = ts_symbols->read(ts_thread_slot(state->tile, thread),
+                                          gathers ? TS_UNQUALIFIED : place->space,
+                                          column->bits[thread], bytes + thread * size, size);
+        column->missing[thread] = ts_message(error);
+        state->error = ts_except(error, TS_ERROR_UNREADABLE);
     }
+    has_failed(state, threads, column);
     return bytes;
 }
 
@@ -176,13 +197,18 @@ static void to_offset(machine *state, const ts_node *node, const ts_mask *thread
         uint64_t *address = &column->bits[thread];
         if (column->missing[thread])
             continue;
-        if (!node->is_offset && (!ts_target->survey || node->offset_space == TS_PARAMETER))
+        ts_survey found = {node->offset_space};
+        if (!node->is_offset && (!ts_target->survey || node->offset_space == TS_PARAMETER)) {
             column->missing[thread] = "the pointers are into different spaces";
-        else if (node->is_offset || TS_UNCHECKED(ts_survey, ts_target->survey, state->tile, thread,
-                                                 TS_GENERIC, *address, false)
-                                            .space == node->offset_space)
+            continue;
+        }
+        if (!node->is_offset && !state->error)
+            state->error =
+                ts_target->survey(state->tile, thread, TS_GENERIC, *address, false, &found);
+        if (found.space == node->offset_space)
             *address = *address % WINDOW + (uint64_t)node->offset_space * WINDOW;
     }
+    has_failed(state, threads, column);
 }
 
 // Touches the column only at those threads.
@@ -272,5 +298,5 @@ ts_error ts_run(ts_arena *arena, const ts_node *root, const ts_tile *tile, const
         if (column.missing[thread])
             values[thread] = ts_unavailable(column.missing[thread]);
     *by_debugger += ts_mask_count(&state.asked);
-    return state.is_interrupted ? ts_interrupted : NULL;
+    return state.error;
 }

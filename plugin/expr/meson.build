@@ -1,4 +1,5 @@
 sources = files(
+  'access_path.c',
   'arithmetic.c',
   'expression.c',
   'functions.c',

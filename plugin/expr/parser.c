@@ -1,3 +1,7 @@
+// A recursive descent parser, with precedence climbing for the binary operators. It builds typed
+// nodes as it goes, because only the scope can tell whether `(a)*b` is a cast or a product: it
+// tries a type on a copy of the parser, and goes back if there is none. A function that fails
+// records the error in the parser and returns NULL.
 #include "expr/parser.h"
 
 #include "expr/functions.h"
@@ -38,7 +42,7 @@ static const ts_node *parse_choice(ts_parser *parser);
 static const ts_node *parse_unary(ts_parser *parser);
 
 static const ts_node *refuse(ts_parser *parser, ts_error error) {
-    parser->error = parser->error ?: error;
+    parser->error = ts_has_kind(error, TS_ERROR_INTERRUPTED) ? error : parser->error ?: error;
     return NULL;
 }
 
@@ -119,8 +123,9 @@ static const ts_node *parse_builtin(ts_parser *parser, const char *name) {
         ts_parser ahead = *parser;
         if (!ts_equal(name, BUILTINS[builtin]) || !ts_accept(&ahead, ".") ||
             ahead.token.length != 1 || !strchr("xyz", *ahead.token.start) ||
-            parser->scope->is_local(parser->scope, name))
+            ts_names_local(parser, name))
             continue;
+        ahead.error = parser->error;
         *parser = ahead;
         return ts_builtin_node(builtin, *ts_advance(parser).start - 'x');
     }
@@ -159,7 +164,7 @@ static const ts_node *parse_name(ts_parser *parser) {
         return type ? cast(parser, type, parse_parenthesised(parser), false)
                     : parse_call(parser, name);
     }
-    if ((node = ts_named_constant(name)) && !parser->scope->is_local(parser->scope, name))
+    if ((node = ts_named_constant(name)) && !ts_names_local(parser, name))
         return node;
     return parse_builtin(parser, name) ?: value_named(parser, name);
 }
@@ -197,16 +202,15 @@ static const ts_node *parse_member(ts_parser *parser, const ts_node *object) {
         return member;
     // A static member has no place in the object.
     const ts_type *type = (ts_dereference(object) ?: object)->type;
-    ts_error error =
-        type->kind != TS_STRUCT
-            ? ts_error_of("")
-            : parser->scope->value(parser->scope, ts_format("%s::%s", ts_bare_name(type), name),
-                                   &member);
-    if (!error)
-        return member;
-    return refuse(parser, error == ts_interrupted
-                              ? error
-                              : ts_errorf("There is no member named %s.", ts_excerpt(name)));
+    if (type->kind == TS_STRUCT) {
+        const char *qualified = ts_format("%s::%s", ts_bare_name(type), name);
+        ts_error error = parser->scope->value(parser->scope, qualified, &member);
+        if (!error)
+            return member;
+        if (error->kind == TS_ERROR_INTERRUPTED)
+            return refuse(parser, error);
+    }
+    return refuse(parser, ts_errorf("There is no member named %s.", ts_excerpt(name)));
 }
 
 static const ts_node *parse_postfix(ts_parser *parser) {
@@ -241,7 +245,10 @@ static const ts_node *parse_sizeof(ts_parser *parser) {
     const ts_node *operand = type ? NULL : parse_unary(parser);
     if (!type && !operand)
         return NULL;
-    type = !type ? operand->type : type->kind == TS_REFERENCE ? type->element : type;
+    if (!type)
+        type = operand->type;
+    else if (type->kind == TS_REFERENCE)
+        type = type->element;
     return type && type->size ? ts_constant(&ts_unsigned_long, type->size)
                               : refuse(parser, ts_errorf("The debugger does not know that size."));
 }
@@ -314,9 +321,10 @@ ts_error ts_parse_expression(const char *text, ts_scope *scope, const ts_node **
     ts_parser parser = {.cursor = text, .scope = scope};
     ts_advance(&parser);
     *root = parse_choice(&parser);
+    TS_TRY(ts_take_pointee_failure());
     if (!*root || parser.token.kind != TS_END)
         syntax_error(&parser);
-    else if ((*root)->type->size > TS_MAX_VALUE_SIZE)
+    else if (!parser.error && (*root)->type->size > TS_MAX_VALUE_SIZE)
         return ts_errorf("A cell holds at most %d bytes. Name a part, or use `tile array`.",
                          TS_MAX_VALUE_SIZE);
     return parser.error;

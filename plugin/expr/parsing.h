@@ -24,6 +24,13 @@ static inline bool ts_accept(ts_parser *parser, const char *symbol) {
     return found;
 }
 
+// A failure to tell becomes the parser's error.
+static inline bool ts_names_local(ts_parser *parser, const char *name) {
+    bool is_local = false;
+    parser->error = parser->error ?: parser->scope->is_local(parser->scope, name, &is_local);
+    return is_local;
+}
+
 // Takes a name such as `x`, `::a::b`, `'file.cu'::x` or `Tile<4>::rows`, or gives NULL. Only
 // a type's name can end in template arguments.
 const char *ts_take_name(ts_parser *parser, bool is_type);

@@ -1,5 +1,6 @@
 #include "expr/places.h"
 
+#include "base/entry.h"
 #include "model/numbers.h"
 #include "model/qualifiers.h"
 #include "model/value.h"
@@ -28,9 +29,21 @@ const ts_type *ts_array_type(const ts_type *element, uint64_t length) {
     return ts_copy(ts_scratch, &type, sizeof type);
 }
 
+TS_DEFINE_PART(ts_error, pointee_failure, ts_this_entry())
+
 const ts_type *ts_pointee(const ts_type *pointer) {
     const ts_type *pointee = pointer->element;
-    return pointee || !ts_symbols->pointee(pointer, &pointee) ? pointee : NULL;
+    if (pointee)
+        return pointee;
+    ts_error *failure = pointee_failure();
+    *failure = *failure ?: ts_symbols->pointee(pointer, &pointee);
+    return *failure ? NULL : pointee;
+}
+
+ts_error ts_take_pointee_failure(void) {
+    ts_error failure = *pointee_failure();
+    *pointee_failure() = NULL;
+    return failure;
 }
 
 static ts_node *place_at(const ts_node *address, const ts_type *type, ts_space space) {

@@ -5,8 +5,10 @@
 
 const ts_type *ts_pointer_type(const ts_type *pointee, ts_space space);
 const ts_type *ts_array_type(const ts_type *element, uint64_t length);
-// NULL when the debugger cannot tell.
+// NULL when the debugger fails to tell. Builders return no errors, so the failure is kept until
+// whoever called them takes it.
 const ts_type *ts_pointee(const ts_type *pointer);
+ts_error ts_take_pointee_failure(void);
 
 // NULL when the variable is of a kind that only the debugger can read.
 const ts_node *ts_variable_node(const ts_type *type, const ts_leaf *leaf);

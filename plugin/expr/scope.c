@@ -1,3 +1,7 @@
+// Binds each name to a node, once for each frame of a stack class. A variable that the target can
+// locate is read in bulk. Before that is relied on, its value in one sample thread is compared with
+// the debugger's, and if they differ it becomes a path, which the debugger reads thread by thread.
+// At an address alone there is no thread to compare in, and the variable's homes decide.
 #include "expr/scope.h"
 
 #include "expr/host_reads.h"
@@ -16,121 +20,152 @@ enum { LARGEST_COMPARED = 64 };
 // What a stack class knows of one name.
 typedef struct ts_binding {
     ts_leaf leaf;
+    bool is_bound; // An attempt that failed on the way is made again.
     const ts_node *node;
     const ts_type *type; // For the name of a type.
-    ts_error error;
+    ts_error error;      // The debugger's reason why the name is no such thing.
     enum { SETTLED, UNCONFIRMED, CONFIRMED } state; // The target reads the last two.
 } binding;
 
 typedef struct {
     ts_scope names;
-    ts_stack_class *stack_class;
+    ts_stack_class *stack_class; // NULL at an address alone.
     ts_viewpoint viewpoint;
+    ts_map *bindings;
     ts_compiled *program;
 } frame_scope;
 
 static ts_error value_named(ts_scope *names, const char *name, const ts_node **node);
 
-static bool is_local(ts_scope *names, const char *name) {
-    return TS_UNCHECKED(bool, ts_symbols->is_local, ((frame_scope *)names)->viewpoint, name);
+static ts_error is_local(ts_scope *names, const char *name, bool *answer) {
+    return ts_symbols->is_local(((frame_scope *)names)->viewpoint, name, answer);
 }
 
-static binding *binding_of(const frame_scope *scope, const char *kind, const char *name,
-                           bool *is_new) {
+static binding *binding_of(const frame_scope *scope, const char *kind, const char *name) {
     const char *key = ts_format("%s %u %s", kind, scope->viewpoint.level, name);
-    binding **known =
-        (binding **)ts_map_at(ts_scratch, &scope->stack_class->variables, key, strlen(key));
-    if ((*is_new = !*known))
+    binding **known = (binding **)ts_map_at(ts_scratch, scope->bindings, key, strlen(key));
+    if (!*known)
         *known = ts_copy(ts_scratch, &(binding){{name, scope->viewpoint.level}}, sizeof(binding));
     return *known;
 }
 
 static ts_error type_named(ts_scope *names, const char *name, const ts_type **type) {
     const frame_scope *scope = (frame_scope *)names;
-    bool is_new;
-    binding *found = binding_of(scope, "type", name, &is_new);
-    ts_value null;
-    if (is_new &&
-        !(found->error = ts_symbols->evaluate(scope->viewpoint, ts_format("(%s *)0", name), &null)))
-        found->error = null.type->kind == TS_POINTER ? ts_symbols->pointee(null.type, &found->type)
-                                                     : ts_errorf("It is not a type.");
+    binding *found = binding_of(scope, "type", name);
+    if (!found->is_bound) {
+        found->error = ts_symbols->find_type(scope->viewpoint, name, &found->type);
+        found->is_bound = !ts_only_interruption(found->error);
+    }
     *type = found->type;
     return found->error;
 }
 
-static void read_by(binding *into, const ts_type *type, bool is_located) {
+static ts_error read_by(binding *into, const ts_type *type, bool is_located) {
     into->node = is_located ? ts_variable_node(type, &into->leaf) : NULL;
     into->state = into->node ? UNCONFIRMED : SETTLED;
-    if (!(into->node = into->node ?: ts_path_node(type, &into->leaf)))
+    into->node = into->node ?: ts_path_node(type, &into->leaf);
+    if (!into->node)
         into->error = ts_errorf("The debugger does not know what it refers to.");
+    return ts_take_pointee_failure();
 }
 
-static void bind_variable(const frame_scope *scope, const ts_variable *variable, binding *into) {
-    const ts_stack_class *stack_class = scope->stack_class;
-    const ts_frame *frame = &stack_class->frames.items[scope->viewpoint.level];
-    const ts_type *type = variable->type;
-    ts_value value;
-    if (variable->is_constant && !ts_symbols->evaluate(scope->viewpoint, into->leaf.name, &value) &&
-        ts_is_arithmetic(value.type)) {
-        into->node = ts_constant(value.type, value.bits);
-        return;
-    }
-    // cuda-gdb takes a register pair from the innermost frame, whichever frame is selected.
-    if (!ts_target->locate)
-        into->leaf.location.host_misreads =
+static bool locate_at_address(uint64_t pc, ts_leaf *leaf) {
+    ts_home_kind kind = ts_home_at(leaf->variable.homes, pc).kind;
+    leaf->location.in_memory = kind == TS_HOME_FRAME || kind == TS_HOME_ADDRESS;
+    return leaf->location.in_memory || kind == TS_HOME_REGISTER || kind == TS_HOME_NONE;
+}
+
+static ts_error locate_in_thread(const ts_stack_class *stack_class, ts_leaf *leaf,
+                                 bool *is_located) {
+    const ts_frame *frame = &stack_class->frames.items[leaf->level];
+    const ts_type *type = leaf->variable.type;
+    if (!ts_target->locate) {
+        // cuda-gdb takes a register pair from the innermost frame, whichever frame is selected.
+        leaf->location.host_misreads =
             frame->depth && type->size > 4 && type->name && strstr(type->name, "@register");
-    read_by(into, type,
-            ts_target->locate && !variable->is_constant && frame->depth <= stack_class->depth &&
-                frame->pc - stack_class->pcs[frame->depth] <= ts_target->pc_slack &&
-                TS_SUCCEEDS(ts_target->locate(variable, stack_class->tile, stack_class->thread,
-                                              frame->depth, &into->leaf.location)));
+        return NULL;
+    }
+    if (leaf->variable.is_constant || frame->depth > stack_class->depth ||
+        frame->pc - stack_class->pcs[frame->depth] > ts_target->pc_slack)
+        return NULL;
+    ts_error error = ts_target->locate(&leaf->variable, stack_class->tile, stack_class->thread,
+                                       frame->depth, &leaf->location);
+    *is_located = !error;
+    return ts_except(error, TS_ERROR_UNSUPPORTED);
+}
+
+static ts_error bind_variable(const frame_scope *scope, binding *into) {
+    const ts_variable *variable = &into->leaf.variable;
+    if (variable->is_constant) {
+        ts_value value;
+        TS_TRY(ts_value_by_host(scope->viewpoint, into->leaf.name, &value));
+        if (value.type && ts_is_arithmetic(value.type)) {
+            into->node = ts_constant(value.type, value.bits);
+            return NULL;
+        }
+    }
+    bool is_located = false;
+    if (scope->stack_class)
+        TS_TRY(locate_in_thread(scope->stack_class, &into->leaf, &is_located));
+    else
+        is_located = locate_at_address(scope->viewpoint.pc, &into->leaf);
+    return read_by(into, variable->type, is_located);
 }
 
 // A register, a convenience variable, a call of the debugger's function, or a string.
 // The debugger reads the variables that `uses` names.
-static void bind_other(frame_scope *scope, const char *uses, binding *into) {
+static ts_error bind_other(frame_scope *scope, const char *uses, binding *into) {
     const char *name = into->leaf.name;
     ts_value value;
-    if ((into->error = ts_symbols->evaluate(scope->viewpoint, name, &value)))
-        return;
-    bool is_innermost = !scope->stack_class->frames.items[scope->viewpoint.level].depth;
-    read_by(into, value.type,
-            *name == '$' && is_innermost && ts_target->locate_register &&
-                TS_SUCCEEDS(ts_target->locate_register(name, &into->leaf.location)));
+    into->error = ts_symbols->evaluate(scope->viewpoint, name, &value);
+    if (into->error)
+        return ts_only_interruption(into->error);
+    bool is_located = false;
+    if (*name == '$' && scope->stack_class && ts_target->locate_register &&
+        !scope->stack_class->frames.items[scope->viewpoint.level].depth) {
+        ts_error error = ts_target->locate_register(name, &into->leaf.location);
+        TS_TRY(ts_except(error, TS_ERROR_NOT_FOUND));
+        is_located = !error;
+    }
+    TS_TRY(read_by(into, value.type, is_located));
     ts_strings names = ts_names_in(uses ?: "");
     TS_EACH (argument, names) {
         const ts_node *unused;
-        bool is_new;
-        value_named(&scope->names, *argument, &unused);
+        TS_TRY(ts_only_interruption(value_named(&scope->names, *argument, &unused)));
         into->leaf.location.host_misreads |=
-            binding_of(scope, "value", *argument, &is_new)->leaf.location.host_misreads;
+            binding_of(scope, "value", *argument)->leaf.location.host_misreads;
     }
+    return NULL;
 }
 
-// cuda-gdb does not know an enumerator by the name of its enumeration.
-static const ts_node *enumerator(frame_scope *scope, const char *enumeration, const char *name) {
+// cuda-gdb does not know an enumerator by the name of its enumeration. This leaves NULL for none.
+static ts_error find_enumerator(frame_scope *scope, const char *enumeration, const char *name,
+                                const ts_node **node) {
     const ts_type *type;
-    if (type_named(&scope->names, enumeration, &type) || type->kind != TS_ENUM)
-        return NULL;
-    for (const ts_field *each = type->fields; each < type->fields + type->field_count; each++) {
+    ts_error error = type_named(&scope->names, enumeration, &type);
+    if (error || type->kind != TS_ENUM)
+        return ts_only_interruption(error);
+    for (size_t index = 0; index < type->field_count && !*node; index++) {
+        const ts_field *each = &type->fields[index];
         const char *colon = strrchr(each->name, ':');
         if (ts_equal(colon ? colon + 1 : each->name, name))
-            return ts_constant(type, each->position);
+            *node = ts_constant(type, each->position);
     }
     return NULL;
 }
 
 // `kernel::x` is a variable of the frame that runs `kernel`.
-static bool turn_to_function(frame_scope *scope, const char *function, const char *name) {
-    for (uint32_t level = 0; level < scope->stack_class->frames.count; level++) {
+static ts_error turn_to_function(frame_scope *scope, const char *function, const char *name,
+                                 bool *has_turned) {
+    ts_frames frames = scope->stack_class ? scope->stack_class->frames : (ts_frames){0};
+    for (uint32_t level = 0; level < frames.count && !*has_turned; level++) {
         ts_viewpoint viewpoint = {scope->viewpoint.slot, level};
-        if (ts_names_function(function, scope->stack_class->frames.items[level].function) &&
-            TS_UNCHECKED(bool, ts_symbols->is_local, viewpoint, name)) {
+        if (ts_names_function(function, frames.items[level].function))
+            TS_TRY(ts_symbols->is_local(viewpoint, name, has_turned));
+        if (*has_turned)
             scope->viewpoint = viewpoint;
-            return true;
-        }
     }
-    return false;
+    return NULL;
 }
 
 // Gives the part before the last `::`, or NULL, and the part after it.
@@ -143,41 +178,69 @@ static const char *split_qualifier(const char *name, const char **last) {
     return ts_trim(name + is_quoted, colon - 1 - name - (is_quoted ? 2 : 0));
 }
 
-static void bind(frame_scope *scope, binding *into) {
-    const char *name = into->leaf.name, *last, *qualifier = split_qualifier(name, &last);
-    ts_variable variable;
-    ts_error error =
-        *name == '$' || *name == '"'
-            ? ts_errorf("It is not a variable.")
-            : ts_symbols->variable(scope->viewpoint, name, ts_target->locate, &variable);
+static ts_error bind(frame_scope *scope, binding *into) {
+    const char *name = into->leaf.name;
+    if (*name == '$' || *name == '"')
+        return bind_other(scope, *name == '$' ? strchr(name, '(') : NULL, into);
+    ts_variable *variable = &into->leaf.variable;
+    bool with_location = !scope->stack_class || ts_target->locate;
+    ts_error error = ts_symbols->variable(scope->viewpoint, name, with_location, variable);
+    if (!error)
+        return bind_variable(scope, into);
+    TS_TRY(ts_only_interruption(error));
     // Finding the address fails where it depends on something that is optimized out.
-    if (error && error != ts_interrupted && is_local(&scope->names, name) &&
-        !(error = ts_symbols->variable(scope->viewpoint, name, false, &variable)))
-        read_by(into, variable.type, false);
-    else if (!error)
-        bind_variable(scope, &variable, into);
-    else if (error == ts_interrupted)
-        into->error = error;
-    else if (!qualifier || !(into->node = enumerator(scope, qualifier, last)))
-        bind_other(scope, *name == '$' ? strchr(name, '(') : qualifier ? last : NULL, into);
+    bool names_local;
+    TS_TRY(is_local(&scope->names, name, &names_local));
+    if (names_local) {
+        error = ts_symbols->variable(scope->viewpoint, name, false, variable);
+        if (!error)
+            return read_by(into, variable->type, false);
+        TS_TRY(ts_only_interruption(error));
+    }
+    *variable = (ts_variable){0};
+    const char *last = NULL, *qualifier = split_qualifier(name, &last);
+    if (qualifier)
+        TS_TRY(find_enumerator(scope, qualifier, last, &into->node));
+    return into->node ? NULL : bind_other(scope, last, into);
+}
+
+// Leaves NULL unless the name is a member of `*this` that no local hides.
+static ts_error find_own_member(ts_scope *names, const char *name, const ts_node **member) {
+    bool is_hidden, has_this = false;
+    TS_TRY(is_local(names, name, &is_hidden));
+    if (!is_hidden && !ts_equal(name, "this"))
+        TS_TRY(is_local(names, "this", &has_this));
+    if (!has_this)
+        return NULL;
+    const ts_node *self;
+    ts_error error = value_named(names, "this", &self);
+    if (error)
+        return ts_only_interruption(error);
+    *member = ts_member(self, name);
+    return ts_take_pointee_failure();
 }
 
 static ts_error value_named(ts_scope *names, const char *name, const ts_node **node) {
     frame_scope *scope = (frame_scope *)names, outer = *scope;
     const char *last, *qualifier = split_qualifier(name, &last);
-    if (qualifier && turn_to_function(&outer, qualifier, last))
+    bool is_in_outer = false;
+    *node = NULL;
+    if (qualifier)
+        TS_TRY(turn_to_function(&outer, qualifier, last, &is_in_outer));
+    if (is_in_outer)
         return value_named(&outer.names, last, node);
-    bool is_new;
-    binding *found = binding_of(scope, "value", name, &is_new);
-    if (is_new)
-        bind(scope, found);
-    const ts_node *self;
-    if (found->state == SETTLED && found->error != ts_interrupted && !is_local(names, name) &&
-        is_local(names, "this") && !value_named(names, "this", &self) &&
-        (*node = ts_member(self, name)))
-        return NULL;
-    if (found->state != SETTLED)
+    binding *found = binding_of(scope, "value", name);
+    if (!found->is_bound) {
+        *found = (binding){{name, scope->viewpoint.level}};
+        TS_TRY(bind(scope, found));
+        found->is_bound = true;
+    }
+    if (found->state == SETTLED)
+        TS_TRY(find_own_member(names, name, node));
+    else
         *TS_PUSH(ts_scratch, scope->program->variables) = found;
+    if (*node)
+        return NULL;
     *node = found->node;
     return found->error;
 }
@@ -188,8 +251,20 @@ ts_error ts_compile_at(const char *text, ts_stack_class *stack_class, uint32_t l
     frame_scope scope = {{is_local, value_named, type_named},
                          stack_class,
                          {ts_thread_slot(stack_class->tile, stack_class->thread), level},
+                         &stack_class->variables,
                          program};
     return ts_parse_expression(text, &scope.names, &program->root);
+}
+
+ts_error ts_compile_at_address(const char *text, uint64_t pc, const ts_node **root) {
+    TS_TRY(ts_check_expression(text));
+    if (!pc)
+        return ts_fail(TS_ERROR_NOT_FOUND, "There is no code at address 0.");
+    frame_scope scope = {{is_local, value_named, type_named},
+                         .viewpoint = {.pc = pc},
+                         .bindings = &(ts_map){0},
+                         .program = &(ts_compiled){0}};
+    return ts_parse_expression(text, &scope.names, root);
 }
 
 static ts_error compare(const binding *variable, const ts_node *node, const char *text,
@@ -199,10 +274,9 @@ static ts_error compare(const binding *variable, const ts_node *node, const char
     ts_mask_add(&alone, sample_thread);
     ts_value values[TS_TILE_THREADS], *ours = &values[sample_thread];
     TS_TRY(ts_run(arena, node, tile, &alone, values, &(uint64_t){0}));
-    ts_value theirs = ts_value_by_host(
-        (ts_viewpoint){ts_thread_slot(tile, sample_thread), variable->leaf.level}, text);
-    if (!theirs.type && theirs.reason == ts_interrupted->message)
-        return ts_interrupted;
+    ts_viewpoint viewpoint = {ts_thread_slot(tile, sample_thread), variable->leaf.level};
+    ts_value theirs;
+    TS_TRY(ts_value_by_host(viewpoint, text, &theirs));
     *agrees &= ours->type && theirs.type ? ts_value_same(ours, &theirs) : ours->type == theirs.type;
     ts_arena_clear(arena);
     return NULL;
@@ -218,9 +292,7 @@ static ts_error confirm(binding *variable, const ts_tile *tile, uint32_t sample_
     if (node->type->size && node->type->size <= LARGEST_COMPARED && node->type->kind != TS_OPAQUE)
         TS_TRY(compare(variable, node, name, tile, sample_thread, &agrees));
     variable->state = CONFIRMED;
-    if (!agrees)
-        read_by(variable, node->type, false);
-    return NULL;
+    return agrees ? NULL : read_by(variable, node->type, false);
 }
 
 ts_error ts_confirm_variables(const ts_compiled *program, const ts_tile *tile,

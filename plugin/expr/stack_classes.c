@@ -4,17 +4,14 @@
 
 #include <string.h>
 
-static struct {
+typedef struct {
     ts_map by_stack;
     // Reading a call stack is a driver call for each thread, so the last tile's are kept.
     const ts_tile *tile;
     ts_stack_class *of_thread[TS_TILE_THREADS];
-} classes;
+} known_classes;
 
-void ts_forget_stack_classes(void) {
-    classes.by_stack = (ts_map){0};
-    classes.tile = NULL;
-}
+TS_DEFINE_PART(known_classes, classes, &ts_this_stop()->owner)
 
 static ts_error class_of(const ts_tile *tile, uint32_t thread, ts_stack_class **found) {
     ts_call_stack stack;
@@ -24,7 +21,7 @@ static ts_error class_of(const ts_tile *tile, uint32_t thread, ts_stack_class **
     key[0] = (uintptr_t)tile->launch;
     memcpy(key + 1, stack.pc, size);
     ts_stack_class **stack_class =
-        (ts_stack_class **)ts_map_at(ts_scratch, &classes.by_stack, key, sizeof *key + size);
+        (ts_stack_class **)ts_map_at(ts_scratch, &classes()->by_stack, key, sizeof *key + size);
     if (!*stack_class) {
         *stack_class = TS_NEW(ts_scratch, ts_stack_class, 1);
         **stack_class = (ts_stack_class){.tile = tile,
@@ -48,13 +45,14 @@ static ts_stack_group *group_of(ts_arena *arena, ts_stack_groups *stack_groups,
 
 ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
                               ts_stack_groups *stack_groups) {
-    if (classes.tile != tile)
-        memset((void *)classes.of_thread, 0, sizeof classes.of_thread);
-    classes.tile = tile;
+    known_classes *known = classes();
+    if (known->tile != tile)
+        memset((void *)known->of_thread, 0, sizeof known->of_thread);
+    known->tile = tile;
     *stack_groups = (ts_stack_groups){0};
     ts_stack_group *last = NULL;
     TS_EACH_THREAD (thread, threads) {
-        ts_stack_class **stack_class = &classes.of_thread[thread];
+        ts_stack_class **stack_class = &known->of_thread[thread];
         if (last && !last->stack_class->depth &&
             last->stack_class->pcs[0] == ts_thread_pc(tile, thread))
             *stack_class = last->stack_class;

@@ -21,9 +21,7 @@ typedef struct {
 
 typedef TS_LIST(ts_stack_group) ts_stack_groups;
 
-// Stack classes belong to one entry, and to one stop.
-void ts_forget_stack_classes(void);
-// Sorts some of a tile's live threads by stack class.
+// Sorts some of a tile's live threads by stack class. The classes belong to the stop.
 ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
                               ts_stack_groups *stack_groups);
 ts_error ts_stack_class_frames(ts_stack_class *stack_class, ts_frames *frames);

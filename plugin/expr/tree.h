@@ -52,7 +52,8 @@ enum { TS_MAX_OPERANDS = 3 };
 typedef struct {
     const char *name;
     uint32_t level;
-    ts_location location;
+    ts_variable variable; // As the symbols describe it. Its type is NULL for any other name.
+    ts_location location; // With no thread, only `in_memory` is set.
 } ts_leaf;
 
 typedef struct ts_node {

@@ -67,27 +67,26 @@ static const ts_type *take_fundamental(ts_parser *parser, ts_space *space) {
     const char *name = ts_string(&words);
     if (!*name)
         return NULL;
-    const ts_type *other = strstr(name, "double")  ? &ts_double
-                           : strstr(name, "float") ? &ts_float
-                           : strstr(name, "bool")  ? &ts_bool
-                           : strstr(name, "void")  ? &ts_void
-                                                   : NULL;
-    ts_type integer = {.kind = TS_INT,
-                       .size = strstr(name, "char")    ? 1
-                               : strstr(name, "short") ? 2
-                               : strstr(name, "long")  ? 8
-                                                       : 4,
-                       .is_signed = !strstr(name, "unsigned"),
-                       .name = name};
-    return other ?: ts_copy(ts_scratch, &integer, sizeof integer);
+    static const ts_type *const others[] = {&ts_double, &ts_float, &ts_bool, &ts_void};
+    for (size_t index = 0; index < TS_COUNT(others); index++) // NOLINT(bugprone-sizeof-expression)
+        if (strstr(name, others[index]->name))
+            return others[index];
+    ts_type integer = {
+        .kind = TS_INT, .size = 4, .is_signed = !strstr(name, "unsigned"), .name = name};
+    if (strstr(name, "char"))
+        integer.size = 1;
+    else if (strstr(name, "short"))
+        integer.size = 2;
+    else if (strstr(name, "long"))
+        integer.size = 8;
+    return ts_copy(ts_scratch, &integer, sizeof integer);
 }
 
 // Debug information leaves out the types that a program does not use, so the usual ones are known.
 static const ts_type *take_named(ts_parser *parser) {
     if (is_among(parser->token, " struct class union enum typename "))
         ts_advance(parser);
-    else if (parser->token.kind == TS_NAME &&
-             parser->scope->is_local(parser->scope, ts_token_text(parser->token)))
+    else if (parser->token.kind == TS_NAME && ts_names_local(parser, ts_token_text(parser->token)))
         return NULL;
     const char *name = ts_take_name(parser, true);
     const ts_type *type = NULL;
@@ -96,9 +95,9 @@ static const ts_type *take_named(ts_parser *parser) {
         !(is_among(parser->token, " const volatile ") || strchr(")*&>}(@", *parser->token.start)))
         return NULL;
     ts_error error = parser->scope->value(parser->scope, name, &value);
-    if (error && error != ts_interrupted)
+    if (error && error->kind != TS_ERROR_INTERRUPTED)
         error = parser->scope->type(parser->scope, name, &type);
-    if (error == ts_interrupted)
+    if (ts_has_kind(error, TS_ERROR_INTERRUPTED))
         parser->error = error;
     if (!error)
         return type;

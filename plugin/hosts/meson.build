@@ -10,6 +10,7 @@ hosts_sources = files(
   'process.c',
   'report_paths.c',
   'scripting.c',
+  'symbol_functions.c',
   'symbols.c',
   'types.c',
 )

@@ -18,6 +18,7 @@
 extern const ts_scripting_ops ts_python_scripting;
 extern const ts_process_ops ts_python_process;
 extern PyMethodDef ts_ctrl_c_functions[];
+extern ts_body ts_python_compile_at, ts_python_parse_linespec;
 
 static PyObject *list_of(const ts_strings *strings) {
     return ts_list_of_strings(strings->items, strings->count);
@@ -247,19 +248,12 @@ static ts_error switch_fiber(PyObject *arguments, PyObject **result) {
     return emu_switch_to_slot(PyTuple_Size(arguments) ? &slot : NULL);
 }
 
-// TEMPORARY: for the symbols that still visit from Python. It is no entry.
-static PyObject *visit(PyObject *module, PyObject *arguments) {
-    (void)module;
-    ts_viewpoint at;
-    const char *name = NULL;
-    ts_error error = !PyTuple_Size(arguments)
-                         ? ts_users_function(&name)
-                         : ts_unpack(arguments, VIEWPOINT, &at.slot.device, &at.slot.sm,
-                                     &at.slot.warp, &at.slot.lane, &at.level)
-                               ?: ts_visit(at);
-    if (error)
-        PyErr_SetString(ts_error_class(error->kind), error->message);
-    return error ? NULL : Py_BuildValue("z", name);
+static ts_error compile_at(PyObject *arguments, PyObject **result) {
+    return ts_python_compile_at(arguments, result);
+}
+
+static ts_error parse_linespec(PyObject *arguments, PyObject **result) {
+    return ts_python_parse_linespec(arguments, result);
 }
 
 // python/tilescope/_core.pyi describes these. The second column says whether it needs a session.
@@ -273,6 +267,8 @@ static PyObject *visit(PyObject *module, PyObject *arguments) {
     X(complex_text, false)                                                                         \
     X(error_note, false)                                                                           \
     X(pick, false)                                                                                 \
+    X(parse_linespec, false)                                                                       \
+    X(compile_at, true)                                                                            \
     X(run, true)                                                                                   \
     X(query, true)                                                                                 \
     X(complete, true)                                                                              \
@@ -295,7 +291,7 @@ static PyObject *visit(PyObject *module, PyObject *arguments) {
 FUNCTIONS(DEFINE)
 
 PyMODINIT_FUNC PyInit__core(void) {
-    static PyMethodDef functions[] = {FUNCTIONS(LIST){"visit", visit, METH_VARARGS}, {0}};
+    static PyMethodDef functions[] = {FUNCTIONS(LIST){0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tilescope._core",
                                      .m_size = -1, .m_methods = functions};
     PyObject *module = PyModule_Create(&definition);

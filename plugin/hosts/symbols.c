@@ -1,6 +1,20 @@
-// The debugger's symbols, as further methods of the host's Python object.
+// The debugger's symbols, as further methods of the host's Python object. A method that takes a
+// `pc` looks at the code there, or for 0 at the selected frame, which this file selects first.
+#include "expr/access_path.h"
 #include "hosts/python.h"
+#include "model/qualifiers.h"
 #include "model/value.h"
+#include "symbols/cubins.h"
+
+enum { BYTES_PER_QUESTION = 4096 };
+
+static ts_error turn_to(ts_viewpoint viewpoint) {
+    return viewpoint.pc ? NULL : ts_visit(viewpoint);
+}
+
+static ts_error unpack_string(ts_question question, const char **string) {
+    return ts_from_str(question.answer, (void *)string) ? NULL : ts_take_exception();
+}
 
 static ts_error unpack_frames(ts_question question, ts_frames *into) {
     ts_frames list = {0};
@@ -20,43 +34,81 @@ static ts_error locals(ts_paths *names) {
     return ts_unpack_strings(question, names);
 }
 
-static const char *selected_function(void) {
-    TS_QUESTION(question);
-    ts_ask(&question, "selected_function", "()");
-    return ts_string_in(question.answer);
-}
-
 static ts_error frames(ts_slot slot, ts_frames *into) {
-    TS_ASK("frames", "(" SLOT ")", SLOT_OF(slot));
+    TS_TRY(ts_visit((ts_viewpoint){slot}));
+    TS_ASK("frames", "()");
     return unpack_frames(question, into);
 }
 
-static bool is_local(ts_viewpoint viewpoint, const char *name) {
-    TS_QUESTION(question);
-    ts_ask(&question, "is_local", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(name));
-    return question.answer == Py_True;
+static ts_error is_local(ts_viewpoint viewpoint, const char *name, bool *answer) {
+    *answer = false;
+    TS_TRY(turn_to(viewpoint));
+    TS_ASK("is_local", "(KO&)", viewpoint.pc, TEXT(name));
+    *answer = question.answer == Py_True;
+    return NULL;
+}
+
+static ts_home_kind home_kind_named(const char *name) {
+    for (ts_home_kind kind = 0; ts_home_kind_names[kind]; kind++)
+        if (ts_equal(name, ts_home_kind_names[kind]))
+            return kind;
+    return TS_HOME_COMPUTED;
+}
+
+static ts_error unpack_homes(PyObject *list, ts_homes *homes) {
+    *homes = (ts_homes){0};
+    for (Py_ssize_t index = 0; index < PyList_Size(list); index++) {
+        ts_home *home = TS_PUSH(ts_scratch, *homes);
+        const char *kind;
+        TS_TRY(ts_unpack(PyList_GetItem(list, index), "KKsO&K", &home->first, &home->past, &kind,
+                         ts_from_str, &home->name, &home->number));
+        home->kind = home_kind_named(kind);
+    }
+    return NULL;
 }
 
 static ts_error variable(ts_viewpoint viewpoint, const char *name, bool with_location,
                          ts_variable *into) {
-    TS_ASK("variable", "(" VIEWPOINT "O&i)", VIEWPOINT_OF(viewpoint), TEXT(name), with_location);
+    TS_TRY(turn_to(viewpoint));
+    TS_ASK("variable", "(KO&i)", viewpoint.pc, TEXT(name), with_location);
     long handle;
+    PyObject *homes;
     int is_constant, has_address;
-    TS_TRY(ts_unpack(question.answer, "lO&ppK", &handle, ts_from_str, &into->location, &is_constant,
+    TS_TRY(ts_unpack(question.answer, "lO!ppK", &handle, &PyList_Type, &homes, &is_constant,
                      &has_address, &into->address));
+    TS_TRY(unpack_homes(homes, &into->homes));
     into->is_constant = is_constant;
     into->has_address = has_address;
     return ts_type_of_handle(handle, &into->type);
 }
 
+// An "O&" converter: the expression as an access path, or None.
+static PyObject *to_access_path(void *path) {
+    const ts_access_path *parts = path;
+    if (!parts)
+        return Py_BuildValue("");
+    return Py_BuildValue("iO&O&", parts->takes_address, TEXT(parts->root), TEXT(parts->steps));
+}
+
+static ts_error ask_about(ts_question *question, const char *method, uint64_t pc,
+                          const char *expression) {
+    ts_access_path path;
+    bool is_path = ts_parse_access_path(expression, &path);
+    return ts_ask(question, method, "(KO&O&)", pc, TEXT(expression), to_access_path,
+                  is_path ? &path : NULL);
+}
+
 static ts_error check(ts_viewpoint viewpoint, const char *expression) {
-    TS_ASK("check", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(expression));
-    return NULL;
+    TS_TRY(turn_to(viewpoint));
+    TS_QUESTION(question);
+    return ask_about(&question, "check", viewpoint.pc, expression);
 }
 
 static ts_error evaluate(ts_viewpoint viewpoint, const char *expression, ts_value *value) {
     static const ts_type text_type = {.kind = TS_OPAQUE, .name = "text"};
-    TS_ASK("evaluate", "(" VIEWPOINT "O&)", VIEWPOINT_OF(viewpoint), TEXT(expression));
+    TS_TRY(turn_to(viewpoint));
+    TS_QUESTION(question);
+    TS_TRY(ask_about(&question, "evaluate", viewpoint.pc, expression));
     long handle;
     PyObject *contents;
     const ts_type *type;
@@ -72,30 +124,63 @@ static ts_error evaluate(ts_viewpoint viewpoint, const char *expression, ts_valu
     return NULL;
 }
 
+static ts_error find_type(ts_viewpoint viewpoint, const char *name, const ts_type **type) {
+    TS_TRY(turn_to(viewpoint));
+    TS_ASK("find_type", "(KO&)", viewpoint.pc, TEXT(name));
+    return ts_type_of_handle(PyLong_AsLong(question.answer), type);
+}
+
+static const ts_error_info UNREADABLE = {TS_ERROR_UNREADABLE, "cannot access memory"};
+
+static ts_error read_part(ts_space space, uint64_t address, uint8_t *into, uint32_t size) {
+    TS_ASK("read", "(sKI)", ts_qualifier(space), address, size);
+    if (!PyBytes_Check(question.answer) || PyBytes_Size(question.answer) != size)
+        return &UNREADABLE;
+    memcpy(into, PyBytes_AsString(question.answer), size);
+    return NULL;
+}
+
+static ts_error read_memory(ts_slot slot, ts_space space, uint64_t address, void *into,
+                            uint32_t size) {
+    if (address > UINT64_MAX - size) // cuda-gdb crashes on a range that wraps.
+        return &UNREADABLE;
+    TS_TRY(ts_visit((ts_viewpoint){slot}));
+    for (uint32_t done = 0, step; done < size; done += step) {
+        step = TS_MIN(size - done, BYTES_PER_QUESTION);
+        TS_TRY(read_part(space, address + done, (uint8_t *)into + done, step));
+    }
+    return NULL;
+}
+
 static ts_error pointee(const ts_type *pointer, const ts_type **type) {
     TS_ASK("pointee", "(l)", pointer->handle);
     return ts_type_of_handle(PyLong_AsLong(question.answer), type);
 }
 
+// In optimised code, cuda-gdb shows only a part of the chain of inlined calls.
 static ts_error describe(uint64_t pc, ts_frames *into) {
+    bool is_optimised = false;
+    if (pc)
+        TS_TRY(ts_is_optimised_code(pc, &is_optimised));
+    if (is_optimised)
+        return ts_cubin_symbols.describe(pc, into);
     TS_ASK("describe", "(K)", pc);
     return unpack_frames(question, into);
 }
 
-static const char *demangle(const char *symbol) {
-    TS_QUESTION(question);
-    ts_ask(&question, "demangle", "(O&)", TEXT(symbol));
-    return ts_string_in(question.answer) ?: symbol;
+static ts_error demangle(const char *symbol, const char **name) {
+    TS_ASK("demangle", "(O&)", TEXT(symbol));
+    return unpack_string(question, name);
 }
 
-static const char *source_path(const char *file) {
-    TS_QUESTION(question);
-    ts_ask(&question, "source_path", "(O&)", TEXT(file));
-    return ts_string_in(question.answer) ?: file;
+static ts_error source_path(const char *file, const char **path) {
+    TS_ASK("source_path", "(O&)", TEXT(file));
+    return unpack_string(question, path);
 }
 
 static ts_error disassemble(ts_slot slot, uint64_t pc, uint32_t count, const char **texts) {
-    TS_ASK("disassemble", "(" SLOT "KI)", SLOT_OF(slot), pc, count);
+    TS_TRY(ts_visit((ts_viewpoint){slot}));
+    TS_ASK("disassemble", "(KI)", pc, count);
     if (PyList_Size(question.answer) != count)
         return ts_errorf("The debugger could not disassemble all of this code.");
     PyObject *item;
@@ -104,16 +189,14 @@ static ts_error disassemble(ts_slot slot, uint64_t pc, uint32_t count, const cha
     return NULL;
 }
 
-static const char *code_file(uint64_t pc) {
-    TS_QUESTION(question);
-    ts_ask(&question, "code_file", "(K)", pc);
-    return ts_string_in(question.answer);
+static ts_error code_file(uint64_t pc, const char **path) {
+    TS_ASK("code_file", "(K)", pc);
+    return unpack_string(question, path);
 }
 
 static ts_error cursor(const char **location) {
     TS_ASK("cursor", "()");
-    *location = ts_string_in(question.answer);
-    return NULL;
+    return unpack_string(question, location);
 }
 
 static ts_error resolve(const char *location, ts_addresses *addresses) {
@@ -137,45 +220,22 @@ static ts_error program_files(ts_paths *paths) {
     return ts_unpack_strings(question, paths);
 }
 
-static ts_error adapt_selected_function(const char **answer) {
-    *answer = selected_function();
-    return NULL;
-}
-
-static ts_error adapt_is_local(ts_viewpoint viewpoint, const char *name, bool *answer) {
-    *answer = is_local(viewpoint, name);
-    return NULL;
-}
-
-static ts_error adapt_demangle(const char *symbol, const char **answer) {
-    *answer = demangle(symbol);
-    return NULL;
-}
-
-static ts_error adapt_source_path(const char *file, const char **answer) {
-    *answer = source_path(file);
-    return NULL;
-}
-
-static ts_error adapt_code_file(uint64_t pc, const char **answer) {
-    *answer = code_file(pc);
-    return NULL;
-}
-
 const ts_symbols_ops ts_python_symbols = {
     .locals = locals,
-    .selected_function = adapt_selected_function,
+    .selected_function = ts_users_function,
     .frames = frames,
-    .is_local = adapt_is_local,
+    .is_local = is_local,
     .variable = variable,
     .check = check,
     .evaluate = evaluate,
+    .find_type = find_type,
+    .read = read_memory,
     .pointee = pointee,
     .describe = describe,
-    .demangle = adapt_demangle,
-    .source_path = adapt_source_path,
+    .demangle = demangle,
+    .source_path = source_path,
     .disassemble = disassemble,
-    .code_file = adapt_code_file,
+    .code_file = code_file,
     .cursor = cursor,
     .resolve = resolve,
     .decode = decode,

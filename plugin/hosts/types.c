@@ -2,6 +2,7 @@
 #include "base/map.h"
 #include "hosts/python.h"
 #include "model/qualifiers.h"
+#include "symbols/cubins.h"
 
 TS_DEFINE_PART(ts_map, types_by_handle, ts_this_entry())
 
@@ -28,6 +29,8 @@ static ts_error read_fields(PyObject *list, ts_type *type) {
         field->is_base = is_base;
         if (type->kind == TS_STRUCT)
             TS_TRY(ts_type_of_handle(handle, &field->type));
+        else // nvcc mangles the name of an enumerator that is in a scope.
+            TS_TRY(ts_source_name(field->name, &field->name));
     }
     type->fields = fields;
     type->field_count = count;

@@ -1,3 +1,7 @@
+// One pass over the line tables collects the rows that belong to a line, either as their own or as
+// that of a call that they were inlined through. Rows with the same function and the same callers
+// form one copy of the line. Each copy starts at its lowest address, and again inside each loop
+// that this address was hoisted out of.
 #include "symbols/line_code.h"
 
 #include "base/map.h"
@@ -29,7 +33,7 @@ typedef struct {
     range *latest; // The next row ends it.
 } line_code;
 
-// By "FILE:LINE".
+// By the arguments of look_up.
 TS_DEFINE_PART(ts_map, known_lines, &ts_this_session()->code)
 
 static ts_arena *memory(void) {
@@ -76,8 +80,9 @@ static void collect(const cuda_line_row *row, void *context) {
     *code->latest = (range){row->address, row->address};
 }
 
-static ts_error look_up(const char *file, uint32_t line, const line_code **found) {
-    const char *name = ts_format("%s:%u", file, line);
+static ts_error look_up(const char *file, uint32_t line, bool only_optimised,
+                        const line_code **found) {
+    const char *name = ts_format("%d %s:%u", only_optimised, file, line);
     TS_TRY(cuda_load_modules());
     line_code **known = (line_code **)ts_map_at(memory(), known_lines(), name, strlen(name));
     if (!*known) {
@@ -85,7 +90,7 @@ static ts_error look_up(const char *file, uint32_t line, const line_code **found
         cuda_modules modules;
         TS_TRY(cuda_loaded_modules(&modules));
         TS_EACH (module, modules)
-            if (cuda_is_optimised(*module))
+            if (!only_optimised || cuda_is_optimised(*module))
                 cuda_each_line((*module)->lines, (*module)->strings, collect, &code);
         *known = ts_copy(memory(), &code, sizeof code);
     }
@@ -126,7 +131,7 @@ static void add_starts(const copy *owner, ts_addresses *starts) {
 
 ts_error ts_correct_optimised_line(const char *file, uint32_t line, ts_addresses *addresses) {
     const line_code *code;
-    TS_TRY(look_up(file, line, &code));
+    TS_TRY(look_up(file, line, true, &code));
     if (!code->exists)
         return ts_fail(TS_ERROR_NOT_FOUND, "No optimised code has line %u of %s.", line, file);
     ts_addresses right = {0};
@@ -146,5 +151,13 @@ ts_error ts_correct_optimised_line(const char *file, uint32_t line, ts_addresses
             add_starts(each, &right);
     }
     *addresses = right;
+    return NULL;
+}
+
+ts_error ts_find_line_starts(const char *file, uint32_t line, ts_addresses *starts) {
+    const line_code *code;
+    TS_TRY(look_up(file, line, false, &code));
+    TS_EACH (each, code->copies)
+        add_starts(each, starts);
     return NULL;
 }

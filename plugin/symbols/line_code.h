@@ -8,3 +8,5 @@
 // Corrects the addresses that the debugger gave for a line. TS_ERROR_NOT_FOUND, leaving them alone,
 // when no optimised code has that line. Needs no open target.
 ts_error ts_correct_optimised_line(const char *file, uint32_t line, ts_addresses *addresses);
+// Adds the addresses at which the line begins, in every cubin.
+ts_error ts_find_line_starts(const char *file, uint32_t line, ts_addresses *starts);

@@ -1,4 +1,6 @@
 sources = files(
+  'cubins.c',
   'inlining.c',
   'line_code.c',
+  'linespec.c',
 )

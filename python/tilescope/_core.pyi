@@ -33,7 +33,14 @@ def notify(event: str, source: object = None) -> None:
 def end_session(inferior: int) -> None:
     """The inferior has been removed."""
 
-def visit(*viewpoint: object) -> str | None: ...
+def compile_at(expression: str, pc: int) -> tuple[str, str, bool, object, list[object]]:
+    """The typed tree at an address, with no thread. A node is its operation, its type, whether it
+    computes the address of its value, a detail, and its operands. The detail is a constant's bits,
+    or a variable's name and homes."""
+
+def parse_linespec(location: str) -> tuple[str, str, int, str]:
+    """Its kind (line, offset, function or address), file, line, and function or expression."""
+
 def family(type_name: str) -> str | None:
     """Which pretty-printer suits the type. common/model/families.h lists them."""
 

@@ -1,5 +1,7 @@
 // Prints the function, the head and the verdict of each loop in a loaded cubin.
 // Usage: loops_probe CUBIN ADDRESS-IN-IT
+#include "one_cubin.h"
+
 #include "base/entry.h"
 #include "model/loops.h"
 #include "modules/modules.h"
@@ -10,21 +12,6 @@
 #include <stdlib.h>
 
 static char **words;
-
-static const char *code_file(uint64_t pc) {
-    (void)pc;
-    return words[1];
-}
-
-static ts_error adapt_code_file(uint64_t pc, const char **answer) {
-    *answer = code_file(pc);
-    return NULL;
-}
-
-__attribute__((constructor)) static void use_symbols(void) {
-    static const ts_symbols_ops symbols = {.code_file = adapt_code_file};
-    ts_symbols = &symbols;
-}
 
 static void print_function(void *context) {
     const cuda_function *function = context;
@@ -44,6 +31,7 @@ static void print_function(void *context) {
 
 static void print_module(void *unused) {
     (void)unused;
+    use_cubin(words[1]);
     TS_EACH (function, cuda_function_at(strtoull(words[2], NULL, 10))->module->functions)
         ts_enter(print_function, function);
 }

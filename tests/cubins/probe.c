@@ -1,5 +1,7 @@
 // Prints, as JSON lines, what the CUDA target makes of each instruction of a loaded cubin.
 // Usage: probe CUBIN ADDRESS-IN-IT PTX-REGISTER...
+#include "one_cubin.h"
+
 #include "base/entry.h"
 #include "code/call_frames.h"
 #include "code/register_map.h"
@@ -9,21 +11,6 @@
 #include <stdlib.h>
 
 static char **words;
-
-static const char *code_file(uint64_t pc) {
-    (void)pc;
-    return words[1];
-}
-
-static ts_error adapt_code_file(uint64_t pc, const char **answer) {
-    *answer = code_file(pc);
-    return NULL;
-}
-
-__attribute__((constructor)) static void use_symbols(void) {
-    static const ts_symbols_ops symbols = {.code_file = adapt_code_file};
-    ts_symbols = &symbols;
-}
 
 static void print_instruction(uint64_t pc) {
     static const char *const kinds[] = {[CUDA_OTHER] = "other",
@@ -89,6 +76,7 @@ static void print_homes(const cuda_function *function, uint64_t pc) {
 
 static void print_module(void *unused) {
     (void)unused;
+    use_cubin(words[1]);
     TS_EACH (function, cuda_function_at(strtoull(words[2], NULL, 10))->module->functions) {
         cuda_survey survey = {0};
         cuda_survey_code(&survey, function->start);

@@ -2,31 +2,18 @@
 // Usage: probe_homes CUBIN. Each line of input is "FIRST PAST HOME" to extend the location list,
 // "PC" to ask, or empty to begin another list. An answer is a line of homes, with a star after each
 // that a machine register still has, or "?" when the PTX cannot be followed.
+#include "one_cubin.h"
+
 #include "base/entry.h"
 #include "code/register_map.h"
 #include "modules/modules.h"
 #include "ptx/homes.h"
-#include "tilescope/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char *cubin;
-
-static const char *code_file(__attribute__((unused)) uint64_t pc) {
-    return cubin;
-}
-
-static ts_error adapt_code_file(uint64_t pc, const char **answer) {
-    *answer = code_file(pc);
-    return NULL;
-}
-
-__attribute__((constructor)) static void use_symbols(void) {
-    static const ts_symbols_ops symbols = {.code_file = adapt_code_file};
-    ts_symbols = &symbols;
-}
 
 static void answer(cuda_location_list list, uint64_t pc) {
     const cuda_function *function = cuda_function_at(pc);
@@ -42,6 +29,7 @@ static void answer(cuda_location_list list, uint64_t pc) {
 }
 
 static void answer_all(__attribute__((unused)) void *context) {
+    use_cubin(cubin);
     cuda_location_list list = {0};
     for (char line[256]; fgets(line, sizeof line, stdin);) {
         char *rest;

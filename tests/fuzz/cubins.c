@@ -7,13 +7,14 @@
 #include "code/reader.h"
 #include "code/register_map.h"
 #include "ptx/homes.h"
+#include "symbols/cubins.h"
 #include "symbols/inlining.h"
 #include "targets/cuda/loops.h"
+#include "tilescope/session.h"
 
 enum { MOST_FUNCTIONS = 4, MOST_STEPS = 8 };
 
 static const cuda_function *stand_in;
-static const char *cubin_path;
 
 // The linker's --wrap sends the readers here.
 const cuda_function *__real_cuda_function_at(uint64_t pc);
@@ -25,19 +26,18 @@ const cuda_function *__wrap_cuda_function_at(uint64_t pc) {
 
 static void question_sections(const cuda_function *function, uint64_t pc) {
     cuda_frame_layout layout;
-    if (cuda_layout_at(pc, &layout))
+    if (cuda_layout_at(function, pc, &layout))
         REQUIRE(layout.base_register < SASS_REGISTERS);
     cuda_piece pieces[2];
     cuda_map_register(function, "%r1", pc, pieces);
     cuda_listed_home entries[] = {{function->start, pc, "%r1"}, {pc, function->end, "%r2"}};
     cuda_proven_homes(function, (cuda_location_list){entries, TS_COUNT(entries)}, pc,
                       &(ts_strings){0});
-    ts_frames frames;
-    if (cuda_inlined_at(pc, &frames))
-        TS_EACH (frame, frames) {
-            ts_keep(ts_scratch, frame->function);
-            ts_keep(ts_scratch, frame->file);
-        }
+    ts_frames frames = ts_inline_chain(function, pc);
+    TS_EACH (frame, frames) {
+        ts_keep(ts_scratch, frame->function);
+        ts_keep(ts_scratch, frame->file);
+    }
 }
 
 static void question_code(const cuda_function *function, uint64_t pc) {
@@ -49,7 +49,7 @@ static void question_code(const cuda_function *function, uint64_t pc) {
 }
 
 static void question(const cuda_function *function) {
-    cuda_forget_inlining();
+    ts_end_stop();
     uint64_t count = (function->end - function->start) / CUDA_INSTRUCTION_SIZE;
     for (uint64_t index = 0; index < count; index += count / MOST_STEPS + 1) {
         uint64_t pc = function->start + index * CUDA_INSTRUCTION_SIZE;
@@ -72,7 +72,7 @@ static void question_section(fuzz_input input, cuda_module *module, cuda_section
     size_t size = reader.end - reader.at;
     *section = (cuda_section){ts_copy(ts_scratch, reader.at, size), size};
     stand_in = &(cuda_function){module, symbol, start, start + sizeof code, code};
-    cuda_forget_inlining();
+    ts_end_stop();
     for (uint64_t pc = start; pc < stand_in->end; pc += sizeof code / MOST_STEPS)
         question_sections(stand_in, pc);
     stand_in = NULL;
@@ -107,30 +107,19 @@ void fuzz_code(fuzz_input input) {
     stand_in = NULL;
 }
 
-static const char *code_file(__attribute__((unused)) uint64_t pc) {
-    return cubin_path;
-}
-
 // A loaded cubin, and then an address in it.
 void fuzz_cubin(fuzz_input input) {
-    static const ts_host_ops host = {0};
-    static ts_error adapt_code_file(uint64_t pc, const char **answer) {
-        *answer = code_file(pc);
-        return NULL;
-    }
-
-    static const ts_symbols_ops symbols = {.code_file = adapt_code_file};
-    ts_host = &host;
-    ts_symbols = &symbols;
     uint64_t pc;
     if (input.size < sizeof pc)
         return;
     input.size -= sizeof pc;
     memcpy(&pc, input.bytes + input.size, sizeof pc);
-    cubin_path = fuzz_file(input);
+    const char *path = fuzz_file(input);
+    ts_use_cubins((ts_paths){&path, 1});
     const cuda_function *found = cuda_function_at(pc);
     for (size_t index = 0; found && index < TS_MIN(found->module->functions.count, MOST_FUNCTIONS);
          index++)
         question(&found->module->functions.items[index]);
-    cuda_forget_code();
+    ts_end_owner(&ts_this_session()->code);
+    ts_end_owner(&ts_this_session()->process);
 }

@@ -1,6 +1,7 @@
 // Expressions are compiled and run in a small tile of a made-up program, whose variables are below.
 #include "fuzz.h"
 
+#include "expr/access_path.h"
 #include "expr/lexer.h"
 #include "expr/machine.h"
 #include "expr/places.h"
@@ -49,23 +50,29 @@ static const ts_type *type_of(const char *name) {
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 
-static bool is_local(ts_viewpoint viewpoint, const char *name) {
-    return type_of(name);
+static ts_error is_local(ts_viewpoint viewpoint, const char *name, bool *answer) {
+    *answer = type_of(name);
+    return NULL;
 }
 
 static ts_error variable(ts_viewpoint viewpoint, const char *name, bool with_location,
                          ts_variable *found) {
-    *found = (ts_variable){type_of(name), name, .is_constant = *name == 'k'};
-    return found->type ? NULL : ts_errorf("No symbol.");
+    ts_home home = {0, UINT64_MAX, *name < 'a' ? TS_HOME_FRAME : TS_HOME_REGISTER, name};
+    *found = (ts_variable){
+        type_of(name), {ts_copy(ts_scratch, &home, sizeof home), 1}, .is_constant = *name == 'k'};
+    return found->type ? NULL : ts_fail(TS_ERROR_NOT_FOUND, "No symbol.");
 }
 
-// It knows variables, registers, and a pointer to each variable's type, such as (i_t *)0.
+// It knows variables and registers.
 static ts_error evaluate(ts_viewpoint viewpoint, const char *text, ts_value *value) {
-    const ts_type *type = *text == '(' ? type_of((char[]){text[1], '\0'}) : NULL;
     *value = (ts_value){&ts_int, .bits = 3};
-    if (type)
-        *value = (ts_value){ts_pointer_type(type, TS_GENERIC)};
-    return type || *text == '$' || type_of(text) ? NULL : ts_errorf("No symbol.");
+    return *text == '$' || type_of(text) ? NULL : ts_fail(TS_ERROR_NOT_FOUND, "No symbol.");
+}
+
+// A name that begins like a variable's, such as i_t, is that variable's type.
+static ts_error find_type(ts_viewpoint viewpoint, const char *name, const ts_type **type) {
+    *type = type_of((char[]){*name, '\0'});
+    return *type ? NULL : ts_fail(TS_ERROR_NOT_FOUND, "No type.");
 }
 
 static ts_error pointee(const ts_type *of, const ts_type **type) {
@@ -73,28 +80,29 @@ static ts_error pointee(const ts_type *of, const ts_type **type) {
     return NULL;
 }
 
-static bool locate(const ts_variable *what, const ts_tile *tile, uint32_t sample_thread,
-                   uint32_t depth, ts_location *location) {
-    *location = (ts_location){.in_memory = *what->location < 'a'};
-    return true;
+static ts_error locate(const ts_variable *what, const ts_tile *tile, uint32_t sample_thread,
+                       uint32_t depth, ts_location *location) {
+    *location = (ts_location){.in_memory = what->homes.items->kind == TS_HOME_FRAME};
+    return NULL;
 }
 
-static bool locate_register(const char *name, ts_location *location) {
-    return name[1] == 'R';
+static ts_error locate_register(const char *name, ts_location *location) {
+    return name[1] == 'R' ? NULL : ts_fail(TS_ERROR_NOT_FOUND, "No register.");
 }
 
 static const uint64_t EXTREMES[THREADS] = {0, 0x3ff0000040003c01, INT64_MIN, UINT64_MAX};
 
-static void read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
-                          ts_column *column) {
+static ts_error read_variable(const ts_location *location, const ts_tile *tile,
+                              const ts_mask *threads, ts_column *column) {
     TS_EACH_THREAD (thread, threads) {
         column->bits[thread] = location->in_memory ? thread : EXTREMES[thread];
         column->missing[thread] = NULL;
     }
+    return NULL;
 }
 
-static void gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
-                   ts_column *addresses, uint64_t size, uint8_t *into) {
+static ts_error gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
+                       ts_column *addresses, uint64_t size, uint8_t *into) {
     TS_EACH_THREAD (thread, threads) {
         if (!addresses->missing[thread] && addresses->bits[thread] >= UNREADABLE)
             addresses->missing[thread] = "unreadable";
@@ -102,6 +110,7 @@ static void gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
             into[thread * size + at] =
                 EXTREMES[(addresses->bits[thread] + at / 8) % THREADS] >> at % 8 * 8;
     }
+    return NULL;
 }
 
 // NOLINTEND(misc-unused-parameters)
@@ -126,24 +135,24 @@ static void run(const char *text) {
 
 void fuzz_expressions(fuzz_input input) {
     static const ts_host_ops host = {0};
-    static ts_error adapt_is_local(ts_viewpoint viewpoint, const char *name, bool *answer) {
-        *answer = is_local(viewpoint, name);
-        return NULL;
-    }
-
-    static const ts_symbols_ops symbols = {
-        .is_local = adapt_is_local, .variable = variable, .evaluate = evaluate, .pointee = pointee};
+    static const ts_symbols_ops symbols = {.is_local = is_local,
+                                           .find_type = find_type,
+                                           .variable = variable,
+                                           .evaluate = evaluate,
+                                           .pointee = pointee};
     static const ts_target_ops target = {.locate = locate,
                                          .locate_register = locate_register,
                                          .read_variable = read_variable,
                                          .gather = gather};
     ts_host = &host;
     ts_symbols = &symbols;
-    ts_target = &target;
+    *ts_target = target;
     ts_strings expressions = {0};
     fuzz_is_refusal(ts_split_expressions(input.text, &expressions));
     TS_EACH (text, expressions) {
         ts_names_in(*text);
+        ts_parse_access_path(*text, &(ts_access_path){0});
+        (void)ts_compile_at_address(*text, 1, &(const ts_node *){NULL});
         run(*text);
     }
 }

@@ -5,10 +5,12 @@
 #include "cmdline/arguments.h"
 #include "cmdline/help.h"
 #include "cmdline/saved.h"
+#include "commands/list.h"
 #include "expr/lexer.h"
 #include "expr/tree.h"
 #include "model/format.h"
 #include "model/shape.h"
+#include "symbols/linespec.h"
 
 #include <string.h>
 
@@ -124,6 +126,7 @@ void fuzz_arguments(fuzz_input input) {
     static const ts_symbols_ops symbols = {0};
     ts_host = &host;
     ts_symbols = &symbols;
+    (void)ts_parse_linespec(input.text, &(ts_linespec){0});
     size_t length = strcspn(input.text, " ");
     const ts_command *command = ts_command_named(ts_substring(ts_scratch, input.text, length));
     if (!command)

@@ -1,3 +1,8 @@
+// Debug info gives a variable's home as a PTX register, an offset in the frame, or an address. For
+// a PTX register, the cubin's register map names the machine registers or the spill slot that hold
+// it at the frame's PC. In an outer frame, each callee's call frame rules then say where it saved
+// those. All of that is worked out once, as a recipe, and reading follows the recipe in each
+// thread.
 #include "targets/cuda/variables.h"
 
 #include "base/text.h"
@@ -22,56 +27,7 @@ typedef struct {
 
 static const char OPTIMIZED_OUT[] = "optimized out";
 
-// A PTX register's DWARF number is the bytes of its name. Before 13.1, cuda-gdb cannot name it.
-static const char *register_name(const char *operation) {
-    ts_text name = {0};
-    uint64_t number = strtoull(operation + strlen("DW_OP_regx"), NULL, 10);
-    for (int shift = 56; shift >= 0; shift -= 8)
-        if (number >> shift)
-            ts_addf(&name, "%c", (char)(number >> shift));
-    return ts_string(&name);
-}
-
-// The name of a register that holds all of the variable, or else the description itself.
-static const char *home_in(const char *description) {
-    const char *operation = strstr(description, "DW_OP_");
-    bool is_register =
-        operation && ts_starts_with(operation, "DW_OP_regx") && !strstr(operation + 1, "DW_OP_");
-    return is_register ? register_name(operation) : description;
-}
-
-// `info address` lists a moving variable's homes as "Range 0x10-0x40: ... DW_OP_regx N".
-static cuda_location_list list_in(const char *account) {
-    cuda_location_list list = {0};
-    for (const char *range = strstr(account, "Range "); range;) {
-        char *end;
-        uint64_t first = strtoull(range + strlen("Range "), &end, 16);
-        uint64_t past = strtoull(end + (*end == '-'), &end, 16);
-        range = strstr(end, "Range ");
-        size_t length = range ? (size_t)(range - end) : strlen(end);
-        while (length && strchr(" .\n", end[length - 1]))
-            length--;
-        *TS_PUSH(ts_scratch, list) =
-            (cuda_listed_home){first, past, home_in(ts_substring(ts_scratch, end, length))};
-    }
-    return list;
-}
-
-static const char *listed_at(cuda_location_list list, uint64_t pc) {
-    TS_EACH (entry, list)
-        if (pc >= entry->first && pc < entry->past)
-            return entry->home;
-    return " optimized out";
-}
-
-// True when it is only offsets from the frame, and does not follow a register or a pointer.
-static bool is_frame_offset(const char *home) {
-    for (const char *operation = home; (operation = strstr(operation, "DW_OP_")); operation++)
-        if (!ts_starts_with(operation, "DW_OP_fbreg") && !ts_starts_with(operation, "DW_OP_nop") &&
-            !ts_starts_with(operation, "DW_OP_plus_uconst"))
-            return false;
-    return strstr(home, "DW_OP_fbreg");
-}
+static const ts_error_info ONLY_DEBUGGER = {TS_ERROR_UNSUPPORTED, "Only the debugger can read it."};
 
 static cuda_frame_layout *layouts_of(const ts_call_stack *stack, uint32_t count) {
     cuda_frame_layout *layouts = TS_NEW(ts_scratch, cuda_frame_layout, count);
@@ -113,10 +69,13 @@ static bool locate_index(const char *name, recipe *found) {
 }
 
 // True when the list is not to be believed at `pc`. `found` is then another home, or has none.
-static bool correct_home(cuda_location_list list, uint64_t pc, uint64_t size,
-                         const ts_call_stack *stack, recipe *found) {
+static bool correct_home(ts_homes all, uint64_t pc, uint64_t size, const ts_call_stack *stack,
+                         recipe *found) {
     const cuda_function *function = cuda_function_at(pc);
-    const char *listed = listed_at(list, pc);
+    const char *listed = ts_home_at(all, pc).name;
+    cuda_location_list list = {0};
+    TS_EACH (home, all)
+        *TS_PUSH(ts_scratch, list) = (cuda_listed_home){home->first, home->past, home->name};
     ts_strings homes = {0};
     bool is_checked = function && cuda_proven_homes(function, list, pc, &homes);
     TS_EACH (home, homes)
@@ -134,40 +93,41 @@ static bool correct_home(cuda_location_list list, uint64_t pc, uint64_t size,
     return true;
 }
 
-bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
-                 uint32_t depth, ts_location *location) {
+ts_error cuda_locate_variable(const ts_variable *variable, const ts_tile *tile,
+                              uint32_t sample_thread, uint32_t depth, ts_location *location) {
     ts_call_stack stack;
-    if (cuda_call_stack(tile, sample_thread, &stack) || depth >= stack.count)
-        return false;
+    TS_TRY(cuda_call_stack(tile, sample_thread, &stack));
+    if (depth >= stack.count)
+        return &ONLY_DEBUGGER;
     recipe *found = TS_NEW(ts_scratch, recipe, 1);
     *found = (recipe){.address = variable->address, .depth = depth};
     *location = (ts_location){.recipe = found};
-    uint64_t pc = stack.pc[depth] - (depth > 0);
-    bool moves = strstr(variable->location, "multi-location");
-    cuda_location_list list = moves ? list_in(variable->location) : (cuda_location_list){0};
-    const char *home = moves ? listed_at(list, pc) : home_in(variable->location);
-    if (list.count > 1 && !strstr(home, " optimized out") &&
-        correct_home(list, pc, variable->type->size, &stack, found))
-        return location->host_misreads = true;
-    if (*home == '%' || strstr(home, "DW_OP_regx")) {
-        // cuda-gdb takes a register pair from the innermost frame, whichever frame is selected.
-        location->host_misreads = depth && variable->type->size > 4;
-        return locate_in_registers(home, variable->type->size, &stack, found);
-    }
-    if (strstr(home, " optimized out")) {
+    uint64_t pc = stack.pc[depth] - (depth > 0), size = variable->type->size;
+    ts_home home = ts_home_at(variable->homes, pc);
+    if (home.kind == TS_HOME_NONE) {
         found->missing = OPTIMIZED_OUT;
-        return true;
+        return NULL;
+    }
+    if (variable->homes.count > 1 && correct_home(variable->homes, pc, size, &stack, found)) {
+        location->host_misreads = true;
+        return NULL;
+    }
+    if (home.kind == TS_HOME_REGISTER || home.kind == TS_HOME_PIECES) {
+        // cuda-gdb takes a register pair from the innermost frame, whichever frame is selected.
+        location->host_misreads = depth && size > 4;
+        return locate_in_registers(home.name, size, &stack, found) ? NULL : &ONLY_DEBUGGER;
     }
     location->in_memory = true;
     if (!variable->has_address || variable->type->space == TS_UNQUALIFIED ||
         variable->type->kind == TS_REFERENCE)
-        return false;
-    if (strstr(home, " static storage"))
-        return true;
-    return is_frame_offset(home) && frames_are_fixed(&stack);
+        return &ONLY_DEBUGGER;
+    if (home.kind == TS_HOME_ADDRESS)
+        return NULL;
+    return home.kind == TS_HOME_FRAME && frames_are_fixed(&stack) ? NULL : &ONLY_DEBUGGER;
 }
 
-bool cuda_locate_register(const char *name, ts_location *location) {
+ts_error cuda_locate_named_register(const char *name, ts_location *location) {
+    static const ts_error_info unknown = {TS_ERROR_NOT_FOUND, "The GPU has no such register."};
     static const struct {
         const char *prefix;
         cuda_storage storage;
@@ -184,9 +144,10 @@ bool cuda_locate_register(const char *name, ts_location *location) {
         char *end;
         found->pieces[found->piece_count++] =
             (cuda_piece){banks[bank].storage, strtoul(digits, &end, 10)};
-        return end > digits && !*end;
+        return end > digits && !*end ? NULL : &unknown;
     }
-    return found->is_pc = ts_equal(name, "$pc");
+    found->is_pc = ts_equal(name, "$pc");
+    return found->is_pc ? NULL : &unknown;
 }
 
 typedef struct {
@@ -240,11 +201,11 @@ static uint32_t read_index(cuda_index index, const ts_tile *tile, uint32_t threa
     ts_dim3 value = index.kind == CUDA_THREAD_INDEX
                         ? ts_coordinates(thread, tile->launch->block)
                         : ts_coordinates(tile->index, tile->launch->grid);
-    return index.axis == 'x' ? value.x : index.axis == 'y' ? value.y : value.z;
+    return (uint32_t[]){value.x, value.y, value.z}[index.axis];
 }
 
-void cuda_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
-                        ts_column *column) {
+ts_error cuda_read_located(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
+                           ts_column *column) {
     const recipe *how = location->recipe;
     TS_EACH_THREAD (thread, threads) {
         uint32_t halves[2] = {0};
@@ -253,9 +214,13 @@ void cuda_read_variable(const ts_location *location, const ts_tile *tile, const 
             halves[0] = read_index(how->index, tile, thread);
         for (uint32_t index = 0; index < how->piece_count && !missing; index++)
             missing = read_piece(&(reading){how, tile, thread}, how->pieces[index], &halves[index]);
-        column->bits[thread] = location->in_memory ? how->address
-                               : how->is_pc        ? ts_thread_pc(tile, thread)
-                                                   : (uint64_t)halves[1] << 32 | halves[0];
+        if (location->in_memory)
+            column->bits[thread] = how->address;
+        else if (how->is_pc)
+            column->bits[thread] = ts_thread_pc(tile, thread);
+        else
+            column->bits[thread] = (uint64_t)halves[1] << 32 | halves[0];
         column->missing[thread] = missing;
     }
+    return NULL;
 }

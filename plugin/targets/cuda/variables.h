@@ -3,9 +3,15 @@
 
 #include "tilescope/target.h"
 
-bool cuda_locate(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
-                 uint32_t depth, ts_location *location);
+// TS_ERROR_UNSUPPORTED when only the debugger can read it.
+ts_error cuda_locate_variable(const ts_variable *variable, const ts_tile *tile,
+                              uint32_t sample_thread, uint32_t depth, ts_location *location);
 // "$R4", "$P0", "$UR4", "$UP0" or "$pc", in the innermost frame.
-bool cuda_locate_register(const char *name, ts_location *location);
-void cuda_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
-                        ts_column *column);
+ts_error cuda_locate_named_register(const char *name, ts_location *location);
+ts_error cuda_read_located(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
+                           ts_column *column);
+
+// TEMPORARY: for target.c's adapters.
+#define cuda_locate(...) (!cuda_locate_variable(__VA_ARGS__))
+#define cuda_locate_register(...) (!cuda_locate_named_register(__VA_ARGS__))
+#define cuda_read_variable cuda_read_located

@@ -18,20 +18,23 @@ static bool is_on_stack(const ts_fiber *fiber, uint64_t address) {
 }
 
 // Threads with one call stack have frames of the same sizes.
-bool emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
-                uint32_t depth, ts_location *location) {
+ts_error emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
+                    uint32_t depth, ts_location *location) {
     (void)depth;
-    if (!variable->has_address || strstr(variable->location, "DW_OP_deref"))
-        return false;
+    bool is_fixed = variable->has_address;
+    TS_EACH (home, variable->homes)
+        is_fixed &= home->kind != TS_HOME_INDIRECT;
+    if (!is_fixed)
+        return ts_fail(TS_ERROR_UNSUPPORTED, "Only the debugger can read it.");
     const ts_fiber *fiber = &emu_tile_of(tile)->fibers[sample_thread];
     recipe found = is_on_stack(fiber, variable->address)
                        ? (recipe){ON_STACK, fiber->stack_top - variable->address}
                        : (recipe){FIXED, variable->address};
     *location = (ts_location){true, .recipe = ts_copy(ts_scratch, &found, sizeof found)};
-    return true;
+    return NULL;
 }
 
-bool emu_locate_register(const char *name, ts_location *location) {
+ts_error emu_locate_register(const char *name, ts_location *location) {
     recipe found = {IN_REGISTER};
     while (emu_register_names[found.number] &&
            !ts_equal(emu_register_names[found.number], name + 1))
@@ -39,19 +42,32 @@ bool emu_locate_register(const char *name, ts_location *location) {
     // The debugger may show a thread just past a breakpoint.
     *location = (ts_location){.host_misreads = found.number == TS_RIP,
                               .recipe = ts_copy(ts_scratch, &found, sizeof found)};
-    return emu_register_names[found.number];
+    if (!emu_register_names[found.number])
+        return ts_fail(TS_ERROR_NOT_FOUND, "The emulator saves no such register.");
+    return NULL;
 }
 
-void emu_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
-                       ts_column *column) {
+ts_error emu_read_variable(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
+                           ts_column *column) {
     const recipe *how = location->recipe;
     TS_EACH_THREAD (thread, threads) {
         const ts_fiber *fiber = &emu_tile_of(tile)->fibers[thread];
         column->missing[thread] = NULL;
-        column->bits[thread] = how->kind == FIXED      ? how->number
-                               : how->kind == ON_STACK ? fiber->stack_top - how->number
-                                                       : fiber->context.general[how->number];
+        if (how->kind == FIXED)
+            column->bits[thread] = how->number;
+        else if (how->kind == ON_STACK)
+            column->bits[thread] = fiber->stack_top - how->number;
+        else
+            column->bits[thread] = fiber->context.general[how->number];
     }
+    return NULL;
+}
+
+// Words a failure to read as a table's cell shows it.
+static ts_error read_bytes(const void *address, void *into, size_t size) {
+    static const ts_error_info unreadable = {TS_ERROR_UNREADABLE, "cannot access memory"};
+    ts_error error = emu_read(address, into, size);
+    return ts_has_kind(error, TS_ERROR_UNREADABLE) ? &unreadable : error;
 }
 
 // The bytes that two ranges have in common.
@@ -65,21 +81,19 @@ static bool overlap(uint64_t start, uint64_t size, uint64_t address, uint64_t le
 
 // Shared and built-in variables hold the values of whoever has the CPU, so this thread's own are
 // laid over them.
-static const char *read_as(const ts_tile *tile, uint32_t thread, uint64_t address, uint8_t *into,
-                           uint64_t size) {
+static ts_error read_as(const ts_tile *tile, uint32_t thread, uint64_t address, uint8_t *into,
+                        uint64_t size) {
     const emu_tile *own = emu_tile_of(tile);
     const ts_emulated_launch *launch = emu_raw_launch(tile);
     uint64_t first, count;
-    if (emu_read(EMU_POINTER(address), into, size))
-        return "cannot access memory";
+    TS_TRY(read_bytes(EMU_POINTER(address), into, size));
     for (size_t index = 0; own->address != emu_state.shared_owner && index < launch->shared_count;
          index++) {
         const ts_shared_variable *variable = &launch->shared[index];
         uint64_t start = (uintptr_t)variable->address;
-        if (overlap(start, variable->size, address, size, &first, &count) &&
-            emu_read(own->raw.shared + variable->offset + (first - start), into + (first - address),
-                     count))
-            return "cannot access memory";
+        if (overlap(start, variable->size, address, size, &first, &count))
+            TS_TRY(read_bytes(own->raw.shared + variable->offset + (first - start),
+                              into + (first - address), count));
     }
     // NOLINTNEXTLINE(bugprone-sizeof-expression): they are pointers.
     for (size_t index = 0; index < TS_COUNT(emu_state.builtins); index++) {
@@ -94,37 +108,46 @@ static const char *read_as(const ts_tile *tile, uint32_t thread, uint64_t addres
     return NULL;
 }
 
-void emu_gather(const ts_tile *tile, const ts_mask *threads, ts_space space, ts_column *addresses,
-                uint64_t size, uint8_t *into) {
+ts_error emu_gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
+                    ts_column *addresses, uint64_t size, uint8_t *into) {
     (void)space;
-    TS_EACH_THREAD (thread, threads)
-        if (!addresses->missing[thread])
-            addresses->missing[thread] =
-                read_as(tile, thread, addresses->bits[thread], into + thread * size, size);
+    TS_EACH_THREAD (thread, threads) {
+        if (addresses->missing[thread])
+            continue;
+        ts_error error = read_as(tile, thread, addresses->bits[thread], into + thread * size, size);
+        TS_TRY(ts_except(error, TS_ERROR_UNREADABLE));
+        addresses->missing[thread] = ts_message(error);
+    }
+    return NULL;
 }
 
-const char *emu_read_memory(ts_slot slot, ts_space space, uint64_t address, void *into,
-                            uint32_t size) {
+ts_error emu_read_memory(ts_slot slot, ts_space space, uint64_t address, void *into,
+                         uint32_t size) {
     (void)space;
     const ts_tile *tile;
     uint32_t thread;
-    if (emu_thread_in(slot, &tile, &thread) || !tile)
-        return "exited";
+    TS_TRY(emu_thread_in(slot, &tile, &thread));
+    if (!tile)
+        return ts_fail(TS_ERROR_UNREADABLE, "exited");
     return read_as(tile, thread, address, into, size);
 }
 
-ts_survey emu_survey(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
-                     bool is_extern) {
+ts_error emu_survey(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
+                    bool is_extern, ts_survey *answer) {
     (void)space, (void)is_extern;
     const ts_emulated_launch *launch = emu_raw_launch(tile);
     for (size_t index = 0; index < launch->shared_count; index++) {
         uint64_t offset = address - (uintptr_t)launch->shared[index].address;
-        if (offset < launch->shared[index].size || !offset)
-            return (ts_survey){TS_SHARED, launch->shared[index].size - offset, true};
+        if (offset < launch->shared[index].size || !offset) {
+            *answer = (ts_survey){TS_SHARED, launch->shared[index].size - offset, true};
+            return NULL;
+        }
     }
-    bool is_readable = !emu_read(EMU_POINTER(address), &(uint8_t){0}, 1);
-    return (ts_survey){is_on_stack(&emu_tile_of(tile)->fibers[thread], address) ? TS_LOCAL
-                       : is_readable                                            ? TS_GLOBAL
-                                                                                : TS_GENERIC,
-                       UINT64_MAX};
+    if (is_on_stack(&emu_tile_of(tile)->fibers[thread], address)) {
+        *answer = (ts_survey){TS_LOCAL, UINT64_MAX};
+        return NULL;
+    }
+    ts_error error = emu_read(EMU_POINTER(address), &(uint8_t){0}, 1);
+    *answer = (ts_survey){error ? TS_GENERIC : TS_GLOBAL, UINT64_MAX};
+    return ts_except(error, TS_ERROR_UNREADABLE);
 }

@@ -33,41 +33,6 @@ static ts_error queue_of(const ts_launch *launch, ts_queue *answer) {
     return NULL;
 }
 
-static ts_error adapt_locate_register(const char *name, ts_location *location) {
-    static const ts_error_info failure = {TS_ERROR_NOT_FOUND, "It is not known."};
-    return emu_locate_register(name, location) ? NULL : &failure;
-}
-
-static ts_error adapt_locate(const ts_variable *variable, const ts_tile *tile,
-                             uint32_t sample_thread, uint32_t depth, ts_location *location) {
-    static const ts_error_info failure = {TS_ERROR_UNSUPPORTED, "It is not known."};
-    return emu_locate(variable, tile, sample_thread, depth, location) ? NULL : &failure;
-}
-
-static ts_error adapt_read_variable(const ts_location *location, const ts_tile *tile,
-                                    const ts_mask *threads, ts_column *column) {
-    emu_read_variable(location, tile, threads, column);
-    return NULL;
-}
-
-static ts_error adapt_gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
-                             ts_column *addresses, uint64_t size, uint8_t *into) {
-    emu_gather(tile, threads, space, addresses, size, into);
-    return NULL;
-}
-
-static ts_error adapt_read(ts_slot slot, ts_space space, uint64_t address, void *into,
-                           uint32_t size) {
-    const char *reason = emu_read_memory(slot, space, address, into, size);
-    return reason ? ts_fail(TS_ERROR_UNREADABLE, "%s", reason) : NULL;
-}
-
-static ts_error adapt_survey(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
-                             bool is_extern, ts_survey *answer) {
-    *answer = emu_survey(tile, thread, space, address, is_extern);
-    return NULL;
-}
-
 ts_error emu_open(ts_target_ops *target) {
     TS_TRY(emu_connect());
     TS_TRY(emu_settle());
@@ -90,12 +55,12 @@ ts_error emu_open(ts_target_ops *target) {
         .hazards = ts_account_for_hazards,
         .queue_of = queue_of,
         .register_names = emu_register_names,
-        .locate_register = adapt_locate_register,
-        .locate = adapt_locate,
-        .read_variable = adapt_read_variable,
-        .gather = adapt_gather,
-        .read = adapt_read,
-        .survey = adapt_survey,
+        .locate_register = emu_locate_register,
+        .locate = emu_locate,
+        .read_variable = emu_read_variable,
+        .gather = emu_gather,
+        .read = emu_read_memory,
+        .survey = emu_survey,
         .run_tile = emu_run_tile,
         .freeze = emu_freeze,
     };

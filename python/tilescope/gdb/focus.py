@@ -71,17 +71,3 @@ class Focus:
 
     def kernel_number(self) -> int:
         return int(gdb.execute("cuda kernel", to_string=True).split()[1])
-
-    def _borrow(self) -> _Visitor:
-        return _Visitor()
-
-
-class _Visitor:
-    """TEMPORARY: for the symbols that still visit from Python."""
-
-    @property
-    def function(self) -> str | None:
-        return _core.visit()
-
-    def visit(self, slot: Slot, level: int) -> None:
-        _core.visit(slot, level)

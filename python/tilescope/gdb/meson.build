@@ -5,6 +5,7 @@ foreach source : [
   'emulator.py',
   'errors.py',
   'focus.py',
+  'homes.py',
   'host.py',
   'launching.py',
   'locations.py',

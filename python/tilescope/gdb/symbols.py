@@ -3,27 +3,50 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import re
 from typing import Optional, Tuple
 
 import gdb
 
+from tilescope import _core
 from tilescope.gdb import breakpoints as gdb_breakpoints
+from tilescope.gdb import homes as gdb_homes
 from tilescope.gdb import locations as gdb_locations
-from tilescope.gdb.focus import Slot
+from tilescope.gdb.homes import Home
 from tilescope.gdb.host import Host
 from tilescope.gdb.values import bytes_of, kind_of
 
 Frame = Tuple[Optional[str], Optional[str], int, int, int]
 
-_RAW_DWARF = "maintenance with dwarf always-disassemble on --"
+
+def _block(pc: int) -> gdb.Block | None:
+    if pc:
+        return gdb.current_progspace().block_for_pc(pc)
+    frame = gdb.selected_frame()
+    try:
+        return frame.block()
+    except RuntimeError:  # It has no debug info.
+        return None
 
 
-@functools.lru_cache(maxsize=None)
-def _is_before_13_1() -> bool:
-    version = re.search(r"cuda-gdb (\d+)\.(\d+)", gdb.execute("show version", to_string=True))
-    return version is not None and (int(version[1]), int(version[2])) < (13, 1)
+def _variable(pc: int, name: str) -> gdb.Symbol:
+    block = _block(pc)
+    symbol = gdb.lookup_symbol(name, block)[0] if block else None
+    if symbol is None or not (symbol.is_variable or symbol.is_argument or symbol.is_constant):
+        raise _core.NotFound(f'No symbol "{name}" in current context.')
+    return symbol
+
+
+def _is_constant(symbol: gdb.Symbol) -> bool:
+    return symbol.addr_class in (gdb.SYMBOL_LOC_CONST, gdb.SYMBOL_LOC_CONST_BYTES)
+
+
+def _value(pc: int, expression: str) -> gdb.Value:
+    if not pc:
+        return gdb.parse_and_eval(expression)
+    if not expression.startswith(("$", '"')) and _is_constant(symbol := _variable(pc, expression)):
+        return symbol.value()
+    raise _core.Unsupported(f"{expression} has a value only in a stopped thread.")
 
 
 def _is_in_register(name: str) -> bool:
@@ -34,12 +57,22 @@ def _is_in_register(name: str) -> bool:
     return False
 
 
-def _symtab_named(file: str) -> gdb.Symtab:
-    try:
-        return gdb.decode_line(f"'{file}':1")[1][0].symtab
-    except gdb.error:  # From version 16 on, GDB refuses a line that lies before a function.
-        line = max(each["line"] for each in gdb.execute_mi("-symbol-list-lines", file)["lines"])
-        return gdb.decode_line(f"'{file}':{line}")[1][0].symtab
+def _symtab_at(file: str, line: int) -> gdb.Symtab | None:
+    with contextlib.suppress(gdb.error):
+        for place in gdb.decode_line(f"'{file}':{line}")[1] or ():
+            return place.symtab
+    return None
+
+
+def _symtab_named(file: str) -> gdb.Symtab | None:
+    symtab = _symtab_at(file, 1)
+    if symtab or not hasattr(gdb, "execute_mi"):
+        return symtab
+    # From version 16 on, GDB refuses a line that lies before a function.
+    with contextlib.suppress(gdb.error):
+        lines = [each["line"] for each in gdb.execute_mi("-symbol-list-lines", file)["lines"]]
+        symtab = _symtab_at(file, max(lines, default=1))
+    return symtab
 
 
 class SymbolsHost(Host):
@@ -50,17 +83,13 @@ class SymbolsHost(Host):
             block = None if block.function else block.superblock
         return names
 
-    def selected_function(self) -> str | None:
-        return self._borrow().function
-
     def _frame(self, function: str | None, line: gdb.Symtab_and_line, pc: int, depth: int) -> Frame:
         symtab = line.symtab
         if symtab:
             self._symtabs[symtab.filename] = symtab
         return function, symtab.filename if symtab else None, line.line, pc, depth
 
-    def frames(self, slot: Slot) -> list[Frame]:
-        self._borrow().visit(slot, 0)
+    def frames(self) -> list[Frame]:
         frames, frame, depth = [], gdb.newest_frame(), 0
         with contextlib.suppress(gdb.error):  # What was unwound before a failure is still true.
             while frame:
@@ -69,60 +98,78 @@ class SymbolsHost(Host):
                 frame = frame.older()
         return frames
 
-    def _symbol(self, slot: Slot, level: int, name: str) -> gdb.Symbol | None:
-        self._borrow().visit(slot, level)
-        return gdb.lookup_symbol(name, gdb.selected_frame().block())[0]
+    def is_local(self, pc: int, name: str) -> bool:
+        block = _block(pc)
+        while block and not any(symbol.name == name for symbol in block):
+            block = None if block.function else block.superblock
+        return block is not None
 
-    def is_local(self, slot: Slot, level: int, name: str) -> bool:
-        self._borrow().visit(slot, level)
-        block = gdb.selected_frame().block()
-        while not any(symbol.name == name for symbol in block):
-            if block.function or not block.superblock:
-                return False
-            block = block.superblock
-        return True
-
-    def variable(
-        self, slot: Slot, level: int, name: str, with_location: bool
-    ) -> tuple[int, str, bool, bool, int]:
-        symbol = self._symbol(slot, level, name)
-        if symbol is None or not (symbol.is_variable or symbol.is_argument or symbol.is_constant):
-            raise LookupError(f"{name} is not a variable")
-        is_constant = symbol.addr_class in (gdb.SYMBOL_LOC_CONST, gdb.SYMBOL_LOC_CONST_BYTES)
-        handle = self._types.handle(symbol.type)
-        if not with_location:
-            return handle, "", is_constant, False, 0
+    def _locate(self, name: str, kind: str) -> tuple[list[Home], gdb.Value | None]:
         # Before 13.1, `info address` crashes cuda-gdb on a PTX register unless it has read one.
         value = gdb.parse_and_eval(name)
-        may_crash = _is_before_13_1() and not self.is_emulated() and value.is_optimized_out
+        may_crash = gdb_homes.is_before_13_1() and not self.is_emulated() and value.is_optimized_out
         if may_crash and not any(map(_is_in_register, self.locals())):
-            is_aggregate = kind_of(symbol.type.strip_typedefs()) in ("struct", "array")
-            return handle, "" if is_aggregate else f"{name} is optimized out", is_constant, False, 0
-        account = gdb.execute(f"{_RAW_DWARF} info address {name}", to_string=True)
-        address = None if "DW_OP_regx" in account else value.address
-        if address and self.is_emulated() and kind_of(symbol.type.strip_typedefs()) == "reference":
+            return gdb_homes.UNKNOWN if kind in ("struct", "array") else [], None
+        homes = gdb_homes.in_selected_frame(name)
+        if any(home[2] in ("register", "pieces") for home in homes):
+            return homes, None
+        address = value.address
+        if address and self.is_emulated() and kind == "reference":
             address = address.address  # The first was that of what it refers to.
-        return handle, account, is_constant, address is not None, int(address or 0)
+        return homes, address
 
-    def check(self, slot: Slot, level: int, expression: str) -> None:
-        self._borrow().visit(slot, level)
+    def variable(
+        self, pc: int, name: str, with_location: bool
+    ) -> tuple[int, list[Home], bool, bool, int]:
+        symbol = _variable(pc, name)
+        homes, address = gdb_homes.UNKNOWN, None
+        if with_location and pc:
+            homes = gdb_homes.at_address(pc, symbol)
+        elif with_location:
+            homes, address = self._locate(name, kind_of(symbol.type.strip_typedefs()))
+        handle = self._types.handle(symbol.type)
+        return handle, homes, _is_constant(symbol), address is not None, int(address or 0)
+
+    def check(self, pc: int, expression: str, _path: object) -> None:
+        if pc:
+            raise _core.Unsupported("GDB can check an expression only in a stopped thread.")
         if gdb_breakpoints.is_deciding:  # A failed command would give the prompt back in mid-run.
             gdb.parse_and_eval(f"sizeof({expression})")
         else:
             gdb.execute(f"whatis ({expression})", to_string=True)
 
-    def evaluate(self, slot: Slot, level: int, expression: str) -> tuple[int, bytes | str]:
-        self._borrow().visit(slot, level)
-        value = gdb.parse_and_eval(expression)
+    def evaluate(self, pc: int, expression: str, _path: object) -> tuple[int, bytes | str]:
+        value = _value(pc, expression)
         if kind_of(value.type.strip_typedefs()) == "reference":
             value = value.referenced_value()
         value.fetch_lazy()
         kind = kind_of(value.type.strip_typedefs())
         if value.is_optimized_out and kind not in ("struct", "array"):
-            raise ValueError("optimized out")
+            raise _core.OptimisedOut("optimized out")
         if value.is_optimized_out or kind == "opaque":
             return 0, str(value)
         return self._types.handle(value.type), bytes_of(value)
+
+    def find_type(self, pc: int, name: str) -> int:
+        if pc:
+            block = _block(pc)
+            return self._types.handle(
+                gdb.lookup_type(name, block) if block else gdb.lookup_type(name)
+            )
+        pointer = gdb.parse_and_eval(f"({name} *)0").type.strip_typedefs()
+        if kind_of(pointer) != "pointer":
+            raise _core.NotFound(f"{name} is not a type.")
+        return self._types.handle(pointer.target())
+
+    def read(self, space: str, address: int, size: int) -> bytes:
+        try:
+            value = gdb.parse_and_eval(f"*({space} unsigned char *){address:#x}@{size}")
+            value.fetch_lazy()
+            return bytes_of(value)
+        except gdb.error as error:
+            is_left_out = "corefile" in str(error)
+            reason = "not in the dump" if is_left_out else "cannot access memory"
+            raise _core.Unreadable(reason) from None
 
     def type(self, handle: int) -> tuple[object, ...]:
         return self._types.describe(handle)
@@ -147,14 +194,17 @@ class SymbolsHost(Host):
         return frames or [self._frame(symbol[1] if symbol else None, place, pc, 0)]
 
     def demangle(self, symbol: str) -> str:
-        return str(gdb.execute(f"demangle -l c++ -- {symbol}", to_string=True)).strip()
+        try:
+            return str(gdb.execute(f"demangle -l c++ -- {symbol}", to_string=True)).strip()
+        except gdb.error:  # It is not a name that GDB can demangle.
+            return symbol
 
     def source_path(self, file: str) -> str:
         seen = self._symtabs.get(file)
-        return str((seen if seen and seen.is_valid() else _symtab_named(file)).fullname())
+        symtab = seen if seen and seen.is_valid() else _symtab_named(file)
+        return str(symtab.fullname()) if symtab else file
 
-    def disassemble(self, slot: Slot, pc: int, count: int) -> list[str]:
-        self._borrow().visit(slot, 0)
+    def disassemble(self, pc: int, count: int) -> list[str]:
         architecture = gdb.selected_frame().architecture()
         # cuda-gdb 13.1 misses the first instruction that it is asked for in each function.
         architecture.disassemble(pc)

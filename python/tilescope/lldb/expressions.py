@@ -3,98 +3,160 @@
 from __future__ import annotations
 
 import re
+from typing import Optional, Tuple
 
 import lldb
 
+from tilescope import _core
 from tilescope.lldb import session
 
-_NAME = r"[^\W\d]\w*"
-_PATH = re.compile(rf"(&?)({_NAME})((?:(?:\.|->){_NAME}|\[(?:0|[1-9]\d*)\])*)")
-_ZERO = re.compile(r"\(([\w ]+)\)\s*0")
+# What the core makes of `&a.b[3]`: whether it takes the address, the root, and the steps.
+AccessPath = Optional[Tuple[bool, str, str]]
+Home = Tuple[int, int, str, str, int]
+
 _POINTER_REGISTERS = ("pc", "rip", "sp", "rsp", "fp", "rbp")
 
-# The core recognises some of GDB's sentences, and tables show the rest.
-_WORDINGS = [
-    (r"use of undeclared identifier '(.*?)'", r'No symbol "\1" in current context.'),
-    (r"no member named '(.*?)'", r"There is no member named \1."),
-    (r"optimized out|variable not available|no location, value may have", "optimized out"),
-    (r"(?:read memory from|read failed for) 0x0*(\w+)", r"Cannot access memory at address 0x\1"),
-    (r"parent is NULL", "Cannot access memory at address 0x0"),
-    (r"[Cc]ouldn't (?:read|materialize|demat)|couldn't read from memory", "Cannot access memory"),
-    (r"(?:division|remainder) by zero", "Division by zero"),
-    (r"without a running target", "LLDB would have to run code in the program for this"),
-    (r"<user expression \d+>:\d+:\d+: (?:error: )?(.*)", r"\1"),
+# LLDB's messages, with their kinds and with GDB's words, which tables show under both debuggers.
+_WORDINGS: list[tuple[str, type[Exception], str]] = [
+    (
+        r"use of undeclared identifier '(.*?)'",
+        _core.NotFound,
+        r'No symbol "\1" in current context.',
+    ),
+    (r"no member named '(.*?)'", ValueError, r"There is no member named \1."),
+    (
+        r"optimized out|variable not available|no location, value may have",
+        _core.OptimisedOut,
+        "optimized out",
+    ),
+    (
+        r"(?:read memory from|read failed for) 0x0*(\w+)",
+        _core.Unreadable,
+        r"Cannot access memory at address 0x\1",
+    ),
+    (r"parent is NULL", _core.Unreadable, "Cannot access memory at address 0x0"),
+    (
+        r"[Cc]ouldn't (?:read|materialize|demat)|couldn't read from memory",
+        _core.Unreadable,
+        "Cannot access memory",
+    ),
+    (r"(?:division|remainder) by zero", ValueError, "Division by zero"),
+    (
+        r"without a running target",
+        _core.Unsupported,
+        "LLDB would have to run code in the program for this",
+    ),
+    (r"<user expression \d+>:\d+:\d+: (?:error: )?(.*)", ValueError, r"\1"),
 ]
 
 _enumerators: dict[tuple[str, str], dict[str, tuple[lldb.SBType, int]]] = {}
 _accounts: dict[tuple[str, int], str] = {}
 
 
-def _in_gdbs_words(message: str) -> str:
-    for pattern, wording in _WORDINGS:
+def _error_for(message: str) -> Exception:
+    for pattern, kind, wording in _WORDINGS:
         if found := re.search(pattern, message):
-            return found.expand(wording)
-    return message.strip()
+            return kind(found.expand(wording))
+    return ValueError(message.strip())
 
 
-def local_variable(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
-    value = frame.FindVariable(name, lldb.eNoDynamicValues)
-    return value.GetNonSyntheticValue() if value.IsValid() else None
+class Scope:
+    """The names of a frame, or of an address in the code when there is no frame."""
+
+    def __init__(self, pc: int) -> None:
+        session.check_interrupt()
+        self.frame = None if pc else session.thread().GetSelectedFrame()
+        if self.frame is not None:
+            self.pc: int = self.frame.GetPC() - bool(self.frame.idx)
+            self.context = self.frame.GetSymbolContext(lldb.eSymbolContextEverything)
+            self.function: str = self.frame.GetFunctionName() or ""
+            return
+        target = session.target()
+        resolve = (
+            target.ResolveLoadAddress if session.process().is_alive else target.ResolveFileAddress
+        )
+        self.pc = pc
+        self.context = resolve(pc).GetSymbolContext(lldb.eSymbolContextEverything)
+        self.function = self.context.GetFunction().GetName() or ""
 
 
-def _global_variable(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
-    """Only where the name is beyond doubt. Scopes are for the compiler to tell apart."""
+def local_variable(scope: Scope, name: str) -> lldb.SBValue | None:
+    if scope.frame is not None:
+        value = scope.frame.FindVariable(name, lldb.eNoDynamicValues)
+        return value.GetNonSyntheticValue() if value.IsValid() else None
+    block = scope.context.GetBlock()
+    while block.IsValid():
+        for value in block.GetVariables(session.target(), True, True, True):
+            if value.GetName() == name:
+                return value.GetNonSyntheticValue()
+        block = lldb.SBBlock() if block.IsInlined() else block.GetParent()
+    return None
+
+
+def _global_variable(scope: Scope, name: str) -> lldb.SBValue | None:
+    """Only where the name is beyond doubt. Namespaces are for the compiler to tell apart."""
     found = [
         each.GetNonSyntheticValue()
-        for each in frame.GetModule().FindGlobalVariables(session.target(), name, 2)
+        for each in scope.context.GetModule().FindGlobalVariables(session.target(), name, 2)
     ] or list(session.target().FindGlobalVariables(name, 2))
     if len(found) != 1:
         return None
-    scope = re.sub(r"^::|\(anonymous namespace\)::", "", found[0].GetName())[: -len(name)]
-    is_static_local = found[0].GetValueType() == lldb.eValueTypeVariableStatic and ")::" in scope
-    return found[0] if not is_static_local and scope in (frame.GetFunctionName() or "") else None
+    owner = re.sub(r"^::|\(anonymous namespace\)::", "", found[0].GetName())[: -len(name)]
+    is_static_local = found[0].GetValueType() == lldb.eValueTypeVariableStatic and ")::" in owner
+    return found[0] if not is_static_local and owner in scope.function else None
 
 
-def _enumerator(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
+def _enumerator(scope: Scope, name: str) -> lldb.SBValue | None:
     """LLDB's compiler finds one only if the expression also mentions its type."""
-    unit = frame.GetCompileUnit()
-    key = frame.GetModule().GetUUIDString(), str(unit.GetFileSpec())
+    unit = scope.context.GetCompileUnit()
+    key = scope.context.GetModule().GetUUIDString(), str(unit.GetFileSpec())
     if key not in _enumerators:
-        _enumerators[key] = {}
+        known = {}
         for type_ in unit.GetTypes(lldb.eTypeClassEnumeration):
             if "::" not in type_.GetName() and not type_.IsScopedEnumerationType():
-                members = type_.GetEnumMembers()
-                _enumerators[key].update({m.name: (type_, m.unsigned) for m in members})
+                known.update({m.name: (type_, m.unsigned) for m in type_.GetEnumMembers()})
+        _enumerators[key] = known
     return _constant(*_enumerators[key][name]) if name in _enumerators[key] else None
 
 
-def variable(frame: lldb.SBFrame, name: str) -> lldb.SBValue | None:
-    found = local_variable(frame, name)
+def variable(scope: Scope, name: str) -> lldb.SBValue | None:
+    found = local_variable(scope, name)
     if found is not None:
         return found
-    this = local_variable(frame, "this")
+    this = local_variable(scope, "this")
     if this is not None and this.GetChildMemberWithName(name).IsValid():
         return this.GetChildMemberWithName(name).GetNonSyntheticValue()
-    found = _global_variable(frame, name)
-    return _enumerator(frame, name) if found is None else found
+    found = _global_variable(scope, name)
+    return _enumerator(scope, name) if found is None else found
 
 
-def account(frame: lldb.SBFrame, value: lldb.SBValue) -> str:
+def _account(scope: Scope, name: str) -> str:
     """The DWARF that says where a local variable lives. Only a command shows it."""
-    if value.get_expr_path().startswith("this->"):
-        return "DW_OP_deref"
-    name = value.GetName()
-    address = frame.GetPCAddress()
-    key = frame.GetModule().GetUUIDString(), address.GetFileAddress()
+    key = scope.context.GetModule().GetUUIDString(), scope.pc
     if key not in _accounts:
-        _accounts[key] = session.run(
-            f"image lookup --verbose --address {frame.GetPC() - bool(frame.idx)}"
-        )
+        _accounts[key] = session.run(f"image lookup --verbose --address {scope.pc}")
     found = re.search(rf'name = "{re.escape(name)}",.* location = (.*), decl =', _accounts[key])
-    where = found[1] if found else ""
+    return found[1] if found else ""
+
+
+def home(scope: Scope, value: lldb.SBValue) -> Home:
+    """LLDB tells only of the scope's own address. The name is empty if there is no DWARF."""
+    here = scope.pc, scope.pc + 1
+    if value.get_expr_path().startswith("this->"):
+        return (*here, "indirect", "this", 0)
+    account = _account(scope, value.GetName())
     # Any register but the frame's own holds a pointer.
-    is_indirect = re.search(r"DW_OP_breg\d+ (?!R[BS]P)", where)
-    return f"{where}, DW_OP_deref" if is_indirect else where
+    if re.search(r"DW_OP_deref|DW_OP_breg\d+ (?!R[BS]P)", account):
+        return (*here, "indirect", account, 0)
+    if offset := re.search(r"(?:^|-> )DW_OP_fbreg ([+-]?\d+)$", account):
+        return (*here, "frame", account, int(offset[1]))
+    if value.GetValueType() in (lldb.eValueTypeVariableGlobal, lldb.eValueTypeVariableStatic):
+        address = value.GetLoadAddress()
+        if not session.process().is_alive:
+            address = value.GetAddress().GetFileAddress()
+        if address != lldb.LLDB_INVALID_ADDRESS:
+            return (*here, "address", "static", address)
+    return (*here, "computed", account if "DW_OP" in account else "", 0)
 
 
 def _constant(type_: lldb.SBType, number: int) -> lldb.SBValue:
@@ -119,22 +181,20 @@ def _follow(value: lldb.SBValue, path: str) -> lldb.SBValue:
     return value.GetValueForExpressionPath(path) if path else value
 
 
-def _without_compiler(frame: lldb.SBFrame, expression: str) -> lldb.SBValue | None:
-    if re.fullmatch(r"\$\w+", expression):
-        return _register(frame, expression[1:])
-    if cast := _ZERO.fullmatch(expression):
-        type_ = session.target().FindFirstType(cast[1])
-        is_number = type_.GetCanonicalType().GetTypeClass() == lldb.eTypeClassBuiltin
-        return _constant(type_, 0) if is_number and 0 < type_.GetByteSize() <= 8 else None
-    path = _PATH.fullmatch(expression)
-    root = variable(frame, path[2]) if path else None
-    if path is None or root is None:
+def _without_compiler(scope: Scope, path: AccessPath) -> lldb.SBValue | None:
+    if path is None:
         return None
-    value = _follow(root, path[3])
+    takes_address, name, steps = path
+    if name.startswith("$"):
+        return None if scope.frame is None else _register(scope.frame, name[1:])
+    root = variable(scope, name)
+    if root is None:
+        return None
+    value = _follow(root, steps)
     # LLDB takes a subscript on a number for a choice of bits.
-    if not value.IsValid() or (path[3].endswith("]") and "-" in (value.GetName() or "")):
+    if not value.IsValid() or (steps.endswith("]") and "-" in (value.GetName() or "")):
         return None
-    if not path[1]:
+    if not takes_address:
         return value
     address = value.GetLoadAddress()
     is_in_memory = address != lldb.LLDB_INVALID_ADDRESS
@@ -150,12 +210,16 @@ def _with_compiler(frame: lldb.SBFrame, expression: str) -> lldb.SBValue:
     return frame.EvaluateExpression(expression, options)
 
 
-def evaluate(frame: lldb.SBFrame, expression: str) -> lldb.SBValue:
-    value = _without_compiler(frame, expression.strip())
+def evaluate(scope: Scope, expression: str, path: AccessPath) -> lldb.SBValue:
+    value = _without_compiler(scope, path)
+    if scope.frame is None and value is None and not expression.startswith(("$", '"')):
+        raise _core.NotFound(f'No symbol "{expression}" in current context.')
+    if scope.frame is None and (value is None or home(scope, value)[3]):
+        raise _core.Unsupported(f"{expression} has a value only in a stopped thread.")
     if value is None:
-        value = _with_compiler(frame, expression)
+        value = _with_compiler(scope.frame, expression)
     if value.GetError().Success():
         value = _follow(value.GetNonSyntheticValue(), "")
     if value.GetError().Fail():
-        raise ValueError(_in_gdbs_words(value.GetError().GetCString() or "It has no value."))
+        raise _error_for(value.GetError().GetCString() or "It has no value.")
     return value

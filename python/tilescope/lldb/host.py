@@ -39,18 +39,6 @@ _MOVERS = (
 )
 
 
-class _Visitor:
-    """TEMPORARY: for the symbols that still visit from Python."""
-
-    @property
-    def function(self) -> str | None:
-        return _core.visit()
-
-    def visit(self, slot: Slot) -> lldb.SBThread:
-        _core.visit(slot, 0)
-        return session.thread()
-
-
 def _doctors_answer(question: str) -> str | None:
     """`tile doctor` asks in GDB's words."""
     if question == "show version":
@@ -180,9 +168,6 @@ class Host(Stops, Breakpoints):
 
     def select_users_frame(self) -> None:
         """The innermost stays selected."""
-
-    def _borrow(self) -> _Visitor:
-        return _Visitor()
 
     def announce(self, quietly: bool, moved: bool) -> None:
         if self.is_in_hook or not session.process().is_stopped:  # LLDB is about to show it.

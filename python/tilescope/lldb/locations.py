@@ -7,11 +7,10 @@ import shlex
 
 import lldb
 
+from tilescope import _core
 from tilescope.lldb import session
 from tilescope.lldb.symbols import path_of
 
-_LINE = re.compile(r"""(?:(?:'(?P<a>.+)'|"(?P<b>.+)"|(?P<c>.+)):)?(?P<line>[+-]?\d+)""")
-_FUNCTION = re.compile(r"(?:(?P<file>[^:]+\.\w+):(?!:))?(?P<name>[A-Za-z_:(~].*)")
 _LISTING = re.compile(r"(?m)^\s*\d+: (?:(?:l|li|lis|list)|(so\w* +l\w*)) +(.+)$")
 
 
@@ -42,8 +41,9 @@ def cursor() -> str:
     found = ""
     for is_long_form, arguments in _LISTING.findall(session.run("session history")):
         location = _listed(arguments) if is_long_form else arguments.strip()
-        if location.isdecimal() and ":" in found and _LINE.fullmatch(found):
-            location = f"{found.rpartition(':')[0]}:{location}"
+        file, _, line = found.rpartition(":")
+        if location.isdecimal() and file and line.isdecimal():
+            location = f"{file}:{location}"
         found = location if location and not location.startswith("-") else found
     if not found:
         raise ValueError("No line has been listed. Give a location, or use `list LINE` first.")
@@ -62,57 +62,45 @@ def _address(expression: str) -> int:
     return int(value.GetValueAsUnsigned())
 
 
-def _check_end(location: str) -> None:
-    extra = re.search(
-        r"(?:(?<=:\d)|(?<=\d\d)|^\d|^\w+)\d*\s+((?:if|thread)\b.*|[^:(<]*)$", location
-    )
-    if extra and not _LINE.fullmatch(location) and not location.startswith("operator"):
-        raise ValueError(f'"{extra[1]}" is not part of a location. Remove it.')
-
-
 def create(target: lldb.SBTarget, location: str) -> lldb.SBBreakpoint:
-    if location.startswith("*"):
-        address = session.target().ResolveLoadAddress(_address(location[1:].strip()))
+    kind, file, line, text = _core.parse_linespec(location)
+    if kind == "address":
+        address = session.target().ResolveLoadAddress(_address(text))
         return target.BreakpointCreateBySBAddress(address)
-    _check_end(location)
-    if place := _LINE.fullmatch(location):
-        file, line = place["a"] or place["b"] or place["c"], int(place["line"])
-        if not file:
-            file = path_of(_current_line().GetFileSpec())
-            line += _current_line().GetLine() if place["line"][0] in "+-" else 0
-        if not 0 < line < 1 << 32:
-            raise ValueError(f'No line {line} in file "{file}".')
-        return target.BreakpointCreateByLocation(file, line)
-    place = _FUNCTION.fullmatch(location.replace("'", ""))
-    if not place:
-        raise ValueError(f'"{location}" is not a location. Give FILE:LINE, a function or *ADDRESS.')
-    files = lldb.SBFileSpecList()
-    if place["file"]:
-        files.Append(lldb.SBFileSpec(place["file"], False))
-    return target.BreakpointCreateByName(place["name"], lldb.SBFileSpecList(), files)
+    if kind == "function":
+        files = lldb.SBFileSpecList()
+        if file:
+            files.Append(lldb.SBFileSpec(file, False))
+        return target.BreakpointCreateByName(text, lldb.SBFileSpecList(), files)
+    file = file or path_of(_current_line().GetFileSpec())
+    if kind == "offset":
+        line += _current_line().GetLine()
+    if not 0 < line < 1 << 32:
+        raise _core.NotFound(f'No line {line} in file "{file}".')
+    return target.BreakpointCreateByLocation(file, line)
 
 
 def _absence(location: str) -> str:
-    place = _LINE.fullmatch(location)
-    if not place:
+    kind, file, line, _ = _core.parse_linespec(location)
+    if kind == "function":
         return f'Function "{location}" not defined.'
-    file = place["a"] or place["b"] or place["c"]
     if not file:
-        return f"No line {place['line']} in the current file."
+        return f"No line {location} in the current file."
     known = (
         path_of(unit.GetSupportFileAtIndex(index))
         for unit in session.target().GetModuleAtIndex(0).compile_units
         for index in range(unit.GetNumSupportFiles())
     )
     if any(f"/{path}".endswith(f"/{file}") for path in known):
-        return f'No line {place["line"]} in file "{file}".'
+        return f'No line {line} in file "{file}".'
     return f"No source file named {file}."
 
 
 def places(location: str) -> list[lldb.SBAddress]:
     """A probe in the user's target would take one of the breakpoints' numbers."""
-    if location.startswith("*"):
-        return [session.target().ResolveLoadAddress(_address(location[1:].strip()))]
+    kind, _, _, text = _core.parse_linespec(location)
+    if kind == "address":
+        return [session.target().ResolveLoadAddress(_address(text))]
     spare = lldb.SBDebugger.Create(False)
     try:
         twin = spare.CreateTarget("")
@@ -123,5 +111,5 @@ def places(location: str) -> list[lldb.SBAddress]:
     finally:
         lldb.SBDebugger.Destroy(spare)
     if not found:
-        raise ValueError(_absence(location))
+        raise _core.NotFound(_absence(location))
     return found

@@ -123,4 +123,5 @@ def frames_at(pc: int) -> list[Frame]:
 
 
 def demangle(symbol: str) -> str:
-    return session.run(f"language cplusplus demangle {symbol}").split(" ---> ")[-1].strip()
+    result = session.attempt(f"language cplusplus demangle {symbol}")
+    return str(result.GetOutput()).split(" ---> ")[-1].strip() if result.Succeeded() else symbol

@@ -6,11 +6,13 @@ import os
 
 import lldb
 
+from tilescope import _core
 from tilescope.lldb import expressions as lldb_expressions
 from tilescope.lldb import locations as lldb_locations
 from tilescope.lldb import session
 from tilescope.lldb import symbols as lldb_symbols
-from tilescope.lldb.host import Host, Slot
+from tilescope.lldb.expressions import AccessPath, Home, Scope
+from tilescope.lldb.host import Host
 from tilescope.lldb.symbols import Frame, path_of
 from tilescope.lldb.values import bytes_of, kind_of
 
@@ -20,41 +22,51 @@ class SymbolsHost(Host):
         variables = session.thread().GetSelectedFrame().GetVariables(True, True, False, True)
         return [each.GetName() for each in variables if each.GetName()]
 
-    def selected_function(self) -> str | None:
-        return self._borrow().function
-
-    def _frame(self, slot: Slot, level: int) -> lldb.SBFrame:
+    def frames(self) -> list[Frame]:
         session.check_interrupt()
-        return self._borrow().visit(slot).GetFrameAtIndex(level)
-
-    def frames(self, slot: Slot) -> list[Frame]:
         frames, depth = [], 0
-        for frame in self._frame(slot, 0).GetThread():
+        for frame in session.thread():
             frames.append(lldb_symbols.frame_of(frame, depth))
             depth += not frame.IsInlined()
         return frames
 
-    def is_local(self, slot: Slot, level: int, name: str) -> bool:
-        return lldb_expressions.local_variable(self._frame(slot, level), name) is not None
+    def is_local(self, pc: int, name: str) -> bool:
+        return lldb_expressions.local_variable(Scope(pc), name) is not None
 
     def variable(
-        self, slot: Slot, level: int, name: str, with_location: bool
-    ) -> tuple[int, str, bool, bool, int]:
-        frame = self._frame(slot, level)
-        value = lldb_expressions.variable(frame, name)
+        self, pc: int, name: str, with_location: bool
+    ) -> tuple[int, list[Home], bool, bool, int]:
+        scope = Scope(pc)
+        value = lldb_expressions.variable(scope, name)
         if value is None:
-            raise LookupError(f"{name} is not a variable")
+            raise _core.NotFound(f'No symbol "{name}" in current context.')
         address = value.GetLoadAddress()
         has_address = address != lldb.LLDB_INVALID_ADDRESS
-        account = lldb_expressions.account(frame, value)
-        is_constant = not has_address and "DW_OP" not in account and value.GetError().Success()
-        return self._types.handle(value.GetType()), account, is_constant, has_address, address
+        home = lldb_expressions.home(scope, value)
+        is_constant = not has_address and not home[3] and value.GetError().Success()
+        return self._types.handle(value.GetType()), [home], is_constant, has_address, address
 
-    def check(self, slot: Slot, level: int, expression: str) -> None:
-        lldb_expressions.evaluate(self._frame(slot, level), expression)
+    def check(self, pc: int, expression: str, path: AccessPath) -> None:
+        lldb_expressions.evaluate(Scope(pc), expression, path)
 
-    def evaluate(self, slot: Slot, level: int, expression: str) -> tuple[int, bytes | str]:
-        value = lldb_expressions.evaluate(self._frame(slot, level), expression)
+    def find_type(self, pc: int, name: str) -> int:
+        if pc:
+            type_ = session.target().FindFirstType(name)
+        else:
+            null = lldb_expressions.evaluate(Scope(0), f"({name} *)0", None)
+            type_ = null.GetType().GetPointeeType()
+        if not type_.IsValid():
+            raise _core.NotFound(f"{name} is not a type.")
+        return self._types.handle(type_)
+
+    def read(self, space: str, address: int, size: int) -> bytes:
+        contents: bytes | None = session.process().ReadMemory(address, size, lldb.SBError())
+        if contents is None:
+            raise _core.Unreadable("cannot access memory")
+        return contents
+
+    def evaluate(self, pc: int, expression: str, path: AccessPath) -> tuple[int, bytes | str]:
+        value = lldb_expressions.evaluate(Scope(pc), expression, path)
         if kind_of(value.GetType()) == "opaque":
             return 0, value.GetValue() or value.GetSummary() or value.GetTypeName()
         return self._types.handle(value.GetType()), bytes_of(value)
@@ -75,6 +87,9 @@ class SymbolsHost(Host):
 
     def source_path(self, file: str) -> str:
         return lldb_symbols.source_path(file)
+
+    def disassemble(self, pc: int, count: int) -> list[str]:
+        raise _core.Unsupported("LLDB cannot disassemble GPU code.")
 
     def code_file(self, pc: int) -> None:
         return None  # LLDB loads no cubins.
