@@ -12,7 +12,11 @@ enum { ROWS_WITHOUT_TERMINAL = 100, ROWS_FOR_TITLE_AND_PROMPT = 6, FEWEST_ROWS =
 // A user's function can run a command inside a command, and must not do so without end.
 enum { MOST_NESTED_COMMANDS = 8 };
 
-static int running_commands;
+static struct {
+    int depth;
+    // It holds until the next outermost command. Else each level would try again for each thread.
+    bool is_too_deep;
+} nesting;
 
 static ts_error open_page(ts_call *call) {
     ts_screen screen;
@@ -36,7 +40,10 @@ static ts_error check_nesting(const ts_command *command) {
         return ts_errorf("`tile %s` cannot run inside another tile command, which needs the "
                          "program to stay as it is. Run it afterwards.",
                          command->name);
-    if (running_commands == MOST_NESTED_COMMANDS)
+    if (!ts_is_nested())
+        nesting.is_too_deep = false;
+    nesting.is_too_deep |= nesting.depth == MOST_NESTED_COMMANDS;
+    if (nesting.is_too_deep)
         return ts_errorf("Tile commands are nested %d deep. Check for a function or a hook that "
                          "runs the command which calls it.",
                          MOST_NESTED_COMMANDS);
@@ -45,13 +52,13 @@ static ts_error check_nesting(const ts_command *command) {
 
 static void end_command(void *unused) {
     (void)unused;
-    running_commands--;
+    nesting.depth--;
 }
 
 static ts_error call_handler(ts_call *call, ts_handler *handler) {
     const ts_command *command = call->command;
     TS_TRY(check_nesting(command));
-    running_commands++;
+    nesting.depth++;
     TS_ON_EXIT(end_command, NULL);
     if (!command->works_without_gpu)
         TS_TRY(ts_look() ?: ts_place_waiting_flags());

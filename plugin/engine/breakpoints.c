@@ -91,6 +91,9 @@ static ts_error list_places(const ts_requests *requests, ts_breakpoint_places *a
                 TS_NEW(ts_scratch, placement, 1);
     TS_EACH (each, enabled) {
         placement *placed = *ts_map_at(ts_scratch, &placements, &each->number, sizeof(int));
+        // Inferiors that run one program have the same addresses.
+        if (placed && ts_addresses_have(&placed->given, each->address))
+            continue;
         if (placed)
             *TS_PUSH(ts_scratch, placed->given) = each->address;
         *TS_PUSH(ts_scratch, *all) =
