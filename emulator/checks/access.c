@@ -55,9 +55,8 @@ static tsrt_area *read_only_at(const uint8_t *address) {
 }
 
 // Before its kernel begins, a thread copies the launch's arguments.
-static tsrt_area *arguments_at(const uint8_t *address) {
+static tsrt_area *arguments_at(const ts_fiber *thread, const uint8_t *address) {
     static tsrt_area arguments;
-    const ts_fiber *thread = tsrt_thread();
     if (thread->kernel_frame)
         return NULL;
     arguments.region.start = tsrt_request_of(thread->tile->launch)->closure;
@@ -65,19 +64,21 @@ static tsrt_area *arguments_at(const uint8_t *address) {
     return holds(arguments.region.start, arguments.readable, address) ? &arguments : NULL;
 }
 
-static size_t size_of(const tsrt_area *area) {
+static size_t size_of(const ts_fiber *thread, const tsrt_area *area) {
     return area->region.start == __ts_dynamic_shared
-               ? tsrt_request_of(tsrt_thread()->tile->launch)->dynamic_shared
+               ? tsrt_request_of(thread->tile->launch)->dynamic_shared
                : area->region.size;
 }
 
-static void use_shared(tsrt_area *area) {
-    area->readable = area->writable = size_of(area);
+static void use_shared(const ts_fiber *thread, tsrt_area *area) {
+    area->readable = area->writable = size_of(thread, area);
     if (area->readable)
-        area->shared_offset = tsrt_use_shared(area->region.start, area->readable);
+        area->shared_offset =
+            tsrt_use_shared(thread->tile->launch, area->region.start, area->readable);
 }
 
 typedef struct {
+    const ts_fiber *thread;
     const uint8_t *address;
     const tsrt_area *area;
     size_t distance;
@@ -85,18 +86,19 @@ typedef struct {
 
 static void consider(tsrt_area *area, void *context) {
     nearest *best = context;
-    const uint8_t *start = area->region.start, *end = start + size_of(area);
+    const ts_fiber *thread = best->thread;
+    const uint8_t *start = area->region.start, *end = start + size_of(thread, area);
     size_t distance = best->address < start ? start - best->address
                       : best->address < end ? 0
                                             : best->address - end;
     // Variables lie among the host's own, so only a near miss says anything.
-    if (area->region.variable && distance > size_of(area) + 256)
+    if (area->region.variable && distance > size_of(thread, area) + 256)
         return;
     if (distance < best->distance)
-        *best = (nearest){best->address, area, distance};
+        *best = (nearest){thread, best->address, area, distance};
 }
 
-static void name_area(char *text, size_t room, const tsrt_area *area) {
+static void name_area(const ts_fiber *thread, char *text, size_t room, const tsrt_area *area) {
     static const char *const spaces[] = {[__ts_global] = "__device__",
                                          [__ts_constant] = "__constant__",
                                          [__ts_managed] = "__managed__",
@@ -108,7 +110,8 @@ static void name_area(char *text, size_t room, const tsrt_area *area) {
                                         [TSRT_HEAP] = "device heap"};
     const tsrt_region *region = &area->region;
     if (region->start == __ts_dynamic_shared)
-        snprintf(text, room, "the launch's %zu bytes of dynamic shared memory", size_of(area));
+        snprintf(text, room, "the launch's %zu bytes of dynamic shared memory",
+                 size_of(thread, area));
     else if (region->variable)
         snprintf(text, room, "the %zu-byte %s variable %s", region->size,
                  spaces[region->variable->space], region->variable->name);
@@ -117,8 +120,9 @@ static void name_area(char *text, size_t room, const tsrt_area *area) {
                  region->size, kinds[region->kind], (void *)region->start);
 }
 
-static void locate(char *text, size_t room, const uint8_t *address, size_t size) {
-    nearest best = {address, NULL, NEAR};
+static void locate(const ts_fiber *thread, char *text, size_t room, const uint8_t *address,
+                   size_t size) {
+    nearest best = {thread, address, NULL, NEAR};
     tsrt_each_area(consider, &best);
     const tsrt_area *area = best.area;
     // Past an allocation's margin lies the host's heap.
@@ -126,11 +130,11 @@ static void locate(char *text, size_t room, const uint8_t *address, size_t size)
         area = NULL;
     if (area) {
         char name[96];
-        name_area(name, sizeof name, area);
+        name_area(thread, name, sizeof name, area);
         ptrdiff_t offset = address - area->region.start;
-        const char *edge = offset < 0                      ? ", before its start"
-                           : offset + size > size_of(area) ? ", past its end"
-                                                           : "";
+        const char *edge = offset < 0                              ? ", before its start"
+                           : offset + size > size_of(thread, area) ? ", past its end"
+                                                                   : "";
         bool may_be_hosts = *edge && area->region.variable;
         snprintf(text, room, "at offset %td of %s%s%s", offset, name, edge,
                  may_be_hosts ? " (or in a host variable)" : "");
@@ -145,69 +149,79 @@ static void locate(char *text, size_t room, const uint8_t *address, size_t size)
     }
 }
 
-static void fault(int error, const char *action, const uint8_t *address, size_t size) {
+static void fault(ts_fiber *thread, int error, const char *action, const uint8_t *address,
+                  size_t size) {
     char place[176], words[224];
-    locate(place, sizeof place, address, size);
+    locate(thread, place, sizeof place, address, size);
     snprintf(words, sizeof words, "%s %s", action, place);
-    tsrt_fault(error, error == ILLEGAL_ADDRESS ? "an illegal address" : "a misaligned address",
-               words, (uintptr_t)address);
+    tsrt_fault_in(thread, error,
+                  error == ILLEGAL_ADDRESS ? "an illegal address" : "a misaligned address", words,
+                  (uintptr_t)address);
+    tsrt_yield();
 }
 
-static bool device_reaches(const tsrt_region *region, bool writes) {
+static int device_of(const ts_fiber *thread) {
+    return tsrt_request_of(thread->tile->launch)->device;
+}
+
+static bool device_reaches(int device, const tsrt_region *region, bool writes) {
     const struct tsrt_grants *granted = &tsrt_grants[region->device];
     const uint32_t others[] = {[TSRT_FOR_ALL] = UINT32_MAX,
                                [TSRT_FOR_PEERS] = granted->peers,
                                [TSRT_AS_ITS_POOL] =
                                    writes ? granted->pool_writers : granted->pool_readers,
                                [TSRT_FOR_NONE] = 0};
-    return (others[region->reach] | 1U << region->device) >> tsrt_current_device() & 1;
+    return (others[region->reach] | 1U << region->device) >> device & 1;
 }
 
-static void fault_on_other_device(const tsrt_area *area, const uint8_t *address, bool writes) {
+static void fault_on_other_device(ts_fiber *thread, const tsrt_area *area, const uint8_t *address,
+                                  bool writes) {
     static const char *const REMEDIES[] = {[TSRT_FOR_PEERS] = "without cudaDeviceEnablePeerAccess",
                                            [TSRT_AS_ITS_POOL] = "without cudaMemPoolSetAccess",
                                            [TSRT_FOR_NONE] =
                                                "where alone the emulator supports variables"};
     char name[96], words[224];
-    name_area(name, sizeof name, area);
+    name_area(thread, name, sizeof name, area);
     snprintf(words, sizeof words, "%s by device %d of %s on device %d, %s",
-             writes ? "write" : "read", tsrt_current_device(), name, area->region.device,
+             writes ? "write" : "read", device_of(thread), name, area->region.device,
              REMEDIES[area->region.reach]);
-    tsrt_fault(ILLEGAL_ADDRESS, "an illegal address", words, (uintptr_t)address);
+    tsrt_fault_in(thread, ILLEGAL_ADDRESS, "an illegal address", words, (uintptr_t)address);
+    tsrt_yield();
 }
 
-tsrt_area *tsrt_admit_slowly(const uint8_t *address, size_t size, size_t alignment, bool writes,
-                             const void *caller) {
+tsrt_area *tsrt_admit_slowly(ts_fiber *thread, const uint8_t *address, size_t size,
+                             size_t alignment, bool writes, const void *caller) {
+    int device = device_of(thread);
     tsrt_area *area = tsrt_area_at(address);
-    if (area && !area->is_freed && !device_reaches(&area->region, writes)) {
-        fault_on_other_device(area, address, writes);
+    if (area && !area->is_freed && !device_reaches(device, &area->region, writes)) {
+        fault_on_other_device(thread, area, address, writes);
         return NULL;
     }
-    if (area && device_reaches(&area->region, true))
-        area->launch = tsrt_thread()->tile->launch->number;
+    if (area && device_reaches(device, &area->region, true))
+        area->launch = thread->tile->launch->number;
     if (area && area->is_shared)
-        use_shared(area);
+        use_shared(thread, area);
     if (!area)
         area = read_only_at(address);
     if (area)
         *tsrt_recent_area(caller, writes) = area;
     else
-        area = arguments_at(address);
+        area = arguments_at(thread, address);
     bool is_inside = area && tsrt_area_allows(area, address, size, writes);
     if (is_inside && (uintptr_t)address % alignment == 0)
         return area;
     char action[40];
     snprintf(action, sizeof action, "%s of %zu byte%s", writes ? "write" : "read", size,
              size == 1 ? "" : "s");
-    fault(is_inside ? MISALIGNED_ADDRESS : ILLEGAL_ADDRESS, action, address, size);
+    fault(thread, is_inside ? MISALIGNED_ADDRESS : ILLEGAL_ADDRESS, action, address, size);
     return NULL;
 }
 
-void tsrt_free_on_device(void *pointer) {
-    tsrt_finish_store();
+void tsrt_free_on_device(ts_fiber *thread, void *pointer) {
+    tsrt_finish_store(thread);
     const tsrt_region *region = tsrt_region_at(pointer);
     if (region && region->kind == TSRT_HEAP && region->start == pointer)
         tsrt_release(region);
     else if (pointer)
-        fault(ILLEGAL_ADDRESS, "bad free", pointer, 0);
+        fault(thread, ILLEGAL_ADDRESS, "bad free", pointer, 0);
 }

@@ -1,4 +1,5 @@
-// The check that each access by a CUDA thread goes through.
+// The check that each access by a CUDA thread goes through. Only the hooks that the program
+// calls ask which thread is current, and they pass it to all of the checks.
 #pragma once
 
 #include "emulator/checks/sharing.h"
@@ -57,8 +58,8 @@ size_t tsrt_static_shared_bytes(void);
 tsrt_area *tsrt_area_at(const volatile void *address);
 void tsrt_each_area(void (*visit)(tsrt_area *area, void *context), void *context);
 
-static inline bool tsrt_is_local(const void *address) {
-    return tsrt_thread()->stack_top - 1 - (uintptr_t)address < TSRT_STACK_SIZE;
+static inline bool tsrt_is_local(const ts_fiber *thread, const void *address) {
+    return thread->stack_top - 1 - (uintptr_t)address < TSRT_STACK_SIZE;
 }
 
 static inline bool tsrt_area_allows(const tsrt_area *area, const uint8_t *address, size_t size,
@@ -67,23 +68,23 @@ static inline bool tsrt_area_allows(const tsrt_area *area, const uint8_t *addres
     return offset < limit && size <= limit - offset;
 }
 
-tsrt_area *tsrt_admit_slowly(const uint8_t *address, size_t size, size_t alignment, bool writes,
-                             const void *caller);
+tsrt_area *tsrt_admit_slowly(ts_fiber *thread, const uint8_t *address, size_t size,
+                             size_t alignment, bool writes, const void *caller);
 
 // The area that holds these bytes, or NULL after a fault.
-static inline tsrt_area *tsrt_admit(const uint8_t *address, size_t size, size_t alignment,
-                                    bool writes, const void *caller) {
+static inline tsrt_area *tsrt_admit(ts_fiber *thread, const uint8_t *address, size_t size,
+                                    size_t alignment, bool writes, const void *caller) {
     tsrt_area *area = *tsrt_recent_area(caller, writes);
     if (area && tsrt_area_allows(area, address, size, writes) &&
         !((uintptr_t)address & (alignment - 1)) &&
-        (!area->depends_on_launch || area->launch == tsrt_thread()->tile->launch->number))
+        (!area->depends_on_launch || area->launch == thread->tile->launch->number))
         return area;
-    return tsrt_admit_slowly(address, size, alignment, writes, caller);
+    return tsrt_admit_slowly(thread, address, size, alignment, writes, caller);
 }
 
 // All the checks, for an access that the runtime makes for a thread. False after a fault.
-bool tsrt_check(const void *address, size_t size, size_t alignment, tsrt_access_kind kind,
-                const void *caller);
+bool tsrt_check(ts_fiber *thread, const void *address, size_t size, size_t alignment,
+                tsrt_access_kind kind, const void *caller);
 
 // A kernel's free or delete.
-void tsrt_free_on_device(void *pointer);
+void tsrt_free_on_device(ts_fiber *thread, void *pointer);

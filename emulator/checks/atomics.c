@@ -9,9 +9,9 @@
 static inline bool admit(const volatile void *address, size_t size, bool writes, const void *caller,
                          tsrt_area **area) {
     *area = NULL;
-    if (!tsrt_on_device() || tsrt_is_local((const void *)address))
+    if (!tsrt_on_device() || tsrt_is_local(tsrt_thread(), (const void *)address))
         return true;
-    *area = tsrt_admit((const uint8_t *)address, size, size, writes, caller);
+    *area = tsrt_admit(tsrt_thread(), (const uint8_t *)address, size, size, writes, caller);
     return *area;
 }
 
@@ -21,7 +21,8 @@ static inline void announce(tsrt_area *area, const volatile void *address, size_
     if (!area)
         return;
     if (tsrt_detects_races() && area->writable)
-        tsrt_detect(area, &(tsrt_access){(uint8_t *)address, size, kind, false, caller});
+        tsrt_detect(tsrt_thread(), area,
+                    &(tsrt_access){(uint8_t *)address, size, kind, false, caller});
     if (kind == TSRT_ATOMIC_READ)
         tsrt_poll(TS_POLLS_MEMORY, caller);
     else
@@ -31,7 +32,7 @@ static inline void announce(tsrt_area *area, const volatile void *address, size_
 static void fence(bool is_for_tile) {
     __atomic_thread_fence(__ATOMIC_ACQ_REL);
     if (tsrt_detects_races() && tsrt_on_device())
-        tsrt_detect_fence(is_for_tile);
+        tsrt_detect_fence(tsrt_thread(), is_for_tile);
 }
 
 void __ts_fence(void) {

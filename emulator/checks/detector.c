@@ -206,30 +206,30 @@ static void visit_pages(visit *it) {
     }
 }
 
-static void examine(tsrt_area *area, const tsrt_access *access, uint64_t safepoint,
-                    bool is_silent) {
-    uint32_t thread = tsrt_thread()->thread;
-    tsrt_tile_history *tile = tsrt_history_of(tsrt_thread()->tile);
-    visit it = {access,
-                area,
-                tile,
-                {tile->number, tile->now, thread, access->kind, safepoint_number(safepoint)},
-                is_silent};
+static void examine(ts_fiber *thread, tsrt_area *area, const tsrt_access *access,
+                    uint64_t safepoint, bool is_silent) {
+    tsrt_tile_history *tile = tsrt_history_of(thread->tile);
+    visit it = {
+        access,
+        area,
+        tile,
+        {tile->number, tile->now, thread->thread, access->kind, safepoint_number(safepoint)},
+        is_silent};
     visit_pages(&it);
     if (it.stops)
-        tsrt_stop_for_race();
+        tsrt_stop_for_race(thread);
 }
 
-void tsrt_detect_change(tsrt_area *area, const tsrt_access *access, uint64_t safepoint) {
-    examine(area, access, safepoint, false);
+static void examine_change(ts_fiber *thread, tsrt_area *area, const tsrt_access *access,
+                           uint64_t safepoint) {
+    examine(thread, area, access, safepoint, false);
 }
 
-bool tsrt_detect(tsrt_area *area, tsrt_access *access) {
-    const ts_fiber *thread = tsrt_thread();
+bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
     tsrt_tile_history *tile = tsrt_history_of(thread->tile);
     tsrt_thread_history *history = &tile->threads[thread->thread];
     if (access->kind != TSRT_READ)
-        tsrt_finish_store();
+        tsrt_finish_store(thread);
     tsrt_finish_poll(tile, thread->thread);
     if (is_atomic(access->kind))
         tsrt_acquire(tile, thread->thread, access->address);
@@ -237,15 +237,15 @@ bool tsrt_detect(tsrt_area *area, tsrt_access *access) {
     if (access->kind == TSRT_VOLATILE_WRITE && has_fenced)
         access->kind = TSRT_FLAG_WRITE;
 
-    uint64_t safepoint = tsrt_safepoint_of(access->caller);
+    uint64_t safepoint = tsrt_safepoint_of(thread, access->caller);
     tsrt_trace(thread, 0, (uintptr_t)__builtin_frame_address(0), &history->last_access);
     history->last_access.safepoint = safepoint;
     bool waits = (access->kind == TSRT_WRITE || access->kind == TSRT_VOLATILE_WRITE) &&
                  tsrt_ignores(TS_SAME_VALUE) && safepoint &&
                  access->size <= TSRT_MOST_WATCHED_BYTES;
-    examine(area, access, safepoint, waits);
+    examine(thread, area, access, safepoint, waits);
     if (waits) {
-        tsrt_watch_store(area, access, safepoint);
+        tsrt_watch_store(thread, area, access, safepoint, examine_change);
     } else if (access->kind == TSRT_VOLATILE_READ) {
         history->polled = access->address;
         tile->has_polled = true;

@@ -10,16 +10,19 @@ static inline bool tsrt_detects_races(void) {
     return &tilescope_races_wanted;
 }
 
-// The current thread is about to make this access. Returns whether it is a store that is being
-// watched, which only counts, by tsrt_detect_change, if it changes something.
-bool tsrt_detect(tsrt_area *area, tsrt_access *access);
-void tsrt_detect_change(tsrt_area *area, const tsrt_access *access, uint64_t safepoint);
-void tsrt_detect_fence(bool is_for_tile);
+// The thread is about to make this access. Returns whether it is a store that is being watched,
+// which only counts if it changes something.
+bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access);
+void tsrt_detect_fence(ts_fiber *thread, bool is_for_tile);
 void tsrt_detect_allocation(tsrt_area *area);
 void tsrt_detect_release(tsrt_area *area);
 
 enum { TSRT_MOST_WATCHED_BYTES = 64 };
-// If the store turns out to change memory, that is progress and, given a safepoint, an access.
-void tsrt_watch_store(tsrt_area *area, const tsrt_access *access, uint64_t safepoint);
+typedef void tsrt_change_observer(ts_fiber *thread, tsrt_area *area, const tsrt_access *access,
+                                  uint64_t safepoint);
+// If the store turns out to change memory, that is progress, and the observer is told if there is
+// one.
+void tsrt_watch_store(ts_fiber *thread, tsrt_area *area, const tsrt_access *access,
+                      uint64_t safepoint, tsrt_change_observer *observer);
 // The thread has surely made the store that is being watched, if there is one.
-void tsrt_finish_store(void);
+void tsrt_finish_store(ts_fiber *thread);

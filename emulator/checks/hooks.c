@@ -8,12 +8,12 @@
 #define CALLER __builtin_return_address(0)
 
 // Returns false after a fault.
-static inline __attribute__((always_inline)) bool check(const void *address, size_t size,
-                                                        size_t alignment, tsrt_access_kind kind,
-                                                        const void *caller) {
-    if (tsrt_is_local(address))
+static inline __attribute__((always_inline)) bool check(ts_fiber *thread, const void *address,
+                                                        size_t size, size_t alignment,
+                                                        tsrt_access_kind kind, const void *caller) {
+    if (tsrt_is_local(thread, address))
         return true;
-    tsrt_area *area = tsrt_admit(address, size, alignment, kind >= TSRT_WRITE, caller);
+    tsrt_area *area = tsrt_admit(thread, address, size, alignment, kind >= TSRT_WRITE, caller);
     if (!area)
         return false;
     if (kind == TSRT_WRITE)
@@ -23,17 +23,17 @@ static inline __attribute__((always_inline)) bool check(const void *address, siz
     if (kind != TSRT_VOLATILE_WRITE && !(tsrt_detects_races() && area->writable))
         return true;
     tsrt_access access = {(uint8_t *)address, size, kind, size > alignment, caller};
-    bool is_watched = tsrt_detects_races() && tsrt_detect(area, &access);
+    bool is_watched = tsrt_detects_races() && tsrt_detect(thread, area, &access);
     if (kind == TSRT_VOLATILE_WRITE && !is_watched) {
-        tsrt_watch_store(area, &access, 0);
+        tsrt_watch_store(thread, area, &access, 0, NULL);
         tsrt_yield();
     }
     return true;
 }
 
-bool tsrt_check(const void *address, size_t size, size_t alignment, tsrt_access_kind kind,
-                const void *caller) {
-    return check(address, size, alignment, kind, caller);
+bool tsrt_check(ts_fiber *thread, const void *address, size_t size, size_t alignment,
+                tsrt_access_kind kind, const void *caller) {
+    return check(thread, address, size, alignment, kind, caller);
 }
 
 void __tsan_init(void) {}
@@ -41,19 +41,19 @@ void __tsan_init(void) {}
 #define HOOKS(prefix, size, alignment)                                                             \
     void __tsan_##prefix##read##size(void *address) {                                              \
         if (tsrt_on_device())                                                                      \
-            check(address, size, alignment, TSRT_READ, CALLER);                                    \
+            check(tsrt_thread(), address, size, alignment, TSRT_READ, CALLER);                     \
     }                                                                                              \
     void __tsan_##prefix##write##size(void *address) {                                             \
         if (tsrt_on_device())                                                                      \
-            check(address, size, alignment, TSRT_WRITE, CALLER);                                   \
+            check(tsrt_thread(), address, size, alignment, TSRT_WRITE, CALLER);                    \
     }                                                                                              \
     void __tsan_##prefix##volatile_read##size(void *address) {                                     \
         if (tsrt_on_device())                                                                      \
-            check(address, size, alignment, TSRT_VOLATILE_READ, CALLER);                           \
+            check(tsrt_thread(), address, size, alignment, TSRT_VOLATILE_READ, CALLER);            \
     }                                                                                              \
     void __tsan_##prefix##volatile_write##size(void *address) {                                    \
         if (tsrt_on_device())                                                                      \
-            check(address, size, alignment, TSRT_VOLATILE_WRITE, CALLER);                          \
+            check(tsrt_thread(), address, size, alignment, TSRT_VOLATILE_WRITE, CALLER);           \
     }
 
 HOOKS(, 1, 1)
@@ -68,8 +68,8 @@ HOOKS(unaligned_, 16, 1)
 
 static inline bool check_range(const void *address, size_t size, tsrt_access_kind kind,
                                const void *caller) {
-    return !tsrt_on_device() || !size || tsrt_is_local(address) ||
-           tsrt_check(address, size, 1, kind, caller);
+    return !tsrt_on_device() || !size || tsrt_is_local(tsrt_thread(), address) ||
+           tsrt_check(tsrt_thread(), address, size, 1, kind, caller);
 }
 
 void __tsan_read_range(void *address, size_t size) {
@@ -118,7 +118,7 @@ void *__ts_malloc(size_t size) {
 
 void __ts_free(void *pointer) {
     if (tsrt_on_device())
-        tsrt_free_on_device(pointer);
+        tsrt_free_on_device(tsrt_thread(), pointer);
     else
         free(pointer);
 }

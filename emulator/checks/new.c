@@ -12,7 +12,7 @@
     void __real_##symbol(void *pointer, size_t size);                                              \
     void __wrap_##symbol(void *pointer, size_t size) {                                             \
         if (tsrt_on_device())                                                                      \
-            tsrt_free_on_device(pointer);                                                          \
+            tsrt_free_on_device(tsrt_thread(), pointer);                                           \
         else                                                                                       \
             __real_##symbol(pointer, size);                                                        \
     }

@@ -87,11 +87,11 @@ static tsrt_clock with_barriers(const tsrt_tile_history *tile, uint32_t warp, ts
                            tile->warp_barrier[warp]);
 }
 
-void tsrt_detect_fence(bool is_for_tile) {
-    uint32_t thread = tsrt_thread()->thread;
-    tsrt_tile_history *tile = tsrt_history_of(tsrt_thread()->tile);
+void tsrt_detect_fence(ts_fiber *fiber, bool is_for_tile) {
+    uint32_t thread = fiber->thread;
+    tsrt_tile_history *tile = tsrt_history_of(fiber->tile);
     tsrt_thread_history *history = &tile->threads[thread];
-    tsrt_finish_store();
+    tsrt_finish_store(fiber);
     tsrt_finish_poll(tile, thread);
     tsrt_tidy_clocks();
     tsrt_clock clock = with_barriers(tile, thread / TS_LANES, history->known);

@@ -1,5 +1,4 @@
-// What the scheduler tells the race detector. None of these runs on a CUDA thread's behalf alone,
-// so none may rely on tsrt_thread.
+// What the scheduler tells the race detector.
 #pragma once
 
 #include "emulator/device/runtime.h"

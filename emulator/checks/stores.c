@@ -8,7 +8,8 @@
 typedef struct {
     tsrt_area *area; // NULL when the thread has none.
     tsrt_access access;
-    uint64_t safepoint; // If the race detector waits for the answer.
+    uint64_t safepoint;
+    tsrt_change_observer *observer; // NULL unless the race detector waits for the answer.
     bool has_waited;
     uint8_t before[TSRT_MOST_WATCHED_BYTES];
 } store;
@@ -25,35 +26,35 @@ static bool has_changed(const store *it) {
     return memcmp(it->before, it->access.address, it->access.size) != 0;
 }
 
-static void finish(store *it) {
+static void finish(ts_fiber *thread, store *it) {
     tsrt_area *area = it->area;
     it->area = NULL;
     if (!area || !has_changed(it))
         return;
     tsrt_progress++;
-    if (it->safepoint)
-        tsrt_detect_change(area, &it->access, it->safepoint);
+    if (it->observer)
+        it->observer(thread, area, &it->access, it->safepoint);
 }
 
-static void look_at_store(void) {
-    ts_fiber *thread = tsrt_thread();
+static void look_at_store(ts_fiber *thread) {
     store *it = store_of(thread);
     // To copy a struct, g++ calls the hook of the write, then that of the read, and then stores.
-    if (it->area && it->safepoint && !it->has_waited && !thread->blockage && !has_changed(it))
+    if (it->area && it->observer && !it->has_waited && !thread->blockage && !has_changed(it))
         thread->safepoints_to_access = it->has_waited = true;
     else
-        finish(it);
+        finish(thread, it);
 }
 
-void tsrt_finish_store(void) {
-    if (tsrt_thread()->safepoints_to_access)
-        finish(store_of(tsrt_thread()));
+void tsrt_finish_store(ts_fiber *thread) {
+    if (thread->safepoints_to_access)
+        finish(thread, store_of(thread));
 }
 
-void tsrt_watch_store(tsrt_area *area, const tsrt_access *access, uint64_t safepoint) {
-    tsrt_finish_store();
-    store *it = store_of(tsrt_thread());
-    *it = (store){area, *access, safepoint};
+void tsrt_watch_store(ts_fiber *thread, tsrt_area *area, const tsrt_access *access,
+                      uint64_t safepoint, tsrt_change_observer *observer) {
+    tsrt_finish_store(thread);
+    store *it = store_of(thread);
+    *it = (store){area, *access, safepoint, observer};
     memcpy(it->before, access->address, access->size);
-    tsrt_after_access(look_at_store);
+    tsrt_after_access(thread, look_at_store);
 }

@@ -119,8 +119,6 @@ extern tsrt_outcome tsrt_last_outcome;
 // faults.c and deadlocks.c
 
 void tsrt_catch_signals(void);
-void tsrt_fault_in(ts_fiber *fiber, int error, const char *name, const char *access,
-                   uint64_t address);
 // Reports the fault, unless a debugger has, and ends all launches.
 void tsrt_give_up(void);
 void tsrt_print_deadlock(void);

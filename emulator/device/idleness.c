@@ -16,7 +16,7 @@ void tsrt_poll(ts_poll what, const void *return_address) {
     }
     if (what == TS_POLLS_MEMORY || fiber->poll != TS_POLLS_MEMORY) {
         fiber->poll = what;
-        fiber->poll_safepoint = tsrt_safepoint_of(return_address);
+        fiber->poll_safepoint = tsrt_safepoint_of(fiber, return_address);
     }
     fiber->polls += fiber->polls < UINT32_MAX;
     fiber->lines_since_poll = 0;

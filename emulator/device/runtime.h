@@ -33,18 +33,21 @@ void tsrt_yield(void);
 // Stops at the thread, and then ends every launch with this cudaError_t. The first fault counts.
 // "A warp faulted with NAME. It is a ACCESS, by thread 3, at ADDRESS." ACCESS may be NULL.
 void tsrt_fault(int error, const char *name, const char *access, uint64_t address);
+// The same for any thread, without ending its turn.
+void tsrt_fault_in(ts_fiber *fiber, int error, const char *name, const char *access,
+                   uint64_t address);
 // Stops at the thread for a race, if a debugger is there.
-void tsrt_stop_for_race(void);
-// For an access hook. `then` runs once the access has happened, before any other thread does, with
-// tsrt_thread() still this thread. It is always the same function.
-void tsrt_after_access(void (*then)(void));
+void tsrt_stop_for_race(ts_fiber *thread);
+// For an access hook. `then` runs once the access has happened, before any other thread does. It is
+// always the same function.
+void tsrt_after_access(ts_fiber *thread, void (*then)(ts_fiber *thread));
 // The innermost safepoint among a return address and the thread's callers, or 0.
-uint64_t tsrt_safepoint_of(const void *return_address);
+uint64_t tsrt_safepoint_of(const ts_fiber *thread, const void *return_address);
 // A safepoint's file and line. For 0, "??" and 0.
 const char *tsrt_place(uint64_t safepoint, uint32_t *line);
 // Call it before a thread uses a shared variable, or __ts_dynamic_shared. Returns its offset in
 // the tile's own copy, which is below TSRT_SHARED_SIZE and the same throughout a launch.
-uint32_t tsrt_use_shared(const volatile void *address, size_t size);
+uint32_t tsrt_use_shared(ts_emulated_launch *launch, const volatile void *address, size_t size);
 enum { TSRT_SHARED_SIZE = 512 << 10 };
 const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch);
 

@@ -27,10 +27,10 @@ static bool is_inside_kernel(const ts_fiber *fiber, uint64_t frame) {
     return frame < fiber->kernel_frame && frame >= fiber->stack_top - TSRT_STACK_SIZE;
 }
 
-uint64_t tsrt_safepoint_of(const void *return_address) {
+uint64_t tsrt_safepoint_of(const ts_fiber *thread, const void *return_address) {
     const uint64_t *frame = __builtin_frame_address(0);
     for (; !ts_is_safepoint_code(return_address); frame = (const uint64_t *)frame[0]) {
-        if (!is_inside_kernel(tsrt_thread(), (uint64_t)frame))
+        if (!is_inside_kernel(thread, (uint64_t)frame))
             return 0;
         return_address = (const void *)frame[1];
     }

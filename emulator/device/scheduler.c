@@ -47,18 +47,18 @@ void tsrt_cancel_stop(void) {
     pending.reason = TS_STOP_NONE;
 }
 
-void tsrt_stop_for_race(void) {
+void tsrt_stop_for_race(ts_fiber *thread) {
     if (!device->is_debugged)
         return;
-    tsrt_request_stop(TS_STOP_RACE, tsrt_thread());
+    tsrt_request_stop(TS_STOP_RACE, thread);
     tsrt_yield();
 }
 
-static void (*after_access)(void);
+static void (*after_access)(ts_fiber *thread);
 
-void tsrt_after_access(void (*then)(void)) {
+void tsrt_after_access(ts_fiber *thread, void (*then)(ts_fiber *thread)) {
     after_access = then;
-    tsrt_thread()->safepoints_to_access = 2;
+    thread->safepoints_to_access = 2;
     device->attention = true;
 }
 
@@ -315,7 +315,7 @@ const ts_context *tsrt_schedule(int why) {
     ts_fiber *fiber = why == TSRT_FROM_ELSEWHERE ? NULL : device->current;
     if (fiber && fiber->safepoints_to_access && !device->has_stopped &&
         !--fiber->safepoints_to_access)
-        after_access();
+        after_access(fiber);
     device->current = NULL;
     device->hit_tile = NULL;
     device->attention = device->is_examined = false;

@@ -8,8 +8,8 @@ enum { LAUNCH_OUT_OF_RESOURCES = 701 };
 
 #define LEAVES_VECTORS_ALONE __attribute__((target("general-regs-only")))
 
-LEAVES_VECTORS_ALONE uint32_t tsrt_use_shared(const volatile void *address, size_t size) {
-    ts_emulated_launch *launch = tilescope_emulator.current->tile->launch;
+LEAVES_VECTORS_ALONE uint32_t tsrt_use_shared(ts_emulated_launch *launch,
+                                              const volatile void *address, size_t size) {
     uint32_t end = 0;
     for (uint32_t index = 0; index < launch->shared_count; index++) {
         if (launch->shared[index].address == address)
@@ -30,7 +30,8 @@ LEAVES_VECTORS_ALONE __attribute__((no_caller_saved_registers, force_align_arg_p
 __ts_will_use(const struct __ts_variable *variable) {
     uint64_t stack = (uint64_t)__builtin_frame_address(0) - tilescope_emulator.stacks;
     if (variable->space == __ts_shared && stack < tilescope_emulator.stacks_size)
-        tsrt_use_shared(variable->address, variable->size);
+        tsrt_use_shared(tilescope_emulator.current->tile->launch, variable->address,
+                        variable->size);
 }
 
 static void exchange(const ts_resident *tile, bool is_leaving) {

@@ -55,13 +55,15 @@ static uint8_t *element_of(const request *asked, const tsrt_layout *layout, uint
 
 static void move(request asked, const void *caller) {
     tsrt_await_matrix_operation();
-    *request_of(tsrt_thread()) = asked;
+    ts_fiber *thread = tsrt_thread();
+    *request_of(thread) = asked;
     const tsrt_layout *layout = layout_for(&asked);
     size_t size = layout->element_size;
     bool stores = asked.operation.action == STORE;
     for (uint32_t index = 0; index < layout->count; index += layout->run) {
-        uint8_t *run = element_of(&asked, layout, tsrt_thread()->thread % TS_LANES, index);
-        if (!tsrt_check(run, layout->run * size, size, stores ? TSRT_WRITE : TSRT_READ, caller))
+        uint8_t *run = element_of(&asked, layout, thread->thread % TS_LANES, index);
+        if (!tsrt_check(thread, run, layout->run * size, size, stores ? TSRT_WRITE : TSRT_READ,
+                        caller))
             return;
         // The race detector must see the store before it looks at the next.
         if (stores)
