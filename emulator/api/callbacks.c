@@ -4,6 +4,7 @@
 
 static pthread_cond_t change = PTHREAD_COND_INITIALIZER;
 static tsrt_task current;
+static void (*after_abandoned)(void);
 static cudaError_t status;
 static uint64_t begun, ended, awaited, abandoned;
 static __thread bool is_server;
@@ -30,12 +31,12 @@ static void *serve(void *unused) {
         pthread_cond_broadcast(&change);
         // The host went its way, and may never call again for the work that follows.
         if (abandoned == ended)
-            tsrt_pump();
+            after_abandoned();
     }
     return unused;
 }
 
-uint64_t tsrt_begin_callback(const tsrt_task *task) {
+uint64_t tsrt_begin_callback(const tsrt_task *task, void (*go_on)(void)) {
     pthread_t server;
     if (tsrt_callback_is_running())
         return 0;
@@ -43,6 +44,7 @@ uint64_t tsrt_begin_callback(const tsrt_task *task) {
         tsrt_die("The thread for the streams' callbacks could not be started.");
     tsrt_flush_output();
     current = *task;
+    after_abandoned = go_on;
     status = (cudaError_t)tsrt_sticky_error;
     pthread_cond_broadcast(&change);
     return ++begun;

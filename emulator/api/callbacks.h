@@ -4,8 +4,9 @@
 
 #include "emulator/api/queue.h"
 
-// Returns its number, or 0 while another is running.
-uint64_t tsrt_begin_callback(const tsrt_task *task);
+// Returns its number, or 0 while another is running. If the host has stopped waiting by the time it
+// ends, its thread calls `go_on`.
+uint64_t tsrt_begin_callback(const tsrt_task *task, void (*go_on)(void));
 bool tsrt_callback_has_ended(uint64_t number);
 bool tsrt_callback_is_running(void);
 // Waits a moment for one that has just begun, which keeps most programs deterministic. That drops

@@ -7,6 +7,7 @@ emulator_sources += files(
   'device.c',
   'errors.c',
   'events.c',
+  'graph_nodes.c',
   'graphs.c',
   'halves.c',
   'handles.c',
@@ -19,6 +20,7 @@ emulator_sources += files(
   'queue.c',
   'rounding.c',
   'services.c',
+  'stream_handles.c',
   'streams.c',
   'tallies.c',
 )

@@ -14,6 +14,8 @@ typedef struct work {
     struct work *last_child, *last_tail;
 } work;
 
+cudaStream_t tsrt_legacy_streams[TSRT_MOST_DEVICES];
+
 // In the order of submission, which is all that decides who waits for whom.
 static TAILQ_HEAD(, work) queue = TAILQ_HEAD_INITIALIZER(queue);
 static work *performing;
@@ -77,7 +79,7 @@ static bool advance(work *next) {
     case cudaGraphNodeTypeHost:
         if (!next->ticket && tsrt_sticky_error && task->call.function)
             return true;
-        next->ticket = next->ticket ?: tsrt_begin_callback(task);
+        next->ticket = next->ticket ?: tsrt_begin_callback(task, tsrt_pump);
         return next->ticket && tsrt_callback_has_ended(next->ticket);
     case cudaGraphNodeTypeWaitEvent:
         return tsrt_is_reached(task->object);

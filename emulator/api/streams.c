@@ -1,40 +1,7 @@
+// Gives work to streams, and waits for them.
 #include "emulator/api/streams.h"
 
 #include "emulator/api/capture.h"
-
-#include <stdlib.h>
-
-enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
-
-static void finish_stream(void *stream) {
-    free(((cudaStream_t)stream)->frontier.items);
-}
-
-static const tsrt_kind STREAM = {finish_stream};
-
-cudaStream_t tsrt_legacy_streams[TSRT_MOST_DEVICES];
-extern const char __ts_per_thread_default_stream __attribute__((weak));
-
-static cudaStream_t new_stream(void) {
-    cudaStream_t stream = tsrt_issue(tsrt_create(&STREAM, sizeof *stream));
-    stream->device = tsrt_current_device();
-    return stream;
-}
-
-static cudaStream_t of_current_device(cudaStream_t *streams) {
-    cudaStream_t *own = &streams[tsrt_current_device()];
-    return *own = *own ?: new_stream();
-}
-
-cudaError_t tsrt_find_stream(cudaStream_t *stream) {
-    static __thread cudaStream_t per_thread[TSRT_MOST_DEVICES];
-    cudaStream_t legacy = of_current_device(tsrt_legacy_streams);
-    if (*stream == cudaStreamPerThread || (!*stream && &__ts_per_thread_default_stream))
-        *stream = of_current_device(per_thread);
-    else if (!*stream || *stream == cudaStreamLegacy)
-        *stream = legacy;
-    return tsrt_is_handle(&STREAM, *stream) ? cudaSuccess : cudaErrorInvalidResourceHandle;
-}
 
 cudaError_t tsrt_submit(cudaStream_t stream, tsrt_task task) {
     cudaError_t error = tsrt_find_stream(&stream) ?: tsrt_check_implicit_capture(stream);
@@ -55,66 +22,6 @@ cudaError_t tsrt_synchronize_stream(cudaStream_t stream) {
 
 cudaError_t tsrt_synchronize_device(void) {
     return tsrt_forbid_capture(NULL) ?: tsrt_wait_until_idle(NULL);
-}
-
-static cudaError_t create(cudaStream_t *handle, unsigned flags, int priority) {
-    if (!handle || flags & ~cudaStreamNonBlocking)
-        return cudaErrorInvalidValue;
-    of_current_device(tsrt_legacy_streams);
-    cudaStream_t stream = *handle = new_stream();
-    stream->flags = flags;
-    stream->priority = priority > LEAST_PRIORITY      ? LEAST_PRIORITY
-                       : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY
-                                                      : priority;
-    return cudaSuccess;
-}
-
-cudaError_t cudaStreamCreate(cudaStream_t *stream) {
-    return TSRT_CALL(create(stream, cudaStreamDefault, 0));
-}
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
-    // A kernel's launches run one after another, which suits any stream.
-    if (tsrt_on_device())
-        return TSRT_GIVE(stream, cudaStreamFireAndForget);
-    return TSRT_CALL(create(stream, flags, 0));
-}
-
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority) {
-    return TSRT_CALL(create(stream, flags, priority));
-}
-
-static cudaError_t destroy(cudaStream_t stream) {
-    if (!tsrt_is_handle(&STREAM, stream))
-        return cudaErrorInvalidResourceHandle;
-    tsrt_withdraw(stream);
-    return cudaSuccess;
-}
-
-cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    return tsrt_on_device() ? cudaSuccess : TSRT_CALL(destroy(stream));
-}
-
-cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
-    (void)TSRT_GIVE(least, LEAST_PRIORITY);
-    (void)TSRT_GIVE(greatest, GREATEST_PRIORITY);
-    return TSRT_CALL(cudaSuccess);
-}
-
-cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) {
-    return TSRT_CALL(tsrt_find_stream(&stream) ?: TSRT_GIVE(flags, stream->flags));
-}
-
-cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority) {
-    return TSRT_CALL(tsrt_find_stream(&stream) ?: TSRT_GIVE(priority, stream->priority));
-}
-
-// A stream's attributes change only its speed.
-cudaError_t cudaStreamSetAttribute(cudaStream_t stream, cudaStreamAttrID attribute,
-                                   const cudaStreamAttrValue *value) {
-    bool is_known = attribute == cudaStreamAttributeAccessPolicyWindow ||
-                    attribute == cudaStreamAttributePriority;
-    return TSRT_CALL(tsrt_find_stream(&stream) ?: tsrt_valid_if(is_known && value));
 }
 
 static cudaError_t query(cudaStream_t stream) {

@@ -12,6 +12,8 @@ typedef struct {
 
 enum { FEWEST_FLAGS = 64, FEWEST_NODES = 1 << 16 };
 
+tsrt_tile_history **tsrt_histories;
+
 static flag *flags;
 static size_t flag_count, flag_capacity, nodes_allowed = FEWEST_NODES;
 // A Bloom filter of the keys that some record, or some tile that is still running, answers to.

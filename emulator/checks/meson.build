@@ -3,6 +3,7 @@ emulator_sources += files(
   'atomics.c',
   'barriers.c',
   'clocks.c',
+  'copies.c',
   'detector.c',
   'findings.c',
   'flags.c',

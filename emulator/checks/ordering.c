@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-tsrt_tile_history **tsrt_histories;
-
 static tsrt_launch_history launches[TS_MAX_LAUNCHES];
 static uint32_t next_tile = 1, launches_running;
 

@@ -36,8 +36,10 @@ uint32_t tsrt_safepoint_kinds(const ts_fiber *fiber);
 enum { TSRT_MOST_FRAMES = 256 };
 ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]);
 
-// residency.c
+// state.c and residency.c
 
+// By their place in tilescope_emulator.launches.
+extern struct __ts_launch tsrt_launch_requests[TS_MAX_LAUNCHES];
 // Gives queued tiles the free places. Returns a thread that has not yet come to its kernel's first
 // line, or NULL.
 ts_fiber *tsrt_admit_thread(void);
@@ -62,9 +64,9 @@ void tsrt_open_warp(ts_resident *tile, uint32_t warp);
 void tsrt_open_warp_of(ts_fiber *fiber);
 // Answers __activemask for the lanes that have asked.
 void tsrt_answer_active_masks(ts_resident *tile, uint32_t warp);
-// Waits for the whole warp. Once that has come, tsrt_do_matrix_operation is called for it.
-void tsrt_await_matrix_operation(void);
-void tsrt_do_matrix_operation(ts_fiber *warp, uint32_t lanes);
+// Waits for the whole warp. Once that has come, `perform` is called for it. It is always the same
+// function.
+void tsrt_await_matrix_operation(void (*perform)(ts_fiber *warp, uint32_t lanes));
 
 // idleness.c
 
@@ -78,7 +80,7 @@ ts_fiber *tsrt_next_in_tile(ts_resident *tile, int32_t *budget, tsrt_activity *a
 // 0 without a seed.
 uint32_t tsrt_random(void);
 
-// lockstep.c
+// lanes.c and lockstep.c
 
 bool tsrt_is_in_lockstep(const ts_resident *tile);
 // Those of `lanes` that are at the same place as `lane`, and in the same calls.
@@ -100,18 +102,32 @@ void tsrt_record_hit(ts_resident *tile, const ts_mask *threads);
 // Whether the debugger waits for this thread in particular: in `next`, `finish` and the like.
 bool tsrt_is_being_stepped(const ts_fiber *fiber, int why);
 
-// tile_run.c
+// arrivals.c and tile_run.c
 
+// Notes where each warp of the tile stands as a tile run begins.
+void tsrt_begin_tile_run(ts_resident *tile);
+// Why the tile run is over, now that no warp can go further.
+ts_stop_reason tsrt_end_of_tile_run(const ts_resident *tile);
 // Whether a warp whose leading lanes are these has gone far enough.
 bool tsrt_ends_tile_run(const ts_resident *tile, uint32_t warp, uint32_t lanes);
 // NULL when it is over, for that reason.
 ts_fiber *tsrt_next_on_tile_run(int32_t *budget, ts_stop_reason *reason);
 
-// scheduler.c
+// requests.c
 
+extern struct tsrt_requests {
+    bool wants_to_yield; // The current thread's turn is over.
+    ts_stop_reason stop;
+    ts_fiber *subject; // Of that stop.
+    void (*after_access)(ts_fiber *thread);
+} tsrt_requests;
 // The stop happens when the scheduler next has the CPU.
 void tsrt_request_stop(ts_stop_reason reason, ts_fiber *subject);
 void tsrt_cancel_stop(void);
+
+// scheduler.c
+
+const ts_context *tsrt_schedule(int why);
 // Why the scheduler last gave the CPU back to the host.
 typedef enum { TSRT_INTERRUPTED, TSRT_LAUNCH_ENDED, TSRT_WAITING, TSRT_STALLED } tsrt_outcome;
 extern tsrt_outcome tsrt_last_outcome;
@@ -119,8 +135,8 @@ extern tsrt_outcome tsrt_last_outcome;
 // faults.c and deadlocks.c
 
 void tsrt_catch_signals(void);
-// Reports the fault, unless a debugger has, and ends all launches.
-void tsrt_give_up(void);
+// Reports the fault, unless a debugger has, and makes it the device's sticky error.
+void tsrt_retire_fault(void);
 void tsrt_print_deadlock(void);
 
 #pragma GCC visibility pop

@@ -45,7 +45,7 @@ static void print_fault(const ts_emulated_fault *fault) {
     fputs(".\n", stderr);
 }
 
-void tsrt_give_up(void) {
+void tsrt_retire_fault(void) {
     // An assertion has printed CUDA's own message, and the program may expect it.
     if (fault_error != ASSERTION) {
         if (!device->is_debugged)
@@ -54,7 +54,6 @@ void tsrt_give_up(void) {
     }
     tsrt_sticky_error = tsrt_sticky_error ?: fault_error;
     device->fault.fiber = NULL;
-    tsrt_abort_launches();
 }
 
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};

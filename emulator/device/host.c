@@ -1,7 +1,6 @@
-// The host's side of running the device: waiting for it, and ending the program.
+// The host's side of running the device, and of waiting for it.
 #include "emulator/device/device.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -13,13 +12,13 @@
 enum { MILLISECONDS_FOR_OTHER_THREADS = 10000 };
 
 static ts_emulator *const device = &tilescope_emulator;
-static bool fails_at_exit;
 static uint32_t stalls; // In a row, with no progress between.
 
 static void enter_device(void) {
     static __thread int32_t thread_id;
     device->thread_id = thread_id = thread_id ?: (int32_t)syscall(SYS_gettid);
     device->is_running = true;
+    tsrt_scheduler = tsrt_schedule;
     // A debugger can hand the CPU back to the host at any time.
     for (tsrt_last_outcome = TSRT_INTERRUPTED; tsrt_last_outcome == TSRT_INTERRUPTED;)
         tsrt_enter_device();
@@ -89,32 +88,4 @@ void tsrt_wait_in_vain(void (*let_others_in)(void)) {
 void tsrt_launch_failed(const char *error_name, int error) {
     if (device->stops_at_launch)
         snprintf(device->launch_error, sizeof device->launch_error, "%s (%d)", error_name, error);
-}
-
-void tsrt_fail_at_exit(void) {
-    fails_at_exit = true;
-}
-
-static void set_exit_status(int status, void *unused) {
-    (void)unused;
-    if (status || !fails_at_exit)
-        return;
-    fflush(NULL);
-    _exit(EXIT_FAILURE);
-}
-
-// Registered first, it runs after the program's own handlers and destructors.
-__attribute__((constructor(101))) static void watch_exit(void) {
-    on_exit(set_exit_status, NULL);
-}
-
-void tsrt_die(const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    fflush(stdout);
-    fputs("tilescope: ", stderr);
-    vfprintf(stderr, format, values);
-    fputc('\n', stderr);
-    va_end(values);
-    _exit(EXIT_FAILURE);
 }

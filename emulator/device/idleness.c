@@ -3,8 +3,6 @@
 
 enum { IDLE_TURNS_BEFORE_HASHING = 16, LONGEST_POLLING_LOOP = 64 };
 
-uint64_t tsrt_progress;
-
 void tsrt_poll(ts_poll what, const void *return_address) {
     if (!tsrt_on_device())
         return;

@@ -12,23 +12,11 @@
 enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE };
 enum { STAGGERED_STACKS = 8, STAGGER = 384 };
 
-extern ts_dim3 threadIdx, blockIdx, blockDim, gridDim;
-__attribute__((aligned(1024))) unsigned char __ts_dynamic_shared[__ts_most_dynamic_shared + 1024];
-
-ts_emulator tilescope_emulator = {
-    .version = TS_EMULATOR_VERSION,
-    .current = &tilescope_emulator.host,
-    .builtins = {&threadIdx, &blockIdx, &blockDim, &gridDim},
-    .dynamic_shared = __ts_dynamic_shared,
-    .scheduler_pc = (uint64_t)tsrt_enter_scheduler,
-    .scheduler_stack = (uint64_t)tsrt_scheduler_stack_top,
-};
 static ts_emulator *const device = &tilescope_emulator;
 
 bool tsrt_launch_has_ended;
 uint32_t tsrt_resident_count;
 
-static struct __ts_launch requests[TS_MAX_LAUNCHES];
 static uint64_t launch_count, resident_threads;
 static bool may_have_room;
 // The tile whose threads are being brought to their first line.
@@ -58,12 +46,10 @@ static void build_device(void) {
         device->residents[slot] = (ts_resident){.fibers = fibers + slot * TS_TILE_THREADS,
                                                 .shared = shared + slot * TSRT_SHARED_SIZE,
                                                 .slot = slot};
+    device->scheduler_pc = (uint64_t)tsrt_enter_scheduler;
+    device->scheduler_stack = (uint64_t)tsrt_scheduler_stack_top;
     device->slots = slots;
     tsrt_catch_signals();
-}
-
-const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch) {
-    return &requests[launch - device->launches];
 }
 
 static bool is_over(const ts_emulated_launch *launch) {
@@ -77,8 +63,8 @@ bool tsrt_reap(void) {
         if (!device->launches[index].number || !is_over(&device->launches[index]))
             continue;
         device->launches[index].number = 0;
-        if (requests[index].release)
-            requests[index].release(requests[index].closure);
+        if (tsrt_launch_requests[index].release)
+            tsrt_launch_requests[index].release(tsrt_launch_requests[index].closure);
     }
     return found;
 }
@@ -90,7 +76,7 @@ uint64_t tsrt_start(const struct __ts_launch *request) {
         ts_emulated_launch *launch = &device->launches[index];
         if (launch->number)
             continue;
-        requests[index] = *request;
+        tsrt_launch_requests[index] = *request;
         *launch =
             (ts_emulated_launch){.number = ++launch_count,
                                  .grid = {request->grid[0], request->grid[1], request->grid[2]},

@@ -1,5 +1,4 @@
 // Where a thread stands in the source, and the tables that `tilescope cc` wrote for that.
-#include "emulator/checks/regions.h"
 #include "emulator/device/device.h"
 
 #include <string.h>
@@ -51,21 +50,4 @@ ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]
 
 int __ts_on_device(void) {
     return tsrt_on_device();
-}
-
-void __ts_add_module(ts_module *module) {
-    module->next = tilescope_emulator.modules;
-    tilescope_emulator.modules = module;
-    for (const struct __ts_variable *const *each = module->variables; each < module->variables_end;
-         each++)
-        tsrt_add_variable(*each);
-}
-
-const struct __ts_kernel *tsrt_kernel_at(const void *address) {
-    for (const ts_module *module = tilescope_emulator.modules; module; module = module->next)
-        for (const struct __ts_kernel *const *each = module->kernels; each < module->kernels_end;
-             each++)
-            if ((const void *)(*each)->address == address)
-                return *each;
-    return NULL;
 }

@@ -8,12 +8,9 @@ enum { POLLING_ROUNDS = 256, STILL_ROUNDS = 8, HITS_PER_TURN = 1024, STEPPED_LIN
 
 static ts_emulator *const device = &tilescope_emulator;
 
-int32_t tsrt_budget;
-uint64_t tsrt_stack_floor, tsrt_resume_pc;
 tsrt_outcome tsrt_last_outcome;
 
 // Of the thread that has the CPU.
-static bool wants_to_yield;
 static int32_t given_budget;
 static uint64_t progress_before;
 
@@ -25,42 +22,6 @@ static struct {
 
 static ts_fiber *last_focus; // It had the focus when the user last resumed.
 static ts_fiber *stepped;    // The debugger waits for it, so the others move only if they must.
-
-static struct {
-    ts_stop_reason reason;
-    ts_fiber *subject;
-} pending;
-
-void tsrt_yield(void) {
-    if (tsrt_on_device())
-        device->attention = wants_to_yield = true;
-}
-
-void tsrt_request_stop(ts_stop_reason reason, ts_fiber *subject) {
-    if (pending.reason == TS_STOP_FAULT)
-        return;
-    pending.reason = reason;
-    pending.subject = subject;
-}
-
-void tsrt_cancel_stop(void) {
-    pending.reason = TS_STOP_NONE;
-}
-
-void tsrt_stop_for_race(ts_fiber *thread) {
-    if (!device->is_debugged)
-        return;
-    tsrt_request_stop(TS_STOP_RACE, thread);
-    tsrt_yield();
-}
-
-static void (*after_access)(ts_fiber *thread);
-
-void tsrt_after_access(ts_fiber *thread, void (*then)(ts_fiber *thread)) {
-    after_access = then;
-    thread->safepoints_to_access = 2;
-    device->attention = true;
-}
 
 static void call_debugger(ts_stop_reason reason, ts_fiber *subject) {
     device->stop = reason;
@@ -105,7 +66,7 @@ static const ts_context *resume(ts_fiber *fiber, entrance way) {
 static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance way) {
     tsrt_budget = given_budget = budget;
     progress_before = tsrt_progress;
-    wants_to_yield = way == INTO_SAFEPOINT;
+    tsrt_requests.wants_to_yield = way == INTO_SAFEPOINT;
     return resume(fiber, way);
 }
 
@@ -196,7 +157,7 @@ static const ts_context *go_on(ts_fiber *fiber, int32_t budget) {
         return begin_turn(fiber, budget, PAST_SAFEPOINT);
     fiber->encounter = fiber->encounter ?: TS_STEPPED_ONTO;
     const ts_context *context = begin_turn(fiber, budget, INTO_SAFEPOINT);
-    wants_to_yield = false;
+    tsrt_requests.wants_to_yield = false;
     return context;
 }
 
@@ -253,9 +214,9 @@ static const ts_context *run_tiles(void) {
 }
 
 static void stop_if_asked(void) {
-    ts_stop_reason reason = pending.reason ?: device->wants_pause ? TS_STOP_PAUSED : TS_STOP_NONE;
-    ts_fiber *subject = pending.reason ? pending.subject : NULL;
-    pending.reason = TS_STOP_NONE;
+    ts_stop_reason reason = tsrt_requests.stop ?: device->wants_pause ? TS_STOP_PAUSED : TS_STOP_NONE;
+    ts_fiber *subject = tsrt_requests.stop ? tsrt_requests.subject : NULL;
+    tsrt_requests.stop = TS_STOP_NONE;
     if (reason && device->is_debugged)
         call_debugger(reason, subject);
 }
@@ -266,13 +227,14 @@ static const ts_context *choose(void) {
         return begin_turn(fiber, 1, PAST_SAFEPOINT);
     if (!device->has_debug_state)
         fetch_debug_state();
-    if (pending.reason || device->wants_pause)
+    if (tsrt_requests.stop || device->wants_pause)
         stop_if_asked();
     if (device->fault.fiber && device->tile_run.tile)
         call_debugger(TS_STOP_FAULT, device->fault.fiber);
     if (device->fault.fiber) {
         stepped = last_focus = NULL;
-        tsrt_give_up();
+        tsrt_retire_fault();
+        tsrt_abort_launches();
     }
     int32_t budget = STEPPED_LINES;
     if (device->tile_run.tile) {
@@ -315,7 +277,7 @@ const ts_context *tsrt_schedule(int why) {
     ts_fiber *fiber = why == TSRT_FROM_ELSEWHERE ? NULL : device->current;
     if (fiber && fiber->safepoints_to_access && !device->has_stopped &&
         !--fiber->safepoints_to_access)
-        after_access(fiber);
+        tsrt_requests.after_access(fiber);
     device->current = NULL;
     device->hit_tile = NULL;
     device->attention = device->is_examined = false;
@@ -323,7 +285,7 @@ const ts_context *tsrt_schedule(int why) {
         fiber->context.general[TS_RIP] -= TS_SAFEPOINT_SIZE;
     if (fiber && why < TSRT_EXITED) {
         fiber->is_between_safepoints = false;
-        wants_to_yield |= has_overflowed(fiber) || pending.reason || device->wants_pause;
+        tsrt_requests.wants_to_yield |= has_overflowed(fiber) || tsrt_requests.stop || device->wants_pause;
     }
     if (!device->has_debug_state && !device->has_stopped && why == TSRT_FROM_ELSEWHERE)
         fetch_debug_state();
@@ -339,7 +301,7 @@ const ts_context *tsrt_schedule(int why) {
             fiber->encounter = TS_UNSEEN;
     }
     // It came only because of a breakpoint, or of another thread's step.
-    if (fiber && why < TSRT_EXITED && !has_stopped && !wants_to_yield && tsrt_budget > 0) {
+    if (fiber && why < TSRT_EXITED && !has_stopped && !tsrt_requests.wants_to_yield && tsrt_budget > 0) {
         if (why == TSRT_IN_SAFEPOINT || !must_run_into(fiber))
             return resume(fiber, PAST_SAFEPOINT);
         return resume(fiber, INTO_SAFEPOINT);

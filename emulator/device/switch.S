@@ -137,7 +137,7 @@ park:   .cfi_startproc
 schedule:
         lea tsrt_scheduler_stack_top(%rip), %rsp
         xor %ebp, %ebp
-        call tsrt_schedule
+        call *tsrt_scheduler(%rip)
         mov %rax, %rdx
         mov CONTEXT_FLAGS(%rdx), %eax
         xchg %al, %ah
@@ -195,7 +195,13 @@ tsrt_kernel_caller:
 
         .bss
         .balign 64
-why:    .skip 64
+why:    .skip 8
+        .globl tsrt_scheduler, tsrt_stack_floor, tsrt_resume_pc, tsrt_budget
+tsrt_scheduler:   .skip 8
+tsrt_stack_floor: .skip 8
+tsrt_resume_pc:   .skip 8
+tsrt_budget:      .skip 4
+        .balign 64
         .skip TSRT_SCHEDULER_STACK
         .globl tsrt_scheduler_stack_top
 tsrt_scheduler_stack_top:

@@ -31,7 +31,7 @@ extern uint64_t tsrt_stack_floor, tsrt_resume_pc;
 extern uint8_t tsrt_scheduler_stack_top[];
 
 // Runs on the scheduler's stack. It sets tsrt_resume_pc, and returns the other registers.
-const ts_context *tsrt_schedule(int why);
+extern const ts_context *(*tsrt_scheduler)(int why);
 
 // Saves the host, and enters the scheduler.
 void tsrt_enter_device(void);

@@ -32,7 +32,10 @@ void __ts_activemask(void) {
     tsrt_block(TS_AT_WARP_SYNC, ACTIVE, 0, 0);
 }
 
-void tsrt_await_matrix_operation(void) {
+static void (*perform_matrix_operation)(ts_fiber *warp, uint32_t lanes);
+
+void tsrt_await_matrix_operation(void (*perform)(ts_fiber *warp, uint32_t lanes)) {
+    perform_matrix_operation = perform;
     join(MATRIX, UINT32_MAX, 0, 0, 0);
 }
 
@@ -192,7 +195,7 @@ void tsrt_open_warp(ts_resident *tile, uint32_t warp) {
             continue;
         tsrt_order_warp(tile, warp, lanes, fibers[first].operation == SYNC);
         if (fibers[first].operation == MATRIX)
-            tsrt_do_matrix_operation(fibers, lanes);
+            perform_matrix_operation(fibers, lanes);
         TS_EACH_BIT (lane, lanes)
             tsrt_unblock(&fibers[lane], result_for(&fibers[lane], fibers, lanes));
     }

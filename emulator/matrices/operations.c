@@ -53,8 +53,55 @@ static uint8_t *element_of(const request *asked, const tsrt_layout *layout, uint
            (tsrt_lane_offset(layout, lane) + layout->offsets[index]) * layout->element_size;
 }
 
+static void load(const request *lanes) {
+    const tsrt_layout *layout = layout_for(lanes);
+    size_t size = layout->element_size;
+    for (uint32_t lane = 0; lane < TS_LANES; lane++)
+        for (uint32_t index = 0; index < layout->stored; index += layout->run)
+            memcpy((uint8_t *)lanes[lane].fragments[D] + index * size,
+                   element_of(&lanes[lane], layout, lane, index & (layout->count - 1)),
+                   layout->run * size);
+}
+
+static void multiply(const request *lanes) {
+    tsrt_matrix matrices[OPERANDS];
+    for (int operand = 0; operand < OPERANDS; operand++) {
+        matrices[operand].kind = lanes->operation.kinds[operand];
+        for (uint32_t lane = 0; lane < TS_LANES; lane++)
+            matrices[operand].fragments[lane] = lanes[lane].fragments[operand];
+    }
+    tsrt_multiply(matrices + D, matrices + A, matrices + B, matrices + C,
+                  lanes->operation.saturates);
+}
+
+static bool all_agree(const request *lanes) {
+    for (uint32_t lane = 1; lane < TS_LANES; lane++)
+        if (memcmp(&lanes[lane].operation, &lanes->operation, sizeof lanes->operation) != 0 ||
+            lanes[lane].matrix != lanes->matrix)
+            return false;
+    return true;
+}
+
+static void perform(ts_fiber *warp, uint32_t lanes) {
+    if (tilescope_emulator.fault.fiber)
+        return;
+    ts_fiber *first = warp + __builtin_ctz(lanes);
+    const request *requests = request_of(first);
+    if (lanes != UINT32_MAX || !all_agree(requests)) {
+        tsrt_fault_in(first, ILLEGAL_INSTRUCTION,
+                      "a matrix operation that is not the same in all 32 lanes", NULL, 0);
+        return;
+    }
+    tsrt_install(first);
+    tsrt_progress++; // Spares a search for a spin through the fragments on each lane's stack.
+    if (requests->operation.action == LOAD)
+        load(requests);
+    else if (requests->operation.action == MULTIPLY)
+        multiply(requests);
+}
+
 static void move(request asked, const void *caller) {
-    tsrt_await_matrix_operation();
+    tsrt_await_matrix_operation(perform);
     ts_fiber *thread = tsrt_thread();
     *request_of(thread) = asked;
     const tsrt_layout *layout = layout_for(&asked);
@@ -85,55 +132,8 @@ void __ts_store_fragment(const void *fragment, void *matrix, unsigned stride, un
 
 void __ts_multiply_fragments(void *d, const void *a, const void *b, const void *c, unsigned d_kind,
                              unsigned a_kind, unsigned b_kind, unsigned c_kind, int saturates) {
-    tsrt_await_matrix_operation();
+    tsrt_await_matrix_operation(perform);
     *request_of(tsrt_thread()) =
         (request){{MULTIPLY, {{d_kind}, {a_kind}, {b_kind}, {c_kind}}, .saturates = saturates},
                   {d, (void *)a, (void *)b, (void *)c}};
-}
-
-static void load(const request *lanes) {
-    const tsrt_layout *layout = layout_for(lanes);
-    size_t size = layout->element_size;
-    for (uint32_t lane = 0; lane < TS_LANES; lane++)
-        for (uint32_t index = 0; index < layout->stored; index += layout->run)
-            memcpy((uint8_t *)lanes[lane].fragments[D] + index * size,
-                   element_of(&lanes[lane], layout, lane, index & (layout->count - 1)),
-                   layout->run * size);
-}
-
-static void multiply(const request *lanes) {
-    tsrt_matrix matrices[OPERANDS];
-    for (int operand = 0; operand < OPERANDS; operand++) {
-        matrices[operand].kind = lanes->operation.kinds[operand];
-        for (uint32_t lane = 0; lane < TS_LANES; lane++)
-            matrices[operand].fragments[lane] = lanes[lane].fragments[operand];
-    }
-    tsrt_multiply(matrices + D, matrices + A, matrices + B, matrices + C,
-                  lanes->operation.saturates);
-}
-
-static bool all_agree(const request *lanes) {
-    for (uint32_t lane = 1; lane < TS_LANES; lane++)
-        if (memcmp(&lanes[lane].operation, &lanes->operation, sizeof lanes->operation) != 0 ||
-            lanes[lane].matrix != lanes->matrix)
-            return false;
-    return true;
-}
-
-void tsrt_do_matrix_operation(ts_fiber *warp, uint32_t lanes) {
-    if (tilescope_emulator.fault.fiber)
-        return;
-    ts_fiber *first = warp + __builtin_ctz(lanes);
-    const request *requests = request_of(first);
-    if (lanes != UINT32_MAX || !all_agree(requests)) {
-        tsrt_fault_in(first, ILLEGAL_INSTRUCTION,
-                      "a matrix operation that is not the same in all 32 lanes", NULL, 0);
-        return;
-    }
-    tsrt_install(first);
-    tsrt_progress++; // Spares a search for a spin through the fragments on each lane's stack.
-    if (requests->operation.action == LOAD)
-        load(requests);
-    else if (requests->operation.action == MULTIPLY)
-        multiply(requests);
 }

@@ -1,0 +1,19 @@
+// The state that all parts of the runtime share, and that the debugger finds by its name.
+#include "emulator/device/device.h"
+
+extern ts_dim3 threadIdx, blockIdx, blockDim, gridDim;
+__attribute__((aligned(1024))) unsigned char __ts_dynamic_shared[__ts_most_dynamic_shared + 1024];
+
+ts_emulator tilescope_emulator = {
+    .version = TS_EMULATOR_VERSION,
+    .current = &tilescope_emulator.host,
+    .builtins = {&threadIdx, &blockIdx, &blockDim, &gridDim},
+    .dynamic_shared = __ts_dynamic_shared,
+};
+
+uint64_t tsrt_progress;
+struct __ts_launch tsrt_launch_requests[TS_MAX_LAUNCHES];
+
+const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch) {
+    return &tsrt_launch_requests[launch - tilescope_emulator.launches];
+}
