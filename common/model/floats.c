@@ -46,11 +46,8 @@ double ts_float_decode(ts_float_format format, uint64_t bits) {
         return NAN;
     if (format == TS_E8M0) // A bare power of two: it has no sign and no zero.
         return ldexp(1, exponent - top / 2);
-    bool is_special = exponent == top && formats[format].top == INFINITY_OR_NAN;
-    double size = is_special ? (fraction ? NAN : INFINITY)
-                  : exponent ? ldexp(one + fraction, exponent - top / 2 - fraction_bits)
-                             : ldexp(fraction, 1 - top / 2 - fraction_bits);
-    return bits >> (exponent_bits + fraction_bits) & 1 ? -size : size;
+    return ts_small_float(bits, exponent_bits, fraction_bits,
+                          formats[format].top == INFINITY_OR_NAN);
 }
 
 static uint64_t encode_16_bits(ts_float_format format, long double value) {

@@ -1,6 +1,7 @@
 #include "cuda/tilescope/halves.h"
 
 #include "emulator/api/rounding.h"
+#include "model/floats.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,14 +17,13 @@ static int bias_of(enum __ts_format format) {
 }
 
 float __ts_widen(enum __ts_format format, unsigned short x) {
-    uint32_t sign = (uint32_t)(x & SIGN) << 16, magnitude = x & ~SIGN, bits = (uint32_t)x << 16;
+    if (format == __ts_half && (x & ~SIGN) <= infinity_of(__ts_half))
+        return ts_small_float(x, 5, 10, true);
+    // A GPU widens each NaN of a half to the same one, and a bfloat16 is the top of a float.
+    uint32_t bits = format == __ts_half ? INT32_MAX : (uint32_t)x << 16;
     float value;
-    if (format == __ts_half && magnitude > infinity_of(format))
-        bits = INT32_MAX;
-    else if (format == __ts_half)
-        bits = sign | (magnitude == infinity_of(format) ? 0x7f800000 : magnitude << 13);
     memcpy(&value, &bits, sizeof value);
-    return format == __ts_half && isfinite(value) ? value * 0x1p112F : value;
+    return value;
 }
 
 // `excess` has the sign of what `value` lacks of the exact number.
