@@ -1,4 +1,19 @@
-// Checks each access against the earlier ones to the same bytes, and then records it.
+// The race detector reports two accesses to the same bytes if one of them writes and nothing orders
+// them. It judges by the order that the program has asked for, and not by the emulator's schedule.
+//
+// Each access becomes a record of its tile, thread, kind and safepoint, and of the tile's time. A
+// cell of shadow memory keeps up to five records (shadow.h): the last plain write, two reads, and
+// two atomic or volatile writes. A new access takes these steps in each of its cells:
+//
+//   1. tsrt_is_ordered (history.h) tells whether each record happened before it. For a barrier of a
+//      whole tile or warp, that takes one comparison of times. Only fences, flags and barriers of
+//      some threads need vector clocks (ordering.c and flags.c).
+//   2. hazard_between decides from the two kinds whether an unordered pair is a hazard. findings.c
+//      keeps one finding for each pair of lines.
+//   3. The access replaces the last record of its kind. If that one is unordered with it and came
+//      from far away, it is kept as the second, because fewer barriers will order it.
+//
+// A bit for each byte also says whether it has been written, which finds uninitialised reads.
 #include "emulator/checks/detector.h"
 
 #include "emulator/checks/findings.h"

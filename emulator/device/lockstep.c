@@ -1,5 +1,13 @@
-// Runs a warp a line at a time, as a GPU would. That is several times slower than letting each
-// thread run on, so it is only for tiles that the user is about to look at.
+// Lockstep runs a warp one line at a time, as a GPU would. That is several times slower than
+// letting each thread run on, so it is only for tiles that the user is about to look at.
+//
+// The runnable lanes that are furthest behind form the warp's leading group (lanes.c). Positions
+// compare by return addresses and then by PC, and unoptimised code lies in the order of its source,
+// so lanes that a branch has parted meet again after it. The group is kept in `stepping`, and each
+// of its lanes runs one line before the next group is chosen.
+//
+// A warp is held only between groups, when the group is about to hit a breakpoint or has ended its
+// part of a tile run. The user therefore sees all lanes of a group at the start of the same line.
 #include "emulator/device/device.h"
 
 bool tsrt_is_in_lockstep(const ts_resident *tile) {

@@ -1,5 +1,23 @@
-// Decides who has the CPU next. It keeps nothing on its stack: at a stop, the debugger hands the
-// CPU to a thread, and the scheduler is later entered afresh.
+// The scheduler decides which fiber has the CPU next: a CUDA thread, or the host.
+//
+// A thread runs for a turn, which is a budget of source lines. It comes back here from a safepoint
+// when the budget is spent, when it has blocked or polled, or when a breakpoint lies ahead.
+// tsrt_schedule ends its turn, which may open a barrier, and `choose` takes the first of these that
+// applies:
+//
+//   1. A thread of a newly resident tile runs up to its kernel's first line.
+//   2. The debugger is asked for new debug state, or is called for a stop that was requested.
+//   3. A fault ends all launches.
+//   4. A tile run moves its one tile (tile_run.c).
+//   5. The thread that the user is stepping runs, or a lane that it waits for.
+//   6. The host resumes, if a launch has ended or the debugger took the CPU from it.
+//   7. The resident tiles take turns in rotation, and turns.c orders the threads of each.
+//
+// Each turn is judged as working, polling or still (idleness.c). After enough rounds without work,
+// the host gets the CPU, since only it can change anything. host.c then looks for a deadlock.
+//
+// The scheduler keeps nothing on its stack. At a stop the debugger hands the CPU to a thread, and
+// the scheduler is later entered afresh.
 #include "emulator/device/device.h"
 #include "emulator/device/signalling.h"
 
@@ -214,8 +232,10 @@ static const ts_context *run_tiles(void) {
 }
 
 static void stop_if_asked(void) {
-    ts_stop_reason reason = tsrt_requests.stop ?: device->wants_pause ? TS_STOP_PAUSED : TS_STOP_NONE;
-    ts_fiber *subject = tsrt_requests.stop ? tsrt_requests.subject : NULL;
+    ts_stop_reason reason = tsrt_requests.stop;
+    ts_fiber *subject = reason ? tsrt_requests.subject : NULL;
+    if (!reason && device->wants_pause)
+        reason = TS_STOP_PAUSED;
     tsrt_requests.stop = TS_STOP_NONE;
     if (reason && device->is_debugged)
         call_debugger(reason, subject);
@@ -285,7 +305,8 @@ const ts_context *tsrt_schedule(int why) {
         fiber->context.general[TS_RIP] -= TS_SAFEPOINT_SIZE;
     if (fiber && why < TSRT_EXITED) {
         fiber->is_between_safepoints = false;
-        tsrt_requests.wants_to_yield |= has_overflowed(fiber) || tsrt_requests.stop || device->wants_pause;
+        tsrt_requests.wants_to_yield |=
+            has_overflowed(fiber) || tsrt_requests.stop || device->wants_pause;
     }
     if (!device->has_debug_state && !device->has_stopped && why == TSRT_FROM_ELSEWHERE)
         fetch_debug_state();
@@ -301,7 +322,8 @@ const ts_context *tsrt_schedule(int why) {
             fiber->encounter = TS_UNSEEN;
     }
     // It came only because of a breakpoint, or of another thread's step.
-    if (fiber && why < TSRT_EXITED && !has_stopped && !tsrt_requests.wants_to_yield && tsrt_budget > 0) {
+    if (fiber && why < TSRT_EXITED && !has_stopped && !tsrt_requests.wants_to_yield &&
+        tsrt_budget > 0) {
         if (why == TSRT_IN_SAFEPOINT || !must_run_into(fiber))
             return resume(fiber, PAST_SAFEPOINT);
         return resume(fiber, INTO_SAFEPOINT);
