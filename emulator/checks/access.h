@@ -71,15 +71,23 @@ static inline bool tsrt_area_allows(const tsrt_area *area, const uint8_t *addres
 tsrt_area *tsrt_admit_slowly(ts_fiber *thread, const uint8_t *address, size_t size,
                              size_t alignment, bool writes, const void *caller);
 
-// The area that holds these bytes, or NULL after a fault.
-static inline tsrt_area *tsrt_admit(ts_fiber *thread, const uint8_t *address, size_t size,
-                                    size_t alignment, bool writes, const void *caller) {
+// NULL unless what this instruction touched last time holds these bytes too.
+static inline tsrt_area *tsrt_admit_quickly(const ts_fiber *thread, const uint8_t *address,
+                                            size_t size, size_t alignment, bool writes,
+                                            const void *caller) {
     tsrt_area *area = *tsrt_recent_area(caller, writes);
     if (area && tsrt_area_allows(area, address, size, writes) &&
         !((uintptr_t)address & (alignment - 1)) &&
         (!area->depends_on_launch || area->launch == thread->tile->launch->number))
         return area;
-    return tsrt_admit_slowly(thread, address, size, alignment, writes, caller);
+    return NULL;
+}
+
+// The area that holds these bytes, or NULL after a fault.
+static inline tsrt_area *tsrt_admit(ts_fiber *thread, const uint8_t *address, size_t size,
+                                    size_t alignment, bool writes, const void *caller) {
+    return tsrt_admit_quickly(thread, address, size, alignment, writes, caller)
+               ?: tsrt_admit_slowly(thread, address, size, alignment, writes, caller);
 }
 
 // All the checks, for an access that the runtime makes for a thread. False after a fault.

@@ -7,33 +7,48 @@
 
 #define CALLER __builtin_return_address(0)
 
-// Returns false after a fault.
-static inline __attribute__((always_inline)) bool check(ts_fiber *thread, const void *address,
-                                                        size_t size, size_t alignment,
-                                                        tsrt_access_kind kind, const void *caller) {
-    if (tsrt_is_local(thread, address))
-        return true;
-    tsrt_area *area = tsrt_admit(thread, address, size, alignment, kind >= TSRT_WRITE, caller);
-    if (!area)
-        return false;
+// What follows once an access has been admitted to its area.
+static inline __attribute__((always_inline)) void observe(ts_fiber *thread, tsrt_area *area,
+                                                          const void *address, size_t size,
+                                                          size_t alignment, tsrt_access_kind kind,
+                                                          const void *caller) {
     if (kind == TSRT_WRITE)
         tsrt_progress++;
     if (kind == TSRT_VOLATILE_READ)
         tsrt_poll(TS_POLLS_MEMORY, caller);
     if (kind != TSRT_VOLATILE_WRITE && !(tsrt_detects_races() && area->writable))
-        return true;
+        return;
     tsrt_access access = {(uint8_t *)address, size, kind, size > alignment, caller};
     bool is_watched = tsrt_detects_races() && tsrt_detect(thread, area, &access);
     if (kind == TSRT_VOLATILE_WRITE && !is_watched) {
         tsrt_watch_store(thread, area, &access, 0, NULL);
         tsrt_yield();
     }
-    return true;
 }
 
-bool tsrt_check(ts_fiber *thread, const void *address, size_t size, size_t alignment,
-                tsrt_access_kind kind, const void *caller) {
-    return check(thread, address, size, alignment, kind, caller);
+// It is not inlined, so that the hooks need save no registers for it.
+__attribute__((noinline)) bool tsrt_check(ts_fiber *thread, const void *address, size_t size,
+                                          size_t alignment, tsrt_access_kind kind,
+                                          const void *caller) {
+    if (tsrt_is_local(thread, address))
+        return true;
+    tsrt_area *area = tsrt_admit(thread, address, size, alignment, kind >= TSRT_WRITE, caller);
+    if (area)
+        observe(thread, area, address, size, alignment, kind, caller);
+    return area;
+}
+
+static inline __attribute__((always_inline)) void check(ts_fiber *thread, const void *address,
+                                                        size_t size, size_t alignment,
+                                                        tsrt_access_kind kind, const void *caller) {
+    if (tsrt_is_local(thread, address))
+        return;
+    tsrt_area *area =
+        tsrt_admit_quickly(thread, address, size, alignment, kind >= TSRT_WRITE, caller);
+    if (area)
+        observe(thread, area, address, size, alignment, kind, caller);
+    else
+        tsrt_check(thread, address, size, alignment, kind, caller);
 }
 
 void __tsan_init(void) {}
