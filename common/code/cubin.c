@@ -81,6 +81,8 @@ static void read_sections(cuda_cubin *cubin) {
                       .lines = cuda_bytes_named(cubin->elf, ".debug_line"),
                       .strings = cuda_bytes_named(cubin->elf, ".debug_str"),
                       .ptx_lines = cuda_bytes_named(cubin->elf, ".nv_debug_line_sass"),
+                      .debug_info = cuda_bytes_named(cubin->elf, ".debug_info"),
+                      .abbreviations = cuda_bytes_named(cubin->elf, ".debug_abbrev"),
                       .memory = cubin->memory,
                       .ptx_by_function = TS_NEW(cubin->memory, ts_map, 1)};
     for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin->elf, section));) {

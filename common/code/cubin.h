@@ -34,7 +34,7 @@ typedef struct {
     // By address. The image's own bytes do not hold the targets of its absolute calls.
     TS_LIST(cuda_reference) references;
     uint32_t architecture; // 90 for sm_90.
-    cuda_section register_map, call_frames, lines, strings, ptx_lines;
+    cuda_section register_map, call_frames, lines, strings, ptx_lines, debug_info, abbreviations;
     TS_LIST(cuda_named_section) ptx_texts; // One for each file that was linked into it.
     ts_arena *memory;                      // It lasts as long as the module.
     ts_map *ptx_by_function;

@@ -1,3 +1,6 @@
+// The table is a program for DWARF's line machine, whose opcodes move an address and a line and
+// emit rows. NVIDIA's two extended opcodes mark the rows that follow as inlined through an earlier
+// row of the same sequence, so a sequence's rows are kept until it ends.
 #include "code/lines.h"
 
 #include "base/text.h"
@@ -7,14 +10,10 @@ enum { EXTENDED, COPY, ADVANCE_PC, ADVANCE_LINE, SET_FILE, CONSTANT_ADD_PC = 8, 
 enum { END_SEQUENCE = 1, SET_ADDRESS, INLINED_CALL = 0x90, SET_FUNCTION_NAME };
 
 typedef struct {
-    const char *directory, *name;
-} source_file;
-
-typedef struct {
     uint32_t instruction_size, line_range, opcode_base;
     int32_t line_base;
     cuda_reader operand_counts;
-    TS_LIST(source_file) files;
+    cuda_source_files files;
     cuda_section strings;
     uint64_t names_offset;
 
@@ -41,16 +40,28 @@ static bool read_header(machine *state, cuda_reader *unit, size_t offset_size) {
         uint64_t directory = cuda_take_leb128(&header, false) - 1;
         cuda_take_leb128(&header, false); // Its time and its size.
         cuda_take_leb128(&header, false);
-        *TS_PUSH(ts_scratch, state->files) =
-            (source_file){directory < directories.count ? directories.items[directory] : "", name};
+        *TS_PUSH(ts_scratch, state->files) = (cuda_source_file){
+            directory < directories.count ? directories.items[directory] : "", name};
     }
     state->names_offset = cuda_has_more(&header) ? cuda_take_fixed(&header, 4) : 0;
     return !header.failed && version >= 2 && version <= 4 && state->line_range;
 }
 
+cuda_source_files cuda_files_of_table(cuda_section lines, uint64_t offset) {
+    cuda_reader all = cuda_read_section(lines);
+    size_t offset_size;
+    cuda_take_part(&all, offset);
+    cuda_reader unit = cuda_take_unit(&all, &offset_size);
+    machine state = {0};
+    return read_header(&state, &unit, offset_size) ? state.files : (cuda_source_files){0};
+}
+
+cuda_source_file cuda_file_numbered(cuda_source_files files, uint64_t number) {
+    return number - 1 < files.count ? files.items[number - 1] : (cuda_source_file){"", ""};
+}
+
 static void set_file(machine *state, uint64_t number) {
-    source_file file =
-        number - 1 < state->files.count ? state->files.items[number - 1] : (source_file){"", ""};
+    cuda_source_file file = cuda_file_numbered(state->files, number);
     state->row.directory = file.directory;
     state->row.file = file.name;
 }

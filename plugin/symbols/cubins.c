@@ -73,7 +73,7 @@ static ts_error describe(uint64_t pc, ts_frames *frames) {
     TS_TRY(function_at(pc, &function));
     if (!function)
         return ts_fail(TS_ERROR_NOT_FOUND, "No cubin has code at 0x%lx.", pc);
-    *frames = ts_inline_chain(function, pc);
+    TS_TRY(ts_inline_chain(function, pc, frames));
     TS_EACH (frame, *frames) {
         frame->pc = pc;
         frame->file = ts_keep(ts_scratch, frame->file);

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "code/inlined_calls.h"
 #include "code/lines.h"
 #include "tilescope/session.h"
 
@@ -14,10 +15,15 @@ typedef struct {
 typedef struct {
     const cuda_function *function;
     TS_LIST(stretch) stretches;
+    cuda_inlined_calls calls; // With -G.
 } function_lines;
 
 // By the function's address.
 TS_DEFINE_PART(ts_map, known_functions, &ts_this_stop()->owner)
+
+static const char *path_of(const char *directory, const char *file) {
+    return *directory && *file != '/' ? ts_format("%s/%s", directory, file) : file;
+}
 
 static void collect(const cuda_line_row *row, void *context) {
     function_lines *lines = context;
@@ -25,30 +31,47 @@ static void collect(const cuda_line_row *row, void *context) {
         row->address >= lines->function->end)
         return;
     ts_frames frames = {0};
-    for (const cuda_line_row *link = row; link; link = link->caller) {
-        bool has_folder = *link->directory && *link->file != '/';
-        *TS_PUSH(ts_scratch, frames) = (ts_frame){
-            link->inlined,
-            has_folder ? ts_format("%s/%s", link->directory, link->file) : link->file, link->line};
-    }
+    for (const cuda_line_row *link = row; link; link = link->caller)
+        *TS_PUSH(ts_scratch, frames) =
+            (ts_frame){link->inlined, path_of(link->directory, link->file), link->line};
     *TS_PUSH(ts_scratch, lines->stretches) = (stretch){row->address, frames};
 }
 
-ts_frames ts_inline_chain(const cuda_function *function, uint64_t pc) {
-    function_lines **lines = (function_lines **)ts_map_at(
+static ts_error read_lines(const cuda_function *function, const function_lines **lines) {
+    function_lines **known = (function_lines **)ts_map_at(
         &ts_this_stop()->owner.memory, known_functions(), &function->start, sizeof function->start);
-    if (!*lines) {
+    if (!*known) {
+        const cuda_module *module = function->module;
         function_lines read = {function};
-        cuda_each_line(function->module->lines, function->module->strings, collect, &read);
-        *lines = ts_copy(ts_scratch, &read, sizeof read);
+        cuda_each_line(module->lines, module->strings, collect, &read);
+        if (!cuda_is_optimised(module) && !cuda_find_inlined_calls(function, &read.calls))
+            return ts_fail(TS_ERROR_UNSUPPORTED, "Tilescope cannot read the debug info of %s.",
+                           function->symbol);
+        *known = ts_copy(ts_scratch, &read, sizeof read);
     }
+    *lines = *known;
+    return NULL;
+}
+
+ts_error ts_inline_chain(const cuda_function *function, uint64_t pc, ts_frames *frames) {
+    const function_lines *lines;
+    TS_TRY(read_lines(function, &lines));
     const stretch *found = NULL;
-    TS_EACH (each, (*lines)->stretches)
+    TS_EACH (each, lines->stretches)
         if (each->address <= pc && (!found || each->address >= found->address))
             found = each;
     ts_frames chain = found ? found->frames : (ts_frames){&(ts_frame){0}, 1};
-    ts_frames frames = {ts_copy(ts_scratch, chain.items, chain.count * sizeof(ts_frame)),
-                        chain.count};
-    frames.items[chain.count - 1].function = function->symbol;
-    return frames;
+    *frames = (ts_frames){0};
+    TS_EACH (frame, chain)
+        *TS_PUSH(ts_scratch, *frames) = *frame;
+    for (size_t index = lines->calls.count; chain.count == 1 && index--;) {
+        const cuda_inlined_call *call = &lines->calls.items[index];
+        if (pc < call->start || pc >= call->end)
+            continue;
+        frames->items[frames->count - 1].function = call->symbol;
+        *TS_PUSH(ts_scratch, *frames) =
+            (ts_frame){NULL, path_of(call->directory, call->file), call->line};
+    }
+    frames->items[frames->count - 1].function = function->symbol;
+    return NULL;
 }

@@ -1,9 +1,9 @@
-// Lines from a cubin's line table. In a -lineinfo build that has the whole chain of inlined calls,
-// of which cuda-gdb shows only a part.
+// The line at an address and the chain of inlined calls, from a cubin. In a -lineinfo build,
+// cuda-gdb shows only a part of that chain.
 #pragma once
 
 #include "code/cubin.h"
 #include "tilescope/symbols.h"
 
 // The function at an address and those inlined into it there, innermost first, by mangled names.
-ts_frames ts_inline_chain(const cuda_function *function, uint64_t pc);
+ts_error ts_inline_chain(const cuda_function *function, uint64_t pc, ts_frames *frames);

@@ -33,7 +33,8 @@ static void question_sections(const cuda_function *function, uint64_t pc) {
     cuda_listed_home entries[] = {{function->start, pc, "%r1"}, {pc, function->end, "%r2"}};
     cuda_proven_homes(function, (cuda_location_list){entries, TS_COUNT(entries)}, pc,
                       &(ts_strings){0});
-    ts_frames frames = ts_inline_chain(function, pc);
+    ts_frames frames = {0};
+    (void)ts_inline_chain(function, pc, &frames); // It may refuse damaged debug info.
     TS_EACH (frame, frames) {
         ts_keep(ts_scratch, frame->function);
         ts_keep(ts_scratch, frame->file);
