@@ -2,7 +2,6 @@
 #pragma once
 
 #include "code/cubin.h"
-#include "modules/modules.h" // TEMPORARY: for targets/cuda/reads.c.
 
 typedef enum {
     CUDA_NOWHERE = 0,

@@ -3,7 +3,6 @@
 
 #include "code/elf.h"
 #include "doctor/program.h"
-#include "modules/modules.h"
 
 // These fill in `module`, and add to the program's sources and lines. `code` comes from
 // ts_unpack_image, and `arena` lasts as long as it does. False if the code is damaged.
