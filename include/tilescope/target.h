@@ -318,9 +318,3 @@ void ts_forget_code(void);
 void ts_set_break_filter(const ts_break_filter *break_filter);
 // As the host's run_into_launch.
 ts_error ts_run_into_launch(const char **failure, ts_stop_news *news);
-// A kernel that was never launched has an address, but no code there yet. Needs no open target.
-bool ts_is_gpu_code(uint64_t address);
-// Whether it was built without -G. Needs no open target.
-bool ts_is_optimised(uint64_t address);
-// Corrects the debugger's addresses for a line of optimised code. False when none has that line.
-bool ts_correct_line(const char *file, uint32_t line, ts_addresses *addresses);

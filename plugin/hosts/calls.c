@@ -72,7 +72,7 @@ static const char *text_of(PyObject *(*convert)(PyObject *), PyObject *object) {
     PyObject *text = convert(object);
     TS_ON_EXIT(release_object, text);
     if (!text && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
-        ts_note_interrupt();
+        PyErr_SetInterrupt(); // It is for the next question.
     if (!text)
         PyErr_Clear();
     return ts_string_in(text);

@@ -1,6 +1,5 @@
 // Chooses the target: the emulator for a program that `tilescope cc` built, and else the GPU.
 #include "base/log.h"
-#include "modules/modules.h"
 #include "session/interrupts.h"
 #include "targets/cuda/target.h"
 #include "targets/emulator/debug_state.h"
@@ -39,10 +38,7 @@ ts_error ts_after_stop(ts_stop_news *news) {
     return uses_emulator ? emu_after_stop(news) : cuda_after_stop(news);
 }
 
-void ts_forget_target(void) {
-    emu_forget();
-    cuda_forget();
-}
+void ts_forget_target(void) {}
 
 void ts_forget_code(void) {
     // A runtime that is not told would not ask for the breakpoints in the new code.
@@ -65,9 +61,4 @@ ts_error ts_run_into_launch(const char **failure, ts_stop_news *news) {
     bool uses_emulator;
     TS_TRY(is_emulated(&uses_emulator));
     return uses_emulator ? emu_run_into_launch(failure, news) : ts_host->run_into_launch(failure);
-}
-
-bool ts_is_optimised(uint64_t address) {
-    const cuda_function *function = emu_is_present() ? NULL : cuda_function_at(address);
-    return function && cuda_is_optimised(function->module);
 }

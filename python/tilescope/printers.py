@@ -50,7 +50,7 @@ _family_named = functools.lru_cache(maxsize=4096)(_core.family)
 
 
 def family_of(names: Iterable[str]) -> str | None:
-    """Takes a type's names, from the outermost typedef on: only that tells cuComplex from float2."""
+    """Takes a type's names, outermost typedef first: only that tells cuComplex from float2."""
     return next(filter(None, map(_family_named, names)), None)
 
 

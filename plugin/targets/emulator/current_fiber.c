@@ -46,11 +46,6 @@ ts_error emu_focused_slot(ts_slot *slot, bool *is_on_device) {
     return NULL;
 }
 
-bool emu_current_slot(ts_slot *slot) {
-    bool is_on_device;
-    return !emu_focused_slot(slot, &is_on_device) && is_on_device;
-}
-
 // The kernel restarts an interrupted system call only if the thread goes straight on with it.
 static void restart_system_call(ts_context *context, int64_t number) {
     enum { FIRST_RESTART_ERROR = -516, LAST_RESTART_ERROR = -512, SYSCALL_SIZE = 2 };

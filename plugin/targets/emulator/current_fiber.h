@@ -6,7 +6,6 @@
 
 // These two are for the host, which may call them at any time.
 ts_error emu_focused_slot(ts_slot *slot, bool *is_on_device);
-bool emu_current_slot(ts_slot *slot);
 // NULL means the host.
 ts_error emu_switch_to_slot(const ts_slot *slot);
 

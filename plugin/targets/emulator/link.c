@@ -20,11 +20,6 @@ emu_mirror *emu_this_mirror(void) {
     return &this_connection()->mirror;
 }
 
-bool emu_is_present(void) {
-    bool answer;
-    return ts_process && !ts_process->is_emulated(&answer) && answer;
-}
-
 static void disconnect(void *context) {
     connection *link = context;
     if (link->has_memory_file)

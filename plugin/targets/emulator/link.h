@@ -14,8 +14,6 @@ emu_mirror *emu_this_mirror(void);
 #define emu_state (emu_this_mirror()->state)
 #define emu_address (emu_this_mirror()->address)
 
-// Whether the debugger's program was built by `tilescope cc`. It need not be running.
-bool emu_is_present(void);
 // Call it when another program, or more code, may have been loaded.
 void emu_disconnect(void);
 // Reads emu_state anew. Opening the target does so too.

@@ -67,10 +67,6 @@ ts_error emu_open(ts_target_ops *target) {
     return emu_begin_snapshot();
 }
 
-void emu_forget(void) {
-    emu_disconnect();
-}
-
 ts_error emu_notice_code(void) {
     bool is_connected;
     emu_disconnect();

@@ -4,6 +4,5 @@
 #include "tilescope/target.h"
 
 ts_error emu_open(ts_target_ops *target);
-void emu_forget(void);
 // More code has been loaded, and breakpoints may have new addresses.
 ts_error emu_notice_code(void);

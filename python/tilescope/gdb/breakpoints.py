@@ -151,7 +151,7 @@ class Breakpoints:
         """None is deleted, because GDB may be in the middle of a walk over its breakpoints."""
         if not hasattr(gdb, "cuda") or self._is_unloading:
             return
-        wanted = set() if is_emulated() else {*locations, *addresses}
+        wanted: set[str | int] = set() if is_emulated() else {*locations, *addresses}
         for place in wanted - self._proxies.keys():
             self._proxies[place] = _create(Proxy, place if isinstance(place, str) else f"*{place}")
         for place, proxy in self._proxies.items():

@@ -14,7 +14,9 @@ _KINDS = {
         r"|Cannot locate block|is out of range for"
     ),
     _core.OptimisedOut: re.compile(r"optimized out"),
-    _core.Unreadable: re.compile(r"Cannot access memory|[Ff]ailed to read|value is not available"),
+    _core.Unreadable: re.compile(
+        r"Cannot access memory|read_\w+_memory|[Ff]ailed to read|value is not available"
+    ),
     _core.Unsupported: re.compile(r"Undefined (\w+ )*command|not supported"),
 }
 
