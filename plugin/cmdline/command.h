@@ -103,8 +103,3 @@ static inline const char *ts_given(const ts_call *call, ts_option option) {
     const ts_strings *values = &call->values[option];
     return values->count ? values->items[values->count - 1] : NULL;
 }
-
-// TEMPORARY: until their users include commands/list.h.
-extern const ts_command *const ts_commands[];
-
-const ts_command *ts_command_named(const char *name);

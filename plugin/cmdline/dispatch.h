@@ -10,6 +10,3 @@ ts_error ts_query_command(const ts_command *command, const char *arguments, cons
 
 // Runs `handler` on a parsed call and prints its output, as for a command.
 ts_error ts_perform(ts_call *call, ts_handler *handler);
-
-// TEMPORARY: until its users include commands/news.h themselves.
-#include <commands/news.h>

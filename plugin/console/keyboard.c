@@ -23,35 +23,37 @@ static struct caught {
                {SIGTERM, CONSOLE_ENDED},
                {SIGHUP, CONSOLE_ENDED}};
 
-// A signal may reach any of the debugger's threads, so it is passed on through a pipe.
-static int news[2];
-static int byte_ahead = NO_BYTE;
-static bool is_catching;
+static struct {
+    // A signal may reach any of the debugger's threads, so it is passed on through a pipe.
+    int signal_pipe[2];
+    int byte_ahead;
+    bool is_catching;
+} keyboard = {.byte_ahead = NO_BYTE};
 
 ts_error console_open_keyboard(void) {
-    byte_ahead = NO_BYTE;
-    return pipe2(news, O_CLOEXEC | O_NONBLOCK)
+    keyboard.byte_ahead = NO_BYTE;
+    return pipe2(keyboard.signal_pipe, O_CLOEXEC | O_NONBLOCK)
                ? ts_errorf("The console cannot open a pipe: %s.", strerror(errno))
                : NULL;
 }
 
 void console_close_keyboard(void) {
     console_release_signals();
-    close(news[0]);
-    close(news[1]);
+    close(keyboard.signal_pipe[0]);
+    close(keyboard.signal_pipe[1]);
 }
 
 static void pass_on(int number) {
     int earlier = errno;
-    (void)!write(news[1], &(char){(char)number}, 1);
+    (void)!write(keyboard.signal_pipe[1], &(char){(char)number}, 1);
     errno = earlier;
 }
 
 void console_catch_signals(void) {
     const struct sigaction ours = {.sa_handler = pass_on, .sa_flags = SA_RESTART};
-    for (size_t index = 0; !is_catching && index < TS_COUNT(signals); index++)
+    for (size_t index = 0; !keyboard.is_catching && index < TS_COUNT(signals); index++)
         sigaction(signals[index].number, &ours, &signals[index].debuggers);
-    is_catching = true;
+    keyboard.is_catching = true;
 }
 
 static void *send_later(void *caught) {
@@ -74,13 +76,14 @@ static void hand_over(struct caught *caught) {
 }
 
 void console_release_signals(void) {
-    for (struct caught *each = signals; is_catching && each < signals + TS_COUNT(signals); each++) {
+    for (struct caught *each = signals; keyboard.is_catching && each < signals + TS_COUNT(signals);
+         each++) {
         sigaction(each->number, &each->debuggers, NULL);
         if (each->is_owed)
             hand_over(each);
         each->is_owed = false;
     }
-    is_catching = false;
+    keyboard.is_catching = false;
 }
 
 static console_input meaning_of(int number) {
@@ -93,15 +96,15 @@ static console_input meaning_of(int number) {
 
 // One at a time, which leaves what was typed ahead to whoever reads next.
 static console_input read_byte(char *byte) {
-    if (byte_ahead != NO_BYTE) {
-        *byte = (char)byte_ahead;
-        byte_ahead = NO_BYTE;
+    if (keyboard.byte_ahead != NO_BYTE) {
+        *byte = (char)keyboard.byte_ahead;
+        keyboard.byte_ahead = NO_BYTE;
         return CONSOLE_CHARACTER;
     }
     for (;;) {
-        struct pollfd sources[] = {{news[0], POLLIN}, {STDIN_FILENO, POLLIN}};
+        struct pollfd sources[] = {{keyboard.signal_pipe[0], POLLIN}, {STDIN_FILENO, POLLIN}};
         poll(sources, TS_COUNT(sources), -1);
-        if (read(news[0], byte, 1) == 1)
+        if (read(keyboard.signal_pipe[0], byte, 1) == 1)
             return meaning_of(*byte);
         if (!sources[1].revents)
             continue;
@@ -129,6 +132,6 @@ bool console_sequence_follows(void) {
     unsigned char byte;
     if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, SEQUENCE_MILLISECONDS) == 1 &&
         read(STDIN_FILENO, &byte, 1) == 1)
-        byte_ahead = byte;
-    return byte_ahead == '[' || byte_ahead == 'O';
+        keyboard.byte_ahead = byte;
+    return keyboard.byte_ahead == '[' || keyboard.byte_ahead == 'O';
 }

@@ -23,7 +23,7 @@ ts_error ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *int
     if (ts_target->read) {
         ts_error error = ts_target->read(slot, source->space, address, into, size);
         *missing = ts_message(error);
-        if (*missing != ts_ask_host && !ts_has_kind(error, TS_ERROR_UNSUPPORTED))
+        if (!ts_has_kind(error, TS_ERROR_UNSUPPORTED))
             return ts_only_interruption(error);
     }
     ts_space space = ts_target->read ? TS_UNQUALIFIED : source->space;

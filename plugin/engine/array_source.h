@@ -23,7 +23,7 @@ typedef struct {
 } ts_source;
 
 ts_error ts_find_elements(const ts_source_request *request, ts_thread owner, ts_source *source);
-// `missing` is NULL, or why those bytes are unavailable. The only error is Ctrl-C.
+// `missing` is NULL, or why those bytes are unavailable.
 ts_error ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size,
                           const char **missing);
 ts_error ts_can_read_byte(const ts_source *source, uint64_t offset, bool *answer);

@@ -62,3 +62,10 @@ def test_a_tile_breakpoint_is_shared_and_its_count_is_not(debugger):
     assert matches() == 0
     debugger("inferior 1")
     assert matches() == first
+
+
+def test_a_tile_breakpoint_set_in_one_inferior_stops_another(debugger):
+    debugger("inferior 2")
+    debugger(f"tile break {START} --tile 1 --thread 7")
+    debugger("inferior 1")
+    assert "Tile breakpoint 2 matched 1 thread: thread 7 of tile 1." in debugger("continue")

@@ -243,7 +243,8 @@ ts_error ts_read_saved(const char *bytes, size_t size, ts_saved *saved) {
             "It is neither a GPU core dump nor the UTF-8 JSON of `tile report --output FILE`. "
             "If it is compressed, unpack it.");
     if (memchr(start, '\0', end - start))
-        return ts_error_of("It holds zero bytes, as a file does whose writing was cut off." REMEDY);
+        return ts_errorf("%s",
+                         "It holds zero bytes, as a file does whose writing was cut off." REMEDY);
     ts_arena *memory = ts_arena_child(ts_scratch);
     char *outline = ts_alloc(memory, end - start + 1, 1);
     ts_error error = copy_outline(start, end, outline) ?: parse(outline, saved);
