@@ -8,7 +8,7 @@ import pytest
 from loaded_cubins import build_probe, load
 
 from conformance.hosts import Gdb
-from harness import CUDA_GDB, Debugger, at, emulated, other_debugger, source_path
+from harness import CUDA_GDB, Debugger, at, emulated, other_debugger, source_path, unpacked
 from lldb_harness import Lldb
 
 # For each instruction of the selected frame's function: its line, and the functions there.
@@ -165,6 +165,15 @@ def test_an_address_does_not_depend_on_the_focus(dump):
     assert homes["row"][0][1] == homes["row"][1][0] <= pc < homes["row"][1][1]
     assert [(home[2], home[4]) for home in homes["step"]] == [("address", 0x218)]
     assert debugger.python("result = gdb.selected_frame().level()") == 0
+
+
+def test_an_older_cuda_gdb_is_not_asked_for_a_register_too_soon():
+    with Debugger(executable=other_debugger("CUDA_GDB_12_9")) as debugger:
+        debugger("set print frame-arguments none")
+        debugger(f"target cudacore {unpacked('values')}")
+        pc = debugger.python("result = gdb.selected_frame().pc()")
+        homes = homes_in(compile_at(debugger, "ll", pc))
+        assert [home[2:4] for home in homes["ll"]] == [["register", "%rd1"]]
 
 
 @pytest.mark.parametrize("kind", [Gdb, Lldb])

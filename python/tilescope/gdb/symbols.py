@@ -104,11 +104,18 @@ class SymbolsHost(Host):
             block = None if block.function else block.superblock
         return block is not None
 
+    def _may_crash(self) -> bool:
+        """Before 13.1, naming a PTX register crashes cuda-gdb on a GPU, unless it has read one."""
+        if not gdb_homes.is_before_13_1() or self.is_emulated() or not gdb.selected_thread():
+            return False
+        if not gdb.cuda.get_focus_physical() or not _block(0):
+            return True
+        return not any(map(_is_in_register, self.locals()))
+
     def _locate(self, name: str, kind: str) -> tuple[list[Home], gdb.Value | None]:
-        # Before 13.1, `info address` crashes cuda-gdb on a PTX register unless it has read one.
         value = gdb.parse_and_eval(name)
-        may_crash = gdb_homes.is_before_13_1() and not self.is_emulated() and value.is_optimized_out
-        if may_crash and not any(map(_is_in_register, self.locals())):
+        # Asking whether it is optimised out reads it, which is enough if it is not.
+        if gdb_homes.is_before_13_1() and value.is_optimized_out and self._may_crash():
             return gdb_homes.UNKNOWN if kind in ("struct", "array") else [], None
         homes = gdb_homes.in_selected_frame(name)
         if any(home[2] in ("register", "pieces") for home in homes):
@@ -124,7 +131,8 @@ class SymbolsHost(Host):
         symbol = _variable(pc, name)
         homes, address = gdb_homes.UNKNOWN, None
         if with_location and pc:
-            homes = gdb_homes.at_address(pc, symbol)
+            if not (symbol.needs_frame and self._may_crash()):
+                homes = gdb_homes.at_address(pc, symbol)
         elif with_location:
             homes, address = self._locate(name, kind_of(symbol.type.strip_typedefs()))
         handle = self._types.handle(symbol.type)
