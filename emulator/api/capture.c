@@ -122,9 +122,11 @@ static cudaError_t end(cudaStream_t stream, cudaGraph_t *graph) {
         return cudaErrorIllegalState;
     if (stream != capture->streams[0])
         return tsrt_spoil_capture(capture, cudaErrorStreamCaptureUnmatched);
-    cudaError_t error = capture->is_spoiled  ? cudaErrorStreamCaptureInvalidated
-                        : is_joined(capture) ? cudaSuccess
-                                             : cudaErrorStreamCaptureUnjoined;
+    cudaError_t error = cudaSuccess;
+    if (capture->is_spoiled)
+        error = cudaErrorStreamCaptureInvalidated;
+    else if (!is_joined(capture))
+        error = cudaErrorStreamCaptureUnjoined;
     for (size_t index = 0; index < capture->stream_count; index++) {
         capture->streams[index]->capture = NULL;
         capture->streams[index]->frontier.count = 0;

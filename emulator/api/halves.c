@@ -77,8 +77,11 @@ unsigned short __ts_fused(enum __ts_format format, float x, float y, float z,
 unsigned short __ts_extreme(enum __ts_format format, unsigned short x, unsigned short y, int is_max,
                             int keeps_nan) {
     float first = __ts_widen(format, x), second = __ts_widen(format, y);
-    if (isunordered(first, second))
-        return keeps_nan || isnan(first) == isnan(second) ? CANONICAL_NAN : isnan(first) ? y : x;
+    if (isunordered(first, second)) {
+        if (keeps_nan || isnan(first) == isnan(second))
+            return CANONICAL_NAN;
+        return isnan(first) ? y : x;
+    }
     if (first == second) // -0 is the smaller zero.
         return is_max ? x & y : x | y;
     return (first > second) == is_max ? x : y;

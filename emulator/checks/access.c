@@ -88,9 +88,11 @@ static void consider(tsrt_area *area, void *context) {
     nearest *best = context;
     const ts_fiber *thread = best->thread;
     const uint8_t *start = area->region.start, *end = start + size_of(thread, area);
-    size_t distance = best->address < start ? start - best->address
-                      : best->address < end ? 0
-                                            : best->address - end;
+    size_t distance = 0;
+    if (best->address < start)
+        distance = start - best->address;
+    else if (best->address >= end)
+        distance = best->address - end;
     // Variables lie among the host's own, so only a near miss says anything.
     if (area->region.variable && distance > size_of(thread, area) + 256)
         return;
@@ -132,9 +134,11 @@ static void locate(const ts_fiber *thread, char *text, size_t room, const uint8_
         char name[96];
         name_area(thread, name, sizeof name, area);
         ptrdiff_t offset = address - area->region.start;
-        const char *edge = offset < 0                              ? ", before its start"
-                           : offset + size > size_of(thread, area) ? ", past its end"
-                                                                   : "";
+        const char *edge = "";
+        if (offset < 0)
+            edge = ", before its start";
+        else if (offset + size > size_of(thread, area))
+            edge = ", past its end";
         bool may_be_hosts = *edge && area->region.variable;
         snprintf(text, room, "at offset %td of %s%s%s", offset, name, edge,
                  may_be_hosts ? " (or in a host variable)" : "");

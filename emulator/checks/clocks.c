@@ -75,9 +75,9 @@ tsrt_clock tsrt_clock_join(tsrt_clock a, tsrt_clock b) {
     } else {
         low = tsrt_clock_join(low, b);
     }
-    return has_children(wide, low, high)    ? a
-           : has_children(other, low, high) ? b
-                                            : make(wide.key, low, high);
+    if (has_children(wide, low, high))
+        return a;
+    return has_children(other, low, high) ? b : make(wide.key, low, high);
 }
 
 tsrt_clock tsrt_clock_with(tsrt_clock clock, uint64_t key, uint32_t time) {

@@ -64,9 +64,11 @@ static bool is_only_volatile(tsrt_access_kind kind) {
 // Of two accesses in no order, at least one of which writes. TS_HAZARD_KINDS if they are harmless.
 static ts_hazard_kind hazard_between(tsrt_record first, tsrt_record second, bool is_shared) {
     tsrt_access_kind a = first.kind, b = second.kind;
-    ts_hazard_kind race = a < TSRT_WRITE   ? TS_WRITE_AFTER_READ
-                          : b < TSRT_WRITE ? TS_READ_AFTER_WRITE
-                                           : TS_WRITE_AFTER_WRITE;
+    ts_hazard_kind race = TS_WRITE_AFTER_WRITE;
+    if (a < TSRT_WRITE)
+        race = TS_WRITE_AFTER_READ;
+    else if (b < TSRT_WRITE)
+        race = TS_READ_AFTER_WRITE;
     if (is_plain(a) || is_plain(b)) {
         // The usual loop around atomicCAS begins with a plain read, which is only a guess.
         if ((a == TSRT_READ && b == TSRT_SWAP) || (a == TSRT_SWAP && b == TSRT_READ))
@@ -82,9 +84,9 @@ static ts_hazard_kind hazard_between(tsrt_record first, tsrt_record second, bool
 }
 
 static tsrt_reported_access reported_access(const visit *it, tsrt_record record) {
-    ts_access_kind kind = is_atomic(record.kind)     ? TS_ACCESS_ATOMIC
-                          : record.kind < TSRT_WRITE ? TS_ACCESS_READ
-                                                     : TS_ACCESS_WRITE;
+    ts_access_kind kind = record.kind < TSRT_WRITE ? TS_ACCESS_READ : TS_ACCESS_WRITE;
+    if (is_atomic(record.kind))
+        kind = TS_ACCESS_ATOMIC;
     uint64_t safepoint = safepoints[record.safepoint];
     return (tsrt_reported_access){kind, record.tile - it->tile->launch->first_tile, record.thread,
                                   safepoint == UINT64_MAX ? 0 : safepoint};
@@ -151,7 +153,9 @@ static inline void visit_cell(visit *it, tsrt_page *page, size_t extent, size_t 
         compare(it, page->planes[TSRT_READS], cell, address);
         compare(it, page->planes[TSRT_FAR_READS], cell, address);
     }
-    int plane = kind < TSRT_WRITE ? TSRT_READS : kind == TSRT_WRITE ? TSRT_WRITES : TSRT_STRONG;
+    int plane = kind == TSRT_WRITE ? TSRT_WRITES : TSRT_STRONG;
+    if (kind < TSRT_WRITE)
+        plane = TSRT_READS;
     remember(it, page, extent, plane, cell);
 }
 

@@ -110,7 +110,7 @@ void tsrt_begin_tile_run(ts_resident *tile);
 ts_stop_reason tsrt_end_of_tile_run(const ts_resident *tile);
 // Whether a warp whose leading lanes are these has gone far enough.
 bool tsrt_ends_tile_run(const ts_resident *tile, uint32_t warp, uint32_t lanes);
-// NULL when it is over, for that reason.
+// The next thread to run, or NULL with the reason why the tile run is over.
 ts_fiber *tsrt_next_on_tile_run(int32_t *budget, ts_stop_reason *reason);
 
 // requests.c

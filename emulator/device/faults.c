@@ -76,11 +76,14 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
         fiber->context.general[index] = registers[names[index]];
     fiber->is_between_safepoints = true;
     bool is_access = number == SIGSEGV || number == SIGBUS;
-    tsrt_fault_in(fiber, is_access ? ILLEGAL_ADDRESS : LAUNCH_FAILURE,
-                  is_access          ? "an illegal address"
-                  : number == SIGFPE ? "an integer division by zero, or one that overflows"
-                                     : "an illegal instruction",
-                  is_access ? "memory access" : NULL, (uint64_t)cause->si_addr);
+    uint64_t address = (uint64_t)cause->si_addr;
+    if (is_access)
+        tsrt_fault_in(fiber, ILLEGAL_ADDRESS, "an illegal address", "memory access", address);
+    else if (number == SIGFPE)
+        tsrt_fault_in(fiber, LAUNCH_FAILURE, "an integer division by zero, or one that overflows",
+                      NULL, address);
+    else
+        tsrt_fault_in(fiber, LAUNCH_FAILURE, "an illegal instruction", NULL, address);
     // A debugger has stopped for the signal itself.
     tsrt_cancel_stop();
     registers[REG_RIP] = (greg_t)tsrt_enter_scheduler;

@@ -54,5 +54,7 @@ tsrt_activity tsrt_judge_turn(ts_fiber *fiber, bool has_progressed, uint32_t lin
         fiber->polls = fiber->poll = 0;
     fiber->lines_since_poll += lines;
     look_for_cycle(fiber);
-    return fiber->is_spinning ? TSRT_STILL : ts_is_polling(fiber) ? TSRT_POLLING : TSRT_WORKING;
+    if (fiber->is_spinning)
+        return TSRT_STILL;
+    return ts_is_polling(fiber) ? TSRT_POLLING : TSRT_WORKING;
 }

@@ -26,7 +26,9 @@ uint32_t tsrt_leading_lanes(const ts_resident *tile, uint32_t warp) {
     // A lane that polls may be waiting for one that is ahead of it.
     TS_EACH_BIT (lane, runnable) {
         const ts_fiber *fiber = tsrt_lane(tile, warp, lane);
-        int side = ts_is_polling(fiber) ? 1 : leader ? order(fiber, leader) : -1;
+        if (ts_is_polling(fiber))
+            continue;
+        int side = leader ? order(fiber, leader) : -1;
         if (side < 0) {
             leader = fiber;
             leading = 0;

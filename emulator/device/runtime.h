@@ -26,7 +26,8 @@ enum { TSRT_STACK_SIZE = 256 << 10 };
 
 // Count each write outside the thread's stack. Without one, a loop may be only waiting.
 extern uint64_t tsrt_progress;
-// It has read a volatile, done an atomic that changed nothing, or read a clock. That ends its turn.
+// The thread has read a volatile, done an atomic that changed nothing, or read a clock. That ends
+// its turn.
 void tsrt_poll(ts_poll what, const void *return_address);
 // Ends its turn, so that the lanes of a warp take volatile accesses in step.
 void tsrt_yield(void);

@@ -28,7 +28,7 @@ static ts_emulator *const device = &tilescope_emulator;
 
 tsrt_outcome tsrt_last_outcome;
 
-// Of the thread that has the CPU.
+// As the current thread's turn began.
 static int32_t given_budget;
 static uint64_t progress_before;
 
@@ -96,7 +96,7 @@ static const ts_context *resume_host(tsrt_outcome outcome) {
     return &device->host.context;
 }
 
-// The user may have changed anything.
+// After a stop, where the user may have changed any memory or breakpoint.
 static void notice_stop(ts_fiber *fiber, int why) {
     device->has_stopped = false;
     fetch_debug_state();
@@ -321,7 +321,7 @@ const ts_context *tsrt_schedule(int why) {
         else if (fiber)
             fiber->encounter = TS_UNSEEN;
     }
-    // It came only because of a breakpoint, or of another thread's step.
+    // The turn goes on if only a breakpoint, or another thread's step, has interrupted it.
     if (fiber && why < TSRT_EXITED && !has_stopped && !tsrt_requests.wants_to_yield &&
         tsrt_budget > 0) {
         if (why == TSRT_IN_SAFEPOINT || !must_run_into(fiber))

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// A debugger that attaches sets the first. It clears the second as it answers.
+// A debugger that attaches sets `is_wanted`. It clears `call` as it answers.
 volatile struct { uint8_t is_wanted, call; } tilescope_signalling;
 
 static bool is_traced(void) {

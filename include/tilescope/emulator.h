@@ -59,7 +59,8 @@ typedef struct {
 
 typedef enum { TS_RUNNABLE, TS_AT_BARRIER, TS_AT_WARP_SYNC, TS_AT_GRID_BARRIER } ts_blockage;
 typedef enum { TS_NO_POLL, TS_POLLS_MEMORY, TS_POLLS_CLOCK } ts_poll;
-// What a thread has made of the breakpoints at the safepoint where it stands.
+// Whether a thread has already hit, or was stepped onto, the breakpoints at
+// the safepoint where it stands.
 typedef enum { TS_UNSEEN, TS_STEPPED_ONTO, TS_HIT } ts_encounter;
 
 // One CUDA thread, or the host.
@@ -70,7 +71,7 @@ typedef struct {
     ts_dim3 index;
     uint16_t thread;
     uint8_t blockage, encounter;
-    uint8_t is_between_safepoints; // Only a debugger leaves it so.
+    uint8_t is_between_safepoints; // A debugger or a signal stopped it there.
     uint8_t poll, is_spinning, barrier;
     uint32_t expected; // Threads at a barrier (0: all), or the mask of a warp's primitive.
     uint32_t polls;    // Since it last changed memory.
@@ -83,7 +84,7 @@ typedef struct {
     uint32_t safepoints_to_access;
 } ts_fiber;
 
-// Whether it is in a loop that seems only to wait.
+// Whether the thread is in a loop that seems only to wait.
 static inline bool ts_is_polling(const ts_fiber *fiber) {
     return fiber->is_spinning || fiber->polls >= 16;
 }
@@ -157,7 +158,7 @@ typedef enum {
     TS_STOP_PAUSED,
     TS_STOP_ARRIVED,
     TS_STOP_STUCK,      // A tile run can get no further.
-    TS_STOP_NO_BARRIER, // It came to the kernel's end instead.
+    TS_STOP_NO_BARRIER, // The tile came to the kernel's end instead.
     TS_STOP_HIT,        // A tile run met a breakpoint.
     TS_STOP_FAULT,
     TS_STOP_RACE,

@@ -11,7 +11,7 @@ ts_error emu_switch_to_slot(const ts_slot *slot);
 
 // These take a fiber's address in the program. For NULL, the scheduler gets the CPU.
 ts_error emu_switch_fiber(const ts_fiber *fiber);
-// Reads it as it would be saved now, also if it has the CPU.
+// For the current fiber, the registers come from the CPU.
 ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber);
 // Where the focused thread stood when the program stopped.
 void emu_note_stop_pc(uint64_t pc);

@@ -78,7 +78,10 @@ static instruction decode(const uint8_t *at, uint64_t pc, uint64_t end) {
     }
     bool has_no_base = !mode && base == 5;
     it.rm = has_no_base ? NO_REGISTER : base | (it.rex & 1) << 3;
-    it.offset = mode == 1 ? number_at(at, 1) : mode == 2 || has_no_base ? number_at(at, 4) : 0;
+    if (mode == 1)
+        it.offset = number_at(at, 1);
+    else if (mode == 2 || has_no_base)
+        it.offset = number_at(at, 4);
     it.address = has_no_base && !has_index_byte ? end + it.offset : 0;
     return it;
 }

@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 
-// It outlasts the program.
+// The choices and the findings outlast the program.
 typedef struct {
     ts_hazard_choices choices;
     ts_arena *memory;        // Of `latest`.

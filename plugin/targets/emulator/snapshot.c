@@ -178,7 +178,7 @@ ts_error emu_call_stack(const ts_tile *tile, uint32_t thread, ts_call_stack *sta
     TS_TRY(walk_frames(fiber, stack));
     if (!fiber->is_between_safepoints)
         return NULL;
-    // It may be in a prologue, or in a library that keeps no frame pointer.
+    // The thread may be in a prologue, or in a library that keeps no frame pointer.
     ts_frames frames;
     TS_TRY(ts_symbols->frames(ts_thread_slot(tile, thread), &frames));
     stack->count = 1;

@@ -59,7 +59,7 @@ ts_error emu_run_to_runtime_stop(void) {
         ts_error error = resume();
         TS_TRY(ts_except(error, TS_ERROR_INTERRUPTED));
         TS_DEFER_CTRL_C;
-        // This loop answers it, wherever it landed.
+        // Ctrl-C becomes a request to pause, whether it came during the resumption or after it.
         bool was_pressed = error || deferral.was_pressed;
         deferral.was_pressed = false;
         ts_host_state state;

@@ -7,7 +7,7 @@
 bool emu_runtime_stopped(void);
 // Lets the runtime finish what it was doing, if the program has stopped inside it.
 ts_error emu_settle(void);
-// Resumes until the runtime itself stops. After Ctrl-C, it is asked to.
+// Resumes until the runtime itself stops. Ctrl-C asks the runtime to pause.
 ts_error emu_run_to_runtime_stop(void);
 // Gives the CPU to a fitting thread after a stop of the runtime's, and marks the stop as seen.
 ts_error emu_accept_stop(void);
