@@ -5,6 +5,7 @@ that preloads the runtime, and then hides it from the programs that the debugger
 """
 
 import atexit
+import contextlib
 import os
 import re
 import shlex
@@ -15,7 +16,7 @@ from pathlib import Path
 
 VARIABLES = ["CUDA_GDB", "CUDA_GDB_12_9", "CUDA_GDB_13_2", "NEWEST_GDB"]
 WRAPPER = """#!/bin/sh
-LD_PRELOAD={runtime} exec {debugger} -iex 'unset environment LD_PRELOAD' \\
+LD_PRELOAD={runtime}:$LD_PRELOAD exec {debugger} -iex 'unset environment LD_PRELOAD' \\
     -iex 'python __import__("os").environ.pop("LD_PRELOAD", None)' "$@"
 """
 folder = None  # It holds the reports, if the build has sanitizers.
@@ -34,6 +35,8 @@ def wrap(debugger, runtime, scripts):
         return debugger
     script = scripts / Path(debugger).absolute().relative_to("/")
     script.parent.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(FileExistsError):  # Tests look for its libraries beside it.
+        (script.parents[1] / "lib").symlink_to(Path(debugger).absolute().parents[1] / "lib")
     draft = script.with_name(f"draft-{os.getpid()}")
     draft.write_text(WRAPPER.format(runtime=shlex.quote(runtime), debugger=shlex.quote(debugger)))
     draft.chmod(0o755)
