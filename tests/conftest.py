@@ -16,12 +16,13 @@ GPU = r"/gpu/|/conformance/.*\[gpu\b"
 # These use no cuda-gdb, or go through its versions themselves.
 WITHOUT_A_DUMP = (
     r"/test_(cubins|doctor|driver_api|homes|lines|loops|report_page)\.py"
-    r"|lldb|[\[-]gdb[\]-](?<!cuda-gdb.)|cuda-gdb-cpu|test_every_version"
+    r"|[Ll]ldb|[\[-][Gg]db[\]-](?<!cuda-gdb.)|cuda-gdb-cpu|test_every_version"
 )
 QUICK = (
     r"/debugger/test_(array|batch|focus|grid|random_commands|report|saved|settings|triage|watch)\.py"
+    r"|/debugger/test_(entries|inferiors|reentry)\.py"
     r"|/conformance/.*\[gdb-gcc|/conformance/test_(running|views)\.py.*\[lldb-gcc"
-    r"|/emulator/test_(memory|scheduling)\.py"
+    r"|/emulator/test_(memory|scheduling)\.py(?!.*clang)"
 )
 # ASan refuses the RTLD_DEEPBIND with which the console opens libedit.
 UNSANITIZED = r"/test_console\.py|test_it_needs_only_glibc_and_libelf"
