@@ -346,14 +346,14 @@ static ts_error judge(const char *location, ts_check *verdict) {
 }
 
 ts_error ts_explain_unbound(const char *location, const char **cause) {
-    ts_check verdict;
+    ts_check verdict = {0};
     ts_error error = judge(location, &verdict);
     *cause = error ? ts_format("The cause is unknown. %s", error->message) : verdict.message;
     return ts_only_interruption(error);
 }
 
 static ts_error check_request(ts_checks *checks, const ts_request *request, bool was_chosen) {
-    ts_check verdict;
+    ts_check verdict = {0};
     if (request->hits) {
         verdict = VERDICT(TS_OK, "hit", "It has been hit %s.", ts_plural(request->hits, "time"));
     } else if (!request->is_enabled) {
@@ -376,7 +376,7 @@ static ts_error check_request(ts_checks *checks, const ts_request *request, bool
 
 ts_error ts_check_breakpoints(ts_checks *checks, const char *operand) {
     if (operand[strspn(operand, "0123456789")]) {
-        ts_check verdict;
+        ts_check verdict = {0};
         TS_TRY(judge(operand, &verdict));
         verdict.id = "location";
         verdict.message = ts_format("%s: %s", ts_fit(operand, 200), verdict.message);

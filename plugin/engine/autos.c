@@ -93,13 +93,15 @@ static ts_error choose_thread(const ts_selector *selector, ts_thread *chosen) {
             *chosen = focused;
         else if (!chosen->tile && !ts_mask_empty(&pick->threads))
             *chosen = (ts_thread){pick->tile, ts_mask_from(&pick->threads, 0)};
-    return chosen->tile ? NULL : ts_errorf("No live thread is among those chosen.");
+    return NULL;
 }
 
 ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {
     ts_thread thread;
     ts_frames frames;
     TS_TRY(choose_thread(selector, &thread));
+    if (!thread.tile)
+        return ts_errorf("No live thread is among those chosen.");
     ts_viewpoint viewpoint = {ts_thread_slot(thread.tile, thread.thread), 0};
     TS_TRY(ts_symbols->frames(viewpoint.slot, &frames));
     const char *function = selector->function;

@@ -42,7 +42,9 @@ def test_apply_can_change_variables(stopped):
 def test_apply_owns_up_when_a_command_moves_the_program(stopped):
     stopped(f"tile run-to {ring('LOOP')}")
     stopped("tile focus --thread 9")
-    stopped("define onward\ntile next\nend")
+    stopped("define tilewise\ntile next\nend")
+    assert "cannot run inside another tile command" in stopped.error("tile apply tilewise")
+    stopped("define onward\nstepi\nend")
     assert "moved the program in thread 0 of tile 0" in stopped.error("tile apply onward")
     assert stopped.json("focus")["thread"] == [9, 0, 0]
 
