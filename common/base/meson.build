@@ -6,6 +6,7 @@ sources = files(
   'memory.c',
   'output.c',
   'owner.c',
+  'spawn.c',
   'system.c',
   'text.c',
 )

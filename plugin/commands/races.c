@@ -1,79 +1,7 @@
 #include "tilescope/races.h"
 #include "cmdline/command.h"
 #include "model/hazard_names.h"
-#include "targets/emulator/races.h"
-
-static void write_side(ts_json *json, const char *key, const ts_hazard_side *side) {
-    static const char *const kinds[] = {[TS_ACCESS_READ] = "read",
-                                        [TS_ACCESS_WRITE] = "write",
-                                        [TS_ACCESS_ATOMIC] = "atomic",
-                                        [TS_ACCESS_BARRIER] = "barrier",
-                                        [TS_ACCESS_EXIT] = "exit"};
-    if (side->kind == TS_ACCESS_NONE) {
-        ts_json_string(json, key, NULL);
-        return;
-    }
-    ts_json_open(json, key, '{');
-    ts_json_string(json, "access", kinds[side->kind]);
-    ts_json_dim3(json, "tile", side->tile);
-    ts_json_dim3(json, "thread", side->thread);
-    ts_json_line(json, &(ts_frame){.file = side->line ? side->file : NULL, .line = side->line});
-    ts_json_close(json, '}');
-}
-
-static void write_hazard(ts_json *json, const ts_hazard *hazard) {
-    char memory[TS_HAZARD_TEXT];
-    ts_name_hazard_memory(hazard, memory);
-    ts_json_string(json, "kind", ts_hazard_names[hazard->kind]);
-    ts_json_string(json, "space",
-                   !hazard->address    ? NULL
-                   : hazard->is_shared ? "shared"
-                                       : "global");
-    ts_json_string(json, "variable", *memory ? memory : NULL);
-    if (hazard->address) {
-        ts_json_address(json, "address", hazard->address);
-        ts_json_count(json, "offset", hazard->address - hazard->start);
-    }
-    ts_json_count(json, "count", hazard->count);
-    write_side(json, "first", &hazard->first);
-    write_side(json, "second", &hazard->second);
-}
-
-// The lines of its description, as one sentence.
-static const char *sentence_of(const ts_hazard *hazard, size_t number) {
-    char words[TS_HAZARD_TEXT];
-    ts_describe_hazard(hazard, words);
-    ts_strings lines = ts_split(words, "\n");
-    ts_text text = {0};
-    ts_addf(&text, "Hazard %zu,", number);
-    TS_EACH (line, lines)
-        ts_addf(&text, "%s %s", line - lines.items > 1 ? ", and" : "", ts_skip_space(*line));
-    ts_add(&text, ".");
-    return text.data;
-}
-
-ts_error ts_account_for_hazards(ts_hazard_accounts *accounts) {
-    ts_error lack = ts_require_race_detector();
-    *accounts = (ts_hazard_accounts){.has_detector = !lack};
-    if (lack)
-        return ts_except(lack, TS_ERROR_UNSUPPORTED);
-    TS_TRY(ts_sync_race_detector());
-    ts_race_findings findings = ts_latest_race_findings();
-    TS_EACH (hazard, findings) {
-        ts_text members = {0};
-        write_hazard(&(ts_json){&members}, hazard);
-        ts_hazard_account account = {
-            sentence_of(hazard, accounts->count + 1),
-            members.data,
-            {.file = ts_keep(ts_scratch, hazard->second.file), .line = hazard->second.line}};
-        *TS_PUSH(ts_scratch, *accounts) = account;
-    }
-    TS_EACH_BIT (kind, findings.ignored)
-        accounts->ignored = accounts->ignored
-                                ? ts_format("%s, %s", accounts->ignored, ts_hazard_names[kind])
-                                : ts_hazard_names[kind];
-    return NULL;
-}
+#include "render/hazards.h"
 
 static void write_findings(ts_json *json, const ts_race_findings *findings) {
     ts_json_bool(json, "stops", ts_race_choices()->stops);
@@ -82,11 +10,8 @@ static void write_findings(ts_json *json, const ts_race_findings *findings) {
         ts_json_string(json, NULL, ts_hazard_names[kind]);
     ts_json_close(json, ']');
     ts_json_open(json, "hazards", '[');
-    TS_EACH (hazard, *findings) {
-        ts_json_open(json, NULL, '{');
-        write_hazard(json, hazard);
-        ts_json_close(json, '}');
-    }
+    TS_EACH (hazard, *findings)
+        ts_json_hazard(json, NULL, hazard);
     ts_json_close(json, ']');
     ts_json_count(json, "unlisted", findings->unlisted);
 }

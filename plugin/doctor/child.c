@@ -1,6 +1,7 @@
 #include "doctor/child.h"
 
 #include "base/entry.h"
+#include "base/spawn.h"
 #include "base/system.h"
 #include "doctor/checks.h"
 #include "tilescope/host.h"
@@ -12,7 +13,6 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,23 +29,6 @@ ts_error ts_check_interrupt(void) {
 static double time_limit(void) {
     double seconds = strtod(getenv("TILESCOPE_DOCTOR_TIMEOUT") ?: "", NULL);
     return seconds > 0 ? seconds : DEFAULT_SECONDS;
-}
-
-// In a process group of its own, so that a launcher script's children can be ended with it.
-static int spawn(const char *const *words, const char *const *environment, int output, pid_t *pid) {
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    int error = posix_spawnp(pid, words[0], &files, &attributes, (char *const *)words,
-                             environment ? (char *const *)environment : environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return error;
 }
 
 // Tells whether there was output to keep.
@@ -78,7 +61,8 @@ void ts_start_child(const char *const *words, const char *const *environment, do
                     ts_child *child) {
     *child = (ts_child){.output = "", .seconds = seconds, .deadline = ts_now() + seconds};
     int ends[2] = {-1, -1};
-    int refusal = pipe2(ends, O_CLOEXEC) ? errno : spawn(words, environment, ends[1], &child->pid);
+    ts_spawn_options options = {environment, {"/dev/null"}, &ends[1], .has_own_group = true};
+    int refusal = pipe2(ends, O_CLOEXEC) ? errno : ts_spawn(words, options, &child->pid);
     close(ends[1]);
     child->pipe = ends[0];
     if (!refusal)

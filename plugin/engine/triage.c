@@ -1,5 +1,7 @@
 #include "engine/triage.h"
 
+#include "model/hazard_names.h"
+#include "tilescope/races.h"
 #include "tilescope/session.h"
 
 // Whether a thread is stuck depends on all the others in its tile.
@@ -11,22 +13,49 @@ static ts_error take_whole_tiles(const ts_selector *selector, ts_grid_state *gri
     return ts_count_selected(true, grid_state);
 }
 
+// The lines of its description, as one sentence.
+static const char *sentence_of(const ts_hazard *hazard, size_t number) {
+    char words[TS_HAZARD_TEXT];
+    ts_describe_hazard(hazard, words);
+    ts_strings lines = ts_split(words, "\n");
+    ts_text text = {0};
+    ts_addf(&text, "Hazard %zu,", number);
+    TS_EACH (line, lines)
+        ts_addf(&text, "%s %s", line - lines.items > 1 ? ", and" : "", ts_skip_space(*line));
+    ts_add(&text, ".");
+    return text.data;
+}
+
+static void note_ignored_hazards(ts_triage *triage, uint32_t ignored) {
+    ts_text kinds = {0};
+    TS_EACH_BIT (kind, ignored)
+        ts_addf(&kinds, "%s%s", kinds.length ? ", " : "", ts_hazard_names[kind]);
+    if (ignored)
+        *TS_PUSH(ts_scratch, triage->notes) =
+            ts_format("These kinds of hazard are ignored: %s.", kinds.data);
+}
+
 static ts_error find_hazards(ts_triage *triage) {
-    ts_hazard_accounts hazards = {0};
-    ts_error error = ts_target->hazards ? ts_target->hazards(&hazards) : NULL;
-    if (error == ts_interrupted)
+    ts_error error = ts_require_race_detector() ?: ts_sync_race_detector();
+    if (ts_has_kind(error, TS_ERROR_UNSUPPORTED))
+        return NULL;
+    if (ts_has_kind(error, TS_ERROR_INTERRUPTED))
         return error;
-    if (error)
+    if (error) {
         ts_add_unmade_check(triage, ts_format("The hazards cannot be read. %s", error->message),
                             "tile races");
-    triage->checked[TS_CHECK_HAZARDS] = hazards.has_detector && !error;
-    TS_EACH (hazard, hazards)
-        ts_add_finding(triage, (ts_finding){"hazard", true, .place = hazard->place,
-                                            .message = hazard->sentence, .next = "tile races",
-                                            .hazard = hazard});
-    if (hazards.ignored)
-        *TS_PUSH(ts_scratch, triage->notes) =
-            ts_format("These kinds of hazard are ignored: %s.", hazards.ignored);
+        return NULL;
+    }
+    triage->checked[TS_CHECK_HAZARDS] = true;
+    ts_race_findings findings = ts_latest_race_findings();
+    TS_EACH (hazard, findings)
+        ts_add_finding(
+            triage,
+            (ts_finding){"hazard", true,
+                         .place = {.file = hazard->second.file, .line = hazard->second.line},
+                         .message = sentence_of(hazard, hazard - findings.items + 1),
+                         .next = "tile races", .hazard = hazard});
+    note_ignored_hazards(triage, findings.ignored);
     return NULL;
 }
 

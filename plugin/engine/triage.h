@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/grid_state.h"
+#include "tilescope/hazards.h"
 
 typedef struct {
     const char *kind;
@@ -18,7 +19,7 @@ typedef struct {
     uint32_t arrived;
     const ts_fault *fault;
     ts_frames frames;
-    const ts_hazard_account *hazard;
+    const ts_hazard *hazard;
 } ts_finding;
 
 // The kind of a check that could not be made. It is a finding so that no script, however it counts

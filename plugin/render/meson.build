@@ -5,6 +5,7 @@ sources = files(
   'csv.c',
   'doctor.c',
   'folding.c',
+  'hazards.c',
   'json.c',
   'listing.c',
   'run.c',

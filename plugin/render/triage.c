@@ -1,5 +1,6 @@
 #include "model/names.h"
 #include "render/grid.h"
+#include "render/hazards.h"
 
 // A stored report has no addresses.
 static const char *frame_text(const ts_frame *frame) {
@@ -87,11 +88,8 @@ static void add_finding(ts_json *json, const ts_finding *finding) {
     }
     if (finding->fault)
         add_fault(json, finding);
-    if (finding->hazard) {
-        ts_json_open(json, "hazard", '{');
-        ts_add(json->text, finding->hazard->members);
-        ts_json_close(json, '}');
-    }
+    if (finding->hazard)
+        ts_json_hazard(json, "hazard", finding->hazard);
     ts_json_close(json, '}');
 }
 

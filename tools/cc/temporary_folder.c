@@ -1,9 +1,9 @@
 #include "tools/cc/temporary_folder.h"
 
+#include "base/spawn.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,21 +53,10 @@ static ts_error run(const ts_temporary_folder *temporary_folder, ts_strings word
         if (temporary_folder->is_verbose)
             fprintf(stderr, "%s%c", arguments[i], i + 1 < words.count ? ' ' : '\n');
     }
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    if (output)
-        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output, O_WRONLY | O_CREAT, 0600);
-    if (is_silent)
-        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    posix_spawnattr_setsigmask(&attributes, &temporary_folder->outer_mask);
+    ts_spawn_options options = {.files = {NULL, output, is_silent ? "/dev/null" : NULL},
+                                .blocked_signals = &temporary_folder->outer_mask};
     pid_t child;
-    int status, refusal = posix_spawnp(&child, words.items[0], &files, &attributes,
-                                       (char *const *)arguments, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
+    int status, refusal = ts_spawn(arguments, options, &child);
     if (refusal || waitpid(child, &status, 0) < 0)
         return ts_errorf("Cannot run %s: %s.", arguments[0], strerror(refusal ?: errno));
     if (WIFSIGNALED(status))

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "targets/emulator/code.h"
-#include "tilescope/races.h"
+#include "targets/emulator/races.h"
 #include "tilescope/session.h"
 
 // Breakpoints belong to the whole debugger, and so does this.
@@ -118,7 +118,7 @@ ts_error emu_write_debug_state(void) {
         TS_TRY(write_tile_state(tile));
     for (size_t index = 0; emu_state.windows_matter && index < TS_MAX_LAUNCHES; index++)
         TS_TRY(write_window(&emu_address->launches[index]));
-    return ts_sync_race_detector();
+    return emu_sync_race_detector();
 }
 
 ts_error emu_hits(ts_hits *hits, bool *are_new) {

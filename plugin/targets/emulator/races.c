@@ -109,7 +109,7 @@ static void keep_findings(ts_race_findings findings) {
     state->latest = findings;
 }
 
-ts_error ts_sync_race_detector(void) {
+ts_error emu_sync_race_detector(void) {
     bool is_built_in;
     TS_TRY(has_detector(&is_built_in));
     if (!is_built_in)
@@ -123,6 +123,11 @@ ts_error ts_sync_race_detector(void) {
     if (!memcmp(&header.choices, ts_race_choices(), sizeof header.choices))
         return NULL;
     return emu_write(&remote->choices, ts_race_choices(), sizeof header.choices);
+}
+
+ts_error ts_sync_race_detector(void) {
+    TS_TRY(emu_connect());
+    return emu_sync_race_detector();
 }
 
 static bool is_in_name(char character) {

@@ -5,5 +5,5 @@
 
 // Describes the hazard that the program has just stopped for.
 ts_error emu_explain_race(const char **explanation);
-// All that the program has met so far.
-ts_error ts_account_for_hazards(ts_hazard_accounts *accounts);
+// As ts_sync_race_detector, after emu_connect.
+ts_error emu_sync_race_detector(void);

@@ -5,7 +5,6 @@
 #include "targets/emulator/debug_state.h"
 #include "targets/emulator/effects.h"
 #include "targets/emulator/faults.h"
-#include "targets/emulator/races.h"
 #include "targets/emulator/reads.h"
 #include "targets/emulator/snapshot.h"
 #include "targets/emulator/stops.h"
@@ -52,7 +51,6 @@ ts_error emu_open(ts_target_ops *target) {
         .has_pending_interrupt = has_pending_interrupt,
         .hits = emu_hits,
         .faults = emu_faults,
-        .hazards = ts_account_for_hazards,
         .queue_of = queue_of,
         .register_names = emu_register_names,
         .locate_register = emu_locate_register,
