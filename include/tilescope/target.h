@@ -310,8 +310,6 @@ typedef struct {
 
 // The program has stopped and the debugger has said so.
 ts_error ts_after_stop(ts_stop_news *news);
-// Drops all that the target remembers: the program has ended, or another has replaced it.
-void ts_forget_target(void);
 // Drops what it has read of the program's code: some was loaded or unloaded.
 void ts_forget_code(void);
 // Needs no open target, nor even a program: call it again whenever code is loaded. NULL ends it.

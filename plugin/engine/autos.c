@@ -47,10 +47,9 @@ static ts_error is_variable(ts_viewpoint viewpoint, const char *name, bool *answ
     *answer = strstr(" threadIdx blockIdx blockDim gridDim ", ts_format(" %s ", name));
     if (*answer)
         return NULL;
-    // Keywords and the names of types fail in many ways.
     ts_error error = ts_symbols->variable(viewpoint, name, false, &variable);
     if (error || variable.type->kind == TS_OPAQUE)
-        return ts_only_interruption(error);
+        return ts_except(error, TS_ERROR_NOT_FOUND);
     *answer = true;
     return variable.is_constant ? ts_symbols->is_local(viewpoint, name, answer) : NULL;
 }

@@ -46,7 +46,6 @@ ts_error ts_try_look(bool *has_target) {
 }
 
 void ts_end_process(void) {
-    ts_forget_target();
     ts_end_owner(&ts_this_session()->process);
     ts_end_owner(&ts_this_session()->code);
 }

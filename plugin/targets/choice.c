@@ -38,8 +38,6 @@ ts_error ts_after_stop(ts_stop_news *news) {
     return uses_emulator ? emu_after_stop(news) : cuda_after_stop(news);
 }
 
-void ts_forget_target(void) {}
-
 void ts_forget_code(void) {
     // A runtime that is not told would not ask for the breakpoints in the new code.
     TS_DEFER_CTRL_C;
