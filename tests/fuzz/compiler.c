@@ -61,6 +61,6 @@ void fuzz_rewriter(fuzz_input input) {
 }
 
 void fuzz_assembly(fuzz_input input) {
-    ts_device_range range = {"sites.cpp", 1, 12};
-    REQUIRE(strstr(ts_add_sites(input.text, &(ts_device_ranges){&range, 1}), "__ts_module"));
+    ts_device_range range = {"safepoints.cpp", 1, 12};
+    REQUIRE(strstr(ts_add_safepoints(input.text, &(ts_device_ranges){&range, 1}), "__ts_module"));
 }

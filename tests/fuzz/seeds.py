@@ -119,7 +119,7 @@ def both_sides(path):
 
 
 def assembly(compiler):
-    command = [compiler, "-S", "-g1", "-O0", "-fPIC", "-fsanitize=thread", "sites.cpp", "-o-"]
+    command = [compiler, "-S", "-g1", "-O0", "-fPIC", "-fsanitize=thread", "safepoints.cpp", "-o-"]
     text = subprocess.check_output(command, cwd=Path(__file__).parent, text=True)
     return re.split(r"\t\.section\t\.debug_", text)[0]
 
