@@ -12,7 +12,8 @@
 // A signal's handler belongs to the whole debugger.
 static struct {
     volatile sig_atomic_t caught;
-    bool is_catching, owes_interrupt;
+    _Atomic bool is_catching; // The timer reads it.
+    bool owes_interrupt;
     struct sigaction debuggers_handler;
 } ctrl_c;
 
@@ -55,10 +56,15 @@ bool cuda_interrupted(const cuda_program *program) {
 }
 
 // A remote program's process id means nothing here. The debugger passes its own SIGINT on.
+static void send_interrupt(const cuda_program *program) {
+    if (program->is_remote || program->pid > 0)
+        kill(program->is_remote ? getpid() : program->pid, SIGINT);
+}
+
 void cuda_interrupt_program(const cuda_program *program) {
     ctrl_c.owes_interrupt = ctrl_c.is_catching;
-    if (!ctrl_c.is_catching && (program->is_remote || program->pid > 0))
-        kill(program->is_remote ? getpid() : program->pid, SIGINT);
+    if (!ctrl_c.owes_interrupt)
+        send_interrupt(program);
 }
 
 void cuda_interrupt_soon(cuda_program *program) {
@@ -74,10 +80,15 @@ void cuda_wake_debugger(cuda_program *program) {
 
 static void *wait_and_interrupt(void *context) {
     cuda_program *program = context;
-    program->timer.has_fired =
-        sem_timedwait(&program->timer.cancelled, &program->timer.deadline) != 0;
-    if (program->timer.has_fired)
-        cuda_interrupt_program(program);
+    bool is_cancelled = !sem_timedwait(&program->timer.cancelled, &program->timer.deadline);
+    // The wrapper that set the timer may not have returned yet, and would swallow the signal.
+    while (!is_cancelled && ctrl_c.is_catching) {
+        usleep(1000);
+        is_cancelled = !sem_trywait(&program->timer.cancelled);
+    }
+    program->timer.has_fired = !is_cancelled;
+    if (!is_cancelled)
+        send_interrupt(program);
     return NULL;
 }
 

@@ -50,6 +50,11 @@ static void note_motion(void) {
     installed->arrivals.warps = 0;
 }
 
+static void end_waves(void) {
+    installed->waves_to_skip.count = 0;
+    cuda_end_wave(installed);
+}
+
 static void try_resume(driver_call *call) {
     cuda_end_wave(installed);
     call->is_handled =
@@ -72,13 +77,11 @@ static cuda_result resume_device(uint32_t device) {
         return CUDA_OK;
     }
     note_motion();
-    installed->is_running = true;
-    return cuda.resume_device(device);
-}
-
-static void end_waves(void) {
-    installed->waves_to_skip.count = 0;
-    cuda_end_wave(installed);
+    cuda_result result = cuda.resume_device(device);
+    installed->is_running = !result || result == CUDA_DEVICE_RUNNING;
+    if (!installed->is_running)
+        end_waves();
+    return result;
 }
 
 static cuda_result suspend_device(uint32_t device) {
@@ -219,8 +222,9 @@ static cuda_result acknowledge_events(void) {
     if (!installed || !installed->owes_resumption)
         return result;
     installed->owes_resumption = false;
+    cuda_result resumed = resume_all();
     // cuda-gdb believes that the device runs, and would wait for ever.
-    if (resume_all()) {
+    if (resumed && resumed != CUDA_DEVICE_RUNNING) {
         cuda_explain_next_stop(installed, "The driver would not resume the GPU.");
         cuda_interrupt_soon(&installed->program);
     }
