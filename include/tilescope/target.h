@@ -4,7 +4,8 @@
 #include "tilescope/effects.h"
 #include "tilescope/host.h"
 
-// A target is opened anew for each entry, and all that it returns describes that one stop.
+// A target is opened anew for each stop, and all that it returns belongs to that stop. Compare the
+// launches and tiles of two stops by their ids.
 
 struct ts_arena;
 
@@ -178,7 +179,8 @@ typedef struct {
     size_t count;
 } ts_hits;
 
-// Says which breakpoints concern only some tiles, so that the others need not stop at them.
+// Says which breakpoints concern only some tiles, so that the others need not stop at them. It may
+// be asked in an entry that has no open target.
 typedef struct {
     bool (*is_selective)(uint64_t address);
     bool (*wants)(const ts_launch *launch, uint64_t tile);
@@ -228,7 +230,7 @@ typedef struct {
     size_t count;
 } ts_instructions;
 
-// Says what must not move.
+// Says what must not move. It may be asked in an entry that has no open target.
 typedef struct {
     ts_mask (*threads)(const ts_launch *launch, uint64_t tile);
     // Whether a tile that has not begun may be among it.
@@ -250,6 +252,7 @@ typedef struct {
     // them as well.
     ts_error (*inlined_at)(uint64_t pc, ts_frames *frames);
     // The extent of the function at an address, and the size of its instructions.
+    // TS_ERROR_NOT_FOUND when there is none.
     ts_error (*function_at)(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
 
     // For a target whose instructions vary in size, which gives that as 0.
@@ -271,13 +274,16 @@ typedef struct {
     ts_error (*faults)(ts_faults *faults);
     ts_error (*hazards)(ts_hazard_accounts *hazards);
     ts_error (*queue_of)(const ts_launch *launch, ts_queue *answer);
+    // TS_ERROR_UNSUPPORTED when it is not known.
     ts_error (*mbarrier_state)(const ts_tile *tile, uint32_t thread, ts_spin spin,
                                uint32_t *expected, uint32_t *arrived);
+    // 0 when it is not known.
     ts_error (*register_count)(const ts_tile *tile, uint32_t *answer);
+    // TS_ERROR_NOT_FOUND when the name is not a register's.
     ts_error (*locate_register)(const char *name, ts_location *location);
 
     // Bulk reads. A target that has none leaves them NULL, and the host evaluates.
-    // `witness` is the thread that `variable` describes. False means: ask the host.
+    // `variable` describes `sample_thread`. TS_ERROR_UNSUPPORTED when only the host can read it.
     ts_error (*locate)(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
                        uint32_t depth, ts_location *location);
     ts_error (*read_variable)(const ts_location *location, const ts_tile *tile,
@@ -285,7 +291,8 @@ typedef struct {
     // Reads `size` bytes at each thread's address into into + thread * size.
     ts_error (*gather)(const ts_tile *tile, const ts_mask *threads, ts_space space,
                        ts_column *addresses, uint64_t size, uint8_t *into);
-    // NULL, or why those bytes are unavailable.
+    // TS_ERROR_UNSUPPORTED when only the host can read it, and else TS_ERROR_UNREADABLE with a
+    // reason of a few words.
     ts_error (*read)(ts_slot slot, ts_space space, uint64_t address, void *into, uint32_t size);
     // `is_extern` says that an `extern __shared__` array begins at the address.
     ts_error (*survey)(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
@@ -295,7 +302,7 @@ typedef struct {
     ts_error cannot_run;
     // Ends the stop: open the target again afterwards.
     ts_error (*run_tile)(ts_tile_run *tile_run);
-    // Makes every resumption honour the freezer, or none when it is NULL.
+    // Makes every resumption leave the set where it is. NULL ends that.
     ts_error (*freeze)(const ts_frozen_set *frozen_set);
 } ts_target_ops;
 

@@ -65,23 +65,6 @@ static void note_program(const ts_host_state *state) {
     program->is_remote = state->is_remote;
 }
 
-static ts_error adapt_locate_register(const char *name, ts_location *location) {
-    static const ts_error_info failure = {TS_ERROR_NOT_FOUND, "It is not known."};
-    return cuda_locate_register(name, location) ? NULL : &failure;
-}
-
-static ts_error adapt_locate(const ts_variable *variable, const ts_tile *tile,
-                             uint32_t sample_thread, uint32_t depth, ts_location *location) {
-    static const ts_error_info failure = {TS_ERROR_UNSUPPORTED, "It is not known."};
-    return cuda_locate(variable, tile, sample_thread, depth, location) ? NULL : &failure;
-}
-
-static ts_error adapt_read_variable(const ts_location *location, const ts_tile *tile,
-                                    const ts_mask *threads, ts_column *column) {
-    cuda_read_variable(location, tile, threads, column);
-    return NULL;
-}
-
 ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
     if (!state->has_program)
         return ts_errorf(
@@ -105,8 +88,8 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
             .find_tile = cuda_find_tile,
             .thread_in = cuda_thread_in,
             .call_stack = cuda_call_stack,
-            .locate = adapt_locate,
-            .read_variable = adapt_read_variable,
+            .locate = cuda_locate_variable,
+            .read_variable = cuda_read_located,
             .gather = cuda_gather,
             .has_pending_interrupt = has_pending_interrupt,
             .hits = cuda_hits,
@@ -114,7 +97,7 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
             .faults = cuda_faults,
             .mbarrier_state = cuda_mbarrier_state,
             .register_count = cuda_register_count,
-            .locate_register = adapt_locate_register,
+            .locate_register = cuda_locate_named_register,
             .read = cuda_read,
             .survey = cuda_survey_memory,
             .run_tile = run_tile,

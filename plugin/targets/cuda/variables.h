@@ -10,8 +10,3 @@ ts_error cuda_locate_variable(const ts_variable *variable, const ts_tile *tile,
 ts_error cuda_locate_named_register(const char *name, ts_location *location);
 ts_error cuda_read_located(const ts_location *location, const ts_tile *tile, const ts_mask *threads,
                            ts_column *column);
-
-// TEMPORARY: for target.c's adapters.
-#define cuda_locate(...) (!cuda_locate_variable(__VA_ARGS__))
-#define cuda_locate_register(...) (!cuda_locate_named_register(__VA_ARGS__))
-#define cuda_read_variable cuda_read_located
