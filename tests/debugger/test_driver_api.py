@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CUDA_GDB, ROOT, with_driver_version
+from harness import CUDA_GDB, ROOT, open_dump, with_driver_version
 
 DEBUGGERS = list(filter(None, [CUDA_GDB, *map(os.getenv, ["CUDA_GDB_12_9", "CUDA_GDB_13_2"])]))
 PLACES = ["targets/*/include", "extras/Debugger/include", "include"]
@@ -47,3 +47,12 @@ def test_an_older_driver_is_asked_nothing_that_it_lacks(dump):
     assert major >= 12 and 154 <= revision < 1000
     assert session.column("threadIdx.x --thread 0-3") == [0, 1, 2, 3]
     assert "unknown" in session.error("tile registers")
+
+
+def test_the_log_has_each_call_with_its_arguments_and_answers():
+    with open_dump("missing_warps") as debugger:
+        assert "driver >" not in debugger("tile threads")
+        debugger("tile set debug on")
+        log = debugger("tile threads")
+    assert re.search(r"\] driver > sm_count 0\n\[tilescope [\d.]+\] driver < 0 132\n", log)
+    assert log.count("] driver > ") == log.count("] driver < ")

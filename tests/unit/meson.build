@@ -20,3 +20,26 @@ foreach name : ['arguments', 'break', 'freeze', 'model', 'readers', 'report', 'r
     ),
   )
 endforeach
+
+test(
+  'replay',
+  executable(
+    'test_replay',
+    'test_replay.c',
+    link_whole: model,
+    dependencies: [core, cmocka],
+  ),
+  workdir: meson.project_source_root() / 'tests/recordings',
+)
+
+test(
+  'failures',
+  executable(
+    'test_failures',
+    'test_failures.c',
+    link_whole: model,
+    link_args: ['-Wl,--wrap=calloc,--wrap=sem_timedwait'],
+    dependencies: [core, cmocka],
+  ),
+  timeout: 120,
+)

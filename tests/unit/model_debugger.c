@@ -25,6 +25,18 @@ static struct {
 // The test's process is also the debugged program, so it gets that program's signals.
 static volatile sig_atomic_t last_signal;
 
+// A call of the debugger's, through the wrappers.
+#define CALL(name, ...)                                                                            \
+    ({                                                                                             \
+        bool could_fail = model.may_fail;                                                          \
+        model.may_fail = true;                                                                     \
+        cuda_result answer = model.debuggers.name(__VA_ARGS__);                                    \
+        model.may_fail = could_fail;                                                               \
+        answer;                                                                                    \
+    })
+// cuda-gdb would show the error, and the user would try again.
+#define INSIST(...) assert_int_equal(CUDA_INSIST(CALL(__VA_ARGS__)), CUDA_OK)
+
 static void note_signal(int number) {
     last_signal = number;
 }
@@ -74,7 +86,7 @@ static ts_error describe(uint64_t pc, ts_frames *into) {
 
 static uint64_t pc_of(ts_slot slot) {
     cuda_warp_state warp;
-    cuda.warp_state(CUDA_WARP_OF(slot), &warp);
+    CUDA_INSIST(cuda.warp_state(CUDA_WARP_OF(slot), &warp));
     return warp.lanes[0].pc;
 }
 
@@ -153,8 +165,8 @@ static ts_error mute_breakpoints(uint64_t address, bool *answer) {
 
 static ts_error step_quietly(void) {
     uint64_t stepped;
-    return ts_error_of(
-        model.debuggers.step_warp(CUDA_LANE_OF(debugger.focus), 1, 0, &stepped) ? "failed" : NULL);
+    return CALL(step_warp, CUDA_LANE_OF(debugger.focus), 1, 0, &stepped) ? ts_errorf("No step.")
+                                                                         : NULL;
 }
 
 static ts_error announce(bool quietly, bool moved) {
@@ -193,12 +205,34 @@ void model_launch(const model_instruction *program, uint32_t tiles) {
     signal(SIGINT, note_signal);
     signal(SIGURG, note_signal);
     model_assemble(program);
-    model_start_driver(program, tiles);
+    model_start_driver(program, tiles, MODEL_SMS);
     ts_notify(TS_CODE_CHANGED);
 }
 
+typedef struct {
+    const char *name, *arguments;
+    bool has_finished;
+} typed_command;
+
+static void run_command(void *context) {
+    typed_command *command = context;
+    model.may_fail = true;
+    ts_error error = ts_run_command(ts_command_named(command->name), command->arguments);
+    if (error)
+        snprintf(debugger.output, sizeof debugger.output, "%s", error->message);
+    command->has_finished = true;
+}
+
+static void enter_command(void *command) {
+    ts_enter(run_command, command);
+    model.may_fail = false;
+}
+
 const char *model_command(const char *name, const char *arguments) {
-    return ts_message(ts_run_command(ts_command_named(name), arguments)) ?: take_output();
+    typed_command command = {name, arguments};
+    ts_enter_for_user(enter_command, &command);
+    const char *output = take_output();
+    return command.has_finished ? output : "out of memory";
 }
 
 void model_break(uint32_t line) {
@@ -208,9 +242,10 @@ void model_break(uint32_t line) {
 
 static const char *announce_stop(const char *reason) {
     TS_EACH_BIT (line, debugger.inserted)
-        assert_int_equal(CUDA_OK, model.uses_handles
-                                      ? model.debuggers.remove_breakpoint(debugger.handles[line])
-                                      : model.debuggers.unset_breakpoint(0, model_address(line)));
+        if (model.uses_handles)
+            INSIST(remove_breakpoint, debugger.handles[line]);
+        else
+            INSIST(unset_breakpoint, 0, model_address(line));
     debugger.inserted = 0;
     assert_int_equal(model.planted, 0);
     write_text(reason);
@@ -234,7 +269,7 @@ static bool focus_is_on_breakpoint(void) {
 const char *model_step(uint32_t instructions) {
     last_signal = 0;
     while (instructions-- && !last_signal)
-        assert_ok(step_quietly());
+        assert_ok(step_quietly() ? step_quietly() : NULL);
     return announce_stop(last_signal ? "SIGINT" : "");
 }
 
@@ -252,7 +287,7 @@ static bool stops_at(int line) {
 }
 
 // Focuses a warp that has hit a breakpoint, and lets a tile breakpoint decide whether to stop.
-static bool stops_for_hit(void) {
+static const char *judge_hit(void) {
     for (uint32_t sm = 0; sm < MODEL_SMS; sm++) {
         uint64_t broken;
         cuda.broken_warps(0, sm, &broken);
@@ -260,39 +295,38 @@ static bool stops_for_hit(void) {
             debugger.focus = (ts_slot){0, sm, warp, 0};
             int line = (int)model_line(pc_of(debugger.focus));
             if (debugger.breakpoints >> line & 1)
-                return stops_at(line);
+                return stops_at(line) ? "breakpoint" : NULL;
         }
     }
-    fail_msg("cuda-gdb would announce a SIGTRAP");
-    return true;
+    return "SIGTRAP";
 }
 
 // NULL when the debugger resumes the program again by itself.
 static const char *wait_for_stop(void) {
     for (int waited = 0; model_tiles_finished() < model.tile_count; waited++, usleep(200)) {
         cuda_event event = {0};
-        bool was_woken = last_signal && !model.debuggers.next_event(CUDA_ASYNC_QUEUE, &event);
-        if (!was_woken && !model.debuggers.next_event(CUDA_SYNC_QUEUE, &event))
-            model.debuggers.acknowledge_events();
+        bool was_woken = last_signal && !CALL(next_event, CUDA_ASYNC_QUEUE, &event);
+        if (!was_woken && !CALL(next_event, CUDA_SYNC_QUEUE, &event))
+            CALL(acknowledge_events);
         if (event.kind == CUDA_EVENT_SUSPENDED)
-            return event.faulted_devices ? "fault" : stops_for_hit() ? "breakpoint" : NULL;
+            return event.faulted_devices ? "fault" : judge_hit();
         if (last_signal == SIGINT) {
-            model.debuggers.suspend_device(0);
+            CALL(suspend_device, 0);
             return "SIGINT";
         }
         if (waited == 100000)
             fail_msg("the prompt never came back");
     }
-    model.debuggers.suspend_device(0);
+    CALL(suspend_device, 0);
     return "exited";
 }
 
 static void insert_breakpoints(void) {
     TS_EACH_BIT (line, debugger.breakpoints & ~debugger.muted & ~debugger.inserted) {
         if (model.uses_handles)
-            model.debuggers.insert_breakpoint(0, model_address(line), &debugger.handles[line]);
+            INSIST(insert_breakpoint, 0, model_address(line), &debugger.handles[line]);
         else
-            model.debuggers.set_breakpoint(0, model_address(line));
+            INSIST(set_breakpoint, 0, model_address(line));
         debugger.inserted |= 1ULL << line;
     }
 }
@@ -308,9 +342,9 @@ const char *model_continue(void) {
         }
         insert_breakpoints();
         if (model.uses_handles)
-            model.debuggers.resume_all();
+            INSIST(resume_all);
         else
-            model.debuggers.resume_device(0);
+            INSIST(resume_device, 0);
         reason = wait_for_stop();
     }
     return announce_stop(reason);

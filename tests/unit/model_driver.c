@@ -11,7 +11,7 @@ enum { NO_TILE = -1, SLOTS = MODEL_TILES_PER_SM * MODEL_WARPS, FOR_EVER = 100000
 struct model_state model;
 cuda_api cuda;
 
-static int residents[MODEL_SMS][MODEL_TILES_PER_SM];
+static int residents[MODEL_MOST_SMS][MODEL_TILES_PER_SM];
 static uint32_t next_tile, faulted_sm, stop_event;
 static uint64_t with_handles; // By line.
 
@@ -35,17 +35,40 @@ uint32_t model_tiles_finished(void) {
     return count;
 }
 
-static void admit(int *place) {
-    *place = next_tile < model.tile_count ? (int)next_tile++ : NO_TILE;
-    if (*place != NO_TILE)
-        model.tiles[*place].has_begun = true;
+static void put(int tile, uint32_t sm, uint32_t place) {
+    residents[sm][place] = tile;
+    if (tile == NO_TILE)
+        return;
+    model.tiles[tile].has_begun = true;
+    model.tiles[tile].sm = sm;
+    model.tiles[tile].first_slot = place * MODEL_WARPS;
+}
+
+static void admit(uint32_t sm, uint32_t place) {
+    put(next_tile < model.tile_count ? (int)next_tile++ : NO_TILE, sm, place);
+}
+
+void model_move_tile(uint32_t tile, uint32_t sm, uint32_t place) {
+    put(residents[sm][place], model.tiles[tile].sm, model.tiles[tile].first_slot / MODEL_WARPS);
+    put((int)tile, sm, place);
+}
+
+int model_tile_in(uint32_t sm, uint32_t place) {
+    return residents[sm][place];
+}
+
+bool model_fails(uint32_t *countdown) {
+    return model.may_fail && *countdown && !--*countdown;
 }
 
 static bool branches(const model_instruction *instruction, model_warp *warp, uint32_t tile,
                      uint32_t slot) {
     switch (instruction->operation) {
     case REPEAT:
-        return warp->rounds++ < instruction->count;
+        if (warp->rounds++ - warp->earlier_rounds < instruction->count)
+            return true;
+        warp->earlier_rounds = warp->rounds;
+        return false;
     case UNTIL_FLAG:
         return !model.flag;
     case IF_TILE:
@@ -62,9 +85,9 @@ static void execute(uint32_t sm, uint32_t slot, uint64_t *running) {
     model_warp *warp = warp_in(sm, slot);
     const model_instruction *instruction = &model.program[warp->line];
     warp->line = branches(instruction, warp, *place, slot) ? instruction->target : warp->line + 1;
-    warp->has_hit = false;
+    warp->has_hit = warp->has_waited = false;
     warp->work += instruction->operation == WORK;
-    warp->is_waiting = instruction->operation == BARRIER;
+    warp->is_waiting |= instruction->operation == BARRIER;
     warp->has_exited = instruction->operation == EXIT;
     model.flag |= instruction->operation == RAISE_FLAG;
     if (instruction->operation == FAULT) {
@@ -75,9 +98,13 @@ static void execute(uint32_t sm, uint32_t slot, uint64_t *running) {
         for (uint32_t each = 0; each < MODEL_WARPS; each++)
             tile->warps[each].is_waiting = false;
     if (!live_warps(tile, false)) {
-        admit(place);
+        admit(sm, slot / MODEL_WARPS);
         *running |= ((1ULL << MODEL_WARPS) - 1) << (slot - slot % MODEL_WARPS);
     }
+}
+
+static bool is_stalled(const model_warp *warp) {
+    return warp->is_waiting && model.program[warp->line].operation != COMPUTE;
 }
 
 typedef enum { IDLE, MOVED, STOPPED } activity;
@@ -87,7 +114,7 @@ static activity tick(uint32_t sm, uint64_t *running, uint64_t until) {
     activity result = IDLE;
     TS_EACH_BIT (slot, *running) {
         model_warp *warp = slot < SLOTS ? warp_in(sm, slot) : NULL;
-        if (!warp || warp->is_waiting)
+        if (!warp || warp->is_broken || is_stalled(warp))
             continue;
         bool on_breakpoint = model.planted >> warp->line & 1;
         if (!warp->has_hit && (on_breakpoint || model_address(warp->line) == until)) {
@@ -108,6 +135,12 @@ static void clear_broken(void) {
             model.tiles[tile].warps[warp].is_broken = false;
 }
 
+static void note_waiters(void) {
+    for (uint32_t tile = 0; tile < model.tile_count; tile++)
+        for (uint32_t warp = 0; warp < MODEL_WARPS; warp++)
+            model.tiles[tile].warps[warp].has_waited |= model.tiles[tile].warps[warp].is_waiting;
+}
+
 static uint64_t tile_slots(uint32_t sm, uint32_t slot) {
     uint64_t slots = 0;
     for (uint32_t each = 0; each < SLOTS; each++)
@@ -115,54 +148,69 @@ static uint64_t tile_slots(uint32_t sm, uint32_t slot) {
     return slots;
 }
 
+#define MAY_FAIL                                                                                   \
+    if (model_fails(&model.failing_call))                                                          \
+    return CUDA_BAD_ACCESS
+
 // The parameters are the API's, and the model has one device and warps whose lanes agree.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 
 static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
+    MAY_FAIL;
     TS_EACH_BIT (slot, warps) {
         assert_non_null(warp_in(sm, slot));
-        if (warp_in(sm, slot)->is_waiting && tile_slots(sm, slot) & ~warps)
+        if (warp_in(sm, slot)->has_waited)
             return CUDA_RESUME_NOT_POSSIBLE;
     }
     clear_broken();
     for (uint32_t turns = 0; tick(sm, &warps, pc) == MOVED; turns++)
         if (turns == FOR_EVER)
             fail_msg("resume_until would never return");
+    for (uint32_t turns = 0; turns < model.stop_delay; turns++)
+        tick(sm, &warps, pc);
+    note_waiters();
     if (++model.runs == model.interrupt_after)
         raise(SIGINT);
     return CUDA_OK;
 }
 
 static cuda_result resume_device(uint32_t device) {
+    MAY_FAIL;
     model.resumptions++;
     clear_broken();
     activity busiest = MOVED;
     for (uint32_t turns = 0; busiest == MOVED && turns < FOR_EVER; turns++) {
         busiest = IDLE;
-        for (uint32_t sm = 0; sm < MODEL_SMS; sm++) {
+        for (uint32_t sm = 0; sm < model.sm_count; sm++) {
             activity result = tick(sm, &(uint64_t){UINT64_MAX}, 0);
             busiest = TS_MAX(busiest, result);
         }
     }
     stop_event = busiest == STOPPED;
+    for (uint32_t turns = 0; turns < model.stop_delay; turns++)
+        for (uint32_t sm = 0; sm < model.sm_count; sm++)
+            tick(sm, &(uint64_t){UINT64_MAX}, 0);
+    note_waiters();
     return CUDA_OK;
 }
 
 // To get one warp over a barrier, the driver runs the rest of its tile there.
 static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
+    MAY_FAIL;
     clear_broken();
     uint64_t running = 0, siblings = tile_slots(sm, warp) & ~(1ULL << warp);
     const model_warp *stepping = warp_in(sm, warp);
     if (!stepping->is_waiting)
         execute(sm, warp, &running);
+    *stepped = 1ULL << warp | (stepping->is_waiting ? siblings : 0);
     while (stepping->is_waiting && tick(sm, &siblings, 0) == MOVED)
         continue;
-    *stepped = 1ULL << warp;
     return CUDA_OK;
 }
 
 static cuda_result suspend_device(uint32_t device) {
+    MAY_FAIL;
     if (stop_event && model.sees_traps_at_once)
         return CUDA_ALREADY_SUSPENDED;
     stop_event = false;
@@ -170,11 +218,13 @@ static cuda_result suspend_device(uint32_t device) {
 }
 
 static cuda_result set_breakpoint(uint32_t device, uint64_t address) {
+    MAY_FAIL;
     model.planted |= 1ULL << model_line(address);
     return CUDA_OK;
 }
 
 static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
+    MAY_FAIL;
     // Tilescope lifts its trap at the entry between two rounds.
     if (address == model_address(0) && model.interrupt_at_stop &&
         model.resumptions == model.interrupt_at_stop) {
@@ -199,11 +249,13 @@ static cuda_result remove_breakpoint(uint64_t handle) {
 }
 
 static cuda_result is_breakpoint_enabled(uint64_t handle, uint32_t *is_enabled) {
+    MAY_FAIL;
     *is_enabled = handle <= 64 && with_handles >> (handle - 1) & 1;
     return CUDA_OK;
 }
 
 static cuda_result warp_hit_breakpoint(CUDA_WARP, uint64_t *handle) {
+    MAY_FAIL;
     uint32_t line = warp_in(sm, warp)->line;
     *handle = with_handles >> line & 1 ? line + 1 : CUDA_HANDLE_BY_ADDRESS;
     return CUDA_OK;
@@ -214,6 +266,7 @@ static cuda_result resume_all(void) {
 }
 
 static cuda_result next_event(uint32_t queue, cuda_event *event) {
+    MAY_FAIL;
     model.vain_polls += queue == CUDA_SYNC_QUEUE && !stop_event;
     if (queue != CUDA_SYNC_QUEUE || !stop_event)
         return CUDA_NO_EVENT;
@@ -223,16 +276,19 @@ static cuda_result next_event(uint32_t queue, cuda_event *event) {
 }
 
 static cuda_result acknowledge_events(void) {
+    MAY_FAIL;
     return CUDA_OK;
 }
 
 static cuda_result device_count(uint32_t *count) {
+    MAY_FAIL;
     *count = 1;
     return CUDA_OK;
 }
 
 static cuda_result sm_count(uint32_t device, uint32_t *count) {
-    *count = MODEL_SMS;
+    MAY_FAIL;
+    *count = model.sm_count;
     return CUDA_OK;
 }
 
@@ -245,16 +301,19 @@ static uint64_t slots_of(uint32_t sm, bool only_broken) {
 }
 
 static cuda_result valid_warps(CUDA_SM, uint64_t *warps) {
+    MAY_FAIL;
     *warps = slots_of(sm, false);
     return CUDA_OK;
 }
 
 static cuda_result broken_warps(CUDA_SM, uint64_t *warps) {
+    MAY_FAIL;
     *warps = slots_of(sm, true);
     return CUDA_OK;
 }
 
 static cuda_result warp_state(CUDA_WARP, cuda_warp_state *state) {
+    MAY_FAIL;
     uint32_t line = warp_in(sm, warp)->line;
     *state = (cuda_warp_state){.grid_id = 1,
                                .block = {residents[sm][warp / MODEL_WARPS]},
@@ -269,16 +328,19 @@ static cuda_result warp_state(CUDA_WARP, cuda_warp_state *state) {
 }
 
 static cuda_result block_index(CUDA_WARP, ts_dim3 *index) {
+    MAY_FAIL;
     *index = (ts_dim3){residents[sm][warp / MODEL_WARPS]};
     return CUDA_OK;
 }
 
 static cuda_result grid_id(CUDA_WARP, uint64_t *grid) {
+    MAY_FAIL;
     *grid = 1;
     return CUDA_OK;
 }
 
 static cuda_result grid_info(uint32_t device, uint64_t grid, cuda_grid_info *info) {
+    MAY_FAIL;
     *info = (cuda_grid_info){.entry = model_address(0),
                              .grid = {model.tile_count, 1, 1},
                              .block = {MODEL_WARPS * TS_LANES, 1, 1}};
@@ -286,17 +348,20 @@ static cuda_result grid_info(uint32_t device, uint64_t grid, cuda_grid_info *inf
 }
 
 static cuda_result warp_resources(CUDA_WARP, cuda_warp_resources *resources) {
+    MAY_FAIL;
     *resources = (cuda_warp_resources){.registers = 2};
     return CUDA_OK;
 }
 
 static cuda_result read_registers(CUDA_LANE, uint32_t first, CUDA_WORDS) {
+    MAY_FAIL;
     into[0] = warp_in(sm, warp)->work;
     into[1] = warp_in(sm, warp)->rounds;
     return CUDA_OK;
 }
 
 static cuda_result sm_exception(CUDA_SM, uint32_t *exception, uint64_t *pc, bool *has_pc) {
+    MAY_FAIL;
     *exception = model.has_faulted && sm == faulted_sm;
     *has_pc = false;
     return CUDA_OK;
@@ -304,7 +369,7 @@ static cuda_result sm_exception(CUDA_SM, uint32_t *exception, uint64_t *pc, bool
 
 // NOLINTEND(misc-unused-parameters)
 
-void model_start_driver(const model_instruction *program, uint32_t tiles) {
+void model_start_driver(const model_instruction *program, uint32_t tiles, uint32_t sms) {
     cuda = (cuda_api){.resume_until = resume_until,
                       .resume_device = resume_device,
                       .step_warp = step_warp,
@@ -329,11 +394,12 @@ void model_start_driver(const model_instruction *program, uint32_t tiles) {
                       .warp_resources = warp_resources,
                       .read_registers = read_registers,
                       .sm_exception = sm_exception};
-    model = (struct model_state){.program = program, .tile_count = tiles, .debuggers = cuda};
+    model = (struct model_state){
+        .program = program, .tile_count = tiles, .sm_count = sms, .debuggers = cuda};
     with_handles = next_tile = stop_event = 0;
     for (uint32_t place = 0; place < MODEL_TILES_PER_SM; place++)
-        for (uint32_t sm = 0; sm < MODEL_SMS; sm++)
-            admit(&residents[sm][place]);
+        for (uint32_t sm = 0; sm < model.sm_count; sm++)
+            admit(sm, place);
 }
 
 ts_error cuda_link(void) {

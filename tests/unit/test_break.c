@@ -1,6 +1,8 @@
 #include "kernels.h"
 #include "unit.h"
 
+enum { MANY_TILES = 256 };
+
 TEST(only_the_chosen_tile_stops_and_others_pass_freely) {
     model_launch(RING, 30);
     assert_contains(model_command("break", "4 --tile 25 --thread 40"), "Tile breakpoint 4");
@@ -24,8 +26,8 @@ TEST(each_chosen_tile_has_its_own_stop) {
 }
 
 TEST(a_distant_tile_is_not_overshot) {
-    for (uint32_t tile = MODEL_MOST_TILES - 120; tile < MODEL_MOST_TILES; tile += 7) {
-        model_launch(RING, MODEL_MOST_TILES);
+    for (uint32_t tile = MANY_TILES - 120; tile < MANY_TILES; tile += 7) {
+        model_launch(RING, MANY_TILES);
         model_command("break", ts_format("1 --tile %u --thread 0", tile));
         assert_contains(model_continue(), ts_format("thread 0 of tile %u.", tile));
     }
@@ -61,7 +63,7 @@ TEST(a_frozen_tile_stays_under_a_tile_breakpoint) {
 
 TEST(ctrl_c_between_waves_costs_the_next_breakpoint_nothing) {
     for (uint32_t wave = 1; wave < 6; wave++) {
-        model_launch(RING, MODEL_MOST_TILES);
+        model_launch(RING, MANY_TILES);
         model_command("break", "4 --tile 250");
         model.interrupt_at_stop = wave;
         assert_contains(model_continue(), "SIGINT");

@@ -59,7 +59,9 @@ TEST(warps_at_a_barrier_wait_for_those_that_arrived) {
     model_launch(skip, 1);
     assert_contains(run_to(0, 1),
                     "\"partial\", \"tile\": [0, 0, 0], \"arrived\": 32, \"exited\": 0");
-    assert_contains(run_to(0, 4), "reached");
+    // The driver refuses the warp that waited, even once the other has opened the barrier.
+    assert_contains(run_to(0, 4), "only `continue` can move these");
+    assert_string_equal(model_continue(), "exited");
 }
 
 TEST(a_spin_on_a_held_tile_makes_no_progress) {

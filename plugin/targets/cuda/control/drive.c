@@ -166,7 +166,7 @@ static uint64_t wanted_warps(const pass *state, size_t *count) {
     return wanted & ~state->parked;
 }
 
-// The driver refuses a warp that waits at a barrier unless all that it waits for run too.
+// The driver refuses a call that includes a warp which was left waiting at a barrier.
 static ts_error set_waiters_aside(pass *state, uint64_t warps) {
     uint64_t waiters = 0;
     TS_EACH (tile, state->tiles)

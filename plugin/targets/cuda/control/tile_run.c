@@ -125,7 +125,9 @@ static const char *explain_stall(const pending_run *job) {
             "It waits at %s for the other tiles of its cluster, which stand still. Run "
             "each of them to the same place, then repeat this command.",
             line);
-    return ts_format("Some threads wait at %s for threads that will not come.", line);
+    return ts_format("Some threads wait at %s. The others will not come, or have passed while "
+                     "these stood still, and then only `continue` can move these.",
+                     line);
 }
 
 // cuda-gdb answers any step after a fault by killing the program.
