@@ -6,6 +6,14 @@
 #include <limits.h>
 #include <stdlib.h>
 
+bool ts_names_file(const char *name, const char *path) {
+    while (ts_starts_with(name, "./") || ts_starts_with(name, "../"))
+        name = strchr(name, '/') + 1;
+    size_t length = strlen(name), whole = strlen(path);
+    return length <= whole && ts_equal(path + whole - length, name) &&
+           (length == whole || path[whole - length - 1] == '/');
+}
+
 // A full demangler would need libstdc++, which a copied build cannot count on.
 const char *ts_plain_name(const char *symbol) {
     if (!ts_starts_with(symbol, "_Z"))

@@ -77,14 +77,6 @@ ts_error ts_add_libraries(const char *path, ts_strings *files) {
     return NULL;
 }
 
-bool ts_names_file(const char *name, const char *path) {
-    while (ts_starts_with(name, "./") || ts_starts_with(name, "../"))
-        name = strchr(name, '/') + 1;
-    size_t length = strlen(name), whole = strlen(path);
-    return length <= whole && ts_equal(path + whole - length, name) &&
-           (length == whole || path[whole - length - 1] == '/');
-}
-
 // PTX 7.0 came with CUDA 11.0, and they have kept step, except that CUDA 12.6 brought no new PTX.
 ts_release ts_release_for_ptx(const ts_image *image) {
     return ts_release_of(image->major + 4, image->minor + (image->major == 8 && image->minor > 5));

@@ -50,7 +50,5 @@ ts_error ts_add_libraries(const char *path, ts_strings *files);
 // cubins count only when there is no fatbin, of which they would be the loaded copies.
 ts_error ts_read_program(const ts_strings *files, ts_program *program);
 
-// Whether `name` is this path, or its last components.
-bool ts_names_file(const char *name, const char *path);
 // The oldest CUDA release whose driver can compile this PTX.
 ts_release ts_release_for_ptx(const ts_image *image);
