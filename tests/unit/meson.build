@@ -9,7 +9,17 @@ model = static_library(
   dependencies: [core, cmocka],
 )
 
-foreach name : ['arguments', 'break', 'freeze', 'model', 'readers', 'report', 'run_to']
+foreach name : [
+  'arguments',
+  'break',
+  'freeze',
+  'interrupts',
+  'launch',
+  'model',
+  'readers',
+  'report',
+  'run_to',
+]
   test(
     name,
     executable(

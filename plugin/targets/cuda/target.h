@@ -5,6 +5,4 @@
 
 ts_error cuda_open(const ts_host_state *state, ts_target_ops *target);
 ts_error cuda_after_stop(ts_stop_news *news);
-// TEMPORARY: ending the session's `process` has replaced it.
-static inline void cuda_forget(void) {}
 void cuda_use_break_filter(const ts_break_filter *break_filter);
