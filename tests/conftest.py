@@ -24,8 +24,8 @@ QUICK = (
     r"|/conformance/.*\[gdb-gcc|/conformance/test_(running|views)\.py.*\[lldb-gcc"
     r"|/emulator/test_(memory|scheduling)\.py(?!.*clang)"
 )
-# ASan refuses the RTLD_DEEPBIND with which the console opens libedit.
-UNSANITIZED = r"/test_console\.py|test_it_needs_only_glibc_and_libelf"
+# ASan refuses the RTLD_DEEPBIND with which the console opens libedit, and probes link without it.
+UNSANITIZED = r"/test_console\.py|test_cubins_alone|test_it_needs_only_glibc_and_libelf"
 # Their files take longest, so they go first, and the workers finish together.
 LONGEST = r"/install/|/emulator/"
 

@@ -114,7 +114,7 @@ class Debugger:
     """One cuda-gdb process, given commands as a user would type them."""
 
     def __init__(self, *arguments, executable=CUDA_GDB, timeout=25, load=True):
-        self.timeout = timeout
+        self.timeout = timeout * (4 if sanitizers.folder else 1)
         self.process = subprocess.Popen(
             [executable, "-nx", "-q", "-iex", "set prompt", *map(str, arguments)],
             stdin=subprocess.PIPE,
