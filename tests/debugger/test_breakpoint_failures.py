@@ -66,6 +66,7 @@ def test_the_256th_breakpoint_asks_no_more_than_the_second(debugger):
     def add(tile):
         return questions_of(debugger, f"tile break {LOOP} --tile {tile}")
 
+    debugger.timeout = 180  # GDB takes tens of milliseconds for each.
     add(0)
     second = add(1)
     debugger.python(
