@@ -52,6 +52,17 @@ static ts_error take_value(const char **cursor, const char **value) {
     return NULL;
 }
 
+// Fails for a format that a later release wrote.
+static ts_error check_saved_format(const char *text) {
+    uint32_t format;
+    TS_TRY(ts_parse_count(text, "format number", &format));
+    if (format && format <= TS_SAVED_FORMAT)
+        return NULL;
+    return ts_errorf("This file has format %u, and this release of Tilescope reads format %d. "
+                     "Use the release that saved it.",
+                     format, TS_SAVED_FORMAT);
+}
+
 static bool at_option(const char *at) {
     return ts_starts_with(at, "--") && isalpha((unsigned char)at[2]);
 }
@@ -74,7 +85,7 @@ static ts_error take_option(const char **cursor, ts_call *call) {
         return ts_errorf("--%s takes no value. Remove the = and what follows it.", name);
     }
     if (option == TS_OPTION_SAVED)
-        TS_TRY(ts_check_saved_format(value));
+        TS_TRY(check_saved_format(value));
     bool is_set = option == TS_OPTION_TILE || option == TS_OPTION_THREAD;
     size_t most = option == TS_OPTION_DO                ? TS_MAX_COMMANDS
                   : is_set || !ts_options[option].value ? TS_MAX_REPEATS

@@ -5,16 +5,6 @@
 
 #include <string.h>
 
-ts_error ts_check_saved_format(const char *text) {
-    uint32_t format;
-    TS_TRY(ts_parse_count(text, "format number", &format));
-    if (format && format <= TS_SAVED_FORMAT)
-        return NULL;
-    return ts_errorf("This file has format %u, and this release of Tilescope reads format %d. "
-                     "Use the release that saved it.",
-                     format, TS_SAVED_FORMAT);
-}
-
 static bool breaks_line(char c) {
     return c == '\n' || c == '\r';
 }

@@ -5,8 +5,6 @@
 
 enum { TS_SAVED_FORMAT = 1 };
 
-// Fails for a format that a later release wrote.
-ts_error ts_check_saved_format(const char *text);
 // ` --name VALUE`, quoted so that the parser reads the same value back.
 void ts_add_option(ts_text *line, ts_option option, const char *value);
 // The call's options and operand, on one line and without --saved.
