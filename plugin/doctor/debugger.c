@@ -16,7 +16,7 @@ enum { OLDEST_TESTED = 12090, NEWEST_TESTED = 13020 };
 static const char PRINT_PYTHON[] =
     "python print('" PYTHON_MARK "%d.%d' % __import__('sys').version_info[:2])";
 static const char PRINT_LOADED[] =
-    "python print('" LOADED_MARK "%s' % ('tilescope.gdb_commands' in __import__('sys').modules))";
+    "python print('" LOADED_MARK "%s' % ('tilescope.gdb.commands' in __import__('sys').modules))";
 
 static const char *last_words(const ts_child *child) {
     ts_strings lines = ts_split(child->output, "\n");
