@@ -103,7 +103,13 @@ install_symlink(
 install_subdir(
   meson.current_build_dir() / 'python',
   install_dir: private_folder,
-  exclude_directories: ['__pycache__', 'tilescope/__pycache__', 'tilescope/_core.abi3.so.p'],
+  exclude_directories: [
+    '__pycache__',
+    'tilescope/__pycache__',
+    'tilescope/_core.abi3.so.p',
+    'tilescope/gdb/__pycache__',
+    'tilescope/lldb/__pycache__',
+  ],
 )
 
 custom_target(

@@ -138,20 +138,6 @@ typedef struct {
     size_t count;
 } ts_faults;
 
-// Something that a race detector has found, in this launch or an earlier one.
-typedef struct {
-    const char *sentence;
-    const char *members; // As JSON, without the braces.
-    ts_frame place;      // Of its second access.
-} ts_hazard_account;
-
-typedef struct {
-    ts_hazard_account *items;
-    size_t count;
-    bool has_detector;
-    const char *ignored; // The kinds that it does not look for, or NULL.
-} ts_hazard_accounts;
-
 // Whether a launch has tiles that have yet to begin.
 typedef enum { TS_QUEUE_UNKNOWN, TS_QUEUE_EMPTY, TS_QUEUE_WAITS } ts_queue;
 
@@ -248,9 +234,6 @@ typedef struct {
     ts_error (*spin_at)(uint64_t pc, ts_spin *answer);
     // Of the function at an address.
     ts_error (*effects)(uint64_t pc, ts_effects *effects);
-    // The function at an address and those inlined there, as symbols. False where the host knows
-    // them as well.
-    ts_error (*inlined_at)(uint64_t pc, ts_frames *frames);
     // The extent of the function at an address, and the size of its instructions.
     // TS_ERROR_NOT_FOUND when there is none.
     ts_error (*function_at)(uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step);
@@ -272,7 +255,6 @@ typedef struct {
     // It gives each hit once: `are_new` is false if nothing has run since the last call.
     ts_error (*hits)(ts_hits *hits, bool *are_new);
     ts_error (*faults)(ts_faults *faults);
-    ts_error (*hazards)(ts_hazard_accounts *hazards);
     ts_error (*queue_of)(const ts_launch *launch, ts_queue *answer);
     // TS_ERROR_UNSUPPORTED when it is not known.
     ts_error (*mbarrier_state)(const ts_tile *tile, uint32_t thread, ts_spin spin,

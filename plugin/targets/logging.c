@@ -48,8 +48,6 @@ static const char *number(uint64_t value) {
       hex(pc), ts_format("kind %d", spin->kind)) \
     X(effects, (uint64_t pc, ts_effects *answer), (pc, answer), \
       hex(pc), "done") \
-    X(inlined_at, (uint64_t pc, ts_frames *frames), (pc, frames), \
-      hex(pc), ts_plural(frames->count, "frame")) \
     X(function_at, (uint64_t pc, uint64_t *start, uint64_t *end, uint32_t *step), (pc, start, end, step), \
       hex(pc), ts_format("%#lx to %#lx", *start, *end)) \
     X(instructions, (uint64_t start, uint64_t end, ts_instructions *list), (start, end, list), \
@@ -64,8 +62,6 @@ static const char *number(uint64_t value) {
       "", *are_new ? ts_plural(list->count, "hit") : "none new") \
     X(faults, (ts_faults *list), (list), \
       "", ts_plural(list->count, "fault")) \
-    X(hazards, (ts_hazard_accounts *list), (list), \
-      "", ts_plural(list->count, "hazard")) \
     X(queue_of, (const ts_launch *launch, ts_queue *queue), (launch, queue), \
       ts_format("grid %lu", launch->id.grid), ts_format("state %d", *queue)) \
     X(mbarrier_state, (const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected, uint32_t *arrived), \
