@@ -64,6 +64,15 @@ foreach layer : layers
     gnu_symbol_visibility: 'hidden',
   )
 endforeach
+custom_target(
+  output: 'layers.checked',
+  input: layer_libraries,
+  command: [
+    [find_program('python3'), files('scripts/check_layers.py')],
+    [meson.project_source_root(), '@OUTPUT@', layers, '--', '@INPUT@'],
+  ],
+  build_by_default: true,
+)
 core = declare_dependency(
   link_with: static_library('tilescope', link_whole: layer_libraries),
   include_directories: headers,
@@ -131,6 +140,6 @@ install_data(
 )
 
 manual_folder = get_option('datadir') / 'doc/tilescope'
-install_data('README.md', 'CHANGELOG.md', install_dir: manual_folder)
+install_data('README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', install_dir: manual_folder)
 install_subdir('docs', install_dir: manual_folder, exclude_files: 'tilescope.1.in')
 install_subdir('examples', install_dir: manual_folder, exclude_files: '.clang-format')

@@ -26,6 +26,8 @@ void ts_run_undo(ts_undo **undo);
 #define TS_JOIN(a, b) TS_JOIN_(a, b)
 // Calls `function` on every way out of the block, also when memory runs out, which the compiler's
 // own cleanup attribute would miss.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TS_ON_EXIT(function, context)                                                              \
     __attribute__((cleanup(ts_run_undo), unused)) ts_undo *TS_JOIN(undo_, __COUNTER__) =           \
         ts_push_undo(&(ts_undo){function, context})
+// NOLINTEND(bugprone-macro-parentheses)

@@ -30,12 +30,3 @@ ts_stop *ts_this_stop(void);
 void ts_end_stop(void);
 
 #define ts_target (&ts_this_stop()->target)
-
-// TEMPORARY: callers that do not yet pass an operation's error on.
-#define TS_UNCHECKED(type, operation, ...)                                                         \
-    ({                                                                                             \
-        type value_ = {0};                                                                         \
-        (void)operation(__VA_ARGS__ __VA_OPT__(, ) & value_);                                      \
-        value_;                                                                                    \
-    })
-#define TS_SUCCEEDS(call) (!(call))

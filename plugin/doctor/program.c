@@ -1,5 +1,6 @@
 #include "doctor/program.h"
 
+#include "base/entry.h"
 #include "base/system.h"
 #include "doctor/child.h"
 #include "doctor/image.h"
@@ -22,8 +23,8 @@ typedef struct {
     double deadline;
 } survey;
 
-static void close_file(Elf **elf) {
-    elf_end(*elf);
+static void close_file(void *elf) {
+    elf_end(*(Elf **)elf);
 }
 
 static ts_error open_file(const char *path, Elf **elf) {
@@ -46,7 +47,8 @@ static cuda_section whole_file(Elf *elf) {
 }
 
 ts_error ts_check_program_file(const char *path) {
-    __attribute__((cleanup(close_file))) Elf *elf = NULL;
+    Elf *elf = NULL;
+    TS_ON_EXIT(close_file, &elf);
     ts_error error = open_file(path, &elf);
     if (!error && elf_kind(elf) != ELF_K_ELF && !ts_is_fatbin(whole_file(elf)))
         error = ts_errorf("it is not an ELF file");
@@ -58,7 +60,8 @@ ts_error ts_check_program_file(const char *path) {
 
 bool ts_is_emulated(const ts_strings *files) {
     TS_EACH (path, *files) {
-        __attribute__((cleanup(close_file))) Elf *elf = NULL;
+        Elf *elf = NULL;
+        TS_ON_EXIT(close_file, &elf);
         if (!open_file(*path, &elf) && cuda_section_named(elf, "ts_functions"))
             return true;
     }
@@ -142,7 +145,8 @@ static void read_bare_cubin(const survey *survey, const GElf_Ehdr *header, cuda_
 }
 
 static ts_error read_file(const survey *survey, bool wants_cubins) {
-    __attribute__((cleanup(close_file))) Elf *elf = NULL;
+    Elf *elf = NULL;
+    TS_ON_EXIT(close_file, &elf);
     if (open_file(survey->path, &elf))
         return NULL;
     GElf_Ehdr header;
