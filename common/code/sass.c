@@ -288,3 +288,19 @@ bool cuda_jumps_anywhere(const cuda_instruction *instruction) {
 bool cuda_returns(const cuda_instruction *instruction) {
     return cuda_opcode(instruction) == RETURN;
 }
+
+bool cuda_has_trap(const cuda_function *function) {
+    enum { TRAP = 0x95c, READ_SPECIAL = 0x919, STACK_LIMIT = 0x37 };
+    // In a -G build, a function that has a frame begins with a check of the stack that ends in one.
+    const uint64_t check_size = 3 * CUDA_INSTRUCTION_SIZE;
+    uint64_t end_of_check = 0;
+    CUDA_EACH_ADDRESS (pc, function->start, function->end) {
+        cuda_instruction instruction = cuda_decode(function, pc);
+        uint32_t opcode = cuda_opcode(&instruction);
+        if (opcode == READ_SPECIAL && cuda_bits(instruction.high, 8, 8) == STACK_LIMIT)
+            end_of_check = pc + check_size;
+        if (opcode == TRAP && pc != end_of_check)
+            return true;
+    }
+    return false;
+}

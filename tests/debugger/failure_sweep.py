@@ -61,10 +61,10 @@ def outcome(command, trial=None):
 
 
 def trials():
-    """For each question of the latest command: its first turn, its last, and one in between."""
+    """Each turn of each question that the latest command asked."""
     found = []
     for name, count in asked.items():
-        turns = sorted({1, (count + 1) // 2, count})
+        turns = range(1, count + 1)
         found += itertools.product([name], turns, (press_ctrl_c, fail))
     return found
 

@@ -12,7 +12,7 @@ LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
 BUILT_HERE = (f"-I{ROOT}",)
 # The slowest to build come first.
 DEBUG = """libraries vectors api/matrices api/processes data faults hangs homes launches loops
-    matmul members portable races/shared relaunches ring_sum travel values"""
+    matmul members portable races/shared relaunches ring_sum traps travel values"""
 LINEINFO = "matmul ring_sum travel"
 
 

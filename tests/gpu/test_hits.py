@@ -68,3 +68,10 @@ def test_a_new_breakpoint_after_ctrl_c_between_waves(start):
         debugger(f"tile break {matmul('STORE')} --tile {chosen} --thread 0")
         assert "matched 1 thread" in debugger("continue")
         debugger("delete")
+
+
+def test_a_trap_in_another_tile_is_not_passed_over():
+    with Debugger(compiled("traps.cu")) as debugger:
+        debugger(f"tile break {at('traps.cu', 'STORE')} --tile 1499")
+        assert "SIGTRAP" in debugger("run")
+        assert debugger.column("--tile 600 --thread 0 blockIdx.x") == [600]

@@ -17,6 +17,7 @@ typedef enum {
     IF_FIRST_WARP,
     RAISE_FLAG,
     FAULT,
+    TRAP, // The program's own breakpoint.
     EXIT,
     END, // Follows the last instruction.
 } model_operation;

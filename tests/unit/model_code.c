@@ -24,8 +24,9 @@ static void encode_branch(uint32_t line, uint32_t target, uint64_t predicate) {
 }
 
 void model_assemble(const model_instruction *program) {
-    static const uint64_t opcodes[END] = {[WORK] = 0x210, [BARRIER] = 0xb1d,    [POLL] = 0x981,
-                                          [EXIT] = 0x94d, [RAISE_FLAG] = 0x986, [FAULT] = 0x986};
+    static const uint64_t opcodes[END] = {
+        [WORK] = 0x210,       [BARRIER] = 0xb1d, [POLL] = 0x981, [EXIT] = 0x94d,
+        [RAISE_FLAG] = 0x986, [FAULT] = 0x986,   [TRAP] = 0x95c};
     uint32_t line = 0;
     for (; program[line].operation != END; line++) {
         model_operation operation = program[line].operation;

@@ -116,7 +116,8 @@ static activity tick(uint32_t sm, uint64_t *running, uint64_t until) {
         model_warp *warp = slot < SLOTS ? warp_in(sm, slot) : NULL;
         if (!warp || warp->is_broken || is_stalled(warp))
             continue;
-        bool on_breakpoint = model.planted >> warp->line & 1;
+        bool on_breakpoint =
+            model.planted >> warp->line & 1 || model.program[warp->line].operation == TRAP;
         if (!warp->has_hit && (on_breakpoint || model_address(warp->line) == until)) {
             warp->has_hit = on_breakpoint;
             warp->is_broken = true;

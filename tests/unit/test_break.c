@@ -124,6 +124,15 @@ TEST(a_handle_can_be_disabled_and_the_drivers_own_still_work) {
     assert_int_equal(model.planted, 1 << 4);
 }
 
+TEST(a_trap_in_another_tile_is_not_passed_over) {
+    static const model_instruction program[] = {{WORK}, {IF_TILE, 4, 9}, {WORK}, {EXIT},
+                                                {TRAP}, {EXIT},          {END}};
+    model_launch(program, 40);
+    model_command("break", "2 --tile 39");
+    assert_contains(model_continue(), "SIGTRAP");
+    assert_int_equal(model.tiles[9].warps[0].line, 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_chosen_tile_stops_and_others_pass_freely),
@@ -137,6 +146,7 @@ int main(void) {
         cmocka_unit_test(an_ordinary_hit_beside_a_tile_breakpoint_that_does_not_match_is_not_lost),
         cmocka_unit_test(breakpoints_by_handle_are_diverted_and_frozen_tiles_stay),
         cmocka_unit_test(a_handle_can_be_disabled_and_the_drivers_own_still_work),
+        cmocka_unit_test(a_trap_in_another_tile_is_not_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,6 +10,7 @@
 #include "targets/cuda/control/handles.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
+#include "tilescope/session.h"
 
 // Running one tile to its end costs half of what a wave of the whole device does.
 enum { MOST_TILES_RUN_ALONE = 8, MOST_KERNELS = 64 };
@@ -56,11 +57,32 @@ static ts_addresses kernels_over(const cuda_control *control, uint64_t address) 
     return entries;
 }
 
+typedef struct {
+    bool is_known, has_any;
+} own_traps;
+
+TS_DEFINE_PART(own_traps, this_code_traps, &ts_this_session()->code)
+
+static bool may_trap_by_itself(void) {
+    own_traps *traps = this_code_traps();
+    cuda_modules modules;
+    if (traps->is_known)
+        return traps->has_any;
+    if (cuda_loaded_modules(&modules))
+        return true;
+    TS_EACH (module, modules)
+        TS_EACH (function, (*module)->functions)
+            traps->has_any = traps->has_any || cuda_has_trap(function);
+    traps->is_known = true;
+    return traps->has_any;
+}
+
 void cuda_divert_breakpoint(cuda_control *control, uint32_t device, uint64_t address) {
     ts_addresses entries = kernels_over(control, address);
     cuda_traps *traps = &control->wave.entries;
     if (!entries.count || (traps->memory && traps->device != device))
         return;
+    control->wave.code_has_trap = may_trap_by_itself();
     if (!traps->memory)
         *traps = (cuda_traps){device, &control->inserted, control->wave.memory};
     TS_EACH (entry, entries)
@@ -243,7 +265,7 @@ static bool only_entries_were_hit(const cuda_control *control, uint32_t device, 
 }
 
 static bool has_other_breakpoints(const cuda_control *control, uint32_t device) {
-    bool has_others = cuda_breaks_on_launch(control);
+    bool has_others = cuda_breaks_on_launch(control) || control->wave.code_has_trap;
     TS_EACH (each, control->inserted)
         if (each->device == device)
             has_others |= device != control->wave.entries.device ||
@@ -256,7 +278,7 @@ bool cuda_stop_is_only_ours(cuda_control *control) {
     if (!control->wave.diverted.count || cuda.device_count(&devices))
         return false;
     for (uint32_t device = 0; device < devices; device++) {
-        // With no other breakpoint in, nothing else can have been hit.
+        // With no other breakpoint in, and none in the code, nothing else can have been hit.
         bool has_others = has_other_breakpoints(control, device);
         if (cuda.sm_count(device, &sms))
             return false;

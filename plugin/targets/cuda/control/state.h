@@ -62,6 +62,7 @@ typedef struct {
         ts_arena *memory;
         cuda_traps entries;    // On one device. On any other, the breakpoints simply stay in.
         ts_addresses diverted; // The breakpoints that are out.
+        bool code_has_trap;
     } wave;
     // Waves that cannot bring a wanted tile, and so need no search. That holds only while nothing
     // else moves the device, and the user has had no chance to choose other tiles.
