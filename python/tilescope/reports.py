@@ -45,7 +45,10 @@ def run(command: str, **options: object) -> dict[str, Any]:
     Each keyword is an option, and a list repeats it. Raises Error if the command cannot run, and
     Failure if it ran and failed.
     """
-    text, failure = query(command, **options)
+    try:
+        text, failure = query(command, **options)
+    except _core.Error as error:  # Its kinds are no part of the scripting API.
+        raise _core.Error(str(error)) from None
     report: dict[str, Any] = json.loads(text)
     if failure:
         raise Failure(failure, report)
