@@ -18,12 +18,19 @@ UNKNOWN: list[Home] = [(*_EVERYWHERE, "computed", "", 0)]
 
 @functools.lru_cache(maxsize=None)
 def is_before_13_1() -> bool:
-    version = re.search(r"cuda-gdb (\d+)\.(\d+)", gdb.execute("show version", to_string=True))
-    return version is not None and (int(version[1]), int(version[2])) < (13, 1)
+    banner: str = gdb.execute("show version", to_string=True)
+    return banner.partition("cuda-gdb ")[2].startswith(("12.", "13.0"))
 
 
+def _step(text: str) -> tuple[str, str]:
+    """An operation, and its first operand if that is a number."""
+    operation, operand, *_ = [*text.split("\n")[0].split(), ""]
+    return operation, operand if operand.lstrip("-").isdigit() else ""
+
+
+# Compiling regular expressions for these would add a tenth to the first table's time.
 def _home(account: str) -> tuple[str, str, int]:
-    steps = re.findall(r"DW_OP_(\w+)(?: (-?\d+))?", account)
+    steps = [_step(each) for each in account.split("DW_OP_")[1:]]
     operations = [operation for operation, _ in steps]
     if operations == ["regx"]:
         # A PTX register's number is the bytes of its name. Before 13.1, cuda-gdb cannot name it.
@@ -36,8 +43,8 @@ def _home(account: str) -> tuple[str, str, int]:
         return "indirect", account, 0
     if "optimized out" in account:
         return "none", account, 0
-    if static := re.search(r"static storage at address (0x\w+)", account):
-        return "address", account, int(static[1], 16)
+    if static := account.partition("static storage at address ")[2]:
+        return "address", account, int(static.split()[0].rstrip(".,"), 16)
     if "fbreg" in operations and set(operations) <= {"fbreg", "nop", "plus_uconst"}:
         return "frame", account, sum(int(operand or 0) for _, operand in steps)
     return "computed", account, 0
@@ -46,11 +53,12 @@ def _home(account: str) -> tuple[str, str, int]:
 def _homes(account: str) -> list[Home]:
     if not account.startswith("multi-location"):
         return [(*_EVERYWHERE, *_home(account.rstrip(" .\n")))]
-    parts = re.split(r"Range (0x\w+)-(0x\w+): ", account)[1:]
-    return [
-        (int(first, 16), int(past, 16), *_home(text.rstrip(" .\n")))
-        for first, past, text in zip(parts[::3], parts[1::3], parts[2::3])
-    ]
+    homes = []
+    for part in account.split("Range ")[1:]:
+        bounds, _, text = part.partition(": ")
+        first, past = bounds.split("-")
+        homes.append((int(first, 16), int(past, 16), *_home(text.rstrip(" .\n"))))
+    return homes
 
 
 def in_selected_frame(name: str) -> list[Home]:
