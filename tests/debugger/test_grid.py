@@ -1,5 +1,6 @@
 import csv
 import functools
+import re
 
 import pytest
 
@@ -28,7 +29,10 @@ def test_every_view_of_every_dump_adds_up(dump, name):
         assert debugger(f"tile {view}").strip()
     counts = [(row["count"], row["status"]) for row in reports["threads"]["rows"]]
     live = sum(count for count, status in counts if status not in ("exited", "not-resident"))
-    stock = debugger("with cuda coalescing off -- info cuda threads kernel all")
+    # cuda-gdb 12.9 has no `kernel all`.
+    kernels = re.findall(r"(?m)^\W+(\d+) .* Active ", debugger("info cuda kernels"))
+    listing = "with cuda coalescing off -- info cuda threads kernel"
+    stock = "".join(debugger(f"{listing} {kernel}") for kernel in kernels)
     assert live == stock.count(" 0x")
     assert sum(root["count"] for root in reports["stacks"]["roots"]) == live
     for view in ("source", "disassemble"):

@@ -159,6 +159,8 @@ def test_compiling_in_a_cubin_that_has_never_run(tmp_path, variable):
 
 def test_an_address_does_not_depend_on_the_focus(dump):
     debugger = dump("stale")
+    if debugger.python("from tilescope.gdb import homes\nresult = homes.is_before_13_1()"):
+        pytest.skip("before 13.1, cuda-gdb can be asked only from a frame with a live register")
     pc = debugger.python("result = gdb.selected_frame().older().pc() - 1")
     homes = homes_in(compile_at(debugger, "row + step", pc))
     assert [home[2:4] for home in homes["row"]] == [["register", "%r1"], ["register", "%r6"]]
