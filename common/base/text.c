@@ -58,13 +58,13 @@ const char *ts_format(const char *format, ...) {
     return text.data;
 }
 
-ts_error ts_fail(ts_error_kind kind, const char *format, ...) {
+ts_error(ts_fail)(ts_error_kind kind, const char *format, ...) {
     ts_text text = {0};
     ADD_ARGUMENTS(&text, format);
     return ts_copy(ts_scratch, &(ts_error_info){kind, text.data}, sizeof(ts_error_info));
 }
 
-ts_error ts_errorf(const char *format, ...) {
+ts_error(ts_errorf)(const char *format, ...) {
     ts_text text = {0};
     ADD_ARGUMENTS(&text, format);
     return ts_fail(TS_ERROR_OTHER, "%s", text.data);

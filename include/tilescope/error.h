@@ -25,6 +25,18 @@ ts_error ts_fail(ts_error_kind kind, const char *format, ...)
     __attribute__((format(printf, 2, 3), returns_nonnull));
 // Of the kind TS_ERROR_OTHER.
 ts_error ts_errorf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+// clang-tidy's analyser ignores returns_nonnull, and would follow a failure as if it were a
+// success.
+#ifdef __clang_analyzer__
+static inline ts_error ts_not_null(ts_error error) {
+    if (!error)
+        __builtin_unreachable();
+    return error;
+}
+#define ts_fail(...) ts_not_null(ts_fail(__VA_ARGS__))
+#define ts_errorf(...) ts_not_null(ts_errorf(__VA_ARGS__))
+#endif
+
 // An error of no particular kind, or NULL for no message.
 ts_error ts_error_of(const char *message);
 // The same kind with words before its message. NULL and an interruption stay as they are.

@@ -78,7 +78,7 @@ static const char *read_general(const ts_tile *tile, uint32_t thread, uint32_t n
     size_t lane = thread % TS_LANES;
     if (!ts_mask_has(&registers->is_read, thread)) {
         ts_slot slot = ts_thread_slot(tile, thread);
-        cuda_warp_resources resources;
+        cuda_warp_resources resources = {0};
         cuda_result result = *count ? CUDA_OK : cuda.warp_resources(CUDA_WARP_OF(slot), &resources);
         if (result)
             return register_failure(result);
