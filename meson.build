@@ -39,6 +39,7 @@ layers = [
   'common/model',
   'common/code',
   'common/ptx',
+  'common/gates',
   'plugin/session',
   'plugin/modules',
   'plugin/symbols',

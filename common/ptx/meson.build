@@ -1,4 +1,5 @@
 sources = files(
   'flow.c',
   'homes.c',
+  'printer.c',
 )

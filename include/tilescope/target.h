@@ -26,6 +26,13 @@ typedef struct {
     uint64_t entry;         // The kernel's first instruction; 0 when unknown.
 } ts_launch;
 
+// Which of its kernel's launches one is, counted from 0. It is known when the two are equal.
+typedef struct {
+    uint64_t first, last;
+} ts_launch_number;
+
+#define TS_UNKNOWN_LAUNCH ((ts_launch_number){0, UINT64_MAX})
+
 typedef struct {
     uint32_t slot;
     uint64_t pc[TS_LANES];
@@ -165,6 +172,11 @@ typedef struct {
     size_t count;
 } ts_hits;
 
+typedef struct {
+    struct ts_caught_thread *items; // tilescope/gates.h has them.
+    size_t count;
+} ts_caught_threads;
+
 // Says which breakpoints concern only some tiles, so that the others need not stop at them. It may
 // be asked in an entry that has no open target.
 typedef struct {
@@ -254,6 +266,11 @@ typedef struct {
     ts_error (*has_pending_interrupt)(bool *answer);
     // It gives each hit once: `are_new` is false if nothing has run since the last call.
     ts_error (*hits)(ts_hits *hits, bool *are_new);
+    // The threads that stand at the gates of catches, by tile and thread. It gives each once.
+    ts_error (*caught)(ts_caught_threads *threads);
+    // Tells of the threads that have matched at this stop, which the next resumption lets pass.
+    void (*note_match)(const ts_tile *tile, const ts_mask *threads);
+    ts_error (*launch_number)(const ts_launch *launch, ts_launch_number *answer);
     ts_error (*faults)(ts_faults *faults);
     ts_error (*queue_of)(const ts_launch *launch, ts_queue *answer);
     // TS_ERROR_UNSUPPORTED when it is not known.

@@ -14,3 +14,4 @@ sources = files(
 )
 subdir('control')
 subdir('driver')
+subdir('gates')
