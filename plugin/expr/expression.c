@@ -67,7 +67,8 @@ static bool depends_on_values(ts_error error) {
 }
 
 static ts_error compile(ts_expression *expression, ts_stack_class *stack_class, plan *plan) {
-    ts_error error = ts_compile_at(expression->text, stack_class, plan->level, &plan->program);
+    ts_error error = ts_compile_at(expression->text, stack_class, plan->level, &expression->bound,
+                                   &plan->program);
     if (ts_has_kind(error, TS_ERROR_INTERRUPTED))
         return error;
     if (!error || depends_on_values(error)) {

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "base/map.h"
-#include "tilescope/target.h"
+#include "expr/tree.h"
 
 // It belongs to one entry, and to one stop.
 typedef struct {
     const char *text;
     const char *function; // The only frame to evaluate in, or NULL.
+    ts_bound_value bound; // Set its type before the first evaluation, and its values before each.
     ts_map plans;         // By stack class.
     bool has_meaning;     // Somewhere that it was evaluated.
     ts_error refusal;     // Why it has none somewhere.

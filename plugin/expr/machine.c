@@ -225,6 +225,12 @@ static void compute(machine *state, const ts_node *node, const ts_mask *threads,
                                        : builtin_value(node, state->tile, thread);
         }
         break;
+    case TS_BOUND_VALUE:
+        TS_EACH_THREAD (thread, threads) {
+            column->missing[thread] = node->bound->values->missing[thread];
+            column->bits[thread] = node->bound->values->bits[thread];
+        }
+        break;
     case TS_VARIABLE:
         read_variable(state, node, threads, column);
         break;

@@ -12,6 +12,7 @@ sources = files(
   'places.c',
   'scope.c',
   'stack_classes.c',
+  'to_ptx.c',
   'tree.c',
   'type_names.c',
 )

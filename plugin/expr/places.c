@@ -114,6 +114,13 @@ const ts_node *ts_path_node(const ts_type *type, const ts_leaf *leaf) {
         ts_new_node((ts_node){TS_PATH, type, .space = type->space, .leaf = leaf}));
 }
 
+const ts_node *ts_bound_node(const ts_bound_value *bound, const char *name) {
+    if (!bound || !bound->type || bound->type->kind == TS_OPAQUE || !ts_equal(name, "$value"))
+        return NULL;
+    return extract(ts_new_node((ts_node){TS_BOUND_VALUE, &ts_unsigned_long, .bound = bound}),
+                   bound->type, 0, 8 * TS_MIN(bound->type->size, 9));
+}
+
 const ts_node *ts_scalar(const ts_node *node) {
     if (node && node->type->kind == TS_ARRAY)
         return pointer_to(node, node->type->element);

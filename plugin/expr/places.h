@@ -13,6 +13,8 @@ ts_error ts_take_pointee_failure(void);
 // NULL when the variable is of a kind that only the debugger can read.
 const ts_node *ts_variable_node(const ts_type *type, const ts_leaf *leaf);
 const ts_node *ts_path_node(const ts_type *type, const ts_leaf *leaf);
+// NULL unless the name is `$value`, and that is bound.
+const ts_node *ts_bound_node(const ts_bound_value *bound, const char *name);
 
 // The value of a number or a pointer, or the address of an array's first element.
 const ts_node *ts_scalar(const ts_node *node);

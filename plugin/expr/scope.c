@@ -33,6 +33,7 @@ typedef struct {
     ts_viewpoint viewpoint;
     ts_map *bindings;
     ts_compiled *program;
+    const ts_bound_value *bound;
 } frame_scope;
 
 static ts_error value_named(ts_scope *names, const char *name, const ts_node **node);
@@ -224,7 +225,8 @@ static ts_error value_named(ts_scope *names, const char *name, const ts_node **n
     frame_scope *scope = (frame_scope *)names, outer = *scope;
     const char *last, *qualifier = split_qualifier(name, &last);
     bool is_in_outer = false;
-    *node = NULL;
+    if ((*node = ts_bound_node(scope->bound, name)))
+        return NULL;
     if (qualifier)
         TS_TRY(turn_to_function(&outer, qualifier, last, &is_in_outer));
     if (is_in_outer)
@@ -246,13 +248,14 @@ static ts_error value_named(ts_scope *names, const char *name, const ts_node **n
 }
 
 ts_error ts_compile_at(const char *text, ts_stack_class *stack_class, uint32_t level,
-                       ts_compiled *program) {
+                       const ts_bound_value *bound, ts_compiled *program) {
     *program = (ts_compiled){0};
     frame_scope scope = {{is_local, value_named, type_named},
                          stack_class,
                          {ts_thread_slot(stack_class->tile, stack_class->thread), level},
                          &stack_class->variables,
-                         program};
+                         program,
+                         bound};
     return ts_parse_expression(text, &scope.names, &program->root);
 }
 

@@ -10,7 +10,7 @@ typedef struct {
 } ts_compiled;
 
 ts_error ts_compile_at(const char *text, ts_stack_class *stack_class, uint32_t level,
-                       ts_compiled *program);
+                       const ts_bound_value *bound, ts_compiled *program);
 // Needs no thread, nor an open target. Each leaf has its variable's homes. The tree cannot be run.
 ts_error ts_compile_at_address(const char *text, uint64_t pc, const ts_node **root);
 // Compares each variable with the debugger's reading, once for its stack class. From then on the

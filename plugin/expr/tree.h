@@ -8,6 +8,7 @@ typedef enum {
     TS_CONSTANT,
     TS_VARIABLE,
     TS_BUILTIN,
+    TS_BOUND_VALUE,
     TS_LOAD,
     TS_EXTRACT,
     TS_CONVERT,
@@ -48,6 +49,12 @@ typedef enum { TS_THREAD_INDEX, TS_TILE_INDEX, TS_TILE_EXTENT, TS_GRID_EXTENT } 
 
 enum { TS_MAX_OPERANDS = 3 };
 
+// What `$value` stands for.
+typedef struct {
+    const ts_type *type;     // Of up to 8 bytes. NULL leaves the name to the debugger.
+    const ts_column *values; // Each thread's bytes are in the low end of its bits.
+} ts_bound_value;
+
 // A name that the debugger knows in one frame.
 typedef struct {
     const char *name;
@@ -71,6 +78,7 @@ typedef struct ts_node {
             bool is_offset; // The operand of TS_TO_OFFSET is one already.
         };
         const struct ts_function *function;
+        const ts_bound_value *bound;
         const ts_type *converted_to; // It stays when the result is seen as another type.
         struct {
             const ts_leaf *leaf; // Of a variable, and of each step of a path.
