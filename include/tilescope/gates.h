@@ -39,6 +39,7 @@ typedef struct {
     const char *function; // Mangled.
     const void *layout;   // As `compile` gave it.
     const ts_gate_record *record;
+    ts_launch_number launch;
 } ts_traced_thread;
 
 // The engine provides these. They may be asked in an entry that has no open target.
