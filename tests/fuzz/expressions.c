@@ -120,7 +120,7 @@ static void run(const char *text) {
     const ts_tile tile = {&launch, 4, .warps = {&(ts_warp){0}}};
     ts_stack_class stack_class = {&tile, .pcs = &(uint64_t){0}, .frames = {&(ts_frame){0}, 1}};
     ts_compiled program;
-    if (ts_compile_at(text, &stack_class, 0, &program))
+    if (ts_compile_at(text, &stack_class, 0, NULL, &program))
         return;
     uint64_t by_debugger = 0;
     ts_mask all = ts_mask_first(THREADS), last = {{1 << (THREADS - 1)}};
