@@ -1,5 +1,9 @@
 sources = files(
   'flow.c',
   'homes.c',
+  'lexer.c',
+  'names.c',
+  'operands.c',
+  'parser.c',
   'printer.c',
 )

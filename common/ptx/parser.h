@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+// Past these, a module is refused. Scopes, brackets and expressions each nest.
+enum { TS_PTX_MOST_BYTES = 1 << 30, TS_PTX_MOST_NESTING = 200 };
+
 typedef struct ts_ptx_operand {
     enum {
         TS_PTX_NAME,    // A register, a variable, a label or `_`, perhaps plus an offset.
@@ -13,11 +16,12 @@ typedef struct ts_ptx_operand {
         TS_PTX_VECTOR,  // {a, b}
         TS_PTX_PAIR,    // a|b
         TS_PTX_LIST,    // (a, b), in a call.
+        TS_PTX_ELEMENT, // name[index]. The index is the one item.
     } kind;
     const char *text; // As written.
     const char *name; // "%r5", "%tid.x", or NULL.
     int64_t number;
-    bool is_negated; // !%p
+    bool is_negated; // !%p, or -%r
     TS_LIST(struct ts_ptx_operand) items;
 } ts_ptx_operand;
 
@@ -50,14 +54,15 @@ typedef struct {
     } kind;
     uint32_t begin, end; // Offsets in the module's text. An instruction begins at its guard.
     uint32_t line;       // In that text, from 1.
+    uint32_t scope;      // Among the function's. A brace is in the scope of the text before it.
     ts_ptx_location location, inlined_at; // Of the latest .loc. The lines are 0 without one.
 
     const char *name;     // "ld" of `ld.global.f32`, a label's, or a directive's without its dot.
     ts_strings modifiers; // "global", "f32". "shared::cta" is one.
     const char *guard;    // "%p1", or NULL.
     bool is_guard_negated;
-    TS_LIST(ts_ptx_operand) operands;
-    ts_ptx_variables variables; // Of a declaration.
+    TS_LIST(ts_ptx_operand) operands; // Also of .branchtargets and .calltargets.
+    ts_ptx_variables variables;       // Of a declaration.
 } ts_ptx_statement;
 
 // Such as `.maxntid 256, 1, 1`.
@@ -66,13 +71,19 @@ typedef struct {
     uint32_t begin, end, values[3];
 } ts_ptx_attribute;
 
+// Declarations and labels in an order that is quick to search. It is for `ts_ptx_find`.
+typedef TS_LIST(struct ts_ptx_name) ts_ptx_names;
+
 typedef struct {
     const char *name;
     bool is_kernel, has_body;
     uint32_t begin, body, end; // Offsets: of its first word, of its `{`, and past its `}` or `;`.
+    uint32_t end_line;         // Of its `}`.
     ts_ptx_variables results, parameters;
     TS_LIST(ts_ptx_attribute) attributes;
     TS_LIST(ts_ptx_statement) statements; // Without the outermost braces.
+    TS_LIST(uint32_t) scopes;             // The scope around each. The first is the body.
+    ts_ptx_names names;
 } ts_ptx_function;
 
 typedef struct {
@@ -97,10 +108,15 @@ typedef struct {
     TS_LIST(ts_ptx_function) functions;
     TS_LIST(ts_ptx_file) files;
     TS_LIST(ts_ptx_section) sections;
+    ts_ptx_names names;
 } ts_ptx_module;
 
-// The text must outlast the module. An error gives the line.
+// The text must outlast the module. An error gives the line. A NUL ends a line, as it does in the
+// PTX that a cubin keeps.
 ts_error ts_parse_ptx(ts_arena *arena, const char *text, size_t length, ts_ptx_module *module);
+// Only the statements of the first body in a text that begins with this line's number.
+ts_error ts_parse_ptx_body(ts_arena *arena, const char *text, size_t length, uint32_t line,
+                           ts_ptx_function *function);
 
 bool ts_ptx_has(const ts_ptx_statement *instruction, const char *modifier);
 // In bytes, of "b32", "f16x2" and the like. 0 for "pred", and for a word that is no type.
@@ -109,3 +125,7 @@ uint32_t ts_ptx_type_size(const char *type);
 // parameters, or in the module. "%r5" finds %r<19>. NULL for any other name, such as "%tid.x".
 const ts_ptx_variable *ts_ptx_find(const ts_ptx_module *module, const ts_ptx_function *function,
                                    size_t statement, const char *name);
+// The label that a name means at one statement, or NULL. Inline assembly repeats its labels, each
+// time in a scope of its own.
+const ts_ptx_statement *ts_ptx_find_label(const ts_ptx_function *function, size_t statement,
+                                          const char *name);
