@@ -2,6 +2,7 @@
 // does anything. The debugger writes it while the GPU is stopped.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define TS_GATE_SWITCHES "__tilescope_switches" // A ts_gate_switches, in constant memory.
@@ -13,6 +14,7 @@ enum {
     TS_GATE_STREAMS = 64,
     TS_GATE_MARKED_TILES = 256,
     TS_GATE_ALLOCATIONS = 4096,
+    TS_GATE_SITE_GROUPS = 128,
     TS_GATE_RING_BYTES = 32 << 20,
 };
 
@@ -35,6 +37,12 @@ typedef struct {
     uint32_t armed, unused;
     ts_gate_span tiles; // Linear indices, for line and entry gates. It covers `marked` too.
     ts_gate_span global, shared;
+
+    // ts_complete_switches fills in the rest. Were each warp to read these from global memory at
+    // each line, they would all queue at one slice of the L2 cache.
+    ts_gate_span marked;
+    uint32_t compiled;
+    uint32_t sites[TS_GATE_SITE_GROUPS]; // The union of the sites with each remainder.
 } ts_gate_switches;
 
 typedef struct {
@@ -69,7 +77,7 @@ typedef struct {
     uint32_t excused; // The next line gate with a slot clears the bit, and does not stop.
 } ts_gate_marked_tile;
 
-// Records are numbered without end, and lie in the ring by their remainders.
+// They count bytes without end. A record lies in the ring at its remainder.
 typedef struct {
     uint64_t reserved, released;
 } ts_gate_counters;
@@ -100,3 +108,7 @@ typedef struct {
     ts_gate_marked_tile marked[TS_GATE_MARKED_TILES];
     uint32_t sites[]; // The slots that apply at each site, and TS_SITE_PARKS.
 } ts_gate_control;
+
+// Call it after each change to `compiled`, `marked` or `sites`, and write the switches too.
+void ts_complete_switches(ts_gate_switches *switches, const ts_gate_control *control,
+                          size_t site_count);

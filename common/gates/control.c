@@ -1,0 +1,20 @@
+#include "gates/control.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+void ts_complete_switches(ts_gate_switches *switches, const ts_gate_control *control,
+                          size_t site_count) {
+    switches->compiled = control->compiled;
+    memset(switches->sites, 0, sizeof switches->sites);
+    for (size_t site = 0; site < site_count; site++)
+        switches->sites[site % TS_GATE_SITE_GROUPS] |= control->sites[site];
+
+    uint64_t low = UINT64_MAX, past = 0;
+    for (uint32_t i = 0; i < control->marked_count; i++) {
+        low = TS_MIN(low, control->marked[i].tile);
+        past = TS_MAX(past, control->marked[i].tile + 1);
+    }
+    switches->marked = past ? (ts_gate_span){low, past - low} : (ts_gate_span){0};
+}

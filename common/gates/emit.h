@@ -1,0 +1,57 @@
+// Writes one gate's PTX. The files for each kind of gate share it.
+//
+// Every branch in a gate is uniform among the active lanes. ptxas then adds no convergence barrier,
+// and the lanes that came in together trap together.
+#pragma once
+
+#include "gates/gates.h"
+#include "ptx/printer.h"
+
+// The work on one module, at one of its functions.
+typedef struct {
+    ts_arena *arena; // For what the sites keep.
+    const ts_ptx_module *module;
+    const ts_gate_plan *plan;
+    ts_gated_module *gated; // Its `kinds` says which catches are to have gates.
+    const ts_ptx_function *function;
+    uint32_t function_number; // Among the gated module's.
+    ts_ptx_edits edits;       // In ts_scratch.
+    ts_error error;           // The first that `compile` gave.
+    uint64_t record_sizes;    // Bit N: some gate writes records of N values.
+    ts_strings paths;         // Of the module's files, in `arena`.
+} ts_gating;
+
+// A gate may change these registers, which each function that has a gate declares:
+//
+//   .pred %ts_p, %ts_q, %ts_match      .b32 %ts_a, %ts_b, %ts_slots, %ts_missing
+//   .b64 %ts_x, %ts_y, %ts_z, and %ts_value0 to %ts_value31
+//
+// The functions below change all but %ts_q, %ts_slots and %ts_value0 and on.
+typedef struct {
+    ts_gating *gating;
+    uint32_t site;
+    size_t statement; // It lies before this one.
+    uint32_t offset;  // In the module's text.
+    ts_text text;     // Add whole lines to it.
+} ts_gate;
+
+// The site has the line of `statement` in both cases.
+ts_gate ts_open_gate(ts_gating *gating, ts_site_kind kind, size_t statement);
+ts_gate ts_open_gate_after(ts_gating *gating, ts_site_kind kind, size_t statement);
+void ts_close_gate(ts_gate *gate);
+// It lasts until the next gate is opened.
+ts_site *ts_site_of(const ts_gate *gate);
+
+// These branch to the gate's end: when none of these TS_ARMED bits is set, and when no active lane
+// has the predicate.
+void ts_leave_unless_armed(ts_gate *gate, uint32_t bits);
+void ts_leave_unless_any(ts_gate *gate, const char *predicate);
+
+// Loads a .b32 register from this offset in ts_gate_control.
+void ts_load_control(ts_gate *gate, const char *destination, size_t offset);
+
+// Ends a float gate. %ts_slots holds the slots that each thread may match, or 0. This applies the
+// compiled conditions of the wishes whose kinds are in `kinds` (by 1 << ts_gate_kind), the site's
+// slots and their rules. Each thread that is left writes a record of %ts_value0 and on, and if
+// there is one the warp traps.
+void ts_record_and_trap(ts_gate *gate, uint32_t kinds, uint32_t value_count);
