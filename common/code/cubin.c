@@ -2,6 +2,7 @@
 
 #include "base/entry.h"
 #include "code/elf.h"
+#include "code/gate_spans.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,19 +23,31 @@ struct cuda_cubin {
     cuda_module module;
 };
 
-static void read_functions(cuda_cubin *cubin, Elf_Scn *table, size_t names) {
+static void add_variable(cuda_cubin *cubin, const char *name, const GElf_Sym *symbol) {
+    *TS_PUSH(cubin->memory, cubin->module.variables) =
+        (cuda_variable_symbol){name, symbol->st_value, symbol->st_size};
+    if (ts_starts_with(name, CUDA_GATE_PREFIX) && !cubin->module.gates)
+        cubin->module.gates = TS_NEW(cubin->memory, cuda_gate_spans, 1);
+}
+
+static void read_symbols(cuda_cubin *cubin, Elf_Scn *table, size_t names) {
     Elf_Data *data = elf_getdata(table, NULL);
     GElf_Sym symbol;
     GElf_Shdr header;
     for (int index = 0; gelf_getsym(data, index, &symbol); index++) {
         Elf_Scn *section = elf_getscn(cubin->elf, symbol.st_shndx);
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !gelf_getshdr(section, &header))
+        const char *name = elf_strptr(cubin->elf, names, symbol.st_name);
+        if (!name || symbol.st_shndx == SHN_UNDEF || !gelf_getshdr(section, &header))
+            continue;
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if (type == STT_OBJECT || type == STT_LOPROC) // The second is NVIDIA's own for one.
+            add_variable(cubin, name, &symbol);
+        if (type != STT_FUNC)
             continue;
         cuda_section code = cuda_section_bytes(section);
-        const char *name = elf_strptr(cubin->elf, names, symbol.st_name);
         uint64_t offset = symbol.st_value - header.sh_addr;
         // A function that has not been loaded yet has no address.
-        if (!header.sh_addr || !name || offset >= code.size || symbol.st_size > code.size - offset)
+        if (!header.sh_addr || offset >= code.size || symbol.st_size > code.size - offset)
             continue;
         *TS_PUSH(cubin->memory, cubin->module.functions) =
             (cuda_function){&cubin->module,      name,
@@ -75,6 +88,7 @@ static void read_sections(cuda_cubin *cubin) {
         return;
     cubin->module =
         (cuda_module){.path = cubin->path,
+                      .elf = cubin->elf,
                       .architecture = cuda_architecture_of(&file),
                       .register_map = cuda_bytes_named(cubin->elf, ".nv_debug_info_reg_sass"),
                       .call_frames = cuda_bytes_named(cubin->elf, ".debug_frame"),
@@ -93,7 +107,7 @@ static void read_sections(cuda_cubin *cubin) {
             *TS_PUSH(cubin->memory, cubin->module.ptx_texts) =
                 (cuda_named_section){name, cuda_section_bytes(section)};
         else if (header.sh_type == SHT_SYMTAB)
-            read_functions(cubin, section, header.sh_link);
+            read_symbols(cubin, section, header.sh_link);
         else if (header.sh_type == SHT_REL || header.sh_type == SHT_RELA)
             read_references(cubin, section, &header);
     }
@@ -106,6 +120,21 @@ const cuda_module *cuda_module_of(cuda_cubin *cubin) {
         cubin->is_read = true;
     }
     return &cubin->module;
+}
+
+const cuda_named_section *cuda_ptx_text_named(const cuda_module *module, const char *file) {
+    // The line table names a section in place of a file, unless there is only one.
+    TS_EACH (text, module->ptx_texts)
+        if (ts_equal(text->name, *file ? file : ".nv_debug_ptx_txt"))
+            return text;
+    return NULL;
+}
+
+const cuda_variable_symbol *cuda_variable_named(const cuda_module *module, const char *symbol) {
+    TS_EACH (variable, module->variables)
+        if (ts_equal(variable->symbol, symbol))
+            return variable;
+    return NULL;
 }
 
 const cuda_function *cuda_function_in(cuda_cubin *cubin, uint64_t pc) {

@@ -28,8 +28,16 @@ static inline int cuda_reference_order(const void *a, const void *b) {
     return TS_ORDER(((const cuda_reference *)a)->address, ((const cuda_reference *)b)->address);
 }
 
+// One in global or constant memory.
+typedef struct {
+    const char *symbol;
+    uint64_t address, size;
+} cuda_variable_symbol;
+
 typedef struct {
     const char *path;
+    struct Elf *elf;
+    TS_LIST(cuda_variable_symbol) variables;
     TS_LIST(cuda_function) functions;
     // By address. The image's own bytes do not hold the targets of its absolute calls.
     TS_LIST(cuda_reference) references;
@@ -38,6 +46,7 @@ typedef struct {
     TS_LIST(cuda_named_section) ptx_texts; // One for each file that was linked into it.
     ts_arena *memory;                      // It lasts as long as the module.
     ts_map *ptx_by_function;
+    struct cuda_gate_spans *gates; // NULL unless it has gates.
 } cuda_module;
 
 struct cuda_function {
@@ -52,6 +61,11 @@ struct cuda_function {
 static inline bool cuda_is_optimised(const cuda_module *module) {
     return !module->register_map.size;
 }
+
+// The one that a row of `ptx_lines` gives as its file, or NULL.
+const cuda_named_section *cuda_ptx_text_named(const cuda_module *module, const char *file);
+// NULL when there is none.
+const cuda_variable_symbol *cuda_variable_named(const cuda_module *module, const char *symbol);
 
 typedef struct cuda_cubin cuda_cubin;
 

@@ -7,7 +7,7 @@
 
 enum { ALWAYS = 7, CLOCK_REGISTER = 0x50, TIMER_HIGH_REGISTER = 0x53, ONLY_ARRIVES = 0x2000 };
 enum { UNIFORM_BRANCH = 0x547, ABSOLUTE_CALL = 0x943, RETURN = 0x950, LOAD_MATRIX = 0x83b };
-enum { LOAD_256 = 0x97e, STORE_256 = 0x97f, LOAD_SHARED = 0x984, NOP = 0x918 };
+enum { LOAD_256 = 0x97e, STORE_256 = 0x97f, LOAD_SHARED = 0x984, NOP = 0x918, TRAP = 0x95c };
 
 // The byte offset in a branch or a call. Hopper moved its low bits.
 static uint64_t displacement(const cuda_instruction *instruction, uint32_t architecture) {
@@ -289,8 +289,13 @@ bool cuda_returns(const cuda_instruction *instruction) {
     return cuda_opcode(instruction) == RETURN;
 }
 
+bool cuda_is_trap(const cuda_function *function, uint64_t pc) {
+    cuda_instruction instruction = cuda_decode(function, pc);
+    return cuda_opcode(&instruction) == TRAP;
+}
+
 bool cuda_has_trap(const cuda_function *function) {
-    enum { TRAP = 0x95c, READ_SPECIAL = 0x919, STACK_LIMIT = 0x37 };
+    enum { READ_SPECIAL = 0x919, STACK_LIMIT = 0x37 };
     // In a -G build, a function that has a frame begins with a check of the stack that ends in one.
     const uint64_t check_size = 3 * CUDA_INSTRUCTION_SIZE;
     uint64_t end_of_check = 0;

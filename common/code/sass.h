@@ -35,6 +35,7 @@ typedef struct {
 
 // CUDA_OTHER outside the function. Here and below, the function may be NULL.
 cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc);
+bool cuda_is_trap(const cuda_function *function, uint64_t pc);
 // Whether it can stop by itself, as __trap and __brkpt do.
 bool cuda_has_trap(const cuda_function *function);
 

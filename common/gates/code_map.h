@@ -18,7 +18,7 @@ typedef struct {
     ts_site_kind kind;
     uint64_t begin;     // The address of the gate's first instruction.
     uint64_t end;       // With -G, the address at which every way through it comes out. Else 0.
-    bool is_after_trap; // A warp stands here once it has run the site's trap.
+    bool is_after_trap; // A warp stands here once it has run a trap, also in a gate's function.
 } ts_gate_position;
 
 bool ts_is_gated(const cuda_module *module);

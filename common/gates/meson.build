@@ -1,3 +1,4 @@
 sources = files(
+  'code_map.c',
   'control.c',
 )

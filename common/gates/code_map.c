@@ -1,0 +1,34 @@
+#include "gates/code_map.h"
+
+#include "code/gate_spans.h"
+#include "code/sass.h"
+#include "gates/control.h"
+
+#include <string.h>
+
+bool ts_is_gated(const cuda_module *module) {
+    return module->gates;
+}
+
+uint64_t ts_gate_control_of(const cuda_module *module) {
+    const cuda_variable_symbol *control =
+        module->gates ? cuda_variable_named(module, TS_GATE_CONTROL) : NULL;
+    return control ? control->address : 0;
+}
+
+ts_gate_position ts_gate_at(const cuda_function *function, uint64_t pc) {
+    static const char letters[] = {
+        [TS_SITE_ENTRY] = 'e', [TS_SITE_LINE] = 'l', [TS_SITE_LOOP] = 'o',
+        [TS_SITE_WRITE] = 'w', [TS_SITE_READ] = 'r', [TS_SITE_FLOAT] = 'f'};
+    uint64_t before = pc - CUDA_INSTRUCTION_SIZE;
+    const cuda_gate *gate = cuda_gate_at(function, before);
+    bool is_after_trap = gate && cuda_is_trap(function, before);
+    gate = is_after_trap ? gate : cuda_gate_at(function, pc);
+    if (!gate)
+        return (ts_gate_position){TS_OWN_CODE};
+    const char *letter = memchr(letters, gate->kind, sizeof letters);
+    if (!letter)
+        return (ts_gate_position){TS_IN_GATE_FUNCTION, .is_after_trap = is_after_trap};
+    return (ts_gate_position){TS_IN_GATE,  gate->number, (ts_site_kind)(letter - letters),
+                              gate->begin, gate->end,    is_after_trap};
+}
