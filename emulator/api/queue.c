@@ -10,7 +10,8 @@ typedef struct work {
     TAILQ_ENTRY(work) links;
     tsrt_task task;
     cudaStream_t stream;
-    uint64_t ticket; // Of its launch or call, once that has begun.
+    uint64_t ticket;  // Of its launch or call, once that has begun.
+    uint64_t ordinal; // Of a launch, among its kernel's.
     struct work *last_child, *last_tail;
 } work;
 
@@ -24,7 +25,10 @@ static struct { size_t pending, blocking_pending; } devices[TSRT_MOST_DEVICES];
 
 static work *add_work(work *before_it, cudaStream_t stream, tsrt_task task) {
     work *added = tsrt_resize(NULL, 1, sizeof *added);
-    *added = (work){.task = task, .stream = tsrt_retain(stream)};
+    *added = (work){.task = task, .stream = tsrt_retain(stream), .ordinal = UINT64_MAX};
+    // As on a GPU, only the host's launches are counted.
+    if (task.type == cudaGraphNodeTypeKernel && !tsrt_on_device())
+        added->ordinal = tsrt_count_launch(&task.launch);
     stream->pending++;
     pending++;
     devices[stream->device].pending++;
@@ -74,7 +78,7 @@ static bool advance(work *next) {
     case cudaGraphNodeTypeKernel:
         if (!next->ticket && tsrt_sticky_error)
             return true;
-        next->ticket = next->ticket ?: tsrt_start(&task->launch);
+        next->ticket = next->ticket ?: tsrt_start(&task->launch, next->ordinal);
         return next->ticket && tsrt_has_ended(next->ticket);
     case cudaGraphNodeTypeHost:
         if (!next->ticket && tsrt_sticky_error && task->call.function)

@@ -139,4 +139,9 @@ void tsrt_catch_signals(void);
 void tsrt_retire_fault(void);
 void tsrt_print_deadlock(void);
 
+// launch_counts.c
+
+// Whether the debugger must say which of its tiles are wanted or frozen.
+bool tsrt_needs_window(const ts_emulated_launch *launch);
+
 #pragma GCC visibility pop

@@ -9,6 +9,7 @@ emulator_sources += files(
   'host.c',
   'idleness.c',
   'lanes.c',
+  'launch_counts.c',
   'lockstep.c',
   'modules.c',
   'requests.c',

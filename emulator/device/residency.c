@@ -69,7 +69,7 @@ bool tsrt_reap(void) {
     return found;
 }
 
-uint64_t tsrt_start(const struct __ts_launch *request) {
+uint64_t tsrt_start(const struct __ts_launch *request, uint64_t ordinal) {
     if (!device->slots)
         build_device();
     for (size_t index = 0; index < TS_MAX_LAUNCHES; index++) {
@@ -79,11 +79,12 @@ uint64_t tsrt_start(const struct __ts_launch *request) {
         tsrt_launch_requests[index] = *request;
         *launch =
             (ts_emulated_launch){.number = ++launch_count,
+                                 .ordinal = ordinal,
                                  .grid = {request->grid[0], request->grid[1], request->grid[2]},
                                  .block = {request->block[0], request->block[1], request->block[2]},
                                  .shared_count = 1,
                                  .shared = {{__ts_dynamic_shared, request->dynamic_shared}}};
-        device->has_debug_state &= !device->windows_matter;
+        device->has_debug_state &= !tsrt_needs_window(launch);
         may_have_room = true;
         tsrt_order_launch_begins(launch);
         return launch->number;
@@ -117,7 +118,7 @@ static void begin_tile(ts_resident *tile, ts_emulated_launch *launch) {
     tile->live_count = tile->size;
     for (uint32_t thread = 0; thread < tile->size; thread++)
         ts_mask_add(&tile->live, thread);
-    if (device->windows_matter) {
+    if (tsrt_needs_window(launch)) {
         if (tile->index - launch->window >= TS_WINDOW_TILES ||
             in_window(launch, launch->frozen, tile->index))
             device->has_debug_state = false;

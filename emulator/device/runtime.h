@@ -56,8 +56,10 @@ const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch);
 
 uint32_t tsrt_multiprocessors(void);
 enum { TSRT_SM_THREADS = 2048, TSRT_SM_TILES = 8 };
+// Counts a launch that the host has made, and says how many its kernel had before.
+uint64_t tsrt_count_launch(const struct __ts_launch *launch);
 // Takes a valid launch, and its closure. Returns its number, or 0 if too many are in flight.
-uint64_t tsrt_start(const struct __ts_launch *launch);
+uint64_t tsrt_start(const struct __ts_launch *launch, uint64_t ordinal);
 bool tsrt_has_ended(uint64_t launch);
 // Runs the device until a launch ends (true), or until nothing can go on without the host.
 bool tsrt_run(void);

@@ -62,6 +62,14 @@ static void fetch_debug_state(void) {
         tile->frozen = (ts_mask){0};
 }
 
+// The debugger takes the counts of launches, to explain a breakpoint that none has reached.
+__attribute__((destructor)) static void announce_exit(void) {
+    if (!device->is_debugged || !device->counts_matter || device->is_running)
+        return;
+    device->is_exiting = true;
+    fetch_debug_state();
+}
+
 typedef enum { PAST_SAFEPOINT, INTO_SAFEPOINT } entrance;
 
 static const ts_context *resume(ts_fiber *fiber, entrance way) {

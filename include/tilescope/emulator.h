@@ -8,7 +8,7 @@
 
 // Raise it when the layout or meaning of anything here changes, because a program outlives the
 // Tilescope that built it.
-enum { TS_EMULATOR_VERSION = 1 };
+enum { TS_EMULATOR_VERSION = 2 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
 
@@ -98,7 +98,8 @@ typedef struct {
 } ts_shared_variable;
 
 typedef struct {
-    uint64_t number; // From 1 on. 0 marks a free place.
+    uint64_t number;  // From 1 on. 0 marks a free place.
+    uint64_t ordinal; // Among its kernel's, from 0. UINT64_MAX for one that a kernel launched.
     ts_dim3 grid, block;
     uint64_t first_safepoint;
     uint64_t begun, ended; // Tiles.
@@ -109,7 +110,15 @@ typedef struct {
     uint8_t wanted[TS_WINDOW_TILES / 8], frozen[TS_WINDOW_TILES / 8];
 } ts_emulated_launch;
 
-enum { TS_BARRIERS = 16 };
+typedef struct {
+    uint64_t kernel, count;
+} ts_kernel_launches;
+
+typedef struct {
+    uint64_t first, last, step;
+} ts_launch_range;
+
+enum { TS_BARRIERS = 16, TS_MAX_LAUNCH_RANGES = 32 };
 
 typedef struct ts_resident {
     ts_emulated_launch *launch; // NULL marks a free place.
@@ -197,6 +206,9 @@ typedef struct {
     ts_resident *hit_tile;
     ts_mask hit_threads;
     ts_emulated_fault fault;
+    ts_kernel_launches *kernels; // Those that the host has launched.
+    uint32_t kernel_count;
+    bool is_exiting;
 
     // Both sides write these, as they do `attention` and `current`.
     ts_resident *shared_owner; // Whose shared memory is in place.
@@ -204,7 +216,11 @@ typedef struct {
 
     // The debugger writes these.
     bool is_debugged, wants_pause, stops_at_launch, windows_matter;
-    bool watches_all; // Some breakpoint is not selective.
+    bool watches_all;   // Some breakpoint is not selective.
+    bool counts_matter; // Some breakpoint names its launches.
+    // Unless there are none, windows matter only in launches whose ordinals are in these.
+    uint32_t launch_range_count;
+    ts_launch_range launch_ranges[TS_MAX_LAUNCH_RANGES];
     uint32_t armed_count;
     ts_armed_safepoint armed[TS_MAX_ARMED];
     ts_emulated_tile_run tile_run;

@@ -320,5 +320,18 @@ ts_error ts_after_stop(ts_stop_news *news);
 void ts_forget_code(void);
 // Needs no open target, nor even a program: call it again whenever code is loaded. NULL ends it.
 void ts_set_break_filter(const ts_break_filter *break_filter);
+
+typedef struct {
+    const char *kernel; // As the source names it, or NULL.
+    uint64_t count;
+} ts_launch_count;
+
+typedef struct {
+    ts_launch_count *items;
+    size_t count;
+} ts_launch_counts;
+
+// How often a program that has just ended launched each kernel. It is empty when that is not known.
+ts_error ts_count_launches(ts_launch_counts *counts);
 // As the host's run_into_launch.
 ts_error ts_run_into_launch(const char **failure, ts_stop_news *news);

@@ -86,7 +86,7 @@ static ts_error take_option(const char **cursor, ts_call *call) {
     }
     if (option == TS_OPTION_SAVED)
         TS_TRY(check_saved_format(value));
-    bool is_set = option == TS_OPTION_TILE || option == TS_OPTION_THREAD;
+    bool is_set = ts_equal(ts_options[option].value, "SET");
     size_t most = option == TS_OPTION_DO                ? TS_MAX_COMMANDS
                   : is_set || !ts_options[option].value ? TS_MAX_REPEATS
                                                         : 1;
@@ -108,12 +108,23 @@ static const char *operand_end(const char *start) {
     return cursor;
 }
 
+static ts_error add_launches(ts_set *launches, const char *text) {
+    ts_error error = ts_set_parse(launches, text);
+    bool has_box = launches->terms.count && launches->terms.items[launches->terms.count - 1].is_box;
+    if (!error && !has_box && !launches->flagged && !launches->frozen)
+        return NULL;
+    return ts_errorf("\"%s\" is not a set of launches. Write a number (150), or a rising range "
+                     "(100-199, or 0-999:10 for every tenth).",
+                     ts_excerpt(text));
+}
+
 static ts_error read_selector(ts_call *call) {
     ts_selector *selector = &call->selector;
     *selector = (ts_selector){.flagged = ts_given(call, TS_OPTION_FLAGGED),
                               .where = ts_given(call, TS_OPTION_WHERE),
                               .function = ts_given(call, TS_OPTION_FRAME),
                               .has_kernel = ts_given(call, TS_OPTION_KERNEL),
+                              .kernel_name = ts_given(call, TS_OPTION_IN_KERNEL),
                               .whole_grid = call->command->whole_grid};
     TS_EACH (set, call->values[TS_OPTION_TILE])
         TS_TRY(ts_set_parse(&selector->tiles, *set));
@@ -122,6 +133,10 @@ static ts_error read_selector(ts_call *call) {
     TS_EACH (set, call->values[TS_OPTION_THREAD])
         if (!call->command->keywords || !(ts_equal(*set, "next") || ts_equal(*set, "prev")))
             TS_TRY(ts_set_parse(&selector->threads, *set));
+    TS_EACH (set, call->values[TS_OPTION_LAUNCH])
+        TS_TRY(add_launches(&selector->launches, *set));
+    if (selector->launches.all)
+        selector->launches = (ts_set){0};
     if (selector->where)
         TS_TRY(ts_check_expression(selector->where));
     if (selector->has_kernel)

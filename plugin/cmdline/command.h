@@ -12,6 +12,7 @@
     X(FLAGGED, "flagged", NULL, "Choose only flagged threads.")                                    \
     X(WHERE, "where", "E", "Choose only the threads in which E is true.")                          \
     X(KERNEL, "kernel", "N", "Choose this launch, as `info cuda kernels` numbers it.")             \
+    X(LAUNCH, "launch", "SET", "Choose these launches of the kernel, counted from 0.")             \
     X(FRAME, "frame", "FUNC", "Evaluate in the innermost call of this function.")                  \
     X(SORT, "sort", "E", "Order the rows by E. Unavailable values come last.")                     \
     X(REVERSE, "reverse", NULL, "Reverse the order.")                                              \

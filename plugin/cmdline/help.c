@@ -121,14 +121,14 @@ static void offer_warps(ts_completion *completion) {
 
 static void complete_value(ts_completion *completion, ts_option option) {
     const char *value = ts_options[option].value;
-    if (ts_equal(value, "SET")) {
+    if (option == TS_OPTION_TILE || option == TS_OPTION_THREAD) {
         offer(completion, "all flagged frozen");
         (option == TS_OPTION_TILE ? offer_resident_tiles : offer_warps)(completion);
     } else if (option == TS_OPTION_SPACE) {
         offer(completion, "shared local global");
     } else if (ts_equal(value, "FILE")) {
         completion->kind = TS_COMPLETE_FILE;
-    } else if (ts_equal(value, "E") || ts_equal(value, "FUNC")) {
+    } else if (ts_equal(value, "E") || ts_equal(value, "FUNC") || ts_equal(value, "NAME")) {
         completion->kind = TS_COMPLETE_SYMBOL;
     } else if (ts_equal(value, "LETTER")) {
         offer(completion, "x o t d u c");

@@ -54,6 +54,10 @@ const ts_setting_spec ts_settings[TS_SETTING_COUNT] = {
     [TS_SETTING_TIMEOUT] = {"timeout", "2", "", check_seconds,
                             "the seconds that a tile run gives a loop which may be waiting",
                             "--timeout overrides it for one command."},
+    [TS_SETTING_GATES] = {"gates", "auto", "auto on off", NULL,
+                          "which GPU code gets gates as it loads",
+                          "With auto, code built with -G always does, and optimised code only for "
+                          "what was asked before it loaded. Catches and --launch need gates."},
     [TS_SETTING_DEBUG] = {"debug", "off", "on off", NULL,
                           "whether Tilescope logs its calls to the debugger and the GPU",
                           "The log goes to stderr. Send it with a report of a hang or a crash."},

@@ -9,6 +9,7 @@ typedef enum {
     TS_SETTING_ROWS,
     TS_SETTING_COLUMNS,
     TS_SETTING_TIMEOUT,
+    TS_SETTING_GATES,
     TS_SETTING_DEBUG,
     TS_SETTING_COUNT
 } ts_setting;

@@ -137,7 +137,7 @@ static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
 static bool only_lists(const ts_call *call) {
     const ts_selector *selector = &call->selector;
     return !*call->operand && !selector->tiles.given && !selector->threads.given &&
-           !selector->where;
+           !selector->where && !selector->launches.given && !selector->kernel_name;
 }
 
 static ts_error run_break(ts_call *call) {
@@ -170,6 +170,7 @@ static ts_error run_trace(ts_call *call) {
     const char *location = ts_trim(call->operand, rest - call->operand);
     size_t length = strlen(location);
     ts_tile_breakpoint trace = {
+        .kind = TS_GATE_TRACE,
         .location = ts_trim(location, length - (length && location[length - 1] == ','))};
     TS_TRY(ts_take_format(&rest, &trace.format));
     rest = ts_skip_space(rest);
@@ -183,7 +184,8 @@ static ts_error run_trace(ts_call *call) {
 }
 
 #define BREAKPOINT_OPTIONS                                                                         \
-    (TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(DISABLED) | TS_TAKES(DO) | TS_TAKES(SAVED))
+    (TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(DISABLED) | TS_TAKES(DO) | TS_TAKES(SAVED) |        \
+     TS_TAKES(LAUNCH) | TS_TAKES(IN_KERNEL))
 
 const ts_command ts_break_command = {
     .name = "break",
@@ -201,8 +203,10 @@ const ts_command ts_break_command = {
         "The focus goes to the first thread that matches, and all that matched at that stop are "
         "named. A thread in which the condition cannot be evaluated does not match, and the first "
         "such thread is reported. Naming the "
-        "tiles with --tile is far faster than a condition on blockIdx.",
-    .examples = {"ring_sum.cu:23 --tile 1500",
+        "tiles with --tile is far faster than a condition on blockIdx.\n"
+        "Each kernel's launches count from 0, and a graph's replay launches its kernels again. "
+        "--in-kernel chooses among the kernels that share a device function.",
+    .examples = {"ring_sum.cu:23 --tile 1500", "train.cu:18 --tile 70001 --launch 150",
                  "ring_sum.cu:16 --tile 3 --thread 40 --where \"i == 5\"", ""},
     .run = run_break,
 };

@@ -1,5 +1,6 @@
 #include "engine/focus.h"
 #include "commands/focus.h"
+#include "engine/launches.h"
 #include "engine/places.h"
 #include "model/names.h"
 
@@ -48,17 +49,25 @@ ts_error ts_describe_focus(ts_call *call) {
     }
     TS_TRY(ts_thread_frame(focused, &frame));
     TS_TRY(ts_kernel_number(focused.tile, &kernel));
+    ts_launch_number number;
+    TS_TRY(ts_number_launch(focused.tile, &number));
+    bool is_numbered = ts_is_known_launch(number);
     const ts_launch *launch = focused.tile->launch;
     if (call->json) {
         ts_json_dim3(call->json, "tile", ts_coordinates(focused.tile->index, launch->grid));
         ts_json_dim3(call->json, "thread", ts_coordinates(focused.thread, launch->block));
         ts_json_place(call->json, &frame);
         ts_json_count(call->json, "kernel", kernel);
+        if (is_numbered)
+            ts_json_count(call->json, "launch", number.first);
+        else
+            ts_json_string(call->json, "launch", NULL);
     } else {
         ts_page_paragraph(
             &call->page, 0,
-            ts_format("Kernel %u, %s, thread %s: %s", kernel, ts_tile_text(focused.tile),
-                      ts_position_text(focused.thread, launch->block), ts_place_text(&frame)));
+            ts_format("Kernel %u, %s, thread %s: %s%s", kernel, ts_tile_text(focused.tile),
+                      ts_position_text(focused.thread, launch->block), ts_place_text(&frame),
+                      is_numbered ? ts_format(" (launch %lu)", number.first) : ""));
     }
     return NULL;
 }

@@ -119,16 +119,21 @@ static void add_focused_warp(ts_hits *hits, ts_thread focused) {
             focused.tile->active.warp[focused.thread / TS_LANES];
 }
 
-static const char *describe(tally *found) {
+static ts_error describe(tally *found, const char **description) {
     ts_text text = {0};
+    ts_launch_facts launch;
+    TS_TRY(ts_describe_launch(found->first.tile, &launch));
     ts_addf(&text, "%s %d matched %s: %s.", found->is_ours ? "Tile breakpoint" : "Breakpoint",
             found->number, ts_plural(found->count, "thread"),
             ts_fit(ts_members_text(&found->members, found->first.tile->launch->block), 300));
+    if (ts_is_known_launch(launch.number))
+        ts_addf(&text, " This is %s.", ts_launch_text(launch));
     if (found->others)
         ts_addf(&text, " %lu more matched elsewhere; see `tile threads`.", found->others);
     if (found->remark)
         ts_addf(&text, " %s", found->remark);
-    return ts_keep(examined()->memory, ts_format("%s\n", ts_string(&text)));
+    *description = ts_keep(examined()->memory, ts_format("%s\n", ts_string(&text)));
+    return NULL;
 }
 
 static ts_error record(tallies *all, uint64_t asked_pc) {
@@ -136,8 +141,8 @@ static ts_error record(tallies *all, uint64_t asked_pc) {
     if (all->count)
         TS_TRY(ts_host->breakpoints(&breakpoints));
     TS_EACH (found, *all) {
-        verdict made = {found->number, ts_thread_slot(found->first.tile, found->first.thread),
-                        .text = describe(found)};
+        verdict made = {found->number, ts_thread_slot(found->first.tile, found->first.thread)};
+        TS_TRY(describe(found, &made.text));
         TS_EACH (each, breakpoints)
             made.is_asked |= each->number == made.number && each->address == asked_pc;
         *TS_PUSH(examined()->memory, examined()->verdicts) = made;

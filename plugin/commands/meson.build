@@ -8,6 +8,7 @@ sources = files(
   'flag.c',
   'focus.c',
   'freeze.c',
+  'gate_client.c',
   'grid.c',
   'hits.c',
   'list.c',

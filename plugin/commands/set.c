@@ -45,14 +45,19 @@ const ts_command ts_set_command = {
     .name = "set",
     .usage = "[NAME [VALUE]]",
     .operand = TS_WORDS,
-    .keywords = "colour ascii rows columns timeout debug",
+    .keywords = "colour ascii rows columns timeout gates debug",
     .options = TS_TAKES(ALL),
     .works_without_gpu = true,
     .summary = "Show the settings, or change one.",
     .details =
         "In GDB, `set tile NAME VALUE` and `show tile NAME` do the same. `colour` is auto, on "
         "or off; `ascii` is on or off; `rows` and `columns` are auto, unlimited or a number; "
-        "`timeout` is in seconds; `debug` is on or off, and logs Tilescope's work to stderr.",
+        "`timeout` is in seconds; `debug` is on or off, and logs Tilescope's work to stderr.\n"
+        "`gates` says which GPU code gets the checks that make tile breakpoints, traces and "
+        "catches "
+        "fast. With auto, code built with -G always gets them, and optimised code gets only those "
+        "for what was asked before it loaded. With on, all code gets them all. With off, the next "
+        "`run` is left untouched, and has no catches and no launch numbers.",
     .examples = {"", "rows 20", "colour off"},
     .run = run_set,
 };

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "engine/sources.h"
+#include "modules/modules.h"
 #include "session/interrupts.h"
 #include "tilescope/session.h"
 
@@ -66,12 +67,18 @@ static ts_error read_requests(ts_requests *requests) {
     return NULL;
 }
 
+ts_tile_breakpoints ts_known_tile_breakpoints(void) {
+    ts_tile_breakpoints list = {0};
+    for (size_t index = 0; index < table.count; index++)
+        *TS_PUSH(ts_scratch, list) = table.items[index];
+    return list;
+}
+
 ts_error ts_list_tile_breakpoints(ts_tile_breakpoints *list) {
     *list = (ts_tile_breakpoints){0};
     if (table.count)
         TS_TRY(read_requests(&(ts_requests){0}));
-    for (size_t index = 0; index < table.count; index++)
-        *TS_PUSH(ts_scratch, *list) = table.items[index];
+    *list = ts_known_tile_breakpoints();
     return NULL;
 }
 
@@ -90,6 +97,8 @@ static ts_error list_places(const ts_requests *requests, ts_breakpoint_places *a
             *ts_map_at(ts_scratch, &placements, &request->number, sizeof(int)) =
                 TS_NEW(ts_scratch, placement, 1);
     TS_EACH (each, enabled) {
+        if (ts_is_catch(ts_tile_breakpoint_numbered(each->number)))
+            continue;
         placement *placed = *ts_map_at(ts_scratch, &placements, &each->number, sizeof(int));
         // Inferiors that run one program have the same addresses.
         if (placed && ts_addresses_have(&placed->given, each->address))
@@ -180,10 +189,38 @@ static bool is_trace(uint64_t address) {
 static bool wants_tile(const ts_launch *launch, uint64_t tile) {
     for (size_t index = 0; index < table.count; index++) {
         const ts_tile_breakpoint *each = table.items[index];
-        if (names_tiles(each) && ts_set_has(&each->selector.tiles, tile, launch->grid))
+        if (!ts_is_catch(each) && names_tiles(each) &&
+            ts_set_has(&each->selector.tiles, tile, launch->grid))
             return true;
     }
     return false;
+}
+
+// Where a warp stands once it has run the trap of a catch.
+typedef struct {
+    uint64_t address;
+    const char *cubin; // Other code may be loaded at the same address later.
+} catch_stop;
+
+typedef TS_LIST(catch_stop) catch_stops;
+
+TS_DEFINE_PART(catch_stops, expected_stops, &ts_this_session()->process)
+
+static ts_error find_cubin(uint64_t address, const char **path) {
+    const cuda_function *function;
+    TS_TRY(cuda_find_function(address, &function));
+    *path = function ? function->module->path : NULL;
+    return NULL;
+}
+
+static ts_error add_expected_stops(ts_addresses *addresses) {
+    TS_EACH (stop, *expected_stops()) {
+        const char *cubin;
+        TS_TRY(find_cubin(stop->address, &cubin));
+        if (ts_equal(cubin, stop->cubin))
+            *TS_PUSH(ts_scratch, *addresses) = stop->address;
+    }
+    return NULL;
 }
 
 // A proxy stands at each address that the debugger does not know of. With several breakpoints, one
@@ -191,10 +228,16 @@ static bool wants_tile(const ts_launch *launch, uint64_t tile) {
 static ts_error choose_proxies(const ts_requests *requests, ts_paths *beside, ts_addresses *alone) {
     ts_breakpoint_places all = {0};
     ts_host_state state;
-    TS_EACH (request, *requests)
-        if (request->is_enabled && request->number > 0)
+    size_t catches = 0;
+    TS_EACH (request, *requests) {
+        if (!request->is_enabled || request->number < 0)
+            continue;
+        if (ts_is_catch(ts_tile_breakpoint_numbered(request->number)))
+            catches++;
+        else
             *TS_PUSH(ts_scratch, *beside) = request->location;
-    if (beside->count < 2)
+    }
+    if (beside->count + catches < 2)
         beside->count = 0;
     TS_TRY(ts_host->state(&state));
     if (state.has_devices && !state.is_dump)
@@ -205,18 +248,45 @@ static ts_error choose_proxies(const ts_requests *requests, ts_paths *beside, ts
     return NULL;
 }
 
+// A warp that has trapped needs its proxy to pass, even if its catch has been deleted since.
+static ts_error set_proxies(const ts_requests *requests) {
+    ts_paths beside = {0};
+    ts_addresses alone = {0};
+    if (table.count)
+        TS_TRY(choose_proxies(requests, &beside, &alone));
+    TS_TRY(add_expected_stops(&alone));
+    return ts_host->set_proxies(&beside, &alone);
+}
+
+ts_error ts_expect_stop_at(const ts_addresses *addresses) {
+    ts_arena *memory = &ts_this_session()->process.memory;
+    ts_addresses expected = {0};
+    ts_requests requests;
+    TS_DEFER_CTRL_C;
+    TS_TRY(add_expected_stops(&expected));
+    size_t known = expected.count;
+    TS_EACH (address, *addresses) {
+        const char *cubin;
+        if (ts_addresses_have(&expected, *address))
+            continue;
+        TS_TRY(find_cubin(*address, &cubin));
+        *TS_PUSH(memory, *expected_stops()) = (catch_stop){*address, ts_keep(memory, cubin)};
+        *TS_PUSH(ts_scratch, expected) = *address;
+    }
+    if (expected.count == known)
+        return NULL;
+    TS_TRY(ts_host->requests(&requests));
+    return set_proxies(&requests);
+}
+
 ts_error ts_arm_breakpoints(void) {
     static const ts_break_filter break_filter = {is_selective, wants_tile, is_trace};
     ts_requests requests = {0};
-    ts_paths beside = {0};
-    ts_addresses alone = {0};
     TS_DEFER_CTRL_C; // A missing proxy is a missed stop.
     ts_error error = table.count ? read_requests(&requests) : NULL;
     summaries()->is_read = false;
     ts_set_break_filter(table.count ? &break_filter : NULL);
-    if (!error && table.count)
-        error = choose_proxies(&requests, &beside, &alone);
-    return ts_explain(error ?: ts_host->set_proxies(&beside, &alone),
+    return ts_explain(error ?: set_proxies(&requests),
                       "Tile breakpoints could not be brought up to date. ");
 }
 
@@ -259,13 +329,14 @@ static void clear_arena(void *arena) {
 
 static ts_tile_breakpoint *copy_of(const ts_tile_breakpoint *wanted, ts_arena *memory) {
     ts_tile_breakpoint *copy = ts_copy(memory, wanted, sizeof *wanted);
-    const char **texts[] = {&copy->location,  &copy->arguments,      &copy->format,
-                            &copy->path,      &copy->selector.where, &copy->selector.function,
-                            &copy->named.file};
+    const char **texts[] = {&copy->location,   &copy->arguments,           &copy->format,
+                            &copy->path,       &copy->selector.where,      &copy->selector.function,
+                            &copy->named.file, &copy->selector.kernel_name};
     for (size_t index = 0; index < TS_COUNT(texts); index++)
         *texts[index] = ts_keep(memory, *texts[index]);
     copy->selector.tiles = ts_set_keep(memory, &wanted->selector.tiles);
     copy->selector.threads = ts_set_keep(memory, &wanted->selector.threads);
+    copy->selector.launches = ts_set_keep(memory, &wanted->selector.launches);
     copy->expressions.count = 0;
     TS_EACH (expression, wanted->expressions)
         *TS_PUSH(memory, copy->expressions) = ts_keep(memory, *expression);
@@ -286,7 +357,7 @@ ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending) {
     if (!ts_is_nested())
         free_deleted();
     if (table.count == MAX_TILE_BREAKPOINTS)
-        return ts_errorf("There are already %d tile breakpoints and traces. Delete one.",
+        return ts_errorf("There are already %d tile breakpoints, traces and catches. Delete one.",
                          MAX_TILE_BREAKPOINTS);
     // The copy comes first, so that running out of memory leaves no breakpoint without its filter.
     ts_arena memory = {0};

@@ -1,13 +1,16 @@
-// Tile breakpoints and traces. Each is one of the debugger's breakpoints, with a filter kept here.
+// Tile breakpoints, traces and catches. Each is one of the debugger's breakpoints, with a filter
+// kept here.
 #pragma once
 
 #include "engine/locations.h"
 #include "engine/selection.h"
+#include "tilescope/gates.h"
 
 typedef enum { TS_TO_DEBUGGER, TS_TO_TEXT, TS_TO_CSV, TS_TO_JSON_LINES } ts_destination;
 
 typedef struct ts_tile_breakpoint {
     int number;
+    ts_gate_kind kind;
     ts_destination destination; // Of a trace.
     const char *location, *arguments;
     ts_named_line named;
@@ -27,12 +30,17 @@ typedef struct {
     uint64_t matches;   // Threads.
     uint64_t undecided; // Threads in which the condition could not be evaluated.
     bool has_met_kernel;
+    ts_strings functions; // Those that hold its GPU code. They are noted only for --launch.
 } ts_breakpoint_counts;
 
 typedef TS_LIST(ts_tile_breakpoint *) ts_tile_breakpoints;
 
+static inline bool ts_is_catch(const ts_tile_breakpoint *breakpoint) {
+    return breakpoint && breakpoint->kind >= TS_GATE_WRITE;
+}
+
 static inline const char *ts_breakpoint_noun(const ts_tile_breakpoint *breakpoint) {
-    return breakpoint->format ? "trace" : "breakpoint";
+    return ts_is_catch(breakpoint) ? "catch" : breakpoint->format ? "trace" : "breakpoint";
 }
 
 // One address of an enabled breakpoint, ours or ordinary.
@@ -50,10 +58,14 @@ typedef TS_LIST(ts_breakpoint_place) ts_breakpoint_places;
 ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending);
 // Those that the user has not deleted, by number. They last for this entry, whatever it deletes.
 ts_error ts_list_tile_breakpoints(ts_tile_breakpoints *list);
+// The same without asking the debugger, so one that has just been deleted may be among them.
+ts_tile_breakpoints ts_known_tile_breakpoints(void);
 // NULL for an ordinary breakpoint.
 ts_tile_breakpoint *ts_tile_breakpoint_numbered(int number);
 ts_error ts_list_breakpoint_places(ts_breakpoint_places *places);
 // Call it whenever code has been loaded, or a breakpoint has changed.
 ts_error ts_arm_breakpoints(void);
+// Keeps a proxy at each of these GPU addresses, until its code is unloaded.
+ts_error ts_expect_stop_at(const ts_addresses *addresses);
 // In this session's process.
 ts_breakpoint_counts *ts_counts_of(const ts_tile_breakpoint *breakpoint);

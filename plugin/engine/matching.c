@@ -1,5 +1,7 @@
 #include "engine/matching.h"
 
+#include "tilescope/session.h"
+
 // One breakpoint at one address, with its expressions compiled for this stop.
 typedef struct {
     ts_breakpoint_place place;
@@ -62,7 +64,14 @@ static ts_error narrow(const filter *test, ts_match *match) {
         if (kernel != selector->kernel)
             match->threads = (ts_mask){0};
     }
-    if (!test->where)
+    bool is_chosen;
+    const char *doubt;
+    TS_TRY(ts_chooses_launch(selector, match->tile, &is_chosen, &doubt));
+    if (!is_chosen)
+        match->threads = (ts_mask){0};
+    if (doubt)
+        match->remark = match->remark ? ts_format("%s %s", match->remark, doubt) : doubt;
+    if (!test->where || !is_chosen)
         return NULL;
     TS_TRY(ts_filter(test->where, match->tile, &match->threads, &undecided));
     TS_TRY(ts_expression_verdict(test->where));
@@ -100,6 +109,9 @@ static ts_error match_hit(ts_arena *arena, filter *test, const ts_hit *hit,
     TS_TRY(breakpoint ? narrow(test, &match) : narrow_as_debugger(test, &match));
     if (ts_mask_empty(&match.threads))
         return NULL;
+    if (ts_target->note_match)
+        ts_target->note_match(hit->tile, &match.threads);
+    TS_TRY(ts_number_launch(hit->tile, &match.launch));
     if (!breakpoint)
         return handler(&match, context);
     match.values = ts_alloc(arena, breakpoint->expressions.count, sizeof *match.values);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/breakpoints.h"
+#include "engine/launches.h"
 
 // Threads of one tile that match one breakpoint at one address.
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     uint64_t pc;
     ts_value (*values)[TS_TILE_THREADS]; // For a trace: by expression, then by thread.
     const char *remark;                  // NULL, or what the user should know of this match.
+    ts_launch_number launch;
 } ts_match;
 
 typedef ts_error ts_match_handler(const ts_match *match, void *context);

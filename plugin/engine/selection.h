@@ -10,7 +10,9 @@ typedef struct {
     const char *where, *function;
     bool has_kernel;
     uint32_t kernel;
-    bool whole_grid; // What no --tile means: everything, or else the focused tile.
+    ts_set launches;         // These two are for breakpoints, traces and catches.
+    const char *kernel_name; // As the source names it.
+    bool whole_grid;         // What no --tile means: everything, or else the focused tile.
 } ts_selector;
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "engine/waiting_flags.h"
 
-#include "engine/places.h"
+#include "engine/launches.h"
 #include "model/names.h"
 #include "tilescope/session.h"
 
@@ -26,15 +26,6 @@ void ts_add_waiting_flag(ts_waiting_flag flag) {
     waiting()->unplaced++;
 }
 
-static ts_error name_kernel(const ts_tile *tile, const char **name) {
-    ts_call_stack calls;
-    ts_frames stack;
-    TS_TRY(ts_target->call_stack(tile, ts_mask_from(&tile->live, 0), &calls));
-    TS_TRY(ts_stack_at(*calls.pc, calls.pc + 1, calls.count - 1, &stack));
-    *name = stack.items[stack.count - 1].function ?: "??";
-    return NULL;
-}
-
 ts_error ts_find_running_kernels(ts_named_launches *kernels) {
     ts_tiles resident;
     *kernels = (ts_named_launches){0};
@@ -42,9 +33,10 @@ ts_error ts_find_running_kernels(ts_named_launches *kernels) {
     TS_EACH (tile, resident) {
         if (tile != resident.items && tile[-1]->launch == tile[0]->launch)
             continue;
-        ts_named_launch *kernel = TS_PUSH(ts_scratch, *kernels);
-        kernel->launch = *(*tile)->launch;
-        TS_TRY(name_kernel(*tile, &kernel->name));
+        ts_launch_facts facts;
+        TS_TRY(ts_describe_launch(*tile, &facts));
+        *TS_PUSH(ts_scratch, *kernels) =
+            (ts_named_launch){.launch = *(*tile)->launch, .name = facts.kernel};
     }
     return NULL;
 }

@@ -3,6 +3,7 @@
 #include "cmdline/help.h"
 #include "cmdline/settings.h"
 #include "commands/breakpoints.h"
+#include "commands/gate_client.h"
 #include "commands/list.h"
 #include "commands/news.h"
 #include "hosts/gpu_history.h"
@@ -42,6 +43,7 @@ static ts_error attach(PyObject *arguments, PyObject **result) {
     ts_symbols = &ts_python_symbols;
     ts_scripting = &ts_python_scripting;
     ts_process = &ts_python_process;
+    ts_gates = &ts_engine_gates;
     return NULL;
 }
 

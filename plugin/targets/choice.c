@@ -2,9 +2,9 @@
 #include "base/log.h"
 #include "session/interrupts.h"
 #include "targets/cuda/target.h"
-#include "targets/emulator/debug_state.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/target.h"
+#include "targets/emulator/wanted.h"
 #include "targets/logging.h"
 #include "tilescope/session.h"
 
@@ -51,8 +51,12 @@ void ts_forget_code(void) {
 }
 
 void ts_set_break_filter(const ts_break_filter *break_filter) {
-    emu_set_break_filter(break_filter);
     cuda_use_break_filter(break_filter);
+}
+
+ts_error ts_count_launches(ts_launch_counts *counts) {
+    *counts = emu_launch_counts();
+    return NULL;
 }
 
 ts_error ts_run_into_launch(const char **failure, ts_stop_news *news) {

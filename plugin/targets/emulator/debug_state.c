@@ -3,20 +3,14 @@
 #include "base/text.h"
 #include "targets/emulator/code.h"
 #include "targets/emulator/races.h"
+#include "targets/emulator/wanted.h"
 #include "tilescope/session.h"
-
-// Breakpoints belong to the whole debugger, and so does this.
-static const ts_break_filter *break_filter;
 
 typedef struct {
     const ts_frozen_set *set; // NULL while nothing is frozen.
 } freezes;
 
 TS_DEFINE_PART(freezes, this_freeze, &ts_this_session()->process)
-
-void emu_set_break_filter(const ts_break_filter *wanted) {
-    break_filter = wanted;
-}
 
 ts_error emu_freeze(const ts_frozen_set *frozen_set) {
     ts_tiles tiles = {0};
@@ -43,12 +37,19 @@ static ts_armed_safepoint *armed_at(uint64_t address) {
     if (emu_state.armed_count == TS_MAX_ARMED) // Each thread runs into the rest by itself.
         return NULL;
     ts_armed_safepoint *added = &emu_state.armed[emu_state.armed_count++];
-    *added = (ts_armed_safepoint){address, break_filter && break_filter->is_selective(address),
-                                  break_filter && break_filter->is_trace(address)};
+    *added = (ts_armed_safepoint){address, .is_selective = true};
     return added;
 }
 
-static ts_error list_breakpoints(void) {
+// NULL for an ordinary breakpoint.
+static const ts_gate_request *request_numbered(const ts_gate_requests *requests, int number) {
+    TS_EACH (request, *requests)
+        if (request->number == number)
+            return request;
+    return NULL;
+}
+
+static ts_error list_breakpoints(const ts_gate_requests *requests) {
     ts_breakpoints breakpoints;
     TS_TRY(ts_host->breakpoints(&breakpoints));
     emu_state.armed_count = 0;
@@ -60,10 +61,16 @@ static ts_error list_breakpoints(void) {
         ts_armed_safepoint *armed = is_safepoint ? armed_at(each->address) : NULL;
         if (!armed)
             continue;
+        const ts_gate_request *request = request_numbered(requests, each->number);
+        armed->is_selective &= request && emu_is_selective(request);
+        armed->is_trace |= request && request->kind == TS_GATE_TRACE;
         armed->needs_each_thread |= each->condition != NULL;
-        emu_state.watches_all |= !armed->is_selective;
-        emu_state.windows_matter |= armed->is_selective;
     }
+    for (uint32_t index = 0; index < emu_state.armed_count; index++) {
+        emu_state.watches_all |= !emu_state.armed[index].is_selective;
+        emu_state.windows_matter |= emu_state.armed[index].is_selective;
+    }
+    emu_choose_launches(requests, this_freeze()->set);
     return emu_write(emu_address->armed, emu_state.armed,
                      emu_state.armed_count * sizeof *emu_state.armed);
 }
@@ -73,30 +80,28 @@ static ts_mask frozen_in(const ts_launch *launch, uint64_t tile) {
     return frozen_set ? frozen_set->threads(launch, tile) : (ts_mask){0};
 }
 
-static bool is_wanted(const ts_launch *launch, uint64_t tile) {
-    return break_filter && break_filter->wants(launch, tile);
-}
-
 // Covers the tiles that will begin next, so that the runtime need not ask about each.
-static ts_error write_window(ts_emulated_launch *address) {
+static ts_error write_window(const ts_gate_requests *requests, ts_emulated_launch *address,
+                             ts_set *wanted) {
     ts_emulated_launch raw = {0};
     TS_TRY(emu_read(address, &raw, offsetof(ts_emulated_launch, shared)));
     if (!raw.number)
         return NULL;
+    TS_TRY(emu_wanted_tiles(requests, &raw, wanted));
     ts_launch launch = {{0, raw.number}, raw.grid, raw.block, 1};
     raw.window = raw.begun;
     for (uint64_t bit = 0; bit < TS_WINDOW_TILES && raw.window + bit < ts_volume(raw.grid); bit++) {
         ts_mask frozen = frozen_in(&launch, raw.window + bit);
         raw.frozen[bit / 8] |= !ts_mask_empty(&frozen) << bit % 8;
-        raw.wanted[bit / 8] |= is_wanted(&launch, raw.window + bit) << bit % 8;
+        raw.wanted[bit / 8] |= ts_set_has(wanted, raw.window + bit, raw.grid) << bit % 8;
     }
     return emu_write(&address->window, &raw.window,
                      sizeof raw - offsetof(ts_emulated_launch, window));
 }
 
-static ts_error write_tile_state(const emu_tile *tile) {
+static ts_error write_tile_state(const emu_tile *tile, const ts_set *wanted_tiles) {
     ts_mask frozen = frozen_in(tile->tile.launch, tile->tile.index);
-    bool wanted = is_wanted(tile->tile.launch, tile->tile.index);
+    bool wanted = ts_set_has(wanted_tiles, tile->tile.index, tile->tile.launch->grid);
     for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
         if (frozen.warp[warp] != tile->raw.frozen.warp[warp]) {
             TS_TRY(emu_write(&tile->address->frozen, &frozen, sizeof frozen));
@@ -108,16 +113,21 @@ static ts_error write_tile_state(const emu_tile *tile) {
 }
 
 ts_error emu_write_debug_state(void) {
-    TS_TRY(list_breakpoints());
+    ts_gate_requests requests;
+    ts_set wanted[TS_MAX_LAUNCHES] = {0};
+    if (emu_state.is_exiting)
+        TS_TRY(emu_read_launch_counts());
+    TS_TRY(ts_gates->requests(&requests));
+    TS_TRY(list_breakpoints(&requests));
     emu_state.is_debugged = true;
     TS_TRY(emu_write(&emu_address->is_debugged, &emu_state.is_debugged,
                      offsetof(ts_emulator, armed) - offsetof(ts_emulator, is_debugged)));
     TS_TRY(emu_begin_snapshot());
     emu_tile_list tiles = emu_residents();
-    TS_EACH (tile, tiles)
-        TS_TRY(write_tile_state(tile));
     for (size_t index = 0; emu_state.windows_matter && index < TS_MAX_LAUNCHES; index++)
-        TS_TRY(write_window(&emu_address->launches[index]));
+        TS_TRY(write_window(&requests, &emu_address->launches[index], &wanted[index]));
+    TS_EACH (tile, tiles)
+        TS_TRY(write_tile_state(tile, &wanted[tile->raw.launch - emu_address->launches]));
     return emu_sync_race_detector();
 }
 

@@ -3,7 +3,6 @@
 
 #include "targets/emulator/snapshot.h"
 
-void emu_set_break_filter(const ts_break_filter *break_filter);
 ts_error emu_freeze(const ts_frozen_set *frozen_set);
 ts_error emu_write_debug_state(void);
 ts_error emu_hits(ts_hits *hits, bool *are_new);

@@ -11,4 +11,5 @@ sources = files(
   'stops.c',
   'target.c',
   'tile_run.c',
+  'wanted.c',
 )

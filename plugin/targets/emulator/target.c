@@ -9,6 +9,7 @@
 #include "targets/emulator/snapshot.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/tile_run.h"
+#include "targets/emulator/wanted.h"
 
 // Ctrl-C inside GDB's disassembler aborts GDB.
 static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into) {
@@ -23,6 +24,11 @@ static ts_error has_pending_interrupt(bool *answer) {
 
 static ts_error kernel_number(const ts_launch *launch, uint32_t *answer) {
     *answer = launch->id.grid - 1;
+    return NULL;
+}
+
+static ts_error launch_number(const ts_launch *launch, ts_launch_number *answer) {
+    *answer = emu_launch_number(&((const emu_launch *)launch)->raw);
     return NULL;
 }
 
@@ -48,6 +54,7 @@ ts_error emu_open(ts_target_ops *target) {
         .takes_own_steps = true,
         .pc_slack = TS_SAFEPOINT_NOP,
         .kernel_number = kernel_number,
+        .launch_number = launch_number,
         .has_pending_interrupt = has_pending_interrupt,
         .hits = emu_hits,
         .faults = emu_faults,

@@ -79,6 +79,9 @@ class Breakpoints:
         self._is_own_change = False
         self._states: dict[int, tuple[int, int, bool]] = {}
         self._stopping: set[gdb.Breakpoint] = set()
+        # Disabled for the length of a quiet step, which the core does not hear of.
+        self._suspended: list[gdb.Breakpoint] = []
+        self._later_proxies: tuple[list[str], list[int]] | None = None
 
     def notice_change(self, changed: gdb.Breakpoint) -> None:
         hits, ignored, was_enabled = self._states.get(changed.number, (0, 0, False))
@@ -115,19 +118,22 @@ class Breakpoints:
     def users_breakpoints(self) -> list[gdb.Breakpoint]:
         return [e for e in _on_code() if not isinstance(e, Proxy) and e is not self._leaving]
 
+    def _is_enabled(self, which: gdb.Breakpoint) -> bool:
+        return bool(which.enabled) or which in self._suspended
+
     def breakpoints(self) -> list[tuple[int, int, str | None]]:
         inferior = gdb.selected_inferior().num
         return [
             (each.number, place.address, each.condition)
             for each in self.users_breakpoints()
-            if each.enabled
+            if self._is_enabled(each)
             for place in each.locations
             if place.enabled and inferior in place.thread_groups
         ]
 
     def requests(self) -> list[tuple[int, str, bool, bool, int]]:
         return [
-            (each.number, each.location, each.enabled, each.pending, each.hit_count)
+            (each.number, each.location, self._is_enabled(each), each.pending, each.hit_count)
             for each in self.users_breakpoints()
             if each.location
         ]
@@ -150,6 +156,9 @@ class Breakpoints:
     def set_proxies(self, locations: list[str], addresses: list[int]) -> None:
         """None is deleted, because GDB may be in the middle of a walk over its breakpoints."""
         if not hasattr(gdb, "cuda") or self._is_unloading:
+            return
+        if self._suspended:
+            self._later_proxies = locations, addresses
             return
         wanted: set[str | int] = set() if is_emulated() else {*locations, *addresses}
         for place in wanted - self._proxies.keys():
@@ -217,8 +226,16 @@ class Breakpoints:
     @contextlib.contextmanager
     def all_disabled(self) -> Iterator[None]:
         with self._own_change(), contextlib.ExitStack() as undo:
+            undo.callback(self._end_suspension)
             for each in _on_code():
                 if each.enabled:
                     undo.callback(setattr, each, "enabled", True)
+                    self._suspended.append(each)
                     each.enabled = False
             yield
+
+    def _end_suspension(self) -> None:
+        self._suspended = []
+        later, self._later_proxies = self._later_proxies, None
+        if later:
+            self.set_proxies(*later)
