@@ -56,7 +56,6 @@ static site *begin_site(reader *state, const char *number) {
 }
 
 static line_spans read_text(reader *state, cuda_section section) {
-    static const char begin[] = "$ts_begin_", end[] = "$ts_end_";
     line_spans spans = {0};
     TS_PUSH(state->temporary, spans);
     cuda_reader text = cuda_read_section(section);
@@ -64,12 +63,12 @@ static line_spans read_text(reader *state, cuda_section section) {
         const char *line = ts_skip_space(cuda_take_string(&text));
         line_span next = {number};
         site *open = spans.items[spans.count - 1].site;
-        if (*line == '$' && ts_starts_with(line, begin)) {
-            next.site = begin_site(state, line + strlen(begin));
+        if (*line == '$' && ts_starts_with(line, CUDA_GATE_BEGIN)) {
+            next.site = begin_site(state, line + strlen(CUDA_GATE_BEGIN));
             next.gate = next.site->gate;
         } else if (*line == '.' && begins_function(line)) {
             next.gate = strstr(line, CUDA_GATE_PREFIX) ? &in_function : NULL;
-        } else if (*line != '$' || !ts_starts_with(line, end)) {
+        } else if (*line != '$' || !ts_starts_with(line, CUDA_GATE_END)) {
             continue;
         }
         if (open)

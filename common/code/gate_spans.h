@@ -5,6 +5,9 @@
 
 // Of the functions and variables that gates add.
 #define CUDA_GATE_PREFIX "__tilescope_"
+// Of the labels around a gate.
+#define CUDA_GATE_BEGIN "$ts_begin_"
+#define CUDA_GATE_END "$ts_end_"
 
 typedef struct {
     uint32_t number;

@@ -1,93 +1,38 @@
 #include "ptx/flow.h"
 
-#include "base/text.h"
+#include "code/gate_spans.h"
 #include "code/lines.h"
 #include "code/reader.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
-// Inline assembly repeats its labels, each time within braces.
-typedef struct scope {
-    struct scope *outer;
-    ts_map labels;
-} scope;
-
 typedef struct {
-    uint32_t step;
-    ts_strings targets; // Of a jump table.
-} label;
-
-typedef struct {
-    uint32_t step;
-    const char *label;
-    scope *scope;
+    uint32_t step, label; // The second is a statement.
 } jump;
 
 typedef struct {
-    ts_arena *kept, *memory;
+    ts_arena *kept, *temporary;
+    const ts_ptx_function *function;
     cuda_ptx *ptx;
-    cuda_reader text;
-    const char *at; // In the current line.
-    uint32_t line;
-    scope *scope;
-    label *last_label;
     ts_map registers;
     TS_LIST(jump) jumps;
-} parser;
+} follower;
 
-static bool is_in_word(char character) {
-    return isalnum((unsigned char)character) || (character && strchr("_$%.", character));
-}
-
-// A word or one other character. Empty at the end of the text.
-static const char *take_token(parser *state) {
-    for (;;) {
-        state->at += strspn(state->at, " \t\r\n");
-        if (*state->at && !ts_starts_with(state->at, "//"))
-            break;
-        if (!cuda_has_more(&state->text))
-            return "";
-        state->at = cuda_take_string(&state->text);
-        state->line++;
-    }
-    const char *start = state->at++;
-    while (is_in_word(*start) && (is_in_word(*state->at) || ts_starts_with(state->at, "::")))
-        state->at += *state->at == ':' ? 2 : 1;
-    return ts_substring(state->memory, start, state->at - start);
-}
-
-static ts_strings take_operands(parser *state) {
-    ts_strings tokens = {0};
-    for (const char *token; *(token = take_token(state)) && *token != ';';)
-        *TS_PUSH(state->memory, tokens) = token;
-    return tokens;
-}
-
-static uint32_t register_named(parser *state, const char *name) {
-    if (*name != '%')
+static uint32_t register_of(follower *state, const ts_ptx_operand *operand) {
+    const char *name = operand->name;
+    if (operand->kind != TS_PTX_NAME || *name != '%' || operand->number || operand->is_negated)
         return 0;
     uint32_t **number =
-        (uint32_t **)ts_map_at(state->memory, &state->registers, name, strlen(name));
+        (uint32_t **)ts_map_at(state->temporary, &state->registers, name, strlen(name));
     if (!*number) {
-        *number = TS_NEW(state->memory, uint32_t, 1);
+        *number = TS_NEW(state->temporary, uint32_t, 1);
         **number = state->ptx->registers.count;
         TS_PUSH(state->kept, state->ptx->registers)->name = ts_keep(state->kept, name);
     }
     return **number;
 }
 
-static label **label_in(parser *state, scope *where, const char *name) {
-    return (label **)ts_map_at(state->memory, &where->labels, name, strlen(name));
-}
-
-static const label *label_seen_from(parser *state, scope *where, const char *name) {
-    while (where && !*label_in(state, where, name))
-        where = where->outer;
-    return where ? *label_in(state, where, name) : NULL;
-}
-
-static void add_step(parser *state, cuda_ptx_step step) {
+static void add_step(follower *state, cuda_ptx_step step) {
     if (step.written) {
         cuda_ptx_register *written = &state->ptx->registers.items[step.written];
         written->writes++;
@@ -96,112 +41,107 @@ static void add_step(parser *state, cuda_ptx_step step) {
     *TS_PUSH(state->kept, state->ptx->steps) = step;
 }
 
-static void add_jump(parser *state, cuda_ptx_step step, const char *name) {
-    *TS_PUSH(state->memory, state->jumps) = (jump){state->ptx->steps.count, name, state->scope};
+static const ts_ptx_statement *label_of(const follower *state, cuda_ptx_step step,
+                                        const ts_ptx_operand *operand) {
+    return operand->name ? ts_ptx_find_label(state->function, step.statement, operand->name) : NULL;
+}
+
+static bool add_jump(follower *state, cuda_ptx_step step, const ts_ptx_operand *target) {
+    const ts_ptx_statement *label = label_of(state, step, target);
+    if (!label)
+        return false;
+    *TS_PUSH(state->temporary, state->jumps) =
+        (jump){state->ptx->steps.count, label - state->function->statements.items};
     add_step(state, step);
-}
-
-static bool is_operation(const char *opcode, const char *name) {
-    return ts_starts_with(opcode, name) && strchr(".", opcode[strlen(name)]);
-}
-
-// Most instructions write their first operand, unless it is an address.
-static bool has_result(const char *opcode) {
-    static const char *const only_read[] = {"bar",       "barrier",      "call",
-                                            "nanosleep", "stackrestore", "tcgen05.dealloc"};
-    for (size_t index = 0; index < TS_COUNT(only_read); index++)
-        if (is_operation(opcode, only_read[index]))
-            return strstr(opcode, ".red");
     return true;
 }
 
-static void add_results(parser *state, cuda_ptx_step step, ts_strings operands) {
-    bool is_vector = *operands.items[0] == '{';
-    TS_EACH (token, operands) {
-        if (**token == '[' || **token == (is_vector ? '}' : ','))
-            break;
-        if ((step.written = register_named(state, *token)))
-            add_step(state, step);
-    }
+static bool add_jump_table(follower *state, cuda_ptx_step step, const ts_ptx_operand *name) {
+    const ts_ptx_statement *label = label_of(state, step, name);
+    const ts_ptx_function *function = state->function;
+    if (!label || label == &function->statements.items[function->statements.count - 1] ||
+        !ts_equal(label[1].name, "branchtargets") || !label[1].operands.count)
+        return false;
+    TS_EACH (target, label[1].operands)
+        if (!add_jump(state, step, target))
+            return false;
+    return true;
 }
 
-static bool add_instruction(parser *state, cuda_ptx_step step, const char *opcode) {
-    ts_strings operands = take_operands(state);
-    const char *last = operands.count ? operands.items[operands.count - 1] : "";
-    size_t before = state->ptx->steps.count;
-    if (is_operation(opcode, "bra")) {
-        step.ends_path = !step.is_guarded;
-        add_jump(state, step, last);
-    } else if (is_operation(opcode, "brx")) {
-        const label *table = label_seen_from(state, state->scope, last);
-        if (!table || !table->targets.count)
+// Most instructions write their first operand, unless it is an address.
+static bool has_result(const ts_ptx_statement *instruction) {
+    const char *name = instruction->name;
+    if (ts_equal(name, "bar") || ts_equal(name, "barrier"))
+        return ts_ptx_has(instruction, "red");
+    if (ts_equal(name, "call"))
+        return instruction->operands.items->kind == TS_PTX_LIST;
+    return !ts_equal(name, "nanosleep") && !ts_equal(name, "stackrestore") &&
+           !ts_ptx_has(instruction, "dealloc");
+}
+
+static void add_results(follower *state, cuda_ptx_step step, const ts_ptx_operand *result) {
+    if ((step.written = register_of(state, result)))
+        add_step(state, step);
+    else if (result->kind != TS_PTX_ADDRESS)
+        TS_EACH (item, result->items)
+            add_results(state, step, item);
+}
+
+static bool add_instruction(follower *state, const ts_ptx_statement *instruction) {
+    cuda_ptx_step step = {.line = instruction->line,
+                          .statement = instruction - state->function->statements.items,
+                          .is_guarded = instruction->guard};
+    const char *name = instruction->name;
+    const ts_ptx_operand *operands = instruction->operands.items;
+    size_t count = instruction->operands.count, before = state->ptx->steps.count;
+    bool jumps = ts_equal(name, "bra") || ts_equal(name, "brx");
+    if (jumps) {
+        if (!count ||
+            !(ts_equal(name, "bra") ? add_jump : add_jump_table)(state, step, &operands[count - 1]))
             return false;
-        TS_EACH (target, table->targets)
-            add_jump(state, step, *target);
-        state->ptx->steps.items[state->ptx->steps.count - 1].ends_path = !step.is_guarded;
-    } else if (is_operation(opcode, "ret") || is_operation(opcode, "exit") ||
-               is_operation(opcode, "trap")) {
-        step.ends_path = !step.is_guarded;
-    } else if (operands.count && has_result(opcode)) {
-        if (is_operation(opcode, "mov") && operands.count == 3)
-            step.copied = register_named(state, last);
+    } else if (count && has_result(instruction)) {
+        if (ts_equal(name, "mov") && count == 2 && operands->kind == TS_PTX_NAME)
+            step.copied = register_of(state, &operands[1]);
         add_results(state, step, operands);
     }
     if (state->ptx->steps.count == before)
         add_step(state, step);
+    if (jumps || ts_equal(name, "ret") || ts_equal(name, "exit") || ts_equal(name, "trap"))
+        state->ptx->steps.items[state->ptx->steps.count - 1].ends_path = !step.is_guarded;
     return true;
 }
 
-static bool parse_statement(parser *state) {
-    const char *token = take_token(state);
-    cuda_ptx_step step = {.line = state->line, .is_guarded = *token == '@'};
-    if (step.is_guarded) {
-        if (*take_token(state) == '!')
-            take_token(state);
-        return add_instruction(state, step, take_token(state));
-    }
-    if (*token == '{') {
-        state->scope = ts_copy(state->memory, &(scope){state->scope}, sizeof(scope));
-    } else if (*token == '}') {
-        state->scope = state->scope->outer;
-    } else if (state->at[strspn(state->at, " \t")] == ':') {
-        take_token(state);
-        state->last_label = *label_in(state, state->scope, token) =
-            ts_copy(state->memory, &(label){state->ptx->steps.count}, sizeof(label));
-    } else if (ts_equal(token, ".loc")) {
-        state->at = "";
-    } else if (*token == '.') {
-        ts_strings operands = take_operands(state);
-        TS_EACH (name, operands)
-            if (state->last_label && ts_equal(token, ".branchtargets") && **name != ',')
-                *TS_PUSH(state->memory, state->last_label->targets) = *name;
-    } else if (*token != ';') {
-        return *token && add_instruction(state, step, token);
-    }
-    return true;
-}
-
-static bool parse_function(parser *state, uint32_t first_line) {
+static bool follow(follower *state) {
+    const ts_ptx_function *function = state->function;
     cuda_ptx *ptx = state->ptx;
+    uint32_t *step_at = TS_NEW(state->temporary, uint32_t, function->statements.count);
     TS_PUSH(state->kept, ptx->registers)->name = "";
     add_step(state, (cuda_ptx_step){0});
-    for (; state->line + 1 < first_line && cuda_has_more(&state->text); state->line++)
-        cuda_take_string(&state->text);
-    for (const char *token; *(token = take_token(state)) != '{';)
-        if (!*token)
+    bool is_in_gate = false;
+    TS_EACH (each, function->statements) {
+        step_at[each - function->statements.items] = ptx->steps.count;
+        if (each->kind == TS_PTX_LABEL)
+            is_in_gate = ts_starts_with(each->name, CUDA_GATE_BEGIN) ||
+                         (is_in_gate && !ts_starts_with(each->name, CUDA_GATE_END));
+        if (each->kind == TS_PTX_INSTRUCTION && !is_in_gate && !add_instruction(state, each))
             return false;
-    for (state->scope = TS_NEW(state->memory, scope, 1); state->scope;)
-        if (!parse_statement(state))
-            return false;
-    add_step(state, (cuda_ptx_step){.line = state->line, .ends_path = true});
+    }
+    add_step(state, (cuda_ptx_step){.line = function->end_line,
+                                    .statement = function->statements.count,
+                                    .ends_path = true});
     TS_EACH (each, state->jumps) {
-        const label *target = label_seen_from(state, each->scope, each->label);
-        if (!target)
-            return false;
-        ptx->steps.items[each->step].target = target->step;
-        ptx->steps.items[target->step].is_target = true;
+        ptx->steps.items[each->step].target = step_at[each->label];
+        ptx->steps.items[step_at[each->label]].is_target = true;
     }
     return true;
+}
+
+bool cuda_follow_ptx(ts_arena *arena, const ts_ptx_function *function, cuda_ptx *ptx) {
+    *ptx = (cuda_ptx){0};
+    follower state = {arena, ts_arena_child(ts_scratch), function, ptx};
+    bool is_followed = follow(&state);
+    ts_arena_clear(state.temporary);
+    return is_followed;
 }
 
 typedef struct {
@@ -232,14 +172,21 @@ static void read_ptx(const cuda_function *function, cuda_ptx *ptx) {
         !ptx->rows.count)
         return;
     TS_SORT(ptx->rows, row_order);
-    parser state = {module->memory, ts_arena_child(ts_scratch), ptx, .at = ""};
-    // The line table names a section in place of a file, unless there is only one.
-    TS_EACH (text, module->ptx_texts)
-        if (ts_equal(text->name, *found.section ? found.section : ".nv_debug_ptx_txt"))
-            state.text = cuda_read_section(text->section);
-    if (!parse_function(&state, ptx->rows.items[0].line))
-        ptx->steps.count = 0;
-    ts_arena_clear(state.memory);
+    const cuda_named_section *section = cuda_ptx_text_named(module, found.section);
+    cuda_reader text = cuda_read_section(section ? section->section : (cuda_section){0});
+    uint32_t line = 1;
+    for (; line < ptx->rows.items[0].line && cuda_has_more(&text); line++)
+        cuda_take_string(&text);
+    ts_arena *temporary = ts_arena_child(ts_scratch);
+    ts_ptx_function body;
+    cuda_ptx followed;
+    if (cuda_has_more(&text) &&
+        !ts_parse_ptx_body(temporary, (const char *)text.at, text.end - text.at, line, &body) &&
+        cuda_follow_ptx(module->memory, &body, &followed)) {
+        followed.rows = ptx->rows;
+        *ptx = followed;
+    }
+    ts_arena_clear(temporary);
 }
 
 const cuda_ptx *cuda_ptx_of(const cuda_function *function) {

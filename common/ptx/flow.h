@@ -4,10 +4,11 @@
 
 #include "base/map.h"
 #include "code/cubin.h"
+#include "ptx/parser.h"
 
-// An instruction with several results or targets has a step for each.
+// An instruction with several results or targets has a step for each. Gates have none.
 typedef struct {
-    uint32_t line;
+    uint32_t line, statement;
     uint32_t written, copied; // Registers, or 0. The second is the source of a plain move.
     uint32_t target;          // The step that it may jump to, or 0.
     bool is_guarded;          // It may do nothing.
@@ -33,6 +34,8 @@ typedef struct cuda_ptx {
     TS_LIST(cuda_ptx_row) rows; // By address.
 } cuda_ptx;
 
+// It gives no rows. False if a jump has no target.
+bool cuda_follow_ptx(ts_arena *arena, const ts_ptx_function *function, cuda_ptx *ptx);
 // NULL when the cubin has none, or it cannot be followed. It lasts as long as the module.
 const cuda_ptx *cuda_ptx_of(const cuda_function *function);
 
