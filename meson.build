@@ -22,6 +22,7 @@ libraries = [
   dependency('libelf'),
   dependency('liblz4', static: true),
   dependency('libutf8proc', static: true),
+  dependency('libxxhash', static: true),
   dependency('libzstd', static: true),
   dependency('dl'),
   dependency('threads'),

@@ -45,8 +45,22 @@ bool ts_is_fatbin(cuda_section bytes) {
     return cuda_take_fixed(&reader, sizeof MAGIC) == MAGIC;
 }
 
+// At `offset` stand their own offset and size. NULL if they are not within the header.
+static const char *options_in(cuda_reader header, uint32_t offset) {
+    if (!offset)
+        return "";
+    cuda_reader place = header;
+    cuda_take_part(&place, offset);
+    cuda_take_part(&header, cuda_take_fixed(&place, 4));
+    cuda_reader text = cuda_take_part(&header, cuda_take_fixed(&place, 4));
+    if (place.failed || text.failed)
+        return NULL;
+    return ts_substring(ts_scratch, (const char *)text.at, text.end - text.at);
+}
+
 static bool take_image(cuda_reader *reader, ts_images *images) {
     image_header header;
+    cuda_reader whole_header = *reader;
     if (!take_header(reader, &header, sizeof header) || header.header_size < sizeof header)
         return false;
     cuda_take_part(reader, header.header_size - sizeof header);
@@ -55,6 +69,11 @@ static bool take_image(cuda_reader *reader, ts_images *images) {
         return false;
     if (header.kind != TS_PTX && header.kind != TS_CUBIN && header.kind != TS_LTO)
         return true;
+    whole_header.end = payload.at;
+    const char *options =
+        header.kind == TS_PTX ? options_in(whole_header, header.options_offset) : "";
+    if (!options)
+        return false;
     bool is_packed = header.flags & (PACKED_BY_LZ4 | PACKED_BY_ZSTANDARD);
     *TS_PUSH(ts_scratch, *images) = (ts_image){
         .kind = header.kind,
@@ -69,6 +88,7 @@ static bool take_image(cuda_reader *reader, ts_images *images) {
                                                   : TS_ZSTANDARD,
         .payload = {payload.at, is_packed ? header.packed_size : header.padded_size},
         .unpacked_size = is_packed ? header.unpacked_size : header.padded_size,
+        .options = options,
     };
     return true;
 }
@@ -123,12 +143,23 @@ static bool runs_on(const ts_image *image, uint32_t architecture) {
     return is_same_family || (image->kind == TS_PTX && !*image->suffix);
 }
 
+// An image for one architecture suits it better than one for its family, and that than any other.
+static int specificity_of(const ts_image *image) {
+    return *image->suffix == 'a' ? 2 : *image->suffix == 'f';
+}
+
+static bool is_better(const ts_image *image, const ts_image *other) {
+    if (image->kind != other->kind)
+        return image->kind == TS_CUBIN;
+    if (image->architecture != other->architecture)
+        return image->architecture > other->architecture;
+    return specificity_of(image) > specificity_of(other);
+}
+
 const ts_image *ts_image_for(const ts_images *images, uint32_t architecture) {
     const ts_image *best = NULL;
     TS_EACH (image, *images)
-        if (runs_on(image, architecture) &&
-            (!best || (image->kind == best->kind ? image->architecture > best->architecture
-                                                 : image->kind == TS_CUBIN)))
+        if (runs_on(image, architecture) && (!best || is_better(image, best)))
             best = image;
     return best;
 }

@@ -11,6 +11,7 @@ typedef struct {
     enum { TS_STORED, TS_LZ4, TS_ZSTANDARD } packing;
     cuda_section payload;
     uint64_t unpacked_size;
+    const char *options; // For ptxas, to compile PTX with.
 } ts_image;
 
 typedef TS_LIST(ts_image) ts_images;

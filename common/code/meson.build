@@ -6,6 +6,7 @@ sources = files(
   'inlined_calls.c',
   'kernels.c',
   'lines.c',
+  'notes.c',
   'register_map.c',
   'sass.c',
   'sass_effects.c',

@@ -1,4 +1,7 @@
 sources = files(
   'code_map.c',
+  'comparison.c',
   'control.c',
+  'options.c',
+  'source.c',
 )

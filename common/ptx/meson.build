@@ -1,4 +1,5 @@
 sources = files(
+  'embedded.c',
   'flow.c',
   'homes.c',
   'lexer.c',

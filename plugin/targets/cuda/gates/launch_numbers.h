@@ -22,3 +22,5 @@ cuda_wanted_launches cuda_find_wanted_launches(const char *kernel, const ts_set 
 uint32_t cuda_latest_sequence(void);
 // The symbols of the kernels that have been launched.
 ts_strings cuda_launched_kernels(void);
+// Whether it was ever launched from an image about which the debugger was not asked.
+bool cuda_ran_unasked(const char *kernel);

@@ -17,11 +17,12 @@ int cuda_slot_of(const ts_gate_requests *requests, int number);
 
 // The agent asks in rounds, because only the program's own driver can compile.
 typedef struct {
-    cuda_section image;    // A fatbin, a cubin or PTX, as the program gave it.
+    cuda_section image; // A fatbin, a cubin or PTX, as the program gave it. Only round 0 reads it.
     uint32_t architecture; // Of the current context's device.
     uint32_t driver_version;
     uint32_t register_limit; // From the program's own options to the driver, or 0.
     bool has_debug_option, has_line_option;
+    const char *options; // The rest of those, as ptxas would be given them, or NULL.
     int pid;
     // From the second round on: what came of the last answer.
     uint32_t round;
@@ -33,13 +34,14 @@ typedef struct {
 typedef struct {
     enum { CUDA_LOAD_PLAIN, CUDA_COMPILE, CUDA_LOAD_GATED } action;
     // The PTX to compile, with its NUL, or the cubin to load. If loading fails, there is another
-    // round.
+    // round. They last until the entry ends.
     cuda_section bytes;
     uint32_t build;
     bool reads_memory; // Its control block needs the allocations.
     // For the compiler.
     bool is_debug;
     uint32_t optimisation, register_limit;
+    uint32_t cache_mode; // For CU_JIT_CACHE_MODE.
 } cuda_load_answer;
 
 // It fails only for Ctrl-C. Whatever else goes wrong, the image is loaded plain.

@@ -1,2 +1,7 @@
 sources += files(
+  'cache.c',
+  'loading.c',
+  'loads.c',
+  'plan.c',
+  'unseen.c',
 )
