@@ -161,10 +161,18 @@ const cuda_gate *cuda_gate_at(const cuda_function *function, uint64_t pc) {
     return low ? known->spans.items[low - 1].gate : NULL;
 }
 
-bool cuda_is_gate_function(const cuda_function *function) {
+static bool is_named(const cuda_function *function, const char *prefix) {
     if (!function || !function->module->gates)
         return false;
     // Optimised code has a copy of a function for each kernel, named $KERNEL$FUNCTION.
     const char *symbol = function->symbol;
-    return ts_starts_with(*symbol == '$' ? strrchr(symbol, '$') + 1 : symbol, CUDA_GATE_PREFIX);
+    return ts_starts_with(*symbol == '$' ? strrchr(symbol, '$') + 1 : symbol, prefix);
+}
+
+bool cuda_is_gate_function(const cuda_function *function) {
+    return is_named(function, CUDA_GATE_PREFIX);
+}
+
+bool cuda_may_serve_gate(const cuda_function *function) {
+    return cuda_is_gate_function(function) || is_named(function, "__cuda_");
 }

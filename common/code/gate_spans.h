@@ -30,3 +30,5 @@ typedef struct cuda_gate_spans {
 const cuda_gate *cuda_gate_at(const cuda_function *function, uint64_t pc);
 // Whether it is one that gates call.
 bool cuda_is_gate_function(const cuda_function *function);
+// The same, or it is one of the compiler's own routines, such as a division, in a gated module.
+bool cuda_may_serve_gate(const cuda_function *function);

@@ -1,5 +1,6 @@
 #include "code/sass.h"
 
+#include "code/gate_spans.h"
 #include "model/value.h"
 
 #include <stdlib.h>
@@ -172,6 +173,29 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
     return instruction;
 }
 
+static bool only_repeats_gate(const cuda_function *function, uint64_t first, uint64_t back_edge) {
+    for (uint64_t pc = back_edge; pc > first;) {
+        pc -= CUDA_INSTRUCTION_SIZE;
+        if (!cuda_gate_at(function, pc) && cuda_decode(function, pc).kind != CUDA_CONTROL)
+            return false;
+    }
+    return true;
+}
+
+cuda_instruction cuda_decode_own(const cuda_function *function, uint64_t pc) {
+    cuda_instruction instruction = cuda_decode(function, pc);
+    const cuda_gate *gate = cuda_gate_at(function, pc);
+    if (!gate)
+        return instruction;
+    instruction.is_gate = true;
+    bool jumps = instruction.kind == CUDA_BRANCH && !gate->end &&
+                 (instruction.target > pc || instruction.target < function->start ||
+                  !only_repeats_gate(function, instruction.target, pc));
+    if (jumps || instruction.kind == CUDA_EXIT || instruction.kind == CUDA_INDIRECT)
+        return instruction;
+    return (cuda_instruction){CUDA_CONTROL, NOP, .is_gate = true};
+}
+
 bool cuda_access_of(const cuda_instruction *instruction, cuda_access *access) {
     static const uint32_t sizes[] = {1, 1, 2, 2, 4, 8, 16, 16}, scales[] = {1, 4, 8, 16};
     bool is_wide = !instruction->is_local && !instruction->is_shared;
@@ -257,8 +281,22 @@ static bool may_write(const cuda_instruction *instruction, uint32_t number) {
     return number >= first && number < first + TS_MIN(room, widest_result(instruction));
 }
 
+// Whether the branch is a gate's first, and only moves and marks lie between its target and the
+// end.
+static bool leaves_gate(const cuda_function *function, uint64_t branch, uint64_t target) {
+    const cuda_gate *gate = cuda_gate_at(function, branch);
+    if (!gate || target > gate->end)
+        return false;
+    CUDA_EACH_ADDRESS (pc, gate->begin, gate->end) {
+        cuda_instruction_kind kind = cuda_decode(function, pc).kind;
+        if ((pc < branch || pc >= target) && (kind == CUDA_BRANCH || kind == CUDA_CALL))
+            return false;
+    }
+    return true;
+}
+
 bool cuda_keeps_registers(const cuda_function *function, uint64_t then, uint64_t now,
-                          uint32_t first, uint32_t count) {
+                          uint32_t first, uint32_t count, bool are_gates_idle) {
     if (!function || now < then || now >= function->end)
         return false;
     CUDA_EACH_ADDRESS (pc, then, now) {
@@ -266,6 +304,9 @@ bool cuda_keeps_registers(const cuda_function *function, uint64_t then, uint64_t
         if (instruction.kind == CUDA_BRANCH &&
             (instruction.target <= pc || instruction.target > now))
             return false;
+        if (instruction.kind == CUDA_BRANCH && are_gates_idle &&
+            leaves_gate(function, pc, instruction.target))
+            pc = instruction.target - CUDA_INSTRUCTION_SIZE;
         for (uint32_t number = first; number < first + count; number++)
             if (may_write(&instruction, number))
                 return false;
@@ -304,7 +345,7 @@ bool cuda_has_trap(const cuda_function *function) {
         uint32_t opcode = cuda_opcode(&instruction);
         if (opcode == READ_SPECIAL && cuda_bits(instruction.high, 8, 8) == STACK_LIMIT)
             end_of_check = pc + check_size;
-        if (opcode == TRAP && pc != end_of_check)
+        if (opcode == TRAP && pc != end_of_check && !cuda_gate_at(function, pc))
             return true;
     }
     return false;

@@ -30,13 +30,17 @@ typedef struct {
     bool is_volatile;         // Of a load: it sees other threads' stores.
     bool is_local, is_shared; // Of a memory access that is not generic or global.
     bool tests_mbarrier;      // Before sm_90, a load does that.
+    bool is_gate;             // Only cuda_decode_own sets it.
     uint64_t target;          // Of a branch or a call; 0 when unknown.
 } cuda_instruction;
 
 // CUDA_OTHER outside the function. Here and below, the function may be NULL.
 cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc);
+// As the program sees it, to which a gate's instruction is CUDA_CONTROL. In optimised code a gate's
+// branches may lead anywhere, so they stay, except those that close a loop of the gate's own.
+cuda_instruction cuda_decode_own(const cuda_function *function, uint64_t pc);
 bool cuda_is_trap(const cuda_function *function, uint64_t pc);
-// Whether it can stop by itself, as __trap and __brkpt do.
+// Whether it can stop by itself, as __trap and __brkpt do. Gates do not count.
 bool cuda_has_trap(const cuda_function *function);
 
 // Where a load or a store goes: `register_count` registers from `base`, times `scale`, plus
@@ -63,11 +67,12 @@ bool cuda_jumps_anywhere(const cuda_instruction *instruction);
 bool cuda_returns(const cuda_instruction *instruction);
 
 // The barrier that a warp which stands here may be waiting at, or 0. A warp goes on past a barrier
-// until it next touches memory or branches.
+// until it next touches memory or branches, in a gate as elsewhere.
 uint64_t cuda_barrier_before(const cuda_function *function, uint64_t pc);
 // Whether `count` registers from `first` still hold at `now` what they held before `then` ran.
+// While no gate is armed, each is left by its first branch.
 bool cuda_keeps_registers(const cuda_function *function, uint64_t then, uint64_t now,
-                          uint32_t first, uint32_t count);
+                          uint32_t first, uint32_t count, bool are_gates_idle);
 
 static inline uint64_t cuda_bits(uint64_t word, unsigned first, unsigned count) {
     return word >> first & ((1ULL << count) - 1);

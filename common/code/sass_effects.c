@@ -3,6 +3,7 @@
 #include "code/sass_effects.h"
 
 #include "base/text.h"
+#include "code/gate_spans.h"
 #include "code/sass.h"
 
 // The first cell of each bank. The last register or predicate of a bank is a constant.
@@ -258,6 +259,21 @@ static ts_effect effect_at(const cuda_function *function, uint64_t pc) {
     return effect;
 }
 
+// A gate changes no value of the program's and decides nothing for it. But the compiler may move
+// those values about inside one, so its arithmetic and its forward branches stay.
+static ts_effect gate_effect_at(const cuda_function *function, uint64_t pc) {
+    cuda_instruction it = cuda_decode(function, pc), own = cuda_decode_own(function, pc);
+    ts_effect effect = effect_at(function, pc);
+    if (own.kind != CUDA_CONTROL)
+        return effect;
+    if (it.kind == CUDA_BRANCH && it.target > pc)
+        return (ts_effect){pc, effect.branch, effect.stops};
+    if (it.kind == CUDA_BRANCH || it.kind == CUDA_CALL || cuda_is_trap(function, pc))
+        return (ts_effect){pc};
+    effect.fetches &= it.is_local;
+    return effect;
+}
+
 ts_error cuda_effects_of(const cuda_function *function, ts_effects *effects) {
     *effects = (ts_effects){.cells = CELLS};
     uint32_t architecture = function->module->architecture;
@@ -265,6 +281,7 @@ ts_error cuda_effects_of(const cuda_function *function, ts_effects *effects) {
         return ts_fail(TS_ERROR_UNSUPPORTED, "Tilescope cannot decode code for sm_%u.",
                        architecture);
     CUDA_EACH_ADDRESS (at, function->start, function->end)
-        *TS_PUSH(ts_scratch, *effects) = effect_at(function, at);
+        *TS_PUSH(ts_scratch, *effects) =
+            (cuda_gate_at(function, at) ? gate_effect_at : effect_at)(function, at);
     return NULL;
 }

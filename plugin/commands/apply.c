@@ -1,4 +1,5 @@
 #include "commands/sets.h"
+#include "expr/gate_frames.h"
 #include "expr/lexer.h"
 #include "expr/stack_classes.h"
 #include "model/names.h"
@@ -58,6 +59,9 @@ static ts_error plan_tile(apply_state *job, const ts_pick *pick) {
     ts_stack_groups stack_groups = {0};
     if (job->function)
         TS_TRY(ts_find_stack_groups(ts_scratch, pick->tile, &pick->threads, &stack_groups));
+    else
+        TS_EACH_THREAD (thread, &pick->threads)
+            TS_TRY(ts_shown_level(pick->tile, thread, (uint32_t *)&levels[thread]));
     TS_EACH (stack_group, stack_groups)
         TS_EACH_THREAD (thread, &stack_group->threads)
             TS_TRY(find_level(job->function, stack_group->stack_class, &levels[thread]));

@@ -2,6 +2,7 @@
 
 #include "engine/focus.h"
 #include "engine/sources.h"
+#include "expr/gate_frames.h"
 #include "expr/lexer.h"
 #include "model/names.h"
 #include "tilescope/session.h"
@@ -102,6 +103,7 @@ ts_error ts_find_autos(const ts_selector *selector, ts_strings *expressions) {
     if (!thread.tile)
         return ts_errorf("No live thread is among those chosen.");
     ts_viewpoint viewpoint = {ts_thread_slot(thread.tile, thread.thread), 0};
+    TS_TRY(ts_shown_level(thread.tile, thread.thread, &viewpoint.level));
     TS_TRY(ts_symbols->frames(viewpoint.slot, &frames));
     const char *function = selector->function;
     if (!function)

@@ -1,5 +1,6 @@
 #include "engine/places.h"
 #include "engine/triage.h"
+#include "expr/gate_frames.h"
 #include "expr/stack_classes.h"
 #include "model/members.h"
 #include "model/names.h"
@@ -38,16 +39,17 @@ static ts_error frames_of(const ts_fault *fault, ts_frames *frames) {
     const ts_stack_class *stack_class = stack_groups.count ? stack_groups.items->stack_class : NULL;
     uint64_t pc = fault->pc, start = 0, end = 0;
     uint32_t step;
-    if (!pc && stack_class)
-        pc = stack_class->pcs[0];
+    ts_shown_place shown = {0};
+    if (stack_class)
+        shown = ts_shown_place_at(*stack_class->pcs, stack_class->pcs + 1, stack_class->depth);
+    pc = pc ?: shown.pc;
     if (!pc)
         return NULL;
     // If the warp has since left that function, its stack says nothing of the fault.
     TS_TRY(ts_except(ts_target->function_at(pc, &start, &end, &step), TS_ERROR_NOT_FOUND));
-    bool is_inside =
-        stack_class && (!fault->pc || (stack_class->pcs[0] >= start && stack_class->pcs[0] < end));
-    return ts_stack_at(pc, is_inside ? stack_class->pcs + 1 : NULL,
-                       is_inside ? stack_class->depth : 0, frames);
+    bool is_inside = stack_class && (!fault->pc || (shown.pc >= start && shown.pc < end));
+    return ts_stack_at(pc, is_inside ? stack_class->pcs + 1 + shown.calls : NULL,
+                       is_inside ? stack_class->depth - shown.calls : 0, frames);
 }
 
 static bool is_chosen(const ts_grid_state *grid_state, const ts_tile *tile) {

@@ -1,6 +1,8 @@
 #include "engine/focus.h"
 
+#include "expr/gate_frames.h"
 #include "expr/stack_classes.h"
+#include "tilescope/scripting.h"
 #include "tilescope/session.h"
 
 typedef struct {
@@ -26,7 +28,10 @@ static ts_error move_to(ts_thread thread) {
                    : ts_host->focus(NULL);
     }
     ts_slot slot = ts_thread_slot(thread.tile, thread.thread);
-    return ts_host->focus(&slot);
+    uint32_t level;
+    TS_TRY(ts_shown_level(thread.tile, thread.thread, &level));
+    TS_TRY(ts_host->focus(&slot));
+    return level ? ts_scripting->select_level(level) : NULL;
 }
 
 ts_error ts_focus_thread(ts_thread thread) {
@@ -130,6 +135,8 @@ ts_error ts_thread_frame(ts_thread thread, ts_frame *frame) {
     ts_frames frames;
     TS_TRY(ts_find_stack_groups(ts_scratch, thread.tile, &alone, &stack_groups));
     TS_TRY(ts_stack_class_frames(stack_groups.items->stack_class, &frames));
-    *frame = *frames.items;
+    uint32_t level;
+    TS_TRY(ts_shown_level(thread.tile, thread.thread, &level));
+    *frame = frames.items[TS_MIN(level, frames.count - 1)];
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "engine/grid_state.h"
 
 #include "engine/places.h"
+#include "expr/gate_frames.h"
 #include "expr/stack_classes.h"
 #include "tilescope/session.h"
 
@@ -36,16 +37,19 @@ static ts_error add_thread_group(taker *job, ts_thread_group thread_group,
 static ts_error add_crowd(taker *job, const ts_tile *tile, ts_stack_group stack_group,
                           const ts_waits *waits) {
     uint64_t pc = ts_thread_pc(tile, ts_mask_from(&stack_group.threads, 0));
+    const ts_stack_class *calls = stack_group.stack_class;
+    ts_shown_place shown =
+        ts_shown_place_at(pc, calls ? calls->pcs + 1 : NULL, calls ? calls->depth : 0);
     TS_EACH (wait, *waits) {
         ts_thread_group waiting = {tile, ts_mask_and(&stack_group.threads, &wait->threads),
-                                   TS_BARRIER, pc};
+                                   TS_BARRIER, shown.pc};
         TS_TRY(add_thread_group(job, waiting, stack_group.stack_class, wait->pc));
         stack_group.threads = ts_mask_without(&stack_group.threads, &wait->threads);
     }
     ts_thread_group active = {tile, ts_mask_and(&stack_group.threads, &tile->active), TS_ACTIVE,
-                              pc};
+                              shown.pc};
     ts_thread_group divergent = {tile, ts_mask_without(&stack_group.threads, &tile->active),
-                                 TS_DIVERGENT, pc};
+                                 TS_DIVERGENT, shown.pc};
     TS_TRY(add_thread_group(job, active, stack_group.stack_class, pc));
     return add_thread_group(job, divergent, stack_group.stack_class, pc);
 }
@@ -63,6 +67,17 @@ static ts_stack_groups crowds_by_pc(ts_arena *arena, const ts_pick *pick) {
     return stack_groups;
 }
 
+// Where threads are shown depends on their callers if a gate may be among those.
+static ts_error add_crowd_at_pc(taker *job, const ts_tile *tile, ts_stack_group crowd,
+                                const ts_waits *waits) {
+    ts_stack_groups stack_groups = {&crowd, 1};
+    if (ts_may_serve_gate(ts_thread_pc(tile, ts_mask_from(&crowd.threads, 0))))
+        TS_TRY(ts_find_stack_groups(job->tile_memory, tile, &crowd.threads, &stack_groups));
+    TS_EACH (stack_group, stack_groups)
+        TS_TRY(add_crowd(job, tile, *stack_group, waits));
+    return NULL;
+}
+
 static ts_error add_tile(taker *job, const ts_pick *pick) {
     ts_waits waits;
     ts_stack_groups stack_groups;
@@ -74,7 +89,8 @@ static ts_error add_tile(taker *job, const ts_pick *pick) {
     else
         stack_groups = crowds_by_pc(job->tile_memory, pick);
     TS_EACH (stack_group, stack_groups)
-        TS_TRY(add_crowd(job, pick->tile, *stack_group, &waits));
+        TS_TRY((job->whole_stacks ? add_crowd : add_crowd_at_pc)(job, pick->tile, *stack_group,
+                                                                 &waits));
     return add_thread_group(job, (ts_thread_group){pick->tile, pick->exited, TS_GONE}, NULL, 0);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/places.h"
 
 #include "base/map.h"
+#include "expr/gate_frames.h"
 #include "model/names.h"
 #include "symbols/cubins.h"
 #include "tilescope/session.h"
@@ -37,14 +38,16 @@ ts_error ts_place_of(uint64_t pc, ts_frame *frame) {
 
 ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_frames *stack) {
     *stack = (ts_frames){0};
-    for (uint32_t level = 0; level <= depth; level++) {
+    ts_shown_place shown = ts_shown_place_at(pc, returns, depth);
+    for (uint32_t level = 0; level <= depth - shown.calls; level++) {
+        uint64_t address = level ? returns[shown.calls + level - 1] : shown.pc;
         ts_frames frames;
         // A return address may already belong to the line after the call.
-        TS_TRY(ts_frames_at(level ? returns[level - 1] - 1 : pc, &frames));
+        TS_TRY(ts_frames_at(level ? address - 1 : address, &frames));
         TS_EACH (frame, frames) {
             ts_frame *added = TS_PUSH(ts_scratch, *stack);
             *added = *frame;
-            added->pc = level ? returns[level - 1] : pc;
+            added->pc = address;
             added->depth = level;
         }
     }

@@ -7,5 +7,5 @@
 ts_error ts_frames_at(uint64_t pc, ts_frames *frames);
 // The innermost of them. For 0, the selected frame.
 ts_error ts_place_of(uint64_t pc, ts_frame *frame);
-// A thread at `pc`, with these return addresses.
+// A thread at `pc`, with these return addresses. Gates have no frames.
 ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_frames *frames);

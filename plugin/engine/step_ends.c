@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "engine/places.h"
+#include "expr/gate_frames.h"
 #include "model/names.h"
 #include "tilescope/session.h"
 
@@ -32,6 +33,9 @@ static void visit(search *job, uint64_t pc) {
 // Stepping over a line also steps over what is inlined into it.
 static ts_error is_end(const search *job, uint64_t pc, bool *ends) {
     ts_frames here;
+    *ends = false;
+    if (ts_is_inside_gate(pc))
+        return NULL;
     if (job->step_kind == TS_TO_BARRIER) {
         ts_flow flow;
         TS_TRY(ts_target->flow_at(pc, &flow));
@@ -109,13 +113,14 @@ ts_error ts_find_step_ends(const ts_tile *tile, uint32_t thread, ts_step_kind st
     search job = {step_kind, .ends = ends};
     *ends = (ts_addresses){0};
     TS_TRY(ts_target->call_stack(tile, thread, &stack));
-    TS_TRY(ts_frames_at(stack.pc[0], &job.line));
-    if (step_kind != TS_TO_BARRIER && !job.line.items->line && stack.count == 1)
+    ts_shown_place shown = ts_shown_place_at(stack.pc[0], stack.pc + 1, stack.count - 1);
+    TS_TRY(ts_frames_at(shown.pc, &job.line));
+    if (step_kind != TS_TO_BARRIER && !job.line.items->line && stack.count == shown.calls + 1)
         return ts_errorf(
             "This code has no line information. Build with -G or -lineinfo, or use `tile run-to "
             "*ADDRESS`.");
-    TS_TRY(explore(&job, stack.pc[0], false));
-    for (uint32_t depth = 1; job.returns && depth < stack.count; depth++) {
+    TS_TRY(explore(&job, stack.pc[shown.calls], shown.calls));
+    for (uint32_t depth = shown.calls + 1; job.returns && depth < stack.count; depth++) {
         job.returns = false;
         if (step_kind == TS_TO_BARRIER)
             TS_TRY(explore(&job, stack.pc[depth], true));

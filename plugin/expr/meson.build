@@ -3,6 +3,7 @@ sources = files(
   'arithmetic.c',
   'expression.c',
   'functions.c',
+  'gate_frames.c',
   'host_reads.c',
   'lexer.c',
   'literals.c',

@@ -116,7 +116,7 @@ static bool belongs_to(const copy *owner, uint64_t address) {
 static void add_starts(const copy *owner, ts_addresses *starts) {
     *TS_PUSH(ts_scratch, *starts) = owner->first;
     CUDA_EACH_ADDRESS (pc, owner->first, owner->function->end) {
-        cuda_instruction branch = cuda_decode(owner->function, pc);
+        cuda_instruction branch = cuda_decode_own(owner->function, pc);
         if (branch.kind != CUDA_BRANCH || !branch.is_conditional || branch.target > pc ||
             branch.target <= starts->items[starts->count - 1] || covers(owner, pc))
             continue;

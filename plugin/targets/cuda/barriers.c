@@ -111,14 +111,18 @@ static void add_lanes(ts_arena *arena, ts_waits *waits, ts_wait wait, uint32_t w
     found->threads.warp[warp] |= lanes;
 }
 
-// A warp that has run on from the barrier, with no branch taken, shows that it has opened.
+// A warp that has run on from the barrier, with no branch of its own taken, shows that it has
+// opened.
 static bool has_been_passed(const ts_tile *tile, const ts_wait *wait) {
     enum { FURTHEST = 256 };
     uint64_t end = wait->pc + CUDA_INSTRUCTION_SIZE;
-    for (int steps = 0; steps < FURTHEST; steps++, end += CUDA_INSTRUCTION_SIZE) {
-        cuda_instruction next = cuda_instruction_at(end);
+    const cuda_function *function = cuda_function_at(wait->pc);
+    for (int steps = 0; steps < FURTHEST; end += CUDA_INSTRUCTION_SIZE) {
+        cuda_instruction next = cuda_decode_own(function, end);
+        steps += !next.is_gate;
         if (next.kind == CUDA_EXIT || next.kind == CUDA_INDIRECT || next.kind == CUDA_BARRIER ||
-            next.kind == CUDA_WARP_SYNC || next.kind == CUDA_BRANCH)
+            next.kind == CUDA_WARP_SYNC ||
+            (next.kind == CUDA_BRANCH && (!next.is_gate || !next.is_conditional)))
             break;
     }
     TS_EACH_THREAD (thread, &tile->active) {

@@ -1,6 +1,7 @@
 #include "targets/cuda/faults.h"
 
 #include "base/text.h"
+#include "gates/control.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
@@ -51,11 +52,23 @@ static const char *name_of(uint32_t exception) {
     return name ?: ts_format("CUDA exception %u", exception);
 }
 
+static bool are_gates_idle(const cuda_function *function, ts_slot slot) {
+    const cuda_variable_symbol *switches =
+        function->module->gates ? cuda_variable_named(function->module, TS_GATE_SWITCHES) : NULL;
+    uint32_t armed;
+    return switches && switches->address &&
+           !cuda_read_memory(slot, TS_GLOBAL, switches->address + offsetof(ts_gate_switches, armed),
+                             &armed, sizeof armed) &&
+           !armed;
+}
+
 static bool read_address(const ts_tile *tile, uint32_t thread, uint64_t pc,
                          const cuda_access *access, uint64_t *address) {
     uint32_t halves[2] = {0};
-    if (!cuda_registers_survive(pc, ts_thread_pc(tile, thread), access->base,
-                                access->register_count))
+    const cuda_function *function = cuda_function_at(pc);
+    if (!cuda_keeps_registers(function, pc, ts_thread_pc(tile, thread), access->base,
+                              access->register_count,
+                              are_gates_idle(function, ts_thread_slot(tile, thread))))
         return false;
     for (uint32_t half = 0; half < access->register_count; half++)
         if (cuda_read_register(tile, thread, (cuda_piece){CUDA_IN_REGISTER, access->base + half},

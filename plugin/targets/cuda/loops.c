@@ -15,7 +15,7 @@ enum {
 static uint32_t survey_function(cuda_survey *survey, uint64_t pc);
 
 static uint32_t habits_at(cuda_survey *survey, const cuda_function *function, uint64_t pc) {
-    cuda_instruction instruction = cuda_decode(function, pc);
+    cuda_instruction instruction = cuda_decode_own(function, pc);
     if (instruction.tests_mbarrier)
         return TESTS_MBARRIER;
     switch (instruction.kind) {
@@ -57,6 +57,40 @@ static uint64_t padding_loop(const cuda_function *function) {
     return found;
 }
 
+// For each instruction, the last earlier one that may jump to it, or 0.
+static uint64_t *find_sources(ts_arena *arena, const cuda_function *function) {
+    uint64_t size = function->end - function->start, last_table = 0;
+    uint64_t *sources = TS_NEW(arena, uint64_t, size / CUDA_INSTRUCTION_SIZE + 1);
+    CUDA_EACH_ADDRESS (pc, function->start, function->end) {
+        cuda_instruction instruction = cuda_decode_own(function, pc);
+        uint64_t *own = &sources[(pc - function->start) / CUDA_INSTRUCTION_SIZE];
+        *own = *own ?: last_table;
+        if (instruction.kind == CUDA_BRANCH && instruction.target > pc &&
+            instruction.target < function->end)
+            sources[(instruction.target - function->start) / CUDA_INSTRUCTION_SIZE] = pc;
+        if (cuda_jumps_anywhere(&instruction))
+            last_table = pc;
+    }
+    return sources;
+}
+
+// Code that was moved to the end of the function also branches back, but no path leads to it from
+// where it returns. So this retraces a path from the branch.
+static bool closes_loop(const cuda_function *function, const uint64_t *sources, uint64_t first,
+                        uint64_t back_edge) {
+    uint64_t pc = back_edge, source = 0;
+    while (pc > first) {
+        source = TS_MAX(source, sources[(pc - function->start) / CUDA_INSTRUCTION_SIZE]);
+        pc -= CUDA_INSTRUCTION_SIZE;
+        cuda_instruction before = cuda_decode_own(function, pc);
+        if (source == pc || !cuda_goes_on(&before)) {
+            pc = source;
+            source = 0;
+        }
+    }
+    return pc == first;
+}
+
 static uint32_t survey_function(cuda_survey *survey, uint64_t inside) {
     const cuda_function *function = cuda_function_at(inside);
     if (!function)
@@ -68,11 +102,18 @@ static uint32_t survey_function(cuda_survey *survey, uint64_t inside) {
     *habits = TS_NEW(ts_scratch, uint32_t, 1);
     **habits = habits_of(survey, function, function->start, function->end);
     uint64_t padding = padding_loop(function);
+    const uint64_t *sources = NULL;
     CUDA_EACH_ADDRESS (pc, function->start, function->end) {
-        cuda_instruction branch = cuda_decode(function, pc);
+        cuda_instruction branch = cuda_decode_own(function, pc);
         if (branch.kind != CUDA_BRANCH || branch.target > pc || branch.target < function->start ||
             pc == padding)
             continue;
+        // The compiler moves the seldom used part of a gate to the end of the function.
+        if (branch.is_gate) {
+            sources = sources ?: find_sources(ts_scratch, function);
+            if (!closes_loop(function, sources, branch.target, pc))
+                continue;
+        }
         uint32_t body = habits_of(survey, function, branch.target, pc);
         // A guard in a loop with a barrier would stop the tile once for each of its warps.
         if (!(body & SYNCHRONISES) || body & (POLLS | USES_ATOMICS))
@@ -94,7 +135,7 @@ uint64_t cuda_last_exit(uint64_t entry) {
     const cuda_function *kernel = cuda_function_at(entry);
     uint64_t found = 0, furthest_jump = 0;
     CUDA_EACH_ADDRESS (pc, entry, kernel ? kernel->end : 0) {
-        cuda_instruction instruction = cuda_decode(kernel, pc);
+        cuda_instruction instruction = cuda_decode_own(kernel, pc);
         if (instruction.kind == CUDA_BRANCH)
             furthest_jump = TS_MAX(furthest_jump, instruction.target);
         // A debug build ends in a second exit, which nothing reaches.
@@ -107,7 +148,7 @@ uint64_t cuda_last_exit(uint64_t entry) {
 // The first instruction from here on that does more than compute.
 static cuda_instruction next_action(const cuda_function *function, uint64_t from) {
     CUDA_EACH_ADDRESS (pc, from, function->end) {
-        cuda_instruction instruction = cuda_decode(function, pc);
+        cuda_instruction instruction = cuda_decode_own(function, pc);
         if (instruction.kind != CUDA_OTHER && instruction.kind != CUDA_CONTROL)
             return instruction;
     }
@@ -118,7 +159,7 @@ static cuda_instruction next_action(const cuda_function *function, uint64_t from
 // compiler has moved to the end of the function.
 static bool waits_elsewhere(const cuda_function *function, uint64_t first, uint64_t back_edge) {
     CUDA_EACH_ADDRESS (pc, first, back_edge) {
-        if (!cuda_decode(function, pc).tests_mbarrier)
+        if (!cuda_decode_own(function, pc).tests_mbarrier)
             continue;
         cuda_instruction retry = next_action(function, pc + CUDA_INSTRUCTION_SIZE);
         if (retry.kind == CUDA_BRANCH && retry.target != first &&
@@ -156,48 +197,14 @@ static ts_spin classify(const cuda_function *function, uint64_t first, uint64_t 
                                                     : TS_SPIN_MEMORY,
                              pc};
     CUDA_EACH_ADDRESS (pc, first, back_edge + CUDA_INSTRUCTION_SIZE) {
-        cuda_instruction instruction = cuda_decode(function, pc);
+        cuda_instruction instruction = cuda_decode_own(function, pc);
         bool leaves = instruction.kind == CUDA_BRANCH &&
                       (instruction.target < first || instruction.target > back_edge);
-        if (leaves || instruction.is_conditional || instruction.kind == CUDA_EXIT ||
-            instruction.kind == CUDA_INDIRECT)
+        if (leaves || (instruction.is_conditional && !instruction.is_gate) ||
+            instruction.kind == CUDA_EXIT || instruction.kind == CUDA_INDIRECT)
             return (ts_spin){0};
     }
     return (ts_spin){TS_SPIN_ENDLESS, back_edge};
-}
-
-// For each instruction, the last earlier one that may jump to it, or 0.
-static uint64_t *find_sources(ts_arena *arena, const cuda_function *function) {
-    uint64_t size = function->end - function->start, last_table = 0;
-    uint64_t *sources = TS_NEW(arena, uint64_t, size / CUDA_INSTRUCTION_SIZE + 1);
-    CUDA_EACH_ADDRESS (pc, function->start, function->end) {
-        cuda_instruction instruction = cuda_decode(function, pc);
-        uint64_t *own = &sources[(pc - function->start) / CUDA_INSTRUCTION_SIZE];
-        *own = *own ?: last_table;
-        if (instruction.kind == CUDA_BRANCH && instruction.target > pc &&
-            instruction.target < function->end)
-            sources[(instruction.target - function->start) / CUDA_INSTRUCTION_SIZE] = pc;
-        if (cuda_jumps_anywhere(&instruction))
-            last_table = pc;
-    }
-    return sources;
-}
-
-// Code that was moved to the end of the function also branches back, but no path leads to it from
-// where it returns. So this retraces a path from the branch.
-static bool closes_loop(const cuda_function *function, const uint64_t *sources, uint64_t first,
-                        uint64_t back_edge) {
-    uint64_t pc = back_edge, source = 0;
-    while (pc > first) {
-        source = TS_MAX(source, sources[(pc - function->start) / CUDA_INSTRUCTION_SIZE]);
-        pc -= CUDA_INSTRUCTION_SIZE;
-        cuda_instruction before = cuda_decode(function, pc);
-        if (source == pc || !cuda_goes_on(&before)) {
-            pc = source;
-            source = 0;
-        }
-    }
-    return pc == first;
 }
 
 ts_spin cuda_spin_at(uint64_t inside) {
@@ -206,7 +213,7 @@ ts_spin cuda_spin_at(uint64_t inside) {
     const uint64_t *sources = NULL;
     ts_spin spin = {0};
     CUDA_EACH_ADDRESS (pc, inside, function ? function->end : 0) {
-        cuda_instruction branch = cuda_decode(function, pc);
+        cuda_instruction branch = cuda_decode_own(function, pc);
         if (branch.kind != CUDA_BRANCH || branch.target > inside || branch.target < function->start)
             continue;
         sources = sources ?: find_sources(memory, function);

@@ -7,6 +7,7 @@
 
 // CUDA_OTHER where there is no code.
 cuda_instruction cuda_instruction_at(uint64_t pc);
+// A gate is straight code that calls nothing.
 ts_flow cuda_flow_at(uint64_t pc);
 // As cuda_barrier_before.
 uint64_t cuda_barrier_behind(uint64_t pc);
