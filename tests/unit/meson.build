@@ -16,6 +16,7 @@ foreach name : [
   'interrupts',
   'launch',
   'model',
+  'ptx',
   'readers',
   'report',
   'run_to',
