@@ -74,45 +74,6 @@ void ts_json_dim3(ts_json *json, const char *key, ts_dim3 value) {
     ts_json_close(json, ']');
 }
 
-// What "%.9g" writes, for the floats that it writes without an exponent. printf would be a third
-// of a table's cost, and for these the exact digits fit in 64 bits.
-static bool add_plain_float(ts_text *text, uint32_t bits) {
-    enum { DIGITS = 9, FRACTION_BITS = 23, BIAS = 127, MOST_DECIMALS = 12 };
-    const uint64_t least = 100000000;
-    int shift = BIAS + FRACTION_BITS - (int)(bits >> FRACTION_BITS & 0xff), decimals = 0;
-    uint64_t scaled = (bits & ((1 << FRACTION_BITS) - 1)) | 1 << FRACTION_BITS;
-    if (!(bits << 1)) {
-        ts_add(text, bits ? "-0" : "0");
-        return true;
-    }
-    if (shift < 1 || shift > 63)
-        return false;
-    for (; scaled >> shift < least && decimals < MOST_DECIMALS; decimals++)
-        scaled *= 10;
-    if (scaled >> shift < least)
-        return false;
-    uint64_t half = 1ULL << (shift - 1), rest = scaled & (2 * half - 1), digits = scaled >> shift;
-    digits += rest > half || (rest == half && digits % 2);
-    for (; decimals && digits % 10 == 0; decimals--)
-        digits /= 10;
-    char written[DIGITS + MOST_DECIMALS], *first = written + sizeof written;
-    for (int place = 0; digits || place <= decimals; place++, digits /= 10) {
-        if (place && place == decimals)
-            *--first = '.';
-        *--first = (char)('0' + digits % 10);
-    }
-    if (bits >> 31)
-        *--first = '-';
-    ts_add_bytes(text, first, written + sizeof written - first);
-    return true;
-}
-
-static void add_number(ts_text *text, const ts_value *value) {
-    bool is_float = value->type->kind == TS_FLOAT && value->type->format == TS_F32;
-    if (!is_float || !add_plain_float(text, value->bits))
-        ts_add_number(text, value);
-}
-
 // The members of an anonymous struct or union belong to its owner, as in C.
 static void add_parts(ts_json *json, const ts_value *value) {
     for (size_t index = 0; index < ts_part_count(value->type); index++) {
@@ -139,7 +100,7 @@ void ts_json_value(ts_json *json, const char *key, const ts_value *value) {
         ts_json_bool(json, key, value->bits);
     } else if (ts_is_integral(type) ||
                (type->kind == TS_FLOAT && isfinite(ts_float_decode(type->format, value->bits)))) {
-        add_number(begin(json, key), value);
+        ts_add_number(begin(json, key), value);
     } else {
         ts_json_string(json, key, ts_value_text(value, 0));
     }
