@@ -1,6 +1,7 @@
 #include "commands/gate_client.h"
 
 #include "cmdline/settings.h"
+#include "commands/gate_traces.h"
 #include "engine/requests.h"
 #include "expr/to_ptx.h"
 #include "model/names.h"
@@ -39,7 +40,7 @@ static ts_error compile(int number, const ts_gate_place *place, ts_gate_code *co
     ts_gate_expressions wanted = {selector->where, breakpoint->expressions, selector->function};
     TS_TRY(ts_compile_for_gate(&ts_this_session()->process.memory, place, &wanted, code));
     bool is_exact = !selector->where || code->is_exact;
-    if (!breakpoint->format || !is_exact) {
+    if (!breakpoint->format || !is_exact || !ts_can_trace_at_gate(breakpoint)) {
         code->columns = NULL;
         code->column_count = 0;
     }
@@ -51,5 +52,7 @@ const ts_gate_client ts_engine_gates = {
     .requests = ts_list_gate_requests,
     .names_kernel = names_kernel,
     .compile = compile,
+    .add_trace = ts_add_gate_trace,
+    .write_traces = ts_write_gate_traces,
     .expect_stop_at = ts_expect_stop_at,
 };

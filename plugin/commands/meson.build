@@ -9,6 +9,7 @@ sources = files(
   'focus.c',
   'freeze.c',
   'gate_client.c',
+  'gate_traces.c',
   'grid.c',
   'hits.c',
   'list.c',

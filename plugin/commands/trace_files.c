@@ -3,7 +3,6 @@
 #include "base/entry.h"
 #include "base/output.h"
 #include "base/system.h"
-#include "render/trace.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -78,20 +77,20 @@ static ts_error widen(const char *path, const ts_strings *columns, size_t added)
 }
 
 // The file's own heading says where each value goes.
-static ts_error add_rows(const ts_match *match, const ts_frame *place) {
-    const ts_tile_breakpoint *trace = match->breakpoint;
+static ts_error add_rows(const char *path, const ts_trace_batch *batch) {
     ts_strings columns = {0};
     ts_text rows = {0};
     bool has_heading;
-    TS_TRY(read_columns(trace->path, &columns, &has_heading));
+    TS_TRY(read_columns(path, &columns, &has_heading));
     size_t known = columns.count;
-    ts_trace_columns(trace, &columns);
+    TS_EACH (trace, batch->traces)
+        ts_trace_columns(*trace, &columns);
     if (!has_heading)
         ts_add(&rows, ts_trace_heading(&columns));
     else if (columns.count > known)
-        TS_TRY(widen(trace->path, &columns, columns.count - known));
-    ts_trace_rows(&rows, match, place, &columns);
-    return ts_append_output(trace->path, ts_string(&rows));
+        TS_TRY(widen(path, &columns, columns.count - known));
+    ts_add_trace_batch(&rows, batch, &columns);
+    return ts_append_output(path, ts_string(&rows));
 }
 
 // A pipe cannot be rewritten, so the CSV of its traces has one set of columns.
@@ -143,10 +142,13 @@ ts_error ts_create_trace_file(const ts_tile_breakpoint *trace) {
 }
 
 // The first lines replace those of an earlier run, unless another trace has begun the file.
-static ts_error begin_file(const ts_match *match, const ts_frame *place, bool *is_written) {
-    const ts_tile_breakpoint *trace = match->breakpoint;
+static ts_error begin_file(const ts_trace_batch *batch, bool *is_written) {
+    const ts_tile_breakpoint *trace = *batch->traces.items;
     ts_tile_breakpoints sharing;
     TS_TRY(traces_into(trace->path, &sharing));
+    // One that has just been deleted may still have lines.
+    TS_EACH (each, batch->traces)
+        *TS_PUSH(ts_scratch, sharing) = *each;
     ts_strings columns = {0};
     *is_written = ts_output_file(trace->path);
     TS_EACH (each, sharing) {
@@ -155,12 +157,9 @@ static ts_error begin_file(const ts_match *match, const ts_frame *place, bool *i
     }
     if (*is_written) {
         ts_text lines = {0};
-        if (trace->destination == TS_TO_CSV) {
+        if (trace->destination == TS_TO_CSV)
             ts_add(&lines, ts_trace_heading(&columns));
-            ts_trace_rows(&lines, match, place, &columns);
-        } else {
-            ts_trace_lines(&lines, match, place);
-        }
+        ts_add_trace_batch(&lines, batch, &columns);
         TS_TRY(ts_write_output(trace->path, KINDS[trace->destination], lines.data, lines.length));
     }
     TS_EACH (each, sharing)
@@ -168,22 +167,23 @@ static ts_error begin_file(const ts_match *match, const ts_frame *place, bool *i
     return NULL;
 }
 
-ts_error ts_trace_to_file(const ts_match *match, const ts_frame *place) {
-    const ts_tile_breakpoint *trace = match->breakpoint;
+ts_error ts_write_trace_batch(const ts_trace_batch *batch) {
+    const ts_tile_breakpoint *trace = *batch->traces.items;
     bool is_written = false;
     if (!trace->adds_to_file)
-        TS_TRY(begin_file(match, place, &is_written));
+        TS_TRY(begin_file(batch, &is_written));
     if (is_written)
         return NULL;
     if (trace->destination == TS_TO_CSV && ts_output_file(trace->path))
-        return add_rows(match, place);
+        return add_rows(trace->path, batch);
     ts_text lines = {0};
     ts_strings columns = {0};
-    if (trace->destination == TS_TO_CSV) {
-        ts_trace_columns(trace, &columns);
-        ts_trace_rows(&lines, match, place, &columns);
-    } else {
-        ts_trace_lines(&lines, match, place);
-    }
+    ts_trace_columns(trace, &columns);
+    ts_add_trace_batch(&lines, batch, &columns);
     return ts_append_output(trace->path, ts_string(&lines));
+}
+
+ts_error ts_trace_to_file(const ts_match *match, const ts_frame *place) {
+    ts_trace_batch batch = ts_batch_of_match(match, place);
+    return ts_write_trace_batch(&batch);
 }

@@ -13,6 +13,7 @@ foreach name : [
   'arguments',
   'break',
   'freeze',
+  'gate_traces',
   'interrupts',
   'launch',
   'model',
