@@ -1,6 +1,7 @@
 sources = files(
   'call_frames.c',
   'cubin.c',
+  'debug_entries.c',
   'fatbin.c',
   'gate_spans.c',
   'inlined_calls.c',

@@ -31,8 +31,16 @@ typedef struct {
     uint64_t address;
 } assignment;
 
+// A list's positions are addresses in a cubin, or else the numbers of statements.
+typedef struct {
+    uint64_t start, end;
+    uint64_t first_instruction;
+    uint32_t (*step_at)(const cuda_ptx *ptx, uint64_t position);
+} extent;
+
 typedef struct {
     const cuda_ptx *ptx;
+    extent function;
     ts_arena *memory;
     ts_strings homes;
     uint32_t *home_of; // By register.
@@ -96,9 +104,9 @@ static bool follows_merging_move(const cuda_ptx *ptx, uint32_t index, uint32_t n
 // An assignment at either end of an entry, whose home is `number` if that is not 0.
 static void add_assignment(analysis *work, assignment added, uint32_t number) {
     const cuda_ptx_register *home = &work->ptx->registers.items[added.ptx_register];
-    added.step = cuda_ptx_place_of(work->ptx, added.address).past;
+    added.step = work->function.step_at(work->ptx, added.address);
     // A parameter's entry starts with the function, before its register has been loaded.
-    if (home->writes == 1 && added.address == work->ptx->rows.items[0].address)
+    if (home->writes == 1 && added.address <= work->function.first_instruction)
         added.step = home->last_write + 1;
     if (!follows_merging_move(work->ptx, added.step, number))
         *TS_PUSH(work->memory, work->assignments) = added;
@@ -109,9 +117,9 @@ static int assignment_order(const void *a, const void *b) {
     return TS_ORDER(left->step, right->step) ?: TS_ORDER(left->address, right->address);
 }
 
-static void find_assignments(analysis *work, const cuda_function *function,
-                             cuda_location_list list) {
+static void find_assignments(analysis *work, cuda_location_list list) {
     const cuda_ptx *ptx = work->ptx;
+    const extent *function = &work->function;
     ts_map named = {0};
     TS_EACH (entry, list) {
         assignment **first =
@@ -185,29 +193,76 @@ static bool meet(const analysis *work, state *into, const state *from) {
     return has_changed;
 }
 
+// Is told the state before each step.
+typedef void (*observer)(const analysis *work, uint32_t step, const state *now, void *context);
+
+static state new_state(const analysis *work) {
+    return (state){UNASSIGNED, TS_NEW(work->memory, uint64_t, work->words)};
+}
+
 // One pass in address order. Returns whether another is needed.
-static bool sweep(const analysis *work, cuda_ptx_place place, state *now, state *at_place) {
+static bool sweep(const analysis *work, observer observe, void *context) {
     bool is_unsettled = false;
     size_t next = 0;
-    now->kind = UNASSIGNED;
-    at_place->kind = UNREACHED;
-    memset(now->set, 0, work->words * sizeof *now->set);
+    state now = new_state(work);
     for (uint32_t index = 1; index < work->ptx->steps.count; index++) {
         const cuda_ptx_step *step = &work->ptx->steps.items[index];
-        meet(work, now, &work->arriving[index]);
+        meet(work, &now, &work->arriving[index]);
         for (; next < work->assignments.count && work->assignments.items[next].step == index;
              next++)
-            if (now->kind != UNREACHED)
-                assign(work, &work->assignments.items[next], now);
-        if (index == place.first)
-            meet(work, at_place, now);
-        run_step(work, step, !step->is_guarded, now);
+            if (now.kind != UNREACHED)
+                assign(work, &work->assignments.items[next], &now);
+        if (observe)
+            observe(work, index, &now, context);
+        run_step(work, step, !step->is_guarded, &now);
         if (step->target)
-            is_unsettled |= meet(work, &work->arriving[step->target], now) && step->target <= index;
+            is_unsettled |=
+                meet(work, &work->arriving[step->target], &now) && step->target <= index;
         if (step->ends_path)
-            now->kind = UNREACHED;
+            now.kind = UNREACHED;
     }
     return is_unsettled;
+}
+
+static analysis analyse(const cuda_ptx *ptx, extent function, cuda_location_list list) {
+    analysis work = {ptx, function, ts_arena_child(ts_scratch)};
+    work.home_of = TS_NEW(work.memory, uint32_t, ptx->registers.count);
+    work.arriving = TS_NEW(work.memory, state, ptx->steps.count);
+    while (work.homes.count < FIRST_HOME)
+        add_home(&work, "");
+    find_assignments(&work, list);
+    find_copies(&work);
+    work.words = work.homes.count / 64 + 1;
+    while (sweep(&work, NULL, NULL)) {
+    }
+    return work;
+}
+
+static ts_strings homes_in(ts_arena *arena, const analysis *work, const state *now) {
+    ts_strings homes = {0};
+    for (uint32_t home = FIRST_HOME; now->kind == ASSIGNED && home < work->homes.count; home++)
+        if (has(now, home))
+            *TS_PUSH(arena, homes) = work->homes.items[home];
+    return homes;
+}
+
+typedef struct {
+    cuda_ptx_place place;
+    ts_strings *homes;
+} one_place;
+
+static void observe_place(const analysis *work, uint32_t step, const state *now, void *context) {
+    const one_place *wanted = context;
+    if (step != wanted->place.first)
+        return;
+    state later = {now->kind, ts_copy(work->memory, now->set, work->words * sizeof *now->set)};
+    for (; step < wanted->place.past; step++)
+        run_step(work, &work->ptx->steps.items[step], false, &later);
+    *wanted->homes = homes_in(ts_scratch, work, &later);
+}
+
+static uint32_t step_at_address(const cuda_ptx *ptx, uint64_t address) {
+    return cuda_ptx_place_of(ptx, address).past;
 }
 
 bool cuda_proven_homes(const cuda_function *function, cuda_location_list list, uint64_t pc,
@@ -216,25 +271,50 @@ bool cuda_proven_homes(const cuda_function *function, cuda_location_list list, u
     const cuda_ptx *ptx = cuda_ptx_of(function);
     if (!ptx)
         return false;
-    analysis work = {ptx, ts_arena_child(ts_scratch)};
-    work.home_of = TS_NEW(work.memory, uint32_t, ptx->registers.count);
-    work.arriving = TS_NEW(work.memory, state, ptx->steps.count);
-    while (work.homes.count < FIRST_HOME)
-        add_home(&work, "");
-    find_assignments(&work, function, list);
-    find_copies(&work);
-    work.words = work.homes.count / 64 + 1;
-    cuda_ptx_place place = cuda_ptx_place_of(ptx, pc);
-    state now = {.set = TS_NEW(work.memory, uint64_t, work.words)}, at_place = {0};
-    while (sweep(&work, place, &now, &at_place)) {
-    }
-    if (at_place.kind == ASSIGNED) {
-        for (uint32_t index = place.first; index < place.past; index++)
-            run_step(&work, &ptx->steps.items[index], false, &at_place);
-        for (uint32_t home = FIRST_HOME; home < work.homes.count; home++)
-            if (has(&at_place, home))
-                *TS_PUSH(ts_scratch, *homes) = work.homes.items[home];
-    }
+    extent code = {function->start, function->end, ptx->rows.items[0].address, step_at_address};
+    analysis work = analyse(ptx, code, list);
+    sweep(&work, observe_place, &(one_place){cuda_ptx_place_of(ptx, pc), homes});
     ts_arena_clear(work.memory);
     return true;
+}
+
+typedef struct {
+    ts_arena *arena;
+    state previous;
+    cuda_home_changes changes;
+} every_place;
+
+static void observe_changes(const analysis *work, uint32_t step, const state *now, void *context) {
+    every_place *all = context;
+    const cuda_ptx_step *steps = work->ptx->steps.items;
+    size_t size = work->words * sizeof *now->set;
+    bool is_same = now->kind == all->previous.kind && !memcmp(now->set, all->previous.set, size);
+    if (is_same || (step > 1 && steps[step].statement == steps[step - 1].statement))
+        return;
+    all->previous.kind = now->kind;
+    memcpy(all->previous.set, now->set, size);
+    *TS_PUSH(all->arena, all->changes) = (cuda_home_change){
+        steps[step].statement, homes_in(all->arena, work, now), has(now, ASSIGNED_ON_EVERY_PATH)};
+}
+
+static uint32_t step_at_statement(const cuda_ptx *ptx, uint64_t statement) {
+    size_t low = 1, high = ptx->steps.count - 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (ptx->steps.items[middle].statement < statement)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+cuda_home_changes cuda_trace_homes(ts_arena *arena, const cuda_ptx *ptx, cuda_location_list list) {
+    const cuda_ptx_step *steps = ptx->steps.items;
+    extent code = {0, steps[ptx->steps.count - 1].statement, steps[1].statement, step_at_statement};
+    analysis work = analyse(ptx, code, list);
+    every_place all = {arena, new_state(&work)};
+    sweep(&work, observe_changes, &all);
+    ts_arena_clear(work.memory);
+    return all.changes;
 }

@@ -25,3 +25,17 @@ cuda_index cuda_index_named(const char *name);
 // index. False when the function's PTX cannot be followed.
 bool cuda_proven_homes(const cuda_function *function, cuda_location_list list, uint64_t pc,
                        ts_strings *homes);
+
+// The proven homes from just before one instruction until the next change.
+typedef struct {
+    size_t statement;
+    ts_strings homes;
+    bool is_always_assigned; // Else some path comes here without giving the variable a value.
+} cuda_home_change;
+
+typedef TS_LIST(cuda_home_change) cuda_home_changes;
+
+struct cuda_ptx;
+// The same for a whole function at once, from a list that counts statements and not addresses.
+cuda_home_changes cuda_trace_homes(ts_arena *arena, const struct cuda_ptx *ptx,
+                                   cuda_location_list list);
