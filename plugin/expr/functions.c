@@ -230,3 +230,9 @@ uint64_t ts_function_result(const ts_node *call, const uint64_t *arguments) {
     return ts_extend(called->on_bits ? called->on_bits(type, arguments) : *arguments,
                      8 * result->size, result->is_signed);
 }
+
+ts_called ts_called_function(const ts_node *call) {
+    const function *called = call->function;
+    return (ts_called){called->name, called->arity, called->result ?: call->operands[0]->type,
+                       !called->unary && !called->binary && !called->on_bits};
+}

@@ -7,6 +7,7 @@
 #include "expr/host_reads.h"
 #include "expr/lexer.h"
 #include "expr/machine.h"
+#include "expr/parameters.h"
 #include "expr/parser.h"
 #include "expr/places.h"
 #include "model/names.h"
@@ -181,6 +182,11 @@ static const char *split_qualifier(const char *name, const char **last) {
 
 static ts_error bind(frame_scope *scope, binding *into) {
     const char *name = into->leaf.name;
+    uint64_t kernel =
+        scope->stack_class ? scope->stack_class->tile->launch->entry : scope->viewpoint.pc;
+    TS_TRY(ts_loaded_parameter(kernel, name, &into->node));
+    if (into->node)
+        return NULL;
     if (*name == '$' || *name == '"')
         return bind_other(scope, *name == '$' ? strchr(name, '(') : NULL, into);
     ts_variable *variable = &into->leaf.variable;

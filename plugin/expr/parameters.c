@@ -1,0 +1,231 @@
+// Optimised device code has no variables, and nvcc calls the parameters of the host's launch stub
+// __cuda_0 and on. So names come from the kernel's definition in its source file. A type comes from
+// the stub's debug information, or else from the mangled name, the source, or the size alone.
+#include "expr/parameters.h"
+
+#include "base/map.h"
+#include "base/system.h"
+#include "code/kernels.h"
+#include "expr/declarations.h"
+#include "expr/places.h"
+#include "model/numbers.h"
+#include "modules/modules.h"
+#include "symbols/cubins.h"
+#include "tilescope/session.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    uint64_t size, address;
+    const char *name, *declared_type; // NULL without the source.
+    const ts_type *type;
+} parameter;
+
+struct ts_kernel_parameters {
+    const char *symbol, *signature;
+    bool is_optimised, has_stub, has_names;
+    ts_frame definition, stub;
+    TS_LIST(parameter) parameters;
+};
+
+typedef struct {
+    ts_map in_ptx, loaded;
+    ts_map sources; // By path.
+} known_kernels;
+
+TS_DEFINE_PART(known_kernels, known, ts_this_entry())
+// Only PTX tells a float from an integer of its size.
+TS_DEFINE_PART(ts_map, floats, &ts_this_session()->process)
+
+static void **float_mark(const ts_kernel_parameters *kernel, size_t index) {
+    const char *key = ts_format("%s %zu of %zu", kernel->symbol, index, kernel->parameters.count);
+    return ts_map_at(&ts_this_session()->process.memory, floats(), key, strlen(key));
+}
+
+static ts_frame definition_in_ptx(const ts_ptx_module *module, const ts_ptx_function *kernel) {
+    TS_EACH (statement, kernel->statements)
+        if (statement->location.line)
+            TS_EACH (file, module->files)
+                if (file->number == statement->location.file)
+                    return (ts_frame){.file = file->path, statement->location.line};
+    return (ts_frame){0};
+}
+
+ts_kernel_parameters *ts_parameters_in_ptx(const ts_ptx_module *module,
+                                           const ts_ptx_function *kernel) {
+    void **found = ts_map_at(ts_scratch, &known()->in_ptx, (const void *)&kernel, sizeof(void *));
+    if (*found)
+        return *found;
+    ts_kernel_parameters *made = TS_NEW(ts_scratch, ts_kernel_parameters, 1);
+    *made = (ts_kernel_parameters){kernel->name, .is_optimised = !module->is_debug,
+                                   .definition = definition_in_ptx(module, kernel)};
+    TS_EACH (each, kernel->parameters)
+        TS_PUSH(ts_scratch, made->parameters)->size = each->elements * ts_ptx_type_size(each->type);
+    for (size_t index = 0; index < kernel->parameters.count; index++)
+        *float_mark(made, index) = *kernel->parameters.items[index].type == 'f' ? floats() : NULL;
+    return *found = made;
+}
+
+static ts_error find_stub(ts_kernel_parameters *kernel) {
+    ts_frames places = {0};
+    if (!kernel->has_stub)
+        TS_TRY(ts_only_interruption(ts_symbols->decode(kernel->symbol, &places)));
+    TS_EACH (place, places) {
+        const cuda_function *on_device = NULL;
+        TS_TRY(ts_only_interruption(cuda_find_function(place->pc, &on_device)));
+        if (!on_device && (!kernel->stub.pc || ts_equal(place->function, kernel->symbol)))
+            kernel->stub = *place;
+    }
+    kernel->has_stub = true;
+    return NULL;
+}
+
+ts_error ts_launch_stub(ts_kernel_parameters *kernel, uint64_t *pc) {
+    TS_TRY(find_stub(kernel));
+    *pc = kernel->stub.pc;
+    return NULL;
+}
+
+static ts_error read_source(const char *file, const char **source) {
+    const char **text = (const char **)ts_map_at(ts_scratch, &known()->sources, file, strlen(file));
+    const char *path = file;
+    if (!*text && ts_read_text_file(file, text)) {
+        TS_TRY(ts_only_interruption(ts_symbols->source_path(file, &path)));
+        if (!path || ts_read_text_file(path, text))
+            *text = "";
+    }
+    *source = *text;
+    return NULL;
+}
+
+static ts_error find_names(ts_kernel_parameters *kernel) {
+    if (kernel->has_names)
+        return NULL;
+    TS_TRY(ts_source_name(kernel->symbol, &kernel->signature));
+    if (!kernel->definition.file)
+        TS_TRY(find_stub(kernel));
+    ts_frame place = kernel->definition.file ? kernel->definition : kernel->stub;
+    const char *source = "";
+    if (place.file)
+        TS_TRY(read_source(place.file, &source));
+    ts_strings declarations = ts_defined_parameters(source, place.line, kernel->signature);
+    for (size_t index = 0;
+         declarations.count == kernel->parameters.count && index < declarations.count; index++) {
+        parameter *each = &kernel->parameters.items[index];
+        each->name = ts_declared_name(declarations.items[index], &each->declared_type);
+    }
+    kernel->has_names = true;
+    return NULL;
+}
+
+// The stub may be inlined into a wrapper, and pass a struct on by reference.
+static ts_error type_in_stub(ts_kernel_parameters *kernel, size_t index, const ts_type **type) {
+    const char *names[] = {ts_format("__cuda_%zu", index), ts_format("__par%zu", index),
+                           kernel->parameters.items[index].name};
+    TS_TRY(find_stub(kernel));
+    ts_viewpoint stub = {.pc = kernel->stub.pc};
+    for (size_t each = 0; stub.pc && !*type && each < TS_COUNT(names) && names[each]; each++) {
+        bool is_local = false;
+        ts_variable variable = {0};
+        TS_TRY(ts_only_interruption(ts_symbols->is_local(stub, names[each], &is_local)));
+        if (is_local)
+            TS_TRY(ts_only_interruption(ts_symbols->variable(stub, names[each], false, &variable)));
+        *type = variable.type && variable.type->kind == TS_REFERENCE ? ts_pointee(variable.type)
+                                                                     : variable.type;
+    }
+    return ts_only_interruption(ts_take_pointee_failure());
+}
+
+static const ts_type *type_of_size(uint64_t size, bool is_float) {
+    const ts_type *number = ts_number_type(ts_format("%c%lu", is_float ? 'f' : 'i', 8 * size)).type;
+    return number ?: ts_array_type(ts_number_type("u8").type, TS_MAX(size, 1));
+}
+
+static ts_error find_type(ts_kernel_parameters *kernel, size_t index) {
+    parameter *own = &kernel->parameters.items[index];
+    const ts_type *candidates[3] = {0};
+    TS_TRY(type_in_stub(kernel, index, &candidates[0]));
+    ts_strings mangled = ts_signature_parameters(kernel->signature);
+    if (mangled.count == kernel->parameters.count)
+        candidates[1] = ts_spelled_type(mangled.items[index]);
+    if (own->declared_type)
+        candidates[2] = ts_spelled_type(own->declared_type);
+    const ts_type *type = NULL;
+    for (size_t each = 0; !type && each < TS_COUNT(candidates); each++) // NOLINT(bugprone-sizeof-*)
+        if (candidates[each] && candidates[each]->size == own->size &&
+            candidates[each]->kind != TS_OPAQUE)
+            type = candidates[each];
+    own->type = type ?: type_of_size(own->size, *float_mark(kernel, index));
+    return NULL;
+}
+
+// SIZE_MAX for a name of any other form.
+static size_t argument_number(const char *name) {
+    if (!ts_starts_with(name, "$arg") || !isdigit((unsigned char)name[strlen("$arg")]))
+        return SIZE_MAX;
+    char *end;
+    size_t number = strtoul(name + strlen("$arg"), &end, 10);
+    return *end ? SIZE_MAX : number;
+}
+
+ts_error ts_find_parameter(ts_kernel_parameters *kernel, const char *name, size_t *index,
+                           const ts_type **type) {
+    static const ts_error_info none = {TS_ERROR_NOT_FOUND, "The kernel has no such parameter."};
+    *index = argument_number(name);
+    if (*index >= kernel->parameters.count && (*name == '$' || !kernel->is_optimised))
+        return &none;
+    TS_TRY(find_names(kernel));
+    TS_EACH (each, kernel->parameters)
+        if (ts_equal(each->name, name))
+            *index = each - kernel->parameters.items;
+    if (*index >= kernel->parameters.count)
+        return &none;
+    if (type && !kernel->parameters.items[*index].type)
+        TS_TRY(find_type(kernel, *index));
+    if (type)
+        *type = kernel->parameters.items[*index].type;
+    return NULL;
+}
+
+static ts_error describe_loaded(uint64_t pc, ts_kernel_parameters *kernel) {
+    const cuda_function *function = NULL;
+    TS_TRY(ts_only_interruption(cuda_find_function(pc, &function)));
+    if (!function || !function->is_kernel)
+        return NULL;
+    const cuda_kernel *launched =
+        cuda_kernel_named(cuda_kernels_of(ts_scratch, function->module), function->symbol);
+    if (!launched)
+        return NULL;
+    *kernel = (ts_kernel_parameters){launched->symbol,
+                                     .is_optimised = cuda_is_optimised(function->module)};
+    TS_EACH (each, launched->parameters)
+        *TS_PUSH(ts_scratch, kernel->parameters) =
+            (parameter){each->size, launched->parameter_base + each->offset};
+    ts_frames frames = {0};
+    TS_TRY(ts_only_interruption(ts_cubin_symbols.describe(function->start, &frames)));
+    if (frames.count && frames.items[frames.count - 1].line)
+        kernel->definition = frames.items[frames.count - 1];
+    return NULL;
+}
+
+ts_error ts_loaded_parameter(uint64_t pc, const char *name, const ts_node **node) {
+    *node = NULL;
+    if (!pc || !ts_symbols->code_file)
+        return NULL;
+    void **found = ts_map_at(ts_scratch, &known()->loaded, &pc, sizeof pc);
+    if (!*found) {
+        ts_kernel_parameters *made = TS_NEW(ts_scratch, ts_kernel_parameters, 1);
+        TS_TRY(describe_loaded(pc, made));
+        *found = made;
+    }
+    ts_kernel_parameters *kernel = *found;
+    size_t index;
+    const ts_type *type;
+    ts_error error = ts_find_parameter(kernel, name, &index, &type);
+    if (!error)
+        *node = ts_dereference(ts_constant(ts_pointer_type(type, TS_PARAMETER),
+                                           kernel->parameters.items[index].address));
+    return ts_except(error, TS_ERROR_NOT_FOUND);
+}

@@ -1,0 +1,20 @@
+// A kernel's parameters as it was launched: `$arg0` and on, and by name where the code has no debug
+// information of its own. A gate and a stop must see the same names and types, so both ask here.
+#pragma once
+
+#include "expr/tree.h"
+#include "ptx/parser.h"
+
+// It lasts for the entry.
+typedef struct ts_kernel_parameters ts_kernel_parameters;
+
+ts_kernel_parameters *ts_parameters_in_ptx(const ts_ptx_module *module,
+                                           const ts_ptx_function *kernel);
+// TS_ERROR_NOT_FOUND when there is none. `type` may be NULL.
+ts_error ts_find_parameter(ts_kernel_parameters *kernel, const char *name, size_t *index,
+                           const ts_type **type);
+// An address in the host's function that launches the kernel, or 0.
+ts_error ts_launch_stub(ts_kernel_parameters *kernel, uint64_t *pc);
+
+// A place in the parameter memory of the loaded kernel at this address. It leaves NULL for none.
+ts_error ts_loaded_parameter(uint64_t pc, const char *name, const ts_node **node);
