@@ -82,6 +82,7 @@ core = declare_dependency(
 )
 
 subdir('include')
+subdir('agent')
 subdir('emulator')
 subdir('plugin/hosts')
 subdir('tools')
@@ -118,6 +119,7 @@ install_subdir(
     '__pycache__',
     'tilescope/__pycache__',
     'tilescope/_core.abi3.so.p',
+    'tilescope/libtilescope-agent.so.p',
     'tilescope/gdb/__pycache__',
     'tilescope/lldb/__pycache__',
   ],

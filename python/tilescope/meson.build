@@ -19,3 +19,15 @@ shared_module(
   dependencies: [core, dependency('json-c', static: true), python_headers.as_system()],
   link_args: '-Wl,--version-script=' + exports,
 )
+
+# It is preloaded into the user's program. Without debug information, `step` does not enter it.
+shared_module(
+  'tilescope-agent',
+  agent_sources,
+  include_directories: headers,
+  c_args: ['-g0', '-O2'],
+  override_options: ['b_sanitize=none'],
+  gnu_symbol_visibility: 'hidden',
+  dependencies: [dependency('dl'), dependency('threads')],
+  link_args: ['-Wl,-Bsymbolic,-z,initfirst,-z,now,-z,defs'],
+)

@@ -1,0 +1,58 @@
+#include "agent/driver.h"
+
+#include "agent/debugger.h"
+#include "agent/hooks.h"
+
+cu_functions driver;
+
+static bool is_usable;
+
+static void find_functions(void) {
+    void *library = agent_driver_library();
+    bool is_whole = true;
+#define FIND(name, ...) driver.name = agent_look_up(library, #name);
+#define CHECK(name, ...) is_whole &= driver.name != NULL;
+    CU_NEEDED(FIND)
+    CU_LATER(FIND)
+    CU_NEEDED(CHECK)
+    is_usable = is_whole;
+    if (!is_whole)
+        agent_lose_count("the driver is older than CUDA 12.0");
+}
+
+bool agent_has_driver(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    return agent_driver_library() && !pthread_once(&once, find_functions) && is_usable;
+}
+
+cu_handle agent_current_context(void) {
+    cu_handle context = 0;
+    return driver.cuCtxGetCurrent(&context) ? 0 : context;
+}
+
+agent_visit agent_begin_visit(cu_handle context) {
+    agent_visit visit = {CU_RELAXED_CAPTURE};
+    driver.cuThreadExchangeStreamCaptureMode(&visit.capture_mode);
+    if (context && context != agent_current_context())
+        visit.has_pushed = !driver.cuCtxPushCurrent_v2(context);
+    return visit;
+}
+
+void agent_end_visit(agent_visit *visit) {
+    cu_handle context;
+    if (visit->has_pushed)
+        driver.cuCtxPopCurrent_v2(&context);
+    driver.cuThreadExchangeStreamCaptureMode(&visit->capture_mode);
+}
+
+// Unlike the call for one attribute, this one accepts any address.
+agent_pointer agent_describe_pointer(uint64_t address) {
+    agent_pointer its = {0};
+    int wanted[] = {CU_ITS_MEMORY_TYPE,    CU_ITS_DEVICE,      CU_IT_IS_MANAGED,
+                    CU_ITS_DEVICE_POINTER, CU_ITS_RANGE_START, CU_ITS_RANGE_SIZE};
+    void *into[] = {&its.type,           &its.device, &its.is_managed,
+                    &its.device_pointer, &its.start,  &its.size};
+    bool has_failed =
+        driver.cuPointerGetAttributes(sizeof wanted / sizeof *wanted, wanted, into, address);
+    return has_failed ? (agent_pointer){0} : its;
+}

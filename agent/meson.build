@@ -1,0 +1,18 @@
+agent_sources = files(
+  'allocations.c',
+  'contexts.c',
+  'copies.c',
+  'debugger.c',
+  'dlsym.S',
+  'driver.c',
+  'endings.c',
+  'graphs.c',
+  'hooks.c',
+  'images.c',
+  'instances.c',
+  'launches.c',
+  'loads.c',
+  'modules.c',
+  'table.c',
+  'writes.c',
+)
