@@ -1,6 +1,7 @@
 #include "doctor/image.h"
 
 #include "code/lines.h"
+#include "ptx/parser.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -59,11 +60,10 @@ static const char *unescaped(const char *text) {
 }
 
 // Tells whether this is the file whose lines are wanted.
-static bool add_source(ts_program *program, const char *recorded) {
-    const char *path = unescaped(recorded);
+static bool add_source(ts_program *program, const char *path) {
     void **known = ts_map_at(ts_scratch, &program->known_sources, path, strlen(path));
     if (!*known)
-        *known = (void *)(*TS_PUSH(ts_scratch, program->sources) = path);
+        *known = (void *)(*TS_PUSH(ts_scratch, program->sources) = ts_keep(ts_scratch, path));
     return program->wanted_file && is_named(program->wanted_file, path);
 }
 
@@ -119,7 +119,7 @@ static void visit_row(const cuda_line_row *row, void *context) {
     if (!*is_wanted) {
         bool is_whole = *row->file == '/' || !row->directory || !*row->directory;
         const char *path = is_whole ? row->file : ts_format("%s/%s", row->directory, row->file);
-        *is_wanted = &answers[add_source(cubin->program, path)];
+        *is_wanted = &answers[add_source(cubin->program, unescaped(path))];
     }
     uint64_t index = row->address >> 32;
     if (**is_wanted)
@@ -160,65 +160,32 @@ bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_embedded_module *modul
     return is_sound;
 }
 
-// What follows the directive, if the line begins with it.
-static char *after_directive(char *line, const char *directive) {
-    size_t length = strlen(directive);
-    return ts_starts_with(line, directive) && isspace((unsigned char)line[length]) ? line + length
-                                                                                   : NULL;
+static void add_lines(ts_arena *arena, ts_map *wanted, const ts_ptx_function *function,
+                      const char *symbol, ts_program *program) {
+    TS_EACH (each, function->statements)
+        if (each->kind == TS_PTX_LOC &&
+            *ts_map_at(arena, wanted, &each->location.file, sizeof each->location.file))
+            add_line(program, each->location.line, symbol);
 }
-
-// Reads `.visible .entry NAME(` and `.func (.param .b32 result) NAME(`, but no declaration.
-static const char *defined_function(char *line, bool *is_kernel) {
-    line = after_directive(line, ".visible") ?: after_directive(line, ".weak") ?: line;
-    line = (char *)ts_skip_space(line);
-    const char *entry = after_directive(line, ".entry");
-    const char *rest = entry ?: after_directive(line, ".func");
-    if (!rest)
-        return NULL;
-    rest = ts_skip_space(rest);
-    if (*rest == '(')
-        rest = ts_skip_space(strchr(rest, ')') ? strchr(rest, ')') + 1 : "");
-    size_t length = strcspn(rest, "( \t");
-    *is_kernel = entry;
-    return rest[length] == '(' ? ts_substring(ts_scratch, rest, length) : NULL;
-}
-
-static const char *unquoted(const char *text) {
-    const char *first = strchr(text, '"'), *last = strrchr(text, '"');
-    return last > first ? ts_substring(ts_scratch, first + 1, last - first - 1) : "";
-}
-
-typedef struct {
-    uint32_t file;
-    ts_gpu_line place;
-} ptx_row;
 
 bool ts_read_ptx(ts_arena *arena, cuda_section code, ts_embedded_module *module,
                  ts_program *program) {
-    TS_LIST(ptx_row) rows = {0};
-    ts_map wanted = {0}; // By file number. The files are named after the code that uses them.
-    const char *function = NULL, *target = NULL;
-    for (char *unread = (char *)code.bytes, *line; (line = strsep(&unread, "\n"));) {
-        line = (char *)ts_skip_space(line);
-        bool is_kernel;
-        const char *symbol = defined_function(line, &is_kernel);
-        char *place = after_directive(line, ".loc"), *source = after_directive(line, ".file");
-        target = target ?: after_directive(line, ".target");
-        if (symbol) {
-            *TS_PUSH(ts_scratch, module->functions) = (ts_gpu_function){symbol, is_kernel};
-            function = symbol;
-        } else if (place) {
-            uint32_t file = strtoul(place, &place, 10);
-            *TS_PUSH(arena, rows) = (ptx_row){file, {strtoul(place, NULL, 10), function}};
-        } else if (source && add_source(program, unquoted(source))) {
-            uint32_t file = strtoul(source, NULL, 10);
-            *ts_map_at(arena, &wanted, &file, sizeof file) = line;
-        }
+    const char *text = (const char *)code.bytes;
+    ts_ptx_module ptx;
+    if (ts_parse_ptx(arena, text, strnlen(text, code.size), &ptx))
+        return false;
+    ts_map wanted = {0}; // By file number.
+    TS_EACH (file, ptx.files)
+        if (add_source(program, file->path))
+            *ts_map_at(arena, &wanted, &file->number, sizeof file->number) = file;
+    TS_EACH (function, ptx.functions) {
+        if (!function->has_body)
+            continue;
+        const char *symbol = ts_keep(ts_scratch, function->name);
+        *TS_PUSH(ts_scratch, module->functions) = (ts_gpu_function){symbol, function->is_kernel};
+        add_lines(arena, &wanted, function, symbol, program);
     }
-    TS_EACH (row, rows)
-        if (*ts_map_at(arena, &wanted, &row->file, sizeof row->file))
-            add_line(program, row->place.line, row->place.symbol);
-    if (target && rows.count)
-        module->debug_info = strstr(target, "debug") ? TS_FULL_DEBUG_INFO : TS_LINES_ONLY;
-    return target;
+    if (ptx.files.count)
+        module->debug_info = ptx.is_debug ? TS_FULL_DEBUG_INFO : TS_LINES_ONLY;
+    return true;
 }
