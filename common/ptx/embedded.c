@@ -223,12 +223,9 @@ static void add_locs(const rebuilder *state, const ts_ptx_function *function, ui
 
 static const char *files_and_names(const rebuilder *state) {
     ts_text text = {0};
-    for (size_t index = 0; index < state->files.texts.count; index++) {
-        ts_addf(&text, "\n.file %zu \"", index + 1);
-        for (const uint8_t *at = (const uint8_t *)state->files.texts.items[index]; *at; at++)
-            ts_addf(&text, *at < ' ' || *at > '~' || strchr("\"\\", *at) ? "\\%03o" : "%c", *at);
-        ts_add(&text, "\"");
-    }
+    // ptxas copies a path into the table with its escapes, so it needs no new ones.
+    for (size_t index = 0; index < state->files.texts.count; index++)
+        ts_addf(&text, "\n.file %zu \"%s\"", index + 1, state->files.texts.items[index]);
     if (!state->names.texts.count)
         return ts_format("%s\n", ts_string(&text));
     ts_add(&text, "\n.section .debug_str\n{\n");
