@@ -79,7 +79,9 @@ static const char *why_no_ptx(const ts_images *images, const cuda_build_notes *n
     TS_EACH (image, *images)
         if (image->kind == TS_PTX)
             return ts_format("no PTX of its build, only %s", ts_image_name(image));
-    return notes->is_linked ? "linked code with no PTX" : "no PTX";
+    if (notes->is_linked)
+        return "linked code with no PTX";
+    return notes->is_debug && images->count ? "no PTX, which -arch=native leaves out" : "no PTX";
 }
 
 // `chosen` is NULL for a cubin that came in no fatbin.
