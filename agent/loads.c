@@ -1,14 +1,15 @@
 // Asks the debugger what to load in place of an image, and compiles for it.
+#include "agent/compiled.h"
 #include "agent/debugger.h"
 #include "agent/hooks.h"
 #include "agent/images.h"
+#include "agent/inputs.h"
 #include "agent/modules.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_ROUNDS = 64 };
@@ -39,24 +40,12 @@ static void add_option(option_list *list, int name, uintptr_t value) {
     list->values[list->count++] = (void *)value; // NOLINT(performance-no-int-to-ptr)
 }
 
-static unsigned option_value(const load *asked, int name, unsigned otherwise) {
-    for (unsigned index = 0; asked->options && asked->values && index < asked->count; index++)
-        if (asked->options[index] == name)
-            return (uintptr_t)asked->values[index];
-    return otherwise;
-}
-
 static void describe_options(const load *asked, ts_agent_question *question) {
-    question->register_limit = option_value(asked, CU_OPTION_REGISTERS, 0);
-    question->has_debug_option = option_value(asked, CU_OPTION_DEBUG, 0);
-    question->has_line_option = option_value(asked, CU_OPTION_LINES, 0);
-    unsigned level = option_value(asked, CU_OPTION_OPTIMISATION, UINT32_MAX);
-    unsigned cache = option_value(asked, CU_OPTION_CACHE_MODE, 0);
-    char *text = question->options;
-    if (level != UINT32_MAX)
-        text += sprintf(text, "-O %u%s", level, cache ? " " : "");
-    if (cache)
-        sprintf(text, "-dlcm %s", cache == 1 ? "cg" : "ca");
+    agent_options options = {asked->count, asked->options, asked->values};
+    question->register_limit = agent_option_value(options, CU_OPTION_REGISTERS, 0);
+    question->has_debug_option = agent_option_value(options, CU_OPTION_DEBUG, 0);
+    question->has_line_option = agent_option_value(options, CU_OPTION_LINES, 0);
+    agent_write_options(options, question->options);
 }
 
 static uint32_t architecture_of(int device) {
@@ -159,13 +148,12 @@ static void note_module(const load *asked, agent_module module) {
 // If it succeeds, the module owns the cubin.
 static bool load_gated(const load *asked, char *cubin) {
     const ts_agent_answer *answer = &shared->answer;
-    int result =
-        asked->is_library
-            ? driver.cuLibraryLoadData(asked->handle, cubin, asked->options, asked->values,
-                                       asked->count, asked->library_options, asked->library_values,
-                                       asked->library_count)
-            : driver.cuModuleLoadDataEx(asked->handle, cubin, asked->count, asked->options,
-                                        asked->values);
+    int result = asked->is_library
+                     ? driver.cuLibraryLoadData(asked->handle, cubin, asked->options, asked->values,
+                                                asked->count, asked->library_options,
+                                                asked->library_values, asked->library_count)
+                     : driver.cuModuleLoadDataEx(asked->handle, cubin, asked->count, asked->options,
+                                                 asked->values);
     if (result) {
         note_failure("load", result);
         return false;
@@ -220,23 +208,12 @@ static bool offer(load *asked, agent_image image) {
         return false;
     driver.cuDriverGetVersion(&version);
     question.driver_version = version;
+    image = agent_with_ptx(image);
     question.image = (ts_gate_span){(uintptr_t)image.bytes, image.size};
     asked->was_asked = true;
     AGENT_HOLD(&lock);
     shared->question = question;
     return follow_answers(asked);
-}
-
-// With a NUL behind it. Only a plain file can be read twice.
-static char *read_file(const char *path, size_t *size) {
-    struct stat status;
-    FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return NULL;
-    char *bytes = calloc(status.st_size + 1, 1);
-    *size = bytes ? fread(bytes, 1, status.st_size, file) : 0;
-    fclose(file);
-    return bytes;
 }
 
 // True if it has loaded a gated form.
@@ -247,7 +224,7 @@ static bool try_gated(load *asked) {
     if (!asked->path)
         return asked->image && offer(asked, agent_examine_image(asked->image, SIZE_MAX));
     size_t size = 0;
-    char *bytes = read_file(asked->path, &size);
+    char *bytes = agent_read_file(asked->path, &size);
     bool is_loaded = bytes && offer(asked, agent_examine_image(bytes, size));
     free(bytes);
     return is_loaded;

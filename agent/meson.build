@@ -1,5 +1,7 @@
 agent_sources = files(
   'allocations.c',
+  'compiled.c',
+  'compilers.c',
   'contexts.c',
   'copies.c',
   'debugger.c',
@@ -9,10 +11,13 @@ agent_sources = files(
   'graphs.c',
   'hooks.c',
   'images.c',
+  'inputs.c',
   'instances.c',
   'launches.c',
+  'linkers.c',
   'loads.c',
   'modules.c',
   'table.c',
+  'toolkit.c',
   'writes.c',
 )
