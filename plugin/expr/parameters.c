@@ -189,6 +189,19 @@ ts_error ts_find_parameter(ts_kernel_parameters *kernel, const char *name, size_
     return NULL;
 }
 
+// A gate at the kernel's start may have no line.
+static ts_error find_definition(const cuda_function *function, ts_frame *definition) {
+    enum { INSTRUCTION_SIZE = 16, MOST_TRIED = 64 };
+    uint64_t end = TS_MIN(function->end, function->start + (uint64_t)MOST_TRIED * INSTRUCTION_SIZE);
+    for (uint64_t pc = function->start; !definition->file && pc < end; pc += INSTRUCTION_SIZE) {
+        ts_frames frames = {0};
+        TS_TRY(ts_only_interruption(ts_cubin_symbols.describe(pc, &frames)));
+        if (frames.count && frames.items[frames.count - 1].line)
+            *definition = frames.items[frames.count - 1];
+    }
+    return NULL;
+}
+
 static ts_error describe_loaded(uint64_t pc, ts_kernel_parameters *kernel) {
     const cuda_function *function = NULL;
     TS_TRY(ts_only_interruption(cuda_find_function(pc, &function)));
@@ -203,11 +216,7 @@ static ts_error describe_loaded(uint64_t pc, ts_kernel_parameters *kernel) {
     TS_EACH (each, launched->parameters)
         *TS_PUSH(ts_scratch, kernel->parameters) =
             (parameter){each->size, launched->parameter_base + each->offset};
-    ts_frames frames = {0};
-    TS_TRY(ts_only_interruption(ts_cubin_symbols.describe(function->start, &frames)));
-    if (frames.count && frames.items[frames.count - 1].line)
-        kernel->definition = frames.items[frames.count - 1];
-    return NULL;
+    return find_definition(function, &kernel->definition);
 }
 
 ts_error ts_loaded_parameter(uint64_t pc, const char *name, const ts_node **node) {

@@ -51,9 +51,12 @@ static void answer_request(const ts_ptx_module *module, ts_strings fields) {
                                        &ts_float,
                                        strtoul(fields.items[0], NULL, 10)};
     uint32_t line = strtoul(fields.items[1], NULL, 10);
+    uint32_t source = 0;
+    TS_EACH (file, module->files)
+        source = ts_equal(strrchr(file->path, '.'), ".cu") ? file->number : source;
     TS_EACH (function, module->functions)
         TS_EACH (each, function->statements) {
-            bool is_on_line = each->location.line == line && each->location.file == 1;
+            bool is_on_line = each->location.line == line && each->location.file == source;
             if (each->kind != TS_PTX_INSTRUCTION || (line && !is_on_line))
                 continue;
             size_t statement = each - function->statements.items;

@@ -8,6 +8,8 @@ import pytest
 from gate_conditions import WRITE, request
 from loaded_cubins import build_probe
 
+from harness import Debugger, compiled, unpacked
+
 NEVER = "mov.pred %ts_match, 0;\n"
 
 
@@ -100,3 +102,17 @@ def test_arguments_at_a_stop(dump, build):
     debugger = dump(build)
     assert set(debugger.column("--thread 0-9 $arg3")) == {0.5}
     assert set(debugger.column("--thread 0-9 $arg0[1] == ((float*)$arg0)[1]")) == {True}
+
+
+def test_an_optimised_kernels_parameters_have_their_names(dump):
+    debugger = dump("values_lineinfo")
+    assert debugger.column("--thread 0-3 scale") == [0.5] * 4
+    assert debugger.column("--thread 0-3 --where threadIdx.x==scale*4 out==$arg0") == [True]
+
+
+def test_an_optimised_kernels_parameters_have_the_hosts_types():
+    if not shutil.which("nvcc"):
+        pytest.skip("there is no nvcc")
+    with Debugger(compiled("values.cu", "lineinfo", ("-g", "-arch=sm_90"))) as debugger:
+        debugger(f"target cudacore {unpacked('values_lineinfo')}")
+        assert debugger.column("--thread 0 origin.cell[2] + origin.energy") == [29.875]
