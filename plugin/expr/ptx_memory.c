@@ -32,7 +32,7 @@ const char *ts_ptx_address_of(ts_ptx_code *code, const ts_ptx_home *home) {
 
 // The bytes that hold a bit-field are a type with no name, and need not be aligned.
 static uint32_t unit_of(const ts_type *type) {
-    return type->name && !(type->size & (type->size - 1)) ? type->size : 1;
+    return type->name && type->size > 1 && !(type->size & (type->size - 1)) ? type->size : 1;
 }
 
 // In pieces of `unit` bytes. A thread in which the guard is false gets any value.
@@ -77,7 +77,7 @@ ts_ptx_value ts_ptx_read_part(ts_ptx_code *code, const ts_gate_place *place, ts_
         uint64_t offset = home->number + part.offset;
         uint32_t alignment = declared->alignment ?: ts_ptx_type_size(declared->type);
         return (ts_ptx_value){load(code, NULL, declared->space, home->name, offset, size,
-                                   alignment < unit || offset % unit ? 1 : unit)};
+                                   alignment < unit || offset & (unit - 1) ? 1 : unit)};
     }
     // Taking the address of a function's parameter would move it.
     if ((!room && !is_dynamic) ||

@@ -64,7 +64,7 @@ static ts_ptx_value load(ts_ptx_writer *writer, const ts_node *place) {
         (writer->is_early && (!whole || whole->space != TS_PARAMETER)))
         return (ts_ptx_value){ts_ptx_fail(code)};
     ts_ptx_value value;
-    if (base) {
+    if (whole) {
         ts_ptx_part part = {home_of(base), whole->size};
         add_offsets(writer, place, &part);
         value = ts_ptx_read_part(code, writer->place, part, type);
