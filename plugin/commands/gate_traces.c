@@ -55,6 +55,7 @@ typedef struct {
     const source *latest;
     TS_LIST(destination *) destinations;
     const ts_tile_breakpoint *doubtful; // It has kept lines that may be of another launch.
+    ts_strings notices;
 } emptying;
 
 TS_DEFINE_PART(emptying, this_emptying, ts_this_entry())
@@ -83,10 +84,16 @@ static destination *destination_of(ts_tile_breakpoint *trace) {
     return found;
 }
 
+// With -G, the debugger calls a source file what the compiler was told, and not by its whole path.
+static const char *file_of(const source_key *key) {
+    const char *path = key->site->file, *unit = key->layout->unit;
+    return path && unit && ts_equal(basename(path), basename(unit)) ? unit : path;
+}
+
 static const ts_frame *place_of(const source_key *key) {
     void **known =
         ts_map_at(ts_scratch, &this_emptying()->places, (const void *)&key->site, sizeof(void *));
-    ts_frame place = {.file = key->site->file, .line = key->site->line};
+    ts_frame place = {.file = file_of(key), .line = key->site->line};
     return *known = *known ?: ts_copy(ts_scratch, &place, sizeof place);
 }
 
@@ -134,6 +141,18 @@ static bool chooses(const ts_set *set, uint64_t index, ts_dim3 extent) {
     return !set->given || ts_set_has(set, index, extent);
 }
 
+// Said at once for the first thread, and counted for the rest: there may be millions.
+static void note_undecided(const source *from, const ts_gate_record *record) {
+    if (ts_counts_of(from->trace)->undecided++)
+        return;
+    *TS_PUSH(ts_scratch, this_emptying()->notices) =
+        ts_format("Tile trace %d: \"%s\" could not be evaluated in thread %s of tile %s (%s). "
+                  "Such threads do not match.",
+                  from->trace->number, ts_excerpt(from->trace->selector.where),
+                  ts_position_text(record->thread, record->tile_extent),
+                  ts_position_text(record->tile, record->grid_extent), from->key.layout->undecided);
+}
+
 void ts_add_gate_trace(const ts_traced_thread *traced) {
     const ts_gate_record *record = traced->record;
     const source *from = source_of(traced);
@@ -141,6 +160,10 @@ void ts_add_gate_trace(const ts_traced_thread *traced) {
     if (!trace || !chooses(&trace->selector.tiles, record->tile, record->grid_extent) ||
         !chooses(&trace->selector.threads, record->thread, record->tile_extent))
         return;
+    if (from->key.layout->undecided && record->missing & TS_UNDECIDED_RECORD) {
+        note_undecided(from, record);
+        return;
+    }
     destination *to = from->destination;
     *TS_PUSH(ts_scratch, to->lines) = (line){record->tile, from, record->thread, to->words.count};
     *TS_PUSH(ts_scratch, to->words) = record->missing;
@@ -259,12 +282,13 @@ ts_error ts_write_gate_traces(void) {
         if (error)
             ts_addf(&failures, "%s%s", failures.length ? "\n" : "", error->message);
     }
-    if (failures.length)
-        return ts_errorf("%s", failures.data);
-    if (!all.doubtful)
-        return NULL;
-    return ts_host->notice(
-        ts_format("Tile trace %d: the numbers of some launches are not known, so "
-                  "it may have lines of launches that were not chosen.",
-                  all.doubtful->number));
+    if (all.doubtful)
+        *TS_PUSH(ts_scratch, all.notices) =
+            ts_format("Tile trace %d: the numbers of some launches are not known, so it may have "
+                      "lines of launches that were not chosen.",
+                      all.doubtful->number);
+    ts_error error = NULL;
+    TS_EACH (notice, all.notices)
+        error = error ?: ts_host->notice(*notice);
+    return failures.length ? ts_errorf("%s", failures.data) : error;
 }

@@ -8,10 +8,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { UNDECIDED = -100 };
+
 static const ts_type INT = {TS_INT, 4, true, .name = "int"};
 static const ts_type FLOAT = {TS_FLOAT, 4, .format = TS_F32, .name = "float"};
 static ts_column_layout columns[] = {{&INT, "unreadable"}, {&FLOAT, "unreadable"}};
-static const ts_gate_layout LAYOUT = {columns, 2};
+static const ts_gate_layout LAYOUT = {columns, 2, "division by zero", "model.cu"};
 static const ts_site FIRST = {TS_SITE_LINE, .file = "/src/model.cu", .line = 4};
 static const ts_site SECOND = {TS_SITE_LINE, .file = "/src/model.cu", .line = 7};
 
@@ -24,7 +26,9 @@ static void add_at(const ts_site *site, ts_launch_number launch, uint64_t tile, 
                              .grid_extent = {1000, 1, 1},
                              .tile_extent = {64, 1, 1},
                              .value_count = 2,
-                             .missing = value < 0 ? 2 : 0,
+                             .missing = value == UNDECIDED ? TS_UNDECIDED_RECORD
+                                        : value < 0        ? 2
+                                                           : 0,
                              .values = {(uint32_t)value, 0x3fc00000}};
     ts_add_gate_trace(
         &(ts_traced_thread){(int)site->line, 0, site, "kernel", &LAYOUT, &record, launch});
@@ -84,10 +88,10 @@ TEST(the_sets_are_tested_again) {
         add(index / 49, index / 7 % 7, index % 7, 8);
     assert_ok(ts_write_gate_traces());
     assert_string_equal(take_file(path), "file,line,tile,thread,launch number,n,x\r\n"
-                                         "/src/model.cu,4,1,3,2,8,1.5\r\n"
-                                         "/src/model.cu,4,5,3,2,8,1.5\r\n"
-                                         "/src/model.cu,4,1,3,5,8,1.5\r\n"
-                                         "/src/model.cu,4,5,3,5,8,1.5\r\n");
+                                         "model.cu,4,1,3,2,8,1.5\r\n"
+                                         "model.cu,4,5,3,2,8,1.5\r\n"
+                                         "model.cu,4,1,3,5,8,1.5\r\n"
+                                         "model.cu,4,5,3,5,8,1.5\r\n");
 }
 
 TEST(a_launch_that_may_be_chosen_keeps_its_lines_and_has_no_number) {
@@ -132,6 +136,20 @@ TEST(a_full_disk_names_the_lost_lines_and_spares_other_traces) {
     assert_contains(model_command("trace", ""), "model.cu:7 tile 0 thread 0: 2 1.5\n");
 }
 
+TEST(a_thread_that_cannot_tell_the_condition_is_counted_and_has_no_line) {
+    model_launch(RING, 2);
+    trace("--where \"1 / n\" 4");
+    add(0, 3, 7, UNDECIDED);
+    add(0, 3, 8, UNDECIDED);
+    assert_ok(ts_write_gate_traces());
+    const char *shown = model_command("trace", "");
+    assert_contains(shown, "in thread 7 of tile 3 (division by zero)");
+    assert_null(strstr(shown, "thread 8"));
+    const ts_breakpoint_counts *counts = ts_counts_of(ts_tile_breakpoint_numbered(4));
+    assert_int_equal(counts->undecided, 2);
+    assert_int_equal(counts->matches, 0);
+}
+
 TEST(marks_and_kernel_numbers_need_stops) {
     const char *const selectors[] = {"--flagged", "--tile frozen", "--thread flagged",
                                      "--kernel 0"};
@@ -151,6 +169,7 @@ int main(void) {
         cmocka_unit_test(a_launch_that_may_be_chosen_keeps_its_lines_and_has_no_number),
         cmocka_unit_test(many_lines_of_several_emptyings_are_all_written),
         cmocka_unit_test(a_full_disk_names_the_lost_lines_and_spares_other_traces),
+        cmocka_unit_test(a_thread_that_cannot_tell_the_condition_is_counted_and_has_no_line),
         cmocka_unit_test(marks_and_kernel_numbers_need_stops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
