@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import json
 import lzma
@@ -11,6 +12,7 @@ import select
 import shutil
 import signal
 import subprocess
+import tempfile
 import termios
 import time
 import unittest
@@ -25,7 +27,18 @@ BUILD = Path(os.environ.get("TILESCOPE_BUILD", CACHE)).resolve()
 SOURCES = [ROOT / "tests/kernels", ROOT / "examples"]
 sanitizers.wrap_debuggers(BUILD)
 CUDA_GDB = os.environ.get("CUDA_GDB") or shutil.which("cuda-gdb")
-BUILDS = {"debug": ["-g", "-G"], "lineinfo": ["-O3", "-lineinfo"]}
+BUILDS = {
+    "debug": ["-g", "-G"],
+    "lineinfo": ["-O3", "-lineinfo"],
+    # These have optimised kernels, and a host whose variables can be read.
+    "optimised": ["-g", "-lineinfo"],
+    "bare": ["-g"],
+    "no_ptx": ["-g"],
+    "debug_no_ptx": ["-g", "-G"],
+}
+SHARED_RUNTIME = ("-cudart", "shared")
+# The debuggers of one run share their gated code here, and leave the user's own cache alone.
+GATE_CACHE = tempfile.TemporaryDirectory(prefix="tilescope-cache-")
 
 
 def init_line(debugger="gdb"):
@@ -74,6 +87,25 @@ def unpacked(name):
     return core
 
 
+@functools.lru_cache(maxsize=None)
+def architecture():
+    """By its number, because -arch=native leaves the PTX out."""
+    if "TILESCOPE_ARCH" in os.environ:
+        return os.environ["TILESCOPE_ARCH"]
+    query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
+    return "sm_" + subprocess.check_output(query, text=True).split()[0].replace(".", "")
+
+
+def nvcc_options(build, flags):
+    arch = architecture()
+    code = [f"-arch={arch}"]
+    if build.endswith("no_ptx"):
+        code = [f"-arch={arch.replace('sm_', 'compute_')}", f"-code={arch}"]
+    if SHARED_RUNTIME[0] in flags:
+        code += ["-Xlinker", f"-rpath={Path(shutil.which('nvcc')).parent.parent}/lib64"]
+    return [*code, *BUILDS[build], *flags]
+
+
 def compiled(name, build="debug", flags=()):
     """Builds a kernel once for each version of its source, for TILESCOPE_ARCH or this GPU."""
     source = source_path(name)
@@ -83,8 +115,7 @@ def compiled(name, build="debug", flags=()):
     program = CACHE / "programs" / f"{source.stem}-{build}-{digest}"
     with turn_at(program):
         if not program.exists():
-            arch = f"-arch={os.environ.get('TILESCOPE_ARCH', 'native')}"
-            command = ["nvcc", arch, *BUILDS[build], *flags, source.name, "-o", program]
+            command = ["nvcc", *nvcc_options(build, flags), source.name, "-o", program]
             subprocess.run(command, cwd=source.parent, check=True)
     return program
 
@@ -113,7 +144,7 @@ def start_commands():
 class Debugger:
     """One cuda-gdb process, given commands as a user would type them."""
 
-    def __init__(self, *arguments, executable=CUDA_GDB, timeout=25, load=True):
+    def __init__(self, *arguments, executable=CUDA_GDB, timeout=25, load=True, environment=()):
         self.timeout = timeout * (4 if sanitizers.folder else 1)
         self.process = subprocess.Popen(
             [executable, "-nx", "-q", "-iex", "set prompt", *map(str, arguments)],
@@ -121,6 +152,7 @@ class Debugger:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
+            env={**os.environ, "XDG_CACHE_HOME": GATE_CACHE.name, **dict(environment)},
         )
         for command in start_commands()[: None if load else -1]:
             self(command)
@@ -269,7 +301,8 @@ class Terminal:
         self.prompt = r"\(cuda-gdb\)" if executable == CUDA_GDB else r"\(gdb\)"
         self._tmux = ["tmux", "-u", "-f", "/dev/null", "-S", str(folder / "tmux")]
         options = [word for each in [*start_commands(), *commands] for word in ("-ex", each)]
-        program = ["env", "LC_ALL=C.UTF-8", "TERM=xterm", *environment, executable, "-nx", "-q"]
+        program = ["env", "LC_ALL=C.UTF-8", "TERM=xterm", f"XDG_CACHE_HOME={GATE_CACHE.name}"]
+        program += [*environment, executable, "-nx", "-q"]
         program += ["-iex", "set pagination off", *options, "-ex", "echo <ready>\\n", *arguments]
         self._run("new-session", "-d", "-x", str(columns), "-y", str(rows), *map(str, program))
         self.wait_for(rf"<ready>\n{self.prompt}")
