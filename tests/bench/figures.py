@@ -23,11 +23,20 @@ class Figures:
         ]
         self.lines.append(f"{f'{work} {note}':<46}{seconds * 1000:9.1f} ms{''.join(versus)}")
 
+    def remark(self, text):
+        self.lines.append(text)
+
     def run(self, benchmark, *arguments):
-        with contextlib.redirect_stdout(io.StringIO()):  # The harness echoes each command.
-            benchmark(self, *arguments)
-        while self.lines:
-            print(self.lines.pop(0), flush=True)
+        transcript = io.StringIO()  # The harness echoes each command.
+        try:
+            with contextlib.redirect_stdout(transcript):
+                benchmark(self, *arguments)
+        except Exception:
+            self.lines.append(transcript.getvalue()[-5000:])
+            raise
+        finally:
+            while self.lines:
+                print(self.lines.pop(0), flush=True)
 
 
 class Samples(Figures):

@@ -5,10 +5,12 @@ import argparse
 import contextlib
 import re
 import sys
+import traceback
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from bench import gates  # noqa: E402
 from bench.figures import Figures  # noqa: E402
 from harness import Debugger, at, compiled, init_line  # noqa: E402
 
@@ -199,6 +201,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dump", type=Path, help="a dump of ring_sum.cu at line 16, on a full GPU")
     parser.add_argument("--live", action="store_true", help="also measure on this machine's GPU")
+    parser.add_argument("--gates", action="store_true", help="also measure gates on this GPU")
     parser.add_argument(
         "--only", default="", help="a pattern for the names of the benchmarks to run"
     )
@@ -206,9 +209,16 @@ def main():
     chosen = [(start_up, ())]
     chosen += [(each, (options.dump,)) for each in DUMP if options.dump]
     chosen += [(each, ()) for each in LIVE if options.live]
+    chosen += [(each, ()) for each in gates.ALL if options.gates]
+    failed = []
     for benchmark, arguments in chosen:
-        if re.search(options.only, benchmark.__name__):
-            Figures().run(benchmark, *arguments)
+        try:
+            if re.search(options.only, benchmark.__name__):
+                Figures().run(benchmark, *arguments)
+        except Exception:
+            traceback.print_exc()
+            failed.append(benchmark.__name__)
+    sys.exit(f"These failed: {', '.join(failed)}" if failed else 0)
 
 
 if __name__ == "__main__":
