@@ -35,8 +35,8 @@ void *agent_map_shared(uint64_t offset, size_t size) {
     long file = syscall(SYS_openat, AT_FDCWD, shared_path, O_RDWR | O_CLOEXEC);
     if (file < 0)
         return NULL;
-    long address = syscall(SYS_mmap, 0L, size, (long)(PROT_READ | PROT_WRITE), (long)MAP_SHARED,
-                           file, offset);
+    long address =
+        syscall(SYS_mmap, 0L, size, (long)(PROT_READ | PROT_WRITE), (long)MAP_SHARED, file, offset);
     syscall(SYS_close, file);
     if (address == -1)
         return NULL;
@@ -164,6 +164,7 @@ void agent_lose_count(const char *cause) {
     if (!has_debugger() || shared->has_lost_count)
         return;
     shared->has_lost_count = true;
-    snprintf(sentence, sizeof sentence, "Launches have no numbers from here on, because %s.", cause);
+    snprintf(sentence, sizeof sentence, "Launches have no numbers from here on, because %s.",
+             cause);
     agent_tell_user(sentence);
 }

@@ -24,7 +24,8 @@ typedef struct {
 // The function that the hook replaces. If there is none, it is one that fails.
 void *agent_real(agent_hook *hook, const void *caller) __attribute__((returns_nonnull));
 // For the body of the hook itself.
-#define AGENT_REAL(name) ((__typeof__(&(name)))agent_real(&hook_##name, __builtin_return_address(0)))
+#define AGENT_REAL(name)                                                                           \
+    ((__typeof__(&(name)))agent_real(&hook_##name, __builtin_return_address(0)))
 
 #define AGENT_LIST(...) __VA_ARGS__
 

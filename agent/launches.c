@@ -95,6 +95,7 @@ static void prepare_grid(const agent_launch *launch, agent_grid *grid, preparati
         kernel->has_many_streams = true;
     plan->is_announced |= kernel->has_many_streams;
     kernel->ran_unasked |= !function->module;
+    kernel->is_gated |= is_gated;
     if (launch->is_replay)
         return;
     if (kernel->has_many_streams && !is_first && (is_gated || shared->has_requests))
@@ -160,8 +161,8 @@ static void wait_for_earlier_launches(const agent_launch *launch) {
         uint32_t oldest = ts_agent_oldest_running(shared);
         EACH_ENTRY (entry, launch) {
             // Only a kernel's first node leads out of the replay.
-            if (entry->previous > launch->position || shared->kernels[entry->kernel].count <=
-                                                          shared->kernels[entry->kernel].call_at)
+            if (entry->previous > launch->position ||
+                shared->kernels[entry->kernel].count <= shared->kernels[entry->kernel].call_at)
                 continue;
             const ts_agent_launch *earlier = entry;
             while ((earlier = ts_agent_launch_at(shared, earlier->previous)) &&

@@ -54,7 +54,8 @@ static agent_function *add_function(cu_handle handle, bool is_kernel, cu_handle 
 
 static const char *ask_name(cu_handle handle, bool is_kernel) {
     const char *name = NULL;
-    int (*ask)(const char **, cu_handle) = is_kernel ? driver.cuKernelGetName : driver.cuFuncGetName;
+    int (*ask)(const char **, cu_handle) =
+        is_kernel ? driver.cuKernelGetName : driver.cuFuncGetName;
     return ask && !ask(&name, handle) ? name : NULL;
 }
 
@@ -176,8 +177,7 @@ static bool lacks_parameters(const agent_function *function) {
 void agent_learn_parameters(agent_function *const *wanted, size_t count) {
     bool is_needed = false;
     for (size_t index = 0; index < count; index++)
-        if (driver.cuFuncGetParamInfo && lacks_parameters(wanted[index]))
-            is_needed = wanted[index]->kernel->wants_parameter_count = true;
+        is_needed |= driver.cuFuncGetParamInfo && lacks_parameters(wanted[index]);
     if (!is_needed || !agent_call_debugger(TS_AGENT_COUNT_PARAMETERS))
         return;
     for (size_t index = 0; index < count; index++)

@@ -37,7 +37,7 @@ typedef struct {
     uint32_t parameter_count;
     struct agent_parameter {
         size_t offset, size;
-    } *parameters;
+    } * parameters;
 } agent_function;
 
 static inline bool agent_is_gated(const agent_function *function) {

@@ -75,7 +75,8 @@ static void take_samples(agent_comparison *comparison, ts_agent_watch watch) {
     if (comparison->reach.low > low)
         low += (comparison->reach.low - low) / element * element;
     if (end_of(comparison->reach) < end)
-        end = lesser(end, low + (end_of(comparison->reach) - low + element - 1) / element * element);
+        end =
+            lesser(end, low + (end_of(comparison->reach) - low + element - 1) / element * element);
     for (; low < end && (size = readable_size(low, end)); low += size) {
         agent_sample sample = {watch.number, watch.value_size, watch.bytes.low, {low, size}};
         if (!(sample.before = read_bytes(comparison->context, sample.bytes)))

@@ -50,9 +50,8 @@ typedef struct {
     uint64_t count;  // Of its launches.
     uint64_t latest; // Its latest launch's position in the log, plus 1.
     uint32_t name;   // An offset in `names`.
-    bool has_many_streams, has_lost_count;
+    bool is_gated, has_many_streams, has_lost_count;
     bool ran_unasked; // From an image that the debugger was not shown.
-    bool wants_parameter_count;
 
     // The debugger writes these.
     uint32_t parameter_count; // 0 when it is not known.

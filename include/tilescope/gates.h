@@ -75,7 +75,7 @@ typedef struct {
     int number;
     const char *call;   // Such as "cuMemsetD8".
     const char *kernel; // Mangled, or NULL.
-    uint64_t launch;    // That kernel's.
+    uint64_t launch;    // That kernel's, or UINT64_MAX when it is not known.
     // The first of the catch's elements that differs.
     uint64_t offset;
     uint32_t size;
