@@ -32,7 +32,6 @@ typedef struct {
     ts_access_place source;
     uint64_t source_size;
     const char *arithmetic, *type; // Of an atomic: "add" and "f32".
-    bool flushes_subnormals;
 } ts_access;
 
 // The site is a TS_SITE_WRITE or a TS_SITE_READ.

@@ -12,7 +12,7 @@ enum {
     TS_GATE_SLOTS = 31, // Breakpoints, traces and catches that gates serve at one time.
     TS_GATE_TERMS = 8,
     TS_GATE_STREAMS = 64,
-    TS_GATE_MARKED_TILES = 256,
+    TS_GATE_MARKED_TILES = 8192,
     TS_GATE_ALLOCATIONS = 4096,
     TS_GATE_SITE_GROUPS = 128,
     TS_GATE_RING_BYTES = 32 << 20,
@@ -25,6 +25,11 @@ enum {
     TS_ARMED_NANS = 8,
     TS_ARMED_INFINITIES = 16,
     TS_ARMED_LOOPS = 32,
+    // ts_complete_switches sets these, for a kind of access and a span that is not empty.
+    TS_ARMED_GLOBAL_WRITES = 64,
+    TS_ARMED_SHARED_WRITES = 128,
+    TS_ARMED_GLOBAL_READS = 256,
+    TS_ARMED_SHARED_READS = 512,
 };
 
 // From `low` to just before `low + size`.
@@ -34,7 +39,8 @@ typedef struct {
 
 // What a gate tests in line, so that it seldom has to call a function. Each span covers all rules.
 typedef struct {
-    uint32_t armed, unused;
+    uint32_t armed;
+    uint32_t zero[3];   // ptxas cannot know that it is, and so cannot hoist a load out of a loop.
     ts_gate_span tiles; // Linear indices, for line and entry gates. It covers `marked` too.
     ts_gate_span global, shared;
 
@@ -91,11 +97,8 @@ typedef struct {
     uint64_t allocation_count;
     ts_gate_span allocations[TS_GATE_ALLOCATIONS];
 
-    // The gates write these. The modules of one context share the first one's counters.
-    ts_gate_counters own_counters;
-
     // The debugger writes the rest.
-    uint64_t ring, counters; // Device addresses.
+    uint64_t ring, counters; // Device addresses of the host's memory.
     uint32_t instance;       // Goes into each record.
     uint32_t stream_count;   // How many heads to look at.
     uint32_t compiled;       // The slots whose compiled code is to be used.
@@ -105,10 +108,10 @@ typedef struct {
     // `timer_nanoseconds` have passed since.
     uint64_t timer_start, timer_nanoseconds;
     ts_gate_rule rules[TS_GATE_SLOTS];
-    ts_gate_marked_tile marked[TS_GATE_MARKED_TILES];
+    ts_gate_marked_tile marked[TS_GATE_MARKED_TILES]; // In order of tile, and then of grid.
     uint32_t sites[]; // The slots that apply at each site, and TS_SITE_PARKS.
 } ts_gate_control;
 
-// Call it after each change to `compiled`, `marked` or `sites`, and write the switches too.
+// Call it last, whenever the switches or the control have changed, and then write both.
 void ts_complete_switches(ts_gate_switches *switches, const ts_gate_control *control,
                           size_t site_count);

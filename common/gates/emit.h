@@ -5,6 +5,8 @@
 #pragma once
 
 #include "gates/gates.h"
+#include "gates/outline.h"
+#include "gates/records.h"
 #include "ptx/printer.h"
 
 // The work on one module, at one of its functions.
@@ -19,9 +21,11 @@ typedef struct {
     ts_error error;           // The first that `compile` gave.
     uint64_t record_sizes;    // Bit N: some gate writes records of N values.
     ts_strings paths;         // Of the module's files, in `arena`.
+    ts_outline *outlines;     // By function.
+    ts_text spare;            // The last gate's buffer, for the next one.
 } ts_gating;
 
-// A gate may change these registers, which each function that has a gate declares:
+// A gate may change these registers, which are declared in a scope of its own:
 //
 //   .pred %ts_p, %ts_q, %ts_match      .b32 %ts_a, %ts_b, %ts_slots, %ts_missing
 //   .b64 %ts_x, %ts_y, %ts_z, and %ts_value0 to %ts_value31
@@ -33,7 +37,13 @@ typedef struct {
     size_t statement; // It lies before this one.
     uint32_t offset;  // In the module's text.
     ts_text text;     // Add whole lines to it.
+    uint32_t labels;  // How many ts_new_label has given.
+    const char *exit; // The label to which it leaves. NULL is its end.
 } ts_gate;
+
+#define TS_SWITCH(member) offsetof(ts_gate_switches, member)
+
+void ts_go_to_function(ts_gating *gating, size_t number);
 
 // The site has the line of `statement` in both cases.
 ts_gate ts_open_gate(ts_gating *gating, ts_site_kind kind, size_t statement);
@@ -43,10 +53,36 @@ void ts_close_gate(ts_gate *gate);
 ts_site *ts_site_of(const ts_gate *gate);
 
 // These branch to the gate's end: when none of these TS_ARMED bits is set, and when no active lane
-// has the predicate.
+// has the predicate. With -G, UINT32_MAX is the quickest `bits`.
 void ts_leave_unless_armed(ts_gate *gate, uint32_t bits);
 void ts_leave_unless_any(ts_gate *gate, const char *predicate);
+void ts_leave_unless_slots(ts_gate *gate);
+// The same for a comparison, such as "eq.u32 %ts_a,0", that is the same in all lanes.
+void ts_leave_if(ts_gate *gate, const char *comparison);
+void ts_branch_if(ts_gate *gate, const char *comparison, const char *label);
+const char *ts_new_label(ts_gate *gate);
+// The suffix tells a site's traps apart. The warp then goes to the label, or to the end for NULL.
+void ts_trap(ts_gate *gate, const char *suffix, const char *label);
 
+// Begins what applies only while the slot's compiled code is in use, and gives the label with which
+// the caller ends it.
+const char *ts_begin_compiled(ts_gate *gate, uint32_t slot);
+// Takes the slot from %ts_slots in the threads that lack the predicate.
+void ts_keep_slot_if(ts_gate *gate, uint32_t slot, const char *predicate);
+// The wish's code just before a statement. It is empty if there is none.
+ts_gate_code ts_compile_wish(ts_gating *gating, size_t statement, const ts_gate_wish *wish,
+                             const char *value);
+// Puts it among the site's `code`, unless it is empty.
+void ts_list_code(ts_gate *gate, uint32_t slot, const ts_gate_code *code);
+// Lists the code, and takes the slot from %ts_slots where its condition is false.
+void ts_test_condition(ts_gate *gate, uint32_t slot, const ts_gate_code *code);
+// Narrows %ts_slots by the site's slots and their rules.
+void ts_apply_rules(ts_gate *gate);
+// Each thread that has slots writes a record. %ts_a is then 0 if none had.
+void ts_write_records(ts_gate *gate, const char *slots, const char *missing, uint32_t count);
+
+// Such as "u32 %ts_a", from this offset in ts_gate_switches.
+void ts_load_switch(ts_gate *gate, const char *type_and_destination, size_t offset);
 // Loads a .b32 register from this offset in ts_gate_control.
 void ts_load_control(ts_gate *gate, const char *destination, size_t offset);
 

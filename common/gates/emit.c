@@ -1,0 +1,255 @@
+#include "gates/emit.h"
+
+#include <string.h>
+
+void ts_go_to_function(ts_gating *gating, size_t number) {
+    gating->function = &gating->module->functions.items[number];
+    gating->function_number = number;
+}
+
+static uint32_t offset_before(const ts_ptx_function *function, size_t statement) {
+    return statement < function->statements.count ? function->statements.items[statement].begin
+                                                  : function->end - 1;
+}
+
+// With -G a register for the address saves one instruction of five at each idle gate. A function
+// that is called would lose as much in saving that register.
+static bool keeps_switches_address(const ts_gating *gating) {
+    return !gating->module->is_debug || gating->function->is_kernel;
+}
+
+static void prepare_function(ts_gating *gating, ts_outline *outline) {
+    outline->has_gates = true;
+    if (!keeps_switches_address(gating))
+        return;
+    uint32_t offset = offset_before(gating->function, outline->start);
+    const char *text = gating->module->is_debug
+                           ? "\n.reg .b32 %ts_switches;\nmov.u32 %ts_switches," TS_GATE_SWITCHES
+                             ";\n"
+                           : "\n.reg .b32 %ts_zero;\nmov.u32 %ts_zero,0;\n";
+    *TS_PUSH(ts_scratch, gating->edits) = (ts_ptx_edit){offset, offset, text};
+}
+
+static const char *path_of(const ts_gating *gating, ts_ptx_location location) {
+    const ts_ptx_file *files = gating->module->files.items;
+    size_t count = gating->module->files.count;
+    // Files are nearly always numbered in order from 1.
+    for (size_t tried = 0; location.line && tried < count; tried++) {
+        size_t i = (location.file + count - 1 + tried) % count;
+        if (files[i].number == location.file)
+            return gating->paths.items[i];
+    }
+    return NULL;
+}
+
+static ts_gate open_gate(ts_gating *gating, ts_site_kind kind, size_t statement, bool is_after) {
+    const ts_ptx_function *function = gating->function;
+    ts_outline *outline = &gating->outlines[gating->function_number];
+    if (!outline->has_gates)
+        prepare_function(gating, outline);
+
+    ts_gate gate = {gating,
+                    gating->gated->sites.count,
+                    statement + is_after,
+                    is_after ? function->statements.items[statement].end
+                             : offset_before(function, statement),
+                    {gating->spare.data, 0, gating->spare.capacity}};
+    gating->spare = (ts_text){0};
+    ts_ptx_location location = statement < function->statements.count
+                                   ? function->statements.items[statement].location
+                                   : (ts_ptx_location){0};
+    *TS_PUSH(gating->arena, gating->gated->sites) =
+        (ts_site){kind, gating->function_number, path_of(gating, location), location.line};
+    return gate;
+}
+
+ts_gate ts_open_gate(ts_gating *gating, ts_site_kind kind, size_t statement) {
+    return open_gate(gating, kind, statement, false);
+}
+
+ts_gate ts_open_gate_after(ts_gating *gating, ts_site_kind kind, size_t statement) {
+    return open_gate(gating, kind, statement, true);
+}
+
+ts_site *ts_site_of(const ts_gate *gate) {
+    return &gate->gating->gated->sites.items[gate->site];
+}
+
+void ts_close_gate(ts_gate *gate) {
+    static const char letters[] = {
+        [TS_SITE_ENTRY] = 'e', [TS_SITE_LINE] = 'l', [TS_SITE_LOOP] = 'o',
+        [TS_SITE_WRITE] = 'w', [TS_SITE_READ] = 'r', [TS_SITE_FLOAT] = 'f'};
+    ts_text *text = &gate->text;
+    const char *body = ts_string(text);
+    bool has_values = strstr(body, "%ts_value"), has_condition = strstr(body, "%ts_match");
+    bool has_missing = strstr(body, "%ts_missing");
+
+    // The opening depends on the body, so it is written after it, and copied first.
+    ts_addf(text, "}\n$ts_end_%u:\n", gate->site);
+    size_t opening = text->length;
+    ts_addf(text,
+            "\n$ts_begin_%u%c:\n{.reg .pred %%ts_p,%%ts_q%s;.reg .b32 %%ts_a,%%ts_b,%%ts_slots%s;"
+            ".reg .b64 %%ts_x,%%ts_y,%%ts_z%s;\n",
+            gate->site, letters[ts_site_of(gate)->kind], has_condition ? ",%ts_match" : "",
+            has_missing ? ",%ts_missing" : "", has_values ? ",%ts_value<32>" : "");
+    char *whole = ts_alloc(ts_scratch, text->length + 1, 1);
+    memcpy(mempcpy(whole, text->data + opening, text->length - opening), text->data, opening);
+    *TS_PUSH(ts_scratch, gate->gating->edits) = (ts_ptx_edit){gate->offset, gate->offset, whole};
+    gate->gating->spare = *text;
+}
+
+static const char *exit_of(ts_gate *gate) {
+    if (!gate->exit)
+        gate->exit = ts_format("$ts_end_%u", gate->site);
+    return gate->exit;
+}
+
+const char *ts_new_label(ts_gate *gate) {
+    return ts_format("$ts_next_%u_%u", gate->site, gate->labels++);
+}
+
+void ts_branch_if(ts_gate *gate, const char *comparison, const char *label) {
+    ts_addf(&gate->text, "setp.%.*s %%ts_p,%s;\n@%%ts_p bra.uni %s;\n",
+            (int)strcspn(comparison, " "), comparison, strchr(comparison, ' ') + 1, label);
+}
+
+void ts_leave_if(ts_gate *gate, const char *comparison) {
+    ts_branch_if(gate, comparison, exit_of(gate));
+}
+
+void ts_leave_unless_armed(ts_gate *gate, uint32_t bits) {
+    ts_text *text = &gate->text;
+    // At -O0, ptxas copies a register that is written twice, so this test has its own.
+    ts_add(text, "{.reg .b32 %ts_armed;.reg .pred %ts_idle;\n");
+    if (gate->gating->module->is_debug) {
+        ts_addf(text,
+                "ld.const.u32 %%ts_armed,[%s];\nsetp.eq.u32 %%ts_idle,%%ts_armed,0;\n"
+                "@%%ts_idle bra.uni $ts_end_%u;\n",
+                keeps_switches_address(gate->gating) ? "%ts_switches" : TS_GATE_SWITCHES,
+                gate->site);
+    } else {
+        // Each load gives the next one's address. ptxas would otherwise load once for the whole
+        // kernel, and a running warp would miss what is armed later.
+        _Static_assert(TS_SWITCH(zero) == sizeof(uint32_t), "One load takes both.");
+        ts_add(text, "mov.u32 %ts_a," TS_GATE_SWITCHES ";\nadd.u32 %ts_a,%ts_a,%ts_zero;\n"
+                     "ld.const.v2.u32 {%ts_armed,%ts_zero},[%ts_a];\n");
+    }
+    if (bits != UINT32_MAX) {
+        ts_addf(text, "and.b32 %%ts_a,%%ts_armed,%u;\n", bits);
+        ts_leave_if(gate, "eq.u32 %ts_a,0");
+    }
+    ts_add(text, "}\n");
+}
+
+void ts_load_switch(ts_gate *gate, const char *type_and_destination, size_t offset) {
+    if (gate->gating->module->is_debug)
+        ts_addf(&gate->text, "ld.const.%s,[" TS_GATE_SWITCHES "+%zu];\n", type_and_destination,
+                offset);
+    else
+        ts_addf(&gate->text,
+                "mov.u32 %%ts_a," TS_GATE_SWITCHES ";\nadd.u32 %%ts_a,%%ts_a,%%ts_zero;\n"
+                "ld.const.%s,[%%ts_a+%zu];\n",
+                type_and_destination, offset);
+}
+
+void ts_leave_unless_any(ts_gate *gate, const char *predicate) {
+    ts_addf(&gate->text,
+            "activemask.b32 %%ts_a;\nvote.sync.all.pred %%ts_p,!%s,%%ts_a;\n@%%ts_p bra.uni %s;\n",
+            predicate, exit_of(gate));
+}
+
+void ts_leave_unless_slots(ts_gate *gate) {
+    ts_add(&gate->text, "setp.ne.u32 %ts_p,%ts_slots,0;\n");
+    ts_leave_unless_any(gate, "%ts_p");
+}
+
+void ts_load_control(ts_gate *gate, const char *destination, size_t offset) {
+    ts_addf(&gate->text, "ld.volatile.global.u32 %s,[" TS_GATE_CONTROL "+%zu];\n", destination,
+            offset);
+}
+
+void ts_trap(ts_gate *gate, const char *suffix, const char *label) {
+    // A warp stops at the instruction after the trap, which must be the gate's own. The optimiser
+    // would remove a branch to the next instruction, but keeps this event, which nothing counts.
+    ts_addf(&gate->text, "$ts_trap_%u%s:\nbrkpt;\n%s", gate->site, suffix,
+            gate->gating->module->is_debug ? "" : "pmevent 15;\n");
+    if (label)
+        ts_addf(&gate->text, "bra.uni %s;\n", label);
+    else
+        ts_addf(&gate->text, "bra.uni $ts_end_%u;\n", gate->site);
+}
+
+const char *ts_begin_compiled(ts_gate *gate, uint32_t slot) {
+    const char *past = ts_new_label(gate);
+    ts_load_switch(gate, "u32 %ts_a", TS_SWITCH(compiled));
+    ts_addf(&gate->text, "and.b32 %%ts_a,%%ts_a,%u;\n", 1U << slot);
+    ts_branch_if(gate, "eq.u32 %ts_a,0", past);
+    return past;
+}
+
+void ts_keep_slot_if(ts_gate *gate, uint32_t slot, const char *predicate) {
+    ts_addf(&gate->text, "selp.b32 %%ts_a,-1,0x%x,%s;\nand.b32 %%ts_slots,%%ts_slots,%%ts_a;\n",
+            ~(1U << slot), predicate);
+}
+
+ts_gate_code ts_compile_wish(ts_gating *gating, size_t statement, const ts_gate_wish *wish,
+                             const char *value) {
+    ts_gate_code code = {0};
+    if (!wish->has_code || !gating->plan->compile || gating->error)
+        return code;
+    ts_gate_place place = {gating->module, gating->function, statement, value,
+                           value ? wish->value_size : 0};
+    gating->error = gating->plan->compile(gating->plan->context, wish->slot, &place, &code);
+    if (gating->error)
+        return (ts_gate_code){0};
+    if (wish->kind != TS_GATE_TRACE || code.column_count > TS_MOST_RECORD_VALUES)
+        code.columns = NULL;
+    return code;
+}
+
+void ts_list_code(ts_gate *gate, uint32_t slot, const ts_gate_code *code) {
+    if (!code->condition && !code->columns)
+        return;
+    gate->gating->gated->reads_memory |= code->reads_memory;
+    *TS_PUSH(gate->gating->arena, ts_site_of(gate)->code) = (ts_site_code){
+        slot, code->condition != NULL, code->is_exact, code->columns != NULL, code->layout};
+}
+
+void ts_test_condition(ts_gate *gate, uint32_t slot, const ts_gate_code *code) {
+    ts_list_code(gate, slot, code);
+    if (!code->condition)
+        return;
+    const char *past = ts_begin_compiled(gate, slot);
+    ts_addf(&gate->text, "%s\n", code->condition);
+    ts_keep_slot_if(gate, slot, "%ts_match");
+    ts_addf(&gate->text, "%s:\n", past);
+}
+
+void ts_apply_rules(ts_gate *gate) {
+    ts_addf(&gate->text, "call.uni (%%ts_slots),__tilescope_match,(%u,%%ts_slots,0,0);\n",
+            gate->site);
+}
+
+void ts_write_records(ts_gate *gate, const char *slots, const char *missing, uint32_t count) {
+    gate->gating->record_sizes |= 1ULL << count;
+    ts_addf(&gate->text, "call.uni (%%ts_a),__tilescope_record%u,(%u,%s,%s", count, gate->site,
+            slots, missing);
+    for (uint32_t i = 0; i < count; i++)
+        ts_addf(&gate->text, ",%%ts_value%u", i);
+    ts_add(&gate->text, ");\n");
+}
+
+void ts_record_and_trap(ts_gate *gate, uint32_t kinds, uint32_t value_count) {
+    TS_EACH (wish, gate->gating->plan->wishes) {
+        if (!(kinds >> wish->kind & 1))
+            continue;
+        ts_gate_code code = ts_compile_wish(gate->gating, gate->statement, wish, NULL);
+        ts_test_condition(gate, wish->slot, &code);
+    }
+    if (ts_site_of(gate)->code.count)
+        ts_leave_unless_slots(gate);
+    ts_apply_rules(gate);
+    ts_write_records(gate, "%ts_slots", "0", value_count);
+    ts_leave_if(gate, "eq.u32 %ts_a,0");
+    ts_trap(gate, "", NULL);
+}
