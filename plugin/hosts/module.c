@@ -11,6 +11,9 @@
 #include "model/families.h"
 #include "model/numbers.h"
 #include "session/interrupts.h"
+#include "targets/cuda/gates/agent_calls.h"
+#include "targets/cuda/gates/agent_link.h"
+#include "targets/cuda/gates/injection.h"
 #include "targets/emulator/current_fiber.h"
 #include "targets/emulator/stops.h"
 #include "tilescope/scripting.h"
@@ -227,6 +230,37 @@ static ts_error note_addresses(PyObject *arguments, PyObject **result) {
     return NULL;
 }
 
+static ts_error inject_agent(PyObject *arguments, PyObject **result) {
+    int pid;
+    uint64_t pc, stack;
+    const char *library;
+    TS_TRY(ts_unpack(arguments, "iKKO&", &pid, &pc, &stack, ts_from_str, &library));
+    // The stack may have moved in spite of a failure, and the program runs without gates.
+    (void)cuda_inject_agent(pid, pc, library, &stack);
+    ts_accept_interrupt();
+    *result = PyLong_FromUnsignedLongLong(stack);
+    return NULL;
+}
+
+// The hidden breakpoint never stops, so a Ctrl-C that has cut its work short goes to the program.
+static ts_error serve_agent(PyObject *arguments, PyObject **result) {
+    (void)arguments, (void)result;
+    ts_error error = cuda_serve_agent();
+    if (stops_for_interrupt() || ts_has_kind(error, TS_ERROR_INTERRUPTED)) {
+        if (cuda_has_agent())
+            kill(cuda_agent_pid(), SIGINT);
+    } else if (error) {
+        (void)ts_host->notice(error->message);
+    }
+    return NULL;
+}
+
+static ts_error update_agent(PyObject *arguments, PyObject **result) {
+    (void)arguments, (void)result;
+    (void)cuda_update_agent(); // The agent keeps its last instructions.
+    return NULL;
+}
+
 static ts_error runtime_stopped(PyObject *arguments, PyObject **result) {
     (void)arguments;
     *result = PyBool_FromLong(emu_runtime_stopped());
@@ -279,6 +313,9 @@ static ts_error parse_linespec(PyObject *arguments, PyObject **result) {
     X(should_proxy_stop, true)                                                                     \
     X(note_process, true)                                                                          \
     X(note_addresses, true)                                                                        \
+    X(inject_agent, true)                                                                          \
+    X(serve_agent, true)                                                                           \
+    X(update_agent, true)                                                                          \
     X(runtime_stopped, true)                                                                       \
     X(current_fiber, true)                                                                         \
     X(switch_fiber, true)

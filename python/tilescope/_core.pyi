@@ -58,6 +58,15 @@ def should_proxy_stop() -> list[int] | None:
 
 def note_process(inferior: int, pid: int, breakpoints: list[int]) -> None: ...
 def note_addresses(breakpoint: int, addresses: list[int]) -> None: ...
+def inject_agent(pid: int, pc: int, stack: int, library: str) -> int:
+    """Preloads the agent if the program is at its first instruction. Gives the stack pointer."""
+
+def serve_agent() -> None:
+    """The agent has called tilescope_call_debugger."""
+
+def update_agent() -> None:
+    """The program is about to run, and the user may have changed what the agent is to do."""
+
 def runtime_stopped() -> bool:
     """The emulator has called tilescope_stop. Says whether the program should stay stopped."""
 

@@ -7,6 +7,7 @@ from functools import partial
 import gdb
 
 from tilescope import _core
+from tilescope.gdb import agent as gdb_agent
 from tilescope.gdb import emulator as gdb_emulator
 from tilescope.gdb.printers import Lookup
 from tilescope.gdb.scripting import ScriptingHost, untraced
@@ -66,6 +67,8 @@ def _notice_detach(call: gdb.InferiorCallEvent) -> None:
 
 def _notice_code(event: gdb.NewObjFileEvent) -> None:
     gdb_emulator.notice_code(event.new_objfile)
+    if hasattr(gdb, "cuda"):
+        gdb_agent.notice_code(event.new_objfile)
     with _host.renewing_proxies():
         _core.notify("code")
 
@@ -118,6 +121,7 @@ def _register() -> None:
         gdb.events.breakpoint_deleted.connect(_host.notice_deletion)
     gdb.events.stop.connect(partial(_core.notify, "stopped"))
     if hasattr(gdb, "cuda"):
+        gdb.events.cont.connect(partial(_core.shielded, gdb_agent.notice_resumption))
         gdb.events.inferior_call.connect(_notice_detach)
         gdb.events.free_objfile.connect(_host.notice_unloading)
 

@@ -1,5 +1,6 @@
 foreach source : [
   '__init__.py',
+  'agent.py',
   'breakpoints.py',
   'commands.py',
   'emulator.py',
