@@ -5,24 +5,24 @@
 
 cu_functions driver;
 
-static bool is_usable;
-
-static void find_functions(void) {
-    void *library = agent_driver_library();
+static bool find_functions(void *library) {
     bool is_whole = true;
 #define FIND(name, ...) driver.name = agent_look_up(library, #name);
 #define CHECK(name, ...) is_whole &= driver.name != NULL;
     CU_NEEDED(FIND)
     CU_LATER(FIND)
     CU_NEEDED(CHECK)
-    is_usable = is_whole;
     if (!is_whole)
         agent_lose_count("the driver is older than CUDA 12.0");
+    return is_whole;
 }
 
+// Two threads may both fill it in. A lock here could deadlock with the dynamic loader's own.
 bool agent_has_driver(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    return agent_driver_library() && !pthread_once(&once, find_functions) && is_usable;
+    static enum { UNKNOWN, USABLE, TOO_OLD } state;
+    if (TS_AGENT_READ(state) == UNKNOWN && agent_driver_library())
+        TS_AGENT_PUBLISH(state, find_functions(agent_driver_library()) ? USABLE : TOO_OLD);
+    return TS_AGENT_READ(state) == USABLE;
 }
 
 cu_handle agent_current_context(void) {

@@ -24,7 +24,7 @@ static bool find_symbols(const agent_instance *instance, ts_agent_instance *list
 }
 
 static bool list(agent_instance *instance) {
-    static uint32_t numbers;
+    static bool has_exit_handler;
     agent_context *context = instance->context;
     ts_agent_instance listing = {0, instance->module->build, context->device, context->slot};
     if (!find_symbols(instance, &listing))
@@ -39,11 +39,11 @@ static bool list(agent_instance *instance) {
     if (place == TS_AGENT_INSTANCES || !(listing.ring_address = agent_ring_of(context)))
         return false;
     // The runtime has set its own handler by now, so this one runs before the GPU is shut down.
-    if (!numbers)
-        atexit(drain_at_exit);
+    if (!has_exit_handler)
+        has_exit_handler = !atexit(drain_at_exit);
     instance->listed = &shared->instances[place];
     *instance->listed = listing;
-    TS_AGENT_PUBLISH(instance->listed->number, ++numbers);
+    TS_AGENT_PUBLISH(instance->listed->number, ++shared->latest_instance);
     if (place == shared->instance_count)
         TS_AGENT_PUBLISH(shared->instance_count, place + 1);
     return true;

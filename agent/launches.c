@@ -62,6 +62,7 @@ static void use_instance(const agent_launch *launch, agent_module *module, agent
     agent_instance *instance = agent_instance_of(module, context);
     if (!instance->control || instance->marked == launch->sequence)
         return;
+    plan->needs_arming |= shared->has_requests && !instance->marked;
     instance->marked = launch->sequence;
     uint32_t slot = launch->stream->slot;
     bool has_own_head =
@@ -74,6 +75,16 @@ static void use_instance(const agent_launch *launch, agent_module *module, agent
     plan->head_count = shared->head_count;
     plan->needs_arming |= shared->has_requests && plan->head_count > known_head_count;
     plan->is_announced = true;
+}
+
+// The driver does not tell which kernels a conditional node holds.
+static void use_every_instance(const agent_launch *launch, preparations *plan) {
+    agent_context *context = launch->stream->context;
+    agent_module **modules = agent_gated_modules();
+    for (agent_module **each = modules; *each; each++)
+        if ((*each)->is_library || (*each)->context == context->handle)
+            use_instance(launch, *each, context, plan);
+    free((void *)modules);
 }
 
 static void prepare_grid(const agent_launch *launch, agent_grid *grid, preparations *plan) {
@@ -131,6 +142,8 @@ static void log_launch(agent_launch *launch, preparations *plan) {
     launch->position = shared->launch_count;
     for (size_t index = 0; index < launch->count; index++)
         prepare_grid(launch, &launch->grids[index], plan);
+    if (launch->has_unknown_kernels)
+        use_every_instance(launch, plan);
     if (TS_AGENT_READ(marks->finished) >= marks->latest)
         marks->busy_since = launch->sequence;
     TS_AGENT_PUBLISH(marks->latest, launch->sequence);

@@ -21,6 +21,15 @@ agent_module *agent_module_at(cu_handle handle) {
     return agent_find(&modules, handle);
 }
 
+agent_module **agent_gated_modules(void) {
+    agent_module **found = agent_allocate(modules.used + 1, sizeof(agent_module *));
+    size_t count = 0;
+    AGENT_EACH (pair, modules)
+        if (((agent_module *)pair->value)->build)
+            found[count++] = pair->value;
+    return found;
+}
+
 static bool is_blind(const agent_module *module, const char *name) {
     for (size_t offset = 0; offset < module->blind_size;
          offset += strlen(module->blind + offset) + 1)

@@ -47,6 +47,8 @@ static inline bool agent_is_gated(const agent_function *function) {
 // The caller holds agent_tables for these.
 void agent_add_module(const agent_module *module);
 agent_module *agent_module_at(cu_handle handle);
+// A list that ends with NULL, for the caller to free.
+agent_module **agent_gated_modules(void);
 agent_function *agent_function_at(cu_handle handle);
 void agent_forget_module(cu_handle handle);
 // Forgets the modules and functions of a context. Its slot may be -1.

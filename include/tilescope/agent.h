@@ -144,6 +144,7 @@ typedef struct {
     ts_agent_change change;
     uint32_t head_count; // No control block has more in use.
     uint32_t context_count, instance_count, kernel_count;
+    uint32_t latest_instance; // The debugger carries it over an exec.
     uint64_t launch_count;
     ts_agent_context contexts[TS_AGENT_CONTEXTS];
     ts_agent_instance instances[TS_AGENT_INSTANCES];
@@ -175,8 +176,8 @@ static inline ts_agent_stream *ts_agent_stream_of(ts_agent_memory *memory,
 // Every launch with a lower sequence number is over. UINT32_MAX when all are.
 static inline uint32_t ts_agent_oldest_running(const ts_agent_memory *memory) {
     uint32_t oldest = UINT32_MAX;
-    for (uint32_t context = 0; context < memory->context_count; context++)
-        for (uint32_t slot = 0; slot < memory->contexts[context].stream_count; slot++) {
+    for (uint32_t context = 0; context < memory->context_count && context < TS_AGENT_CONTEXTS; context++)
+        for (uint32_t slot = 0; slot < memory->contexts[context].stream_count && slot < TS_AGENT_STREAMS; slot++) {
             const ts_agent_stream *stream = &memory->contexts[context].streams[slot];
             uint32_t next = TS_AGENT_READ(stream->finished) + 1;
             uint32_t first = next > stream->busy_since ? next : stream->busy_since;

@@ -16,6 +16,7 @@ foreach name : [
   'gate_traces',
   'interrupts',
   'launch',
+  'launch_log',
   'model',
   'ptx',
   'readers',

@@ -122,7 +122,7 @@ static void graphs(void) {
 }
 
 static void conditional(void) {
-    cu_handle graph = capture(first, second), replay;
+    cu_handle graph = capture(first, first), replay;
     mock_add_node(graph, CU_CONDITIONAL_NODE, 0);
     cuGraphInstantiateWithFlags(&replay, graph, 0);
     cuGraphLaunch(replay, 0);

@@ -54,6 +54,8 @@ ts_error cuda_begin_link(int pid, const char **path) {
     }
     madvise(memory, TS_AGENT_ANSWER_OFFSET, MADV_DONTDUMP);
     shared->memory = memory;
+    if (this_link()->shared)
+        shared->memory->latest_instance = this_link()->shared->memory->latest_instance;
     ts_on_release(owner, close_file, shared);
     *this_link() = (agent_link){shared, pid};
     *path = ts_format("/proc/%d/fd/%d", getpid(), shared->file);
