@@ -58,9 +58,10 @@ static bool moves_only_seen(const planner *state, size_t index) {
     for (size_t k = 1; k < TS_MIN(move->operands.count, 3); k++)
         if (moved >> k & 1 && ts_kind_of_constant(&move->operands.items[k]) == TS_NANS)
             return false;
-    TS_EACH_MENTION(source, &state->floats.function->flow, index)
-    if (source->operand < 3 && moved >> source->operand & 1 && unreported_in(state, source->named))
-        return false;
+    TS_EACH_MENTION (source, &state->floats.function->flow, index)
+        if (source->operand < 3 && moved >> source->operand & 1 &&
+            unreported_in(state, source->named))
+            return false;
     return true;
 }
 
@@ -70,7 +71,7 @@ static void note_writes(planner *state, size_t index) {
     bool is_seen =
         moves_only_seen(state, index) || (state->floats.function->operations[index] &&
                                           !statement->guard && !ts_moved_operands(statement));
-    TS_EACH_MENTION(mention, flow, index) {
+    TS_EACH_MENTION (mention, flow, index) {
         if (!mention->is_written)
             continue;
         state->seen_at[mention->named->number] = 0;
@@ -95,9 +96,9 @@ static const char *copy_at(planner *state, uint32_t offset, uint32_t size, const
 }
 
 static bool is_written_by(const planner *state, size_t index, const ts_register *named) {
-    TS_EACH_MENTION(mention, &state->floats.function->flow, index)
-    if (mention->is_written && mention->named == named)
-        return true;
+    TS_EACH_MENTION (mention, &state->floats.function->flow, index)
+        if (mention->is_written && mention->named == named)
+            return true;
     return false;
 }
 
@@ -165,9 +166,10 @@ static const char *compute_result(planner *state, const ts_float_operation *oper
         text = ts_format("\nadd.rn.%s %s, %s, %s;", type, computed, left,
                          added->text ?: added->operand->text);
     } else {
-        text = ts_format("\nsetp.eq.%s %%ts_q, %s, 0.0;\nselp.%s %s, %s, %s, %%ts_q;", type, left,
+        const char *is_zero = ts_new_temporary(&state->floats.temporaries, 0);
+        text = ts_format("\nsetp.eq.%s %s, %s, 0.0;\nselp.%s %s, %s, %s, %s;", type, is_zero, left,
                          type, computed, result->size == 4 ? "0fFF800000" : "0dFFF0000000000000",
-                         result->parts.items[index].named->name);
+                         result->parts.items[index].named->name, is_zero);
     }
     ts_insert_text(state->floats.gating, statement_at(state, operation->statement)->end, text);
     return computed;
@@ -232,14 +234,14 @@ static void add_accumulators(planner *state, size_t wait) {
     for (size_t i = wait + 1; i < flow->function->statements.count; i++) {
         if (waits_for_all(statement_at(state, i)))
             return;
-        TS_EACH_MENTION(mention, flow, i)
-        if (!mention->is_written && !*ts_map_at(ts_scratch, &written, &mention->named->number,
-                                                sizeof mention->named->number))
-            add_accumulator(state, wait, mention->named);
-        TS_EACH_MENTION(mention, flow, i)
-        if (mention->is_written)
-            *ts_map_at(ts_scratch, &written, &mention->named->number,
-                       sizeof mention->named->number) = state;
+        TS_EACH_MENTION (mention, flow, i)
+            if (!mention->is_written && !*ts_map_at(ts_scratch, &written, &mention->named->number,
+                                                    sizeof mention->named->number))
+                add_accumulator(state, wait, mention->named);
+        TS_EACH_MENTION (mention, flow, i)
+            if (mention->is_written)
+                *ts_map_at(ts_scratch, &written, &mention->named->number,
+                           sizeof mention->named->number) = state;
     }
 }
 
@@ -268,7 +270,6 @@ static void gate_function(planner *state) {
     ts_gating *gating = floats->gating;
     size_t edit_count = gating->edits.count;
     *state = (planner){state->floats, state->seen_at, state->original};
-    ts_insert_text(gating, gating->function->body + 1, ts_float_test_declarations());
     floats->temporaries = ts_open_temporaries(gating, "%ts_copy");
     ts_choose_float_copies(floats);
     const size_t *discards = ts_find_discards(floats->function);
@@ -307,8 +308,7 @@ void ts_gate_floats(ts_gating *gating) {
     state.floats.copies.products = TS_NEW(ts_scratch, const char *, registers);
     state.floats.copies.unmasked = TS_NEW(ts_scratch, const char *, registers);
     for (uint32_t i = 0; i < gating->module->functions.count && !gating->error; i++) {
-        gating->function = &gating->module->functions.items[i];
-        gating->function_number = i;
+        ts_go_to_function(gating, i);
         state.floats.function = &origins->functions[i];
         if (gating->function->has_body && !origins->functions[i].is_library)
             gate_function(&state);

@@ -81,7 +81,8 @@ typedef struct {
     const char **counts; // By statement: when its result is not discarded. NULL for always.
     ts_map taken_in;     // By register: the run in which a later operation takes in its value.
     size_t *location, *caller; // By statement: its `.loc`; for one of those, that of its caller.
-    uint32_t offset;           // Past the function's last instruction.
+    uint32_t end;              // The offset past the function's last instruction.
+    uint32_t offset;           // Where the gates of the current run go.
 } placer;
 
 typedef struct {
@@ -120,9 +121,9 @@ static void choose_quick_tests(placer *state, run tested) {
             operation = tested.operations.items[left - 1];
             choose_quick_tests_of(state, tested.operations.items[left - 1], mark);
         }
-        TS_EACH_MENTION(mention, flow, i)
-        if (mention->is_written)
-            *taken_in(state, mention->named) = NULL;
+        TS_EACH_MENTION (mention, flow, i)
+            if (mention->is_written)
+                *taken_in(state, mention->named) = NULL;
         if (!operation || (operation->keeps & kinds) != kinds || statement_at(state, i)->guard ||
             operation->kind == TS_FLOAT_ATOMIC)
             continue;
@@ -189,7 +190,7 @@ static void find_locations(placer *state) {
         }
         state->location[i] = current;
         if (statement->kind == TS_PTX_INSTRUCTION || statement->kind == TS_PTX_CLOSE)
-            state->offset = statement->end;
+            state->end = statement->end;
     }
 }
 
@@ -218,6 +219,7 @@ static void add_gate(placer *state, ts_float_operations operations, unsigned kin
         ts_open_gate_after(gating, TS_SITE_FLOAT, is_debug ? first->statement : first->source);
     if (!is_debug)
         gate.offset = state->offset;
+    ts_add(&gate.text, TS_FLOAT_TEST_REGISTERS);
     ts_leave_unless_armed(&gate, armed_bits(kinds));
     if (is_debug && ts_add_quick_test(&gate.text, operations, kinds))
         ts_leave_unless_any(&gate, "%ts_q");
@@ -247,18 +249,29 @@ static bool share_line(const placer *state, const ts_float_operation *a,
            !memcmp(&first->inlined_at, &second->inlined_at, sizeof first->inlined_at);
 }
 
+static bool is_in_scope_after(const placer *state, size_t index) {
+    return index + 1 < state->floats->gating->function->statements.count &&
+           statement_at(state, index + 1)->scope;
+}
+
 static void add_optimised_run(placer *state, run tested) {
     ts_gating *gating = state->floats->gating;
     ts_text quick = {0}, slow = {0};
-    ts_add(&quick, "\n");
+    ts_add(&quick, "\n{.reg .pred %ts_q;" TS_FLOAT_TEST_REGISTERS);
     if (!ts_add_quick_test(&quick, tested.operations, state->floats->kinds))
         return;
     size_t number = gating->gated->sites.count;
+    uint32_t after = statement_at(state, tested.last)->end;
+    const char *cleared = ts_format("$ts_cleared_%zu", number);
     ts_addf(&quick,
             "activemask.b32 %%ts_bits32;\nvote.sync.any.pred %%ts_q, %%ts_q, %%ts_bits32;\n"
-            "@%%ts_q bra.uni $ts_suspect_%zu;\n$ts_cleared_%zu:\n",
-            number, number);
-    ts_insert_text(gating, statement_at(state, tested.last)->end, ts_string(&quick));
+            "@%%ts_q bra.uni $ts_suspect_%zu;}\n",
+            number);
+    // No branch can come back into a nested scope, so there the gates stay in line.
+    bool is_in_line = is_in_scope_after(state, tested.last);
+    state->offset = is_in_line ? after : state->end;
+    ts_addf(&quick, is_in_line ? "bra.uni %s;\n" : "%s:\n", cleared);
+    ts_insert_text(gating, after, ts_string(&quick));
 
     ts_addf(&slow, "\n$ts_suspect_%zu:\n", number);
     find_what_counts(state, &slow, tested);
@@ -271,7 +284,10 @@ static void add_optimised_run(placer *state, run tested) {
         slow = (ts_text){0};
         add_gates(state, (ts_float_operations){all + first, past - first});
     }
-    ts_insert_text(gating, state->offset, ts_format("bra.uni $ts_cleared_%zu;\n", number));
+    if (is_in_line)
+        add_location(state, &slow, state->location[tested.last], 0);
+    ts_addf(&slow, is_in_line ? "%s:\n" : "bra.uni %s;\n", cleared);
+    ts_insert_text(gating, state->offset, ts_string(&slow));
 }
 
 // The last statement that should be in one run with this operation.
@@ -294,7 +310,9 @@ static run next_run(const placer *state, ts_float_operations left) {
     size_t start = left.items[0]->statement, wished = start, registers = 0;
     run found = {{left.items, 0}, start, start};
     for (size_t i = start; i < function->flow.function->statements.count; i++) {
-        bool is_full = registers >= (i > wished ? RUN_REGISTERS : MOST_RUN_REGISTERS);
+        const ts_ptx_statement *statement = statement_at(state, i);
+        bool may_end = i > wished && !statement->scope;
+        bool is_full = registers >= (may_end ? RUN_REGISTERS : MOST_RUN_REGISTERS);
         if (i > start &&
             (state->floats->gating->module->is_debug || is_full || ends_run(function, i)))
             break;
@@ -304,7 +322,8 @@ static run next_run(const placer *state, ts_float_operations left) {
             registers += TS_MAX(1, result->parts.count * ((result->size + 3) / 4));
             wished = TS_MAX(wished, wished_end(state, left.items[*count]));
         }
-        if (i <= wished && statement_at(state, i)->kind == TS_PTX_INSTRUCTION)
+        if (statement->kind == TS_PTX_CLOSE ? is_in_scope_after(state, found.last)
+                                            : i <= wished && statement->kind == TS_PTX_INSTRUCTION)
             found.last = i;
     }
     return found;
@@ -318,7 +337,7 @@ void ts_gate_float_runs(ts_float_gating *floats, ts_float_operations operations,
     state.counts = TS_NEW(ts_scratch, const char *, gating->function->statements.count + 1);
     if (!is_debug) {
         find_locations(&state);
-        ts_insert_text(gating, state.offset, "\nbra.uni $ts_past_suspects;\n");
+        ts_insert_text(gating, state.end, "\nbra.uni $ts_past_suspects;\n");
     }
     while (operations.count) {
         run tested = next_run(&state, operations);
@@ -331,5 +350,5 @@ void ts_gate_float_runs(ts_float_gating *floats, ts_float_operations operations,
         operations.count -= tested.operations.count;
     }
     if (!is_debug)
-        ts_insert_text(gating, state.offset, "$ts_past_suspects:\n");
+        ts_insert_text(gating, state.end, "$ts_past_suspects:\n");
 }

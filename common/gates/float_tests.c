@@ -20,12 +20,6 @@ static const encoding encodings[] = {
     [TS_E5M2] = {8, 0x7c, 0x7d},
 };
 
-const char *ts_float_test_declarations(void) {
-    return ts_format("\n.reg .b16 %%ts_bits16; .reg .b32 %%ts_bits32, %%ts_word<%d>;"
-                     " .reg .b64 %%ts_bits64; .reg .pred %%ts_in_warp;",
-                     TS_MOST_FLOAT_WORDS);
-}
-
 unsigned ts_findable_kinds(const ts_float_operation *operation) {
     unsigned kinds = operation->makes;
     TS_EACH (value, operation->operands)
@@ -291,6 +285,7 @@ static ts_float_operation *keep(ts_arena *arena, const ts_float_operation *opera
 
 void ts_add_exact_test(ts_gate *gate, ts_float_operations operations, unsigned kinds) {
     ts_text *text = &gate->text;
+    ts_addf(text, ".reg .b32 %%ts_word<%d>;.reg .pred %%ts_in_warp;\n", 2 * TS_MOST_RECORD_VALUES);
     ts_add(text, "mov.b32 %ts_word0, 0;\nmov.b32 %ts_word1, 0;\n");
     // Each verdict overwrites those of later operations.
     for (size_t i = operations.count; i--;)
