@@ -29,6 +29,11 @@ ts_gate_position ts_gate_at(const cuda_function *function, uint64_t pc) {
     const char *letter = memchr(letters, gate->kind, sizeof letters);
     if (!letter)
         return (ts_gate_position){TS_IN_GATE_FUNCTION, .is_after_trap = is_after_trap};
-    return (ts_gate_position){TS_IN_GATE,  gate->number, (ts_site_kind)(letter - letters),
-                              gate->begin, gate->end,    is_after_trap};
+    ts_gate_position at = {TS_IN_GATE,  gate->number, (ts_site_kind)(letter - letters),
+                           gate->begin, gate->end,    is_after_trap};
+    // Only the trap of a line gate's match leads back to its beginning.
+    at.is_timer_trap = is_after_trap &&
+                       (at.kind == TS_SITE_LOOP ||
+                        (at.kind == TS_SITE_LINE && cuda_decode(function, pc).target != at.begin));
+    return at;
 }

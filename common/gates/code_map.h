@@ -19,6 +19,7 @@ typedef struct {
     uint64_t begin;     // The address of the gate's first instruction.
     uint64_t end;       // With -G, the address at which every way through it comes out. Else 0.
     bool is_after_trap; // A warp stands here once it has run a trap, also in a gate's function.
+    bool is_timer_trap; // That trap was for the timer, in a loop or while the warp was parked.
 } ts_gate_position;
 
 bool ts_is_gated(const cuda_module *module);

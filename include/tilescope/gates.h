@@ -103,3 +103,7 @@ bool ts_run_would_speed_up(const ts_gate_request *request);
 bool ts_take_changed_bytes(ts_changed_bytes *change);
 // Writes what the gates have traced so far.
 ts_error ts_drain_traces(void);
+// Whether gates write the lines that this trace has at this address, so that a hit there has none.
+bool ts_is_traced_by_gate(int number, uint64_t address);
+// Leaves the program with no gate that could trap, before the debugger detaches.
+void ts_release_gates(void);

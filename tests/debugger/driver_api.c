@@ -93,6 +93,7 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
 #define THEIR_next_event getNextEvent
 #define THEIR_read_generic readGenericMemory
 #define THEIR_read_global readGlobalMemory
+#define THEIR_write_global writeGlobalMemory
 #define THEIR_read_predicates readPredicates
 #define THEIR_read_uniform_registers readUniformRegisterRange
 #define THEIR_read_uniform_predicates readUniformPredicates

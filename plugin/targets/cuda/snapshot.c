@@ -42,6 +42,8 @@ ts_error cuda_failure(cuda_result result, const char *action) {
 }
 
 ts_error cuda_begin_snapshot(bool is_dump) {
+    if (snapshot()->sms.count)
+        return NULL;
     snapshot()->is_dump = is_dump;
     uint32_t devices = 0, sms;
     CUDA_TRY(cuda.device_count(&devices), "count the GPUs");
@@ -142,6 +144,19 @@ ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *t
         if (state.valid)
             TS_TRY(add_warp(arena, at, &state, tiles));
     }
+    return NULL;
+}
+
+ts_error cuda_find_warp(ts_slot at, const ts_tile **found, uint32_t *warp) {
+    ts_tiles tiles;
+    *found = NULL;
+    TS_TRY(cuda_read_sm(ts_scratch, at.device, at.sm, &tiles));
+    TS_EACH (tile, tiles)
+        CUDA_EACH_WARP (position, *tile)
+            if ((*tile)->warps[position]->slot == at.warp) {
+                *found = *tile;
+                *warp = position;
+            }
     return NULL;
 }
 

@@ -21,6 +21,24 @@ ts_error cuda_tiles_on(uint32_t device, uint32_t sm, ts_tiles *tiles);
 ts_error cuda_launch_of(ts_launch_id id, const ts_launch **launch);
 ts_error cuda_sm_has_faulted(uint32_t device, uint32_t sm, bool *answer);
 
+// Reads one warp's tile afresh, and gives its position in it. Leaves NULL when the slot is empty.
+ts_error cuda_find_warp(ts_slot at, const ts_tile **tile, uint32_t *warp);
+
+// The first thread that a warp will run.
+static inline uint32_t cuda_warp_leader(const ts_tile *tile, uint32_t warp) {
+    return warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
+}
+
+static inline uint64_t cuda_warp_pc(const ts_tile *tile, uint32_t warp) {
+    return ts_thread_pc(tile, cuda_warp_leader(tile, warp));
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define CUDA_EACH_WARP(warp, tile)                                                                 \
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)                                          \
+        if ((tile)->warps[warp])
+// NOLINTEND(bugprone-macro-parentheses)
+
 void cuda_sort_tiles(ts_tiles *tiles);
 ts_error cuda_failure(cuda_result result, const char *action);
 

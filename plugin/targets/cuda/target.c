@@ -4,12 +4,16 @@
 #include "targets/cuda/barriers.h"
 #include "targets/cuda/control/events.h"
 #include "targets/cuda/control/frozen_steps.h"
+#include "targets/cuda/control/gate_hits.h"
 #include "targets/cuda/control/hits.h"
+#include "targets/cuda/control/resume.h"
 #include "targets/cuda/control/tile_run.h"
 #include "targets/cuda/control/wrappers.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/effects.h"
 #include "targets/cuda/faults.h"
+#include "targets/cuda/gates/launch_numbers.h"
+#include "targets/cuda/gates/ring.h"
 #include "targets/cuda/listed.h"
 #include "targets/cuda/loops.h"
 #include "targets/cuda/reads.h"
@@ -93,6 +97,9 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
             .gather = cuda_gather,
             .has_pending_interrupt = has_pending_interrupt,
             .hits = cuda_hits,
+            .caught = cuda_caught,
+            .note_match = cuda_note_match,
+            .launch_number = cuda_launch_number,
             .queue_of = cuda_queue_of,
             .faults = cuda_faults,
             .mbarrier_state = cuda_mbarrier_state,
@@ -124,6 +131,7 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
 ts_error cuda_after_stop(ts_stop_news *news) {
     cuda_control *control = cuda_this_control();
     cuda_note_host_stop(control);
+    control->has_unannounced_hit = false;
     TS_TRY(cuda_end_frozen_steps(control));
     news->explanation = cuda_take_explanation(control);
     return NULL;
@@ -133,11 +141,21 @@ ts_error cuda_after_stop(ts_stop_news *news) {
 // error.
 void cuda_use_break_filter(const ts_break_filter *break_filter) {
     ts_host_state state;
-    cuda_this_control()->break_filter = break_filter;
-    if (!break_filter || ts_host->state(&state))
+    ts_gate_requests requests;
+    cuda_control *control = cuda_this_control();
+    control->break_filter = break_filter;
+    control->has_agent = cuda_has_agent();
+    control->has_gated_code = cuda_build_numbered(1);
+    if (control->has_agent && !ts_gates->requests(&requests))
+        cuda_instruct_agent(&requests);
+    if ((!break_filter && !control->has_gated_code) || ts_host->state(&state))
         return;
     if (!state.has_program || !state.has_devices || state.is_dump || cuda_link())
         return;
     note_program(&state);
     cuda_install_wrappers(cuda_this_control(), state.is_running);
+}
+
+void ts_release_gates(void) {
+    cuda_release_gates(cuda_this_control());
 }

@@ -3,10 +3,14 @@
 // Before the next resumption, the resident tiles are searched. A wanted one is run alone, with the
 // breakpoint back in. Whenever that cannot be done, or anything fails, the device runs with the
 // breakpoint in, which is slow but misses nothing.
+//
+// Gates make the traps unnecessary. An entry gate stops only the wanted tiles, which are then run
+// alone in the same way, and a line gate needs nothing of this file but that its breakpoint is out.
 #include "targets/cuda/control/break_filter.h"
 
 #include "targets/cuda/control/drive.h"
 #include "targets/cuda/control/events.h"
+#include "targets/cuda/control/gate_traps.h"
 #include "targets/cuda/control/handles.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
@@ -37,8 +41,9 @@ void cuda_end_wave(cuda_control *control) {
         if (cuda_is_inserted(&control->inserted, device, *address))
             CUDA_INSIST(cuda.set_breakpoint(device, *address));
     cuda_lift_all(&control->wave.entries);
+    cuda_lift_all(&control->wave.muted);
     ts_arena_clear(control->wave.memory);
-    control->wave.entries = (cuda_traps){0};
+    control->wave.entries = control->wave.muted = (cuda_traps){0};
     control->wave.diverted = (ts_addresses){0};
 }
 
@@ -77,10 +82,11 @@ static bool may_trap_by_itself(void) {
     return traps->has_any;
 }
 
-void cuda_divert_breakpoint(cuda_control *control, uint32_t device, uint64_t address) {
-    ts_addresses entries = kernels_over(control, address);
+static void take_out(cuda_control *control, uint32_t device, uint64_t address,
+                     ts_addresses entries) {
     cuda_traps *traps = &control->wave.entries;
-    if (!entries.count || (traps->memory && traps->device != device))
+    if ((traps->memory && traps->device != device) ||
+        !cuda_is_inserted(&control->inserted, device, address))
         return;
     control->wave.code_has_trap = may_trap_by_itself();
     if (!traps->memory)
@@ -91,6 +97,17 @@ void cuda_divert_breakpoint(cuda_control *control, uint32_t device, uint64_t add
     *TS_PUSH(control->wave.memory, control->wave.diverted) = address;
     // After a failure it is still in. Only tiles that do not want it can get there in this wave.
     (void)cuda.unset_breakpoint(device, address);
+}
+
+void cuda_divert_breakpoint(cuda_control *control, uint32_t device, uint64_t address) {
+    ts_addresses entries = kernels_over(control, address);
+    if (entries.count)
+        take_out(control, device, address, entries);
+}
+
+void cuda_take_out_served(cuda_control *control, uint32_t device, const cuda_arming *arming) {
+    TS_EACH (address, arming->served)
+        take_out(control, device, *address, (ts_addresses){0});
 }
 
 // Reading only each warp's tile index costs half of what reading its state does.
@@ -184,6 +201,39 @@ static ts_outcome stop_for(cuda_control *control, ts_error error) {
     return TS_INTERRUPTED;
 }
 
+static ts_outcome run_one(cuda_control *control, uint32_t device, wanted_tile *tile,
+                          const ts_addresses *entries) {
+    cuda_drive drive = {.control = control,
+                        .traps = cuda_no_traps(control, device),
+                        .wants = is_wanted_tile,
+                        .context = tile,
+                        .timeout_seconds = TIMEOUT_SECONDS};
+    uint64_t motions = control->motions;
+    ts_error error = run_alone(&drive, tile, entries);
+    if (error)
+        return control->motions == motions ? TS_NO_PROGRESS : stop_for(control, error);
+    return drive.outcome;
+}
+
+// The same as run_wanted_tiles, for those that entry gates have chosen.
+static ts_outcome run_entered_tiles(cuda_control *control, uint32_t device) {
+    cuda_entered_tiles entered = cuda_list_entered_tiles(device);
+    if (entered.count > MOST_TILES_RUN_ALONE)
+        return TS_NO_PROGRESS;
+    TS_EACH (each, entered) {
+        const ts_tile *tile;
+        if (cuda_find_tile(each->launch, each->index, &tile) || !tile)
+            return TS_NO_PROGRESS;
+        uint64_t entry = tile->launch->entry;
+        wanted_tile wanted = {tile->launch, tile->index, tile->sm};
+        ts_outcome outcome = run_one(control, device, &wanted, &(ts_addresses){&entry, 1});
+        if (outcome != TS_REACHED)
+            return outcome;
+        cuda_forget_entered_tile(*each);
+    }
+    return cuda_list_entered_tiles(device).count ? TS_NO_PROGRESS : TS_REACHED;
+}
+
 // TS_REACHED once no wanted tile is left on the device.
 static ts_outcome run_wanted_tiles(cuda_control *control, uint32_t device,
                                    const ts_addresses *entries) {
@@ -206,33 +256,33 @@ static ts_outcome run_wanted_tiles(cuda_control *control, uint32_t device,
         wanted_tile *first = found.items;
         TS_EACH (each, found)
             first = each->index < first->index ? each : first;
-        cuda_drive drive = {.control = control,
-                            .traps = cuda_no_traps(control, device),
-                            .wants = is_wanted_tile,
-                            .context = first,
-                            .timeout_seconds = TIMEOUT_SECONDS};
-        uint64_t motions = control->motions;
-        ts_error error = run_alone(&drive, first, entries);
-        if (error)
-            return control->motions == motions ? TS_NO_PROGRESS : stop_for(control, error);
-        if (drive.outcome != TS_REACHED)
-            return drive.outcome;
+        ts_outcome outcome = run_one(control, device, first, entries);
+        if (outcome != TS_REACHED)
+            return outcome;
     }
     return TS_NO_PROGRESS;
 }
 
-bool cuda_resume_filtered(cuda_control *control, uint32_t device) {
+bool cuda_resume_filtered(cuda_control *control, uint32_t device, const cuda_arming *arming) {
     ts_addresses inserted = cuda_inserted_on(&control->inserted, device);
     ts_addresses selective = {0}, entries = {0};
     TS_EACH (address, inserted) {
+        if (ts_addresses_have(&arming->served, *address) ||
+            ts_addresses_have(&arming->by_entry, *address) ||
+            ts_addresses_have(&arming->stopping_lines, *address))
+            continue;
         ts_addresses kernels = kernels_over(control, *address);
         if (kernels.count)
             *TS_PUSH(ts_scratch, selective) = *address;
         TS_EACH (entry, kernels)
             *TS_PUSH(ts_scratch, entries) = *entry;
     }
-    ts_outcome outcome =
-        entries.count ? run_wanted_tiles(control, device, &entries) : TS_NO_PROGRESS;
+    // Running a tile of one kind can begin one of the other, so with both only the traps are used.
+    ts_outcome outcome = TS_NO_PROGRESS;
+    if (entries.count)
+        outcome = run_wanted_tiles(control, device, &entries);
+    else if (arming->by_entry.count)
+        outcome = run_entered_tiles(control, device);
     if (outcome == TS_BREAKPOINT || outcome == TS_FAULT) {
         cuda_report_stop(control, device, outcome == TS_FAULT);
         return true;
@@ -245,6 +295,10 @@ bool cuda_resume_filtered(cuda_control *control, uint32_t device) {
     if (outcome == TS_REACHED)
         TS_EACH (address, selective)
             cuda_divert_breakpoint(control, device, *address);
+    if (outcome == TS_REACHED && !entries.count)
+        TS_EACH (address, arming->by_entry)
+            take_out(control, device, *address, (ts_addresses){0});
+    cuda_take_out_served(control, device, arming);
     return false;
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "targets/cuda/control/state.h"
+#include "targets/cuda/gates/arming.h"
 
 // True when a wanted tile has stopped, and the device must stay suspended. Else the device is ready
 // for its real resumption, which begins a wave.
-bool cuda_resume_filtered(cuda_control *control, uint32_t device);
+bool cuda_resume_filtered(cuda_control *control, uint32_t device, const cuda_arming *arming);
+// Takes out the breakpoints that gates make unnecessary.
+void cuda_take_out_served(cuda_control *control, uint32_t device, const cuda_arming *arming);
 // Trades one of cuda-gdb's breakpoints for traps at the entries, if it wants only some tiles.
 void cuda_divert_breakpoint(cuda_control *control, uint32_t device, uint64_t address);
 

@@ -5,13 +5,19 @@
 // barrier, is parked for the rest of the pass, so that the warps that it waits for get their turn.
 // A pass ends when every wanted warp is parked or none is left. Passes repeat while the registers
 // of some parked warp have changed since its last visit, until the timeout.
+//
+// A loop that changes its registers loses its guard. In gated code its own gate then traps now and
+// then, so that even an endless one can be interrupted, and is given up after several timeouts.
 #include "targets/cuda/control/drive.h"
 
 #include "base/system.h"
+#include "targets/cuda/control/gate_hits.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
 #include <string.h>
+
+static const double LOOP_GATE_SECONDS = 0.25, TIMEOUTS_OF_A_BUSY_LOOP = 5;
 
 // What a warp held when it last stopped at some address.
 typedef struct {
@@ -30,14 +36,6 @@ typedef struct {
     ts_arena *memory;
     ts_tiles tiles;
 } pass;
-
-static uint32_t leader_of(const ts_tile *tile, uint32_t warp) {
-    return warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
-}
-
-uint64_t cuda_warp_pc(const ts_tile *tile, uint32_t warp) {
-    return ts_thread_pc(tile, leader_of(tile, warp));
-}
 
 // Code that could not be looked up would pass for code with no loops.
 static ts_error survey_code(cuda_drive *drive, uint64_t pc) {
@@ -62,7 +60,7 @@ ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile) {
 
 static ts_error record_visit(cuda_drive *drive, const ts_tile *tile, uint32_t warp,
                              recurrence *seen) {
-    ts_slot slot = ts_thread_slot(tile, leader_of(tile, warp));
+    ts_slot slot = ts_thread_slot(tile, cuda_warp_leader(tile, warp));
     fingerprint now = {.lanes = tile->active.warp[warp]};
     cuda_warp_resources resources;
     CUDA_TRY(cuda.warp_resources(CUDA_WARP_OF(slot), &resources), "read a warp");
@@ -109,15 +107,33 @@ static void end_with(cuda_drive *drive, ts_outcome outcome, const ts_tile *tile,
     drive->stopped_threads.warp[warp] |= tile->active.warp[warp];
 }
 
+static void check_busy_loop(cuda_drive *drive, uint64_t pc) {
+    double seconds = TIMEOUTS_OF_A_BUSY_LOOP * drive->timeout_seconds;
+    if (ts_now() - drive->last_progress <= seconds)
+        return;
+    drive->outcome = TS_NO_PROGRESS;
+    drive->waiting_pc = pc;
+    drive->loop_seconds = seconds;
+}
+
 static ts_error handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
     cuda_drive *drive = state->drive;
     uint64_t pc = cuda_warp_pc(tile, warp);
+    cuda_gate_trap gate;
+    TS_TRY(cuda_handle_gate_trap(tile, warp, &gate));
+    drive->are_gates_set &= gate == CUDA_NO_GATE_TRAP;
+    if (gate == CUDA_GATE_TIMER)
+        check_busy_loop(drive, pc);
+    if (gate == CUDA_GATE_CATCH) {
+        end_with(drive, TS_BREAKPOINT, tile, warp);
+        return cuda_expect_catch_stop(drive->control, &(ts_addresses){&pc, 1});
+    }
     cuda_trap *trap = cuda_trap_at(&drive->traps, pc);
     bool is_users = cuda_is_inserted(drive->traps.inserted, drive->traps.device, pc) ||
                     (trap && trap->kind == CUDA_USER);
     recurrence seen = FIRST_VISIT;
     // With no trap there, the warp has run a breakpoint instruction of the program's own.
-    if (is_users || (!trap && pc != state->until)) {
+    if (is_users || (!trap && !gate && pc != state->until)) {
         // A warp that was stepped onto a breakpoint hits it without moving.
         if (drive->departing >> warp & 1)
             TS_TRY(record_visit(drive, tile, warp, &seen));
@@ -226,6 +242,15 @@ static ts_error choose_until(pass *state, uint64_t warps) {
                : ts_errorf("Cannot read the kernel's code, so its warps cannot be run safely.");
 }
 
+static ts_error set_gates(cuda_drive *drive) {
+    if (drive->are_gates_set || !drive->control->has_gated_code)
+        return NULL;
+    drive->are_gates_set = true;
+    drive->last_progress = drive->last_progress ?: ts_now();
+    cuda_arming_options options = {drive->is_users, true, LOOP_GATE_SECONDS};
+    return cuda_arm_gates(drive->traps.device, options, &(cuda_arming){0});
+}
+
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
     pass state = {drive, sm, until, .memory = ts_arena_child(ts_scratch)};
     TS_TRY(look(&state));
@@ -240,6 +265,7 @@ ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
             drive->outcome = TS_INTERRUPTED;
             break;
         }
+        TS_TRY(set_gates(drive));
         TS_TRY(choose_until(&state, warps));
         TS_TRY(run_round(&state, state.one_at_a_time ? warps & -warps : warps));
     }

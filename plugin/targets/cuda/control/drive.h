@@ -14,16 +14,19 @@ struct cuda_drive {
     bool (*wants)(const cuda_drive *drive, const ts_tile *tile, uint32_t warp);
     void *context;
     double timeout_seconds;
+    bool is_users; // A tile run, which plants every breakpoint and so needs no line gate.
 
     // TS_REACHED until something ends the drive.
     ts_outcome outcome;
     ts_mask stopped_threads; // The threads that ended it, in their tiles.
     uint64_t waiting_pc;     // For TS_NO_PROGRESS, where some warp waits.
     bool timed_out;
+    double loop_seconds; // If a loop gate has ended the drive, how long the loop was given.
 
     cuda_survey survey;
     ts_map visits;
     bool any_waiting, any_change;
+    bool are_gates_set;
     uint32_t departing; // By position in the one tile of cuda_note_departures.
     double last_progress;
 };
@@ -38,12 +41,3 @@ ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile);
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until);
 // After a pass over the SMs: whether warps are waiting, and another pass could help them.
 bool cuda_drive_again(cuda_drive *drive);
-
-// The address that a warp's active threads stand at.
-uint64_t cuda_warp_pc(const ts_tile *tile, uint32_t warp);
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define CUDA_EACH_WARP(warp, tile)                                                                 \
-    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)                                          \
-        if ((tile)->warps[warp])
-// NOLINTEND(bugprone-macro-parentheses)

@@ -180,7 +180,7 @@ static ts_error run_others(resumption *job) {
     return NULL;
 }
 
-static void hand_back(cuda_control *control, uint32_t device, ts_outcome outcome) {
+void cuda_hand_back_frozen(cuda_control *control, uint32_t device, ts_outcome outcome) {
     if (outcome == TS_BREAKPOINT || outcome == TS_FAULT) {
         cuda_report_stop(control, device, outcome == TS_FAULT);
     } else if (outcome == TS_INTERRUPTED) {
@@ -208,6 +208,6 @@ bool cuda_resume_around_frozen(cuda_control *control, uint32_t device) {
     error = error ?: run_others(&job);
     if (error)
         cuda_explain_next_stop(control, error->message);
-    hand_back(control, device, error ? TS_INTERRUPTED : job.drive.outcome);
+    cuda_hand_back_frozen(control, device, error ? TS_INTERRUPTED : job.drive.outcome);
     return true;
 }

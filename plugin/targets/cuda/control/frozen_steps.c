@@ -1,9 +1,9 @@
 #include "targets/cuda/control/frozen_steps.h"
 
-#include "targets/cuda/control/drive.h"
 #include "targets/cuda/control/events.h"
 #include "targets/cuda/control/frozen_warps.h"
 #include "targets/cuda/driver/linkage.h"
+#include "targets/cuda/sass.h"
 #include "targets/cuda/snapshot.h"
 
 // After a failure the breakpoints count as muted still, so the next stop tries again.
@@ -47,20 +47,6 @@ static uint64_t warps_that_are(const cuda_control *control, const ts_tile *tile,
     return slots;
 }
 
-// Leaves NULL when no warp is in that slot.
-static ts_error find_warp(ts_slot at, const ts_tile **found, uint32_t *warp) {
-    ts_tiles tiles;
-    *found = NULL;
-    TS_TRY(cuda_read_sm(ts_scratch, at.device, at.sm, &tiles));
-    TS_EACH (tile, tiles)
-        CUDA_EACH_WARP (position, *tile)
-            if ((*tile)->warps[position]->slot == at.warp) {
-                *found = *tile;
-                *warp = position;
-            }
-    return NULL;
-}
-
 // Runs this warp alone to the next instruction, whichever that is. It waits if the barrier is shut.
 static ts_error step_alone(cuda_control *control, const ts_tile *tile, uint32_t warp,
                            cuda_traps *traps) {
@@ -73,7 +59,7 @@ static ts_error step_alone(cuda_control *control, const ts_tile *tile, uint32_t 
         (void)cuda.resume_until(at.device, at.sm, 1ULL << at.warp, pc + CUDA_INSTRUCTION_SIZE);
     }
     const ts_tile *after;
-    TS_TRY(find_warp(at, &after, &warp));
+    TS_TRY(cuda_find_warp(at, &after, &warp));
     if (after && cuda_warp_pc(after, warp) == pc)
         refuse(control,
                "This warp waits at a barrier that needs frozen warps, or warps that have not got "
@@ -86,7 +72,7 @@ static ts_error step(cuda_control *control, ts_slot at, uint32_t flags, uint64_t
                      cuda_result *result) {
     uint32_t warp = 0;
     const ts_tile *tile;
-    TS_TRY(find_warp(at, &tile, &warp));
+    TS_TRY(cuda_find_warp(at, &tile, &warp));
     if (!tile) {
         refuse(control, "The warp could not be read, so it was not stepped.", 0);
         return NULL;

@@ -1,6 +1,6 @@
 #include "targets/cuda/control/hits.h"
 
-#include "targets/cuda/control/drive.h"
+#include "targets/cuda/control/gate_hits.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
@@ -22,7 +22,9 @@ static ts_error add_hits_on(uint32_t device, uint32_t sm, ts_hits *hits) {
         CUDA_EACH_WARP (warp, *tile)
             if (broken >> (*tile)->warps[warp]->slot & 1)
                 hit.threads.warp[warp] = (*tile)->active.warp[warp];
-        if (!ts_mask_empty(&hit.threads))
+        if (cuda_gates_may_trap())
+            TS_TRY(cuda_add_gated_hit(cuda_this_control(), hit, hits));
+        else if (!ts_mask_empty(&hit.threads))
             *TS_PUSH(ts_scratch, *hits) = hit;
     }
     return NULL;

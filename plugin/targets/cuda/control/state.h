@@ -13,6 +13,9 @@
 //                  that are not frozen, or a wanted tile. It ends when cuda-gdb takes the
 //                  `pending_event`, or suspends the device because the program was interrupted.
 //
+// With gates, a stop for their traps alone is also one between waves. The resumption that follows
+// turns those traps into hits (gate_hits.c), and frozen warps may park while the device runs.
+//
 //   stopped, between waves --resume--> running, never resumed
 //   running --the driver's event--> between waves, stopped
 //   any state --suspend--> stopped
@@ -33,6 +36,7 @@ typedef struct {
 typedef struct {
     ts_session *session;
     cuda_program program;
+    bool has_agent, has_gated_code;
     bool is_tied; // The end of the process will take the wrappers off this state.
 
     // The device, and what cuda-gdb has been told of it.
@@ -41,6 +45,8 @@ typedef struct {
     bool owes_resumption;
     // It stopped for traps alone just before cuda-gdb suspended it, and the event is still queued.
     bool has_unread_stop;
+    // It hit a breakpoint just before the host stopped, and the user has not heard of either.
+    bool has_unannounced_hit;
     cuda_event pending_event;
     uint64_t motions; // Counts the calls that have run warps.
     struct {
@@ -55,6 +61,7 @@ typedef struct {
     // cuda-gdb's breakpoints.
     cuda_insertions inserted;
     TS_LIST(cuda_handled_breakpoint) by_handle;
+    ts_addresses catch_stops; // One at such an address is only for cuda-gdb, and is never set.
 
     // Tile breakpoints.
     const ts_break_filter *break_filter;
@@ -62,6 +69,7 @@ typedef struct {
         ts_arena *memory;
         cuda_traps entries;    // On one device. On any other, the breakpoints simply stay in.
         ts_addresses diverted; // The breakpoints that are out.
+        cuda_traps muted;      // While warps park: see `refusal`.
         bool code_has_trap;
     } wave;
     // Waves that cannot bring a wanted tile, and so need no search. That holds only while nothing
@@ -77,6 +85,11 @@ typedef struct {
         bool happened;  // A step was refused, and the program has not been resumed since.
         uint64_t muted; // The address of the breakpoints that are disabled because of that.
     } refusal;
+    struct {
+        bool is_active; // From a resumption until a stop that anyone can see.
+        double seconds; // Until the parked warps next trap.
+        uint64_t muted;
+    } parking;
 
     // Tile runs.
     struct cuda_pending_run *tile_run; // Only while cuda_run_tile waits for its step.

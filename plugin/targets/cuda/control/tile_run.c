@@ -110,6 +110,11 @@ static const char *explain_stall(const pending_run *job) {
     if (ts_symbols->describe(barrier ?: drive->waiting_pc, &place))
         return NULL;
     const char *line = ts_line_text(place.items);
+    if (drive->loop_seconds)
+        return ts_format(
+            "After %g s it is still busy in the loop at %s, which may never end. Repeat "
+            "the command to go on, or allow more time with --timeout.",
+            drive->loop_seconds, line);
     if (drive->timed_out)
         return ts_format(
             "After %g s it is still in the loop at %s, which may be waiting for a tile "
@@ -168,7 +173,8 @@ ts_error cuda_run_tile(ts_tile_run *tile_run) {
                        .memory = ts_scratch,
                        .drive = {.wants = is_on_its_way,
                                  .context = tile_run,
-                                 .timeout_seconds = tile_run->timeout_seconds}};
+                                 .timeout_seconds = tile_run->timeout_seconds,
+                                 .is_users = true}};
     const ts_mask *candidates = ts_mask_empty(&tile->active) ? &tile->live : &tile->active;
     ts_slot slot = ts_thread_slot(tile, ts_mask_from(candidates, 0));
     TS_TRY(ts_host->focus(&slot));

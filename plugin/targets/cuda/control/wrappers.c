@@ -4,9 +4,11 @@
 
 #include "targets/cuda/control/break_filter.h"
 #include "targets/cuda/control/events.h"
-#include "targets/cuda/control/freeze.h"
 #include "targets/cuda/control/frozen_steps.h"
+#include "targets/cuda/control/gate_steps.h"
 #include "targets/cuda/control/handles.h"
+#include "targets/cuda/control/parking.h"
+#include "targets/cuda/control/resume.h"
 #include "targets/cuda/control/tile_run.h"
 #include "targets/cuda/driver/linkage.h"
 
@@ -19,7 +21,7 @@ typedef struct driver_call {
     bool catches_interrupts;
     ts_slot at;
     uint64_t warps, address, handle;
-    uint32_t step_flags;
+    uint32_t steps, step_flags;
     bool is_handled;
     cuda_result result;
 } driver_call;
@@ -55,18 +57,46 @@ static void end_waves(void) {
     cuda_end_wave(installed);
 }
 
+static void try_judging(driver_call *call) {
+    call->is_handled = cuda_only_gates_stopped(installed);
+}
+
+static bool stop_is_only_ours(void) {
+    driver_call call = {try_judging};
+    if (!installed->has_gated_code)
+        return cuda_stop_is_only_ours(installed);
+    return enter(&call) && call.is_handled;
+}
+
+static void try_end_parking(driver_call *call) {
+    (void)call;
+    ts_error error = cuda_end_parking(installed);
+    if (error)
+        cuda_explain_next_stop(installed, error->message);
+}
+
+// The stop will be seen, by cuda-gdb at least.
+static void show_stop(void) {
+    end_waves();
+    if (installed->parking.is_active)
+        enter(&(driver_call){try_end_parking});
+}
+
 static void try_resume(driver_call *call) {
-    cuda_end_wave(installed);
-    call->is_handled =
-        (installed->frozen_set && cuda_resume_around_frozen(installed, call->at.device)) ||
-        cuda_resume_filtered(installed, call->at.device);
+    call->is_handled = cuda_prepare_resumption(installed, call->at.device);
 }
 
 static cuda_result resume_device(uint32_t device) {
     if (!installed)
         return cuda.resume_device(device);
     driver_call call = {try_resume, .catches_interrupts = true, .at.device = device};
-    if ((installed->frozen_set || installed->break_filter) && !enter(&call)) {
+    if (installed->has_unannounced_hit) {
+        // The agent's stops on the host are over at once, and would take that hit with them.
+        installed->has_unannounced_hit = false;
+        installed->has_unread_stop = call.is_handled = true;
+        cuda_report_stop(installed, device, false);
+    } else if ((installed->frozen_set || installed->break_filter || installed->has_gated_code) &&
+               !enter(&call)) {
         call.is_handled = true;
         explain_lack_of_memory();
         cuda_interrupt_soon(&installed->program);
@@ -90,11 +120,15 @@ static cuda_result suspend_device(uint32_t device) {
     cuda_note_host_stop(installed);
     bool is_suspended = installed->never_resumed >> device & 1;
     installed->never_resumed &= ~(1ULL << device);
+    bool was_running = installed->is_running;
     installed->is_running = false;
     cuda_result result = is_suspended ? CUDA_OK : cuda.suspend_device(device);
-    if (result == CUDA_ALREADY_SUSPENDED)
-        installed->has_unread_stop = cuda_stop_is_only_ours(installed);
-    end_waves();
+    if (result == CUDA_ALREADY_SUSPENDED) {
+        installed->has_unread_stop = stop_is_only_ours();
+        installed->has_unannounced_hit =
+            was_running && installed->has_agent && !installed->has_unread_stop;
+    }
+    show_stop();
     return result;
 }
 
@@ -104,11 +138,16 @@ static void try_step(driver_call *call) {
         return;
     }
     installed->arrivals.warps = 0;
-    call->result = cuda_step_around_frozen(installed, call->at, call->step_flags, &call->warps);
+    if (installed->has_gated_code)
+        call->result =
+            cuda_step_over_gates(installed, call->at, call->steps, call->step_flags, &call->warps);
+    else
+        call->result = cuda_step_around_frozen(installed, call->at, call->step_flags, &call->warps);
 }
 
 static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
-    if (!installed || (!installed->frozen_set && !installed->tile_run)) {
+    if (!installed ||
+        (!installed->frozen_set && !installed->tile_run && !installed->has_gated_code)) {
         if (installed)
             note_motion();
         return cuda.step_warp(device, sm, warp, lane, steps, flags, stepped);
@@ -116,8 +155,12 @@ static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t
     installed->motions++;
     // With the stepped warp's own bit set, cuda-gdb reads the whole SM again, and warns of no
     // other.
-    driver_call call = {try_step, .catches_interrupts = true, .at = {device, sm, warp, lane},
-                        .warps = 1ULL << warp, .step_flags = flags};
+    driver_call call = {try_step,
+                        .catches_interrupts = true,
+                        .at = {device, sm, warp, lane},
+                        .warps = 1ULL << warp,
+                        .steps = steps,
+                        .step_flags = flags};
     // A tile run reports that by itself. `next` would try the same step for ever.
     if (!enter(&call) && !installed->tile_run) {
         explain_lack_of_memory();
@@ -128,22 +171,22 @@ static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t
 }
 
 static void try_until(driver_call *call) {
-    call->result = cuda_until_around_frozen(installed, call->at.device, call->at.sm, call->warps,
-                                            call->address);
+    call->result = (installed->has_gated_code ? cuda_until_over_gates : cuda_until_around_frozen)(
+        installed, call->at.device, call->at.sm, call->warps, call->address);
 }
 
 static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
     if (installed)
         note_motion();
-    if (!installed || !installed->frozen_set)
+    if (!installed || (!installed->frozen_set && !installed->has_gated_code))
         return cuda.resume_until(device, sm, warps, pc);
     driver_call call = {try_until, .at = {device, sm}, .warps = warps, .address = pc};
     return enter(&call) ? call.result : CUDA_RESUME_NOT_POSSIBLE;
 }
 
-// With anything frozen, cuda-gdb falls back on steps, which are checked one by one.
+// With anything frozen or gated, cuda-gdb falls back on steps, which are checked one by one.
 static cuda_result resume_until_with_flags(CUDA_SM, uint64_t warps, uint64_t pc, uint32_t flags) {
-    if (installed && installed->frozen_set)
+    if (installed && (installed->frozen_set || installed->has_gated_code))
         return CUDA_RESUME_NOT_POSSIBLE;
     if (installed)
         note_motion();
@@ -170,8 +213,25 @@ static cuda_result suspend_all(uint32_t is_non_blocking) {
     return cuda.suspend_all(is_non_blocking);
 }
 
+// When the debugger cannot say, the breakpoint is set, which only makes the program slower.
+static bool is_only_for_catches(uint64_t address) {
+    ts_breakpoints users;
+    cuda_gate_place gate;
+    if (!ts_addresses_have(&installed->catch_stops, address) || cuda_find_gate(address, &gate) ||
+        !gate.at.is_after_trap || ts_host->breakpoints(&users))
+        return false;
+    TS_EACH (each, users)
+        if (each->address == address)
+            return false;
+    return true;
+}
+
 static void try_set_breakpoint(driver_call *call) {
     uint32_t device = call->at.device;
+    call->result = CUDA_OK;
+    if (is_only_for_catches(call->address))
+        return;
+    call->result = CUDA_NO_MEMORY;
     // It is noted first: lifting a trap would remove a breakpoint that Tilescope did not know of.
     cuda_note_insertion(&installed->inserted, device, call->address);
     call->result = cuda.set_breakpoint(device, call->address);
@@ -192,6 +252,9 @@ static cuda_result set_breakpoint(uint32_t device, uint64_t address) {
 }
 
 static cuda_result unset_breakpoint(uint32_t device, uint64_t address) {
+    if (installed && ts_addresses_have(&installed->catch_stops, address) &&
+        !cuda_is_inserted(&installed->inserted, device, address))
+        return CUDA_OK;
     if (installed)
         cuda_note_removal(&installed->inserted, device, address);
     return cuda.unset_breakpoint(device, address);
@@ -209,12 +272,12 @@ static void judge_stop(cuda_event *event) {
     // If that has stopped by itself meanwhile, another event is on its way.
     if (installed->has_unread_stop)
         installed->has_unread_stop = on_each_device(cuda.suspend_device) == CUDA_ALREADY_SUSPENDED;
-    installed->is_running = false;
-    installed->owes_resumption = !event->faulted_devices && cuda_stop_is_only_ours(installed);
+    installed->is_running = installed->has_unannounced_hit = false;
+    installed->owes_resumption = !event->faulted_devices && stop_is_only_ours();
     if (installed->owes_resumption)
         event->kind = CUDA_EVENT_TIMEOUT;
     else
-        end_waves();
+        show_stop();
 }
 
 static cuda_result acknowledge_events(void) {

@@ -97,6 +97,7 @@ typedef struct {
     X(98, read_registers, CUDA_LANE, uint32_t first, CUDA_WORDS)                                   \
     X(99, read_generic, CUDA_LANE, CUDA_BYTES)                                                     \
     X(101, read_global, CUDA_BYTES)                                                                \
+    X(102, write_global, uint64_t address, const void *from, uint32_t size)                        \
     X(106, read_predicates, CUDA_LANE, CUDA_WORDS)                                                 \
     X(115, read_uniform_registers, CUDA_WARP, uint32_t first, CUDA_WORDS)                          \
     X(118, read_uniform_predicates, CUDA_WARP, CUDA_WORDS)                                         \

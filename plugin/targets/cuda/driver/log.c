@@ -67,6 +67,8 @@ static uint32_t leader(const cuda_warp_state *state) {
     X(read_generic, (CUDA_LANE, CUDA_BYTES), (LANE, BYTES),                                        \
       (" %u %u %u %u %#lx %u", LANE, address, size), NOTHING)                                      \
     X(read_global, (CUDA_BYTES), (BYTES), (" %#lx %u", address, size), NOTHING)                    \
+    X(write_global, (uint64_t address, const void *from, uint32_t size), (address, from, size),    \
+      (" %#lx %u", address, size), NOTHING)                                                        \
     X(read_predicates, (CUDA_LANE, CUDA_WORDS), (LANE, count, into),                               \
       (" %u %u %u %u %u", LANE, count), NOTHING)                                                   \
     X(read_uniform_registers, (CUDA_WARP, uint32_t first, CUDA_WORDS), (WARP, first, count, into), \

@@ -11,4 +11,9 @@ sources += files(
   'loads.c',
   'plan.c',
   'unseen.c',
+  'arming.c',
+  'marks.c',
+  'ring.c',
+  'rules.c',
+  'steering.c',
 )
