@@ -21,6 +21,8 @@
 #include "emulator/device/device.h"
 #include "emulator/device/signalling.h"
 
+#include <stdlib.h>
+
 // Turns of every resident tile with nothing but polling, before the host gets its chance.
 enum { POLLING_ROUNDS = 256, STILL_ROUNDS = 8, HITS_PER_TURN = 1024, STEPPED_LINES = 1 << 16 };
 
@@ -63,11 +65,16 @@ static void fetch_debug_state(void) {
 }
 
 // The debugger takes the counts of launches, to explain a breakpoint that none has reached.
-__attribute__((destructor)) static void announce_exit(void) {
+static void announce_exit(void) {
     if (!device->is_debugged || !device->counts_matter || device->is_running)
         return;
     device->is_exiting = true;
     fetch_debug_state();
+}
+
+// It runs after the program's own exit handlers, and before the last signal to the debugger.
+__attribute__((constructor(103))) static void await_exit(void) {
+    atexit(announce_exit);
 }
 
 typedef enum { PAST_SAFEPOINT, INTO_SAFEPOINT } entrance;

@@ -48,6 +48,14 @@ typedef struct {
     size_t count;
 } ts_requests;
 
+// What a pointer points at.
+typedef struct {
+    const ts_type *type; // NULL when it is not known.
+    uint64_t address;
+    const char *symbol; // Of the variable that holds that address, or NULL.
+    uint64_t offset;    // In that variable.
+} ts_pointee_place;
+
 typedef struct {
     ts_error (*state)(ts_host_state *state);
     ts_error (*screen)(ts_screen *answer);
@@ -86,6 +94,9 @@ typedef struct {
     ts_error (*count_hit)(int number, bool *stops);
     // The same for its commands. `goes_on` says that they ended in `continue`, which is not run.
     ts_error (*run_commands)(int number, bool *goes_on);
+    // Evaluates a pointer in the selected frame, or with no program, and reads nothing behind it.
+    // TS_ERROR_UNSUPPORTED when it is no pointer.
+    ts_error (*follow_pointer)(const char *expression, ts_pointee_place *place);
     // Runs the host's line. If that launches a kernel, it stops when the kernel begins. Else it
     // gives the launch's error, or NULL if there was no launch.
     ts_error (*run_into_launch)(const char **failure);

@@ -58,9 +58,10 @@ static ts_error check_saved_format(const char *text) {
     TS_TRY(ts_parse_count(text, "format number", &format));
     if (format && format <= TS_SAVED_FORMAT)
         return NULL;
-    return ts_errorf("This file has format %u, and this release of Tilescope reads format %d. "
-                     "Use the release that saved it.",
-                     format, TS_SAVED_FORMAT);
+    return ts_errorf(
+        "This file has format %u, and this release of Tilescope reads formats up to %d. "
+        "Use the release that saved it.",
+        format, TS_SAVED_FORMAT);
 }
 
 static bool at_option(const char *at) {
@@ -131,18 +132,26 @@ static ts_error read_selector(ts_call *call) {
     if (call->command->operand == TS_SET && *call->operand)
         TS_TRY(ts_set_parse(&selector->tiles, call->operand));
     TS_EACH (set, call->values[TS_OPTION_THREAD])
-        if (!call->command->keywords || !(ts_equal(*set, "next") || ts_equal(*set, "prev")))
+        if (call->command->operand != TS_WORDS ||
+            !(ts_equal(*set, "next") || ts_equal(*set, "prev")))
             TS_TRY(ts_set_parse(&selector->threads, *set));
     TS_EACH (set, call->values[TS_OPTION_LAUNCH])
         TS_TRY(add_launches(&selector->launches, *set));
-    if (selector->launches.all)
-        selector->launches = (ts_set){0};
     if (selector->where)
         TS_TRY(ts_check_expression(selector->where));
     if (selector->has_kernel)
         TS_TRY(
             ts_parse_count(ts_given(call, TS_OPTION_KERNEL), "kernel number", &selector->kernel));
     return NULL;
+}
+
+// Options may stand between a trace's location and its format, and after the kind of a catch.
+static bool continues_operand(const ts_call *call, const char *next) {
+    const ts_command *command = call->command;
+    if (command->operand == TS_LOCATION)
+        return *next == '"';
+    return command->operand == TS_EXPRESSIONS && command->keywords && *next &&
+           !strchr(call->operand, ' ');
 }
 
 ts_error ts_parse_call(const ts_command *command, const char *arguments, ts_call *call) {
@@ -156,8 +165,7 @@ ts_error ts_parse_call(const ts_command *command, const char *arguments, ts_call
         const char *start = ends_options ? cursor + 2 : cursor;
         cursor = ends_options ? start + strlen(start) : operand_end(start);
         const char *operand = ts_trim(start, cursor - start);
-        // A trace's options may stand between its location and its format.
-        if (*call->operand && *operand == '"' && command->operand == TS_LOCATION) {
+        if (*call->operand && continues_operand(call, operand)) {
             call->operand = ts_format("%s %s", call->operand, operand);
             continue;
         }

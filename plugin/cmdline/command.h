@@ -34,7 +34,9 @@
     X(JSONL, "jsonl", "FILE", "Write one JSON object for each thread to this file.")               \
     X(HTML, "html", "FILE", "Write one self-contained page to this file.")                         \
     X(IGNORE, "ignore", "KINDS", "Do not look for these kinds of hazard, separated by commas.")    \
-    X(IN_KERNEL, "in-kernel", "NAME", "Wait for a launch of the kernel with this name.")           \
+    X(IN_KERNEL, "in-kernel", "NAME", "Choose only launches of the kernel with this name.")        \
+    X(BYTES, "bytes", "N", "Watch this many bytes, from where a pointer points.")                  \
+    X(AT, "at", "LOCATION", "Evaluate E when the program first gets there.")                       \
     X(DISABLED, "disabled", NULL, "Leave it disabled.")                                            \
     X(DO, "do", "COMMAND", "Run this debugger command at each stop there. Repeat it for more.")    \
     X(SAVED, "saved", "FORMAT", "Marks a line that `tile save` wrote. It adds nothing twice.")     \

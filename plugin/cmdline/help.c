@@ -126,6 +126,8 @@ static void complete_value(ts_completion *completion, ts_option option) {
         (option == TS_OPTION_TILE ? offer_resident_tiles : offer_warps)(completion);
     } else if (option == TS_OPTION_SPACE) {
         offer(completion, "shared local global");
+    } else if (option == TS_OPTION_AT) {
+        completion->kind = TS_COMPLETE_LOCATION;
     } else if (ts_equal(value, "FILE")) {
         completion->kind = TS_COMPLETE_FILE;
     } else if (ts_equal(value, "E") || ts_equal(value, "FUNC") || ts_equal(value, "NAME")) {
@@ -150,7 +152,7 @@ ts_completion ts_complete(const ts_command *command, const char *line) {
         for (ts_option option = 0; option < TS_OPTION_COUNT; option++)
             if (ts_takes_option(command, option))
                 offer(&completion, ts_format("--%s", ts_options[option].name));
-    } else if (command->operand == TS_EXPRESSIONS) {
+    } else if (command->operand == TS_EXPRESSIONS && (*before || !command->keywords)) {
         completion.kind = TS_COMPLETE_SYMBOL;
     } else if (command->operand == TS_LOCATION) {
         completion.kind = TS_COMPLETE_LOCATION;

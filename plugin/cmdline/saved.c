@@ -56,12 +56,19 @@ const char *ts_arguments_text(const ts_call *call) {
 
 ts_text ts_begin_saved_line(const char *command) {
     ts_text line = {0};
-    ts_addf(&line, "tile %s --saved %d", command, TS_SAVED_FORMAT);
+    ts_addf(&line, "tile %s --saved 1", command);
     return line;
 }
 
+uint32_t ts_saved_format(const ts_call *call) {
+    bool chooses_launches =
+        ts_takes_option(call->command, TS_OPTION_LAUNCH) &&
+        (ts_given(call, TS_OPTION_LAUNCH) || ts_given(call, TS_OPTION_IN_KERNEL));
+    return chooses_launches || ts_equal(call->command->name, "catch") ? 2 : 1;
+}
+
 const char *ts_saved_line(const ts_call *call) {
-    return ts_format("%s %s", ts_begin_saved_line(call->command->name).data,
+    return ts_format("tile %s --saved %u %s", call->command->name, ts_saved_format(call),
                      ts_arguments_text(call));
 }
 

@@ -3,7 +3,11 @@
 
 #include "cmdline/command.h"
 
-enum { TS_SAVED_FORMAT = 1 };
+// The newest. Format 2 adds catches, and breakpoints that choose launches. Each line has the oldest
+// format that can hold it.
+enum { TS_SAVED_FORMAT = 2 };
+
+uint32_t ts_saved_format(const ts_call *call);
 
 // ` --name VALUE`, quoted so that the parser reads the same value back.
 void ts_add_option(ts_text *line, ts_option option, const char *value);

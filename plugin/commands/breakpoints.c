@@ -4,14 +4,16 @@
 #include "cmdline/command.h"
 #include "cmdline/saved.h"
 #include "commands/trace_files.h"
+#include "engine/requests.h"
 #include "expr/lexer.h"
 #include "model/format.h"
+#include "tilescope/process.h"
 #include "tilescope/scripting.h"
 #include "tilescope/session.h"
 
 #include <string.h>
 
-static ts_error list(ts_call *call, bool traces) {
+ts_error ts_list_breakpoints(ts_call *call, const char *noun, const char *plural) {
     ts_tile_breakpoints all;
     TS_TRY(ts_list_tile_breakpoints(&all));
     ts_table table = {0};
@@ -19,10 +21,10 @@ static ts_error list(ts_call *call, bool traces) {
     ts_table_heading(&table, "threads matched", true);
     ts_table_heading(&table, "where", false);
     if (call->json)
-        ts_json_open(call->json, "breakpoints", '[');
+        ts_json_open(call->json, ts_equal(noun, "catch") ? plural : "breakpoints", '[');
     TS_EACH (entry, all) {
         const ts_tile_breakpoint *each = *entry;
-        if ((each->format != NULL) != traces)
+        if (!ts_equal(ts_breakpoint_noun(each), noun))
             continue;
         ts_table_cell(&table, ts_format("%d", each->number), NULL);
         ts_table_cell(&table, ts_format("%lu", ts_counts_of(each)->matches), NULL);
@@ -40,7 +42,7 @@ static ts_error list(ts_call *call, bool traces) {
     else if (table.rows.count)
         ts_table_draw(&call->page, &table);
     else
-        ts_addf(call->page.text, "There are no tile %s.\n", traces ? "traces" : "breakpoints");
+        ts_addf(call->page.text, "There are no tile %s.\n", plural);
     return NULL;
 }
 
@@ -53,12 +55,14 @@ static bool is_adjusted_as(const ts_call *call, const ts_adjustments *now) {
     return same;
 }
 
-static ts_error find_duplicate(const ts_call *call, bool *exists) {
-    ts_tile_breakpoints all;
-    TS_TRY(ts_list_tile_breakpoints(&all));
+ts_error ts_find_duplicate(const ts_call *call, bool *exists) {
+    ts_tile_breakpoints all = {0};
+    *exists = false;
+    if (ts_given(call, TS_OPTION_SAVED))
+        TS_TRY(ts_list_tile_breakpoints(&all));
     TS_EACH (each, all) {
         ts_adjustments now;
-        if (!ts_repeats(call, (*each)->arguments))
+        if (!ts_repeats(call, (*each)->saved_arguments))
             continue;
         TS_TRY(ts_scripting->adjustments((*each)->number, &now));
         *exists |= is_adjusted_as(call, &now);
@@ -101,28 +105,59 @@ static ts_error check_kernel(uint32_t wanted) {
                      ts_string(&running));
 }
 
-static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
-    ts_host_state state;
-    bool is_pending, exists = false, is_saved = ts_given(call, TS_OPTION_SAVED);
-    if (is_saved)
-        TS_TRY(find_duplicate(call, &exists));
-    if (exists)
+static ts_error check_launches(const ts_selector *selector) {
+    bool is_emulated = false;
+    if (ts_process)
+        TS_TRY(ts_process->is_emulated(&is_emulated));
+    if (is_emulated || !ts_names_launches(&selector->launches))
         return NULL;
-    TS_TRY(ts_host->state(&state));
-    if (state.is_dump && !is_saved)
-        return ts_errorf("A core dump cannot run. Load the program itself to set a breakpoint.");
-    if (!*wanted->location)
-        return ts_errorf("A location is missing. Give one, such as kernel.cu:16.");
+    return ts_explain(ts_require_gates(), "--launch needs the launches to be counted. ");
+}
+
+ts_error ts_set_breakpoint(const ts_call *call, ts_tile_breakpoint *wanted, bool *is_pending) {
+    bool is_saved = ts_given(call, TS_OPTION_SAVED);
     if (call->selector.has_kernel && !is_saved)
         TS_TRY(check_kernel(call->selector.kernel));
+    if (!is_saved)
+        TS_TRY(check_launches(&call->selector));
     wanted->arguments = ts_lasting_arguments(call);
+    wanted->saved_arguments = wanted->saved_arguments ?: wanted->arguments;
     wanted->selector = call->selector;
     // Reading a saved file must not cost the lines of an earlier run.
     wanted->adds_to_file = is_saved;
     TS_TRY(wanted->path ? ts_choose_trace_file(wanted) : NULL);
-    TS_TRY(ts_add_tile_breakpoint(wanted, &is_pending));
+    TS_TRY(ts_add_tile_breakpoint(wanted, is_pending));
     TS_TRY(wanted->path ? ts_create_trace_file(wanted) : NULL);
-    TS_TRY(adjust(call, wanted->number));
+    return adjust(call, wanted->number);
+}
+
+ts_error ts_advise(ts_call *call, const char *advice) {
+    if (call->json)
+        return ts_host->notice(advice);
+    ts_addf(call->page.text, "%s\n", advice);
+    return NULL;
+}
+
+ts_error ts_advise_on_speed(ts_call *call, const ts_gate_request *request) {
+    if (!ts_run_would_speed_up(request))
+        return NULL;
+    return ts_advise(call, "Its code is already loaded, so threads must stop to be tested. It will "
+                           "be faster after `run`.");
+}
+
+static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
+    ts_host_state state;
+    ts_gate_request request;
+    bool is_pending, exists;
+    TS_TRY(ts_find_duplicate(call, &exists));
+    if (exists)
+        return NULL;
+    TS_TRY(ts_host->state(&state));
+    if (state.is_dump && !ts_given(call, TS_OPTION_SAVED))
+        return ts_errorf("A core dump cannot run. Load the program itself to set a breakpoint.");
+    if (!*wanted->location)
+        return ts_errorf("A location is missing. Give one, such as kernel.cu:16.");
+    TS_TRY(ts_set_breakpoint(call, wanted, &is_pending));
     if (call->json) {
         ts_json_count(call->json, "number", wanted->number);
         ts_json_bool(call->json, "pending", is_pending);
@@ -131,18 +166,22 @@ static ts_error add(ts_call *call, ts_tile_breakpoint *wanted) {
                 wanted->number, ts_fit(wanted->location, SIZE_MAX),
                 is_pending ? ", pending until its code is loaded" : "");
     }
-    return NULL;
+    if (!state.has_devices || state.is_dump)
+        return NULL;
+    TS_TRY(ts_gate_request_of(wanted->number, &request));
+    return ts_advise_on_speed(call, &request);
 }
 
-static bool only_lists(const ts_call *call) {
+bool ts_only_lists_breakpoints(const ts_call *call) {
     const ts_selector *selector = &call->selector;
     return !*call->operand && !selector->tiles.given && !selector->threads.given &&
            !selector->where && !selector->launches.given && !selector->kernel_name;
 }
 
 static ts_error run_break(ts_call *call) {
-    return only_lists(call) ? list(call, false)
-                            : add(call, &(ts_tile_breakpoint){.location = call->operand});
+    return ts_only_lists_breakpoints(call)
+               ? ts_list_breakpoints(call, "breakpoint", "breakpoints")
+               : add(call, &(ts_tile_breakpoint){.location = call->operand});
 }
 
 static ts_error choose_destination(const ts_call *call, ts_tile_breakpoint *trace) {
@@ -162,8 +201,8 @@ static ts_error choose_destination(const ts_call *call, ts_tile_breakpoint *trac
 }
 
 static ts_error run_trace(ts_call *call) {
-    if (only_lists(call))
-        return list(call, true);
+    if (ts_only_lists_breakpoints(call))
+        return ts_list_breakpoints(call, "trace", "traces");
     const char *rest = strchr(call->operand, '"');
     if (!rest)
         return ts_errorf("The format is missing. Write: tile trace LOCATION \"FORMAT\", E...");
@@ -183,15 +222,11 @@ static ts_error run_trace(ts_call *call) {
     return add(call, &trace);
 }
 
-#define BREAKPOINT_OPTIONS                                                                         \
-    (TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(DISABLED) | TS_TAKES(DO) | TS_TAKES(SAVED) |        \
-     TS_TAKES(LAUNCH) | TS_TAKES(IN_KERNEL))
-
 const ts_command ts_break_command = {
     .name = "break",
     .usage = "[LOCATION]",
     .operand = TS_LOCATION,
-    .options = BREAKPOINT_OPTIONS,
+    .options = TS_BREAKPOINT_OPTIONS,
     .whole_grid = true,
     .works_without_gpu = true,
     .summary = "Stop at a location when the chosen threads arrive there.",
@@ -215,7 +250,7 @@ const ts_command ts_trace_command = {
     .name = "trace",
     .usage = "[LOCATION \"FORMAT\", E...]",
     .operand = TS_LOCATION,
-    .options = BREAKPOINT_OPTIONS | TS_TAKES(OUTPUT) | TS_TAKES(CSV) | TS_TAKES(JSONL),
+    .options = TS_BREAKPOINT_OPTIONS | TS_TAKES(OUTPUT) | TS_TAKES(CSV) | TS_TAKES(JSONL),
     .whole_grid = true,
     .works_without_gpu = true,
     .summary = "Print from each chosen thread as it passes a location, and go on.",

@@ -1,8 +1,10 @@
 #include "engine/focus.h"
+#include "commands/catch_stops.h"
 #include "commands/focus.h"
 #include "engine/launches.h"
 #include "engine/places.h"
 #include "model/names.h"
+#include "render/catches.h"
 
 static ts_direction direction_of(const char *word) {
     return ts_equal(word, "next") ? TS_FORWARD : ts_equal(word, "prev") ? TS_BACKWARD : TS_STAY;
@@ -45,6 +47,8 @@ ts_error ts_describe_focus(ts_call *call) {
         ts_json_string(call->json, "thread", NULL);
         TS_TRY(ts_place_of(0, &frame));
         ts_json_place(call->json, &frame);
+        ts_json_launch(call->json, TS_UNKNOWN_LAUNCH);
+        ts_json_latest_catch(call->json);
         return NULL;
     }
     TS_TRY(ts_thread_frame(focused, &frame));
@@ -58,10 +62,8 @@ ts_error ts_describe_focus(ts_call *call) {
         ts_json_dim3(call->json, "thread", ts_coordinates(focused.thread, launch->block));
         ts_json_place(call->json, &frame);
         ts_json_count(call->json, "kernel", kernel);
-        if (is_numbered)
-            ts_json_count(call->json, "launch", number.first);
-        else
-            ts_json_string(call->json, "launch", NULL);
+        ts_json_launch(call->json, number);
+        ts_json_latest_catch(call->json);
     } else {
         ts_page_paragraph(
             &call->page, 0,

@@ -2,9 +2,9 @@
 
 #include "cmdline/settings.h"
 #include "commands/gate_traces.h"
+#include "engine/launches.h"
 #include "engine/requests.h"
 #include "expr/to_ptx.h"
-#include "model/names.h"
 #include "symbols/cubins.h"
 #include "tilescope/session.h"
 
@@ -28,7 +28,7 @@ static bool names_kernel(const char *name, const char *symbol) {
             return true;
         *ts_map_at(memory, source_names(), symbol, strlen(symbol)) = (void *)ts_keep(memory, known);
     }
-    return ts_names_function(name, ts_function_name(known));
+    return ts_names_kernel(name, (ts_launch_facts){known, symbol});
 }
 
 static ts_error compile(int number, const ts_gate_place *place, ts_gate_code *code) {
@@ -37,7 +37,15 @@ static ts_error compile(int number, const ts_gate_place *place, ts_gate_code *co
     if (!breakpoint)
         return NULL;
     const ts_selector *selector = &breakpoint->selector;
-    ts_gate_expressions wanted = {selector->where, breakpoint->expressions, selector->function};
+    ts_gate_expressions wanted = {selector->where, breakpoint->expressions, selector->function,
+                                  .kind = breakpoint->kind};
+    if (ts_is_access_catch(breakpoint)) {
+        ts_catch_bytes bytes;
+        TS_TRY(ts_bytes_of(breakpoint, &bytes));
+        // Until the type of `$value` is known, only a guess at it could be compiled.
+        if (bytes.type || bytes.size)
+            wanted.value_type = ts_common_element_type(&bytes);
+    }
     TS_TRY(ts_compile_for_gate(&ts_this_session()->process.memory, place, &wanted, code));
     bool is_exact = !selector->where || code->is_exact;
     if (!breakpoint->format || !is_exact || !ts_can_trace_at_gate(breakpoint)) {

@@ -3,14 +3,19 @@
 // stop examines every hit, and each further question is answered from that. The debugger announces
 // the breakpoints at its own address. For the others a proxy stops it, and Tilescope announces.
 //
-// Any failure to examine a stop, Ctrl-C included, is a reason to stop: going on could skip a hit.
+// A catch's threads stand just past its trap, where there is always a proxy.
+//
+// Any failure to examine a stop is a reason to stop: going on could skip a hit. A Ctrl-C that waits
+// in the program will stop it by itself, and the hits that are left are tested after that.
 #include "commands/breakpoints.h"
 
+#include "commands/catch_stops.h"
 #include "commands/trace_files.h"
-#include "doctor/unbound.h"
 #include "engine/places.h"
+#include "engine/untested.h"
 #include "engine/waiting_flags.h"
 #include "model/members.h"
+#include "render/catches.h"
 #include "render/trace.h"
 #include "session/interrupts.h"
 #include "tilescope/session.h"
@@ -21,6 +26,7 @@ typedef struct {
     ts_slot first;
     bool is_asked; // The debugger will ask about it, and announce it.
     const char *text;
+    const char *json; // Of a catch, else NULL.
 } verdict;
 
 // The result of examining a stop. It spans several entries: the debugger's questions about that
@@ -29,19 +35,21 @@ typedef struct {
     ts_arena *memory;
     TS_LIST(verdict) verdicts;
     const char *failure;
-    bool is_interrupted; // The program will stop for that by itself.
     bool has_asked_proxy;
+    bool is_at_breakpoint; // Else only proxies stand where the debugger looks.
+    bool is_at_ordinary_breakpoint;
 } examination;
 
 TS_DEFINE_PART(examination, this_examination, &ts_this_session()->process)
 
 typedef struct {
     int number;
-    bool is_ours;
+    const ts_tile_breakpoint *breakpoint; // NULL for an ordinary one.
     ts_thread first;
     ts_members members;
     uint64_t count, others; // In the launch of the first, and in others.
     const char *remark;
+    const ts_catch_event *event;
 } tally;
 
 typedef TS_LIST(tally) tallies;
@@ -82,11 +90,8 @@ ts_error ts_write_trace(const ts_match *match, void *context) {
 
 static ts_error handle(const ts_match *match, void *context) {
     tallies *all = context;
-    if (match->breakpoint && match->breakpoint->format) {
-        TS_TRY(ts_write_trace(match, NULL));
-        TS_TRY(ts_target->has_pending_interrupt(&examined()->is_interrupted));
-        return examined()->is_interrupted ? ts_interrupted : NULL;
-    }
+    if (match->breakpoint && match->breakpoint->format)
+        return ts_write_trace(match, NULL);
     tally *found = NULL;
     TS_EACH (each, *all)
         if (each->number == match->number)
@@ -96,7 +101,8 @@ static ts_error handle(const ts_match *match, void *context) {
         *found = (tally){match->number,
                          match->breakpoint,
                          {match->tile, ts_mask_from(&match->threads, 0)},
-                         .remark = match->remark};
+                         .remark = match->remark,
+                         .event = match->event};
     }
     if (match->tile->launch != found->first.tile->launch) {
         found->others += ts_mask_count(&match->threads);
@@ -119,20 +125,27 @@ static void add_focused_warp(ts_hits *hits, ts_thread focused) {
             focused.tile->active.warp[focused.thread / TS_LANES];
 }
 
-static ts_error describe(tally *found, const char **description) {
+static ts_error describe(tally *found, verdict *made) {
     ts_text text = {0};
     ts_launch_facts launch;
     TS_TRY(ts_describe_launch(found->first.tile, &launch));
-    ts_addf(&text, "%s %d matched %s: %s.", found->is_ours ? "Tile breakpoint" : "Breakpoint",
-            found->number, ts_plural(found->count, "thread"),
-            ts_fit(ts_members_text(&found->members, found->first.tile->launch->block), 300));
-    if (ts_is_known_launch(launch.number))
+    const char *threads = ts_members_text(&found->members, found->first.tile->launch->block);
+    ts_addf(&text, "%s %d matched %s: %s.",
+            found->breakpoint ? ts_format("Tile %s", ts_breakpoint_noun(found->breakpoint))
+                              : "Breakpoint",
+            found->number, ts_plural(found->count, "thread"), ts_fit(threads, 300));
+    if (ts_is_known_launch(launch.number) || found->event)
         ts_addf(&text, " This is %s.", ts_launch_text(launch));
     if (found->others)
         ts_addf(&text, " %lu more matched elsewhere; see `tile threads`.", found->others);
-    if (found->remark)
+    if (found->event) {
+        ts_addf(&text, "\n%s", ts_catch_text(found->event));
+        made->json =
+            ts_keep(examined()->memory, ts_catch_json(found->event, found->count, threads));
+    } else if (found->remark) {
         ts_addf(&text, " %s", found->remark);
-    *description = ts_keep(examined()->memory, ts_format("%s\n", ts_string(&text)));
+    }
+    made->text = ts_keep(examined()->memory, ts_format("%s\n", ts_string(&text)));
     return NULL;
 }
 
@@ -140,9 +153,11 @@ static ts_error record(tallies *all, uint64_t asked_pc) {
     ts_breakpoints breakpoints = {0};
     if (all->count)
         TS_TRY(ts_host->breakpoints(&breakpoints));
+    TS_EACH (each, breakpoints)
+        examined()->is_at_breakpoint |= each->address == asked_pc;
     TS_EACH (found, *all) {
         verdict made = {found->number, ts_thread_slot(found->first.tile, found->first.thread)};
-        TS_TRY(describe(found, &made.text));
+        TS_TRY(describe(found, &made));
         TS_EACH (each, breakpoints)
             made.is_asked |= each->number == made.number && each->address == asked_pc;
         *TS_PUSH(examined()->memory, examined()->verdicts) = made;
@@ -152,20 +167,25 @@ static ts_error record(tallies *all, uint64_t asked_pc) {
 
 // It does nothing when this stop's hits have been examined already.
 static ts_error match_new_hits(bool is_asked) {
-    ts_hits hits;
+    ts_hits hits, earlier, untested = {0};
     ts_thread focused;
     tallies all = {0};
-    bool are_new;
+    bool are_new, is_repeated, were_caught;
+    TS_TRY(ts_take_untested_hits(&earlier, &is_repeated));
     TS_TRY(ts_target->hits(&hits, &are_new));
-    if (!are_new)
+    if (is_repeated)
+        hits = earlier;
+    else if (!are_new)
         return NULL;
     end_examination();
     TS_TRY(ts_focused_thread(&focused));
     uint64_t pc = focused.tile ? ts_thread_pc(focused.tile, focused.thread) : 0;
-    if (is_asked && focused.tile)
+    if (is_asked && focused.tile && !is_repeated)
         add_focused_warp(&hits, focused);
     TS_TRY(ts_place_waiting_flags());
-    TS_TRY(ts_match_hits(&hits, pc, handle, &all));
+    TS_TRY(ts_match_catches(handle, &all, &were_caught));
+    TS_TRY(ts_match_hits(&hits, pc, handle, &all, &untested));
+    ts_keep_untested_hits(&untested);
     return record(&all, is_asked ? pc : 0);
 }
 
@@ -185,12 +205,12 @@ static stop_state examine(void) {
         return RUNS_ON;
     note_failure(error ?: examine_hits());
     note_failure(ts_host->restore_focus());
-    if (!examined()->failure)
-        return HAS_VERDICTS;
-    return examined()->is_interrupted ? RUNS_ON : MUST_STOP;
+    return examined()->failure ? MUST_STOP : HAS_VERDICTS;
 }
 
 bool ts_should_stop(int number) {
+    if (ts_is_catch(ts_tile_breakpoint_numbered(number)))
+        return ts_should_stop_for_change(number);
     stop_state state = examine();
     if (state != HAS_VERDICTS)
         return state == MUST_STOP;
@@ -200,6 +220,21 @@ bool ts_should_stop(int number) {
             return true;
         }
     return false;
+}
+
+// The first that the debugger will not announce by itself, or NULL. Those of catches come first.
+static const verdict *unasked_verdict(void) {
+    TS_EACH (each, examined()->verdicts)
+        if (!each->is_asked && each->text)
+            return each;
+    return NULL;
+}
+
+// GDB runs a breakpoint's commands as soon as it is given any command at the stop, and an editor is
+// told the frame sooner still. So a catch's thread gets the focus while the proxy decides, and the
+// proxy's own commands show its frame.
+static bool is_focused_early(const verdict *first) {
+    return first && first->json && !examined()->is_at_breakpoint;
 }
 
 bool ts_should_proxy_stop(ts_numbers *numbers) {
@@ -220,16 +255,19 @@ bool ts_should_proxy_stop(ts_numbers *numbers) {
         else
             each->text = NULL;
     }
+    if (is_focused_early(unasked_verdict()))
+        note_failure(ts_host->focus(&unasked_verdict()->first));
     return numbers->count;
 }
 
 ts_error ts_announce_proxy_stop(void) {
-    TS_EACH (each, examined()->verdicts)
-        if (!each->is_asked && each->text) {
-            note_failure(ts_host->focus(&each->first));
-            TS_TRY(ts_host->write(ts_format("\nBreakpoint %d, ", each->number)));
-            break;
-        }
+    const verdict *first = unasked_verdict();
+    if (is_focused_early(first))
+        return ts_host->write("\n");
+    if (first) {
+        note_failure(ts_host->focus(&first->first));
+        TS_TRY(ts_host->write(ts_format("\nBreakpoint %d, ", first->number)));
+    }
     return ts_host->announce(false, false);
 }
 
@@ -239,7 +277,7 @@ static ts_error examine_other_stop(void) {
     ts_host_state state;
     bool has_target;
     TS_TRY(ts_list_tile_breakpoints(&all));
-    if (!all.count)
+    if (!all.count || ts_count_untested_tiles())
         return NULL;
     TS_TRY(ts_host->state(&state));
     if (state.is_dump)
@@ -251,55 +289,47 @@ static ts_error examine_other_stop(void) {
     return error ?: restoring;
 }
 
+void ts_note_ordinary_stop(void) {
+    examined()->is_at_ordinary_breakpoint = true;
+}
+
+static ts_error name_launch(ts_text *text) {
+    ts_slot slot;
+    ts_thread focused = {0};
+    ts_launch_facts launch = {.number = TS_UNKNOWN_LAUNCH};
+    bool is_on_gpu, has_target = false;
+    TS_TRY(ts_host->focused(&slot, &is_on_gpu));
+    if (is_on_gpu)
+        TS_TRY(ts_try_look(&has_target));
+    if (has_target)
+        TS_TRY(ts_focused_thread(&focused));
+    if (focused.tile)
+        TS_TRY(ts_describe_launch(focused.tile, &launch));
+    if (ts_is_known_launch(launch.number))
+        ts_addf(text, "This is %s.\n", ts_launch_text(launch));
+    return NULL;
+}
+
 ts_error ts_report_matches(void) {
     ts_text text = {0};
+    const char *json = NULL;
+    bool is_ordinary = examined()->is_at_ordinary_breakpoint;
     note_failure(examine_other_stop());
-    TS_EACH (each, examined()->verdicts)
+    TS_EACH (each, examined()->verdicts) {
         ts_add(&text, each->text ?: "");
+        json = json ?: each->text ? each->json : NULL;
+    }
+    if (json)
+        ts_remember_catch(json);
+    if (is_ordinary && !text.length)
+        note_failure(name_launch(&text));
+    if (ts_count_untested_tiles())
+        ts_addf(&text,
+                "Interrupted: the threads of %s stand at a breakpoint, and are still to be tested. "
+                "`continue` tests them first.\n",
+                ts_plural(ts_count_untested_tiles(), "tile"));
     if (examined()->failure)
         ts_addf(&text, "%s\n", examined()->failure);
     end_examination();
     return text.length ? ts_host->write(text.data) : NULL;
-}
-
-static ts_error explain_unhit(const ts_tile_breakpoint *breakpoint, const ts_request *request,
-                              const char **cause) {
-    if (request->history != TS_WAS_ON_GPU)
-        return ts_explain_unbound(request->location, cause);
-    if (breakpoint->selector.has_kernel && !ts_counts_of(breakpoint)->has_met_kernel)
-        *cause = ts_format("No kernel with the number %u passed it. Stop in the launch, and take "
-                           "its number from `tile list`.",
-                           breakpoint->selector.kernel);
-    else
-        *cause = "Its code was loaded, but no chosen thread passed it. Check the sets against the "
-                 "launch, and the condition.";
-    return NULL;
-}
-
-static ts_error report_if_unhit(const ts_tile_breakpoint *breakpoint, const ts_request *request) {
-    const ts_breakpoint_counts *counts = ts_counts_of(breakpoint);
-    const char *cause;
-    const char *name = ts_format("Tile %s %d (%s)", ts_breakpoint_noun(breakpoint),
-                                 breakpoint->number, ts_excerpt(breakpoint->arguments));
-    if (counts->undecided)
-        return ts_host->write(ts_format("%s could not evaluate its condition in %s.\n", name,
-                                        ts_plural(counts->undecided, "thread")));
-    if (counts->matches || !request->is_enabled)
-        return NULL;
-    TS_TRY(explain_unhit(breakpoint, request, &cause));
-    return ts_host->write(ts_format("%s was never hit. %s\n", name, cause));
-}
-
-ts_error ts_report_unhit(void) {
-    ts_tile_breakpoints all;
-    ts_requests requests = {0};
-    TS_TRY(ts_list_tile_breakpoints(&all));
-    if (all.count)
-        TS_TRY(ts_host->requests(&requests));
-    TS_EACH (request, requests) {
-        const ts_tile_breakpoint *breakpoint = ts_tile_breakpoint_numbered(request->number);
-        if (breakpoint)
-            TS_TRY(report_if_unhit(breakpoint, request));
-    }
-    return NULL;
 }

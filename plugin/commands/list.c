@@ -27,6 +27,7 @@
     X(barrier)                                                                                     \
     X(break)                                                                                       \
     X(trace)                                                                                       \
+    X(catch)                                                                                       \
     X(enter)                                                                                       \
     X(freeze)                                                                                      \
     X(thaw)                                                                                        \

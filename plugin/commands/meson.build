@@ -3,6 +3,9 @@ sources = files(
   'array.c',
   'assert.c',
   'breakpoints.c',
+  'catch.c',
+  'catch_operand.c',
+  'catch_stops.c',
   'displays.c',
   'doctor.c',
   'flag.c',
@@ -25,5 +28,6 @@ sources = files(
   'set.c',
   'sets.c',
   'trace_files.c',
+  'unhit.c',
   'watch.c',
 )

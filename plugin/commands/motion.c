@@ -1,6 +1,7 @@
 // The commands that move one tile.
 #include "cmdline/settings.h"
 #include "commands/breakpoints.h"
+#include "commands/catch_stops.h"
 #include "commands/displays.h"
 #include "commands/focus.h"
 #include "commands/news.h"
@@ -18,15 +19,19 @@ static ts_error publish(const ts_run_report *report) {
 
 // Without a step kind, it runs to the operand.
 static ts_error move(ts_call *call, const ts_step_kind *step_kind) {
-    ts_run_request request = {&call->selector, .trace = ts_write_trace};
+    ts_run_request request = {&call->selector, .trace = ts_write_trace,
+                              .explain_catch = ts_explain_catch};
     ts_run_report report;
     TS_TRY(
         ts_parse_seconds(ts_given(call, TS_OPTION_TIMEOUT) ?: ts_setting_value(TS_SETTING_TIMEOUT),
                          &request.timeout_seconds));
+    ts_remember_catch(NULL);
     TS_TRY(step_kind ? ts_step_tile(&request, *step_kind, &report)
                      : ts_run_to(&request, call->operand, &report));
     call->moved = TS_PROGRAM_MOVED;
     call->draw_displays = ts_draw_displays;
+    if (!report.is_catch)
+        ts_remember_catch(NULL);
     TS_TRY(publish(&report));
     if (call->json)
         ts_run_json(call->json, &report);
@@ -84,7 +89,7 @@ static ts_error run_enter(ts_call *call) {
     ts_frame place;
     TS_TRY(ts_thread_frame(focused, &place));
     if (!ts_target->cannot_run && place.line && place.pc == focused.tile->launch->entry) {
-        ts_run_request request = {&call->selector, 1, ts_write_trace};
+        ts_run_request request = {&call->selector, 1, ts_write_trace, ts_explain_catch};
         TS_TRY(ts_step_tile(&request, TS_OVER_LINE, &(ts_run_report){0}));
     }
     call->moved = TS_PROGRAM_MOVED;

@@ -1,7 +1,10 @@
 #include "commands/news.h"
 
 #include "commands/breakpoints.h"
+#include "commands/catch_operand.h"
+#include "commands/catch_stops.h"
 #include "commands/displays.h"
+#include "commands/unhit.h"
 #include "engine/changes.h"
 #include "engine/waiting_flags.h"
 #include "session/interrupts.h"
@@ -23,6 +26,9 @@ static void show_failure(ts_error error) {
 
 static void announce_stop(void) {
     ts_stop_news news;
+    ts_remember_catch(NULL);
+    show_failure(ts_drain_traces());
+    show_failure(ts_report_changes());
     show_failure(ts_after_stop(&news) ?: ts_tell_news(&news));
     show_failure(ts_report_matches());
     show_failure(ts_offer_waiting_flags() ?: ts_draw_displays());
@@ -40,25 +46,39 @@ void ts_notify(ts_event event) {
     case TS_STOPPED:
         ts_count_stop();
         // The stops that a command causes are its own to announce.
-        if (!ts_is_nested())
+        if (ts_is_nested())
+            show_failure(ts_report_changes());
+        else
             announce_stop();
         break;
     case TS_PROXY_STOPPED:
         show_failure(ts_announce_proxy_stop());
         break;
+    case TS_ORDINARY_STOP:
+        if (!ts_is_nested())
+            ts_note_ordinary_stop();
+        break;
     case TS_PROGRAM_GONE:
+        show_failure(ts_drain_traces());
         report_unhit();
         ts_end_process();
         break;
     case TS_DETACHING:
+        ts_release_gates();
+        ts_end_process();
+        break;
     case TS_PROGRAM_DROPPED:
+        show_failure(ts_drain_traces());
         ts_end_process();
         break;
     case TS_CODE_CHANGED:
         ts_forget_code();
+        show_failure(ts_announce_kept_addresses() ?: ts_warn_of_blind_catches());
         show_failure(ts_arm_breakpoints());
         break;
     case TS_BREAKPOINTS_CHANGED:
+        // A trace that has been deleted is known until the breakpoints are armed.
+        show_failure(ts_drain_traces());
         show_failure(ts_arm_breakpoints());
         break;
     }

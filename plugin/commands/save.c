@@ -10,7 +10,7 @@
 #include <string.h>
 
 // In the file's order: what cannot be refused comes first.
-enum { DISPLAYS, FLAGS, BREAKPOINTS, PARTS };
+enum { DISPLAYS, FLAGS, BREAKPOINTS, CATCHES, PARTS };
 
 static ts_error save_displays(ts_strings *lines) {
     ts_strings displays = ts_display_arguments();
@@ -22,11 +22,15 @@ static ts_error save_displays(ts_strings *lines) {
     return NULL;
 }
 
-static ts_error save_breakpoint(const ts_tile_breakpoint *breakpoint, ts_strings *lines) {
+static ts_error save_breakpoint(const ts_tile_breakpoint *breakpoint, ts_strings *lines,
+                                uint32_t *format) {
     ts_call call;
     ts_adjustments now;
-    TS_TRY(ts_parse_call(breakpoint->format ? &ts_trace_command : &ts_break_command,
-                         breakpoint->arguments, &call));
+    TS_TRY(ts_parse_call(ts_is_catch(breakpoint) ? &ts_catch_command
+                         : breakpoint->format    ? &ts_trace_command
+                                                 : &ts_break_command,
+                         breakpoint->saved_arguments, &call));
+    *format = TS_MAX(*format, ts_saved_format(&call));
     TS_TRY(ts_scripting->adjustments(breakpoint->number, &now));
     // A bare line number or an offset would mean another place in another session.
     if (now.location && !breakpoint->location[strspn(breakpoint->location, "+-0123456789")])
@@ -63,34 +67,40 @@ static ts_error run_save(ts_call *call) {
     ts_save_flags(&parts[FLAGS]);
     ts_tile_breakpoints breakpoints;
     TS_TRY(ts_list_tile_breakpoints(&breakpoints));
-    size_t traces = 0;
+    size_t traces = 0, catches = 0;
+    uint32_t format = 1;
     TS_EACH (breakpoint, breakpoints) {
-        TS_TRY(save_breakpoint(*breakpoint, &parts[BREAKPOINTS]));
+        TS_TRY(save_breakpoint(*breakpoint,
+                               &parts[ts_is_catch(*breakpoint) ? CATCHES : BREAKPOINTS], &format));
+        catches += ts_is_catch(*breakpoint);
         traces += (*breakpoint)->format != NULL;
     }
     if (!parts[DISPLAYS].count && !parts[FLAGS].count && !breakpoints.count)
-        return ts_errorf(
-            "There are no tile displays, flags, breakpoints or traces, so nothing was written.");
+        return ts_errorf("There are no tile displays, flags, breakpoints, traces or catches, so "
+                         "nothing was written.");
     ts_text script = {0};
     ts_addf(&script,
-            "# Saved by Tilescope, in format %d. Read it with `source`, or LLDB's `command "
+            "# Saved by Tilescope, in format %u. Read it with `source`, or LLDB's `command "
             "source`.\n",
-            TS_SAVED_FORMAT);
+            format);
     for (ts_strings *part = parts; part < parts + PARTS; part++)
         TS_EACH (line, *part)
             ts_addf(&script, "%s\n", *line);
     TS_TRY(ts_write_output(path, TS_FILE_SAVED, script.data, script.length));
     if (call->json) {
         ts_json_string(call->json, "file", path);
-        ts_json_count(call->json, "format", TS_SAVED_FORMAT);
+        ts_json_count(call->json, "format", format);
         ts_json_count(call->json, "displays", parts[DISPLAYS].count);
         ts_json_bool(call->json, "flags", parts[FLAGS].count);
-        ts_json_count(call->json, "breakpoints", breakpoints.count - traces);
+        ts_json_count(call->json, "breakpoints", breakpoints.count - traces - catches);
         ts_json_count(call->json, "traces", traces);
+        ts_json_count(call->json, "catches", catches);
     } else {
-        ts_addf(call->page.text, "Saved %s, %s, %s and %s to %s.\n",
+        ts_addf(call->page.text, "Saved %s, %s, %s%s and %s to %s.\n",
                 ts_plural(parts[DISPLAYS].count, "display"),
-                ts_plural(breakpoints.count - traces, "breakpoint"), ts_plural(traces, "trace"),
+                ts_plural(breakpoints.count - traces - catches, "breakpoint"),
+                ts_plural(traces, "trace"),
+                catches ? ts_format(", %zu %s", catches, catches > 1 ? "catches" : "catch") : "",
                 parts[FLAGS].count ? "the flags" : "no flags", ts_fit(path, SIZE_MAX));
     }
     return NULL;
@@ -101,7 +111,7 @@ const ts_command ts_save_command = {
     .usage = "FILE",
     .operand = TS_WORDS,
     .works_without_gpu = true,
-    .summary = "Write the displays, flags, tile breakpoints and traces to a script.",
+    .summary = "Write the displays, flags, tile breakpoints, traces and catches to a script.",
     .details = "`source FILE` reads it back, or in LLDB `command source FILE`. That also works "
                "before `run`: displays wait for a stop in a kernel, and flags for a launch of "
                "theirs. Breakpoints keep their commands, and stay disabled if they were.",

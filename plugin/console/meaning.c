@@ -40,7 +40,7 @@ static bool fits_debugger(const ts_command *command, const char *rest) {
         return *first;
     if (ts_equal(name, "source"))
         return *first && !access(ts_format("%s%s%s", first, *rest ? " " : "", rest), F_OK);
-    if (ts_equal(name, "set"))
+    if (console_is_among(name, "set catch"))
         return *first && !console_is_among(first, command->keywords);
     if (ts_equal(name, "save"))
         return *rest && console_is_among(first, "breakpoints tracepoints gdb-index");

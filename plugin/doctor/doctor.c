@@ -6,6 +6,7 @@
 #include "doctor/program_checks.h"
 #include "doctor/system.h"
 #include "doctor/unbound.h"
+#include "tilescope/gates.h"
 
 #include <unistd.h>
 
@@ -64,6 +65,21 @@ static void check_distant_gpus(ts_checks *checks, const ts_host_state *state, co
                                     : "Run `tilescope doctor` on the remote machine.");
 }
 
+static ts_error check_gates(ts_checks *checks) {
+    ts_error absence = ts_require_gates();
+    if (absence)
+        ts_add_check(checks, "gates", TS_WARN,
+                     "They are off, so there are no catches or launch numbers, and tile "
+                     "breakpoints are slower. %s",
+                     absence->message);
+    else
+        ts_add_check(checks, "gates", TS_OK, "They are on, for %s.",
+                     ts_gates->mode() == TS_GATES_ON
+                         ? "all code that has PTX"
+                         : "code built with -G, and for what is asked before optimised code loads");
+    return ts_only_interruption(absence);
+}
+
 static ts_error check_gpu_debuggee(ts_checks *checks, const ts_strings *files) {
     ts_host_state state;
     ts_platform platform = {0};
@@ -77,6 +93,8 @@ static ts_error check_gpu_debuggee(ts_checks *checks, const ts_strings *files) {
         TS_TRY(ts_debuggee_environment(&environment));
         TS_TRY(check_machine(checks, environment, &platform));
     }
+    if (!state.is_dump)
+        TS_TRY(check_gates(checks));
     return ts_check_program(checks, files, &platform);
 }
 

@@ -13,4 +13,5 @@ sources = files(
   'sources.c',
   'system.c',
   'unbound.c',
+  'variables.c',
 )

@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "doctor/child.h"
 #include "doctor/image.h"
+#include "doctor/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,6 +107,8 @@ static void read_module(const survey *survey, ts_images images) {
     const ts_image *image = image_to_read(&images, program->architecture);
     if (image && (image->unpacked_size < ALWAYS_READ_SIZE || ts_now() < survey->deadline)) {
         cuda_section code = ts_unpack_image(survey->unpacked, image);
+        if (code.bytes && program->wanted_variable)
+            ts_find_variables(survey->unpacked, code, image->kind == TS_PTX, program);
         module.is_read = code.bytes && (image->kind == TS_PTX ? ts_read_ptx : ts_read_cubin)(
                                            survey->unpacked, code, &module, program);
         if (!module.is_read)

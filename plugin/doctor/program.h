@@ -27,10 +27,16 @@ typedef struct {
     const char *symbol; // Of the function that holds the code, or NULL.
 } ts_gpu_line;
 
-// Set the first two members, and zero the rest.
 typedef struct {
-    uint32_t architecture;   // Each module is judged by the image that this GPU would load.
-    const char *wanted_file; // The source whose lines are kept, or NULL.
+    const char *symbol;
+    const char *space; // "global", "managed", "constant" or "shared".
+} ts_gpu_variable;
+
+// Set the first three members, and zero the rest.
+typedef struct {
+    uint32_t architecture;       // Each module is judged by the image that this GPU would load.
+    const char *wanted_file;     // The source whose lines are kept, or NULL.
+    const char *wanted_variable; // The name of the variables that are kept, or NULL.
 
     TS_LIST(ts_embedded_module) modules; // None that is known to have no functions.
     bool is_bare_cubins;                 // There was no fatbin.
@@ -38,6 +44,7 @@ typedef struct {
     ts_strings sources;                  // Of GPU code.
     ts_map known_sources;
     TS_LIST(ts_gpu_line) lines;
+    TS_LIST(ts_gpu_variable) variables;
 } ts_program;
 
 // Fails unless this is an executable, a library, an object, a cubin or a fatbin.

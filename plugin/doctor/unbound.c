@@ -5,6 +5,7 @@
 #include "doctor/location.h"
 #include "doctor/outline.h"
 #include "doctor/sources.h"
+#include "engine/breakpoints.h"
 #include "model/names.h"
 #include "modules/modules.h"
 
@@ -386,6 +387,13 @@ ts_error ts_check_breakpoints(ts_checks *checks, const char *operand) {
     ts_requests requests;
     TS_TRY(ts_host->requests(&requests));
     TS_EACH (request, requests) {
+        if (ts_is_catch(ts_tile_breakpoint_numbered(request->number))) {
+            if (*operand && request->number == strtoll(operand, NULL, 10))
+                return ts_errorf(
+                    "%s is a catch, which has no line to bind to. `tile catch` lists them.",
+                    operand);
+            continue;
+        }
         if (*operand && request->number == strtoll(operand, NULL, 10))
             return check_request(checks, request, true);
         if (!*operand && request->number > 0 && !request->hits)

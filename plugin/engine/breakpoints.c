@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "engine/sources.h"
+#include "engine/untested.h"
 #include "modules/modules.h"
 #include "session/interrupts.h"
 #include "tilescope/session.h"
@@ -26,6 +27,17 @@ ts_breakpoint_counts *ts_counts_of(const ts_tile_breakpoint *breakpoint) {
     void **counts =
         ts_map_at(memory, counts_by_number(), &breakpoint->number, sizeof breakpoint->number);
     return *counts = *counts ?: TS_NEW(memory, ts_breakpoint_counts, 1);
+}
+
+ts_error ts_bytes_of(const ts_tile_breakpoint *breakpoint, ts_catch_bytes *bytes) {
+    const ts_catch_bytes *found = ts_counts_of(breakpoint)->bytes;
+    const ts_catch_bytes *earlier = breakpoint->bytes;
+    *bytes = (ts_catch_bytes){breakpoint->operand.text, .space = TS_GLOBAL};
+    if (found || (earlier && !breakpoint->operand.at))
+        return ts_find_loaded_bytes(found ?: earlier, bytes);
+    // The type is known from an earlier run, which is enough to compile a condition.
+    bytes->type = earlier ? earlier->type : NULL;
+    return NULL;
 }
 
 static int compare_number(const void *number, const void *item) {
@@ -239,6 +251,12 @@ static ts_error choose_proxies(const ts_requests *requests, ts_paths *beside, ts
     }
     if (beside->count + catches < 2)
         beside->count = 0;
+    TS_EACH (request, *requests) {
+        const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(request->number);
+        // A disabled catch finds its bytes too, or it could not be enabled later.
+        if (ours && ours->operand.at && !ts_counts_of(ours)->bytes)
+            *TS_PUSH(ts_scratch, *beside) = ours->operand.at;
+    }
     TS_TRY(ts_host->state(&state));
     if (state.has_devices && !state.is_dump)
         TS_TRY(list_places(requests, &all));
@@ -280,7 +298,8 @@ ts_error ts_expect_stop_at(const ts_addresses *addresses) {
 }
 
 ts_error ts_arm_breakpoints(void) {
-    static const ts_break_filter break_filter = {is_selective, wants_tile, is_trace};
+    static const ts_break_filter break_filter = {is_selective, wants_tile, is_trace,
+                                                 ts_repeat_stop};
     ts_requests requests = {0};
     TS_DEFER_CTRL_C; // A missing proxy is a missed stop.
     ts_error error = table.count ? read_requests(&requests) : NULL;
@@ -329,14 +348,18 @@ static void clear_arena(void *arena) {
 
 static ts_tile_breakpoint *copy_of(const ts_tile_breakpoint *wanted, ts_arena *memory) {
     ts_tile_breakpoint *copy = ts_copy(memory, wanted, sizeof *wanted);
-    const char **texts[] = {&copy->location,   &copy->arguments,           &copy->format,
-                            &copy->path,       &copy->selector.where,      &copy->selector.function,
-                            &copy->named.file, &copy->selector.kernel_name};
+    const char **texts[] = {&copy->location,        &copy->arguments,
+                            &copy->format,          &copy->path,
+                            &copy->selector.where,  &copy->selector.function,
+                            &copy->named.file,      &copy->selector.kernel_name,
+                            &copy->saved_arguments, &copy->operand.text,
+                            &copy->operand.type,    &copy->operand.at};
     for (size_t index = 0; index < TS_COUNT(texts); index++)
         *texts[index] = ts_keep(memory, *texts[index]);
     copy->selector.tiles = ts_set_keep(memory, &wanted->selector.tiles);
     copy->selector.threads = ts_set_keep(memory, &wanted->selector.threads);
     copy->selector.launches = ts_set_keep(memory, &wanted->selector.launches);
+    copy->bytes = wanted->bytes ? ts_keep_catch_bytes(memory, wanted->bytes) : NULL;
     copy->expressions.count = 0;
     TS_EACH (expression, wanted->expressions)
         *TS_PUSH(memory, copy->expressions) = ts_keep(memory, *expression);
@@ -363,12 +386,17 @@ ts_error ts_add_tile_breakpoint(ts_tile_breakpoint *wanted, bool *is_pending) {
     ts_arena memory = {0};
     TS_ON_EXIT(clear_arena, &memory);
     ts_tile_breakpoint *added = copy_of(wanted, &memory);
+    ts_host_state state;
+    TS_TRY(ts_host->state(&state));
+    const ts_catch_bytes *bytes = NULL;
+    if (wanted->bytes && state.has_program)
+        bytes = ts_keep_catch_bytes(&ts_this_session()->process.memory, wanted->bytes);
     TS_DEFER_CTRL_C;
     TS_TRY(ts_host->add_breakpoint(wanted->location, &wanted->number, is_pending));
     added->number = wanted->number;
     added->memory = memory;
     memory = (ts_arena){0};
     insert(added);
-    *ts_counts_of(added) = (ts_breakpoint_counts){0};
+    *ts_counts_of(added) = (ts_breakpoint_counts){.bytes = bytes};
     return ts_arm_breakpoints();
 }

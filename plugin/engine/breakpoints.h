@@ -2,9 +2,13 @@
 // kept here.
 #pragma once
 
+#include "engine/catch_bytes.h"
 #include "engine/locations.h"
 #include "engine/selection.h"
 #include "tilescope/gates.h"
+
+// The location of each catch: the agent calls it when a launch or a copy has changed watched bytes.
+#define TS_CATCH_LOCATION "tilescope_bytes_changed"
 
 typedef enum { TS_TO_DEBUGGER, TS_TO_TEXT, TS_TO_CSV, TS_TO_JSON_LINES } ts_destination;
 
@@ -13,6 +17,7 @@ typedef struct ts_tile_breakpoint {
     ts_gate_kind kind;
     ts_destination destination; // Of a trace.
     const char *location, *arguments;
+    const char *saved_arguments; // Those that set it again in another session.
     ts_named_line named;
     ts_selector selector;
     // For a trace, else NULL.
@@ -20,6 +25,9 @@ typedef struct ts_tile_breakpoint {
     ts_strings expressions;
     const char *path;
     bool adds_to_file; // Until then, its first lines replace those of an earlier trace.
+    // For a catch of writes or reads. The bytes are as they were found when it was set, or NULL.
+    ts_catch_operand operand;
+    const ts_catch_bytes *bytes;
 
     ts_arena memory; // It holds this struct too.
     struct ts_tile_breakpoint *next_deleted;
@@ -29,14 +37,23 @@ typedef struct ts_tile_breakpoint {
 typedef struct {
     uint64_t matches;   // Threads.
     uint64_t undecided; // Threads in which the condition could not be evaluated.
+    uint64_t changes;   // Those that a catch has seen only from the host.
     bool has_met_kernel;
-    ts_strings functions; // Those that hold its GPU code. They are noted only for --launch.
+    ts_strings functions;        // Those that hold its GPU code. They are noted only for --launch.
+    const ts_catch_bytes *bytes; // Of a catch, once they are known in this process.
+    bool has_missed_bytes;       // Its operand could not be evaluated at its location.
+    bool has_had_address;
+    const char *blindness; // Why a catch can see nothing in this process, or NULL.
 } ts_breakpoint_counts;
 
 typedef TS_LIST(ts_tile_breakpoint *) ts_tile_breakpoints;
 
 static inline bool ts_is_catch(const ts_tile_breakpoint *breakpoint) {
     return breakpoint && breakpoint->kind >= TS_GATE_WRITE;
+}
+
+static inline bool ts_is_access_catch(const ts_tile_breakpoint *breakpoint) {
+    return breakpoint->kind == TS_GATE_WRITE || breakpoint->kind == TS_GATE_READ;
 }
 
 static inline const char *ts_breakpoint_noun(const ts_tile_breakpoint *breakpoint) {
@@ -67,5 +84,7 @@ ts_error ts_list_breakpoint_places(ts_breakpoint_places *places);
 ts_error ts_arm_breakpoints(void);
 // Keeps a proxy at each of these GPU addresses, until its code is unloaded.
 ts_error ts_expect_stop_at(const ts_addresses *addresses);
+// What a catch watches now. The size is 0 while that is not known.
+ts_error ts_bytes_of(const ts_tile_breakpoint *breakpoint, ts_catch_bytes *bytes);
 // In this session's process.
 ts_breakpoint_counts *ts_counts_of(const ts_tile_breakpoint *breakpoint);

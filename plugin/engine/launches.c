@@ -2,6 +2,7 @@
 
 #include "engine/places.h"
 #include "model/names.h"
+#include "modules/modules.h"
 #include "tilescope/session.h"
 
 typedef struct {
@@ -43,7 +44,10 @@ ts_error ts_describe_launch(const ts_tile *tile, ts_launch_facts *facts) {
     known_launch *launch = known(tile->launch);
     if (!launch->facts.kernel)
         TS_TRY(name_kernel(tile, &launch->facts.kernel));
+    const cuda_function *on_gpu;
+    TS_TRY(cuda_find_function(tile->launch->entry, &on_gpu));
     facts->kernel = launch->facts.kernel;
+    facts->symbol = on_gpu ? on_gpu->symbol : NULL;
     return ts_number_launch(tile, &facts->number);
 }
 
@@ -62,7 +66,23 @@ bool ts_launches_may_have(const ts_set *launches, ts_launch_number number) {
         if (from <= to && to_next_member <= to - from)
             return true;
     }
-    return !launches->given;
+    return !ts_names_launches(launches);
+}
+
+bool ts_names_kernel(const char *name, ts_launch_facts facts) {
+    return ts_equal(name, facts.symbol) || ts_names_function(name, ts_function_name(facts.kernel));
+}
+
+bool ts_test_launch(const ts_selector *selector, ts_launch_facts facts, const char **remark) {
+    ts_launch_number number = facts.number;
+    *remark = NULL;
+    if (ts_names_launches(&selector->launches) && !ts_is_known_launch(number))
+        *remark = number.last == UINT64_MAX
+                      ? "The number of this launch is not known, so it may not be a chosen one."
+                      : ts_format("This is one of launches %lu-%lu, so it may not be a chosen one.",
+                                  number.first, number.last);
+    return ts_launches_may_have(&selector->launches, number) &&
+           (!selector->kernel_name || ts_names_kernel(selector->kernel_name, facts));
 }
 
 ts_error ts_chooses_launch(const ts_selector *selector, const ts_tile *tile, bool *answer,
@@ -70,17 +90,9 @@ ts_error ts_chooses_launch(const ts_selector *selector, const ts_tile *tile, boo
     ts_launch_facts facts;
     *answer = true;
     *remark = NULL;
-    if (!selector->launches.given && !selector->kernel_name)
+    if (!ts_names_launches(&selector->launches) && !selector->kernel_name)
         return NULL;
     TS_TRY(ts_describe_launch(tile, &facts));
-    ts_launch_number number = facts.number;
-    *answer = ts_launches_may_have(&selector->launches, number) &&
-              (!selector->kernel_name || ts_names_function(selector->kernel_name, facts.kernel));
-    if (!selector->launches.given || ts_is_known_launch(number))
-        return NULL;
-    *remark = number.last == UINT64_MAX
-                  ? "The number of this launch is not known, so it may not be a chosen one."
-                  : ts_format("This is one of launches %lu-%lu, so it may not be a chosen one.",
-                              number.first, number.last);
+    *answer = ts_test_launch(selector, facts, remark);
     return NULL;
 }

@@ -53,25 +53,32 @@ static ts_error note_undecided(const filter *test, const ts_tile *tile, const ts
                   ts_fit(test->where->undecided_reason, 200)));
 }
 
-static ts_error narrow(const filter *test, ts_match *match) {
-    const ts_selector *selector = &test->breakpoint->selector;
-    ts_mask chosen = ts_chosen_threads(selector, match->tile), undecided = {0};
-    match->threads = ts_mask_and(&match->threads, &chosen);
-    uint32_t kernel;
-    if (selector->has_kernel) {
-        TS_TRY(ts_kernel_number(match->tile, &kernel));
-        ts_counts_of(test->breakpoint)->has_met_kernel |= kernel == selector->kernel;
-        if (kernel != selector->kernel)
-            match->threads = (ts_mask){0};
-    }
+void ts_add_remark(const char **remarks, const char *remark) {
+    if (remark)
+        *remarks = *remarks ? ts_format("%s %s", *remarks, remark) : remark;
+}
+
+ts_error ts_narrow_match(ts_match *match) {
+    const ts_selector *selector = &match->breakpoint->selector;
+    ts_mask chosen = ts_chosen_threads(selector, match->tile);
     bool is_chosen;
     const char *doubt;
     TS_TRY(ts_chooses_launch(selector, match->tile, &is_chosen, &doubt));
-    if (!is_chosen)
-        match->threads = (ts_mask){0};
-    if (doubt)
-        match->remark = match->remark ? ts_format("%s %s", match->remark, doubt) : doubt;
-    if (!test->where || !is_chosen)
+    ts_add_remark(&match->remark, doubt);
+    if (selector->has_kernel) {
+        uint32_t kernel;
+        TS_TRY(ts_kernel_number(match->tile, &kernel));
+        ts_counts_of(match->breakpoint)->has_met_kernel |= kernel == selector->kernel;
+        is_chosen &= kernel == selector->kernel;
+    }
+    match->threads = is_chosen ? ts_mask_and(&match->threads, &chosen) : (ts_mask){0};
+    return NULL;
+}
+
+static ts_error narrow(const filter *test, ts_match *match) {
+    ts_mask undecided = {0};
+    TS_TRY(ts_narrow_match(match));
+    if (!test->where || ts_mask_empty(&match->threads))
         return NULL;
     TS_TRY(ts_filter(test->where, match->tile, &match->threads, &undecided));
     TS_TRY(ts_expression_verdict(test->where));
@@ -125,21 +132,35 @@ static ts_error match_hit(ts_arena *arena, filter *test, const ts_hit *hit,
 }
 
 ts_error ts_match_hits(const ts_hits *hits, uint64_t left_to_debugger, ts_match_handler *handler,
-                       void *context) {
+                       void *context, ts_hits *untested) {
     ts_breakpoint_places places;
     TS_LIST(filter) filters = {0};
     TS_TRY(ts_list_breakpoint_places(&places));
     TS_EACH (place, places) {
         ts_tile_breakpoint *breakpoint = ts_tile_breakpoint_numbered(place->number);
+        if (breakpoint && breakpoint->format && ts_is_traced_by_gate(place->number, place->address))
+            continue;
         if (breakpoint || place->address != left_to_debugger)
             *TS_PUSH(ts_scratch, filters) = (filter){*place, breakpoint};
     }
     ts_arena *arena = ts_arena_child(ts_scratch);
-    TS_EACH (hit, *hits)
+    ts_thread focused = {0};
+    bool is_interrupted = false;
+    if (untested)
+        TS_TRY(ts_focused_thread(&focused));
+    TS_EACH (hit, *hits) {
+        // The debugger steps the focused warp off its breakpoint, so that one cannot wait.
+        if (is_interrupted && hit->tile != focused.tile) {
+            *TS_PUSH(ts_scratch, *untested) = *hit;
+            continue;
+        }
         TS_EACH (test, filters) {
             ts_error error = match_hit(arena, test, hit, handler, context);
             TS_TRY(ts_explain(error, "Breakpoint %d: ", test->place.number));
             ts_arena_clear(arena);
         }
+        if (untested && !is_interrupted)
+            TS_TRY(ts_target->has_pending_interrupt(&is_interrupted));
+    }
     return NULL;
 }

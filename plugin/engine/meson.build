@@ -4,6 +4,9 @@ sources = files(
   'array_source.c',
   'autos.c',
   'breakpoints.c',
+  'catch_bytes.c',
+  'catches.c',
+  'changed_bytes.c',
   'changes.c',
   'faults.c',
   'findings.c',
@@ -27,6 +30,7 @@ sources = files(
   'threads.c',
   'tiles.c',
   'triage.c',
+  'untested.c',
   'waiting_flags.c',
   'watch.c',
 )

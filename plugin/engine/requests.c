@@ -1,5 +1,6 @@
 #include "engine/requests.h"
 
+#include "engine/launches.h"
 #include "modules/modules.h"
 #include "symbols/linespec.h"
 #include "tilescope/process.h"
@@ -42,7 +43,7 @@ TS_DEFINE_PART(ts_map, noted_places, &ts_this_session()->code)
 static ts_error add_address(const ts_tile_breakpoint *breakpoint, uint64_t address,
                             ts_gate_request *request) {
     *TS_PUSH(ts_scratch, request->addresses) = address;
-    if (!breakpoint->selector.launches.given)
+    if (!request->launches.given)
         return NULL;
     uint64_t key[] = {breakpoint->number, address};
     ts_arena *memory = &ts_this_session()->code.memory;
@@ -53,19 +54,32 @@ static ts_error add_address(const ts_tile_breakpoint *breakpoint, uint64_t addre
     return NULL;
 }
 
+static ts_error add_bytes(const ts_tile_breakpoint *breakpoint, ts_gate_request *request) {
+    ts_catch_bytes bytes;
+    TS_TRY(ts_bytes_of(breakpoint, &bytes));
+    request->space = bytes.space;
+    request->address = bytes.address;
+    request->size = bytes.size;
+    request->value_size = ts_element_at(&bytes, 0).type->size;
+    request->kernel = bytes.kernel ?: request->kernel;
+    ts_counts_of(breakpoint)->has_had_address |= bytes.size != 0;
+    return NULL;
+}
+
 static ts_error make_request(const ts_tile_breakpoint *breakpoint,
                              const ts_breakpoint_places *places, ts_gate_request *request) {
     const ts_selector *selector = &breakpoint->selector;
-    *request = (ts_gate_request){.number = breakpoint->number,
-                                 .kind = breakpoint->kind,
-                                 .tiles = selector->tiles,
-                                 .threads = selector->threads,
-                                 .launches = selector->launches,
-                                 .has_condition = selector->where,
-                                 .has_code = selector->where || breakpoint->format,
-                                 .kernel = selector->kernel_name};
+    *request = (ts_gate_request){
+        .number = breakpoint->number,
+        .kind = breakpoint->kind,
+        .tiles = selector->tiles,
+        .threads = selector->threads,
+        .launches = ts_names_launches(&selector->launches) ? selector->launches : (ts_set){0},
+        .has_condition = selector->where,
+        .has_code = selector->where || breakpoint->format,
+        .kernel = selector->kernel_name};
     if (ts_is_catch(breakpoint))
-        return NULL;
+        return ts_is_access_catch(breakpoint) ? add_bytes(breakpoint, request) : NULL;
     name_place(breakpoint, request);
     TS_EACH (place, *places)
         if (place->number == breakpoint->number && !place->is_misplaced)
@@ -89,5 +103,15 @@ ts_error ts_list_gate_requests(ts_gate_requests *requests) {
         TS_EACH (each, debuggers)
             request->is_enabled |= each->number == request->number && each->is_enabled;
     }
+    return NULL;
+}
+
+ts_error ts_gate_request_of(int number, ts_gate_request *request) {
+    ts_gate_requests all;
+    *request = (ts_gate_request){0};
+    TS_TRY(ts_list_gate_requests(&all));
+    TS_EACH (each, all)
+        if (each->number == number)
+            *request = *each;
     return NULL;
 }

@@ -11,6 +11,7 @@
 #include "engine/focus.h"
 #include "engine/freeze.h"
 #include "engine/places.h"
+#include "expr/gate_frames.h"
 #include "model/names.h"
 #include "tilescope/session.h"
 
@@ -25,6 +26,7 @@ typedef struct {
     int number;
     ts_mask threads;
     const char *remark;
+    bool is_catch;
 } stop;
 
 typedef struct {
@@ -53,9 +55,11 @@ static ts_error begin(run *job) {
     return ts_require_thawed(tile);
 }
 
-static ts_error add_straggler(ts_run_report *report, uint64_t pc, uint32_t thread) {
+static ts_error add_straggler(ts_run_report *report, const ts_tile *tile, uint32_t thread) {
+    ts_shown_place shown;
     ts_frames frames;
-    TS_TRY(ts_frames_at(pc, &frames));
+    TS_TRY(ts_shown_place_of(tile, thread, &shown));
+    TS_TRY(ts_frames_at(shown.pc, &frames));
     TS_EACH (group, report->stragglers)
         if (ts_same_line(group->frame, frames.items)) {
             ts_mask_add(&group->threads, thread);
@@ -82,7 +86,7 @@ static ts_error count_arrivals(run *job) {
                               : ts_addresses_have(goals, pc))
             ts_mask_add(&arrived, thread);
         else
-            TS_TRY(add_straggler(report, pc, thread));
+            TS_TRY(add_straggler(report, tile, thread));
     }
     report->arrived = ts_mask_count(&arrived);
     report->elsewhere = ts_mask_count(&tile->live) - report->arrived;
@@ -100,8 +104,16 @@ static ts_error handle_match(const ts_match *match, void *context) {
     if (match->breakpoint && match->breakpoint->format)
         return job->request->trace(match, NULL);
     TS_TRY(ts_host->count_hit(match->number, &stops));
-    if (stops)
-        *TS_PUSH(ts_scratch, job->stops) = (stop){match->number, match->threads, match->remark};
+    if (!stops)
+        return NULL;
+    stop made = {match->number, match->threads, match->remark, match->event != NULL};
+    if (match->event)
+        TS_TRY(job->request->explain_catch(match, &made.remark));
+    // A tile that has taken the place of one that exited can be caught too.
+    if (match->tile == job->tile_run.tile)
+        *TS_PUSH(ts_scratch, job->stops) = made;
+    else
+        return ts_host->notice(made.remark);
     return NULL;
 }
 
@@ -114,13 +126,16 @@ static ts_error look_again(run *job) {
 static ts_error run_breakpoint_commands(run *job, const stop *hit) {
     const ts_tile *tile = job->tile_run.tile;
     bool goes_on;
-    uint32_t thread =
-        ts_mask_has(&hit->threads, job->focused) ? job->focused : ts_mask_from(&hit->threads, 0);
+    // A catch describes its first thread.
+    bool keeps_focus = !hit->is_catch && ts_mask_has(&hit->threads, job->focused);
+    uint32_t thread = keeps_focus ? job->focused : ts_mask_from(&hit->threads, 0);
     ts_slot slot = ts_thread_slot(tile, thread);
     TS_TRY(ts_host->focus(&slot));
     TS_TRY(ts_host->run_commands(hit->number, &goes_on));
     if (!goes_on && !job->report->breakpoint) {
         job->report->breakpoint = hit->number;
+        job->report->is_catch = hit->is_catch;
+        job->focused = thread;
         job->tile_run.stopped_threads = hit->threads;
         job->tile_run.explanation = hit->remark;
     }
@@ -134,7 +149,10 @@ static ts_error examine_hit(run *job, bool *passes) {
     TS_EACH_THREAD (thread, &hit.threads)
         *passes |= ts_addresses_have(&tile_run->breakpoints, ts_thread_pc(hit.tile, thread));
     job->stops.count = 0;
-    TS_TRY(ts_match_hits(&(ts_hits){&hit, 1}, 0, handle_match, job));
+    TS_TRY(ts_match_hits(&(ts_hits){&hit, 1}, 0, handle_match, job, NULL));
+    bool was_caught;
+    TS_TRY(ts_match_catches(handle_match, job, &was_caught));
+    *passes |= was_caught;
     TS_TRY(ts_host->restore_focus());
     TS_EACH (each, job->stops)
         if (tile_run->tile)
@@ -160,6 +178,7 @@ static ts_error run_tile(run *job) {
     for (bool passes = true; passes; tile_run->departures.count = 0) {
         passes = false;
         TS_TRY(ts_target->run_tile(tile_run));
+        TS_TRY(ts_drain_traces());
         TS_TRY(look_again(job));
         if (tile_run->outcome != TS_BREAKPOINT || tile_run->is_race)
             break;

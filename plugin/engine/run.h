@@ -1,13 +1,15 @@
 // Moving one tile while the rest of the grid stands still.
 #pragma once
 
-#include "engine/matching.h"
+#include "engine/catches.h"
 #include "engine/step_ends.h"
 
 typedef struct {
     const ts_selector *selector;
     double timeout_seconds;
     ts_match_handler *trace; // Given the matches of the traces that the tile passes.
+    // Told of a catch that stops the tile, before its commands run. It gives the explanation.
+    ts_error (*explain_catch)(const ts_match *match, const char **explanation);
 } ts_run_request;
 
 typedef struct {
@@ -24,7 +26,7 @@ typedef struct {
     TS_LIST(ts_stragglers) stragglers;   // Where those elsewhere stand.
     const char *goal;                    // In words.
     int breakpoint;                      // Its number, for TS_BREAKPOINT.
-    bool is_race;
+    bool is_race, is_catch;
 } ts_run_report;
 
 extern const char *const ts_outcome_names[];

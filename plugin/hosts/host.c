@@ -129,6 +129,15 @@ static ts_error run_commands(int number, bool *goes_on) {
     return NULL;
 }
 
+static ts_error follow_pointer(const char *expression, ts_pointee_place *place) {
+    *place = (ts_pointee_place){0};
+    TS_ASK("follow_pointer", "(O&)", TEXT(expression));
+    long handle;
+    TS_TRY(ts_unpack(question.answer, "lKO&K", &handle, &place->address, ts_from_str,
+                     &place->symbol, &place->offset));
+    return handle ? ts_type_of_handle(handle, &place->type) : NULL;
+}
+
 static ts_error mute_breakpoints(uint64_t address, bool *answer) {
     *answer = false;
     TS_ASK("mute_breakpoints", "(K)", address);
@@ -165,6 +174,7 @@ const ts_host_ops ts_python_host = {
     .set_proxies = set_proxies,
     .count_hit = count_hit,
     .run_commands = run_commands,
+    .follow_pointer = follow_pointer,
     .run_into_launch = ts_python_run_into_launch,
     .mute_breakpoints = mute_breakpoints,
     .step_quietly = step_quietly,

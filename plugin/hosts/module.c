@@ -3,6 +3,7 @@
 #include "cmdline/help.h"
 #include "cmdline/settings.h"
 #include "commands/breakpoints.h"
+#include "commands/catch_operand.h"
 #include "commands/gate_client.h"
 #include "commands/list.h"
 #include "commands/news.h"
@@ -107,13 +108,11 @@ static ts_error complete(PyObject *arguments, PyObject **result) {
 }
 
 static ts_error notify(PyObject *arguments, PyObject **result) {
-    static const char *const events[] = {[TS_STOPPED] = "stopped",
-                                         [TS_PROXY_STOPPED] = "proxy",
-                                         [TS_BREAKPOINTS_CHANGED] = "breakpoints",
-                                         [TS_DETACHING] = "detaching",
-                                         [TS_PROGRAM_GONE] = "gone",
-                                         [TS_PROGRAM_DROPPED] = "dropped",
-                                         [TS_CODE_CHANGED] = "code"};
+    static const char *const events[] = {
+        [TS_STOPPED] = "stopped",         [TS_PROXY_STOPPED] = "proxy",
+        [TS_ORDINARY_STOP] = "ordinary",  [TS_BREAKPOINTS_CHANGED] = "breakpoints",
+        [TS_DETACHING] = "detaching",     [TS_PROGRAM_GONE] = "gone",
+        [TS_PROGRAM_DROPPED] = "dropped", [TS_CODE_CHANGED] = "code"};
     (void)result;
     const char *name;
     PyObject *source = Py_None;
@@ -201,6 +200,13 @@ static ts_error should_proxy_stop(PyObject *arguments, PyObject **result) {
     for (size_t index = 0; *result && index < numbers.count; index++)
         PyList_SetItem(*result, (Py_ssize_t)index, PyLong_FromLong(numbers.items[index]));
     return NULL;
+}
+
+static ts_error reach_location(PyObject *arguments, PyObject **result) {
+    (void)result;
+    const char *location;
+    TS_TRY(ts_unpack(arguments, "O&", ts_from_str, &location));
+    return ts_find_waiting_bytes(location);
 }
 
 static ts_error note_process(PyObject *arguments, PyObject **result) {
@@ -311,6 +317,7 @@ static ts_error parse_linespec(PyObject *arguments, PyObject **result) {
     X(notify, true)                                                                                \
     X(should_stop, true)                                                                           \
     X(should_proxy_stop, true)                                                                     \
+    X(reach_location, true)                                                                        \
     X(note_process, true)                                                                          \
     X(note_addresses, true)                                                                        \
     X(inject_agent, true)                                                                          \

@@ -2,6 +2,7 @@ sources = files(
   'array_data.c',
   'array_png.c',
   'array_text.c',
+  'catches.c',
   'csv.c',
   'doctor.c',
   'folding.c',

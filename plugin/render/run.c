@@ -16,7 +16,8 @@ static const char *headline(const ts_run_report *report) {
             return ts_format("met a hazard on its way to %s", goal);
         if (!report->breakpoint)
             return ts_format("ran into a trap in the program on its way to %s", goal);
-        return ts_format("hit breakpoint %d on its way to %s", report->breakpoint, goal);
+        return ts_format("hit %s %d on its way to %s", report->is_catch ? "catch" : "breakpoint",
+                         report->breakpoint, goal);
     case TS_FAULT:
         return ts_format("faulted on its way to %s", goal);
     case TS_NO_PROGRESS:

@@ -56,6 +56,9 @@ def should_stop(breakpoint: int) -> bool: ...
 def should_proxy_stop() -> list[int] | None:
     """The breakpoints that it stops for, or None if it should not stop."""
 
+def reach_location(location: str) -> None:
+    """The program is at the proxy that was set at this location."""
+
 def note_process(inferior: int, pid: int, breakpoints: list[int]) -> None: ...
 def note_addresses(breakpoint: int, addresses: list[int]) -> None: ...
 def inject_agent(pid: int, pc: int, stack: int, library: str) -> int:

@@ -99,7 +99,7 @@ def test_failures_keep_the_earlier_file(dump, tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
     assert "as a program" in debugger.error(f"tile save {tmp_path}/bug.py")
     assert "file is missing" in debugger.error("tile save")
-    assert "reads format 1" in debugger.error("tile display --saved 2 --from-the-future t")
+    assert "formats up to 2" in debugger.error("tile display --saved 3 --from-the-future t")
 
 
 def test_it_waits_for_the_program():

@@ -56,3 +56,13 @@ test(
   ),
   timeout: 120,
 )
+
+test(
+  'catches',
+  executable(
+    'test_catches',
+    'test_catches.c',
+    link_args: ['-Wl,--wrap=ts_access_of'],
+    dependencies: [core, cmocka],
+  ),
+)

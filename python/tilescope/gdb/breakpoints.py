@@ -11,11 +11,13 @@ import gdb
 from tilescope import _core
 from tilescope.gdb.emulator import is_emulated
 from tilescope.gdb.errors import classify
-from tilescope.gdb.output import run_quietly
+from tilescope.gdb.focus import CATCH_LOCATION, select_users_frame
+from tilescope.gdb.output import run_quietly, speaks_mi
 
 # GDB still calls the program running while a breakpoint decides whether to stop it.
 is_deciding = False
 
+_SILENT = re.compile(r"\A\s*silent\s*\n")
 _CONTINUE = re.compile(r"(?m)^\s*(c|fg|cont|conti|contin|continu|continue)\s*$")
 # No such command exists, so it ends the list however deep in `if` and `while` it stands.
 _END_OF_COMMANDS = "tilescope-continue"
@@ -36,7 +38,17 @@ def numbered(number: int) -> gdb.Breakpoint:
 
 
 def _commands_of(number: int) -> str:
-    return re.sub(r"\A\s*silent\s*\n", "", numbered(number).commands or "")
+    return _SILENT.sub("", numbered(number).commands or "")
+
+
+def _is_catch(which: gdb.Breakpoint) -> bool:
+    return isinstance(which, TileBreakpoint) and which.location == CATCH_LOCATION
+
+
+def _is_plain(which: gdb.Breakpoint) -> bool:
+    """Any command that is given to GDB at its stop would start its own commands too soon."""
+    is_scripted = which.silent or which.commands
+    return which.visible and not isinstance(which, TileBreakpoint) and not is_scripted
 
 
 class TileBreakpoint(gdb.Breakpoint):
@@ -48,13 +60,18 @@ class TileBreakpoint(gdb.Breakpoint):
 class Proxy(gdb.Breakpoint):
     def __init__(self, location: str) -> None:
         super().__init__(location, internal=True)
-        self.silent = True
+        # An editor gets no reason for a silent stop. A proxy beside a breakpoint leaves it to that.
+        self.silent = not (speaks_mi() and location.startswith("*"))
+        self._asked_location = location
 
     def stop(self) -> bool:
         with _deciding():
+            _core.shielded(_core.reach_location, self._asked_location)
             numbers = _core.should_proxy_stop()
         if numbers is not None:
-            self.commands = "".join(map(_commands_of, numbers))
+            catches = [each for each in map(numbered, numbers) if _is_catch(each)]
+            shows_frame = self.silent and any(not _SILENT.match(e.commands or "") for e in catches)
+            self.commands = "frame\n" * shows_frame + "".join(map(_commands_of, numbers))
         return numbers is not None
 
 
@@ -97,6 +114,12 @@ class Breakpoints:
         stopping, self._stopping = self._stopping, set()
         if stopping and all(isinstance(each, Proxy) for each in stopping):
             _core.notify("proxy")
+        elif any(each.is_valid() and _is_catch(each) for each in stopping):
+            select_users_frame()
+        elif (
+            stopping and all(e.is_valid() and _is_plain(e) for e in stopping) and not is_emulated()
+        ):
+            _core.notify("ordinary")
 
     def notice_deletion(self, deleted: gdb.Breakpoint) -> None:
         """GDB lists it until this returns."""
@@ -151,6 +174,9 @@ class Breakpoints:
             )
         with self._own_change():
             added = _create(TileBreakpoint, location)
+            # The agent's frame means nothing to the user.
+            if location == CATCH_LOCATION and not speaks_mi():
+                added.silent = True
         return added.number, added.pending
 
     def set_proxies(self, locations: list[str], addresses: list[int]) -> None:

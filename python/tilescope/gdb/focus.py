@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Tuple
 
 import gdb
@@ -12,6 +13,28 @@ from tilescope.gdb.emulator import is_emulated
 Slot = Tuple[int, int, int, int]
 # The selected thread, and whether an expression might call functions.
 Saved = Tuple[gdb.InferiorThread, bool]
+
+# As plugin/engine/breakpoints.h has it.
+CATCH_LOCATION = "tilescope_bytes_changed"
+_CUDAS_FILES = re.compile(r"/include/cuda/|/cuda_runtime\.h$|/crt/|\.stub\.c$")
+
+
+def _is_users(frame: gdb.Frame) -> bool:
+    symtab, callee = frame.find_sal().symtab, frame.newer()
+    # nvcc gives the host a function with each kernel's name, which only calls the stub.
+    launches = callee is not None and "__device_stub_" in (callee.name() or "")
+    return symtab is not None and not _CUDAS_FILES.search(symtab.filename) and not launches
+
+
+def select_users_frame() -> None:
+    """Passes over the emulator's runtime, in which its host waits, or over the agent."""
+    frame = gdb.newest_frame()
+    agent = gdb.solib_name(frame.pc()) if frame.name() == CATCH_LOCATION else None
+    while frame and (agent or is_emulated()):
+        if _is_users(frame) and not (agent and gdb.solib_name(frame.pc()) == agent):
+            frame.select()
+            return
+        frame = frame.older()
 
 
 class Focus:
@@ -59,15 +82,7 @@ class Focus:
             frame = frame.older()
         frame.select()
 
-    def select_users_frame(self) -> None:
-        """Passes over the emulator's runtime, in which its host waits."""
-        frame = gdb.newest_frame() if is_emulated() else None
-        while frame:
-            symtab = frame.find_sal().symtab
-            if symtab and "/include/cuda/" not in symtab.filename:
-                frame.select()
-                return
-            frame = frame.older()
+    select_users_frame = staticmethod(select_users_frame)
 
     def kernel_number(self) -> int:
         return int(gdb.execute("cuda kernel", to_string=True).split()[1])

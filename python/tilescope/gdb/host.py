@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 
 import gdb
 
+from tilescope import _core
 from tilescope.gdb import breakpoints as gdb_breakpoints
 from tilescope.gdb.emulator import Cpu
 from tilescope.gdb.errors import classify
@@ -84,6 +86,17 @@ class Host(Cpu, Focus, Launching, gdb_breakpoints.Breakpoints):
     def complete(self, line: str) -> list[str]:
         lines = gdb.execute(f"complete {line}", to_string=True).splitlines()
         return [each for each in lines if "*** List may be truncated" not in each]
+
+    def follow_pointer(self, expression: str) -> tuple[int, int, str | None, int]:
+        with temporarily("may-call-functions", False):
+            pointer = gdb.parse_and_eval(expression)
+        if pointer.type.strip_typedefs().code != gdb.TYPE_CODE_PTR:
+            raise _core.Unsupported(f"{expression} is not a pointer.")
+        target, address = pointer.type.strip_typedefs().target().strip_typedefs(), int(pointer)
+        is_known = target.code not in (gdb.TYPE_CODE_VOID, gdb.TYPE_CODE_ERROR)
+        handle = self._types.handle(target) if is_known else 0
+        name = re.search(r" <(.+?)(?:\+(\d+))?(?: (?:at|in) .*)?>$", gdb.format_address(address))
+        return (handle, address, name[1], int(name[2] or 0)) if name else (handle, address, None, 0)
 
     def forget_types(self) -> None:
         self._types.clear()
