@@ -9,6 +9,7 @@ sources = files(
   'lines.c',
   'notes.c',
   'register_map.c',
+  'relocations.c',
   'sass.c',
   'sass_effects.c',
 )

@@ -54,7 +54,7 @@ bool ts_unpack_source(ts_gate_source *source) {
     if (source->text)
         return true;
     if (!source->packed) {
-        ts_error error = ts_rebuild_ptx(cuda_read_elf(source->cubin), &source->text);
+        ts_error error = ts_rebuild_ptx(source->cubin, &source->text);
         return !error || refuse_unreadable(source, error);
     }
     if (source->packed->unpacked_size > TS_LARGEST_GATED_PTX)
@@ -79,9 +79,7 @@ static const char *why_no_ptx(const ts_images *images, const cuda_build_notes *n
     TS_EACH (image, *images)
         if (image->kind == TS_PTX)
             return ts_format("no PTX of its build, only %s", ts_image_name(image));
-    if (notes->is_linked)
-        return "linked code with no PTX";
-    return notes->is_debug && images->count ? "no PTX, which -arch=native leaves out" : "no PTX";
+    return notes->is_linked ? "linked code with no PTX" : "no PTX";
 }
 
 // `chosen` is NULL for a cubin that came in no fatbin.
@@ -99,8 +97,11 @@ static void use_cubin(ts_gate_source *source, cuda_section cubin, const ts_image
     cuda_build_notes notes = cuda_notes_of(elf);
     source->options.is_debug |= notes.is_debug;
     source->packed = chosen ? ptx_of(images, chosen, &notes) : NULL;
-    // The PTX that a -G cubin holds has lost its variables.
-    size_t held = notes.is_debug ? 0 : ts_embedded_ptx_size(elf);
+    read_options(source, source->packed ? source->packed->options : "");
+    read_options(source, notes.options);
+    // Once code has been moved, the ranges of its variables no longer lead back to the PTX.
+    bool has_moved_variables = notes.is_debug && ts_optimisation_level(&source->options);
+    size_t held = has_moved_variables ? 0 : ts_embedded_ptx_size(elf);
     if (notes.is_relocatable)
         refuse(source, RELOCATABLE);
     else if (!source->packed && !source->text && !held)
@@ -108,8 +109,6 @@ static void use_cubin(ts_gate_source *source, cuda_section cubin, const ts_image
     else if (TS_MAX(held, source->packed ? source->packed->unpacked_size : 0) >
              TS_LARGEST_GATED_PTX)
         refuse(source, TOO_LARGE);
-    read_options(source, source->packed ? source->packed->options : "");
-    read_options(source, notes.options);
 }
 
 bool ts_is_cubin_with_ptx(cuda_section image) {

@@ -3,12 +3,15 @@
 // PTX to machine code, and .debug_line from there to the source, with the chain of inlined calls.
 //
 // A line that left no machine code is in neither table. But a .loc left an empty line behind, so
-// all lines of a run without an empty one have the same place, and any of them can tell it.
+// all lines of a run without an empty one have the same place, and any of them can tell it. With
+// -G the code is in the order of the PTX, and each row becomes a .loc at its own instruction.
 #include "ptx/embedded.h"
 
 #include "code/elf.h"
 #include "code/lines.h"
 #include "code/reader.h"
+#include "code/relocations.h"
+#include "ptx/embedded_dwarf.h"
 #include "ptx/printer.h"
 
 #include <stdlib.h>
@@ -43,6 +46,8 @@ typedef struct {
     TS_LIST(source_row) rows;
     TS_LIST(uint32_t) run_of_line; // From line 0, which is a placeholder.
     TS_LIST(run) runs;
+    uint64_t *address_of_line;
+    ts_strings sections;
     bool is_too_deep;
 } rebuilder;
 
@@ -65,38 +70,6 @@ size_t ts_embedded_ptx_size(Elf *cubin) {
     return only_text(cubin).size;
 }
 
-// The code of each section begins at 0, so the section's number goes in the upper half.
-static void relocate(Elf *cubin, Elf_Scn *table, uint8_t *bytes, size_t size) {
-    GElf_Shdr header;
-    if (!gelf_getshdr(table, &header))
-        return;
-    Elf_Data *symbols = elf_getdata(elf_getscn(cubin, header.sh_link), NULL);
-    for (cuda_reader entries = cuda_read_section(cuda_section_bytes(table));
-         cuda_has_more(&entries);) {
-        uint64_t offset = cuda_take_fixed(&entries, 8), info = cuda_take_fixed(&entries, 8),
-                 address;
-        GElf_Sym symbol;
-        if (size < sizeof address || offset > size - sizeof address ||
-            !gelf_getsym(symbols, (int)GELF_R_SYM(info), &symbol))
-            return;
-        memcpy(&address, bytes + offset, sizeof address);
-        if (header.sh_type == SHT_RELA)
-            address = cuda_take_fixed(&entries, 8);
-        address += ((uint64_t)symbol.st_shndx << 32) + symbol.st_value;
-        memcpy(bytes + offset, &address, sizeof address);
-    }
-}
-
-static cuda_section line_table(Elf *cubin, const char *name) {
-    cuda_section table = cuda_bytes_named(cubin, name);
-    if (!table.size)
-        return table;
-    uint8_t *bytes = ts_copy(ts_scratch, table.bytes, table.size);
-    relocate(cubin, cuda_section_named(cubin, ts_format(".rel%s", name)), bytes, table.size);
-    relocate(cubin, cuda_section_named(cubin, ts_format(".rela%s", name)), bytes, table.size);
-    return (cuda_section){bytes, table.size};
-}
-
 // From 1.
 static uint32_t number_of(numbering *all, const char *text) {
     uint32_t **number = (uint32_t **)ts_map_at(ts_scratch, &all->numbers, text, strlen(text));
@@ -107,13 +80,16 @@ static uint32_t number_of(numbering *all, const char *text) {
     return **number;
 }
 
+static const char *path_of(const char *directory, const char *file) {
+    return *file == '/' || !*directory ? file : ts_format("%s/%s", directory, file);
+}
+
 static const place *place_of(rebuilder *state, const cuda_line_row *row, uint32_t room) {
     state->is_too_deep |= !room;
     if (!row || state->is_too_deep)
         return NULL;
     const place *caller = place_of(state, row->caller, room - 1);
-    bool is_whole = *row->file == '/' || !*row->directory;
-    const char *path = is_whole ? row->file : ts_format("%s/%s", row->directory, row->file);
+    const char *path = path_of(row->directory, row->file);
     place key = {caller, number_of(&state->files, path), row->line,
                  caller ? number_of(&state->names, row->inlined) : 0,
                  caller ? caller->depth + 1 : 0};
@@ -136,7 +112,7 @@ static int row_order(const void *a, const void *b) {
     return TS_ORDER(first->address, second->address) ?: TS_ORDER(first->order, second->order);
 }
 
-static const place *place_at(const rebuilder *state, uint64_t address) {
+static size_t rows_up_to(const rebuilder *state, uint64_t address) {
     size_t low = 0, high = state->rows.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
@@ -145,7 +121,12 @@ static const place *place_at(const rebuilder *state, uint64_t address) {
         else
             high = middle;
     }
-    const source_row *row = low ? &state->rows.items[low - 1] : NULL;
+    return low;
+}
+
+static const place *place_at(const rebuilder *state, uint64_t address) {
+    size_t count = rows_up_to(state, address);
+    const source_row *row = count ? &state->rows.items[count - 1] : NULL;
     return row && row->address >> 32 == address >> 32 ? row->place : NULL;
 }
 
@@ -154,7 +135,10 @@ static const place *place_at(const rebuilder *state, uint64_t address) {
 static void vote(const cuda_line_row *row, void *context) {
     rebuilder *state = context;
     const place *found = place_at(state, row->address);
-    if (row->ends_sequence || row->line >= state->run_of_line.count || !found)
+    if (row->ends_sequence || row->line >= state->run_of_line.count)
+        return;
+    state->address_of_line[row->line] = state->address_of_line[row->line] ?: row->address;
+    if (!found)
         return;
     run *own = &state->runs.items[state->run_of_line.items[row->line]];
     if (!own->lead)
@@ -170,9 +154,14 @@ static const char *join_lines(rebuilder *state, cuda_section held) {
     TS_PUSH(ts_scratch, state->runs);
     for (cuda_reader lines = cuda_read_section(held); cuda_has_more(&lines);) {
         const char *line = ts_skip_space(cuda_take_string(&lines));
-        is_in_section |= ts_starts_with(line, ".section");
+        if (ts_starts_with(line, ".section")) {
+            const char *name = ts_skip_space(line + strlen(".section"));
+            *TS_PUSH(ts_scratch, state->sections) =
+                ts_substring(ts_scratch, name, strcspn(name, " \t{"));
+            is_in_section = true;
+        }
         if (!is_in_section)
-            ts_add(&text, line);
+            ts_add_bytes(&text, line, strcspn(line, "\n"));
         ts_add(&text, "\n");
         is_in_section &= !strchr(line, '}');
         if (!*line)
@@ -201,7 +190,7 @@ static void add_locs(const rebuilder *state, const ts_ptx_function *function, ui
                      ts_ptx_edits *edits) {
     const place *previous = NULL;
     TS_EACH (statement, function->statements) {
-        if (statement->kind != TS_PTX_INSTRUCTION || statement->line >= state->run_of_line.count)
+        if (statement->kind != TS_PTX_INSTRUCTION)
             continue;
         uint32_t own = state->run_of_line.items[statement->line];
         // The prologue has the line of the function's heading, which is in an earlier run.
@@ -221,43 +210,101 @@ static void add_locs(const rebuilder *state, const ts_ptx_function *function, ui
     }
 }
 
-static const char *files_and_names(const rebuilder *state) {
-    ts_text text = {0};
-    // ptxas copies a path into the table with its escapes, so it needs no new ones.
-    for (size_t index = 0; index < state->files.texts.count; index++)
-        ts_addf(&text, "\n.file %zu \"%s\"", index + 1, state->files.texts.items[index]);
-    if (!state->names.texts.count)
-        return ts_format("%s\n", ts_string(&text));
-    ts_add(&text, "\n.section .debug_str\n{\n");
-    for (size_t index = 0; index < state->names.texts.count; index++) {
-        ts_addf(&text, "$L__info_string%zu:\n.b8 ", index + 1);
-        for (const uint8_t *at = (const uint8_t *)state->names.texts.items[index]; *at; at++)
-            ts_addf(&text, "%u,", *at);
-        ts_add(&text, "0\n");
+// A row that repeats the line still begins a statement, so it needs another column.
+static void add_debug_locs(const rebuilder *state, const ts_ptx_function *function,
+                           ts_ptx_edits *edits) {
+    const place *previous = NULL;
+    size_t next = 0;
+    TS_EACH (statement, function->statements) {
+        uint64_t address = state->address_of_line[statement->line];
+        if (statement->kind != TS_PTX_INSTRUCTION || !address)
+            continue;
+        size_t past = rows_up_to(state, address);
+        if (!previous)
+            next = rows_up_to(state, (address & ~(uint64_t)UINT32_MAX) - 1);
+        else if (next > past)
+            next = past - (place_at(state, address) && place_at(state, address) != previous);
+        for (; next < past; next++) {
+            const source_row *row = &state->rows.items[next];
+            uint32_t offset = (uint32_t)row->address ? statement->begin : function->body + 1;
+            previous = row->place;
+            *TS_PUSH(ts_scratch, *edits) = (ts_ptx_edit){
+                offset, offset,
+                ts_format("\n.loc %u %u %zu\n", previous->file, previous->line, next % 2 + 1)};
+        }
     }
-    ts_add(&text, "}\n");
-    return text.data;
 }
 
-ts_error ts_rebuild_ptx(Elf *cubin, const char **text) {
+static void add_files(const rebuilder *state, ts_text *text) {
+    // ptxas copies a path into the table with its escapes, so it needs no new ones.
+    for (size_t index = 0; index < state->files.texts.count; index++)
+        ts_addf(text, "\n.file %zu \"%s\"", index + 1, state->files.texts.items[index]);
+    ts_add(text, "\n");
+}
+
+static void add_names(const rebuilder *state, ts_text *text) {
+    if (!state->names.texts.count)
+        return;
+    ts_add(text, ".section .debug_str\n{\n");
+    for (size_t index = 0; index < state->names.texts.count; index++) {
+        ts_addf(text, "$L__info_string%zu:\n.b8 ", index + 1);
+        for (const uint8_t *at = (const uint8_t *)state->names.texts.items[index]; *at; at++)
+            ts_addf(text, "%u,", *at);
+        ts_add(text, "0\n");
+    }
+    ts_add(text, "}\n");
+}
+
+// The debug information knows the files by their numbers, so those stay.
+static void keep_file_numbers(rebuilder *state, cuda_section lines) {
+    cuda_source_files files = cuda_files_of_table(lines, 0);
+    TS_EACH (file, files) {
+        const char *path = path_of(file->directory, file->name);
+        size_t count = state->files.texts.count;
+        if (number_of(&state->files, path) <= count)
+            *TS_PUSH(ts_scratch, state->files.texts) = path;
+    }
+}
+
+static ts_error read_tables(rebuilder *state, Elf *cubin) {
+    cuda_relocated lines = cuda_relocate(cubin, ".debug_line");
+    cuda_relocated ptx_lines = cuda_relocate(cubin, ".nv_debug_line_sass");
+    keep_file_numbers(state, lines.bytes);
+    bool is_sound =
+        !lines.is_damaged && !ptx_lines.is_damaged &&
+        cuda_each_line(lines.bytes, cuda_bytes_named(cubin, ".debug_str"), add_source_row, state);
+    if (state->is_too_deep)
+        return ts_errorf("Its calls are inlined more than %d deep.", DEEPEST_INLINING);
+    TS_SORT(state->rows, row_order);
+    state->address_of_line = TS_NEW(ts_scratch, uint64_t, state->run_of_line.count);
+    is_sound = is_sound && cuda_each_line(ptx_lines.bytes, (cuda_section){0}, vote, state);
+    return is_sound ? NULL : ts_errorf("Its line tables are damaged.");
+}
+
+ts_error ts_rebuild_ptx(cuda_section bytes, const char **text) {
+    Elf *cubin = cuda_read_elf(bytes);
     rebuilder state = {0};
     const char *joined = join_lines(&state, only_text(cubin));
     ts_ptx_module module;
     TS_TRY(ts_parse_ptx(ts_scratch, joined, strlen(joined), &module));
-    bool is_sound = cuda_each_line(line_table(cubin, ".debug_line"),
-                                   cuda_bytes_named(cubin, ".debug_str"), add_source_row, &state);
-    if (state.is_too_deep)
-        return ts_errorf("Its calls are inlined more than %d deep.", DEEPEST_INLINING);
-    TS_SORT(state.rows, row_order);
-    if (!is_sound ||
-        !cuda_each_line(line_table(cubin, ".nv_debug_line_sass"), (cuda_section){0}, vote, &state))
-        return ts_errorf("Its line tables are damaged.");
+    TS_TRY(read_tables(&state, cubin));
+    bool is_debug = cuda_notes_of(cubin).is_debug;
+    if (is_debug && state.names.texts.count)
+        return ts_errorf("It has variables, but its line table has inlined calls.");
     ts_ptx_edits edits = {0};
     uint32_t next_run = 0;
     TS_EACH (function, module.functions)
-        add_locs(&state, function, &next_run, &edits);
-    *TS_PUSH(ts_scratch, edits) =
-        (ts_ptx_edit){module.length, module.length, files_and_names(&state)};
+        if (is_debug)
+            add_debug_locs(&state, function, &edits);
+        else
+            add_locs(&state, function, &next_run, &edits);
+    ts_text end = {0};
+    add_files(&state, &end);
+    add_names(&state, &end);
+    ts_debug_cubin debug = {cubin, bytes, &module, state.address_of_line};
+    if (is_debug)
+        TS_TRY(ts_add_debug_sections(&debug, state.sections, &end));
+    *TS_PUSH(ts_scratch, edits) = (ts_ptx_edit){module.length, module.length, end.data};
     *text = ts_print_ptx(&module, &edits);
     return NULL;
 }

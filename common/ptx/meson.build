@@ -1,9 +1,10 @@
 sources = files(
-  'embedded.c',
   'debug_info.c',
   'debug_scopes.c',
   'debug_sections.c',
   'debug_types.c',
+  'embedded.c',
+  'embedded_dwarf.c',
   'flow.c',
   'homes.c',
   'lexer.c',

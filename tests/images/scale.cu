@@ -16,5 +16,8 @@ extern "C" __global__ void scale(float *out, const float *in) {
 }
 
 extern "C" __global__ void count() {
-    calls++;
+    int steps[4];
+    for (int i = 0; i < calls; i++)
+        steps[i % 4] = i;
+    atomicAdd(&calls, steps[calls % 4]);
 }
