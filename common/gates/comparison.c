@@ -3,26 +3,9 @@
 #include "code/elf.h"
 #include "code/kernels.h"
 #include "code/notes.h"
+#include "gates/register_limit.h"
 
 #include <string.h>
-
-// Each quarter of an SM has its own registers, and gives them to a warp's threads in eights.
-enum { QUARTERS = 4, WARP = 32, QUARTER_REGISTERS = 16384, GRAIN = 8, MOST_THREADS = 1024 };
-
-uint32_t ts_most_registers(const ts_ptx_function *kernel, uint32_t registers) {
-    uint64_t threads = MOST_THREADS;
-    TS_EACH (attribute, kernel->attributes)
-        if (ts_equal(attribute->name, "maxntid") || ts_equal(attribute->name, "reqntid")) {
-            uint64_t bound = 1;
-            for (int axis = 0; axis < 3; axis++)
-                bound *= TS_MIN(attribute->values[axis] ?: 1, MOST_THREADS);
-            threads = TS_MIN(threads, bound);
-        }
-    uint32_t given = (TS_MIN(registers ?: 1, SASS_REGISTERS) + GRAIN - 1) / GRAIN * GRAIN;
-    uint32_t warps = TS_MIN((threads + QUARTERS * WARP - 1) / (QUARTERS * WARP),
-                            QUARTER_REGISTERS / (given * WARP));
-    return QUARTER_REGISTERS / (warps * WARP) / GRAIN * GRAIN;
-}
 
 static void **at(ts_map *map, const char *name) {
     return ts_map_at(ts_scratch, map, name, strlen(name));
@@ -65,7 +48,7 @@ static bool has_same_parameters(const cuda_kernel *a, const cuda_kernel *b) {
             !memcmp(a->parameters.items, b->parameters.items, count * sizeof(cuda_parameter)));
 }
 
-const char *ts_compare_builds(cuda_section plain, cuda_section gated, ts_register_limits limits) {
+const char *ts_compare_builds(cuda_section plain, cuda_section gated) {
     static const char OTHER_KERNELS[] = "PTX that gives other kernels than its cubin";
     build before = {0}, after = {0};
     if (!read_build(plain, &before) || !read_build(gated, &after))
@@ -79,10 +62,7 @@ const char *ts_compare_builds(cuda_section plain, cuda_section gated, ts_registe
         // The linker leaves out the padding of a kernel that uses none.
         if (shared_bytes(&after, kernel->symbol) > shared_bytes(&before, kernel->symbol))
             return "too much shared memory with gates";
-    }
-    TS_EACH (limit, limits) {
-        const cuda_kernel *kernel = *at(&after.by_symbol, limit->kernel);
-        if (kernel && kernel->registers > limit->registers)
+        if (other->registers > ts_register_limit(kernel->registers))
             return "too many registers with gates";
     }
     return NULL;

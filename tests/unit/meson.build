@@ -66,3 +66,14 @@ test(
     dependencies: [core, cmocka],
   ),
 )
+
+test(
+  'loading',
+  executable(
+    'test_loading',
+    'test_loading.c',
+    link_args: ['-Wl,--wrap=cuda_has_agent,--wrap=cuda_launched_kernels,--wrap=cuda_ran_unasked'],
+    dependencies: [core, cmocka],
+  ),
+  workdir: meson.project_source_root() / 'tests/images',
+)

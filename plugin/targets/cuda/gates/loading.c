@@ -38,11 +38,10 @@ TS_DEFINE_PART(budget, unasked, &ts_this_session()->process)
 typedef struct {
     enum { COMPILING_PLAIN, COMPILING_GATED, LOADING } step;
     cuda_load *load;
-    ts_arena *memory; // For the next five, which go when the image has been dealt with.
+    ts_arena *memory; // For the next three, which go when the image has been dealt with.
     cuda_section plain;
     const char *ptx;
     ts_strings kernels;
-    ts_register_limits limits;
     ts_ptxas_options options;
 
     bool wants_every_gate, has_noticed;
@@ -121,7 +120,7 @@ static ts_error retreat(job *own, const char *reason, const cuda_load_question *
 
 static ts_error load_gated(job *own, cuda_section cubin, const cuda_load_question *question,
                            cuda_load_answer *answer) {
-    const char *difference = ts_compare_builds(own->plain, cubin, own->limits);
+    const char *difference = ts_compare_builds(own->plain, cubin);
     if (difference)
         return retreat(own, difference, question, answer);
     own->step = LOADING;
@@ -135,23 +134,12 @@ static ts_error load_gated(job *own, cuda_section cubin, const cuda_load_questio
     return NULL;
 }
 
-static void add_registers(job *own, const ts_ptx_module *module, ts_gate_plan *plan) {
+static void add_registers(const job *own, ts_gate_plan *plan) {
     cuda_kernels kernels;
-    cuda_read_kernels(own->memory, own->plain, &kernels);
-    ts_map by_symbol = {0};
-    TS_EACH (kernel, kernels) {
+    cuda_read_kernels(ts_scratch, own->plain, &kernels);
+    TS_EACH (kernel, kernels)
         *TS_PUSH(ts_scratch, plan->registers) =
             (ts_kernel_registers){kernel->symbol, kernel->registers};
-        *ts_map_at(ts_scratch, &by_symbol, kernel->symbol, strlen(kernel->symbol)) = kernel;
-    }
-    own->limits = (ts_register_limits){0};
-    TS_EACH (function, module->functions) {
-        const cuda_kernel *kernel =
-            *ts_map_at(ts_scratch, &by_symbol, function->name, strlen(function->name));
-        if (kernel && function->has_body)
-            *TS_PUSH(own->memory, own->limits) = (ts_kernel_registers){
-                kernel->symbol, ts_most_registers(function, kernel->registers)};
-    }
 }
 
 static void begin_build(job *own, const cuda_plan *plan) {
@@ -198,7 +186,7 @@ static ts_error gate(job *own, const cuda_load_question *question, cuda_load_ans
     if (!ts_parse_source(&source, &module))
         return refuse(own, source.refusal);
     TS_TRY(ts_host->check_interrupt());
-    add_registers(own, &module, &plan->gates);
+    add_registers(own, &plan->gates);
     begin_build(own, plan);
     ts_error error = ts_gate_module(process_memory(), &module, &plan->gates, &own->build->module);
     TS_TRY(ts_only_interruption(error) ?: ts_host->check_interrupt());
