@@ -9,6 +9,7 @@
 enum { ALWAYS = 7, CLOCK_REGISTER = 0x50, TIMER_HIGH_REGISTER = 0x53, ONLY_ARRIVES = 0x2000 };
 enum { UNIFORM_BRANCH = 0x547, ABSOLUTE_CALL = 0x943, RETURN = 0x950, LOAD_MATRIX = 0x83b };
 enum { LOAD_256 = 0x97e, STORE_256 = 0x97f, LOAD_SHARED = 0x984, NOP = 0x918, TRAP = 0x95c };
+enum { BSYNC = 0x941, BSSY = 0x945, YIELD = 0x946 };
 
 // The byte offset in a branch or a call. Hopper moved its low bits.
 static uint64_t displacement(const cuda_instruction *instruction, uint32_t architecture) {
@@ -110,9 +111,9 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     case 0xb48:
         return CUDA_WARP_SYNC;
     case NOP:
-    case 0x941: // BSYNC
-    case 0x945: // BSSY
-    case 0x946: // YIELD
+    case BSYNC:
+    case BSSY:
+    case YIELD:
     case 0x2ca: // R2UR
     case 0x3c2:
     case 0xab9: // ULDC
@@ -328,6 +329,11 @@ bool cuda_jumps_anywhere(const cuda_instruction *instruction) {
 
 bool cuda_returns(const cuda_instruction *instruction) {
     return cuda_opcode(instruction) == RETURN;
+}
+
+bool cuda_is_convergence_mark(const cuda_instruction *instruction) {
+    uint32_t opcode = cuda_opcode(instruction);
+    return opcode == BSYNC || opcode == BSSY || opcode == YIELD;
 }
 
 bool cuda_is_trap(const cuda_function *function, uint64_t pc) {

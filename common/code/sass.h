@@ -65,6 +65,8 @@ cuda_barrier_operands cuda_operands_of(const cuda_instruction *barrier);
 bool cuda_goes_on(const cuda_instruction *instruction);
 bool cuda_jumps_anywhere(const cuda_instruction *instruction);
 bool cuda_returns(const cuda_instruction *instruction);
+// Whether it only says where lanes are to rejoin. The compiler gives it no line of its own.
+bool cuda_is_convergence_mark(const cuda_instruction *instruction);
 
 // The barrier that a warp which stands here may be waiting at, or 0. A warp goes on past a barrier
 // until it next touches memory or branches, in a gate as elsewhere.

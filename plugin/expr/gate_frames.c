@@ -13,15 +13,30 @@ typedef struct {
 // By address.
 TS_DEFINE_PART(ts_map, known_positions, &ts_this_stop()->owner)
 
+static uint64_t past_convergence_marks(const cuda_function *function, uint64_t pc) {
+    for (;; pc += CUDA_INSTRUCTION_SIZE) {
+        cuda_instruction instruction = cuda_decode(function, pc);
+        if (!cuda_is_convergence_mark(&instruction))
+            return pc;
+    }
+}
+
 static position look_up(uint64_t pc) {
     const cuda_function *function = cuda_function_at(pc);
+    if (!function || !function->module->gates)
+        return (position){0};
     if (cuda_may_serve_gate(function))
         return (position){.may_serve_gate = true};
-    const cuda_gate *gate = cuda_gate_at(function, pc);
-    if (!gate)
-        return (position){0};
+    // Gates bring marks to the places that branches lead to, and these have the line of whatever
+    // precedes them, such as the other arm of an `if`.
+    uint64_t next = cuda_is_optimised(function->module) ? pc : past_convergence_marks(function, pc);
+    const cuda_gate *gate = cuda_gate_at(function, next);
+    if (gate && gate->end && gate->begin == next)
+        return (position){next, next != pc};
+    if (!(gate = cuda_gate_at(function, pc)))
+        return (position){.is_inside = next != pc};
     // In optimised code a gate's first instruction may be far away, even outside its loop.
-    return gate->end ? (position){gate->begin, pc != gate->begin} : (position){pc, true};
+    return (position){gate->end ? gate->begin : pc, true};
 }
 
 static position position_at(uint64_t pc) {

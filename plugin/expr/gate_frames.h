@@ -3,7 +3,7 @@
 
 #include "tilescope/target.h"
 
-// Past the first instruction of a gate. No step ends there.
+// In a gate, or in what it brings with it, but not at its start. No step ends there.
 bool ts_is_inside_gate(uint64_t pc);
 // Whether only the call stack can tell where a thread at `pc` is shown.
 bool ts_may_serve_gate(uint64_t pc);
