@@ -25,6 +25,8 @@ typedef struct {
     X(cubin)                                                                                       \
     X(program)                                                                                     \
     X(ptx)                                                                                         \
+    X(ptx_parser)                                                                                  \
+    X(gate_map)                                                                                    \
     X(outline)                                                                                     \
     X(reports)
 

@@ -8,6 +8,7 @@ import re
 import struct
 import subprocess
 import sys
+import tarfile
 from collections import namedtuple
 from pathlib import Path
 
@@ -74,6 +75,27 @@ def with_functions(loaded, name):
             for function in functions(cubin)[:3] if section.name == name else []:
                 symbol = function.name[len(".text.") :].encode()
                 yield struct.pack("<Q", function.address) + symbol + b"\0" + section.data
+
+
+def ptx_module():
+    """The first of the unit test's."""
+    parts = literals("tests/unit/test_ptx.c")
+    return "".join(parts[: 1 + next(n for n, part in enumerate(parts) if ".section" in part)])
+
+
+def gated_functions():
+    """They are not loaded, so each function is at 0."""
+    with tarfile.open(ROOT / "tests/cubins/gated.tar.xz") as stored:
+        named = {
+            each.name: each.data for each in sections(stored.extractfile("./gated-O3.cubin").read())
+        }
+    for name in ("works", "traps"):
+        parts = [
+            named[f".text.{name}"],
+            named[".nv_debug_ptx_txt"][:40000],
+            named[".nv_debug_line_sass"],
+        ]
+        yield bytes(8) + b"".join(struct.pack("<H", len(part)) + part for part in parts)
 
 
 def packed(code, packing):
@@ -193,7 +215,12 @@ def corpora(folder):
             [*small, *fatbins, object_file(b"".join(fatbins), folder)],
             words("plugin/doctor/image.c"),
         ),
-        "ptx": (ptx, words("plugin/doctor/image.c")),
+        "ptx": ([*ptx, ptx_module()], words("common/ptx/parser.c")),
+        "ptx_parser": (
+            [ptx_module(), *(text.replace(b"\0", b"\n") for text in texts if len(text) < 4000)],
+            words("common/ptx/parser.c", "common/ptx/operands.c", "tests/unit/test_ptx.c"),
+        ),
+        "gate_map": (gated_functions(), ["$ts_begin_1l", "$ts_end_1", ".func __tilescope_"]),
         "outline": (sources, words("plugin/doctor/outline.c")),
         "reports": (reports(), [f'"{word}"' for word in words("tools/report/saved.c")]),
     }
