@@ -282,7 +282,8 @@ static void test_conditions(ts_gate *gate, const ts_footprint *footprint, elemen
         ts_leave_unless_slots(gate);
 }
 
-static void apply_rules(ts_gate *gate, const ts_footprint *footprint) {
+// Makes a place of the address, and gives the size.
+static const char *load_place(ts_gate *gate, const ts_footprint *footprint) {
     ts_text *text = &gate->text;
     if (footprint->detail.space == TS_IN_GENERIC)
         ts_addf(text,
@@ -294,10 +295,8 @@ static void apply_rules(ts_gate *gate, const ts_footprint *footprint) {
                 "and.b64 %%ts_value0,%%ts_value0,0xffffffff;or.b64 %%ts_value0,%%ts_value0,%lld;\n",
                 TS_SHARED_TAG);
     if (footprint->count)
-        ts_add(text, "min.u64 %ts_y,%ts_value1,0xffffffff;cvt.u32.u64 %ts_b,%ts_y;\n");
-    ts_addf(text, "call.uni (%%ts_slots),__tilescope_match,(%u,%%ts_slots,%%ts_value0,%s);\n",
-            gate->site,
-            footprint->count ? "%ts_b" : ts_format("%lu", footprint->detail.access.size));
+        ts_add(text, "min.u64 %ts_y,%ts_value1,0x7fffffff;cvt.u32.u64 %ts_b,%ts_y;\n");
+    return footprint->count ? "%ts_b" : ts_format("%lu", footprint->detail.access.size);
 }
 
 // Loads the record's values after the place and the size, and gives how many it has in all.
@@ -343,10 +342,8 @@ static void add_gate(ts_gating *gating, size_t statement, const ts_footprint *fo
     ts_leave_unless_armed(&gate, armed_bits(footprint->detail.space, is_read));
     leave_unless_near(&gate, footprint);
     test_conditions(&gate, footprint, stored);
-    apply_rules(&gate, footprint);
-    ts_write_records(&gate, "%ts_slots", "0", load_data(&gate, footprint, stored));
-    ts_leave_if(&gate, "eq.u32 %ts_a,0");
-    ts_trap(&gate, "", NULL);
+    uint32_t count = load_data(&gate, footprint, stored);
+    ts_catch(&gate, load_place(&gate, footprint), count);
     ts_close_gate(&gate);
 }
 

@@ -39,8 +39,7 @@ typedef struct {
 
 // What a gate tests in line, so that it seldom has to call a function. Each span covers all rules.
 typedef struct {
-    uint32_t armed;
-    uint32_t zero[3];   // ptxas cannot know that it is, and so cannot hoist a load out of a loop.
+    uint32_t armed, unused[3];
     ts_gate_span tiles; // Linear indices, for line and entry gates. It covers `marked` too.
     ts_gate_span global, shared;
 

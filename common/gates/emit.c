@@ -12,22 +12,12 @@ static uint32_t offset_before(const ts_ptx_function *function, size_t statement)
                                                   : function->end - 1;
 }
 
-// With -G a register for the address saves one instruction of five at each idle gate. A function
-// that is called would lose as much in saving that register.
-static bool keeps_switches_address(const ts_gating *gating) {
-    return !gating->module->is_debug || gating->function->is_kernel;
-}
-
 static void prepare_function(ts_gating *gating, ts_outline *outline) {
     outline->has_gates = true;
-    if (!keeps_switches_address(gating))
-        return;
     uint32_t offset = offset_before(gating->function, outline->start);
-    const char *text = gating->module->is_debug
-                           ? "\n.reg .b32 %ts_switches;\nmov.u32 %ts_switches," TS_GATE_SWITCHES
-                             ";\n"
-                           : "\n.reg .b32 %ts_zero;\nmov.u32 %ts_zero,0;\n";
-    *TS_PUSH(ts_scratch, gating->edits) = (ts_ptx_edit){offset, offset, text};
+    if (!gating->module->is_debug)
+        *TS_PUSH(ts_scratch, gating->edits) =
+            (ts_ptx_edit){offset, offset, "\n.reg .b32 %ts_zero;\nmov.u32 %ts_zero,0;\n"};
 }
 
 static const char *path_of(const ts_gating *gating, ts_ptx_location location) {
@@ -109,7 +99,7 @@ const char *ts_new_label(ts_gate *gate) {
 }
 
 void ts_branch_if(ts_gate *gate, const char *comparison, const char *label) {
-    ts_addf(&gate->text, "setp.%.*s %%ts_p,%s;\n@%%ts_p bra.uni %s;\n",
+    ts_addf(&gate->text, "{.reg .pred %%ts_go;setp.%.*s %%ts_go,%s;@%%ts_go bra.uni %s;}\n",
             (int)strcspn(comparison, " "), comparison, strchr(comparison, ' ') + 1, label);
 }
 
@@ -117,26 +107,23 @@ void ts_leave_if(ts_gate *gate, const char *comparison) {
     ts_branch_if(gate, comparison, exit_of(gate));
 }
 
+_Static_assert(!TS_SWITCH(armed), "With -G an offset would cost an instruction.");
+
 void ts_leave_unless_armed(ts_gate *gate, uint32_t bits) {
     ts_text *text = &gate->text;
-    // At -O0, ptxas copies a register that is written twice, so this test has its own.
-    ts_add(text, "{.reg .b32 %ts_armed;.reg .pred %ts_idle;\n");
+    ts_add(text, "{.reg .b32 %ts_armed,%ts_wanted;\n");
     if (gate->gating->module->is_debug) {
-        ts_addf(text,
-                "ld.const.u32 %%ts_armed,[%s];\nsetp.eq.u32 %%ts_idle,%%ts_armed,0;\n"
-                "@%%ts_idle bra.uni $ts_end_%u;\n",
-                keeps_switches_address(gate->gating) ? "%ts_switches" : TS_GATE_SWITCHES,
-                gate->site);
+        ts_add(text, "ld.const.u32 %ts_armed,[" TS_GATE_SWITCHES "];\n");
+        ts_branch_if(gate, "eq.u32 %ts_armed,0", ts_format("$ts_end_%u", gate->site));
     } else {
-        // Each load gives the next one's address. ptxas would otherwise load once for the whole
-        // kernel, and a running warp would miss what is armed later.
-        _Static_assert(TS_SWITCH(zero) == sizeof(uint32_t), "One load takes both.");
-        ts_add(text, "mov.u32 %ts_a," TS_GATE_SWITCHES ";\nadd.u32 %ts_a,%ts_a,%ts_zero;\n"
-                     "ld.const.v2.u32 {%ts_armed,%ts_zero},[%ts_a];\n");
+        // Each load's high bits, which are 0, go into the next one's address. ptxas would otherwise
+        // load once for the whole kernel, and a running warp would miss what is armed later.
+        ts_load_switch(gate, "u32 %ts_armed", TS_SWITCH(armed));
+        ts_add(text, "shr.u32 %ts_zero,%ts_armed,16;\n");
     }
     if (bits != UINT32_MAX) {
-        ts_addf(text, "and.b32 %%ts_a,%%ts_armed,%u;\n", bits);
-        ts_leave_if(gate, "eq.u32 %ts_a,0");
+        ts_addf(text, "and.b32 %%ts_wanted,%%ts_armed,%u;\n", bits);
+        ts_leave_if(gate, "eq.u32 %ts_wanted,0");
     }
     ts_add(text, "}\n");
 }
@@ -147,15 +134,18 @@ void ts_load_switch(ts_gate *gate, const char *type_and_destination, size_t offs
                 offset);
     else
         ts_addf(&gate->text,
-                "mov.u32 %%ts_a," TS_GATE_SWITCHES ";\nadd.u32 %%ts_a,%%ts_a,%%ts_zero;\n"
-                "ld.const.%s,[%%ts_a+%zu];\n",
+                "{.reg .b32 %%ts_at<2>;mov.u32 %%ts_at0," TS_GATE_SWITCHES ";"
+                "add.u32 %%ts_at1,%%ts_at0,%%ts_zero;ld.const.%s,[%%ts_at1+%zu];}\n",
                 type_and_destination, offset);
 }
 
 void ts_leave_unless_any(ts_gate *gate, const char *predicate) {
     ts_addf(&gate->text,
-            "activemask.b32 %%ts_a;\nvote.sync.all.pred %%ts_p,!%s,%%ts_a;\n@%%ts_p bra.uni %s;\n",
-            predicate, exit_of(gate));
+            "{.reg .b32 %%ts_lanes,%%ts_votes;activemask.b32 %%ts_lanes;"
+            "vote.sync.ballot.b32 %%ts_votes,%s,%%ts_lanes;\n",
+            predicate);
+    ts_leave_if(gate, "eq.u32 %ts_votes,0");
+    ts_add(&gate->text, "}\n");
 }
 
 void ts_leave_unless_slots(ts_gate *gate) {
@@ -230,13 +220,24 @@ void ts_apply_rules(ts_gate *gate) {
             gate->site);
 }
 
-void ts_write_records(ts_gate *gate, const char *slots, const char *missing, uint32_t count) {
+static void call_record(ts_gate *gate, const char *arguments, uint32_t count) {
     gate->gating->record_sizes |= 1ULL << count;
-    ts_addf(&gate->text, "call.uni (%%ts_a),__tilescope_record%u,(%u,%s,%s", count, gate->site,
-            slots, missing);
+    ts_addf(&gate->text, "call.uni (%%ts_a),__tilescope_record%u,(%u,%s", count, gate->site,
+            arguments);
     for (uint32_t i = 0; i < count; i++)
         ts_addf(&gate->text, ",%%ts_value%u", i);
     ts_add(&gate->text, ");\n");
+}
+
+void ts_write_records(ts_gate *gate, uint32_t count) {
+    call_record(gate, "%ts_b,%ts_missing,-1", count);
+}
+
+void ts_catch(ts_gate *gate, const char *size, uint32_t count) {
+    call_record(gate, ts_format("%%ts_slots,0,%s", size), count);
+    ts_add(&gate->text, "setp.ne.u32 %ts_p,%ts_a,0;\n");
+    ts_leave_unless_any(gate, "%ts_p");
+    ts_trap(gate, "", NULL);
 }
 
 void ts_record_and_trap(ts_gate *gate, uint32_t kinds, uint32_t value_count) {
@@ -248,8 +249,5 @@ void ts_record_and_trap(ts_gate *gate, uint32_t kinds, uint32_t value_count) {
     }
     if (ts_site_of(gate)->code.count)
         ts_leave_unless_slots(gate);
-    ts_apply_rules(gate);
-    ts_write_records(gate, "%ts_slots", "0", value_count);
-    ts_leave_if(gate, "eq.u32 %ts_a,0");
-    ts_trap(gate, "", NULL);
+    ts_catch(gate, "0", value_count);
 }

@@ -1,7 +1,9 @@
 // Writes one gate's PTX. The files for each kind of gate share it.
 //
-// Every branch in a gate is uniform among the active lanes. ptxas then adds no convergence barrier,
-// and the lanes that came in together trap together.
+// Every branch in a gate is uniform among the active lanes, so those that came in together trap
+// together. ptxas sees that only of a constant or a ballot, in registers that are written once.
+// Where any other branch leaves a gate, it puts a convergence barrier around the whole, which the
+// idle path pays for.
 #pragma once
 
 #include "gates/gates.h"
@@ -78,8 +80,11 @@ void ts_list_code(ts_gate *gate, uint32_t slot, const ts_gate_code *code);
 void ts_test_condition(ts_gate *gate, uint32_t slot, const ts_gate_code *code);
 // Narrows %ts_slots by the site's slots and their rules.
 void ts_apply_rules(ts_gate *gate);
-// Each thread that has slots writes a record. %ts_a is then 0 if none had.
-void ts_write_records(ts_gate *gate, const char *slots, const char *missing, uint32_t count);
+// Each thread that has slots in %ts_b writes a record, with %ts_missing.
+void ts_write_records(ts_gate *gate, uint32_t count);
+// Applies the rules, writes the records, and traps if there are any. Unless `size` is "0", so many
+// bytes at the place in %ts_value0 are accessed.
+void ts_catch(ts_gate *gate, const char *size, uint32_t count);
 
 // Such as "u32 %ts_a", from this offset in ts_gate_switches.
 void ts_load_switch(ts_gate *gate, const char *type_and_destination, size_t offset);

@@ -19,17 +19,20 @@ typedef struct {
     uint32_t *needs_entry; // By kernel.
 } placing;
 
+// Sets %ts_slots to those that the site may have, and %ts_x to the tile's index.
 static void leave_unless_wanted(ts_gate *gate) {
     ts_leave_unless_armed(gate, gate->gating->module->is_debug ? UINT32_MAX : TS_ARMED_LINES);
-    ts_load_switch(gate, "u32 %ts_slots", TS_SWITCH(sites[gate->site % TS_GATE_SITE_GROUPS]));
-    ts_leave_if(gate, "eq.u32 %ts_slots,0");
-    ts_add(&gate->text, "mov.u32 %ts_a,%ctaid.z;mov.u32 %ts_b,%nctaid.y;"
-                        "mul.lo.u32 %ts_a,%ts_a,%ts_b;mov.u32 %ts_b,%ctaid.y;"
-                        "add.u32 %ts_a,%ts_a,%ts_b;mov.u32 %ts_b,%nctaid.x;\n"
-                        "cvt.u64.u32 %ts_x,%ctaid.x;mad.wide.u32 %ts_x,%ts_a,%ts_b,%ts_x;\n");
-    ts_load_switch(gate, "v2.u64 {%ts_y,%ts_z}", TS_SWITCH(tiles));
-    ts_add(&gate->text, "sub.u64 %ts_y,%ts_x,%ts_y;\n");
-    ts_leave_if(gate, "ge.u64 %ts_y,%ts_z");
+    ts_add(&gate->text, "{.reg .b32 %ts_here,%ts_w<5>;.reg .b64 %ts_d<5>;\n");
+    ts_load_switch(gate, "u32 %ts_here", TS_SWITCH(sites[gate->site % TS_GATE_SITE_GROUPS]));
+    ts_leave_if(gate, "eq.u32 %ts_here,0");
+    ts_add(&gate->text,
+           "mov.u32 %ts_w0,%ctaid.z;mov.u32 %ts_w1,%nctaid.y;mov.u32 %ts_w2,%ctaid.y;\n"
+           "mad.lo.u32 %ts_w3,%ts_w0,%ts_w1,%ts_w2;mov.u32 %ts_w4,%nctaid.x;\n"
+           "cvt.u64.u32 %ts_d0,%ctaid.x;mad.wide.u32 %ts_d1,%ts_w3,%ts_w4,%ts_d0;\n");
+    ts_load_switch(gate, "v2.u64 {%ts_d2,%ts_d3}", TS_SWITCH(tiles));
+    ts_add(&gate->text, "sub.u64 %ts_d4,%ts_d1,%ts_d2;\n");
+    ts_leave_if(gate, "ge.u64 %ts_d4,%ts_d3");
+    ts_add(&gate->text, "mov.b32 %ts_slots,%ts_here;mov.b64 %ts_x,%ts_d1;}\n");
 }
 
 // A marked tile calls the function even if no condition holds, to use up its excuse.
@@ -52,7 +55,7 @@ static void write_traces(ts_gate *gate, const placing *placing, uint32_t wishes,
         ts_addf(&gate->text, "%ssetp.ne.u32 %%ts_p,%%ts_b,0;\n", slot);
         ts_leave_unless_any(gate, "%ts_p");
         ts_addf(&gate->text, "mov.u32 %%ts_missing,0;\n%s\n%s", codes[i].columns, slot);
-        ts_write_records(gate, "%ts_b", "%ts_missing", codes[i].column_count);
+        ts_write_records(gate, codes[i].column_count);
         ts_addf(&gate->text, "%s:\n", gate->exit);
     }
     gate->exit = exit;
@@ -107,8 +110,10 @@ static void add_line_gate(const placing *placing, size_t statement, uint32_t wis
     }
     ts_addf(&gate.text, "call.uni (%%ts_slots),__tilescope_line,(%u,%%ts_slots,%s);\n", gate.site,
             traces ? "%ts_b" : "0");
-    const char *going_on = traces ? ts_new_label(&gate) : gate.exit;
-    ts_branch_if(&gate, "ge.s32 %ts_slots,0", going_on);
+    const char *going_on = gate.exit = traces ? ts_new_label(&gate) : timer;
+    ts_add(&gate.text, "setp.lt.s32 %ts_p,%ts_slots,0;\n");
+    ts_leave_unless_any(&gate, "%ts_p");
+    gate.exit = timer;
     trap_or_park(&gate);
     if (traces) {
         ts_addf(&gate.text, "%s:\n", going_on);

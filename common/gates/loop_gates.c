@@ -33,8 +33,8 @@ void ts_time_line_gates(ts_gating *gating, const bool *has_line_gate, bool *has_
 
 void ts_test_timer(ts_gate *gate, const char *trap_suffix) {
     ts_leave_unless_armed(gate, TS_ARMED_LOOPS);
-    ts_add(&gate->text, "call.uni (%ts_a),__tilescope_timer,();\n");
-    ts_leave_if(gate, "eq.u32 %ts_a,0");
+    ts_add(&gate->text, "call.uni (%ts_a),__tilescope_timer,();\nsetp.ne.u32 %ts_p,%ts_a,0;\n");
+    ts_leave_unless_any(gate, "%ts_p");
     ts_trap(gate, trap_suffix, NULL);
 }
 

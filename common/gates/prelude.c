@@ -1,6 +1,6 @@
 // The functions are PTX in which `#name` stands for a number of the table below. All active lanes
-// call one together, and its loops are uniform. Those that several gates share are kept shallow and
-// small, because a kernel needs as many registers as its hungriest function.
+// call one together, and its loops are uniform. They are many and small because a kernel needs as
+// many registers as its hungriest function, and more than 32 would cost it resident warps.
 #include "gates/prelude.h"
 
 #include <string.h>
@@ -44,6 +44,7 @@ static const struct {
     HEADER(grid),
     HEADER(tile),
     HEADER(sequence),
+    HEADER(grid_x),
     HEADER(grid_z),
     OFFSET("span_", ts_gate_span, size),
     OFFSET("", ts_gate_counters, reserved),
@@ -72,6 +73,7 @@ static const struct {
     {"overdue", TS_WARP_IS_OVERDUE},
 };
 
+// clang-format off
 // These set %tile and %thread to the linear indices, and change %a, %b and %c.
 #define LINEAR_TILE                                                                                \
     "mov.u32 %a,%ctaid.z; mov.u32 %b,%nctaid.y; mov.u32 %c,%ctaid.y; mad.lo.u32 %a,%a,%b,%c;\n"    \
@@ -88,79 +90,95 @@ static const struct {
     "mov.u64 %x," TS_GATE_CONTROL "; mad.wide.u32 %x,%site,4,%x; " LOAD ".u32 "                    \
     "%here,[%x+#sites];\n"
 
-// The stream wrote its head before the kernel began, so the load may be cached.
-static const char head[] = //
-    ".func (.reg .b32 %head) __tilescope_head()\n{\n" REGISTERS
-    "mov.u32 %head,0; mov.u64 %x," TS_GATE_CONTROL "; " LOAD ".u32 %a,[%x+#stream_count];\n"
-    "$next: setp.eq.u32 %p,%a,0; @%p bra.uni $done;\n"
-    "ld.global.u32 %b,[%x+#heads]; max.u32 %head,%head,%b;\n"
-    "add.u64 %x,%x,4; sub.u32 %a,%a,1; bra.uni $next;\n"
-    "$done: ret;\n}\n";
+// It sets %head. The stream wrote its head before the kernel began, so the load may be cached.
+#define HIGHEST_HEAD                                                                               \
+    "mov.u32 %head,0; mov.u64 %x," TS_GATE_CONTROL "; " LOAD ".u32 %a,[%x+#stream_count];\n"       \
+    "$stream: setp.eq.u32 %p,%a,0; @%p bra.uni $highest;\n"                                        \
+    "ld.global.u32 %b,[%x+#heads]; max.u32 %head,%head,%b;\n"                                      \
+    "add.u64 %x,%x,4; sub.u32 %a,%a,1; bra.uni $stream;\n$highest:\n"
+// A loop over the slots in %here, with %bit and %rule. It gives those for which %p holds.
+#define EACH_RULE(test)                                                                            \
+    ".reg .b32 %rest,%bit; .reg .b64 %rule; mov.u32 %rest,%here; mov.u32 %kept,0;\n"               \
+    "$slot: setp.eq.u32 %p,%rest,0; @%p bra.uni $done;\n"                                          \
+    "bfind.u32 %a,%rest; shl.b32 %bit,1,%a; xor.b32 %rest,%rest,%bit;\n"                           \
+    "mov.u64 %rule," TS_GATE_CONTROL "+#rules; mad.wide.u32 %rule,%a,#rule_size,%rule;\n" test     \
+    "selp.b32 %a,%bit,0,%p; or.b32 %kept,%kept,%a; bra.uni $slot;\n$done: ret;\n}\n"
+
+static const char by_launch[] =
+    ".func (.reg .b32 %kept) __tilescope_by_launch(.reg .b32 %here)\n{\n" REGISTERS
+    ".reg .b32 %head;\n" HIGHEST_HEAD
+    EACH_RULE(
+    LOAD ".u32 %b,[%rule+#rule_skipped_until]; setp.gt.u32 %p,%head,%b; mov.u64 %x,%gridid;\n"
+    LOAD ".u64 %y,[%rule+#rule_skipped_grid]; setp.ne.or.u64 %p,%x,%y,%p;\n"
+    LOAD ".u32 %b,[%rule+#rule_from_sequence]; setp.ge.and.u32 %p,%head,%b,%p;\n");
+
+// An access overlaps the span if its last byte lies in it, or less than its own size past it.
+static const char by_bytes[] =
+    ".func (.reg .b32 %kept) __tilescope_by_bytes(.reg .b32 %here,.reg .b64 %place,"
+    ".reg .b32 %size)\n{\n" REGISTERS
+    ".reg .b32 %reach; sub.u32 %reach,%size,1; setp.ge.u64 %q,%place,#shared_tag;\n"
+    "and.b64 %x,%place,#offset_bits; selp.b64 %x,%x,%place,%q; mad.wide.u32 %x,%reach,1,%x;\n"
+    EACH_RULE(
+    LOAD ".u32 %a,[%rule+#rule_is_shared]; setp.eq.xor.u32 %p,%a,0,%q;\n"
+    LOAD ".u64 %y,[%rule+#rule_bytes]; sub.u64 %y,%x,%y;\n"
+    LOAD ".u64 %z,[%rule+#rule_bytes+#span_size]; mad.wide.u32 %z,%reach,1,%z;\n"
+    "setp.lt.and.u64 %p,%y,%z,%p;\n");
 
 // A remainder of 64 bits would be a call into ptxas's library, where a stop could not be told from
 // one in the program. So a step is ignored that far out, which only lets more through.
-static const char in_set[] = //
-    ".func (.reg .b32 %in) __tilescope_in_set(.reg .b64 %set,.reg .b64 %linear,.reg .b32 %at_x,"
-    ".reg .b32 %at_yz)\n{\n" REGISTERS ".reg .b32 %terms,%axis,%held; .reg .b64 %term;\n" //
-    LOAD ".u32 %terms,[%set]; add.u64 %term,%set,#terms; mov.u32 %in,0;\n"
-    "$term: mov.u32 %axis,0; mov.u32 %held,1; " LOAD ".u32 %a,[%term];\n"
-    "setp.ne.u32 %q,%a,0; cvt.u64.u32 %x,%at_x; selp.b64 %x,%x,%linear,%q;\n"
-    "$axis: mad.wide.u32 %z,%axis,#axis_bytes,%term;\n" //
-    LOAD ".u64 %y,[%z+#last]; setp.le.u64 %p,%x,%y;\n"  //
-    LOAD ".u64 %y,[%z+#first]; setp.ge.and.u64 %p,%x,%y,%p; selp.b32 %held,%held,0,%p;\n"
-    "sub.u64 %x,%x,%y; " LOAD ".u64 %y,[%z+#step];\n"
-    "cvt.u32.u64 %a,%x; cvt.u32.u64 %b,%y; max.u32 %b,%b,1; or.b64 %x,%x,%y;\n"
-    "setp.gt.u64 %p,%x,0xffffffff; rem.u32 %a,%a,%b;\n"
-    "setp.eq.or.u32 %p,%a,0,%p; selp.b32 %held,%held,0,%p;\n"
-    "shl.b32 %a,%axis,4; bfe.u32 %a,%at_yz,%a,16; cvt.u64.u32 %x,%a; add.u32 %axis,%axis,1;\n"
-    "setp.lt.and.u32 %p,%axis,3,%q; @%p bra.uni $axis;\n"
-    "or.b32 %in,%in,%held; add.u64 %term,%term,#term_bytes; sub.u32 %terms,%terms,1;\n"
-    "setp.ne.u32 %p,%terms,0; @%p bra.uni $term;\n"
-    "ret;\n}\n";
+static const char in_axis[] =
+    ".func (.reg .b32 %in) __tilescope_in_axis(.reg .b64 %axis,.reg .b64 %at)\n{\n" REGISTERS
+    LOAD ".u64 %y,[%axis+#last]; setp.le.u64 %q,%at,%y;\n"
+    LOAD ".u64 %y,[%axis+#first]; setp.ge.and.u64 %q,%at,%y,%q; sub.u64 %x,%at,%y;\n"
+    LOAD ".u64 %y,[%axis+#step]; cvt.u32.u64 %a,%x; cvt.u32.u64 %b,%y; or.b64 %x,%x,%y;\n"
+    "setp.gt.u64 %p,%x,0xffffffff; max.u32 %b,%b,1; rem.u32 %a,%a,%b; setp.eq.or.u32 %p,%a,0,%p;\n"
+    "and.pred %p,%p,%q; selp.b32 %in,1,0,%p; ret;\n}\n";
 
-// Gives the slots, of those that the site and the thread have, whose rules want the thread. `place`
-// is tagged as in prelude.h. With a `size` of 0 it is no access. The tile that a shared address
-// names need not be the one that runs, so the set of tiles is then left to the debugger.
-static const char match[] = //
+#define IN_AXIS(offset) \
+    "add.u64 %x,%term," offset "; call.uni (%a),__tilescope_in_axis,(%x,%y);\n"
+// Whether the set at this offset in a rule holds the special register `index`.
+#define BY_SET(name, set, index, linear)                                                           \
+    ".func (.reg .b32 %in) __tilescope_in_" name "(.reg .b64 %rule)\n{\n" REGISTERS                \
+    ".reg .b32 %terms,%held,%thread; .reg .b64 %term,%tile;\n"                                     \
+    LOAD ".u32 %terms,[%rule+" set "]; add.u64 %term,%rule," set "+#terms;\n"                      \
+    "setp.eq.u32 %p,%terms,0; selp.b32 %in,1,0,%p;\n"                                              \
+    "$term: setp.eq.u32 %p,%terms,0; @%p bra.uni $done;\n"                                         \
+    LOAD ".u32 %a,[%term]; setp.ne.u32 %p,%a,0; @%p bra.uni $box;\n"                               \
+    linear IN_AXIS("0") "bra.uni $next;\n"                                                         \
+    "$box: cvt.u64.u32 %y," index ".x;" IN_AXIS("0") "mov.u32 %held,%a;\n"                         \
+    "cvt.u64.u32 %y," index ".y;" IN_AXIS("#axis_bytes") "and.b32 %held,%held,%a;\n"               \
+    "cvt.u64.u32 %y," index ".z;" IN_AXIS("2*#axis_bytes") "and.b32 %a,%held,%a;\n"                \
+    "$next: or.b32 %in,%in,%a; add.u64 %term,%term,#term_bytes; sub.u32 %terms,%terms,1;\n"        \
+    "bra.uni $term;\n$done: ret;\n}\n"                                                             \
+    ".func (.reg .b32 %kept) __tilescope_by_" name "(.reg .b32 %here)\n{\n" REGISTERS              \
+    EACH_RULE("call.uni (%a),__tilescope_in_" name ",(%rule); setp.ne.u32 %p,%a,0;\n")
+
+static const char by_sets[] =
+    BY_SET("tiles", "#rule_tiles", "%ctaid", LINEAR_TILE "mov.b64 %y,%tile;\n")
+    BY_SET("threads", "#rule_threads", "%tid", LINEAR_THREAD "cvt.u64.u32 %y,%thread;\n");
+
+#define LEAVE_UNLESS_KEPT                                                                          \
+    "and.b32 %kept,%kept,%a; setp.eq.u32 %p,%kept,0;\n"                                            \
+    "activemask.b32 %a; vote.sync.all.pred %p,%p,%a; @%p bra.uni $done;\n"
+
+// Gives the slots, of those that the site and the thread have, whose rules want the thread. With a
+// `size` of 0 it is no access. A shared address may name another tile than the one that runs, and
+// the set of tiles is then left to the debugger.
+static const char match[] =
     ".func (.reg .b32 %kept) __tilescope_match(.reg .b32 %site,.reg .b32 %slots,.reg .b64 %place,"
-    ".reg .b32 %size)\n{\n" REGISTERS
-    ".reg .b32 %here,%bit,%thread; .reg .b64 %rule,%tile;\n" LOAD_SITE
-    "and.b32 %here,%here,#slot_bits; and.b32 %kept,%here,%slots;\n"
-    "$slot: setp.eq.u32 %p,%here,0; @%p bra.uni $done;\n"
-    "bfind.u32 %a,%here; shl.b32 %bit,1,%a; xor.b32 %here,%here,%bit;\n"
-    "mov.u64 %rule," TS_GATE_CONTROL "; mad.wide.u32 %rule,%a,#rule_size,%rule;\n"
-    "add.u64 %rule,%rule,#rules;\n"
-
-    "call.uni (%a),__tilescope_head,();\n"                                                  //
-    LOAD ".u32 %b,[%rule+#rule_from_sequence]; setp.lt.u32 %p,%a,%b; @%p bra.uni $drop;\n"  //
-    LOAD ".u32 %b,[%rule+#rule_skipped_until]; setp.le.u32 %p,%a,%b; mov.u64 %x,%gridid;\n" //
-    LOAD ".u64 %y,[%rule+#rule_skipped_grid]; setp.eq.and.u64 %p,%x,%y,%p; @%p bra.uni $drop;\n"
-
-    "setp.ge.u64 %q,%place,#shared_tag; " LOAD ".u32 %a,[%rule+#rule_is_shared];\n"
-    "setp.eq.xor.u32 %p,%a,0,%q; and.b64 %x,%place,#offset_bits; selp.b64 %x,%x,%place,%q;\n" //
-    LOAD ".u64 %y,[%rule+#rule_bytes]; " LOAD ".u64 %z,[%rule+#rule_bytes+#span_size];\n"
-    "add.u64 %z,%z,%y; setp.lt.and.u64 %p,%x,%z,%p;\n"
-    "cvt.u64.u32 %z,%size; add.u64 %x,%x,%z; setp.gt.and.u64 %p,%x,%y,%p;\n"
-    "setp.eq.or.u32 %p,%size,0,%p; selp.b32 %a,0,%bit,%p; not.b32 %a,%a; and.b32 %kept,%kept,%a;\n"
-
-    LOAD ".u32 %a,[%rule+#rule_tiles]; setp.eq.u32 %p,%a,0; @%p bra.uni $threads;\n" LINEAR_TILE
-    "add.u64 %x,%rule,#rule_tiles; mov.u32 %a,%ctaid.x;\n"
-    "mov.u32 %b,%ctaid.z; mov.u32 %c,%ctaid.y; mad.lo.u32 %b,%b,65536,%c;\n"
-    "call.uni (%a),__tilescope_in_set,(%x,%tile,%a,%b);\n"
-    "cvt.u32.u64 %b,%place; shr.u32 %b,%b,24; mov.u32 %c,#rank;\n"
-    "setp.ge.u64 %p,%place,#shared_tag; setp.ne.and.u32 %p,%b,%c,%p; setp.ne.or.u32 %p,%a,0,%p;\n"
-    "selp.b32 %a,0,%bit,%p; not.b32 %a,%a; and.b32 %kept,%kept,%a;\n"
-
-    "$threads: " LOAD ".u32 %a,[%rule+#rule_threads]; setp.eq.u32 %p,%a,0; @%p bra.uni $slot;\n" //
-    LINEAR_THREAD "add.u64 %x,%rule,#rule_threads; cvt.u64.u32 %y,%thread; mov.u32 %a,%tid.x;\n"
-    "mov.u32 %b,%tid.z; mov.u32 %c,%tid.y; mad.lo.u32 %b,%b,65536,%c;\n"
-    "call.uni (%a),__tilescope_in_set,(%x,%y,%a,%b);\n"
-    "setp.ne.u32 %p,%a,0; selp.b32 %bit,0,%bit,%p;\n"
-    "$drop: not.b32 %a,%bit; and.b32 %kept,%kept,%a; bra.uni $slot;\n"
+    ".reg .b32 %size)\n{\n" REGISTERS ".reg .b32 %here,%remote;\n" LOAD_SITE
+    "and.b32 %here,%here,#slot_bits; mov.u32 %kept,%slots;\n"
+    "cvt.u32.u64 %b,%place; shr.u32 %b,%b,24; mov.u32 %c,#rank; setp.ge.u64 %p,%place,#shared_tag;\n"
+    "setp.ne.and.u32 %p,%b,%c,%p; selp.b32 %remote,-1,0,%p;\n"
+    "setp.eq.u32 %p,%size,0; activemask.b32 %a; vote.sync.all.pred %p,%p,%a; @%p bra.uni $launch;\n"
+    "call.uni (%a),__tilescope_by_bytes,(%here,%place,%size);\n" LEAVE_UNLESS_KEPT
+    "$launch: call.uni (%here),__tilescope_by_launch,(%here); mov.u32 %a,%here;\n" LEAVE_UNLESS_KEPT
+    "call.uni (%a),__tilescope_by_tiles,(%here); or.b32 %a,%a,%remote;\n" LEAVE_UNLESS_KEPT
+    "call.uni (%a),__tilescope_by_threads,(%here); and.b32 %kept,%kept,%a;\n"
     "$done: ret;\n}\n";
 
 // Gives 1 once the timer has run out. Warps race to start it, and any one's time will do.
-static const char timer[] = //
+static const char timer[] =
     ".func (.reg .b32 %is_over) __tilescope_timer()\n{\n" REGISTERS
     "mov.u32 %is_over,0; mov.u64 %x,%globaltimer; " LOAD ".u64 %y," IN_CONTROL "+#timer_start];\n"
     "setp.ne.u64 %p,%y,0; @%p bra.uni $started;\n"
@@ -171,15 +189,15 @@ static const char timer[] = //
     "$done: ret;\n}\n";
 
 // Gives the address of the tile's ts_gate_marked_tile, or 0.
-static const char mark[] = //
+static const char mark[] =
     ".func (.reg .b64 %mark) __tilescope_mark()\n{\n" REGISTERS
-    ".reg .b32 %low,%high; .reg .b64 %tile;\n" //
+    ".reg .b32 %low,%high; .reg .b64 %tile;\n"
     LOAD ".u32 %high," IN_CONTROL "+#marked_count]; mov.u32 %low,0;\n" LINEAR_TILE
     "$next: setp.ge.u32 %p,%low,%high; @%p bra.uni $none;\n"
     "add.u32 %a,%low,%high; shr.u32 %a,%a,1; mov.u64 %mark," TS_GATE_CONTROL ";\n"
-    "mad.wide.u32 %mark,%a,#mark_bytes,%mark; add.u64 %mark,%mark,#marked;\n" //
+    "mad.wide.u32 %mark,%a,#mark_bytes,%mark; add.u64 %mark,%mark,#marked;\n"
     LOAD ".u64 %x,[%mark+#mark_tile]; setp.lt.u64 %q,%x,%tile;\n"
-    "setp.ne.u64 %p,%x,%tile; @%p bra.uni $halve;\n" //
+    "setp.ne.u64 %p,%x,%tile; @%p bra.uni $halve;\n"
     LOAD ".u64 %x,[%mark+#mark_grid]; mov.u64 %y,%gridid; setp.lt.u64 %q,%x,%y;\n"
     "setp.eq.u64 %p,%x,%y; @%p bra.uni $done;\n"
     "$halve: add.u32 %b,%a,1; selp.b32 %low,%b,%low,%q; selp.b32 %high,%high,%a,%q;\n"
@@ -187,24 +205,24 @@ static const char mark[] = //
     "$none: mov.u64 %mark,0;\n"
     "$done: ret;\n}\n";
 
-static const char parked[] = //
+static const char parked[] =
     ".func (.reg .b32 %state) __tilescope_parked()\n{\n" REGISTERS ".reg .b32 %bit,%thread;\n"
     "call.uni (%x),__tilescope_mark,(); mov.u32 %state,#free;\n"
-    "setp.eq.u64 %p,%x,0; @%p bra.uni $done;\n" WARP_BIT //
+    "setp.eq.u64 %p,%x,0; @%p bra.uni $done;\n" WARP_BIT
         LOAD
     ".u32 %a,[%x+#mark_parked]; and.b32 %a,%a,%bit; setp.eq.u32 %p,%a,0; @%p bra.uni $done;\n"
     "call.uni (%a),__tilescope_timer,(); setp.eq.u32 %p,%a,0;\n"
     "selp.b32 %state,#parked,#overdue,%p;\n"
     "$done: ret;\n}\n";
 
-static const char line[] = //
+static const char line[] =
     ".func (.reg .b32 %result) __tilescope_line(.reg .b32 %site,.reg .b32 %slots,"
     ".reg .b32 %traces)\n{\n" REGISTERS ".reg .b32 %here,%stops,%bit,%thread;\n" LOAD_SITE
     "setp.eq.u32 %p,%here,0; @%p bra.uni $none;\n"
     "not.b32 %a,%traces; and.b32 %stops,%here,%a; and.b32 %stops,%stops,#slot_bits;\n"
-    "call.uni (%x),__tilescope_mark,(); setp.eq.u64 %p,%x,0; @%p bra.uni $rules;\n" WARP_BIT //
+    "call.uni (%x),__tilescope_mark,(); setp.eq.u64 %p,%x,0; @%p bra.uni $rules;\n" WARP_BIT
         LOAD ".u32 %a,[%x+#mark_parked]; and.b32 %a,%a,%bit; setp.ne.u32 %p,%a,0;\n"
-    "setp.gt.and.u32 %p,%here,#slot_bits,%p; @%p bra.uni $park;\n" //
+    "setp.gt.and.u32 %p,%here,#slot_bits,%p; @%p bra.uni $park;\n"
     LOAD ".u32 %a,[%x+#mark_excused]; and.b32 %a,%a,%bit; setp.eq.u32 %p,%a,0;\n"
     "setp.eq.or.u32 %p,%stops,0,%p; @%p bra.uni $rules;\n"
     "not.b32 %a,%bit; atom.global.and.b32 %a,[%x+#mark_excused],%a; membar.gl; mov.u32 %stops,0;\n"
@@ -216,7 +234,7 @@ static const char line[] = //
     "$none: mov.u32 %result,0; ret;\n}\n";
 
 // Reserves `size` bytes for the warp and waits until they are free. Gives their position.
-static const char reserve[] = //
+static const char reserve[] =
     ".func (.reg .b64 %position) __tilescope_reserve(.reg .b32 %size)\n{\n" REGISTERS
     ".reg .b32 %active,%leader;\n"
     "activemask.b32 %active; bfind.u32 %leader,%active; mov.u32 %a,%laneid;\n"
@@ -231,24 +249,27 @@ static const char reserve[] = //
     "bra.uni $wait;\n"
     "$done: ret;\n}\n";
 
-// Writes all of a header but its tag. All lanes write the same.
-static const char header[] = //
-    ".func __tilescope_header(.reg .b64 %position,.reg .b32 %site,.reg .b32 %lanes,"
-    ".reg .b32 %count)\n{\n" REGISTERS ".reg .b32 %thread; .reg .b64 %tile;\n"
-    "call.uni (%a),__tilescope_head,();\n" //
-    LOAD ".u64 %y," IN_CONTROL "+#ring]; add.u64 %x,%position,#alignment;\n"
-    "and.b64 %x,%x,#ring_bytes-1; add.u64 %x,%x,%y;\n"
-    "mov.u32 %b,%nctaid.x; mov.u32 %c,%nctaid.y;\n"
-    "st.global.v4.u32 [%x+#header_sequence],{%a,%lanes,%b,%c};\n" LINEAR_THREAD
+// Sets %x to the address of a position in the ring.
+#define IN_RING(position)                                                                          \
+    "and.b32 %a," position ",#ring_bytes-1; " LOAD ".u64 %x," IN_CONTROL "+#ring];\n"              \
+    "mad.wide.u32 %x,%a,1,%x;\n"
+
+// These write the two halves of a header, without its tag. All lanes write the same.
+static const char header[] =
+    ".func __tilescope_identify(.reg .b32 %position,.reg .b32 %site)\n{\n" REGISTERS
+    ".reg .b64 %tile;\n" IN_RING("%position")
+    "mov.u64 %y,%gridid; st.global.u64 [%x+#header_grid],%y;\n" LINEAR_TILE
+    LOAD ".u32 %a," IN_CONTROL "+#instance]; mov.b64 %y,{%a,%site};\n"
+    "st.global.v2.u64 [%x+#header_tile],{%tile,%y}; ret;\n}\n"
+
+    ".func __tilescope_describe(.reg .b32 %position,.reg .b32 %lanes,.reg .b32 %count)\n{\n"
+    REGISTERS ".reg .b32 %head,%thread;\n" HIGHEST_HEAD IN_RING("%position")
+    "mov.u32 %b,%nctaid.x; mov.u32 %c,%nctaid.y; st.global.v2.u32 [%x+#header_sequence],{%head,%lanes};\n"
+    "st.global.v2.u32 [%x+#header_grid_x],{%b,%c};\n" LINEAR_THREAD
     "shr.u32 %thread,%thread,5; mov.u32 %c,#rank; mad.lo.u32 %c,%c,256,%count;\n"
     "mad.lo.u32 %c,%c,256,%thread; mov.u32 %a,%ntid.z; mad.lo.u32 %c,%c,256,%a;\n"
     "mov.u32 %a,%ntid.y; mov.u32 %b,%ntid.x; mad.lo.u32 %b,%a,65536,%b; mov.u32 %a,%nctaid.z;\n"
-    "st.global.v4.u32 [%x+#header_grid_z],{%a,%b,%c,0};\n"
-    "and.b64 %x,%position,#ring_bytes-1; add.u64 %x,%x,%y;\n"
-    "mov.u64 %y,%gridid; st.global.u64 [%x+#header_grid],%y;\n" LINEAR_TILE //
-        LOAD ".u32 %a," IN_CONTROL "+#instance]; mov.b64 %y,{%a,%site};\n"
-    "st.global.v2.u64 [%x+#header_tile],{%tile,%y};\n"
-    "ret;\n}\n";
+    "st.global.v4.u32 [%x+#header_grid_z],{%a,%b,%c,0}; ret;\n}\n";
 
 #define FOLLOWS(first, second)                                                                     \
     _Static_assert(offsetof(ts_record_header, second) ==                                           \
@@ -257,7 +278,6 @@ static const char header[] = //
 FOLLOWS(tile, instance);
 FOLLOWS(instance, site);
 FOLLOWS(sequence, lanes);
-FOLLOWS(lanes, grid_x);
 FOLLOWS(grid_x, grid_y);
 FOLLOWS(grid_z, tile_x);
 FOLLOWS(tile_x, tile_y);
@@ -266,30 +286,47 @@ FOLLOWS(tile_z, warp);
 FOLLOWS(warp, value_count);
 FOLLOWS(value_count, rank);
 
-// There is one such function for each count of values. It gives the lanes that had slots.
-static const char record_opening[] = //
-    ")\n{\n" REGISTERS ".reg .b32 %active; .reg .b64 %position;\n"
-    "setp.ne.u32 %p,%slots,0; activemask.b32 %a; vote.sync.ballot.b32 %lanes,%p,%a;\n"
-    "setp.eq.u32 %p,%lanes,0; @%p bra.uni $done;\n" //
+// Gives the lanes that had slots. `words` is the local address of `count` + 1 words: the slots with
+// the missing values, and then the values.
+static const char record[] =
+    ".func (.reg .b32 %lanes) __tilescope_record(.reg .b32 %site,.reg .b32 %words,"
+    ".reg .b32 %count)\n{\n" REGISTERS ".reg .b32 %active; .reg .b64 %position;\n"
+    "ld.local.u32 %a,[%words]; setp.ne.u32 %p,%a,0;\n"
+    "activemask.b32 %a; vote.sync.ballot.b32 %lanes,%p,%a; setp.eq.u32 %p,%lanes,0;\n"
+    "@%p bra.uni $done;\n"
     LOAD ".u64 %y," IN_CONTROL "+#ring]; setp.eq.u64 %p,%y,0; @%p bra.uni $done;\n"
-    "popc.b32 %a,%lanes; mad.lo.u32 %a,%a,8*#count+8,#header_bytes+#alignment-1;\n"
+    "popc.b32 %a,%lanes; mad.lo.u32 %b,%count,8,8; mad.lo.u32 %a,%a,%b,#header_bytes+#alignment-1;\n"
     "and.b32 %a,%a,-#alignment; call.uni (%position),__tilescope_reserve,(%a);\n"
-    "call.uni __tilescope_header,(%position,%site,%lanes,#count);\n"
-    "activemask.b32 %active;\n"
-    "mov.u32 %a,%lanemask_lt; and.b32 %a,%a,%lanes; popc.b32 %a,%a; cvt.u32.u64 %b,%position;\n"
-    "mad.lo.u32 %a,%a,8*#count+8,%b; add.u32 %a,%a,#header_bytes;\n" //
-    LOAD ".u64 %y," IN_CONTROL "+#ring]; setp.ne.u32 %p,%slots,0; mov.b64 %z,{%slots,%missing};\n";
-static const char record_word[] = //
-    "and.b32 %a,%a,#ring_bytes-1; cvt.u64.u32 %x,%a; add.u64 %x,%x,%y;\n"
-    "@%p st.global.u64 [%x],%z; add.u32 %a,%a,8;\n";
-static const char record_closing[] = //
-    "bar.warp.sync %active; membar.sys; and.b64 %x,%position,#ring_bytes-1; add.u64 %x,%x,%y;\n"
+    "cvt.u32.u64 %a,%position; call.uni __tilescope_identify,(%a,%site);\n"
+    "cvt.u32.u64 %a,%position; add.u32 %a,%a,#alignment;\n"
+    "call.uni __tilescope_describe,(%a,%lanes,%count);\n"
+    "activemask.b32 %active; mov.u32 %a,%lanemask_lt; and.b32 %a,%a,%lanes; popc.b32 %a,%a;\n"
+    "mad.lo.u32 %c,%count,8,8; cvt.u32.u64 %b,%position; mad.lo.u32 %a,%a,%c,%b;\n"
+    "add.u32 %a,%a,#header_bytes; mov.u32 %b,%words; add.u32 %c,%c,%b;\n"
+    LOAD ".u64 %y," IN_CONTROL "+#ring];\n"
+    ".reg .b32 %slots; ld.local.u32 %slots,[%words]; setp.ne.u32 %q,%slots,0;\n"
+    "$word: and.b32 %a,%a,#ring_bytes-1; cvt.u64.u32 %x,%a; add.u64 %x,%x,%y;\n"
+    "ld.local.u64 %z,[%b]; @%q st.global.u64 [%x],%z;\n"
+    "add.u32 %a,%a,8; add.u32 %b,%b,8; setp.ne.u32 %p,%b,%c; @%p bra.uni $word;\n"
+    "membar.sys; bar.warp.sync %active; and.b64 %x,%position,#ring_bytes-1; add.u64 %x,%x,%y;\n"
     "xor.b64 %z,%position,#finished; st.volatile.global.u64 [%x],%z; membar.sys;\n"
     "$done: ret;\n}\n";
 
+// There is one such function for each count of values, which it keeps in local memory, where they
+// need no registers. With a `size` that is not -1 it first applies the rules, and the first value
+// is the place.
+static const char record_opening[] =
+    ")\n{\n.reg .pred %p; .reg .b32 %a,%kept; .local .align 8 .b64 words[#words];\n";
+static const char record_closing[] =
+    "st.local.u32 [words+4],%missing; mov.u32 %kept,%slots;\n"
+    "setp.eq.u32 %p,%size,-1; @%p bra.uni $record;\n"
+    "call.uni (%kept),__tilescope_match,(%site,%slots,#place,%size);\n"
+    "$record: st.local.u32 [words],%kept; mov.u32 %a,words;\n"
+    "call.uni (%lanes),__tilescope_record,(%site,%a,#count); ret;\n}\n";
+
 // Bisects in steps that are the same for all lanes.
-static const char readable[] =                                                               //
-    ".func (.param .b32 ok) __tilescope_readable(.param .b64 address,.param .b32 size)\n{\n" //
+static const char readable[] =
+    ".func (.param .b32 ok) __tilescope_readable(.param .b64 address,.param .b32 size)\n{\n"
     REGISTERS ".reg .b32 %count,%step; .reg .b64 %address,%past;\n"
     "ld.param.b64 %address,[address]; ld.param.b32 %a,[size]; cvt.u64.u32 %past,%a;\n"
     "add.u64 %past,%past,%address; mov.u64 %z," TS_GATE_CONTROL ";\n"
@@ -308,6 +345,7 @@ static const char readable[] =                                                  
     "isspacep.shared %p,%address; setp.le.and.u64 %p,%x,%y,%p;\n"
     "or.pred %p,%p,%q; setp.ge.and.u64 %p,%past,%address,%p;\n"
     "selp.b32 %a,1,0,%p; st.param.b32 [ok],%a; ret;\n}\n";
+// clang-format on
 
 typedef struct {
     const ts_ptx_module *module;
@@ -319,6 +357,10 @@ static const char *value_of(const prelude *prelude, const char *name) {
     enum { RESERVED_SHARED_BYTES = 0x400 };
     if (ts_equal(name, "count"))
         return ts_format("%u", prelude->count);
+    if (ts_equal(name, "words"))
+        return ts_format("%u", prelude->count + 1);
+    if (ts_equal(name, "place"))
+        return prelude->count ? "%value0" : "0";
     if (ts_equal(name, "rank"))
         return ts_has_clusters(prelude->module) ? "%cluster_ctarank" : "0";
     if (ts_equal(name, "reserved_shared"))
@@ -341,15 +383,13 @@ static void add(prelude *prelude, const char *ptx) {
 
 static void add_record_function(prelude *prelude) {
     add(prelude, ".func (.reg .b32 %lanes) __tilescope_record#count(.reg .b32 %site,"
-                 ".reg .b32 %slots,.reg .b32 %missing");
+                 ".reg .b32 %slots,.reg .b32 %missing,.reg .b32 %size");
     for (uint32_t i = 0; i < prelude->count; i++)
         ts_addf(&prelude->text, ",.reg .b64 %%value%u", i);
     add(prelude, record_opening);
-    add(prelude, record_word);
-    for (uint32_t i = 0; i < prelude->count; i++) {
-        ts_addf(&prelude->text, "mov.b64 %%z,%%value%u;\n", i);
-        add(prelude, record_word);
-    }
+    for (uint32_t i = 0; i < prelude->count; i++)
+        ts_addf(&prelude->text, "st.local.u64 [words+%zu],%%value%u;\n", (i + 1) * sizeof(uint64_t),
+                i);
     add(prelude, record_closing);
 }
 
@@ -372,8 +412,10 @@ void ts_add_prelude(ts_gating *gating) {
         const char *ptx;
         bool is_needed;
     } functions[] = {
-        {head, true},
-        {in_set, true},
+        {by_launch, true},
+        {by_bytes, true},
+        {in_axis, true},
+        {by_sets, true},
         {match, true},
         {timer, true},
         {mark, kinds & 1U << TS_SITE_LINE},
@@ -381,6 +423,7 @@ void ts_add_prelude(ts_gating *gating) {
         {line, kinds & 1U << TS_SITE_LINE},
         {reserve, gating->record_sizes},
         {header, gating->record_sizes},
+        {record, gating->record_sizes},
         {readable, gating->gated->reads_memory},
     };
     for (size_t i = 0; i < TS_COUNT(functions); i++)
