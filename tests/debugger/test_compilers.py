@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from harness import CUDA_GDB, ROOT, init_line
+
 PARTS = "compiled.c compilers.c dlsym.S hooks.c images.c inputs.c linkers.c table.c toolkit.c"
 
 
@@ -59,3 +60,21 @@ def test_sends_each_caller_to_its_own_nvrtc(agent, tmp_path):
         found, user = CDLL("{tmp_path}/nvrtc13.so").nvrtcGetCUBIN, CDLL("{tmp_path}/user.so")
         print(found(), user.use(), found(), hasattr(CDLL(None), "nvJitLinkCreate"))"""
     assert run_python(agent, "-c", script).split() == [b"13", b"12", b"13", b"False"]
+
+
+@pytest.mark.parametrize(
+    "command, seen",
+    [
+        ("tile set gates auto", "None"),
+        ("tile set gates on", "1"),
+        ("tile catch nan", "1"),
+    ],
+)
+def test_cupy_compiles_afresh_only_when_all_ptx_is_wanted(command, seen):
+    script = "import os; print('seen', os.getenv('CUPY_CACHE_IN_MEMORY'), os.getenv('LD_PRELOAD'))"
+    commands = [f"-ex={each}" for each in (init_line(), command, "run")]
+    program = ["--args", sys.executable, "-c", script]
+    output = subprocess.check_output(
+        [CUDA_GDB, "-nx", "-q", "-batch", *commands, *program], text=True, timeout=120
+    )
+    assert f"seen {seen} None" in output

@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "targets/cuda/gates/agent_calls.h"
 #include "targets/cuda/gates/agent_link.h"
+#include "targets/cuda/gates/environment.h"
 #include "tilescope/process.h"
 #include "tilescope/session.h"
 
@@ -15,6 +16,7 @@
 #include <fcntl.h>
 #include <gelf.h>
 #include <gnu/lib-names.h>
+#include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
@@ -93,25 +95,6 @@ static ts_error read_string(uint64_t address, const char **string) {
     }
     *string = ts_string(&text);
     return NULL;
-}
-
-// The kernel's copy spares a read of the program for each variable.
-static const char *users_preload(int pid) {
-    static const char name[] = "LD_PRELOAD=";
-    const char *value = NULL;
-    FILE *file = fopen(ts_format("/proc/%d/environ", pid), "rbe");
-    if (!file)
-        return NULL;
-    TS_ON_EXIT(ts_close_file, file);
-    ts_text entry = {0};
-    for (int next; (next = getc(file)) != EOF;) {
-        ts_add_bytes(&entry, &(char){(char)next}, 1);
-        if (!next && ts_starts_with(ts_string(&entry), name))
-            value = ts_format("%s", ts_string(&entry) + strlen(name));
-        if (!next)
-            entry.length = 0;
-    }
-    return value;
 }
 
 static void end_elf(void *elf) {
@@ -193,23 +176,44 @@ static ts_error find_plain_path(const char **library) {
     return NULL;
 }
 
-static ts_error extend_environment(const first_stack *stack, const char *first, const char *second,
+static ts_error extend_environment(const first_stack *stack, ts_strings added,
                                    uint64_t *stack_pointer) {
-    size_t first_size = strlen(first) + 1, second_size = strlen(second) + 1;
-    size_t count = stack->end + 2, kept = stack->environment_end;
-    size_t text_size = (first_size + second_size + 15) / 16 * 16;
+    size_t count = stack->end + added.count, kept = stack->environment_end, text_size = 0;
+    TS_EACH (variable, added)
+        text_size += strlen(*variable) + 1;
+    uint64_t bottom = (stack->address - added.count * sizeof(uint64_t) - text_size) / 16 * 16;
     uint64_t *words = ts_alloc(ts_scratch, count * sizeof *words + text_size, 1);
-    uint64_t bottom = stack->address - 2 * sizeof *words - text_size;
     memcpy(words, stack->words.items, kept * sizeof *words);
-    words[kept] = bottom + count * sizeof *words;
-    words[kept + 1] = words[kept] + first_size;
-    memcpy(words + kept + 2, stack->words.items + kept, (stack->end - kept) * sizeof *words);
-    memcpy(words + count, first, first_size);
-    memcpy((char *)(words + count) + first_size, second, second_size);
+    memcpy(words + kept + added.count, stack->words.items + kept,
+           (stack->end - kept) * sizeof *words);
+    char *text = (char *)(words + count);
+    for (size_t index = 0; index < added.count; index++) {
+        words[kept + index] = bottom + (text - (char *)words);
+        text = stpcpy(text, added.items[index]) + 1;
+    }
     // The lowest part comes first, so that a failure to grow the stack leaves it whole.
     TS_TRY(ts_process->write(bottom, words, count * sizeof *words + text_size));
     *stack_pointer = bottom;
     return NULL;
+}
+
+static bool wants_all_ptx(void) {
+    ts_gate_requests requests = {0};
+    if (!ts_gates || ts_gates->requests(&requests))
+        return false;
+    TS_EACH (request, requests)
+        if (request->kind != TS_GATE_BREAK && request->kind != TS_GATE_TRACE)
+            return true;
+    return ts_gates->mode() == TS_GATES_ON;
+}
+
+// A cubin from CuPy's cache on disk has no PTX. One who keeps sources there needs that cache.
+static bool should_skip_cupy_cache(int pid) {
+    char path[PATH_MAX] = "";
+    bool is_python = readlink(ts_format("/proc/%d/exe", pid), path, sizeof path - 1) > 0 &&
+                     ts_starts_with(basename(path), "python");
+    return is_python && wants_all_ptx() && !cuda_program_variable(pid, "CUPY_CACHE_IN_MEMORY") &&
+           !cuda_program_variable(pid, "CUPY_CACHE_SAVE_CUDA_SOURCE");
 }
 
 static ts_error inject(int pid, const first_stack *stack, const char *library,
@@ -221,12 +225,16 @@ static ts_error inject(int pid, const first_stack *stack, const char *library,
         return ts_errorf("it does not use the debugger's C library");
     TS_TRY(find_plain_path(&library));
     // ASan refuses to start unless it is the first library.
-    const char *earlier = users_preload(pid), *shared;
+    const char *earlier = cuda_program_variable(pid, "LD_PRELOAD"), *shared;
     if ((!earlier || !*earlier) && needs.first_library && strstr(needs.first_library, "asan"))
         earlier = needs.first_library;
     TS_TRY(cuda_begin_link(pid, &shared));
-    return extend_environment(stack, ts_format("LD_PRELOAD=%s:%s", earlier ?: "", library),
-                              ts_format(TS_AGENT_VARIABLE "%s", shared), stack_pointer);
+    ts_strings added = {0};
+    if (should_skip_cupy_cache(pid))
+        *TS_PUSH(ts_scratch, added) = "CUPY_CACHE_IN_MEMORY=1";
+    *TS_PUSH(ts_scratch, added) = ts_format("LD_PRELOAD=%s:%s", earlier ?: "", library);
+    *TS_PUSH(ts_scratch, added) = ts_format(TS_AGENT_VARIABLE "%s", shared);
+    return extend_environment(stack, added, stack_pointer);
 }
 
 ts_error cuda_inject_agent(int pid, uint64_t pc, const char *library, uint64_t *stack_pointer) {

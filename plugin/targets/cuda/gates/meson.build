@@ -2,6 +2,7 @@ sources += files(
   'agent_calls.c',
   'agent_link.c',
   'cache.c',
+  'environment.c',
   'changed_bytes.c',
   'injection.c',
   'instructions.c',
