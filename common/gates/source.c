@@ -66,6 +66,13 @@ bool ts_unpack_source(ts_gate_source *source) {
     return true;
 }
 
+cuda_section ts_peek_at_source(ts_gate_source *source) {
+    if (!source->text && !source->packed)
+        return ts_embedded_ptx(cuda_read_elf(source->cubin));
+    const char *text = ts_unpack_source(source) ? source->text : "";
+    return (cuda_section){(const uint8_t *)text, strlen(text)};
+}
+
 static const ts_image *ptx_of(const ts_images *images, const ts_image *cubin,
                               const cuda_build_notes *notes) {
     TS_EACH (image, *images)
@@ -101,7 +108,7 @@ static void use_cubin(ts_gate_source *source, cuda_section cubin, const ts_image
     read_options(source, notes.options);
     // Once code has been moved, the ranges of its variables no longer lead back to the PTX.
     bool has_moved_variables = notes.is_debug && ts_optimisation_level(&source->options);
-    size_t held = has_moved_variables ? 0 : ts_embedded_ptx_size(elf);
+    size_t held = has_moved_variables ? 0 : ts_embedded_ptx(elf).size;
     if (notes.is_relocatable)
         refuse(source, RELOCATABLE);
     else if (!source->packed && !source->text && !held)

@@ -23,6 +23,8 @@ bool ts_is_cubin_with_ptx(cuda_section image);
 // compiler. This is quick, because it leaves a cubin's PTX packed.
 ts_gate_source ts_find_gate_source(cuda_section image, uint32_t architecture, bool ignores_cubins,
                                    const char *options);
+// Its PTX, or else the bare text that the cubin holds, which is quicker than rebuilding that.
+cuda_section ts_peek_at_source(ts_gate_source *source);
 // These two give false after setting the refusal.
 bool ts_unpack_source(ts_gate_source *source);
 bool ts_parse_source(ts_gate_source *source, ts_ptx_module *module);

@@ -51,7 +51,7 @@ typedef struct {
     bool is_too_deep;
 } rebuilder;
 
-static cuda_section only_text(Elf *cubin) {
+cuda_section ts_embedded_ptx(Elf *cubin) {
     cuda_section text = {0};
     size_t names, count = 0;
     GElf_Shdr header;
@@ -64,10 +64,6 @@ static cuda_section only_text(Elf *cubin) {
             count++;
         }
     return count == 1 ? text : (cuda_section){0};
-}
-
-size_t ts_embedded_ptx_size(Elf *cubin) {
-    return only_text(cubin).size;
 }
 
 // From 1.
@@ -284,7 +280,7 @@ static ts_error read_tables(rebuilder *state, Elf *cubin) {
 ts_error ts_rebuild_ptx(cuda_section bytes, const char **text) {
     Elf *cubin = cuda_read_elf(bytes);
     rebuilder state = {0};
-    const char *joined = join_lines(&state, only_text(cubin));
+    const char *joined = join_lines(&state, ts_embedded_ptx(cubin));
     ts_ptx_module module;
     TS_TRY(ts_parse_ptx(ts_scratch, joined, strlen(joined), &module));
     TS_TRY(read_tables(&state, cubin));

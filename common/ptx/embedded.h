@@ -3,7 +3,7 @@
 
 #include "code/notes.h"
 
-// Of the text as it is held. It is 0 if there is none, or if several were linked together.
-size_t ts_embedded_ptx_size(Elf *cubin);
+// As it is held, with a NUL after each line. Empty if there is none, or several were linked.
+cuda_section ts_embedded_ptx(Elf *cubin);
 // Gives PTX that compiles to the same code, lines and variables.
 ts_error ts_rebuild_ptx(cuda_section bytes, const char **text);

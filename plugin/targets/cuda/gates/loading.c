@@ -15,18 +15,17 @@
 #include "gates/comparison.h"
 #include "gates/source.h"
 #include "targets/cuda/gates/cache.h"
+#include "targets/cuda/gates/environment.h"
 #include "targets/cuda/gates/loads.h"
 #include "targets/cuda/gates/plan.h"
 #include "tilescope/host.h"
 #include "tilescope/session.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
-// Seconds. A round is a stop of the host, and a statement is one of the PTX that is compiled.
-static const double BUDGET = 1.5, ROUND = 0.05, STATEMENT = 100e-6, WORTH_A_NOTICE = 2;
-// By how much every gate multiplies the compiler's time.
-static const double GROWTH = 4;
+// Seconds: for the process, for a round and a link of next to nothing, and for a statement of PTX.
+static const double BUDGET = 1.6, ROUND = 0.2, STATEMENT = 140e-6, WORTH_A_NOTICE = 2;
+enum { GROWTH = 7 }; // By how much every gate multiplies the statements.
 
 typedef struct {
     double spent;
@@ -64,29 +63,29 @@ static ts_error refuse(job *own, const char *reason) {
     return NULL;
 }
 
-static size_t count_statements(const char *ptx) {
-    size_t count = 0;
-    for (; (ptx = strchr(ptx, ';')); ptx++)
-        count++;
-    return count;
+static cuda_section bytes_of(const char *text) {
+    return (cuda_section){(const uint8_t *)text, strlen(text)};
 }
 
-static double seconds_to_compile(const char *ptx) {
-    return ROUND + STATEMENT * (double)count_statements(ptx);
+static double seconds_to_compile(cuda_section ptx, double growth) {
+    size_t statements = 0;
+    for (size_t index = 0; index < ptx.size; index++)
+        statements += ptx.bytes[index] == ';';
+    return ROUND + STATEMENT * growth * (double)statements;
 }
 
 static cuda_cache_key key_for(const char *kind, const job *own, const cuda_load_question *question,
-                              const char *ptx) {
+                              cuda_section ptx) {
     const ts_ptxas_options *options = &own->options;
     const char *label =
         ts_format("%s %u %u %d %u %u %d", kind, question->architecture, question->driver_version,
                   options->is_debug, ts_optimisation_level(options), options->register_limit,
                   options->cache_mode);
-    return cuda_key_of(label, (cuda_section){(const uint8_t *)ptx, strlen(ptx)});
+    return cuda_key_of(label, ptx);
 }
 
 static ts_error ask_to_compile(job *own, const char *ptx, cuda_load_answer *answer) {
-    double seconds = seconds_to_compile(ptx);
+    double seconds = seconds_to_compile(bytes_of(ptx), 1);
     if (seconds >= WORTH_A_NOTICE && !own->has_noticed) {
         own->has_noticed = true;
         TS_TRY(ts_only_interruption(ts_host->notice(ts_format(
@@ -153,7 +152,7 @@ static void begin_build(job *own, const cuda_plan *plan) {
 }
 
 static ts_error get_plain(job *own, const cuda_load_question *question, cuda_load_answer *answer) {
-    own->key = key_for("cubin", own, question, own->ptx);
+    own->key = key_for("cubin", own, question, bytes_of(own->ptx));
     cuda_section cached = cuda_find_cached(own->key);
     if (!cached.bytes) {
         own->step = COMPILING_PLAIN;
@@ -165,7 +164,7 @@ static ts_error get_plain(job *own, const cuda_load_question *question, cuda_loa
 
 static ts_error get_gated(job *own, const char *ptx, const cuda_load_question *question,
                           cuda_load_answer *answer) {
-    own->key = key_for("cubin", own, question, ptx);
+    own->key = key_for("cubin", own, question, bytes_of(ptx));
     cuda_section cached = cuda_find_cached(own->key);
     if (cached.bytes)
         return load_gated(own, cached, question, answer);
@@ -205,19 +204,6 @@ static ts_error gate(job *own, const cuda_load_question *question, cuda_load_ans
                             : get_plain(own, question, answer);
 }
 
-static bool forces_compiling(int pid) {
-    FILE *file = fopen(ts_format("/proc/%d/environ", pid), "re");
-    char *entry = NULL;
-    size_t room = 0;
-    bool is_forced = false;
-    while (file && !is_forced && getdelim(&entry, &room, '\0', file) > 0)
-        is_forced = ts_equal(entry, "CUDA_FORCE_PTX_JIT=1");
-    free(entry);
-    if (file)
-        fclose(file);
-    return is_forced;
-}
-
 // A program that has a cache of its own will not compile the cubin again, so the PTX is kept.
 static ts_gate_source find_source(const cuda_load_question *question) {
     const char *options = question->options ?: "";
@@ -226,7 +212,8 @@ static ts_gate_source find_source(const cuda_load_question *question) {
     if (question->register_limit)
         options = ts_format("-maxrregcount %u %s", question->register_limit, options);
     cuda_section image = question->image;
-    bool ignores_cubins = ts_is_fatbin(image) && forces_compiling(question->pid);
+    bool ignores_cubins = ts_is_fatbin(image) &&
+                          ts_equal(cuda_program_variable(question->pid, "CUDA_FORCE_PTX_JIT"), "1");
     ts_gate_source source =
         ts_find_gate_source(image, question->architecture, ignores_cubins, options);
     if (ts_is_fatbin(image) || !source.cubin.bytes)
@@ -240,9 +227,8 @@ static ts_gate_source find_source(const cuda_load_question *question) {
     return ts_find_gate_source(kept, question->architecture, false, options);
 }
 
-static void weigh_every_gate(job *own) {
-    double plain = seconds_to_compile(own->ptx);
-    double seconds = ROUND + (plain - ROUND) * GROWTH + (own->plain.bytes ? 0 : plain);
+static void weigh_every_gate(job *own, cuda_section ptx, bool has_cubin) {
+    double seconds = seconds_to_compile(ptx, GROWTH) + (has_cubin ? 0 : seconds_to_compile(ptx, 1));
     own->is_on_trial = unasked()->spent + seconds > BUDGET;
     own->wants_every_gate = !own->is_on_trial || cuda_find_cached(own->marker).bytes;
     if (!own->is_on_trial)
@@ -255,25 +241,27 @@ static ts_error begin(job *own, const cuda_load_question *question, cuda_load_an
     if (source.refusal)
         return refuse(own, source.refusal);
     ts_gate_mode mode = ts_gates->mode();
-    bool is_unoptimised = source.options.is_debug && !ts_optimisation_level(&source.options);
-    cuda_plan *plan;
     if (mode == TS_GATES_OFF)
         return NULL;
+    own->options = source.options;
+    if (mode == TS_GATES_ON || (own->options.is_debug && !ts_optimisation_level(&own->options))) {
+        cuda_section ptx = ts_peek_at_source(&source);
+        own->marker = key_for("every gate", own, question, ptx);
+        own->wants_every_gate = true;
+        if (mode == TS_GATES_AUTO)
+            weigh_every_gate(own, ptx, source.cubin.bytes);
+    }
+    cuda_plan *plan;
     TS_TRY(cuda_plan_for(source.kernels, &plan));
-    if (mode == TS_GATES_AUTO && !is_unoptimised && !plan->gates.wishes.count)
+    if (!own->wants_every_gate && !plan->gates.wishes.count)
         return NULL;
     if (!ts_unpack_source(&source))
         return refuse(own, source.refusal);
     own->ptx = ts_keep(own->memory, source.text);
-    own->options = source.options;
     TS_EACH (kernel, source.kernels)
         *TS_PUSH(own->memory, own->kernels) = ts_keep(own->memory, *kernel);
     if (source.cubin.bytes)
         keep_plain(own, source.cubin);
-    own->marker = key_for("every gate", own, question, own->ptx);
-    own->wants_every_gate = mode == TS_GATES_ON;
-    if (mode == TS_GATES_AUTO && is_unoptimised)
-        weigh_every_gate(own);
     return gate(own, question, answer);
 }
 
@@ -296,7 +284,7 @@ static ts_error go_on(job *own, const cuda_load_question *question, cuda_load_an
         return gate(own, question, answer);
     }
     if (own->wants_every_gate)
-        cuda_add_to_cache(own->marker, (cuda_section){(const uint8_t *)"", 0});
+        cuda_add_to_cache(own->marker, bytes_of(""));
     return load_gated(own, question->compiled, question, answer);
 }
 
