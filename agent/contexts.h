@@ -25,8 +25,8 @@ typedef struct agent_context {
     int device;
     uint64_t marks_address, ring_address; // On the device.
     void *marks_view, *ring_view;
-    bool ring_was_used;
     cu_handle own_stream;
+    bool ring_was_used;
     bool has_failed; // The agent makes no more calls in it.
     agent_stream *streams[TS_AGENT_STREAMS];
 } agent_context;

@@ -13,6 +13,7 @@ extern ts_agent_memory *shared;
 bool agent_begin_work(void);
 void agent_end_work(const bool *is_at_work);
 // Declares `is_at_work`, for the rest of the block.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define AGENT_WORK __attribute__((cleanup(agent_end_work))) bool is_at_work = agent_begin_work()
 
 pthread_mutex_t *agent_take(pthread_mutex_t *lock);

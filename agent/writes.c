@@ -62,7 +62,7 @@ static uint64_t readable_size(uint64_t low, uint64_t end) {
 }
 
 static uint8_t *read_bytes(agent_context *context, ts_gate_span bytes) {
-    uint8_t *copy = malloc(bytes.size);
+    uint8_t *copy = malloc(bytes.size ?: 1);
     if (copy && agent_copy_from_device(context, copy, bytes.low, bytes.size))
         return copy;
     agent_tell_user("The bytes of a write catch could not be read, so it may have missed a write.");
