@@ -176,8 +176,10 @@ static inline ts_agent_stream *ts_agent_stream_of(ts_agent_memory *memory,
 // Every launch with a lower sequence number is over. UINT32_MAX when all are.
 static inline uint32_t ts_agent_oldest_running(const ts_agent_memory *memory) {
     uint32_t oldest = UINT32_MAX;
-    for (uint32_t context = 0; context < memory->context_count && context < TS_AGENT_CONTEXTS; context++)
-        for (uint32_t slot = 0; slot < memory->contexts[context].stream_count && slot < TS_AGENT_STREAMS; slot++) {
+    for (uint32_t context = 0; context < memory->context_count && context < TS_AGENT_CONTEXTS;
+         context++)
+        for (uint32_t slot = 0;
+             slot < memory->contexts[context].stream_count && slot < TS_AGENT_STREAMS; slot++) {
             const ts_agent_stream *stream = &memory->contexts[context].streams[slot];
             uint32_t next = TS_AGENT_READ(stream->finished) + 1;
             uint32_t first = next > stream->busy_since ? next : stream->busy_since;

@@ -160,7 +160,7 @@ def test_mi_hears_of_no_call(debug):
 def test_a_detached_program_goes_on(debug):
     commands = [f"break {line_of('LOAD')}", "run", "detach"]
     output = debug("program routes", "tile set gates on", *commands)
-    assert "log:\nlaunches=0" in output
+    assert "detached" in output and "launches=0 " in output
 
 
 @needs_ptxas
@@ -182,6 +182,42 @@ def test_the_plain_image_loads_when_the_gated_one_will_not(debug):
     output = debug("program routes", "tile set gates on", "run", REFUSE_CUBINS="1", PTXAS=PTXAS)
     assert output.count("driver error") == output.count("loaded PTX") == 2
     assert "launches=7 " in output
+
+
+@needs_ptxas
+def test_it_calls_only_where_a_kernel_becomes_wanted_or_unwanted(debug):
+    catch = "tile catch nan --in-kernel first --launch 4-5"
+    output = debug(
+        "program loop", catch, 'dprintf tilescope_call_debugger,"call\\n"', "run", PTXAS=PTXAS
+    )
+    assert re.findall(r"round (\d)\ncall", output) == ["0", "4", "6"]
+
+
+@needs_ptxas
+def test_gates_that_follow_pointers_are_told_what_is_allocated(debug):
+    catch = 'tile catch nan --where "*(int *)threadIdx.x == 1"'
+    tables = re.findall("readable:(.*)", debug("program allocations", catch, "run", PTXAS=PTXAS))
+    assert [sorted(each.split()) for each in tables] == [["64"], ["100", "64"], ["64"]]
+
+
+def catch_writes(debug, arguments):
+    commands = [f"tbreak {line_of('ROUND')}", "run", f"tile catch write {arguments}"]
+    output = debug("program loop", *commands, *["continue"] * 4)
+    assert "exited normally" in output
+    return re.findall(r"(?m)^Tile catch 2[:,](.*)", output)
+
+
+def test_a_write_catch_sees_launches_without_gates_and_fills(debug):
+    """It reaches past the allocation, which is freed before the last launch."""
+    stops = catch_writes(debug, "buffer --bytes 4000")
+    assert len(stops) == 3 and "cuMemsetD8" in stops[2]
+    assert "launch 4 of first" in stops[0] and "launch 8 of first" in stops[1]
+
+
+def test_a_comparison_honours_the_launch_and_the_kernel(debug):
+    assert catch_writes(debug, "buffer[2] --in-kernel second") == []
+    (stop,) = catch_writes(debug, "buffer[2] --in-kernel first --launch 2-9:3")
+    assert "launch 8 of first" in stop
 
 
 SIGNATURES = """

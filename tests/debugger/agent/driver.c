@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define FAIL_IF(condition)                                                                         \
     if (condition)                                                                                 \
@@ -100,7 +101,8 @@ int cuMemAlloc_v2(uint64_t *address, size_t size) {
     size_t index = 0;
     while (ranges[index].size)
         index++;
-    ranges[index].low = *address = HANDLE(calloc(size + 64, 1));
+    ranges[index].low = *address =
+        HANDLE(mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
     ranges[index].size = size;
     return 0;
 }

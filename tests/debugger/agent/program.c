@@ -188,6 +188,24 @@ static void lives(void) {
     print_instances();
 }
 
+static void launch_and_print_table(void) {
+    put(first, 0, 1);
+    const ts_gate_control *control = (void *)find_memory()->instances[0].control;
+    printf("readable:");
+    for (uint64_t index = 0; index < control->allocation_count; index++)
+        printf(" %lu", control->allocations[index].size);
+    printf("\n");
+}
+
+static void allocations(void) {
+    int *more;
+    launch_and_print_table();
+    cuMemAlloc_v2(&more, 100);
+    launch_and_print_table();
+    cuMemFree_v2(more);
+    launch_and_print_table();
+}
+
 static void loop(void) {
     for (int round = 0; round < 10; round++) {
         printf("round %d\n", round); // ROUND
@@ -207,9 +225,14 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"routes", routes},   {"graphs", graphs}, {"conditional", conditional},
-                {"threads", threads}, {"forks", forks},   {"lives", lives},
-                {"loop", loop}};
+    } ways[] = {{"routes", routes},
+                {"graphs", graphs},
+                {"conditional", conditional},
+                {"threads", threads},
+                {"forks", forks},
+                {"lives", lives},
+                {"loop", loop},
+                {"allocations", allocations}};
     setvbuf(stdout, NULL, _IOLBF, 0);
     cuInit(0);
     cuDevicePrimaryCtxRetain(&context, 0);
