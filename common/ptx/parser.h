@@ -18,10 +18,10 @@ typedef struct ts_ptx_operand {
         TS_PTX_LIST,    // (a, b), in a call.
         TS_PTX_ELEMENT, // name[index]. The index is the one item.
     } kind;
+    bool is_negated;  // !%p, or -%r
     const char *text; // As written.
     const char *name; // "%r5", "%tid.x", or NULL.
     int64_t number;
-    bool is_negated; // !%p, or -%r
     TS_LIST(struct ts_ptx_operand) items;
 } ts_ptx_operand;
 
