@@ -16,6 +16,7 @@ typedef struct {
     X(formats)                                                                                     \
     X(arguments)                                                                                   \
     X(expressions)                                                                                 \
+    X(conditions)                                                                                  \
     X(rewriter)                                                                                    \
     X(assembly)                                                                                    \
     X(lines)                                                                                       \

@@ -65,6 +65,12 @@ def cubins(kind):
     return sorted(cubin for cubin in found if b".text." in cubin)
 
 
+def stored_conditions():
+    with tarfile.open(ROOT / "tests/cubins/conditions.tar.xz") as files:
+        texts = [files.extractfile(each).read() for each in files]
+    return [*texts, (ROOT / "tests/kernels/conditions.cu").read_bytes()]
+
+
 def functions(cubin):
     return [each for each in sections(cubin) if each.name.startswith(".text.") and each.address]
 
@@ -221,6 +227,7 @@ def corpora(folder):
             words("common/ptx/parser.c", "common/ptx/operands.c", "tests/unit/test_ptx.c"),
         ),
         "gate_map": (gated_functions(), ["$ts_begin_1l", "$ts_end_1", ".func __tilescope_"]),
+        "conditions": (stored_conditions(), [".b8 ", ".b32 ", ".b64 ", "$L__tmp1", ","]),
         "outline": (sources, words("plugin/doctor/outline.c")),
         "reports": (reports(), [f'"{word}"' for word in words("tools/report/saved.c")]),
     }
