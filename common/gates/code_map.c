@@ -16,6 +16,21 @@ uint64_t ts_gate_control_of(const cuda_module *module) {
     return control ? control->address : 0;
 }
 
+// After a line gate's match come only jumps and convergence marks, back to its beginning.
+static bool leads_to(const cuda_function *function, uint64_t pc, uint64_t begin) {
+    enum { MOST_STEPS = 16 };
+    for (int steps = 0; steps < MOST_STEPS && pc != begin; steps++) {
+        cuda_instruction next = cuda_decode(function, pc);
+        if (next.kind == CUDA_BRANCH && !next.is_conditional)
+            pc = next.target;
+        else if (next.kind == CUDA_CONTROL || next.kind == CUDA_OTHER)
+            pc += CUDA_INSTRUCTION_SIZE;
+        else
+            break;
+    }
+    return pc == begin;
+}
+
 ts_gate_position ts_gate_at(const cuda_function *function, uint64_t pc) {
     static const char letters[] = {
         [TS_SITE_ENTRY] = 'e', [TS_SITE_LINE] = 'l', [TS_SITE_LOOP] = 'o',
@@ -31,9 +46,8 @@ ts_gate_position ts_gate_at(const cuda_function *function, uint64_t pc) {
         return (ts_gate_position){TS_IN_GATE_FUNCTION, .is_after_trap = is_after_trap};
     ts_gate_position at = {TS_IN_GATE,  gate->number, (ts_site_kind)(letter - letters),
                            gate->begin, gate->end,    is_after_trap};
-    // Only the trap of a line gate's match leads back to its beginning.
-    at.is_timer_trap = is_after_trap &&
-                       (at.kind == TS_SITE_LOOP ||
-                        (at.kind == TS_SITE_LINE && cuda_decode(function, pc).target != at.begin));
+    if (is_after_trap)
+        at.is_timer_trap = at.kind == TS_SITE_LOOP ||
+                           (at.kind == TS_SITE_LINE && !leads_to(function, pc, at.begin));
     return at;
 }

@@ -120,6 +120,7 @@ static ts_error add_warp(ts_arena *arena, ts_slot at, const cuda_warp_state *sta
         tile = TS_NEW(arena, ts_tile, 1);
         *tile = (ts_tile){.launch = launch, .index = index, .sm = at.sm};
         *TS_PUSH(arena, *tiles) = tile;
+        *last_sm_of(index) = at.sm;
     }
     ts_warp *warp = tile->warps[position] = TS_NEW(arena, ts_warp, 1);
     warp->slot = at.warp;
@@ -174,8 +175,6 @@ static ts_error read_once(sm_entry *sm) {
         return NULL;
     TS_TRY(cuda_read_sm(stop_memory(), sm->device, sm->number, &sm->tiles));
     sm->is_read = true;
-    TS_EACH (tile, sm->tiles)
-        *last_sm_of((*tile)->index) = sm - snapshot()->sms.items;
     return NULL;
 }
 
@@ -205,6 +204,8 @@ ts_error cuda_tiles(ts_tiles *tiles) {
 ts_error cuda_find_tile(ts_launch_id launch, uint64_t index, const ts_tile **found) {
     *found = NULL;
     size_t guess = *last_sm_of(index);
+    TS_EACH (sm, snapshot()->sms)
+        guess += sm->device < launch.device;
     for (size_t tried = 0; tried < snapshot()->sms.count && !*found; tried++) {
         sm_entry *sm = &snapshot()->sms.items[(guess + tried) % snapshot()->sms.count];
         if (sm->device != launch.device)

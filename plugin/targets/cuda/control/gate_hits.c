@@ -74,10 +74,16 @@ ts_error cuda_excuse_earlier_hits(cuda_control *control, uint32_t device,
     return NULL;
 }
 
+static void end_making_proxy(void *control) {
+    ((cuda_control *)control)->is_making_proxy = false;
+}
+
 ts_error cuda_expect_catch_stop(cuda_control *control, const ts_addresses *addresses) {
     TS_EACH (address, *addresses)
         if (!ts_addresses_have(&control->catch_stops, *address))
             *TS_PUSH(&control->session->process.memory, control->catch_stops) = *address;
+    control->is_making_proxy = true;
+    TS_ON_EXIT(end_making_proxy, control);
     return ts_gates->expect_stop_at(addresses);
 }
 

@@ -47,6 +47,9 @@ typedef struct {
     bool has_unread_stop;
     // It hit a breakpoint just before the host stopped, and the user has not heard of either.
     bool has_unannounced_hit;
+    // cuda-gdb suspends and resumes a running device in order to insert a breakpoint. That means
+    // nothing while a wrapper is having it make one.
+    bool is_making_proxy;
     cuda_event pending_event;
     uint64_t motions; // Counts the calls that have run warps.
     struct {

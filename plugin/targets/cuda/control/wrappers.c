@@ -89,6 +89,8 @@ static void try_resume(driver_call *call) {
 static cuda_result resume_device(uint32_t device) {
     if (!installed)
         return cuda.resume_device(device);
+    if (installed->is_making_proxy)
+        return CUDA_OK;
     driver_call call = {try_resume, .catches_interrupts = true, .at.device = device};
     if (installed->has_unannounced_hit) {
         // The agent's stops on the host are over at once, and would take that hit with them.
@@ -117,6 +119,8 @@ static cuda_result resume_device(uint32_t device) {
 static cuda_result suspend_device(uint32_t device) {
     if (!installed)
         return cuda.suspend_device(device);
+    if (installed->is_making_proxy)
+        return CUDA_OK;
     cuda_note_host_stop(installed);
     bool is_suspended = installed->never_resumed >> device & 1;
     installed->never_resumed &= ~(1ULL << device);

@@ -147,12 +147,25 @@ ts_error cuda_is_caught(const ts_tile *tile, uint32_t warp, bool *answer) {
     return NULL;
 }
 
-// `tile` holds the previous record's, which is often the same.
-static ts_error find_thread(const catch_record *each, const ts_tile **tile, progress *answer) {
+// The thread of the previous record, which is often the next one's neighbour.
+typedef struct {
+    const ts_tile *tile;
+    uint32_t thread, site;
+    progress progress;
+} sighting;
+
+static ts_error find_thread(const catch_record *each, sighting *last) {
     ts_launch_id launch = {each->steering->instance.device, each->record->grid};
-    if (!is_of_tile(each, *tile))
-        TS_TRY(cuda_find_tile(launch, each->record->tile, tile));
-    return progress_of(each, *tile, answer);
+    uint32_t thread = each->record->thread;
+    if (!is_of_tile(each, last->tile))
+        TS_TRY(cuda_find_tile(launch, each->record->tile, &last->tile));
+    else if (thread / TS_LANES == last->thread / TS_LANES && each->record->site == last->site &&
+             ts_mask_has(&last->tile->active, thread) &&
+             ts_mask_has(&last->tile->active, last->thread))
+        return NULL;
+    last->thread = thread;
+    last->site = each->record->site;
+    return progress_of(each, last->tile, &last->progress);
 }
 
 static void keep_only(catch_records kept) {
@@ -163,17 +176,18 @@ static void keep_only(catch_records kept) {
 }
 
 ts_error cuda_find_catch_stops(uint32_t device, ts_addresses *addresses) {
-    const ts_tile *tile = NULL;
+    sighting seen = {0};
     catch_records kept = {0};
     *addresses = (ts_addresses){0};
     TS_TRY(ts_drain_traces());
     TS_EACH (each, waiting()->records) {
-        progress now = IS_BEFORE_TRAP;
-        if (each->steering->instance.device == device)
-            TS_TRY(find_thread(each, &tile, &now));
+        bool is_here = each->steering->instance.device == device;
+        if (is_here)
+            TS_TRY(find_thread(each, &seen));
+        progress now = is_here ? seen.progress : IS_BEFORE_TRAP;
         if (now != HAS_LEFT)
             add_record(ts_scratch, &kept, *each);
-        uint64_t pc = now == IS_AT_TRAP ? ts_thread_pc(tile, each->record->thread) : 0;
+        uint64_t pc = now == IS_AT_TRAP ? ts_thread_pc(seen.tile, each->record->thread) : 0;
         if (pc && !ts_addresses_have(addresses, pc))
             *TS_PUSH(ts_scratch, *addresses) = pc;
     }
@@ -197,16 +211,15 @@ static void add_caught(ts_caught_threads *threads, const catch_record *each, con
 }
 
 ts_error cuda_caught(ts_caught_threads *threads) {
-    const ts_tile *tile = NULL;
+    sighting seen = {0};
     catch_records kept = {0};
     *threads = (ts_caught_threads){0};
     TS_TRY(ts_drain_traces());
     TS_EACH (each, waiting()->records) {
-        progress now;
-        TS_TRY(find_thread(each, &tile, &now));
-        if (now == IS_AT_TRAP)
-            add_caught(threads, each, tile);
-        else if (now == IS_BEFORE_TRAP)
+        TS_TRY(find_thread(each, &seen));
+        if (seen.progress == IS_AT_TRAP)
+            add_caught(threads, each, seen.tile);
+        else if (seen.progress == IS_BEFORE_TRAP)
             add_record(ts_scratch, &kept, *each);
     }
     TS_SORT(*threads, by_thread);
