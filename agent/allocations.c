@@ -220,18 +220,26 @@ AGENT_HOOK_PAIR(cuMemAllocFromPoolAsync, _ptsz,
     return add_in_stream(real(address, size, pool, stream), address, size, AGENT_STREAM(stream));
 }
 
-AGENT_HOOK(cuModuleGetGlobal_v2, uint64_t *address, size_t *size, cu_handle module,
-           const char *name) {
-    int result = AGENT_REAL(cuModuleGetGlobal_v2)(address, size, module, name);
+typedef int variable_finder(uint64_t *address, size_t *size, cu_handle owner, const char *name);
+
+// The program need not ask for the size.
+static int add_variable(variable_finder *real, uint64_t *address, size_t *size, cu_handle owner,
+                        const char *name) {
+    size_t own_size = 0;
+    size = address && !size ? &own_size : size;
+    int result = real(address, size, owner, name);
     return add(result, address,
                (allocation){.bytes.size = size && !result ? *size : 0, .is_variable = true});
 }
 
+AGENT_HOOK(cuModuleGetGlobal_v2, uint64_t *address, size_t *size, cu_handle module,
+           const char *name) {
+    return add_variable(AGENT_REAL(cuModuleGetGlobal_v2), address, size, module, name);
+}
+
 AGENT_HOOK(cuLibraryGetGlobal, uint64_t *address, size_t *size, cu_handle library,
            const char *name) {
-    int result = AGENT_REAL(cuLibraryGetGlobal)(address, size, library, name);
-    return add(result, address,
-               (allocation){.bytes.size = size && !result ? *size : 0, .is_variable = true});
+    return add_variable(AGENT_REAL(cuLibraryGetGlobal), address, size, library, name);
 }
 
 AGENT_HOOK(cuMemMap, uint64_t address, size_t size, size_t offset, uint64_t memory,
