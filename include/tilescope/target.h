@@ -183,9 +183,9 @@ typedef struct {
     bool (*is_selective)(uint64_t address);
     bool (*wants)(const ts_launch *launch, uint64_t tile);
     bool (*is_trace)(uint64_t address);
-    // Whether Ctrl-C has left hits of the latest stop untested. If so, the target must report that
-    // stop again, and not resume.
-    bool (*repeats_stop)(void);
+    // Whether the GPU must stay as it is, for hits that are untested or not yet announced. The
+    // target then interrupts the program in place of a resumption.
+    bool (*holds_stop)(void);
 } ts_break_filter;
 
 typedef enum {

@@ -27,6 +27,8 @@ bool ts_should_stop(int number);
 typedef TS_LIST(int) ts_numbers;
 // The same for a proxy, which stops for breakpoints at other addresses. It gives their numbers.
 bool ts_should_proxy_stop(ts_numbers *numbers);
+// The program is about to resume: tests the hits that Ctrl-C has left, and holds it for a match.
+void ts_test_remaining_hits(void);
 // Only a proxy has stopped the debugger, which has therefore said nothing.
 ts_error ts_announce_proxy_stop(void);
 // After a stop has been announced: says which threads matched.

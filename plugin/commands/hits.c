@@ -20,6 +20,8 @@
 #include "session/interrupts.h"
 #include "tilescope/session.h"
 
+enum { TILES_BETWEEN_LOOKS = 16 };
+
 // One breakpoint's matches at this stop.
 typedef struct {
     int number;
@@ -36,6 +38,7 @@ typedef struct {
     TS_LIST(verdict) verdicts;
     const char *failure;
     bool has_asked_proxy;
+    bool is_late;          // It was made as the program resumed, so the next stop is another one.
     bool is_at_breakpoint; // Else only proxies stand where the debugger looks.
     bool is_at_ordinary_breakpoint;
 } examination;
@@ -167,26 +170,66 @@ static ts_error record(tallies *all, uint64_t asked_pc) {
 
 // It does nothing when this stop's hits have been examined already.
 static ts_error match_new_hits(bool is_asked) {
-    ts_hits hits, earlier, untested = {0};
+    ts_hits hits, untested = {0};
     ts_thread focused;
     tallies all = {0};
-    bool are_new, is_repeated, were_caught;
-    TS_TRY(ts_take_untested_hits(&earlier, &is_repeated));
+    bool are_new, were_caught;
     TS_TRY(ts_target->hits(&hits, &are_new));
-    if (is_repeated)
-        hits = earlier;
-    else if (!are_new)
+    if (!are_new)
         return NULL;
-    end_examination();
+    if (!examined()->is_late)
+        end_examination();
     TS_TRY(ts_focused_thread(&focused));
     uint64_t pc = focused.tile ? ts_thread_pc(focused.tile, focused.thread) : 0;
-    if (is_asked && focused.tile && !is_repeated)
+    if (is_asked && focused.tile)
         add_focused_warp(&hits, focused);
     TS_TRY(ts_place_waiting_flags());
     TS_TRY(ts_match_catches(handle, &all, &were_caught));
     TS_TRY(ts_match_hits(&hits, pc, handle, &all, &untested));
-    ts_keep_untested_hits(&untested);
+    if (untested.count) {
+        ts_keep_untested_hits(&untested);
+        ts_hold_stop(true);
+    }
     return record(&all, is_asked ? pc : 0);
+}
+
+// The debugger has the terminal here, so Ctrl-C comes as an error. It is heard only between
+// batches of tiles, so that it is known which are left.
+static ts_error match_remaining_hits(void) {
+    ts_hits hits;
+    tallies all = {0};
+    TS_TRY(ts_look());
+    TS_TRY(ts_take_untested_hits(&hits));
+    for (bool is_interrupted = false; hits.count && !is_interrupted;) {
+        size_t count = TS_MIN(hits.count, TILES_BETWEEN_LOOKS);
+        {
+            TS_DEFER_CTRL_C;
+            TS_TRY(ts_match_hits(&(ts_hits){hits.items, count}, 0, handle, &all, NULL));
+        }
+        hits = (ts_hits){hits.items + count, hits.count - count};
+        TS_TRY(ts_target->has_pending_interrupt(&is_interrupted));
+        is_interrupted |= ts_host->check_interrupt() != NULL;
+    }
+    ts_accept_interrupt();
+    ts_keep_untested_hits(&hits);
+    TS_TRY(record(&all, 0));
+    TS_EACH (each, examined()->verdicts) {
+        bool stops;
+        TS_TRY(ts_host->count_hit(each->number, &stops));
+        each->text = stops ? each->text : NULL;
+        examined()->is_late |= stops;
+    }
+    return NULL;
+}
+
+void ts_test_remaining_hits(void) {
+    if (!ts_count_untested_tiles())
+        return;
+    end_examination();
+    note_failure(match_remaining_hits());
+    note_failure(ts_host->restore_focus());
+    examined()->is_late |= examined()->failure != NULL;
+    ts_hold_stop(examined()->is_late || ts_count_untested_tiles());
 }
 
 static ts_error examine_hits(void) {
@@ -260,15 +303,17 @@ bool ts_should_proxy_stop(ts_numbers *numbers) {
     return numbers->count;
 }
 
-ts_error ts_announce_proxy_stop(void) {
-    const verdict *first = unasked_verdict();
-    if (is_focused_early(first))
-        return ts_host->write("\n");
+static ts_error show_verdict(const verdict *first) {
     if (first) {
         note_failure(ts_host->focus(&first->first));
         TS_TRY(ts_host->write(ts_format("\nBreakpoint %d, ", first->number)));
     }
     return ts_host->announce(false, false);
+}
+
+ts_error ts_announce_proxy_stop(void) {
+    const verdict *first = unasked_verdict();
+    return is_focused_early(first) ? ts_host->write("\n") : show_verdict(first);
 }
 
 // Warps may have hit tile breakpoints at the moment of a stop that had another cause.
@@ -277,7 +322,7 @@ static ts_error examine_other_stop(void) {
     ts_host_state state;
     bool has_target;
     TS_TRY(ts_list_tile_breakpoints(&all));
-    if (!all.count || ts_count_untested_tiles())
+    if (!all.count || ts_count_untested_tiles() || examined()->is_late)
         return NULL;
     TS_TRY(ts_host->state(&state));
     if (state.is_dump)
@@ -315,6 +360,9 @@ ts_error ts_report_matches(void) {
     const char *json = NULL;
     bool is_ordinary = examined()->is_at_ordinary_breakpoint;
     note_failure(examine_other_stop());
+    ts_hold_stop(false);
+    if (examined()->is_late && unasked_verdict())
+        note_failure(show_verdict(unasked_verdict()));
     TS_EACH (each, examined()->verdicts) {
         ts_add(&text, each->text ?: "");
         json = json ?: each->text ? each->json : NULL;

@@ -6,6 +6,7 @@
 #include "commands/displays.h"
 #include "commands/unhit.h"
 #include "engine/changes.h"
+#include "engine/untested.h"
 #include "engine/waiting_flags.h"
 #include "session/interrupts.h"
 #include "tilescope/session.h"
@@ -34,20 +35,25 @@ static void announce_stop(void) {
     show_failure(ts_offer_waiting_flags() ?: ts_draw_displays());
 }
 
+static void end_nested_stop(void) {
+    ts_hold_stop(false);
+    show_failure(ts_report_changes());
+}
+
 static void report_unhit(void) {
     TS_ALLOW_CTRL_C;
     show_failure(ts_report_unhit());
 }
 
 void ts_notify(ts_event event) {
-    if (event != TS_CODE_CHANGED && event != TS_BREAKPOINTS_CHANGED)
+    if (event != TS_CODE_CHANGED && event != TS_BREAKPOINTS_CHANGED && event != TS_RESUMING)
         ts_count_motion();
     switch (event) {
     case TS_STOPPED:
         ts_count_stop();
         // The stops that a command causes are its own to announce.
         if (ts_is_nested())
-            show_failure(ts_report_changes());
+            end_nested_stop();
         else
             announce_stop();
         break;
@@ -57,6 +63,10 @@ void ts_notify(ts_event event) {
     case TS_ORDINARY_STOP:
         if (!ts_is_nested())
             ts_note_ordinary_stop();
+        break;
+    case TS_RESUMING:
+        if (!ts_is_nested())
+            ts_test_remaining_hits();
         break;
     case TS_PROGRAM_GONE:
         show_failure(ts_drain_traces());

@@ -7,6 +7,7 @@ typedef enum {
     TS_STOPPED,
     TS_PROXY_STOPPED, // Comes before TS_STOPPED.
     TS_ORDINARY_STOP, // So does this, for a breakpoint that is no tile breakpoint.
+    TS_RESUMING,      // Nothing has moved yet.
     TS_DETACHING,
     TS_PROGRAM_GONE,    // It ran to its end.
     TS_PROGRAM_DROPPED, // It was killed or detached, or its dump was closed.

@@ -298,8 +298,7 @@ ts_error ts_expect_stop_at(const ts_addresses *addresses) {
 }
 
 ts_error ts_arm_breakpoints(void) {
-    static const ts_break_filter break_filter = {is_selective, wants_tile, is_trace,
-                                                 ts_repeat_stop};
+    static const ts_break_filter break_filter = {is_selective, wants_tile, is_trace, ts_holds_stop};
     ts_requests requests = {0};
     TS_DEFER_CTRL_C; // A missing proxy is a missed stop.
     ts_error error = table.count ? read_requests(&requests) : NULL;

@@ -13,7 +13,6 @@ typedef struct {
     ts_arena *memory;
     TS_LIST(untested_hit) hits;
     size_t tiles;
-    bool is_repeated;
 } untested_hits;
 
 TS_DEFINE_PART(untested_hits, untested, &ts_this_session()->process)
@@ -40,18 +39,20 @@ size_t ts_count_untested_tiles(void) {
     return untested()->tiles;
 }
 
-bool ts_repeat_stop(void) {
-    return untested()->is_repeated = untested()->tiles;
+TS_DEFINE_PART(bool, is_held, &ts_this_session()->process)
+
+void ts_hold_stop(bool holds) {
+    *is_held() = holds;
 }
 
-ts_error ts_take_untested_hits(ts_hits *hits, bool *is_repeated) {
+bool ts_holds_stop(void) {
+    return *is_held();
+}
+
+ts_error ts_take_untested_hits(ts_hits *hits) {
     ts_tiles resident;
     *hits = (ts_hits){0};
-    *is_repeated = untested()->is_repeated;
-    if (!*is_repeated)
-        return NULL;
     // After a failure they are not tried again, or the program could never go on.
-    untested()->is_repeated = false;
     untested()->tiles = 0;
     TS_TRY(ts_target->tiles(&resident)); // Then each is found without a search of the GPU.
     ts_hit *latest = NULL;

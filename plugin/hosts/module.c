@@ -108,11 +108,15 @@ static ts_error complete(PyObject *arguments, PyObject **result) {
 }
 
 static ts_error notify(PyObject *arguments, PyObject **result) {
-    static const char *const events[] = {
-        [TS_STOPPED] = "stopped",         [TS_PROXY_STOPPED] = "proxy",
-        [TS_ORDINARY_STOP] = "ordinary",  [TS_BREAKPOINTS_CHANGED] = "breakpoints",
-        [TS_DETACHING] = "detaching",     [TS_PROGRAM_GONE] = "gone",
-        [TS_PROGRAM_DROPPED] = "dropped", [TS_CODE_CHANGED] = "code"};
+    static const char *const events[] = {[TS_STOPPED] = "stopped",
+                                         [TS_PROXY_STOPPED] = "proxy",
+                                         [TS_ORDINARY_STOP] = "ordinary",
+                                         [TS_RESUMING] = "resuming",
+                                         [TS_BREAKPOINTS_CHANGED] = "breakpoints",
+                                         [TS_DETACHING] = "detaching",
+                                         [TS_PROGRAM_GONE] = "gone",
+                                         [TS_PROGRAM_DROPPED] = "dropped",
+                                         [TS_CODE_CHANGED] = "code"};
     (void)result;
     const char *name;
     PyObject *source = Py_None;

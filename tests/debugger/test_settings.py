@@ -13,6 +13,7 @@ def test_both_spellings_are_one_setting():
             "rows": "7",
             "columns": "auto",
             "timeout": "2",
+            "gates": "auto",
             "debug": "off",
         }
         assert debugger("show tile colour") == "Tilescope's colour setting is off.\n"

@@ -22,6 +22,7 @@ foreach name : [
   'readers',
   'report',
   'run_to',
+  'untested',
 ]
   test(
     name,

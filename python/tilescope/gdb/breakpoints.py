@@ -121,6 +121,10 @@ class Breakpoints:
         ):
             _core.notify("ordinary")
 
+    def notice_resumption(self, _: gdb.ContinueEvent) -> None:
+        with _deciding():
+            _core.notify("resuming")
+
     def notice_deletion(self, deleted: gdb.Breakpoint) -> None:
         """GDB lists it until this returns."""
         self._leaving = deleted

@@ -116,6 +116,7 @@ def _register() -> None:
         gdb.events.breakpoint_created.connect(_notice_addresses)
         gdb.events.breakpoint_modified.connect(_notice_addresses)
         gdb.events.stop.connect(_host.notice_proxy_stop)
+        gdb.events.cont.connect(_host.notice_resumption)
         gdb.events.breakpoint_created.connect(_host.notice_change)
         gdb.events.breakpoint_modified.connect(_host.notice_change)
         gdb.events.breakpoint_deleted.connect(_host.notice_deletion)

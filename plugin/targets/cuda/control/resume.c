@@ -77,9 +77,8 @@ static ts_error prepare(cuda_control *control, uint32_t device, bool *stays) {
 bool cuda_prepare_resumption(cuda_control *control, uint32_t device) {
     bool stays = false;
     cuda_end_wave(control);
-    if (control->break_filter && control->break_filter->repeats_stop &&
-        !cuda_interrupted(&control->program) && control->break_filter->repeats_stop()) {
-        cuda_report_stop(control, device, false);
+    if (control->break_filter && control->break_filter->holds_stop()) {
+        cuda_interrupt_soon(&control->program);
         return true;
     }
     ts_error error = prepare(control, device, &stays);
