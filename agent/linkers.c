@@ -70,7 +70,7 @@ static void forget_link(cu_handle handle) {
 }
 
 static char *copy_of(const void *bytes, size_t size) {
-    char *copy = calloc(size + 1, 1);
+    char *copy = bytes ? calloc(size + 1, 1) : NULL;
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
@@ -165,9 +165,10 @@ static int on_create(int result, const cu_handle *handle, uint32_t count, const 
         return result;
     link_record *link = begin_link(*handle);
     link->options = (char **)agent_allocate(count + 1, sizeof *link->options);
-    for (uint32_t index = 0; index < count; index++)
-        link->options[link->option_count++] =
-            strcpy(agent_allocate(strlen(options[index]) + 1, 1), options[index]);
+    for (uint32_t index = 0; index < count; index++) {
+        size_t size = strlen(options[index]) + 1;
+        link->options[link->option_count++] = memcpy(agent_allocate(size, 1), options[index], size);
+    }
     return result;
 }
 
