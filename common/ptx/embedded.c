@@ -157,7 +157,7 @@ static const char *join_lines(rebuilder *state, cuda_section held) {
             is_in_section = true;
         }
         if (!is_in_section)
-            ts_add_bytes(&text, line, strcspn(line, "\n"));
+            ts_add_bytes(&text, line, strcspn(line, "\r\n"));
         ts_add(&text, "\n");
         is_in_section &= !strchr(line, '}');
         if (!*line)

@@ -320,6 +320,9 @@ TEST(stops_at_ctrl_c) {
     assert_ptr_equal(cuda_answer_load(&question, &answer), ts_interrupted);
     assert_int_equal(answer.action, CUDA_LOAD_PLAIN);
     assert_contains(why_unseen(request, "scale"), "; run");
+    world.is_interrupted = false;
+    load(stored("plain.fatbin"));
+    assert_string_equal(why_unseen(request, "scale"), "seen");
 }
 
 static cuda_section changed(cuda_section cubin, const char *from, const char *to, size_t size) {
@@ -364,6 +367,15 @@ TEST(says_why_a_kernel_is_unseen) {
     assert_string_equal(why_unseen(request, "scale"), "loaded before the catch was set; run");
     load(stored("bare.cubin"));
     assert_string_equal(why_unseen(request, "scale"), "no PTX");
+}
+
+TEST(knows_where_gates_are_blind) {
+    const ts_gate_request *request = ask(TS_GATE_WRITE);
+    load(bytes_of(".version 8.0\n.target sm_90\n.address_size 64\n"
+                  ".func f() { .reg .b64 %rd; sust.b.1d.b32.trap [%rd, {0}], {0}; ret; }\n"
+                  ".entry caller() { call f; ret; }\n.entry other() { ret; }"));
+    assert_string_equal(why_unseen(request, "caller"), "instructions that no gate can test");
+    assert_string_equal(why_unseen(request, "other"), "seen");
 }
 
 TEST(says_when_a_run_would_speed_up_a_catch) {
@@ -452,6 +464,7 @@ int main(void) {
         CASE(stops_at_ctrl_c),
         CASE(compares_the_gated_cubin_with_the_plain_one),
         CASE(says_why_a_kernel_is_unseen),
+        CASE(knows_where_gates_are_blind),
         CASE(says_when_a_run_would_speed_up_a_catch),
         CASE(keeps_a_slot_until_its_request_is_deleted),
         CASE(remembers_the_ptx_of_a_cubin_that_was_compiled_in_the_program),

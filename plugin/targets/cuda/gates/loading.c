@@ -299,6 +299,7 @@ ts_error cuda_answer_load(cuda_load_question *question, cuda_load_answer *answer
     ts_error error = is_first ? begin(own, question, answer) : go_on(own, question, answer);
     if (error)
         *answer = (cuda_load_answer){.action = CUDA_LOAD_PLAIN};
+    own->load->is_withdrawn = ts_only_interruption(error);
     if (answer->action == CUDA_COMPILE)
         return NULL;
     // What came from the cache is free.

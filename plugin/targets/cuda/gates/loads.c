@@ -35,7 +35,12 @@ cuda_load *cuda_add_load(ts_strings kernels) {
 }
 
 cuda_loads cuda_loads_with(const char *kernel) {
-    return *loads_with(kernel);
+    cuda_loads standing = {0};
+    const cuda_loads *all = loads_with(kernel);
+    TS_EACH (load, *all)
+        if (!(*load)->is_withdrawn)
+            *TS_PUSH(ts_scratch, standing) = *load;
+    return standing;
 }
 
 const cuda_load *cuda_nameless_load(void) {

@@ -9,6 +9,7 @@ typedef struct {
     // It also describes a module in which the plan found nothing to gate. NULL without a plan.
     const cuda_gated_build *build;
     bool has_every_gate;
+    bool is_withdrawn;     // After Ctrl-C the agent asks about the image afresh.
     TS_LIST(int) requests; // Those that the plan had.
 } cuda_load;
 
