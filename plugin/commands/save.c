@@ -70,10 +70,10 @@ static ts_error run_save(ts_call *call) {
     size_t traces = 0, catches = 0;
     uint32_t format = 1;
     TS_EACH (breakpoint, breakpoints) {
+        traces += (*breakpoint)->kind == TS_GATE_TRACE;
         TS_TRY(save_breakpoint(*breakpoint,
                                &parts[ts_is_catch(*breakpoint) ? CATCHES : BREAKPOINTS], &format));
         catches += ts_is_catch(*breakpoint);
-        traces += (*breakpoint)->format != NULL;
     }
     if (!parts[DISPLAYS].count && !parts[FLAGS].count && !breakpoints.count)
         return ts_errorf("There are no tile displays, flags, breakpoints, traces or catches, so "
