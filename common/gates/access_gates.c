@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "gates/footprints.h"
+#include "gates/late_stores.h"
 #include "gates/prelude.h"
 #include "model/floats.h"
 
@@ -134,10 +135,12 @@ static void load_size(ts_gate *gate, const ts_footprint *footprint) {
         load_taken(gate, "%ts_value1", footprint->taken);
 }
 
-static uint32_t armed_bits(ts_ptx_space space, bool is_read) {
-    uint32_t global = is_read ? TS_ARMED_GLOBAL_READS : TS_ARMED_GLOBAL_WRITES;
-    uint32_t shared = is_read ? TS_ARMED_SHARED_READS : TS_ARMED_SHARED_WRITES;
-    return space == TS_IN_GENERIC ? global | shared : space == TS_IN_GLOBAL ? global : shared;
+static uint32_t armed_bit(ts_ptx_space space, bool is_read) {
+    if (space == TS_IN_GENERIC)
+        return is_read ? TS_ARMED_READS : TS_ARMED_WRITES;
+    if (space == TS_IN_GLOBAL)
+        return is_read ? TS_ARMED_GLOBAL_READS : TS_ARMED_GLOBAL_WRITES;
+    return is_read ? TS_ARMED_SHARED_READS : TS_ARMED_SHARED_WRITES;
 }
 
 // Sets %ts_x to the global address or the shared offset, and %ts_y and %ts_z to its space's span.
@@ -333,18 +336,22 @@ static const ts_access_detail *keep_detail(const ts_gating *gating, const ts_foo
     return detail;
 }
 
-static void add_gate(ts_gating *gating, size_t statement, const ts_footprint *footprint) {
+static void add_gate(ts_gating *gating, size_t statement, const ts_footprint *footprint,
+                     size_t late) {
     bool is_read = footprint->detail.access.effect == TS_ACCESS_READ;
     ts_gate gate = ts_open_gate(gating, is_read ? TS_SITE_READ : TS_SITE_WRITE, statement);
     elements stored = elements_of(&gate, footprint);
     ts_site_of(&gate)->detail = keep_detail(gating, footprint, stored);
 
-    ts_leave_unless_armed(&gate, armed_bits(footprint->detail.space, is_read));
+    ts_leave_unless_armed(&gate, armed_bit(footprint->detail.space, is_read));
     leave_unless_near(&gate, footprint);
     test_conditions(&gate, footprint, stored);
     uint32_t count = load_data(&gate, footprint, stored);
     ts_catch(&gate, load_place(&gate, footprint), count);
-    ts_close_gate(&gate);
+    if (late)
+        ts_close_late_store(&gate, late);
+    else
+        ts_close_gate(&gate);
 }
 
 // Gives false if the address or the size has a form that no gate can follow.
@@ -367,6 +374,7 @@ void ts_gate_accesses(ts_gating *gating) {
     const ts_ptx_function *function = gating->function;
     uint32_t *blind = &gating->gated->functions.items[gating->function_number].blind;
     ts_map pointers = find_private_pointers(gating->module, function);
+    const size_t *late = ts_find_late_stores(gating);
     for (size_t i = 0; i < function->statements.count; i++) {
         if (function->statements.items[i].kind != TS_PTX_INSTRUCTION)
             continue;
@@ -378,7 +386,7 @@ void ts_gate_accesses(ts_gating *gating) {
             if (!resolve(gating, i, &pointers, footprint))
                 *blind |= kind;
             else if (gating->gated->kinds & kind && footprint->detail.space != TS_IN_PRIVATE)
-                add_gate(gating, i, footprint);
+                add_gate(gating, i, footprint, late[i]);
         }
     }
 }

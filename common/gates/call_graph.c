@@ -1,7 +1,7 @@
 #include "gates/call_graph.h"
 
 #include "base/map.h"
-#include "gates/outline.h"
+#include "gates/data_flow.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -48,7 +48,7 @@ static bool read_call(graph *graph, size_t caller, const ts_ptx_statement *call)
         return false;
     }
     add_call(graph, caller, callee);
-    return !callee->has_body && !ts_is_among(name, " vprintf malloc free __assertfail ");
+    return !callee->has_body && !ts_is_one_of(name, "vprintf malloc free __assertfail");
 }
 
 static void read_function(graph *graph, size_t number, ts_gated_function *listed) {

@@ -11,8 +11,8 @@ void ts_complete_switches(ts_gate_switches *switches, const ts_gate_control *con
                       (switches->shared.size ? TS_ARMED_SHARED_WRITES : 0);
     uint32_t reads = (switches->global.size ? TS_ARMED_GLOBAL_READS : 0) |
                      (switches->shared.size ? TS_ARMED_SHARED_READS : 0);
-    switches->armed =
-        armed | (armed & TS_ARMED_WRITES ? writes : 0) | (armed & TS_ARMED_READS ? reads : 0);
+    switches->armed = armed | (armed ? TS_ARMED_ANY : 0) | (armed & TS_ARMED_WRITES ? writes : 0) |
+                      (armed & TS_ARMED_READS ? reads : 0);
 
     switches->compiled = control->compiled;
     memset(switches->sites, 0, sizeof switches->sites);

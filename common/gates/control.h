@@ -25,11 +25,12 @@ enum {
     TS_ARMED_NANS = 8,
     TS_ARMED_INFINITIES = 16,
     TS_ARMED_LOOPS = 32,
-    // ts_complete_switches sets these, for a kind of access and a span that is not empty.
+    // ts_complete_switches sets the rest: for an access whose span is not empty, and for any bit.
     TS_ARMED_GLOBAL_WRITES = 64,
     TS_ARMED_SHARED_WRITES = 128,
     TS_ARMED_GLOBAL_READS = 256,
     TS_ARMED_SHARED_READS = 512,
+    TS_ARMED_ANY = 1024,
 };
 
 // From `low` to just before `low + size`.

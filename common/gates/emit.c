@@ -88,10 +88,8 @@ void ts_close_gate(ts_gate *gate) {
     gate->gating->spare = *text;
 }
 
-static const char *exit_of(ts_gate *gate) {
-    if (!gate->exit)
-        gate->exit = ts_format("$ts_end_%u", gate->site);
-    return gate->exit;
+static const char *exit_of(const ts_gate *gate) {
+    return gate->exit ? gate->exit : ts_format("$ts_end_%u", gate->site);
 }
 
 const char *ts_new_label(ts_gate *gate) {
@@ -109,19 +107,39 @@ void ts_leave_if(ts_gate *gate, const char *comparison) {
 
 _Static_assert(!TS_SWITCH(armed), "With -G an offset would cost an instruction.");
 
+// At -O0 ptxas copies the result of a plain load, and that of a comparison. It copies neither a
+// vector's nor that of lop3, and an idle gate then has four instructions instead of six.
+// Gives whether it has tested the bits themselves.
+static bool leave_if_idle(ts_gate *gate, uint32_t bits) {
+    enum { FIRST_VERSION = 82, FIRST_ARCHITECTURE = 70, SECOND_WITHOUT_FIRST = 0x0c };
+    const ts_ptx_module *module = gate->gating->module;
+    ts_add(&gate->text, "ld.const.u32 {%ts_armed},[" TS_GATE_SWITCHES "];\n");
+    if (module->major * 10 + module->minor < FIRST_VERSION ||
+        module->architecture < FIRST_ARCHITECTURE) {
+        ts_branch_if(gate, "eq.u32 %ts_armed,0", ts_format("$ts_end_%u", gate->site));
+        return false;
+    }
+    bool is_exact = __builtin_popcount(bits) == 1 && !gate->exit;
+    ts_addf(&gate->text,
+            "{.reg .pred %%ts_go;lop3.or.b32 _|%%ts_go,%%ts_armed,%u,0,%d,0;"
+            "@%%ts_go bra.uni $ts_end_%u;}\n",
+            is_exact ? bits : TS_ARMED_ANY, SECOND_WITHOUT_FIRST, gate->site);
+    return is_exact;
+}
+
 void ts_leave_unless_armed(ts_gate *gate, uint32_t bits) {
     ts_text *text = &gate->text;
     ts_add(text, "{.reg .b32 %ts_armed,%ts_wanted;\n");
+    bool is_tested = false;
     if (gate->gating->module->is_debug) {
-        ts_add(text, "ld.const.u32 %ts_armed,[" TS_GATE_SWITCHES "];\n");
-        ts_branch_if(gate, "eq.u32 %ts_armed,0", ts_format("$ts_end_%u", gate->site));
+        is_tested = leave_if_idle(gate, bits);
     } else {
         // Each load's high bits, which are 0, go into the next one's address. ptxas would otherwise
         // load once for the whole kernel, and a running warp would miss what is armed later.
         ts_load_switch(gate, "u32 %ts_armed", TS_SWITCH(armed));
         ts_add(text, "shr.u32 %ts_zero,%ts_armed,16;\n");
     }
-    if (bits != UINT32_MAX) {
+    if (!is_tested) {
         ts_addf(text, "and.b32 %%ts_wanted,%%ts_armed,%u;\n", bits);
         ts_leave_if(gate, "eq.u32 %ts_wanted,0");
     }

@@ -55,7 +55,7 @@ void ts_close_gate(ts_gate *gate);
 ts_site *ts_site_of(const ts_gate *gate);
 
 // These branch to the gate's end: when none of these TS_ARMED bits is set, and when no active lane
-// has the predicate. With -G, UINT32_MAX is the quickest `bits`.
+// has the predicate. With -G a single bit is quickest.
 void ts_leave_unless_armed(ts_gate *gate, uint32_t bits);
 void ts_leave_unless_any(ts_gate *gate, const char *predicate);
 void ts_leave_unless_slots(ts_gate *gate);

@@ -1,6 +1,6 @@
 #include "gates/footprints.h"
 
-#include "gates/outline.h"
+#include "gates/data_flow.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,10 +17,10 @@ ts_ptx_space ts_space_named(const char *name) {
         return TS_IN_GLOBAL;
     if (ts_equal(name, "shared::cluster"))
         return TS_IN_CLUSTER;
-    if (ts_is_among(name, " shared shared::cta "))
+    if (ts_is_one_of(name, "shared shared::cta"))
         return TS_IN_SHARED;
-    return ts_is_among(name, " local const param param::entry param::func ") ? TS_IN_PRIVATE
-                                                                             : TS_IN_GENERIC;
+    return ts_is_one_of(name, "local const param param::entry param::func") ? TS_IN_PRIVATE
+                                                                            : TS_IN_GENERIC;
 }
 
 // The state spaces come in the order of the addresses.
@@ -35,7 +35,7 @@ static ts_ptx_space space_of(const ts_ptx_statement *instruction, size_t index) 
 
 static const char *modifier_among(const ts_ptx_statement *instruction, const char *words) {
     TS_EACH (modifier, instruction->modifiers)
-        if (ts_is_among(*modifier, words))
+        if (ts_is_one_of(*modifier, words))
             return *modifier;
     return NULL;
 }
@@ -71,7 +71,7 @@ static ts_footprint *add_typed(ts_footprints *all, const ts_ptx_statement *instr
                                const char *operation, int effect, size_t address) {
     ts_footprint *added = add(all, instruction, operation, effect, address, 0);
     ts_access_detail *detail = &added->detail;
-    uint32_t count = count_among(instruction, " v2 v4 v8 ");
+    uint32_t count = count_among(instruction, "v2 v4 v8");
     detail->access.type = type_of(instruction);
     detail->element_size = ts_ptx_type_size(detail->access.type);
     detail->access.size = (uint64_t)count * detail->element_size;
@@ -84,8 +84,7 @@ static ts_footprint *add_typed(ts_footprints *all, const ts_ptx_statement *instr
 
 static void add_atomic(ts_footprints *all, const ts_ptx_statement *instruction) {
     bool gives_result = ts_equal(instruction->name, "atom");
-    const char *arithmetic =
-        modifier_among(instruction, " and or xor cas exch add inc dec min max ");
+    const char *arithmetic = modifier_among(instruction, "and or xor cas exch add inc dec min max");
     const char *operation =
         ts_format("%s%s.%s", instruction->name, ts_ptx_has(instruction, "async") ? ".async" : "",
                   arithmetic ? arithmetic : "?");
@@ -139,7 +138,7 @@ static void add_matrix_rows(ts_footprints *all, const ts_ptx_statement *instruct
                              is_load ? TS_ACCESS_READ : TS_ACCESS_UNKNOWN, is_load, 0);
     rows->detail.access.size = MATRIX_ROW_BYTES;
     rows->lanes =
-        count_among(instruction, " x1 x2 x4 ") * (ts_ptx_has(instruction, "m16n16") ? 16 : 8);
+        count_among(instruction, "x1 x2 x4") * (ts_ptx_has(instruction, "m16n16") ? 16 : 8);
 }
 
 // The bounds of the whole matrix, which any thread of the warp may touch.
@@ -175,7 +174,7 @@ static size_t first_address(const ts_ptx_statement *instruction) {
 }
 
 static void add_barrier_object(ts_footprints *all, const ts_ptx_statement *instruction) {
-    bool only_reads = modifier_among(instruction, " test_wait try_wait ");
+    bool only_reads = modifier_among(instruction, "test_wait try_wait");
     add(all, instruction, "mbarrier", only_reads ? TS_ACCESS_READ : TS_ACCESS_UNKNOWN,
         first_address(instruction), 0)
         ->detail.access.size = sizeof(uint64_t);
@@ -190,14 +189,14 @@ static void add_zeroing(ts_footprints *all, const ts_ptx_statement *instruction)
 // Of an instruction that is none of the above.
 static uint32_t unseen_by(const ts_ptx_statement *instruction) {
     const char *name = instruction->name;
-    if (ts_is_among(name, " prefetch prefetchu applypriority createpolicy fence txq suq ") ||
+    if (ts_is_one_of(name, "prefetch prefetchu applypriority createpolicy fence txq suq") ||
         ts_ptx_has(instruction, "prefetch"))
         return 0;
-    if (ts_equal(name, "tcgen05") && modifier_among(instruction, " ld st shift "))
+    if (ts_equal(name, "tcgen05") && modifier_among(instruction, "ld st shift"))
         return 0;
-    if (ts_is_among(name, " tex tld4 suld ") || modifier_among(instruction, " mma cp "))
+    if (ts_is_one_of(name, "tex tld4 suld") || modifier_among(instruction, "mma cp"))
         return READS;
-    return ts_is_among(name, " sust sured ") ? WRITES : READS | WRITES;
+    return ts_is_one_of(name, "sust sured") ? WRITES : READS | WRITES;
 }
 
 static void add_all(ts_footprints *all, const ts_ptx_statement *instruction) {
@@ -209,13 +208,13 @@ static void add_all(ts_footprints *all, const ts_ptx_statement *instruction) {
     else if (ts_equal(name, "st"))
         add_typed(all, instruction, ts_ptx_has(instruction, "async") ? "st.async" : name,
                   TS_ACCESS_STORE, 0);
-    else if (ts_is_among(name, " atom red "))
+    else if (ts_is_one_of(name, "atom red"))
         add_atomic(all, instruction);
     else if (ts_equal(name, "mbarrier") || ts_ptx_has(instruction, "mbarrier"))
         add_barrier_object(all, instruction);
     else if (ts_equal(name, "cp") && !ts_ptx_has(instruction, "prefetch"))
         add_copy(all, instruction);
-    else if (ts_is_among(name, " ldmatrix stmatrix "))
+    else if (ts_is_one_of(name, "ldmatrix stmatrix"))
         add_matrix_rows(all, instruction);
     else if (ts_equal(name, "wmma"))
         add_strided_matrix(all, instruction);

@@ -63,7 +63,7 @@ static bool *find_gated_kernels(const ts_gating *gating) {
 static void gate_loops(ts_gating *gating) {
     const bool *is_gated = find_gated_kernels(gating);
     for (size_t i = 0; i < gating->module->functions.count; i++) {
-        bool is_needed = gating->plan->wants_every_gate || gating->outlines[i].has_gates;
+        bool is_needed = false;
         TS_EACH (kernel, gating->gated->functions.items[i].kernels)
             is_needed |= is_gated[*kernel];
         ts_go_to_function(gating, i);
@@ -95,11 +95,14 @@ ts_error ts_gate_module(ts_arena *arena, const ts_ptx_module *module, const ts_g
     for (size_t i = 0; i < count; i++)
         gating.outlines[i] = ts_outline_function(module, &module->functions.items[i]);
 
+    // Headers bring many functions that no kernel calls, and those get no gates.
     // Gates at one place come in this order. The first has the line's address.
     ts_gate_lines(&gating);
     ts_gate_floats(&gating);
     for (size_t i = 0; i < count; i++) {
         ts_go_to_function(&gating, i);
+        if (!gated->functions.items[i].kernels.count)
+            continue;
         ts_gate_accesses(&gating);
         gated->functions.items[i].blind |= ts_float_blindness(gating.function);
     }

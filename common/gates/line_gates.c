@@ -21,7 +21,7 @@ typedef struct {
 
 // Sets %ts_slots to those that the site may have, and %ts_x to the tile's index.
 static void leave_unless_wanted(ts_gate *gate) {
-    ts_leave_unless_armed(gate, gate->gating->module->is_debug ? UINT32_MAX : TS_ARMED_LINES);
+    ts_leave_unless_armed(gate, TS_ARMED_LINES);
     ts_add(&gate->text, "{.reg .b32 %ts_here,%ts_w<5>;.reg .b64 %ts_d<5>;\n");
     ts_load_switch(gate, "u32 %ts_here", TS_SWITCH(sites[gate->site % TS_GATE_SITE_GROUPS]));
     ts_leave_if(gate, "eq.u32 %ts_here,0");
@@ -313,6 +313,8 @@ void ts_gate_lines(ts_gating *gating) {
     for (size_t i = 0; i < module->functions.count; i++) {
         ts_go_to_function(gating, i);
         uint32_t wishes = placing.wishes.count ? wishes_in(&placing, gating->function) : 0;
+        if (!gating->gated->functions.items[i].kernels.count)
+            continue;
         if (module->is_debug)
             gate_debug_lines(&placing);
         else if (wishes & traces)

@@ -17,6 +17,7 @@ sources = files(
   'floats.c',
   'footprints.c',
   'gates.c',
+  'late_stores.c',
   'line_gates.c',
   'loop_gates.c',
   'options.c',

@@ -1,17 +1,11 @@
 #include "gates/outline.h"
 
+#include "gates/data_flow.h"
+
 #include <string.h>
 
 bool ts_is_instruction(const ts_ptx_statement *statement, const char *name) {
     return statement->kind == TS_PTX_INSTRUCTION && !strcmp(statement->name, name);
-}
-
-bool ts_is_among(const char *word, const char *words) {
-    size_t length = strlen(word);
-    for (const char *at = words; length && (at = strstr(at + 1, word));)
-        if (at[-1] == ' ' && at[length] == ' ')
-            return true;
-    return false;
 }
 
 const ts_ptx_statement *ts_branch_target(const ts_ptx_function *function, size_t statement) {
@@ -81,7 +75,7 @@ static void find_prologue(const ts_ptx_function *function, bool is_debug, ts_out
         if (statement->kind != TS_PTX_INSTRUCTION)
             continue;
         outline->start = TS_MIN(outline->start, i);
-        if (!ts_is_among(statement->name, " ld st mov cvt cvta add and setp "))
+        if (!ts_is_one_of(statement->name, "ld st mov cvt cvta add and setp"))
             break;
         past_instructions = i + 1;
     }

@@ -16,7 +16,5 @@ typedef struct {
 // In ts_scratch.
 ts_outline ts_outline_function(const ts_ptx_module *module, const ts_ptx_function *function);
 bool ts_is_instruction(const ts_ptx_statement *statement, const char *name);
-// Whether it is one of these words, each of which has a space on both sides.
-bool ts_is_among(const char *word, const char *words);
 // The label of a `bra`, or NULL for any other statement.
 const ts_ptx_statement *ts_branch_target(const ts_ptx_function *function, size_t statement);
