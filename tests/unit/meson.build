@@ -14,6 +14,7 @@ foreach name : [
   'break',
   'freeze',
   'gate_traces',
+  'gates',
   'interrupts',
   'launch',
   'launch_log',

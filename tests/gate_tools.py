@@ -1,0 +1,26 @@
+"""Builds the programs of tests/gates, which gate PTX with no debugger."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness import BUILD, ROOT
+
+
+def build(folder, name, *more):
+    program = Path(folder) / name
+    sources = [f"tests/gates/{name}.c", *more, BUILD / "libtilescope.a"]
+    flags = ["-O1", "-D_GNU_SOURCE", "-Icommon", "-Iinclude", "-l:libutf8proc.a", "-lm", "-ldl"]
+    subprocess.run(["cc", *sources, *flags, "-o", program], cwd=ROOT, check=True)
+    return program
+
+
+def build_on_gpu(folder):
+    headers = Path(shutil.which("nvcc")).resolve().parent.parent / "include"
+    return build(folder, "on_gpu", "tests/gates/rig.c", f"-I{headers}")
+
+
+def ptx_of(source, folder, *flags):
+    ptx = Path(folder) / f"{source.stem}.ptx"
+    subprocess.run(["nvcc", "-w", "-ptx", *flags, source, "-o", ptx], check=True)
+    return ptx
