@@ -40,7 +40,7 @@ def running(*settings):
         for setting in settings:
             session(setting)
         shown = session("run")
-        assert "could not see" not in shown, shown
+        assert "cannot see" not in shown, shown
         return shown
 
     return script
@@ -154,9 +154,10 @@ def gates_softmax(figures):
 
 def freezing(name, first, then, check):
     def script(session):
-        session(f"tile break {at(name, first)} --launch 0 --tile 3 --thread 0")
+        session(f"tile break {at(name, first)} --launch 0")
         session("run")
         session("delete")
+        session("tile focus 3")
         assert session.json(f"run-to {at(name, then)}")["outcome"] == "reached"
         session("tile freeze")
         # It is another tile's run that comes last.

@@ -39,6 +39,8 @@ def expected(*stops):
 
 @pytest.mark.parametrize("build", ["debug", "optimised"])
 def test_each_kind_of_access_to_global_memory(build):
+    # With -G a vector is stored in four parts, from the last.
+    four = [("write", "FOUR", 0, 7000 + i, 8000 + i) for i in (7, 6, 5, 4)]
     with Session(program("accesses.cu", build)) as session:
         session("tile catch write total")
         session(f"tbreak {READY}")
@@ -51,7 +53,7 @@ def test_each_kind_of_access_to_global_memory(build):
                 ("write", "STORE", 3, 7000, 8003),
                 ("write", "STORE", 4, 7001, 8004),
                 ("write", "STORE", 5, 7002, 8005),
-                ("write", "FOUR", 0, 7004, 8004),
+                *(four if build == "debug" else four[-1:]),
                 ("write", "BYTE", 0, 7008, 7008 + (1 << 24)),
                 ("write", "EXCHANGE", 0, 7009, 8009),
                 ("write", "ADD", 0, 7010, 14019),
@@ -109,4 +111,4 @@ def test_code_with_no_ptx_is_named_by_its_launch_and_said_to_be_unseen():
         ]
         assert "launch 4 of store has changed guard[1] from 7001 to 8004" in stops[0]["shown"]
         assert RESULT in session.shown
-        assert "could not see" in session.shown and "store_four (no PTX)" in session.shown
+        assert "cannot see into" in session.shown and "store_four (no PTX)" in session.shown

@@ -111,9 +111,11 @@ def test_a_frozen_tile_parks_while_a_large_grid_passes():
 
 def test_a_frozen_tile_parks_after_another_tile_has_run():
     with Session(compiled("ring_sum.cu")) as session:
-        session(f"tile break {at('ring_sum.cu', 'START')} --tile 3 --thread 0")
+        # A gate stops one SM at once, and the others only after thousands of tiles.
+        session(f"tile break {at('ring_sum.cu', 'START')}")
         session("run")
         session("delete")
+        session("tile focus 3")
         assert session.json(f"run-to {at('ring_sum.cu', 'LOOP')}")["outcome"] == "reached"
         session("tile freeze")
         session("tile focus 4")

@@ -34,7 +34,7 @@ def test_results_are_the_same_to_the_bit_also_at_the_register_limit(build):
         arm_gates_that_never_match(session)
         session(f"tile break {place('CROWDED_STORE')} --tile 3 --thread 1023")
         assert {position(stop) for stop in session.stops("run")} == {(0, 3, 1023)}
-        assert plain_result(build) in session.shown and "could not see" not in session.shown
+        assert plain_result(build) in session.shown and "cannot see" not in session.shown
 
 
 def walk(session):

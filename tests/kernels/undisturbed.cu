@@ -55,8 +55,8 @@ __global__ void crowded(float *out, int rounds) {
 
 __global__ void endless(float *out, int limit) {
     int i = 0; // ENDLESS
-    while (i < limit)
-        out[threadIdx.x] += i;
+    while (limit)
+        out[threadIdx.x] += i++;
     out[threadIdx.x] = -1; // AFTER_ENDLESS
 }
 
@@ -75,17 +75,21 @@ static void compute(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    if (chosen(argc, argv, "fork") && !fork()) {
+    // Under a debugger the driver has a child too, which lives as long as the program.
+    pid_t child = chosen(argc, argv, "fork") ? fork() : -1;
+    if (!child) {
         alarm(30);
         compute("CHILD");
         return 0;
     }
-    wait(nullptr);
+    if (child > 0)
+        waitpid(child, nullptr, 0);
     alarm(60);
     if (chosen(argc, argv, "endless"))
         endless<<<2, 64>>>(device_zeros<float>(64), 10);
     compute("RESULT");
-    if (chosen(argc, argv, "fork") && !fork())
+    if (child > 0 && !(child = fork()))
         _exit(0);
-    wait(nullptr);
+    if (child > 0)
+        waitpid(child, nullptr, 0);
 }

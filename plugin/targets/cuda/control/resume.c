@@ -11,6 +11,8 @@
 #include "targets/cuda/gates/rules.h"
 #include "targets/cuda/snapshot.h"
 
+#include <unistd.h>
+
 static ts_error arm(const cuda_control *control, uint32_t device, cuda_arming *arming) {
     double seconds = control->parking.is_active ? control->parking.seconds : 0;
     return cuda_arm_gates(device, (cuda_arming_options){.timer_seconds = seconds}, arming);
@@ -70,8 +72,16 @@ static ts_error prepare(cuda_control *control, uint32_t device, bool *stays) {
         TS_TRY(run_around_parked(control, device, &arming));
     else if (!*stays)
         *stays = cuda_resume_filtered(control, device, &arming);
+    if (*stays || !cuda_has_agent())
+        return NULL;
     // Since the first arming, warps may have been excused or parked, and launches skipped.
-    return *stays ? NULL : arm(control, device, &arming);
+    TS_TRY(arm(control, device, &arming));
+    *stays = cuda_interrupted(&control->program);
+    if (*stays) {
+        cuda_end_wave(control);
+        cuda_interrupt_soon(&control->program);
+    }
+    return NULL;
 }
 
 bool cuda_prepare_resumption(cuda_control *control, uint32_t device) {
@@ -107,7 +117,7 @@ bool cuda_only_gates_stopped(cuda_control *control) {
 // A warp that has passed its gate's test will still trap, and with no debugger that is a fault. So
 // the device runs for a moment, as it is about to anyway, until none does.
 void cuda_release_gates(cuda_control *control) {
-    enum { MOST_ROUNDS = 16 };
+    enum { MOST_ROUNDS = 16, QUIET_MICROSECONDS = 50000 };
     static const double SETTLE_SECONDS = 2;
     uint32_t devices = 0;
     if (!cuda_gates_may_trap() || cuda_disarm_gates() || cuda.device_count(&devices))
@@ -118,7 +128,10 @@ void cuda_release_gates(cuda_control *control) {
             (void)cuda.unset_breakpoint(device, *address);
         for (int round = 0; round < MOST_ROUNDS; round++) {
             (void)ts_drain_traces();
-            if (cuda.resume_device(device) || cuda.suspend_device(device) != CUDA_ALREADY_SUSPENDED)
+            if (cuda.resume_device(device))
+                break;
+            usleep(QUIET_MICROSECONDS);
+            if (cuda.suspend_device(device) != CUDA_ALREADY_SUSPENDED)
                 break;
             cuda_discard_stop_event(SETTLE_SECONDS);
         }

@@ -59,10 +59,12 @@ static void end_waves(void) {
 
 static void try_judging(driver_call *call) {
     call->is_handled = cuda_only_gates_stopped(installed);
+    if (cuda_interrupted(&installed->program))
+        cuda_interrupt_program(&installed->program);
 }
 
 static bool stop_is_only_ours(void) {
-    driver_call call = {try_judging};
+    driver_call call = {try_judging, .catches_interrupts = true};
     if (!installed->has_gated_code)
         return cuda_stop_is_only_ours(installed);
     return enter(&call) && call.is_handled;

@@ -130,9 +130,11 @@ static void add_rule(cuda_steering *steering, const ts_gate_request *request, ui
     }
     rule->from_sequence = UINT32_MAX;
     convert_set(&request->tiles, &rule->tiles);
-    convert_set(&request->threads, &rule->threads);
-    if (steering->build->compiled_for[slot] == request->number)
-        steering->control->compiled |= 1U << slot;
+    bool is_compiled = steering->build->compiled_for[slot] == request->number;
+    steering->control->compiled |= (uint32_t)is_compiled << slot;
+    // The rest of a chosen tile would run on, and often exit, before the GPU had stopped.
+    if (request->kind != TS_GATE_BREAK || !cuda_names_tiles(request))
+        convert_set(&request->threads, &rule->threads);
     arm_kind(steering, request, slot);
 }
 
