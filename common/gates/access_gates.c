@@ -211,7 +211,7 @@ typedef TS_LIST(ts_ptx_operand) elements;
 // None if they cannot be told.
 static elements elements_of(const ts_gate *gate, const ts_footprint *footprint) {
     elements found = {0};
-    for (size_t i = 0; i < TS_COUNT(footprint->data) && footprint->data[i]; i++) {
+    for (size_t i = 0; i < 2 && footprint->data[i]; i++) {
         const ts_ptx_operand *data = footprint->data[i];
         const ts_ptx_variable *whole = register_of(gate, data->name);
         if (data->kind == TS_PTX_VECTOR)

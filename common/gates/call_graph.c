@@ -83,7 +83,8 @@ static void spread_kernel(ts_arena *arena, const graph *graph, uint32_t kernel, 
 void ts_list_functions(ts_arena *arena, const ts_ptx_module *module, ts_gated_module *gated) {
     size_t count = module->functions.count;
     graph graph = {module, .callees = TS_NEW(ts_scratch, numbers, count + 1)};
-    TS_EACH (function, module->functions) {
+    for (size_t i = 0; i < count; i++) {
+        ts_ptx_function *function = &module->functions.items[i];
         *TS_PUSH(arena, gated->functions) =
             (ts_gated_function){ts_keep(arena, function->name), function->is_kernel};
         void **named =

@@ -2,6 +2,13 @@
 
 #include <string.h>
 
+// For the text that every gate has, where printf would be most of the cost.
+static void add_parts(ts_gate *gate, const char *const *parts) {
+    while (*parts)
+        ts_add(&gate->text, *parts++);
+}
+#define ADD(gate, ...) add_parts(gate, (const char *const[]){__VA_ARGS__, NULL})
+
 void ts_go_to_function(ts_gating *gating, size_t number) {
     gating->function = &gating->module->functions.items[number];
     gating->function_number = number;
@@ -45,6 +52,7 @@ static ts_gate open_gate(ts_gating *gating, ts_site_kind kind, size_t statement,
                              : offset_before(function, statement),
                     {gating->spare.data, 0, gating->spare.capacity}};
     gating->spare = (ts_text){0};
+    gate.end = ts_format("$ts_end_%u", gate.site);
     ts_ptx_location location = statement < function->statements.count
                                    ? function->statements.items[statement].location
                                    : (ts_ptx_location){0};
@@ -70,18 +78,18 @@ void ts_close_gate(ts_gate *gate) {
         [TS_SITE_ENTRY] = 'e', [TS_SITE_LINE] = 'l', [TS_SITE_LOOP] = 'o',
         [TS_SITE_WRITE] = 'w', [TS_SITE_READ] = 'r', [TS_SITE_FLOAT] = 'f'};
     ts_text *text = &gate->text;
-    const char *body = ts_string(text);
-    bool has_values = strstr(body, "%ts_value"), has_condition = strstr(body, "%ts_match");
-    bool has_missing = strstr(body, "%ts_missing");
+    const ts_site *site = ts_site_of(gate);
+    bool has_values = site->code.count || site->kind == TS_SITE_WRITE ||
+                      site->kind == TS_SITE_READ || site->kind == TS_SITE_FLOAT;
 
     // The opening depends on the body, so it is written after it, and copied first.
-    ts_addf(text, "}\n$ts_end_%u:\n", gate->site);
+    ADD(gate, "}\n", gate->end, ":\n");
     size_t opening = text->length;
-    ts_addf(text,
-            "\n$ts_begin_%u%c:\n{.reg .pred %%ts_p,%%ts_q%s;.reg .b32 %%ts_a,%%ts_b,%%ts_slots%s;"
-            ".reg .b64 %%ts_x,%%ts_y,%%ts_z%s;\n",
-            gate->site, letters[ts_site_of(gate)->kind], has_condition ? ",%ts_match" : "",
-            has_missing ? ",%ts_missing" : "", has_values ? ",%ts_value<32>" : "");
+    ts_addf(text, "\n$ts_begin_%u%c:\n", gate->site, letters[site->kind]);
+    ADD(gate,
+        "{.reg .pred %ts_p,%ts_q;.reg .b32 %ts_a,%ts_b,%ts_slots;.reg .b64 %ts_x,%ts_y,%ts_z;",
+        site->code.count ? ".reg .pred %ts_match;.reg .b32 %ts_missing;" : "",
+        has_values ? ".reg .b64 %ts_value<32>;\n" : "\n");
     char *whole = ts_alloc(ts_scratch, text->length + 1, 1);
     memcpy(mempcpy(whole, text->data + opening, text->length - opening), text->data, opening);
     *TS_PUSH(ts_scratch, gate->gating->edits) = (ts_ptx_edit){gate->offset, gate->offset, whole};
@@ -89,7 +97,7 @@ void ts_close_gate(ts_gate *gate) {
 }
 
 static const char *exit_of(const ts_gate *gate) {
-    return gate->exit ? gate->exit : ts_format("$ts_end_%u", gate->site);
+    return gate->exit ? gate->exit : gate->end;
 }
 
 const char *ts_new_label(ts_gate *gate) {
@@ -97,8 +105,10 @@ const char *ts_new_label(ts_gate *gate) {
 }
 
 void ts_branch_if(ts_gate *gate, const char *comparison, const char *label) {
-    ts_addf(&gate->text, "{.reg .pred %%ts_go;setp.%.*s %%ts_go,%s;@%%ts_go bra.uni %s;}\n",
-            (int)strcspn(comparison, " "), comparison, strchr(comparison, ' ') + 1, label);
+    const char *operands = strchr(comparison, ' ');
+    ts_add(&gate->text, "{.reg .pred %ts_go;setp.");
+    ts_add_bytes(&gate->text, comparison, operands - comparison);
+    ADD(gate, " %ts_go,", operands + 1, ";@%ts_go bra.uni ", label, ";}\n");
 }
 
 void ts_leave_if(ts_gate *gate, const char *comparison) {
@@ -116,7 +126,7 @@ static bool leave_if_idle(ts_gate *gate, uint32_t bits) {
     ts_add(&gate->text, "ld.const.u32 {%ts_armed},[" TS_GATE_SWITCHES "];\n");
     if (module->major * 10 + module->minor < FIRST_VERSION ||
         module->architecture < FIRST_ARCHITECTURE) {
-        ts_branch_if(gate, "eq.u32 %ts_armed,0", ts_format("$ts_end_%u", gate->site));
+        ts_branch_if(gate, "eq.u32 %ts_armed,0", gate->end);
         return false;
     }
     bool is_exact = __builtin_popcount(bits) == 1 && !gate->exit;
@@ -158,10 +168,9 @@ void ts_load_switch(ts_gate *gate, const char *type_and_destination, size_t offs
 }
 
 void ts_leave_unless_any(ts_gate *gate, const char *predicate) {
-    ts_addf(&gate->text,
-            "{.reg .b32 %%ts_lanes,%%ts_votes;activemask.b32 %%ts_lanes;"
-            "vote.sync.ballot.b32 %%ts_votes,%s,%%ts_lanes;\n",
-            predicate);
+    ADD(gate,
+        "{.reg .b32 %ts_lanes,%ts_votes;activemask.b32 %ts_lanes;vote.sync.ballot.b32 %ts_votes,",
+        predicate, ",%ts_lanes;\n");
     ts_leave_if(gate, "eq.u32 %ts_votes,0");
     ts_add(&gate->text, "}\n");
 }
@@ -181,10 +190,7 @@ void ts_trap(ts_gate *gate, const char *suffix, const char *label) {
     // would remove a branch to the next instruction, but keeps this event, which nothing counts.
     ts_addf(&gate->text, "$ts_trap_%u%s:\nbrkpt;\n%s", gate->site, suffix,
             gate->gating->module->is_debug ? "" : "pmevent 15;\n");
-    if (label)
-        ts_addf(&gate->text, "bra.uni %s;\n", label);
-    else
-        ts_addf(&gate->text, "bra.uni $ts_end_%u;\n", gate->site);
+    ADD(gate, "bra.uni ", label ? label : gate->end, ";\n");
 }
 
 const char *ts_begin_compiled(ts_gate *gate, uint32_t slot) {

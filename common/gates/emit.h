@@ -32,6 +32,7 @@ typedef struct {
 //   .pred %ts_p, %ts_q, %ts_match      .b32 %ts_a, %ts_b, %ts_slots, %ts_missing
 //   .b64 %ts_x, %ts_y, %ts_z, and %ts_value0 to %ts_value31
 //
+// %ts_match and %ts_missing exist where a site has code, and the values also at a catch's site.
 // The functions below change all but %ts_q, %ts_slots and %ts_value0 and on.
 typedef struct {
     ts_gating *gating;
@@ -40,6 +41,7 @@ typedef struct {
     uint32_t offset;  // In the module's text.
     ts_text text;     // Add whole lines to it.
     uint32_t labels;  // How many ts_new_label has given.
+    const char *end;  // Its label.
     const char *exit; // The label to which it leaves. NULL is its end.
 } ts_gate;
 

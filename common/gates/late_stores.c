@@ -73,11 +73,21 @@ static bool may_be_passed(const search *search, size_t index) {
     return is_harmless && !changes_waiting_store(search, index);
 }
 
+static bool has_load_after_store(const ts_ptx_function *function) {
+    bool has_store = false;
+    TS_EACH (statement, function->statements) {
+        if (has_store && is_global_load(statement))
+            return true;
+        has_store |= ts_is_instruction(statement, "st");
+    }
+    return false;
+}
+
 size_t *ts_find_late_stores(const ts_gating *gating) {
     const ts_ptx_function *function = gating->function;
     size_t *after = TS_NEW(ts_scratch, size_t, function->statements.count);
     if (gating->module->is_debug || !(gating->gated->kinds >> TS_GATE_WRITE & 1) ||
-        has_vector_register(function))
+        !has_load_after_store(function) || has_vector_register(function))
         return after;
     ts_register_table table = {gating->module};
     search search = {ts_data_flow_of(&table, function)};

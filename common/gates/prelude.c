@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define OFFSET(prefix, type, member)                                                               \
     { prefix #member, offsetof(type, member) }
 #define CONTROL(member) OFFSET("", ts_gate_control, member)
@@ -12,6 +13,7 @@
 #define MARK(member) OFFSET("mark_", ts_gate_marked_tile, member)
 #define HEADER(member)                                                                             \
     { "header_" #member, offsetof(ts_record_header, member) % TS_RECORD_ALIGNMENT }
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const struct {
     const char *name;

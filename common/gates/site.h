@@ -24,6 +24,7 @@ typedef struct {
 
 // PTX statements that fault on nothing, write no memory, and declare what else they need in a scope
 // of their own. They may call `__tilescope_readable`, which prelude.h describes.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 typedef struct {
     const char *condition; // Sets the predicate %ts_match. NULL when there is none.
     bool is_exact;         // Else it is also true in some threads in which the user's is not.

@@ -12,7 +12,9 @@ import gate_tools
 from figures import Figures
 
 LINES = 100_000
-STATEMENTS = 45  # In each kernel. Each has a line of source, as `x[i] += x[0] * x[i]` would.
+STATEMENTS = 45  # In each kernel. Each is a line of source that needs five gates.
+# With so many more instructions each, there is a gate for eight lines, as in train.cu.
+USUAL_PADDING = 29
 STATEMENT = """.loc 1 {line} 3
 cvt.s64.s32 %rd{a}, %r0;
 shl.b64 %rd{b}, %rd{a}, 2;
@@ -35,9 +37,10 @@ ld.param.u64 %rd0, [x];
 """
 
 
-def module(target):
+def module(target, padding):
     body = "".join(
         STATEMENT.format(line=i + 2, a=3 * i + 1, b=3 * i + 2, c=3 * i + 3)
+        + "add.s32 %r199, %r0, 1;\n" * padding
         for i in range(STATEMENTS)
     )
     kernels = [KERNEL.format(number=i, body=body) for i in range(LINES // body.count("\n"))]
@@ -47,11 +50,12 @@ def module(target):
 def gate_modules(figures):
     with tempfile.TemporaryDirectory() as folder:
         program, ptx = gate_tools.build(folder, "gate_ptx"), Path(folder, "module.ptx")
-        for work, target, wish in [
-            ("every gate, -G", "sm_90, debug", "every"),
-            ("a write catch, optimised", "sm_90", "write"),
+        for work, target, wish, padding in [
+            ("every gate, -G", "sm_90, debug", "every", USUAL_PADDING),
+            ("every gate, -G, dense", "sm_90, debug", "every", 0),
+            ("a write catch, optimised", "sm_90", "write", USUAL_PADDING),
         ]:
-            ptx.write_text(module(target))
+            ptx.write_text(module(target, padding))
             said = [
                 subprocess.run([program, ptx, wish], capture_output=True, check=True).stderr.split()
                 for _ in range(3)

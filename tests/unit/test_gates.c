@@ -210,8 +210,8 @@ static void write_warp(char *ring, uint64_t position, uint8_t warp) {
         uint64_t words[4];
     } all = {{TS_RECORD_FINISHED ^ position, .lanes = 0x12, .warp = warp, .value_count = 1},
              {1, 7, 1, 8}};
-    for (size_t i = 0; i < sizeof all; i++)
-        ring[(position + i) % TS_GATE_RING_BYTES] = ((char *)&all)[i];
+    for (size_t i = 0; i < sizeof all; i += TS_RECORD_ALIGNMENT)
+        memcpy(ring + (position + i) % TS_GATE_RING_BYTES, (char *)&all + i, TS_RECORD_ALIGNMENT);
 }
 
 static void describe(const ts_gate_record *record, void *text) {
