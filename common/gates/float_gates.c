@@ -116,7 +116,30 @@ static void find_unreported(const planner *state, ts_float_operation *operation)
     }
 }
 
-// Copies cost optimised code nothing, and let its gates lie out of the registers' scopes.
+static bool is_shared_factor(const ts_float_operand *value) {
+    enum { LEAST_USES = 4 };
+    const ts_register *named = value->parts.items[0].named;
+    int uses = 0;
+    for (const ts_mention *use = named ? named->mentions : NULL; use && uses < LEAST_USES;
+         use = use->next)
+        uses += ts_equal(use->statement->name, "fma") && (use->operand == 1 || use->operand == 2);
+    return uses == LEAST_USES && value->lanes == 1 && !value->is_constant;
+}
+
+// A matrix product has no registers in which to keep the old values of its sums.
+static void simplify_accumulation(const planner *state, ts_float_operation *operation) {
+    ts_float_operand *operands = operation->operands.items;
+    const ts_ptx_statement *statement = statement_at(state, operation->statement);
+    if (state->floats.gating->module->is_debug || state->floats.kinds != TS_NANS ||
+        !ts_equal(statement->name, "fma") || operation->operands.count != 3 || !operation->keeps ||
+        operands[2].parts.items[0].unreported || !is_shared_factor(&operands[0]) ||
+        !is_shared_factor(&operands[1]))
+        return;
+    operation->kind = TS_FLOAT_ACCUMULATION;
+    operands[2] = (ts_float_operand){.format = operands[2].format, .is_of_warp = true};
+}
+
+// The gates of optimised code come later, and out of the registers' scopes.
 static void keep_operands(planner *state, ts_float_operation *operation) {
     const ts_ptx_statement *statement = statement_at(state, operation->statement);
     const ts_float_copies *copies = &state->floats.copies;
@@ -132,11 +155,11 @@ static void keep_operands(planner *state, ts_float_operation *operation) {
                 part->unmasked = NULL;
             } else if (!state->floats.gating->module->is_debug ||
                        is_written_by(state, operation->statement, part->named)) {
+                part->copy = state->floats.gating->edits.count;
                 part->text = copy_at(state, statement->begin, value->size, part->text);
                 if (part->unmasked)
                     part->unmasked = copy_at(state, statement->begin, value->size, part->unmasked);
             }
-            part->unmasked = part->unmasked ?: part->text;
         }
     if (!statement->guard)
         return;
@@ -178,11 +201,13 @@ static const char *compute_result(planner *state, const ts_float_operation *oper
 static void keep_result(planner *state, ts_float_operation *operation) {
     TS_EACH (part, operation->result.parts) {
         part->text = state->floats.copies.products[part->named->number] ?: part->named->name;
-        if (operation->kind == TS_FLOAT_ATOMIC || operation->kind == TS_FLOAT_LOGARITHM)
+        if (operation->kind == TS_FLOAT_ATOMIC || operation->kind == TS_FLOAT_LOGARITHM) {
             part->text = compute_result(state, operation, part - operation->result.parts.items);
-        else if (!state->floats.gating->module->is_debug)
+        } else if (!state->floats.gating->module->is_debug) {
+            part->copy = state->floats.gating->edits.count;
             part->text = copy_at(state, statement_at(state, operation->statement)->end,
                                  operation->result.size, part->text);
+        }
     }
     *TS_PUSH(ts_scratch, state->operations) = operation;
 }
@@ -248,8 +273,10 @@ static void add_accumulators(planner *state, size_t wait) {
 static void plan_statement(planner *state, size_t index, bool may_be_discarded) {
     const ts_ptx_statement *statement = statement_at(state, index);
     ts_float_operation *operation = state->floats.function->operations[index];
-    if (operation)
+    if (operation) {
         find_unreported(state, operation);
+        simplify_accumulation(state, operation);
+    }
     bool is_tested = operation && ts_findable_kinds(operation) & state->floats.kinds;
     if (is_tested)
         keep_operands(state, operation);

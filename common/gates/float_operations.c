@@ -317,6 +317,8 @@ static bool is_well_formed(const ts_float_operation *operation) {
         if (!part->named)
             return false;
     TS_EACH (value, operation->operands) {
+        if (operation->kind != TS_FLOAT_MATRIX && !value->parts.count)
+            return false;
         words += value->parts.count * ((value->size + 3) / 4);
         if (result->parts.count && !value->is_of_warp &&
             number_count(value) != number_count(result))

@@ -15,8 +15,9 @@ typedef struct {
     // The rest is set once the operation is to have a gate.
     const char *text;     // What the gate reads.
     unsigned unreported;  // The kinds that it may hold, and that no gate has yet seen.
-    const char *unmasked; // The same as `text`, but 0 where that is a constant.
-    bool needs_quick_test;
+    const char *unmasked; // The same as `text`, but 0 for a constant. It may be NULL.
+    size_t copy;          // The edit that makes `text` a copy, or 0.
+    unsigned quick_test;  // The kinds for which a run tests it.
 } ts_float_part;
 
 // An operand or a result.
@@ -34,6 +35,9 @@ typedef struct {
         TS_FLOAT_MATRIX,
         TS_FLOAT_ATOMIC, // Its first operand is what it loads, and no register has its result.
         TS_FLOAT_CALL,
+        // A step of an outer product, whose third operand is not kept. Only NaNs are looked for,
+        // and with finite factors it can make none.
+        TS_FLOAT_ACCUMULATION,
         TS_FLOAT_LOGARITHM, // Of an argument that is not positive, in inlined code.
     } kind;
     const char *words, *instruction;

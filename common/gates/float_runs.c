@@ -16,6 +16,7 @@
 // A run has results in RUN_REGISTERS registers. It grows to MOST_RUN_REGISTERS to keep a result
 // with a `selp` that may discard it, if that is at most MOST_DISTANCE statements on.
 enum { RUN_REGISTERS = TS_FLOAT_RUN, MOST_RUN_REGISTERS = 64, MOST_DISTANCE = 160 };
+enum { MOST_OPERATIONS = 256 };
 
 // Nothing is stored, and no other thread is let on, before the gate.
 static bool ends_run(const ts_float_function *function, size_t index) {
@@ -78,8 +79,8 @@ const size_t *ts_find_discards(const ts_float_function *function) {
 typedef struct {
     ts_float_gating *floats;
     const size_t *discards;
-    const char **counts; // By statement: when its result is not discarded. NULL for always.
-    ts_map taken_in;     // By register: the run in which a later operation takes in its value.
+    const char **counts;       // By statement: when its result is not discarded. NULL for always.
+    size_t last_statement;     // The one that follows it.
     size_t *location, *caller; // By statement: its `.loc`; for one of those, that of its caller.
     uint32_t end;              // The offset past the function's last instruction.
     uint32_t offset;           // Where the gates of the current run go.
@@ -94,43 +95,83 @@ static const ts_ptx_statement *statement_at(const placer *state, size_t index) {
     return &state->floats->gating->function->statements.items[index];
 }
 
-static void **taken_in(placer *state, const ts_register *named) {
-    return ts_map_at(ts_scratch, &state->taken_in, &named->number, sizeof named->number);
+static void **at(ts_map *map, const ts_register *named) {
+    return ts_map_at(ts_scratch, map, &named->number, sizeof named->number);
 }
 
-static void choose_quick_tests_of(placer *state, ts_float_operation *operation, void *mark) {
+// `covered` has the registers whose values a later test of the run would see.
+static void choose_quick_tests_of(const placer *state, ts_float_operation *operation,
+                                  ts_map *covered) {
     unsigned kinds = state->floats->kinds;
     bool keeps = (operation->keeps & kinds) == kinds && operation->result.parts.count;
-    TS_EACH (part, operation->result.parts)
-        part->needs_quick_test =
-            (keeps || operation->makes & kinds) &&
-            (operation->kind == TS_FLOAT_ATOMIC || *taken_in(state, part->named) != mark);
+    bool is_atomic = operation->kind == TS_FLOAT_ATOMIC;
+    TS_EACH (part, operation->result.parts) {
+        if ((keeps || operation->makes & kinds) && (is_atomic || !*at(covered, part->named)))
+            part->quick_test = kinds;
+        *at(covered, part->named) = NULL;
+    }
     TS_EACH (value, operation->operands)
-        TS_EACH (part, value->parts)
-            part->needs_quick_test = part->unreported && !keeps;
+        TS_EACH (part, value->parts) {
+            part->quick_test = part->unreported && !keeps ? kinds : 0;
+            if (part->named && keeps && !is_atomic && !operation->counts)
+                *at(covered, part->named) = part;
+        }
 }
 
-static void choose_quick_tests(placer *state, run tested) {
-    const ts_data_flow *flow = &state->floats->function->flow;
-    unsigned kinds = state->floats->kinds;
-    void *mark = tested.operations.items;
+static void test_factors(ts_float_operation *operation, ts_map *covered, ts_map *tested) {
+    *at(covered, operation->result.parts.items[0].named) = NULL;
+    TS_EACH (value, operation->operands)
+        TS_EACH (part, value->parts) {
+            void **is_tested = at(tested, part->named);
+            part->quick_test = *is_tested && part->named->writes == 1 ? 0 : TS_NOT_FINITE;
+            *is_tested = part;
+        }
+}
+
+static void choose_quick_tests(const placer *state, run tested) {
+    ts_map covered = {0}, factors = {0};
     size_t left = tested.operations.count;
     for (size_t i = tested.last + 1; i-- > tested.first;) {
-        const ts_float_operation *operation = NULL;
+        if (!left || tested.operations.items[left - 1]->statement != i)
+            TS_EACH_MENTION (mention, &state->floats->function->flow, i)
+                if (mention->is_written)
+                    *at(&covered, mention->named) = NULL;
         for (; left && tested.operations.items[left - 1]->statement == i; left--) {
-            operation = tested.operations.items[left - 1];
-            choose_quick_tests_of(state, tested.operations.items[left - 1], mark);
+            ts_float_operation *operation = tested.operations.items[left - 1];
+            if (operation->kind == TS_FLOAT_ACCUMULATION)
+                test_factors(operation, &covered, &factors);
+            else
+                choose_quick_tests_of(state, operation, &covered);
         }
-        TS_EACH_MENTION (mention, flow, i)
-            if (mention->is_written)
-                *taken_in(state, mention->named) = NULL;
-        if (!operation || (operation->keeps & kinds) != kinds || statement_at(state, i)->guard ||
-            operation->kind == TS_FLOAT_ATOMIC)
+    }
+}
+
+static void drop_copies_of(const placer *state, ts_float_operand *value, ts_map *overwritten) {
+    ts_gating *gating = state->floats->gating;
+    TS_EACH (part, value->parts) {
+        if (!part->copy || *at(overwritten, part->named) ||
+            ts_ptx_find(gating->module, gating->function, state->last_statement,
+                        part->named->name) != part->named->variable)
             continue;
-        TS_EACH (value, operation->operands)
-            TS_EACH (part, value->parts)
-                if (part->named)
-                    *taken_in(state, part->named) = mark;
+        gating->edits.items[part->copy].text = "";
+        part->text = state->floats->copies.products[part->named->number] ?: part->named->name;
+    }
+}
+
+// ptxas does not get rid of all needless moves.
+static void drop_copies(const placer *state, run tested) {
+    ts_map overwritten = {0};
+    size_t left = tested.operations.count;
+    for (size_t i = tested.last + 1; i-- > tested.first;) {
+        size_t past = left;
+        for (; left && tested.operations.items[left - 1]->statement == i; left--)
+            drop_copies_of(state, &tested.operations.items[left - 1]->result, &overwritten);
+        TS_EACH_MENTION (mention, &state->floats->function->flow, i)
+            if (mention->is_written)
+                *at(&overwritten, mention->named) = &overwritten;
+        for (size_t k = left; k < past; k++)
+            TS_EACH (value, tested.operations.items[k]->operands)
+                drop_copies_of(state, value, &overwritten);
     }
 }
 
@@ -189,8 +230,10 @@ static void find_locations(placer *state) {
             current = i;
         }
         state->location[i] = current;
-        if (statement->kind == TS_PTX_INSTRUCTION || statement->kind == TS_PTX_CLOSE)
+        if (statement->kind == TS_PTX_INSTRUCTION || statement->kind == TS_PTX_CLOSE) {
             state->end = statement->end;
+            state->last_statement = i + 1;
+        }
     }
 }
 
@@ -221,7 +264,7 @@ static void add_gate(placer *state, ts_float_operations operations, unsigned kin
         gate.offset = state->offset;
     ts_add(&gate.text, TS_FLOAT_TEST_REGISTERS);
     ts_leave_unless_armed(&gate, armed_bits(kinds));
-    if (is_debug && ts_add_quick_test(&gate.text, operations, kinds))
+    if (is_debug && ts_add_quick_test(&gate.text, operations))
         ts_leave_unless_any(&gate, "%ts_q");
     ts_add_exact_test(&gate, operations, kinds);
     ts_close_gate(&gate);
@@ -257,8 +300,10 @@ static bool is_in_scope_after(const placer *state, size_t index) {
 static void add_optimised_run(placer *state, run tested) {
     ts_gating *gating = state->floats->gating;
     ts_text quick = {0}, slow = {0};
+    if (!is_in_scope_after(state, tested.last))
+        drop_copies(state, tested);
     ts_add(&quick, "\n{.reg .pred %ts_q;" TS_FLOAT_TEST_REGISTERS);
-    if (!ts_add_quick_test(&quick, tested.operations, state->floats->kinds))
+    if (!ts_add_quick_test(&quick, tested.operations))
         return;
     size_t number = gating->gated->sites.count;
     uint32_t after = statement_at(state, tested.last)->end;
@@ -305,21 +350,36 @@ static size_t wished_end(const placer *state, const ts_float_operation *operatio
     return end;
 }
 
+// How many more registers an operation keeps busy until its gate.
+static size_t cost_of(const ts_float_operation *operation, ts_map *factors) {
+    const ts_float_operand *result = &operation->result;
+    size_t words = (result->size + 3) / 4, cost = 0;
+    if (operation->kind != TS_FLOAT_ACCUMULATION)
+        return TS_MAX(1, result->parts.count * words);
+    TS_EACH (value, operation->operands)
+        TS_EACH (part, value->parts) {
+            cost += *at(factors, part->named) ? 0 : words;
+            *at(factors, part->named) = part;
+        }
+    return cost;
+}
+
 static run next_run(const placer *state, ts_float_operations left) {
     const ts_float_function *function = state->floats->function;
     size_t start = left.items[0]->statement, wished = start, registers = 0;
+    size_t past = state->floats->gating->module->is_debug
+                      ? start + 1
+                      : function->flow.function->statements.count;
     run found = {{left.items, 0}, start, start};
-    for (size_t i = start; i < function->flow.function->statements.count; i++) {
+    size_t *count = &found.operations.count;
+    ts_map factors = {0};
+    for (size_t i = start; i < past && (i == start || !ends_run(function, i)); i++) {
         const ts_ptx_statement *statement = statement_at(state, i);
-        bool may_end = i > wished && !statement->scope;
-        bool is_full = registers >= (may_end ? RUN_REGISTERS : MOST_RUN_REGISTERS);
-        if (i > start &&
-            (state->floats->gating->module->is_debug || is_full || ends_run(function, i)))
-            break;
-        size_t *count = &found.operations.count;
+        size_t most = i > wished && !statement->scope ? RUN_REGISTERS : MOST_RUN_REGISTERS;
         for (; *count < left.count && left.items[*count]->statement == i; ++*count) {
-            const ts_float_operand *result = &left.items[*count]->result;
-            registers += TS_MAX(1, result->parts.count * ((result->size + 3) / 4));
+            registers += cost_of(left.items[*count], &factors);
+            if (i > start && (registers > most || *count == MOST_OPERATIONS))
+                return found;
             wished = TS_MAX(wished, wished_end(state, left.items[*count]));
         }
         if (statement->kind == TS_PTX_CLOSE ? is_in_scope_after(state, found.last)

@@ -80,11 +80,11 @@ static void test_all_lanes(chain *row, const ts_float_operand *value, const char
 }
 
 // One comparison finds a NaN in either of two numbers. `waiting` has the first, by size.
-static void test_quickly(chain *row, const char **waiting, const ts_float_operand *value,
-                         unsigned kinds) {
+static void test_quickly(chain *row, const char **waiting, const ts_float_operand *value) {
     uint32_t width = 8 * value->size;
     TS_EACH (part, value->parts) {
-        if (!part->needs_quick_test)
+        unsigned kinds = part->quick_test;
+        if (!kinds)
             continue;
         if (!is_wide(value)) {
             test_all_lanes(row, value, part->text, kinds);
@@ -101,13 +101,13 @@ static void test_quickly(chain *row, const char **waiting, const ts_float_operan
     }
 }
 
-bool ts_add_quick_test(ts_text *text, ts_float_operations operations, unsigned kinds) {
+bool ts_add_quick_test(ts_text *text, ts_float_operations operations) {
     chain row = {text, "%ts_q", "or"};
     const char *waiting[9] = {0};
     TS_EACH (operation, operations) {
         TS_EACH (value, (*operation)->operands)
-            test_quickly(&row, waiting, value, kinds);
-        test_quickly(&row, waiting, &(*operation)->result, kinds);
+            test_quickly(&row, waiting, value);
+        test_quickly(&row, waiting, &(*operation)->result);
     }
     for (uint32_t size = 0; size < TS_COUNT(waiting); size++)
         if (waiting[size])
@@ -149,10 +149,10 @@ static const char *test_warp(ts_text *text, const ts_float_operation *operation,
     if (!row.so_far)
         return operation->counts;
     ts_add(text,
-           "activemask.b32 %ts_bits32;\nvote.sync.all.pred %ts_in_warp, %ts_q, %ts_bits32;\n");
+           "activemask.b32 %ts_bits32;\nvote.sync.all.pred %ts_possible, %ts_q, %ts_bits32;\n");
     if (operation->counts)
-        ts_addf(text, "and.pred %%ts_in_warp, %%ts_in_warp, %s;\n", operation->counts);
-    return "%ts_in_warp";
+        ts_addf(text, "and.pred %%ts_possible, %%ts_possible, %s;\n", operation->counts);
+    return "%ts_possible";
 }
 
 static bool has_constant_infinity(const ts_float_operation *operation, size_t number) {
@@ -167,9 +167,22 @@ static bool has_constant_infinity(const ts_float_operation *operation, size_t nu
     return false;
 }
 
+// Without the addend, a NaN counts as made where a factor is infinite.
+static const char *test_factors(ts_text *text, const ts_float_operation *operation) {
+    chain row = {text, "%ts_possible", "or"};
+    TS_EACH (value, operation->operands)
+        TS_EACH (part, value->parts)
+            test_number(&row, value, part->text, 0, TS_INFINITIES, true);
+    if (operation->counts)
+        ts_addf(text, "and.pred %%ts_possible, %%ts_possible, %s;\n", operation->counts);
+    return row.result;
+}
+
 static void test_made(ts_text *text, const ts_float_operation *operation, unsigned kind,
                       size_t base) {
-    const char *counts = test_warp(text, operation, kind);
+    const char *counts = operation->kind == TS_FLOAT_ACCUMULATION
+                             ? test_factors(text, operation)
+                             : test_warp(text, operation, kind);
     const ts_float_operand *result = &operation->result;
     for (size_t number = 0; number < result->parts.count * result->lanes; number++) {
         if (kind == TS_INFINITIES && has_constant_infinity(operation, number))
@@ -195,8 +208,9 @@ static void test_used(ts_text *text, const ts_float_operation *operation, unsign
         chain row = {text, "%ts_q", "or"};
         TS_EACH (part, value->parts)
             for (uint32_t lane = 0; part->unreported & kind && lane < value->lanes; lane++)
-                test_number(&row, value, kind == TS_NANS ? part->text : part->unmasked, lane, kind,
-                            true);
+                test_number(&row, value,
+                            kind == TS_INFINITIES && part->unmasked ? part->unmasked : part->text,
+                            lane, kind, true);
         if (row.so_far && operation->counts)
             ts_addf(text, "and.pred %%ts_q, %%ts_q, %s;\n", operation->counts);
         if (row.so_far)
@@ -230,8 +244,8 @@ static uint32_t set_values(ts_text *text, ts_float_operations operations, unsign
     ts_text moves = {0};
     uint32_t first_count = 0, count = 0;
     if (operations.count > 1)
-        ts_addf(&moves, "div.u32 %%ts_bits32, %%ts_word%d, %d;\n", kinds == TS_INFINITIES,
-                TS_VERDICT_STEP);
+        ts_addf(&moves, "shr.u32 %%ts_bits32, %%ts_word%d, %d;\n", kinds == TS_INFINITIES,
+                __builtin_ctz(TS_VERDICT_STEP));
     for (size_t i = 0; i < operations.count; i++) {
         const char *guard = i ? "@%ts_q " : "";
         if (i)
@@ -285,7 +299,7 @@ static ts_float_operation *keep(ts_arena *arena, const ts_float_operation *opera
 
 void ts_add_exact_test(ts_gate *gate, ts_float_operations operations, unsigned kinds) {
     ts_text *text = &gate->text;
-    ts_addf(text, ".reg .b32 %%ts_word<%d>;.reg .pred %%ts_in_warp;\n", 2 * TS_MOST_RECORD_VALUES);
+    ts_addf(text, ".reg .b32 %%ts_word<%d>;.reg .pred %%ts_possible;\n", 2 * TS_MOST_RECORD_VALUES);
     ts_add(text, "mov.b32 %ts_word0, 0;\nmov.b32 %ts_word1, 0;\n");
     // Each verdict overwrites those of later operations.
     for (size_t i = operations.count; i--;)

@@ -17,8 +17,8 @@ typedef TS_LIST(ts_float_operation *) ts_float_operations;
 // The registers that the tests use, besides a gate's own.
 #define TS_FLOAT_TEST_REGISTERS ".reg .b16 %ts_bits16;.reg .b32 %ts_bits32;.reg .b64 %ts_bits64;\n"
 
-// Sets %ts_q where a part that needs a quick test may be of these kinds. False if none needs one.
-bool ts_add_quick_test(ts_text *text, ts_float_operations operations, unsigned kinds);
+// Sets %ts_q where some part may fail its `quick_test`. False if no part has one.
+bool ts_add_quick_test(ts_text *text, ts_float_operations operations);
 // Each thread records the first of the operations that made or first used one of these kinds. With
 // several operations there may be only one kind.
 void ts_add_exact_test(ts_gate *gate, ts_float_operations operations, unsigned kinds);
