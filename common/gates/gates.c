@@ -8,6 +8,7 @@
 #include "gates/prelude.h"
 #include "gates/products.h"
 #include "gates/register_limit.h"
+#include "gates/shared_alignment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +79,7 @@ static void keep_behaviour(ts_gating *gating) {
         ts_go_to_function(gating, i);
         if (is_gated[i])
             ts_limit_registers(gating);
+        ts_align_shared_arrays(gating);
     }
     ts_keep_products_fused(gating);
 }

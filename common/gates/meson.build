@@ -27,6 +27,7 @@ sources = files(
   'products.c',
   'records.c',
   'register_limit.c',
+  'shared_alignment.c',
   'source.c',
   'wishes.c',
 )
