@@ -15,9 +15,9 @@ def build(folder, name, *more):
     return program
 
 
-def build_on_gpu(folder):
+def build_on_gpu(folder, name="on_gpu"):
     headers = Path(shutil.which("nvcc")).resolve().parent.parent / "include"
-    return build(folder, "on_gpu", "tests/gates/rig.c", f"-I{headers}")
+    return build(folder, name, "tests/gates/rig.c", f"-I{headers}")
 
 
 def ptx_of(source, folder, *flags):

@@ -73,6 +73,17 @@ KERNEL(fused, float) {
   y[256 + T] = d;
 }
 
+KERNEL(outer, float) {
+  float sums[16] = {};
+#pragma unroll 1
+  for (int k = 0; k < blockDim.x / 64; k++) {
+    const float* factors = &A + 512 * k;
+#pragma unroll
+    for (int i = 0; i < 16; i++) sums[i] += factors[i / 4] * (factors[i % 4] - 1);  // OUTER
+  }
+  for (int i = 0; i < 16; i++) y[16 * T + i] = sums[i];
+}
+
 #define INSTRUCTION(name, type, bits, letter, text)                                        \
   KERNEL(name, type) {                                                                     \
     const bits* from = reinterpret_cast<const bits*>(&A);                                  \
