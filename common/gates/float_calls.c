@@ -42,7 +42,7 @@ static const char *type_of(const ts_register *named, int moves, const ts_data_fl
         bool is_copy = ts_is_one_of(statement->name, "mov selp") || ts_ptx_has(statement, "param");
         if (!is_copy || !moves || *type != 'b' || named->writes > MOST_ARGUMENTS)
             continue;
-        TS_EACH_MENTION(other, flow, ts_index_of(flow, statement)) {
+        TS_EACH_MENTION (other, flow, ts_index_of(flow, statement)) {
             bool is_alike = ts_register_size(other->named) == ts_register_size(named) &&
                             ts_is_one_of(other->named->variable->space, "reg param");
             type = other != mention && is_alike ? type_of(other->named, moves - 1, flow) : NULL;

@@ -67,9 +67,10 @@ static void choose_unmasked(ts_float_gating *floats) {
         for (const ts_mention *write = added.items[next]->mentions; write; write = write->next) {
             if (!write->is_written)
                 continue;
-            TS_EACH_MENTION(source, flow, ts_index_of(flow, write->statement))
-            if (is_moved(source) && origins_of(floats, source->named) & TS_FROM_CONSTANT_INFINITY)
-                add_copy(floats, floats->copies.unmasked, &added, source->named);
+            TS_EACH_MENTION (source, flow, ts_index_of(flow, write->statement))
+                if (is_moved(source) &&
+                    origins_of(floats, source->named) & TS_FROM_CONSTANT_INFINITY)
+                    add_copy(floats, floats->copies.unmasked, &added, source->named);
         }
 }
 
@@ -136,7 +137,7 @@ static void update_unmasked(ts_float_gating *floats, size_t index) {
     const ts_float_operation *operation = floats->function->operations[index];
     bool is_reported = loaded ? !(origins_of(floats, loaded) & TS_INFINITIES)
                               : operation && operation->result.parts.count;
-    TS_EACH_MENTION(write, &floats->function->flow, index) {
+    TS_EACH_MENTION (write, &floats->function->flow, index) {
         const char *copy = write->is_written ? floats->copies.unmasked[write->named->number] : NULL;
         if (copy && ts_moved_operands(write->statement)) {
             mirror_move(floats, index);
@@ -172,8 +173,8 @@ static void update_product(ts_float_gating *floats, const ts_mention *write, con
 
 void ts_update_float_copies(ts_float_gating *floats, size_t statement) {
     update_unmasked(floats, statement);
-    TS_EACH_MENTION(mention, &floats->function->flow, statement)
-    if (mention->is_written && floats->copies.products[mention->named->number] &&
-        !ts_equal(mention->statement->name, "wgmma"))
-        update_product(floats, mention, floats->copies.products[mention->named->number]);
+    TS_EACH_MENTION (mention, &floats->function->flow, statement)
+        if (mention->is_written && floats->copies.products[mention->named->number] &&
+            !ts_equal(mention->statement->name, "wgmma"))
+            update_product(floats, mention, floats->copies.products[mention->named->number]);
 }

@@ -39,9 +39,9 @@ static void connect(graph *state, const ts_register *from, const ts_register *to
 }
 
 static void seed_results(graph *state, const ts_data_flow *flow, size_t index, unsigned origins) {
-    TS_EACH_MENTION(mention, flow, index)
-    if (mention->is_written)
-        seed(state, mention->named, origins);
+    TS_EACH_MENTION (mention, flow, index)
+        if (mention->is_written)
+            seed(state, mention->named, origins);
 }
 
 static void connect_operand(graph *state, const ts_data_flow *flow, size_t index,
@@ -66,7 +66,7 @@ static void connect_move(graph *state, const ts_data_flow *flow, size_t index, u
         return;
     }
     bool varies = !ts_is_one_of(move->name, "mov neg");
-    TS_EACH_MENTION(result, flow, index) {
+    TS_EACH_MENTION (result, flow, index) {
         if (!result->is_written)
             break;
         seed(state, result->named, varies || result->named->writes > 1 ? TS_FROM_RUN_TIME : 0);
@@ -78,17 +78,17 @@ static void connect_move(graph *state, const ts_data_flow *flow, size_t index, u
 
 // The parameter, or the shared or local variable, that an `ld` or `st` touches.
 static const ts_register *place_of(graph *state, const ts_data_flow *flow, size_t index) {
-    TS_EACH_MENTION(mention, flow, index)
-    if (mention->is_address && ts_equal(mention->named->variable->space, "param"))
-        return mention->named;
+    TS_EACH_MENTION (mention, flow, index)
+        if (mention->is_address && ts_equal(mention->named->variable->space, "param"))
+            return mention->named;
     return ts_own_variable_at(&state->memory, flow, index);
 }
 
 static const ts_register *connect_load(graph *state, const ts_data_flow *flow, size_t index) {
     const ts_register *place = place_of(state, flow, index);
-    TS_EACH_MENTION(mention, flow, index)
-    if (mention->is_written)
-        connect(state, place, mention->named);
+    TS_EACH_MENTION (mention, flow, index)
+        if (mention->is_written)
+            connect(state, place, mention->named);
     bool is_parameter = place && ts_equal(place->variable->space, "param");
     seed_results(state, flow, index, TS_FROM_RUN_TIME | (is_parameter ? 0 : TS_NANS));
     return place;

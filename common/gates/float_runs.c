@@ -9,13 +9,9 @@
 
 #include <string.h>
 
-#ifndef TS_FLOAT_RUN
-#define TS_FLOAT_RUN 16
-#endif
-
-// A run has results in RUN_REGISTERS registers. It grows to MOST_RUN_REGISTERS to keep a result
+// A run keeps RUN_REGISTERS more registers busy. It grows to MOST_RUN_REGISTERS to keep a result
 // with a `selp` that may discard it, if that is at most MOST_DISTANCE statements on.
-enum { RUN_REGISTERS = TS_FLOAT_RUN, MOST_RUN_REGISTERS = 64, MOST_DISTANCE = 160 };
+enum { RUN_REGISTERS = 16, MOST_RUN_REGISTERS = 64, MOST_DISTANCE = 160 };
 enum { MOST_OPERATIONS = 256 };
 
 // Nothing is stored, and no other thread is let on, before the gate.

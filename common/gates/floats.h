@@ -23,8 +23,8 @@ typedef struct {
     const char *instruction; // "div.rn.f32", "mul.f32 + add.f32", "call logf"
     const char *format;      // "float", "double", "half", "bfloat16", "pair of halves"
     const char *formula;     // "0 / 0", "sqrt(-1)", "inf * 0 + 1". NULL for fragments.
-    // The warp shares the operands of a tensor-core operation. When this thread's own fragments
-    // do not hold the NaN or infinity, whether it was made there is unknown, and `is_made` is true.
+    // Of a tensor-core operation. wgmma's operands cannot be read, so there it has none, whether it
+    // was made or came in is unknown, and `is_made` is true.
     bool is_fragment;
     TS_LIST(ts_float_value) operands;
     ts_float_value result; // It has no numbers after a comparison or a conversion to an integer.

@@ -17,7 +17,7 @@ static bool is_address_arithmetic(const ts_data_flow *flow, size_t index) {
 // Where the result of a statement points.
 static const ts_register *result_target(ts_own_memory *memory, const ts_data_flow *flow,
                                         size_t index) {
-    TS_EACH_MENTION(mention, flow, index) {
+    TS_EACH_MENTION (mention, flow, index) {
         const ts_register *target = target_of(memory, mention->named);
         if (target && !mention->is_written)
             return is_address_arithmetic(flow, index) ? target : NULL;
@@ -28,7 +28,7 @@ static const ts_register *result_target(ts_own_memory *memory, const ts_data_flo
 static void note_escapes(ts_own_memory *memory, const ts_data_flow *flow, size_t index) {
     const char *name = flow->function->statements.items[index].name;
     const ts_register *result = result_target(memory, flow, index);
-    TS_EACH_MENTION(mention, flow, index) {
+    TS_EACH_MENTION (mention, flow, index) {
         const ts_register *target = target_of(memory, mention->named);
         if (target == result || (mention->is_address && ts_is_one_of(name, "ld st")))
             continue;
@@ -53,8 +53,8 @@ void ts_follow_addresses(ts_own_memory *memory, const ts_data_flow *flow) {
 
 const ts_register *ts_own_variable_at(ts_own_memory *memory, const ts_data_flow *flow,
                                       size_t statement) {
-    TS_EACH_MENTION(mention, flow, statement)
-    if (mention->is_address && !ts_ptx_has(mention->statement, "global"))
-        return target_of(memory, mention->named);
+    TS_EACH_MENTION (mention, flow, statement)
+        if (mention->is_address && !ts_ptx_has(mention->statement, "global"))
+            return target_of(memory, mention->named);
     return NULL;
 }

@@ -161,13 +161,13 @@ static void find_products(fusion *state) {
             continue;
         }
         block += flow->is_target[i];
-        TS_EACH_MENTION(mention, flow, i)
-        if (!mention->is_written)
-            note_read(state, mention, block);
+        TS_EACH_MENTION (mention, flow, i)
+            if (!mention->is_written)
+                note_read(state, mention, block);
         content written = content_after(state, i, block);
-        TS_EACH_MENTION(mention, flow, i)
-        if (mention->is_written)
-            note_write(state, mention->named, written, block);
+        TS_EACH_MENTION (mention, flow, i)
+            if (mention->is_written)
+                note_write(state, mention->named, written, block);
         block += ends_block(&flow->function->statements.items[i]);
     }
 }

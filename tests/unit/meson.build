@@ -12,6 +12,7 @@ model = static_library(
 foreach name : [
   'arguments',
   'break',
+  'float_gates',
   'freeze',
   'gate_traces',
   'gates',
