@@ -39,9 +39,11 @@ typedef struct {
     size_t *entered_from; // No way to this label skips a statement before that one.
 } ts_data_flow;
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define TS_EACH_MENTION(mention, flow, index)                                                      \
     for (const ts_mention *mention = (flow)->mentions + (flow)->first_mention[index];              \
          (mention) < (flow)->mentions + (flow)->first_mention[(index) + 1]; (mention)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // All is in ts_scratch.
 ts_data_flow ts_data_flow_of(ts_register_table *table, const ts_ptx_function *function);

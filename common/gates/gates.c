@@ -81,6 +81,7 @@ static void keep_behaviour(ts_gating *gating) {
             ts_limit_registers(gating);
         ts_align_shared_arrays(gating);
     }
+    ts_limit_callees(gating);
     ts_keep_products_fused(gating);
 }
 

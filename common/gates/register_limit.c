@@ -1,5 +1,9 @@
 #include "gates/register_limit.h"
 
+#include "base/map.h"
+
+#include <string.h>
+
 // An SM has four parts. Each has 512 registers for each lane, which it gives out in eights, and
 // room for at most 16 warps.
 enum { LANE_REGISTERS = 512, GRANULE = 8, MOST_WARPS = 16, MOST_REGISTERS = 255 };
@@ -55,4 +59,25 @@ void ts_limit_registers(ts_gating *gating) {
         return;
     *TS_PUSH(ts_scratch, gating->edits) = (ts_ptx_edit){
         own ? own->begin : body, own ? own->end : body, ts_format(".maxnreg %u\n", limit)};
+}
+
+// ptxas lets a function that other modules could call have any number of registers, and the linker
+// then refuses the kernel. A gated module is linked with no other, so its functions can be private.
+void ts_limit_callees(ts_gating *gating) {
+    const ts_ptx_module *module = gating->module;
+    ts_map called = {0};
+    TS_EACH (function, gating->gated->functions)
+        if (function->kernels.count &&
+            module->functions.items[function - gating->gated->functions.items].has_body)
+            *ts_map_at(ts_scratch, &called, function->name, strlen(function->name)) = gating;
+    TS_EACH (function, module->functions) {
+        const char *text = module->text + function->begin;
+        uint32_t length = ts_starts_with(text, ".visible") ? strlen(".visible")
+                          : ts_starts_with(text, ".weak")  ? strlen(".weak")
+                                                           : 0;
+        if (length && !function->is_kernel &&
+            *ts_map_at(ts_scratch, &called, function->name, strlen(function->name)))
+            *TS_PUSH(ts_scratch, gating->edits) =
+                (ts_ptx_edit){function->begin, function->begin + length, ""};
+    }
 }

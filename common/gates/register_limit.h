@@ -7,3 +7,5 @@
 uint32_t ts_register_limit(uint32_t registers);
 // The current function is a kernel.
 void ts_limit_registers(ts_gating *gating);
+// Makes the functions that kernels call obey those limits too. Call it once for the module.
+void ts_limit_callees(ts_gating *gating);

@@ -1,4 +1,4 @@
-"""Gates leave ptxas's arithmetic as it was."""
+"""Gates leave ptxas's arithmetic as it was, and stay within their registers."""
 
 import collections
 import re
@@ -41,3 +41,23 @@ def test_the_same_products_are_fused(tmp_path, flag):
     assert plain["fused"] == {"FFMA": 2, "FADD": 1}
     assert plain["half_pairs"] == {"HFMA2": 1}
     assert sums_in(gated, tmp_path) == plain
+
+
+def test_a_called_function_obeys_the_kernels_register_limit(tmp_path):
+    names = [f"v{i}" for i in range(50)]
+    loads = "".join(f"float {name} = x[{i}];" for i, name in enumerate(names))
+    sums = "".join(f"s = s * {name} + {name};" for name in names)
+    source = tmp_path / "hungry.cu"
+    source.write_text(
+        f"__device__ float f(float* x) {{ {loads} float s = 0; {sums} return s; }}\n"
+        "__global__ void k(float* x) { x[0] = f(x); }\n"
+    )
+    ptx = gate_tools.ptx_of(source, tmp_path, "-arch=sm_90", "-G")
+    gated, gate_ptx = tmp_path / "gated.ptx", gate_tools.build(tmp_path, "gate_ptx")
+    gated.write_bytes(subprocess.check_output([gate_ptx, ptx, "nan"]))
+    subprocess.run(
+        ["ptxas", "-c", "-g", "-arch=sm_90", gated, "-o", "a.o"], cwd=tmp_path, check=True
+    )
+    command = ["nvlink", "-v", "-g", "-arch=sm_90", "a.o", "-o", "a.cubin"]
+    linked = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "used 64 registers" in linked.stdout + linked.stderr
