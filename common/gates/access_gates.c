@@ -249,8 +249,8 @@ static void test_vector(ts_gate *gate, const ts_footprint *footprint, elements s
     for (size_t i = 0; i < stored.count; i++) {
         load_element(gate, "%ts_value2", &stored.items[i], footprint);
         ts_addf(&gate->text,
-                "%s\nld.volatile.global.u64 %%ts_y,[" TS_GATE_CONTROL "+%zu];\n"
-                "ld.volatile.global.u64 %%ts_z,[" TS_GATE_CONTROL "+%zu];\n"
+                "%s\nld.global.u64 %%ts_y,[" TS_GATE_CONTROL "+%zu];\n"
+                "ld.global.u64 %%ts_z,[" TS_GATE_CONTROL "+%zu];\n"
                 "sub.u64 %%ts_y,%%ts_x,%%ts_y;add.u64 %%ts_y,%%ts_y,%zu;add.u64 %%ts_z,%%ts_z,%u;\n"
                 "setp.lt.and.u64 %%ts_p,%%ts_y,%%ts_z,%%ts_match;or.pred %%ts_q,%%ts_q,%%ts_p;\n",
                 condition, bytes + offsetof(ts_gate_span, low),
@@ -370,6 +370,12 @@ static bool resolve(const ts_gating *gating, size_t statement, ts_map *pointers,
     return footprint->count || (footprint->detail.access.size && !source);
 }
 
+static uint32_t kinds_in(const ts_gated_module *gated, int space) {
+    if (space == TS_IN_SHARED || space == TS_IN_CLUSTER)
+        return gated->shared_kinds;
+    return space == TS_IN_PRIVATE ? 0 : gated->kinds;
+}
+
 void ts_gate_accesses(ts_gating *gating) {
     const ts_ptx_function *function = gating->function;
     uint32_t *blind = &gating->gated->functions.items[gating->function_number].blind;
@@ -385,7 +391,7 @@ void ts_gate_accesses(ts_gating *gating) {
             uint32_t kind = 1U << (is_read ? TS_GATE_READ : TS_GATE_WRITE);
             if (!resolve(gating, i, &pointers, footprint))
                 *blind |= kind;
-            else if (gating->gated->kinds & kind && footprint->detail.space != TS_IN_PRIVATE)
+            else if (kinds_in(gating->gated, footprint->detail.space) & kind)
                 add_gate(gating, i, footprint, late[i]);
         }
     }

@@ -181,8 +181,7 @@ void ts_leave_unless_slots(ts_gate *gate) {
 }
 
 void ts_load_control(ts_gate *gate, const char *destination, size_t offset) {
-    ts_addf(&gate->text, "ld.volatile.global.u32 %s,[" TS_GATE_CONTROL "+%zu];\n", destination,
-            offset);
+    ts_addf(&gate->text, "ld.global.u32 %s,[" TS_GATE_CONTROL "+%zu];\n", destination, offset);
 }
 
 void ts_trap(ts_gate *gate, const char *suffix, const char *label) {

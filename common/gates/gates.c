@@ -42,10 +42,11 @@ static ts_error check(const ts_ptx_module *module, const ts_gate_plan *plan) {
     return NULL;
 }
 
-static uint32_t catch_kinds(const ts_gate_plan *plan) {
+static uint32_t catch_kinds(const ts_gate_plan *plan, bool in_shared) {
     uint32_t kinds = plan->wants_every_gate ? UINT32_MAX : 0;
     TS_EACH (wish, plan->wishes)
-        kinds |= 1U << wish->kind;
+        if (!in_shared || !wish->is_global)
+            kinds |= 1U << wish->kind;
     return kinds &
            (1U << TS_GATE_WRITE | 1U << TS_GATE_READ | 1U << TS_GATE_NAN | 1U << TS_GATE_INFINITY);
 }
@@ -87,7 +88,9 @@ static void keep_behaviour(ts_gating *gating) {
 
 ts_error ts_gate_module(ts_arena *arena, const ts_ptx_module *module, const ts_gate_plan *plan,
                         ts_gated_module *gated) {
-    *gated = (ts_gated_module){.is_debug = module->is_debug, .kinds = catch_kinds(plan)};
+    *gated = (ts_gated_module){.is_debug = module->is_debug,
+                               .kinds = catch_kinds(plan, false),
+                               .shared_kinds = catch_kinds(plan, true)};
     TS_TRY(check(module, plan));
     ts_list_functions(arena, module, gated);
     size_t count = module->functions.count;

@@ -22,6 +22,7 @@ typedef struct {
     const char *file, *function;
     uint32_t line;
     uint32_t value_size; // Of the elements that an access catch watches.
+    bool is_global;      // That catch needs no gate on what can touch only shared memory.
     bool has_code;       // A condition or columns.
 } ts_gate_wish;
 
@@ -51,8 +52,9 @@ typedef struct {
 typedef struct {
     const char *ptx; // In ts_scratch. NULL when the plan asks for no gate in this module.
     bool is_debug;
-    uint32_t kinds;    // By 1 << ts_gate_kind: the catches that have their gates.
-    bool reads_memory; // Some code needs the allocations.
+    uint32_t kinds;        // By 1 << ts_gate_kind: the catches that have their gates.
+    uint32_t shared_kinds; // Those of them that have them on shared memory too.
+    bool reads_memory;     // Some code needs the allocations.
     TS_LIST(ts_gated_function) functions;
     TS_LIST(ts_site) sites;
 } ts_gated_module;

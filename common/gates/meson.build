@@ -6,6 +6,7 @@ sources = files(
   'comparison.c',
   'control.c',
   'data_flow.c',
+  'dynamic_shared.c',
   'emit.c',
   'float_calls.c',
   'float_copies.c',

@@ -85,7 +85,9 @@ static const struct {
     "mov.u32 %b,%ntid.x; mov.u32 %c,%tid.x; mad.lo.u32 %thread,%a,%b,%c;\n"
 #define WARP_BIT LINEAR_THREAD "shr.u32 %thread,%thread,5; shl.b32 %bit,1,%thread;\n"
 #define REGISTERS ".reg .pred %p,%q; .reg .b32 %a,%b,%c; .reg .b64 %x,%y,%z;\n"
-#define LOAD "ld.volatile.global"
+// A function with a volatile load gets a YIELD from ptxas, which lets a divergent warp run past the
+// place where it would have rejoined. Plain loads see the debugger's writes too.
+#define LOAD "ld.global"
 #define IN_CONTROL "[" TS_GATE_CONTROL
 // It sets %here.
 #define LOAD_SITE                                                                                  \
@@ -184,7 +186,7 @@ static const char timer[] =
     ".func (.reg .b32 %is_over) __tilescope_timer()\n{\n" REGISTERS
     "mov.u32 %is_over,0; mov.u64 %x,%globaltimer; " LOAD ".u64 %y," IN_CONTROL "+#timer_start];\n"
     "setp.ne.u64 %p,%y,0; @%p bra.uni $started;\n"
-    "st.volatile.global.u64 " IN_CONTROL "+#timer_start],%x; bra.uni $done;\n"
+    "st.global.u64 " IN_CONTROL "+#timer_start],%x; bra.uni $done;\n"
     "$started: sub.s64 %x,%x,%y; " LOAD ".u64 %y," IN_CONTROL "+#timer_nanoseconds];\n"
     "setp.ge.s64 %p,%x,0; setp.ge.and.u64 %p,%x,%y,%p;\n"
     "activemask.b32 %a; vote.sync.any.pred %p,%p,%a; selp.b32 %is_over,1,0,%p;\n"
@@ -227,7 +229,7 @@ static const char line[] =
     "setp.gt.and.u32 %p,%here,#slot_bits,%p; @%p bra.uni $park;\n"
     LOAD ".u32 %a,[%x+#mark_excused]; and.b32 %a,%a,%bit; setp.eq.u32 %p,%a,0;\n"
     "setp.eq.or.u32 %p,%stops,0,%p; @%p bra.uni $rules;\n"
-    "not.b32 %a,%bit; atom.global.and.b32 %a,[%x+#mark_excused],%a; membar.gl; mov.u32 %stops,0;\n"
+    "not.b32 %a,%bit; red.global.and.b32 [%x+#mark_excused],%a; membar.gl; mov.u32 %stops,0;\n"
     "$rules: call.uni (%slots),__tilescope_match,(%site,%slots,0,0);\n"
     "and.b32 %a,%slots,%stops; setp.ne.u32 %p,%a,0; activemask.b32 %b; vote.sync.any.pred "
     "%p,%p,%b;\n"
@@ -245,7 +247,7 @@ static const char reserve[] =
     "bar.warp.sync %active; mov.b64 {%a,%b},%x; shfl.sync.idx.b32 %a,%a,%leader,31,%active;\n"
     "shfl.sync.idx.b32 %b,%b,%leader,31,%active; mov.b64 %position,{%a,%b};\n"
     "add.u64 %y,%y,%position;\n"
-    "$wait: " LOAD ".u64 %x,[%z+#released]; sub.u64 %x,%y,%x; setp.le.u64 %p,%x,#ring_bytes;\n"
+    "$wait: ld.volatile.global.u64 %x,[%z+#released]; sub.u64 %x,%y,%x; setp.le.u64 %p,%x,#ring_bytes;\n"
     "vote.sync.all.pred %p,%p,%active; @%p bra.uni $done;\n"
     "brkpt;\n"
     "bra.uni $wait;\n"

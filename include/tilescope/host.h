@@ -64,6 +64,9 @@ typedef struct {
     ts_error (*notice)(const char *text);
     // ts_interrupted after Ctrl-C.
     ts_error (*check_interrupt)(void);
+    // While a breakpoint decides, the debugger keeps a Ctrl-C to itself. This has it sent on to the
+    // program.
+    ts_error (*forward_interrupt)(void);
     // Runs a debugger command. With `output`, its text is captured there.
     ts_error (*execute)(const char *command, const char **output);
 

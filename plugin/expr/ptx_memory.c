@@ -38,10 +38,8 @@ static uint32_t unit_of(const ts_type *type) {
 // In pieces of `unit` bytes. A thread in which the guard is false gets any value.
 static const char *load(ts_ptx_code *code, const char *guard, const char *space, const char *base,
                         uint64_t offset, uint32_t size, uint32_t unit) {
-    // Another thread may have written it since the kernel last read it.
-    bool may_change = !*space || ts_equal(space, "global") || ts_equal(space, "shared");
-    const char *opcode =
-        ts_format("ld%s%s%s", may_change ? ".volatile" : "", *space ? "." : "", space);
+    // A volatile load would change where the function's divergent lanes rejoin.
+    const char *opcode = ts_format("ld%s%s", *space ? "." : "", space);
     const char *bits = NULL;
     for (uint32_t done = 0; done < size; done += unit) {
         const char *piece = ts_ptx_constant(code, 0);

@@ -47,6 +47,10 @@ static ts_error execute(const char *command, const char **output) {
     return NULL;
 }
 
+static ts_error forward_interrupt(void) {
+    return ts_perform_method("forward_interrupt");
+}
+
 static ts_error lend_terminal(void) {
     return ts_perform_method("lend_terminal");
 }
@@ -160,6 +164,7 @@ const ts_host_ops ts_python_host = {
     .write = write_text,
     .notice = notice,
     .check_interrupt = check_interrupt,
+    .forward_interrupt = forward_interrupt,
     .execute = execute,
     .lend_terminal = lend_terminal,
     .obey = obey,

@@ -56,7 +56,7 @@ void ts_set_break_filter(const ts_break_filter *break_filter) {
 
 ts_error ts_count_launches(ts_launch_counts *counts) {
     *counts = emu_launch_counts();
-    return NULL;
+    return counts->count ? NULL : cuda_list_launch_counts(counts);
 }
 
 ts_error ts_run_into_launch(const char **failure, ts_stop_news *news) {

@@ -58,3 +58,13 @@ def test_an_idle_gate_is_four_instructions(gate_ptx, tmp_path):
     for instructions in lines:
         assert instructions[:4] == ["MOV", "LDC", "LOP3", "BRA"]
         assert instructions[-1] != "BSSY"
+
+
+@pytest.mark.skipif(not shutil.which("nvdisasm"), reason="there is no nvdisasm")
+def test_no_function_of_the_program_gains_a_yield(gate_ptx, tmp_path):
+    """After a YIELD, the other lanes of a divergent warp no longer wait for these."""
+    ptx = gate_tools.ptx_of(source_path("ring_sum.cu"), tmp_path, "-G", "-arch=sm_90")
+    assemble(gate_ptx, ptx, tmp_path, "-arch=sm_90", "-g")
+    listing = subprocess.check_output(["nvdisasm", "-c", tmp_path / "gated.cubin"], text=True)
+    functions = [each for each in listing.split("\n.text.")[1:] if "YIELD" in each]
+    assert {each.split(":")[0] for each in functions} == {"__iAtomicAdd", "__tilescope_reserve"}

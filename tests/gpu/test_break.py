@@ -81,10 +81,12 @@ def test_a_library_that_is_opened_later(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "setting", ["break 23 --tile 59999", 'trace --output /dev/null 23 "%d", t']
+    ("gates", "setting"),
+    [("off", "break 23 --tile 59999"), ("auto", 'trace --output /dev/null 23 "%d", t')],
 )
-def test_ctrl_c_ends_a_long_wait(tmp_path, setting):
-    commands = [f"break {ring('START')}", "run 60000 1024", "delete", f"tile {setting}"]
+def test_ctrl_c_ends_a_long_wait(tmp_path, gates, setting):
+    commands = [f"tile set gates {gates}", f"break {ring('START')}", "run 60000 1024"]
+    commands += ["delete", f"tile {setting}"]
     with Terminal(tmp_path, *commands, arguments=[compiled("ring_sum.cu")]) as terminal:
         terminal.enter("continue", "Continuing")
         time.sleep(1)

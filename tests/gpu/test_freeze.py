@@ -1,6 +1,6 @@
 import functools
 
-from harness import Terminal, at, compiled
+from harness import Terminal, at, compiled, line_of
 
 ring = functools.partial(at, "ring_sum.cu")
 travel = functools.partial(at, "travel.cu")
@@ -8,7 +8,12 @@ ONLY_FROZEN = "Only frozen work is left"
 
 
 def state(debugger, selectors):
-    return debugger.json(f"watch {selectors} $pc, $R0, $R2, $R3, $R4")["rows"]
+    """A warp that parks in a gate uses the registers that hold nothing."""
+    return debugger.json(f"watch {selectors} $pc, t, gid, a, sum")["rows"]
+
+
+def lines(debugger, selectors):
+    return [(row["line"], row["count"]) for row in debugger.json(f"threads {selectors}")["rows"]]
 
 
 def test_the_rest_of_a_full_grid_finishes(start):
@@ -22,7 +27,7 @@ def test_the_rest_of_a_full_grid_finishes(start):
     before = state(debugger, "--tile 3")
     assert debugger.json("freeze")["frozen"] == 1024
     shown = debugger("continue")
-    assert ONLY_FROZEN in shown and "SM " in shown
+    assert ONLY_FROZEN in shown and "SM " not in shown
     assert debugger.value("done[0]") == "1999"
     assert state(debugger, "--tile 3") == before
     assert ONLY_FROZEN in debugger("continue")
@@ -39,6 +44,9 @@ def test_breakpoints_in_running_tiles_are_announced(start):
     shown = debugger("continue")
     assert "Breakpoint 2" in shown and "SIG" not in shown
     assert debugger.value("gid") == "133"
+    assert lines(debugger, "--tile 1") == [(line_of("ring_sum.cu", "START"), 64)]
+    assert "__tilescope" not in debugger("tile stacks") + debugger("tile focus 1")
+    assert debugger.column("--tile 1 gid") == list(range(64, 128))
     debugger("delete")
     assert ONLY_FROZEN in debugger("continue")
     assert state(debugger, "--tile 1") == before
@@ -80,10 +88,9 @@ def test_no_stepping_command_moves_frozen_warps(start):
 def test_finish_leaves_a_frozen_tile(start):
     debugger = start("ring_sum.cu", ring("START"), "2 32")
     debugger("tile freeze 1")
-    before = state(debugger, "--tile 1")
     debugger(f"tile run-to --tile 0 {ring('HELPER')}")
     assert "in work" in debugger("finish")
-    assert state(debugger, "--tile 1") == before
+    assert lines(debugger, "--tile 1") == [(line_of("ring_sum.cu", "START"), 32)]
 
 
 def test_freezing_others_holds_queued_tiles_too(start):
@@ -125,7 +132,7 @@ def test_run_kill_and_detach_end_a_freeze(start):
 
 
 def test_ctrl_c_ends_a_continue(tmp_path):
-    commands = [f"break {ring('START')}", "run", "delete", "tile freeze 3"]
+    commands = ["tile set gates off", f"break {ring('START')}", "run", "delete", "tile freeze 3"]
     with Terminal(tmp_path, *commands, arguments=[compiled("ring_sum.cu")]) as terminal:
         terminal.enter("continue", r"SM \d+ of")
         terminal.keys("C-c")

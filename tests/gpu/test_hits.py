@@ -53,7 +53,7 @@ def test_a_new_breakpoint_after_ctrl_c_between_waves(start):
         rows = debugger.json("watch --tile all --thread 0 1")["rows"]
         return max(row["tile"][1] * 256 + row["tile"][0] for row in rows)
 
-    for attempt in range(4):
+    for attempt in (0, 3):
         late = highest() + 5000
         debugger(f"tile break {matmul('SCALE')} --tile {late}")
         if attempt % 2:

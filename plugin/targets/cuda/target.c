@@ -44,6 +44,8 @@ static ts_error flow_at(uint64_t pc, ts_flow *answer) {
 }
 
 static ts_error has_pending_interrupt(bool *answer) {
+    if (ts_host->forward_interrupt)
+        TS_TRY(ts_host->forward_interrupt());
     *answer = cuda_interrupted(&cuda_this_control()->program);
     return NULL;
 }
@@ -158,4 +160,15 @@ void cuda_use_break_filter(const ts_break_filter *break_filter) {
 
 void ts_release_gates(void) {
     cuda_release_gates(cuda_this_control());
+}
+
+ts_error cuda_list_launch_counts(ts_launch_counts *counts) {
+    ts_strings kernels = cuda_launched_kernels();
+    TS_EACH (kernel, kernels) {
+        const char *name = NULL;
+        TS_TRY(ts_only_interruption(ts_symbols->demangle(*kernel, &name)));
+        *TS_PUSH(ts_scratch, *counts) =
+            (ts_launch_count){name ?: *kernel, cuda_count_launches(*kernel)};
+    }
+    return NULL;
 }

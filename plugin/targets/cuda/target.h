@@ -6,3 +6,4 @@
 ts_error cuda_open(const ts_host_state *state, ts_target_ops *target);
 ts_error cuda_after_stop(ts_stop_news *news);
 void cuda_use_break_filter(const ts_break_filter *break_filter);
+ts_error cuda_list_launch_counts(ts_launch_counts *counts);

@@ -63,6 +63,11 @@ class Host(Cpu, Focus, Launching, gdb_breakpoints.Breakpoints):
         output: str | None = gdb.execute(command, to_string=bool(capture))
         return output
 
+    def forward_interrupt(self) -> None:
+        # GDB looks for one after each read of memory.
+        with contextlib.suppress(gdb.error):
+            gdb.selected_inferior().read_memory(gdb.newest_frame().pc(), 1)
+
     def lend_terminal(self) -> None:
         if speaks_mi():
             raise ValueError("An editor drives this GDB. Give it `tile` commands one by one.")

@@ -41,9 +41,9 @@ void cuda_end_wave(cuda_control *control) {
         if (cuda_is_inserted(&control->inserted, device, *address))
             CUDA_INSIST(cuda.set_breakpoint(device, *address));
     cuda_lift_all(&control->wave.entries);
-    cuda_lift_all(&control->wave.muted);
+    cuda_lift_all(&control->wave.lent);
     ts_arena_clear(control->wave.memory);
-    control->wave.entries = control->wave.muted = (cuda_traps){0};
+    control->wave.entries = control->wave.lent = (cuda_traps){0};
     control->wave.diverted = (ts_addresses){0};
 }
 

@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "targets/cuda/control/drive.h"
 #include "targets/cuda/control/events.h"
-#include "targets/cuda/control/frozen_steps.h"
 #include "targets/cuda/control/frozen_warps.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
@@ -165,7 +164,7 @@ static ts_error take_shortcut(resumption *job, uint32_t spare_sm) {
 
 static ts_error run_others(resumption *job) {
     TS_ON_EXIT(cuda_lift_all, &job->drive.traps);
-    TS_TRY(cuda_plant_muted(job->control, &job->drive.traps));
+    TS_TRY(cuda_plant(&job->drive.traps, job->control->refusal.unmuted, CUDA_USER));
     TS_EACH (tile, job->tiles)
         if (begins_launch(job, tile))
             TS_TRY(cuda_guard_queue(job->control, &job->drive.traps, *tile));

@@ -15,12 +15,11 @@ static ts_error unmute(cuda_control *control) {
     return NULL;
 }
 
-ts_error cuda_plant_muted(cuda_control *control, cuda_traps *traps) {
-    uint64_t address = control->refusal.muted;
+ts_error cuda_restore_muted(cuda_control *control) {
+    control->refusal.unmuted = control->refusal.muted;
     if (control->refusal.happened)
         cuda_explain_next_stop(control, "");
-    TS_TRY(cuda_end_frozen_steps(control));
-    return cuda_plant(traps, address, CUDA_USER);
+    return cuda_end_frozen_steps(control);
 }
 
 ts_error cuda_end_frozen_steps(cuda_control *control) {

@@ -10,8 +10,8 @@ cuda_result cuda_until_around_frozen(cuda_control *control, uint32_t device, uin
                                      uint64_t warps, uint64_t pc);
 
 // Before `continue`, cuda-gdb steps the focused warp off its breakpoint. A frozen one stays, and
-// would seem to hit it again, so that breakpoint is muted for the step. This restores it, and
-// plants it, since the debugger has by then decided what to insert.
-ts_error cuda_plant_muted(cuda_control *control, cuda_traps *traps);
+// would seem to hit it again, so that breakpoint is muted for the step. This restores it. The
+// debugger has by then decided what to insert, so `refusal.unmuted` must be planted.
+ts_error cuda_restore_muted(cuda_control *control);
 // The debugger has announced a stop.
 ts_error cuda_end_frozen_steps(cuda_control *control);

@@ -18,7 +18,15 @@
 enum { MOST_SMS_RUN_ALONE = 6 };
 
 typedef struct {
+    uint32_t device, sm;
+    uint64_t slots;
+} brought_warps;
+
+typedef struct {
     ts_arena *memory;
+    // The driver marks as stopped only the warps of the latest run.
+    TS_LIST(brought_warps) brought;
+    uint64_t motions;                   // After those runs.
     ts_addresses stopping_lines, early; // As of the last resumption.
     // While a breakpoint is in only for the chosen warps, the hits of others there mean nothing.
     ts_addresses lent;
@@ -160,6 +168,8 @@ static ts_error run_to_breakpoint(cuda_control *control, cuda_traps *traps, uint
         }
     if (after && !cuda.resume_until(traps->device, sm, after, end)) {
         control->motions++;
+        *TS_PUSH(delivery_part()->memory, delivery_part()->brought) =
+            (brought_warps){traps->device, sm, after};
         *has_hit = true;
     }
     return NULL;
@@ -171,7 +181,6 @@ static void take_out_of(ts_addresses *addresses, uint64_t address) {
             *each = 0;
 }
 
-// Only the last run on an SM leaves its warps marked as stopped, so each SM gets one.
 static ts_error bring_chosen_warps(cuda_control *control, uint32_t device, cuda_arming *arming,
                                    const cuda_gate_stop *stop, bool *stays) {
     TS_LIST(cuda_chosen_warp) by_sm = {0};
@@ -192,6 +201,7 @@ static ts_error bring_chosen_warps(cuda_control *control, uint32_t device, cuda_
             TS_TRY(run_to_breakpoint(control, &traps, warp->sm, warp->begin, stays));
     }
     if (*stays) {
+        delivery_part()->motions = control->motions;
         cuda_report_stop(control, device, false);
         return NULL;
     }
@@ -199,6 +209,10 @@ static ts_error bring_chosen_warps(cuda_control *control, uint32_t device, cuda_
         if (ts_addresses_have(&arming->served, *line))
             *TS_PUSH(delivery_part()->memory, delivery_part()->lent) = *line;
         take_out_of(&arming->served, *line);
+        if (!control->wave.lent.memory)
+            control->wave.lent = (cuda_traps){device, &control->inserted, control->wave.memory};
+        if (!cuda_is_inserted(&control->inserted, device, *line))
+            TS_TRY(cuda_plant(&control->wave.lent, *line, CUDA_USER));
     }
     return NULL;
 }
@@ -209,6 +223,14 @@ ts_error cuda_deliver_gate_hits(cuda_control *control, uint32_t device, cuda_arm
     TS_TRY(cuda_read_gate_stop(control, device, &stop));
     TS_TRY(report_catches(control, device, arming, stop, stays));
     return *stays ? NULL : bring_chosen_warps(control, device, arming, stop, stays);
+}
+
+uint64_t cuda_brought_warps(const cuda_control *control, uint32_t device, uint32_t sm) {
+    if (cuda_gates_may_trap() && delivery_part()->motions == control->motions)
+        TS_EACH (each, delivery_part()->brought)
+            if (each->device == device && each->sm == sm)
+                return each->slots;
+    return 0;
 }
 
 // The engine sees the warps at the breakpoint's own address, which they have only just passed.

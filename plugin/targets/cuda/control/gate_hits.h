@@ -13,6 +13,8 @@ ts_error cuda_deliver_gate_hits(cuda_control *control, uint32_t device, cuda_arm
 // Has the debugger ask about a stop here, with no real breakpoint.
 ts_error cuda_expect_catch_stop(cuda_control *control, const ts_addresses *addresses);
 
+// The slots of the warps that have been run back to a line, and so have hit its breakpoint.
+uint64_t cuda_brought_warps(const cuda_control *control, uint32_t device, uint32_t sm);
 // Corrects the hits of one tile for gates, and adds them to `hits`.
 ts_error cuda_add_gated_hit(cuda_control *control, ts_hit hit, ts_hits *hits);
 // The target's operation.

@@ -26,6 +26,7 @@ static cuda_result step(stepping *job, uint32_t steps) {
     else
         job->result = cuda.step_warp(CUDA_LANE_OF(job->at), steps, job->flags, &stepped);
     job->stepped |= stepped;
+    job->is_over |= job->control->refusal.happened;
     return job->result;
 }
 
@@ -62,8 +63,7 @@ static ts_error leave_gates(stepping *job, bool is_departing) {
         bool is_at_begin = gate.at.where == TS_IN_GATE && gate.at.end && pc == gate.at.begin;
         if (is_at_begin && pc != first && gate.at.kind == TS_SITE_LINE)
             job->is_over = true;
-        if (job->control->refusal.happened || cuda_interrupted(&job->control->program))
-            job->is_over = true;
+        job->is_over |= cuda_interrupted(&job->control->program);
         if (job->is_over || (is_at_begin && !is_departing))
             return NULL;
         // The driver does not run a warp that waits at a barrier, but a step opens the barrier.

@@ -15,6 +15,7 @@ static ts_error add_hits_on(uint32_t device, uint32_t sm, ts_hits *hits) {
     uint64_t broken = 0;
     ts_tiles tiles = {0};
     CUDA_TRY(cuda.broken_warps(device, sm, &broken), "find stopped warps");
+    broken |= cuda_brought_warps(cuda_this_control(), device, sm);
     if (broken)
         TS_TRY(cuda_tiles_on(device, sm, &tiles));
     TS_EACH (tile, tiles) {

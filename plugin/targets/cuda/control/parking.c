@@ -120,7 +120,8 @@ static void remember(cuda_control *control, uint32_t device, parked_warps parked
         *TS_PUSH(memory, own->warps) = *each;
 }
 
-static ts_error begin_parking(cuda_control *control, uint32_t device, cuda_parking_plan *plan) {
+static ts_error begin_parking(cuda_control *control, uint32_t device, const cuda_arming *arming,
+                              cuda_parking_plan *plan) {
     ts_tiles tiles;
     parked_warps parked = {0};
     cuda_marked_warps marks = {0};
@@ -139,6 +140,12 @@ static ts_error begin_parking(cuda_control *control, uint32_t device, cuda_parki
         if (can_park && !ts_mask_empty(&frozen))
             TS_TRY(plan_tile(control, *tile, &parked, &count, &can_park));
     }
+    // A frozen warp would hit a real breakpoint on its way into the gate.
+    TS_EACH (each, parked)
+        if (each->begin == control->refusal.unmuted ||
+            cuda_is_inserted(&control->inserted, device, each->begin))
+            can_park &= ts_addresses_have(&arming->served, each->begin) ||
+                        ts_addresses_have(&arming->stopping_lines, each->begin);
     if (!can_park || !parked.count) {
         *plan = can_park && !count ? CUDA_NOTHING_FROZEN : CUDA_CANNOT_PARK;
         return NULL;
@@ -201,12 +208,13 @@ static ts_error go_on_parking(cuda_control *control, uint32_t device, cuda_parki
     return *plan == CUDA_PARKS ? NULL : cuda_end_parking(control);
 }
 
-ts_error cuda_plan_parking(cuda_control *control, uint32_t device, cuda_parking_plan *plan) {
+ts_error cuda_plan_parking(cuda_control *control, uint32_t device, const cuda_arming *arming,
+                           cuda_parking_plan *plan) {
     *plan = CUDA_CANNOT_PARK;
     if (!cuda_has_agent() || ts_gates->mode() == TS_GATES_OFF || !cuda_list_steerings().count)
         return NULL;
     if (!control->parking.is_active)
-        return begin_parking(control, device, plan);
+        return begin_parking(control, device, arming, plan);
     return device == state()->device ? go_on_parking(control, device, plan) : NULL;
 }
 
@@ -243,17 +251,22 @@ static ts_error put_back(cuda_control *control, const parked_warp *sample) {
     return NULL;
 }
 
-// Running warps would wipe out the driver's note of which others on that SM have stopped.
-static ts_error has_other_hits(uint32_t sm, bool *answer) {
-    uint64_t broken = 0;
-    ts_tiles tiles = {0};
+// Running any warp wipes out the driver's note of which others have stopped, on every SM.
+static ts_error has_other_hits(bool *answer) {
+    uint32_t sms = 0;
     *answer = false;
-    CUDA_TRY(cuda.broken_warps(state()->device, sm, &broken), "find stopped warps");
-    if (broken)
-        TS_TRY(cuda_read_sm(ts_scratch, state()->device, sm, &tiles));
-    TS_EACH (tile, tiles)
-        CUDA_EACH_WARP (warp, *tile)
-            *answer |= broken >> (*tile)->warps[warp]->slot & 1 && !parked_before(*tile, warp);
+    CUDA_TRY(cuda.sm_count(state()->device, &sms), "count the SMs");
+    for (uint32_t sm = 0; sm < sms && !*answer; sm++) {
+        uint64_t broken = 0;
+        ts_tiles tiles = {0};
+        CUDA_TRY(cuda.broken_warps(state()->device, sm, &broken), "find stopped warps");
+        TS_TRY(cuda_sm_has_faulted(state()->device, sm, answer));
+        if (broken)
+            TS_TRY(cuda_read_sm(ts_scratch, state()->device, sm, &tiles));
+        TS_EACH (tile, tiles)
+            CUDA_EACH_WARP (warp, *tile)
+                *answer |= broken >> (*tile)->warps[warp]->slot & 1 && !parked_before(*tile, warp);
+    }
     return NULL;
 }
 
@@ -261,7 +274,6 @@ ts_error cuda_end_parking(cuda_control *control) {
     if (!control->parking.is_active)
         return NULL;
     control->parking.is_active = false;
-    control->parking.muted = 0;
     cuda_set_parked(state()->device, (cuda_marked_warps){0});
     TS_TRY(cuda_load_modules());
     TS_TRY(cuda_arm_gates(state()->device, (cuda_arming_options){0}, &(cuda_arming){0}));
@@ -274,11 +286,10 @@ ts_error cuda_end_parking(cuda_control *control) {
         if (is_new)
             *TS_PUSH(ts_scratch, samples) = *each;
     }
-    TS_EACH (sample, samples) {
-        bool must_stay;
-        TS_TRY(has_other_hits(sample->sm, &must_stay));
+    bool must_stay;
+    TS_TRY(has_other_hits(&must_stay));
+    TS_EACH (sample, samples)
         if (!must_stay)
             TS_TRY(put_back(control, sample));
-    }
     return NULL;
 }

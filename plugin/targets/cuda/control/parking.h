@@ -12,6 +12,7 @@ typedef enum {
 } cuda_parking_plan;
 
 // Marks the warps that are to park, for the next arming. It reads the snapshot.
-ts_error cuda_plan_parking(cuda_control *control, uint32_t device, cuda_parking_plan *plan);
+ts_error cuda_plan_parking(cuda_control *control, uint32_t device, const cuda_arming *arming,
+                           cuda_parking_plan *plan);
 // Before anyone looks at the stopped device: puts the parked warps back where they stood.
 ts_error cuda_end_parking(cuda_control *control);

@@ -41,35 +41,23 @@ static ts_error prepare_gates(cuda_control *control, uint32_t device, cuda_armin
     return cuda_deliver_gate_hits(control, device, arming, stays);
 }
 
-static ts_error run_around_parked(cuda_control *control, uint32_t device,
-                                  const cuda_arming *arming) {
-    cuda_traps *traps = &control->wave.muted;
-    control->parking.muted = control->parking.muted ?: control->refusal.muted;
-    *traps = (cuda_traps){device, &control->inserted, control->wave.memory};
-    TS_TRY(cuda_plant_muted(control, traps));
-    TS_TRY(cuda_plant(traps, control->parking.muted, CUDA_USER));
-    cuda_trap *muted = cuda_trap_at(traps, control->parking.muted);
-    if (muted && ts_addresses_have(&arming->served, muted->address))
-        cuda_lift(traps, muted);
-    cuda_take_out_served(control, device, arming);
-    return NULL;
-}
-
 static ts_error prepare(cuda_control *control, uint32_t device, bool *stays) {
     cuda_arming arming = {0};
     cuda_parking_plan plan = CUDA_NOTHING_FROZEN;
+    if (control->frozen_set)
+        TS_TRY(cuda_restore_muted(control));
     if (cuda_has_agent())
         TS_TRY(prepare_gates(control, device, &arming, stays));
     if (*stays)
         return NULL;
     if (control->frozen_set)
-        TS_TRY(cuda_plan_parking(control, device, &plan));
+        TS_TRY(cuda_plan_parking(control, device, &arming, &plan));
     if (plan == CUDA_ONLY_FROZEN_LEFT)
         cuda_hand_back_frozen(control, device, TS_REACHED);
     *stays = plan == CUDA_ONLY_FROZEN_LEFT ||
              (plan == CUDA_CANNOT_PARK && cuda_resume_around_frozen(control, device));
     if (plan == CUDA_PARKS)
-        TS_TRY(run_around_parked(control, device, &arming));
+        cuda_take_out_served(control, device, &arming);
     else if (!*stays)
         *stays = cuda_resume_filtered(control, device, &arming);
     if (*stays || !cuda_has_agent())

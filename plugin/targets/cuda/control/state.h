@@ -72,7 +72,7 @@ typedef struct {
         ts_arena *memory;
         cuda_traps entries;    // On one device. On any other, the breakpoints simply stay in.
         ts_addresses diverted; // The breakpoints that are out.
-        cuda_traps muted;      // While warps park: see `refusal`.
+        cuda_traps lent;       // At the lines to which gates have sent warps back.
         bool code_has_trap;
     } wave;
     // Waves that cannot bring a wanted tile, and so need no search. That holds only while nothing
@@ -85,13 +85,13 @@ typedef struct {
     const ts_frozen_set *frozen_set;
     uint32_t next_sm; // After a breakpoint, the SMs before the one that hit it have nothing to do.
     struct {
-        bool happened;  // A step was refused, and the program has not been resumed since.
-        uint64_t muted; // The address of the breakpoints that are disabled because of that.
+        bool happened;    // A step was refused, and the program has not been resumed since.
+        uint64_t muted;   // The address of the breakpoints that are disabled because of that.
+        uint64_t unmuted; // The same, from their restoring until the resumption is under way.
     } refusal;
     struct {
         bool is_active; // From a resumption until a stop that anyone can see.
         double seconds; // Until the parked warps next trap.
-        uint64_t muted;
     } parking;
 
     // Tile runs.

@@ -13,6 +13,7 @@
 #include "code/kernels.h"
 #include "code/notes.h"
 #include "gates/comparison.h"
+#include "gates/dynamic_shared.h"
 #include "gates/source.h"
 #include "targets/cuda/gates/cache.h"
 #include "targets/cuda/gates/environment.h"
@@ -39,6 +40,7 @@ typedef struct {
     cuda_load *load;
     ts_arena *memory; // For the next three, which go when the image has been dealt with.
     cuda_section plain;
+    bool is_plain_linked; // The image had only PTX.
     const char *ptx;
     ts_strings kernels;
     ts_ptxas_options options;
@@ -126,7 +128,8 @@ static ts_error load_gated(job *own, cuda_section cubin, const cuda_load_questio
     own->load->build = own->build;
     *answer = (cuda_load_answer){
         .action = CUDA_LOAD_GATED,
-        .bytes = cubin,
+        .bytes =
+            ts_place_dynamic_shared(own->is_plain_linked ? (cuda_section){0} : own->plain, cubin),
         .build = cuda_add_build(own->build),
         .reads_memory = own->build->module.reads_memory,
     };
@@ -262,6 +265,7 @@ static ts_error begin(job *own, const cuda_load_question *question, cuda_load_an
         *TS_PUSH(own->memory, own->kernels) = ts_keep(own->memory, *kernel);
     if (source.cubin.bytes)
         keep_plain(own, source.cubin);
+    own->is_plain_linked = !source.cubin.bytes;
     return gate(own, question, answer);
 }
 

@@ -74,6 +74,7 @@ ts_error cuda_plan_for(ts_strings kernels, cuda_plan **plan) {
             .function = request->function,
             .line = request->line,
             .value_size = request->value_size,
+            .is_global = request->space != TS_SHARED,
             .has_code = request->has_code,
         };
     }

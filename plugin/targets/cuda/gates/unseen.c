@@ -15,8 +15,11 @@ static bool was_planned(const cuda_load *load, int number) {
 }
 
 static bool has_gates_for(const cuda_load *load, const ts_gate_request *request) {
-    return load->build && (load->has_every_gate || was_planned(load, request->number) ||
-                           load->build->module.kinds & 1U << request->kind);
+    if (!load->build)
+        return false;
+    const ts_gated_module *module = &load->build->module;
+    uint32_t kinds = request->space == TS_SHARED ? module->shared_kinds : module->kinds;
+    return load->has_every_gate || was_planned(load, request->number) || kinds >> request->kind & 1;
 }
 
 static bool is_blind(const ts_gated_module *module, const char *kernel, ts_gate_kind kind) {
