@@ -52,6 +52,8 @@ enum {
     CU_COPY_NODE = 1,
     CU_FILL_NODE = 2,
     CU_GRAPH_NODE = 4,
+    CU_ALLOCATION_NODE = 10,
+    CU_FREE_NODE = 11,
     CU_OPERATIONS_NODE = 12,
     CU_CONDITIONAL_NODE = 13,
 };
@@ -77,6 +79,18 @@ typedef struct {
         cu_handle graph;
     };
 } cu_node;
+
+typedef struct {
+    uint64_t address;
+    size_t pitch;
+    uint32_t value, element_size;
+    size_t width, height;
+} cu_fill_node;
+
+typedef struct {
+    int result;
+    cu_handle culprits[2];
+} cu_update_outcome;
 
 typedef struct {
     int operation;
@@ -124,6 +138,10 @@ typedef struct {
     X(cuLinkDestroy, cu_handle)                                                                    \
     X(cuGraphGetNodes, cu_handle, cu_handle *, size_t *)                                           \
     X(cuGraphGetEdges, cu_handle, cu_handle *, cu_handle *, size_t *)                              \
+    X(cuGraphAddMemsetNode, cu_handle *, cu_handle, const cu_handle *, size_t,                     \
+      const cu_fill_node *, cu_handle)                                                             \
+    X(cuGraphAddDependencies, cu_handle, const cu_handle *, const cu_handle *, size_t)             \
+    X(cuGraphDestroyNode, cu_handle)                                                               \
     X(cuGraphNodeGetType, cu_handle, int *)                                                        \
     X(cuGraphKernelNodeGetParams_v2, cu_handle, cu_kernel_node *)                                  \
     X(cuGraphChildGraphNodeGetGraph, cu_handle, cu_handle *)

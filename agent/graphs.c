@@ -2,7 +2,7 @@
 #include "agent/debugger.h"
 #include "agent/hooks.h"
 #include "agent/launches.h"
-#include "agent/table.h"
+#include "agent/markers.h"
 
 #include <stdlib.h>
 
@@ -19,60 +19,16 @@ typedef struct {
 typedef struct {
     kernel_node *nodes; // In topological order.
     size_t count;
-    bool has_copies, has_unknown_kernels;
+    bool has_copies, has_memory_nodes, has_unknown_kernels, is_for_device;
+    agent_markers markers;
     uint64_t shape; // A hash of the edges, by the order in which the nodes were made.
     bool has_stale_handles;
     agent_table places; // The nodes by their handles, once one has been changed.
 } graph;
 
-// Edges by the node that they lead to.
-typedef struct {
-    size_t count;
-    cu_handle *handles;
-    size_t *first_edge, *sources, *next_edge; // Edges are numbered from 1.
-} topology;
-
 static agent_table graphs;
-
-// The first version fails for a graph with programmatic edges.
-static int get_edges(cu_handle handle, cu_handle *from, cu_handle *to, size_t *count) {
-    if (!driver.cuGraphGetEdges_v2)
-        return driver.cuGraphGetEdges(handle, from, to, count);
-    uint64_t *kinds = from ? agent_allocate(*count, sizeof *kinds) : NULL;
-    int result = driver.cuGraphGetEdges_v2(handle, from, to, kinds, count);
-    free(kinds);
-    return result;
-}
-
-static bool read_topology(cu_handle handle, topology *its, uint64_t *shape) {
-    size_t edges = 0;
-    if (driver.cuGraphGetNodes(handle, NULL, &its->count) || get_edges(handle, NULL, NULL, &edges))
-        return false;
-    its->handles = agent_allocate(its->count, sizeof *its->handles);
-    its->first_edge = agent_allocate(its->count, sizeof(size_t));
-    its->sources = agent_allocate(edges + 1, sizeof(size_t));
-    its->next_edge = agent_allocate(edges + 1, sizeof(size_t));
-    cu_handle *from = agent_allocate(2 * edges, sizeof *from), *to = from + edges;
-    bool is_read = !(its->count && driver.cuGraphGetNodes(handle, its->handles, &its->count)) &&
-                   !(edges && get_edges(handle, from, to, &edges));
-    agent_table places = {0};
-    for (size_t index = 0; is_read && index < its->count; index++)
-        agent_put(&places, its->handles[index], &its->handles[index]);
-    for (size_t edge = edges; is_read && edge; edge--) {
-        const cu_handle *source = agent_find(&places, from[edge - 1]);
-        const cu_handle *target = agent_find(&places, to[edge - 1]);
-        if (!(is_read = source && target))
-            break;
-        size_t ends[] = {source - its->handles, target - its->handles};
-        its->sources[edge] = ends[0];
-        its->next_edge[edge] = its->first_edge[ends[1]];
-        its->first_edge[ends[1]] = edge;
-        *shape += ts_agent_hash(TS_AGENT_EMPTY_HASH, ends, sizeof ends);
-    }
-    free(places.pairs);
-    free(from);
-    return is_read;
-}
+// Keeps other threads from seeing the markers in a graph.
+static pthread_mutex_t marking = PTHREAD_MUTEX_INITIALIZER;
 
 static kernel_node node_from(const cu_kernel_node *given, bool has_kernel) {
     cu_handle kernel = has_kernel ? given->kernel : 0;
@@ -104,41 +60,23 @@ static void read_node(cu_handle handle, cu_handle top, int depth, graph *into) {
         read_graph(child, top, depth + 1, into);
     } else if (type == CU_COPY_NODE || type == CU_FILL_NODE || type == CU_OPERATIONS_NODE) {
         into->has_copies = true;
+    } else if (type == CU_ALLOCATION_NODE || type == CU_FREE_NODE) {
+        into->has_memory_nodes = true;
     } else if (type == CU_KERNEL_NODE || type == CU_GRAPH_NODE || type >= CU_CONDITIONAL_NODE) {
         into->has_unknown_kernels = true;
     }
 }
 
-// Nodes come in the order in which they were made, but each after all that it depends on.
 static void read_graph(cu_handle handle, cu_handle top, int depth, graph *into) {
-    topology its = {0};
-    bool is_read = read_topology(handle, &its, &into->shape);
-    into->has_unknown_kernels |= !is_read;
-    size_t *path = agent_allocate(its.count, sizeof *path);
-    bool *is_seen = agent_allocate(its.count, sizeof *is_seen);
-    for (size_t start = 0; is_read && start < its.count; start++) {
-        size_t length = !is_seen[start];
-        path[0] = start;
-        is_seen[start] = true;
-        while (length) {
-            size_t node = path[length - 1], edge = its.first_edge[node];
-            if (!edge) {
-                read_node(its.handles[node], top ?: its.handles[node], depth, into);
-                length--;
-                continue;
-            }
-            its.first_edge[node] = its.next_edge[edge];
-            if (!is_seen[its.sources[edge]])
-                path[length++] = its.sources[edge];
-            is_seen[its.sources[edge]] = true;
-        }
-    }
-    free(is_seen);
-    free(path);
-    free(its.handles);
-    free(its.first_edge);
-    free(its.sources);
-    free(its.next_edge);
+    agent_topology its;
+    size_t *order =
+        agent_read_topology(handle, &its) ? agent_order_nodes(&its, AGENT_AS_MADE) : NULL;
+    into->has_unknown_kernels |= !order;
+    into->shape += its.shape;
+    for (size_t rank = 0; order && rank < its.count; rank++)
+        read_node(its.handles[order[rank]], top ?: its.handles[order[rank]], depth, into);
+    free(order);
+    agent_free_topology(&its);
 }
 
 static void hash_parameters(kernel_node *node) {
@@ -178,44 +116,131 @@ static void discard(graph *its) {
     if (its) {
         free(its->nodes);
         free(its->places.pairs);
+        free(its->markers.ranks);
     }
     free(its);
 }
 
-static int note_instance(int result, const cu_handle *handle, cu_handle source, uint64_t flags) {
-    AGENT_WORK;
-    if (result || !is_at_work || !agent_has_driver())
-        return result;
+// What the debugger can see of a running node. A trace's record shows only the shape.
+static uint64_t look_of(const agent_grid *grid) {
+    uint64_t hash = ts_agent_hash(TS_AGENT_EMPTY_HASH, &grid->grid, sizeof grid->grid);
+    hash = ts_agent_hash(hash, &grid->tile, sizeof grid->tile);
+    uint64_t rest[] = {(uintptr_t)grid->function->kernel, grid->parameters};
+    return (grid->function->is_traced ? hash : ts_agent_hash(hash, rest, sizeof rest)) | 1;
+}
+
+static bool can_take_markers(const graph *its) {
+    return !its->has_memory_nodes && !its->has_unknown_kernels;
+}
+
+// Markers slow a replay down, so optimised code gets none while nothing is asked for.
+static void plan_markers(graph *its, cu_handle source) {
+    agent_table looks = {0}, wanted = {0};
+    for (kernel_node *node = its->nodes; node < its->nodes + its->count; node++) {
+        kernel_node *alike = agent_put(&looks, look_of(&node->grid), node);
+        if (alike && (shared->has_requests || node->grid.function->module)) {
+            agent_put(&wanted, alike->top, alike);
+            agent_put(&wanted, node->top, node);
+        }
+    }
+    if (wanted.used && can_take_markers(its))
+        its->markers = agent_plan_markers(source, &wanted);
+    free(wanted.pairs);
+    free(looks.pairs);
+}
+
+// A graph that the driver is about to instantiate, or to update from.
+typedef struct {
+    bool is_at_work;
+    graph *learnt; // NULL if the agent takes no part.
+    agent_placed_markers placed;
+} handover;
+
+static handover begin_handover(cu_handle source) {
+    handover given = {agent_begin_work()};
+    if (!given.is_at_work || !source || !agent_has_driver())
+        return given;
+    pthread_mutex_lock(&marking);
     AGENT_HOLD(&agent_tables);
-    graph *its = learn(source);
-    for (size_t index = 0; flags & CU_FOR_DEVICE_LAUNCH && index < its->count; index++)
-        if (its->nodes[index].grid.function->kernel)
-            its->nodes[index].grid.function->kernel->has_lost_count = true;
-    discard(agent_put(&graphs, *handle, its));
+    given.learnt = learn(source);
+    return given;
+}
+
+static void place_markers(handover *given, cu_handle source, const agent_markers *plan) {
+    graph *its = given->learnt;
+    agent_table places = {0};
+    given->placed = agent_place_markers(source, plan);
+    const cu_handle *marked = given->placed.nodes;
+    for (uint32_t index = 0; index < given->placed.count; index++)
+        agent_put(&places, marked[index], &given->placed.nodes[index]);
+    for (kernel_node *node = its->nodes; node < its->nodes + its->count; node++) {
+        const cu_handle *place = agent_find(&places, node->top);
+        if (place)
+            node->grid.marker =
+                (ts_agent_marker){plan->first + (place - marked), plan->first, plan->count};
+    }
+    free(places.pairs);
+}
+
+static void end_handover(handover *given, cu_handle *culprits, size_t culprit_count) {
+    if (given->learnt) {
+        agent_remove_markers(&given->placed, culprits, culprits ? culprit_count : 0);
+        pthread_mutex_unlock(&marking);
+    }
+    agent_end_work(&given->is_at_work);
+}
+
+static handover begin_instance(cu_handle source, uint64_t flags) {
+    handover given = begin_handover(source);
+    graph *its = given.learnt;
+    if (!its)
+        return given;
+    AGENT_HOLD(&agent_tables);
+    its->is_for_device = flags & CU_FOR_DEVICE_LAUNCH;
+    if (!its->is_for_device)
+        plan_markers(its, source);
+    place_markers(&given, source, &its->markers);
+    its->markers.count = given.placed.count;
+    return given;
+}
+
+static int end_instance(handover *given, int result, const cu_handle *handle) {
+    graph *its = given->learnt;
+    if (its && !result) {
+        AGENT_HOLD(&agent_tables);
+        for (size_t index = 0; its->is_for_device && index < its->count; index++)
+            if (its->nodes[index].grid.function->kernel)
+                its->nodes[index].grid.function->kernel->has_lost_count = true;
+        its = agent_put(&graphs, *handle, its);
+    }
+    end_handover(given, NULL, 0);
+    discard(its);
     return result;
 }
 
 AGENT_HOOK_PAIR(cuGraphInstantiate, _v2,
                 (cu_handle * handle, cu_handle source, cu_handle *culprit, char *log, size_t size),
                 (handle, source, culprit, log, size)) {
-    return note_instance(real(handle, source, culprit, log, size), handle, source, 0);
+    handover given = begin_instance(source, 0);
+    return end_instance(&given, real(handle, source, culprit, log, size), handle);
 }
 
 AGENT_HOOK(cuGraphInstantiateWithFlags, cu_handle *handle, cu_handle source, uint64_t flags) {
+    handover given = begin_instance(source, flags);
     int result = AGENT_REAL(cuGraphInstantiateWithFlags)(handle, source, flags);
-    return note_instance(result, handle, source, flags);
+    return end_instance(&given, result, handle);
 }
 
 // Its parameters begin with the flags.
 AGENT_HOOK_PAIR(cuGraphInstantiateWithParams, _ptsz,
                 (cu_handle * handle, cu_handle source, uint64_t *flags), (handle, source, flags)) {
-    int result = real(handle, source, flags);
-    return note_instance(result, handle, source, result ? 0 : *flags);
+    handover given = begin_instance(source, flags ? *flags : 0);
+    return end_instance(&given, real(handle, source, flags), handle);
 }
 
 // A change, which the driver has accepted, to one executable graph.
 typedef struct {
-    enum { UPDATE, SET_KERNEL, SET_CHILD, SET_ENABLED } kind;
+    enum { SET_KERNEL, SET_CHILD, SET_ENABLED } kind;
     cu_handle node, source;
     const cu_kernel_node *kernel;
     bool is_second_version, is_enabled;
@@ -231,18 +256,49 @@ static void replace_nodes(graph *its, size_t first, size_t count, const graph *f
     }
 }
 
-static void replace_graph(graph *its, const change *made) {
+static void replace_child(graph *its, const change *made) {
     size_t first = 0, count = 0;
     for (size_t index = its->count; index--;)
-        if (made->kind == UPDATE || its->nodes[index].top == made->node) {
+        if (its->nodes[index].top == made->node) {
             first = index;
             count++;
         }
     graph *fresh = learn(made->source);
-    // Nodes that were made in another order cannot be paired with the old ones.
-    its->has_stale_handles |= made->kind == UPDATE && fresh->shape != its->shape;
+    for (size_t index = 0; count && index < fresh->count; index++)
+        fresh->nodes[index].grid.marker = its->nodes[first].grid.marker;
     replace_nodes(its, first, count, fresh);
     discard(fresh);
+}
+
+// The driver refuses an update whose graph lacks the markers that the executable one has.
+static handover begin_update(cu_handle handle, cu_handle source) {
+    handover given = begin_handover(source);
+    if (!given.learnt || !can_take_markers(given.learnt))
+        return given;
+    AGENT_HOLD(&agent_tables);
+    const graph *its = agent_find(&graphs, handle);
+    if (its)
+        place_markers(&given, source, &its->markers);
+    return given;
+}
+
+static void note_update(cu_handle handle, const graph *fresh) {
+    AGENT_HOLD(&agent_tables);
+    graph *its = agent_find(&graphs, handle);
+    if (!its)
+        return;
+    // Nodes that were made in another order cannot be paired with the old ones.
+    its->has_stale_handles |= fresh->shape != its->shape;
+    replace_nodes(its, 0, its->count, fresh);
+}
+
+static int end_update(handover *given, int result, cu_handle handle, cu_handle *culprits,
+                      size_t culprit_count) {
+    if (given->learnt && !result)
+        note_update(handle, given->learnt);
+    end_handover(given, result ? culprits : NULL, culprit_count);
+    discard(given->learnt);
+    return result;
 }
 
 static kernel_node *node_in(graph *its, cu_handle handle) {
@@ -260,15 +316,16 @@ static int note_change(int result, cu_handle handle, change made) {
     graph *its = agent_find(&graphs, handle);
     if (!its)
         return result;
-    its->has_unknown_kernels |= its->has_stale_handles && made.kind != UPDATE;
+    its->has_unknown_kernels |= its->has_stale_handles;
     kernel_node *node = node_in(its, made.node);
-    if (made.kind == UPDATE || made.kind == SET_CHILD) {
-        replace_graph(its, &made);
+    if (made.kind == SET_CHILD) {
+        replace_child(its, &made);
     } else if (node && made.kind == SET_ENABLED) {
         node->is_disabled = !made.is_enabled;
     } else if (node) {
         kernel_node fresh = node_from(made.kernel, made.is_second_version);
         hash_parameters(&fresh);
+        fresh.grid.marker = node->grid.marker;
         node->grid = fresh.grid;
     } else {
         its->has_unknown_kernels |= made.kind == SET_KERNEL;
@@ -277,13 +334,15 @@ static int note_change(int result, cu_handle handle, change made) {
 }
 
 AGENT_HOOK(cuGraphExecUpdate, cu_handle handle, cu_handle source, cu_handle *culprit, int *why) {
+    handover given = begin_update(handle, source);
     int result = AGENT_REAL(cuGraphExecUpdate)(handle, source, culprit, why);
-    return note_change(result, handle, (change){UPDATE, .source = source});
+    return end_update(&given, result, handle, culprit, 1);
 }
 
-AGENT_HOOK(cuGraphExecUpdate_v2, cu_handle handle, cu_handle source, void *outcome) {
+AGENT_HOOK(cuGraphExecUpdate_v2, cu_handle handle, cu_handle source, cu_update_outcome *outcome) {
+    handover given = begin_update(handle, source);
     int result = AGENT_REAL(cuGraphExecUpdate_v2)(handle, source, outcome);
-    return note_change(result, handle, (change){UPDATE, .source = source});
+    return end_update(&given, result, handle, outcome ? outcome->culprits : NULL, 2);
 }
 
 AGENT_HOOK_PAIR(cuGraphExecKernelNodeSetParams, _v2,

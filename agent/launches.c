@@ -125,6 +125,7 @@ static void log_grid(const agent_launch *launch, const agent_grid *grid, ts_agen
     entry.device = context_of(launch, grid)->device;
     entry.grid = grid->grid;
     entry.tile = grid->tile;
+    entry.marker = grid->marker;
     entry.parameters = grid->parameters;
     entry.parameter_count = grid->parameter_count;
     shared->launches[position % TS_AGENT_LAUNCHES] = entry;

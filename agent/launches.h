@@ -10,6 +10,7 @@ typedef struct {
     ts_dim3 grid, tile;
     uint64_t parameters;
     uint16_t parameter_count;
+    ts_agent_marker marker;
 } agent_grid;
 
 typedef struct {

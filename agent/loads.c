@@ -158,12 +158,13 @@ static bool load_gated(const load *asked, char *cubin) {
         note_failure("load", result);
         return false;
     }
+    const char *blind = cubin + answer->code_size;
     note_module(asked, (agent_module){.build = answer->build,
                                       .reads_memory = answer->reads_memory,
                                       .sees_writes = answer->sees_writes,
                                       .image = cubin,
-                                      .blind = cubin + answer->code_size,
-                                      .blind_size = answer->blind_size});
+                                      .blind = {blind, answer->blind_size},
+                                      .traced = {blind + answer->blind_size, answer->traced_size}});
     return true;
 }
 
@@ -181,8 +182,8 @@ static bool follow_answers(const load *asked) {
         compiled = NULL;
         question->round++;
         memset(question->failure, 0, sizeof question->failure);
-        char *code =
-            agent_read_shared(TS_AGENT_ANSWER_OFFSET, answer->code_size + answer->blind_size);
+        char *code = agent_read_shared(
+            TS_AGENT_ANSWER_OFFSET, answer->code_size + answer->blind_size + answer->traced_size);
         if (!code)
             snprintf(question->failure, sizeof question->failure, "The program could not read it.");
         else if (answer->action == TS_AGENT_COMPILE)

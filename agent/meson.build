@@ -16,8 +16,10 @@ agent_sources = files(
   'launches.c',
   'linkers.c',
   'loads.c',
+  'markers.c',
   'modules.c',
   'table.c',
   'toolkit.c',
+  'topology.c',
   'writes.c',
 )

@@ -30,10 +30,9 @@ agent_module **agent_gated_modules(void) {
     return found;
 }
 
-static bool is_blind(const agent_module *module, const char *name) {
-    for (size_t offset = 0; offset < module->blind_size;
-         offset += strlen(module->blind + offset) + 1)
-        if (!strcmp(module->blind + offset, name))
+static bool is_listed(agent_symbols list, const char *name) {
+    for (size_t offset = 0; offset < list.size; offset += strlen(list.bytes + offset) + 1)
+        if (!strcmp(list.bytes + offset, name))
             return true;
     return false;
 }
@@ -55,7 +54,8 @@ static agent_function *add_function(cu_handle handle, bool is_kernel, cu_handle 
         .context = is_kernel ? 0 : agent_current_context(),
         .module = module,
         .name = name ? strcpy(agent_allocate(strlen(name) + 1, 1), name) : NULL, // NOLINT
-        .sees_writes = name && module && module->sees_writes && !is_blind(module, name),
+        .sees_writes = name && module && module->sees_writes && !is_listed(module->blind, name),
+        .is_traced = name && module && is_listed(module->traced, name),
     };
     agent_put(&functions, handle, function);
     return function;
@@ -126,7 +126,7 @@ static void drop_module(agent_module *module) {
     free(module->image);
     module->handle = 0;
     module->image = NULL;
-    module->blind_size = 0;
+    module->blind.size = module->traced.size = 0;
 }
 
 static void drop_function(agent_function *function) {

@@ -5,6 +5,12 @@
 #include "agent/driver.h"
 #include "tilescope/agent.h"
 
+// Each ends in a NUL.
+typedef struct {
+    const char *bytes;
+    size_t size;
+} agent_symbols;
+
 // One about which the debugger was asked.
 typedef struct {
     cu_handle handle; // 0 once it is unloaded.
@@ -13,9 +19,8 @@ typedef struct {
 
     uint32_t build; // 0 when it is not gated.
     bool reads_memory, sees_writes;
-    char *image; // The gated cubin, and behind it the symbols of the blind kernels.
-    const char *blind;
-    size_t blind_size;
+    char *image; // The gated cubin, and behind it these lists of kernels.
+    agent_symbols blind, traced;
     struct agent_instance *instances;
 } agent_module;
 
@@ -26,7 +31,7 @@ typedef struct {
     cu_handle context;    // Of a CUfunction.
     agent_module *module; // NULL if the debugger was not asked about it.
     char *name;
-    bool sees_writes;
+    bool sees_writes, is_traced;
     bool is_stray; // No hook saw it handed out, so any unloading may end it.
     bool is_used;  // By a launch or a graph.
 

@@ -58,6 +58,12 @@ typedef struct {
     uint64_t call_at;         // Call before the launch with this number, or any later one.
 } ts_agent_kernel;
 
+// As agent/markers.h describes. It is all zeros for a node that has none.
+typedef struct {
+    uint32_t own;
+    uint32_t first, count; // Those of its graph.
+} ts_agent_marker;
+
 // One launch, or one kernel node of a replay. The nodes of a replay have one sequence number.
 typedef struct {
     uint64_t number;
@@ -68,10 +74,12 @@ typedef struct {
     uint32_t oldest_running; // When it was made. Only for gated code.
     uint32_t kernel, thread;
     ts_dim3 grid, tile;
+    ts_agent_marker marker;
     uint16_t parameter_count, stream;
     uint8_t context, device;
     bool is_announced; // Its stream writes `reached` just before it.
     bool is_node;
+    bool is_alone;   // The traced launches of other streams were over before it began.
     bool is_refused; // By the driver.
 } ts_agent_launch;
 
@@ -108,9 +116,9 @@ typedef struct {
 
 typedef struct {
     enum { TS_AGENT_LOAD_PLAIN, TS_AGENT_COMPILE, TS_AGENT_LOAD_GATED, TS_AGENT_ASK_AGAIN } action;
-    // At TS_AGENT_ANSWER_OFFSET lie the code, and then the symbols of the kernels that have writes
-    // with no gate. Each ends in a NUL.
-    uint64_t code_size, blind_size;
+    // At TS_AGENT_ANSWER_OFFSET lie the code, the symbols of the kernels that have writes with no
+    // gate, and those of the kernels that write a trace. Each symbol ends in a NUL.
+    uint64_t code_size, blind_size, traced_size;
     uint32_t build, optimisation, register_limit, cache_mode;
     bool is_debug, reads_memory, sees_writes;
 } ts_agent_answer;
@@ -157,6 +165,15 @@ typedef struct {
 #define TS_AGENT_RING_OFFSET(context)                                                              \
     (sizeof(ts_agent_memory) + (uint64_t)(context)*TS_AGENT_RING_BYTES)
 #define TS_AGENT_ANSWER_OFFSET TS_AGENT_RING_OFFSET(TS_AGENT_CONTEXTS)
+
+// From the start of a ring, to the word that markers write.
+#define TS_AGENT_MARKER_OFFSET (TS_GATE_RING_BYTES + sizeof(ts_gate_counters))
+
+// Only the debugger has the rings mapped behind the memory.
+static inline uint32_t *ts_agent_marker_in(ts_agent_memory *memory, uint32_t context) {
+    return (uint32_t *)((char *)memory + TS_AGENT_RING_OFFSET(context % TS_AGENT_CONTEXTS) +
+                        TS_AGENT_MARKER_OFFSET);
+}
 
 #define TS_AGENT_READ(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 #define TS_AGENT_PUBLISH(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)

@@ -116,6 +116,14 @@ def test_replays_count_their_enabled_nodes_in_order(debug):
     assert f"log: {' '.join(replays)}\n" in output and "lost=0 idle=1" in output
 
 
+def test_nodes_that_look_alike_get_markers_that_the_program_never_sees(debug):
+    output = debug("program markers", "tile set gates on", "run")
+    replays = ["1 first 2 first", "1 first 2 second", "3 first second 4", "first first"]
+    assert re.findall("ran: (.*)", output) == replays
+    assert "nodes=2 edges=1\nmarkers: 1 2 1 2 3 0 4 4 0 0\n" in output
+    assert not re.search(r"ran:.*\d", debug("program markers", "run"))
+
+
 def test_conditional_nodes_end_the_counting(debug):
     assert "lost=1" in debug("program conditional", "run")
 
@@ -249,6 +257,7 @@ ITS_DEVICE_POINTER:CU_POINTER_ATTRIBUTE_DEVICE_POINTER IT_IS_MANAGED:CU_POINTER_
 ITS_RANGE_START:CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ITS_RANGE_SIZE:CU_POINTER_ATTRIBUTE_RANGE_SIZE
 KERNEL_NODE:CU_GRAPH_NODE_TYPE_KERNEL COPY_NODE:CU_GRAPH_NODE_TYPE_MEMCPY
 FILL_NODE:CU_GRAPH_NODE_TYPE_MEMSET GRAPH_NODE:CU_GRAPH_NODE_TYPE_GRAPH
+ALLOCATION_NODE:CU_GRAPH_NODE_TYPE_MEM_ALLOC FREE_NODE:CU_GRAPH_NODE_TYPE_MEM_FREE
 OPERATIONS_NODE:CU_GRAPH_NODE_TYPE_BATCH_MEM_OP CONDITIONAL_NODE:CU_GRAPH_NODE_TYPE_CONDITIONAL"""
 MEMBERS = {
     ("cu_launch_config", "CUlaunchConfig"): "grid:gridDimX tile:blockDimX stream:hStream",
@@ -257,6 +266,9 @@ MEMBERS = {
     ("cu_node", "CUgraphNodeParams"): "type:type kernel:kernel graph:graph.graph",
     ("cu_operation", "CUstreamBatchMemOpParams"): "address:writeValue.address "
     "value:writeValue.value unused:writeValue.flags",
+    ("cu_fill_node", "CUDA_MEMSET_NODE_PARAMS"): "address:dst pitch:pitch value:value "
+    "element_size:elementSize width:width height:height",
+    ("cu_update_outcome", "CUgraphExecUpdateResultInfo"): "culprits:errorNode",
     ("cu_access", "CUmemAccessDesc"): "place:location.type device:location.id flags:flags",
 }
 

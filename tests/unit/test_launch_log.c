@@ -10,7 +10,10 @@ static uint32_t sequence;
 
 static int begin(void **state) {
     (void)state;
-    static ts_agent_memory room;
+    static union {
+        ts_agent_memory memory;
+        char with_a_ring[TS_AGENT_RING_OFFSET(1)];
+    } room;
     memory = memset(&room, 0, offsetof(ts_agent_memory, instances));
     memset(memory->kernels, 0, 2 * sizeof *memory->kernels);
     memory->has_started = true;
@@ -136,6 +139,8 @@ TEST(a_record_may_come_from_a_stream_that_lags) {
     add(K, 0, SMALL, 1);
     add(K, 1, SMALL, 1);
     assert_string_equal(of_record(3), "1-2");
+    memory->launches[2].is_alone = true;
+    assert_string_equal(of_record(3), "2");
     stream(0)->finished = 2;
     add(K, 1, SMALL, 1);
     assert_string_equal(of_record(4), "3");
@@ -150,6 +155,18 @@ TEST(the_nodes_of_a_replay_give_a_span) {
     assert_string_equal(of_record(1), "0-2");
     assert_int_equal(cuda_launches_at(memory, 2).count, 3);
     assert_int_equal(boundary("4"), 6);
+}
+
+TEST(markers_tell_the_nodes_of_a_replay_apart) {
+    ts_agent_launch *nodes = add(K, 0, SMALL, 3) - 2;
+    for (uint32_t node = 0; node < 3; node++)
+        nodes[node].marker = (ts_agent_marker){7 + node, 7, 3};
+    const char *const expected[] = {"0-2", "0", "1", "2", "0-2"}; // The ends are other graphs'.
+    for (uint32_t marker = 6; marker <= 10; marker++) {
+        *ts_agent_marker_in(memory, 0) = marker;
+        assert_running(K, SMALL, expected[marker - 6]);
+        assert_string_equal(search("2"), "running 0");
+    }
 }
 
 TEST(boundaries_are_where_a_kernel_becomes_wanted_or_unwanted) {
@@ -190,6 +207,7 @@ int main(void) {
         CASE(a_later_launch_that_is_over_does_not_hide_an_earlier_one),
         CASE(a_record_may_come_from_a_stream_that_lags),
         CASE(the_nodes_of_a_replay_give_a_span),
+        CASE(markers_tell_the_nodes_of_a_replay_apart),
         CASE(boundaries_are_where_a_kernel_becomes_wanted_or_unwanted),
         CASE(what_is_lost_is_unknown_and_may_be_wanted),
     };

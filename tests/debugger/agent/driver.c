@@ -27,12 +27,14 @@ typedef struct {
     int type;
     cu_kernel_node kernel;
     struct graph *child;
+    cu_fill_node fill;
+    struct graph *owner;
 } node;
 
 typedef struct graph {
     size_t count, edge_count;
     node nodes[16];
-    cu_handle from[16], to[16];
+    cu_handle from[48], to[48];
 } graph;
 
 typedef struct {
@@ -89,10 +91,7 @@ int cuLinkDestroy(cu_handle link) { return 0; }
 int cuGraphNodeGetType(cu_handle handle, int *type) { *type = ((node *)handle)->type; return 0; }
 int cuGraphKernelNodeGetParams_v2(cu_handle handle, cu_kernel_node *kernel) { FAIL_IF(((node *)handle)->type); *kernel = ((node *)handle)->kernel; return 0; }
 int cuGraphChildGraphNodeGetGraph(cu_handle handle, cu_handle *child) { *child = HANDLE(((node *)handle)->child); return 0; }
-int cuGraphInstantiateWithFlags(cu_handle *handle, cu_handle source, uint64_t flags) { *handle = source; return 0; }
-int cuGraphExecUpdate_v2(cu_handle handle, cu_handle source, void *outcome) { return 0; }
 int cuGraphNodeSetEnabled(cu_handle handle, cu_handle which, unsigned is_enabled) { return 0; }
-int cuGraphLaunch(cu_handle handle, cu_handle in) { return 0; }
 int cuStreamBeginCapture_v2(cu_handle handle, int mode) { captures++; stream_at(handle)->capture = calloc(1, sizeof(graph)); return 0; }
 int cuStreamEndCapture(cu_handle handle, cu_handle *made) { captures--; *made = HANDLE(stream_at(handle)->capture); stream_at(handle)->capture = NULL; return 0; }
 // clang-format on
@@ -218,7 +217,7 @@ int cuLinkComplete(cu_handle link, void **cubin, size_t *size) {
 // Each new node depends on the one before it.
 static node *add_node(graph *into, int type) {
     node *added = &into->nodes[into->count++];
-    added->type = type;
+    *added = (node){type, .owner = into};
     if (into->count > 1) {
         into->from[into->edge_count] = HANDLE(added - 1);
         into->to[into->edge_count++] = HANDLE(added);
@@ -282,6 +281,78 @@ int cuGraphGetEdges(cu_handle handle, cu_handle *from, cu_handle *to, size_t *co
         memcpy(from, its->from, *count * sizeof *from);
         memcpy(to, its->to, *count * sizeof *to);
     }
+    return 0;
+}
+
+int cuGraphAddDependencies(cu_handle handle, const cu_handle *from, const cu_handle *to,
+                           size_t count) {
+    graph *its = (graph *)handle;
+    its->from[its->edge_count] = *from;
+    its->to[its->edge_count++] = *to;
+    return 0;
+}
+
+int cuGraphAddMemsetNode(cu_handle *added, cu_handle handle, const cu_handle *before, size_t count,
+                         const cu_fill_node *fill, cu_handle context) {
+    graph *its = (graph *)handle;
+    its->nodes[its->count] = (node){CU_FILL_NODE, .fill = *fill, .owner = its};
+    *added = HANDLE(&its->nodes[its->count++]);
+    for (size_t index = 0; index < count; index++)
+        cuGraphAddDependencies(handle, &before[index], added, 1);
+    return 0;
+}
+
+// Only the latest node can go.
+int cuGraphDestroyNode(cu_handle handle) {
+    graph *its = ((node *)handle)->owner;
+    for (size_t index = 0; index < its->count; index++)
+        FAIL_IF(its->nodes[index].type == CU_ALLOCATION_NODE);
+    FAIL_IF(handle != HANDLE(&its->nodes[--its->count]));
+    while (its->from[its->edge_count - 1] == handle || its->to[its->edge_count - 1] == handle)
+        its->edge_count--;
+    return 0;
+}
+
+// An executable graph is a list of nodes, each after those that it depends on.
+static void list_after_dependencies(const graph *source, const node *last, graph *into,
+                                    bool *is_listed) {
+    if (is_listed[last - source->nodes])
+        return;
+    is_listed[last - source->nodes] = true;
+    for (size_t edge = 0; edge < source->edge_count; edge++)
+        if (source->to[edge] == HANDLE(last))
+            list_after_dependencies(source, (node *)source->from[edge], into, is_listed);
+    into->nodes[into->count++] = *last;
+}
+
+int cuGraphInstantiateWithFlags(cu_handle *handle, cu_handle source, uint64_t flags) {
+    graph *its = (graph *)source, *made = calloc(1, sizeof *made);
+    bool is_listed[16] = {0};
+    for (size_t index = 0; index < its->count; index++)
+        list_after_dependencies(its, &its->nodes[index], made, is_listed);
+    *handle = HANDLE(made);
+    return 0;
+}
+
+int cuGraphExecUpdate_v2(cu_handle handle, cu_handle source, void *outcome) {
+    graph *old = (graph *)handle, *fresh;
+    cuGraphInstantiateWithFlags((cu_handle *)&fresh, source, 0);
+    FAIL_IF(fresh->count != old->count);
+    for (size_t index = 0; index < old->count; index++)
+        FAIL_IF(fresh->nodes[index].type != old->nodes[index].type);
+    *old = *fresh;
+    return 0;
+}
+
+int cuGraphLaunch(cu_handle handle, cu_handle in) {
+    const graph *its = (graph *)handle;
+    printf("ran:");
+    for (const node *each = its->nodes; each < its->nodes + its->count; each++)
+        if (each->type == CU_FILL_NODE)
+            printf(" %u", *(uint32_t *)each->fill.address = each->fill.value);
+        else if (each->type == CU_KERNEL_NODE)
+            printf(" %s", ((function *)each->kernel.function)->name);
+    printf("\n");
     return 0;
 }
 

@@ -121,6 +121,33 @@ static void graphs(void) {
     cuGraphLaunch(replay, 0);
 }
 
+static cu_handle twins(void) {
+    cu_handle graph = capture(first, second);
+    mock_add_node(graph, CU_GRAPH_NODE, capture(first, first));
+    return graph;
+}
+
+static void markers(void) {
+    cu_handle graph = capture(first, first), update = capture(second, first), replay, other;
+    size_t nodes, edges;
+    cuGraphInstantiateWithFlags(&replay, graph, 0);
+    cuGraphLaunch(replay, 0);
+    mock_reverse(update);
+    cuGraphExecUpdate_v2(replay, update, NULL);
+    cuGraphLaunch(replay, 0);
+    cuGraphGetNodes(graph, NULL, &nodes);
+    cuGraphGetEdges(update, NULL, NULL, &edges);
+    cuGraphInstantiateWithFlags(&other, twins(), 0);
+    cuGraphLaunch(other, 0);
+    mock_add_node(graph, CU_ALLOCATION_NODE, 0);
+    cuGraphInstantiateWithFlags(&other, graph, 0);
+    cuGraphLaunch(other, 0);
+    printf("nodes=%zu edges=%zu\nmarkers:", nodes, edges);
+    for (uint64_t index = 0; index < find_memory()->launch_count; index++)
+        printf(" %u", find_memory()->launches[index].marker.own);
+    printf("\n");
+}
+
 static void conditional(void) {
     cu_handle graph = capture(first, first), replay;
     mock_add_node(graph, CU_CONDITIONAL_NODE, 0);
@@ -225,14 +252,9 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"routes", routes},
-                {"graphs", graphs},
-                {"conditional", conditional},
-                {"threads", threads},
-                {"forks", forks},
-                {"lives", lives},
-                {"loop", loop},
-                {"allocations", allocations}};
+    } ways[] = {{"routes", routes},   {"graphs", graphs},   {"conditional", conditional},
+                {"markers", markers}, {"threads", threads}, {"forks", forks},
+                {"lives", lives},     {"loop", loop},       {"allocations", allocations}};
     setvbuf(stdout, NULL, _IOLBF, 0);
     cuInit(0);
     cuDevicePrimaryCtxRetain(&context, 0);

@@ -44,17 +44,33 @@ static const char *text_in(const char *field, size_t size) {
     return *field ? ts_substring(ts_scratch, field, strnlen(field, size)) : NULL;
 }
 
-static ts_text list_blind_kernels(const ts_gated_module *module) {
+// Each kernel that can reach one of the chosen functions, once.
+static ts_text list_kernels_over(const ts_gated_module *module, const bool *is_chosen) {
     ts_text symbols = {0};
     bool *is_listed = TS_NEW(ts_scratch, bool, module->functions.count);
     TS_EACH (function, module->functions)
         TS_EACH (kernel, function->kernels)
-            if (function->blind & 1U << TS_GATE_WRITE && !is_listed[*kernel]) {
+            if (is_chosen[function - module->functions.items] && !is_listed[*kernel]) {
                 const char *symbol = module->functions.items[*kernel].name;
                 ts_add_bytes(&symbols, symbol, strlen(symbol) + 1);
                 is_listed[*kernel] = true;
             }
     return symbols;
+}
+
+static ts_text list_blind_kernels(const ts_gated_module *module) {
+    bool *is_blind = TS_NEW(ts_scratch, bool, module->functions.count);
+    TS_EACH (function, module->functions)
+        is_blind[function - module->functions.items] = function->blind & 1U << TS_GATE_WRITE;
+    return list_kernels_over(module, is_blind);
+}
+
+static ts_text list_traced_kernels(const ts_gated_module *module) {
+    bool *is_traced = TS_NEW(ts_scratch, bool, module->functions.count);
+    TS_EACH (site, module->sites)
+        TS_EACH (code, site->code)
+            is_traced[site->function] |= code->is_trace;
+    return list_kernels_over(module, is_traced);
 }
 
 static ts_error send_answer(const cuda_load_answer *answer, ts_agent_answer *into) {
@@ -63,12 +79,15 @@ static ts_error send_answer(const cuda_load_answer *answer, ts_agent_answer *int
     const cuda_gated_build *build =
         answer->action == CUDA_LOAD_GATED ? cuda_build_numbered(answer->build) : NULL;
     ts_text blind = build ? list_blind_kernels(&build->module) : (ts_text){0};
+    ts_text traced = build ? list_traced_kernels(&build->module) : (ts_text){0};
     TS_TRY(cuda_write_answer(0, answer->bytes.bytes, answer->bytes.size));
     TS_TRY(cuda_write_answer(answer->bytes.size, ts_string(&blind), blind.length));
+    TS_TRY(cuda_write_answer(answer->bytes.size + blind.length, ts_string(&traced), traced.length));
     *into = (ts_agent_answer){
         .action = answer->action == CUDA_COMPILE ? TS_AGENT_COMPILE : TS_AGENT_LOAD_GATED,
         .code_size = answer->bytes.size,
         .blind_size = blind.length,
+        .traced_size = traced.length,
         .build = answer->build,
         .optimisation = answer->optimisation,
         .register_limit = answer->register_limit,

@@ -49,6 +49,15 @@ static bool has_shape(const ts_agent_launch *launch, ts_dim3 grid, ts_dim3 tile)
     return !memcmp(&launch->grid, &grid, sizeof grid) && !memcmp(&launch->tile, &tile, sizeof tile);
 }
 
+// Whether the latest marker is that of another node of its graph.
+static bool is_ruled_out(const ts_agent_launch *node, uint32_t latest) {
+    return latest - node->marker.first < node->marker.count && latest != node->marker.own;
+}
+
+static bool is_idle_node(ts_agent_memory *memory, const ts_agent_launch *node) {
+    return node->marker.count && is_ruled_out(node, *ts_agent_marker_in(memory, node->context));
+}
+
 cuda_logged_launches cuda_running_launches(ts_agent_memory *memory, const ts_agent_kernel *kernel,
                                            const ts_launch *launch) {
     cuda_logged_launches unfinished = {0}, running = {0};
@@ -57,7 +66,7 @@ cuda_logged_launches cuda_running_launches(ts_agent_memory *memory, const ts_age
     for (size_t index = unfinished.count; index--;) {
         const ts_agent_launch *each = unfinished.items[index];
         if (progress_of(memory, each) == RUNNING && each->device == launch->id.device &&
-            has_shape(each, launch->grid, launch->block))
+            has_shape(each, launch->grid, launch->block) && !is_idle_node(memory, each))
             *TS_PUSH(ts_scratch, running) = each;
     }
     return running;
@@ -113,8 +122,9 @@ ts_launch_number cuda_number_record(ts_agent_memory *memory, const ts_agent_kern
     if (!head || head->sequence != record->sequence)
         return TS_UNKNOWN_LAUNCH;
     const ts_agent_launch *latest = ts_agent_launch_at(memory, kernel->latest);
-    bool is_alone = !kernel->has_many_streams && latest && latest->stream == head->stream &&
-                    latest->context == head->context;
+    bool is_alone =
+        head->is_alone || (!kernel->has_many_streams && latest && latest->stream == head->stream &&
+                           latest->context == head->context);
     uint32_t oldest = is_alone ? head->sequence : head->oldest_running;
     cuda_logged_launches found = {0};
     for (; (each = ts_agent_launch_at(memory, link)) && each->sequence >= oldest; link--)
