@@ -6,6 +6,7 @@
 #include "agent/debugger.h"
 #include "agent/hooks.h"
 #include "agent/table.h"
+#include "agent/waits.h"
 
 #include <stdlib.h>
 

@@ -6,10 +6,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-// The pauses are counted, because the clock also runs while the user has stopped the program.
-enum { PAUSE_MICROSECONDS = 200, MOST_PAUSES = 20000 };
 enum { MOST_WRITES = 255 }; // In one call.
 
 static agent_context contexts[TS_AGENT_CONTEXTS];
@@ -165,53 +162,29 @@ AGENT_HOOK_PAIR(cuStreamDestroy, _v2, (cu_handle handle), (handle)) {
     return real(handle);
 }
 
-uint64_t agent_mark_address(const agent_stream *stream, const uint32_t *mark) {
-    const agent_context *context = stream->context;
+uint64_t agent_mark_address(const agent_context *context, const uint32_t *mark) {
     return context->marks_address +
            ((const char *)mark - (const char *)&shared->contexts[context->slot]);
 }
 
-static void send(agent_stream *stream, cu_operation *writes, size_t count) {
-    for (size_t done = 0; done < count && !stream->context->has_failed; done += MOST_WRITES) {
+static void send(agent_context *context, cu_handle stream, cu_operation *writes, size_t count) {
+    for (size_t done = 0; done < count && !context->has_failed; done += MOST_WRITES) {
         size_t part = count - done < MOST_WRITES ? count - done : MOST_WRITES;
-        if (driver.cuStreamBatchMemOp_v2(stream->handle, part, writes + done, 0)) {
-            stream->context->has_failed = true;
+        if (driver.cuStreamBatchMemOp_v2(stream, part, writes + done, 0)) {
+            context->has_failed = true;
             agent_lose_count("the GPU has failed");
         }
     }
 }
 
-void agent_enqueue(agent_stream *stream, cu_operation *writes, size_t count) {
+void agent_enqueue(agent_context *context, cu_handle stream, cu_operation *writes, size_t count) {
     // A CUkernel can be launched in a stream whose context is not current.
-    if (stream->handle > CU_THREAD_STREAM && agent_current_context() != stream->context->handle) {
-        AGENT_VISIT(stream->context->handle);
-        send(stream, writes, count);
+    if (stream > CU_THREAD_STREAM && agent_current_context() != context->handle) {
+        AGENT_VISIT(context->handle);
+        send(context, stream, writes, count);
     } else {
-        send(stream, writes, count);
+        send(context, stream, writes, count);
     }
-}
-
-bool agent_wait_for(agent_stream *stream, uint32_t sequence) {
-    const ts_agent_stream *marks = stream->marks;
-    uint32_t last_seen = 0, pauses = 0;
-    for (;; usleep(PAUSE_MICROSECONDS)) {
-        uint32_t finished = TS_AGENT_READ(marks->finished);
-        if (finished >= sequence || finished >= TS_AGENT_READ(marks->latest))
-            return true;
-        pauses = finished == last_seen ? pauses + 1 : 0;
-        last_seen = finished;
-        if (pauses == MOST_PAUSES)
-            TS_AGENT_PUBLISH(stream->stuck_at, finished + 1);
-        if (TS_AGENT_READ(stream->stuck_at) == finished + 1 || stream->context->has_failed)
-            return false;
-    }
-}
-
-void agent_wait_for_context(agent_context *context) {
-    uint32_t count = TS_AGENT_READ(shared->contexts[context->slot].stream_count);
-    for (uint32_t slot = 0; slot < count; slot++)
-        agent_wait_for(context->streams[slot],
-                       TS_AGENT_READ(context->streams[slot]->marks->submitted));
 }
 
 agent_stream *agent_stream_of(const ts_agent_launch *launch) {

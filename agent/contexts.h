@@ -14,9 +14,10 @@ typedef struct {
     cu_handle handle; // 0 once it is destroyed.
     uint32_t thread;  // Of a per-thread stream.
     ts_agent_stream *marks;
-    uint32_t users;       // The launches that hold its lock, or are about to.
-    pthread_mutex_t lock; // Keeps a launch and its marks together.
-    uint32_t stuck_at;    // The `finished` at which a wait for it gave up, plus 1.
+    uint32_t users;         // The launches that hold its lock, or are about to.
+    pthread_mutex_t lock;   // Keeps a launch and its marks together.
+    uint32_t stuck_at;      // The `finished` at which a wait for it gave up, plus 1.
+    uint32_t latest_traced; // The sequence number of its latest launch that writes a trace.
 } agent_stream;
 
 typedef struct agent_context {
@@ -26,6 +27,8 @@ typedef struct agent_context {
     uint64_t marks_address, ring_address; // On the device.
     void *marks_view, *ring_view;
     cu_handle own_stream;
+    uint32_t latest_ticket;
+    bool has_held_ticket; // A patient flush has given up.
     bool ring_was_used;
     bool has_failed; // The agent makes no more calls in it.
     agent_stream *streams[TS_AGENT_STREAMS];
@@ -48,14 +51,9 @@ void agent_forget_context(agent_context *context);
 
 // And not for these.
 
-uint64_t agent_mark_address(const agent_stream *stream, const uint32_t *mark);
+uint64_t agent_mark_address(const agent_context *context, const uint32_t *mark);
 // Has the stream make these writes.
-void agent_enqueue(agent_stream *stream, cu_operation *writes, size_t count);
-// A kernel may itself wait for what the host does next. So this gives up on a stream that stands
-// still for some seconds, and does not wait for it again until it has moved.
-bool agent_wait_for(agent_stream *stream, uint32_t sequence);
-// The same for all that the driver has been given in this context.
-void agent_wait_for_context(agent_context *context);
+void agent_enqueue(agent_context *context, cu_handle stream, cu_operation *writes, size_t count);
 agent_stream *agent_stream_of(const ts_agent_launch *launch);
 
 // These wait for no kernel.

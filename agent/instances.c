@@ -3,6 +3,7 @@
 #include "agent/allocations.h"
 #include "agent/debugger.h"
 #include "agent/table.h"
+#include "agent/waits.h"
 
 #include <stdlib.h>
 

@@ -9,9 +9,12 @@
 #include "agent/hooks.h"
 #include "agent/instances.h"
 #include "agent/table.h"
+#include "agent/waits.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { LAUNCHES_TO_SETTLE = 256 }; // In one stream, after which a kernel needs no announcing.
 
 // A control block that a launch uses.
 typedef struct {
@@ -27,6 +30,8 @@ typedef struct {
     size_t use_count;
     bool is_announced, needs_arming, is_at_boundary;
     uint32_t head_count;
+    bool goes_alone;
+    agent_table awaited; // The sequence number to wait for in each stream.
 } preparations;
 
 static uint32_t latest_sequence;
@@ -95,18 +100,26 @@ static void prepare_grid(const agent_launch *launch, agent_grid *grid, preparati
         use_instance(launch, function->module, context, plan);
     if (!function->kernel)
         return;
+    ts_agent_kernel *kernel = function->kernel;
+    kernel->is_gated |= is_gated;
     bool is_first = !(function->prepared & bit_of(context));
     if (is_first && shared->has_requests && (is_gated || is_hinted(function->name))) {
+        uint32_t edition = TS_AGENT_READ(shared->edition);
         load_now(function, context);
-        plan->needs_arming = true;
+        // cuda-gdb stops by itself for new code, and has then seen all that there is to arm.
+        plan->needs_arming = TS_AGENT_READ(shared->edition) == edition;
     }
-    ts_agent_kernel *kernel = function->kernel;
     const ts_agent_launch *last = ts_agent_launch_at(shared, kernel->latest);
-    if (last ? agent_stream_of(last) != launch->stream : kernel->latest)
+    if (last ? agent_stream_of(last) != launch->stream : kernel->latest) {
         kernel->has_many_streams = true;
-    plan->is_announced |= kernel->has_many_streams;
+        kernel->moved_at = kernel->count;
+    }
+    plan->is_announced |=
+        kernel->has_many_streams &&
+        (shared->has_requests || kernel->count - kernel->moved_at < LAUNCHES_TO_SETTLE);
     kernel->ran_unasked |= !function->module;
-    kernel->is_gated |= is_gated;
+    if (function->is_traced)
+        launch->stream->latest_traced = launch->sequence;
     if (launch->is_replay)
         return;
     if (kernel->has_many_streams && !is_first && (is_gated || shared->has_requests))
@@ -135,6 +148,21 @@ static void log_grid(const agent_launch *launch, const agent_grid *grid, ts_agen
     plan->is_at_boundary |= entry.number >= TS_AGENT_READ(kernel->call_at);
 }
 
+static void await(preparations *plan, const agent_stream *stream, uint32_t sequence) {
+    if ((uintptr_t)agent_find(&plan->awaited, (uintptr_t)stream) < sequence)
+        agent_put(&plan->awaited, (uintptr_t)stream, (void *)(uintptr_t)sequence); // NOLINT
+}
+
+// A record names its launch by the highest head. So no head may rise while another stream traces.
+static void await_traced_launches(const agent_stream *own, preparations *plan) {
+    const agent_context *context = own->context;
+    for (uint32_t slot = 0; slot < shared->contexts[context->slot].stream_count; slot++) {
+        const agent_stream *other = context->streams[slot];
+        if (other != own && other->latest_traced > TS_AGENT_READ(other->marks->finished))
+            await(plan, other, other->latest_traced);
+    }
+}
+
 static void log_launch(agent_launch *launch, preparations *plan) {
     const agent_stream *stream = launch->stream;
     ts_agent_stream *marks = stream->marks;
@@ -145,6 +173,9 @@ static void log_launch(agent_launch *launch, preparations *plan) {
         prepare_grid(launch, &launch->grids[index], plan);
     if (launch->has_unknown_kernels)
         use_every_instance(launch, plan);
+    plan->goes_alone = plan->use_count && shared->has_traces;
+    if (plan->goes_alone)
+        await_traced_launches(stream, plan);
     if (TS_AGENT_READ(marks->finished) >= marks->latest)
         marks->busy_since = launch->sequence;
     TS_AGENT_PUBLISH(marks->latest, launch->sequence);
@@ -168,28 +199,34 @@ static void log_launch(agent_launch *launch, preparations *plan) {
     for (uint64_t link = (launch)->end; link > (launch)->position; link--)                         \
         for (ts_agent_launch * (entry) = ts_agent_launch_at(shared, link); (entry); (entry) = NULL)
 
-static void wait_for_earlier_launches(const agent_launch *launch) {
-    agent_table latest = {0}; // The sequence number to wait for in each stream.
-    {
-        AGENT_HOLD(&agent_tables);
-        uint32_t oldest = ts_agent_oldest_running(shared);
-        EACH_ENTRY (entry, launch) {
-            // Only a kernel's first node leads out of the replay.
-            if (entry->previous > launch->position ||
-                shared->kernels[entry->kernel].count <= shared->kernels[entry->kernel].call_at)
-                continue;
-            const ts_agent_launch *earlier = entry;
-            while ((earlier = ts_agent_launch_at(shared, earlier->previous)) &&
-                   earlier->sequence >= oldest) {
-                uintptr_t stream = (uintptr_t)agent_stream_of(earlier);
-                if ((uintptr_t)agent_find(&latest, stream) < earlier->sequence)
-                    agent_put(&latest, stream, (void *)(uintptr_t)earlier->sequence); // NOLINT
-            }
-        }
+static void await_earlier_launches(const agent_launch *launch, preparations *plan) {
+    AGENT_HOLD(&agent_tables);
+    uint32_t oldest = ts_agent_oldest_running(shared);
+    EACH_ENTRY (entry, launch) {
+        // Only a kernel's first node leads out of the replay.
+        if (entry->previous > launch->position ||
+            shared->kernels[entry->kernel].count <= shared->kernels[entry->kernel].call_at)
+            continue;
+        const ts_agent_launch *earlier = entry;
+        while ((earlier = ts_agent_launch_at(shared, earlier->previous)) &&
+               earlier->sequence >= oldest)
+            await(plan, agent_stream_of(earlier), earlier->sequence);
     }
-    AGENT_EACH (pair, latest) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        agent_wait_for((agent_stream *)pair->key, (uintptr_t)pair->value);
-    free(latest.pairs);
+}
+
+// Giving up loses nothing: the gates stay armed for a wanted launch that may still be running.
+static bool wait_for_awaited(preparations *plan) {
+    bool are_over = true;
+    AGENT_EACH (pair, plan->awaited) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        are_over &= agent_wait_for((agent_stream *)pair->key, (uintptr_t)pair->value);
+    free(plan->awaited.pairs);
+    return are_over;
+}
+
+static void mark_as_alone(const agent_launch *launch) {
+    AGENT_HOLD(&agent_tables);
+    EACH_ENTRY (entry, launch)
+        entry->is_alone = true;
 }
 
 static void count_as_prepared(const agent_launch *launch, const preparations *plan) {
@@ -232,9 +269,10 @@ static void announce(const agent_launch *launch, const preparations *plan) {
             agent_copy_to_device(use->context, heads + (TS_GATE_STREAMS - 1) * sizeof every, &every,
                                  sizeof every);
     }
-    writes[count++] = (cu_operation){
-        CU_WRITE_32_BITS, agent_mark_address(stream, &stream->marks->reached), launch->sequence};
-    agent_enqueue(stream, writes, count);
+    writes[count++] = (cu_operation){CU_WRITE_32_BITS,
+                                     agent_mark_address(stream->context, &stream->marks->reached),
+                                     launch->sequence};
+    agent_enqueue(stream->context, stream->handle, writes, count);
     free(writes);
 }
 
@@ -280,7 +318,9 @@ void agent_begin_launch(agent_launch *launch) {
             count_as_prepared(launch, &plan);
     }
     if (plan.is_at_boundary)
-        wait_for_earlier_launches(launch);
+        await_earlier_launches(launch, &plan);
+    if (wait_for_awaited(&plan) && plan.goes_alone)
+        mark_as_alone(launch);
     if (plan.needs_arming || plan.is_at_boundary) {
         agent_call_debugger(TS_AGENT_ARM);
         AGENT_HOLD(&agent_tables);
@@ -299,6 +339,8 @@ void agent_begin_launch(agent_launch *launch) {
         AGENT_ANYWHERE,
         launch->sequence,
         launch->count == 1 && !launch->has_copies && !launch->has_unknown_kernels,
+        launch->stream,
+        launch->count == 1 ? launch->grids->function->name : NULL,
     };
     agent_begin_comparison(&launch->comparison);
     if (plan.is_announced)
@@ -331,12 +373,13 @@ int agent_end_launch(agent_launch *launch, int result) {
     agent_stream *stream = launch->stream;
     if (!stream)
         return result;
-    cu_operation write = {CU_WRITE_32_BITS, agent_mark_address(stream, &stream->marks->finished),
+    cu_operation write = {CU_WRITE_32_BITS,
+                          agent_mark_address(stream->context, &stream->marks->finished),
                           launch->sequence};
     if (result)
         take_back(launch);
     else
-        agent_enqueue(stream, &write, 1);
+        agent_enqueue(stream->context, stream->handle, &write, 1);
     agent_end_comparison(&launch->comparison);
     pthread_mutex_unlock(&stream->lock);
     __atomic_sub_fetch(&stream->users, 1, __ATOMIC_RELEASE);

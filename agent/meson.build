@@ -21,5 +21,6 @@ agent_sources = files(
   'table.c',
   'toolkit.c',
   'topology.c',
+  'waits.c',
   'writes.c',
 )

@@ -2,6 +2,7 @@
 
 #include "agent/debugger.h"
 #include "agent/table.h"
+#include "agent/waits.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,13 +87,19 @@ static void take_samples(agent_comparison *comparison, ts_agent_watch watch) {
     }
 }
 
-static bool finish_stream(const agent_comparison *comparison) {
-    agent_context *context = comparison->context;
-    if (!context->has_failed && driver.cuStreamSynchronize(comparison->stream)) {
-        context->has_failed = true;
-        agent_lose_count("the GPU has failed");
-    }
-    return !context->has_failed;
+static void note_unchecked(const agent_comparison *comparison) {
+    static bool has_told;
+    char sentence[sizeof shared->trouble];
+    if (has_told || comparison->context->has_failed)
+        return;
+    has_told = true;
+    snprintf(
+        sentence, sizeof sentence,
+        "A write catch could not check %s%.80s, because the GPU stood still for seconds, perhaps "
+        "waiting for the host. It may miss later writes that have no gate too.",
+        comparison->kernel ? "a launch of " : "", comparison->kernel ?: comparison->call);
+    agent_tell_user(sentence);
+    agent_call_debugger(TS_AGENT_ARM);
 }
 
 void agent_begin_comparison(agent_comparison *comparison) {
@@ -100,13 +107,27 @@ void agent_begin_comparison(agent_comparison *comparison) {
         return;
     pthread_mutex_lock(&lock);
     AGENT_VISIT(comparison->context->handle);
-    if (!finish_stream(comparison))
-        return;
     // Gated kernels of other streams may write the same bytes.
-    agent_wait_for_context(comparison->context);
+    bool is_idle = agent_wait_for_context(comparison->context);
+    if (!agent_flush(comparison->context, comparison->stream, is_idle)) {
+        // The call may block until another thread has launched, so it must not keep the lock.
+        note_unchecked(comparison);
+        comparison->watches = 0;
+        pthread_mutex_unlock(&lock);
+        return;
+    }
     TS_EACH_BIT (index, comparison->watches)
         if (index < shared->watch_count)
             take_samples(comparison, shared->watches[index]);
+}
+
+static bool wait_for_end(const agent_comparison *comparison) {
+    AGENT_VISIT(comparison->context->handle);
+    if (comparison->launched_in ? agent_wait_for(comparison->launched_in, comparison->sequence)
+                                : agent_flush(comparison->context, comparison->stream, true))
+        return true;
+    note_unchecked(comparison);
+    return false;
 }
 
 // False if nothing differs.
@@ -138,12 +159,8 @@ static bool describe_change(const agent_comparison *comparison, const agent_samp
 void agent_end_comparison(agent_comparison *comparison) {
     if (!comparison->watches)
         return;
-    bool is_over = false;
+    bool is_over = comparison->count && wait_for_end(comparison);
     int reported = 0;
-    if (comparison->count) {
-        AGENT_VISIT(comparison->context->handle);
-        is_over = finish_stream(comparison);
-    }
     for (size_t index = 0; index < comparison->count; index++) {
         const agent_sample *sample = &comparison->samples[index];
         if (is_over && sample->number != reported && describe_change(comparison, sample)) {

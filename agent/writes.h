@@ -12,6 +12,8 @@ typedef struct {
     ts_gate_span reach; // What the call may write.
     uint32_t sequence;  // 0 for a copy.
     bool is_one_kernel;
+    agent_stream *launched_in; // NULL for a copy.
+    const char *kernel;        // Its symbol, if there is just one.
 
     struct agent_sample *samples;
     size_t count;
@@ -24,5 +26,6 @@ uint32_t agent_watches_of_launch(const char *kernel, uint64_t number);
 uint32_t agent_watches_of_copy(ts_gate_span reach);
 
 // Both wait for the stream, unless there are no watches. The second tells the debugger.
+// If a wait gives up, nothing is compared, and the user is told.
 void agent_begin_comparison(agent_comparison *comparison);
 void agent_end_comparison(agent_comparison *comparison);

@@ -23,6 +23,7 @@ enum {
     TS_AGENT_LARGEST_ELEMENT = 256,
     TS_AGENT_HINT_BYTES = 64,
     TS_AGENT_HINTS = 64,
+    TS_AGENT_TICKETS = 4096,
     TS_AGENT_PAGE = 1 << 16, // The largest that a host has.
     // A ring, and its ts_gate_counters just after it.
     TS_AGENT_RING_BYTES = TS_GATE_RING_BYTES + TS_AGENT_PAGE,
@@ -38,6 +39,7 @@ typedef struct {
 typedef struct {
     _Alignas(TS_AGENT_PAGE) ts_agent_stream streams[TS_AGENT_STREAMS];
     uint32_t stream_count;
+    uint32_t tickets[TS_AGENT_TICKETS]; // The GPU writes one when a stream has come that far.
 } ts_agent_context;
 
 typedef struct {
@@ -47,10 +49,12 @@ typedef struct {
 } ts_agent_instance;
 
 typedef struct {
-    uint64_t count;  // Of its launches.
-    uint64_t latest; // Its latest launch's position in the log, plus 1.
-    uint32_t name;   // An offset in `names`.
+    uint64_t count;    // Of its launches.
+    uint64_t latest;   // Its latest launch's position in the log, plus 1.
+    uint64_t moved_at; // Its count when it last went to another stream.
+    uint32_t name;     // An offset in `names`.
     bool is_gated, has_many_streams, has_lost_count;
+    bool has_stalled; // A wait for one of its launches has given up.
     bool ran_unasked; // From an image that the debugger was not shown.
 
     // The debugger writes these.
@@ -140,6 +144,7 @@ typedef struct {
     uint32_t watch_count;
     ts_agent_watch watches[TS_GATE_SLOTS];
     uint32_t answered;
+    uint32_t edition; // It rises whenever the debugger renews these, and then it arms the gates.
     ts_agent_answer answer;
 
     // The agent writes the rest.

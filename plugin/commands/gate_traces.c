@@ -54,7 +54,6 @@ typedef struct {
     uint32_t launch_count;
     const source *latest;
     TS_LIST(destination *) destinations;
-    const ts_tile_breakpoint *doubtful; // It has kept lines that may be of another launch.
     ts_strings notices;
 } emptying;
 
@@ -107,12 +106,18 @@ static uint32_t launch_order(const source_key *key) {
     return *(uint32_t *)*known;
 }
 
-static bool may_choose_launch(const ts_tile_breakpoint *trace, ts_launch_number number) {
+static bool may_choose_launch(ts_tile_breakpoint *trace, ts_launch_number number) {
     const ts_set *launches = &trace->selector.launches;
     if (!ts_launches_may_have(launches, number))
         return false;
-    if (launches->terms.count && !ts_is_known_launch(number))
-        this_emptying()->doubtful = trace;
+    if (!launches->terms.count || ts_is_known_launch(number) ||
+        ts_counts_of(trace)->has_doubtful_lines)
+        return true;
+    ts_counts_of(trace)->has_doubtful_lines = true;
+    *TS_PUSH(ts_scratch, this_emptying()->notices) =
+        ts_format("Tile trace %d: the numbers of some launches are not known, so it may have "
+                  "lines of launches that were not chosen.",
+                  trace->number);
     return true;
 }
 
@@ -282,11 +287,6 @@ ts_error ts_write_gate_traces(void) {
         if (error)
             ts_addf(&failures, "%s%s", failures.length ? "\n" : "", error->message);
     }
-    if (all.doubtful)
-        *TS_PUSH(ts_scratch, all.notices) =
-            ts_format("Tile trace %d: the numbers of some launches are not known, so it may have "
-                      "lines of launches that were not chosen.",
-                      all.doubtful->number);
     ts_error error = NULL;
     TS_EACH (notice, all.notices)
         error = error ?: ts_host->notice(*notice);

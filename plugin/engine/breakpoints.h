@@ -39,7 +39,8 @@ typedef struct {
     uint64_t undecided; // Threads in which the condition could not be evaluated.
     uint64_t changes;   // Those that a catch has seen only from the host.
     bool has_met_kernel;
-    ts_strings functions;        // Those that hold its GPU code. They are noted only for --launch.
+    bool has_doubtful_lines; // A trace has kept lines that may be of launches that were not chosen.
+    ts_strings functions;    // Those that hold its GPU code. They are noted only for --launch.
     const ts_catch_bytes *bytes; // Of a catch, once they are known in this process.
     bool has_missed_bytes;       // Its operand could not be evaluated at its location.
     bool has_had_address;

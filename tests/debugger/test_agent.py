@@ -228,6 +228,21 @@ def test_a_comparison_honours_the_launch_and_the_kernel(debug):
     assert "launch 8 of first" in stop
 
 
+def test_a_kernel_that_waits_for_the_host_is_given_up_on(debug):
+    commands = [f"tbreak {line_of('HOLD')}", "run", "tile catch write buffer[2]"]
+    output = debug("program holds", *commands, "continue", "continue")
+    assert output.count("could not check") == output.count("check a launch of first") == 1
+    (stop,) = re.findall(r"(?m)^Tile catch 2:(.*)", output)
+    assert "launch 10 of second has changed buffer[2] from 1 to 7" in stop
+    assert "exited normally" in output
+
+
+@needs_ptxas
+def test_launches_that_write_a_trace_do_not_overlap(debug):
+    trace = 'tile trace kernels.cu:7 "%d", gridDim.x'
+    assert "released=1 alone=1" in debug("program overlaps", trace, "run", PTXAS=PTXAS)
+
+
 SIGNATURES = """
 #include <cstddef>
 #include <cstdint>

@@ -110,6 +110,15 @@ TEST(the_first_unfinished_launch_of_a_stream_runs) {
     assert_string_equal(search("200"), "not 0");
 }
 
+TEST(a_stop_between_two_wanted_launches_leaves_the_gates_armed) {
+    add(K, 0, SMALL, 1);
+    stream(0)->finished = 1;
+    assert_string_equal(search("0-1"), "running 0");
+    assert_string_equal(search("0 2"), "not 0");
+    assert_string_equal(search("1"), "not 0");
+    assert_int_equal(boundary("1"), 1);
+}
+
 TEST(a_launch_that_the_driver_has_not_got_is_queued) {
     add(K, 0, SMALL, 1);
     stream(0)->submitted = 0;
@@ -203,6 +212,7 @@ TEST(what_is_lost_is_unknown_and_may_be_wanted) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CASE(the_first_unfinished_launch_of_a_stream_runs),
+        CASE(a_stop_between_two_wanted_launches_leaves_the_gates_armed),
         CASE(a_launch_that_the_driver_has_not_got_is_queued),
         CASE(a_later_launch_that_is_over_does_not_hide_an_earlier_one),
         CASE(a_record_may_come_from_a_stream_that_lags),

@@ -39,6 +39,9 @@ typedef struct graph {
 
 typedef struct {
     graph *capture;
+    bool is_held; // Its writes wait for mock_release.
+    size_t count;
+    cu_operation waiting[16];
 } stream;
 
 static __thread cu_handle current[8];
@@ -75,7 +78,7 @@ int cuStreamCreate(cu_handle *handle, unsigned flags) { *handle = HANDLE(calloc(
 int cuStreamDestroy_v2(cu_handle handle) { free(stream_at(handle)); return 0; }
 int cuStreamGetCtx(cu_handle handle, cu_handle *context) { *context = PRIMARY; return 0; }
 int cuStreamIsCapturing(cu_handle handle, int *status) { *status = stream_at(handle)->capture != NULL; return 0; }
-int cuStreamSynchronize(cu_handle handle) { FAIL_IF(stream_at(handle)->capture || would_break_capture()); return 0; }
+int cuStreamSynchronize(cu_handle handle) { FAIL_IF(stream_at(handle)->capture || stream_at(handle)->is_held || would_break_capture()); return 0; }
 int cuMemHostRegister_v2(void *bytes, size_t size, unsigned flags) { FAIL_IF(!current[depth] || would_break_capture()); return 0; }
 int cuMemHostGetDevicePointer_v2(uint64_t *address, void *bytes, unsigned flags) { *address = HANDLE(bytes); return 0; }
 int cuMemcpyHtoDAsync_v2(uint64_t to, const void *from, size_t size, cu_handle handle) { memcpy((void *)to, from, size); return 0; }
@@ -142,8 +145,18 @@ int cuPointerGetAttributes(unsigned count, int *which, void **into, uint64_t add
 int cuStreamBatchMemOp_v2(cu_handle handle, unsigned count, cu_operation *writes, unsigned flags) {
     FAIL_IF(stream_at(handle)->capture);
     for (unsigned index = 0; index < count; index++)
-        *(uint32_t *)writes[index].address = writes[index].value;
+        if (stream_at(handle)->is_held)
+            stream_at(handle)->waiting[stream_at(handle)->count++] = writes[index];
+        else
+            *(uint32_t *)writes[index].address = writes[index].value;
     return 0;
+}
+
+int mock_release(cu_handle handle) {
+    stream *its = stream_at(handle);
+    size_t count = its->count;
+    its->is_held = its->count = 0;
+    return cuStreamBatchMemOp_v2(handle, count, its->waiting, 0);
 }
 
 static int load(cu_handle *handle, const char *image, bool is_library) {
@@ -225,13 +238,14 @@ static node *add_node(graph *into, int type) {
     return added;
 }
 
-// Every kernel stores its second parameter at its first.
+// Every kernel stores its second parameter at its first. If that is negative, it holds its stream.
 static int launch(cu_handle handle, ts_dim3 grid, ts_dim3 tile, cu_handle in, void **parameters) {
     const function *its = (function *)handle;
     if (!grid.x)
         return 1;
     if (!stream_at(in)->capture) {
         **(int **)parameters[0] = *(int *)parameters[1];
+        stream_at(in)->is_held |= *(int *)parameters[1] < 0;
         return 0;
     }
     node *added = add_node(stream_at(in)->capture, CU_KERNEL_NODE);

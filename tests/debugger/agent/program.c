@@ -26,14 +26,16 @@ int cuStreamBeginCapture_v2(cu_handle, int), cuStreamEndCapture(cu_handle, cu_ha
 int cuStreamDestroy_v2(cu_handle), cuGraphInstantiateWithFlags(cu_handle *, cu_handle, uint64_t);
 int cuGraphLaunch(cu_handle, cu_handle), cuGraphExecUpdate_v2(cu_handle, cu_handle, void *);
 int cuGraphNodeSetEnabled(cu_handle, cu_handle, unsigned);
-int mock_add_node(cu_handle, int, cu_handle), mock_reverse(cu_handle);
+int mock_add_node(cu_handle, int, cu_handle), mock_reverse(cu_handle), mock_release(cu_handle);
 
 #define KERNEL(name)                                                                               \
     ".visible .entry " #name "(.param .u64 at, .param .u32 value)\n{\n"                            \
     ".reg .b64 %rd<2>;\n.reg .f32 %f<3>;\nld.param.u64 %rd1, [at];\n"                              \
-    "ld.param.f32 %f1, [value];\nadd.f32 %f2, %f1, %f1;\nst.global.f32 [%rd1], %f2;\nret;\n}\n"
+    ".loc 1 7 1\nld.param.f32 %f1, [value];\nadd.f32 %f2, %f1, %f1;\nst.global.f32 [%rd1], "       \
+    "%f2;\nret;\n}\n"
 static const char ptx[] =
-    ".version 8.0\n.target sm_90\n.address_size 64\n" KERNEL(first) KERNEL(second);
+    ".version 8.0\n.target sm_90\n.address_size 64\n.file 1 \"kernels.cu\"\n" KERNEL(first)
+        KERNEL(second);
 
 static cu_handle context, module, library, first, second;
 int *buffer;
@@ -244,6 +246,37 @@ static void loop(void) {
     put(first, 0, 9);
 }
 
+static _Atomic bool is_released;
+
+static void *release_soon(void *stream) {
+    while (find_memory()->launch_count < 2)
+        usleep(1000);
+    usleep(50000);
+    is_released = true;
+    mock_release(*(cu_handle *)stream);
+    return NULL;
+}
+
+static void holds(void) {
+    for (int round = 0; round < 10; round++) {
+        put(first, 0, -1); // HOLD
+        put(second, 0, 1);
+        mock_release(0);
+    }
+    put(second, 0, 7);
+}
+
+static void overlaps(void) {
+    cu_handle stream;
+    cuStreamCreate(&stream, 0);
+    pthread_t releaser;
+    put(first, stream, -1);
+    pthread_create(&releaser, NULL, release_soon, &stream);
+    put(first, 0, 1);
+    printf("released=%d alone=%d\n", is_released, find_memory()->launches[1].is_alone);
+    pthread_join(releaser, NULL);
+}
+
 int load_module(void) {
     return cuModuleLoadData(&module, ptx);
 }
@@ -252,9 +285,17 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"routes", routes},   {"graphs", graphs},   {"conditional", conditional},
-                {"markers", markers}, {"threads", threads}, {"forks", forks},
-                {"lives", lives},     {"loop", loop},       {"allocations", allocations}};
+    } ways[] = {{"routes", routes},
+                {"graphs", graphs},
+                {"conditional", conditional},
+                {"markers", markers},
+                {"holds", holds},
+                {"overlaps", overlaps},
+                {"threads", threads},
+                {"forks", forks},
+                {"lives", lives},
+                {"loop", loop},
+                {"allocations", allocations}};
     setvbuf(stdout, NULL, _IOLBF, 0);
     cuInit(0);
     cuDevicePrimaryCtxRetain(&context, 0);

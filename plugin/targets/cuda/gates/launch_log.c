@@ -155,6 +155,9 @@ cuda_wanted_launches cuda_search_launches(ts_agent_memory *memory, const ts_agen
         else
             found.next_queued = (*launch)->sequence;
     }
+    // Between two wanted launches the agent does not call, so the gates must stay armed.
+    if (kernel && !found.next_queued && cuda_wants_launch(wanted, kernel->count))
+        found.may_be_running |= cuda_next_boundary(memory, kernel, wanted) > kernel->count;
     return found;
 }
 

@@ -7,7 +7,7 @@
 typedef TS_LIST(const ts_agent_launch *) cuda_logged_launches;
 
 typedef struct {
-    bool may_be_running;
+    bool may_be_running; // Now, or before the agent next calls.
     // The sequence number of the first that the program has made, or is about to make, and that its
     // stream has not reached. 0 when there is none.
     uint32_t next_queued;
