@@ -19,8 +19,10 @@ void agent_end_work(const bool *is_at_work);
 pthread_mutex_t *agent_take(pthread_mutex_t *lock);
 void agent_release(pthread_mutex_t **lock);
 // Holds it for the rest of the block.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define AGENT_HOLD(lock)                                                                           \
     __attribute__((cleanup(agent_release), unused)) pthread_mutex_t *held = agent_take(lock)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Guards the agent's tables. It is never held while the agent waits for a kernel.
 extern pthread_mutex_t agent_tables;

@@ -31,7 +31,7 @@ def layer_of(layers: list[str], path: str) -> str | None:
 
 def check_includes(root: Path, layers: list[str]) -> list[str]:
     faults = []
-    for top in ("common", "plugin", "emulator"):
+    for top in ("common", "plugin", "emulator", "agent"):
         for path in sorted((root / top).rglob("*.[ch]")):
             name = str(path.relative_to(root))
             user = layer_of(layers, name)
@@ -43,6 +43,8 @@ def check_includes(root: Path, layers: list[str]) -> list[str]:
                 used = layer_of(layers, found)
                 if top == "emulator":
                     is_allowed = found.startswith(("common/", "emulator/"))
+                elif top == "agent":  # It links with nothing else.
+                    is_allowed = found.startswith("agent/")
                 elif user is None:  # Above all layers.
                     is_allowed = found.startswith(("common/", "plugin/"))
                 else:

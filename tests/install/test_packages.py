@@ -67,7 +67,7 @@ def symbols(*arguments):
 
 def test_every_elf_file_needs_only_glibc_2_28_and_libelf(unpacked):
     files = files_starting(unpacked, b"\x7fELF")
-    assert {"tilescope", "_core.abi3.so"} <= {path.name for path in files}
+    assert {"tilescope", "_core.abi3.so", "libtilescope-agent.so"} <= {path.name for path in files}
     for path in files:
         assert needed_by(path) <= GLIBC | {"libelf.so.1"}
         listing = run("readelf", "-d", "-V", path)
@@ -95,6 +95,15 @@ def test_the_tarball_does_the_main_job_with_glibc_2_28(unpacked, old_tools, old_
     assert "version 2.28" in run(*old_host, "/lib64/libc.so.6")
     debuggers = old_tools / "bin/cuda-gdb", old_tools / "bin/gdb"
     check_main_job(unpacked / "bin/tilescope", tmp_path / "work", *debuggers, host=old_host)
+
+
+def test_the_agent_loads_with_glibc_2_28(unpacked, old_tools, old_host):
+    init = run(unpacked / "bin/tilescope", "init", "gdb").strip()
+    script = 'echo "preload=$LD_PRELOAD."; while read -r line; do echo "$line"; done </proc/$$/maps'
+    command = [old_tools / "bin/cuda-gdb", "-nx", "-q", "-batch", "-ex", init, "-ex", "run"]
+    output = run(*old_host, *command, "--args", old_tools / "bin/bash", "-c", script)
+    assert "libtilescope-agent.so" in output and "memfd:tilescope" in output
+    assert "preload=.\n" in output and "exited normally" in output
 
 
 def test_the_console_opens_with_glibc_2_28(unpacked, old_host):
