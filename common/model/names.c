@@ -1,5 +1,6 @@
 #include "model/names.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 // Replaces what lies more than `levels` brackets deep with `filler`.
@@ -86,4 +87,20 @@ bool ts_same_line(const ts_frame *a, const ts_frame *b) {
 const char *ts_line_key(const ts_frame *frame) {
     return ts_format("%s\n%s\n%lx\n", frame->function ?: "", frame->file ?: "",
                      frame->line ?: frame->pc);
+}
+
+bool ts_is_cuda_header(const char *path) {
+    static const char *const patterns[] = {
+        "*/targets/*-linux/include/*", // NVIDIA's installers, and conda.
+        "@(/opt|/usr/local)/cuda?(-+([0-9.]))/?(bin/../)include/*",
+        "*/nvidia/@(cu+([0-9])|cuda_+([a-z]))/include/*", // pip.
+        "*/include/@(cccl|cooperative_groups|crt|cub|cuda|thrust)/*",
+        // Debian puts these straight into /usr/include, and NVRTC gives them no folder.
+        "?(*/)@(device_atomic_functions|sm_+([0-9])_+([a-z_])|cuda_@(fp|bf)+([0-9])|"
+        "cuda_@(pipeline|awbarrier)*([a-z_])).h?(pp)",
+    };
+    for (size_t index = 0; index < TS_COUNT(patterns); index++)
+        if (!fnmatch(patterns[index], path, FNM_EXTMATCH))
+            return true;
+    return false;
 }

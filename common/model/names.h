@@ -16,5 +16,7 @@ const char *ts_line_text(const ts_frame *frame);
 const char *ts_place_text(const ts_frame *frame);
 // Without line information, only one address is the same line.
 bool ts_same_line(const ts_frame *a, const ts_frame *b);
+// Whether the path is that of one of CUDA's own headers.
+bool ts_is_cuda_header(const char *path);
 // Equal for frames of the same function and line.
 const char *ts_line_key(const ts_frame *frame);

@@ -5,6 +5,9 @@
 #include "model/value.h"
 #include "modules/modules.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static const ts_type BYTE = {TS_INT, 1, .space = TS_UNQUALIFIED, .name = "unsigned char"};
 static const ts_type WORD = {TS_INT, 4, .space = TS_UNQUALIFIED, .name = "unsigned int"};
 
@@ -84,13 +87,31 @@ ts_catch_element ts_element_at(const ts_catch_bytes *bytes, uint64_t offset) {
     return descend(bytes, offset, NULL);
 }
 
+// `&a[12]` and then `[1].b` make `a[13].b`. NULL unless both have such subscripts.
+static const char *join_subscripts(ts_access_path path, const char *steps) {
+    const char *last = strrchr(path.steps, '[');
+    if (!last || *steps != '[')
+        return NULL;
+    char *end, *rest;
+    uint64_t index = strtoull(last + 1, &end, 0) + strtoull(steps + 1, &rest, 10);
+    if (!ts_equal(end, "]"))
+        return NULL;
+    return ts_format("%s%.*s[%lu%s", path.root, (int)(last - path.steps), path.steps, index, rest);
+}
+
 const char *ts_element_name(const ts_catch_bytes *bytes, uint64_t offset) {
     ts_text steps = {0};
     ts_access_path path;
     ts_catch_element element = descend(bytes, offset, &steps);
     if (!bytes->type)
         return ts_format("%s at byte %lu", bytes->text, element.offset);
-    bool is_plain = ts_parse_access_path(bytes->text, &path) && !path.takes_address;
+    bool is_path = ts_parse_access_path(bytes->text, &path);
+    const char *joined = is_path && path.takes_address && bytes->repeats
+                             ? join_subscripts(path, ts_string(&steps))
+                             : NULL;
+    if (joined)
+        return joined;
+    bool is_plain = is_path && !path.takes_address;
     return ts_format(is_plain || !steps.length ? "%s%s" : "(%s)%s", bytes->text, ts_string(&steps));
 }
 

@@ -8,6 +8,7 @@
 #include "engine/array_source.h"
 #include "engine/places.h"
 #include "gates/accesses.h"
+#include "model/names.h"
 #include "model/value.h"
 #include "tilescope/session.h"
 
@@ -200,6 +201,29 @@ static ts_error describe_access(const catch_test *test, const candidate *which,
     return read_values(test, which, &event->before, &event->after);
 }
 
+static int nearness_to_user(const ts_frame *frame) {
+    return !frame->file || !frame->line ? 0 : ts_is_cuda_header(frame->file) ? 1 : 2;
+}
+
+// The innermost line outside CUDA's headers, or else the innermost of all.
+static ts_error find_users_place(const ts_caught_thread *caught, ts_frame *place) {
+    ts_call_stack calls;
+    ts_frames stack;
+    TS_TRY(ts_target->call_stack(caught->tile, caught->thread, &calls));
+    TS_TRY(ts_stack_at(*calls.pc, calls.pc + 1, calls.count - 1, &stack));
+    *place = *stack.items;
+    TS_EACH (frame, stack)
+        if (nearness_to_user(frame) > nearness_to_user(place))
+            *place = *frame;
+    // The compiler may have put the trap among the code of another line.
+    ts_frame site = *place;
+    site.file = caught->site->file;
+    site.line = caught->site->line;
+    if (nearness_to_user(&site) && nearness_to_user(&site) >= nearness_to_user(place))
+        *place = site;
+    return NULL;
+}
+
 static ts_error describe(const catch_test *test, ts_match *match) {
     const candidate *first = &test->candidates[ts_mask_from(&match->threads, 0)];
     const ts_caught_thread *caught = first->caught;
@@ -209,12 +233,7 @@ static ts_error describe(const catch_test *test, ts_match *match) {
     match->pc = ts_thread_pc(caught->tile, caught->thread);
     match->event = event;
     TS_TRY(ts_describe_launch(caught->tile, &event->launch));
-    TS_TRY(ts_place_of(match->pc, &event->place));
-    // The compiler may have put the trap among the code of another line.
-    if (caught->site->file && caught->site->line) {
-        event->place.file = caught->site->file;
-        event->place.line = caught->site->line;
-    }
+    TS_TRY(find_users_place(caught, &event->place));
     if (ts_is_access_catch(test->breakpoint))
         return describe_access(test, first, event);
     ts_read_float_event(caught->site, caught->record, event->kind == TS_GATE_NAN,

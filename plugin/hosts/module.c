@@ -10,6 +10,7 @@
 #include "hosts/gpu_history.h"
 #include "hosts/python.h"
 #include "model/families.h"
+#include "model/names.h"
 #include "model/numbers.h"
 #include "session/interrupts.h"
 #include "targets/cuda/gates/agent_calls.h"
@@ -173,6 +174,13 @@ static ts_error error_note(PyObject *arguments, PyObject **result) {
     return NULL;
 }
 
+static ts_error is_cuda_header(PyObject *arguments, PyObject **result) {
+    const char *path;
+    TS_TRY(ts_unpack(arguments, "O&", ts_from_str, &path));
+    *result = PyBool_FromLong(ts_is_cuda_header(path));
+    return NULL;
+}
+
 static ts_error pick(PyObject *arguments, PyObject **result) {
     const char *json, *path;
     TS_TRY(ts_unpack(arguments, "sO&", &json, ts_from_str, &path));
@@ -312,6 +320,7 @@ static ts_error parse_linespec(PyObject *arguments, PyObject **result) {
     X(decode, false)                                                                               \
     X(complex_text, false)                                                                         \
     X(error_note, false)                                                                           \
+    X(is_cuda_header, false)                                                                       \
     X(pick, false)                                                                                 \
     X(parse_linespec, false)                                                                       \
     X(compile_at, true)                                                                            \

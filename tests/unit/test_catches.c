@@ -4,10 +4,11 @@
 #include "engine/changed_bytes.h"
 #include "expr/places.h"
 #include "gates/accesses.h"
+#include "model/names.h"
 #include "render/catches.h"
 #include "tilescope/session.h"
 
-enum { BASE = 0x70000000, PC = 0x1000 };
+enum { BASE = 0x70000000, PC = 0x1000, IN_HEADER = 0x2000, NO_LINE = 0x3000 };
 
 static struct {
     int32_t memory[16];
@@ -15,6 +16,7 @@ static struct {
     ts_launch_number launch;
     int number; // Of the one catch that exists.
     ts_mask noted;
+    bool is_in_atomic; // Two calls deep, as with -G.
 } fake;
 
 static const ts_launch LAUNCH = {{0, 1}, {8, 1, 1}, {TS_LANES, 1, 1}, 1};
@@ -28,12 +30,14 @@ ts_access __wrap_ts_access_of(const ts_site *site, const ts_gate_record *record)
 
 static ts_error caught(ts_caught_threads *threads) {
     static const ts_site sites[] = {{TS_SITE_WRITE, .file = "k.cu", .line = 9},
-                                    {TS_SITE_READ, .file = "k.cu", .line = 8}};
+                                    {TS_SITE_READ, .file = "k.cu", .line = 8},
+                                    {TS_SITE_WRITE}};
     *threads = (ts_caught_threads){0};
     for (uint32_t thread = 0; thread < TS_LANES; thread++)
         if (fake.accesses[thread].size)
             *TS_PUSH(ts_scratch, *threads) = (ts_caught_thread){
-                fake.number, &TILE, thread, &sites[fake.accesses[thread].effect == TS_ACCESS_READ],
+                fake.number, &TILE, thread,
+                &sites[fake.is_in_atomic ? 2 : fake.accesses[thread].effect == TS_ACCESS_READ],
                 ts_copy(ts_scratch, &(ts_gate_record){.thread = thread}, sizeof(ts_gate_record))};
     return NULL;
 }
@@ -47,7 +51,8 @@ static ts_error read_memory(ts_slot slot, ts_space space, uint64_t address, void
 }
 
 static ts_error call_stack(const ts_tile *tile, uint32_t thread, ts_call_stack *stack) {
-    *stack = (ts_call_stack){1, {PC}};
+    *stack = fake.is_in_atomic ? (ts_call_stack){3, {NO_LINE, IN_HEADER + 1, PC}}
+                               : (ts_call_stack){1, {PC}};
     return (void)tile, (void)thread, NULL;
 }
 
@@ -62,8 +67,11 @@ static void note_match(const ts_tile *tile, const ts_mask *threads) {
 }
 
 static ts_error describe(uint64_t pc, ts_frames *into) {
-    *into =
-        (ts_frames){ts_copy(ts_scratch, &(ts_frame){"tally", "k.cu", 10, pc}, sizeof(ts_frame)), 1};
+    ts_frame frame = pc == NO_LINE ? (ts_frame){"__iAtomicAdd"}
+                     : pc == IN_HEADER
+                         ? (ts_frame){"atomicAdd", "/usr/include/device_atomic_functions.hpp", 107}
+                         : (ts_frame){"tally", "k.cu", 10, pc};
+    *into = (ts_frames){ts_copy(ts_scratch, &frame, sizeof frame), 1};
     return NULL;
 }
 
@@ -176,6 +184,19 @@ TEST(only_threads_that_touch_the_bytes_match) {
     assert_string_equal(ts_mask_text(&fake.noted), "5-6");
 }
 
+TEST(an_atomic_is_placed_at_the_users_call) {
+    set_catch(TS_GATE_WRITE, (ts_selector){0});
+    fake.is_in_atomic = true;
+    store(5, 24, &(int){-7}, 4);
+    assert_contains(matches(), "cells[2] at k.cu:10:");
+    assert_true(ts_is_cuda_header("/opt/cuda/bin/../targets/x86_64-linux/include/mma.h"));
+    assert_true(ts_is_cuda_header("/usr/local/cuda-13.0/bin/../include/mma.h"));
+    assert_true(ts_is_cuda_header("site-packages/nvidia/cu13/include/mma.h"));
+    assert_true(ts_is_cuda_header("cuda_bf16.hpp"));
+    assert_false(ts_is_cuda_header("/home/ann/cuda/cuda_utils.h"));
+    assert_false(ts_is_cuda_header("/home/ann/cuda/include/kernels.cuh"));
+}
+
 TEST(a_condition_finds_its_element_in_a_vector) {
     set_catch(TS_GATE_WRITE, (ts_selector){.where = "$value < 0 && threadIdx.x > 0"});
     store(0, 16, (int[]){-1, -1, -1, -1}, 16);
@@ -271,6 +292,10 @@ TEST(elements_are_named_as_the_source_would) {
     assert_int_equal(ts_element_at(&bytes, 41).offset, 40);
     assert_string_equal(ts_element_name(&bytes, 2), "(cells + 1)[0] (its byte 2)");
     assert_null(ts_common_element_type(&bytes));
+    bytes.text = "&grid->cells[12]";
+    assert_string_equal(ts_element_name(&bytes, 41), "grid->cells[14].weights[1]");
+    bytes.text = "&grid[12].cell";
+    assert_string_equal(ts_element_name(&bytes, 16), "(&grid[12].cell)[1].tag");
     assert_string_equal(ts_element_name(&(ts_catch_bytes){"table", .size = 64}, 9),
                         "table at byte 8");
 }
@@ -296,6 +321,7 @@ TEST(arithmetic_is_described_with_its_operands) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_threads_that_touch_the_bytes_match),
+        cmocka_unit_test(an_atomic_is_placed_at_the_users_call),
         cmocka_unit_test(a_condition_finds_its_element_in_a_vector),
         cmocka_unit_test(a_part_of_an_element_and_a_copy_give_the_whole_new_value),
         cmocka_unit_test(an_unknown_value_stops_and_says_so),

@@ -11,7 +11,7 @@ import gdb
 from tilescope import _core
 from tilescope.gdb.emulator import is_emulated
 from tilescope.gdb.errors import classify
-from tilescope.gdb.focus import CATCH_LOCATION, select_users_frame
+from tilescope.gdb.focus import CATCH_LOCATION, select_caught_frame, select_users_frame
 from tilescope.gdb.output import run_quietly, speaks_mi
 
 # GDB still calls the program running while a breakpoint decides whether to stop it.
@@ -63,6 +63,7 @@ class Proxy(gdb.Breakpoint):
         # An editor gets no reason for a silent stop. A proxy beside a breakpoint leaves it to that.
         self.silent = not (speaks_mi() and location.startswith("*"))
         self._asked_location = location
+        self.has_caught = False
 
     def stop(self) -> bool:
         with _deciding():
@@ -70,6 +71,7 @@ class Proxy(gdb.Breakpoint):
             numbers = _core.should_proxy_stop()
         if numbers is not None:
             catches = [each for each in map(numbered, numbers) if _is_catch(each)]
+            self.has_caught = bool(catches)
             shows_frame = self.silent and any(not _SILENT.match(e.commands or "") for e in catches)
             self.commands = "frame\n" * shows_frame + "".join(map(_commands_of, numbers))
         return numbers is not None
@@ -113,6 +115,9 @@ class Breakpoints:
     def notice_proxy_stop(self, _: gdb.StopEvent) -> None:
         stopping, self._stopping = self._stopping, set()
         if stopping and all(isinstance(each, Proxy) for each in stopping):
+            if any(isinstance(each, Proxy) and each.has_caught for each in stopping):
+                with contextlib.suppress(gdb.error):  # The stack may not unwind.
+                    select_caught_frame()
             _core.notify("proxy")
         elif any(each.is_valid() and _is_catch(each) for each in stopping):
             select_users_frame()

@@ -37,6 +37,20 @@ def select_users_frame() -> None:
         frame = frame.older()
 
 
+def select_caught_frame() -> None:
+    """The one that plugin/engine/catches.c names: an atomic is a call into CUDA's headers."""
+    frame, with_lines = gdb.newest_frame(), []
+    while frame:
+        if symtab := frame.find_sal().symtab:
+            if not _core.is_cuda_header(symtab.filename):
+                frame.select()
+                return
+            with_lines.append(frame)
+        frame = frame.older()
+    if with_lines:
+        with_lines[0].select()
+
+
 class Focus:
     def focused(self) -> Slot | None:
         if is_emulated():
