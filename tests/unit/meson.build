@@ -14,7 +14,6 @@ foreach name : [
   'break',
   'float_gates',
   'freeze',
-  'gate_traces',
   'gates',
   'interrupts',
   'launch',
@@ -46,6 +45,17 @@ test(
     dependencies: [core, cmocka],
   ),
   workdir: meson.project_source_root() / 'tests/recordings',
+)
+
+test(
+  'gate_traces',
+  executable(
+    'test_gate_traces',
+    'test_gate_traces.c',
+    link_whole: model,
+    link_args: ['-Wl,--wrap=ts_require_gates'],
+    dependencies: [core, cmocka],
+  ),
 )
 
 test(

@@ -38,6 +38,12 @@ static void add(uint64_t launch, uint64_t tile, uint32_t thread, int value) {
     add_at(&FIRST, (ts_launch_number){launch, launch}, tile, thread, value);
 }
 
+// The model has no agent, and without one --launch is refused.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+ts_error __wrap_ts_require_gates(void) {
+    return NULL;
+}
+
 static void trace(const char *arguments) {
     assert_contains(model_command("trace", ts_format("%s \"%%d %%g\", n, x", arguments)),
                     "Tile trace");
@@ -108,6 +114,10 @@ TEST(a_launch_that_may_be_chosen_keeps_its_lines_and_has_no_number) {
     assert_contains(lines.items[0], "\"values\": [2, 1.5], \"text\": \"2 1.5\"");
     assert_contains(lines.items[1], "\"launch\": 8");
     assert_contains(model_command("trace", ""), "launches that were not chosen");
+    add_at(&FIRST, (ts_launch_number){4, 5}, 1, 0, 2);
+    assert_ok(ts_write_gate_traces());
+    assert_null(strstr(model_command("trace", ""), "not chosen"));
+    unlink(path);
 }
 
 TEST(many_lines_of_several_emptyings_are_all_written) {
