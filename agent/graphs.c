@@ -125,8 +125,9 @@ static void discard(graph *its) {
 static uint64_t look_of(const agent_grid *grid) {
     uint64_t hash = ts_agent_hash(TS_AGENT_EMPTY_HASH, &grid->grid, sizeof grid->grid);
     hash = ts_agent_hash(hash, &grid->tile, sizeof grid->tile);
-    uint64_t rest[] = {(uintptr_t)grid->function->kernel, grid->parameters};
-    return (grid->function->is_traced ? hash : ts_agent_hash(hash, rest, sizeof rest)) | 1;
+    if (!grid->function->is_traced)
+        hash ^= grid->parameters ^ (uintptr_t)grid->function->kernel;
+    return hash ?: 1;
 }
 
 static bool can_take_markers(const graph *its) {
