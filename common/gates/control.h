@@ -83,9 +83,10 @@ typedef struct {
     uint32_t excused; // The next line gate with a slot clears the bit, and does not stop.
 } ts_gate_marked_tile;
 
-// They count bytes without end. A record lies in the ring at its remainder.
 typedef struct {
+    // They count bytes without end. A record lies in the ring at its remainder.
     uint64_t reserved, released;
+    uint32_t marker; // The latest that a graph has passed. See agent/markers.h.
 } ts_gate_counters;
 
 enum { TS_SITE_PARKS = 1U << TS_GATE_SLOTS };

@@ -51,6 +51,7 @@ static const struct {
     OFFSET("span_", ts_gate_span, size),
     OFFSET("", ts_gate_counters, reserved),
     OFFSET("", ts_gate_counters, released),
+    OFFSET("", ts_gate_counters, marker),
     OFFSET("", ts_gate_set, terms),
     {"first", offsetof(ts_gate_term, axis[0].first)},
     {"last", offsetof(ts_gate_term, axis[0].last)},
@@ -273,7 +274,8 @@ static const char header[] =
     "shr.u32 %thread,%thread,5; mov.u32 %c,#rank; mad.lo.u32 %c,%c,256,%count;\n"
     "mad.lo.u32 %c,%c,256,%thread; mov.u32 %a,%ntid.z; mad.lo.u32 %c,%c,256,%a;\n"
     "mov.u32 %a,%ntid.y; mov.u32 %b,%ntid.x; mad.lo.u32 %b,%a,65536,%b; mov.u32 %a,%nctaid.z;\n"
-    "st.global.v4.u32 [%x+#header_grid_z],{%a,%b,%c,0}; ret;\n}\n";
+    LOAD ".u64 %y," IN_CONTROL "+#counters]; " LOAD ".u32 %head,[%y+#marker];\n"
+    "st.global.v4.u32 [%x+#header_grid_z],{%a,%b,%c,%head}; ret;\n}\n";
 
 #define FOLLOWS(first, second)                                                                     \
     _Static_assert(offsetof(ts_record_header, second) ==                                           \

@@ -19,6 +19,7 @@ static void visit_warp(void *ring, uint64_t position, const ts_record_header *he
     ts_gate_record record = {.instance = header->instance,
                              .site = header->site,
                              .sequence = header->sequence,
+                             .marker = header->marker,
                              .grid = header->grid,
                              .tile = header->tile,
                              .rank = header->rank,

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t slots;    // Those that matched. A trace's record has one.
     uint32_t sequence; // The highest of the module's heads.
     uint64_t grid, tile;
+    uint32_t marker; // As ts_gate_counters had it.
     uint32_t thread;
     uint32_t rank; // Of the tile in its cluster.
     ts_dim3 grid_extent, tile_extent;
@@ -30,7 +31,7 @@ typedef struct {
     uint32_t grid_x, grid_y, grid_z;
     uint16_t tile_x, tile_y;
     uint8_t tile_z, warp, value_count, rank;
-    uint32_t unused;
+    uint32_t marker;
 } ts_record_header;
 
 enum { TS_RECORD_ALIGNMENT = 32 };

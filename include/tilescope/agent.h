@@ -172,7 +172,7 @@ typedef struct {
 #define TS_AGENT_ANSWER_OFFSET TS_AGENT_RING_OFFSET(TS_AGENT_CONTEXTS)
 
 // From the start of a ring, to the word that markers write.
-#define TS_AGENT_MARKER_OFFSET (TS_GATE_RING_BYTES + sizeof(ts_gate_counters))
+#define TS_AGENT_MARKER_OFFSET (TS_GATE_RING_BYTES + offsetof(ts_gate_counters, marker))
 
 // Only the debugger has the rings mapped behind the memory.
 static inline uint32_t *ts_agent_marker_in(ts_agent_memory *memory, uint32_t context) {

@@ -174,6 +174,10 @@ TEST(markers_tell_the_nodes_of_a_replay_apart) {
     for (uint32_t marker = 6; marker <= 10; marker++) {
         *ts_agent_marker_in(memory, 0) = marker;
         assert_running(K, SMALL, expected[marker - 6]);
+        ts_gate_record record = {
+            .sequence = 1, .marker = marker, .grid_extent = SMALL, .tile_extent = SMALL};
+        assert_string_equal(text_of(cuda_number_record(memory, &memory->kernels[K], &record)),
+                            expected[marker - 6]);
         assert_string_equal(search("2"), "running 0");
     }
 }

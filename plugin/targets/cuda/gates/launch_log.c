@@ -131,7 +131,8 @@ ts_launch_number cuda_number_record(ts_agent_memory *memory, const ts_agent_kern
         if (each->kernel == kernel - memory->kernels && !each->is_refused &&
             each->context == head->context &&
             (each->stream != head->stream || each->sequence == head->sequence) &&
-            has_shape(each, record->grid_extent, record->tile_extent))
+            has_shape(each, record->grid_extent, record->tile_extent) &&
+            !is_ruled_out(each, record->marker))
             *TS_PUSH(ts_scratch, found) = each;
     return each || !link ? cuda_span_of(found) : TS_UNKNOWN_LAUNCH;
 }
