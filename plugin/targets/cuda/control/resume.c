@@ -102,10 +102,22 @@ bool cuda_only_gates_stopped(cuda_control *control) {
     return is_ours;
 }
 
+// A trap halts one SM, and the driver may not have noticed that yet.
+static bool has_stopped_warps(uint32_t device) {
+    uint32_t sms = 0;
+    uint64_t broken = 0;
+    if (cuda.sm_count(device, &sms))
+        return false;
+    for (uint32_t sm = 0; sm < sms && !broken; sm++)
+        if (cuda.broken_warps(device, sm, &broken))
+            return false;
+    return broken;
+}
+
 // A warp that has passed its gate's test will still trap, and with no debugger that is a fault. So
 // the device runs for a moment, as it is about to anyway, until none does.
 void cuda_release_gates(cuda_control *control) {
-    enum { MOST_ROUNDS = 16, QUIET_MICROSECONDS = 50000 };
+    enum { MOST_ROUNDS = 64, QUIET_MICROSECONDS = 50000 };
     static const double SETTLE_SECONDS = 2;
     uint32_t devices = 0;
     if (!cuda_gates_may_trap() || cuda_disarm_gates() || cuda.device_count(&devices))
@@ -119,9 +131,10 @@ void cuda_release_gates(cuda_control *control) {
             if (cuda.resume_device(device))
                 break;
             usleep(QUIET_MICROSECONDS);
-            if (cuda.suspend_device(device) != CUDA_ALREADY_SUSPENDED)
+            if (cuda.suspend_device(device) == CUDA_ALREADY_SUSPENDED)
+                cuda_discard_stop_event(SETTLE_SECONDS);
+            else if (!has_stopped_warps(device))
                 break;
-            cuda_discard_stop_event(SETTLE_SECONDS);
         }
     }
 }
