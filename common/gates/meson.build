@@ -20,6 +20,7 @@ sources = files(
   'gates.c',
   'late_stores.c',
   'line_gates.c',
+  'linked_frames.c',
   'loop_gates.c',
   'options.c',
   'outline.c',

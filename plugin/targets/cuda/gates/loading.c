@@ -14,6 +14,7 @@
 #include "code/notes.h"
 #include "gates/comparison.h"
 #include "gates/dynamic_shared.h"
+#include "gates/linked_frames.h"
 #include "gates/source.h"
 #include "targets/cuda/gates/cache.h"
 #include "targets/cuda/gates/environment.h"
@@ -128,8 +129,8 @@ static ts_error load_gated(job *own, cuda_section cubin, const cuda_load_questio
     own->load->build = own->build;
     *answer = (cuda_load_answer){
         .action = CUDA_LOAD_GATED,
-        .bytes =
-            ts_place_dynamic_shared(own->is_plain_linked ? (cuda_section){0} : own->plain, cubin),
+        .bytes = ts_place_dynamic_shared(own->is_plain_linked ? (cuda_section){0} : own->plain,
+                                         ts_mend_call_frames(cubin)),
         .build = cuda_add_build(own->build),
         .reads_memory = own->build->module.reads_memory,
     };
