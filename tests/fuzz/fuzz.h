@@ -28,6 +28,7 @@ typedef struct {
     X(ptx)                                                                                         \
     X(ptx_parser)                                                                                  \
     X(gate_map)                                                                                    \
+    X(image)                                                                                       \
     X(outline)                                                                                     \
     X(reports)
 

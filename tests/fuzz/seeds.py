@@ -228,6 +228,10 @@ def corpora(folder):
         ),
         "gate_map": (gated_functions(), ["$ts_begin_1l", "$ts_end_1", ".func __tilescope_"]),
         "conditions": (stored_conditions(), [".b8 ", ".b32 ", ".b64 ", "$L__tmp1", ","]),
+        "image": (
+            [path.read_bytes() for path in ROOT.glob("tests/images/*bin")] + ptx,
+            words("common/gates/source.c", "common/gates/options.c"),
+        ),
         "outline": (sources, words("plugin/doctor/outline.c")),
         "reports": (reports(), [f'"{word}"' for word in words("tools/report/saved.c")]),
     }
