@@ -177,22 +177,34 @@ static const char *type_of(const ts_float_operand *value) {
     return value->lanes > 1 ? ts_format("%sx2", type) : type;
 }
 
-// What an atomic addition stored, or what the library is about to choose as a logarithm.
+// The operand is read before the gate, so its copy must stay.
+static const char *read_early(const ts_float_operation *operation, size_t operand, size_t index) {
+    ts_float_part *part = &operation->operands.items[operand].parts.items[index];
+    part->copy = 0;
+    return part->text ?: part->operand->text;
+}
+
+static bool has_computed_result(const ts_float_operation *operation) {
+    return operation->kind == TS_FLOAT_ATOMIC || operation->kind == TS_FLOAT_LOGARITHM ||
+           operation->kind == TS_FLOAT_LOGARITHM_OF_ZERO;
+}
+
+// What an atomic addition stored. A step of a logarithm gives 0 if the argument is for the other.
 static const char *compute_result(planner *state, const ts_float_operation *operation,
                                   size_t index) {
     const ts_float_operand *result = &operation->result;
-    const ts_float_part *first = &operation->operands.items[0].parts.items[index];
-    const char *type = type_of(result), *left = first->text ?: first->operand->text, *text;
+    const char *type = type_of(result), *left = read_early(operation, 0, index), *text;
     const char *computed = ts_new_temporary(&state->floats.temporaries, result->size);
     if (operation->kind == TS_FLOAT_ATOMIC) {
-        const ts_float_part *added = &operation->operands.items[1].parts.items[index];
         text = ts_format("\nadd.rn.%s %s, %s, %s;", type, computed, left,
-                         added->text ?: added->operand->text);
+                         read_early(operation, 1, index));
     } else {
-        const char *is_zero = ts_new_temporary(&state->floats.temporaries, 0);
-        text = ts_format("\nsetp.eq.%s %s, %s, 0.0;\nselp.%s %s, %s, %s, %s;", type, is_zero, left,
-                         type, computed, result->size == 4 ? "0fFF800000" : "0dFFF0000000000000",
-                         result->parts.items[index].named->name, is_zero);
+        // Unless denormals count as 0, the library has scaled them by now.
+        const char *counts = ts_new_temporary(&state->floats.temporaries, 0);
+        text = ts_format("\nsetp.%s%s.%s %s, %s, 0.0;\nselp.%s %s, %s, 0.0, %s;",
+                         operation->kind == TS_FLOAT_LOGARITHM ? "neu" : "eq",
+                         result->format == TS_F32 ? ".ftz" : "", type, counts, left, type, computed,
+                         result->parts.items[index].named->name, counts);
     }
     ts_insert_text(state->floats.gating, statement_at(state, operation->statement)->end, text);
     return computed;
@@ -201,7 +213,7 @@ static const char *compute_result(planner *state, const ts_float_operation *oper
 static void keep_result(planner *state, ts_float_operation *operation) {
     TS_EACH (part, operation->result.parts) {
         part->text = state->floats.copies.products[part->named->number] ?: part->named->name;
-        if (operation->kind == TS_FLOAT_ATOMIC || operation->kind == TS_FLOAT_LOGARITHM) {
+        if (has_computed_result(operation)) {
             part->text = compute_result(state, operation, part - operation->result.parts.items);
         } else if (!state->floats.gating->module->is_debug) {
             part->copy = state->floats.gating->edits.count;

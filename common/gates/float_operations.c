@@ -240,13 +240,18 @@ static bool decode_atomic(const decoder *state) {
     return add_operand(state, 0, type) && add_operand(state, 2, type) && add_result(state, type);
 }
 
-static bool is_infinity(const decoder *state, size_t index) {
-    const ts_ptx_operand *operand = &state->instruction->operands.items[index];
-    const ts_register *named = ts_register_at(state->flow, state->operation->statement, operand);
+static bool is_infinity(const ts_data_flow *flow, const ts_ptx_statement *user, size_t index) {
+    const ts_ptx_operand *operand = &user->operands.items[index];
+    const ts_register *named = ts_register_at(flow, ts_index_of(flow, user), operand);
     if (named && named->writes == 1 && ts_equal(named->last_write->name, "mov") &&
         named->last_write->operands.count == 2)
         operand = &named->last_write->operands.items[1];
     return operand->kind == TS_PTX_FLOAT && value_of(operand) == INFINITY;
+}
+
+static bool is_logarithm(const ts_data_flow *flow, const ts_ptx_statement *instruction) {
+    return instruction->operands.count == 4 && ts_equal(instruction->name, "fma") &&
+           is_infinity(flow, instruction, 2) && is_infinity(flow, instruction, 3);
 }
 
 // CUDA's maths library gives its NaNs and infinities as constants, which would be no finding. Its
@@ -255,27 +260,68 @@ static bool decode_inlined_library(const decoder *state) {
     const ts_ptx_statement *instruction = state->instruction;
     const char *type = last_type(state);
     size_t count = instruction->operands.count;
-    if (count == 4 && ts_equal(instruction->name, "fma") && is_infinity(state, 2) &&
-        is_infinity(state, 3)) {
+    if (is_logarithm(state->flow, instruction)) {
         state->operation->kind = TS_FLOAT_LOGARITHM;
-        describe(state, "logarithm", "log($0)", TS_NOT_FINITE, TS_NOT_FINITE);
+        describe(state, "logarithm", "log($0)", TS_NANS, TS_NOT_FINITE);
         return add_operand(state, 1, type) && add_result(state, type);
     }
     if (count == 3 && ts_equal(instruction->name, "add") && ts_equal(type, "f64") &&
-        is_infinity(state, 2)) {
+        is_infinity(state->flow, instruction, 2)) {
         describe(state, "exponential", "exp($0)", TS_INFINITIES, TS_NANS);
         return add_operand(state, 1, type) && add_result(state, type);
     }
     return false;
 }
 
+// The compiler may have moved a change of sign or of base in between.
+static const ts_ptx_statement *logarithm_behind(const ts_data_flow *flow,
+                                                const ts_ptx_statement *user, size_t operand,
+                                                int steps) {
+    const ts_register *named =
+        ts_register_at(flow, ts_index_of(flow, user), &user->operands.items[operand]);
+    if (!named || named->writes > 2)
+        return NULL;
+    for (const ts_mention *mention = named->mentions; mention; mention = mention->next)
+        if (mention->is_written && is_logarithm(flow, mention->statement))
+            return mention->statement;
+    const ts_ptx_statement *step = named->last_write;
+    if (!steps || named->writes != 1 || !ts_is_one_of(step->name, "neg abs add sub mul div fma"))
+        return NULL;
+    const ts_ptx_statement *found = NULL;
+    for (size_t k = 1; k < TS_MIN(step->operands.count, 3) && !found; k++)
+        found = logarithm_behind(flow, step, k, steps - 1);
+    return found;
+}
+
+static const ts_ptx_statement *logarithm_chosen_by(const decoder *state) {
+    enum { MOST_STEPS = 3 };
+    const ts_ptx_statement *choice = state->instruction;
+    for (size_t k = 1; k <= 2 && choice->operands.count == 4; k++)
+        if (choice->operands.items[k].kind == TS_PTX_FLOAT &&
+            isinf(value_of(&choice->operands.items[k])))
+            return logarithm_behind(state->flow, choice, 3 - k, MOST_STEPS);
+    return NULL;
+}
+
+static bool decode_logarithm_of_zero(const decoder *state, const ts_ptx_statement *logarithm) {
+    state->operation->kind = TS_FLOAT_LOGARITHM_OF_ZERO;
+    describe(state, "logarithm", "log($0)", TS_INFINITIES, 0);
+    return ts_add_float_parts(TS_PUSH(ts_scratch, state->operation->operands), state->flow,
+                              state->operation->statement, &logarithm->operands.items[1],
+                              last_type(state)) &&
+           add_result(state, last_type(state));
+}
+
 // Such as powf's choice between 0 and infinity, or between a NaN and a power.
 static bool decode_choice(const decoder *state) {
+    const ts_ptx_statement *logarithm = logarithm_chosen_by(state);
+    if (logarithm)
+        return decode_logarithm_of_zero(state, logarithm);
     const ts_ptx_operand *operands = state->instruction->operands.items;
     if (state->instruction->operands.count != 4 || operands[1].kind != TS_PTX_FLOAT)
         return false;
     unsigned kind = isnan(value_of(&operands[1])) ? TS_NANS : 0;
-    if (value_of(&operands[1]) == 0 && is_infinity(state, 2))
+    if (value_of(&operands[1]) == 0 && is_infinity(state->flow, state->instruction, 2))
         kind = TS_INFINITIES;
     describe(state, "choice of a special value", NULL, kind, 0);
     return kind && add_result(state, last_type(state));

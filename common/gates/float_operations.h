@@ -38,7 +38,9 @@ typedef struct {
         // A step of an outer product, whose third operand is not kept. Only NaNs are looked for,
         // and with finite factors it can make none.
         TS_FLOAT_ACCUMULATION,
-        TS_FLOAT_LOGARITHM, // Of an argument that is not positive, in inlined code.
+        // An inlined logarithm computes its result for a negative argument, and chooses it for 0.
+        TS_FLOAT_LOGARITHM,
+        TS_FLOAT_LOGARITHM_OF_ZERO,
     } kind;
     const char *words, *instruction;
     const char *formula; // $0 stands for the first operand.

@@ -18,6 +18,7 @@ enum { NANS, INFINITIES };
 
 // Findings are given as patterns for fnmatch: the first thread and how many more, the line's mark,
 // and what happened. The numbers are those of thread 5. All others lie between 1 and 2.
+// nvcc gives inline assembly the line of its last operand, and moves a comparison to its use.
 typedef struct {
     const char *kernel;
     ts_float_format format;
@@ -41,6 +42,8 @@ static const float_case cases[] = {
      TS_F32,
      NANS,
      {NAN, 2, NAN, NAN},
+     "5 MAXIMUM used 0 of max(nan, 2);5 INTEGER used 0 of convert(nan);"
+     "5 - used 0 of compare(nan, 2);",
      "5 MAXIMUM used 0 of ?(f)max?(f)(nan, 2);5 INTEGER used 0 of convert(nan);"
      "5 COMPARISON used 0 of compare(nan, 2);"},
     {"passed_on", TS_F32, NANS, {0, 0}, "5 BEFORE_SHUFFLE made 0 / 0;"},
@@ -74,16 +77,16 @@ static const float_case cases[] = {
     {"approximate", TS_F32, NANS, {-1, 1}, "5 - made log2(-1);"},
     {"approximate", TS_F32, INFINITIES, {1, 0}, "5 - made 1 / 0;"},
     {"atomic", TS_F32, INFINITIES, {0x1p127, 0x1p127}, "5 - made 1.70141183e+38 + 1.70141183e+38;"},
-    {"fragments", TS_F16, INFINITIES, {60000, 60000}, "4+3 MMA made matrix multiply-add;"},
-    {"fragments", TS_F16, NANS, {NAN}, "5 MMA used 0 of matrix multiply-add;"},
+    {"fragments", TS_F16, INFINITIES, {60000, 60000}, "4+3 - made matrix multiply-add;"},
+    {"fragments", TS_F16, NANS, {NAN}, "5 - used 0 of matrix multiply-add;"},
     {"whole_warps", TS_F16, NANS, {NAN}, "+([0-9+]) - used 0 of matrix multiply-add;"},
     {"warp_group", TS_F16, NANS, {1}, ""},
     {"warp_group",
      TS_F16,
      NANS,
      {NAN},
-     "0+3 WGMMA made matrix multiply-add;",
-     "0+3 WGMMA made matrix multiply-add;*"},
+     "0+3 - made matrix multiply-add;",
+     "0+3 - made matrix multiply-add;*"},
 };
 
 typedef struct {

@@ -72,6 +72,35 @@ TEST(accumulators_are_left_alone_while_in_flight) {
     assert_string_equal(gated_lines(WGMMA(1), TS_GATE_NAN), "");
 }
 
+// As logf is inlined. An argument of 0 branches past the step that makes a NaN.
+#define LOGARITHM(step, choice)                                                                    \
+    OPTIMISED("add.f32 %r1, %r0, %r0; mov.b32 %r2, 0; @%p bra ON; mov.f32 %r3, 0f7F800000;" LINE(  \
+        2, "fma.rn.f32 %r2, %r1, %r3, %r3; ON:") step LINE(3, "selp.f32 %r5, " choice ", %p;"))
+
+TEST(the_logarithm_of_zero_is_found_where_it_is_chosen) {
+    assert_string_equal(gated_lines(LOGARITHM("", "0fFF800000, %r2"), TS_GATE_INFINITY), "1 3");
+    assert_string_equal(gated_lines(LOGARITHM("", "0fFF800000, %r2"), TS_GATE_NAN), "1 2");
+    assert_string_equal(
+        gated_lines(LOGARITHM("neg.f32 %r4, %r2;", "%r4, 0f7F800000"), TS_GATE_INFINITY), "1 3");
+    assert_string_equal(gated_lines(LOGARITHM("", "0fFF800000, %r1"), TS_GATE_INFINITY), "1");
+}
+
+static void assert_copies_are_made(const char *ptx, ts_gate_kind kind) {
+    const char *gated = gate(ptx, kind, 32).ptx;
+    size_t reads = 0;
+    for (const char *at = gated; (at = strstr(at + 1, ", %ts_copy4_")); reads++) {
+        int length = (int)strcspn(at + 2, ",;");
+        assert_contains(gated, ts_format("32 %.*s,", length, at + 2));
+    }
+    assert_true(reads);
+}
+
+TEST(a_gate_reads_no_copy_that_was_dropped) {
+    assert_copies_are_made(OPTIMISED("atom.global.add.f32 %r1, [%a], %r0;"), TS_GATE_INFINITY);
+    assert_copies_are_made(LOGARITHM("", "0fFF800000, %r2"), TS_GATE_NAN);
+    assert_copies_are_made(LOGARITHM("", "0fFF800000, %r2"), TS_GATE_INFINITY);
+}
+
 TEST(a_product_is_repeated_after_a_gate) {
 #define PARTED(stored)                                                                             \
     OPTIMISED("mul.f32 %r1, %r0, %r0; st.global.b32 [%a], " stored "; add.f32 %r2, %r1, %r0;")
@@ -121,6 +150,8 @@ int main(void) {
         cmocka_unit_test(a_loaded_value_is_tested_once_on_each_way),
         cmocka_unit_test(a_constant_infinity_is_followed_through_shared_memory),
         cmocka_unit_test(accumulators_are_left_alone_while_in_flight),
+        cmocka_unit_test(the_logarithm_of_zero_is_found_where_it_is_chosen),
+        cmocka_unit_test(a_gate_reads_no_copy_that_was_dropped),
         cmocka_unit_test(a_product_is_repeated_after_a_gate),
         cmocka_unit_test(a_record_names_the_operation_and_its_numbers),
         cmocka_unit_test(as_many_warps_fit_with_gates),
