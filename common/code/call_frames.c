@@ -90,15 +90,20 @@ bool cuda_layout_at(const cuda_function *function, uint64_t pc, cuda_frame_layou
     if (!function)
         return false;
     cuda_section section = function->module->call_frames;
+    uint64_t common = 0; // ptxas writes one before each function's entry.
+    bool is_lost = false;
     for (cuda_reader all = cuda_read_section(section); cuda_has_more(&all);) {
-        size_t offset_size;
+        size_t start = all.at - section.bytes, offset_size;
         cuda_reader entry = cuda_take_unit(&all, &offset_size);
-        uint64_t common = cuda_take_fixed(&entry, offset_size);
-        bool is_common = common == (offset_size == 8 ? UINT64_MAX : UINT32_MAX);
+        uint64_t pointer = cuda_take_fixed(&entry, offset_size);
+        bool is_common = pointer == (offset_size == 8 ? UINT64_MAX : UINT32_MAX);
+        common = is_common ? start : common;
+        is_lost |= !is_common && pointer != common;
         if (is_common || cuda_take_fixed(&entry, 8) != function->start)
             continue;
         cuda_take_part(&entry, 8); // The function's size.
-        *layout = (cuda_frame_layout){.base_register = SASS_REGISTERS};
+        *layout =
+            (cuda_frame_layout){.base_register = SASS_REGISTERS, .is_lost_to_debugger = is_lost};
         machine state = {.address = function->start, .layout = layout};
         return run_common_entry(&state, section, common) && run(&state, entry, pc) &&
                layout->base_register < SASS_REGISTERS;

@@ -13,6 +13,8 @@ typedef struct {
         enum { CUDA_UNCHANGED, CUDA_LOST, CUDA_ON_STACK } rule;
         int32_t offset; // From the caller's stack pointer.
     } saved[SASS_REGISTERS];
+    // In linked code an entry may point past its common entry. cuda-gdb reads no further.
+    bool is_lost_to_debugger;
 } cuda_frame_layout;
 
 // False for no function, and when its rules are absent or are expressions.

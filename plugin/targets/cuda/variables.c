@@ -16,7 +16,7 @@
 
 typedef struct {
     const char *missing;
-    uint64_t address; // When it is in memory.
+    uint64_t address; // When it is in memory. The first piece, if there is one, is added to it.
     bool is_pc;
     cuda_index index; // When it is a copy of one.
     uint32_t piece_count;
@@ -25,7 +25,7 @@ typedef struct {
     cuda_frame_layout *callees; // The `depth` frames below the variable's own.
 } recipe;
 
-static const char OPTIMIZED_OUT[] = "optimized out";
+static const char OPTIMIZED_OUT[] = "optimized out", UNCERTAIN[] = "location uncertain";
 
 static const ts_error_info ONLY_DEBUGGER = {TS_ERROR_UNSUPPORTED, "Only the debugger can read it."};
 
@@ -46,6 +46,22 @@ static bool frames_are_fixed(const ts_call_stack *stack) {
         if (layouts[depth].base_register != CUDA_STACK_POINTER)
             return false;
     return layouts;
+}
+
+static bool debugger_cannot_unwind(const ts_call_stack *stack, uint32_t count) {
+    const cuda_frame_layout *layouts = layouts_of(stack, count);
+    for (uint32_t depth = 0; layouts && depth < count; depth++)
+        if (layouts[depth].is_lost_to_debugger)
+            return true;
+    return false;
+}
+
+// The frame's base is the stack pointer of its caller.
+static void locate_in_frame(ts_home home, const ts_call_stack *stack, recipe *found) {
+    // From 13.1 on, cuda-gdb tags the high bits of a local address.
+    found->address = (found->address & ~(uint64_t)UINT32_MAX) + home.number;
+    found->pieces[found->piece_count++] = (cuda_piece){CUDA_IN_REGISTER, CUDA_STACK_POINTER};
+    found->callees = layouts_of(stack, ++found->depth);
 }
 
 static bool locate_in_registers(const char *name, uint64_t size, const ts_call_stack *stack,
@@ -89,7 +105,7 @@ static bool correct_home(ts_homes all, uint64_t pc, uint64_t size, const ts_call
             return true;
         }
     }
-    found->missing = is_checked ? OPTIMIZED_OUT : "location uncertain";
+    found->missing = is_checked ? OPTIMIZED_OUT : UNCERTAIN;
     return true;
 }
 
@@ -114,8 +130,19 @@ ts_error cuda_locate_variable(const ts_variable *variable, const ts_tile *tile,
     }
     if (home.kind == TS_HOME_REGISTER || home.kind == TS_HOME_PIECES) {
         // cuda-gdb takes a register pair from the innermost frame, whichever frame is selected.
-        location->host_misreads = depth && size > 4;
+        location->host_misreads = depth && (size > 4 || debugger_cannot_unwind(&stack, depth));
         return locate_in_registers(home.name, size, &stack, found) ? NULL : &ONLY_DEBUGGER;
+    }
+    if ((home.kind == TS_HOME_FRAME || home.kind == TS_HOME_INDIRECT) &&
+        debugger_cannot_unwind(&stack, depth + 1)) {
+        location->host_misreads = true;
+        location->in_memory = home.kind == TS_HOME_FRAME && variable->type->space == TS_LOCAL &&
+                              variable->type->kind != TS_REFERENCE;
+        if (location->in_memory)
+            locate_in_frame(home, &stack, found);
+        else
+            found->missing = UNCERTAIN;
+        return NULL;
     }
     location->in_memory = true;
     if (!variable->has_address || variable->type->space == TS_UNQUALIFIED ||
@@ -215,7 +242,7 @@ ts_error cuda_read_located(const ts_location *location, const ts_tile *tile, con
         for (uint32_t index = 0; index < how->piece_count && !missing; index++)
             missing = read_piece(&(reading){how, tile, thread}, how->pieces[index], &halves[index]);
         if (location->in_memory)
-            column->bits[thread] = how->address;
+            column->bits[thread] = how->address + halves[0];
         else if (how->is_pc)
             column->bits[thread] = ts_thread_pc(tile, thread);
         else
