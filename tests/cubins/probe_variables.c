@@ -86,7 +86,7 @@ static void print_line(const cuda_line_row *row, void *context) {
         return;
     *seen = own;
     cuda_frame_layout layout;
-    if (cuda_layout_at(function, pc, &layout))
+    if (cuda_layout_at(function, pc, &layout) && !layout.is_lost_to_debugger)
         printf("%s frame\n", place);
     TS_EACH (each, own->variables)
         if (pc >= each->low && pc < each->high &&
