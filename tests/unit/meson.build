@@ -90,3 +90,13 @@ test(
   ),
   workdir: meson.project_source_root() / 'tests/images',
 )
+
+test(
+  'catch_reports',
+  executable(
+    'test_catch_reports',
+    'test_catch_reports.c',
+    link_args: ['-Wl,--wrap=cuda_read_gate_stop,--wrap=cuda_find_catch_stops'],
+    dependencies: [core, cmocka],
+  ),
+)

@@ -16,6 +16,7 @@
 
 // Running one SM's warps costs a tenth of what it does to let the whole device hit a breakpoint.
 enum { MOST_SMS_RUN_ALONE = 6 };
+enum { MOST_CATCH_REPORTS = 100 };
 
 typedef struct {
     uint32_t device, sm;
@@ -95,6 +96,8 @@ ts_error cuda_expect_catch_stop(cuda_control *control, const ts_addresses *addre
     return ts_gates->expect_stop_at(addresses);
 }
 
+// cuda-gdb drops a report that meets a call of the agent or the loading of a kernel, and resumes. A
+// catch traps only once, so the device stays until the threads are examined or the user is told.
 static ts_error report_catches(cuda_control *control, uint32_t device, const cuda_arming *arming,
                                const cuda_gate_stop *stop, bool *stays) {
     ts_addresses addresses;
@@ -107,10 +110,11 @@ static ts_error report_catches(cuda_control *control, uint32_t device, const cud
         return NULL;
     if (reports()->motions != control->motions)
         *reports() = (catch_reports){control->motions};
-    if (reports()->count++ == 1)
-        return ts_errorf("Threads have reached a gate, but cuda-gdb did not stop for them.");
-    if (reports()->count > 1)
+    uint32_t earlier = reports()->count++;
+    if (earlier > MOST_CATCH_REPORTS && !*control->explanation)
         return NULL;
+    if (earlier >= MOST_CATCH_REPORTS)
+        return ts_errorf("Threads have reached a gate, but cuda-gdb did not stop for them.");
     TS_TRY(cuda_expect_catch_stop(control, &addresses));
     cuda_report_stop(control, device, false);
     *stays = true;
