@@ -104,10 +104,9 @@ static void prepare_grid(const agent_launch *launch, agent_grid *grid, preparati
     kernel->is_gated |= is_gated;
     bool is_first = !(function->prepared & bit_of(context));
     if (is_first && shared->has_requests && (is_gated || is_hinted(function->name))) {
-        uint32_t edition = TS_AGENT_READ(shared->edition);
         load_now(function, context);
-        // cuda-gdb stops by itself for new code, and has then seen all that there is to arm.
-        plan->needs_arming = TS_AGENT_READ(shared->edition) == edition;
+        // cuda-gdb hears of new code without resuming the device, and only that arms the gates.
+        plan->needs_arming = true;
     }
     const ts_agent_launch *last = ts_agent_launch_at(shared, kernel->latest);
     if (last ? agent_stream_of(last) != launch->stream : kernel->latest) {

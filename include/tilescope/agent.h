@@ -144,7 +144,6 @@ typedef struct {
     uint32_t watch_count;
     ts_agent_watch watches[TS_GATE_SLOTS];
     uint32_t answered;
-    uint32_t edition; // It rises whenever the debugger renews these, and then it arms the gates.
     ts_agent_answer answer;
 
     // The agent writes the rest.

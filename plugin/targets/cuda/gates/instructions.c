@@ -145,6 +145,5 @@ void cuda_instruct_agent(const ts_gate_requests *requests) {
         if (request->kind == TS_GATE_WRITE && request->space == TS_GLOBAL && request->size)
             add_watch(memory, request);
     }
-    memory->edition++;
     show_trouble(memory);
 }
