@@ -105,5 +105,7 @@ bool ts_take_changed_bytes(ts_changed_bytes *change);
 ts_error ts_drain_traces(void);
 // Whether gates write the lines that this trace has at this address, so that a hit there has none.
 bool ts_is_traced_by_gate(int number, uint64_t address);
+// The user is resuming the program, and nothing has moved yet.
+void ts_note_resumption(void);
 // Leaves the program with no gate that could trap, before the debugger detaches.
 void ts_release_gates(void);

@@ -241,7 +241,7 @@ const ts_command ts_break_command = {
         "tiles with --tile is far faster than a condition on blockIdx.\n"
         "Each kernel's launches count from 0, and a graph's replay launches its kernels again. "
         "--in-kernel chooses among the kernels that share a device function.",
-    .examples = {"ring_sum.cu:23 --tile 1500", "train.cu:18 --tile 70001 --launch 150",
+    .examples = {"ring_sum.cu:23 --tile 1500", "train.cu:21 --tile 70001 --launch 150",
                  "ring_sum.cu:16 --tile 3 --thread 40 --where \"i == 5\"", ""},
     .run = run_break,
 };

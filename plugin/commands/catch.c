@@ -211,7 +211,7 @@ const ts_command ts_catch_command = {
         "that was set in a thread keeps its address.\n"
         "A catch is a breakpoint too, and is disabled and deleted like one. Without an operand, "
         "the command lists the catches. It needs a GPU.",
-    .examples = {"write counts[100000]", "write guard --bytes 4 --at train.cu:36",
+    .examples = {"write counts[100000]", "write guard --bytes 4 --at train.cu:40",
                  "read s --tile 3 --where \"$value < 0\"",
                  "nan --in-kernel normalise --launch 100-199", ""},
     .run = run_catch,

@@ -67,6 +67,7 @@ void ts_notify(ts_event event) {
     case TS_RESUMING:
         if (!ts_is_nested())
             ts_test_remaining_hits();
+        ts_note_resumption();
         break;
     case TS_PROGRAM_GONE:
         show_failure(ts_drain_traces());

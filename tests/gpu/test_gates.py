@@ -48,7 +48,7 @@ def test_launches_chosen_before_run(build):
 def test_launches_chosen_at_a_stop(build, mode):
     with Session(program("counted.cu", build)) as session:
         session(f"tile set gates {mode}")
-        session(f"tile break {counted('FIRST')} --launch 2 --tile 0 --thread 0")
+        session(f"tile break {counted('FIRST')} --launch 2")
         counter = counter_in(session("run"))
         session("delete")
         launches = [2, *LAUNCHES]
@@ -124,6 +124,17 @@ def test_a_frozen_tile_parks_after_another_tile_has_run():
         assert session.value("done[0]") == "1999"
         assert session.column("--tile 3 gid") == list(range(3072, 4096))
         session("tile thaw all")
+        assert "bad=0" in session("continue")
+
+
+def test_a_tile_crosses_a_barrier_after_a_gate_has_chosen_many_warps():
+    with Session(compiled("ring_sum.cu")) as session:
+        session(f"tile break {at('ring_sum.cu', 'START')} --tile 0-15")
+        session("run")
+        session("delete")
+        for tile in (3, 4, 9):
+            run = session.json(f"run-to --tile {tile} {at('ring_sum.cu', 'LOOP')}")
+            assert (run["outcome"], run["arrived"]) == ("reached", 1024)
         assert "bad=0" in session("continue")
 
 

@@ -1,6 +1,8 @@
 #include "kernels.h"
 #include "unit.h"
 
+#include "tilescope/gates.h"
+
 enum { MANY_TILES = 256 };
 
 TEST(only_the_chosen_tile_stops_and_others_pass_freely) {
@@ -133,6 +135,23 @@ TEST(a_trap_in_another_tile_is_not_passed_over) {
     assert_int_equal(model.tiles[9].warps[0].line, 4);
 }
 
+static uint64_t mask_after_stepping(uint32_t warp) {
+    uint64_t stepped;
+    const model_tile *tile = &model.tiles[0];
+    model.debuggers.step_warp(0, tile->sm, tile->first_slot + warp, 0, 1, 0, &stepped);
+    return stepped >> tile->first_slot;
+}
+
+// cuda-gdb would step the user's warp next, and assert that the last mask holds it or is empty.
+TEST(a_step_over_names_no_warp_while_the_users_own_stands_at_that_breakpoint) {
+    model_launch(RING, 1);
+    model_command("break", "4 --thread 40");
+    ts_note_resumption();
+    assert_int_equal(mask_after_stepping(1), 0);
+    assert_int_equal(mask_after_stepping(1), 2);
+    assert_int_equal(mask_after_stepping(0), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_chosen_tile_stops_and_others_pass_freely),
@@ -147,6 +166,7 @@ int main(void) {
         cmocka_unit_test(breakpoints_by_handle_are_diverted_and_frozen_tiles_stay),
         cmocka_unit_test(a_handle_can_be_disabled_and_the_drivers_own_still_work),
         cmocka_unit_test(a_trap_in_another_tile_is_not_passed_over),
+        cmocka_unit_test(a_step_over_names_no_warp_while_the_users_own_stands_at_that_breakpoint),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -80,6 +80,11 @@ static const char *search(const char *text) {
     return ts_format("%s %u", found.may_be_running ? "running" : "not", found.next_queued);
 }
 
+static bool has_others(const char *text) {
+    ts_set set = set_of(text);
+    return cuda_search_launches(memory, &memory->kernels[K], &set).has_others;
+}
+
 static uint64_t boundary(const char *text) {
     ts_set set = set_of(text);
     return cuda_next_boundary(memory, &memory->kernels[K], &set);
@@ -108,6 +113,8 @@ TEST(the_first_unfinished_launch_of_a_stream_runs) {
     assert_string_equal(search("150"), "running 0");
     assert_string_equal(search("0-149 160 170"), "not 321");
     assert_string_equal(search("200"), "not 0");
+    assert_true(has_others("150-198"));
+    assert_false(has_others("150-199"));
 }
 
 TEST(a_stop_between_two_wanted_launches_leaves_the_gates_armed) {

@@ -7,6 +7,7 @@
 #include "targets/cuda/control/gate_hits.h"
 #include "targets/cuda/control/hits.h"
 #include "targets/cuda/control/resume.h"
+#include "targets/cuda/control/step_over.h"
 #include "targets/cuda/control/tile_run.h"
 #include "targets/cuda/control/wrappers.h"
 #include "targets/cuda/driver/linkage.h"
@@ -156,6 +157,10 @@ void cuda_use_break_filter(const ts_break_filter *break_filter) {
         return;
     note_program(&state);
     cuda_install_wrappers(cuda_this_control(), state.is_running);
+}
+
+void ts_note_resumption(void) {
+    cuda_note_users_focus(cuda_this_control());
 }
 
 void ts_release_gates(void) {

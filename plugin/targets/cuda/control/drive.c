@@ -251,9 +251,55 @@ static ts_error set_gates(cuda_drive *drive) {
     return cuda_arm_gates(drive->traps.device, options, &(cuda_arming){0});
 }
 
+// Those of these warps that are in one gate, short of its trap, and that gate.
+static ts_error find_in_one_gate(const pass *state, uint64_t warps, uint64_t *inside,
+                                 ts_gate_position *found) {
+    *inside = 0;
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile) {
+            uint64_t bit = 1ULL << (*tile)->warps[warp]->slot, pc = cuda_warp_pc(*tile, warp);
+            cuda_gate_place gate;
+            if (!(warps & bit) || cuda_barrier_behind(pc))
+                continue;
+            TS_TRY(cuda_gate_of_thread(*tile, cuda_warp_leader(*tile, warp), &gate));
+            if (gate.at.where != TS_IN_GATE || !gate.at.end || pc == gate.at.begin ||
+                pc == gate.at.end || gate.at.is_after_trap ||
+                (*inside && gate.at.end != found->end))
+                continue;
+            *found = gate.at;
+            *inside |= bit;
+        }
+    return NULL;
+}
+
+// A warp that has passed an armed gate's test will still trap. That would end a round while others
+// wait at a barrier, and the driver would never run those again. So such warps go first, alone.
+static ts_error finish_gates(pass *state) {
+    cuda_drive *drive = state->drive;
+    for (int round = 0; round < 2 * CUDA_SM_WARPS && drive->outcome == TS_REACHED; round++) {
+        size_t count;
+        uint64_t inside, goal = state->until;
+        ts_gate_position gate = {0};
+        TS_TRY(find_in_one_gate(state, wanted_warps(state, &count), &inside, &gate));
+        if (!inside || cuda_interrupted(&drive->control->program))
+            break;
+        if (goal == gate.begin) { // A line gate jumps back there after its trap.
+            TS_TRY(cuda_plant(&drive->traps, goal, CUDA_HALT));
+            goal = 0;
+        }
+        TS_TRY(set_gates(drive));
+        state->until = gate.end;
+        TS_TRY(run_round(state, state->one_at_a_time ? inside & -inside : inside));
+        state->until = goal;
+    }
+    return NULL;
+}
+
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
     pass state = {drive, sm, until, .memory = ts_arena_child(ts_scratch)};
     TS_TRY(look(&state));
+    if (drive->is_users && !drive->are_gates_set && cuda_gates_may_trap())
+        TS_TRY(finish_gates(&state));
     size_t remaining, before = 0;
     for (uint64_t warps; drive->outcome == TS_REACHED; before = remaining) {
         warps = wanted_warps(&state, &remaining);

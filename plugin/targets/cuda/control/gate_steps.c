@@ -103,7 +103,7 @@ cuda_result cuda_step_over_gates(cuda_control *control, ts_slot at, uint32_t ste
                                  uint64_t *stepped) {
     stepping job = {control, at, flags};
     stop_for(control, step_over_gates(&job, steps));
-    *stepped = job.stepped | 1ULL << at.warp; // cuda-gdb asserts that.
+    *stepped = job.stepped | 1ULL << at.warp;
     return job.result;
 }
 

@@ -12,6 +12,7 @@ sources += files(
   'parking.c',
   'resume.c',
   'signals.c',
+  'step_over.c',
   'state.c',
   'tile_run.c',
   'traps.c',

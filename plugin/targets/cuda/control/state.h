@@ -56,6 +56,13 @@ typedef struct {
         bool are_seen;
         uint64_t motions; // When they were.
     } hits;
+    // The thread that had the focus when the user last resumed the program.
+    struct {
+        bool is_known;
+        ts_slot slot;
+        uint64_t grid;
+        ts_dim3 block;
+    } focus;
 
     // To be shown at the next stop: at any, or at one that the timer has caused.
     char explanation[400];

@@ -9,6 +9,7 @@
 #include "targets/cuda/control/handles.h"
 #include "targets/cuda/control/parking.h"
 #include "targets/cuda/control/resume.h"
+#include "targets/cuda/control/step_over.h"
 #include "targets/cuda/control/tile_run.h"
 #include "targets/cuda/driver/linkage.h"
 
@@ -151,7 +152,7 @@ static void try_step(driver_call *call) {
         call->result = cuda_step_around_frozen(installed, call->at, call->step_flags, &call->warps);
 }
 
-static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
+static cuda_result take_step(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
     if (!installed ||
         (!installed->frozen_set && !installed->tile_run && !installed->has_gated_code)) {
         if (installed)
@@ -174,6 +175,15 @@ static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t
     }
     *stepped = call.warps;
     return call.result;
+}
+
+static cuda_result step_warp(CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped) {
+    bool hides_mask = installed && !installed->tile_run &&
+                      cuda_step_returns_to_breakpoint(installed, (ts_slot){device, sm, warp});
+    cuda_result result = take_step(device, sm, warp, lane, steps, flags, stepped);
+    if (hides_mask)
+        *stepped = 0;
+    return result;
 }
 
 static void try_until(driver_call *call) {

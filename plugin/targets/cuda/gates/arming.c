@@ -172,8 +172,9 @@ static need arm_entries(arming_job *job, const placement *place) {
     cuda_steering *steering = place->gate.steering;
     bool is_early =
         place->function->is_kernel && leads_to_entry_trap(place->function, place->address);
-    bool is_worthwhile =
-        place->window.state == CUDA_WANTED_QUEUED || (is_early && place->request->launches.given);
+    // An entry gate that chooses every warp is much slower than a breakpoint.
+    bool is_worthwhile = place->window.has_others && (place->window.state == CUDA_WANTED_QUEUED ||
+                                                      (is_early && place->request->launches.given));
     TS_EACH (kernel, place->kernels) {
         int64_t site = cuda_entry_site(steering, *kernel);
         if (site < 0)

@@ -146,12 +146,14 @@ cuda_wanted_launches cuda_search_launches(ts_agent_memory *memory, const ts_agen
     cuda_logged_launches unfinished = {0};
     cuda_wanted_launches found = {0};
     if (!cuda_is_counted(memory, kernel) || !list_unfinished(memory, kernel, &unfinished))
-        return (cuda_wanted_launches){.may_be_running = true};
+        return (cuda_wanted_launches){.may_be_running = true, .has_others = true};
     TS_EACH (launch, unfinished) {
         progress its = progress_of(memory, *launch);
-        if (its == OVER || !cuda_wants_launch(wanted, (*launch)->number))
+        if (its == OVER)
             continue;
-        if (its == RUNNING)
+        if (!cuda_wants_launch(wanted, (*launch)->number))
+            found.has_others = true;
+        else if (its == RUNNING)
             found.may_be_running = true;
         else
             found.next_queued = (*launch)->sequence;

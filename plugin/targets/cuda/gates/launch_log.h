@@ -11,6 +11,7 @@ typedef struct {
     // The sequence number of the first that the program has made, or is about to make, and that its
     // stream has not reached. 0 when there is none.
     uint32_t next_queued;
+    bool has_others; // Whether a launch that is not wanted may be running or queued.
 } cuda_wanted_launches;
 
 // A kernel that has not been launched is NULL in all of these.

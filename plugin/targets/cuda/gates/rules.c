@@ -18,17 +18,18 @@ TS_DEFINE_PART(slot_states, states, &ts_this_session()->process)
 
 cuda_launch_window cuda_window_for(const ts_gate_request *request, const char *kernel) {
     if (request->kernel && !ts_gates->names_kernel(request->kernel, kernel))
-        return (cuda_launch_window){CUDA_NONE_WANTED};
+        return (cuda_launch_window){CUDA_NONE_WANTED, .has_others = true};
     if (!request->launches.given)
         return (cuda_launch_window){CUDA_WANTED_NOW};
     cuda_wanted_launches wanted = cuda_find_wanted_launches(kernel, &request->launches);
     if (wanted.may_be_running)
-        return (cuda_launch_window){CUDA_WANTED_NOW};
+        return (cuda_launch_window){CUDA_WANTED_NOW, 0, wanted.has_others};
     return (cuda_launch_window){wanted.next_queued ? CUDA_WANTED_QUEUED : CUDA_NONE_WANTED,
-                                wanted.next_queued};
+                                wanted.next_queued, wanted.has_others};
 }
 
 cuda_launch_window cuda_join_windows(cuda_launch_window a, cuda_launch_window b) {
+    a.has_others = b.has_others = a.has_others || b.has_others;
     if (a.state != b.state)
         return a.state > b.state ? a : b;
     return a.from_sequence < b.from_sequence ? a : b;

@@ -7,6 +7,7 @@
 typedef struct {
     enum { CUDA_NONE_WANTED, CUDA_WANTED_QUEUED, CUDA_WANTED_NOW } state;
     uint32_t from_sequence; // Of the first that is queued.
+    bool has_others;        // A breakpoint would stop launches that are not wanted, too.
 } cuda_launch_window;
 
 cuda_launch_window cuda_window_for(const ts_gate_request *request, const char *kernel);
