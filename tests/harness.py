@@ -37,6 +37,8 @@ BUILDS = {
     "debug_no_ptx": ["-g", "-G"],
 }
 SHARED_RUNTIME = ("-cudart", "shared")
+# Where glibc's debug information is installed, reading it takes half a second at each `run`.
+GDB_WITHOUT_GLIBC = ("-iex", "set debug-file-directory")
 # The debuggers of one run share their gated code here, and leave the user's own cache alone.
 GATE_CACHE = tempfile.TemporaryDirectory(prefix="tilescope-cache-")
 

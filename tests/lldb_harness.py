@@ -10,6 +10,7 @@ import harness
 from harness import Debugger, Terminal
 
 LLDB = os.environ.get("LLDB") or shutil.which("lldb-19") or "lldb"
+LLDB_WITHOUT_GLIBC = ("-O", "settings set symbols.enable-external-lookup false")
 
 
 def init_line():

@@ -1,7 +1,7 @@
 """Each debugger and target that the suite runs on, and how to say its stock commands."""
 
-from harness import CUDA_GDB, Debugger, compiled, emulated, other_debugger
-from lldb_harness import LLDB, Lldb
+from harness import CUDA_GDB, GDB_WITHOUT_GLIBC, Debugger, compiled, emulated, other_debugger
+from lldb_harness import LLDB, LLDB_WITHOUT_GLIBC, Lldb
 
 
 class Gdb(Debugger):
@@ -22,19 +22,22 @@ def gpu(source):
     return Gdb(compiled(source))
 
 
-def emulator(kind, compiler, find_debugger):
-    return lambda source: kind(emulated(source, "-ccbin", compiler), executable=find_debugger())
+def emulator(kind, compiler, find_debugger, options=()):
+    return lambda source: kind(
+        *options, emulated(source, "-ccbin", compiler), executable=find_debugger()
+    )
 
 
-# Debian's GDB and LLDB are the oldest that Tilescope supports.
+# Debian's GDB and LLDB are the oldest that Tilescope supports. The newest read glibc's debug
+# information, as do the debuggers in tests/emulator.
 HOSTS = {
-    "gdb-gcc": emulator(Gdb, "g++", lambda: "gdb"),
-    "gdb-clang": emulator(Gdb, "clang++", lambda: "gdb"),
+    "gdb-gcc": emulator(Gdb, "g++", lambda: "gdb", GDB_WITHOUT_GLIBC),
+    "gdb-clang": emulator(Gdb, "clang++", lambda: "gdb", GDB_WITHOUT_GLIBC),
     "newest-gdb-gcc": emulator(Gdb, "g++", lambda: other_debugger("NEWEST_GDB")),
     "cudagdb-gcc": emulator(Gdb, "g++", lambda: CUDA_GDB),
     "newest-cudagdb-clang": emulator(Gdb, "clang++", lambda: other_debugger("CUDA_GDB_13_2")),
-    "lldb-gcc": emulator(Lldb, "g++", lambda: LLDB),
-    "lldb-clang": emulator(Lldb, "clang++", lambda: LLDB),
+    "lldb-gcc": emulator(Lldb, "g++", lambda: LLDB, LLDB_WITHOUT_GLIBC),
+    "lldb-clang": emulator(Lldb, "clang++", lambda: LLDB, LLDB_WITHOUT_GLIBC),
     "newest-lldb-clang": emulator(Lldb, "clang++", lambda: other_debugger("NEWEST_LLDB")),
     "gpu": gpu,
 }

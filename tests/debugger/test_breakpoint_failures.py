@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import Debugger, at, emulated
+from harness import GDB_WITHOUT_GLIBC, Debugger, at, emulated
 
 LOOP, START = at("ring_sum.cu", "LOOP"), at("ring_sum.cu", "START")
 
@@ -50,7 +50,7 @@ result = None
 
 @pytest.fixture
 def debugger():
-    with Debugger(emulated("ring_sum.cu"), executable="gdb") as opened:
+    with Debugger(*GDB_WITHOUT_GLIBC, emulated("ring_sum.cu"), executable="gdb") as opened:
         opened(f"break {START}")
         opened("run 2 32")
         opened("delete")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Debugger, at, emulated
+from harness import GDB_WITHOUT_GLIBC, Debugger, at, emulated
 
 COUNTING = """
 __device__ int passes;
@@ -66,7 +66,7 @@ def test_a_view_of_a_dump(dump, core, command):
     ],
 )
 def test_a_view_on_the_emulator(command):
-    with Debugger(emulated("ring_sum.cu"), executable="gdb") as debugger:
+    with Debugger(*GDB_WITHOUT_GLIBC, emulated("ring_sum.cu"), executable="gdb") as debugger:
         debugger(f"tbreak {at('ring_sum.cu', 'LOOP')}")
         debugger("run 1 4")
         sweep(debugger, f"sweep_view({'tile ' + command!r})")
@@ -75,7 +75,7 @@ def test_a_view_on_the_emulator(command):
 def test_a_tile_breakpoint_misses_no_hit(tmp_path):
     source = tmp_path / "counting.cu"
     source.write_text(COUNTING)
-    with Debugger(emulated(source), executable="gdb") as debugger:
+    with Debugger(*GDB_WITHOUT_GLIBC, emulated(source), executable="gdb") as debugger:
         debugger('tile break counting.cu:9 --where "threadIdx.x == 1 && round >= 0"')
         assert "tile 0" in debugger("run")
         sweep(debugger, "sweep_stop('passes')")
