@@ -1,29 +1,18 @@
 #include "agent/images.h"
 
+#include "tilescope/fatbin_format.h"
+
 #include <elf.h>
 #include <stdint.h>
 #include <string.h>
 
-static const uint32_t WRAPPER_MAGIC = 0x466243b1, FATBIN_MAGIC = 0xba55ed50;
+static const uint32_t WRAPPER_MAGIC = 0x466243b1;
 
-// NVIDIA does not document these. They are as nvcc writes them.
+// NVIDIA does not document this. It is as nvcc writes it.
 typedef struct {
     uint32_t magic, version;
     const void *fatbin;
 } wrapper;
-
-typedef struct {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t body_size;
-} fatbin_header;
-
-typedef struct {
-    uint32_t kind, header_size;
-    uint64_t padded_size, unused[3], flags;
-} entry_header;
-
-enum { BUILT_FOR_DEBUGGING = 2 };
 
 // Images need not be aligned.
 static bool take(const char *bytes, size_t room, uint64_t offset, void *into, size_t size) {
@@ -34,8 +23,8 @@ static bool take(const char *bytes, size_t room, uint64_t offset, void *into, si
 }
 
 static agent_image examine_fatbin(const char *bytes, size_t room) {
-    fatbin_header header;
-    entry_header entry;
+    ts_fatbin_header header;
+    ts_image_header entry;
     agent_image image = {bytes};
     if (!take(bytes, room, 0, &header, sizeof header) || header.header_size > room ||
         header.body_size > room - header.header_size)
@@ -44,7 +33,7 @@ static agent_image examine_fatbin(const char *bytes, size_t room) {
     uint64_t offset = header.header_size;
     while (take(bytes, image.size, offset, &entry, sizeof entry) && entry.header_size &&
            entry.padded_size < image.size) {
-        image.may_be_debug |= entry.flags & BUILT_FOR_DEBUGGING;
+        image.may_be_debug |= entry.flags & TS_BUILT_FOR_DEBUGGING;
         offset += entry.header_size + entry.padded_size;
     }
     return image;
@@ -100,10 +89,10 @@ agent_image agent_examine_image(const void *given, size_t room) {
     wrapper outer;
     if (room == SIZE_MAX && starts_with(given, &WRAPPER_MAGIC)) {
         memcpy(&outer, given, sizeof outer);
-        bool is_known = outer.fatbin && starts_with(outer.fatbin, &FATBIN_MAGIC);
+        bool is_known = outer.fatbin && starts_with(outer.fatbin, &TS_FATBIN_MAGIC);
         return is_known ? examine_fatbin(outer.fatbin, room) : (agent_image){given};
     }
-    if (starts_with(given, &FATBIN_MAGIC))
+    if (starts_with(given, &TS_FATBIN_MAGIC))
         return examine_fatbin(given, room);
     return starts_with(given, ELFMAG) ? examine_cubin(given, room) : examine_ptx(given);
 }

@@ -1,37 +1,12 @@
 #include "code/fatbin.h"
 
 #include "base/text.h"
+#include "tilescope/fatbin_format.h"
 
 #include <lz4.h>
 #include <zstd.h>
 
-static const uint32_t MAGIC = 0xba55ed50;
-
-enum {
-    PACKED_BY_LZ4 = 0x2000,
-    PACKED_BY_ZSTANDARD = 0x8000,
-    FOR_ONE_ARCHITECTURE = 0x100000,
-    FOR_ONE_FAMILY = 0x200000,
-};
-
 enum { LARGEST_IMAGE = 1 << 30, BEST_LZ4_RATIO = 255 };
-
-// NVIDIA does not document these. They are as nvcc writes them.
-typedef struct {
-    uint32_t magic;
-    uint16_t version, header_size;
-    uint64_t body_size;
-} fatbin_header;
-
-typedef struct {
-    uint16_t kind, version;
-    uint32_t header_size;
-    uint64_t padded_size;
-    uint32_t packed_size, options_offset;
-    uint16_t minor, major;
-    uint32_t architecture, name_offset, name_size;
-    uint64_t flags, reserved, unpacked_size;
-} image_header;
 
 static bool take_header(cuda_reader *reader, void *header, size_t size) {
     cuda_reader part = cuda_take_part(reader, size);
@@ -42,7 +17,7 @@ static bool take_header(cuda_reader *reader, void *header, size_t size) {
 
 bool ts_is_fatbin(cuda_section bytes) {
     cuda_reader reader = cuda_read_section(bytes);
-    return cuda_take_fixed(&reader, sizeof MAGIC) == MAGIC;
+    return cuda_take_fixed(&reader, sizeof TS_FATBIN_MAGIC) == TS_FATBIN_MAGIC;
 }
 
 // At `offset` stand their own offset and size. NULL if they are not within the header.
@@ -59,7 +34,7 @@ static const char *options_in(cuda_reader header, uint32_t offset) {
 }
 
 static bool take_image(cuda_reader *reader, ts_images *images) {
-    image_header header;
+    ts_image_header header;
     cuda_reader whole_header = *reader;
     if (!take_header(reader, &header, sizeof header) || header.header_size < sizeof header)
         return false;
@@ -74,18 +49,18 @@ static bool take_image(cuda_reader *reader, ts_images *images) {
         header.kind == TS_PTX ? options_in(whole_header, header.options_offset) : "";
     if (!options)
         return false;
-    bool is_packed = header.flags & (PACKED_BY_LZ4 | PACKED_BY_ZSTANDARD);
+    bool is_packed = header.flags & (TS_PACKED_BY_LZ4 | TS_PACKED_BY_ZSTANDARD);
     *TS_PUSH(ts_scratch, *images) = (ts_image){
         .kind = header.kind,
         .architecture = header.architecture,
-        .suffix = header.flags & FOR_ONE_ARCHITECTURE ? "a"
-                  : header.flags & FOR_ONE_FAMILY     ? "f"
-                                                      : "",
+        .suffix = header.flags & TS_FOR_ONE_ARCHITECTURE ? "a"
+                  : header.flags & TS_FOR_ONE_FAMILY     ? "f"
+                                                         : "",
         .major = header.major,
         .minor = header.minor,
-        .packing = !is_packed                     ? TS_STORED
-                   : header.flags & PACKED_BY_LZ4 ? TS_LZ4
-                                                  : TS_ZSTANDARD,
+        .packing = !is_packed                        ? TS_STORED
+                   : header.flags & TS_PACKED_BY_LZ4 ? TS_LZ4
+                                                     : TS_ZSTANDARD,
         .payload = {payload.at, is_packed ? header.packed_size : header.padded_size},
         .unpacked_size = is_packed ? header.unpacked_size : header.padded_size,
         .options = options,
@@ -94,8 +69,8 @@ static bool take_image(cuda_reader *reader, ts_images *images) {
 }
 
 bool ts_take_fatbin(cuda_reader *reader, ts_images *images) {
-    fatbin_header header;
-    if (!take_header(reader, &header, sizeof header) || header.magic != MAGIC ||
+    ts_fatbin_header header;
+    if (!take_header(reader, &header, sizeof header) || header.magic != TS_FATBIN_MAGIC ||
         header.header_size < sizeof header)
         return false;
     cuda_take_part(reader, header.header_size - sizeof header);
