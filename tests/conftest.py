@@ -15,8 +15,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 GPU = r"/gpu/|/conformance/.*\[gpu\b"
 # These use no cuda-gdb, or go through its versions themselves.
 WITHOUT_A_DUMP = (
-    r"/test_(agent|cubins|doctor|driver_api|gated_ptx|homes|lines|loops|report_page)\.py"
+    r"/test_(agent|cubins|doctor|driver_api|homes|lines|loops|report_page)\.py"
+    r"|/test_(float_gates|gated_\w+)\.py|::test_probe_"
     r"|[Ll]ldb|[\[-][Gg]db[\]-](?<!cuda-gdb.)|cuda-gdb-cpu|test_every_version"
+)
+# These of the rest run in GDB, so only the sanitizers make it worth repeating them.
+IN_GDB = (
+    r"/test_(batch_running|breakpoint_failures|inferiors)\.py"
+    r"|/test_(failures|reentry)\.py(?!.*_of_a_dump)"
 )
 QUICK = (
     r"/debugger/test_(array|batch|focus|grid|random_commands|report|saved|settings|triage|watch)\.py"
@@ -38,6 +44,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker("gpu")
         if "/debugger/" in name and not re.search(WITHOUT_A_DUMP, name):
             item.add_marker("dumps")
+        if re.search(IN_GDB, name):
+            item.add_marker("in_gdb")
         if re.search(QUICK, name):
             item.add_marker("quick")
         if re.search(UNSANITIZED, name):
