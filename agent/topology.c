@@ -46,7 +46,8 @@ bool agent_read_topology(cu_handle graph, agent_topology *its) {
         its->sources[edge] = ends[0];
         its->next_edge[edge] = its->first_edge[ends[1]];
         its->first_edge[ends[1]] = edge;
-        its->shape += ts_agent_hash(TS_AGENT_EMPTY_HASH, ends, sizeof ends);
+        uint64_t pair = (uint64_t)ends[0] << 32 | ends[1];
+        its->shape += ts_agent_hash(TS_AGENT_EMPTY_HASH, &pair, sizeof pair);
     }
     free(places.pairs);
     free(from);
