@@ -23,7 +23,7 @@ bool cuda_step_returns_to_breakpoint(const cuda_control *control, ts_slot at) {
         (users.device == at.device && users.sm == at.sm && users.warp == at.warp) ||
         cuda.warp_state(CUDA_WARP_OF(users), &theirs) || !(theirs.valid >> users.lane & 1) ||
         theirs.grid_id != control->focus.grid ||
-        memcmp(&theirs.block, &control->focus.block, sizeof theirs.block))
+        memcmp(&theirs.block, &control->focus.block, sizeof theirs.block) != 0)
         return false;
     uint64_t pc = theirs.lanes[users.lane].pc;
     // The breakpoint that is being stepped over is out for now.
