@@ -1,10 +1,13 @@
 """Builds the programs of tests/gates, which gate PTX with no debugger."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
 
-from harness import BUILD, ROOT
+from loaded_cubins import build_probe
+
+from harness import BUILD, CACHE, ROOT
 
 
 def build(folder, name, *more):
@@ -15,7 +18,14 @@ def build(folder, name, *more):
     return program
 
 
-def build_on_gpu(folder, name="on_gpu"):
+def build_for_gpu(name):
+    """It goes beside the kernels, since a host with a copied build may lack our libraries."""
+    folder = CACHE / "programs"
+    if os.environ.get("TILESCOPE_PREBUILT") and (folder / name).exists():
+        return folder / name
+    folder.mkdir(exist_ok=True)
+    if name == "probe_conditions":
+        return build_probe(name, folder)
     headers = Path(shutil.which("nvcc")).resolve().parent.parent / "include"
     return build(folder, name, "tests/gates/rig.c", f"-I{headers}")
 

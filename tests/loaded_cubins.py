@@ -61,7 +61,7 @@ def build_probe(name, folder):
         "-Iplugin",
         "-Iinclude",
         "-lelf",
-        "-lutf8proc",
+        "-l:libutf8proc.a",
         "-lm",
     ]
     subprocess.run(["cc", *sources, *flags, "-o", folder / name], cwd=ROOT, check=True)

@@ -9,6 +9,7 @@
 #include "engine/breakpoints.h"
 #include "engine/launches.h"
 #include "engine/places.h"
+#include "engine/requests.h"
 #include "expr/lexer.h"
 #include "model/numbers.h"
 #include "modules/modules.h"
@@ -316,6 +317,18 @@ ts_error ts_find_catch_bytes(const ts_catch_operand *operand, const char *functi
     return is_on_gpu ? NULL : find_anchor(bytes, at);
 }
 
+static ts_error advise_on_type(const ts_tile_breakpoint *resolved) {
+    ts_gate_request request;
+    if (!resolved->selector.where || resolved->bytes || resolved->operand.type)
+        return NULL;
+    TS_TRY(ts_gate_request_of(resolved->number, &request));
+    if (!ts_run_would_speed_up(&request))
+        return NULL;
+    return ts_host->notice("Its code was loaded before the type of $value was known, so threads "
+                           "must stop to be tested. With --type, or with --at before the first "
+                           "launch, the GPU tests them itself.");
+}
+
 static ts_error find_waiting(const ts_tile_breakpoint *waiting) {
     ts_breakpoint_counts *counts = ts_counts_of(waiting);
     const char *text = ts_excerpt(waiting->operand.text), *at = ts_fit(waiting->operand.at, 200);
@@ -333,9 +346,10 @@ static ts_error find_waiting(const ts_tile_breakpoint *waiting) {
     counts->bytes = ts_keep_catch_bytes(&ts_this_session()->process.memory, &bytes);
     TS_TRY(ts_arm_breakpoints());
     TS_TRY(ts_find_loaded_bytes(&bytes, &loaded));
-    return ts_host->notice(
+    TS_TRY(ts_host->notice(
         ts_format("Tile catch %d now watches %s, as it is at %s%s.", waiting->number, text, at,
-                  loaded.size ? ts_format(": %s", ts_catch_bytes_text(&loaded)) : ""));
+                  loaded.size ? ts_format(": %s", ts_catch_bytes_text(&loaded)) : "")));
+    return advise_on_type(waiting);
 }
 
 ts_error ts_find_waiting_bytes(const char *location) {

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "engine/sources.h"
 #include "engine/untested.h"
+#include "model/numbers.h"
 #include "modules/modules.h"
 #include "session/interrupts.h"
 #include "tilescope/session.h"
@@ -37,6 +38,8 @@ ts_error ts_bytes_of(const ts_tile_breakpoint *breakpoint, ts_catch_bytes *bytes
         return ts_find_loaded_bytes(found ?: earlier, bytes);
     // The type is known from an earlier run, which is enough to compile a condition.
     bytes->type = earlier ? earlier->type : NULL;
+    if (breakpoint->operand.type)
+        bytes->type = ts_number_type(breakpoint->operand.type).type;
     return NULL;
 }
 

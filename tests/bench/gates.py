@@ -152,8 +152,8 @@ def gates_softmax(figures):
     add(figures, "softmax: NaN", command, stop, plain(figures, command))
 
 
-def freezing(name, first, then, check):
-    def script(session):
+def continue_past_frozen(command, name, first, then, check):
+    with Session(*command, timeout=60) as session:
         session(f"tile break {at(name, first)} --launch 0")
         session("run")
         session("delete")
@@ -163,11 +163,11 @@ def freezing(name, first, then, check):
         # It is another tile's run that comes last.
         session("tile focus 4")
         session(f"tile run-to {at(name, 'STORE')}")
-        assert "Only frozen work" in session("continue") and session.value(check) == "true"
-        session("tile thaw all")
-        return session("continue")
-
-    return script
+        began = time.perf_counter()
+        shown = session("continue")
+        taken = time.perf_counter() - began
+        assert "Only frozen work" in shown and session.value(check) == "true"
+    return taken
 
 
 def gates_freeze(figures):
@@ -177,7 +177,12 @@ def gates_freeze(figures):
     ]
     for name, build, *marks in rows:
         command = [build(name)]
-        add(figures, f"freeze: {name}", command, freezing(name, *marks), plain(figures, command))
+        baseline = plain(figures, command)
+        figures.add(
+            f"continue past a frozen tile: {name}",
+            continue_past_frozen(command, name, *marks),
+            ("the whole plain session", baseline and baseline.session),
+        )
 
 
 def gates_ctrl_c(figures):

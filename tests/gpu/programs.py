@@ -4,6 +4,7 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from gate_tools import build_for_gpu
 from random_expressions import OPEN, some_expressions, source_for
 
 from harness import ROOT, SHARED_RUNTIME, compiled, emulated
@@ -13,7 +14,7 @@ LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
 BUILT_HERE = (f"-I{ROOT}",)
 # The slowest to build come first.
 DEBUG = """libraries vectors api/matrices api/processes data faults hangs homes launches loops
-    matmul members portable races/shared relaunches ring_sum traps travel values"""
+    matmul members numbered portable races/shared relaunches ring_sum traps travel values"""
 LINEINFO = "matmul ring_sum travel"
 
 # The tests and the benchmark of gates. A shared runtime makes a program a tenth of the size.
@@ -41,6 +42,7 @@ def gate_jobs():
     jobs += [
         (compiled, f"{name}.cu", "lineinfo", WITH_HOST_VARIABLES) for name in ("train", "gemm")
     ]
+    jobs += [(build_for_gpu, name) for name in ("on_gpu", "float_findings", "probe_conditions")]
     return [*jobs, (compiled, "train.cu"), (compiled, "ring_sum.cu")]
 
 

@@ -7,7 +7,7 @@ import subprocess
 import gate_conditions as gates
 import pytest
 import random_expressions
-from loaded_cubins import build_probe
+from gate_tools import build_for_gpu
 
 FUNCTIONS = [
     *(f"{name}({x})" for name in ("ceil", "trunc", "round", "sqrt") for x in ("f * 5", "d * 1.5")),
@@ -27,8 +27,8 @@ FUNCTIONS = [
 
 
 @pytest.fixture(scope="module")
-def probe(tmp_path_factory):
-    return build_probe("probe_conditions", tmp_path_factory.mktemp("conditions"))
+def probe():
+    return build_for_gpu("probe_conditions")
 
 
 @pytest.fixture(scope="module")

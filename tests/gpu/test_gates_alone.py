@@ -12,6 +12,6 @@ from harness import architecture, source_path
 def test_gates_stop_park_and_record(tmp_path, flag):
     source = source_path("gate_checks.cu")
     ptx = gate_tools.ptx_of(source, tmp_path, flag, f"-arch={architecture()}")
-    command = [gate_tools.build_on_gpu(tmp_path), source, ptx]
+    command = [gate_tools.build_for_gpu("on_gpu"), source, ptx]
     ran = subprocess.run(command, capture_output=True, text=True, timeout=30)
     assert ran.stdout + ran.stderr == "0 failures\n"
