@@ -15,6 +15,7 @@
 #include "targets/cuda/snapshot.h"
 
 // Running one SM's warps costs a tenth of what it does to let the whole device hit a breakpoint.
+// Up to this many get a stop each.
 enum { MOST_SMS_RUN_ALONE = 6 };
 enum { MOST_CATCH_REPORTS = 100 };
 
@@ -25,9 +26,8 @@ typedef struct {
 
 typedef struct {
     ts_arena *memory;
-    // The driver marks as stopped only the warps of the latest run.
-    TS_LIST(brought_warps) brought;
-    uint64_t motions;                   // After those runs.
+    brought_warps brought; // The driver marks as stopped only the first of them to arrive.
+    uint64_t motions;      // After that run.
     ts_addresses stopping_lines, early; // As of the last resumption.
     // While a breakpoint is in only for the chosen warps, the hits of others there mean nothing.
     ts_addresses lent;
@@ -40,6 +40,7 @@ typedef struct {
 } catch_reports;
 
 TS_DEFINE_PART(delivery, delivery_part, &ts_this_session()->process)
+TS_DEFINE_PART(uint64_t, next_turn, &ts_this_session()->process)
 TS_DEFINE_PART(catch_reports, reports, &ts_this_session()->process)
 
 static void **chosen_mark(ts_launch_id launch, uint64_t tile, uint32_t warp) {
@@ -172,8 +173,7 @@ static ts_error run_to_breakpoint(cuda_control *control, cuda_traps *traps, uint
         }
     if (after && !cuda.resume_until(traps->device, sm, after, end)) {
         control->motions++;
-        *TS_PUSH(delivery_part()->memory, delivery_part()->brought) =
-            (brought_warps){traps->device, sm, after};
+        delivery_part()->brought = (brought_warps){traps->device, sm, after};
         *has_hit = true;
     }
     return NULL;
@@ -183,6 +183,16 @@ static void take_out_of(ts_addresses *addresses, uint64_t address) {
     TS_EACH (each, *addresses)
         if (*each == address)
             *each = 0;
+}
+
+// Tiles take turns, since one may wait in a loop for another. Those that are left will trap again.
+static const cuda_chosen_warp *take_turn(const cuda_chosen_warp *warps, size_t count) {
+    const cuda_chosen_warp *next = warps;
+    for (size_t each = 1; each < count; each++)
+        if (warps[each].tile - *next_turn() < next->tile - *next_turn())
+            next = &warps[each];
+    *next_turn() = next->tile + 1;
+    return next;
 }
 
 static ts_error bring_chosen_warps(cuda_control *control, uint32_t device, cuda_arming *arming,
@@ -201,8 +211,8 @@ static ts_error bring_chosen_warps(cuda_control *control, uint32_t device, cuda_
     if (by_sm.count && by_sm.count <= MOST_SMS_RUN_ALONE && !stop->has_other_stop) {
         cuda_traps traps = cuda_no_traps(control, device);
         TS_ON_EXIT(cuda_lift_all, &traps);
-        TS_EACH (warp, by_sm)
-            TS_TRY(run_to_breakpoint(control, &traps, warp->sm, warp->begin, stays));
+        const cuda_chosen_warp *warp = take_turn(by_sm.items, by_sm.count);
+        TS_TRY(run_to_breakpoint(control, &traps, warp->sm, warp->begin, stays));
     }
     if (*stays) {
         delivery_part()->motions = control->motions;
@@ -230,11 +240,9 @@ ts_error cuda_deliver_gate_hits(cuda_control *control, uint32_t device, cuda_arm
 }
 
 uint64_t cuda_brought_warps(const cuda_control *control, uint32_t device, uint32_t sm) {
-    if (cuda_gates_may_trap() && delivery_part()->motions == control->motions)
-        TS_EACH (each, delivery_part()->brought)
-            if (each->device == device && each->sm == sm)
-                return each->slots;
-    return 0;
+    brought_warps brought = delivery_part()->brought;
+    bool is_current = cuda_gates_may_trap() && delivery_part()->motions == control->motions;
+    return is_current && brought.device == device && brought.sm == sm ? brought.slots : 0;
 }
 
 // The engine sees the warps at the breakpoint's own address, which they have only just passed.
