@@ -36,11 +36,15 @@ typedef struct {
     uint32_t busy_since;        // The first launch after it was last seen idle.
 } ts_agent_stream;
 
+// Parts of the file are mapped by themselves, so their offsets and sizes suit the largest page. The
+// address of a mapping suits only this host's.
+#define TS_AGENT_MAPPED __attribute__((aligned(4096)))
+
 typedef struct {
     _Alignas(TS_AGENT_PAGE) ts_agent_stream streams[TS_AGENT_STREAMS];
     uint32_t stream_count;
     uint32_t tickets[TS_AGENT_TICKETS]; // The GPU writes one when a stream has come that far.
-} ts_agent_context;
+} ts_agent_context TS_AGENT_MAPPED;
 
 typedef struct {
     uint32_t number; // 0 for a free place.
@@ -158,12 +162,12 @@ typedef struct {
     uint32_t context_count, instance_count, kernel_count;
     uint32_t latest_instance; // The debugger carries it over an exec.
     uint64_t launch_count;
-    ts_agent_context contexts[TS_AGENT_CONTEXTS];
+    _Alignas(TS_AGENT_PAGE) ts_agent_context contexts[TS_AGENT_CONTEXTS];
     ts_agent_instance instances[TS_AGENT_INSTANCES];
     ts_agent_kernel kernels[TS_AGENT_KERNELS];
     ts_agent_launch launches[TS_AGENT_LAUNCHES];
     char names[TS_AGENT_NAME_BYTES];
-} ts_agent_memory;
+} ts_agent_memory TS_AGENT_MAPPED;
 
 // In the file, each context's ring follows the memory, and the answer to a load follows them.
 #define TS_AGENT_RING_OFFSET(context)                                                              \
