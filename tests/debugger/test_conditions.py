@@ -2,13 +2,14 @@
 
 import re
 import shutil
+import subprocess
 
 import gate_conditions as gates
 import pytest
 from gate_conditions import WRITE, request
 from loaded_cubins import build_probe
 
-from harness import Debugger, compiled, unpacked
+from harness import Debugger, source_path, unpacked
 
 NEVER = "mov.pred %ts_match, 0;\n"
 
@@ -110,9 +111,12 @@ def test_an_optimised_kernels_parameters_have_their_names(dump):
     assert debugger.column("--thread 0-3 --where threadIdx.x==scale*4 out==$arg0") == [True]
 
 
-def test_an_optimised_kernels_parameters_have_the_hosts_types():
+def test_an_optimised_kernels_parameters_have_the_hosts_types(tmp_path):
     if not shutil.which("nvcc"):
         pytest.skip("there is no nvcc")
-    with Debugger(compiled("values.cu", "lineinfo", ("-g", "-arch=sm_90"))) as debugger:
+    source, program = source_path("values.cu"), tmp_path / "values"
+    command = ["nvcc", "-g", "-O3", "-lineinfo", "-arch=sm_90", source.name, "-o", program]
+    subprocess.run(command, cwd=source.parent, check=True)
+    with Debugger(program) as debugger:
         debugger(f"target cudacore {unpacked('values_lineinfo')}")
         assert debugger.column("--thread 0 origin.cell[2] + origin.energy") == [29.875]
