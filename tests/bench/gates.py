@@ -187,13 +187,14 @@ def gates_freeze(figures):
 
 def gates_ctrl_c(figures):
     with Session(program("late_tile.cu")) as session:
-        session(f"tile break {at('late_tile.cu', 'DOUBLED')} --launch 0 --tile 0 --thread 0")
+        session(f"break {at('late_tile.cu', 'DOUBLED')}")
         session("run")
         session("delete")
         session(f'tile break {at("late_tile.cu", "STORE")} --where "(long)&out[i] == 4"')
         pressed = time.perf_counter() + 1
         assert EXITED not in session.interrupted("continue", 1)
         figures.add("Ctrl-C in a late condition", time.perf_counter() - pressed)
+        assert session.json("threads")["rows"]
 
 
 def gates_start_up(figures):

@@ -97,6 +97,7 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
 #define THEIR_read_predicates readPredicates
 #define THEIR_read_uniform_registers readUniformRegisterRange
 #define THEIR_read_uniform_predicates readUniformPredicates
+#define THEIR_read_device getDeviceInfo
 #define THEIR_step_warp singleStepWarp
 #define THEIR_return_addresses readAllVirtualReturnAddresses
 #define THEIR_sm_exception readSmException
@@ -126,6 +127,8 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
                                                 __typeof__(((CUDBGAPI)0)->THEIR_##name)),          \
                    #name);
 CUDA_API(ENTRY)
+SAME(CUDA_READ_ALL, CUDBG_RESPONSE_TYPE_FULL);
+SAME(CUDA_READ_CHANGES, CUDBG_RESPONSE_TYPE_UPDATE);
 #ifdef HAS_LATER_API
 CUDA_LATER_API(ENTRY)
 SAME(CUDA_HANDLE_BY_ADDRESS, CUDBG_BREAKPOINT_HANDLE_LEGACY);

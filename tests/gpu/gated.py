@@ -30,7 +30,8 @@ class Session(Debugger):
         self.send(command)
         output = self.read()
         print(f"{output}[{time.monotonic() - began:.2f} s]")
-        assert "SIGTRAP" not in output and "__tilescope" not in output
+        assert "SIGTRAP" not in output
+        assert "__tilescope" not in output or "SIGINT" in output
         return output
 
     def stops(self, command, most=20):

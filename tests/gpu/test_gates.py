@@ -140,7 +140,7 @@ def test_a_tile_crosses_a_barrier_after_a_gate_has_chosen_many_warps():
 
 def test_ctrl_c_ends_a_late_condition_and_run_compiles_it():
     with Session(program("late_tile.cu")) as session:
-        session(f"tile break {late('DOUBLED')} --launch 0 --tile 0 --thread 0")
+        session(f"break {late('DOUBLED')}")
         session("run")
         session("delete")
         session(f'tile break {late("STORE")} --where "(long)&out[i] == 4"')

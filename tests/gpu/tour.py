@@ -78,13 +78,16 @@ def tour(debugger, seconds_frozen=None):
     assert debugger.json(f"run-to {second} {goal}")["outcome"] in ("reached", "partial")
     assert not [each for each in debugger.json("triage")["findings"] if each["kind"] == "fault"]
 
-    before = debugger.json(f"watch {second} $pc, $R0, $R2")["rows"]
+    # A warp that parks in a gate uses the registers that hold no variable.
+    debugger(f"tile focus {second}")
+    state = f"watch {second} $pc, {', '.join(debugger.python(_SCALARS)[:4] or ['$R0', '$R2'])}"
+    before = debugger.json(state)["rows"]
     debugger(f"tile freeze {second}")
     if seconds_frozen:
         debugger.interrupted("continue", seconds_frozen)
     else:
         assert "frozen" in debugger("continue")
-    assert debugger.json(f"watch {second} $pc, $R0, $R2")["rows"] == before
+    assert debugger.json(state)["rows"] == before
     debugger("tile thaw all")
     print(f"TOUR compared {compared} cells; lines: {bool(has_lines)}")
     return debugger("continue")

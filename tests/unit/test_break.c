@@ -1,6 +1,8 @@
 #include "kernels.h"
 #include "unit.h"
 
+#include "targets/cuda/control/events.h"
+#include "targets/cuda/driver/linkage.h"
 #include "tilescope/gates.h"
 
 enum { MANY_TILES = 256 };
@@ -152,6 +154,31 @@ TEST(a_step_over_names_no_warp_while_the_users_own_stands_at_that_breakpoint) {
     assert_int_equal(mask_after_stepping(0), 1);
 }
 
+static cuda_result answer_with_extent(uint32_t device, uint32_t extent, void *into, uint32_t room,
+                                      uint32_t *size) {
+    (void)device, (void)into, (void)room;
+    *size = extent;
+    return CUDA_OK;
+}
+
+static uint32_t extent_read(void) {
+    uint32_t extent;
+    cuda.read_device = answer_with_extent;
+    model.debuggers.read_device(0, CUDA_READ_CHANGES, NULL, 0, &extent);
+    return extent;
+}
+
+TEST(the_debugger_reads_again_a_stop_that_it_has_seen_in_passing) {
+    model_launch(RING, 1);
+    model_command("break", "4 --thread 40");
+    assert_int_equal(extent_read(), CUDA_READ_CHANGES);
+    cuda_report_stop(cuda_this_control(), 0, false);
+    assert_int_equal(extent_read(), CUDA_READ_ALL);
+    mask_after_stepping(0);
+    cuda_report_stop(cuda_this_control(), 0, false);
+    assert_int_equal(extent_read(), CUDA_READ_CHANGES);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_chosen_tile_stops_and_others_pass_freely),
@@ -167,6 +194,7 @@ int main(void) {
         cmocka_unit_test(a_handle_can_be_disabled_and_the_drivers_own_still_work),
         cmocka_unit_test(a_trap_in_another_tile_is_not_passed_over),
         cmocka_unit_test(a_step_over_names_no_warp_while_the_users_own_stands_at_that_breakpoint),
+        cmocka_unit_test(the_debugger_reads_again_a_stop_that_it_has_seen_in_passing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

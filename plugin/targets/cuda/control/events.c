@@ -9,6 +9,7 @@
 
 void cuda_report_stop(cuda_control *control, uint32_t device, bool faulted) {
     control->pending_event.kind = CUDA_EVENT_SUSPENDED;
+    control->reading.must_repeat = control->reading.motions == control->motions;
     if (faulted)
         control->pending_event.faulted_devices |= 1ULL << device;
     else

@@ -5,6 +5,7 @@
 #include "targets/cuda/control/frozen_warps.h"
 #include "targets/cuda/control/gate_hits.h"
 #include "targets/cuda/driver/linkage.h"
+#include "targets/cuda/reads.h"
 #include "targets/cuda/snapshot.h"
 
 // More than the longest way through a gate and its functions.
@@ -41,6 +42,24 @@ static ts_error stop_for_catch(stepping *job, uint64_t pc) {
     return cuda_expect_catch_stop(job->control, &(ts_addresses){&pc, 1});
 }
 
+// How far a warp in this gate can be run in one go, or 0. Optimised gates have no known end, but
+// most of their instructions are in the functions that they call.
+static ts_error find_goal(const ts_tile *tile, uint32_t warp, const cuda_gate_place *gate,
+                          uint64_t *goal) {
+    ts_call_stack stack = {0};
+    *goal = gate->at.end;
+    if (!*goal)
+        TS_TRY(cuda_call_stack(tile, cuda_warp_leader(tile, warp), &stack));
+    for (uint32_t depth = 0; depth + 1 < stack.count; depth++) {
+        cuda_gate_place frame;
+        TS_TRY(cuda_find_gate(stack.pc[depth], &frame));
+        if (frame.at.where != TS_IN_GATE_FUNCTION)
+            break;
+        *goal = stack.pc[depth + 1];
+    }
+    return NULL;
+}
+
 // A warp at a gate's first instruction is not inside it, unless it is `departing`.
 static ts_error leave_gates(stepping *job, bool is_departing) {
     uint64_t first = 0, previous = 0;
@@ -67,9 +86,11 @@ static ts_error leave_gates(stepping *job, bool is_departing) {
         if (job->is_over || (is_at_begin && !is_departing))
             return NULL;
         // The driver does not run a warp that waits at a barrier, but a step opens the barrier.
+        uint64_t goal;
+        TS_TRY(find_goal(tile, warp, &gate, &goal));
         bool has_run =
-            gate.at.end && pc != previous &&
-            !run_until(job->control, job->at.device, job->at.sm, 1ULL << job->at.warp, gate.at.end);
+            goal && pc != previous &&
+            !run_until(job->control, job->at.device, job->at.sm, 1ULL << job->at.warp, goal);
         if (!has_run && step(job, 1))
             return NULL;
         job->stepped |= 1ULL << job->at.warp;

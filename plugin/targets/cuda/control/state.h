@@ -53,6 +53,10 @@ typedef struct {
     cuda_event pending_event;
     uint64_t motions; // Counts the calls that have run warps.
     struct {
+        uint64_t motions; // When cuda-gdb last read the device.
+        bool must_repeat; // It has seen the warps of a report already.
+    } reading;
+    struct {
         bool are_seen;
         uint64_t motions; // When they were.
     } hits;

@@ -139,6 +139,18 @@ static cuda_result suspend_device(uint32_t device) {
     return result;
 }
 
+// cuda-gdb asks only for what has changed, and looks for hits only among those warps. It would
+// never stop for one that it had read in passing, at a stop of the host.
+static cuda_result read_device(uint32_t device, uint32_t extent, void *into, uint32_t room,
+                               uint32_t *size) {
+    if (installed) {
+        extent = installed->reading.must_repeat ? CUDA_READ_ALL : extent;
+        installed->reading.must_repeat = false;
+        installed->reading.motions = installed->motions;
+    }
+    return cuda.read_device(device, extent, into, room, size);
+}
+
 static void try_step(driver_call *call) {
     if (installed->tile_run) {
         cuda_make_pending_run(installed);
@@ -405,6 +417,7 @@ void cuda_install_wrappers(cuda_control *control, bool device_is_running) {
     installed = control;
     cuda_wrap(&(cuda_api){.resume_device = resume_device,
                           .suspend_device = suspend_device,
+                          .read_device = read_device,
                           .step_warp = step_warp,
                           .resume_until = resume_until,
                           .set_breakpoint = set_breakpoint,

@@ -20,6 +20,7 @@ typedef enum {
 
 enum { CUDA_SM_WARPS = 64, CUDA_REGISTERS = 256, CUDA_ZERO_REGISTER = 255, CUDA_PREDICATES = 8 };
 enum { CUDA_SYNC_QUEUE = 0, CUDA_ASYNC_QUEUE = 1 };
+enum { CUDA_READ_ALL, CUDA_READ_CHANGES };
 enum { CUDA_EVENT_TIMEOUT = 9, CUDA_EVENT_SUSPENDED = 14 };
 enum { CUDA_EVENT_ROOM = 256 };
 // The handle that the driver gives for a breakpoint that was set by address.
@@ -101,6 +102,8 @@ typedef struct {
     X(106, read_predicates, CUDA_LANE, CUDA_WORDS)                                                 \
     X(115, read_uniform_registers, CUDA_WARP, uint32_t first, CUDA_WORDS)                          \
     X(118, read_uniform_predicates, CUDA_WARP, CUDA_WORDS)                                         \
+    X(130, read_device, uint32_t device, uint32_t extent, void *into, uint32_t room,               \
+      uint32_t *size)                                                                              \
     X(132, step_warp, CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped)                \
     X(133, return_addresses, CUDA_LANE, uint64_t *into, uint32_t room, uint32_t *depth,            \
       uint32_t *system_depth)                                                                      \
