@@ -276,7 +276,8 @@ def test_the_debuggers_editing_survives(start, debugger):
     console.wait_for("never run")
     console.press("C-c", rf"never run\^C\n{PROMPT[5:]}")
     console.type("print nonesuch", "No symbol|undeclared")
-    console.type(console.terminal.shell("echo asleep; sleep 60"), "\nasleep")
+    # One program prints and waits, because a shell can lose a Ctrl-C as it starts the next.
+    console.type(console.terminal.shell("echo asleep | cat - /dev/tty"), "\nasleep")
     console.press("C-c", "F1 help")
     assert "F1 help" not in console.leave()
     prompt = console.terminal.prompt
