@@ -8,10 +8,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from loaded_cubins import build_probe
-
 from gpu.gated import EXITED, Session, position, program
-from gpu.programs import AS_PTX, WITH_HOST_VARIABLES
+from gpu.programs import WITH_HOST_VARIABLES
 from harness import ROOT, at, compiled, line_of
 
 STOCK_SECONDS = 2
@@ -225,18 +223,6 @@ def gates_trace(figures):
         assert path.read_bytes().count(b"\n") == 1 + threads
 
 
-def gates_rewriting(figures):
-    """Reading, parsing, gating and printing, in a process of its own. It needs no GPU."""
-    ptx = compiled("sorting.cu", "debug", AS_PTX).read_bytes()
-    with tempfile.TemporaryDirectory() as folder:
-        probe = build_probe("add_gates", Path(folder))
-        began = time.perf_counter()
-        subprocess.run([probe], input=ptx, stdout=subprocess.DEVNULL, check=True)
-        taken = time.perf_counter() - began
-    lines = ptx.count(b"\n")
-    figures.add("gating 100,000 lines", taken * 100000 / lines, note=f"(of {lines:,})")
-
-
 ALL = [
     gates_train_debug,
     gates_train_optimised,
@@ -246,5 +232,4 @@ ALL = [
     gates_trace,
     gates_softmax,
     gates_start_up,
-    gates_rewriting,
 ]

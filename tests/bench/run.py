@@ -18,6 +18,9 @@ EXPRESSIONS = "gid, a, sum, s[t]"
 SAMPLE = 8 * 1024
 
 
+WITHOUT_GATES = "tile set gates off"  # gates.py has the figures with them.
+
+
 def ring(mark):
     return at("ring_sum.cu", mark)
 
@@ -102,7 +105,8 @@ def dump_grid(figures, path):
 @contextlib.contextmanager
 def stopped_at(mark):
     with Debugger(compiled("ring_sum.cu")) as debugger:
-        prepare(debugger)(f"break {ring(mark)}")
+        prepare(debugger)(WITHOUT_GATES)
+        debugger(f"break {ring(mark)}")
         debugger("run")
         debugger("delete")
         yield debugger
@@ -179,7 +183,8 @@ def live_break(figures):
 def live_trace(figures):
     tiles = 264 if figures.wants_baselines else 16  # A full GPU takes 17 s.
     with Debugger(compiled("ring_sum.cu")) as debugger:
-        plain = figures.baseline(command, prepare(debugger), f"run {tiles} 1024")
+        prepare(debugger)(WITHOUT_GATES)
+        plain = figures.baseline(command, debugger, f"run {tiles} 1024")
         debugger(f'tile trace --output /dev/null {ring("STORE")} "%d %g", gid, sum')
         traced = command(debugger, f"run {tiles} 1024")
     figures.add(f"live: a run with {tiles * 1024:,} threads traced", traced, ("untraced", plain))
