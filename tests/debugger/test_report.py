@@ -41,6 +41,10 @@ def test_each_part_is_what_its_own_command_gives(dump):
         ("two_spins", [3, 1, 1]),
         ("missing_warps", [2, 1, 1]),
     ]
+    assert [(each["symbol"], each["device"], each["grid_id"]) for each in report["kernels"]] == [
+        ("_Z9two_spinsPi", 0, 1),
+        ("_Z13missing_warpsPi", 0, 2),
+    ]
     assert debugger.json("focus") == focus
 
 

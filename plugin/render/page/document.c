@@ -1,5 +1,6 @@
 // A report as JSON, with each part cut to its share of a page.
 #include "model/names.h"
+#include "modules/modules.h"
 #include "render/array.h"
 #include "render/grid.h"
 #include "render/page/html.h"
@@ -260,6 +261,12 @@ static void add_array(writer *job, const ts_array *array, size_t budget) {
                             ts_excerpt(array->expression), side, side));
 }
 
+// NULL where no cubin tells, as on the emulator.
+static const char *symbol_of(const ts_launch *launch) {
+    const cuda_function *function = launch->entry ? cuda_function_at(launch->entry) : NULL;
+    return function ? function->symbol : NULL;
+}
+
 static void add_kernels(ts_json *json, const ts_report *report) {
     ts_json_open(json, "kernels", '[');
     TS_EACH (kernel, report->grid_state.kernels) {
@@ -268,6 +275,9 @@ static void add_kernels(ts_json *json, const ts_report *report) {
         ts_json_count(json, "kernel", kernel->number);
         ts_json_string(json, "name",
                        kernel->name ? ts_short_function(kernel->name, LONGEST_NAME) : NULL);
+        ts_json_string(json, "symbol", symbol_of(launch));
+        ts_json_count(json, "device", launch->id.device);
+        ts_json_count(json, "grid_id", launch->id.grid);
         ts_json_dim3(json, "grid", launch->grid);
         ts_json_dim3(json, "block", launch->block);
         if (report->focused.tile && report->focused.tile->launch == launch) {
