@@ -66,6 +66,22 @@ cuda_section ts_embedded_ptx(Elf *cubin) {
     return count == 1 ? text : (cuda_section){0};
 }
 
+ts_ptx_function *cuda_kernel_in_ptx(ts_arena *arena, const cuda_function *kernel,
+                                    ts_ptx_module *module, const cuda_named_section **text) {
+    TS_EACH (each, kernel->module->ptx_texts) {
+        cuda_section bytes = each->section;
+        if (!bytes.size ||
+            !memmem(bytes.bytes, bytes.size, kernel->symbol, strlen(kernel->symbol)) ||
+            ts_parse_ptx(arena, (const char *)bytes.bytes, bytes.size, module))
+            continue;
+        *text = each;
+        TS_EACH (function, module->functions)
+            if (function->has_body && ts_equal(function->name, kernel->symbol))
+                return function;
+    }
+    return NULL;
+}
+
 // From 1.
 static uint32_t number_of(numbering *all, const char *text) {
     uint32_t **number = (uint32_t **)ts_map_at(ts_scratch, &all->numbers, text, strlen(text));

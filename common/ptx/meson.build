@@ -12,4 +12,5 @@ sources = files(
   'operands.c',
   'parser.c',
   'printer.c',
+  'shared_layout.c',
 )

@@ -68,14 +68,15 @@ static bool skip_attribute(parser *state) {
     return true;
 }
 
-// Gives whether it is `.extern`.
-static bool take_linkage(parser *state) {
+typedef enum { INTERNAL, EXPORTED, EXTERNAL } linkage;
+
+static linkage take_linkage(parser *state) {
     ptx_lexer *lexer = &state->lexer;
-    bool is_extern = ptx_accept_word(lexer, ".extern");
+    linkage found = ptx_accept_word(lexer, ".extern") ? EXTERNAL : INTERNAL;
     while (ptx_accept_word(lexer, ".visible") || ptx_accept_word(lexer, ".weak") ||
            ptx_accept_word(lexer, ".common"))
-        ;
-    return is_extern;
+        found = found ?: EXPORTED;
+    return found;
 }
 
 static bool is_at_space(const ptx_lexer *lexer) {
@@ -89,14 +90,14 @@ static ts_ptx_variable take_variable_type(parser *state) {
     ptx_lexer *lexer = &state->lexer;
     ts_ptx_variable variable = {0};
     // What follows `.ptr` describes the memory that a parameter points to.
-    for (bool is_pointer = false; lexer->kind == PTX_DOTTED;) {
+    while (lexer->kind == PTX_DOTTED) {
         if (skip_attribute(state))
             continue;
         if (ptx_accept_word(lexer, ".ptr")) {
-            is_pointer = true;
+            variable.is_pointer = true;
         } else if (ptx_accept_word(lexer, ".align")) {
             uint32_t alignment = take_number(state);
-            variable.alignment = is_pointer ? variable.alignment : alignment;
+            variable.alignment = variable.is_pointer ? variable.alignment : alignment;
         } else if (is_at_space(lexer)) {
             const char *space = take_dotted(state);
             variable.space = variable.space ?: space;
@@ -136,9 +137,10 @@ static ts_ptx_variable take_variable(parser *state, ts_ptx_variable variable) {
     return variable;
 }
 
-static void take_declaration(parser *state, bool is_extern, ts_ptx_variables *variables) {
+static void take_declaration(parser *state, linkage linkage, ts_ptx_variables *variables) {
     ts_ptx_variable type = take_variable_type(state);
-    type.is_extern = is_extern;
+    type.is_extern = linkage == EXTERNAL;
+    type.is_exported = linkage == EXPORTED;
     do
         *TS_PUSH(state->arena, *variables) = take_variable(state, type);
     while (ptx_accept(&state->lexer, ','));
@@ -200,10 +202,10 @@ static void take_directive(parser *state, ts_ptx_statement *statement) {
         take_loc(state);
         return;
     }
-    bool is_extern = take_linkage(state);
+    linkage linkage = take_linkage(state);
     if (is_at_space(lexer)) {
         statement->kind = TS_PTX_DECLARATION;
-        take_declaration(state, is_extern, &statement->variables);
+        take_declaration(state, linkage, &statement->variables);
         statement->name = statement->variables.items[0].space;
         return;
     }
@@ -375,11 +377,11 @@ static void take_header(parser *state) {
 static void take_module_directive(parser *state) {
     ptx_lexer *lexer = &state->lexer;
     uint32_t begin = token_offset(state);
-    bool is_extern = take_linkage(state);
+    linkage linkage = take_linkage(state);
     if (ptx_is(lexer, ".entry") || ptx_is(lexer, ".func"))
         take_function(state, begin);
     else if (is_at_space(lexer) || ptx_is(lexer, ".attribute") || ptx_is(lexer, ".align"))
-        take_declaration(state, is_extern, &state->module->variables);
+        take_declaration(state, linkage, &state->module->variables);
     else if (ptx_accept_word(lexer, ".file"))
         take_file(state);
     else if (ptx_accept_word(lexer, ".loc"))
