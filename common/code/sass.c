@@ -162,6 +162,9 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
     instruction.is_local = family == 0x183 || family == 0x187;
     instruction.is_shared =
         family == 0x184 || family == 0x188 || family == 0x18c || family == 0x18d;
+    instruction.is_global = family == 0x181 || family == 0x186 || family == 0x1a8 ||
+                            family == 0x1a9 || family == 0x1a3 || opcode == LOAD_256 ||
+                            opcode == STORE_256;
     instruction.is_volatile = instruction.kind == CUDA_LOAD && !instruction.is_local &&
                               !instruction.is_shared && is_strong(&instruction, architecture);
     instruction.tests_mbarrier =

@@ -27,11 +27,11 @@ typedef struct {
     cuda_instruction_kind kind;
     uint64_t low, high; // Its encoding.
     bool is_conditional;
-    bool is_volatile;         // Of a load: it sees other threads' stores.
-    bool is_local, is_shared; // Of a memory access that is not generic or global.
-    bool tests_mbarrier;      // Before sm_90, a load does that.
-    bool is_gate;             // Only cuda_decode_own sets it.
-    uint64_t target;          // Of a branch or a call; 0 when unknown.
+    bool is_volatile;                    // Of a load: it sees other threads' stores.
+    bool is_local, is_shared, is_global; // Of a memory access that is not generic.
+    bool tests_mbarrier;                 // Before sm_90, a load does that.
+    bool is_gate;                        // Only cuda_decode_own sets it.
+    uint64_t target;                     // Of a branch or a call; 0 when unknown.
 } cuda_instruction;
 
 // CUDA_OTHER outside the function. Here and below, the function may be NULL.

@@ -1,5 +1,6 @@
 #include "model/names.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -33,9 +34,31 @@ static const char *without_parameters(const char *function) {
     return !*name || ts_equal(keyword, "operator") ? function : name;
 }
 
+static size_t identifier_length(const char *text) {
+    size_t length = 0;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    return length;
+}
+
+const char *ts_without_internal_scope(const char *name) {
+    if (!name || !strstr(name, "_INTERNAL_"))
+        return name;
+    ts_text text = {0};
+    for (size_t length; *name; name += length) {
+        length = identifier_length(name) ?: 1;
+        if (ts_starts_with(name, "_INTERNAL_") && ts_starts_with(name + length, "::"))
+            length += strlen("::");
+        else
+            ts_add_bytes(&text, name, length);
+    }
+    return ts_string(&text);
+}
+
 const char *ts_function_name(const char *signature) {
     if (!signature)
         return NULL;
+    signature = ts_without_internal_scope(signature);
     // The symbol of a kernel template carries its return type.
     return without_parameters(signature +
                               (ts_starts_with(signature, "void ") ? strlen("void ") : 0));
@@ -59,6 +82,8 @@ static bool ends_with_scope(const char *function, const char *name) {
 bool ts_names_function(const char *name, const char *function) {
     if (!function)
         return false;
+    name = ts_without_internal_scope(name);
+    function = ts_without_internal_scope(function);
     ts_text bare = {0};
     for (const char *at = elide(without_parameters(function), 0, ""); *at; at++)
         if (ts_starts_with(at, "<>"))
@@ -103,4 +128,14 @@ bool ts_is_cuda_header(const char *path) {
         if (!fnmatch(patterns[index], path, FNM_EXTMATCH))
             return true;
     return false;
+}
+
+ts_nearness ts_nearness_to_user(const ts_frame *frame) {
+    static const char *const primitives =
+        "*@(include/cute|include/cutlass/@(arch|pipeline)|/triton/language)/*";
+    if (!frame->file || !frame->line)
+        return TS_NO_LINE;
+    if (ts_is_cuda_header(frame->file) || !fnmatch(primitives, frame->file, FNM_EXTMATCH))
+        return TS_PRIMITIVE_LINE;
+    return fnmatch("*include/cutlass/*", frame->file, 0) ? TS_USERS_LINE : TS_LIBRARY_LINE;
 }

@@ -4,7 +4,10 @@
 #include "base/text.h"
 #include "tilescope/host.h"
 
-// As a backtrace names it: without parameters. NULL stays NULL.
+// Without the scope _INTERNAL_<hash>, in which nvcc puts static functions, and which differs from
+// build to build. NULL stays NULL.
+const char *ts_without_internal_scope(const char *name);
+// As a backtrace names it: without parameters or that scope. NULL stays NULL.
 const char *ts_function_name(const char *signature);
 // Without parameters, and with template arguments cut down until it fits about `width` columns.
 const char *ts_short_function(const char *function, size_t width);
@@ -18,5 +21,9 @@ const char *ts_place_text(const ts_frame *frame);
 bool ts_same_line(const ts_frame *a, const ts_frame *b);
 // Whether the path is that of one of CUDA's own headers.
 bool ts_is_cuda_header(const char *path);
+// How much a line tells the user, from least to most.
+typedef enum { TS_NO_LINE, TS_PRIMITIVE_LINE, TS_LIBRARY_LINE, TS_USERS_LINE } ts_nearness;
+// Primitives are CUDA's headers, Triton's language, and the lower layers of CUTLASS.
+ts_nearness ts_nearness_to_user(const ts_frame *frame);
 // Equal for frames of the same function and line.
 const char *ts_line_key(const ts_frame *frame);

@@ -128,16 +128,29 @@ typedef struct {
     uint64_t pc; // The instruction that looks.
 } ts_spin;
 
+// What a failed assert was compiled with.
+typedef struct {
+    const char *text; // NULL when unknown, and then so is the rest.
+    ts_frame place;
+} ts_assertion;
+
 typedef struct {
     const char *name;
     const ts_tile *tile; // NULL when the faulting warp has since exited.
     ts_mask threads;     // That warp's.
     uint64_t pc;         // 0 when unknown.
+    bool is_pc_inferred; // The GPU gave none, so it is the last access that the warp made.
+    uint64_t entry;      // Of the kernel whose code has that address; 0 when unknown.
     // What the registers still tell. `access` is NULL when they do not.
     const char *access;
+    ts_space space; // TS_GENERIC when unknown.
     uint64_t addresses[TS_LANES];
+    uint32_t shared_bytes; // What the tile has, if the address is of shared memory; else 0.
+    bool is_in_peer;       // The address is in the shared memory of the cluster's tile `peer`.
+    uint64_t peer;
     ts_mask faulting_threads; // Empty when unknown.
     bool is_certain;
+    ts_assertion assertion;
 } ts_fault;
 
 typedef struct {

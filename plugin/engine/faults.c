@@ -1,3 +1,4 @@
+// Turns the faults of warps into findings, one for each kind of fault and place.
 #include "engine/places.h"
 #include "engine/triage.h"
 #include "expr/gate_frames.h"
@@ -8,27 +9,49 @@
 
 #include <stdlib.h>
 
-static const char *explain_access(const ts_fault *fault) {
+// Those that the finding names.
+static const ts_mask *suspects_of(const ts_fault *fault) {
+    return ts_mask_empty(&fault->faulting_threads) ? &fault->threads : &fault->faulting_threads;
+}
+
+static ts_error explain_address(const ts_fault *fault, const char **text) {
+    uint32_t first = ts_mask_from(suspects_of(fault), 0);
+    uint64_t address = fault->addresses[first % TS_LANES];
+    *text = ts_format("0x%lx", address);
+    if (ts_mask_count(suspects_of(fault)) > 1)
+        *text = ts_format("%s in thread %u", *text, first);
+    if (fault->is_in_peer) {
+        const ts_tile *peer;
+        TS_TRY(ts_target->find_tile(fault->tile->launch->id, fault->peer, &peer));
+        *text = ts_format("%s, in the shared memory of tile %lu%s", *text, fault->peer,
+                          peer ? "" : ", which is not resident");
+    } else if (fault->shared_bytes && address >= fault->shared_bytes) {
+        *text = ts_format("%s. The tile's shared memory ends at 0x%x", *text, fault->shared_bytes);
+    }
+    return NULL;
+}
+
+static ts_error explain_access(const ts_fault *fault, const char **text) {
+    *text = "The warp has exited since, so its tile and its addresses are lost.";
     if (!fault->tile)
-        return "The warp has exited since, so its tile and its addresses are lost.";
-    ts_dim3 block = fault->tile->launch->block;
-    if (!fault->access && fault->is_certain && !ts_mask_empty(&fault->faulting_threads))
-        return ts_format("It was %s.", ts_threads_text(&fault->faulting_threads, block));
-    if (!fault->access)
-        return ts_format(
-            "The warp holds %s. Its registers do not give the address or the guilty thread.",
-            ts_threads_text(&fault->threads, block));
+        return NULL;
     bool has_suspects = !ts_mask_empty(&fault->faulting_threads);
-    const ts_mask *threads = has_suspects ? &fault->faulting_threads : &fault->threads;
-    uint32_t first = ts_mask_from(threads, 0);
-    const char *address = ts_format("0x%lx", fault->addresses[first % TS_LANES]);
-    if (ts_mask_count(threads) > 1)
-        address = ts_format("%s in thread %u", address, first);
-    return ts_format("It is a %s, %s %s, at %s.", fault->access,
-                     !has_suspects       ? "by one or more of"
-                     : fault->is_certain ? "by"
-                                         : "probably by",
-                     ts_threads_text(threads, block), address);
+    const char *who = ts_threads_text(suspects_of(fault), fault->tile->launch->block), *address;
+    if (!fault->access) {
+        *text = has_suspects ? ts_format("It was %s%s.", fault->is_certain ? "" : "probably ", who)
+                             : ts_format("The warp holds %s. Its registers do not give the "
+                                         "address or the guilty thread.",
+                                         who);
+        return NULL;
+    }
+    TS_TRY(explain_address(fault, &address));
+    *text =
+        ts_format("It is %s %s, %s %s, at %s.", *fault->access == '8' ? "an" : "a", fault->access,
+                  !has_suspects       ? "by one or more of"
+                  : fault->is_certain ? "by"
+                                      : "probably by",
+                  who, address);
+    return NULL;
 }
 
 // The faulting instruction's inlined calls, and below them the warp's real ones.
@@ -67,6 +90,111 @@ static int by_tile(const void *first, const void *second) {
                ?: TS_ORDER(ts_mask_from(&a->threads, 0), ts_mask_from(&b->threads, 0));
 }
 
+// A warp that has exited has left only the innermost of its calls.
+static bool is_same_fault(const ts_finding *known, const ts_fault *fault, const ts_frames *frames) {
+    ts_frames common = {known->frames.items,
+                        fault->tile ? known->frames.count
+                                    : TS_MIN(known->frames.count, frames->count ?: SIZE_MAX)};
+    return ts_equal(known->fault->name, fault->name) && ts_same_stack(&common, frames) &&
+           (!fault->tile || (known->tile->launch == fault->tile->launch &&
+                             ts_equal(known->fault->assertion.text, fault->assertion.text)));
+}
+
+static ts_error add_fault(ts_findings *findings, const ts_fault *fault) {
+    ts_frames frames = {0};
+    TS_TRY(frames_of(fault, &frames));
+    ts_finding *found = NULL;
+    TS_EACH (known, *findings)
+        if (!found && is_same_fault(known, fault, &frames))
+            found = known;
+    if (!found)
+        *(found = TS_PUSH(ts_scratch, *findings)) =
+            (ts_finding){"fault",
+                         true,
+                         .tile = fault->tile,
+                         .frames = frames,
+                         .threads = ts_mask_count(&fault->threads),
+                         .fault = fault};
+    found->warps++;
+    if (fault->tile)
+        ts_add_tile(found, fault->tile);
+    return NULL;
+}
+
+// Without a tile, a launch is known only if it alone runs that kernel.
+static ts_error find_kernel(const ts_grid_state *grid_state, ts_finding *finding) {
+    if (finding->tile) {
+        finding->kernel = ts_kernel_of(grid_state, finding->tile->launch);
+    } else if (finding->fault->entry) {
+        size_t count = 0;
+        TS_EACH (kernel, grid_state->kernels)
+            if (kernel->sample->launch->entry == finding->fault->entry)
+                finding->kernel = count++ ? NULL : kernel;
+        ts_frames frames;
+        TS_TRY(ts_frames_at(finding->fault->entry, &frames));
+        finding->kernel_name = frames.items[frames.count - 1].function;
+    }
+    return NULL;
+}
+
+// A warp runs on for a few instructions after its fault.
+static ts_error explain_running_on(const ts_grid_state *grid_state, ts_finding *finding,
+                                   const char **text) {
+    *text = "";
+    uint32_t thread = ts_mask_from(suspects_of(finding->fault), 0);
+    TS_EACH (group, grid_state->thread_groups)
+        if (group->tile == finding->tile && ts_mask_has(&group->threads, thread) &&
+            !ts_same_stack(&group->frames, &finding->frames))
+            finding->stands_at = group->frames;
+    if (!finding->stands_at.count)
+        return NULL;
+    const char *line;
+    TS_TRY(ts_tell_apart(finding, &line));
+    *text = ts_format(" The warp has run on since, so `tile stacks` shows it at %s.", line);
+    return NULL;
+}
+
+static const char *headline(const ts_finding *finding) {
+    const ts_fault *fault = finding->fault;
+    const char *place = ts_line_text(&finding->place),
+               *warps = finding->warps > 1 ? ts_plural(finding->warps, "warp") : "A warp";
+    if (fault->assertion.text)
+        return ts_format("%s failed the assertion `%s` at %s.", warps,
+                         ts_fit(fault->assertion.text, 400), ts_line_text(&fault->assertion.place));
+    if (!finding->frames.count)
+        return ts_format("%s faulted with %s.", warps, fault->name);
+    return ts_format("%s faulted with %s%s %s.", warps, fault->name,
+                     fault->is_pc_inferred ? ", probably at"
+                     : fault->pc           ? " at"
+                                           : " at or before",
+                     place);
+}
+
+static ts_error describe_fault(const ts_grid_state *grid_state, ts_finding *finding) {
+    const ts_fault *fault = finding->fault;
+    const char *access, *running_on;
+    TS_TRY(ts_users_place(&finding->frames, &finding->place));
+    // An assert knows its line even in code that has none.
+    if (fault->assertion.text && !finding->place.line) {
+        finding->place.file = fault->assertion.place.file;
+        finding->place.line = fault->assertion.place.line;
+    }
+    TS_TRY(find_kernel(grid_state, finding));
+    TS_TRY(explain_access(fault, &access));
+    TS_TRY(explain_running_on(grid_state, finding, &running_on));
+    const char *first =
+        finding->warps > 1 && fault->tile
+            ? ts_format(" The first is warp %u of tile %lu.",
+                        ts_mask_from(&fault->threads, 0) / TS_LANES, fault->tile->index)
+            : "";
+    finding->message = ts_format("%s%s %s%s", headline(finding), first, access, running_on);
+    finding->next = !fault->tile ? "tile disassemble"
+                                 : ts_format("tile focus %s --thread %u",
+                                             ts_tile_options(grid_state, fault->tile),
+                                             ts_mask_from(suspects_of(fault), 0));
+    return NULL;
+}
+
 ts_error ts_find_faults(const ts_grid_state *grid_state, ts_triage *triage) {
     ts_faults faults;
     if (!ts_target->faults) {
@@ -79,35 +207,11 @@ ts_error ts_find_faults(const ts_grid_state *grid_state, ts_triage *triage) {
     TS_TRY(ts_target->faults(&faults));
     TS_SORT(faults, by_tile);
     triage->checked[TS_CHECK_FAULTS] = true;
-    TS_EACH (fault, faults) {
-        if (!is_chosen(grid_state, fault->tile))
-            continue;
-        ts_finding finding = {"fault",
-                              true,
-                              .tile = fault->tile,
-                              .fault = fault,
-                              .threads = ts_mask_count(&fault->threads),
-                              .next = "tile disassemble"};
-        TS_TRY(frames_of(fault, &finding.frames));
-        if (finding.frames.count)
-            finding.place = *finding.frames.items;
-        finding.message = ts_format("A warp faulted with %s%s%s. %s", fault->name,
-                                    !finding.frames.count ? ""
-                                    : fault->pc           ? " at "
-                                                          : " at or before ",
-                                    finding.frames.count ? ts_line_text(&finding.place) : "",
-                                    explain_access(fault));
-        if (fault->tile) {
-            const ts_mask *suspects = ts_mask_empty(&fault->faulting_threads)
-                                          ? &fault->threads
-                                          : &fault->faulting_threads;
-            finding.kernel = ts_kernel_of(grid_state, fault->tile->launch);
-            finding.next =
-                ts_format("tile focus %s --thread %u", ts_tile_options(grid_state, fault->tile),
-                          ts_mask_from(suspects, 0));
-        }
-        ts_add_finding(triage, finding);
-    }
+    TS_EACH (fault, faults)
+        if (is_chosen(grid_state, fault->tile))
+            TS_TRY(add_fault(&triage->findings, fault));
+    TS_EACH (finding, triage->findings)
+        TS_TRY(describe_fault(grid_state, finding));
     if (faults.count && !triage->findings.count)
         ts_add_finding(triage, (ts_finding){"fault", true, .next = "tile triage",
                                             .message = "A warp outside the chosen tiles has "

@@ -1,5 +1,7 @@
 // The list of findings that the checks of a triage add to.
+#include "engine/places.h"
 #include "engine/triage.h"
+#include "model/names.h"
 
 #include <string.h>
 
@@ -10,9 +12,20 @@ void ts_add_finding(ts_triage *triage, ts_finding finding) {
             found = known;
     if (!found)
         *(found = TS_PUSH(ts_scratch, triage->findings)) = finding;
-    if (finding.tile &&
-        (!found->tiles.count || found->tiles.items[found->tiles.count - 1] != finding.tile->index))
-        *TS_PUSH(ts_scratch, found->tiles) = finding.tile->index;
+    if (finding.tile)
+        ts_add_tile(found, finding.tile);
+}
+
+void ts_add_tile(ts_finding *finding, const ts_tile *tile) {
+    if (!finding->tiles.count || finding->tiles.items[finding->tiles.count - 1] != tile->index)
+        *TS_PUSH(ts_scratch, finding->tiles) = tile->index;
+}
+
+ts_error ts_tell_apart(const ts_finding *finding, const char **line) {
+    ts_frame place;
+    TS_TRY(ts_users_place(&finding->stands_at, &place));
+    *line = ts_line_text(ts_same_line(&place, &finding->place) ? finding->stands_at.items : &place);
+    return NULL;
 }
 
 void ts_add_unmade_check(ts_triage *triage, const char *message, const char *next) {

@@ -18,6 +18,7 @@
 // Threads of one tile that are blocked in one way, at one line.
 typedef struct {
     ts_mask threads;
+    ts_frames frames;
     ts_frame place;
     ts_spin spin;
     const ts_wait *wait;
@@ -52,7 +53,8 @@ static ts_error find_spin(hang_search *job, const ts_thread_group *thread_group,
 }
 
 static ts_error add_blocked_group(hang_search *job, blocked_group added, uint64_t pc) {
-    TS_TRY(ts_place_of(pc, &added.place));
+    TS_TRY(ts_frames_at(pc, &added.frames));
+    TS_TRY(ts_users_place(&added.frames, &added.place));
     TS_EACH (known, job->blocked_groups)
         if (known->wait == added.wait && known->spin.kind == added.spin.kind &&
             ts_same_line(&known->place, &added.place)) {
@@ -71,7 +73,8 @@ static ts_error add_loop(hang_search *job, const ts_mask *threads, const ts_loop
         }
     blocked_group *added = TS_PUSH(ts_scratch, job->loops);
     *added = (blocked_group){*threads, .loop = loop};
-    return ts_place_of(loop->test ?: loop->head, &added->place);
+    TS_TRY(ts_frames_at(loop->test ?: loop->head, &added->frames));
+    return ts_users_place(&added->frames, &added->place);
 }
 
 static ts_error add_thread_group(hang_search *job, const ts_thread_group *thread_group) {
@@ -184,6 +187,7 @@ static ts_finding finding_at(const hang_search *job, const char *kind,
     return (ts_finding){kind,
                         .kernel = ts_kernel_of(job->grid_state, job->tile->launch),
                         .tile = job->tile,
+                        .frames = blocked->frames,
                         .place = blocked->place,
                         .threads = ts_mask_count(&blocked->threads),
                         .next = ts_format("tile focus %s --thread %u",

@@ -3,7 +3,9 @@
 #include "base/map.h"
 #include "expr/gate_frames.h"
 #include "model/names.h"
+#include "modules/modules.h"
 #include "symbols/cubins.h"
+#include "symbols/inlining.h"
 #include "tilescope/session.h"
 
 // By address.
@@ -52,4 +54,48 @@ ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_fr
         }
     }
     return NULL;
+}
+
+// By address and level of inlining.
+TS_DEFINE_PART(ts_map, known_wrappers, &ts_this_stop()->owner)
+
+static ts_error is_wrapper(const ts_frames *stack, const ts_frame *frame, bool *answer) {
+    uint64_t key[] = {frame->depth ? frame->pc - 1 : frame->pc, 0};
+    for (const ts_frame *inner = stack->items; inner < frame; inner++)
+        key[1] += inner->depth == frame->depth;
+    bool **known = (bool **)ts_map_at(ts_scratch, known_wrappers(), key, sizeof key);
+    if (!*known) {
+        const cuda_function *function;
+        *answer = false;
+        TS_TRY(cuda_find_function(*key, &function));
+        if (function)
+            TS_TRY(ts_only_interruption(ts_is_inlined_line(function, *key, key[1], answer)));
+        *known = ts_copy(ts_scratch, answer, sizeof *answer);
+    }
+    *answer = **known;
+    return NULL;
+}
+
+ts_error ts_users_place(const ts_frames *stack, ts_frame *place) {
+    ts_nearness best = TS_NO_LINE;
+    *place = stack->count ? *stack->items : (ts_frame){0};
+    TS_EACH (frame, *stack) {
+        ts_nearness nearness = ts_nearness_to_user(frame);
+        bool wraps = false;
+        if (nearness > best && frame + 1 < stack->items + stack->count &&
+            frame[1].depth == frame->depth)
+            TS_TRY(is_wrapper(stack, frame, &wraps));
+        if (nearness > best && !wraps) {
+            best = nearness;
+            *place = *frame;
+        }
+    }
+    return NULL;
+}
+
+bool ts_same_stack(const ts_frames *a, const ts_frames *b) {
+    bool is_same = a->count == b->count;
+    for (size_t level = 0; is_same && level < a->count; level++)
+        is_same = ts_same_line(&a->items[level], &b->items[level]);
+    return is_same;
 }

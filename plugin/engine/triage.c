@@ -48,13 +48,14 @@ static ts_error find_hazards(ts_triage *triage) {
     }
     triage->checked[TS_CHECK_HAZARDS] = true;
     ts_race_findings findings = ts_latest_race_findings();
-    TS_EACH (hazard, findings)
+    TS_EACH (hazard, findings) {
+        ts_frame place = {.file = hazard->second.file, .line = hazard->second.line};
         ts_add_finding(
-            triage,
-            (ts_finding){"hazard", true,
-                         .place = {.file = hazard->second.file, .line = hazard->second.line},
-                         .message = sentence_of(hazard, hazard - findings.items + 1),
-                         .next = "tile races", .hazard = hazard});
+            triage, (ts_finding){
+                        "hazard", true, .frames = {ts_copy(ts_scratch, &place, sizeof place), 1},
+                        .place = place, .message = sentence_of(hazard, hazard - findings.items + 1),
+                        .next = "tile races", .hazard = hazard});
+    }
     note_ignored_hazards(triage, findings.ignored);
     return NULL;
 }

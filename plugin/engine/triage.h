@@ -7,20 +7,25 @@
 typedef struct {
     const char *kind;
     bool is_certain;
-    const ts_kernel *kernel; // NULL for a fault whose warp has exited, and then so is `tile`.
-    const ts_tile *tile;     // The first of those that show it.
+    const ts_kernel *kernel; // It may be NULL for a fault whose warp has exited.
+    const ts_tile *tile;     // The first of those that show it; NULL for such a fault.
     ts_indices tiles;
-    ts_frame place;
-    uint32_t threads;    // In each of the tiles.
+    ts_frames frames;
+    ts_frame place;      // The frame that tells the user most.
+    uint32_t threads;    // In the first of the tiles.
     const char *message; // It speaks of one tile.
     const char *next;    // A command to try.
+    ts_frames stands_at; // Where the threads are now, if that is not `frames`.
 
     const ts_wait *barrier;
     uint32_t arrived;
     const ts_fault *fault;
-    ts_frames frames;
+    uint64_t warps;          // That have the fault.
+    const char *kernel_name; // For a fault with no `kernel`, if its code tells.
     const ts_hazard *hazard;
 } ts_finding;
+
+typedef TS_LIST(ts_finding) ts_findings;
 
 // The kind of a check that could not be made. It is a finding so that no script, however it counts
 // them, takes it for a clean result.
@@ -35,7 +40,7 @@ typedef enum {
 } ts_check;
 
 typedef struct {
-    TS_LIST(ts_finding) findings;
+    ts_findings findings;
     ts_strings notes; // What is no finding, but worth knowing.
     bool checked[TS_CHECK_COUNT];
     const char *summary; // What was checked, if a running kernel gave no finding. Else NULL.
@@ -51,6 +56,10 @@ ts_error ts_find_faults(const ts_grid_state *grid_state, ts_triage *triage);
 ts_error ts_find_hangs(const ts_grid_state *grid_state, ts_triage *triage);
 // Adds a finding about finding.tile, or that tile to an equal finding.
 void ts_add_finding(ts_triage *triage, ts_finding finding);
+// Tiles are added in ascending order.
+void ts_add_tile(ts_finding *finding, const ts_tile *tile);
+// The line of `stands_at` that best shows how it differs from the finding's frames.
+ts_error ts_tell_apart(const ts_finding *finding, const char **line);
 void ts_add_unmade_check(ts_triage *triage, const char *message, const char *next);
 // The selectors that choose this tile in a suggested command.
 const char *ts_tile_options(const ts_grid_state *grid_state, const ts_tile *tile);

@@ -13,23 +13,26 @@ void ts_finding_text(const ts_page *page, const ts_finding *finding, const char 
                    : finding->is_certain                   ? "Known"
                                                            : "Suspected",
                    finding->is_certain ? ts_alarm : ts_highlight);
-    if (finding->kernel)
+    if (finding->kernel && tiles)
         ts_addf(page->text, ", in %s of kernel %u (%s)", ts_fit(tiles, 30), finding->kernel->number,
                 ts_short_function(finding->kernel->name, 20));
     ts_add(page->text, ":\n");
     ts_page_paragraph(page, 2, finding->message);
-    TS_EACH (frame, finding->frames)
-        ts_page_paragraph(page, 4,
-                          ts_format("#%td %s", frame - finding->frames.items, frame_text(frame)));
+    // The words have already named a lone frame.
+    if (finding->frames.count > 1 || ts_equal(finding->kind, "fault"))
+        TS_EACH (frame, finding->frames)
+            ts_page_paragraph(
+                page, 4, ts_format("#%td %s", frame - finding->frames.items, frame_text(frame)));
     ts_addf(page->text, "  Try: %s\n", ts_fit(finding->next, SIZE_MAX));
 }
 
 void ts_triage_text(const ts_page *page, const ts_triage *triage) {
     size_t count = triage->findings.count,
            shown = page->shows_all ? count : TS_MIN(count, TS_MOST_FINDINGS_SHOWN);
-    for (size_t index = 0; index < shown; index++)
-        ts_finding_text(page, &triage->findings.items[index],
-                        ts_tiles_text(&triage->findings.items[index].tiles));
+    for (size_t index = 0; index < shown; index++) {
+        const ts_finding *finding = &triage->findings.items[index];
+        ts_finding_text(page, finding, finding->tile ? ts_tiles_text(&finding->tiles) : NULL);
+    }
     ts_page_left_out(page, count - shown, "finding");
     if (triage->summary)
         ts_page_paragraph(page, 0, triage->summary);
@@ -44,19 +47,47 @@ static void add_known_count(ts_json *json, const char *key, bool is_known, uint3
         ts_json_value(json, key, &(ts_value){.reason = "the code and the registers do not tell"});
 }
 
+static void add_culprit(ts_json *json, const ts_fault *fault) {
+    static const char *const spaces[] = {
+        [TS_GLOBAL] = "global", [TS_SHARED] = "shared", [TS_LOCAL] = "local"};
+    bool has_suspects = !ts_mask_empty(&fault->faulting_threads);
+    uint32_t thread = ts_mask_from(has_suspects ? &fault->faulting_threads : &fault->threads, 0);
+    if (has_suspects || fault->access)
+        ts_json_dim3(json, "thread", ts_coordinates(thread, fault->tile->launch->block));
+    else
+        ts_json_string(json, "thread", NULL);
+    if (fault->access)
+        ts_json_address(json, "address", fault->addresses[thread % TS_LANES]);
+    else
+        ts_json_string(json, "address", NULL);
+    ts_json_string(json, "space", fault->space < TS_COUNT(spaces) ? spaces[fault->space] : NULL);
+    ts_json_string(json, "access", fault->access);
+}
+
 static void add_fault(ts_json *json, const ts_finding *finding) {
     const ts_fault *fault = finding->fault;
-    ts_json_frames(json, "frames", &finding->frames);
-    if (fault->pc)
+    ts_json_string(json, "exception", fault->name);
+    ts_json_count(json, "warps", finding->warps);
+    if (fault->pc && !fault->is_pc_inferred)
         ts_json_address(json, "pc", fault->pc);
-    if (!fault->access)
+    add_culprit(json, fault);
+    if (fault->assertion.text) {
+        ts_json_open(json, "assertion", '{');
+        ts_json_string(json, "text", fault->assertion.text);
+        ts_json_place(json, &fault->assertion.place);
+        ts_json_close(json, '}');
+    }
+    if (!fault->access && ts_mask_empty(&fault->faulting_threads))
         return;
     ts_json_bool(json, "guilt_known", fault->is_certain);
     ts_json_open(json, "guilty", '[');
     TS_EACH_THREAD (thread, &fault->faulting_threads) {
         ts_json_open(json, NULL, '{');
         ts_json_dim3(json, "thread", ts_coordinates(thread, fault->tile->launch->block));
-        ts_json_address(json, "address", fault->addresses[thread % TS_LANES]);
+        if (fault->access)
+            ts_json_address(json, "address", fault->addresses[thread % TS_LANES]);
+        else
+            ts_json_string(json, "address", NULL);
         ts_json_close(json, '}');
     }
     ts_json_close(json, ']');
@@ -70,13 +101,19 @@ static void add_finding(ts_json *json, const ts_finding *finding) {
         ts_json_dim3(json, "tile",
                      ts_coordinates(finding->tile->index, finding->tile->launch->grid));
         ts_json_string(json, "tiles", ts_indices_text(&finding->tiles));
-        ts_json_count(json, "kernel", finding->kernel->number);
-        ts_json_string(json, "kernel_name", finding->kernel->name);
         ts_json_count(json, "threads", finding->threads);
     } else {
         ts_json_string(json, "tile", NULL);
     }
+    if (finding->kernel)
+        ts_json_count(json, "kernel", finding->kernel->number);
+    if (finding->kernel || finding->kernel_name)
+        ts_json_string(json, "kernel_name",
+                       finding->kernel ? finding->kernel->name : finding->kernel_name);
     ts_json_place(json, &finding->place);
+    ts_json_frames(json, "frames", &finding->frames);
+    if (finding->stands_at.count)
+        ts_json_frames(json, "stands_at", &finding->stands_at);
     ts_json_string(json, "message", finding->message);
     ts_json_string(json, "next", finding->next);
     if (finding->barrier) {

@@ -75,3 +75,37 @@ ts_error ts_inline_chain(const cuda_function *function, uint64_t pc, ts_frames *
     frames->items[frames->count - 1].function = function->symbol;
     return NULL;
 }
+
+// With -G, the closing brace has code too.
+static bool is_one_statement(const function_lines *lines, uint64_t pc, size_t level) {
+    const cuda_inlined_call *own = NULL, *past = lines->calls.items + lines->calls.count;
+    for (const cuda_inlined_call *call = past; !own && call-- > lines->calls.items;)
+        if (pc >= call->start && pc < call->end && !level--)
+            own = call;
+    uint32_t first = UINT32_MAX, last = 0;
+    TS_EACH (each, lines->stretches) {
+        bool is_own = own && each->address >= own->start && each->address < own->end;
+        for (const cuda_inlined_call *inner = own; is_own && ++inner < past;)
+            is_own = each->address < inner->start || each->address >= inner->end;
+        first = is_own ? TS_MIN(first, each->frames.items->line) : first;
+        last = is_own ? TS_MAX(last, each->frames.items->line) : last;
+    }
+    return first <= last && last - first <= 1;
+}
+
+ts_error ts_is_inlined_line(const cuda_function *function, uint64_t pc, size_t level,
+                            bool *answer) {
+    const function_lines *lines;
+    ts_frames chain;
+    TS_TRY(read_lines(function, &lines));
+    TS_TRY(ts_inline_chain(function, pc, &chain));
+    *answer = level + 1 < chain.count;
+    if (*answer && lines->calls.count)
+        *answer = is_one_statement(lines, pc, level);
+    else if (*answer)
+        TS_EACH (each, lines->stretches)
+            TS_EACH (frame, each->frames)
+                *answer &= frame->line == chain.items[level].line ||
+                           !ts_equal(frame->function, chain.items[level].function);
+    return NULL;
+}

@@ -1,5 +1,6 @@
 #include "tools/report/saved.h"
 
+#include "model/names.h"
 #include "render/page/report.h"
 
 #include <json-c/json.h>
@@ -93,8 +94,13 @@ static size_t length_of(json_object *array) {
     return array ? json_object_array_length(array) : 0;
 }
 
+// A stored name may have a scope that differs from rank to rank.
+static const char *function_of(reader *job, json_object *owner) {
+    return ts_without_internal_scope(text_of(job, owner, "function", true));
+}
+
 static ts_frame read_place(reader *job, json_object *owner) {
-    return (ts_frame){text_of(job, owner, "function", true), text_of(job, owner, "file", true),
+    return (ts_frame){function_of(job, owner), text_of(job, owner, "file", true),
                       count_of(job, owner, "line", UINT32_MAX, true)};
 }
 
@@ -105,7 +111,7 @@ static ts_stack_nodes read_nodes(reader *job, json_object *owner, const char *ke
         json_object *item = json_object_array_get_idx(list, index);
         json_object *lines = member(job, item, "lines", json_type_array, false);
         ts_stack_node node = {
-            text_of(job, item, "function", true), count_of(job, item, "count", MOST_THREADS, false),
+            function_of(job, item), count_of(job, item, "count", MOST_THREADS, false),
             .is_inlined =
                 json_object_get_boolean(member(job, item, "inlined", json_type_boolean, true)),
             .children = read_nodes(job, item, "children")};

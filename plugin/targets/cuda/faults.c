@@ -116,12 +116,17 @@ static void examine_access(ts_fault *fault, uint32_t exception) {
         if (!read_address(fault->tile, thread, fault->pc, &access,
                           &fault->addresses[thread % TS_LANES]))
             return;
+    fault->space = instruction.is_shared   ? TS_SHARED
+                   : instruction.is_local  ? TS_LOCAL
+                   : instruction.is_global ? TS_GLOBAL
+                                           : TS_GENERIC;
+    // The high bits are the tile's rank in its cluster.
+    TS_EACH_THREAD (thread, &fault->threads)
+        if (instruction.is_shared)
+            fault->addresses[thread % TS_LANES] %= 1 << 24;
     fault->access =
         ts_format("%u-byte %s", access.size, instruction.kind == CUDA_LOAD ? "load" : "store");
-    find_faulting_threads(fault, exception,
-                          instruction.is_shared  ? TS_SHARED
-                          : instruction.is_local ? TS_LOCAL
-                                                 : TS_GENERIC,
+    find_faulting_threads(fault, exception, instruction.is_global ? TS_GENERIC : fault->space,
                           access.size);
     // Threads whose predicate was false made no access.
     fault->is_certain &= !instruction.is_conditional;
@@ -146,6 +151,10 @@ static ts_error add_warp_faults(const ts_tile *tile, ts_faults *faults) {
             continue;
         fault.name = name_of(exception);
         examine_access(&fault, exception);
+        if (ts_mask_count(&fault.threads) == 1) {
+            fault.faulting_threads = fault.threads;
+            fault.is_certain = true;
+        }
         *TS_PUSH(ts_scratch, *faults) = fault;
     }
     return NULL;
@@ -164,8 +173,11 @@ static ts_error add_sm_faults(uint32_t device, uint32_t sm, ts_faults *faults) {
     TS_EACH (tile, tiles)
         if ((*tile)->launch->id.device == device && (*tile)->sm == sm)
             TS_TRY(add_warp_faults(*tile, faults));
+    const cuda_function *function = has_pc ? cuda_function_at(pc) : NULL;
     if (exception && faults->count == before)
-        *TS_PUSH(ts_scratch, *faults) = (ts_fault){name_of(exception), .pc = has_pc ? pc : 0};
+        *TS_PUSH(ts_scratch, *faults) =
+            (ts_fault){name_of(exception), .pc = has_pc ? pc : 0,
+                       .entry = function && function->is_kernel ? function->start : 0};
     return NULL;
 }
 
