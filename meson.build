@@ -26,6 +26,7 @@ libraries = [
   dependency('libzstd', static: true),
   dependency('dl'),
   dependency('threads'),
+  compiler.find_library('iberty', static: true),
   compiler.find_library('m'),
 ]
 
@@ -95,7 +96,12 @@ program = executable(
   'tilescope',
   tool_sources,
   c_args: '-DTILESCOPE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [core, dependency('json-c', static: true)],
+  dependencies: [
+    core,
+    dependency('json-c', static: true),
+    dependency('liblzma', static: true),
+    dependency('zlib', static: true),
+  ],
   install: true,
   install_dir: private_folder,
 )

@@ -1,4 +1,5 @@
 sources = files(
+  'demangle.c',
   'families.c',
   'floats.c',
   'format.c',

@@ -2,6 +2,7 @@
 // `pc` looks at the code there, or for 0 at the selected frame, which this file selects first.
 #include "expr/access_path.h"
 #include "hosts/python.h"
+#include "model/demangle.h"
 #include "model/qualifiers.h"
 #include "model/value.h"
 #include "symbols/cubins.h"
@@ -170,7 +171,10 @@ static ts_error describe(uint64_t pc, ts_frames *into) {
 
 static ts_error demangle(const char *symbol, const char **name) {
     TS_ASK("demangle", "(O&)", TEXT(symbol));
-    return unpack_string(question, name);
+    TS_TRY(unpack_string(question, name));
+    if (ts_equal(*name, symbol)) // GDB gives up on a symbol as long as CUTLASS's.
+        *name = ts_demangle(symbol, TS_WITH_RESULT);
+    return NULL;
 }
 
 static ts_error source_path(const char *file, const char **path) {
