@@ -77,6 +77,11 @@ def turn_at(path):
         yield
 
 
+def report_in(page):
+    data = re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.S)
+    return json.loads(data[1])["report"]
+
+
 def unpacked(name):
     packed = name if isinstance(name, Path) else ROOT / f"tests/cores/{name}.core.xz"
     core = CACHE / "cores" / packed.stem

@@ -3,4 +3,5 @@ tool_sources = files(
   'main.c',
 )
 subdir('cc')
+subdir('dump')
 subdir('report')

@@ -168,6 +168,23 @@ static bool is_cubin(int file) {
            !memcmp(header.e_ident, ELFMAG, SELFMAG) && header.e_machine == EM_CUDA;
 }
 
+static cuda_cubin *new_cubin(ts_owner *owner, const char *path) {
+    cuda_cubin *cubin = TS_NEW(&owner->memory, cuda_cubin, 1);
+    cubin->memory = &owner->memory;
+    cubin->path = ts_keep(cubin->memory, path);
+    ts_on_release(owner, close_cubin, cubin);
+    elf_version(EV_CURRENT);
+    return cubin;
+}
+
+static cuda_cubin *with_code(cuda_cubin *cubin) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR && header.sh_addr)
+            *TS_PUSH(cubin->memory, cubin->code) = (extent){header.sh_addr, header.sh_size};
+    return cubin;
+}
+
 ts_error cuda_open_cubin(ts_owner *owner, const char *path, cuda_cubin **cubin) {
     *cubin = NULL;
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -178,17 +195,15 @@ ts_error cuda_open_cubin(ts_owner *owner, const char *path, cuda_cubin **cubin) 
     TS_ON_EXIT(close_file, &file);
     if (!is_cubin(file))
         return NULL;
-    cuda_cubin *opened = TS_NEW(&owner->memory, cuda_cubin, 1);
-    opened->memory = &owner->memory;
-    opened->path = ts_keep(opened->memory, path);
-    ts_on_release(owner, close_cubin, opened);
-    elf_version(EV_CURRENT);
+    cuda_cubin *opened = new_cubin(owner, path);
     opened->elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
     elf_cntl(opened->elf, ELF_C_FDREAD);
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(opened->elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR && header.sh_addr)
-            *TS_PUSH(opened->memory, opened->code) = (extent){header.sh_addr, header.sh_size};
-    *cubin = opened;
+    *cubin = with_code(opened);
     return NULL;
+}
+
+cuda_cubin *cuda_open_cubin_image(ts_owner *owner, const char *name, void *bytes, size_t size) {
+    cuda_cubin *opened = new_cubin(owner, name);
+    opened->elf = elf_memory(bytes, size);
+    return with_code(opened);
 }

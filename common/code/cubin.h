@@ -72,6 +72,8 @@ typedef struct cuda_cubin cuda_cubin;
 // Reads only the section headers. It leaves NULL for a file that is missing or is no cubin. The
 // cubin, and all that is read from it, last as long as the owner.
 ts_error cuda_open_cubin(ts_owner *owner, const char *path, cuda_cubin **cubin);
+// The same for bytes, which must outlast the owner. `name` stands for their path.
+cuda_cubin *cuda_open_cubin_image(ts_owner *owner, const char *name, void *bytes, size_t size);
 const cuda_module *cuda_module_of(cuda_cubin *cubin);
 // The innermost function that holds this address, or NULL.
 const cuda_function *cuda_function_in(cuda_cubin *cubin, uint64_t pc);

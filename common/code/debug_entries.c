@@ -11,6 +11,7 @@ enum {
     AT_LINE_TABLE = 0x10,
     AT_LOW_PC = 0x11,
     AT_HIGH_PC = 0x12,
+    AT_FOLDER = 0x1b,
     AT_CONSTANT = 0x1c,
     AT_UPPER_BOUND = 0x2f,
     AT_ORIGIN = 0x31,
@@ -113,6 +114,9 @@ static void set_attribute(cuda_debug_entry *into, uint64_t attribute, cuda_attri
     switch (attribute) {
     case AT_NAME:
         into->name = text;
+        break;
+    case AT_FOLDER:
+        into->folder = text;
         break;
     case AT_LINKAGE_NAME:
     case AT_OLD_LINKAGE_NAME:

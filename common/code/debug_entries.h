@@ -56,6 +56,7 @@ typedef struct {
     uint64_t tag, line_table, low, high, origin, type, file, line;
     uint64_t size, count, encoding, address_class, bit_size, bit_offset;
     const char *name, *symbol;
+    const char *folder;                // Where a unit was compiled.
     cuda_attribute location, constant; // A member's location too.
     bool has_children, has_ranges, is_declaration;
 } cuda_debug_entry;

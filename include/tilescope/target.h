@@ -271,6 +271,9 @@ typedef struct {
     // How far past a thread's PC the debugger may show it.
     uint32_t pc_slack;
 
+    // Some resident tiles may not be among `tiles`, as in a dump that is cut short.
+    bool lacks_tiles;
+
     // It finds the ends of a step by itself, and knows which breakpoints its steps hit.
     bool takes_own_steps;
 

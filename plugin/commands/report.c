@@ -1,50 +1,62 @@
+#include "commands/report.h"
+
 #include "base/output.h"
 #include "base/system.h"
 #include "commands/report_values.h"
 #include "render/page/html.h"
 #include "tilescope/session.h"
 
+#include <string.h>
+
 // A rank that has no kernel running is often the one that the others wait for, so it gets a report.
-static ts_error gather(const ts_call *call, ts_report *report) {
+ts_error ts_gather_report(const ts_selector *selector, ts_report *report) {
     ts_tiles resident;
     TS_TRY(ts_target->tiles(&resident));
-    TS_TRY(ts_diagnose(&call->selector, true, &report->triage));
+    TS_TRY(ts_diagnose(selector, true, &report->triage));
     if (!resident.count) {
-        *TS_PUSH(ts_scratch, report->triage.notes) = "No kernel is running on the GPU.";
+        if (!ts_target->lacks_tiles)
+            *TS_PUSH(ts_scratch, report->triage.notes) = "No kernel is running on the GPU.";
         return NULL;
     }
     TS_TRY(ts_focused_thread(&report->focused));
-    TS_TRY(ts_read_grid_state(&call->selector, true, &report->grid_state));
+    TS_TRY(ts_read_grid_state(selector, true, &report->grid_state));
     TS_TRY(ts_build_stacks(&report->grid_state, NULL, &report->stacks));
     TS_TRY(ts_make_listing(&report->grid_state, "", true, &report->listing));
     report->tiles = ts_merge_tiles(&report->grid_state);
     report->threads = ts_merge_threads(&report->grid_state, TS_BY_LINE);
-    return ts_gather_values(call, report);
+    return NULL;
 }
 
 // So does one that has not begun to use its GPU. Any other blindness is no sign of idleness.
 static ts_error look_and_gather(const ts_call *call, ts_report *report) {
     ts_error blind = ts_look();
-    if (!blind)
-        return gather(call, report);
+    if (!blind) {
+        TS_TRY(ts_gather_report(&call->selector, report));
+        return report->grid_state.kernels.count ? ts_gather_values(call, report) : NULL;
+    }
     if (report->origin.is_dump || blind->kind != TS_ERROR_NO_GPU_YET)
         return blind;
     *TS_PUSH(ts_scratch, report->triage.notes) = "The program is not using a GPU yet.";
     return NULL;
 }
 
+ts_error ts_encode_report(const ts_report *report, ts_report_extent extent, const char **json) {
+    ts_text text = {0};
+    ts_json object = ts_open_report(&text);
+    TS_TRY(ts_report_json(&object, report, extent));
+    ts_json_close(&object, '}');
+    ts_add(&text, "\n");
+    *json = text.data;
+    return NULL;
+}
+
 static ts_error encode(const ts_report *report, ts_report_extent extent, ts_output *output) {
     if (!output->path)
         return NULL;
-    ts_text text = {0};
-    ts_json json = ts_open_report(&text);
-    TS_TRY(ts_report_json(&json, report, extent));
-    ts_json_close(&json, '}');
-    ts_add(&text, "\n");
-    if (output->kind == TS_FILE_PAGE)
-        text = ts_html_page(text.data, NULL);
-    output->bytes = text.data;
-    output->size = text.length;
+    const char *text;
+    TS_TRY(ts_encode_report(report, extent, &text));
+    output->bytes = text = output->kind == TS_FILE_PAGE ? ts_html_page(text, NULL).data : text;
+    output->size = strlen(text);
     return NULL;
 }
 

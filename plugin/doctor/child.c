@@ -71,6 +71,26 @@ void ts_start_child(const char *const *words, const char *const *environment, do
     child->failure = ts_format("could not be started (%s)", strerror(refusal));
 }
 
+void ts_fork_child(int (*work)(void *context), void *context, double seconds, ts_child *child) {
+    *child = (ts_child){.output = "", .seconds = seconds, .deadline = ts_now() + seconds};
+    int ends[2] = {-1, -1};
+    child->pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+    int refusal = errno;
+    if (child->pid >= 0) // In both, because either may run first.
+        setpgid(child->pid, 0);
+    if (!child->pid) {
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(ends[1], STDERR_FILENO);
+        _exit(work(context));
+    }
+    close(ends[1]);
+    child->pipe = ends[0];
+    if (child->pid > 0)
+        return;
+    finish(child);
+    child->failure = ts_format("could not be started (%s)", strerror(refusal));
+}
+
 // A process that is stuck inside the driver may not die, so the wait for it is bounded too.
 void ts_end_child(ts_child *child) {
     if (!child->pid)

@@ -18,6 +18,8 @@ ts_error ts_run_child(const char *const *words, const char *const *environment, 
 // The same in steps, for several at once.
 void ts_start_child(const char *const *words, const char *const *environment, double seconds,
                     ts_child *child);
+// The same for a function, which runs in a copy of this process and gives its exit status.
+void ts_fork_child(int (*work)(void *context), void *context, double seconds, ts_child *child);
 // Waits up to that long for its output. It ends a child whose time is up.
 bool ts_child_runs(ts_child *child, int milliseconds);
 void ts_end_child(ts_child *child);

@@ -29,6 +29,12 @@ static ts_error add_file(const char *path) {
     return NULL;
 }
 
+void cuda_add_module(const char *name, void *bytes, size_t size) {
+    ts_owner *owner = &ts_this_session()->code;
+    loaded_code *code = loaded();
+    *TS_PUSH(&owner->memory, code->cubins) = cuda_open_cubin_image(owner, name, bytes, size);
+}
+
 ts_error cuda_load_modules(void) {
     if (loaded()->has_all)
         return NULL;

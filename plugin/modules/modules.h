@@ -9,6 +9,8 @@ typedef TS_LIST(const cuda_module *) cuda_modules;
 // Opens all of them, unless that has been done since code was last loaded. Opening the target does
 // this, so that cuda_function_at has nothing to ask of the debugger.
 ts_error cuda_load_modules(void);
+// For one that is in no file of its own. The bytes must outlast the session's `code`.
+void cuda_add_module(const char *name, void *bytes, size_t size);
 // The innermost function that holds this address, or NULL. It is for an open target.
 const cuda_function *cuda_function_at(uint64_t pc);
 // The same for a caller with no open target. It opens only the cubin that holds the address.

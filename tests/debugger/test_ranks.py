@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CUDA_GDB, ROOT, init_line, unpacked
+from harness import BUILD, CUDA_GDB, ROOT, init_line, report_in, unpacked
 
 STORED = ROOT / "tests/reports/format-1.json"
 REPORT = [BUILD / "tilescope", "report"]
@@ -172,9 +172,10 @@ def test_bad_files_are_reported_and_the_rest_merged():
     done = run("--json", rank(0), *files.values(), rank(1), status=1)
     job = json.loads(done.stdout)
     assert job["verdict"] == "All 2 ranks are alike." and len(job["failures"]) == len(files)
-    for failure, (cause, file) in zip(job["failures"], files.items()):
-        assert failure["file"] == str(file) and cause in failure["error"]
-        assert f"tilescope: {file}: {failure['error']}\n" in done.stderr
+    errors = {failure["file"]: failure["error"] for failure in job["failures"]}
+    for cause, file in files.items():
+        assert cause in errors[str(file)]
+        assert f"tilescope: {file}: {errors[str(file)]}\n" in done.stderr
     assert run(*files.values(), status=2).stdout == ""
 
 
@@ -211,49 +212,65 @@ def test_dumps_and_reports_mix_and_a_terminal_shows_progress(monkeypatch):
     assert run(*files).stderr == ""
 
 
-@pytest.fixture
-def unsteady_debugger(monkeypatch):
-    """A cuda-gdb that aborts on the dump split_sync, and hangs on named_barrier."""
+def page_of(*arguments):
+    run("--html", "page.html", *arguments)
+    return report_in(Path("page.html"))
+
+
+def test_the_page_of_one_dump_has_cuda_gdbs_tables(dump):
+    page = page_of("--directory", ROOT / "tests/kernels", ROOT / "tests/cores/data.core.xz")
+    report = dump("data").json("report")
+    assert page["tables"] == report["tables"] != [] and page["left_out"] == []
+    assert page["findings"] == report["findings"]
+
+
+def use_debugger(monkeypatch, commands):
     script = Path("debugger").resolve()
-    script.write_text(
-        '#!/bin/bash\n[[ $* =~ cudacore\\ ([^ ]*) ]]\ncase $(readlink "${BASH_REMATCH[1]}") in\n'
-        "*/split_sync.core) kill -ABRT $$ ;;\n"
-        "*/named_barrier.core) echo $$ >pid.new; mv pid.new pid; exec sleep 100 ;;\n"
-        f'esac\nexec "{CUDA_GDB}" "$@"\n'
-    )
+    script.write_text(f"#!/bin/bash\n{commands}\n")
     script.chmod(0o755)
     monkeypatch.setenv("CUDA_GDB", str(script))
 
 
-def test_a_debugger_that_aborts_or_hangs_costs_only_its_dump(unsteady_debugger):
-    job = merged(linked("0.core", "split_sync"), linked("1.core", "data"), rank(2), status=1)
-    assert job["verdict"] == "All 2 ranks are alike."
-    assert "crashed (Aborted)" in job["failures"][0]["error"]
-    job = merged("--timeout", "1", linked("3.core", "named_barrier"), rank(2), status=1)
-    assert "no answer in 1 s" in job["failures"][0]["error"] and len(job["inputs"]) == 1
-    assert not Path("/proc", Path("pid").read_text().strip()).exists()
+HANGS = "echo $$ >pid.new; mv pid.new pid; exec sleep 100"
 
 
-def test_a_signal_ends_the_debuggers_too(unsteady_debugger):
-    with subprocess.Popen([*REPORT, linked("0.core", "named_barrier")]) as process:
+def has_ended():
+    return not Path("/proc", Path("pid").read_text().strip()).exists()
+
+
+def test_a_debugger_that_aborts_or_hangs_costs_only_the_tables(monkeypatch):
+    for commands, reason in (("kill -ABRT $$", "crashed (Aborted)"), (HANGS, "no answer in 1 s")):
+        use_debugger(monkeypatch, commands)
+        page = page_of("--timeout", "1", unpacked("split_sync"))
+        assert page["findings"] and page["tables"] == [] and reason in page["left_out"][0]
+    assert has_ended()
+
+
+def test_a_signal_ends_the_debugger_too(monkeypatch):
+    use_debugger(monkeypatch, HANGS)
+    with subprocess.Popen([*REPORT, "--html", "page.html", unpacked("split_sync")]) as process:
         while not Path("pid").exists() and process.poll() is None:
             time.sleep(0.02)
         process.send_signal(signal.SIGTERM)
         assert process.wait(20) == -signal.SIGTERM
-    assert not Path("/proc", Path("pid").read_text().strip()).exists()
+    assert has_ended()
 
 
 def test_a_dump_that_the_real_debugger_refuses():
     core = bytearray(unpacked("split_sync").read_bytes())
     core[-2000:] = b"\xff" * 2000
     Path("spoiled.core").write_bytes(core)
-    (failure,) = merged("spoiled.core", rank(0), status=1)["failures"]
-    assert failure["error"].startswith("cuda-gdb ") and "no program" not in failure["error"]
+    (reason,) = page_of("spoiled.core")["left_out"]
+    assert reason.startswith("Tables and arrays: cuda-gdb ") and "no program" not in reason
 
 
-def test_reports_need_no_debugger(monkeypatch):
+def test_only_the_page_of_one_dump_asks_for_a_debugger(monkeypatch):
+    use_debugger(monkeypatch, "touch asked")
+    run(unpacked("data"))
+    run("--html", "job.html", unpacked("data"), unpacked("split_sync"))
+    assert not Path("asked").exists()
     monkeypatch.setenv("CUDA_GDB", "/nowhere")
-    assert "CUDA_GDB names /nowhere" in run(rank(0), unpacked("data"), status=1).stderr
+    assert "CUDA_GDB names /nowhere" in page_of(unpacked("data"))["left_out"][0]
 
 
 @pytest.mark.skipif(not shutil.which("mpirun"), reason="Open MPI is not installed")

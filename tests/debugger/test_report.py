@@ -7,12 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import CUDA_GDB, Debugger, at, emulated, init_line, open_dump, unpacked
-
-
-def data_of(page):
-    text = page.read_text()
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', text, re.S)[1])["report"]
+from harness import CUDA_GDB, Debugger, at, emulated, init_line, open_dump, report_in, unpacked
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +89,7 @@ def test_a_page_keeps_to_its_size_and_says_what_it_left_out(ring, tmp_path):
         ring(f"tile display --tile all gid + {n}, {wide}")
     assert "Wrote" in ring(f'tile report --html "{page}"')
     ring("tile undisplay")
-    report = data_of(page)
+    report = report_in(page)
     assert 1e6 < page.stat().st_size < 5e6
     for table, sentence in zip(report["tables"], report["left_out"]):
         assert sentence.endswith(f"the last {1024 - len(table['rows'])} of 1024.")
@@ -104,7 +99,7 @@ def test_a_page_keeps_to_its_size_and_says_what_it_left_out(ring, tmp_path):
 def test_a_large_array_is_shrunk_to_means(data, tmp_path):
     page = tmp_path / "page.html"
     data(f"tile report --html {page} --type u8 --shape 1000x1000 field")
-    report = data_of(page)
+    report = report_in(page)
     (array,) = report["arrays"]
     side = array["patch"]
     assert side > 1 and array["shape"] == [-(-1000 // side)] * 2

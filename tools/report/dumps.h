@@ -1,4 +1,4 @@
-// Turns GPU core dumps into reports, with one cuda-gdb for each.
+// Turns GPU core dumps, compressed or not, into reports. Each is read in a process of its own.
 #pragma once
 
 #include "base/text.h"
@@ -6,6 +6,7 @@
 typedef struct {
     uint32_t jobs, seconds; // At once; for each dump.
     ts_strings folders;     // To look for source in.
+    bool with_tables;       // Of variables. They take a cuda-gdb, and are left out without one.
 } ts_dump_options;
 
 // Hears of each dump as it ends. Without an error, `report` is an open file that holds its JSON.

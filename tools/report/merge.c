@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "cmdline/arguments.h"
 #include "render/page/html.h"
+#include "tools/dump/unpack.h"
 #include "tools/report/dumps.h"
 #include "tools/report/job.h"
 
@@ -13,19 +14,21 @@
 #include <getopt.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Each cuda-gdb can take as much memory as its dump is large.
+// Each compressed dump takes room on the disk while it is read.
 enum { USUAL_MOST_JOBS = 8, MOST_JOBS = 256, DEFAULT_SECONDS = 300 };
 
 static const char USAGE[] =
     "Usage: tilescope report [OPTION]... FILE...\n"
     "Triage GPU core dumps or the JSON of `tile report --output`, and name the rank that differs.\n"
+    "A dump may be compressed with gzip, xz or zstd.\n"
     "\n"
     "  --json             Print one JSON object on one line.\n"
-    "  --html FILE        Also write one self-contained page.\n"
+    "  --html FILE        Also write one self-contained page. Its tables need cuda-gdb.\n"
     "  --all              Fold and cut nothing.\n"
     "  --directory DIR    Look for a dump's source there too. May be repeated.\n"
     "  --jobs N           Open this many dumps at once. Default: one for each CPU, up to 8.\n"
@@ -103,7 +106,7 @@ static void hear_of_dump(void *context, const char *dump, ts_error error, int re
     note_failure(context, dump, error ?: add_report(context, dump, report));
 }
 
-// A report is read at once, and a dump is left for cuda-gdb.
+// A report is read at once, and dumps are left to be read side by side.
 static ts_error sort_file(request *call, const char *name, int file, ts_strings *dumps) {
     struct stat status;
     Elf64_Ehdr header = {0};
@@ -112,22 +115,20 @@ static ts_error sort_file(request *call, const char *name, int file, ts_strings 
     if (!S_ISREG(status.st_mode))
         return ts_errorf("It is not a plain file. Name the dumps or reports themselves.");
     ssize_t size = pread(file, &header, sizeof header, 0);
-    if (size < SELFMAG || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    bool is_elf = size >= SELFMAG && !memcmp(header.e_ident, ELFMAG, SELFMAG);
+    if (!is_elf && !dump_is_compressed(&header, TS_MAX(size, 0)))
         return add_report(call, name, file);
-    if (size == sizeof header && (header.e_type != ET_CORE || header.e_machine != EM_CUDA))
-        return ts_errorf("It is a program or a CPU's core file, and not a GPU core dump.");
-    uint64_t length = status.st_size;
-    if (size < (ssize_t)sizeof header || header.e_shoff > length ||
-        (uint64_t)header.e_shnum * header.e_shentsize > length - header.e_shoff)
-        return ts_errorf(
-            "The dump is cut short. The job may have been killed, or the disk full, while it "
-            "was being written.");
     *TS_PUSH(ts_scratch, *dumps) = name;
     return NULL;
 }
 
+static int by_file(const void *a, const void *b) {
+    return strverscmp(((const ts_failure *)a)->file, ((const ts_failure *)b)->file);
+}
+
 static void read_files(request *call, char **names) {
     ts_strings dumps = {0};
+    call->dumps.with_tables = call->page && !names[1]; // Only one rank's own page shows them.
     for (; *names; names++) {
         // The driver's trigger pipe lies beside the dumps, and opening it must not wait.
         int file = open(*names, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -136,6 +137,7 @@ static void read_files(request *call, char **names) {
             close(file);
     }
     ts_read_dumps(&dumps, &call->dumps, hear_of_dump, call);
+    TS_SORT(call->job.failures, by_file); // Dumps end in any order.
 }
 
 static ts_error write_results(const request *call) {

@@ -7,4 +7,5 @@ tool_sources += files(
   'merge.c',
   'naming.c',
   'saved.c',
+  'tables.c',
 )

@@ -26,6 +26,7 @@ cuda_api cuda;
 
 // cuda-gdb has one table, whichever inferior uses the GPU.
 static struct {
+    bool is_absent;
     struct dl_phdr_info executable;
     api_instance *instance;
     const entry *real_table;
@@ -90,7 +91,14 @@ static api_instance *find_instance(void) {
     return found;
 }
 
+void cuda_use_driver(const cuda_api *driver) {
+    cuda = *driver;
+    debugger.is_absent = true;
+}
+
 ts_error cuda_link(void) {
+    if (debugger.is_absent)
+        return NULL;
     debugger.instance = debugger.instance ?: find_instance();
     if (!debugger.instance ||
         (debugger.instance->table != debugger.wrapped && !is_api_table(debugger.instance->table)))
@@ -111,6 +119,8 @@ ts_error cuda_link(void) {
 }
 
 void cuda_wrap(const cuda_api *wrappers) {
+    if (debugger.is_absent)
+        return;
     cuda_api logged = cuda_log_wrappers(wrappers);
     memcpy(debugger.wrapped, debugger.real_table,
            TS_MIN(sizeof debugger.wrapped, room_at((uintptr_t)debugger.real_table, PF_R)));

@@ -9,6 +9,8 @@ extern cuda_api cuda;
 
 // Fails, having touched nothing, when the debugger is not laid out as expected.
 ts_error cuda_link(void);
+// For a program that is no debugger, and answers these calls itself.
+void cuda_use_driver(const cuda_api *driver);
 // Sends cuda-gdb's own calls through those wrappers that are not NULL, until the next run.
 void cuda_wrap(const cuda_api *wrappers);
 
