@@ -1,6 +1,7 @@
 tool_sources = files(
   'doctor.c',
   'main.c',
+  'options.c',
 )
 subdir('cc')
 subdir('dump')

@@ -5,13 +5,13 @@
 #include "cmdline/arguments.h"
 #include "render/page/html.h"
 #include "tools/dump/unpack.h"
+#include "tools/options.h"
 #include "tools/report/dumps.h"
 #include "tools/report/job.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,21 +50,16 @@ static ts_error read_limit(const char *what, uint32_t most, uint32_t *limit) {
     return *limit && *limit <= most ? NULL : ts_errorf("Give a %s from 1 to %u.", what, most);
 }
 
-static ts_error read_options(int count, char **words, request *call) {
+static ts_error read_options(char **words, request *call) {
     static const struct option options[] = {
         {"json", no_argument, NULL, 'J'},       {"html", required_argument, NULL, 'H'},
         {"all", no_argument, NULL, 'A'},        {"directory", required_argument, NULL, 'D'},
         {"jobs", required_argument, NULL, 'N'}, {"timeout", required_argument, NULL, 'T'},
         {"help", no_argument, NULL, 'h'},       {0}};
-    for (int letter; (letter = getopt_long(count, words, ":h", options, NULL)) != -1;) {
-        if (letter == ':')
-            return ts_errorf("%s needs a value.\n%s", ts_excerpt(words[optind - 1]), USAGE);
-        if (letter == '?')
-            return ts_errorf("There is no option %s.\n%s",
-                             optopt && !ts_starts_with(words[optind - 1], "--")
-                                 ? ts_excerpt(ts_format("-%c", optopt))
-                                 : ts_excerpt(words[optind - 1]),
-                             USAGE);
+    for (int letter;;) {
+        TS_TRY(ts_next_option(words, ":h", options, USAGE, &letter));
+        if (letter == -1)
+            return NULL;
         call->as_json |= letter == 'J';
         call->shows_all |= letter == 'A';
         call->wants_help |= letter == 'h';
@@ -75,7 +70,6 @@ static ts_error read_options(int count, char **words, request *call) {
         TS_TRY(letter == 'T' ? read_limit("number of seconds", INT32_MAX, &call->dumps.seconds)
                              : NULL);
     }
-    return NULL;
 }
 
 static ts_error add_report(request *call, const char *name, int file) {
@@ -164,12 +158,8 @@ ts_error ts_run_report_of_ranks(char **words, bool *has_failure) {
     cpu_set_t cpus;
     uint32_t jobs = sched_getaffinity(0, sizeof cpus, &cpus) ? USUAL_MOST_JOBS : CPU_COUNT(&cpus);
     request call = {.dumps = {TS_MIN(jobs, USUAL_MOST_JOBS), DEFAULT_SECONDS}};
-    int count = 0;
-    while (words[count])
-        count++;
-    // getopt skips the first word, which is the command's name.
-    TS_TRY(read_options(count + 1, words - 1, &call));
-    char **names = words - 1 + optind;
+    TS_TRY(read_options(words, &call));
+    char **names = ts_operands(words);
     if (call.wants_help) {
         puts(USAGE);
         return NULL;
