@@ -3,8 +3,10 @@
 // does not end, its table is emptied instead.
 #include "agent/allocations.h"
 
+#include "agent/allocation_log.h"
 #include "agent/debugger.h"
 #include "agent/hooks.h"
+#include "agent/host_stacks.h"
 #include "agent/table.h"
 #include "agent/waits.h"
 
@@ -18,6 +20,7 @@ typedef struct {
     bool is_described;
     uint64_t readers;
     bool is_local; // To its context.
+    ts_agent_allocation *logged;
 } allocation;
 
 typedef struct {
@@ -125,16 +128,25 @@ static void withdraw_tables(void) {
         wait_for_readers(pair->value);
 }
 
+// Gives whether there was one.
+static bool discard(uint64_t address, ts_agent_stack stack) {
+    allocation *old = agent_put(&allocations, address, NULL);
+    if (!old)
+        return false;
+    agent_log_free(old->logged, stack);
+    free(old);
+    return true;
+}
+
 void agent_remove_allocations_of(cu_handle owner) {
+    ts_agent_stack stack = agent_host_stack();
     AGENT_HOLD(&lock);
     bool has_any = false;
     AGENT_EACH (pair, allocations) {
         const allocation *each = pair->value;
         // A variable may have been found through another handle of the same code.
-        if (each->context == owner || each->is_variable) {
-            free(agent_put(&allocations, pair->key, NULL));
-            has_any = true;
-        }
+        if (each->context == owner || each->is_variable)
+            has_any |= discard(pair->key, stack);
     }
     if (has_any)
         withdraw_tables();
@@ -146,13 +158,17 @@ static int add(int result, const void *address, allocation added) {
         return result;
     added.bytes.low = *(const uint64_t *)address;
     added.context = agent_current_context();
+    ts_agent_stack stack = agent_host_stack();
     AGENT_HOLD(&lock);
     const allocation *known = agent_find(&allocations, added.bytes.low);
     if (!added.bytes.low || (known && added.is_variable && known->is_variable))
         return result;
     allocation *kept = agent_allocate(1, sizeof *kept);
     *kept = added;
-    free(agent_put(&allocations, added.bytes.low, kept));
+    discard(added.bytes.low, stack);
+    // The list of variables is neither whole nor exact.
+    kept->logged = added.is_variable ? NULL : agent_log_allocation(added.bytes, stack);
+    agent_put(&allocations, added.bytes.low, kept);
     version++;
     return result;
 }
@@ -177,11 +193,10 @@ static void remove_at(uint64_t address) {
     AGENT_WORK;
     if (!is_at_work)
         return;
+    ts_agent_stack stack = agent_host_stack();
     AGENT_HOLD(&lock);
-    allocation *old = agent_put(&allocations, address, NULL);
-    if (old)
+    if (discard(address, stack))
         withdraw_tables();
-    free(old);
 }
 
 AGENT_HOOK(cuMemAlloc_v2, uint64_t *address, size_t size) {
@@ -301,10 +316,11 @@ static void remove_mappings(uint64_t address, size_t size) {
     AGENT_WORK;
     if (!is_at_work)
         return;
+    ts_agent_stack stack = agent_host_stack();
     AGENT_HOLD(&lock);
     AGENT_EACH (pair, allocations)
         if (pair->key - address < size)
-            free(agent_put(&allocations, pair->key, NULL));
+            discard(pair->key, stack);
     withdraw_tables();
 }
 

@@ -37,6 +37,17 @@ agent_context *agent_known_context(cu_handle handle) {
     return NULL;
 }
 
+agent_context *agent_context_in(uint32_t slot) {
+    return &contexts[slot];
+}
+
+agent_context *agent_context_on(int device) {
+    for (uint32_t slot = 0; slot < TS_AGENT_READ(shared->context_count); slot++)
+        if (contexts[slot].handle && contexts[slot].device == device)
+            return &contexts[slot];
+    return NULL;
+}
+
 agent_context *agent_context_at(cu_handle handle) {
     agent_context *context = agent_known_context(handle);
     if (context || !handle)
@@ -172,7 +183,9 @@ static void send(agent_context *context, cu_handle stream, cu_operation *writes,
         size_t part = count - done < MOST_WRITES ? count - done : MOST_WRITES;
         if (driver.cuStreamBatchMemOp_v2(stream, part, writes + done, 0)) {
             context->has_failed = true;
-            agent_lose_count("the GPU has failed");
+            // The supervisor has yet to number the launch that failed.
+            if (!shared->is_supervised)
+                agent_lose_count("the GPU has failed");
         }
     }
 }
@@ -197,6 +210,14 @@ static cu_handle own_stream(agent_context *context) {
     if (!context->own_stream && !context->has_failed)
         driver.cuStreamCreate(&context->own_stream, CU_NON_BLOCKING);
     return context->has_failed ? 0 : context->own_stream;
+}
+
+int agent_error_of(agent_context *context) {
+    AGENT_VISIT(context->handle);
+    int result =
+        context->own_stream ? 0 : driver.cuStreamCreate(&context->own_stream, CU_NON_BLOCKING);
+    result = result ?: driver.cuStreamSynchronize(context->own_stream);
+    return result >= CU_FIRST_FAULT && result <= CU_LAST_FAULT ? result : 0;
 }
 
 bool agent_copy_to_device(agent_context *context, uint64_t address, const void *from, size_t size) {

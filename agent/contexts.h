@@ -56,6 +56,14 @@ uint64_t agent_mark_address(const agent_context *context, const uint32_t *mark);
 void agent_enqueue(agent_context *context, cu_handle stream, cu_operation *writes, size_t count);
 agent_stream *agent_stream_of(const ts_agent_launch *launch);
 
+// The first may have been destroyed. The second is NULL if the device has none.
+agent_context *agent_context_in(uint32_t slot);
+agent_context *agent_context_on(int device);
+
 // These wait for no kernel.
+
+// The error with which every call fails after a fault, or 0. This call fails too, so it is only for
+// the supervisor.
+int agent_error_of(agent_context *context);
 bool agent_copy_to_device(agent_context *context, uint64_t address, const void *from, size_t size);
 bool agent_copy_from_device(agent_context *context, void *into, uint64_t address, size_t size);

@@ -1,6 +1,7 @@
 #include "agent/debugger.h"
 
 #include "agent/hooks.h"
+#include "agent/supervisor.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -14,7 +15,7 @@
 ts_agent_memory *shared;
 pthread_mutex_t agent_tables = PTHREAD_MUTEX_INITIALIZER;
 
-static char shared_path[256];
+static char shared_path[TS_AGENT_PATH_BYTES], supervisor_name[TS_AGENT_PATH_BYTES];
 static long own_pid;
 static bool is_passive;
 static __thread bool is_inside __attribute__((tls_model("initial-exec")));
@@ -76,34 +77,81 @@ static const char *restore(char **environment) {
     return NULL;
 }
 
+static void keep(char into[TS_AGENT_PATH_BYTES], const volatile char *text) {
+    for (size_t index = 0; text[index] && index < TS_AGENT_PATH_BYTES - 1; index++)
+        into[index] = text[index];
+}
+
+static void open_memory(void) {
+    own_pid = syscall(SYS_getpid);
+    ts_agent_memory *memory = agent_map_shared(0, sizeof *shared);
+    if (memory)
+        memory->has_started = true;
+    TS_AGENT_PUBLISH(shared, memory);
+}
+
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment) {
     (void)count;
     (void)arguments;
-    const volatile char *path = restore(environment);
+    const char *path = restore(environment);
     // Before glibc 2.34 libpthread takes the first turn, and a library may have called setenv.
     if (environ != environment)
         restore(environ);
-    if (!path)
+    if (path) {
+        keep(shared_path, path);
+        open_memory();
         return;
-    for (size_t index = 0; path[index] && index < sizeof shared_path - 1; index++)
-        shared_path[index] = path[index];
-    own_pid = syscall(SYS_getpid);
-    shared = agent_map_shared(0, sizeof *shared);
-    if (shared)
-        shared->has_started = true;
+    }
+    for (char **entry = environment; entry && *entry; entry++) {
+        const char *name = after_prefix(*entry, TS_SUPERVISOR_VARIABLE "=");
+        if (name)
+            keep(supervisor_name, name);
+    }
 }
 
 static void become_passive(void) {
     TS_AGENT_PUBLISH(is_passive, true);
 }
 
-static void watch_forks(void) {
-    if (getpid() != own_pid || pthread_atfork(NULL, NULL, become_passive))
+// A child can use CUDA only if its parent has not. Then it joins the supervisor by itself.
+static void begin_child(void) {
+    agent_leave_supervisor();
+    if (!shared)
+        return;
+    if (shared->is_supervised && !shared->context_count && !shared->allocation_count &&
+        !shared->asked)
+        shared = NULL;
+    else
         become_passive();
+}
+
+static void watch_forks(void) {
+    if (getpid() != own_pid || pthread_atfork(NULL, NULL, begin_child))
+        become_passive();
+}
+
+// Most of a job's processes never use CUDA, so this waits for the first call that does.
+static void join_supervisor(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    AGENT_HOLD(&lock);
+    if (shared || is_passive)
+        return;
+    if (agent_join_supervisor(supervisor_name, shared_path, sizeof shared_path))
+        open_memory();
+    if (shared)
+        return;
+    become_passive();
+    agent_leave_supervisor();
+    fprintf(stderr,
+            "tilescope: Process %d cannot reach `tilescope run`, so it is not watched. Start one "
+            "`tilescope run` on each machine, as the same user and in the same container.\n",
+            getpid());
 }
 
 static bool has_debugger(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (*supervisor_name && !TS_AGENT_READ(shared))
+        join_supervisor();
     return shared && !pthread_once(&once, watch_forks) && !TS_AGENT_READ(is_passive) &&
            !shared->is_abandoned;
 }
@@ -139,7 +187,10 @@ bool agent_call_debugger(ts_agent_reason reason) {
     shared->reason = reason;
     TS_AGENT_PUBLISH(shared->asked, shared->asked + 1);
     for (int attempt = 0; attempt < TRIES; attempt++) {
-        tilescope_call_debugger();
+        if (!shared->is_supervised)
+            tilescope_call_debugger();
+        else if (!agent_call_supervisor())
+            break;
         if (TS_AGENT_READ(shared->answered) == shared->asked)
             return true;
     }

@@ -13,6 +13,8 @@ typedef uintptr_t cu_handle;
 
 enum {
     CU_NOT_FOUND = 500,
+    CU_FIRST_FAULT = 700,
+    CU_LAST_FAULT = 719,
     CU_LEGACY_STREAM = 1,
     CU_THREAD_STREAM = 2,
     CU_NON_BLOCKING = 1,

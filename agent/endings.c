@@ -1,6 +1,7 @@
 // Lets go of modules and contexts as the program does.
 #include "agent/allocations.h"
 #include "agent/debugger.h"
+#include "agent/failures.h"
 #include "agent/hooks.h"
 #include "agent/instances.h"
 
@@ -59,11 +60,15 @@ static void drain(cu_handle handle) {
         agent_drain_instances(NULL, context);
 }
 
-static void drop_instances(cu_handle handle) {
+// For a call that is sure to end the context.
+static void prepare_to_end(cu_handle handle) {
+    agent_context *context = known_context(handle);
+    if (!context)
+        return;
+    agent_check_context(context);
+    agent_drain_instances(NULL, context);
     AGENT_HOLD(&agent_tables);
-    const agent_context *context = agent_known_context(handle);
-    if (context)
-        agent_drop_instances(NULL, context);
+    agent_drop_instances(NULL, context);
 }
 
 static void forget(cu_handle handle) {
@@ -83,8 +88,7 @@ AGENT_HOOK_PAIR(cuCtxDestroy, _v2, (cu_handle handle), (handle)) {
     AGENT_WORK;
     if (!is_at_work || !handle)
         return real(handle);
-    drain(handle);
-    drop_instances(handle);
+    prepare_to_end(handle);
     int result = real(handle);
     if (!result)
         forget(handle);
@@ -107,8 +111,7 @@ AGENT_HOOK_PAIR(cuDevicePrimaryCtxReset, _v2, (int device), (device)) {
     cu_handle handle = primary_context_of(device);
     if (!is_at_work || !handle)
         return real(device);
-    drain(handle);
-    drop_instances(handle);
+    prepare_to_end(handle);
     int result = real(device);
     if (!result)
         forget(handle);

@@ -6,7 +6,9 @@
 
 #include "agent/allocations.h"
 #include "agent/debugger.h"
+#include "agent/failures.h"
 #include "agent/hooks.h"
+#include "agent/host_stacks.h"
 #include "agent/instances.h"
 #include "agent/table.h"
 #include "agent/waits.h"
@@ -183,6 +185,7 @@ static void log_launch(agent_launch *launch, preparations *plan) {
         .follows = launch->follows,
         .oldest_running = plan->use_count ? ts_agent_oldest_running(shared) : 0,
         .thread = agent_thread_number(),
+        .stack = launch->stack,
         .stream = stream->slot,
         .context = stream->context->slot,
         .is_announced = plan->is_announced,
@@ -300,9 +303,13 @@ static agent_stream *take_stream(const agent_launch *launch) {
 }
 
 void agent_begin_launch(agent_launch *launch) {
-    if (is_captured(launch->stream_handle) || !(launch->stream = take_stream(launch)))
+    if (is_captured(launch->stream_handle))
         return;
-    preparations plan = {0};
+    launch->stack = agent_host_stack();
+    agent_check_at_exit();
+    if (!(launch->stream = take_stream(launch)))
+        return;
+    preparations plan = {.is_announced = shared->announces_all};
     uint32_t watches;
     if (launch->has_unknown_kernels)
         agent_lose_count("a graph has conditional nodes, or nodes that could not be followed");
@@ -375,10 +382,12 @@ int agent_end_launch(agent_launch *launch, int result) {
     cu_operation write = {CU_WRITE_32_BITS,
                           agent_mark_address(stream->context, &stream->marks->finished),
                           launch->sequence};
-    if (result)
+    if (result) {
         take_back(launch);
-    else
+    } else {
+        TS_AGENT_PUBLISH(stream->marks->accepted, launch->sequence);
         agent_enqueue(stream->context, stream->handle, &write, 1);
+    }
     agent_end_comparison(&launch->comparison);
     pthread_mutex_unlock(&stream->lock);
     __atomic_sub_fetch(&stream->users, 1, __ATOMIC_RELEASE);

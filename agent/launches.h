@@ -26,6 +26,7 @@ typedef struct {
     void **parameters, **extra;
 
     agent_stream *stream; // NULL if it is not counted.
+    ts_agent_stack stack;
     uint32_t sequence, follows;
     uint64_t position, end; // Of its grids in the log.
     agent_comparison comparison;

@@ -1,6 +1,7 @@
 // The memory that the debugger shares with its agent in the program. The debugger makes it, and
 // touches it only while the program is stopped. That may be at any instruction, so the agent fills
-// in each item before it stores the count or number that publishes it.
+// in each item before it stores the count or number that publishes it. `tilescope run` can take the
+// debugger's part. It is then the *supervisor*, and the program does not stop for it.
 #pragma once
 
 #include "gates/control.h"
@@ -11,6 +12,8 @@
 #define TS_AGENT_LIBRARY "libtilescope-agent.so"
 // The path of the shared file. In the environment it comes just after the agent's own LD_PRELOAD.
 #define TS_AGENT_VARIABLE "TILESCOPE_AGENT="
+// The abstract name of the supervisor's socket. It stays in the environment, for child processes.
+#define TS_SUPERVISOR_VARIABLE "TILESCOPE_SUPERVISOR"
 
 enum {
     TS_AGENT_CONTEXTS = 64, // At one time, as are the next two.
@@ -24,6 +27,10 @@ enum {
     TS_AGENT_HINT_BYTES = 64,
     TS_AGENT_HINTS = 64,
     TS_AGENT_TICKETS = 4096,
+    TS_AGENT_PATH_BYTES = 256,
+    TS_AGENT_FRAMES = 1 << 21,
+    TS_AGENT_FRAME_NAME_BYTES = 8 << 20,
+    TS_AGENT_ALLOCATIONS = 1 << 18,
     TS_AGENT_PAGE = 1 << 16, // The largest that a host has.
     // A ring, and its ts_gate_counters just after it.
     TS_AGENT_RING_BYTES = TS_GATE_RING_BYTES + TS_AGENT_PAGE,
@@ -33,6 +40,7 @@ enum {
 typedef struct {
     uint32_t reached, finished; // The GPU writes these. Only announced launches are `reached`.
     uint32_t latest, submitted; // The second is set just before the driver gets the launch.
+    uint32_t accepted;          // Set when the driver's call has returned.
     uint32_t busy_since;        // The first launch after it was last seen idle.
 } ts_agent_stream;
 
@@ -72,6 +80,33 @@ typedef struct {
     uint32_t first, count; // Those of its graph.
 } ts_agent_marker;
 
+// The names are offsets in `frame_names`. A stack ends at a frame with no file.
+typedef struct {
+    uint32_t file;     // Of Python, or else the library's. The program's own is "".
+    uint32_t function; // Only of Python.
+    uint64_t place;    // A line, or else an address in the file.
+} ts_agent_frame;
+
+// The indices of its innermost frames, or 0. Only the supervisor gets stacks.
+typedef struct {
+    uint32_t native, python;
+} ts_agent_stack;
+
+#define TS_AGENT_NOT_FREED UINT64_MAX
+
+typedef struct {
+    ts_gate_span bytes;
+    uint64_t made_at, freed_at; // What `launch_count` was then.
+    ts_agent_stack maker, freer;
+} ts_agent_allocation;
+
+// The supervisor cannot write to the GPU, so it sends these, each followed by its bytes. One with
+// no size ends an answer.
+typedef struct {
+    uint64_t address;
+    uint32_t size, device;
+} ts_agent_write;
+
 // One launch, or one kernel node of a replay. The nodes of a replay have one sequence number.
 typedef struct {
     uint64_t number;
@@ -83,6 +118,7 @@ typedef struct {
     uint32_t kernel, thread;
     ts_dim3 grid, tile;
     ts_agent_marker marker;
+    ts_agent_stack stack;
     uint16_t parameter_count, stream;
     uint8_t context, device;
     bool is_announced; // Its stream writes `reached` just before it.
@@ -140,7 +176,7 @@ typedef enum {
 
 typedef struct {
     // The debugger writes these.
-    bool is_abandoned;
+    bool is_abandoned, is_supervised, announces_all;
     bool gates_everything, has_requests, has_traces;
     // Call before the first launch of a kernel that has one of these in its symbol.
     uint32_t hint_count;
@@ -162,11 +198,17 @@ typedef struct {
     uint32_t context_count, instance_count, kernel_count;
     uint32_t latest_instance; // The debugger carries it over an exec.
     uint64_t launch_count;
+    int gpu_error; // The driver's, from a context that cannot go on.
+    uint32_t allocation_count;
+    bool has_lost_allocations;
     _Alignas(TS_AGENT_PAGE) ts_agent_context contexts[TS_AGENT_CONTEXTS];
     ts_agent_instance instances[TS_AGENT_INSTANCES];
     ts_agent_kernel kernels[TS_AGENT_KERNELS];
     ts_agent_launch launches[TS_AGENT_LAUNCHES];
     char names[TS_AGENT_NAME_BYTES];
+    ts_agent_allocation allocations[TS_AGENT_ALLOCATIONS];
+    ts_agent_frame frames[TS_AGENT_FRAMES];
+    char frame_names[TS_AGENT_FRAME_NAME_BYTES];
 } ts_agent_memory TS_AGENT_MAPPED;
 
 // In the file, each context's ring follows the memory, and the answer to a load follows them.
