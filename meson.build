@@ -98,6 +98,7 @@ program = executable(
   c_args: '-DTILESCOPE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [
     core,
+    backtrace,
     dependency('json-c', static: true),
     dependency('liblzma', static: true),
     dependency('zlib', static: true),

@@ -7,6 +7,7 @@
 #include "tools/cc/cc.h"
 #include "tools/doctor.h"
 #include "tools/report/merge.h"
+#include "tools/run/run.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -78,6 +79,9 @@ static const subcommand SUBCOMMANDS[] = {
     {"report", " [--json] [--html FILE] CORE...",
      "Triage GPU core dumps or saved reports, and name the rank that differs.",
      ts_run_report_of_ranks, true},
+    {"run", " [--nan] [--hang SECONDS] [--html FILE] [--json] -- PROGRAM ARGUMENT...",
+     "Run a program with no debugger, and explain a fault, a NaN or a hang in its kernels.",
+     ts_run_program, true},
 };
 
 static const char *usage(void) {

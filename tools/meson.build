@@ -6,3 +6,4 @@ tool_sources = files(
 subdir('cc')
 subdir('dump')
 subdir('report')
+subdir('run')

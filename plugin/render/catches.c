@@ -105,7 +105,7 @@ static void write_numbers(ts_json *json, const char *key, const ts_float_value *
     ts_json_close(json, ']');
 }
 
-static void write_arithmetic(ts_json *json, const ts_float_event *event) {
+void ts_arithmetic_json(ts_json *json, const ts_float_event *event) {
     ts_json_bool(json, "made", event->is_made);
     ts_json_string(json, "operation", event->operation);
     ts_json_string(json, "instruction", event->instruction);
@@ -152,7 +152,7 @@ const char *ts_catch_json(const ts_catch_event *event, uint64_t count, const cha
     if (event->element)
         write_access(&json, event);
     else
-        write_arithmetic(&json, &event->arithmetic);
+        ts_arithmetic_json(&json, &event->arithmetic);
     ts_json_string(&json, "remark", event->remark);
     ts_json_close(&json, '}');
     return ts_string(json.text);

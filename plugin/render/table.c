@@ -9,11 +9,15 @@ const char ts_bold[] = "1", ts_dim[] = "2", ts_highlight[] = "1;33", ts_alarm[] 
 
 enum { GAP = 2, NARROWEST = 12 };
 
-ts_page ts_standard_output(ts_text *text) {
+ts_page ts_page_of_file(int file, ts_text *text) {
     struct winsize size = {0};
-    bool is_terminal = !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    bool is_terminal = !ioctl(file, TIOCGWINSZ, &size);
     bool wants_colour = !*(getenv("NO_COLOR") ?: "") && !ts_equal(getenv("TERM"), "dumb");
     return (ts_page){text, size.ws_col ?: SIZE_MAX, SIZE_MAX, is_terminal && wants_colour};
+}
+
+ts_page ts_standard_output(ts_text *text) {
+    return ts_page_of_file(STDOUT_FILENO, text);
 }
 
 void ts_page_styled(const ts_page *page, const char *text, const char *style) {

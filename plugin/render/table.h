@@ -37,7 +37,8 @@ void ts_table_heading(ts_table *table, const char *text, bool is_numeric);
 void ts_table_cell(ts_table *table, const char *text, const char *style);
 void ts_table_draw(const ts_page *page, const ts_table *table);
 
-// For the program, whose text goes to standard output.
+// For the program, whose text goes to that descriptor, or to standard output.
+ts_page ts_page_of_file(int file, ts_text *text);
 ts_page ts_standard_output(ts_text *text);
 void ts_page_styled(const ts_page *page, const char *text, const char *style);
 // A sentence or more, wrapped at the page's width. Later lines are indented too.

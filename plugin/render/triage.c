@@ -23,7 +23,8 @@ void ts_finding_text(const ts_page *page, const ts_finding *finding, const char 
         TS_EACH (frame, finding->frames)
             ts_page_paragraph(
                 page, 4, ts_format("#%td %s", frame - finding->frames.items, frame_text(frame)));
-    ts_addf(page->text, "  Try: %s\n", ts_fit(finding->next, SIZE_MAX));
+    if (finding->next)
+        ts_addf(page->text, "  Try: %s\n", ts_fit(finding->next, SIZE_MAX));
 }
 
 void ts_triage_text(const ts_page *page, const ts_triage *triage) {

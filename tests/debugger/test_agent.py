@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, CUDA_GDB, ROOT, init_line
+from supervised import FLAGS, FOLDER, build_driver
 
-FOLDER = Path(__file__).with_name("agent")
-FLAGS = ["-w", "-g", "-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/include", f"-I{ROOT}/common"]
 PTXAS = shutil.which("ptxas")
 needs_ptxas = pytest.mark.skipif(not PTXAS, reason="there is no ptxas to compile gates")
 
@@ -19,9 +18,8 @@ needs_ptxas = pytest.mark.skipif(not PTXAS, reason="there is no ptxas to compile
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("agent")
-    library = ["-shared", "-fPIC", "-Wl,-Bsymbolic,-soname,libcuda.so.1", "-o", "libcuda.so.1"]
+    build_driver(folder)
     for arguments in (
-        [FOLDER / "driver.c", *library],
         [FOLDER / "program.c", "libcuda.so.1", f"-Wl,-rpath,{folder}", "-o", "program"],
         [FOLDER / "plain.c", "-o", "plain"],
     ):
@@ -258,6 +256,7 @@ constexpr bool agree(int (*)(Ours...), CUresult (*)(Theirs...)) {
 CU_NEEDED(CHECK) CU_LATER(CHECK)
 """
 CONSTANTS = """NOT_FOUND:CUDA_ERROR_NOT_FOUND NON_BLOCKING:CU_STREAM_NON_BLOCKING
+FIRST_FAULT:CUDA_ERROR_ILLEGAL_ADDRESS LAST_FAULT:CUDA_ERROR_LAUNCH_FAILED
 RELAXED_CAPTURE:CU_STREAM_CAPTURE_MODE_RELAXED WRITE_32_BITS:CU_STREAM_MEM_OP_WRITE_VALUE_32
 PORTABLE_AND_MAPPED:CU_MEMHOSTREGISTER_PORTABLE|CU_MEMHOSTREGISTER_DEVICEMAP
 MAJOR:CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR PTX_INPUT:CU_JIT_INPUT_PTX

@@ -156,7 +156,7 @@ static void pass_device_function(pass *job, const char *const *lines, size_t cou
             continue;
         if (ts_is_directive(line, ".loc")) {
             pass_location(job, &function, line, index == body);
-        } else if (ts_is_instruction(line)) {
+        } else if (ts_is_assembly_instruction(line)) {
             pass_instruction(job, &function, line);
         } else {
             if (ts_is_jump_target(line) && job->safepoints.count > first_safepoint) {

@@ -11,7 +11,7 @@ bool ts_is_directive(const char *line, const char *name) {
     return ts_starts_with(line, name) && isspace((unsigned char)line[strlen(name)]);
 }
 
-bool ts_is_instruction(const char *line) {
+bool ts_is_assembly_instruction(const char *line) {
     return *line == '\t' && isalpha((unsigned char)line[1]);
 }
 
@@ -43,7 +43,8 @@ const char *ts_callee(const char *line) {
 }
 
 const char *ts_addressed_symbol(const char *line) {
-    const char *end = ts_is_instruction(line) ? strstr(line, "(%rip)") : NULL, *start = end;
+    const char *end = ts_is_assembly_instruction(line) ? strstr(line, "(%rip)") : NULL,
+               *start = end;
     if (!end)
         return NULL;
     while (!isspace((unsigned char)start[-1]))

@@ -16,7 +16,7 @@ typedef struct {
 typedef TS_LIST(ts_assembly_file) ts_source_files;
 
 bool ts_is_directive(const char *line, const char *name);
-bool ts_is_instruction(const char *line);
+bool ts_is_assembly_instruction(const char *line);
 bool ts_is_jump_target(const char *line);
 const char *ts_first_operand(const char *line);
 // These give NULL for any other line.

@@ -165,7 +165,7 @@ void ts_job_merge(ts_job *job) {
         work.input = input;
         TS_EACH (saved, input->saved.findings)
             merge_finding(&work, saved);
-        if (!merge_nodes(&work, NULL, &input->saved.roots))
+        if (!merge_nodes(&work, NULL, &input->saved.roots) && !job->is_of_processes)
             add_trait(&work, (ts_trait){TS_BY_CALLS});
     }
     merge_notes(&work);

@@ -56,6 +56,9 @@ typedef enum { TS_BY_CALLS, TS_BY_LINES, TS_BY_COUNTS, TS_ALL_ALIKE } ts_respect
 typedef struct {
     TS_LIST(ts_input) inputs;
     TS_LIST(ts_failure) failures;
+    // Their names hold no rank, a rank with no report is not missing, and stacks may be unknown.
+    bool is_of_processes;
+    const char *title; // For the JSON's `verdict`, or NULL.
 
     ts_job_nodes roots;
     TS_LIST(ts_job_finding *) findings;
@@ -81,5 +84,7 @@ const char *ts_job_verdict(const ts_job *job);
 bool ts_are_unusual(const ts_job *job, const ts_ranks *ranks);
 
 void ts_job_text(const ts_page *page, const ts_job *job);
+// The member `findings`.
+void ts_job_findings_json(ts_json *json, const ts_job *job);
 // One object on one line.
 const char *ts_job_json(const ts_job *job);

@@ -73,7 +73,7 @@ static void add_nodes(ts_json *json, const char *key, const ts_job *job,
     ts_json_close(json, ']');
 }
 
-static void add_findings(ts_json *json, const ts_job *job) {
+void ts_job_findings_json(ts_json *json, const ts_job *job) {
     ts_json_open(json, "findings", '[');
     TS_EACH (finding, job->findings) {
         ts_json_open(json, NULL, '{');
@@ -102,11 +102,11 @@ const char *ts_job_json(const ts_job *job) {
     ts_json json = ts_open_report(&text);
     ts_json_count(&json, "format", TS_REPORT_FORMAT);
     ts_json_string(&json, "scope", "job");
-    ts_json_string(&json, "verdict", ts_job_verdict(job));
+    ts_json_string(&json, "verdict", job->title ?: ts_job_verdict(job));
     add_inputs(&json, "differs", job, true);
     ts_json_string(&json, "differs_in", respects[job->differs_in]);
     add_groups(&json, job);
-    add_findings(&json, job);
+    ts_job_findings_json(&json, job);
     add_strings(&json, "notes", &job->notes);
     add_nodes(&json, "roots", job, &job->roots);
     add_inputs(&json, "inputs", job, false);

@@ -80,7 +80,7 @@ static void note_missing(ts_job *job) {
 void ts_name_ranks(ts_job *job) {
     TS_EACH (input, job->inputs) {
         ts_origin *origin = &input->saved.origin;
-        if (!origin->rank_from && rank_in_name(input->file, &origin->rank))
+        if (!origin->rank_from && !job->is_of_processes && rank_in_name(input->file, &origin->rank))
             origin->rank_from = "file name";
         input->is_named = origin->rank_from;
     }
@@ -97,7 +97,8 @@ void ts_name_ranks(ts_job *job) {
         *TS_PUSH(ts_scratch, job->notes) =
             ts_format("Several files claim %s, so those go by their names.",
                       ts_fit(numbers_text(&repeated), 200));
-    note_missing(job);
+    if (!job->is_of_processes)
+        note_missing(job);
 }
 
 const char *ts_ranks_text(const ts_ranks *ranks) {

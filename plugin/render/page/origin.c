@@ -45,22 +45,29 @@ static bool read_number(char *const *environment, const char *name, uint32_t *nu
     return false;
 }
 
+ts_origin ts_origin_of(int pid) {
+    ts_origin origin = {.pid = pid};
+    char *host = ts_alloc(ts_scratch, HOST_NAME_MAX + 1, 1);
+    origin.host = gethostname(host, HOST_NAME_MAX) ? NULL : host;
+    char *const *environment = environment_of(pid);
+    for (size_t index = 0; index < TS_COUNT(LAUNCHERS) && !origin.rank_from; index++)
+        if (read_number(environment, LAUNCHERS[index].rank, &origin.rank)) {
+            origin.rank_from = LAUNCHERS[index].rank;
+            read_number(environment, LAUNCHERS[index].size, &origin.ranks);
+        }
+    return origin;
+}
+
 ts_error ts_find_origin(ts_origin *origin) {
     ts_host_state state;
     ts_paths files = {0};
     TS_TRY(ts_host->state(&state));
-    *origin = (ts_origin){.is_dump = state.is_dump, .pid = state.is_dump ? 0 : state.pid};
+    *origin = ts_origin_of(state.is_dump || state.is_remote ? 0 : state.pid);
+    origin->is_dump = state.is_dump;
+    origin->pid = state.is_dump ? 0 : state.pid;
     if (!state.is_dump)
         TS_TRY(ts_symbols->program_files(&files));
     origin->program = files.count ? files.items[0] : NULL;
-    char *host = ts_alloc(ts_scratch, HOST_NAME_MAX + 1, 1);
-    origin->host = gethostname(host, HOST_NAME_MAX) ? NULL : host;
-    char *const *environment = environment_of(state.is_remote ? 0 : origin->pid);
-    for (size_t index = 0; index < TS_COUNT(LAUNCHERS) && !origin->rank_from; index++)
-        if (read_number(environment, LAUNCHERS[index].rank, &origin->rank)) {
-            origin->rank_from = LAUNCHERS[index].rank;
-            read_number(environment, LAUNCHERS[index].size, &origin->ranks);
-        }
     return NULL;
 }
 

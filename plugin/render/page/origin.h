@@ -12,6 +12,9 @@ typedef struct {
     bool is_dump;
 } ts_origin;
 
+// Of a process on this machine, or for 0 of this one. It leaves `program` NULL.
+ts_origin ts_origin_of(int pid);
+// Of the debugger's program.
 ts_error ts_find_origin(ts_origin *origin);
 // Takes the rank out of this process's environment, so that its children record none.
 void ts_drop_rank(void);

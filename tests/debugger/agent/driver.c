@@ -1,6 +1,7 @@
 // Stands in for libcuda.so.1. Its streams run at once, and its device memory is the host's. It
 // prints every call that fails, as cuda-gdb would. It compiles with the program that PTXAS names.
 #include "agent/driver.h"
+#include "failing_gpu.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@
 
 typedef struct {
     bool is_library, is_gated;
-    uint64_t switches[8], control[1 << 15];
+    uint64_t switches[1 << 7], control[1 << 16];
 } module;
 
 typedef struct function {
@@ -78,7 +79,7 @@ int cuStreamCreate(cu_handle *handle, unsigned flags) { *handle = HANDLE(calloc(
 int cuStreamDestroy_v2(cu_handle handle) { free(stream_at(handle)); return 0; }
 int cuStreamGetCtx(cu_handle handle, cu_handle *context) { *context = PRIMARY; return 0; }
 int cuStreamIsCapturing(cu_handle handle, int *status) { *status = stream_at(handle)->capture != NULL; return 0; }
-int cuStreamSynchronize(cu_handle handle) { FAIL_IF(stream_at(handle)->capture || stream_at(handle)->is_held || would_break_capture()); return 0; }
+int cuStreamSynchronize(cu_handle handle) { FAIL_IF(stream_at(handle)->capture || stream_at(handle)->is_held || would_break_capture()); return gpu_error; }
 int cuMemHostRegister_v2(void *bytes, size_t size, unsigned flags) { FAIL_IF(!current[depth] || would_break_capture()); return 0; }
 int cuMemHostGetDevicePointer_v2(uint64_t *address, void *bytes, unsigned flags) { *address = HANDLE(bytes); return 0; }
 int cuMemcpyHtoDAsync_v2(uint64_t to, const void *from, size_t size, cu_handle handle) { memcpy((void *)to, from, size); return 0; }
@@ -103,8 +104,9 @@ int cuMemAlloc_v2(uint64_t *address, size_t size) {
     size_t index = 0;
     while (ranges[index].size)
         index++;
-    ranges[index].low = *address =
-        HANDLE(mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+    ranges[index].low = *address = gpu_next_address()
+                                       ?: HANDLE(mmap(NULL, size + 1, PROT_READ | PROT_WRITE,
+                                                      MAP_SHARED | MAP_ANONYMOUS, -1, 0));
     ranges[index].size = size;
     return 0;
 }
@@ -146,7 +148,7 @@ int cuStreamBatchMemOp_v2(cu_handle handle, unsigned count, cu_operation *writes
     FAIL_IF(stream_at(handle)->capture);
     for (unsigned index = 0; index < count; index++)
         if (stream_at(handle)->is_held)
-            stream_at(handle)->waiting[stream_at(handle)->count++] = writes[index];
+            stream_at(handle)->waiting[stream_at(handle)->count++ % 16] = writes[index];
         else
             *(uint32_t *)writes[index].address = writes[index].value;
     return 0;
@@ -165,7 +167,8 @@ static int load(cu_handle *handle, const char *image, bool is_library) {
     module *loaded = calloc(1, sizeof *loaded);
     loaded->is_library = is_library;
     loaded->is_gated = is_cubin;
-    printf("loaded %s\n", is_cubin ? "a cubin" : "PTX");
+    if (!gpu_has_fate())
+        printf("loaded %s\n", is_cubin ? "a cubin" : "PTX");
     *handle = HANDLE(loaded);
     return 0;
 }
@@ -243,6 +246,12 @@ static int launch(cu_handle handle, ts_dim3 grid, ts_dim3 tile, cu_handle in, vo
     const function *its = (function *)handle;
     if (!grid.x)
         return 1;
+    if (!stream_at(in)->capture && gpu_has_fate()) {
+        int earlier = gpu_error;
+        stream_at(in)->is_held |=
+            gpu_stops_in(grid, tile, its->owner->switches, its->owner->control);
+        return earlier;
+    }
     if (!stream_at(in)->capture) {
         **(int **)parameters[0] = *(int *)parameters[1];
         stream_at(in)->is_held |= *(int *)parameters[1] < 0;
@@ -360,6 +369,10 @@ int cuGraphExecUpdate_v2(cu_handle handle, cu_handle source, void *outcome) {
 
 int cuGraphLaunch(cu_handle handle, cu_handle in) {
     const graph *its = (graph *)handle;
+    if (gpu_has_fate()) {
+        stream_at(in)->is_held |= gpu_stops_in((ts_dim3){0}, (ts_dim3){0}, NULL, NULL);
+        return 0;
+    }
     printf("ran:");
     for (const node *each = its->nodes; each < its->nodes + its->count; each++)
         if (each->type == CU_FILL_NODE)

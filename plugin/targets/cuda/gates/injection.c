@@ -157,8 +157,7 @@ static void close_folder(void *folder) {
     close(((open_folder *)folder)->file);
 }
 
-// LD_PRELOAD has no way to quote.
-static ts_error find_plain_path(const char **library) {
+ts_error cuda_find_plain_path(const char **library) {
     if (access(*library, R_OK))
         return ts_errorf("%s cannot be read (%s)", *library, strerror(errno));
     if (!strpbrk(*library, " :$"))
@@ -223,7 +222,7 @@ static ts_error inject(int pid, const first_stack *stack, const char *library,
         return ts_errorf("they were off when it started. Use `run` to start it again");
     if (!needs.loader || !is_own_loader(needs.loader))
         return ts_errorf("it does not use the debugger's C library");
-    TS_TRY(find_plain_path(&library));
+    TS_TRY(cuda_find_plain_path(&library));
     // ASan refuses to start unless it is the first library.
     const char *earlier = cuda_program_variable(pid, "LD_PRELOAD"), *shared;
     if ((!earlier || !*earlier) && needs.first_library && strstr(needs.first_library, "asan"))

@@ -58,17 +58,28 @@ static bool is_idle_node(ts_agent_memory *memory, const ts_agent_launch *node) {
     return node->marker.count && is_ruled_out(node, *ts_agent_marker_in(memory, node->context));
 }
 
-cuda_logged_launches cuda_running_launches(ts_agent_memory *memory, const ts_agent_kernel *kernel,
-                                           const ts_launch *launch) {
+cuda_logged_launches cuda_begun_launches(ts_agent_memory *memory, const ts_agent_kernel *kernel) {
     cuda_logged_launches unfinished = {0}, running = {0};
     if (!cuda_is_counted(memory, kernel) || !list_unfinished(memory, kernel, &unfinished))
         return running;
     for (size_t index = unfinished.count; index--;) {
         const ts_agent_launch *each = unfinished.items[index];
-        if (progress_of(memory, each) == RUNNING && each->device == launch->id.device &&
-            has_shape(each, launch->grid, launch->block) && !is_idle_node(memory, each))
+        if (progress_of(memory, each) == RUNNING && !is_idle_node(memory, each))
             *TS_PUSH(ts_scratch, running) = each;
     }
+    return running;
+}
+
+bool cuda_may_be_grid(const ts_agent_launch *logged, const ts_launch *launch) {
+    return logged->device == launch->id.device && has_shape(logged, launch->grid, launch->block);
+}
+
+cuda_logged_launches cuda_running_launches(ts_agent_memory *memory, const ts_agent_kernel *kernel,
+                                           const ts_launch *launch) {
+    cuda_logged_launches begun = cuda_begun_launches(memory, kernel), running = {0};
+    TS_EACH (each, begun)
+        if (cuda_may_be_grid(*each, launch))
+            *TS_PUSH(ts_scratch, running) = *each;
     return running;
 }
 
@@ -113,14 +124,15 @@ cuda_logged_launches cuda_launches_at(ts_agent_memory *memory, uint32_t sequence
 
 // A record has the highest head of its module. In that head's stream only that launch can have
 // written it. In the others, it may be any that was not yet over when that launch was made.
-ts_launch_number cuda_number_record(ts_agent_memory *memory, const ts_agent_kernel *kernel,
-                                    const ts_gate_record *record) {
+cuda_logged_launches cuda_launches_of_record(ts_agent_memory *memory, const ts_agent_kernel *kernel,
+                                             const ts_gate_record *record) {
+    const cuda_logged_launches unknown = {0};
     if (!kernel || !cuda_is_counted(memory, kernel))
-        return TS_UNKNOWN_LAUNCH;
+        return unknown;
     uint64_t link = last_link_until(memory, record->sequence);
     const ts_agent_launch *head = ts_agent_launch_at(memory, link), *each;
     if (!head || head->sequence != record->sequence)
-        return TS_UNKNOWN_LAUNCH;
+        return unknown;
     const ts_agent_launch *latest = ts_agent_launch_at(memory, kernel->latest);
     bool is_alone =
         head->is_alone || (!kernel->has_many_streams && latest && latest->stream == head->stream &&
@@ -134,7 +146,12 @@ ts_launch_number cuda_number_record(ts_agent_memory *memory, const ts_agent_kern
             has_shape(each, record->grid_extent, record->tile_extent) &&
             !is_ruled_out(each, record->marker))
             *TS_PUSH(ts_scratch, found) = each;
-    return each || !link ? cuda_span_of(found) : TS_UNKNOWN_LAUNCH;
+    return each || !link ? found : unknown;
+}
+
+ts_launch_number cuda_number_record(ts_agent_memory *memory, const ts_agent_kernel *kernel,
+                                    const ts_gate_record *record) {
+    return cuda_span_of(cuda_launches_of_record(memory, kernel, record));
 }
 
 bool cuda_wants_launch(const ts_set *wanted, uint64_t number) {

@@ -16,13 +16,20 @@ typedef struct {
 
 // A kernel that has not been launched is NULL in all of these.
 
-// Those that a resident grid of this shape may be, in order. There are none if that is not known.
+// Those that may be running, in order. There are none if that is not known.
+cuda_logged_launches cuda_begun_launches(ts_agent_memory *memory, const ts_agent_kernel *kernel);
+// Whether it has the device and the shape of a resident grid.
+bool cuda_may_be_grid(const ts_agent_launch *logged, const ts_launch *launch);
+// Those of the first that pass the second.
 cuda_logged_launches cuda_running_launches(ts_agent_memory *memory, const ts_agent_kernel *kernel,
                                            const ts_launch *launch);
 // From the lowest of their numbers to the highest.
 ts_launch_number cuda_span_of(cuda_logged_launches launches);
 // Whether their grid ids are known to rise in the same order.
 bool cuda_are_in_grid_order(cuda_logged_launches launches);
+// Those that may have written it. There are none if that is not known.
+cuda_logged_launches cuda_launches_of_record(ts_agent_memory *memory, const ts_agent_kernel *kernel,
+                                             const ts_gate_record *record);
 ts_launch_number cuda_number_record(ts_agent_memory *memory, const ts_agent_kernel *kernel,
                                     const ts_gate_record *record);
 cuda_wanted_launches cuda_search_launches(ts_agent_memory *memory, const ts_agent_kernel *kernel,
