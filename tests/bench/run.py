@@ -10,7 +10,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-from bench import gates  # noqa: E402
+from bench import gates, overhead  # noqa: E402
 from bench.figures import Figures  # noqa: E402
 from harness import Debugger, at, compiled, init_line  # noqa: E402
 
@@ -207,6 +207,7 @@ def main():
     parser.add_argument("--dump", type=Path, help="a dump of ring_sum.cu at line 16, on a full GPU")
     parser.add_argument("--live", action="store_true", help="also measure on this machine's GPU")
     parser.add_argument("--gates", action="store_true", help="also measure gates on this GPU")
+    parser.add_argument("--run", action="store_true", help="also measure `tilescope run`")
     parser.add_argument(
         "--only", default="", help="a pattern for the names of the benchmarks to run"
     )
@@ -215,6 +216,7 @@ def main():
     chosen += [(each, (options.dump,)) for each in DUMP if options.dump]
     chosen += [(each, ()) for each in LIVE if options.live]
     chosen += [(each, ()) for each in gates.ALL if options.gates]
+    chosen += [(each, ()) for each in overhead.ALL if options.run]
     failed = []
     for benchmark, arguments in chosen:
         try:
