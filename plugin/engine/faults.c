@@ -32,7 +32,9 @@ static ts_error explain_address(const ts_fault *fault, const char **text) {
 }
 
 static ts_error explain_access(const ts_fault *fault, const char **text) {
-    *text = "The warp has exited since, so its tile and its addresses are lost.";
+    *text = ts_target->lacks_tiles
+                ? "The warp is not among those that could be read, so its tile is unknown."
+                : "The warp has exited since, so its tile and its addresses are lost.";
     if (!fault->tile)
         return NULL;
     bool has_suspects = !ts_mask_empty(&fault->faulting_threads);
