@@ -30,6 +30,8 @@ typedef struct {
     X(gate_map)                                                                                    \
     X(image)                                                                                       \
     X(outline)                                                                                     \
+    X(dump)                                                                                        \
+    X(packed_dump)                                                                                 \
     X(reports)
 
 #define FUZZ_DECLARE(name) void fuzz_##name(fuzz_input input);

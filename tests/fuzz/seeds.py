@@ -2,6 +2,7 @@
 
 import ctypes
 import difflib
+import gzip
 import json
 import lzma
 import re
@@ -12,9 +13,14 @@ import tarfile
 from collections import namedtuple
 from pathlib import Path
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+import dump_files  # noqa: E402
+
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "docs/commands.md"
 DUMPS = ["deep_inline", "deep_inline_lineinfo", "named_barrier", "two_spins_lineinfo"]
+SMALL_DUMPS = ["deep_inline", "misaligned", "pipeline2", "pipeline5", "two_spins_lineinfo"]
 KERNELS = [ROOT / "examples/ring_sum.cu", *sorted(ROOT.glob("tests/kernels/cc/*.cu"))]
 LARGEST_CUBIN = 64 * 1024
 PTX, CUBIN, LZ4, ZSTANDARD = 1, 2, 0x2000, 0x8000
@@ -171,12 +177,46 @@ def command_lines():
     return [line for path in paths for line in re.findall(r"(?m)^tile (.*)", path.read_text())]
 
 
+def small_dump(name):
+    """Its own cubin and one tile, with four lanes in each of two warps and little memory."""
+    dump = dump_files.Dump(lzma.decompress((ROOT / f"tests/cores/{name}.core.xz").read_bytes()))
+    code = dump.all(dump_files.LOADED_CUBIN)[-1]
+    dump.drop(
+        lambda each: each.kind in (dump_files.CUBIN, dump_files.LOADED_CUBIN) and each != code
+    )
+    (devices,), (sms,) = dump.all(dump_files.DEVICES), dump.all(dump_files.SMS)
+    busy = [each for each in sms.children if each.data]
+    tiles = max(busy, key=lambda each: sms.data[each.row * sms.row_size + 8])  # Its exception.
+    sms.data, sms.children = sms.data[tiles.row * sms.row_size :][: sms.row_size], [tiles]
+    sms.data[0] = tiles.row = 0
+    struct.pack_into("<I", devices.data, 36, 1)
+    dump.keep_rows(tiles, 1)
+    (warps,) = dump.all(dump_files.WARPS)
+    dump.keep_rows(warps, 2)
+    for at in warps.rows():
+        for mask in (at + 12, at + 16):
+            warps.data[mask : mask + 4] = bytes([warps.data[mask] & 15, 0, 0, 0])
+    for lanes in dump.all(dump_files.LANES):
+        dump.keep_rows(lanes, 4)
+    for each in dump.root.walk():
+        if each.kind in (dump_files.GLOBAL, dump_files.LOCAL) or each.kind < 0:
+            del each.data[16:]
+    content = dump.encode()
+    return [content, content[: dump.table]]
+
+
+def packed_dumps(dump):
+    zstd = subprocess.check_output(["zstd"], input=dump)
+    return [gzip.compress(dump, mtime=0), lzma.compress(dump, preset=0), zstd]
+
+
 def corpora(folder):
     """Each target's seeds, and the words for its dictionary."""
     typed, lines = literals("tests/unit/test_model.c"), command_lines()
     shapes = re.findall(r"--shape (\S+)", "\n".join(lines))
     options = [f" {option} " for option in re.findall(r"--[a-z-]+", REFERENCE.read_text())]
     loaded = cubins("relfimg")
+    dumps = [seed for name in SMALL_DUMPS for seed in small_dump(name)]
     small = [cubin for cubin in cubins("elfimg") if len(cubin) < LARGEST_CUBIN]
     texts = [each.data for cubin in loaded for each in sections(cubin) if "ptx_txt" in each.name]
     ptx = [text.replace(b"\0", b"\n") for text in texts]
@@ -233,6 +273,8 @@ def corpora(folder):
             words("common/gates/source.c", "common/gates/options.c"),
         ),
         "outline": (sources, words("plugin/doctor/outline.c")),
+        "dump": (dumps, []),
+        "packed_dump": (packed_dumps(dumps[0][:2000]), []),
         "reports": (reports(), [f'"{word}"' for word in words("tools/report/saved.c")]),
     }
 
