@@ -19,9 +19,10 @@ WITHOUT_A_DUMP = (
     r"|/test_(float_gates|gated_\w+)\.py|::test_probe_"
     r"|[Ll]ldb|[\[-][Gg]db[\]-](?<!cuda-gdb.)|cuda-gdb-cpu|test_every_version"
 )
-# These of the rest run in GDB, so only the sanitizers make it worth repeating them.
+# These of the rest use no cuda-gdb, so only the sanitizers make it worth repeating them.
 IN_GDB = (
     r"/test_(batch_running|breakpoint_failures|inferiors)\.py"
+    r"|/test_dump_reader\.py(?!.*debugger)"
     r"|/test_(failures|reentry)\.py(?!.*_of_a_dump)"
 )
 QUICK = (

@@ -23,8 +23,9 @@ def headers():
 
 @pytest.mark.parametrize("header", headers(), ids=str)
 def test_declarations(header):
-    flags = ["-fsyntax-only", "-Icommon", "-Iplugin", "-Iinclude", "-isystem", header.parent]
-    subprocess.run(["cc", *flags, "tests/debugger/driver_api.c"], cwd=ROOT, check=True)
+    flags = ["-fsyntax-only", "-I.", "-Icommon", "-Iplugin", "-Iinclude", "-isystem", header.parent]
+    sources = ["tests/debugger/driver_api.c", "tests/debugger/dump_format.c"]
+    subprocess.run(["cc", *flags, *sources], cwd=ROOT, check=True)
 
 
 @pytest.mark.parametrize("header", headers(), ids=str)

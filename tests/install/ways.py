@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from harness import ROOT, at, unpacked
+from harness import ROOT, at, report_in, unpacked
 
 AWKWARD_NAME = "mes outils é"
 
@@ -54,7 +54,10 @@ def check_main_job(program, folder, cuda_gdb=None, gdb="gdb", host=(), flags=())
     opening = [init, "target cudacore job.core", "tile focus 3 --thread 40"]
     output = do(*batch(cuda_gdb, *opening, "print gid", "tile watch --thread 7 gid * 2"))
     assert "$1 = 424\n" in output and re.search(r"\n7 +782\n", output), output
-    assert "found no fault" in do(program, "report", "job.core")
+    shutil.copy(ROOT / "tests/cores/ring_sum_divergent.core.xz", folder)
+    assert "found no fault" in do(program, "report", "--html", "job.html", "job.core")
+    assert report_in(folder / "job.html")["tables"]
+    assert "found no fault" in do(program, "report", "ring_sum_divergent.core.xz")
 
     steps = do(program, "cc", "-v", *flags, "ring_sum.cu", "-o", "ring_sum")
     assert f"{own_folder}/emulator/libtilescope-runtime.a" in steps
