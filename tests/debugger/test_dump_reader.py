@@ -114,11 +114,18 @@ def fault_in_last_warp(dump):
     struct.pack_into("<I", sms.data, sm * sms.row_size + 8, 14)
 
 
+def fault_far_from_any_code(dump):
+    fault_in_last_warp(dump)
+    lanes = dump.all(parts.LANES)[-1]
+    for at in lanes.rows():
+        struct.pack_into("<Q", lanes.data, at, 0x1230)
+
+
 def trap_in_last_tile(dump):
     struct.pack_into("<I", dump.all(parts.WARPS)[-1].data, 20, 1)
 
 
-@pytest.mark.parametrize("change", [fault_in_last_warp, trap_in_last_tile])
+@pytest.mark.parametrize("change", [fault_far_from_any_code, trap_in_last_tile])
 def test_the_kernel_that_stopped_is_number_0_as_in_the_debugger(change):
     dump = opened("two_kernels")
     change(dump)

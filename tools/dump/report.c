@@ -74,10 +74,12 @@ static ts_error name_kernels(const dump_gpu *gpu, ts_text *text) {
     return NULL;
 }
 
+// A thread that has jumped astray has no code either, but its kernel has.
 static uint64_t count_threads_without_code(const ts_grid_state *grid_state) {
     uint64_t count = 0;
     TS_EACH (group, grid_state->thread_groups)
-        if (group->pc && !cuda_function_at(group->pc))
+        if (group->pc && !cuda_function_at(group->pc) &&
+            !cuda_function_at(group->tile->launch->entry))
             count += ts_mask_count(&group->threads);
     return count;
 }
