@@ -178,7 +178,7 @@ def command_lines():
 
 
 def small_dump(name):
-    """Its own cubin and one tile, with four lanes in each of two warps and little memory."""
+    """Its own cubin and one tile, with two lanes in each warp and little memory."""
     dump = dump_files.Dump(lzma.decompress((ROOT / f"tests/cores/{name}.core.xz").read_bytes()))
     code = dump.all(dump_files.LOADED_CUBIN)[-1]
     dump.drop(
@@ -186,18 +186,20 @@ def small_dump(name):
     )
     (devices,), (sms,) = dump.all(dump_files.DEVICES), dump.all(dump_files.SMS)
     busy = [each for each in sms.children if each.data]
-    tiles = max(busy, key=lambda each: sms.data[each.row * sms.row_size + 8])  # Its exception.
-    sms.data, sms.children = sms.data[tiles.row * sms.row_size :][: sms.row_size], [tiles]
-    sms.data[0] = tiles.row = 0
-    struct.pack_into("<I", devices.data, 36, 1)
+    tiles = max(
+        reversed(busy), key=lambda each: sms.data[each.row * sms.row_size + 8]
+    )  # Its exception.
+    record = sms.data[tiles.row * sms.row_size :][4 : sms.row_size]
+    dump.keep_rows(sms, 4)
+    sms.data[4 : sms.row_size], sms.children, tiles.row = record, [tiles], 0
+    struct.pack_into("<I", devices.data, 36, 4)
     dump.keep_rows(tiles, 1)
     (warps,) = dump.all(dump_files.WARPS)
-    dump.keep_rows(warps, 2)
     for at in warps.rows():
         for mask in (at + 12, at + 16):
-            warps.data[mask : mask + 4] = bytes([warps.data[mask] & 15, 0, 0, 0])
+            warps.data[mask : mask + 4] = bytes([warps.data[mask] & 3, 0, 0, 0])
     for lanes in dump.all(dump_files.LANES):
-        dump.keep_rows(lanes, 4)
+        dump.keep_rows(lanes, 2)
     for each in dump.root.walk():
         if each.kind in (dump_files.GLOBAL, dump_files.LOCAL) or each.kind < 0:
             del each.data[16:]

@@ -157,7 +157,7 @@ static void place_faults(const dump_sm_row *rows, dump_device *device) {
 }
 
 static void read_sms(reader *job, dump_section table, dump_device *device) {
-    dump_sm_row rows[MOST_SMS];
+    dump_sm_row rows[MOST_SMS] = {0};
     int count = read_rows(job, table, rows, sizeof *rows, MOST_SMS);
     job->gpu.has_lost_tiles |= count < 0 && (table.number || device->grids.count);
     for (int index = 0; index < count; index++) {

@@ -232,7 +232,7 @@ static bool take_tiles(walk *job, uint32_t sms) {
     for (uint32_t sm = 0; sm < job->device.sms; sm++) {
         const dump_grid_row *grids[CUDA_SM_WARPS];
         uint32_t most = 0, count, shared;
-        while (most < TS_COUNT(grids) &&
+        while (most < CUDA_SM_WARPS &&
                (grids[most] = grid_of_tile(job, job->at + (uint64_t)most * job->sizes.tile)))
             most++;
         if (!most || !find_warps(job, 1, most, &count, &shared))

@@ -14,6 +14,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+// The process that this one was forked from may have sessions of its own, numbered from 1.
+enum { OWN_SESSION = 0 };
+
 typedef struct {
     const char *cause, *next; // A sentence, and a command to try.
 } harm;
@@ -124,6 +127,7 @@ ts_error dump_make_report(int file, const char *damage, ts_strings folders, cons
     struct stat status;
     if (fstat(file, &status))
         return ts_errorf("Cannot read it: %s.", strerror(errno));
+    ts_use_session(OWN_SESSION);
     reading *read = TS_NEW(ts_scratch, reading, 1);
     *read = read_dump(&(dump_file){file, status.st_size});
     dump_use_as_driver(&read->gpu);

@@ -62,7 +62,7 @@ static ts_error explain(const ts_child *child) {
 static ts_error read_from(int file, const char *key, const char **end, off_t *offset) {
     off_t size = lseek(file, 0, SEEK_END);
     if (size < 0 || size > TS_MAX_SAVED_BYTES)
-        return ts_too_large_to_read();
+        return ts_errorf("The report has more than %d MB.", TS_MAX_SAVED_BYTES >> 20);
     char *text = ts_alloc(ts_scratch, size + 1, 1);
     if (pread(file, text, size, 0) != size || !(*end = strstr(text, key)))
         return ts_errorf("The report was not written whole.");
