@@ -19,8 +19,9 @@ dump_thread_parts *dump_threads_of(dump_sections *sections, uint32_t table) {
     if (!sections->latest_threads || sections->latest_warp != table) {
         void **known =
             ts_map_at(sections->memory, &sections->threads_by_warp, &table, sizeof table);
+        sections->thread_memory = sections->thread_memory ?: ts_arena_child(sections->memory);
         sections->latest_threads = *known =
-            *known ?: TS_NEW(sections->memory, dump_thread_parts, TS_LANES);
+            *known ?: TS_NEW(sections->thread_memory, dump_thread_parts, TS_LANES);
         sections->latest_warp = table;
     }
     return sections->latest_threads;

@@ -34,6 +34,7 @@ typedef struct {
     bool lacks_sm_numbers; // Tables of tiles are in their SMs' order, but on any row.
 
     ts_map by_parent, threads_by_warp;
+    ts_arena *thread_memory; // Apart, so that the maps lie close together and stay in the cache.
     uint32_t latest_warp;
     dump_thread_parts *latest_threads;
 } dump_sections;
