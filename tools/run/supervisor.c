@@ -29,10 +29,12 @@ typedef struct {
     bool has_told_of_dumps;
 } supervisor;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// Those that are still connected, each with its session in use.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_LIVE(process, run)                                                                    \
     TS_EACH (process, (run)->processes)                                                            \
         if ((*process)->socket >= 0 && (ts_use_session((*process)->session), true))
+// NOLINTEND(bugprone-macro-parentheses)
 
 ts_error ts_watch_folder(ts_run *run) {
     run->folder_events = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
