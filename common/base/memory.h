@@ -50,6 +50,21 @@ void *ts_grow(ts_arena *arena, void *items, size_t count, size_t size);
     for (__typeof__(&*(list).items) item = (list).items;                                           \
          item && item < (list).items + (list).count; item++)
 
+// How many items pass `test`, an expression in the pointer `item`. Those that do must come first.
+#define TS_COUNT_LEADING(item, list, test)                                                         \
+    ({                                                                                             \
+        size_t low_ = 0, high_ = (list).count;                                                     \
+        while (low_ < high_) {                                                                     \
+            size_t middle_ = low_ + (high_ - low_) / 2;                                            \
+            __typeof__(&*(list).items) item = &(list).items[middle_];                              \
+            if (test)                                                                              \
+                low_ = middle_ + 1;                                                                \
+            else                                                                                   \
+                high_ = middle_;                                                                   \
+        }                                                                                          \
+        low_;                                                                                      \
+    })
+
 #define TS_SORT(list, compare)                                                                     \
     ((list).count ? qsort((void *)(list).items, (list).count, sizeof *(list).items, compare)       \
                   : (void)0)

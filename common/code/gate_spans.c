@@ -84,12 +84,8 @@ static line_span span_of_row(reader *state, const cuda_line_row *row) {
             cuda_ptx_text_named(state->module, state->file = row->file);
         state->lines = text ? state->texts[text - state->module->ptx_texts.items] : (line_spans){0};
     }
-    size_t low = 0, high = state->lines.count;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(state->lines.items[middle].line <= row->line ? &low : &high) = middle;
-    }
-    return high ? state->lines.items[low] : (line_span){0};
+    size_t before = TS_COUNT_LEADING(each, state->lines, each->line <= row->line);
+    return state->lines.count ? state->lines.items[before ? before - 1 : 0] : (line_span){0};
 }
 
 static void add_span(reader *state, uint64_t address, const cuda_gate *gate) {
@@ -150,14 +146,7 @@ const cuda_gate *cuda_gate_at(const cuda_function *function, uint64_t pc) {
     const cuda_gate_spans *known = function->module->gates;
     if (!known->is_read)
         read_spans(function->module);
-    size_t low = 0, high = known->spans.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (known->spans.items[middle].address <= pc)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_COUNT_LEADING(each, known->spans, each->address <= pc);
     return low ? known->spans.items[low - 1].gate : NULL;
 }
 

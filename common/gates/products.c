@@ -188,14 +188,7 @@ static bool is_fused(const fusion *state, const product *tested) {
 }
 
 static bool has_gate_between(const fusion *state, uint32_t first, uint32_t last) {
-    size_t low = 0, high = state->gates.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (state->gates.items[middle] < first)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_COUNT_LEADING(each, state->gates, *each < first);
     return low < state->gates.count && state->gates.items[low] <= last;
 }
 

@@ -208,14 +208,7 @@ static ts_ptx_home declared(const ts_debug_place *place, ts_ptx_home home) {
 }
 
 static cuda_home_change change_at(cuda_home_changes changes, size_t statement) {
-    size_t low = 0, high = changes.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (changes.items[middle].statement <= statement)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_COUNT_LEADING(each, changes, each->statement <= statement);
     return low ? changes.items[low - 1] : (cuda_home_change){0};
 }
 

@@ -125,15 +125,7 @@ static int row_order(const void *a, const void *b) {
 }
 
 static size_t rows_up_to(const rebuilder *state, uint64_t address) {
-    size_t low = 0, high = state->rows.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (state->rows.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return TS_COUNT_LEADING(each, state->rows, each->address <= address);
 }
 
 static const place *place_at(const rebuilder *state, uint64_t address) {

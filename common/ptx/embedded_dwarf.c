@@ -84,14 +84,7 @@ static const char *label_for(const function_symbols *own, const cuda_relocation 
         return own->begin;
     if (relocation->addend == relocation->symbol_size)
         return own->end;
-    size_t low = 0, high = own->labels.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (own->labels.items[middle].address < relocation->address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = TS_COUNT_LEADING(each, own->labels, each->address < relocation->address);
     return low < own->labels.count ? own->labels.items[low].name : NULL;
 }
 
