@@ -5,17 +5,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from loaded_cubins import build_probe
+from loaded_cubins import build_probe, build_with_library
 
-from harness import BUILD, CACHE, ROOT
+from harness import CACHE
 
 
 def build(folder, name, *more):
-    program = Path(folder) / name
-    sources = [f"tests/gates/{name}.c", *more, BUILD / "libtilescope.a"]
-    flags = ["-O1", "-D_GNU_SOURCE", "-Icommon", "-Iinclude", "-l:libutf8proc.a", "-lm", "-ldl"]
-    subprocess.run(["cc", *sources, *flags, "-o", program], cwd=ROOT, check=True)
-    return program
+    return build_with_library(Path(folder) / name, f"tests/gates/{name}.c", *more)
 
 
 def build_for_gpu(name):

@@ -52,17 +52,12 @@ def load(cubin):
     return {name: address_of(n) for name, n in code.items()}
 
 
+def build_with_library(program, *sources):
+    flags = ["-O1", "-D_GNU_SOURCE", "-Icommon", "-Iplugin", "-Iinclude"]
+    libraries = [BUILD / "libtilescope.a", "-lelf", "-l:libutf8proc.a", "-lm", "-ldl"]
+    subprocess.run(["cc", *flags, *sources, *libraries, "-o", program], cwd=ROOT, check=True)
+    return program
+
+
 def build_probe(name, folder):
-    sources = [f"tests/cubins/{name}.c", BUILD / "libtilescope.a"]
-    flags = [
-        "-O1",
-        "-D_GNU_SOURCE",
-        "-Icommon",
-        "-Iplugin",
-        "-Iinclude",
-        "-lelf",
-        "-l:libutf8proc.a",
-        "-lm",
-    ]
-    subprocess.run(["cc", *sources, *flags, "-o", folder / name], cwd=ROOT, check=True)
-    return folder / name
+    return build_with_library(folder / name, f"tests/cubins/{name}.c")
