@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lzma.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -116,7 +117,9 @@ bool dump_is_compressed(const void *bytes, size_t size) {
 
 // /tmp is often in memory, and a dump can be as large as the GPU's.
 static const char *temporary_folder(void) {
-    return *(getenv("TMPDIR") ?: "") ? getenv("TMPDIR") : "/var/tmp";
+    if (*(getenv("TMPDIR") ?: ""))
+        return getenv("TMPDIR");
+    return access("/var/tmp", W_OK) ? P_tmpdir : "/var/tmp";
 }
 
 static ts_error cannot_write(void) {
