@@ -85,9 +85,9 @@ static ts_error leave_gates(stepping *job, bool is_departing) {
         job->is_over |= cuda_interrupted(&job->control->program);
         if (job->is_over || (is_at_begin && !is_departing))
             return NULL;
-        // The driver does not run a warp that waits at a barrier, but a step opens the barrier.
         uint64_t goal;
         TS_TRY(find_goal(tile, warp, &gate, &goal));
+        // The driver does not run a warp that waits at a barrier, but a step opens the barrier.
         bool has_run =
             goal && pc != previous &&
             !run_until(job->control, job->at.device, job->at.sm, 1ULL << job->at.warp, goal);
