@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 # The model of the driver and of the debugger stands in for cuda-gdb in all of them.
 model = static_library(
   'model',
+  'model_barriers.c',
   'model_code.c',
   'model_debugger.c',
   'model_driver.c',

@@ -3,7 +3,7 @@
 
 #include "targets/cuda/sass.h"
 
-enum { BASE = 0x7000, MOST_INSTRUCTIONS = 64, ALWAYS = 0x7000, VOLATILE = 0x14000 };
+enum { BASE = 0x7000, MOST_INSTRUCTIONS = 64, ALWAYS = 0x7000 };
 
 static uint64_t code[MOST_INSTRUCTIONS][2];
 static cuda_function kernel;
@@ -25,15 +25,23 @@ static void encode_branch(uint32_t line, uint32_t target, uint64_t predicate) {
 
 void model_assemble(const model_instruction *program) {
     static const uint64_t opcodes[END] = {
-        [WORK] = 0x210,       [BARRIER] = 0xb1d, [POLL] = 0x981, [EXIT] = 0x94d,
-        [RAISE_FLAG] = 0x986, [FAULT] = 0x986,   [TRAP] = 0x95c};
+        [WORK] = 0x210,     [BARRIER] = 0xb1d,        [BARRIER_ARRIVE] = 0xb1d,
+        [POLL] = 0x981,     [EXIT] = 0x94d,           [RAISE_FLAG] = 0x986,
+        [FAULT] = 0x986,    [TRAP] = 0x95c,           [INIT] = 0x5b2,
+        [TRY_WAIT] = 0x5a7, [ARRIVE] = 0x9a7,         [ARRIVE_IN_CLUSTER] = 0x9a7,
+        [COPY] = 0x9a7,     [CLUSTER_ARRIVE] = 0x9c7, [CLUSTER_WAIT] = 0xdc7};
+    static const uint64_t modifiers[END] = {
+        [POLL] = 0x14000, [BARRIER_ARRIVE] = 0x2000, [ARRIVE_IN_CLUSTER] = 0x400};
     uint32_t line = 0;
     for (; program[line].operation != END; line++) {
         model_operation operation = program[line].operation;
         code[line][0] = opcodes[operation] | ALWAYS;
-        code[line][1] = operation == POLL ? VOLATILE : 0;
+        code[line][1] = modifiers[operation];
+        if (operation == BARRIER || operation == BARRIER_ARRIVE)
+            code[line][0] |= (uint64_t)program[line].target << 54 |
+                             (uint64_t)program[line].count * TS_LANES << 42;
         if (!opcodes[operation])
-            encode_branch(line, program[line].target, 0);
+            encode_branch(line, program[line].target, operation == JUMP ? ALWAYS : 0);
     }
     encode_branch(line, line, ALWAYS);
     module.register_map.size = 1; // As in a -G build, whose lines the debugger knows.

@@ -148,8 +148,8 @@ static ts_error set_proxies(const ts_paths *locations, const ts_addresses *addre
 }
 
 static ts_error count_hit(int number, bool *stops) {
-    *stops = true;
-    return (void)number, NULL;
+    *stops = !(model.false_conditions >> number & 1);
+    return NULL;
 }
 
 static ts_error run_commands(int number, bool *goes_on) {

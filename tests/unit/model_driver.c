@@ -6,7 +6,7 @@
 
 #include <signal.h>
 
-enum { NO_TILE = -1, SLOTS = MODEL_TILES_PER_SM * MODEL_WARPS, FOR_EVER = 1000000 };
+enum { NO_TILE = -1, FOR_EVER = 1000000 };
 
 struct model_state model;
 cuda_api cuda;
@@ -15,23 +15,27 @@ static int residents[MODEL_MOST_SMS][MODEL_TILES_PER_SM];
 static uint32_t next_tile, faulted_sm, stop_event;
 static uint64_t with_handles; // By line.
 
+static uint32_t slot_count(void) {
+    return MODEL_TILES_PER_SM * model.tile_warps;
+}
+
 static model_warp *warp_in(uint32_t sm, uint32_t slot) {
-    int tile = residents[sm][slot / MODEL_WARPS];
-    model_warp *warp = tile == NO_TILE ? NULL : &model.tiles[tile].warps[slot % MODEL_WARPS];
+    int tile = residents[sm][slot / model.tile_warps];
+    model_warp *warp = tile == NO_TILE ? NULL : &model.tiles[tile].warps[slot % model.tile_warps];
     return warp && !warp->has_exited ? warp : NULL;
 }
 
-static uint32_t live_warps(const model_tile *tile, bool only_waiting) {
+static uint32_t live_warps(const model_tile *tile) {
     uint32_t count = 0;
-    for (const model_warp *warp = tile->warps; warp < tile->warps + MODEL_WARPS; warp++)
-        count += !warp->has_exited && (warp->is_waiting || !only_waiting);
+    for (const model_warp *warp = tile->warps; warp < tile->warps + model.tile_warps; warp++)
+        count += !warp->has_exited;
     return count;
 }
 
 uint32_t model_tiles_finished(void) {
     uint32_t count = 0;
     for (uint32_t tile = 0; tile < model.tile_count; tile++)
-        count += !live_warps(&model.tiles[tile], false);
+        count += !live_warps(&model.tiles[tile]);
     return count;
 }
 
@@ -41,7 +45,7 @@ static void put(int tile, uint32_t sm, uint32_t place) {
         return;
     model.tiles[tile].has_begun = true;
     model.tiles[tile].sm = sm;
-    model.tiles[tile].first_slot = place * MODEL_WARPS;
+    model.tiles[tile].first_slot = place * model.tile_warps;
 }
 
 static void admit(uint32_t sm, uint32_t place) {
@@ -49,8 +53,17 @@ static void admit(uint32_t sm, uint32_t place) {
 }
 
 void model_move_tile(uint32_t tile, uint32_t sm, uint32_t place) {
-    put(residents[sm][place], model.tiles[tile].sm, model.tiles[tile].first_slot / MODEL_WARPS);
+    put(residents[sm][place], model.tiles[tile].sm,
+        model.tiles[tile].first_slot / model.tile_warps);
     put((int)tile, sm, place);
+}
+
+void model_reshape(uint32_t tile_warps, uint32_t cluster_tiles) {
+    assert_true(model.tile_count <= next_tile && tile_warps <= MODEL_MOST_WARPS);
+    for (model_tile *tile = model.tiles; tile < model.tiles + model.tile_count; tile++)
+        tile->first_slot = tile->first_slot / model.tile_warps * tile_warps;
+    model.tile_warps = tile_warps;
+    model.cluster_tiles = cluster_tiles;
 }
 
 int model_tile_in(uint32_t sm, uint32_t place) {
@@ -73,38 +86,43 @@ static bool branches(const model_instruction *instruction, model_warp *warp, uin
         return !model.flag;
     case IF_TILE:
         return tile == instruction->count;
+    case IF_WARP:
+        return slot % model.tile_warps == instruction->count;
+    case RETRY:
+        return !warp->has_passed;
+    case JUMP:
+        return true;
     default:
-        return instruction->operation == IF_FIRST_WARP && slot % MODEL_WARPS == 0;
+        return instruction->operation == IF_FIRST_WARP && slot % model.tile_warps == 0;
     }
 }
 
 // Runs one instruction. A tile that takes the place of one that exits joins `running`.
 static void execute(uint32_t sm, uint32_t slot, uint64_t *running) {
-    int *place = &residents[sm][slot / MODEL_WARPS];
+    int *place = &residents[sm][slot / model.tile_warps];
     model_tile *tile = &model.tiles[*place];
     model_warp *warp = warp_in(sm, slot);
     const model_instruction *instruction = &model.program[warp->line];
     warp->line = branches(instruction, warp, *place, slot) ? instruction->target : warp->line + 1;
-    warp->has_hit = warp->has_waited = false;
+    warp->has_hit = warp->has_waited = warp->is_shut_out = false;
     warp->work += instruction->operation == WORK;
-    warp->is_waiting |= instruction->operation == BARRIER;
     warp->has_exited = instruction->operation == EXIT;
     model.flag |= instruction->operation == RAISE_FLAG;
     if (instruction->operation == FAULT) {
         model.has_faulted = true;
         faulted_sm = sm;
     }
-    if (live_warps(tile, true) == live_warps(tile, false))
-        for (uint32_t each = 0; each < MODEL_WARPS; each++)
-            tile->warps[each].is_waiting = false;
-    if (!live_warps(tile, false)) {
-        admit(sm, slot / MODEL_WARPS);
-        *running |= ((1ULL << MODEL_WARPS) - 1) << (slot - slot % MODEL_WARPS);
+    model_synchronise(*place, warp, instruction);
+    if (!live_warps(tile)) {
+        admit(sm, slot / model.tile_warps);
+        *running |= ((1ULL << model.tile_warps) - 1) << (slot - slot % model.tile_warps);
     }
 }
 
-static bool is_stalled(const model_warp *warp) {
-    return warp->is_waiting && model.program[warp->line].operation != COMPUTE;
+static bool is_stalled(uint32_t sm, uint32_t slot) {
+    const model_warp *warp = warp_in(sm, slot);
+    return (warp->is_waiting && model.program[warp->line].operation != COMPUTE) ||
+           model_waits_for_cluster(residents[sm][slot / model.tile_warps], warp);
 }
 
 typedef enum { IDLE, MOVED, STOPPED } activity;
@@ -113,9 +131,13 @@ typedef enum { IDLE, MOVED, STOPPED } activity;
 static activity tick(uint32_t sm, uint64_t *running, uint64_t until) {
     activity result = IDLE;
     TS_EACH_BIT (slot, *running) {
-        model_warp *warp = slot < SLOTS ? warp_in(sm, slot) : NULL;
-        if (!warp || warp->is_broken || is_stalled(warp))
+        model_warp *warp = slot < slot_count() ? warp_in(sm, slot) : NULL;
+        if (!warp || warp->is_broken)
             continue;
+        if (is_stalled(sm, slot)) {
+            warp->is_shut_out = !warp->is_waiting;
+            continue;
+        }
         bool on_breakpoint =
             model.planted >> warp->line & 1 || model.program[warp->line].operation == TRAP;
         if (!warp->has_hit && (on_breakpoint || model_address(warp->line) == until)) {
@@ -132,20 +154,21 @@ static activity tick(uint32_t sm, uint64_t *running, uint64_t until) {
 
 static void clear_broken(void) {
     for (uint32_t tile = 0; tile < model.tile_count; tile++)
-        for (uint32_t warp = 0; warp < MODEL_WARPS; warp++)
+        for (uint32_t warp = 0; warp < model.tile_warps; warp++)
             model.tiles[tile].warps[warp].is_broken = false;
 }
 
 static void note_waiters(void) {
     for (uint32_t tile = 0; tile < model.tile_count; tile++)
-        for (uint32_t warp = 0; warp < MODEL_WARPS; warp++)
+        for (uint32_t warp = 0; warp < model.tile_warps; warp++)
             model.tiles[tile].warps[warp].has_waited |= model.tiles[tile].warps[warp].is_waiting;
 }
 
 static uint64_t tile_slots(uint32_t sm, uint32_t slot) {
     uint64_t slots = 0;
-    for (uint32_t each = 0; each < SLOTS; each++)
-        slots |= (uint64_t)(each / MODEL_WARPS == slot / MODEL_WARPS && warp_in(sm, each)) << each;
+    for (uint32_t each = 0; each < slot_count(); each++)
+        slots |= (uint64_t)(each / model.tile_warps == slot / model.tile_warps && warp_in(sm, each))
+                 << each;
     return slots;
 }
 
@@ -161,16 +184,21 @@ static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
     MAY_FAIL;
     TS_EACH_BIT (slot, warps) {
         assert_non_null(warp_in(sm, slot));
-        if (warp_in(sm, slot)->has_waited)
+        const model_warp *warp = warp_in(sm, slot);
+        if (warp->has_waited ||
+            (model.refuses_shut_out && warp->is_shut_out && is_stalled(sm, slot)))
             return CUDA_RESUME_NOT_POSSIBLE;
     }
     clear_broken();
-    for (uint32_t turns = 0; tick(sm, &warps, pc) == MOVED; turns++)
+    activity last;
+    for (uint32_t turns = 0; (last = tick(sm, &warps, pc)) == MOVED; turns++)
         if (turns == FOR_EVER)
             fail_msg("resume_until would never return");
+    model.stalled_runs += last == IDLE;
     for (uint32_t turns = 0; turns < model.stop_delay; turns++)
         tick(sm, &warps, pc);
     note_waiters();
+    model_advance_copies();
     if (++model.runs == model.interrupt_after)
         raise(SIGINT);
     return CUDA_OK;
@@ -183,6 +211,7 @@ static cuda_result resume_device(uint32_t device) {
     activity busiest = MOVED;
     for (uint32_t turns = 0; busiest == MOVED && turns < FOR_EVER; turns++) {
         busiest = IDLE;
+        model_advance_copies();
         for (uint32_t sm = 0; sm < model.sm_count; sm++) {
             activity result = tick(sm, &(uint64_t){UINT64_MAX}, 0);
             busiest = TS_MAX(busiest, result);
@@ -295,7 +324,7 @@ static cuda_result sm_count(uint32_t device, uint32_t *count) {
 
 static uint64_t slots_of(uint32_t sm, bool only_broken) {
     uint64_t slots = 0;
-    for (uint32_t slot = 0; slot < SLOTS; slot++)
+    for (uint32_t slot = 0; slot < slot_count(); slot++)
         if (warp_in(sm, slot) && (!only_broken || warp_in(sm, slot)->is_broken))
             slots |= 1ULL << slot;
     return slots;
@@ -317,20 +346,20 @@ static cuda_result warp_state(CUDA_WARP, cuda_warp_state *state) {
     MAY_FAIL;
     uint32_t line = warp_in(sm, warp)->line;
     *state = (cuda_warp_state){.grid_id = 1,
-                               .block = {residents[sm][warp / MODEL_WARPS]},
+                               .block = {residents[sm][warp / model.tile_warps]},
                                .valid = UINT32_MAX,
                                .active = UINT32_MAX,
                                .has_error_pc = line && model.program[line - 1].operation == FAULT};
     for (uint32_t lane = 0; lane < TS_LANES; lane++) {
         state->lanes[lane].pc = model_address(line);
-        state->lanes[lane].thread.x = warp % MODEL_WARPS * TS_LANES + lane;
+        state->lanes[lane].thread.x = warp % model.tile_warps * TS_LANES + lane;
     }
     return CUDA_OK;
 }
 
 static cuda_result block_index(CUDA_WARP, ts_dim3 *index) {
     MAY_FAIL;
-    *index = (ts_dim3){residents[sm][warp / MODEL_WARPS]};
+    *index = (ts_dim3){residents[sm][warp / model.tile_warps]};
     return CUDA_OK;
 }
 
@@ -344,7 +373,9 @@ static cuda_result grid_info(uint32_t device, uint64_t grid, cuda_grid_info *inf
     MAY_FAIL;
     *info = (cuda_grid_info){.entry = model_address(0),
                              .grid = {model.tile_count, 1, 1},
-                             .block = {MODEL_WARPS * TS_LANES, 1, 1}};
+                             .block = {model.tile_warps * TS_LANES, 1, 1}};
+    if (model.cluster_tiles > 1)
+        info->cluster = (ts_dim3){model.cluster_tiles, 1, 1};
     return CUDA_OK;
 }
 
@@ -356,8 +387,15 @@ static cuda_result warp_resources(CUDA_WARP, cuda_warp_resources *resources) {
 
 static cuda_result read_registers(CUDA_LANE, uint32_t first, CUDA_WORDS) {
     MAY_FAIL;
-    into[0] = warp_in(sm, warp)->work;
-    into[1] = warp_in(sm, warp)->rounds;
+    into[0] = model.has_uniform_counters ? 0 : warp_in(sm, warp)->work;
+    into[1] = model.has_uniform_counters ? 0 : warp_in(sm, warp)->rounds;
+    return CUDA_OK;
+}
+
+static cuda_result read_uniform_registers(CUDA_WARP, uint32_t first, CUDA_WORDS) {
+    MAY_FAIL;
+    into[0] = model.has_uniform_counters ? warp_in(sm, warp)->work : 0;
+    into[1] = model.has_uniform_counters ? warp_in(sm, warp)->rounds : 0;
     return CUDA_OK;
 }
 
@@ -394,9 +432,14 @@ void model_start_driver(const model_instruction *program, uint32_t tiles, uint32
                       .grid_info = grid_info,
                       .warp_resources = warp_resources,
                       .read_registers = read_registers,
+                      .read_uniform_registers = read_uniform_registers,
                       .sm_exception = sm_exception};
-    model = (struct model_state){
-        .program = program, .tile_count = tiles, .sm_count = sms, .debuggers = cuda};
+    model = (struct model_state){.program = program,
+                                 .tile_count = tiles,
+                                 .sm_count = sms,
+                                 .tile_warps = MODEL_WARPS,
+                                 .cluster_tiles = 1,
+                                 .debuggers = cuda};
     with_handles = next_tile = stop_event = 0;
     for (uint32_t place = 0; place < MODEL_TILES_PER_SM; place++)
         for (uint32_t sm = 0; sm < model.sm_count; sm++)
