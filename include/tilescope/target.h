@@ -222,6 +222,8 @@ typedef struct {
     ts_addresses breakpoints;
     ts_addresses departures; // The breakpoints that a warp which begins on one does not hit.
     double timeout_seconds;  // Seconds that a loop which may be waiting is given.
+    // The line by which the explanation is to name an address.
+    ts_error (*place_of)(uint64_t pc, ts_frame *place);
 
     // For a target that `takes_own_steps`.
     bool is_step, has_begun;
@@ -232,6 +234,14 @@ typedef struct {
     bool is_race;            // That was the breakpoint.
     const char *explanation; // NULL when the outcome says it all.
     ts_mask stopped_threads; // The threads at a breakpoint, or the fault.
+
+    // A peer is another tile of its cluster. These are their indices.
+    struct {
+        uint64_t *items;
+        size_t count;
+    } moved_peers;            // It grows with each call.
+    bool has_stopped_in_peer; // Then the stopped threads are that peer's.
+    uint64_t stopped_peer;
 } ts_tile_run;
 
 typedef struct {

@@ -109,7 +109,9 @@ const ts_command ts_run_to_command = {
     .moves_program = true,
     .summary = "Run the focused tile until all its threads stand at a location.",
     .details =
-        "No other tile moves. Without a location it runs to the cursor: the line last given to "
+        "No other tile moves, but for those of its cluster when it waits for them. They move as "
+        "far as it needs, and the result names them. Without a location it runs to the cursor: the "
+        "line last given to "
         "`list`. Threads that already stand there stay.\n"
         "A warp stops as soon as any of its threads arrives, so a line in one arm of a branch "
         "gives a partial outcome. The run also ends at a breakpoint, at a fault, at Ctrl-C, "
@@ -127,7 +129,8 @@ const ts_command ts_next_command = {
     .moves_program = true,
     .summary = "Move the whole focused tile by one line, over calls.",
     .details =
-        "No other tile moves. Each warp goes from the line of its active threads to the next line "
+        "Other tiles move only as in `tile run-to`. Each warp goes from the line of its active "
+        "threads to the next line "
         "that they reach. After a branch that splits a warp, its other threads are reported as "
         "elsewhere; they run when the active ones wait for them, and stop at the same line if "
         "they get there. The outcomes are those of `tile run-to`.",

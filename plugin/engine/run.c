@@ -15,6 +15,8 @@
 #include "model/names.h"
 #include "tilescope/session.h"
 
+#include <stdlib.h>
+
 const char *const ts_outcome_names[] = {
     [TS_REACHED] = "reached",         [TS_PARTIAL] = "partial", [TS_EXITED] = "exited",
     [TS_BREAKPOINT] = "breakpoint",   [TS_FAULT] = "fault",     [TS_NO_PROGRESS] = "no-progress",
@@ -33,10 +35,18 @@ typedef struct {
     const ts_run_request *request;
     ts_run_report *report;
     ts_tile_run tile_run;
+    const ts_tile
+        *stopped;     // The tile, or the peer that has ended the run. NULL once it has exited.
     uint32_t focused; // The thread to focus afterwards, if it suits.
     uint32_t live_at_start;
     TS_LIST(stop) stops; // At the latest hit.
 } run;
+
+static ts_error users_place_of(uint64_t pc, ts_frame *place) {
+    ts_frames frames;
+    TS_TRY(ts_frames_at(pc, &frames));
+    return ts_users_place(&frames, place);
+}
 
 static ts_error begin(run *job) {
     TS_TRY(ts_target->cannot_run);
@@ -50,8 +60,11 @@ static ts_error begin(run *job) {
     TS_TRY(ts_focused_thread(&focused));
     job->focused = focused.thread;
     job->live_at_start = ts_mask_count(&tile->live);
-    job->tile_run = (ts_tile_run){.tile = tile, .timeout_seconds = job->request->timeout_seconds};
-    *job->report = (ts_run_report){.launch = *tile->launch, .tile = tile->index};
+    job->tile_run = (ts_tile_run){
+        .tile = tile, .timeout_seconds = job->request->timeout_seconds, .place_of = users_place_of};
+    job->stopped = tile;
+    *job->report =
+        (ts_run_report){.launch = *tile->launch, .tile = tile->index, .stopped_tile = tile->index};
     return ts_require_thawed(tile);
 }
 
@@ -90,11 +103,12 @@ static ts_error count_arrivals(run *job) {
     }
     report->arrived = ts_mask_count(&arrived);
     report->elsewhere = ts_mask_count(&tile->live) - report->arrived;
-    ts_mask wanted = ts_mask_and(&tile_run->stopped_threads, &tile->live);
+    const ts_tile *shown = job->stopped ?: tile;
+    ts_mask wanted = ts_mask_and(&tile_run->stopped_threads, &shown->live);
     if (ts_mask_empty(&wanted))
-        wanted = report->arrived ? arrived : tile->live;
+        wanted = report->arrived && shown == tile ? arrived : shown->live;
     job->focused = ts_mask_has(&wanted, job->focused) ? job->focused : ts_mask_from(&wanted, 0);
-    ts_slot slot = ts_thread_slot(tile, job->focused);
+    ts_slot slot = ts_thread_slot(shown, job->focused);
     return ts_host->focus(&slot);
 }
 
@@ -110,7 +124,7 @@ static ts_error handle_match(const ts_match *match, void *context) {
     if (match->event)
         TS_TRY(job->request->explain_catch(match, &made.remark));
     // A tile that has taken the place of one that exited can be caught too.
-    if (match->tile == job->tile_run.tile)
+    if (match->tile == job->stopped)
         *TS_PUSH(ts_scratch, job->stops) = made;
     else
         return ts_host->notice(made.remark);
@@ -118,13 +132,20 @@ static ts_error handle_match(const ts_match *match, void *context) {
 }
 
 static ts_error look_again(run *job) {
+    ts_tile_run *tile_run = &job->tile_run;
+    ts_run_report *report = job->report;
+    report->stopped_tile = tile_run->has_stopped_in_peer ? tile_run->stopped_peer : report->tile;
     TS_TRY(ts_look());
-    return ts_target->find_tile(job->report->launch.id, job->report->tile, &job->tile_run.tile);
+    TS_TRY(ts_target->find_tile(report->launch.id, report->tile, &tile_run->tile));
+    job->stopped = tile_run->tile;
+    return tile_run->has_stopped_in_peer
+               ? ts_target->find_tile(report->launch.id, report->stopped_tile, &job->stopped)
+               : NULL;
 }
 
 // A `continue` among a breakpoint's commands goes on with this run, and moves no other tile.
 static ts_error run_breakpoint_commands(run *job, const stop *hit) {
-    const ts_tile *tile = job->tile_run.tile;
+    const ts_tile *tile = job->stopped;
     bool goes_on;
     // A catch describes its first thread.
     bool keeps_focus = !hit->is_catch && ts_mask_has(&hit->threads, job->focused);
@@ -145,7 +166,7 @@ static ts_error run_breakpoint_commands(run *job, const stop *hit) {
 // Finds the breakpoints that stop the tile. `passes` is false for a trap in the program itself.
 static ts_error examine_hit(run *job, bool *passes) {
     ts_tile_run *tile_run = &job->tile_run;
-    ts_hit hit = {tile_run->tile, ts_mask_and(&tile_run->stopped_threads, &tile_run->tile->live)};
+    ts_hit hit = {job->stopped, ts_mask_and(&tile_run->stopped_threads, &job->stopped->live)};
     TS_EACH_THREAD (thread, &hit.threads)
         *passes |= ts_addresses_have(&tile_run->breakpoints, ts_thread_pc(hit.tile, thread));
     job->stops.count = 0;
@@ -155,7 +176,7 @@ static ts_error examine_hit(run *job, bool *passes) {
     *passes |= was_caught;
     TS_TRY(ts_host->restore_focus());
     TS_EACH (each, job->stops)
-        if (tile_run->tile)
+        if (job->stopped)
             TS_TRY(run_breakpoint_commands(job, each));
     *passes &= !job->report->breakpoint && tile_run->tile;
     // A breakpoint's commands may have frozen the tile.
@@ -182,12 +203,19 @@ static ts_error run_tile(run *job) {
         TS_TRY(look_again(job));
         if (tile_run->outcome != TS_BREAKPOINT || tile_run->is_race)
             break;
-        if (tile_run->tile)
+        // Else a queued tile, which took the place of one that exited, has stopped at a breakpoint.
+        if (job->stopped)
             TS_TRY(examine_hit(job, &passes));
-        else // A queued tile that took this one's place has stopped at a breakpoint.
+        else if (tile_run->tile)
+            passes = true;
+        else
             tile_run->outcome = TS_REACHED;
     }
     return NULL;
+}
+
+static int by_index(const void *first, const void *second) {
+    return TS_ORDER(*(const uint64_t *)first, *(const uint64_t *)second);
 }
 
 static ts_error finish(run *job) {
@@ -199,6 +227,8 @@ static ts_error finish(run *job) {
     report->explanation = tile_run->explanation;
     report->outcome = tile_run->outcome;
     report->is_race = tile_run->is_race;
+    report->moved_peers = (ts_indices){tile_run->moved_peers.items, tile_run->moved_peers.count};
+    TS_SORT(report->moved_peers, by_index);
     // Threads that wait at a barrier for those that have arrived are as far as they can get.
     bool is_done =
         tile_run->outcome == TS_REACHED || (tile_run->outcome == TS_NO_PROGRESS && report->arrived);
@@ -254,9 +284,13 @@ static ts_error plan_step(ts_tile_run *tile_run, ts_step_kind step_kind, bool on
 
 static ts_error step_to_barrier(run *job) {
     ts_tile_run *tile_run = &job->tile_run;
-    ts_addresses ahead;
-    TS_TRY(ts_find_step_ends(tile_run->tile, ts_mask_from(&tile_run->tile->live, 0), TS_TO_BARRIER,
-                             &ahead));
+    const ts_tile *tile = tile_run->tile;
+    ts_addresses ahead = {0};
+    // Specialised warps each have a path of their own.
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS && !ahead.count; warp++)
+        if (tile->warps[warp])
+            TS_TRY(ts_find_step_ends(tile, ts_mask_from(&tile->live, warp * TS_LANES),
+                                     TS_TO_BARRIER, &ahead));
     if (!ahead.count)
         return ts_errorf("No barrier lies ahead of this tile. Use `tile run-to` or `continue`.");
     TS_TRY(plan_step(tile_run, TS_TO_BARRIER, true));

@@ -1,4 +1,5 @@
-// Moving one tile while the rest of the grid stands still.
+// Moving one tile while the rest of the grid stands still, but for the tiles of its cluster that
+// it waits for.
 #pragma once
 
 #include "engine/catches.h"
@@ -27,6 +28,8 @@ typedef struct {
     const char *goal;                    // In words.
     int breakpoint;                      // Its number, for TS_BREAKPOINT.
     bool is_race, is_catch;
+    ts_indices moved_peers; // The other tiles of its cluster that moved, in order.
+    uint64_t stopped_tile;  // The tile itself, or the peer that met the breakpoint or the fault.
 } ts_run_report;
 
 extern const char *const ts_outcome_names[];

@@ -2,6 +2,16 @@
 
 #include "model/names.h"
 
+static const char *event_text(const ts_run_report *report) {
+    if (report->outcome == TS_FAULT)
+        return "faulted";
+    if (report->is_race)
+        return "met a hazard";
+    if (!report->breakpoint)
+        return "ran into a trap in the program";
+    return ts_format("hit %s %d", report->is_catch ? "catch" : "breakpoint", report->breakpoint);
+}
+
 static const char *headline(const ts_run_report *report) {
     const char *goal = report->goal;
     switch (report->outcome) {
@@ -12,19 +22,31 @@ static const char *headline(const ts_run_report *report) {
     case TS_EXITED:
         return ts_format("exited without reaching %s", goal);
     case TS_BREAKPOINT:
-        if (report->is_race)
-            return ts_format("met a hazard on its way to %s", goal);
-        if (!report->breakpoint)
-            return ts_format("ran into a trap in the program on its way to %s", goal);
-        return ts_format("hit %s %d on its way to %s", report->is_catch ? "catch" : "breakpoint",
-                         report->breakpoint, goal);
     case TS_FAULT:
-        return ts_format("faulted on its way to %s", goal);
+        if (report->stopped_tile == report->tile)
+            return ts_format("%s on its way to %s", event_text(report), goal);
+        return ts_format("was on its way to %s when tile %s of its cluster %s", goal,
+                         ts_position_text(report->stopped_tile, report->launch.grid),
+                         event_text(report));
     case TS_NO_PROGRESS:
         return ts_format("makes no progress towards %s", goal);
     default:
         return ts_format("was interrupted on its way to %s", goal);
     }
+}
+
+static void add_moved_peers(ts_text *text, const ts_run_report *report) {
+    size_t count = report->moved_peers.count;
+    for (size_t each = 0; each < count; each++) {
+        const char *joint = each + 1 < count ? ", " : " and ";
+        ts_addf(text, "%s%s",
+                each        ? joint
+                : count > 1 ? " Tiles "
+                            : " Tile ",
+                ts_position_text(report->moved_peers.items[each], report->launch.grid));
+    }
+    if (count)
+        ts_addf(text, " of its cluster moved too.");
 }
 
 void ts_run_text(const ts_page *page, const ts_run_report *report) {
@@ -35,7 +57,9 @@ void ts_run_text(const ts_page *page, const ts_run_report *report) {
         ts_addf(&text, ", %u exited", report->exited);
     if (report->elsewhere)
         ts_addf(&text, ", %u elsewhere", report->elsewhere);
-    ts_addf(&text, ". %s", report->explanation ?: "");
+    ts_addf(&text, ".");
+    add_moved_peers(&text, report);
+    ts_addf(&text, " %s", report->explanation ?: "");
     ts_page_paragraph(page, 0, ts_string(&text));
     size_t shown = TS_MIN(report->stragglers.count, page->rows);
     for (const ts_stragglers *group = report->stragglers.items;
@@ -65,4 +89,11 @@ void ts_run_json(ts_json *json, const ts_run_report *report) {
         ts_json_close(json, '}');
     }
     ts_json_close(json, ']');
+    ts_json_open(json, "also_moved", '[');
+    TS_EACH (peer, report->moved_peers)
+        ts_json_dim3(json, NULL, ts_coordinates(*peer, report->launch.grid));
+    ts_json_close(json, ']');
+    if (report->outcome == TS_BREAKPOINT || report->outcome == TS_FAULT)
+        ts_json_dim3(json, "stopped_tile",
+                     ts_coordinates(report->stopped_tile, report->launch.grid));
 }

@@ -96,14 +96,11 @@ def test_a_long_loop_is_not_taken_for_a_wait(start):
     assert debugger.json(f"run-to {travel('GRIND_DONE')}")["outcome"] == "reached"
 
 
-def test_tiles_of_a_cluster_wait_for_each_other(start):
+def test_tiles_of_a_cluster_run_together(start):
     debugger = start("travel.cu", travel("PAIRED_START"), "paired")
-    report = debugger.json(f"run-to --tile 0 {travel('PAIRED_DONE')}")
-    assert report["outcome"] == "no-progress" and "cluster" in report["explanation"]
-    for tile in (1, 0):
-        assert (
-            debugger.json(f"run-to --tile {tile} {travel('PAIRED_DONE')}")["outcome"] == "reached"
-        )
+    for tile, also_moved in [(0, [[1, 0, 0]]), (1, [])]:
+        report = debugger.json(f"run-to --tile {tile} {travel('PAIRED_DONE')}")
+        assert (report["outcome"], report["also_moved"]) == ("reached", also_moved)
 
 
 def test_a_fault_on_the_way(start):

@@ -20,6 +20,7 @@ foreach name : [
   'launch',
   'launch_log',
   'model',
+  'pipelines',
   'ptx',
   'readers',
   'report',

@@ -94,6 +94,33 @@ TEST(a_tile_run) {
     sweep((scenario){launch, run_tile, check_tile_run});
 }
 
+// It has a wait, a barrier and the cluster barrier.
+enum { EXCHANGED = 5 };
+static const model_instruction EXCHANGE[] = {
+    {TRY_WAIT, FULL, 1}, {RETRY, 0}, {BARRIER}, {CLUSTER_ARRIVE},
+    {CLUSTER_WAIT},      {WORK},     {EXIT},    {END}};
+
+static void launch_cluster(void) {
+    model_launch(EXCHANGE, 4);
+    model_reshape(MODEL_WARPS, 2);
+}
+
+static const char *run_in_cluster(void) {
+    return model_command("run-to", "--tile 3 5");
+}
+
+static void check_cluster_run(const char *shown) {
+    assert_null(strstr(shown, "no progress"));
+    assert_contains(run_in_cluster(), "reached model.cu:5: 64 threads arrived");
+    assert_int_equal(model.tiles[3].warps[1].line, EXCHANGED);
+    assert_tile_at(0, 0);
+    assert_string_equal(model_continue(), "exited");
+}
+
+TEST(a_tile_run_in_a_cluster) {
+    sweep((scenario){launch_cluster, run_in_cluster, check_cluster_run});
+}
+
 static void freeze_after_run(void) {
     launch();
     model_command("run-to", "--tile 3 2");
@@ -200,6 +227,7 @@ TEST(calls_go_straight_to_the_driver_once_the_process_has_ended) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tile_run),
+        cmocka_unit_test(a_tile_run_in_a_cluster),
         cmocka_unit_test(a_frozen_continue_by_the_shortcut),
         cmocka_unit_test(a_frozen_tile_that_is_queued),
         cmocka_unit_test(steps_beside_a_frozen_warp),

@@ -8,23 +8,22 @@
 //
 // A loop that changes its registers loses its guard. In gated code its own gate then traps now and
 // then, so that even an endless one can be interrupted, and is given up after several timeouts.
+//
+// In a pipeline, warps wait for each other in every round of their main loops. There a warp parks
+// at each checkpoint (checkpoints.h), so that all go round in step, and passes repeat for as long
+// as main loops reach new states. A wait that has ended looks the same as one that has not until
+// the warp runs again, so a stall needs several idle passes.
 #include "targets/cuda/control/drive.h"
 
 #include "base/system.h"
 #include "targets/cuda/control/gate_hits.h"
+#include "targets/cuda/control/held_warps.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
-#include <string.h>
-
 static const double LOOP_GATE_SECONDS = 0.25, TIMEOUTS_OF_A_BUSY_LOOP = 5;
-
-// What a warp held when it last stopped at some address.
-typedef struct {
-    uint32_t lanes, registers[CUDA_REGISTERS];
-} fingerprint;
-
-typedef enum { FIRST_VISIT, SAME_AS_BEFORE, CHANGED } recurrence;
+// After so many idle passes, held warps try a barrier that may be shut, and the drive gives up.
+enum { IDLE_BEFORE_CHANCE = 3, IDLE_BEFORE_STALL = 4 };
 
 // One SM in one pass. Masks are by slot.
 typedef struct {
@@ -33,73 +32,98 @@ typedef struct {
     uint64_t until;
     uint64_t parked; // These wait for other warps, and rest until the next pass.
     bool one_at_a_time;
+    uint64_t suspects; // The driver has refused some of these, so each is tried alone.
+    double began;
     ts_arena *memory;
     ts_tiles tiles;
 } pass;
 
-// Code that could not be looked up would pass for code with no loops.
-static ts_error survey_code(cuda_drive *drive, uint64_t pc) {
-    const cuda_function *function;
-    TS_TRY(cuda_find_function(pc, &function));
-    cuda_survey_code(&drive->survey, pc);
-    return NULL;
-}
-
 ts_error cuda_guard_loops(cuda_drive *drive, const ts_tile *tile) {
-    size_t known = drive->survey.loops.count;
-    TS_TRY(survey_code(drive, tile->launch->entry));
-    CUDA_EACH_WARP (warp, tile)
-        TS_TRY(survey_code(drive, cuda_warp_pc(tile, warp)));
-    for (; known < drive->survey.loops.count; known++) {
-        cuda_loop loop = drive->survey.loops.items[known];
-        TS_TRY(cuda_plant(&drive->traps, loop.back_edge,
-                          loop.polls ? CUDA_POLL_GUARD : CUDA_TRIAL_GUARD));
-    }
-    return NULL;
+    TS_TRY(cuda_survey_tile(&drive->guards, tile));
+    return cuda_plant_guards(&drive->guards, &drive->traps);
 }
 
 static ts_error record_visit(cuda_drive *drive, const ts_tile *tile, uint32_t warp,
-                             recurrence *seen) {
-    ts_slot slot = ts_thread_slot(tile, cuda_warp_leader(tile, warp));
-    fingerprint now = {.lanes = tile->active.warp[warp]};
-    cuda_warp_resources resources;
-    CUDA_TRY(cuda.warp_resources(CUDA_WARP_OF(slot), &resources), "read a warp");
-    uint32_t count = TS_MIN(resources.registers, CUDA_ZERO_REGISTER);
-    CUDA_TRY(cuda.read_registers(CUDA_LANE_OF(slot), 0, count, now.registers), "read registers");
-    uint64_t key[] = {tile->launch->id.grid, tile->index, warp, cuda_warp_pc(tile, warp)};
-    fingerprint **before = (fingerprint **)ts_map_at(ts_scratch, &drive->visits, key, sizeof key);
-    if (!*before) {
-        *before = ts_copy(ts_scratch, &now, sizeof now);
-        *seen = FIRST_VISIT;
-        return NULL;
-    }
-    *seen = memcmp(*before, &now, sizeof now) ? CHANGED : SAME_AS_BEFORE;
-    **before = now;
-    return NULL;
+                             cuda_recurrence *seen) {
+    // A pipeline often counts its rounds in uniform registers alone.
+    return cuda_record_visit(&drive->visits, tile, warp, drive->guards.uses_checkpoints, seen);
+}
+
+bool cuda_is_at_cluster_barrier(uint64_t pc) {
+    return cuda_instruction_at(pc).kind == CUDA_CLUSTER_WAIT ||
+           cuda_instruction_at(pc - CUDA_INSTRUCTION_SIZE).kind == CUDA_CLUSTER_WAIT;
+}
+
+cuda_hindrance cuda_hindrance_of(cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
+    uint64_t pc = cuda_warp_pc(tile, warp);
+    const cuda_checkpoint *at = cuda_checkpoint_in_use(&drive->guards, pc);
+    if (cuda_visit_of(&drive->visits, tile, warp)->is_blocked)
+        return cuda_is_at_cluster_barrier(pc) ? CUDA_AT_CLUSTER_BARRIER : CUDA_CANNOT_RUN;
+    if (at && at->kind == CUDA_TILE_BARRIER)
+        return CUDA_HELD_AT_BARRIER;
+    return at && at->kind == CUDA_MBARRIER_LOOP ? CUDA_AWAITS_MBARRIER : CUDA_SPINS;
 }
 
 static void note_progress(cuda_drive *drive) {
-    drive->any_change = true;
+    drive->any_change = drive->has_advanced = true;
     drive->last_progress = ts_now();
+    drive->progress++;
 }
 
-static void park(pass *state, const ts_tile *tile, uint32_t warp, recurrence seen) {
+static void set_aside(pass *state, const ts_tile *tile, uint32_t warp) {
     cuda_drive *drive = state->drive;
     state->parked |= 1ULL << tile->warps[warp]->slot;
     drive->any_waiting = true;
-    drive->any_change |= seen == CHANGED;
-    if (seen == FIRST_VISIT)
-        note_progress(drive);
     // A loop explains a stall better than the barrier at which the other warps wait for it.
     if (!drive->waiting_pc || cuda_trap_at(&drive->traps, cuda_warp_pc(tile, warp)))
         drive->waiting_pc = cuda_warp_pc(tile, warp);
 }
 
-static ts_error visit_and_park(pass *state, const ts_tile *tile, uint32_t warp) {
-    recurrence seen = FIRST_VISIT;
-    TS_TRY(record_visit(state->drive, tile, warp, &seen));
+static void park(pass *state, const ts_tile *tile, uint32_t warp, cuda_recurrence seen) {
+    cuda_drive *drive = state->drive;
+    cuda_visit *visit = cuda_visit_of(&drive->visits, tile, warp);
+    set_aside(state, tile, warp);
+    drive->any_change |= seen == CUDA_CHANGED;
+    if (seen == CUDA_FIRST_VISIT)
+        note_progress(drive);
+    // A warp that parks here twice with no progress between has only gone round its wait.
+    drive->has_advanced |= visit->progress != drive->progress;
+    visit->progress = drive->progress;
+    visit->is_blocked = false;
+}
+
+static ts_error park_blocked(pass *state, const ts_tile *tile, uint32_t warp) {
+    cuda_drive *drive = state->drive;
+    cuda_recurrence seen;
+    TS_TRY(record_visit(drive, tile, warp, &seen));
+    park(state, tile, warp, seen);
+    cuda_visit *visit = cuda_visit_of(&drive->visits, tile, warp);
+    visit->is_blocked = true;
+    visit->cluster_chances = drive->cluster_chances;
+    return NULL;
+}
+
+static ts_error reach_checkpoint(pass *state, const ts_tile *tile, uint32_t warp,
+                                 cuda_checkpoint_kind kind) {
+    cuda_drive *drive = state->drive;
+    cuda_recurrence seen;
+    if (kind == CUDA_TILE_BARRIER || !drive->wants(drive, tile, warp))
+        return NULL;
+    TS_TRY(record_visit(drive, tile, warp, &seen));
+    bool has_passed = kind == CUDA_PAST_CLUSTER_BARRIER;
+    bool works =
+        kind == CUDA_MAIN_LOOP || (has_passed && !drive->guards.checkpoints.polls_with_cluster);
+    if (works && cuda_is_new_state(&drive->visits, tile, warp))
+        note_progress(drive);
+    drive->cluster_chances += has_passed;
     park(state, tile, warp, seen);
     return NULL;
+}
+
+// Not NULL while the warp has yet to leave the breakpoint on which it began.
+static void **departure_of(cuda_drive *drive, const ts_tile *tile, uint32_t warp) {
+    uint64_t key[] = {tile->launch->id.grid, tile->index, warp};
+    return ts_map_at(ts_scratch, &drive->departing, key, sizeof key);
 }
 
 static void end_with(cuda_drive *drive, ts_outcome outcome, const ts_tile *tile, uint32_t warp) {
@@ -107,9 +131,12 @@ static void end_with(cuda_drive *drive, ts_outcome outcome, const ts_tile *tile,
     drive->stopped_threads.warp[warp] |= tile->active.warp[warp];
 }
 
-static void check_busy_loop(cuda_drive *drive, uint64_t pc) {
+static void check_busy_loop(const pass *state, uint64_t pc) {
+    cuda_drive *drive = state->drive;
+    // With checkpoints, only a loop that keeps a pass from ending is a busy one.
+    double since = TS_MAX(drive->last_progress, drive->guards.uses_checkpoints ? state->began : 0);
     double seconds = TIMEOUTS_OF_A_BUSY_LOOP * drive->timeout_seconds;
-    if (ts_now() - drive->last_progress <= seconds)
+    if (ts_now() - since <= seconds)
         return;
     drive->outcome = TS_NO_PROGRESS;
     drive->waiting_pc = pc;
@@ -123,7 +150,7 @@ static ts_error handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
     TS_TRY(cuda_handle_gate_trap(tile, warp, &gate));
     drive->are_gates_set &= gate == CUDA_NO_GATE_TRAP;
     if (gate == CUDA_GATE_TIMER)
-        check_busy_loop(drive, pc);
+        check_busy_loop(state, pc);
     if (gate == CUDA_GATE_CATCH) {
         end_with(drive, TS_BREAKPOINT, tile, warp);
         return cuda_expect_catch_stop(drive->control, &(ts_addresses){&pc, 1});
@@ -131,20 +158,25 @@ static ts_error handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
     cuda_trap *trap = cuda_trap_at(&drive->traps, pc);
     bool is_users = cuda_is_inserted(drive->traps.inserted, drive->traps.device, pc) ||
                     (trap && trap->kind == CUDA_USER);
-    recurrence seen = FIRST_VISIT;
+    const cuda_checkpoint *checkpoint = cuda_checkpoint_in_use(&drive->guards, pc);
+    cuda_recurrence seen = CUDA_FIRST_VISIT;
+    drive->trapped_warps++;
     // With no trap there, the warp has run a breakpoint instruction of the program's own.
     if (is_users || (!trap && !gate && pc != state->until)) {
         // A warp that was stepped onto a breakpoint hits it without moving.
-        if (drive->departing >> warp & 1)
+        void **departure = departure_of(drive, tile, warp);
+        if (*departure)
             TS_TRY(record_visit(drive, tile, warp, &seen));
-        if (seen != SAME_AS_BEFORE)
+        if (seen != CUDA_SAME_AS_BEFORE)
             end_with(drive, TS_BREAKPOINT, tile, warp);
-        drive->departing &= ~(1U << warp);
+        *departure = NULL;
+    } else if (checkpoint) {
+        TS_TRY(reach_checkpoint(state, tile, warp, checkpoint->kind));
     } else if (trap && (trap->kind == CUDA_POLL_GUARD || trap->kind == CUDA_TRIAL_GUARD)) {
         TS_TRY(record_visit(drive, tile, warp, &seen));
-        if (trap->kind == CUDA_POLL_GUARD || seen == SAME_AS_BEFORE)
+        if (trap->kind == CUDA_POLL_GUARD || seen == CUDA_SAME_AS_BEFORE)
             park(state, tile, warp, seen);
-        else if (seen == CHANGED)
+        else if (seen == CUDA_CHANGED)
             cuda_lift(&drive->traps, trap);
     }
     return NULL;
@@ -186,9 +218,17 @@ static uint64_t wanted_warps(const pass *state, size_t *count) {
 static ts_error set_waiters_aside(pass *state, uint64_t warps) {
     uint64_t waiters = 0;
     TS_EACH (tile, state->tiles)
-        CUDA_EACH_WARP (warp, *tile)
-            if (cuda_barrier_behind(cuda_warp_pc(*tile, warp)))
+        CUDA_EACH_WARP (warp, *tile) {
+            uint64_t pc = cuda_warp_pc(*tile, warp);
+            if (cuda_barrier_behind(pc) ||
+                (state->drive->guards.uses_checkpoints && cuda_is_at_cluster_barrier(pc)))
                 waiters |= warps & 1ULL << (*tile)->warps[warp]->slot;
+        }
+    // In a pipeline, many a warp stands just past a barrier without having waited there.
+    if (state->drive->guards.uses_checkpoints && warps & (warps - 1)) {
+        state->suspects = waiters ?: warps;
+        return NULL;
+    }
     if (warps & (warps - 1) && (!waiters || waiters == warps)) {
         state->one_at_a_time = true; // Only the driver knows which of them still wait.
         return NULL;
@@ -196,7 +236,7 @@ static ts_error set_waiters_aside(pass *state, uint64_t warps) {
     TS_EACH (tile, state->tiles)
         CUDA_EACH_WARP (warp, *tile)
             if ((waiters ?: warps) >> (*tile)->warps[warp]->slot & 1)
-                TS_TRY(visit_and_park(state, *tile, warp));
+                TS_TRY(park_blocked(state, *tile, warp));
     return NULL;
 }
 
@@ -221,7 +261,7 @@ static ts_error run_round(pass *state, uint64_t warps) {
             if (broken & bit)
                 TS_TRY(handle_trap(state, *tile, warp));
             else if (!broken && warps & bit && drive->wants(drive, *tile, warp))
-                TS_TRY(visit_and_park(state, *tile, warp));
+                TS_TRY(park_blocked(state, *tile, warp));
         }
     return NULL;
 }
@@ -289,18 +329,80 @@ static ts_error finish_gates(pass *state) {
         }
         TS_TRY(set_gates(drive));
         state->until = gate.end;
-        TS_TRY(run_round(state, state->one_at_a_time ? inside & -inside : inside));
+        bool is_alone = state->one_at_a_time || inside & state->suspects;
+        TS_TRY(run_round(state, is_alone ? inside & -inside : inside));
         state->until = goal;
     }
     return NULL;
 }
 
+// Trying a cluster barrier that is shut costs ten rounds' time, so each chance gets one try.
+static void rest_at_cluster_barrier(pass *state, uint64_t warps) {
+    cuda_drive *drive = state->drive;
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile) {
+            const cuda_visit *visit = cuda_visit_of(&drive->visits, *tile, warp);
+            if (warps >> (*tile)->warps[warp]->slot & 1 && visit->is_blocked &&
+                visit->cluster_chances == drive->cluster_chances &&
+                cuda_is_at_cluster_barrier(cuda_warp_pc(*tile, warp)))
+                set_aside(state, *tile, warp);
+        }
+}
+
+static ts_error park_held(pass *state, uint64_t warps, bool are_refused) {
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile) {
+            if (!(warps >> (*tile)->warps[warp]->slot & 1))
+                continue;
+            if (are_refused)
+                TS_TRY(park_blocked(state, *tile, warp));
+            else
+                set_aside(state, *tile, warp);
+        }
+    return NULL;
+}
+
+static ts_error release_or_park(pass *state, uint64_t held) {
+    cuda_drive *drive = state->drive;
+    uint64_t released;
+    cuda_holding holding = {held, state->parked, drive->idle_passes >= IDLE_BEFORE_CHANCE};
+    TS_TRY(cuda_choose_release(&drive->guards.checkpoints, state->tiles, holding, &released));
+    if (!released)
+        return park_held(state, held, false);
+    ts_addresses lifted =
+        cuda_lift_holds(&drive->guards.checkpoints, &drive->traps, state->tiles, released);
+    state->suspects = 0;
+    TS_TRY(run_round(state, released));
+    TS_EACH (address, lifted)
+        TS_TRY(cuda_change_trap(&drive->traps, *address, CUDA_HOLD));
+    // The driver has refused some of them, and the others would only be left waiting too.
+    return state->suspects ? park_held(state, released, true) : NULL;
+}
+
+static ts_error run_next_round(pass *state, uint64_t warps) {
+    const cuda_drive *drive = state->drive;
+    uint64_t held = 0;
+    if (drive->guards.uses_checkpoints && drive->guards.checkpoints.has_mbarriers)
+        held = cuda_held_warps(&drive->guards.checkpoints, state->tiles, warps);
+    if (held == warps)
+        return release_or_park(state, held);
+    warps &= ~held;
+    uint64_t suspects = warps & state->suspects;
+    if (suspects) {
+        warps = suspects & -suspects;
+        state->suspects &= ~warps;
+    }
+    return run_round(state, state->one_at_a_time ? warps & -warps : warps);
+}
+
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
-    pass state = {drive, sm, until, .memory = ts_arena_child(ts_scratch)};
+    pass state = {drive, sm, until, .began = ts_now(), .memory = ts_arena_child(ts_scratch)};
     TS_TRY(look(&state));
     if (drive->is_users && !drive->are_gates_set && cuda_gates_may_trap())
         TS_TRY(finish_gates(&state));
     size_t remaining, before = 0;
+    if (drive->guards.uses_checkpoints)
+        rest_at_cluster_barrier(&state, wanted_warps(&state, &remaining));
     for (uint64_t warps; drive->outcome == TS_REACHED; before = remaining) {
         warps = wanted_warps(&state, &remaining);
         if (remaining < before)
@@ -313,7 +415,7 @@ ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
         }
         TS_TRY(set_gates(drive));
         TS_TRY(choose_until(&state, warps));
-        TS_TRY(run_round(&state, state.one_at_a_time ? warps & -warps : warps));
+        TS_TRY(run_next_round(&state, warps));
     }
     ts_arena_clear(state.memory);
     return NULL;
@@ -322,13 +424,16 @@ ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {
 bool cuda_drive_again(cuda_drive *drive) {
     if (drive->outcome != TS_REACHED || !drive->any_waiting)
         return false;
-    drive->timed_out =
-        drive->any_change && ts_now() - drive->last_progress > drive->timeout_seconds;
-    if (!drive->any_change || drive->timed_out) {
+    drive->idle_passes = drive->has_advanced ? 0 : drive->idle_passes + 1;
+    drive->cluster_chances += !drive->has_advanced;
+    bool may_give_up = !drive->guards.uses_checkpoints || drive->idle_passes >= IDLE_BEFORE_STALL;
+    drive->timed_out = may_give_up && drive->any_change &&
+                       ts_now() - drive->last_progress > drive->timeout_seconds;
+    if ((may_give_up && !drive->any_change) || drive->timed_out) {
         drive->outcome = TS_NO_PROGRESS;
         return false;
     }
-    drive->any_waiting = drive->any_change = false;
+    drive->any_waiting = drive->any_change = drive->has_advanced = false;
     drive->waiting_pc = 0;
     return true;
 }
@@ -337,9 +442,9 @@ ts_error cuda_note_departures(cuda_drive *drive, const ts_tile *tile,
                               const ts_addresses *addresses) {
     CUDA_EACH_WARP (warp, tile)
         if (ts_addresses_have(addresses, cuda_warp_pc(tile, warp))) {
-            recurrence seen;
+            cuda_recurrence seen;
             TS_TRY(record_visit(drive, tile, warp, &seen));
-            drive->departing |= 1U << warp;
+            *departure_of(drive, tile, warp) = drive;
         }
     return NULL;
 }

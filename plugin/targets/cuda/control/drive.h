@@ -1,8 +1,9 @@
 // Runs chosen warps, one SM at a time, without ever resuming the device.
 #pragma once
 
+#include "targets/cuda/control/guards.h"
 #include "targets/cuda/control/state.h"
-#include "targets/cuda/loops.h"
+#include "targets/cuda/control/visits.h"
 
 typedef struct cuda_drive cuda_drive;
 
@@ -15,6 +16,7 @@ struct cuda_drive {
     void *context;
     double timeout_seconds;
     bool is_users; // A tile run, which plants every breakpoint and so needs no line gate.
+    cuda_guards guards;
 
     // TS_REACHED until something ends the drive.
     ts_outcome outcome;
@@ -23,13 +25,32 @@ struct cuda_drive {
     bool timed_out;
     double loop_seconds; // If a loop gate has ended the drive, how long the loop was given.
 
-    cuda_survey survey;
-    ts_map visits;
+    cuda_visits visits;
     bool any_waiting, any_change;
     bool are_gates_set;
-    uint32_t departing; // By position in the one tile of cuda_note_departures.
+    ts_map departing;
     double last_progress;
+    uint64_t trapped_warps; // A count, over all rounds.
+
+    // These matter only with checkpoints.
+    bool has_advanced;    // In this pass some warp did more than go round its wait again.
+    uint32_t idle_passes; // The passes in a row in which none did.
+    // Counts the progress, and the chances that the cluster barrier has had to open.
+    uint64_t progress, cluster_chances;
 };
+
+// Why a parked warp does not go on. A later one explains a stall better.
+typedef enum {
+    CUDA_UNHINDERED,
+    CUDA_AT_CLUSTER_BARRIER,
+    CUDA_HELD_AT_BARRIER,
+    CUDA_AWAITS_MBARRIER,
+    CUDA_SPINS,
+    CUDA_CANNOT_RUN, // The driver refuses it, or cannot get it over a wait.
+} cuda_hindrance;
+
+cuda_hindrance cuda_hindrance_of(cuda_drive *drive, const ts_tile *tile, uint32_t warp);
+bool cuda_is_at_cluster_barrier(uint64_t pc);
 
 // Warps that begin on these breakpoints will not stop for them before they have moved.
 ts_error cuda_note_departures(cuda_drive *drive, const ts_tile *tile,

@@ -12,6 +12,7 @@
 #include "targets/cuda/control/drive.h"
 #include "targets/cuda/control/events.h"
 #include "targets/cuda/control/frozen_warps.h"
+#include "targets/cuda/control/held_warps.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
@@ -164,6 +165,7 @@ static ts_error take_shortcut(resumption *job, uint32_t spare_sm) {
 
 static ts_error run_others(resumption *job) {
     TS_ON_EXIT(cuda_lift_all, &job->drive.traps);
+    cuda_recall_barrier_arrivals(job->control, false);
     TS_TRY(cuda_plant(&job->drive.traps, job->control->refusal.unmuted, CUDA_USER));
     TS_EACH (tile, job->tiles)
         if (begins_launch(job, tile))
@@ -199,6 +201,7 @@ bool cuda_resume_around_frozen(cuda_control *control, uint32_t device) {
                       .drive = {.control = control,
                                 .traps = cuda_no_traps(control, device),
                                 .wants = should_run,
+                                .guards.follows_pipelines = true,
                                 .timeout_seconds = TIMEOUT_SECONDS},
                       .last_notice = ts_now()};
     ts_error error = read_device(&job);

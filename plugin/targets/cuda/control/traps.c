@@ -65,6 +65,16 @@ void cuda_lift(const cuda_traps *traps, cuda_trap *trap) {
     trap->kind = CUDA_LIFTED;
 }
 
+ts_error cuda_change_trap(const cuda_traps *traps, uint64_t address, cuda_trap_kind kind) {
+    cuda_trap *trap = cuda_trap_at(traps, address);
+    if (kind == CUDA_LIFTED)
+        cuda_lift(traps, trap);
+    else if (trap->kind == CUDA_LIFTED)
+        CUDA_TRY(cuda.set_breakpoint(traps->device, address), "set a breakpoint");
+    trap->kind = kind;
+    return NULL;
+}
+
 void cuda_lift_all(void *context) {
     cuda_traps *traps = context;
     TS_EACH (trap, traps->planted)

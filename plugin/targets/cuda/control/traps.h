@@ -26,6 +26,7 @@ typedef enum {
     CUDA_USER,        // One of the user's breakpoints.
     CUDA_POLL_GUARD,  // On the back edge of a loop that may be waiting.
     CUDA_TRIAL_GUARD, // The same, but only until the loop is seen to get somewhere.
+    CUDA_HOLD,        // On a barrier, which warps are to pass together.
     CUDA_LIFTED,
 } cuda_trap_kind;
 
@@ -46,6 +47,8 @@ typedef struct {
 ts_error cuda_plant(cuda_traps *traps, uint64_t address, cuda_trap_kind kind);
 // NULL when there is none of ours.
 cuda_trap *cuda_trap_at(const cuda_traps *traps, uint64_t address);
+// Lifts the trap at an address, puts it back, or only changes its kind.
+ts_error cuda_change_trap(const cuda_traps *traps, uint64_t address, cuda_trap_kind kind);
 void cuda_lift(const cuda_traps *traps, cuda_trap *trap);
 // Takes a cuda_traps, so that it can be given to TS_ON_EXIT. It allocates nothing.
 void cuda_lift_all(void *traps);
