@@ -14,8 +14,9 @@ LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
 BUILT_HERE = (f"-I{ROOT}",)
 # The slowest to build come first.
 DEBUG = """libraries vectors api/matrices api/processes data faults hangs homes launches loops
-    matmul members numbered portable races/shared relaunches ring_sum traps travel values"""
-LINEINFO = "matmul ring_sum travel"
+    matmul members numbered pipeline portable races/shared relaunches ring_sum traps travel
+    values"""
+LINEINFO = "matmul pipeline ring_sum travel"
 
 # The tests and the benchmark of gates. A shared runtime makes a program a tenth of the size.
 GATED = {
