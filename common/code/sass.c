@@ -9,7 +9,7 @@
 enum { ALWAYS = 7, CLOCK_REGISTER = 0x50, TIMER_HIGH_REGISTER = 0x53, ONLY_ARRIVES = 0x2000 };
 enum { UNIFORM_BRANCH = 0x547, ABSOLUTE_CALL = 0x943, RETURN = 0x950, LOAD_MATRIX = 0x83b };
 enum { LOAD_256 = 0x97e, STORE_256 = 0x97f, LOAD_SHARED = 0x984, NOP = 0x918, TRAP = 0x95c };
-enum { BSYNC = 0x941, BSSY = 0x945, YIELD = 0x946 };
+enum { COPY_ASYNC = 0xfae, BSYNC = 0x941, BSSY = 0x945, YIELD = 0x946 };
 
 // The byte offset in a branch or a call. Hopper moved its low bits.
 static uint64_t displacement(const cuda_instruction *instruction, uint32_t architecture) {
@@ -31,6 +31,25 @@ static uint64_t referenced_at(const cuda_module *module, uint64_t pc) {
 static bool is_strong(const cuda_instruction *instruction, uint32_t architecture) {
     return architecture < 80 ? cuda_bits(instruction->high, 15, 2) >= 2
                              : cuda_bits(instruction->high, 13, 4) > 4;
+}
+
+static bool is_global(const cuda_instruction *instruction, uint32_t architecture) {
+    switch (cuda_opcode(instruction) & 0x1ff) {
+    case 0x17e: // LDG
+    case 0x181:
+    case 0x17f: // STG
+    case 0x186:
+    case 0x1a3: // ATOMG
+    case 0x1a8:
+    case 0x1a9:
+    case 0x1ae: // LDGSTS
+        return true;
+    case 0x18e: // RED, which has become REDG.
+    case 0x1a6:
+        return architecture >= 90;
+    default:
+        return false;
+    }
 }
 
 static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
@@ -103,7 +122,7 @@ static cuda_instruction_kind kind_of(const cuda_instruction *instruction) {
     case 0x98e: // RED
     case 0x38e:
     case 0x9a6:
-    case 0xfae: // LDGSTS
+    case COPY_ASYNC:
     case LOAD_MATRIX:
         return CUDA_TRANSFER;
     case 0x948: // WARPSYNC
@@ -160,11 +179,10 @@ cuda_instruction cuda_decode(const cuda_function *function, uint64_t pc) {
         (opcode == UNIFORM_BRANCH && cuda_bits(instruction.low, 24, 4) != ALWAYS);
     uint32_t family = opcode & 0x1ff;
     instruction.is_local = family == 0x183 || family == 0x187;
-    instruction.is_shared =
-        family == 0x184 || family == 0x188 || family == 0x18c || family == 0x18d;
-    instruction.is_global = family == 0x181 || family == 0x186 || family == 0x1a8 ||
-                            family == 0x1a9 || family == 0x1a3 || opcode == LOAD_256 ||
-                            opcode == STORE_256;
+    instruction.is_shared = family == 0x184 || family == 0x188 || family == 0x18c ||
+                            family == 0x18d || opcode == LOAD_MATRIX;
+    instruction.is_global = is_global(&instruction, architecture);
+    instruction.architecture = architecture;
     instruction.is_volatile = instruction.kind == CUDA_LOAD && !instruction.is_local &&
                               !instruction.is_shared && is_strong(&instruction, architecture);
     instruction.tests_mbarrier =
@@ -200,31 +218,111 @@ cuda_instruction cuda_decode_own(const cuda_function *function, uint64_t pc) {
     return (cuda_instruction){CUDA_CONTROL, NOP, .is_gate = true};
 }
 
+static uint32_t size_of(const cuda_instruction *instruction) {
+    static const uint32_t plain[] = {1, 1, 2, 2, 4, 8, 16, 16};
+    // U32, S32, U64, F32, F16x2, S64 and F64. From sm_90 on, floats have instructions of their own.
+    static const uint32_t atomic[] = {4, 4, 8, 4, 4, 8, 8, 16};
+    static const uint32_t floats[] = {4, 4, 8, 8, 16, 16, 0, 0, 0, 4, 8, 16, 0, 0, 0, 8};
+    uint32_t opcode = cuda_opcode(instruction), code = cuda_bits(instruction->high, 9, 3);
+    if (opcode == LOAD_256 || opcode == STORE_256)
+        return CUDA_WIDEST_ACCESS;
+    if (opcode == LOAD_MATRIX)
+        return 16;
+    if (opcode == COPY_ASYNC && instruction->architecture >= 100)
+        return 4 << cuda_bits(instruction->high, 10, 2);
+    if (opcode == 0x9a2 || opcode == 0x9a3 || opcode == 0x9a6)
+        return floats[cuda_bits(instruction->high, 9, 4)];
+    bool is_plain =
+        instruction->kind == CUDA_LOAD || instruction->kind == CUDA_STORE || opcode == COPY_ASYNC;
+    return is_plain ? plain[code] : atomic[code];
+}
+
+static int64_t offset_of(const cuda_instruction *instruction, bool has_uniform) {
+    uint32_t opcode = cuda_opcode(instruction), family = opcode & 0x1ff;
+    if (opcode == LOAD_256 || opcode == STORE_256)
+        return (int64_t)ts_extend(instruction->low >> 40, opcode == LOAD_256 ? 17 : 19, true) *
+               CUDA_WIDEST_ACCESS;
+    if (opcode == COPY_ASYNC)
+        return (int64_t)ts_extend(instruction->low >> 32, 12, true);
+    if (instruction->kind == CUDA_ATOMIC && instruction->architecture >= 100)
+        return (int64_t)ts_extend(instruction->low >> 40, 23, true);
+    // Without a uniform register, a generic access has room for a longer offset.
+    if (!has_uniform && (family == 0x180 || family == 0x185))
+        return (int32_t)(instruction->low >> 32);
+    return (int64_t)ts_extend(instruction->low >> 40, 24, true);
+}
+
+// A uniform register is a mere descriptor, or else a part of the address.
+static bool has_descriptor(const cuda_instruction *instruction) {
+    if (instruction->kind == CUDA_STORE || cuda_only_reads(instruction))
+        return cuda_bits(instruction->high, 12, 1);
+    if (instruction->architecture < 100)
+        return cuda_bits(instruction->high, 7, 1);
+    return instruction->kind == CUDA_ATOMIC ? instruction->low >> 63
+                                            : cuda_bits(instruction->high, 17, 1);
+}
+
 bool cuda_access_of(const cuda_instruction *instruction, cuda_access *access) {
-    static const uint32_t sizes[] = {1, 1, 2, 2, 4, 8, 16, 16}, scales[] = {1, 4, 8, 16};
-    bool is_wide = !instruction->is_local && !instruction->is_shared;
-    uint32_t family = cuda_opcode(instruction) & 0x1ff;
-    *access = (cuda_access){
-        .base = cuda_bits(instruction->low, 24, 8),
-        .register_count = is_wide ? 2 : 1,
-        .scale = instruction->is_shared ? scales[cuda_bits(instruction->high, 14, 2)] : 1,
-        .size = sizes[cuda_bits(instruction->high, 9, 3)],
-        .offset = (int64_t)ts_extend(instruction->low >> 40, 24, true)};
-    if (cuda_opcode(instruction) == LOAD_256 || cuda_opcode(instruction) == STORE_256) {
-        access->size = CUDA_WIDEST_ACCESS;
-        unsigned width = instruction->kind == CUDA_LOAD ? 17 : 19;
-        access->offset = (int64_t)ts_extend(instruction->low >> 40, width, true) * access->size;
-    }
-    if ((instruction->kind != CUDA_LOAD && instruction->kind != CUDA_STORE) ||
-        access->base == SASS_ZERO_REGISTER)
+    static const uint32_t scales[] = {1, 4, 8, 16};
+    cuda_instruction_kind kind = instruction->kind;
+    uint32_t opcode = cuda_opcode(instruction);
+    if (kind != CUDA_LOAD && kind != CUDA_STORE && kind != CUDA_ATOMIC && kind != CUDA_TRANSFER)
         return false;
-    // A uniform register operand is a mere descriptor, or else a part of the address.
-    if (cuda_bits(instruction->high, 27, 1))
-        return is_wide && cuda_bits(instruction->high, 12, 1);
-    // Without one, a generic access has room for a longer offset.
-    if (family == 0x180 || family == 0x185)
-        access->offset = (int32_t)(instruction->low >> 32);
-    return true;
+    bool is_wide = !instruction->is_local && !instruction->is_shared,
+         has_uniform = cuda_bits(instruction->high, 27, 1),
+         is_scaled = instruction->is_shared && opcode != LOAD_MATRIX;
+    *access = (cuda_access){.base = cuda_bits(instruction->low, 24, 8),
+                            .register_count = is_wide ? 2 : 1,
+                            .scale = is_scaled ? scales[cuda_bits(instruction->high, 14, 2)] : 1,
+                            .size = size_of(instruction),
+                            .offset = offset_of(instruction, has_uniform)};
+    if (has_uniform && !(is_wide && has_descriptor(instruction))) {
+        bool is_second = kind == CUDA_LOAD || opcode == LOAD_MATRIX,
+             has_pair = cuda_bits(instruction->high, kind == CUDA_ATOMIC ? 6 : 26, 1);
+        access->uniform =
+            is_second ? cuda_bits(instruction->low, 32, 8) : cuda_bits(instruction->high, 0, 8);
+        access->uniform %= cuda_uniform_registers(instruction->architecture);
+        access->uniform_count = access->register_count;
+        access->register_count = is_wide && has_pair ? 2 : 1;
+    }
+    if (access->base == SASS_ZERO_REGISTER)
+        access->register_count = 0;
+    if (access->uniform == cuda_uniform_registers(instruction->architecture) - 1)
+        access->uniform = access->uniform_count = 0;
+    // Which side of a copy its uniform register belongs to is not decoded.
+    return access->size && (opcode != COPY_ASYNC || !access->uniform_count);
+}
+
+bool cuda_only_reads(const cuda_instruction *instruction) {
+    return instruction->kind == CUDA_LOAD || cuda_opcode(instruction) == LOAD_MATRIX ||
+           cuda_is_async_copy(instruction);
+}
+
+bool cuda_arrives(const cuda_instruction *instruction) {
+    return cuda_opcode(instruction) == 0x9a7; // SYNCS.ARRIVE
+}
+
+bool cuda_is_async_copy(const cuda_instruction *instruction) {
+    return cuda_opcode(instruction) == COPY_ASYNC;
+}
+
+cuda_access cuda_mbarrier_operand(const cuda_instruction *instruction) {
+    uint32_t zero = cuda_uniform_registers(instruction->architecture) - 1,
+             uniform = cuda_bits(instruction->high, 0, 8) & zero;
+    return (cuda_access){.base = cuda_bits(instruction->low, 24, 8),
+                         .register_count = 1,
+                         .scale = 1,
+                         .size = 8,
+                         .offset = (int64_t)ts_extend(instruction->low >> 40, 24, true),
+                         .uniform = uniform,
+                         .uniform_count = uniform != zero};
+}
+
+bool cuda_has_uniform_guard(const cuda_instruction *instruction) {
+    enum { FIRST_BULK = 0x1b2, LAST_BULK = 0x1bb, COMMIT = 0x1e9 };
+    uint32_t family = cuda_opcode(instruction) & 0x1ff;
+    return (family >> 7 == 1 && family != 0xca) || (family >= FIRST_BULK && family <= LAST_BULK) ||
+           family == COMMIT;
 }
 
 cuda_barrier_operands cuda_operands_of(const cuda_instruction *barrier) {
@@ -247,75 +345,6 @@ uint64_t cuda_barrier_before(const cuda_function *function, uint64_t pc) {
             break;
     }
     return 0;
-}
-
-// The most registers that its result can fill.
-static uint32_t widest_result(const cuda_instruction *instruction) {
-    switch (cuda_opcode(instruction) & 0x1ff) {
-    case 0x002: // MOV, which sm_120 also has for a pair.
-        return cuda_opcode(instruction) == 0x402 || cuda_bits(instruction->high, 16, 1) ? 2 : 1;
-    case 0x037: // IMMA
-    case 0x03b: // LDSM
-    case 0x03c: // HMMA
-    case 0x03f: // DMMA
-        return 4;
-    default:
-        break;
-    }
-    switch (instruction->kind) {
-    case CUDA_LOAD:
-        return 4;
-    case CUDA_OTHER:
-    case CUDA_ATOMIC:
-    case CUDA_CLOCK:
-        return 2;
-    default:
-        return 0;
-    }
-}
-
-static bool may_write(const cuda_instruction *instruction, uint32_t number) {
-    if (instruction->kind == CUDA_CALL || instruction->kind == CUDA_INDIRECT)
-        return true;
-    // The widest load has a second result.
-    if (cuda_opcode(instruction) == LOAD_256 && number - cuda_bits(instruction->high, 0, 8) < 4)
-        return true;
-    // A wide result is aligned.
-    uint32_t first = cuda_bits(instruction->low, 16, 8), room = first % 2 ? 1 : first % 4 ? 2 : 4;
-    return number >= first && number < first + TS_MIN(room, widest_result(instruction));
-}
-
-// Whether the branch is a gate's first, and only moves and marks lie between its target and the
-// end.
-static bool leaves_gate(const cuda_function *function, uint64_t branch, uint64_t target) {
-    const cuda_gate *gate = cuda_gate_at(function, branch);
-    if (!gate || target > gate->end)
-        return false;
-    CUDA_EACH_ADDRESS (pc, gate->begin, gate->end) {
-        cuda_instruction_kind kind = cuda_decode(function, pc).kind;
-        if ((pc < branch || pc >= target) && (kind == CUDA_BRANCH || kind == CUDA_CALL))
-            return false;
-    }
-    return true;
-}
-
-bool cuda_keeps_registers(const cuda_function *function, uint64_t then, uint64_t now,
-                          uint32_t first, uint32_t count, bool are_gates_idle) {
-    if (!function || now < then || now >= function->end)
-        return false;
-    CUDA_EACH_ADDRESS (pc, then, now) {
-        cuda_instruction instruction = cuda_decode(function, pc);
-        if (instruction.kind == CUDA_BRANCH &&
-            (instruction.target <= pc || instruction.target > now))
-            return false;
-        if (instruction.kind == CUDA_BRANCH && are_gates_idle &&
-            leaves_gate(function, pc, instruction.target))
-            pc = instruction.target - CUDA_INSTRUCTION_SIZE;
-        for (uint32_t number = first; number < first + count; number++)
-            if (may_write(&instruction, number))
-                return false;
-    }
-    return true;
 }
 
 bool cuda_goes_on(const cuda_instruction *instruction) {

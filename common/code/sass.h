@@ -31,7 +31,8 @@ typedef struct {
     bool is_local, is_shared, is_global; // Of a memory access that is not generic.
     bool tests_mbarrier;                 // Before sm_90, a load does that.
     bool is_gate;                        // Only cuda_decode_own sets it.
-    uint64_t target;                     // Of a branch or a call; 0 when unknown.
+    uint32_t architecture;
+    uint64_t target; // Of a branch or a call; 0 when unknown.
 } cuda_instruction;
 
 // CUDA_OTHER outside the function. Here and below, the function may be NULL.
@@ -43,15 +44,25 @@ bool cuda_is_trap(const cuda_function *function, uint64_t pc);
 // Whether it can stop by itself, as __trap and __brkpt do. Gates do not count.
 bool cuda_has_trap(const cuda_function *function);
 
-// Where a load or a store goes: `register_count` registers from `base`, times `scale`, plus
-// `offset`.
+// Where an access goes: `register_count` registers from `base`, times `scale`, plus
+// `uniform_count` uniform registers from `uniform`, plus `offset`.
 typedef struct {
     uint32_t base, register_count, scale, size;
     int64_t offset;
+    uint32_t uniform, uniform_count;
 } cuda_access;
 
-// False unless it is a load or a store whose address has that form.
+// False unless it is a load, a store, an atomic or a copy whose address has that form. Of a copy,
+// it gives the source.
 bool cuda_access_of(const cuda_instruction *instruction, cuda_access *access);
+// Of such an access.
+bool cuda_only_reads(const cuda_instruction *instruction);
+bool cuda_is_async_copy(const cuda_instruction *instruction);
+bool cuda_arrives(const cuda_instruction *instruction); // At an mbarrier, from sm_90 on.
+// The address in an instruction that tests an mbarrier, or arrives at one, from sm_90 on.
+cuda_access cuda_mbarrier_operand(const cuda_instruction *instruction);
+// Whether its guard is one of the predicates that a warp has in common.
+bool cuda_has_uniform_guard(const cuda_instruction *instruction);
 
 // Each is a number, or the number of a register. A count of 0 means the whole tile.
 typedef struct {
@@ -71,13 +82,14 @@ bool cuda_is_convergence_mark(const cuda_instruction *instruction);
 // The barrier that a warp which stands here may be waiting at, or 0. A warp goes on past a barrier
 // until it next touches memory or branches, in a gate as elsewhere.
 uint64_t cuda_barrier_before(const cuda_function *function, uint64_t pc);
-// Whether `count` registers from `first` still hold at `now` what they held before `then` ran.
-// While no gate is armed, each is left by its first branch.
-bool cuda_keeps_registers(const cuda_function *function, uint64_t then, uint64_t now,
-                          uint32_t first, uint32_t count, bool are_gates_idle);
 
 static inline uint64_t cuda_bits(uint64_t word, unsigned first, unsigned count) {
     return word >> first & ((1ULL << count) - 1);
+}
+
+// The last of them is zero.
+static inline uint32_t cuda_uniform_registers(uint32_t architecture) {
+    return architecture >= 100 ? 256 : 64;
 }
 
 static inline uint32_t cuda_opcode(const cuda_instruction *instruction) {

@@ -6,8 +6,8 @@
 #include "code/gate_spans.h"
 #include "code/sass.h"
 
-// The first cell of each bank. The last register or predicate of a bank is a constant.
-enum { GENERAL = 0, UNIFORM = 256, PREDICATES = 512, UNIFORM_PREDICATES = 520, CELLS = 528 };
+enum { GENERAL = 0, UNIFORM = CUDA_UNIFORM_CELLS, PREDICATES = CUDA_PREDICATE_CELLS };
+enum { UNIFORM_PREDICATES = 520, CELLS = 528 };
 enum { ZERO = 255, TRUE_PREDICATE = 7, OLDEST = 75, NEWEST = 129 };
 
 // Where the fields begin in the 128 bits.
@@ -27,7 +27,7 @@ enum {
 };
 
 // An opcode's low nine bits are its family, and the next three say what kinds its operands are.
-enum { MOV = 0x02, R2P = 0x04, ISETP = 0x0c, PLOP3 = 0x1c, IS_UNIFORM = 0x80 };
+enum { MOV = 0x02, SEL = 0x07, R2P = 0x04, ISETP = 0x0c, PLOP3 = 0x1c, IS_UNIFORM = 0x80 };
 enum {
     UNIFORM_BRANCH = 0x547,
     LDC = 0xb82,
@@ -53,7 +53,7 @@ enum {
 
 static const uint16_t OPERANDS[IS_UNIFORM] = {
     [MOV] = D | B,
-    [0x07] = D | A | B | HIGH,             // SEL
+    [SEL] = D | A | B | HIGH,
     [0x0b] = FLAG | FLAG_2 | A | B | HIGH, // FSETP
     [ISETP] = FLAG | FLAG_2 | A | B | HIGH | LOW,
     [0x10] = D | FLAG | FLAG_2 | A | B | C | HIGH | MIDDLE, // IADD3
@@ -106,8 +106,11 @@ static void add_arithmetic(const cuda_instruction *it, uint32_t architecture, ts
     uint32_t bank = is_uniform ? UNIFORM : GENERAL,
              flags = is_uniform ? UNIFORM_PREDICATES : PREDICATES;
     // From sm_100 on, some have a form for 64 bits.
-    bool has_pairs = architecture >= 100 && (family == MOV || family == ISETP) &&
-                     (field(it, PAIRS, 1) || field(it, 0, 12) == 0x402);
+    uint32_t form = field(it, 9, 3);
+    bool has_pairs =
+        architecture >= 100 && (((family == MOV || family == ISETP) && field(it, PAIRS, 1)) ||
+                                ((family == MOV || family == SEL) && (form == 2 || form == 3)) ||
+                                (family == SEL && form == 7));
     add_sources(it, operands, bank, 1 + has_pairs, effect);
     if (operands & HIGH)
         add_predicate(ts_add_read, effect, flags, field(it, HIGH_PREDICATE, 3));
@@ -131,6 +134,7 @@ static void add_arithmetic(const cuda_instruction *it, uint32_t architecture, ts
 
 static bool writes_nothing(const cuda_instruction *it) {
     switch (field(it, 0, 9)) {
+    case 0x044: // STSM
     case 0x118: // NOP
     case 0x11a: // DEPBAR
     case 0x11b: // ENDCOLLECTIVE
@@ -148,6 +152,14 @@ static bool writes_nothing(const cuda_instruction *it) {
     case 0x1ab: // ERRBAR
     case 0x1ae: // LDGSTS
     case 0x1af: // LDGDEPBAR
+    case 0x1b4: // UTMALDG
+    case 0x1b5: // UTMASTG
+    case 0x1b7: // UTMACMDFLUSH
+    case 0x1b9: // UTMACCTL
+    case 0x1ba: // UBLKCP
+    case 0x1c5: // WARPGROUP
+    case 0x1c6: // FENCE
+    case 0x1c7: // UCGABAR
         return true;
     default:
         return it->kind == CUDA_STORE;
@@ -159,17 +171,75 @@ static uint32_t registers_loaded(const cuda_instruction *it) {
     return width <= 4 ? 1 : width == 5 ? 2 : 4;
 }
 
+// Common instructions whose results are known, though not what they make them from.
+static bool add_known_results(const cuda_instruction *it, ts_effect *effect) {
+    uint32_t result = field(it, RESULT, 8), flag = field(it, FIRST_FLAG, 3);
+    switch (field(it, 0, 9)) {
+    case 0x003: // P2R
+    case 0x008: // FSEL
+    case 0x009: // FMNMX
+    case 0x013: // IABS
+    case 0x021: // FADD
+    case 0x023: // FFMA
+    case 0x030: // HADD2
+    case 0x031: // HFMA2
+    case 0x032: // HMUL2
+    case 0x03e: // F2FP
+    case 0x045: // I2FP
+    case 0x105: // F2I
+    case 0x106: // I2F
+    case 0x108: // MUFU
+    case 0x109: // POPC
+        add_registers(ts_add_write, effect, GENERAL, result, 1);
+        return true;
+    case 0x006: // VOTE
+    case 0x048: // VIMNMX
+    case 0x189: // SHFL
+        add_registers(ts_add_write, effect, GENERAL, result, 1);
+        add_predicate(ts_add_write, effect, PREDICATES, flag);
+        add_predicate(ts_add_write, effect, PREDICATES, field(it, SECOND_FLAG, 3));
+        return true;
+    case 0x02f: // ELECT
+    case 0x0ca: // R2UR
+        add_registers(ts_add_write, effect, UNIFORM, result, 1);
+        add_predicate(ts_add_write, effect, PREDICATES, flag);
+        return true;
+    case 0x086: // VOTEU
+        add_registers(ts_add_write, effect, UNIFORM, result, 1);
+        add_predicate(ts_add_write, effect, UNIFORM_PREDICATES, flag);
+        return true;
+    case 0x09a: // USGXT
+        add_registers(ts_add_write, effect, UNIFORM, result, 1);
+        return true;
+    case 0x1a7: // SYNCS
+        if (it->kind == CUDA_MBARRIER_WAIT)
+            add_predicate(ts_add_write, effect, PREDICATES, flag);
+        else if (cuda_arrives(it))
+            add_registers(ts_add_write, effect, GENERAL, result, 2);
+        return it->kind == CUDA_MBARRIER_WAIT || cuda_arrives(it);
+    default:
+        return false;
+    }
+}
+
+// A warpgroup's matrix of 64 rows has N columns, of which a thread holds half. Halves take less.
+static uint32_t matrix_registers(const cuda_instruction *it) {
+    enum { HGMMA = 0x1f0, COLUMNS = 53 };
+    return field(it, 0, 9) == HGMMA ? (field(it, COLUMNS, 5) + 1) * 4 : ZERO;
+}
+
 static void add_unknown(const cuda_instruction *it, ts_effect *effect) {
     uint32_t family = field(it, 0, 9), result = field(it, RESULT, 8);
     // Textures and the widest loads have two results, and a warpgroup's matrices fill many.
     bool has_two = family >= 0x160 && family < 0x180, has_many = family >= 0x1ee;
     bool is_plain_load = it->kind == CUDA_LOAD && !has_two;
     bool is_uniform = (family >= IS_UNIFORM && family < 0x100) || family == 0x1ac ||
-                      family == 0x1c2;                                   // LDCU and R2UR
-    bool is_narrow = family < 0x100 && (family < 0x37 || family > 0x3f); // Not a matrix.
+                      family == 0x1c2; // LDCU and R2UR
+    // Neither a matrix nor a texture.
+    bool is_narrow = family < 0x160 && (family < 0x37 || family > 0x3f);
     uint32_t count = 4;
     if (has_many)
-        count = ZERO;
+        count = matrix_registers(it);
     else if (is_plain_load)
         count = registers_loaded(it);
     else if (result % 2) // A wide result is aligned.
@@ -177,9 +247,11 @@ static void add_unknown(const cuda_instruction *it, ts_effect *effect) {
     else if (result % 4 || is_narrow)
         count = 2;
     effect->fetches = true;
+    if (add_known_results(it, effect))
+        return;
     if (!is_uniform)
         add_registers(ts_add_write, effect, GENERAL, result, count);
-    if (family >= IS_UNIFORM && !is_plain_load)
+    if (family >= IS_UNIFORM && !is_plain_load && !has_many)
         add_registers(ts_add_write, effect, UNIFORM, result, count);
     if (has_two)
         add_registers(ts_add_write, effect, GENERAL, field(it, THIRD, 8), 4);
@@ -230,7 +302,7 @@ static void add_guard(const cuda_instruction *it, ts_effect *effect) {
         ts_add_read(effect, effect->writes[index].first, effect->writes[index].count);
 }
 
-static ts_effect effect_at(const cuda_function *function, uint64_t pc) {
+ts_effect cuda_effect_at(const cuda_function *function, uint64_t pc) {
     enum { FIRST_INDEX = 0x21, LAST_INDEX = 0x27, TRAP = 0x15c };
     cuda_instruction it = cuda_decode(function, pc);
     ts_effect effect = {pc};
@@ -263,7 +335,7 @@ static ts_effect effect_at(const cuda_function *function, uint64_t pc) {
 // those values about inside one, so its arithmetic and its forward branches stay.
 static ts_effect gate_effect_at(const cuda_function *function, uint64_t pc) {
     cuda_instruction it = cuda_decode(function, pc), own = cuda_decode_own(function, pc);
-    ts_effect effect = effect_at(function, pc);
+    ts_effect effect = cuda_effect_at(function, pc);
     if (own.kind != CUDA_CONTROL)
         return effect;
     if (it.kind == CUDA_BRANCH && it.target > pc)
@@ -282,6 +354,11 @@ ts_error cuda_effects_of(const cuda_function *function, ts_effects *effects) {
                        architecture);
     CUDA_EACH_ADDRESS (at, function->start, function->end)
         *TS_PUSH(ts_scratch, *effects) =
-            (cuda_gate_at(function, at) ? gate_effect_at : effect_at)(function, at);
+            (cuda_gate_at(function, at) ? gate_effect_at : cuda_effect_at)(function, at);
     return NULL;
+}
+
+bool cuda_is_zero_cell(const cuda_function *function, uint32_t cell) {
+    return cell == ZERO ||
+           cell == UNIFORM + cuda_uniform_registers(function->module->architecture) - 1;
 }

@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_HELD_OUTPUT = 1 << 20, CYCLES_PER_READING = 4096 };
 
@@ -59,7 +60,9 @@ void __ts_assert_fail(const char *test, const char *file, unsigned line, const c
     fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
             file, line, function, blockIdx.x, blockIdx.y, blockIdx.z, threadIdx.x, threadIdx.y,
             threadIdx.z, test);
-    tsrt_fault(cudaErrorAssert, "a failed assertion", NULL, 0);
+    ts_emulated_assertion failed = {test,         function, file, strlen(test), strlen(function),
+                                    strlen(file), line};
+    tsrt_fault(cudaErrorAssert, TS_FAILED_ASSERTION, NULL, (uintptr_t)&failed);
 }
 
 void __ts_trap(void) {

@@ -179,9 +179,16 @@ typedef enum {
     TS_STOP_LAUNCH_FAILED,
 } ts_stop_reason;
 
+#define TS_FAILED_ASSERTION "a failed assertion"
+
 typedef struct {
-    ts_fiber *fiber; // NULL when there is none.
-    uint64_t address;
+    const char *text, *function, *file;
+    uint32_t text_size, function_size, file_size, line; // The sizes leave out the NULs.
+} ts_emulated_assertion;
+
+typedef struct {
+    ts_fiber *fiber;  // NULL when there is none.
+    uint64_t address; // Of the access, or for TS_FAILED_ASSERTION, of a ts_emulated_assertion.
     char name[64], access[192];
 } ts_emulated_fault;
 

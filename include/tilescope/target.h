@@ -3,6 +3,7 @@
 
 #include "tilescope/effects.h"
 #include "tilescope/host.h"
+#include "tilescope/mbarriers.h"
 
 // A target is opened anew for each stop, and all that it returns belongs to that stop. Compare the
 // launches and tiles of two stops by their ids.
@@ -24,6 +25,7 @@ typedef struct {
     ts_dim3 grid, block;
     uint64_t cluster_tiles; // 1 without clusters.
     uint64_t entry;         // The kernel's first instruction; 0 when unknown.
+    ts_dim3 cluster;        // Its shape, if it has more than one tile.
 } ts_launch;
 
 // Which of its kernel's launches one is, counted from 0. It is known when the two are equal.
@@ -55,6 +57,25 @@ static inline uint64_t ts_thread_pc(const ts_tile *tile, uint32_t thread) {
 static inline ts_slot ts_thread_slot(const ts_tile *tile, uint32_t thread) {
     return (ts_slot){tile->launch->id.device, tile->sm, tile->warps[thread / TS_LANES]->slot,
                      thread % TS_LANES};
+}
+
+// Its position in its cluster.
+static inline uint32_t ts_cluster_rank(const ts_tile *tile) {
+    ts_dim3 at = ts_coordinates(tile->index, tile->launch->grid), shape = tile->launch->cluster;
+    if (tile->launch->cluster_tiles == 1)
+        return 0;
+    return ts_linear((ts_dim3){at.x % shape.x, at.y % shape.y, at.z % shape.z}, shape);
+}
+
+// The index of the tile that has that position in this tile's cluster.
+static inline uint64_t ts_cluster_member(const ts_tile *tile, uint32_t rank) {
+    ts_dim3 at = ts_coordinates(tile->index, tile->launch->grid), shape = tile->launch->cluster;
+    if (tile->launch->cluster_tiles == 1)
+        return tile->index;
+    ts_dim3 inner = ts_coordinates(rank, shape);
+    return ts_linear((ts_dim3){at.x - at.x % shape.x + inner.x, at.y - at.y % shape.y + inner.y,
+                               at.z - at.z % shape.z + inner.z},
+                     tile->launch->grid);
 }
 
 // By launch, then by index: negative, zero or positive.
@@ -125,13 +146,14 @@ typedef struct {
 // A loop that does nothing but wait for something to change.
 typedef struct {
     enum { TS_NO_SPIN, TS_SPIN_MEMORY, TS_SPIN_CLOCK, TS_SPIN_MBARRIER, TS_SPIN_ENDLESS } kind;
-    uint64_t pc; // The instruction that looks.
+    uint64_t pc;          // The instruction that looks.
+    uint64_t first, last; // The loop's own instructions; 0 when unknown.
 } ts_spin;
 
 // What a failed assert was compiled with.
 typedef struct {
-    const char *text; // NULL when unknown, and then so is the rest.
-    ts_frame place;
+    const char *text; // NULL when unknown.
+    ts_frame place;   // Its line is 0 if no assert is known.
 } ts_assertion;
 
 typedef struct {
@@ -302,9 +324,13 @@ typedef struct {
     ts_error (*launch_number)(const ts_launch *launch, ts_launch_number *answer);
     ts_error (*faults)(ts_faults *faults);
     ts_error (*queue_of)(const ts_launch *launch, ts_queue *answer);
-    // TS_ERROR_UNSUPPORTED when it is not known.
-    ts_error (*mbarrier_state)(const ts_tile *tile, uint32_t thread, ts_spin spin,
-                               uint32_t *expected, uint32_t *arrived);
+    // Of a thread in that loop. TS_ERROR_UNSUPPORTED when it is not known. A target has these three
+    // together.
+    ts_error (*awaited_mbarrier)(const ts_tile *tile, uint32_t thread, ts_spin spin,
+                                 ts_mbarrier_wait *wait);
+    ts_error (*read_mbarrier)(const ts_tile *tile, uint32_t address, ts_mbarrier *mbarrier);
+    // Of the function at an address.
+    ts_error (*mbarrier_sites)(uint64_t pc, ts_mbarrier_sites *sites);
     // 0 when it is not known.
     ts_error (*register_count)(const ts_tile *tile, uint32_t *answer);
     // TS_ERROR_NOT_FOUND when the name is not a register's.

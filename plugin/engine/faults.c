@@ -1,13 +1,13 @@
 // Turns the faults of warps into findings, one for each kind of fault and place.
 #include "engine/places.h"
 #include "engine/triage.h"
-#include "expr/gate_frames.h"
 #include "expr/stack_classes.h"
 #include "model/members.h"
 #include "model/names.h"
 #include "tilescope/session.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // Those that the finding names.
 static const ts_mask *suspects_of(const ts_fault *fault) {
@@ -17,13 +17,13 @@ static const ts_mask *suspects_of(const ts_fault *fault) {
 static ts_error explain_address(const ts_fault *fault, const char **text) {
     uint32_t first = ts_mask_from(suspects_of(fault), 0);
     uint64_t address = fault->addresses[first % TS_LANES];
-    *text = ts_format("0x%lx", address);
+    *text = ts_format("%s0x%lx", fault->space == TS_SHARED ? "offset " : "", address);
     if (ts_mask_count(suspects_of(fault)) > 1)
-        *text = ts_format("%s in thread %u", *text, first);
+        *text = ts_format("%s for thread %u", *text, first);
     if (fault->is_in_peer) {
         const ts_tile *peer;
         TS_TRY(ts_target->find_tile(fault->tile->launch->id, fault->peer, &peer));
-        *text = ts_format("%s, in the shared memory of tile %lu%s", *text, fault->peer,
+        *text = ts_format("%s in the shared memory of tile %lu%s", *text, fault->peer,
                           peer ? "" : ", which is not resident");
     } else if (fault->shared_bytes && address >= fault->shared_bytes) {
         *text = ts_format("%s. The tile's shared memory ends at 0x%x", *text, fault->shared_bytes);
@@ -47,34 +47,26 @@ static ts_error explain_access(const ts_fault *fault, const char **text) {
         return NULL;
     }
     TS_TRY(explain_address(fault, &address));
-    *text =
-        ts_format("It is %s %s, %s %s, at %s.", *fault->access == '8' ? "an" : "a", fault->access,
-                  !has_suspects       ? "by one or more of"
-                  : fault->is_certain ? "by"
-                                      : "probably by",
-                  who, address);
+    *text = ts_format("It is %s %s, %s %s, at %s.", strchr("8a", *fault->access) ? "an" : "a",
+                      fault->access,
+                      !has_suspects       ? "by one or more of"
+                      : fault->is_certain ? "by"
+                                          : "probably by",
+                      who, address);
     return NULL;
 }
 
 // The faulting instruction's inlined calls, and below them the warp's real ones.
 static ts_error frames_of(const ts_fault *fault, ts_frames *frames) {
-    ts_stack_groups stack_groups = {0};
+    ts_stack_groups groups = {0};
+    ts_frames stack = {0};
     if (fault->tile)
-        TS_TRY(ts_find_stack_groups(ts_scratch, fault->tile, &fault->threads, &stack_groups));
-    const ts_stack_class *stack_class = stack_groups.count ? stack_groups.items->stack_class : NULL;
-    uint64_t pc = fault->pc, start = 0, end = 0;
-    uint32_t step;
-    ts_shown_place shown = {0};
-    if (stack_class)
-        shown = ts_shown_place_at(*stack_class->pcs, stack_class->pcs + 1, stack_class->depth);
-    pc = pc ?: shown.pc;
-    if (!pc)
-        return NULL;
-    // If the warp has since left that function, its stack says nothing of the fault.
-    TS_TRY(ts_except(ts_target->function_at(pc, &start, &end, &step), TS_ERROR_NOT_FOUND));
-    bool is_inside = stack_class && (!fault->pc || (shown.pc >= start && shown.pc < end));
-    return ts_stack_at(pc, is_inside ? stack_class->pcs + 1 + shown.calls : NULL,
-                       is_inside ? stack_class->depth - shown.calls : 0, frames);
+        TS_TRY(ts_find_stack_groups(ts_scratch, fault->tile, suspects_of(fault), &groups));
+    const ts_stack_class *calls = groups.count ? groups.items->stack_class : NULL;
+    if (calls)
+        TS_TRY(ts_stack_at(*calls->pcs, calls->pcs + 1, calls->depth, &stack));
+    *frames = stack;
+    return fault->pc ? ts_stack_moved_to(&stack, fault->pc, frames) : NULL;
 }
 
 static bool is_chosen(const ts_grid_state *grid_state, const ts_tile *tile) {
@@ -152,7 +144,9 @@ static ts_error explain_running_on(const ts_grid_state *grid_state, ts_finding *
         return NULL;
     const char *line;
     TS_TRY(ts_tell_apart(finding, &line));
-    *text = ts_format(" The warp has run on since, so `tile stacks` shows it at %s.", line);
+    *text = finding->fault->assertion.place.line
+                ? " `tile stacks` shows it in the call that reports that."
+                : ts_format(" The warp has run on since, so `tile stacks` shows it at %s.", line);
     return NULL;
 }
 
@@ -160,9 +154,18 @@ static const char *headline(const ts_finding *finding) {
     const ts_fault *fault = finding->fault;
     const char *place = ts_line_text(&finding->place),
                *warps = finding->warps > 1 ? ts_plural(finding->warps, "warp") : "A warp";
-    if (fault->assertion.text)
-        return ts_format("%s failed the assertion `%s` at %s.", warps,
-                         ts_fit(fault->assertion.text, 400), ts_line_text(&fault->assertion.place));
+    const ts_assertion *assertion = &fault->assertion;
+    if (assertion->place.line) {
+        const char *own = assertion->place.file ? ts_line_text(&assertion->place)
+                                                : ts_format("line %u", assertion->place.line),
+                   *what = assertion->text
+                               ? ts_format("the assertion `%s`", ts_fit(assertion->text, 400))
+                               : "an assertion";
+        if (finding->place.line && finding->place.line != assertion->place.line)
+            return ts_format("%s failed %s in a call at %s. The assert is at %s.", warps, what,
+                             place, own);
+        return ts_format("%s failed %s at %s.", warps, what, finding->place.line ? place : own);
+    }
     if (!finding->frames.count)
         return ts_format("%s faulted with %s.", warps, fault->name);
     return ts_format("%s faulted with %s%s %s.", warps, fault->name,
@@ -177,7 +180,7 @@ static ts_error describe_fault(const ts_grid_state *grid_state, ts_finding *find
     const char *access, *running_on;
     TS_TRY(ts_users_place(&finding->frames, &finding->place));
     // An assert knows its line even in code that has none.
-    if (fault->assertion.text && !finding->place.line) {
+    if (fault->assertion.place.file && !finding->place.line) {
         finding->place.file = fault->assertion.place.file;
         finding->place.line = fault->assertion.place.line;
     }

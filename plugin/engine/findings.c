@@ -8,10 +8,14 @@
 void ts_add_finding(ts_triage *triage, ts_finding finding) {
     ts_finding *found = NULL;
     TS_EACH (known, triage->findings)
-        if (known->kernel == finding.kernel && ts_equal(known->message, finding.message))
+        if (known->kernel == finding.kernel &&
+            ts_equal(known->key ?: known->message, finding.key ?: finding.message))
             found = known;
     if (!found)
         *(found = TS_PUSH(ts_scratch, triage->findings)) = finding;
+    if (!found->stands_at.count)
+        found->stands_at = finding.stands_at;
+    found->role = TS_MIN(found->role, finding.role);
     if (finding.tile)
         ts_add_tile(found, finding.tile);
 }
@@ -25,6 +29,26 @@ ts_error ts_tell_apart(const ts_finding *finding, const char **line) {
     ts_frame place;
     TS_TRY(ts_users_place(&finding->stands_at, &place));
     *line = ts_line_text(ts_same_line(&place, &finding->place) ? finding->stands_at.items : &place);
+    return NULL;
+}
+
+ts_error ts_finish_hangs(ts_triage *triage, size_t first) {
+    ts_findings sorted = {0};
+    for (ts_role role = TS_CAUSE; role <= TS_MAY_BE_NORMAL; role++)
+        for (size_t index = first; index < triage->findings.count; index++)
+            if (triage->findings.items[index].role == role)
+                *TS_PUSH(ts_scratch, sorted) = triage->findings.items[index];
+    TS_EACH (finding, sorted) {
+        const char *line;
+        if (finding->stands_at.count) {
+            TS_TRY(ts_tell_apart(finding, &line));
+            finding->message =
+                ts_format("%s The stop caught threads elsewhere in the loop, so `tile stacks` "
+                          "shows them at %s.",
+                          finding->message, line);
+        }
+        triage->findings.items[first++] = *finding;
+    }
     return NULL;
 }
 

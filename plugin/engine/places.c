@@ -65,9 +65,10 @@ static ts_error is_wrapper(const ts_frames *stack, const ts_frame *frame, bool *
         key[1] += inner->depth == frame->depth;
     bool **known = (bool **)ts_map_at(ts_scratch, known_wrappers(), key, sizeof key);
     if (!*known) {
-        const cuda_function *function;
+        const cuda_function *function = NULL;
         *answer = false;
-        TS_TRY(cuda_find_function(*key, &function));
+        if (ts_symbols->code_file)
+            TS_TRY(cuda_find_function(*key, &function));
         if (function)
             TS_TRY(ts_only_interruption(ts_is_inlined_line(function, *key, key[1], answer)));
         *known = ts_copy(ts_scratch, answer, sizeof *answer);
@@ -98,4 +99,21 @@ bool ts_same_stack(const ts_frames *a, const ts_frames *b) {
     for (size_t level = 0; is_same && level < a->count; level++)
         is_same = ts_same_line(&a->items[level], &b->items[level]);
     return is_same;
+}
+
+ts_error ts_stack_moved_to(const ts_frames *stack, uint64_t pc, ts_frames *moved) {
+    uint64_t start = 0, end = 0;
+    TS_TRY(ts_except(ts_target->function_at(pc, &start, &end, &(uint32_t){0}), TS_ERROR_NOT_FOUND));
+    TS_TRY(ts_stack_at(pc, NULL, 0, moved));
+    const ts_frame *own = NULL;
+    TS_EACH (frame, *stack) {
+        if (!own && frame->pc >= start && frame->pc < end)
+            own = frame;
+        if (!own || frame->depth <= own->depth)
+            continue;
+        ts_frame *added = TS_PUSH(ts_scratch, *moved);
+        *added = *frame;
+        added->depth -= own->depth;
+    }
+    return NULL;
 }

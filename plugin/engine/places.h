@@ -14,3 +14,6 @@ ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_fr
 ts_error ts_users_place(const ts_frames *stack, ts_frame *place);
 // Whether two stacks have the same lines.
 bool ts_same_stack(const ts_frames *a, const ts_frames *b);
+// The stack that a thread has when it is at `pc`: with the callers of that address's function, if
+// that is among its own.
+ts_error ts_stack_moved_to(const ts_frames *stack, uint64_t pc, ts_frames *moved);

@@ -4,6 +4,27 @@
 #include "engine/grid_state.h"
 #include "tilescope/hazards.h"
 
+// What a finding is to the others. They are listed in this order.
+typedef enum {
+    TS_CAUSE,
+    TS_UNEXPLAINED, // It waits for something that cannot be seen.
+    TS_EFFECT,
+    TS_EFFECT_IN_PEER, // Of what is wrong in another tile.
+    TS_MAY_BE_NORMAL,
+} ts_role;
+
+// An mbarrier that threads of one tile wait for.
+typedef struct {
+    ts_mbarrier state;
+    bool is_located;  // Else not even its address is known.
+    const char *name; // "s.full[2]" or "s + 16400", or NULL.
+} ts_awaited;
+
+typedef struct {
+    uint32_t threads;
+    ts_frames frames;
+} ts_waiters;
+
 typedef struct {
     const char *kind;
     bool is_certain;
@@ -17,8 +38,16 @@ typedef struct {
     const char *next;    // A command to try.
     ts_frames stands_at; // Where the threads are now, if that is not `frames`.
 
+    ts_role role;
+    const char *key; // Findings merge if this is equal, or without it, their messages.
+
     const ts_wait *barrier;
     uint32_t arrived;
+    const ts_awaited *mbarrier;
+    TS_LIST(ts_waiters) waiters; // For it, or for the cluster.
+    ts_frames supplied_at;       // The lines that supply what the mbarrier lacks.
+    ts_mask suppliers;           // The threads that can still reach them.
+    ts_indices waits_for;        // Tiles of the cluster.
     const ts_fault *fault;
     uint64_t warps;          // That have the fault.
     const char *kernel_name; // For a fault with no `kernel`, if its code tells.
@@ -60,6 +89,8 @@ void ts_add_finding(ts_triage *triage, ts_finding finding);
 void ts_add_tile(ts_finding *finding, const ts_tile *tile);
 // The line of `stands_at` that best shows how it differs from the finding's frames.
 ts_error ts_tell_apart(const ts_finding *finding, const char **line);
+// Puts causes before their effects, and says where threads stand elsewhere than their finding.
+ts_error ts_finish_hangs(ts_triage *triage, size_t first);
 void ts_add_unmade_check(ts_triage *triage, const char *message, const char *next);
 // The selectors that choose this tile in a suggested command.
 const char *ts_tile_options(const ts_grid_state *grid_state, const ts_tile *tile);

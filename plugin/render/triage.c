@@ -72,7 +72,7 @@ static void add_fault(ts_json *json, const ts_finding *finding) {
     if (fault->pc && !fault->is_pc_inferred)
         ts_json_address(json, "pc", fault->pc);
     add_culprit(json, fault);
-    if (fault->assertion.text) {
+    if (fault->assertion.place.line) {
         ts_json_open(json, "assertion", '{');
         ts_json_string(json, "text", fault->assertion.text);
         ts_json_place(json, &fault->assertion.place);
@@ -94,10 +94,53 @@ static void add_fault(ts_json *json, const ts_finding *finding) {
     ts_json_close(json, ']');
 }
 
+static void add_count_or_null(ts_json *json, const char *key, bool is_known, int64_t count) {
+    static const ts_type INTEGER = {.kind = TS_INT, .size = 8, .is_signed = true};
+    if (is_known)
+        ts_json_value(json, key, &(ts_value){&INTEGER, .bits = count});
+    else
+        ts_json_string(json, key, NULL);
+}
+
+static void add_mbarrier(ts_json *json, const ts_finding *finding) {
+    const ts_mbarrier *state = &finding->mbarrier->state;
+    ts_json_open(json, "mbarrier", '{');
+    if (finding->mbarrier->is_located)
+        ts_json_address(json, "address", state->address);
+    else
+        ts_json_string(json, "address", NULL);
+    ts_json_string(json, "variable", finding->mbarrier->name);
+    add_count_or_null(json, "phase", state->has_state, state->phase);
+    add_count_or_null(json, "expected", state->has_state, state->expected);
+    add_count_or_null(json, "arrived", state->has_state, state->arrived);
+    add_count_or_null(json, "pending_bytes", state->has_state, state->pending_bytes);
+    ts_json_close(json, '}');
+    ts_json_frames(json, "supplied_at", &finding->supplied_at);
+    ts_json_string(json, "suppliers", ts_mask_text(&finding->suppliers));
+}
+
+static void add_waiters(ts_json *json, const ts_finding *finding) {
+    ts_json_open(json, "waiters", '[');
+    TS_EACH (each, finding->waiters) {
+        ts_json_open(json, NULL, '{');
+        ts_json_count(json, "threads", each->threads);
+        ts_json_frames(json, "frames", &each->frames);
+        ts_json_close(json, '}');
+    }
+    ts_json_close(json, ']');
+}
+
+static const char *role_name(const ts_finding *finding) {
+    if (finding->role == TS_EFFECT || finding->role == TS_EFFECT_IN_PEER)
+        return "effect";
+    return finding->role == TS_CAUSE && !ts_equal(finding->kind, TS_NOT_CHECKED) ? "cause" : NULL;
+}
+
 static void add_finding(ts_json *json, const ts_finding *finding) {
     ts_json_open(json, NULL, '{');
     ts_json_string(json, "kind", finding->kind);
     ts_json_string(json, "certainty", finding->is_certain ? "known" : "suspected");
+    ts_json_string(json, "role", role_name(finding));
     if (finding->tile) {
         ts_json_dim3(json, "tile",
                      ts_coordinates(finding->tile->index, finding->tile->launch->grid));
@@ -124,6 +167,12 @@ static void add_finding(ts_json *json, const ts_finding *finding) {
         ts_json_count(json, "arrived", finding->arrived);
         ts_json_close(json, '}');
     }
+    if (finding->mbarrier)
+        add_mbarrier(json, finding);
+    if (finding->waiters.count)
+        add_waiters(json, finding);
+    if (ts_equal(finding->kind, "cluster-wait"))
+        ts_json_string(json, "waits_for", ts_indices_text(&finding->waits_for));
     if (finding->fault)
         add_fault(json, finding);
     if (finding->hazard)

@@ -64,9 +64,13 @@ static const char *number(uint64_t value) {
       "", ts_plural(list->count, "fault")) \
     X(queue_of, (const ts_launch *launch, ts_queue *queue), (launch, queue), \
       ts_format("grid %lu", launch->id.grid), ts_format("state %d", *queue)) \
-    X(mbarrier_state, (const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected, uint32_t *arrived), \
-      (tile, thread, spin, expected, arrived), \
-      thread_text(tile, thread), ts_format("%u of %u", *arrived, *expected)) \
+    X(awaited_mbarrier, (const ts_tile *tile, uint32_t thread, ts_spin spin, ts_mbarrier_wait *wait), \
+      (tile, thread, spin, wait), \
+      thread_text(tile, thread), ts_format("%#x, parity %d", wait->address, wait->parity)) \
+    X(read_mbarrier, (const ts_tile *tile, uint32_t address, ts_mbarrier *state), (tile, address, state), \
+      tile_text(tile), ts_format("%u of %u", state->arrived, state->expected)) \
+    X(mbarrier_sites, (uint64_t pc, ts_mbarrier_sites *list), (pc, list), \
+      hex(pc), ts_plural(list->count, "site")) \
     X(register_count, (const ts_tile *tile, uint32_t *count), (tile, count), \
       tile_text(tile), number(*count)) \
     X(locate_register, (const char *name, ts_location *location), (name, location), \

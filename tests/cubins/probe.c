@@ -4,6 +4,7 @@
 
 #include "base/entry.h"
 #include "code/call_frames.h"
+#include "code/mbarrier_sites.h"
 #include "code/register_map.h"
 #include "targets/cuda/loops.h"
 
@@ -41,18 +42,28 @@ static void print_instruction(uint64_t pc) {
            spins[cuda_spin_at(pc).kind]);
     cuda_access access;
     if (cuda_access_of(&it, &access))
-        printf(", \"access\": [%u, %u, %ld, %u]", access.base, access.scale, access.offset,
-               access.size);
+        printf(", \"access\": [%u, %u, %u, %u, %u, %ld, %u]", access.base, access.register_count,
+               access.scale, access.uniform, access.uniform_count, access.offset, access.size);
     if (it.kind == CUDA_BARRIER) {
         cuda_barrier_operands operands = cuda_operands_of(&it);
         printf(", \"operands\": [\"%s%u\", \"%s%u\"]", operands.is_id_in_register ? "R" : "",
                operands.id, operands.is_count_in_register ? "R" : "", operands.count);
     }
     printf(", \"writes\": [-1");
-    for (uint32_t number = 0; number < 64; number++)
-        if (!cuda_registers_survive(pc, pc + CUDA_INSTRUCTION_SIZE, number, 1))
-            printf(", %u", number);
+    ts_effect effect = cuda_effect_at(cuda_function_at(pc), pc);
+    for (const ts_cell_range *range = effect.writes; range < effect.writes + effect.write_count;
+         range++)
+        for (uint32_t cell = range->first; cell < range->first + range->count; cell++)
+            printf(", %u", cell);
     printf("]");
+}
+
+static void print_site(const ts_mbarrier_sites *sites, uint64_t pc) {
+    static const char *const reaches[] = {"any", "one", "array"};
+    TS_EACH (site, *sites)
+        if (site->pc == pc)
+            printf(", \"site\": [%u, \"%s\", %u, %d]", site->actions, reaches[site->reach],
+                   site->address, site->is_remote);
 }
 
 static void print_frame(uint64_t pc) {
@@ -80,12 +91,14 @@ static void print_module(void *unused) {
     TS_EACH (function, cuda_function_at(strtoull(words[2], NULL, 10))->module->functions) {
         cuda_survey survey = {0};
         cuda_survey_code(&survey, function->start);
+        ts_mbarrier_sites sites = cuda_find_mbarrier_sites(function);
         CUDA_EACH_ADDRESS (pc, function->start, function->end) {
             if (cuda_function_at(pc) != function)
                 continue;
             printf("{\"function\": \"%s\", \"dead\": %d, \"last\": %d, ", function->symbol,
                    pc == cuda_dead_end(function->start), pc == cuda_last_exit(function->start));
             print_instruction(pc);
+            print_site(&sites, pc);
             print_frame(pc);
             print_homes(function, pc);
             TS_EACH (loop, survey.loops)

@@ -24,7 +24,7 @@ KINDS = {
     "load": r"LD[GSL]?\b",
     "store": r"ST[GSL]?\b",
     "atomic": r"ATOM",
-    "transfer": r"RED|LDGSTS|LDSM",
+    "transfer": r"REDG?\b|LDGSTS|LDSM",
     "warpsync": r"WARPSYNC",
     "other": r"",
 }
@@ -111,17 +111,28 @@ def test_barriers(code):
             behind = it["pc"] if it["kind"] in ("barrier", "cluster") else 0
 
 
+def access_in(it):
+    """The operands of its last address, in the probe's order."""
+    name, operand = it["text"].split()[0], re.findall(r"\[([^]]*)\]", it["text"])[-1]
+    words = 1 if re.match(r"(LD|ST)[SL]|ATOMS", name) else 2
+    base = re.search(r"\bR(\d+)(\.U32)?(?:\.X(\d+))?", operand)
+    uniform, offset = re.search(r"UR(\d+)", operand), re.search(r"-?0x\w+", operand)
+    bits = re.search(r"\.[USF]?(8|16|64|128|256)\b", name)
+    return [
+        *([int(base[1]), 1 if base[2] else words, int(base[3] or 1)] if base else [255, 0, 1]),
+        *([int(uniform[1]), words] if uniform else [0, 0]),
+        int(offset[0], 16) if offset else 0,
+        16 if name.startswith("LDSM") else int(bits[1]) // 8 if bits else 4,
+    ]
+
+
 def test_accesses(code):
     for it in matching(code, f"{KINDS['load']}|{KINDS['store']}"):
-        name, text = it["text"].split()[0], re.sub(r"desc\[\w+\]", "", it["text"])
+        name = it["text"].split()[0]
         assert (it["shared"], it["local"]) == (name[2:3] == "S", name[2:3] == "L"), it
         assert it["volatile"] == (name[0] == "L" and "STRONG" in name), it
-        form = re.search(r"\[R(\d+)(?:\.64|\.X(\d+))?(?:\+(-?0x\w+))?\]", text)
-        bits = re.search(r"\.[US]?(8|16|64|128|256)\b", name)
-        size = int(bits[1]) // 8 if bits else 4
-        assert it.get("access") == (
-            form and [int(form[1]), int(form[2] or 1), int(form[3] or "0", 16), size]
-        ), it
+    for it in matching(code, "|".join(KINDS[k] for k in ("load", "store", "atomic", "transfer"))):
+        assert it.get("access") == access_in(it), it
 
 
 def test_no_written_register_is_taken_to_survive(code):

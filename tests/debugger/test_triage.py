@@ -91,7 +91,7 @@ def test_missing_warps(dump, build):
     assert (wait["certainty"], spin["certainty"], wait["tiles"]) == ("known", "suspected", "0-1")
     assert "32 threads (160-191) spin" in wait["message"]
     assert "64 threads (192-255) have exited" in wait["message"]
-    assert debugger.json("triage --thread 0")["findings"] == [wait, spin]
+    assert debugger.json("triage --thread 0")["findings"] == [spin, wait]
 
 
 @pytest.mark.parametrize("build", ["", "_lineinfo"])
@@ -116,7 +116,7 @@ def test_spins_in_a_grid_that_fits_are_no_grid_barrier(dump):
 
 def test_an_mbarrier_short_of_an_arrival(dump):
     (finding,) = findings(dump("short_mbarrier"), "mbarrier-wait")
-    assert "expects 65 arrivals and has 64" in finding["message"]
+    assert "`arrivals`, which has 64 of 65 arrivals" in finding["message"]
 
 
 def test_each_kernel_has_its_own_findings(dump):

@@ -4,6 +4,7 @@
 #include "code/gate_spans.h"
 #include "code/reader.h"
 #include "code/sass.h"
+#include "code/sass_registers.h"
 #include "gates/code_map.h"
 #include "ptx/flow.h"
 

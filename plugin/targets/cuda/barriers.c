@@ -5,12 +5,11 @@
 #include "targets/cuda/barriers.h"
 
 #include "base/map.h"
-#include "model/value.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
 #include "tilescope/session.h"
 
-enum { BARRIER_IDS = 16, LONGEST_PRELUDE = 8, ZERO_UNIFORM_REGISTER = 63, LOP3 = 0x812 };
+enum { BARRIER_IDS = 16, LONGEST_PRELUDE = 8, LOP3 = 0x812 };
 
 // What standing at one address means.
 typedef struct {
@@ -174,26 +173,4 @@ ts_error cuda_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits) {
             *TS_PUSH(arena, *waits) = *wait;
     }
     return NULL;
-}
-
-// An mbarrier keeps its two counts negated: the expected one from bit 1, the pending one from 43.
-ts_error cuda_mbarrier_state(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
-                             uint32_t *arrived) {
-    static const ts_error_info UNKNOWN = {TS_ERROR_UNSUPPORTED, "The mbarrier cannot be read."};
-    cuda_instruction test = cuda_instruction_at(spin.pc);
-    uint32_t base = 0, uniform = 0, uniform_number = cuda_bits(test.high, 0, 6);
-    uint64_t state;
-    if (test.kind != CUDA_MBARRIER_WAIT || cuda_function_at(spin.pc)->module->architecture != 90 ||
-        !read_at(tile, thread, spin.pc, cuda_bits(test.low, 24, 8), &base) ||
-        (uniform_number != ZERO_UNIFORM_REGISTER &&
-         cuda_read_register(tile, thread, (cuda_piece){CUDA_IN_UNIFORM_REGISTER, uniform_number},
-                            &uniform)))
-        return &UNKNOWN;
-    uint32_t address = cuda_bits(base + uniform + ts_extend(test.low >> 40, 24, true), 0, 24);
-    if (cuda_read_memory(ts_thread_slot(tile, thread), TS_SHARED, address, &state, sizeof state))
-        return &UNKNOWN;
-    uint32_t pending = cuda_bits(-cuda_bits(state, 43, 20), 0, 20);
-    *expected = cuda_bits(-cuda_bits(state, 1, 20), 0, 20);
-    *arrived = *expected - pending;
-    return *expected && pending <= *expected ? NULL : &UNKNOWN;
 }

@@ -5,5 +5,3 @@
 #include "tilescope/target.h"
 
 ts_error cuda_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits);
-ts_error cuda_mbarrier_state(const ts_tile *tile, uint32_t thread, ts_spin spin, uint32_t *expected,
-                             uint32_t *arrived);

@@ -1,17 +1,29 @@
 #include "targets/cuda/faults.h"
 
 #include "base/text.h"
-#include "gates/control.h"
+#include "targets/cuda/assertions.h"
+#include "targets/cuda/culprits.h"
 #include "targets/cuda/driver/linkage.h"
-#include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
 #include "targets/cuda/snapshot.h"
 
-enum { OUT_OF_RANGE = 5, MISALIGNED = 6, LANE_MISALIGNED = 11, ILLEGAL_ADDRESS = 14 };
+enum {
+    LANE_ILLEGAL_ADDRESS = 1,
+    OUT_OF_RANGE = 5,
+    MISALIGNED = 6,
+    DEVICE_ILLEGAL_ADDRESS = 10,
+    LANE_MISALIGNED = 11,
+    ASSERT = 12,
+    ILLEGAL_ADDRESS = 14,
+    PAST_PEER = 17,
+    NO_PEER = 18,
+    MMU_FAULT = 30,
+    WARP_NO_PEER = 34,
+};
 
 static const char *name_of(uint32_t exception) {
     static const char *const names[] = {
-        [1] = "an illegal address",
+        [LANE_ILLEGAL_ADDRESS] = "an illegal address",
         [2] = "a stack overflow",
         [3] = "a hardware stack overflow",
         [4] = "an illegal instruction",
@@ -20,13 +32,13 @@ static const char *name_of(uint32_t exception) {
         [7] = "an address in the wrong memory space",
         [8] = "an invalid program counter",
         [9] = "a hardware stack overflow",
-        [10] = "an illegal address",
+        [DEVICE_ILLEGAL_ADDRESS] = "an illegal address",
         [LANE_MISALIGNED] = "a misaligned address",
-        [12] = "a failed assertion",
+        [ASSERT] = "a failed assertion",
         [13] = "a failed system call",
         [ILLEGAL_ADDRESS] = "an illegal address",
-        [17] = "an address outside its cluster's shared memory",
-        [18] = "an access to a tile of its cluster that is not there",
+        [PAST_PEER] = "an address outside its cluster's shared memory",
+        [NO_PEER] = "an access to a tile of its cluster that is not there",
         [19] = "an overwritten stack canary",
         [20] = "a forbidden access to tensor memory",
         [21] = "tensor memory that was not freed",
@@ -38,11 +50,11 @@ static const char *name_of(uint32_t exception) {
         [27] = "an illegal operand of an instruction",
         [28] = "a register that the kernel does not have",
         [29] = "an invalid address in constant memory",
-        [30] = "an illegal address",
+        [MMU_FAULT] = "an illegal address",
         [31] = "an arrival that its mbarrier did not expect",
         [32] = "an uncorrectable error in its cluster's shared memory",
         [33] = "a stack overflow",
-        [34] = "an access to a tile of its cluster that is not there",
+        [WARP_NO_PEER] = "an access to a tile of its cluster that is not there",
         [35] = "a stack overflow",
         [36] = "a failed tensor copy (TMA)",
     };
@@ -52,84 +64,37 @@ static const char *name_of(uint32_t exception) {
     return name ?: ts_format("CUDA exception %u", exception);
 }
 
-static bool are_gates_idle(const cuda_function *function, ts_slot slot) {
-    const cuda_variable_symbol *switches =
-        function->module->gates ? cuda_variable_named(function->module, TS_GATE_SWITCHES) : NULL;
-    uint32_t armed;
-    return switches && switches->address &&
-           !cuda_read_memory(slot, TS_GLOBAL, switches->address + offsetof(ts_gate_switches, armed),
-                             &armed, sizeof armed) &&
-           !armed;
-}
-
-static bool read_address(const ts_tile *tile, uint32_t thread, uint64_t pc,
-                         const cuda_access *access, uint64_t *address) {
-    uint32_t halves[2] = {0};
-    const cuda_function *function = cuda_function_at(pc);
-    if (!cuda_keeps_registers(function, pc, ts_thread_pc(tile, thread), access->base,
-                              access->register_count,
-                              are_gates_idle(function, ts_thread_slot(tile, thread))))
-        return false;
-    for (uint32_t half = 0; half < access->register_count; half++)
-        if (cuda_read_register(tile, thread, (cuda_piece){CUDA_IN_REGISTER, access->base + half},
-                               &halves[half]))
-            return false;
-    *address = ((uint64_t)halves[1] << 32 | (uint32_t)(halves[0] * access->scale)) + access->offset;
-    return true;
-}
-
-// Where no address can be tested, those far from most of the others are the likely ones.
-static bool is_outlier(const ts_fault *fault, uint32_t thread) {
-    const uint64_t far = 1 << 30, own = fault->addresses[thread % TS_LANES];
-    uint32_t neighbours = 0;
-    TS_EACH_THREAD (other, &fault->threads)
-        neighbours += fault->addresses[other % TS_LANES] - own + far < 2 * far;
-    return 2 * neighbours < ts_mask_count(&fault->threads);
-}
-
-static void find_faulting_threads(ts_fault *fault, uint32_t exception, ts_space space,
-                                  uint32_t size) {
-    bool is_misaligned = exception == MISALIGNED || exception == LANE_MISALIGNED;
-    TS_EACH_THREAD (thread, &fault->threads) {
-        uint64_t address = fault->addresses[thread % TS_LANES];
-        uint8_t bytes[CUDA_WIDEST_ACCESS];
-        if (is_misaligned ? address % size != 0
-                          : cuda_read_memory(ts_thread_slot(fault->tile, thread), space, address,
-                                             bytes, size) != NULL)
-            ts_mask_add(&fault->faulting_threads, thread);
+static cuda_flaw flaw_of(uint32_t exception) {
+    switch (exception) {
+    case LANE_ILLEGAL_ADDRESS:
+    case DEVICE_ILLEGAL_ADDRESS:
+    case ILLEGAL_ADDRESS:
+    case MMU_FAULT:
+        return CUDA_UNMAPPED;
+    case MISALIGNED:
+    case LANE_MISALIGNED:
+        return CUDA_MISALIGNED;
+    case PAST_PEER:
+        return CUDA_PAST_PEER;
+    case NO_PEER:
+    case WARP_NO_PEER:
+        return CUDA_NO_PEER;
+    default:
+        return CUDA_OTHER_FLAW;
     }
-    // If none can be read, the memory may just be missing from the dump.
-    fault->is_certain =
-        is_misaligned || ts_mask_count(&fault->faulting_threads) < ts_mask_count(&fault->threads);
-    if (!fault->is_certain)
-        TS_EACH_THREAD (thread, &fault->threads)
-            if (!is_outlier(fault, thread))
-                ts_mask_remove(&fault->faulting_threads, thread);
 }
 
-static void examine_access(ts_fault *fault, uint32_t exception) {
-    cuda_instruction instruction = cuda_instruction_at(fault->pc);
-    cuda_access access;
-    if (!cuda_access_of(&instruction, &access))
-        return;
-    TS_EACH_THREAD (thread, &fault->threads)
-        if (!read_address(fault->tile, thread, fault->pc, &access,
-                          &fault->addresses[thread % TS_LANES]))
-            return;
-    fault->space = instruction.is_shared   ? TS_SHARED
-                   : instruction.is_local  ? TS_LOCAL
-                   : instruction.is_global ? TS_GLOBAL
-                                           : TS_GENERIC;
-    // The high bits are the tile's rank in its cluster.
-    TS_EACH_THREAD (thread, &fault->threads)
-        if (instruction.is_shared)
-            fault->addresses[thread % TS_LANES] %= 1 << 24;
-    fault->access =
-        ts_format("%u-byte %s", access.size, instruction.kind == CUDA_LOAD ? "load" : "store");
-    find_faulting_threads(fault, exception, instruction.is_global ? TS_GENERIC : fault->space,
-                          access.size);
-    // Threads whose predicate was false made no access.
-    fault->is_certain &= !instruction.is_conditional;
+static ts_error examine(ts_fault *fault, uint32_t exception) {
+    TS_TRY(cuda_find_assertion(fault, exception == ASSERT));
+    fault->name = name_of(fault->assertion.place.line ? ASSERT : exception);
+    if (fault->assertion.place.line)
+        return NULL;
+    TS_TRY(cuda_find_culprits(fault, flaw_of(exception)));
+    if (ts_mask_count(&fault->threads) == 1) {
+        fault->faulting_threads = fault->threads;
+        fault->is_certain = true;
+    }
+    return NULL;
 }
 
 static ts_error add_warp_faults(const ts_tile *tile, ts_faults *faults) {
@@ -149,12 +114,7 @@ static ts_error add_warp_faults(const ts_tile *tile, ts_faults *faults) {
             }
         if (!exception)
             continue;
-        fault.name = name_of(exception);
-        examine_access(&fault, exception);
-        if (ts_mask_count(&fault.threads) == 1) {
-            fault.faulting_threads = fault.threads;
-            fault.is_certain = true;
-        }
+        TS_TRY(examine(&fault, exception));
         *TS_PUSH(ts_scratch, *faults) = fault;
     }
     return NULL;

@@ -156,11 +156,17 @@ static cuda_instruction next_action(const cuda_function *function, uint64_t from
 }
 
 // Whether the loop's test of an mbarrier is retried by another loop: an inner one, or one that the
-// compiler has moved to the end of the function.
+// compiler has moved to the end of the function. A loop that also arrives is no wait either.
 static bool waits_elsewhere(const cuda_function *function, uint64_t first, uint64_t back_edge) {
+    uint64_t test = 0;
     CUDA_EACH_ADDRESS (pc, first, back_edge) {
-        if (!cuda_decode_own(function, pc).tests_mbarrier)
+        cuda_instruction own = cuda_decode_own(function, pc);
+        if (cuda_arrives(&own) ||
+            (own.kind == CUDA_BRANCH && !own.is_gate && own.target > first && own.target <= test))
+            return true;
+        if (!own.tests_mbarrier)
             continue;
+        test = pc;
         cuda_instruction retry = next_action(function, pc + CUDA_INSTRUCTION_SIZE);
         if (retry.kind == CUDA_BRANCH && retry.target != first &&
             (retry.target <= pc || retry.target > back_edge) &&
@@ -195,7 +201,7 @@ static ts_spin classify(const cuda_function *function, uint64_t first, uint64_t 
             return (ts_spin){sign == TESTS_MBARRIER ? TS_SPIN_MBARRIER
                              : sign == READS_CLOCK  ? TS_SPIN_CLOCK
                                                     : TS_SPIN_MEMORY,
-                             pc};
+                             pc, first, back_edge};
     CUDA_EACH_ADDRESS (pc, first, back_edge + CUDA_INSTRUCTION_SIZE) {
         cuda_instruction instruction = cuda_decode_own(function, pc);
         bool leaves = instruction.kind == CUDA_BRANCH &&

@@ -1,9 +1,13 @@
 sources = files(
+  'addresses.c',
+  'assertions.c',
   'barriers.c',
+  'culprits.c',
   'effects.c',
   'faults.c',
   'listed.c',
   'loops.c',
+  'mbarriers.c',
   'reads.c',
   'room.c',
   'sass.c',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "code/sass.h"
+#include "code/sass_registers.h"
 #include "modules/modules.h"
 #include "tilescope/target.h"
 

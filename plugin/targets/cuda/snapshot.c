@@ -96,7 +96,8 @@ ts_error cuda_launch_of(ts_launch_id id, const ts_launch **found) {
     if (!ts_volume(info.grid) || !ts_volume(info.block) || ts_volume(info.block) > TS_TILE_THREADS)
         return ts_errorf(
             "The GPU reports a launch of an impossible size. If this is a dump, it is damaged.");
-    ts_launch launch = {id, info.grid, info.block, TS_MAX(ts_volume(info.cluster), 1), info.entry};
+    ts_launch launch = {id,         info.grid,   info.block, TS_MAX(ts_volume(info.cluster), 1),
+                        info.entry, info.cluster};
     *found = ts_copy(stop_memory(), &launch, sizeof launch);
     *TS_PUSH(stop_memory(), read->launches) = *found;
     return NULL;

@@ -17,6 +17,7 @@
 #include "targets/cuda/gates/ring.h"
 #include "targets/cuda/listed.h"
 #include "targets/cuda/loops.h"
+#include "targets/cuda/mbarriers.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/room.h"
 #include "targets/cuda/snapshot.h"
@@ -105,7 +106,9 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
             .launch_number = cuda_launch_number,
             .queue_of = cuda_queue_of,
             .faults = cuda_faults,
-            .mbarrier_state = cuda_mbarrier_state,
+            .awaited_mbarrier = cuda_awaited_mbarrier,
+            .read_mbarrier = cuda_read_mbarrier,
+            .mbarrier_sites = cuda_mbarrier_sites,
             .register_count = cuda_register_count,
             .locate_register = cuda_locate_named_register,
             .read = cuda_read,

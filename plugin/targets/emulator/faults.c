@@ -88,6 +88,22 @@ ts_error emu_note_signal(bool *is_fault) {
     return NULL;
 }
 
+static ts_error read_text(const char *address, uint32_t size, const char **text) {
+    enum { LONGEST = 1 << 16 };
+    char *copy = ts_alloc(ts_scratch, TS_MIN(size, LONGEST) + 1, 1);
+    *text = copy;
+    return emu_read(address, copy, TS_MIN(size, LONGEST));
+}
+
+static ts_error read_assertion(uint64_t address, ts_assertion *assertion) {
+    ts_emulated_assertion raw;
+    TS_TRY(emu_read(EMU_POINTER(address), &raw, sizeof raw));
+    assertion->place.line = raw.line;
+    return read_text(raw.text, raw.text_size, &assertion->text)
+               ?: read_text(raw.function, raw.function_size, &assertion->place.function)
+               ?: read_text(raw.file, raw.file_size, &assertion->place.file);
+}
+
 ts_error emu_faults(ts_faults *faults) {
     const ts_emulated_fault *raw = emu_state.fault.fiber ? &emu_state.fault : signalled_fault();
     ts_fault fault = {.is_certain = true};
@@ -99,6 +115,8 @@ ts_error emu_faults(ts_faults *faults) {
     fault.name = ts_format("%.*s", (int)sizeof raw->name, raw->name);
     fault.access = *raw->access ? ts_format("%.*s", (int)sizeof raw->access, raw->access) : NULL;
     fault.pc = ts_thread_pc(fault.tile, thread);
+    if (ts_equal(fault.name, TS_FAILED_ASSERTION) && raw->address)
+        TS_TRY(read_assertion(raw->address, &fault.assertion));
     fault.addresses[thread % TS_LANES] = raw->address;
     ts_mask_add(&fault.threads, thread);
     fault.faulting_threads = fault.threads;
