@@ -15,7 +15,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 GPU = r"/gpu/|/conformance/.*\[gpu\b"
 # These use no cuda-gdb, or go through its versions themselves.
 WITHOUT_A_DUMP = (
-    r"/test_(agent|cubins|doctor|driver_api|homes|lines|loops|report_page|run)\.py"
+    r"/test_(agent|cubins|doctor|driver_api|homes|lines|loops|report_page|run|shared_layout)\.py"
     r"|/test_(float_gates|gated_\w+)\.py|::test_probe_"
     r"|[Ll]ldb|[\[-][Gg]db[\]-](?<!cuda-gdb.)|cuda-gdb-cpu|test_every_version"
 )

@@ -13,5 +13,6 @@ sources = files(
   'set.c',
   'shape.c',
   'summary.c',
+  'symbol_names.c',
   'value.c',
 )

@@ -12,6 +12,7 @@
 #include "engine/requests.h"
 #include "expr/lexer.h"
 #include "model/numbers.h"
+#include "model/symbol_names.h"
 #include "modules/modules.h"
 #include "symbols/cubins.h"
 #include "tilescope/session.h"

@@ -16,24 +16,6 @@ bool ts_names_file(const char *name, const char *path) {
 }
 
 // A full demangler would need libstdc++, which a copied build cannot count on.
-const char *ts_plain_name(const char *symbol) {
-    if (!ts_starts_with(symbol, "_Z"))
-        return symbol;
-    bool is_nested = symbol[2] == 'N';
-    const char *at = symbol + 2 + strspn(symbol + 2, "NKL");
-    ts_text name = {0};
-    while (isdigit((unsigned char)*at) && (is_nested || !name.length)) {
-        char *part;
-        size_t length = strtoul(at, &part, 10);
-        if (strnlen(part, length) < length)
-            break;
-        if (!ts_starts_with(part, "_GLOBAL__N") && !ts_starts_with(part, "_INTERNAL_"))
-            ts_addf(&name, "%s%.*s", name.length ? "::" : "", (int)length, part);
-        at = part + length;
-    }
-    return name.length ? name.data : symbol;
-}
-
 // The debugger's whole paths say where a source is now, which need not be where it was compiled.
 static bool is_named(const char *name, const char *recorded) {
     char real[PATH_MAX];

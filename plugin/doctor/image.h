@@ -11,7 +11,5 @@ bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_embedded_module *modul
 bool ts_read_ptx(ts_arena *arena, cuda_section code, ts_embedded_module *module,
                  ts_program *program);
 
-// "ns::work" for _ZN2ns4workIiEEvPT_: without template arguments or parameters.
-const char *ts_plain_name(const char *symbol);
 // Whether `name` is this path, or its last components.
 bool ts_names_file(const char *name, const char *path);

@@ -3,6 +3,7 @@
 #include "doctor/child.h"
 #include "doctor/image.h"
 #include "doctor/sources.h"
+#include "model/symbol_names.h"
 #include "tilescope/host.h"
 
 #include <ctype.h>

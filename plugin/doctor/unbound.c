@@ -7,6 +7,7 @@
 #include "doctor/sources.h"
 #include "engine/breakpoints.h"
 #include "model/names.h"
+#include "model/symbol_names.h"
 #include "modules/modules.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "base/entry.h"
 #include "doctor/image.h"
+#include "model/symbol_names.h"
 #include "ptx/parser.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-"""The offsets of shared variables in optimised code, against those that its instructions compute."""
+"""The offsets of shared variables in optimised code, against those that its code computes."""
 
 import os
 import random

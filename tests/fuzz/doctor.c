@@ -3,6 +3,7 @@
 
 #include "doctor/image.h"
 #include "doctor/outline.h"
+#include "model/symbol_names.h"
 
 static ts_program wanted(void) {
     return (ts_program){90, "hangs.cu"};
