@@ -23,9 +23,18 @@ struct cuda_cubin {
     cuda_module module;
 };
 
-static void add_variable(cuda_cubin *cubin, const char *name, const GElf_Sym *symbol) {
-    *TS_PUSH(cubin->memory, cubin->module.variables) =
-        (cuda_variable_symbol){name, symbol->st_value, symbol->st_size};
+static void add_variable(cuda_cubin *cubin, const char *name, const GElf_Sym *symbol,
+                         const GElf_Shdr *header) {
+    size_t names = 0;
+    elf_getshdrstrndx(cubin->elf, &names);
+    const char *section = elf_strptr(cubin->elf, names, header->sh_name) ?: "";
+    *TS_PUSH(cubin->memory, cubin->module.variables) = (cuda_variable_symbol){
+        name,
+        symbol->st_value,
+        symbol->st_size,
+        ts_starts_with(section, ".nv.shared") || ts_equal(section, ".nv_debug.shared"),
+        ts_starts_with(section, ".nv.constant"),
+        cuda_is_managed_symbol(symbol)};
     if (ts_starts_with(name, CUDA_GATE_PREFIX) && !cubin->module.gates)
         cubin->module.gates = TS_NEW(cubin->memory, cuda_gate_spans, 1);
 }
@@ -41,7 +50,7 @@ static void read_symbols(cuda_cubin *cubin, Elf_Scn *table, size_t names) {
             continue;
         int type = GELF_ST_TYPE(symbol.st_info);
         if (type == STT_OBJECT || type == STT_LOPROC) // The second is NVIDIA's own for one.
-            add_variable(cubin, name, &symbol);
+            add_variable(cubin, name, &symbol, &header);
         if (type != STT_FUNC)
             continue;
         cuda_section code = cuda_section_bytes(section);

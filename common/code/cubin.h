@@ -28,10 +28,11 @@ static inline int cuda_reference_order(const void *a, const void *b) {
     return TS_ORDER(((const cuda_reference *)a)->address, ((const cuda_reference *)b)->address);
 }
 
-// One in global or constant memory.
+// With -G, those in shared memory have symbols too.
 typedef struct {
     const char *symbol;
     uint64_t address, size;
+    bool is_shared, is_constant, is_managed;
 } cuda_variable_symbol;
 
 typedef struct {

@@ -39,3 +39,7 @@ static inline uint32_t cuda_architecture_of(const GElf_Ehdr *header) {
 static inline bool cuda_is_kernel_symbol(const GElf_Sym *symbol) {
     return symbol->st_other & 0x10;
 }
+
+static inline bool cuda_is_managed_symbol(const GElf_Sym *symbol) {
+    return symbol->st_other & 4;
+}

@@ -14,5 +14,7 @@ sources = files(
   'shape.c',
   'summary.c',
   'symbol_names.c',
+  'template_names.c',
+  'tensor.c',
   'value.c',
 )

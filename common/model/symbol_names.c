@@ -21,3 +21,51 @@ const char *ts_plain_name(const char *symbol) {
     }
     return name.length ? name.data : symbol;
 }
+
+// It is _ZZ, the function, E, the name with its length, and perhaps a number among namesakes.
+static const char *local_name(const char *symbol) {
+    for (const char *at = symbol + strlen(symbol); --at > symbol;) {
+        char *name;
+        size_t length =
+            *at == 'E' && isdigit((unsigned char)at[1]) ? strtoul(at + 1, &name, 10) : 0;
+        if (length && strnlen(name, length) == length &&
+            (!name[length] ||
+             (name[length] == '_' && !name[length + strspn(name + length, "_0123456789")])))
+            return ts_substring(ts_scratch, name, length);
+    }
+    return NULL;
+}
+
+const char *ts_variable_name(const char *symbol) {
+    const char *own = ts_starts_with(symbol, "_ZZ") ? local_name(symbol) : NULL;
+    if (!own)
+        return ts_plain_name(symbol);
+    const char *function = ts_plain_name(ts_format("_Z%s", symbol + strlen("_ZZ")));
+    return ts_starts_with(function, "_Z") ? own : ts_format("%s::%s", function, own);
+}
+
+bool ts_names_variable(const char *name, const char *symbol) {
+    const char *last = strrchr(name, ':');
+    if (!strstr(symbol, last ? last + 1 : name))
+        return false;
+    const char *whole = ts_format("::%s", ts_variable_name(symbol));
+    size_t length = strlen(name), before = strlen(whole) - TS_MIN(length, strlen(whole));
+    if (ts_starts_with(name, "::"))
+        return ts_equal(name, whole);
+    return ts_equal(name, symbol) ||
+           (before && whole[before - 1] == ':' && ts_equal(whole + before, name));
+}
+
+bool ts_is_declared_in(const char *variable, const char *function) {
+    return ts_starts_with(variable, ts_starts_with(function, "_Z")
+                                        ? ts_format("_ZZ%sE", function + strlen("_Z"))
+                                        : ts_format("_ZZ%zu%sE", strlen(function), function));
+}
+
+const char *ts_name_of_shadow(const char *symbol) {
+    static const char UNNAMED[] = "(anonymous namespace)::";
+    const char *name = ts_variable_name(symbol);
+    for (const char *part; (part = strstr(name, UNNAMED));)
+        name = ts_format("%.*s%s", (int)(part - name), name, part + strlen(UNNAMED));
+    return name;
+}

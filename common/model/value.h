@@ -22,6 +22,10 @@ static inline bool ts_is_scalar(const ts_type *type) {
     return ts_is_arithmetic(type) || type->kind == TS_POINTER;
 }
 
+static inline bool ts_is_untyped_bytes(const ts_type *type) {
+    return type->untyped && type->kind == TS_STRUCT;
+}
+
 // Keeps the low `width` bits, and extends their sign if asked.
 uint64_t ts_extend(uint64_t bits, uint32_t width, bool is_signed);
 

@@ -136,7 +136,8 @@ static void find_assignments(analysis *work, cuda_location_list list) {
         *listed = (assignment){.home = work->home_of[number], .ptx_register = number};
     }
     TS_EACH (entry, list) {
-        if (entry->first < function->start || entry->first >= function->end)
+        // ptxas writes 0 for a start that it cannot place. That entry begins as a parameter's does.
+        if ((entry->first && entry->first < function->start) || entry->first >= function->end)
             continue;
         assignment *start = *ts_map_at(work->memory, &named, entry->home, strlen(entry->home));
         start->home = start->home ?: add_home(work, entry->home);

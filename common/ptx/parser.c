@@ -91,8 +91,11 @@ static ts_ptx_variable take_variable_type(parser *state) {
     ts_ptx_variable variable = {0};
     // What follows `.ptr` describes the memory that a parameter points to.
     while (lexer->kind == PTX_DOTTED) {
-        if (skip_attribute(state))
+        uint32_t begin = token_offset(state);
+        if (skip_attribute(state)) {
+            variable.is_managed |= strstr(taken_since(state, begin), ".managed") != NULL;
             continue;
+        }
         if (ptx_accept_word(lexer, ".ptr")) {
             variable.is_pointer = true;
         } else if (ptx_accept_word(lexer, ".align")) {

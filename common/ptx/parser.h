@@ -32,7 +32,7 @@ typedef struct {
     uint32_t range;             // 19 for %r<19>, else 0.
     uint32_t vector, alignment; // 0 when not given.
     uint64_t elements;          // 1 for a scalar, and 0 for an array of unknown size.
-    bool is_extern, is_exported;
+    bool is_extern, is_exported, is_managed;
     bool is_pointer;         // A parameter with `.ptr`.
     const char *initialiser; // As written, or NULL.
 } ts_ptx_variable;

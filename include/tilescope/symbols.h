@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     ts_slot slot;
     uint32_t level;
-    uint64_t pc; // Unless it is 0 there is no thread, and only constants have a value.
+    uint64_t pc;   // Unless it is 0 there is no thread, and only constants have a value.
+    bool is_users; // In place of all that, the frame that the user has selected, also on the host.
 } ts_viewpoint;
 
 typedef enum {
@@ -69,6 +70,8 @@ typedef struct {
     ts_homes homes; // As the compiler lists them. ptx/homes.h says how far nvcc's can be trusted.
     bool is_constant, has_address;
     uint64_t address; // In the viewpoint's thread.
+    // How many variables of that name its block has, as Triton's do. They are `x$1`, `x$2` and on.
+    uint32_t namesakes;
 } ts_variable;
 
 typedef struct {
@@ -89,8 +92,10 @@ typedef struct {
 } ts_paths;
 
 typedef struct {
-    // The names of the selected frame's variables and parameters.
-    ts_error (*locals)(ts_paths *names);
+    // The names of a frame's variables and parameters, innermost first. NULL is the selected frame.
+    ts_error (*locals)(const ts_viewpoint *viewpoint, ts_paths *names);
+    // Of the function at an address, in order. A provider that has no variables may leave it NULL.
+    ts_error (*parameters)(uint64_t pc, ts_paths *names);
     // The user's selected function, or NULL.
     ts_error (*selected_function)(const char **answer);
     // Those that take a thread switch to it, and the host's `restore_focus` switches back.

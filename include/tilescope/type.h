@@ -62,6 +62,9 @@ struct ts_type {
     uint64_t length;
     const ts_field *fields;
     size_t field_count;
+    // Where a variable's type is not known, this is the variable's name. The kind is then TS_INT if
+    // the code treats it as an integer, and else TS_STRUCT, with no fields.
+    const char *untyped;
     long handle; // The host's own name for it.
 };
 

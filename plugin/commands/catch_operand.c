@@ -3,6 +3,7 @@
 // which has the right type and the wrong address, so it is kept as a symbol and an offset.
 #include "commands/catch_operand.h"
 
+#include "commands/host_memory.h"
 #include "doctor/debuggee.h"
 #include "doctor/image.h"
 #include "engine/array_source.h"
@@ -14,11 +15,9 @@
 #include "model/numbers.h"
 #include "model/symbol_names.h"
 #include "modules/modules.h"
-#include "symbols/cubins.h"
 #include "tilescope/session.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,18 +38,8 @@ static ts_error refuse_place(const ts_catch_operand *operand, const ts_type *typ
 
 // The driver reserves the addresses of device memory, and shares pinned and managed memory.
 static bool is_private_to_host(const ts_host_state *state, uint64_t address) {
-    FILE *maps = state->is_remote ? NULL : fopen(ts_format("/proc/%d/maps", state->pid), "re");
-    bool is_private = false;
-    for (char line[256]; maps && fgets(line, sizeof line, maps);) {
-        char *rest;
-        uint64_t low = strtoull(line, &rest, 16),
-                 high = *rest == '-' ? strtoull(rest + 1, &rest, 16) : 0;
-        if (address >= low && address < high && strlen(rest) > 4)
-            is_private = rest[1] == 'r' && rest[4] == 'p';
-    }
-    if (maps)
-        fclose(maps);
-    return is_private;
+    ts_mapping mapping = ts_mapping_at(state, address);
+    return mapping.is_readable && mapping.is_private;
 }
 
 static ts_error check_device_address(const ts_catch_operand *operand, const ts_catch_bytes *bytes) {
@@ -96,12 +85,7 @@ static ts_error find_variable(const char *name, const char **symbol) {
 }
 
 static ts_error find_shadowed_variable(const char *host_symbol, const char **symbol) {
-    static const char UNNAMED[] = "(anonymous namespace)::";
-    const char *name;
-    TS_TRY(ts_source_name(host_symbol, &name));
-    for (const char *part; (part = strstr(name, UNNAMED));)
-        name = ts_format("%.*s%s", (int)(part - name), name, part + strlen(UNNAMED));
-    return find_variable(name, symbol);
+    return find_variable(ts_name_of_shadow(host_symbol), symbol);
 }
 
 // Makes an address inside a loaded variable relative to it, so that it holds in later runs.

@@ -11,6 +11,7 @@
     X(display)                                                                                     \
     X(undisplay)                                                                                   \
     X(autos)                                                                                       \
+    X(locals)                                                                                      \
     X(registers)                                                                                   \
     X(list)                                                                                        \
     X(threads)                                                                                     \

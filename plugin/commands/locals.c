@@ -21,6 +21,18 @@ static ts_error run_autos(ts_call *call) {
     return ts_show_table(call, &watch);
 }
 
+static ts_error run_locals(ts_call *call) {
+    ts_watch_request request;
+    ts_watch watch;
+    ts_strings left_out = {0};
+    TS_TRY(ts_read_table_options(call, &request));
+    TS_TRY(ts_find_locals(&call->selector, &request.expressions, &left_out));
+    TS_TRY(ts_watch_threads(&request, &watch));
+    watch.left_out = left_out;
+    watch.is_transposed = true;
+    return ts_show_table(call, &watch);
+}
+
 static ts_error add_named_register(const char *word, ts_strings *names) {
     ts_text all = {0};
     for (const char *const *name = ts_target->register_names; *name; name++) {
@@ -114,6 +126,17 @@ const ts_command ts_autos_command = {
         "was last used at an earlier stop.",
     .examples = {"", "--thread 0-31"},
     .run = run_autos,
+};
+
+const ts_command ts_locals_command = {
+    .name = "locals",
+    .options = TS_TABLE_OPTIONS,
+    .summary = "Show all the variables in scope across threads, with a row for each variable.",
+    .details =
+        "The scope is the focused thread's. In optimised code the variables are the kernel's "
+        "parameters and its shared variables. Those of more than 128 bytes are only named.",
+    .examples = {"", "--thread 0-31", "--tile all --summary"},
+    .run = run_locals,
 };
 
 const ts_command ts_registers_command = {

@@ -15,6 +15,7 @@ sources = files(
   'gate_traces.c',
   'grid.c',
   'hits.c',
+  'host_memory.c',
   'list.c',
   'locals.c',
   'marked.c',

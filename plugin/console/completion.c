@@ -47,7 +47,7 @@ static void offer_symbols(console_choices *found, const char *line) {
     bool is_member = name > word && (strchr(".:", name[-1]) ||
                                      (name > word + 1 && ts_starts_with(name - 2, "->")));
     ts_paths locals = {0};
-    if (!is_member && !ts_symbols->locals(&locals)) {
+    if (!is_member && !ts_symbols->locals(NULL, &locals)) {
         TS_EACH (local, locals)
             offer(found, *local);
         if (*name)

@@ -1,6 +1,7 @@
 #include "doctor/image.h"
 
 #include "code/lines.h"
+#include "ptx/embedded.h"
 #include "ptx/parser.h"
 
 #include <ctype.h>
@@ -117,6 +118,19 @@ static ts_release toolkit_of(Elf *elf) {
     return text ? ts_release_after(text, prefix) : 0;
 }
 
+static bool holds(cuda_section section, const char *text) {
+    return section.size && memmem(section.bytes, section.size, text, strlen(text));
+}
+
+// Triton names itself only where it gives variables. But its source is Python, and unlike Numba it
+// has one shared array of a fixed name, or else says what its pointers are and requires a tile
+// size.
+static bool is_tritons(Elf *elf) {
+    cuda_section lines = cuda_bytes_named(elf, ".debug_line"), ptx = ts_embedded_ptx(elf);
+    return holds(lines, ".py") &&
+           (holds(ptx, "global_smem") || (holds(ptx, ".reqntid") && holds(ptx, ".ptr .global")));
+}
+
 bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_embedded_module *module,
                    ts_program *program) {
     Elf *elf = elf_memory((char *)code.bytes, code.size);
@@ -131,6 +145,7 @@ bool ts_read_cubin(ts_arena *arena, cuda_section code, ts_embedded_module *modul
         if (lines.size) {
             bool has_variables = cuda_section_named(elf, ".debug_info");
             module->debug_info = has_variables ? TS_FULL_DEBUG_INFO : TS_LINES_ONLY;
+            module->is_tritons = is_tritons(elf);
             lines.bytes = ts_copy(arena, lines.bytes, lines.size);
             relocate(elf, ".rel.debug_line", sizeof(Elf64_Rel), lines);
             relocate(elf, ".rela.debug_line", sizeof(Elf64_Rela), lines);

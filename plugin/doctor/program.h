@@ -18,6 +18,7 @@ typedef struct {
     ts_images images; // Without their payloads.
     bool is_read;     // False leaves the rest unknown.
     ts_debug_info debug_info;
+    bool is_tritons;
     ts_release toolkit;
     TS_LIST(ts_gpu_function) functions;
 } ts_embedded_module;

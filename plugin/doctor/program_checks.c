@@ -11,15 +11,20 @@
 enum { MOST_NAMED = 3 };
 
 #define ADD_FLAGS "Compile with `nvcc -g -G`"
+#define FOR_TRITON "Run the program with LLVM_EXTRACT_DI_LOCAL_VARIABLES=1"
 
-// A fatbin does not always name its source, so a module goes by its first kernel.
-static const char *module_name(const ts_embedded_module *module) {
+static const char *kernel_name(const ts_embedded_module *module) {
     const ts_gpu_function *first = NULL;
     TS_EACH (function, module->functions)
         if (!first || (function->is_kernel && !first->is_kernel))
             first = function;
-    const char *file = basename(module->file);
-    return first ? ts_format("%s in %s", ts_excerpt(ts_plain_name(first->symbol)), file) : file;
+    return first ? ts_excerpt(ts_plain_name(first->symbol)) : NULL;
+}
+
+// A fatbin does not always name its source, so a module goes by its first kernel.
+static const char *module_name(const ts_embedded_module *module) {
+    const char *kernel = kernel_name(module), *file = basename(module->file);
+    return kernel ? ts_format("%s in %s", kernel, file) : file;
 }
 
 static ts_error check_toolkit(ts_checks *checks, const ts_program *program,
@@ -120,8 +125,32 @@ static void check_architecture(ts_checks *checks, const char *main_file, const t
                      "The program has code for %s, which runs on sm_%u.", held, fit->architecture);
 }
 
+// False unless some kernels are Triton's. Modules with no debug info beside those are a framework's
+// own, which its user does not build.
+static bool check_triton(ts_checks *checks, const char *id, const ts_program *program) {
+    ts_strings without = {0};
+    size_t count = 0, others_with_lines = 0;
+    TS_EACH (module, program->modules) {
+        count += module->is_tritons;
+        others_with_lines += !module->is_tritons && module->debug_info == TS_LINES_ONLY;
+        if (module->is_tritons && module->debug_info < TS_FULL_DEBUG_INFO)
+            *TS_PUSH(ts_scratch, without) = kernel_name(module) ?: basename(module->file);
+    }
+    const char *others = others_with_lines ? " For C++ kernels, compile with `nvcc -g -G`." : "";
+    if (without.count)
+        ts_add_check(checks, id, TS_WARN,
+                     "Triton gave lines, but no variables, to %s. " FOR_TRITON " to see them.%s",
+                     ts_some_of(&without, MOST_NAMED), others);
+    else if (count)
+        ts_add_check(checks, id, others_with_lines ? TS_WARN : TS_OK,
+                     "Triton's kernels have lines and variables.%s", others);
+    return count;
+}
+
 static void check_debug_info(ts_checks *checks, const ts_program *program) {
     static const char id[] = "device-debug-info";
+    if (check_triton(checks, id, program))
+        return;
     ts_strings with[TS_FULL_DEBUG_INFO + 1] = {0}, unread = {0};
     TS_EACH (module, program->modules) {
         ts_strings *group = module->is_read ? &with[module->debug_info] : &unread;
@@ -209,6 +238,12 @@ static void report_no_code(ts_checks *checks, const ts_strings *files, const ts_
                         basename(files->items[0]),
                         ts_host ? "ask again then" : "name the library that holds them");
     ts_check_status status = files->count ? TS_FAIL : TS_WARN;
+    if (files->count && !program->damaged.count &&
+        ts_starts_with(basename(files->items[0]), "python")) {
+        status = TS_WARN;
+        message = "Python has loaded no GPU code, so nothing is known of it yet. Ask again after a "
+                  "launch. " FOR_TRITON " to give Triton's kernels variables.";
+    }
     ts_add_check(checks, "architecture", status, "%s", message);
     ts_add_check(checks, "device-debug-info", status, "%s", message);
 }

@@ -201,7 +201,9 @@ static ts_check not_compiled(const location_facts *facts) {
 }
 
 static ts_check no_code_for_line(const location_facts *facts, const ts_gpu_line *next) {
-    bool is_optimised = least_debug_info(&facts->program) == TS_LINES_ONLY;
+    const char *suffix = facts->source ? strrchr(facts->source, '.') : NULL;
+    bool is_optimised =
+        least_debug_info(&facts->program) == TS_LINES_ONLY && !ts_equal(suffix, ".py");
     return VERDICT(TS_FAIL, "no-code", "There is no code for line %u. %s%s", facts->written.line,
                    next ? ts_format("The next line with GPU code is %u: break there.", next->line)
                         : "Choose a line with a statement.",

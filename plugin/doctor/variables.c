@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-enum { MANAGED_SYMBOL = 4 }; // A bit of st_other.
-
 static void add(ts_program *program, const char *symbol, const char *space) {
     if (ts_equal(ts_plain_name(symbol), program->wanted_variable))
         *TS_PUSH(ts_scratch, program->variables) =
@@ -32,7 +30,7 @@ static const char *space_of(const GElf_Sym *symbol, const char *section) {
     if (GELF_ST_TYPE(symbol->st_info) == STT_SECTION)
         return NULL;
     if (ts_starts_with(section, ".nv.global"))
-        return symbol->st_other & MANAGED_SYMBOL ? "managed" : "global";
+        return cuda_is_managed_symbol(symbol) ? "managed" : "global";
     return ts_starts_with(section, ".nv.constant") ? "constant"
            : ts_starts_with(section, ".nv.shared") ? "shared"
                                                    : NULL;

@@ -1,11 +1,14 @@
 #include "engine/array.h"
 
 #include "engine/array_layout.h"
+#include "engine/array_reads.h"
+#include "engine/tensors.h"
 #include "expr/lexer.h"
+#include "tilescope/session.h"
 
 #include <string.h>
 
-enum { LARGEST_READ = 256 * 1024, PAGE = 4096, ELEMENTS_BETWEEN_CHECKS = 1 << 18 };
+enum { ELEMENTS_BETWEEN_CHECKS = 1 << 18 };
 
 static ts_error parse_space(const char *word, ts_space *space) {
     *space = ts_equal(word, "shared")   ? TS_SHARED
@@ -18,11 +21,16 @@ static ts_error parse_space(const char *word, ts_space *space) {
     return NULL;
 }
 
-static ts_error prepare(const ts_array_request *request, ts_source_request *search) {
+ts_error ts_check_array_expression(const char *text) {
     ts_strings expressions = {0};
-    TS_TRY(ts_split_expressions(request->expression, &expressions));
+    TS_TRY(ts_split_expressions(text, &expressions));
     if (expressions.count > 1)
         return ts_errorf("`tile array` shows one expression. Run it once for each.");
+    return NULL;
+}
+
+static ts_error prepare(const ts_array_request *request, ts_source_request *search) {
+    TS_TRY(ts_check_array_expression(request->expression));
     const char *function = request->selector.function;
     *search = (ts_source_request){.integer_is_address = request->shape || request->space};
     TS_TRY(parse_space(request->space, &search->space));
@@ -36,19 +44,31 @@ static void add_layer(ts_array *array, ts_map *seen, const ts_source *source) {
     uint64_t key[] = {source->space, source->address,
                       ts_is_per_tile(source) ? (uintptr_t)source->owner.tile : 0,
                       ts_is_per_thread(source) ? source->owner.thread : 0};
-    void **known = ts_map_at(ts_scratch, seen, key, sizeof key);
+    ts_text whole_key = {0};
+    ts_add_bytes(&whole_key, (const char *)key, sizeof key);
+    if (source->tensor)
+        ts_addf(&whole_key, "%s %lu", source->tensor->text.data, source->tensor->skipped_bits);
+    void **known = ts_map_at(ts_scratch, seen, whole_key.data, whole_key.length);
     if (!*known)
         *TS_PUSH(ts_scratch, array->layers) = *source;
     *known = array;
+}
+
+static ts_error find_source(const ts_source_request *search, ts_thread owner, ts_source *source) {
+    TS_TRY(ts_find_elements(search, owner, source));
+    if (source->missing || !source->is_object || !ts_is_tensor(source->type))
+        return NULL;
+    TS_TRY(ts_explain_tensor(search->value->text, ts_enter_tensor(source)));
+    return ts_settle_space(search, source);
 }
 
 // The focused thread speaks for its tile. In another, the first thread that knows the array does.
 static ts_error find_for_tile(const ts_source_request *search, const ts_pick *pick,
                               ts_thread focused, ts_source *source) {
     if (focused.tile && !ts_tile_order(focused.tile, pick->tile))
-        return ts_find_elements(search, (ts_thread){pick->tile, focused.thread}, source);
+        return find_source(search, (ts_thread){pick->tile, focused.thread}, source);
     TS_EACH_THREAD (thread, &pick->threads) {
-        TS_TRY(ts_find_elements(search, (ts_thread){pick->tile, thread}, source));
+        TS_TRY(find_source(search, (ts_thread){pick->tile, thread}, source));
         if (!source->missing)
             break;
     }
@@ -81,7 +101,7 @@ static ts_error find_layers(const ts_selector *selector, const ts_source_request
     TS_EACH (pick, selection.picks)
         TS_EACH_THREAD (thread, &pick->threads) {
             ts_source source = {0};
-            TS_TRY(by_thread ? ts_find_elements(search, (ts_thread){pick->tile, thread}, &source)
+            TS_TRY(by_thread ? find_source(search, (ts_thread){pick->tile, thread}, &source)
                              : find_for_tile(search, pick, focused, &source));
             add_layer(array, &seen, &source);
             if (!by_thread)
@@ -109,62 +129,17 @@ static ts_error choose_sample(const ts_source_request *search, ts_array *array) 
                      array->layers.items->missing);
 }
 
-typedef struct {
-    ts_array *array;
-    const ts_source *source;
-    uint64_t base; // The index of the layer's first element.
-    uint8_t *buffer;
-} reading;
-
-static uint64_t first_bit_of(const ts_array *array, uint64_t index) {
-    uint64_t position[TS_MAX_RANK], linear = 0;
-    ts_slice_position(&array->slice, &array->part, index, position);
-    for (uint32_t axis = 0; axis < array->whole.rank; axis++)
-        linear = linear * array->whole.extent[axis] + position[axis];
-    return linear * array->element.bits;
-}
-
-static void unpack(const reading *job, uint64_t first, uint64_t last, uint64_t offset) {
-    ts_array *array = job->array;
-    const ts_type *type = array->element.type;
-    for (uint64_t index = first; index <= last; index++) {
-        uint64_t bit = first_bit_of(array, index);
-        uint8_t *into = array->bytes + (job->base + index) * type->size;
-        memcpy(into, job->buffer + bit / 8 - offset, type->size);
-        if (array->element.bits < 8)
-            *into = ts_extend(*into >> bit % 8, array->element.bits, type->is_signed);
-    }
-}
-
-// Reads a run of elements in one call if it can, else in halves. A short run with both its ends
-// missing is taken to be missing throughout.
-static ts_error read_run(const reading *job, uint64_t first, uint64_t last) {
-    const ts_array *array = job->array;
-    uint64_t offset = first_bit_of(array, first) / 8;
-    uint64_t size = first_bit_of(array, last) / 8 + array->element.type->size - offset;
-    if (size <= LARGEST_READ) {
-        TS_TRY(ts_host->check_interrupt());
-        const char *missing;
-        TS_TRY(ts_read_elements(job->source, offset, job->buffer, size, &missing));
-        if (!missing) {
-            unpack(job, first, last, offset);
-            return NULL;
-        }
-        bool may_have_some = first != last && !job->source->missing;
-        if (may_have_some && size <= PAGE) {
-            TS_TRY(ts_can_read_byte(job->source, offset, &may_have_some));
-            if (!may_have_some)
-                TS_TRY(ts_can_read_byte(job->source, offset + size - 1, &may_have_some));
-        }
-        if (!may_have_some) {
-            for (uint64_t index = first; index <= last; index++)
-                array->missing[job->base + index] = missing;
-            return NULL;
-        }
-    }
-    uint64_t middle = first + (last - first) / 2;
-    TS_TRY(read_run(job, first, middle));
-    return read_run(job, middle + 1, last);
+static ts_error take_from_host(const ts_source *source, ts_array *array) {
+    if (source->missing)
+        return ts_errorf("\"%s\" is unavailable: %s.", ts_excerpt(array->expression),
+                         source->missing);
+    *TS_PUSH(ts_scratch, array->layers) = *source;
+    array->sample = array->layers.items;
+    ts_tiles resident = {0};
+    if (ts_target->tiles && !source->held && source->survey.space != TS_UNQUALIFIED)
+        TS_TRY(ts_only_interruption(ts_target->tiles(&resident)));
+    array->may_change = resident.count;
+    return NULL;
 }
 
 static ts_error summarise(ts_array *array) {
@@ -185,19 +160,25 @@ ts_error ts_read_array(const ts_array_request *request, ts_array *array) {
     *array = (ts_array){.expression = request->expression};
     ts_source_request search = {0};
     TS_TRY(prepare(request, &search));
-    TS_TRY(find_layers(&request->selector, &search, array));
-    TS_TRY(choose_sample(&search, array));
+    if (request->from_host) {
+        TS_TRY(take_from_host(request->from_host, array));
+    } else {
+        TS_TRY(find_layers(&request->selector, &search, array));
+        TS_TRY(choose_sample(&search, array));
+    }
     array->is_by_tile = !names_threads(&request->selector) && !ts_is_per_thread(array->sample);
     TS_TRY(ts_lay_out_array(request, array));
 
     array->bytes = ts_alloc(ts_scratch, array->count, array->element.type->size);
     array->missing = TS_NEW(ts_scratch, const char *, array->count);
     uint64_t per_layer = ts_shape_volume(&array->part);
-    reading job = {array, .buffer = ts_alloc(ts_scratch, LARGEST_READ, 1)};
+    ts_part_request part = {NULL,          array->element, &array->whole, &array->part,
+                            &array->slice, array->bytes,   array->missing};
     TS_EACH (layer, array->layers) {
-        job.source = layer;
-        TS_TRY(read_run(&job, 0, per_layer - 1));
-        job.base += per_layer;
+        part.source = layer;
+        TS_TRY(ts_read_part(&part));
+        part.bytes += per_layer * array->element.type->size;
+        part.missing += per_layer;
     }
     return summarise(array);
 }

@@ -17,6 +17,7 @@ enum {
 typedef struct {
     ts_selector selector;
     const char *expression, *shape, *type, *slice, *space;
+    const ts_source *from_host; // What the expression names at a stop of the host.
 } ts_array_request;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     ts_shape whole, part; // Of one layer, before and after slicing.
     ts_slice slice;
     bool may_be_padded; // An extent comes from a shared allocation that was rounded up.
+    bool may_change;    // It was read from the host while a kernel is in flight.
     ts_shape shape;     // `part`, after an axis of layers if there are several.
 
     uint64_t count;
@@ -40,6 +42,7 @@ typedef struct {
     uint64_t first_nan, first_inf, first_unavailable; // Indices, where the summary counts any.
 } ts_array;
 
+ts_error ts_check_array_expression(const char *text);
 ts_error ts_read_array(const ts_array_request *request, ts_array *array);
 
 // By linear index into `shape`.

@@ -1,5 +1,7 @@
 #include "engine/array_layout.h"
 
+#include "expr/lexer.h"
+#include "expr/places.h"
 #include "model/qualifiers.h"
 
 static const uint64_t UNKNOWN = UINT64_MAX;
@@ -18,25 +20,38 @@ static const ts_type *innermost(const ts_type *type, ts_shape *axes) {
     return type;
 }
 
+static ts_error evaluate_in(const ts_array_request *request, ts_thread owner, const char *text,
+                            ts_value *value) {
+    if (!owner.tile)
+        return ts_symbols->evaluate((ts_viewpoint){.is_users = true}, text, value);
+    ts_expression *expression;
+    ts_value values[TS_TILE_THREADS];
+    ts_mask thread = {0};
+    ts_mask_add(&thread, owner.thread);
+    TS_TRY(ts_expression_create(text, request->selector.function, &expression));
+    TS_TRY(ts_evaluate(ts_scratch, expression, owner.tile, &thread, values));
+    *value = values[owner.thread];
+    return NULL;
+}
+
 static ts_error type_named(const ts_array_request *request, const ts_source *source,
                            ts_element *element) {
     *element = ts_number_type(request->type);
     if (element->type)
         return NULL;
-    ts_expression *cast;
-    ts_value values[TS_TILE_THREADS], *pointer = &values[source->owner.thread];
-    ts_mask thread = {0};
-    ts_mask_add(&thread, source->owner.thread);
+    ts_value pointer;
+    const char *cast = ts_format("(%s *)0", request->type);
     ts_error error =
-        ts_expression_create(ts_format("(%s *)0", request->type), request->selector.function, &cast)
-            ?: ts_evaluate(ts_scratch, cast, source->owner.tile, &thread, values);
+        ts_check_expression(cast) ?: evaluate_in(request, source->owner, cast, &pointer);
+    if (!error && pointer.type && pointer.type->kind == TS_POINTER)
+        element->type = ts_pointee(pointer.type);
+    error = error ?: ts_take_pointee_failure();
     if (error == ts_interrupted)
         return error;
-    if (error || !pointer->type || pointer->type->kind != TS_POINTER || !pointer->type->element)
+    if (error || !element->type)
         return ts_errorf("\"%s\" is not a type. Name one of the program's, or a short one such as "
                          "f32, half, bf16, e4m3, e5m2, e2m1, i8, u32 or half2.",
                          ts_excerpt(request->type));
-    element->type = pointer->type->element;
     element->bits = 8 * element->type->size;
     return NULL;
 }
@@ -51,6 +66,8 @@ static ts_error choose_element(const ts_array_request *request, const ts_type *d
     if (!type)
         return ts_errorf("\"%s\" is an address without a type. Give one, as in --type f32.",
                          ts_excerpt(request->expression));
+    if (type->untyped)
+        return ts_errorf("The type of %s is not known. Give one, as in --type f32.", type->untyped);
     if (type->kind == TS_OPAQUE || type->kind == TS_REFERENCE || !array->element.bits ||
         type->size > TS_MAX_VALUE_SIZE)
         return ts_errorf("Elements of type %s cannot be shown. Give another, as in --type f32.",
@@ -136,7 +153,17 @@ static ts_error check_fit(const ts_array *array, const ts_source *source) {
 }
 
 static const char *type_text(const ts_source *source) {
+    if (source->tensor)
+        return ts_format("a %s tensor of %s", ts_shape_text(&source->tensor->shape),
+                         ts_bare_name(source->type));
     return source->type ? ts_bare_name(source->type) : "an address";
+}
+
+static ts_error refuse_mixture(const ts_array *array, const ts_source *layer) {
+    return ts_errorf("\"%s\" is %s in one thread and %s in another. Choose with --frame or "
+                     "--thread.",
+                     ts_excerpt(array->expression), ts_excerpt(type_text(array->sample)),
+                     ts_excerpt(type_text(layer)));
 }
 
 static ts_error check_layers(const ts_array *array) {
@@ -144,10 +171,7 @@ static ts_error check_layers(const ts_array *array) {
         if (layer->missing)
             continue;
         if (!ts_equal(type_text(layer), type_text(array->sample)))
-            return ts_errorf("\"%s\" is %s in one thread and %s in another. Choose with --frame or "
-                             "--thread.",
-                             ts_excerpt(array->expression), ts_excerpt(type_text(array->sample)),
-                             ts_excerpt(type_text(layer)));
+            return refuse_mixture(array, layer);
         TS_TRY(check_fit(array, layer));
     }
     return NULL;
@@ -168,14 +192,38 @@ static ts_error stack_layers(ts_array *array) {
     return NULL;
 }
 
-ts_error ts_lay_out_array(const ts_array_request *request, ts_array *array) {
+static ts_error lay_out_tensor(const ts_array_request *request, ts_array *array) {
+    const ts_source *sample = array->sample;
+    const char *text = ts_excerpt(array->expression);
+    if (request->shape)
+        return ts_errorf("\"%s\" is a tensor, and has the shape %s. Leave out --shape, or choose a "
+                         "part with --slice.",
+                         text, ts_shape_text(&sample->tensor->shape));
+    TS_TRY(choose_element(request, sample->type, array));
+    if (!request->type)
+        array->element = sample->element;
+    if (array->element.bits != sample->element.bits)
+        return ts_errorf("The elements of \"%s\" have %u bits. Give a --type of that size.", text,
+                         (uint32_t)sample->element.bits);
+    array->whole = sample->tensor->shape;
+    TS_EACH (layer, array->layers)
+        if (!layer->missing && !ts_equal(type_text(layer), type_text(sample)))
+            return refuse_mixture(array, layer);
+    return NULL;
+}
+
+static ts_error lay_out_memory(const ts_array_request *request, ts_array *array) {
     ts_shape axes;
     const ts_type *declared = innermost(array->sample->type, &axes);
     TS_TRY(choose_element(request, declared, array));
     TS_TRY(request->shape ? ts_shape_parse(request->shape, &array->whole)
                           : declared_shape(declared, axes, array));
     TS_TRY(close_open_axis(array));
-    TS_TRY(check_layers(array));
+    return check_layers(array);
+}
+
+ts_error ts_lay_out_array(const ts_array_request *request, ts_array *array) {
+    TS_TRY((array->sample->tensor ? lay_out_tensor : lay_out_memory)(request, array));
     TS_TRY(ts_slice_parse(request->slice, &array->whole, &array->slice, &array->part));
     return stack_layers(array);
 }

@@ -2,6 +2,7 @@
 
 #include "model/qualifiers.h"
 #include "model/value.h"
+#include "tilescope/process.h"
 #include "tilescope/session.h"
 
 #include <string.h>
@@ -9,17 +10,38 @@
 // Shared and local addresses are offsets below this. cuda-gdb 13.1 tags the local ones.
 static const uint64_t OFFSET_LIMIT = 1 << 24, TAG_BITS = 3ULL << 62;
 
+static ts_error read_at_host(const ts_source *source, uint64_t address, uint8_t *into,
+                             uint32_t size, const char **missing) {
+    if (address > UINT64_MAX - size) {
+        *missing = "cannot access memory";
+        return NULL;
+    }
+    ts_error error = source->is_hosts
+                         ? ts_process->read(address, into, size)
+                         : ts_target->read((ts_slot){0}, TS_GLOBAL, address, into, size);
+    bool has_reason = !source->is_hosts && ts_has_kind(error, TS_ERROR_UNREADABLE);
+    *missing = !error ? NULL : has_reason ? error->message : "cannot access memory";
+    return ts_only_interruption(error);
+}
+
 ts_error ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size,
                           const char **missing) {
     *missing = source->missing;
     if (source->missing)
         return NULL;
+    const ts_type *own = source->tensor ? source->tensor->storage : NULL;
+    if (own && own->kind == TS_ARRAY && (offset > own->size || size > own->size - offset)) {
+        *missing = "outside the tensor's array";
+        return NULL;
+    }
     if (source->held) {
         memcpy(into, source->held + offset, size);
         return NULL;
     }
-    ts_slot slot = ts_thread_slot(source->owner.tile, source->owner.thread);
     uint64_t address = source->address + offset;
+    if (!source->owner.tile)
+        return read_at_host(source, address, into, size, missing);
+    ts_slot slot = ts_thread_slot(source->owner.tile, source->owner.thread);
     if (ts_target->read) {
         ts_error error = ts_target->read(slot, source->space, address, into, size);
         *missing = ts_message(error);
@@ -46,6 +68,8 @@ static const char *space_word(ts_space space) {
 const char *ts_source_space(const ts_source *source) {
     if (source->held)
         return "value";
+    if (source->is_hosts && source->survey.space == TS_UNQUALIFIED)
+        return "host";
     bool is_constant = source->type && strstr(source->type->name, "@constant");
     return is_constant ? "constant" : space_word(source->survey.space);
 }
@@ -56,8 +80,9 @@ bool ts_is_per_tile(const ts_source *source) {
 
 bool ts_is_per_thread(const ts_source *source) {
     ts_space space = source->survey.space;
-    return source->missing || source->held ||
-           (space != TS_GLOBAL && space != TS_SHARED && space != TS_PARAMETER);
+    return source->owner.tile &&
+           (source->missing || source->held ||
+            (space != TS_GLOBAL && space != TS_SHARED && space != TS_PARAMETER));
 }
 
 static ts_error evaluate(ts_expression *expression, ts_thread owner, ts_value *value) {
@@ -94,7 +119,21 @@ static ts_error find_object(const ts_source_request *request, ts_source *source)
                         !is_number && object.space != TS_UNQUALIFIED);
     if (object.is_object)
         *source = object;
-    return NULL;
+    // An untyped parameter that is given a shape is taken for the pointer that it may be.
+    if (!object.is_object || !object.type->untyped || object.space != TS_PARAMETER ||
+        object.type->size != sizeof source->address || !request->integer_is_address)
+        return NULL;
+    *source = (ts_source){object.owner, .space = TS_UNQUALIFIED, .survey = object.survey};
+    return ts_read_elements(&object, 0, (uint8_t *)&source->address, sizeof source->address,
+                            &source->missing);
+}
+
+ts_source ts_held_source(ts_thread owner, ts_value value) {
+    return (ts_source){owner, .type = value.type, .is_object = true,
+                       .held = value.type->size > sizeof value.bits
+                                   ? value.bytes
+                                   : ts_copy(ts_scratch, &value.bits, sizeof value.bits),
+                       .survey = {TS_UNQUALIFIED, UINT64_MAX}};
 }
 
 static ts_error find_by_value(const ts_source_request *request, ts_source *source) {
@@ -110,11 +149,7 @@ static ts_error find_by_value(const ts_source_request *request, ts_source *sourc
     } else if (value.type->kind == TS_OPAQUE) {
         source->missing = "not an array, a pointer or a number";
     } else {
-        source->type = value.type;
-        source->is_object = true;
-        source->held = value.type->size > sizeof value.bits
-                           ? value.bytes
-                           : ts_copy(ts_scratch, &value.bits, sizeof value.bits);
+        *source = ts_held_source(source->owner, value);
     }
     return NULL;
 }
@@ -128,7 +163,9 @@ static ts_error survey(ts_source *source) {
                              source->address, is_extern, &source->survey);
 }
 
-static ts_error settle_space(const ts_source_request *request, ts_source *source) {
+ts_error ts_settle_space(const ts_source_request *request, ts_source *source) {
+    if (source->missing || source->held)
+        return NULL;
     // Only a GPU has several spaces, and then a pointer that names none is generic.
     if (source->space == TS_UNQUALIFIED && ts_target->survey)
         source->space = TS_GENERIC;
@@ -167,7 +204,7 @@ static ts_error settle_space(const ts_source_request *request, ts_source *source
 ts_error ts_find_elements(const ts_source_request *request, ts_thread owner, ts_source *source) {
     *source = (ts_source){.owner = owner, .survey = {TS_UNQUALIFIED, UINT64_MAX}};
     TS_TRY(find_object(request, source));
-    if (!source->is_object)
+    if (!source->is_object && !source->address && !source->missing)
         TS_TRY(find_by_value(request, source));
-    return source->missing || source->held ? NULL : settle_space(request, source);
+    return ts_settle_space(request, source);
 }

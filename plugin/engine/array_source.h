@@ -3,6 +3,8 @@
 
 #include "engine/tiles.h"
 #include "expr/expression.h"
+#include "model/numbers.h"
+#include "model/tensor.h"
 
 typedef struct {
     ts_expression *value, *address; // E and &(E).
@@ -11,7 +13,7 @@ typedef struct {
 } ts_source_request;
 
 typedef struct {
-    ts_thread owner;
+    ts_thread owner;     // It has no tile at a stop of the host.
     const char *missing; // Why nothing else is known.
     // Of the object, or of what a pointer points at. NULL for a bare address.
     const ts_type *type;
@@ -20,9 +22,17 @@ typedef struct {
     ts_space space;      // With `address`, how to read it.
     uint64_t address;
     ts_survey survey;
+    bool is_hosts; // It is read from the host's process.
+    // For the elements of a tensor, whose `type` this then is.
+    const ts_tensor *tensor;
+    ts_element element;
+    bool is_tf32; // Its elements are floats whose low bits mean nothing.
 } ts_source;
 
+ts_source ts_held_source(ts_thread owner, ts_value value);
 ts_error ts_find_elements(const ts_source_request *request, ts_thread owner, ts_source *source);
+// Finds the space of a source whose address has changed.
+ts_error ts_settle_space(const ts_source_request *request, ts_source *source);
 // `missing` is NULL, or why those bytes are unavailable.
 ts_error ts_read_elements(const ts_source *source, uint64_t offset, uint8_t *into, uint32_t size,
                           const char **missing);

@@ -1,6 +1,7 @@
 sources = files(
   'array.c',
   'array_layout.c',
+  'array_reads.c',
   'array_source.c',
   'autos.c',
   'blocked.c',
@@ -33,6 +34,8 @@ sources = files(
   'sources.c',
   'stacks.c',
   'step_ends.c',
+  'tensor_cells.c',
+  'tensors.c',
   'threads.c',
   'tiles.c',
   'triage.c',

@@ -1,5 +1,7 @@
 #include "engine/watch.h"
 
+#include "engine/tensor_cells.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
@@ -51,6 +53,8 @@ static ts_error collect(collector *job, const ts_pick *pick) {
             if (is_retyped && values[thread].type)
                 values[thread] =
                     ts_value_at(watch->request.register_type, (uint8_t *)&values[thread].bits);
+            TS_TRY(ts_expand_tensor(job->tile_memory, (ts_thread){pick->tile, thread},
+                                    &values[thread]));
             if (watch->summaries && column < shown)
                 ts_summary_add(&watch->summaries[column], &values[thread]);
             if (keeps_rows)
@@ -116,6 +120,14 @@ static void arrange_rows(ts_watch *watch) {
         qsort_r(watch->rows.items, watch->rows.count, sizeof(ts_row), by_sort_key, &watch->request);
 }
 
+static void note_untyped(ts_watch *watch, const ts_expression *expression) {
+    bool is_new = expression && expression->untyped;
+    TS_EACH (known, watch->untyped)
+        is_new = is_new && !ts_equal((*known)->untyped, expression->untyped->untyped);
+    if (is_new)
+        *TS_PUSH(ts_scratch, watch->untyped) = expression->untyped;
+}
+
 ts_error ts_watch_threads(const ts_watch_request *request, ts_watch *watch) {
     size_t shown = request->expressions.count;
     *watch =
@@ -145,7 +157,9 @@ ts_error ts_watch_threads(const ts_watch_request *request, ts_watch *watch) {
         if (job.columns[column]) {
             TS_TRY(ts_expression_verdict(job.columns[column]));
             watch->by_debugger[column] = job.columns[column]->by_debugger;
+            note_untyped(watch, job.columns[column]);
         }
+    note_untyped(watch, selection.where);
     watch->first_tile = selection.picks.items->tile;
     watch->tile_count = selection.picks.count;
     watch->threads = ts_count_selection(&selection);

@@ -35,8 +35,10 @@ typedef struct {
     ts_summary *summaries; // For a summary: one per expression.
     TS_LIST(ts_row_group) groups;
     uint64_t *by_debugger; // For each expression, the cells that the debugger had to read.
-    bool has_changes;      // Whether the rows were compared with earlier ones.
-    bool is_transposed;    // As text, each expression gets a row.
+    TS_LIST(const ts_type *) untyped; // Variables that are read with no type and no cast.
+    ts_strings left_out;              // Locals that are too large for a cell, or too many.
+    bool has_changes;                 // Whether the rows were compared with earlier ones.
+    bool is_transposed;               // As text, each expression gets a row.
     ts_headcount threads;
     const ts_tile *first_tile;
     size_t tile_count;

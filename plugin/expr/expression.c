@@ -74,10 +74,15 @@ static ts_error compile(ts_expression *expression, ts_stack_class *stack_class, 
     if (!error || depends_on_values(error)) {
         expression->has_meaning = true;
         plan->missing = ts_message(error);
+        const ts_type *untyped = error ? NULL : ts_untyped_in(plan->program.root);
+        expression->untyped = expression->untyped ?: untyped;
+        if (!error && ts_is_untyped_bytes(plan->program.root->type))
+            plan->missing = "type not known";
     } else if (error->kind == TS_ERROR_NOT_FOUND) {
         set_missing(expression, plan, "not in scope",
                     ts_fail(error->kind,
-                            "%s Check the name with `info locals`; variables need a build with -G.",
+                            "%s Check the name with `tile locals`. Most variables need a build "
+                            "with -G, or in Triton LLVM_EXTRACT_DI_LOCAL_VARIABLES=1.",
                             ts_message(error)));
     } else {
         set_missing(
@@ -101,6 +106,7 @@ static ts_error make_plan(ts_expression *expression, ts_stack_class *stack_class
                       ts_excerpt(expression->function)));
         return NULL;
     }
+    made->level = ts_level_with_variables(frames, made->level);
     return compile(expression, stack_class, made);
 }
 

@@ -14,7 +14,8 @@ typedef struct {
     ts_error refusal;     // Why it has none somewhere.
     // Why ts_filter first found it unknown in a thread, such as "optimized out". Else NULL.
     const char *undecided_reason;
-    uint64_t by_debugger; // For how many values the debugger had to read something.
+    const ts_type *untyped; // Of a variable that it reads with no type and no cast, or NULL.
+    uint64_t by_debugger;   // For how many values the debugger had to read something.
 } ts_expression;
 
 ts_error ts_expression_create(const char *text, const char *function, ts_expression **expression);

@@ -1,5 +1,6 @@
 #include "expr/gate_scope.h"
 
+#include "expr/device_variables.h"
 #include "expr/lexer.h"
 #include "expr/parameters.h"
 #include "expr/places.h"
@@ -102,7 +103,8 @@ static ts_error variable_at(const ts_gate_scope *scope, const char *name, const 
     ts_type *placed = ts_copy(ts_scratch, type, sizeof *type);
     bool in_memory = home.kind == TS_PTX_IN_MEMORY;
     placed->space = in_memory ? space_of(home.declaration) : TS_UNQUALIFIED;
-    if (home.kind == TS_PTX_UNKNOWN_HOME || home.kind == TS_PTX_IN_CONSTANT ||
+    if (home.kind == TS_PTX_UNKNOWN_HOME || (!in_memory && !type->size) ||
+        home.kind == TS_PTX_IN_CONSTANT ||
         (placed->space == TS_SHARED && !is_mentioned(scope->place, home.name)))
         return &UNKNOWN;
     ts_leaf leaf = {name, .variable.type = placed,
@@ -127,6 +129,16 @@ static ts_error parameter_named(const ts_gate_scope *scope, const char *name,
     TS_TRY(
         ts_find_parameter(ts_parameters_in_ptx(scope->place->module, kernel), name, &index, &type));
     const ts_ptx_variable *declared = &kernel->parameters.items[index];
+    return variable_at(scope, name, type, (ts_ptx_home){TS_PTX_IN_MEMORY, declared->name, declared},
+                       node);
+}
+
+static ts_error device_variable(const ts_gate_scope *scope, const char *name,
+                                const ts_node **node) {
+    const ts_ptx_variable *declared;
+    const ts_type *type;
+    TS_TRY(
+        ts_variable_in_ptx(scope->place->module, scope->place->function, name, &declared, &type));
     return variable_at(scope, name, type, (ts_ptx_home){TS_PTX_IN_MEMORY, declared->name, declared},
                        node);
 }
@@ -188,6 +200,17 @@ static ts_error outside_value(const ts_gate_scope *scope, const char *name, cons
     return (*known)->is_only_elsewhere && place->function->is_kernel ? &ABSENT : &UNKNOWN;
 }
 
+// Which of Triton's variables of one name is meant depends on what the registers hold.
+static bool has_namesake(ts_debug_info *info, ts_debug_node *variable) {
+    if (!variable->parent || variable->parent->entry.tag == CUDA_TAG_UNIT)
+        return false;
+    for (ts_debug_node *other = variable->parent->child; other; other = other->sibling)
+        if (other != variable && ts_is_debug_variable(other) &&
+            ts_equal(ts_debug_name(info, other), ts_debug_name(info, variable)))
+            return true;
+    return false;
+}
+
 static ts_error value_named(ts_scope *names, const char *name, const ts_node **node) {
     enum { WARP_SIZE = 32 };
     const ts_gate_scope *scope = (ts_gate_scope *)names;
@@ -199,6 +222,10 @@ static ts_error value_named(ts_scope *names, const char *name, const ts_node **n
         return error;
     if (is_frame_unknown(scope) || *name == '"')
         return &UNKNOWN;
+    if (!scope->place->module->is_debug && *name != '$')
+        error = device_variable(scope, name, node);
+    if (!ts_has_kind(error, TS_ERROR_NOT_FOUND))
+        return error;
     ts_debug_node *variable = local_named(scope, name, false), *self;
     if (!variable && (self = local_named(scope, "this", false))) {
         TS_TRY(debug_variable(scope, "this", self, node));
@@ -207,6 +234,8 @@ static ts_error value_named(ts_scope *names, const char *name, const ts_node **n
     }
     if (!variable && info)
         variable = ts_debug_find(info, &info->values, name);
+    if (variable && has_namesake(info, variable))
+        return &UNKNOWN;
     if (variable)
         return debug_variable(scope, name, variable, node);
     if (!ts_equal(name, "warpSize"))

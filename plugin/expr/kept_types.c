@@ -9,6 +9,7 @@ const ts_type *ts_keep_type(ts_arena *arena, const ts_type *type, uint32_t point
         return NULL;
     ts_type *kept = ts_copy(arena, type, sizeof *type);
     kept->name = ts_keep(arena, type->name);
+    kept->untyped = ts_keep(arena, type->untyped);
     kept->handle = 0;
     if (type->kind == TS_POINTER || type->kind == TS_REFERENCE)
         kept->element =

@@ -2,6 +2,8 @@ sources = files(
   'access_path.c',
   'arithmetic.c',
   'declarations.c',
+  'declared_types.c',
+  'device_variables.c',
   'expression.c',
   'functions.c',
   'gate_frames.c',

@@ -67,7 +67,19 @@ static const ts_node *cast_to_pointer(const ts_type *type, const ts_node *operan
     return convert(type, operand);
 }
 
+// A cast says what its bytes are. Where that cannot be meant, a pointer is to its start.
+static const ts_node *cast_untyped(const ts_type *type, const ts_node *object) {
+    const ts_node *address = ts_address_of(object);
+    if (!address)
+        return NULL;
+    if (type->size == object->type->size && type->kind != TS_OPAQUE)
+        return ts_dereference(ts_retype(address, ts_pointer_type(type, object->space)));
+    return type->kind == TS_POINTER ? cast_to_pointer(type, address, false) : NULL;
+}
+
 static const ts_node *cast(const ts_type *type, const ts_node *operand, bool rebases) {
+    if (operand && ts_is_untyped_bytes(operand->type) && type->kind != TS_REFERENCE)
+        return cast_untyped(type, operand);
     if (type->kind == TS_REFERENCE) {
         const ts_type *referent = ts_pointee(type);
         if (!referent || !(operand = ts_address_of(operand)))
@@ -125,8 +137,12 @@ const ts_type *ts_common_type(const ts_node *left, const ts_node *right) {
     return a->size != b->size ? (a->size > b->size ? a : b) : (a->is_signed ? b : a);
 }
 
+static const ts_node *truth_of(const ts_node *operand) {
+    return ts_cast(&ts_bool, ts_scalar(operand));
+}
+
 static const ts_node *choose(const ts_node *condition, const ts_node *yes, const ts_node *no) {
-    if (!(condition = ts_cast(&ts_bool, condition)) || !yes || !no)
+    if (!(condition = truth_of(condition)) || !yes || !no)
         return NULL;
     return ts_new_node((ts_node){TS_CHOOSE, yes->type, .operands = {condition, yes, no}});
 }
@@ -206,9 +222,9 @@ static const ts_node *pointer_arithmetic(ts_operation operation, const ts_node *
 
 const ts_node *ts_binary(ts_operation operation, const ts_node *left, const ts_node *right) {
     if (operation == TS_AND)
-        return choose(left, ts_cast(&ts_bool, right), ts_constant(&ts_bool, false));
+        return choose(left, truth_of(right), ts_constant(&ts_bool, false));
     if (operation == TS_OR)
-        return choose(left, ts_constant(&ts_bool, true), ts_cast(&ts_bool, right));
+        return choose(left, ts_constant(&ts_bool, true), truth_of(right));
     if (!(left = ts_scalar(left)) || !(right = ts_scalar(right)))
         return NULL;
     if (left->type->kind == TS_POINTER || right->type->kind == TS_POINTER)
@@ -230,7 +246,7 @@ const ts_node *ts_unary(char sign, const ts_node *operand) {
     if (sign == '*')
         return ts_dereference(operand);
     if (sign == '!')
-        return apply(TS_EQUAL, &ts_bool, ts_cast(&ts_bool, operand), ts_constant(&ts_bool, false));
+        return apply(TS_EQUAL, &ts_bool, truth_of(operand), ts_constant(&ts_bool, false));
     if (!(operand = ts_scalar(operand)) || operand->type->kind == TS_POINTER)
         return sign == '+' ? operand : NULL;
     const ts_type *type = ts_promoted_type(operand);

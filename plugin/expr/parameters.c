@@ -1,6 +1,7 @@
 // Optimised device code has no variables, and nvcc calls the parameters of the host's launch stub
-// __cuda_0 and on. So names come from the kernel's definition in its source file. A type comes from
-// the stub's debug information, or else from the mangled name, the source, or the size alone.
+// __cuda_0 and on, unless the kernel is a template. So names come from the kernel's definition in
+// its source file, or else from the stub. A type comes from the stub's debug information, or else
+// from the mangled name, the source, or the PTX.
 #include "expr/parameters.h"
 
 #include "base/map.h"
@@ -8,8 +9,10 @@
 #include "code/kernels.h"
 #include "expr/declarations.h"
 #include "expr/places.h"
-#include "model/numbers.h"
+#include "model/names.h"
+#include "model/symbol_names.h"
 #include "modules/modules.h"
+#include "ptx/embedded.h"
 #include "symbols/cubins.h"
 #include "tilescope/session.h"
 
@@ -26,6 +29,7 @@ typedef struct {
 struct ts_kernel_parameters {
     const char *symbol, *signature;
     bool is_optimised, has_stub, has_names;
+    const cuda_function *loaded; // NULL for PTX.
     ts_frame definition, stub;
     TS_LIST(parameter) parameters;
 };
@@ -36,12 +40,28 @@ typedef struct {
 } known_kernels;
 
 TS_DEFINE_PART(known_kernels, known, ts_this_entry())
-// Only PTX tells a float from an integer of its size.
-TS_DEFINE_PART(ts_map, floats, &ts_this_session()->process)
+// The parameters' types in PTX. A gate may have seen PTX that the loaded cubin does not hold.
+TS_DEFINE_PART(ts_map, ptx_types, &ts_this_session()->process)
 
-static void **float_mark(const ts_kernel_parameters *kernel, size_t index) {
+static const char POINTER[] = "ptr", BYTES[] = "b8";
+
+static const char **ptx_type_of(const ts_kernel_parameters *kernel, size_t index) {
     const char *key = ts_format("%s %zu of %zu", kernel->symbol, index, kernel->parameters.count);
-    return ts_map_at(&ts_this_session()->process.memory, floats(), key, strlen(key));
+    return (const char **)ts_map_at(&ts_this_session()->process.memory, ptx_types(), key,
+                                    strlen(key));
+}
+
+static void note_ptx_types(const ts_kernel_parameters *kernel, const ts_ptx_function *in_ptx) {
+    for (size_t index = 0; index < kernel->parameters.count; index++) {
+        bool is_declared = in_ptx && in_ptx->parameters.count == kernel->parameters.count;
+        const ts_ptx_variable *declared = is_declared ? &in_ptx->parameters.items[index] : NULL;
+        const char *type = !declared || declared->elements != 1 ? BYTES
+                           : declared->is_pointer               ? POINTER
+                                                                : declared->type;
+        const char **noted = ptx_type_of(kernel, index);
+        if (!ts_equal(*noted, type))
+            *noted = ts_keep(&ts_this_session()->process.memory, type);
+    }
 }
 
 static ts_frame definition_in_ptx(const ts_ptx_module *module, const ts_ptx_function *kernel) {
@@ -63,8 +83,7 @@ ts_kernel_parameters *ts_parameters_in_ptx(const ts_ptx_module *module,
                                    .definition = definition_in_ptx(module, kernel)};
     TS_EACH (each, kernel->parameters)
         TS_PUSH(ts_scratch, made->parameters)->size = each->elements * ts_ptx_type_size(each->type);
-    for (size_t index = 0; index < kernel->parameters.count; index++)
-        *float_mark(made, index) = *kernel->parameters.items[index].type == 'f' ? floats() : NULL;
+    note_ptx_types(made, kernel);
     return *found = made;
 }
 
@@ -100,22 +119,51 @@ static ts_error read_source(const char *file, const char **source) {
     return NULL;
 }
 
-static ts_error find_names(ts_kernel_parameters *kernel) {
-    if (kernel->has_names)
-        return NULL;
-    TS_TRY(ts_source_name(kernel->symbol, &kernel->signature));
+static ts_error find_source(ts_kernel_parameters *kernel, ts_kernel_source *source) {
+    if (!kernel->signature)
+        TS_TRY(ts_source_name(kernel->symbol, &kernel->signature));
     if (!kernel->definition.file)
         TS_TRY(find_stub(kernel));
     ts_frame place = kernel->definition.file ? kernel->definition : kernel->stub;
-    const char *source = "";
-    if (place.file)
-        TS_TRY(read_source(place.file, &source));
-    ts_strings declarations = ts_defined_parameters(source, place.line, kernel->signature);
+    *source = (ts_kernel_source){kernel->symbol, kernel->signature, "", place.line};
+    return place.file ? read_source(place.file, &source->source) : NULL;
+}
+
+ts_error ts_source_of_kernel(ts_kernel_parameters *kernel, ts_kernel_source *source) {
+    TS_TRY(find_source(kernel, source));
+    return ts_launch_stub(kernel, &source->stub);
+}
+
+static ts_error find_names_on_host(ts_kernel_parameters *kernel) {
+    ts_paths names = {0};
+    TS_TRY(find_stub(kernel));
+    ts_frames inlined = {0};
+    if (ts_symbols->parameters && kernel->stub.pc)
+        TS_TRY(ts_only_interruption(ts_symbols->describe(kernel->stub.pc, &inlined)));
+    // The stub may have been inlined into its caller.
+    if (inlined.count &&
+        ts_names_function(ts_plain_name(kernel->symbol), inlined.items[inlined.count - 1].function))
+        TS_TRY(ts_only_interruption(ts_symbols->parameters(kernel->stub.pc, &names)));
+    for (size_t index = 0; names.count == kernel->parameters.count && index < names.count; index++)
+        if (!ts_starts_with(names.items[index], "__cuda_"))
+            kernel->parameters.items[index].name = names.items[index];
+    return NULL;
+}
+
+static ts_error find_names(ts_kernel_parameters *kernel) {
+    ts_kernel_source source;
+    if (kernel->has_names)
+        return NULL;
+    TS_TRY(find_source(kernel, &source));
+    ts_strings declarations =
+        ts_find_definition(source.source, source.line, kernel->signature).parameters;
     for (size_t index = 0;
          declarations.count == kernel->parameters.count && index < declarations.count; index++) {
         parameter *each = &kernel->parameters.items[index];
         each->name = ts_declared_name(declarations.items[index], &each->declared_type);
     }
+    if (declarations.count != kernel->parameters.count)
+        TS_TRY(find_names_on_host(kernel));
     kernel->has_names = true;
     return NULL;
 }
@@ -138,9 +186,28 @@ static ts_error type_in_stub(ts_kernel_parameters *kernel, size_t index, const t
     return ts_only_interruption(ts_take_pointee_failure());
 }
 
-static const ts_type *type_of_size(uint64_t size, bool is_float) {
-    const ts_type *number = ts_number_type(ts_format("%c%lu", is_float ? 'f' : 'i', 8 * size)).type;
-    return number ?: ts_array_type(ts_number_type("u8").type, TS_MAX(size, 1));
+ts_error ts_parameter_names(ts_kernel_parameters *kernel, ts_strings *names) {
+    if (kernel->is_optimised)
+        TS_TRY(find_names(kernel));
+    for (size_t index = 0; index < kernel->parameters.count; index++)
+        *TS_PUSH(ts_scratch, *names) =
+            (kernel->is_optimised ? kernel->parameters.items[index].name : NULL)
+                ?: ts_format("$arg%zu", index);
+    return NULL;
+}
+
+static const ts_type *type_in_ptx(const ts_kernel_parameters *kernel, size_t index) {
+    if (!*ptx_type_of(kernel, index)) {
+        ts_arena *arena = ts_arena_child(ts_scratch);
+        note_ptx_types(kernel, cuda_kernel_in_ptx(arena, kernel->loaded, &(ts_ptx_module){0},
+                                                  &(const cuda_named_section *){0}));
+        ts_arena_clear(arena);
+    }
+    const parameter *own = &kernel->parameters.items[index];
+    const char *type = *ptx_type_of(kernel, index);
+    if (ts_equal(type, POINTER) && own->size == sizeof(void *))
+        return ts_spelled_type("void *");
+    return ts_type_in_ptx(own->name ?: ts_format("$arg%zu", index), own->size, type);
 }
 
 static ts_error find_type(ts_kernel_parameters *kernel, size_t index) {
@@ -157,7 +224,7 @@ static ts_error find_type(ts_kernel_parameters *kernel, size_t index) {
         if (candidates[each] && candidates[each]->size == own->size &&
             candidates[each]->kind != TS_OPAQUE)
             type = candidates[each];
-    own->type = type ?: type_of_size(own->size, *float_mark(kernel, index));
+    own->type = type ?: type_in_ptx(kernel, index);
     return NULL;
 }
 
@@ -211,7 +278,7 @@ static ts_error describe_loaded(uint64_t pc, ts_kernel_parameters *kernel) {
         cuda_kernel_named(cuda_kernels_of(ts_scratch, function->module), function->symbol);
     if (!launched)
         return NULL;
-    *kernel = (ts_kernel_parameters){launched->symbol,
+    *kernel = (ts_kernel_parameters){launched->symbol, .loaded = function,
                                      .is_optimised = cuda_is_optimised(function->module)};
     TS_EACH (each, launched->parameters)
         *TS_PUSH(ts_scratch, kernel->parameters) =
@@ -219,17 +286,30 @@ static ts_error describe_loaded(uint64_t pc, ts_kernel_parameters *kernel) {
     return find_definition(function, &kernel->definition);
 }
 
-ts_error ts_loaded_parameter(uint64_t pc, const char *name, const ts_node **node) {
-    *node = NULL;
-    if (!pc || !ts_symbols->code_file)
-        return NULL;
+ts_error ts_loaded_kernel(uint64_t pc, ts_kernel_parameters **kernel) {
     void **found = ts_map_at(ts_scratch, &known()->loaded, &pc, sizeof pc);
     if (!*found) {
         ts_kernel_parameters *made = TS_NEW(ts_scratch, ts_kernel_parameters, 1);
-        TS_TRY(describe_loaded(pc, made));
+        if (pc && ts_symbols->code_file)
+            TS_TRY(describe_loaded(pc, made));
         *found = made;
     }
-    ts_kernel_parameters *kernel = *found;
+    *kernel = *found;
+    return NULL;
+}
+
+bool ts_is_loaded_kernel(const ts_kernel_parameters *kernel) {
+    return kernel->loaded;
+}
+
+bool ts_is_optimised_kernel(const ts_kernel_parameters *kernel) {
+    return kernel->is_optimised;
+}
+
+ts_error ts_loaded_parameter(uint64_t pc, const char *name, const ts_node **node) {
+    ts_kernel_parameters *kernel;
+    *node = NULL;
+    TS_TRY(ts_loaded_kernel(pc, &kernel));
     size_t index;
     const ts_type *type;
     ts_error error = ts_find_parameter(kernel, name, &index, &type);

@@ -2,6 +2,7 @@
 // information of its own. A gate and a stop must see the same names and types, so both ask here.
 #pragma once
 
+#include "expr/declared_types.h"
 #include "expr/tree.h"
 #include "ptx/parser.h"
 
@@ -10,6 +11,13 @@ typedef struct ts_kernel_parameters ts_kernel_parameters;
 
 ts_kernel_parameters *ts_parameters_in_ptx(const ts_ptx_module *module,
                                            const ts_ptx_function *kernel);
+// Of the loaded kernel at this address. It has no parameters if there is none.
+ts_error ts_loaded_kernel(uint64_t pc, ts_kernel_parameters **kernel);
+bool ts_is_loaded_kernel(const ts_kernel_parameters *kernel);
+bool ts_is_optimised_kernel(const ts_kernel_parameters *kernel);
+ts_error ts_source_of_kernel(ts_kernel_parameters *kernel, ts_kernel_source *source);
+// For each parameter, its name or else `$arg` and its number.
+ts_error ts_parameter_names(ts_kernel_parameters *kernel, ts_strings *names);
 // TS_ERROR_NOT_FOUND when there is none. `type` may be NULL.
 ts_error ts_find_parameter(ts_kernel_parameters *kernel, const char *name, size_t *index,
                            const ts_type **type);

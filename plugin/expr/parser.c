@@ -61,8 +61,15 @@ static const char *type_text(const ts_node *node) {
     return ts_excerpt(ts_bare_name(node->type));
 }
 
+static const ts_node *refuse_untyped(ts_parser *parser, const ts_node *bytes) {
+    return refuse(parser, ts_error_of(ts_untyped_text(bytes->type)));
+}
+
 static const ts_node *does_not_apply(ts_parser *parser, const char *symbol, const ts_node *left,
                                      const ts_node *right) {
+    const ts_node *bytes = right && ts_is_untyped_bytes(right->type) ? right : left;
+    if (ts_is_untyped_bytes(bytes->type))
+        return refuse_untyped(parser, bytes);
     return refuse(parser,
                   ts_errorf("%s does not apply to %s%s%s. Cast it, or name a part of it.", symbol,
                             type_text(left), right ? " and " : "", right ? type_text(right) : ""));
@@ -72,7 +79,18 @@ static const ts_node *cast(ts_parser *parser, const ts_type *type, const ts_node
                            bool reinterprets) {
     if (!operand)
         return NULL;
-    return (reinterprets ? ts_reinterpret : ts_cast)(type, operand)
+    if (operand->is_place && operand->type->untyped && operand->type->kind == TS_INT) {
+        // The user has now said what it is.
+        ts_node *settled = ts_new_node(*operand);
+        ts_type *integer = ts_copy(ts_scratch, operand->type, sizeof *integer);
+        integer->untyped = NULL;
+        settled->type = integer;
+        operand = settled;
+    }
+    const ts_node *node = (reinterprets ? ts_reinterpret : ts_cast)(type, operand);
+    if (!node && ts_is_untyped_bytes(operand->type))
+        return refuse_untyped(parser, operand);
+    return node
                ?: refuse(parser, ts_errorf("%s cannot be cast to %s. Cast its address instead.",
                                            type_text(operand), ts_excerpt(ts_bare_name(type))));
 }
@@ -200,6 +218,8 @@ static const ts_node *parse_member(ts_parser *parser, const ts_node *object) {
     const ts_node *member = ts_member(object, name);
     if (member)
         return member;
+    if (ts_is_untyped_bytes(object->type))
+        return refuse_untyped(parser, object);
     // A static member has no place in the object.
     const ts_type *type = (ts_dereference(object) ?: object)->type;
     if (type->kind == TS_STRUCT) {
@@ -324,7 +344,7 @@ ts_error ts_parse_expression(const char *text, ts_scope *scope, const ts_node **
     TS_TRY(ts_take_pointee_failure());
     if (!*root || parser.token.kind != TS_END)
         syntax_error(&parser);
-    else if (!parser.error && (*root)->type->size > TS_MAX_VALUE_SIZE)
+    else if (!parser.error && (*root)->type->size > TS_MAX_VALUE_SIZE && !(*root)->type->untyped)
         return ts_errorf("A cell holds at most %d bytes. Name a part, or use `tile array`.",
                          TS_MAX_VALUE_SIZE);
     return parser.error;

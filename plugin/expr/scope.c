@@ -4,6 +4,7 @@
 // At an address alone there is no thread to compare in, and the variable's homes decide.
 #include "expr/scope.h"
 
+#include "expr/device_variables.h"
 #include "expr/host_reads.h"
 #include "expr/lexer.h"
 #include "expr/machine.h"
@@ -11,6 +12,7 @@
 #include "expr/parser.h"
 #include "expr/places.h"
 #include "model/names.h"
+#include "model/qualifiers.h"
 #include "model/value.h"
 #include "tilescope/session.h"
 
@@ -96,8 +98,27 @@ static ts_error locate_in_thread(const ts_stack_class *stack_class, ts_leaf *lea
     return ts_except(error, TS_ERROR_UNSUPPORTED);
 }
 
+// Triton gives its masks and pointers a size of 0. The debugger then reads every mask as false, and
+// a pointer as an int. NULL for any other variable.
+static const ts_type *mended_type(const frame_scope *scope, const ts_variable *variable) {
+    const ts_type *type = variable->type;
+    const ts_stack_class *own = scope->stack_class;
+    if (!own || !own->frames.count ||
+        !ts_is_python_file(own->frames.items[scope->viewpoint.level].file))
+        return NULL;
+    if (!type->size && ts_equal(ts_bare_name(type), "bool"))
+        return &ts_bool;
+    bool is_pointer = false;
+    TS_EACH (home, variable->homes)
+        is_pointer |= home->kind == TS_HOME_REGISTER && ts_starts_with(home->name, "%rd");
+    is_pointer &= type->size < sizeof(void *) && (type->kind == TS_INT || !type->size);
+    return is_pointer ? ts_pointer_type(&ts_void, TS_GENERIC) : NULL;
+}
+
 static ts_error bind_variable(const frame_scope *scope, binding *into) {
-    const ts_variable *variable = &into->leaf.variable;
+    ts_variable *variable = &into->leaf.variable;
+    const ts_type *mended = mended_type(scope, variable);
+    variable->type = mended ?: variable->type;
     if (variable->is_constant) {
         ts_value value;
         TS_TRY(ts_value_by_host(scope->viewpoint, into->leaf.name, &value));
@@ -111,6 +132,7 @@ static ts_error bind_variable(const frame_scope *scope, binding *into) {
         TS_TRY(locate_in_thread(scope->stack_class, &into->leaf, &is_located));
     else
         is_located = locate_at_address(scope->viewpoint.pc, &into->leaf);
+    into->leaf.location.host_misreads |= mended != NULL;
     return read_by(into, variable->type, is_located);
 }
 
@@ -184,17 +206,26 @@ static ts_error bind(frame_scope *scope, binding *into) {
     const char *name = into->leaf.name;
     uint64_t kernel =
         scope->stack_class ? scope->stack_class->tile->launch->entry : scope->viewpoint.pc;
+    ts_kernel_parameters *described;
     TS_TRY(ts_loaded_parameter(kernel, name, &into->node));
-    if (into->node)
-        return NULL;
+    TS_TRY(ts_loaded_kernel(kernel, &described));
+    // The debugger would find the host's shadow of a __device__ variable, or a bare symbol.
+    if (!into->node && ts_is_optimised_kernel(described))
+        into->error = ts_loaded_variable(kernel, name, &into->node);
+    if (into->node || into->error)
+        return ts_only_interruption(into->error);
     if (*name == '$' || *name == '"')
         return bind_other(scope, *name == '$' ? strchr(name, '(') : NULL, into);
     ts_variable *variable = &into->leaf.variable;
     bool with_location = !scope->stack_class || ts_target->locate;
     ts_error error = ts_symbols->variable(scope->viewpoint, name, with_location, variable);
+    TS_TRY(ts_only_interruption(error));
+    if ((error || strstr(variable->type->name, "no debug info")) && ts_has_symbol(kernel, name))
+        into->error = ts_loaded_variable(kernel, name, &into->node);
+    if (into->node || into->error)
+        return ts_only_interruption(into->error);
     if (!error)
         return bind_variable(scope, into);
-    TS_TRY(ts_only_interruption(error));
     // Finding the address fails where it depends on something that is optimized out.
     bool names_local;
     TS_TRY(is_local(&scope->names, name, &names_local));
@@ -227,6 +258,40 @@ static ts_error find_own_member(ts_scope *names, const char *name, const ts_node
     return ts_take_pointee_failure();
 }
 
+static ts_error has_value(const frame_scope *scope, const char *name, bool *answer) {
+    frame_scope trial = *scope;
+    const ts_node *node;
+    trial.program = &(ts_compiled){0};
+    ts_error error = value_named(&trial.names, name, &node);
+    ts_value values[TS_TILE_THREADS];
+    ts_mask alone = {0};
+    ts_mask_add(&alone, scope->stack_class->thread);
+    *answer = false;
+    if (error)
+        return ts_only_interruption(error);
+    TS_TRY(ts_confirm_variables(trial.program, scope->stack_class->tile, &alone, &(bool){0}));
+    TS_TRY(value_named(&trial.names, name, &node));
+    TS_TRY(ts_run(ts_scratch, node, scope->stack_class->tile, &alone, values, &(uint64_t){0}));
+    *answer = values[scope->stack_class->thread].type;
+    return NULL;
+}
+
+// Triton names each step of `x = ...` after x. Where only one step still has a value, that is x.
+static ts_error choose_namesake(frame_scope *scope, const binding *all, const ts_node **node) {
+    const char *name = all->leaf.name, *chosen = ts_format("%s$1", name);
+    ts_text alive = {0};
+    size_t count = 0;
+    for (uint32_t number = 1; number <= all->leaf.variable.namesakes; number++) {
+        const char *numbered = ts_format("%s$%u", name, number);
+        bool is_alive;
+        TS_TRY(has_value(scope, numbered, &is_alive));
+        if (is_alive)
+            ts_addf(&alive, "%s%s", count++ ? ", " : "", chosen = numbered);
+    }
+    return count > 1 ? ts_fail(TS_ERROR_UNREADABLE, "one of %s", alive.data)
+                     : value_named(&scope->names, chosen, node);
+}
+
 static ts_error value_named(ts_scope *names, const char *name, const ts_node **node) {
     frame_scope *scope = (frame_scope *)names, outer = *scope;
     const char *last, *qualifier = split_qualifier(name, &last);
@@ -243,6 +308,8 @@ static ts_error value_named(ts_scope *names, const char *name, const ts_node **n
         TS_TRY(bind(scope, found));
         found->is_bound = true;
     }
+    if (found->leaf.variable.namesakes > 1 && scope->stack_class)
+        return choose_namesake(scope, found, node);
     if (found->state == SETTLED)
         TS_TRY(find_own_member(names, name, node));
     else

@@ -65,6 +65,16 @@ ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mas
     return NULL;
 }
 
+uint32_t ts_level_with_variables(ts_frames frames, uint32_t level) {
+    for (; level + 1 < frames.count; level++) {
+        const ts_frame *frame = &frames.items[level];
+        if (!ts_is_python_file(frame->file) || frame[1].depth != frame->depth ||
+            !ts_equal(frame[1].function, frame->function))
+            break;
+    }
+    return level;
+}
+
 ts_error ts_stack_class_frames(ts_stack_class *stack_class, ts_frames *frames) {
     if (!stack_class->frames.count)
         TS_TRY(ts_symbols->frames(ts_thread_slot(stack_class->tile, stack_class->thread),

@@ -3,7 +3,10 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/text.h"
 #include "tilescope/target.h"
+
+#include <string.h>
 
 typedef struct {
     const ts_tile *tile; // With `thread`, the sample thread that the debugger is asked about.
@@ -24,4 +27,11 @@ typedef TS_LIST(ts_stack_group) ts_stack_groups;
 // Sorts some of a tile's live threads by stack class. The classes belong to the stop.
 ts_error ts_find_stack_groups(ts_arena *arena, const ts_tile *tile, const ts_mask *threads,
                               ts_stack_groups *stack_groups);
+static inline bool ts_is_python_file(const char *file) {
+    return file && ts_equal(strrchr(file, '.'), ".py");
+}
+
+// Triton describes each inlined call as one of the kernel itself, with all its variables and none
+// of their values. This gives the level that has those, and for any other frame its own.
+uint32_t ts_level_with_variables(ts_frames frames, uint32_t level);
 ts_error ts_stack_class_frames(ts_stack_class *stack_class, ts_frames *frames);

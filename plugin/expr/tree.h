@@ -107,6 +107,11 @@ static inline bool ts_is_narrow_float(const ts_type *type) {
     return type->kind == TS_FLOAT && type->size < 4;
 }
 
+// Says that an untyped variable is so, and what to do.
+const char *ts_untyped_text(const ts_type *type);
+// The type of an untyped variable that the tree reads with no cast, or NULL.
+const ts_type *ts_untyped_in(const ts_node *node);
+
 ts_node *ts_new_node(ts_node node);
 const ts_node *ts_constant(const ts_type *type, uint64_t bits);
 const ts_node *ts_builtin_node(ts_builtin builtin, uint32_t axis);

@@ -126,7 +126,8 @@ static ts_error save(saved_focus *saved) {
 
 ts_error ts_visit(ts_viewpoint viewpoint) {
     TS_TRY(save(this_focus()));
-    return go_to(this_focus(), (place){true, viewpoint.slot, viewpoint.level});
+    place wanted = {true, viewpoint.slot, viewpoint.level};
+    return go_to(this_focus(), viewpoint.is_users ? this_focus()->users : wanted);
 }
 
 ts_error ts_users_function(const char **name) {

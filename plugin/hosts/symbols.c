@@ -29,9 +29,16 @@ static ts_error unpack_frames(ts_question question, ts_frames *into) {
     return NULL;
 }
 
-static ts_error locals(ts_paths *names) {
+static ts_error locals(const ts_viewpoint *viewpoint, ts_paths *names) {
     *names = (ts_paths){0};
+    TS_TRY(viewpoint ? turn_to(*viewpoint) : NULL);
     TS_ASK("locals", "()");
+    return ts_unpack_strings(question, names);
+}
+
+static ts_error parameters(uint64_t pc, ts_paths *names) {
+    *names = (ts_paths){0};
+    TS_ASK("parameters", "(K)", pc);
     return ts_unpack_strings(question, names);
 }
 
@@ -75,8 +82,8 @@ static ts_error variable(ts_viewpoint viewpoint, const char *name, bool with_loc
     long handle;
     PyObject *homes;
     int is_constant, has_address;
-    TS_TRY(ts_unpack(question.answer, "lO!ppK", &handle, &PyList_Type, &homes, &is_constant,
-                     &has_address, &into->address));
+    TS_TRY(ts_unpack(question.answer, "lO!ppKI", &handle, &PyList_Type, &homes, &is_constant,
+                     &has_address, &into->address, &into->namesakes));
     TS_TRY(unpack_homes(homes, &into->homes));
     into->is_constant = is_constant;
     into->has_address = has_address;
@@ -226,6 +233,7 @@ static ts_error program_files(ts_paths *paths) {
 
 const ts_symbols_ops ts_python_symbols = {
     .locals = locals,
+    .parameters = parameters,
     .selected_function = ts_users_function,
     .frames = frames,
     .is_local = is_local,

@@ -12,8 +12,15 @@ static void add_shape(ts_json *json, const char *key, const ts_shape *shape) {
 static void add_source(ts_json *json, const ts_source *source) {
     const ts_tile *tile = source->owner.tile;
     ts_json_open(json, NULL, '{');
-    ts_json_dim3(json, "tile", ts_coordinates(tile->index, tile->launch->grid));
-    ts_json_dim3(json, "thread", ts_coordinates(source->owner.thread, tile->launch->block));
+    if (tile) {
+        ts_json_dim3(json, "tile", ts_coordinates(tile->index, tile->launch->grid));
+        ts_json_dim3(json, "thread", ts_coordinates(source->owner.thread, tile->launch->block));
+    } else {
+        ts_json_string(json, "tile", NULL);
+        ts_json_string(json, "thread", NULL);
+    }
+    if (source->tensor)
+        ts_json_string(json, "layout", source->tensor->text.data);
     ts_json_string(json, "space", source->missing ? NULL : ts_source_space(source));
     if (source->missing || source->held)
         ts_json_string(json, "address", NULL);

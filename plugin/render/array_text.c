@@ -39,7 +39,7 @@ static const char *place_text(const ts_array *array, uint64_t index, uint32_t ax
 
 static const char *origin_text(const ts_array *array) {
     const ts_source *source = array->sample;
-    const char *tile = ts_tile_text(source->owner.tile);
+    const char *tile = source->owner.tile ? ts_tile_text(source->owner.tile) : NULL;
     const char *memory =
         source->held ? "its value" : ts_format("%s memory", ts_source_space(source));
     if (array->layers.count > 1)
@@ -67,6 +67,10 @@ void ts_array_title(const ts_page *page, const ts_array *array) {
                                 is_sliced ? ts_format("%s of ", ts_shape_text(&array->part)) : "",
                                 ts_shape_text(&array->whole),
                                 ts_excerpt(ts_bare_name(array->element.type)), origin_text(array)));
+    if (array->sample->tensor)
+        ts_page_paragraph(page, 0,
+                          ts_format("Layout%s %s", array->layers.count > 1 ? " of the first:" : "",
+                                    array->sample->tensor->text.data));
     const ts_summary *summary = &array->summary;
     ts_text text = {0};
     if (summary->min.type)
@@ -83,6 +87,8 @@ void ts_array_title(const ts_page *page, const ts_array *array) {
     if (array->may_be_padded)
         ts_page_paragraph(page, 0,
                           "The last elements may be padding: the GPU rounds shared memory up.");
+    if (array->may_change)
+        ts_page_paragraph(page, 0, "A kernel is still in flight, and may yet write to it.");
     if (array->undecided)
         ts_page_paragraph(page, 0,
                           ts_format("%s left out because %s", ts_plural(array->undecided, "thread"),

@@ -85,6 +85,16 @@ void ts_watch_json(ts_json *json, const ts_watch *watch) {
     ts_json_count(json, "undecided", watch->undecided);
     if (watch->undecided)
         ts_json_string(json, "undecided_reason", watch->where->undecided_reason);
+    ts_json_open(json, "untyped", '[');
+    TS_EACH (type, watch->untyped)
+        ts_json_string(json, NULL, (*type)->untyped);
+    ts_json_close(json, ']');
+    if (watch->left_out.count) {
+        ts_json_open(json, "left_out", '[');
+        TS_EACH (name, watch->left_out)
+            ts_json_string(json, NULL, *name);
+        ts_json_close(json, ']');
+    }
     if (watch->request.group)
         add_groups(json, watch);
     if (watch->request.summary) {

@@ -216,4 +216,13 @@ void ts_watch_text(const ts_page *page, const ts_watch *watch, char radix) {
     else
         tabulate_rows(&job);
     ts_table_draw(page, &job.table);
+    TS_EACH (type, watch->untyped)
+        ts_page_paragraph(page, 0, ts_untyped_text(*type));
+    ts_text arrays = {0};
+    TS_EACH (name, watch->left_out)
+        ts_addf(&arrays, "%s%s", arrays.length ? ", " : "", *name);
+    if (arrays.length)
+        ts_page_paragraph(
+            page, 0,
+            ts_format("There is no room for %s. Use `tile array` or `tile watch`.", arrays.data));
 }

@@ -137,7 +137,8 @@ static ts_error source_path(const char *file, const char **path) {
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter)
 
-static ts_error locals(ts_paths *names) {
+static ts_error locals(const ts_viewpoint *viewpoint, ts_paths *names) {
+    (void)viewpoint;
     return no_debugger("variables");
 }
 

@@ -105,7 +105,7 @@ def test_generic_pointers_and_frames(dump):
 
 def test_optimised_code_by_address(dump):
     debugger = dump("values_lineinfo")
-    assert "-G" in debugger.error("tile array grid")
+    assert "-G" in debugger.error("tile array local")
     assert values(debugger, "--space shared --type f32 --shape 3 0x400") == [0, 0.5, 1]
 
 

@@ -2,14 +2,11 @@
 
 import re
 import shutil
-import subprocess
 
 import gate_conditions as gates
 import pytest
 from gate_conditions import WRITE, request
 from loaded_cubins import build_probe
-
-from harness import Debugger, source_path, unpacked
 
 NEVER = "mov.pred %ts_match, 0;\n"
 
@@ -83,6 +80,26 @@ def test_probe_lets_no_thread_of_another_kernel_match_a_catch(ask, build, name):
     assert ask(build, "IN_OTHER", f"{name} == 1")["condition"] is None
 
 
+@pytest.mark.parametrize(
+    ("column", "type_", "reads"),
+    [
+        ("spill[threadIdx.x]", "int", "spill"),
+        ("primes[2]", "int", "primes"),
+        ("limits::most", "int", "_ZN6limits4mostE"),
+    ],
+)
+def test_probe_reads_the_variables_of_optimised_code(ask, tmp_path, column, type_, reads):
+    answer = ask("optimised", "READY", "1", column, kind=gates.TRACE)
+    assert answer["type"] == type_ and reads in answer["columns"]
+    if not shutil.which("ptxas"):
+        pytest.skip("there is no ptxas")
+    assert gates.assemble(gates.stored_ptx("optimised", tmp_path), [answer], "sm_75", False)
+
+
+def test_probe_leaves_shared_memory_that_the_kernel_does_not_use_to_a_stop(ask):
+    assert ask("optimised", "READY", "unused_here[0] == 1", kind=WRITE)["condition"] is None
+
+
 def test_probe_follows_the_function_of_in(ask):
     own, outer = (ask("debug", "INLINED", column="t", function=name) for name in ("-", "homes"))
     assert own["columns"] and outer["columns"] and own["columns"] != outer["columns"]
@@ -96,27 +113,3 @@ def test_probe_describes_columns(ask):
     assert (answer["is_exact"], answer["unit"]) == (True, "conditions.cu")
     assert ask("debug", "READY", column="side")["type"] == "Side"
     assert ask("debug", "READY", column="counter")["columns"] is None
-
-
-@pytest.mark.parametrize("build", ["values_lineinfo", "values"])
-def test_arguments_at_a_stop(dump, build):
-    debugger = dump(build)
-    assert set(debugger.column("--thread 0-9 $arg3")) == {0.5}
-    assert set(debugger.column("--thread 0-9 $arg0[1] == ((float*)$arg0)[1]")) == {True}
-
-
-def test_an_optimised_kernels_parameters_have_their_names(dump):
-    debugger = dump("values_lineinfo")
-    assert debugger.column("--thread 0-3 scale") == [0.5] * 4
-    assert debugger.column("--thread 0-3 --where threadIdx.x==scale*4 out==$arg0") == [True]
-
-
-def test_an_optimised_kernels_parameters_have_the_hosts_types(tmp_path):
-    if not shutil.which("nvcc"):
-        pytest.skip("there is no nvcc")
-    source, program = source_path("values.cu"), tmp_path / "values"
-    command = ["nvcc", "-g", "-O3", "-lineinfo", "-arch=sm_90", source.name, "-o", program]
-    subprocess.run(command, cwd=source.parent, check=True)
-    with Debugger(program) as debugger:
-        debugger(f"target cudacore {unpacked('values_lineinfo')}")
-        assert debugger.column("--thread 0 origin.cell[2] + origin.energy") == [29.875]

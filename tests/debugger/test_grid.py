@@ -150,7 +150,7 @@ def test_autos(dump):
     assert debugger.json("autos")["expressions"] == ["w", "v"]
     debugger("up")
     assert debugger.json("autos")["expressions"] == ["t", "sum"]
-    assert "tile registers" in dump("values_lineinfo").error("tile autos")
+    assert "tile registers" in dump("missing_warps_bare").error("tile autos")
 
 
 def test_flags_are_honoured_by_every_view(dump):

@@ -66,7 +66,8 @@ def in_selected_frame(name: str) -> list[Home]:
     return _homes(account.partition('" is ')[2])
 
 
-def at_address(pc: int, symbol: gdb.Symbol) -> list[Home]:
+def at_address(pc: int, symbol: gdb.Symbol, index: int = 0) -> list[Home]:
+    """The index is the symbol's among those of its name."""
     if symbol.addr_class == gdb.SYMBOL_LOC_STATIC:
         return [(*_EVERYWHERE, "address", "", int(symbol.value().address))]
     if symbol.addr_class == gdb.SYMBOL_LOC_OPTIMIZED_OUT:
@@ -74,5 +75,7 @@ def at_address(pc: int, symbol: gdb.Symbol) -> list[Home]:
     if not symbol.needs_frame:
         return UNKNOWN
     scope = gdb.execute(f"{_RAW_DWARF} info scope *{pc:#x}", to_string=True)
-    found = re.search(rf"(?ms)^Symbol {re.escape(symbol.name)} is (.*?), length \d+\.$", scope)
+    accounts = re.split(r"(?m)^Symbol ", scope)
+    own = [each for each in accounts if each.startswith(f"{symbol.name} is ")][index:]
+    found = re.match(r"(?ms).*? is (.*?), length \d+\.$", own[0]) if own else None
     return _homes(found[1]) if found else UNKNOWN

@@ -29,10 +29,34 @@ def _block(pc: int) -> gdb.Block | None:
         return None
 
 
+def _has_value(symbol: gdb.Symbol) -> bool:
+    return bool(symbol.is_variable or symbol.is_argument or symbol.is_constant)
+
+
+def _namesakes(pc: int, name: str) -> list[gdb.Symbol]:
+    """The locals of that name, in the innermost block that has any."""
+    block = _block(pc)
+    while block:
+        if found := [each for each in block if each.name == name]:
+            return found
+        block = None if block.function else block.superblock
+    return []
+
+
+def _numbered(pc: int, name: str) -> tuple[gdb.Symbol, int] | None:
+    """For `x$2`, the second of them and its index."""
+    plain, _, number = name.partition("$")
+    found = _namesakes(pc, plain) if plain and number.isdecimal() else []
+    index = int(number) - 1 if found else -1
+    return (found[index], index) if 0 <= index < len(found) else None
+
+
 def _variable(pc: int, name: str) -> gdb.Symbol:
+    if numbered := _numbered(pc, name):
+        return numbered[0]
     block = _block(pc)
     symbol = gdb.lookup_symbol(name, block)[0] if block else None
-    if symbol is None or not (symbol.is_variable or symbol.is_argument or symbol.is_constant):
+    if symbol is None or not _has_value(symbol):
         raise _core.NotFound(f'No symbol "{name}" in current context.')
     return symbol
 
@@ -43,6 +67,8 @@ def _is_constant(symbol: gdb.Symbol) -> bool:
 
 def _value(pc: int, expression: str) -> gdb.Value:
     if not pc:
+        if numbered := _numbered(0, expression):
+            return numbered[0].value(gdb.selected_frame())
         return gdb.parse_and_eval(expression)
     if not expression.startswith(("$", '"')) and _is_constant(symbol := _variable(pc, expression)):
         return symbol.value()
@@ -77,11 +103,17 @@ def _symtab_named(file: str) -> gdb.Symtab | None:
 
 class SymbolsHost(Host):
     def locals(self) -> list[str]:
-        names, block = [], gdb.selected_frame().block()
+        names, block = [], _block(0)
         while block and not block.is_static:
-            names += [each.name for each in block if each.is_variable or each.is_argument]
+            names += [each.name for each in block if _has_value(each)]
             block = None if block.function else block.superblock
         return names
+
+    def parameters(self, pc: int) -> list[str]:
+        block = _block(pc)
+        while block and block.superblock and not block.superblock.is_static:
+            block = block.superblock
+        return [each.name for each in block or () if each.is_argument]
 
     def _frame(self, function: str | None, line: gdb.Symtab_and_line, pc: int, depth: int) -> Frame:
         symtab = line.symtab
@@ -99,10 +131,7 @@ class SymbolsHost(Host):
         return frames
 
     def is_local(self, pc: int, name: str) -> bool:
-        block = _block(pc)
-        while block and not any(symbol.name == name for symbol in block):
-            block = None if block.function else block.superblock
-        return block is not None
+        return bool(_namesakes(pc, name) or _numbered(pc, name))
 
     def _may_crash(self) -> bool:
         """Before 13.1, naming a PTX register crashes cuda-gdb on a GPU, unless it has read one."""
@@ -113,11 +142,14 @@ class SymbolsHost(Host):
         return not any(map(_is_in_register, self.locals()))
 
     def _locate(self, name: str, kind: str) -> tuple[list[Home], gdb.Value | None]:
-        value = gdb.parse_and_eval(name)
+        value, numbered = _value(0, name), _numbered(0, name)
         # Asking whether it is optimised out reads it, which is enough if it is not.
         if gdb_homes.is_before_13_1() and value.is_optimized_out and self._may_crash():
             return gdb_homes.UNKNOWN if kind in ("struct", "array") else [], None
-        homes = gdb_homes.in_selected_frame(name)
+        if numbered:
+            homes = gdb_homes.at_address(gdb.selected_frame().pc(), *numbered)
+        else:
+            homes = gdb_homes.in_selected_frame(name)
         if any(home[2] in ("register", "pieces") for home in homes):
             return homes, None
         address = value.address
@@ -127,7 +159,7 @@ class SymbolsHost(Host):
 
     def variable(
         self, pc: int, name: str, with_location: bool
-    ) -> tuple[int, list[Home], bool, bool, int]:
+    ) -> tuple[int, list[Home], bool, bool, int, int]:
         symbol = _variable(pc, name)
         homes, address = gdb_homes.UNKNOWN, None
         if with_location and pc:
@@ -136,7 +168,8 @@ class SymbolsHost(Host):
         elif with_location:
             homes, address = self._locate(name, kind_of(symbol.type.strip_typedefs()))
         handle = self._types.handle(symbol.type)
-        return handle, homes, _is_constant(symbol), address is not None, int(address or 0)
+        count = sum(map(_has_value, _namesakes(pc, name))) if symbol.needs_frame else 1
+        return handle, homes, _is_constant(symbol), address is not None, int(address or 0), count
 
     def check(self, pc: int, expression: str, _path: object) -> None:
         if pc:

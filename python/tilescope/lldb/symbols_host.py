@@ -35,7 +35,7 @@ class SymbolsHost(Host):
 
     def variable(
         self, pc: int, name: str, with_location: bool
-    ) -> tuple[int, list[Home], bool, bool, int]:
+    ) -> tuple[int, list[Home], bool, bool, int, int]:
         scope = Scope(pc)
         value = lldb_expressions.variable(scope, name)
         if value is None:
@@ -44,7 +44,7 @@ class SymbolsHost(Host):
         has_address = address != lldb.LLDB_INVALID_ADDRESS
         home = lldb_expressions.home(scope, value)
         is_constant = not has_address and not home[3] and value.GetError().Success()
-        return self._types.handle(value.GetType()), [home], is_constant, has_address, address
+        return self._types.handle(value.GetType()), [home], is_constant, has_address, address, 1
 
     def check(self, pc: int, expression: str, path: AccessPath) -> None:
         lldb_expressions.evaluate(Scope(pc), expression, path)
