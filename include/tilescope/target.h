@@ -167,6 +167,7 @@ typedef struct {
     const char *access;
     ts_space space; // TS_GENERIC when unknown.
     uint64_t addresses[TS_LANES];
+    uint64_t window;       // Where shared memory begins, if they are generic addresses of it.
     uint32_t shared_bytes; // What the tile has, if the address is of shared memory; else 0.
     bool is_in_peer;       // The address is in the shared memory of the cluster's tile `peer`.
     uint64_t peer;

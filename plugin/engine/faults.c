@@ -1,7 +1,6 @@
 // Turns the faults of warps into findings, one for each kind of fault and place.
 #include "engine/places.h"
 #include "engine/triage.h"
-#include "expr/stack_classes.h"
 #include "model/members.h"
 #include "model/names.h"
 #include "tilescope/session.h"
@@ -17,7 +16,10 @@ static const ts_mask *suspects_of(const ts_fault *fault) {
 static ts_error explain_address(const ts_fault *fault, const char **text) {
     uint32_t first = ts_mask_from(suspects_of(fault), 0);
     uint64_t address = fault->addresses[first % TS_LANES];
-    *text = ts_format("%s0x%lx", fault->space == TS_SHARED ? "offset " : "", address);
+    uint64_t offset = address - fault->window;
+    *text = fault->window
+                ? ts_format("0x%lx, which is offset 0x%lx in shared memory", address, offset)
+                : ts_format("%s0x%lx", fault->space == TS_SHARED ? "offset " : "", address);
     if (ts_mask_count(suspects_of(fault)) > 1)
         *text = ts_format("%s for thread %u", *text, first);
     if (fault->is_in_peer) {
@@ -25,7 +27,7 @@ static ts_error explain_address(const ts_fault *fault, const char **text) {
         TS_TRY(ts_target->find_tile(fault->tile->launch->id, fault->peer, &peer));
         *text = ts_format("%s in the shared memory of tile %lu%s", *text, fault->peer,
                           peer ? "" : ", which is not resident");
-    } else if (fault->shared_bytes && address >= fault->shared_bytes) {
+    } else if (fault->shared_bytes && offset >= fault->shared_bytes) {
         *text = ts_format("%s. The tile's shared memory ends at 0x%x", *text, fault->shared_bytes);
     }
     return NULL;
@@ -56,15 +58,19 @@ static ts_error explain_access(const ts_fault *fault, const char **text) {
     return NULL;
 }
 
+// Where `tile stacks` shows the first of them. It is empty if the warp has exited.
+static ts_frames stack_of(const ts_grid_state *grid_state, const ts_fault *fault) {
+    uint32_t thread = ts_mask_from(suspects_of(fault), 0);
+    TS_EACH (group, grid_state->thread_groups)
+        if (group->tile == fault->tile && ts_mask_has(&group->threads, thread))
+            return group->frames;
+    return (ts_frames){0};
+}
+
 // The faulting instruction's inlined calls, and below them the warp's real ones.
-static ts_error frames_of(const ts_fault *fault, ts_frames *frames) {
-    ts_stack_groups groups = {0};
-    ts_frames stack = {0};
-    if (fault->tile)
-        TS_TRY(ts_find_stack_groups(ts_scratch, fault->tile, suspects_of(fault), &groups));
-    const ts_stack_class *calls = groups.count ? groups.items->stack_class : NULL;
-    if (calls)
-        TS_TRY(ts_stack_at(*calls->pcs, calls->pcs + 1, calls->depth, &stack));
+static ts_error frames_of(const ts_grid_state *grid_state, const ts_fault *fault,
+                          ts_frames *frames) {
+    ts_frames stack = stack_of(grid_state, fault);
     *frames = stack;
     return fault->pc ? ts_stack_moved_to(&stack, fault->pc, frames) : NULL;
 }
@@ -94,9 +100,10 @@ static bool is_same_fault(const ts_finding *known, const ts_fault *fault, const 
                              ts_equal(known->fault->assertion.text, fault->assertion.text)));
 }
 
-static ts_error add_fault(ts_findings *findings, const ts_fault *fault) {
+static ts_error add_fault(const ts_grid_state *grid_state, ts_findings *findings,
+                          const ts_fault *fault) {
     ts_frames frames = {0};
-    TS_TRY(frames_of(fault, &frames));
+    TS_TRY(frames_of(grid_state, fault, &frames));
     ts_finding *found = NULL;
     TS_EACH (known, *findings)
         if (!found && is_same_fault(known, fault, &frames))
@@ -135,13 +142,10 @@ static ts_error find_kernel(const ts_grid_state *grid_state, ts_finding *finding
 static ts_error explain_running_on(const ts_grid_state *grid_state, ts_finding *finding,
                                    const char **text) {
     *text = "";
-    uint32_t thread = ts_mask_from(suspects_of(finding->fault), 0);
-    TS_EACH (group, grid_state->thread_groups)
-        if (group->tile == finding->tile && ts_mask_has(&group->threads, thread) &&
-            !ts_same_stack(&group->frames, &finding->frames))
-            finding->stands_at = group->frames;
-    if (!finding->stands_at.count)
+    ts_frames stack = stack_of(grid_state, finding->fault);
+    if (!stack.count || ts_same_stack(&stack, &finding->frames))
         return NULL;
+    finding->stands_at = stack;
     const char *line;
     TS_TRY(ts_tell_apart(finding, &line));
     *text = finding->fault->assertion.place.line
@@ -214,7 +218,7 @@ ts_error ts_find_faults(const ts_grid_state *grid_state, ts_triage *triage) {
     triage->checked[TS_CHECK_FAULTS] = true;
     TS_EACH (fault, faults)
         if (is_chosen(grid_state, fault->tile))
-            TS_TRY(add_fault(&triage->findings, fault));
+            TS_TRY(add_fault(grid_state, &triage->findings, fault));
     TS_EACH (finding, triage->findings)
         TS_TRY(describe_fault(grid_state, finding));
     if (faults.count && !triage->findings.count)

@@ -67,7 +67,7 @@ const ts_finding *ts_unmade_check(const ts_triage *triage) {
 
 const char *ts_tile_options(const ts_grid_state *grid_state, const ts_tile *tile) {
     const char *options = ts_format("--tile %lu", tile->index);
-    if (grid_state->kernels.count == 1)
+    if (grid_state->kernels.count == 1 && !grid_state->is_kernel_named)
         return options;
     return ts_format("--kernel %u %s", ts_kernel_of(grid_state, tile->launch)->number, options);
 }

@@ -35,6 +35,7 @@ typedef struct {
     ts_selection selection;
     TS_LIST(ts_thread_group) thread_groups; // By tile.
     TS_LIST(ts_kernel) kernels;             // One for each of the selection's launches.
+    bool is_kernel_named; // The command chose it, so it need not be the focused one.
 } ts_grid_state;
 
 // Without `whole_stacks` the frames stop at the innermost call, which spares a read for each

@@ -64,11 +64,13 @@ static void report_spin(const ts_hang_search *job, const ts_blocked_tile *blocke
     // Time passes by itself, as in a watchdog.
     bool is_timer = group->spin.kind == TS_SPIN_CLOCK && blocked->groups.count == 1;
     finding.role = finding.is_certain ? TS_CAUSE : is_timer ? TS_MAY_BE_NORMAL : TS_UNEXPLAINED;
-    finding.message = ts_format(
-        "In %s, %s %s in %s.%s", ts_place_text(&group->place),
-        ts_who(blocked->tile, &group->threads), ts_verb(&group->threads, "are", "is"),
-        spin_texts[group->spin.kind],
-        finding.is_certain ? "" : " If nothing else will end that wait, this is the hang.");
+    finding.message =
+        ts_format("In %s, %s %s in %s.%s", ts_place_text(&group->place),
+                  ts_who(blocked->tile, &group->threads), ts_verb(&group->threads, "are", "is"),
+                  spin_texts[group->spin.kind],
+                  finding.is_certain ? ""
+                  : is_timer         ? " That ends by itself, unless its time limit is wrong."
+                                     : " If nothing else will end that wait, this is the hang.");
     ts_add_finding(job->triage, finding);
 }
 

@@ -93,6 +93,7 @@ ts_error ts_diagnose(const ts_selector *selector, bool may_be_idle, ts_triage *t
     // Faults and hazards can outlive their kernel.
     if (resident.count)
         TS_TRY(take_whole_tiles(selector, grid_state));
+    grid_state->is_kernel_named = selector->has_kernel;
     TS_TRY(ts_find_faults(grid_state, triage));
     bool has_faulted = triage->findings.count && !ts_unmade_check(triage);
     TS_TRY(find_hazards(triage));

@@ -3,6 +3,7 @@
 #include "one_cubin.h"
 
 #include "base/entry.h"
+#include "code/assertions.h"
 #include "code/call_frames.h"
 #include "code/mbarrier_sites.h"
 #include "code/register_map.h"
@@ -51,6 +52,8 @@ static void print_instruction(uint64_t pc) {
     }
     printf(", \"writes\": [-1");
     ts_effect effect = cuda_effect_at(cuda_function_at(pc), pc);
+    for (uint32_t number = 0; effect.calls && number < SASS_REGISTERS; number++)
+        printf(", %u", number);
     for (const ts_cell_range *range = effect.writes; range < effect.writes + effect.write_count;
          range++)
         for (uint32_t cell = range->first; cell < range->first + range->count; cell++)
@@ -64,6 +67,16 @@ static void print_site(const ts_mbarrier_sites *sites, uint64_t pc) {
         if (site->pc == pc)
             printf(", \"site\": [%u, \"%s\", %u, %d]", site->actions, reaches[site->reach],
                    site->address, site->is_remote);
+}
+
+static void print_assertion(const cuda_function *function, uint64_t pc) {
+    cuda_assertion found;
+    if (!cuda_assertion_at(function, pc, &found))
+        return;
+    printf(", \"assertion\": [%u, \"", found.line);
+    for (const char *at = found.text.text ?: ""; *at; at++)
+        printf("\\u%04x", *at);
+    printf("\", \"%s\"]", found.file.text ?: "");
 }
 
 static void print_frame(uint64_t pc) {
@@ -99,6 +112,7 @@ static void print_module(void *unused) {
                    pc == cuda_dead_end(function->start), pc == cuda_last_exit(function->start));
             print_instruction(pc);
             print_site(&sites, pc);
+            print_assertion(function, pc);
             print_frame(pc);
             print_homes(function, pc);
             TS_EACH (loop, survey.loops)

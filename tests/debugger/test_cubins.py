@@ -207,7 +207,10 @@ def test_register_maps(code):
     """A PTX register's home begins just after that machine register has been written."""
     births = 0
     for index, it in enumerate(code[3:], 3):
-        written = {number for each in code[index - 3 : index + 1] for number in each["writes"]}
+        recent = code[index - 3 : index + 1]
+        if any(each["kind"] == "branch" for each in recent):  # It may come from another block.
+            continue
+        written = {number for each in recent for number in each["writes"]}
         for name in set(PTX_REGISTERS) & it.keys() - code[index - 1].keys():
             births += 1
             assert set(it[name]) & written, (name, it)

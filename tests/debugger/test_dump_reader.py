@@ -84,6 +84,8 @@ def recovered_report(content):
 def test_it_equals_the_debuggers_report_even_without_the_table_of_sections(dump, name):
     theirs = without_values(dump(name).json("report"))
     assert theirs["roots"] and own_report(unpacked(name)) == theirs
+    if name == "misaligned":  # Only the lost table says that its generic address is a global one.
+        theirs["findings"][0]["space"] = None
     assert recovered_report(unpacked(name).read_bytes()) == theirs
 
 

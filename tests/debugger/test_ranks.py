@@ -106,6 +106,19 @@ def test_it_names_the_rank_that_differs_and_how(change, respect, has, lacks):
     assert text.startswith("Rank 7 differs from the other 11") and f"has {has}\n" in text
 
 
+def test_ranks_merge_although_nvcc_scoped_their_functions_differently():
+    def scoped(digest):
+        def change(report):
+            for named in (*report["roots"], *report["findings"]):
+                named["function"] = f"_INTERNAL_{digest}_8_hangs_cu_1a2b::{named['function']}"
+
+        return change
+
+    job = merged(rank(0, scoped("b7ed8abf")), rank(1, scoped("09c4e511")), rank(2))
+    assert len(job["groups"]) == len(job["roots"]) == 1
+    assert {each["ranks"] for each in job["findings"]} == {"ranks 0-2"}
+
+
 def test_without_a_majority_only_a_fault_stands_out():
     assert merged(rank(0), rank(1))["verdict"] == "All 2 ranks are alike."
     tied = merged(rank(0), rank(1, idle))

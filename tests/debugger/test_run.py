@@ -181,6 +181,13 @@ def test_a_fault_has_its_launch_allocation_and_host_lines(run, job, bad_address)
     ) in words
 
 
+def test_an_address_of_shared_memory_is_near_no_allocation(run, job):
+    (finding,) = run("--json", job, "misaligned", **{**FAULT, "DUMP": "past_shared"}).json[
+        "findings"
+    ]
+    assert finding["space"] == "shared" and "allocation" not in finding["message"]
+
+
 def test_callers_that_differ_only_in_their_line_are_told_apart(run, job):
     words = run(job, "misaligned", **{**FAULT, "AT": "2"}).words
     assert f"called by main at job.cu:{mark('WARM_UP')}." in words

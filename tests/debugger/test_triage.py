@@ -144,5 +144,21 @@ def test_the_guilty_thread(dump, name, thread):
     assert [each["thread"] for each in fault["guilty"]] == [[thread, 0, 0]]
     if name == "misaligned":
         assert int(fault["guilty"][0]["address"], 16) == int(debugger.value("(long)(bytes + 21)"))
+    assert fault["space"] == {"misaligned": "global", "past_shared": "shared"}[name]
+    assert ("The tile's shared memory ends at" in fault["message"]) == (name == "past_shared")
     (marked,) = [row for row in debugger.json("disassemble")["rows"] if row["fault"]]
     assert marked["address"] == fault["pc"]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "thread", "access", "offset"),
+    [
+        ("pipeline5", 48, 77, "4-byte load", 1024 + 4 * (2 * 1024 + 77 + 60000)),
+        ("pipeline7", 62, 0, "4-byte store", 1024 + 4 * 4096 + 8 * 8),
+    ],
+)
+def test_the_guilty_thread_in_a_cluster(dump, name, line, thread, access, offset):
+    (fault,) = findings(dump(name), "fault")
+    assert (fault["tiles"], fault["line"], fault["thread"]) == ("5", line, [thread, 0, 0])
+    assert (fault["access"], fault["space"], fault["address"]) == (access, "shared", hex(offset))
+    assert ("of tile 4, which is not resident" in fault["message"]) == (name == "pipeline7")

@@ -66,7 +66,8 @@ def test_a_counted_loop_over_volatile_memory_does_not_poll(gdb):
 
 def test_tiles_that_have_exited_are_not_waiting_for_room(gdb):
     debugger = gdb("loops.cu")
-    debugger.interrupted("run last_tile_left", 2)
+    stop_at(debugger, "LAST_TILE", "last_tile_left", skipped=500)
+    assert debugger.json("stacks")["roots"][0]["count"] == 64
     assert kinds(debugger) == ["polling-loop"]
 
 
@@ -133,3 +134,16 @@ def test_waits_for_tiles_and_for_frozen_threads(gdb, tmp_path):
     debugger("tile freeze --thread 31")
     assert "Only frozen" in debugger("continue")
     assert kinds(debugger) == ["barrier-wait", "barrier-wait"]
+
+
+def test_a_failed_assert_gives_its_text_and_line(gdb):
+    debugger = gdb("api/launches.cu")
+    debugger("run a_fault_lasts_until_a_reset")
+    (fault,) = debugger.json("triage")["findings"]
+    line = line_of("api/launches.cu", "INSIST")
+    assert (fault["assertion"]["text"], fault["assertion"]["line"]) == (
+        "threadIdx.y != value",
+        line,
+    )
+    assert f"the assertion `threadIdx.y != value` at launches.cu:{line}" in fault["message"]
+    assert fault["thread"] == [0, 3, 0]

@@ -8,8 +8,8 @@
 #define KERNEL extern "C" __global__ void
 
 // Masked loads from one row, as Triton writes them. The row is far outside the table.
-KERNEL gather(const float *table, long long row, int columns, float *out) {
-    const float *first = table + row * columns + threadIdx.x;
+KERNEL gather(float *table, long long row, int columns) {
+    float *first = table + row * columns + threadIdx.x;
     __shared__ float largest[128];
     float top = 0;
 #pragma unroll
@@ -17,7 +17,7 @@ KERNEL gather(const float *table, long long row, int columns, float *out) {
         top = fmaxf(top, threadIdx.x + 128 * step < columns ? first[128 * step] : 0); // GATHER
     largest[threadIdx.x] = top;
     __syncthreads();
-    out[threadIdx.x] = largest[127 - threadIdx.x];
+    *first = largest[127 - threadIdx.x];
 }
 
 KERNEL counts(int *bins, long long bin) {
@@ -133,7 +133,7 @@ KERNEL library_copy(const int4 *in, int announced, int4 *out) {
 int main(int argc, char **argv) {
     float *floats = device_zeros<float>(4096);
     if (chosen(argc, argv, "gather"))
-        gather<<<132, 128>>>(floats, 50000000, 1000, floats);
+        gather<<<132, 128>>>(floats, 50000000, 1000);
     if (chosen(argc, argv, "counts"))
         counts<<<1, 32>>>((int *)floats, 1ll << 36);
     if (chosen(argc, argv, "asserts"))

@@ -86,7 +86,7 @@ extern "C" __global__ void last_tile_left(int *out, int n) {
     long long began = clock64();
     if (blockIdx.x == 0)
         while (!*(volatile int *)out && clock64() - began < PATIENCE_NS)
-            continue;
+            continue; // LAST_TILE
 }
 
 int main(int argc, char **argv) {

@@ -9,6 +9,7 @@
 #include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
 #include "targets/cuda/snapshot.h"
+#include "targets/cuda/spaces.h"
 
 enum { SMALLEST_PAGE = 4096, SHARED_WINDOW = 1 << CUDA_SHARED_BITS };
 
@@ -186,6 +187,22 @@ static ts_error test_addresses(const search *job) {
     return NULL;
 }
 
+static uint32_t shared_bytes_of(ts_slot slot) {
+    cuda_warp_resources resources;
+    return cuda.warp_resources(CUDA_WARP_OF(slot), &resources) ? 0 : resources.shared_bytes;
+}
+
+// Only global memory can be unmapped: the GPU has another fault for the windows of the others.
+static void settle_generic_space(ts_fault *fault, cuda_flaw flaw, uint32_t thread) {
+    ts_slot slot = ts_thread_slot(fault->tile, thread);
+    uint64_t address = fault->addresses[thread % TS_LANES];
+    fault->space = flaw == CUDA_UNMAPPED ? TS_GLOBAL : cuda_space_behind(slot, address);
+    if (fault->space != TS_SHARED)
+        return;
+    fault->window = address - address % CUDA_WINDOW;
+    fault->shared_bytes = shared_bytes_of(slot);
+}
+
 ts_error cuda_find_culprits(ts_fault *fault, cuda_flaw flaw) {
     search job = {fault, flaw};
     uint32_t first = ts_mask_from(&fault->threads, 0);
@@ -207,13 +224,14 @@ ts_error cuda_find_culprits(ts_fault *fault, cuda_flaw flaw) {
         return NULL;
     }
     fault->access = name_access(&job);
-    cuda_warp_resources resources;
-    if (fault->space == TS_SHARED && !cuda.warp_resources(CUDA_WARP_OF(slot), &resources))
-        fault->shared_bytes = resources.shared_bytes;
+    if (fault->space == TS_SHARED)
+        fault->shared_bytes = shared_bytes_of(slot);
     TS_TRY(test_addresses(&job));
     if (!ts_mask_empty(&fault->faulting_threads))
         first = ts_mask_from(&fault->faulting_threads, 0);
     fault->peer = job.tiles[first % TS_LANES];
     fault->is_in_peer = fault->space == TS_SHARED && fault->peer != fault->tile->index;
+    if (fault->space == TS_GENERIC)
+        settle_generic_space(fault, flaw, first);
     return NULL;
 }

@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-// Shared and local memory each appear among the generic addresses in an aligned window.
-enum { WINDOW = 1 << 24, SHARED_GRANULE = 256 };
+enum { SHARED_GRANULE = 256 };
 
 // How the driver begins constant bank 0 from sm_75 to sm_90.
 typedef struct {
@@ -23,8 +22,8 @@ static bool can_read(ts_slot slot, ts_space space, uint64_t address) {
 
 // The API does not say where the windows are. But shared memory fills its window from the start,
 // and the stack fills its own from the end.
-static ts_space space_behind(ts_slot slot, uint64_t generic) {
-    uint64_t offset = generic % WINDOW, window = generic - offset;
+ts_space cuda_space_behind(ts_slot slot, uint64_t generic) {
+    uint64_t offset = generic % CUDA_WINDOW, window = generic - offset;
     if (can_read(slot, TS_GLOBAL, generic))
         return TS_GLOBAL;
     if (window && can_read(slot, TS_GENERIC, window) && !can_read(slot, TS_GLOBAL, window))
@@ -55,12 +54,13 @@ static ts_error dynamic_shared_bytes(const ts_tile *tile, ts_slot slot, uint64_t
 ts_error cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,
                             bool is_extern, ts_survey *survey) {
     ts_slot slot = ts_thread_slot(tile, thread);
-    *survey = (ts_survey){space == TS_GENERIC ? space_behind(slot, address) : space, UINT64_MAX};
+    *survey =
+        (ts_survey){space == TS_GENERIC ? cuda_space_behind(slot, address) : space, UINT64_MAX};
     cuda_warp_resources resources;
     if (survey->space != TS_SHARED || cuda.warp_resources(CUDA_WARP_OF(slot), &resources) ||
         !resources.registers)
         return NULL;
-    uint64_t offset = space == TS_GENERIC ? address % WINDOW : address, launched = UINT64_MAX;
+    uint64_t offset = space == TS_GENERIC ? address % CUDA_WINDOW : address, launched = UINT64_MAX;
     survey->room = resources.shared_bytes - TS_MIN(offset, resources.shared_bytes);
     if (is_extern)
         TS_TRY(dynamic_shared_bytes(tile, slot, &launched));
