@@ -45,6 +45,9 @@ def test_values_in_every_space(start):
     assert debugger.json("array --shape 40 spare")["values"] == [t + 0.5 for t in range(40)]
     assert "shared" in debugger.error("tile array --shape 4000 spare")
     assert "t" in debugger.json("autos")["expressions"]
+    in_scope = debugger.json("locals --thread 3")
+    cells = dict(zip(in_scope["expressions"], in_scope["rows"][0]["values"]))
+    assert (cells["small"], cells["trio"]) == (253, [3, -3, 3]) and "out" in cells
     assert "No symbol" in debugger.error("tile watch nonesuch")
     assert debugger.json("focus") == focus and debugger.value("t") == "27"
 

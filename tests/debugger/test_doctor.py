@@ -91,6 +91,20 @@ def test_a_healthy_machine(doctor, build):
     assert "Fake GPU (sm_90)" in checks["gpu"]["message"]
 
 
+@pytest.mark.parametrize(("source", "is_tritons"), [("model.py", True), ("model.cu", False)])
+def test_triton_gets_its_own_advice(doctor, tmp_path, source, is_tritons):
+    if not shutil.which("ptxas"):
+        pytest.skip("there is no ptxas")
+    (tmp_path / "a.ptx").write_text(
+        f'.version 8.0\n.target sm_90\n.address_size 64\n.file 1 "{source}"\n'
+        ".visible .entry scale(.param .u64 .ptr .global .align 1 out) .reqntid 128 {\n"
+        ".loc 1 7 0\nret;\n}\n"
+    )
+    subprocess.run(["ptxas", "-arch=sm_90", "-lineinfo", "a.ptx"], cwd=tmp_path, check=True)
+    advice = doctor(tmp_path / "elf.o")["device-debug-info"]["message"]
+    assert ("LLVM_EXTRACT_DI_LOCAL_VARIABLES=1" in advice) == is_tritons != ("-G" in advice)
+
+
 def test_without_a_program_its_checks_are_unknown(doctor):
     checks = doctor()
     expect(checks["architecture"], "warn", "Unknown")

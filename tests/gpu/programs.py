@@ -13,10 +13,10 @@ LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
 # The doctor looks for the sources, so its program is built again when the checkout has moved.
 BUILT_HERE = (f"-I{ROOT}",)
 # The slowest to build come first.
-DEBUG = """libraries vectors api/matrices api/processes data faults hangs homes launches loops
-    matmul members numbered pipeline portable races/shared relaunches ring_sum traps travel
-    values"""
-LINEINFO = "matmul pipeline ring_sum travel"
+DEBUG = """libraries vectors api/matrices api/processes causes data faults hangs homes launches
+    loops matmul members numbered pipeline portable races/shared relaunches ring_sum tensors traps
+    travel values"""
+LINEINFO = "causes matmul pipeline ring_sum travel values"
 
 # The tests and the benchmark of gates. A shared runtime makes a program a tenth of the size.
 GATED = {

@@ -20,3 +20,10 @@ def test_generic_pointers(start):
         assert report["sources"][0]["space"] == space
         assert report["values"] == [float(debugger.value(f"*in_{space}"))]
     assert "past the shared allocation" in debugger.error("tile array --shape 500 in_shared")
+
+
+def test_optimised_code(start):
+    debugger = start("values.cu", at("values.cu", "WAIT_EVEN"), build="lineinfo")
+    assert set(debugger.column("--thread 0-9 scale")) == {0.5}
+    assert debugger.column("--thread 0-4 primes[threadIdx.x]") == [2, 3, 5, 7, 11]
+    assert debugger.json("array --slice 1 grid")["values"] == [[2.5, 3, 3.5, 4, 4.5]]
