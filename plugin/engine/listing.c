@@ -121,6 +121,8 @@ static void choose_lines(draft *unit, uint64_t centre, uint64_t radius, ts_liste
              next += unit->step) {
             while (mark < end && mark->position < next)
                 mark++;
+            if (next > unit->last && mark < end) // A file may be shorter than its code says.
+                next = mark->position;
             *TS_PUSH(ts_scratch, listed->lines) =
                 mark < end && mark->position == next ? *mark : (ts_listed_line){next};
         }

@@ -108,7 +108,10 @@ ts_strings ts_signature_parameters(const char *signature) {
 
 ts_strings ts_signature_arguments(const char *signature) {
     const char *cursor = strchr(ts_function_name(signature), '<');
-    return cursor++ ? take_list(&cursor) : (ts_strings){0};
+    if (!cursor)
+        return (ts_strings){0};
+    cursor++;
+    return take_list(&cursor);
 }
 
 static bool is_among(ts_token token, const char *words) {

@@ -108,6 +108,13 @@ def test_stacks_and_pivot(dump, name):
     assert "inside nothing" in debugger.error("tile stacks --pivot nothing")
 
 
+def test_only_lines_with_threads_are_listed_past_the_end_of_a_file(dump, tmp_path):
+    (tmp_path / "ring_sum.cu").write_text("one\ntwo\n")
+    debugger = dump("ring_sum_divergent")
+    debugger(f"set directories {tmp_path}")
+    assert [row["line"] for row in debugger.json("source --all")["rows"]] == [1, 2, 5, 20, 22]
+
+
 def test_source_as_people_save_it(dump, tmp_path):
     debugger = dump("ring_sum_divergent")
     clean = debugger.json("source --all")["rows"], debugger.json("autos")

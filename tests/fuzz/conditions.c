@@ -1,7 +1,6 @@
 // The debug information in PTX, read to compile conditions and columns at each instruction.
 #include "fuzz.h"
 
-#include "expr/declarations.h"
 #include "expr/to_ptx.h"
 #include "symbols/cubins.h"
 
@@ -26,11 +25,6 @@ static void compile_at(const ts_gate_place *place) {
 }
 
 void fuzz_conditions(fuzz_input input) {
-    const char *type;
-    ts_strings parameters = ts_defined_parameters(input.text, UINT32_MAX, "homes");
-    TS_EACH (each, parameters)
-        if (ts_declared_name(*each, &type))
-            ts_spelled_type(type);
     ts_ptx_module module;
     if (ts_parse_ptx(ts_scratch, input.text, strlen(input.text), &module))
         return;

@@ -2,11 +2,15 @@
 // kind of section is also a target by itself.
 #include "fuzz.h"
 
+#include "code/assertions.h"
 #include "code/call_frames.h"
+#include "code/debug_members.h"
 #include "code/lines.h"
+#include "code/mbarrier_sites.h"
 #include "code/reader.h"
 #include "code/register_map.h"
 #include "ptx/homes.h"
+#include "ptx/shared_layout.h"
 #include "symbols/cubins.h"
 #include "symbols/inlining.h"
 #include "targets/cuda/loops.h"
@@ -60,6 +64,20 @@ static void question(const cuda_function *function) {
     cuda_survey_code(&(cuda_survey){0}, function->start);
     cuda_dead_end(function->start);
     cuda_last_exit(function->start);
+    cuda_find_mbarrier_sites(function);
+}
+
+// These need a whole cubin.
+static void question_symbols(const cuda_function *function) {
+    size_t calls = 0;
+    CUDA_EACH_ADDRESS (pc, function->start, function->end) {
+        cuda_instruction_kind kind = cuda_decode(function, pc).kind;
+        if ((kind == CUDA_CALL || kind == CUDA_INDIRECT) && calls++ < MOST_STEPS)
+            cuda_assertion_at(function, pc, &(cuda_assertion){0});
+    }
+    cuda_shared_variables shared = cuda_shared_variables_of(ts_scratch, function);
+    TS_EACH (each, shared)
+        cuda_member_at(function->module, each->symbol, 8, 8);
 }
 
 // The input is a function's address, its name, and then the section.
@@ -119,8 +137,10 @@ void fuzz_cubin(fuzz_input input) {
     ts_use_cubins((ts_paths){&path, 1});
     const cuda_function *found = cuda_function_at(pc);
     for (size_t index = 0; found && index < TS_MIN(found->module->functions.count, MOST_FUNCTIONS);
-         index++)
+         index++) {
         question(&found->module->functions.items[index]);
+        question_symbols(&found->module->functions.items[index]);
+    }
     ts_end_owner(&ts_this_session()->code);
     ts_end_owner(&ts_this_session()->process);
 }

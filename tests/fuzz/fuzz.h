@@ -17,6 +17,8 @@ typedef struct {
     X(arguments)                                                                                   \
     X(expressions)                                                                                 \
     X(conditions)                                                                                  \
+    X(declarations)                                                                                \
+    X(tensors)                                                                                     \
     X(rewriter)                                                                                    \
     X(assembly)                                                                                    \
     X(lines)                                                                                       \

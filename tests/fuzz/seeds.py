@@ -19,7 +19,7 @@ import dump_files  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "docs/commands.md"
-DUMPS = ["deep_inline", "deep_inline_lineinfo", "named_barrier", "two_spins_lineinfo"]
+DUMPS = ["deep_inline", "deep_inline_lineinfo", "named_barrier", "pipeline2", "two_spins_lineinfo"]
 SMALL_DUMPS = ["deep_inline", "misaligned", "pipeline2", "pipeline5", "two_spins_lineinfo"]
 KERNELS = [ROOT / "examples/ring_sum.cu", *sorted(ROOT.glob("tests/kernels/cc/*.cu"))]
 LARGEST_CUBIN = 64 * 1024
@@ -34,6 +34,13 @@ EXPRESSIONS = [
     "isnan(h), std::min(i, u), fmaf(f, d, l), sizeof(n_t), sizeof M, M[0][0]@2, a[i], h.__x",
     "*(const unsigned char *)p, ((float (*)[3])v)[1], static_cast<q_t &>(N), (@shared int *)4 == v",
     "{int}p, half(i) * h, e_t::RED, T<1>::x, $_strlen(i), b ? N : n, n.m[i][1], N.o, nullptr",
+]
+
+TENSORS = [
+    "Tensor<ViewEngine<gmem_ptr<float*>>, Layout<tuple<int, C<3>>, tuple<C<1>, int>>>",
+    "Tensor<ViewEngine<swizzle_ptr<Swizzle<3, 4, 3>, smem_ptr<half*>>>, Layout<C<64>, C<-2>>>",
+    "Tensor<ViewEngine<int*>, ComposedLayout<Swizzle<2, 0, -3>, MixedBits<8u, 7u>,"
+    " Layout<tuple<tuple<C<2>, long>, C<4>>, tuple<tuple<C<1>, C<8>>, C<(int)2>>>>>",
 ]
 
 Section = namedtuple("Section", "name address data")
@@ -73,8 +80,7 @@ def cubins(kind):
 
 def stored_conditions():
     with tarfile.open(ROOT / "tests/cubins/conditions.tar.xz") as files:
-        texts = [files.extractfile(each).read() for each in files]
-    return [*texts, (ROOT / "tests/kernels/conditions.cu").read_bytes()]
+        return [files.extractfile(each).read() for each in files]
 
 
 def functions(cubin):
@@ -229,6 +235,7 @@ def corpora(folder):
         for architecture in (90, 100)
     ]
     sources = [piece for path in KERNELS for piece in pieces(path.read_text())]
+    values = (ROOT / "tests/kernels/values.cu").read_text()
     return {
         "sets": (typed + ["1;3-9:2;*,1"], words("common/model/set.c") + [str(2**63 - 1)]),
         "shapes": (shapes + [f"{shape};0-1,*" for shape in shapes], [str(2**63 - 1), ":", "x"]),
@@ -238,6 +245,11 @@ def corpora(folder):
         ),
         "arguments": (lines, options + [" -- "]),
         "expressions": (", ".join(EXPRESSIONS).split(", "), words("plugin/expr/[flpt]*.c")),
+        "declarations": (
+            [f"{name}\n{values}" for name in ("values<float, 9>(int)", "grid", "primes", "limit")],
+            words("plugin/expr/declarations.c"),
+        ),
+        "tensors": (TENSORS, words("common/model/tensor.c") + ["<", ">", ",", "-1", "int"]),
         "rewriter": (
             [piece for path in KERNELS for piece in pieces(both_sides(path))],
             words("tools/cc/[dklrstv]*.c") + ["<<<", ">>>", "\n\1", "\n\2"],
