@@ -17,7 +17,7 @@ const char *ts_plain_name(const char *symbol) {
             break;
         if (!ts_starts_with(part, "_GLOBAL__N") && !ts_starts_with(part, "_INTERNAL_"))
             ts_addf(&name, "%s%.*s", name.length ? "::" : "", (int)length, part);
-        at = part + length;
+        at = part + length + (part[length] == 'L'); // That marks a static name.
     }
     return name.length ? name.data : symbol;
 }

@@ -41,7 +41,7 @@ ts_error ts_place_of(uint64_t pc, ts_frame *frame) {
 ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_frames *stack) {
     *stack = (ts_frames){0};
     ts_shown_place shown = ts_shown_place_at(pc, returns, depth);
-    for (uint32_t level = 0; level <= depth - shown.calls; level++) {
+    for (uint32_t level = 0; shown.calls + level <= depth; level++) {
         uint64_t address = level ? returns[shown.calls + level - 1] : shown.pc;
         ts_frames frames;
         // A return address may already belong to the line after the call.

@@ -39,7 +39,6 @@ static const char *place_text(const ts_array *array, uint64_t index, uint32_t ax
 
 static const char *origin_text(const ts_array *array) {
     const ts_source *source = array->sample;
-    const char *tile = source->owner.tile ? ts_tile_text(source->owner.tile) : NULL;
     const char *memory =
         source->held ? "its value" : ts_format("%s memory", ts_source_space(source));
     if (array->layers.count > 1)
@@ -47,6 +46,9 @@ static const char *origin_text(const ts_array *array) {
                          ts_plural(array->layers.count, array->is_by_tile ? "tile" : "thread"));
     if (!source->held)
         memory = ts_format("%s at 0x%lx", memory, source->address);
+    if (!source->owner.tile)
+        return memory;
+    const char *tile = ts_tile_text(source->owner.tile);
     return ts_is_per_thread(source)
                ? ts_format("%s, %s of %s", memory, thread_text(source->owner), tile)
            : ts_is_per_tile(source) ? ts_format("%s, %s", memory, tile)

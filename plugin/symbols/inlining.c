@@ -60,11 +60,13 @@ ts_error ts_inline_chain(const cuda_function *function, uint64_t pc, ts_frames *
     TS_EACH (each, lines->stretches)
         if (each->address <= pc && (!found || each->address >= found->address))
             found = each;
-    ts_frames chain = found ? found->frames : (ts_frames){&(ts_frame){0}, 1};
+    ts_frames chain = found ? found->frames : (ts_frames){0};
     *frames = (ts_frames){0};
     TS_EACH (frame, chain)
         *TS_PUSH(ts_scratch, *frames) = *frame;
-    for (size_t index = lines->calls.count; chain.count == 1 && index--;) {
+    if (!frames->items)
+        (void)TS_PUSH(ts_scratch, *frames);
+    for (size_t index = lines->calls.count; chain.count <= 1 && index--;) {
         const cuda_inlined_call *call = &lines->calls.items[index];
         if (pc < call->start || pc >= call->end)
             continue;

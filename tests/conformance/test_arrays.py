@@ -19,6 +19,7 @@ def test_device_memory_at_a_stop_of_the_host(start):
     assert debugger.json("array --shape 2 out + 96")["values"] == [0, 1001]
     assert debugger.json("array --slice 0-95 host")["values"] == expected[0]
     assert debugger.json("array weights")["values"] == [1, 10, 100, 1000]
+    assert "in its value" in debugger("tile array --type u8 1 + 257")
     assert "--shape" in debugger.error("tile array out")
     assert "The focus is on the host" in debugger.error("tile array board")
 

@@ -7,6 +7,7 @@
 #include "model/qualifiers.h"
 #include "model/shape.h"
 #include "model/summary.h"
+#include "model/symbol_names.h"
 
 #include <math.h>
 
@@ -111,6 +112,13 @@ TEST(function_names) {
     assert_false(ts_names_function("tore", name));
 }
 
+TEST(variable_names) {
+    assert_string_equal(ts_variable_name("_ZN7physicsL5cellsE"), "physics::cells");
+    assert_string_equal(ts_variable_name("_ZZ6reducePfE1s_0"), "reduce::s");
+    assert_true(ts_names_variable("s", "_ZZ6reducePfE1s_0"));
+    assert_false(ts_names_variable("ells", "_ZN7physicsL5cellsE"));
+}
+
 TEST(trace_formats) {
     const ts_type small = {.kind = TS_INT, .size = 2, .is_signed = true};
     const ts_type real = {.kind = TS_FLOAT, .size = 8, .format = TS_F64};
@@ -139,6 +147,7 @@ int main(void) {
         cmocka_unit_test(a_summary_keeps_unknown_and_non_finite_values_apart),
         cmocka_unit_test(a_pointer_has_a_space_of_its_own),
         cmocka_unit_test(function_names),
+        cmocka_unit_test(variable_names),
         cmocka_unit_test(trace_formats),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
