@@ -31,7 +31,7 @@ __global__ void show(Strided strided) {
     int t = threadIdx.x; // START
     Tensor<ViewEngine<smem_ptr<int *>>, ComposedLayout<Swizzle<3, 0, 3>, C<0>, RowMajor>> swizzled;
     Tensor<ArrayEngine<int, 8>, Nested> fragment;
-    Tensor<ViewEngine<ArithmeticTupleIterator<int>>, RowMajor> coordinates;
+    Tensor<ViewEngine<ArithmeticTupleIterator<int>>, RowMajor> coordinates = {};
     swizzled.rep_.rest.first.storage_.ptr_ = cells;
     cells[t ^ t / 8] = t;
     for (int index = 0; index < 8; index++)
