@@ -3,22 +3,10 @@
 #include "expr/places.h"
 #include "model/symbol_names.h"
 #include "modules/modules.h"
-#include "ptx/shared_layout.h"
+#include "modules/shared_variables.h"
 #include "tilescope/session.h"
 
 #include <string.h>
-
-TS_DEFINE_PART(ts_map, shared_by_kernel, &ts_this_session()->code)
-
-static cuda_shared_variables shared_of(const cuda_function *kernel) {
-    ts_arena *arena = &ts_this_session()->code.memory;
-    void **known = ts_map_at(arena, shared_by_kernel(), &kernel->start, sizeof kernel->start);
-    if (!*known) {
-        cuda_shared_variables found = cuda_shared_variables_of(arena, kernel);
-        *known = ts_copy(arena, &found, sizeof found);
-    }
-    return *(cuda_shared_variables *)*known;
-}
 
 static ts_error find_kernel(uint64_t pc, const cuda_function **kernel) {
     *kernel = NULL;
@@ -52,7 +40,7 @@ static candidates nearest(candidates all, const char *name, const char *kernel) 
 
 static candidates loaded_namesakes(const cuda_function *kernel, const char *name) {
     candidates all = {0};
-    cuda_shared_variables shared = shared_of(kernel);
+    cuda_shared_variables shared = cuda_shared_of(kernel);
     TS_EACH (each, shared)
         if (ts_names_variable(name, each->symbol))
             *TS_PUSH(ts_scratch, all) =
@@ -116,7 +104,7 @@ bool ts_has_symbol(uint64_t pc, const char *symbol) {
 ts_error ts_shared_names(uint64_t pc, ts_strings *names) {
     const cuda_function *kernel;
     TS_TRY(find_kernel(pc, &kernel));
-    cuda_shared_variables shared = kernel ? shared_of(kernel) : (cuda_shared_variables){0};
+    cuda_shared_variables shared = kernel ? cuda_shared_of(kernel) : (cuda_shared_variables){0};
     TS_EACH (each, shared) {
         const char *whole = ts_variable_name(each->symbol), *colon = strrchr(whole, ':');
         const char *forms[] = {colon ? colon + 1 : whole, whole, each->symbol};

@@ -1,1 +1,1 @@
-sources = files('modules.c')
+sources = files('modules.c', 'shared_variables.c')

@@ -3,22 +3,11 @@
 #include "code/debug_members.h"
 #include "code/mbarrier_sites.h"
 #include "model/value.h"
-#include "ptx/shared_layout.h"
+#include "modules/shared_variables.h"
 #include "targets/cuda/addresses.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/sass.h"
 #include "tilescope/session.h"
-
-TS_DEFINE_PART(ts_map, known_variables, &ts_this_stop()->owner) // By kernel.
-
-static cuda_shared_variables cuda_shared_of(const cuda_function *kernel) {
-    void **known = ts_map_at(ts_scratch, known_variables(), &kernel->start, sizeof kernel->start);
-    if (!*known) {
-        cuda_shared_variables found = cuda_shared_variables_of(ts_scratch, kernel);
-        *known = ts_copy(ts_scratch, &found, sizeof found);
-    }
-    return *(cuda_shared_variables *)*known;
-}
 
 // Whether a register has now what the loop's test reads from it.
 static bool holds_operand(ts_spin spin, uint64_t now, uint32_t cell) {
