@@ -5,11 +5,9 @@
 enum { WIDEST_ACCESS = 16 };
 
 static bool would_need_padding(ts_ptx_variables variables) {
-    TS_EACH (variable, variables) {
-        uint64_t size = ts_ptx_type_size(variable->type) * variable->elements;
-        if (ts_equal(variable->space, "shared") && size * (variable->vector ?: 1) % WIDEST_ACCESS)
+    TS_EACH (variable, variables)
+        if (ts_equal(variable->space, "shared") && ts_ptx_variable_size(variable) % WIDEST_ACCESS)
             return true;
-    }
     return false;
 }
 

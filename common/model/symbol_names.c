@@ -22,6 +22,11 @@ const char *ts_plain_name(const char *symbol) {
     return name.length ? name.data : symbol;
 }
 
+const char *ts_unqualified(const char *name) {
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
 // It is _ZZ, the function, E, the name with its length, and perhaps a number among namesakes.
 static const char *local_name(const char *symbol) {
     for (const char *at = symbol + strlen(symbol); --at > symbol;) {
@@ -45,8 +50,7 @@ const char *ts_variable_name(const char *symbol) {
 }
 
 bool ts_names_variable(const char *name, const char *symbol) {
-    const char *last = strrchr(name, ':');
-    if (!strstr(symbol, last ? last + 1 : name))
+    if (!strstr(symbol, ts_unqualified(name)))
         return false;
     const char *whole = ts_format("::%s", ts_variable_name(symbol));
     size_t length = strlen(name), before = strlen(whole) - TS_MIN(length, strlen(whole));

@@ -5,6 +5,8 @@
 
 // "ns::work" for _ZN2ns4workIiEEvPT_: without template arguments or parameters.
 const char *ts_plain_name(const char *symbol);
+// "work" for "ns::work".
+const char *ts_unqualified(const char *name);
 // "ns::total", or for a function's static or shared variable "ns::work::total".
 const char *ts_variable_name(const char *symbol);
 // The same for the host's shadow of a __device__ variable, whose symbol may be demangled.

@@ -122,6 +122,11 @@ ts_error ts_parse_ptx_body(ts_arena *arena, const char *text, size_t length, uin
 bool ts_ptx_has(const ts_ptx_statement *instruction, const char *modifier);
 // In bytes, of "b32", "f16x2" and the like. 0 for "pred", and for a word that is no type.
 uint32_t ts_ptx_type_size(const char *type);
+
+static inline uint64_t ts_ptx_variable_size(const ts_ptx_variable *variable) {
+    return variable->elements * ts_ptx_type_size(variable->type) * (variable->vector ?: 1);
+}
+
 // The declaration that a name has at one statement: in the scopes around it, among the function's
 // parameters, or in the module. "%r5" finds %r<19>. NULL for any other name, such as "%tid.x".
 const ts_ptx_variable *ts_ptx_find(const ts_ptx_module *module, const ts_ptx_function *function,

@@ -91,8 +91,7 @@ static void add_entries(layout *job, ts_ptx_variables variables, rank usual) {
         bool is_extern = declared->is_extern && !declared->elements;
         if (!ts_equal(declared->space, "shared") || (!is_used && !is_extern && usual == OF_MODULE))
             continue;
-        uint64_t size =
-            declared->elements * ts_ptx_type_size(declared->type) * (declared->vector ?: 1);
+        uint64_t size = ts_ptx_variable_size(declared);
         bool is_scalar = declared->elements == 1 && !declared->vector && *declared->type != 'b';
         rank own = is_extern               ? EXTERN
                    : !is_used              ? UNUSED

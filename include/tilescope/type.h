@@ -14,6 +14,9 @@ typedef enum {
     TS_UNQUALIFIED, // A register, or the host's memory.
 } ts_space;
 
+// Shared and local memory each appear among the generic addresses in an aligned window this large.
+enum { TS_WINDOW = 1 << 24 };
+
 typedef enum {
     TS_OPAQUE, // Only the debugger can show it.
     TS_BOOL,

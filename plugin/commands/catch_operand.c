@@ -21,9 +21,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Shared memory appears among the generic addresses in an aligned window of this size.
-enum { SHARED_WINDOW = 1 << 24 };
-
 static ts_error refuse_place(const ts_catch_operand *operand, const ts_type *type,
                              const char *place) {
     const char *text = ts_excerpt(operand->text);
@@ -45,7 +42,7 @@ static bool is_private_to_host(const ts_host_state *state, uint64_t address) {
 static ts_error check_device_address(const ts_catch_operand *operand, const ts_catch_bytes *bytes) {
     ts_host_state state;
     TS_TRY(ts_host->state(&state));
-    if (bytes->address < SHARED_WINDOW)
+    if (bytes->address < TS_WINDOW)
         return ts_errorf("\"%s\" is at %#lx, which is not device memory. Set the catch once it has "
                          "been allocated, or give --at LOCATION.",
                          ts_excerpt(operand->text), bytes->address);
@@ -198,7 +195,7 @@ static ts_error find_in_thread(const ts_catch_operand *operand, const char *func
     ts_launch_facts launch;
     TS_TRY(ts_describe_launch(thread.tile, &launch));
     bytes->space = TS_SHARED;
-    bytes->address %= SHARED_WINDOW;
+    bytes->address %= TS_WINDOW;
     bytes->kernel = launch.symbol ?: launch.kernel;
     // An `extern __shared__` array reaches to the end of the tile's memory.
     if (!operand->bytes && !source.type->size && source.survey.room != UINT64_MAX)
@@ -238,7 +235,7 @@ static ts_error take_address(const ts_catch_operand *operand, ts_catch_bytes *by
     if (operand->space != TS_SHARED)
         return check_device_address(operand, bytes);
     bytes->space = TS_SHARED;
-    return bytes->address < SHARED_WINDOW
+    return bytes->address < TS_WINDOW
                ? NULL
                : ts_errorf("%#lx is too large for an offset into shared memory. Leave out --space.",
                            bytes->address);

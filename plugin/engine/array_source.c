@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-// Shared and local addresses are offsets below this. cuda-gdb 13.1 tags the local ones.
-static const uint64_t OFFSET_LIMIT = 1 << 24, TAG_BITS = 3ULL << 62;
+// cuda-gdb 13.1 tags the offsets of local memory.
+static const uint64_t TAG_BITS = 3ULL << 62;
 
 static ts_error read_at_host(const ts_source *source, uint64_t address, uint8_t *into,
                              uint32_t size, const char **missing) {
@@ -172,7 +172,7 @@ ts_error ts_settle_space(const ts_source_request *request, ts_source *source) {
     TS_TRY(survey(source));
     ts_space found = source->survey.space;
     bool is_known = found != TS_GENERIC && found != TS_UNQUALIFIED;
-    bool is_offset = (source->address & ~TAG_BITS) < OFFSET_LIMIT;
+    bool is_offset = (source->address & ~TAG_BITS) < TS_WINDOW;
     const char *text = ts_excerpt(request->value->text);
     if (request->space == TS_GENERIC) {
         bool is_generic = is_known || !is_offset;

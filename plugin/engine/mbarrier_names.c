@@ -5,6 +5,7 @@
 #include "engine/places.h"
 #include "engine/sources.h"
 #include "model/names.h"
+#include "model/symbol_names.h"
 #include "symbols/cubins.h"
 
 #include <ctype.h>
@@ -119,8 +120,7 @@ static ts_error is_start_certain(const ts_blocked_group *group, const ts_mbarrie
 
 static ts_error name_by_symbol(const ts_mbarrier *state, const char **name) {
     TS_TRY(ts_source_name(state->symbol, name));
-    const char *colon = *name ? strrchr(*name, ':') : NULL;
-    *name = colon ? colon + 1 : *name;
+    *name = *name ? ts_unqualified(*name) : NULL;
     if (*name && (state->member || state->offset))
         *name = state->member ? ts_format("%s%s", *name, state->member)
                               : ts_format("%s + %u", *name, state->offset);

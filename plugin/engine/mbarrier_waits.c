@@ -207,12 +207,10 @@ static bool is_cause(const mbarrier_search *job, const lack *each, const lacks *
 
 static ts_error lines_of(const lack *each, uint32_t action, ts_frames *lines) {
     TS_EACH (site, each->sites) {
-        ts_frames frames;
         ts_frame place;
         if (!((*site)->actions & action))
             continue;
-        TS_TRY(ts_frames_at((*site)->pc, &frames));
-        TS_TRY(ts_users_place(&frames, &place));
+        TS_TRY(ts_users_place_of((*site)->pc, &place));
         bool is_new = true;
         TS_EACH (known, *lines)
             is_new &= !ts_same_line(known, &place);

@@ -94,6 +94,12 @@ ts_error ts_users_place(const ts_frames *stack, ts_frame *place) {
     return NULL;
 }
 
+ts_error ts_users_place_of(uint64_t pc, ts_frame *place) {
+    ts_frames frames;
+    TS_TRY(ts_frames_at(pc, &frames));
+    return ts_users_place(&frames, place);
+}
+
 bool ts_same_stack(const ts_frames *a, const ts_frames *b) {
     bool is_same = a->count == b->count;
     for (size_t level = 0; is_same && level < a->count; level++)

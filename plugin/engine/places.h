@@ -12,6 +12,8 @@ ts_error ts_stack_at(uint64_t pc, const uint64_t *returns, uint32_t depth, ts_fr
 // The frame that tells the user most: the innermost one that is in neither a library's header nor
 // an inlined function of one line. Without frames, it is all zero.
 ts_error ts_users_place(const ts_frames *stack, ts_frame *place);
+// The same among the inlined calls at an address.
+ts_error ts_users_place_of(uint64_t pc, ts_frame *place);
 // Whether two stacks have the same lines.
 bool ts_same_stack(const ts_frames *a, const ts_frames *b);
 // The stack that a thread has when it is at `pc`: with the callers of that address's function, if

@@ -42,12 +42,6 @@ typedef struct {
     TS_LIST(stop) stops; // At the latest hit.
 } run;
 
-static ts_error users_place_of(uint64_t pc, ts_frame *place) {
-    ts_frames frames;
-    TS_TRY(ts_frames_at(pc, &frames));
-    return ts_users_place(&frames, place);
-}
-
 static ts_error begin(run *job) {
     TS_TRY(ts_target->cannot_run);
     ts_selection selection;
@@ -60,8 +54,9 @@ static ts_error begin(run *job) {
     TS_TRY(ts_focused_thread(&focused));
     job->focused = focused.thread;
     job->live_at_start = ts_mask_count(&tile->live);
-    job->tile_run = (ts_tile_run){
-        .tile = tile, .timeout_seconds = job->request->timeout_seconds, .place_of = users_place_of};
+    job->tile_run = (ts_tile_run){.tile = tile,
+                                  .timeout_seconds = job->request->timeout_seconds,
+                                  .place_of = ts_users_place_of};
     job->stopped = tile;
     *job->report =
         (ts_run_report){.launch = *tile->launch, .tile = tile->index, .stopped_tile = tile->index};

@@ -108,13 +108,9 @@ static ts_error make_array(source_scope *scope, ts_strings extents, uint64_t siz
     return NULL;
 }
 
-static const char *last_part(const char *name) {
-    return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
-}
-
 static ts_error type_in_source(const ts_kernel_source *kernel, const ts_bare_variable *variable,
                                const ts_type **type) {
-    const char *name = last_part(ts_variable_name(variable->symbol));
+    const char *name = ts_unqualified(ts_variable_name(variable->symbol));
     source_scope scope = {{is_local, value_named, type_named}, kernel};
     bool is_own = ts_is_declared_in(variable->symbol, kernel->symbol);
     ts_declaration found = {0};
@@ -165,6 +161,6 @@ ts_error ts_declared_type(const ts_kernel_source *kernel, const ts_bare_variable
         TS_TRY(type_in_source(kernel, variable, type));
     }
     if (!*type || (*type)->size != variable->size)
-        *type = ts_type_in_ptx(last_part(name), variable->size, variable->scalar);
+        *type = ts_type_in_ptx(ts_unqualified(name), variable->size, variable->scalar);
     return ts_only_interruption(ts_take_pointee_failure());
 }

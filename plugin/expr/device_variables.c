@@ -106,8 +106,8 @@ ts_error ts_shared_names(uint64_t pc, ts_strings *names) {
     TS_TRY(find_kernel(pc, &kernel));
     cuda_shared_variables shared = kernel ? cuda_shared_of(kernel) : (cuda_shared_variables){0};
     TS_EACH (each, shared) {
-        const char *whole = ts_variable_name(each->symbol), *colon = strrchr(whole, ':');
-        const char *forms[] = {colon ? colon + 1 : whole, whole, each->symbol};
+        const char *whole = ts_variable_name(each->symbol);
+        const char *forms[] = {ts_unqualified(whole), whole, each->symbol};
         for (size_t index = 0; index < TS_COUNT(forms); index++) {
             candidates found = loaded_namesakes(kernel, forms[index]);
             if (found.count == 1 && ts_equal(found.items->bare.symbol, each->symbol)) {
@@ -125,7 +125,7 @@ static void add_declared(ts_ptx_variables variables, const char *name, candidate
         if ((!is_shared && !ts_equal(each->space, "global") && !ts_equal(each->space, "const")) ||
             !ts_names_variable(name, each->name))
             continue;
-        uint64_t size = each->elements * ts_ptx_type_size(each->type) * (each->vector ?: 1);
+        uint64_t size = ts_ptx_variable_size(each);
         bool is_scalar = is_shared && each->elements == 1 && !each->vector;
         *TS_PUSH(ts_scratch, *all) = (candidate){{each->name, size, is_scalar ? each->type : NULL,
                                                   !is_shared && !ts_starts_with(each->name, "_ZZ")},

@@ -191,7 +191,6 @@ static void call(machine *state, const ts_node *node, const ts_mask *threads, ts
 // Shared and local memory each appear among the generic addresses in an aligned window.
 static void to_offset(machine *state, const ts_node *node, const ts_mask *threads,
                       ts_column *column) {
-    enum { WINDOW = 1 << 24 };
     compute(state, node->operands[0], threads, column);
     TS_EACH_THREAD (thread, threads) {
         uint64_t *address = &column->bits[thread];
@@ -206,7 +205,7 @@ static void to_offset(machine *state, const ts_node *node, const ts_mask *thread
             state->error =
                 ts_target->survey(state->tile, thread, TS_GENERIC, *address, false, &found);
         if (found.space == node->offset_space)
-            *address = *address % WINDOW + (uint64_t)node->offset_space * WINDOW;
+            *address = *address % TS_WINDOW + (uint64_t)node->offset_space * TS_WINDOW;
     }
     has_failed(state, threads, column);
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { SHARED_WINDOW = 1 << 24 };
-
 const char *ts_ptx_read_register(ts_ptx_code *code, const ts_ptx_home *home, uint64_t size) {
     const ts_ptx_variable *declared = home->declaration;
     if (declared && ts_equal(declared->type, "pred"))
@@ -26,7 +24,7 @@ const char *ts_ptx_address_of(ts_ptx_code *code, const ts_ptx_home *home) {
     if (ts_equal(home->declaration->space, "global"))
         return ts_wide(code, "cvta.global.u64 %s", start_of(code, home));
     if (ts_equal(home->declaration->space, "shared")) // In a cluster, the tile's rank lies above.
-        return ts_wide(code, "and.b64 %s, %d", start_of(code, home), SHARED_WINDOW - 1);
+        return ts_wide(code, "and.b64 %s, %d", start_of(code, home), TS_WINDOW - 1);
     return ts_ptx_fail(code);
 }
 

@@ -13,6 +13,7 @@
 #include "expr/places.h"
 #include "model/names.h"
 #include "model/qualifiers.h"
+#include "model/symbol_names.h"
 #include "model/value.h"
 #include "tilescope/session.h"
 
@@ -171,8 +172,7 @@ static ts_error find_enumerator(frame_scope *scope, const char *enumeration, con
         return ts_only_interruption(error);
     for (size_t index = 0; index < type->field_count && !*node; index++) {
         const ts_field *each = &type->fields[index];
-        const char *colon = strrchr(each->name, ':');
-        if (ts_equal(colon ? colon + 1 : each->name, name))
+        if (ts_equal(ts_unqualified(each->name), name))
             *node = ts_constant(type, each->position);
     }
     return NULL;

@@ -58,6 +58,17 @@ void ts_json_count(ts_json *json, const char *key, uint64_t count) {
     ts_add_unsigned(begin(json, key), count);
 }
 
+void ts_json_integer(ts_json *json, const char *key, int64_t number) {
+    ts_addf(begin(json, key), "%ld", number);
+}
+
+void ts_json_integer_or_null(ts_json *json, const char *key, bool is_known, int64_t number) {
+    if (is_known)
+        ts_json_integer(json, key, number);
+    else
+        ts_json_string(json, key, NULL);
+}
+
 void ts_json_bool(ts_json *json, const char *key, bool truth) {
     ts_add(begin(json, key), truth ? "true" : "false");
 }

@@ -18,6 +18,8 @@ void ts_json_close(ts_json *json, char bracket);
 // NULL is written as null.
 void ts_json_string(ts_json *json, const char *key, const char *string);
 void ts_json_count(ts_json *json, const char *key, uint64_t count);
+void ts_json_integer(ts_json *json, const char *key, int64_t number);
+void ts_json_integer_or_null(ts_json *json, const char *key, bool is_known, int64_t number);
 void ts_json_bool(ts_json *json, const char *key, bool truth);
 void ts_json_address(ts_json *json, const char *key, uint64_t address);
 void ts_json_dim3(ts_json *json, const char *key, ts_dim3 value);

@@ -94,14 +94,6 @@ static void add_fault(ts_json *json, const ts_finding *finding) {
     ts_json_close(json, ']');
 }
 
-static void add_count_or_null(ts_json *json, const char *key, bool is_known, int64_t count) {
-    static const ts_type INTEGER = {.kind = TS_INT, .size = 8, .is_signed = true};
-    if (is_known)
-        ts_json_value(json, key, &(ts_value){&INTEGER, .bits = count});
-    else
-        ts_json_string(json, key, NULL);
-}
-
 static void add_mbarrier(ts_json *json, const ts_finding *finding) {
     const ts_mbarrier *state = &finding->mbarrier->state;
     ts_json_open(json, "mbarrier", '{');
@@ -110,10 +102,10 @@ static void add_mbarrier(ts_json *json, const ts_finding *finding) {
     else
         ts_json_string(json, "address", NULL);
     ts_json_string(json, "variable", finding->mbarrier->name);
-    add_count_or_null(json, "phase", state->has_state, state->phase);
-    add_count_or_null(json, "expected", state->has_state, state->expected);
-    add_count_or_null(json, "arrived", state->has_state, state->arrived);
-    add_count_or_null(json, "pending_bytes", state->has_state, state->pending_bytes);
+    ts_json_integer_or_null(json, "phase", state->has_state, state->phase);
+    ts_json_integer_or_null(json, "expected", state->has_state, state->expected);
+    ts_json_integer_or_null(json, "arrived", state->has_state, state->arrived);
+    ts_json_integer_or_null(json, "pending_bytes", state->has_state, state->pending_bytes);
     ts_json_close(json, '}');
     ts_json_frames(json, "supplied_at", &finding->supplied_at);
     ts_json_string(json, "suppliers", ts_mask_text(&finding->suppliers));

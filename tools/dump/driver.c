@@ -192,11 +192,10 @@ static cuda_result return_addresses(CUDA_LANE, uint64_t *into, uint32_t room, ui
 }
 
 static cuda_result read_global(CUDA_BYTES) {
-    const dump_section *below = dump()->global.items;
-    size_t count = dump()->global.count;
-    for (; count > 1; count -= count / 2)
-        below += below[count / 2].address <= address ? count / 2 : 0;
-    FIND(count && address - below->address < below->size ? below : NULL);
+    dump_section_list all = dump()->global;
+    size_t count = TS_COUNT_LEADING(each, all, each->address <= address);
+    const dump_section *below = count ? &all.items[count - 1] : NULL;
+    FIND(below && address - below->address < below->size ? below : NULL);
     return read_section(*found, address, into, size);
 }
 
@@ -222,9 +221,9 @@ static cuda_result read_local(CUDA_LANE, CUDA_BYTES) {
 static cuda_result read_generic(CUDA_LANE, CUDA_BYTES) {
     FIND(warp_at(device, sm, warp));
     const dump_context_row *context = &found->tile->grid->context;
-    if (context->shared_window && address - context->shared_window < DUMP_WINDOW)
+    if (context->shared_window && address - context->shared_window < TS_WINDOW)
         return read_shared(device, sm, warp, address - context->shared_window, into, size);
-    if (context->local_window && address - context->local_window < DUMP_WINDOW)
+    if (context->local_window && address - context->local_window < TS_WINDOW)
         return read_local(device, sm, warp, lane, address - context->local_window, into, size);
     return read_global(address, into, size);
 }

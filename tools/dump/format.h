@@ -4,6 +4,7 @@
 #pragma once
 
 #include "tilescope/coord.h"
+#include "tilescope/type.h"
 
 #include <elf.h>
 
@@ -28,9 +29,6 @@ typedef enum {
     DUMP_UNIFORM_REGISTERS,
     DUMP_UNIFORM_PREDICATES,
 } dump_section_type;
-
-// Shared and local memory each have a window of this size among the generic addresses.
-enum { DUMP_WINDOW = 1 << 24 };
 
 // The rows, as far as they are read. Later drivers append members, and what an earlier one lacks
 // reads as 0.

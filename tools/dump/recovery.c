@@ -84,7 +84,7 @@ static bool peek(walk *job, uint64_t offset, void *into, size_t size) {
 static uint32_t take(walk *job, dump_section_type type, uint32_t table, uint32_t row, uint64_t size,
                      uint32_t row_size) {
     Elf64_Shdr header = {.sh_type = SHT_LOUSER + type,
-                         .sh_addr = type == DUMP_LOCAL ? DUMP_WINDOW - size : 0,
+                         .sh_addr = type == DUMP_LOCAL ? TS_WINDOW - size : 0,
                          .sh_offset = job->at,
                          .sh_size = size,
                          .sh_link = table,
@@ -115,7 +115,7 @@ static bool fits_threads(walk *job, const dump_warp_row *warp, const dump_lane_r
         at += shape.local_bytes + lanes[lane].depth * sizeof(dump_call_row);
         if (is_guess && !lane &&
             (!peek(job, at, registers, sizeof registers) ||
-             DUMP_WINDOW - registers[1] > MOST_LOCAL_BYTES))
+             TS_WINDOW - registers[1] > MOST_LOCAL_BYTES))
             return false;
         at += register_bytes(warp, shape);
         if (!peek(job, at, predicates, sizeof predicates))
@@ -278,7 +278,7 @@ static void take_cubins(walk *job) {
 static bool is_context(walk *job, uint64_t offset, uint32_t device, dump_context_row *row) {
     return peek(job, offset, row, sizeof *row) && row->id && row->device == device &&
            row->shared_window && row->local_window &&
-           !((row->shared_window | row->local_window) % DUMP_WINDOW);
+           !((row->shared_window | row->local_window) % TS_WINDOW);
 }
 
 static bool is_grid(walk *job, uint64_t offset, dump_grid_row *row) {

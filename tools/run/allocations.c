@@ -84,9 +84,7 @@ const char *ts_explain_address(ts_run *run, const ts_run_process *process, uint6
     ts_json_open(json, "allocation", '{');
     ts_json_address(json, "address", nearest->bytes.low);
     ts_json_count(json, "size", nearest->bytes.size);
-    ts_json_value(json, "offset",
-                  &(ts_value){&(ts_type){.kind = TS_INT, .size = 8, .is_signed = true},
-                              .bits = address - nearest->bytes.low});
+    ts_json_integer(json, "offset", (int64_t)(address - nearest->bytes.low));
     ts_json_bool(json, "freed", is_freed);
     ts_host_stack_json(json, "made_by", &maker);
     ts_host_stack_json(json, "freed_by", &freer);

@@ -104,13 +104,6 @@ static void add_process(ts_json *json, const ts_run_process *process) {
     ts_json_close(json, '}');
 }
 
-static void add_ending(ts_json *json, const char *key, bool is_so, int number) {
-    if (is_so)
-        ts_json_count(json, key, number);
-    else
-        ts_json_string(json, key, NULL);
-}
-
 static const char *json_of(const ts_run *run, const ts_job *job) {
     ts_json json = {&(ts_text){0}};
     int status = run->wait_status;
@@ -118,8 +111,10 @@ static const char *json_of(const ts_run *run, const ts_job *job) {
     ts_json_count(&json, "schema", TS_JSON_SCHEMA);
     ts_json_string(&json, "command", "run");
     ts_json_string(&json, "reason", ts_run_event_word(run->event));
-    add_ending(&json, "status", run->has_ended && WIFEXITED(status), WEXITSTATUS(status));
-    add_ending(&json, "signal", run->has_ended && WIFSIGNALED(status), WTERMSIG(status));
+    ts_json_integer_or_null(&json, "status", run->has_ended && WIFEXITED(status),
+                            WEXITSTATUS(status));
+    ts_json_integer_or_null(&json, "signal", run->has_ended && WIFSIGNALED(status),
+                            WTERMSIG(status));
     ts_json_bool(&json, "ended_by_tilescope", run->was_ended);
     ts_job_findings_json(&json, job);
     ts_json_open(&json, "processes", '[');

@@ -11,7 +11,7 @@
 #include "targets/cuda/snapshot.h"
 #include "targets/cuda/spaces.h"
 
-enum { SMALLEST_PAGE = 4096, SHARED_WINDOW = 1 << CUDA_SHARED_BITS };
+enum { SMALLEST_PAGE = 4096 };
 
 typedef struct {
     ts_fault *fault;
@@ -77,11 +77,11 @@ static const char *name_access(const search *job) {
 static void split_address(search *job, uint32_t thread) {
     const ts_tile *tile = job->fault->tile;
     uint64_t *address = &job->fault->addresses[thread % TS_LANES];
-    uint32_t rank = (uint32_t)*address / SHARED_WINDOW;
+    uint32_t rank = (uint32_t)*address / TS_WINDOW;
     bool is_remote = concerns_peer(job->flaw) && rank < tile->launch->cluster_tiles;
     rank = is_remote ? rank : ts_cluster_rank(tile);
     job->tiles[thread % TS_LANES] = ts_cluster_member(tile, rank);
-    *address = (uint32_t)(*address - (uint64_t)rank * SHARED_WINDOW);
+    *address = (uint32_t)(*address - (uint64_t)rank * TS_WINDOW);
 }
 
 static bool read_addresses(search *job) {
@@ -135,7 +135,7 @@ static ts_error is_bad(const search *job, uint32_t thread, bool *answer) {
         *answer = address % job->access.size;
     } else if (job->flaw == CUDA_NO_PEER) {
         TS_TRY(cuda_find_tile(fault->tile->launch->id, job->tiles[thread % TS_LANES], &peer));
-        *answer = !peer || address >= SHARED_WINDOW;
+        *answer = !peer || address >= TS_WINDOW;
     } else if (fault->shared_bytes) {
         *answer = address + job->access.size > fault->shared_bytes;
     } else {
@@ -199,7 +199,7 @@ static void settle_generic_space(ts_fault *fault, cuda_flaw flaw, uint32_t threa
     fault->space = flaw == CUDA_UNMAPPED ? TS_GLOBAL : cuda_space_behind(slot, address);
     if (fault->space != TS_SHARED)
         return;
-    fault->window = address - address % CUDA_WINDOW;
+    fault->window = address - address % TS_WINDOW;
     fault->shared_bytes = shared_bytes_of(slot);
 }
 

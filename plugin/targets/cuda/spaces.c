@@ -23,7 +23,7 @@ static bool can_read(ts_slot slot, ts_space space, uint64_t address) {
 // The API does not say where the windows are. But shared memory fills its window from the start,
 // and the stack fills its own from the end.
 ts_space cuda_space_behind(ts_slot slot, uint64_t generic) {
-    uint64_t offset = generic % CUDA_WINDOW, window = generic - offset;
+    uint64_t offset = generic % TS_WINDOW, window = generic - offset;
     if (can_read(slot, TS_GLOBAL, generic))
         return TS_GLOBAL;
     if (window && can_read(slot, TS_GENERIC, window) && !can_read(slot, TS_GLOBAL, window))
@@ -60,7 +60,7 @@ ts_error cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space space
     if (survey->space != TS_SHARED || cuda.warp_resources(CUDA_WARP_OF(slot), &resources) ||
         !resources.registers)
         return NULL;
-    uint64_t offset = space == TS_GENERIC ? address % CUDA_WINDOW : address, launched = UINT64_MAX;
+    uint64_t offset = space == TS_GENERIC ? address % TS_WINDOW : address, launched = UINT64_MAX;
     survey->room = resources.shared_bytes - TS_MIN(offset, resources.shared_bytes);
     if (is_extern)
         TS_TRY(dynamic_shared_bytes(tile, slot, &launched));

@@ -3,9 +3,6 @@
 
 #include "tilescope/target.h"
 
-// Shared and local memory each appear among the generic addresses in an aligned window.
-enum { CUDA_WINDOW = 1 << 24 };
-
 // TS_GENERIC when that cannot be told.
 ts_space cuda_space_behind(ts_slot slot, uint64_t generic);
 ts_error cuda_survey_memory(const ts_tile *tile, uint32_t thread, ts_space space, uint64_t address,

@@ -3,26 +3,20 @@
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
-static uint64_t cluster_of(const ts_tile *tile, ts_dim3 shape) {
-    ts_dim3 at = ts_coordinates(tile->index, tile->launch->grid);
-    return ts_linear((ts_dim3){at.x / shape.x, at.y / shape.y, at.z / shape.z}, tile->launch->grid);
-}
-
 ts_error cuda_find_peers(const ts_tile *tile, ts_tiles *peers) {
     ts_launch_id id = tile->launch->id;
-    cuda_grid_info info = {0};
     uint32_t sms = 0;
     *peers = (ts_tiles){0};
-    CUDA_TRY(cuda.grid_info(id.device, id.grid, &info), "describe a launch");
     CUDA_TRY(cuda.sm_count(id.device, &sms), "count the SMs");
     // A cluster's SMs tend to have neighbouring numbers, so the search goes outwards.
-    for (uint32_t tried = 0; tried < sms && peers->count + 1 < ts_volume(info.cluster); tried++) {
+    for (uint32_t tried = 0; tried < sms && peers->count + 1 < tile->launch->cluster_tiles;
+         tried++) {
         uint32_t sm = (tile->sm + (tried % 2 ? (tried + 1) / 2 : sms - tried / 2)) % sms;
         ts_tiles residents;
         TS_TRY(cuda_read_sm(ts_scratch, id.device, sm, &residents));
         TS_EACH (other, residents)
             if (ts_same_launch((*other)->launch->id, id) && (*other)->index != tile->index &&
-                cluster_of(*other, info.cluster) == cluster_of(tile, info.cluster))
+                ts_cluster_member(*other, 0) == ts_cluster_member(tile, 0))
                 *TS_PUSH(ts_scratch, *peers) = *other;
     }
     cuda_sort_tiles(peers);
