@@ -247,7 +247,9 @@ static void add_waiters(const lack *each, ts_text *text, ts_finding *finding) {
         ts_addf(text, state->pending_bytes > 0 ? "%s lacks %s" : "%s has had %s too many",
                 state->arrived < state->expected ? " and" : ", which",
                 ts_plural(abs(state->pending_bytes), "transaction byte"));
-    ts_add(text, ".");
+    ts_add(text, first->mbarrier->is_located
+                     ? "."
+                     : ". At this point of the loop, no register says which.");
     TS_EACH (group, each->blocked->groups) {
         if (group->mbarrier != first->mbarrier)
             continue;

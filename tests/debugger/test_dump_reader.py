@@ -86,6 +86,9 @@ def test_it_equals_the_debuggers_report_even_without_the_table_of_sections(dump,
     assert theirs["roots"] and own_report(unpacked(name)) == theirs
     if name == "misaligned":  # Only the lost table says that its generic address is a global one.
         theirs["findings"][0]["space"] = None
+    if name == "causes_counts":  # Only the lost memory shows that the other addresses are good.
+        fault = theirs["findings"][0]
+        fault.update(guilt_known=False, message=fault["message"].replace(" by ", " probably by "))
     assert recovered_report(unpacked(name).read_bytes()) == theirs
 
 

@@ -162,3 +162,21 @@ def test_the_guilty_thread_in_a_cluster(dump, name, line, thread, access, offset
     assert (fault["tiles"], fault["line"], fault["thread"]) == ("5", line, [thread, 0, 0])
     assert (fault["access"], fault["space"], fault["address"]) == (access, "shared", hex(offset))
     assert ("of tile 4, which is not resident" in fault["message"]) == (name == "pipeline7")
+
+
+@pytest.mark.parametrize("name", ["causes_asserts", "causes_asserts_debug"])
+def test_a_failed_assert(dump, name):
+    (fault,) = dump(name).json("triage")["findings"]
+    assert fault["assertion"]["text"] == 'row < rows && "too few rows"'
+    assert (fault["line"], fault["thread"]) == (line_of("causes.cu", "ASSERT"), [63, 0, 0])
+
+
+def test_a_bad_row_in_every_tile_is_one_finding(dump):
+    (fault,) = dump("causes_gather").json("triage")["findings"]
+    assert (fault["tiles"], fault["warps"]) == ("0-131", 132)
+    assert fault["line"] == line_of("causes.cu", "GATHER") and fault["address"]
+
+
+def test_an_atomic_of_one_thread(dump):
+    (fault,) = dump("causes_counts").json("triage")["findings"]
+    assert (fault["line"], fault["thread"]) == (line_of("causes.cu", "COUNT"), [3, 0, 0])

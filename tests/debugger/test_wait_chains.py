@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import line_of
+
 
 def findings(debugger):
     return debugger.json("triage --kernel 1")["findings"]
@@ -71,3 +73,24 @@ def test_an_mbarrier_has_its_symbols_name_when_the_source_is_missing(dump):
     debugger = dump("pipeline1")
     debugger("set directories")
     assert state(findings(debugger)[0]) == ("s + 16400", 1, 1, 1, 512)
+
+
+@pytest.mark.parametrize(
+    ("name", "mark", "counts"),
+    [
+        ("ring", "WAIT_DRAINED", (32, 0, 0)),
+        ("ring_debug", "WAIT_DRAINED", (32, 0, 0)),
+        ("leaves", "WAIT_ONCE", (64, 32, 0)),
+        ("library_copy", "WAIT_COPY", (64, 64, 16)),
+    ],
+)
+def test_other_shapes_of_waiting(dump, name, mark, counts):
+    cause = dump(f"causes_{name}").json("triage")["findings"][0]
+    assert (cause["role"], cause["line"]) == ("cause", line_of("causes.cu", mark))
+    assert state(cause)[2:] == counts
+
+
+def test_an_mbarrier_that_no_register_names_is_unknown(dump):
+    (wait,) = dump("causes_library_copy_debug").json("triage")["findings"]
+    assert wait["line"] == line_of("causes.cu", "WAIT_COPY") and set(state(wait)) == {None}
+    assert "no register says which" in wait["message"]

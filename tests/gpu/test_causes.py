@@ -54,7 +54,12 @@ def test_a_stuck_pipeline(bug, line, variable, arrived, pending_bytes):
 def test_what_an_mbarrier_lacks(build, scenario, mark, counts):
     with hanging("causes.cu", build, scenario) as debugger:
         cause = debugger.json("triage")["findings"][0]
-    assert (cause["role"], cause["line"]) == ("cause", causes(mark))
+    assert cause["line"] == causes(mark)
+    # A -G loop works its mbarrier's address out in each round, so the stop may come too early.
+    if build == "debug" and cause["mbarrier"]["address"] is None:
+        assert "no register says which" in cause["message"]
+        return
+    assert cause["role"] == "cause"
     assert [cause["mbarrier"][key] for key in ("expected", "arrived", "pending_bytes")] == counts
 
 

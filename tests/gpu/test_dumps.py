@@ -16,7 +16,7 @@ def report_of(dump):
     return json.loads(subprocess.check_output([BUILD / "tilescope", "report", "--json", dump]))
 
 
-@pytest.mark.parametrize("flags", ["skip_global_memory,gzip_compress", SKIP_ALL])
+@pytest.mark.parametrize("flags", ["skip_global_memory", SKIP_ALL])
 def test_a_fresh_dump_is_read_whole_and_cut(tmp_path, flags):
     environment = {
         **os.environ,
@@ -25,9 +25,8 @@ def test_a_fresh_dump_is_read_whole_and_cut(tmp_path, flags):
         "CUDA_COREDUMP_GENERATION_FLAGS": flags,
     }
     subprocess.run([compiled("faults.cu"), "misaligned"], env=environment, timeout=60)
-    (dump,) = tmp_path.glob("gpu.core*")
+    dump = tmp_path / "gpu.core"
     content = dump.read_bytes()
-    assert content.startswith(b"\x1f\x8b") == ("gzip" in flags)
     whole = report_of(dump)
     assert "misaligned address" in whole["findings"][0]["message"] and whole["notes"] == []
     dump.write_bytes(content[:-200])

@@ -20,9 +20,12 @@ KERNEL gather(float *table, long long row, int columns) {
     *first = largest[127 - threadIdx.x];
 }
 
+// The last store keeps the address in its registers while the warp runs on.
 KERNEL counts(int *bins, long long bin) {
-    atomicAdd(bins + (threadIdx.x == 3 ? bin : threadIdx.x), 1); // COUNT
+    int *own = bins + (threadIdx.x == 3 ? bin : threadIdx.x);
+    atomicAdd(own, 1); // COUNT
     WAIT_FOR(bins + 32);
+    *own = 0;
 }
 
 __device__ __noinline__ void check_row(int row) {
