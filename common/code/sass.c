@@ -334,6 +334,10 @@ cuda_barrier_operands cuda_operands_of(const cuda_instruction *barrier) {
                                    !has_count};
 }
 
+bool cuda_names_tile_barrier(const cuda_instruction *instruction) {
+    return cuda_bits(instruction->low, 0, 9) == 0x11d;
+}
+
 uint64_t cuda_barrier_before(const cuda_function *function, uint64_t pc) {
     enum { FURTHEST = 64 };
     for (int steps = 0; function && steps < FURTHEST && pc > function->start; steps++) {

@@ -64,6 +64,9 @@ cuda_access cuda_mbarrier_operand(const cuda_instruction *instruction);
 // Whether its guard is one of the predicates that a warp has in common.
 bool cuda_has_uniform_guard(const cuda_instruction *instruction);
 
+// Whether it waits at one of a tile's barriers, or only arrives there.
+bool cuda_names_tile_barrier(const cuda_instruction *instruction);
+
 // Each is a number, or the number of a register. A count of 0 means the whole tile.
 typedef struct {
     uint32_t id, count;

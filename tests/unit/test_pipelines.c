@@ -72,7 +72,7 @@ TEST(a_main_loop_runs_to_its_end) {
     assert_tile_at(2, PIPE_DONE);
     assert_int_equal(model.tiles[2].warps[1].work, 1 + PIPE_ROUNDS + 1);
     // The driver's time goes with its calls, and ten times that with those that stall.
-    assert_in_range(model.runs, 1, (model.copy_runs ? 12 : 8) * PIPE_ROUNDS);
+    assert_in_range(model.runs, 1, (model.copy_runs ? 15 : 11) * PIPE_ROUNDS);
     assert_in_range(model.stalled_runs, 0, 2);
 }
 

@@ -13,7 +13,7 @@ enum {
 
 enum { SYNCS_ARRIVE = 0x9a7, ATOMS_ARRIVE = 0xf8c, ARRIVES_AFTER_COPIES = 0x9b0 };
 enum { UBLKCP = 0x3ba, UBLKRED = 0x3bb, UTMALDG_MULTICAST = 0x3b4, STAS = 0xdbd, REDAS = 0xdbe };
-enum { BAR_FAMILY = 0x11d, CCTL = 0x98f, ENDCOLLECTIVE = 0x91b };
+enum { CCTL = 0x98f, ENDCOLLECTIVE = 0x91b };
 
 typedef struct {
     cuda_checkpoints *found;
@@ -126,7 +126,7 @@ static void add_instruction(const search *job, uint64_t pc) {
     // Only sm_90's ways of reaching another tile are known.
     found->may_signal_peers |=
         may_signal_peer(&instruction) || job->function->module->architecture > 90;
-    bool is_barrier = cuda_bits(instruction.low, 0, 9) == BAR_FAMILY;
+    bool is_barrier = cuda_names_tile_barrier(&instruction);
     found->has_barrier_arrivals |= is_barrier && instruction.kind != CUDA_BARRIER;
     if (is_barrier)
         add(job->found, pc, CUDA_TILE_BARRIER);

@@ -30,7 +30,8 @@ typedef struct {
     cuda_drive *drive;
     uint32_t sm;
     uint64_t until;
-    uint64_t parked; // These wait for other warps, and rest until the next pass.
+    const cuda_trap *approached; // This round brings warps from its place to its address.
+    uint64_t parked;             // These wait for other warps, and rest until the next pass.
     bool one_at_a_time;
     uint64_t suspects; // The driver has refused some of these, so each is tried alone.
     double began;
@@ -162,7 +163,8 @@ static ts_error handle_trap(pass *state, const ts_tile *tile, uint32_t warp) {
     cuda_recurrence seen = CUDA_FIRST_VISIT;
     drive->trapped_warps++;
     // With no trap there, the warp has run a breakpoint instruction of the program's own.
-    if (is_users || (!trap && !gate && pc != state->until)) {
+    const cuda_trap *ahead = cuda_trap_ahead(&drive->traps, pc);
+    if (is_users || (!trap && !gate && pc != state->until && !(ahead && ahead->place == pc))) {
         // A warp that was stepped onto a breakpoint hits it without moving.
         void **departure = departure_of(drive, tile, warp);
         if (*departure)
@@ -240,11 +242,24 @@ static ts_error set_waiters_aside(pass *state, uint64_t warps) {
     return NULL;
 }
 
+static ts_error resume(const pass *state, uint64_t warps, cuda_result *result) {
+    const cuda_traps *traps = &state->drive->traps;
+    if (!state->approached) {
+        *result = cuda.resume_until(traps->device, state->sm, warps, state->until);
+        return NULL;
+    }
+    cuda_trap trap = *state->approached;
+    TS_TRY(cuda_change_trap(traps, trap.address, CUDA_LIFTED));
+    *result = cuda.resume_until(traps->device, state->sm, warps, trap.address);
+    return cuda_change_trap(traps, trap.address, trap.kind);
+}
+
 // The driver returns when one warp traps or, after a while, when none of them can run.
 static ts_error run_round(pass *state, uint64_t warps) {
     cuda_drive *drive = state->drive;
     uint64_t broken = 0;
-    cuda_result result = cuda.resume_until(drive->traps.device, state->sm, warps, state->until);
+    cuda_result result;
+    TS_TRY(resume(state, warps, &result));
     if (result == CUDA_RESUME_NOT_POSSIBLE)
         return set_waiters_aside(state, warps);
     state->one_at_a_time = false;
@@ -258,7 +273,10 @@ static ts_error run_round(pass *state, uint64_t warps) {
     TS_EACH (tile, state->tiles)
         CUDA_EACH_WARP (warp, *tile) {
             uint64_t bit = 1ULL << (*tile)->warps[warp]->slot;
-            if (broken & bit)
+            // One that was stopped as it got there would not be stopped there again.
+            bool has_come = state->approached && warps & bit &&
+                            cuda_warp_pc(*tile, warp) == state->approached->address;
+            if (broken & bit || has_come)
                 TS_TRY(handle_trap(state, *tile, warp));
             else if (!broken && warps & bit && drive->wants(drive, *tile, warp))
                 TS_TRY(park_blocked(state, *tile, warp));
@@ -379,10 +397,28 @@ static ts_error release_or_park(pass *state, uint64_t held) {
     return state->suspects ? park_held(state, released, true) : NULL;
 }
 
+// Those of the warps that are on the way from one trap's place to its address, and that trap.
+static uint64_t find_approaching(const pass *state, uint64_t warps, const cuda_trap **trap) {
+    uint64_t found = 0;
+    TS_EACH (tile, state->tiles)
+        CUDA_EACH_WARP (warp, *tile) {
+            uint64_t bit = warps & 1ULL << (*tile)->warps[warp]->slot;
+            const cuda_trap *ahead =
+                bit ? cuda_trap_ahead(&state->drive->traps, cuda_warp_pc(*tile, warp)) : NULL;
+            if (ahead && (!found || ahead == *trap)) {
+                *trap = ahead;
+                found |= bit;
+            }
+        }
+    return found;
+}
+
 static ts_error run_next_round(pass *state, uint64_t warps) {
     const cuda_drive *drive = state->drive;
+    const cuda_trap *ahead = NULL;
     uint64_t held = 0;
-    if (drive->guards.uses_checkpoints && drive->guards.checkpoints.has_mbarriers)
+    warps = find_approaching(state, warps, &ahead) ?: warps;
+    if (drive->guards.uses_checkpoints && drive->guards.checkpoints.has_mbarriers && !ahead)
         held = cuda_held_warps(&drive->guards.checkpoints, state->tiles, warps);
     if (held == warps)
         return release_or_park(state, held);
@@ -392,7 +428,10 @@ static ts_error run_next_round(pass *state, uint64_t warps) {
         warps = suspects & -suspects;
         state->suspects &= ~warps;
     }
-    return run_round(state, state->one_at_a_time ? warps & -warps : warps);
+    state->approached = ahead;
+    ts_error error = run_round(state, state->one_at_a_time ? warps & -warps : warps);
+    state->approached = NULL;
+    return error;
 }
 
 ts_error cuda_drive_sm(cuda_drive *drive, uint32_t sm, uint64_t until) {

@@ -41,7 +41,7 @@ cuda_trap_kind cuda_guard_at(const cuda_guards *guards, uint64_t address) {
 
 static ts_error plant(const cuda_guards *guards, cuda_traps *traps, uint64_t address) {
     cuda_trap_kind kind = cuda_guard_at(guards, address);
-    return kind == CUDA_LIFTED ? NULL : cuda_plant(traps, address, kind);
+    return kind == CUDA_LIFTED ? NULL : cuda_plant_safely(traps, address, kind);
 }
 
 ts_error cuda_plant_guards(cuda_guards *guards, cuda_traps *traps) {

@@ -20,6 +20,7 @@ sources += files(
   'state.c',
   'step_over.c',
   'tile_run.c',
+  'trap_places.c',
   'traps.c',
   'visits.c',
   'wrappers.c',

@@ -14,6 +14,7 @@
 #include "targets/cuda/control/hits.h"
 #include "targets/cuda/control/peers.h"
 #include "targets/cuda/control/stalls.h"
+#include "targets/cuda/control/trap_places.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
@@ -203,12 +204,14 @@ static ts_error make_run(pending_run *job) {
     // Beside checkpoints, whose traps come and go, each goal has a trap of its own.
     uint64_t until =
         tile_run->goals.count && !drive->guards.uses_checkpoints ? *tile_run->goals.items : 0;
+    if (cuda_safe_trap_place(drive->traps.memory, &drive->traps.jumps, until) != until)
+        until = 0;
     TS_EACH (breakpoint, tile_run->breakpoints)
         if (!ts_addresses_have(&tile_run->goals, *breakpoint) && cuda_function_at(*breakpoint))
             TS_TRY(cuda_plant(&drive->traps, *breakpoint, CUDA_USER));
     TS_EACH (goal, tile_run->goals)
         if (*goal != until)
-            TS_TRY(cuda_plant(&drive->traps, *goal, CUDA_HALT));
+            TS_TRY(cuda_plant_safely(&drive->traps, *goal, CUDA_HALT));
     TS_TRY(guard_entries(&drive->traps, tile_run->tile));
     TS_TRY(cuda_note_departures(drive, tile_run->tile, &tile_run->departures));
     TS_TRY(cuda_guard_loops(drive, tile_run->tile));

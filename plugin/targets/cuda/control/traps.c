@@ -1,5 +1,6 @@
 #include "targets/cuda/control/traps.h"
 
+#include "targets/cuda/control/trap_places.h"
 #include "targets/cuda/driver/linkage.h"
 #include "targets/cuda/snapshot.h"
 
@@ -45,24 +46,49 @@ cuda_trap *cuda_trap_at(const cuda_traps *traps, uint64_t address) {
     return NULL;
 }
 
-ts_error cuda_plant(cuda_traps *traps, uint64_t address, cuda_trap_kind kind) {
-    if (!address || cuda_trap_at(traps, address))
+cuda_trap *cuda_trap_ahead(const cuda_traps *traps, uint64_t pc) {
+    cuda_trap *nearest = NULL;
+    TS_EACH (trap, traps->planted)
+        if (trap->kind != CUDA_LIFTED && trap->place <= pc && pc < trap->address &&
+            (!nearest || trap->address < nearest->address))
+            nearest = trap;
+    return nearest;
+}
+
+static ts_error plant(cuda_traps *traps, cuda_trap trap) {
+    if (!trap.address || cuda_trap_at(traps, trap.address))
         return NULL;
     // It is listed first, so that running out of memory cannot leave it planted and unknown.
-    *TS_PUSH(traps->memory, traps->planted) = (cuda_trap){address, kind};
-    cuda_result result = cuda.set_breakpoint(traps->device, address);
+    *TS_PUSH(traps->memory, traps->planted) = trap;
+    cuda_result result = cuda.set_breakpoint(traps->device, trap.place);
     if (!result)
         return NULL;
     traps->planted.count--;
     return cuda_failure(result, "set a breakpoint");
 }
 
+ts_error cuda_plant(cuda_traps *traps, uint64_t address, cuda_trap_kind kind) {
+    return plant(traps, (cuda_trap){address, kind, address});
+}
+
+ts_error cuda_plant_safely(cuda_traps *traps, uint64_t address, cuda_trap_kind kind) {
+    uint64_t place = cuda_safe_trap_place(traps->memory, &traps->jumps, address);
+    return plant(traps, (cuda_trap){address, kind, place});
+}
+
+// The driver does not count: removing one breakpoint would remove any other at its address.
+static bool is_in_use(const cuda_traps *traps, uint64_t place) {
+    TS_EACH (trap, traps->planted)
+        if (trap->place == place && trap->kind != CUDA_LIFTED)
+            return true;
+    return cuda_is_inserted(traps->inserted, traps->device, place);
+}
+
 void cuda_lift(const cuda_traps *traps, cuda_trap *trap) {
-    // The driver does not count: removing ours would remove the debugger's at the same address.
-    if (trap->kind != CUDA_LIFTED &&
-        !cuda_is_inserted(traps->inserted, traps->device, trap->address))
-        CUDA_INSIST(cuda.unset_breakpoint(traps->device, trap->address));
+    bool was_in = trap->kind != CUDA_LIFTED;
     trap->kind = CUDA_LIFTED;
+    if (was_in && !is_in_use(traps, trap->place))
+        CUDA_INSIST(cuda.unset_breakpoint(traps->device, trap->place));
 }
 
 ts_error cuda_change_trap(const cuda_traps *traps, uint64_t address, cuda_trap_kind kind) {
@@ -70,7 +96,7 @@ ts_error cuda_change_trap(const cuda_traps *traps, uint64_t address, cuda_trap_k
     if (kind == CUDA_LIFTED)
         cuda_lift(traps, trap);
     else if (trap->kind == CUDA_LIFTED)
-        CUDA_TRY(cuda.set_breakpoint(traps->device, address), "set a breakpoint");
+        CUDA_TRY(cuda.set_breakpoint(traps->device, trap->place), "set a breakpoint");
     trap->kind = kind;
     return NULL;
 }

@@ -1,7 +1,7 @@
 // The driver's breakpoints: those that cuda-gdb has inserted, and Tilescope's own, called traps.
 #pragma once
 
-#include "base/memory.h"
+#include "base/map.h"
 #include "targets/cuda/driver/api.h"
 #include "tilescope/host.h"
 
@@ -33,6 +33,7 @@ typedef enum {
 typedef struct {
     uint64_t address;
     cuda_trap_kind kind;
+    uint64_t place; // Of the driver's breakpoint. It may be earlier: see trap_places.h.
 } cuda_trap;
 
 // Tilescope's traps on one device. cuda_no_traps makes an empty set.
@@ -41,10 +42,15 @@ typedef struct {
     const cuda_insertions *inserted;
     ts_arena *memory;
     TS_LIST(cuda_trap) planted;
+    ts_map jumps; // For cuda_safe_trap_place.
 } cuda_traps;
 
 // The first kind planted at an address stands.
 ts_error cuda_plant(cuda_traps *traps, uint64_t address, cuda_trap_kind kind);
+// The same for a drive, which brings warps from the trap's place to its address.
+ts_error cuda_plant_safely(cuda_traps *traps, uint64_t address, cuda_trap_kind kind);
+// The trap whose place a warp at `pc` has reached, but not yet its address. NULL if there is none.
+cuda_trap *cuda_trap_ahead(const cuda_traps *traps, uint64_t pc);
 // NULL when there is none of ours.
 cuda_trap *cuda_trap_at(const cuda_traps *traps, uint64_t address);
 // Lifts the trap at an address, puts it back, or only changes its kind.
