@@ -1,5 +1,6 @@
 // The copies and fills that can change the bytes of a write catch.
 #include "agent/debugger.h"
+#include "agent/failures.h"
 #include "agent/hooks.h"
 #include "agent/writes.h"
 
@@ -31,20 +32,20 @@ static agent_comparison begin(const char *call, cu_handle stream, ts_gate_span r
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define HOOK_WRITE(name, suffix, call, stream, reach, parameters, arguments)                       \
+#define HOOK_WRITE(name, suffix, call, waits, stream, reach, parameters, arguments)                \
     AGENT_HOOK_PAIR(name, suffix, parameters, arguments) {                                         \
         AGENT_WORK;                                                                                \
         if (!is_at_work || !shared->watch_count)                                                   \
-            return real arguments;                                                                 \
+            return waits ? agent_after_wait(real arguments) : real arguments;                      \
         agent_comparison comparison = begin(call, AGENT_STREAM(stream), reach);                    \
         int result = real arguments;                                                               \
         agent_end_comparison(&comparison);                                                         \
         return result;                                                                             \
     }
 #define HOOK_BLOCKING(name, version, reach, parameters, arguments)                                 \
-    HOOK_WRITE(name##version, _ptds, #name, (cu_handle)0, reach, parameters, arguments)
+    HOOK_WRITE(name##version, _ptds, #name, true, (cu_handle)0, reach, parameters, arguments)
 #define HOOK_ASYNC(name, version, reach, parameters, arguments)                                    \
-    HOOK_WRITE(name##version, _ptsz, #name, stream, reach,                                         \
+    HOOK_WRITE(name##version, _ptsz, #name, false, stream, reach,                                  \
                (AGENT_LIST parameters, cu_handle stream), (AGENT_LIST arguments, stream))
 #define HOOK_BOTH(name, version, async_version, reach, parameters, arguments)                      \
     HOOK_BLOCKING(name, version, reach, parameters, arguments)                                     \
@@ -64,7 +65,7 @@ static agent_comparison begin(const char *call, cu_handle stream, ts_gate_span r
               (uint64_t to, size_t pitch, type value, size_t width, size_t height),                \
               (to, pitch, value, width, height))
 #define HOOK_VALUE(name, type)                                                                     \
-    HOOK_WRITE(name##_v2, _ptsz, #name, stream, BYTES(sizeof value),                               \
+    HOOK_WRITE(name##_v2, _ptsz, #name, false, stream, BYTES(sizeof value),                        \
                (cu_handle stream, uint64_t to, type value, unsigned flags),                        \
                (stream, to, value, flags))
 // NOLINTEND(bugprone-macro-parentheses)
@@ -101,7 +102,7 @@ HOOK_ASYNC(cuMemcpy3DBatchAsync, , AGENT_ANYWHERE,
            (count, copies, failed, flags))
 HOOK_ASYNC(cuMemcpy3DBatchAsync, _v2, AGENT_ANYWHERE,
            (size_t count, void *copies, uint64_t flags), (count, copies, flags))
-HOOK_WRITE(cuStreamBatchMemOp_v2, _ptsz, "cuStreamBatchMemOp", stream, AGENT_ANYWHERE,
+HOOK_WRITE(cuStreamBatchMemOp_v2, _ptsz, "cuStreamBatchMemOp", false, stream, AGENT_ANYWHERE,
            (cu_handle stream, unsigned count, void *operations, unsigned flags),
            (stream, count, operations, flags))
 // clang-format on

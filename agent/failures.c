@@ -1,9 +1,11 @@
 #include "agent/failures.h"
 
 #include "agent/debugger.h"
+#include "agent/hooks.h"
 #include "agent/waits.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 void agent_check_context(agent_context *context) {
     if (!shared->is_supervised)
@@ -33,4 +35,26 @@ void agent_check_at_exit(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (shared->is_supervised)
         pthread_once(&once, add_handler);
+}
+
+int agent_after_wait(int result) {
+    enum { ASSERT_FAILED = 710 };
+    bool has_dump = !result && shared && shared->is_supervised && !access(shared->dump_path, F_OK);
+    return has_dump ? ASSERT_FAILED : result;
+}
+
+AGENT_HOOK(cuCtxSynchronize, void) {
+    return agent_after_wait(AGENT_REAL(cuCtxSynchronize)());
+}
+
+AGENT_HOOK(cuCtxSynchronize_v2, cu_handle context) {
+    return agent_after_wait(AGENT_REAL(cuCtxSynchronize_v2)(context));
+}
+
+AGENT_HOOK(cuEventSynchronize, cu_handle event) {
+    return agent_after_wait(AGENT_REAL(cuEventSynchronize)(event));
+}
+
+AGENT_HOOK_PAIR(cuStreamSynchronize, _ptsz, (cu_handle stream), (stream)) {
+    return agent_after_wait(real(stream));
 }

@@ -198,7 +198,8 @@ typedef struct {
     uint32_t context_count, instance_count, kernel_count;
     uint32_t latest_instance; // The debugger carries it over an exec.
     uint64_t launch_count;
-    int gpu_error; // The driver's, from a context that cannot go on.
+    int gpu_error;                       // The driver's, from a context that cannot go on.
+    char dump_path[TS_AGENT_PATH_BYTES]; // Where the driver would write its dump.
     uint32_t allocation_count;
     bool has_lost_allocations;
     _Alignas(TS_AGENT_PAGE) ts_agent_context contexts[TS_AGENT_CONTEXTS];

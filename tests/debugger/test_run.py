@@ -245,6 +245,12 @@ def test_a_replay_names_the_line_that_replayed(run, driver, tmp_path):
     assert f"This is launch 4 of misaligned, {replay}" in words
 
 
+def test_the_program_hears_of_an_assert_that_the_driver_keeps_quiet_about(run, job):
+    ran = run(job, "divide", FATE="assert", DUMP="causes_asserts")
+    assert ran.returncode == FOUND and "result: 710" in ran.stdout
+    assert "failed the assertion `row < rows" in ran.words
+
+
 def test_a_fault_with_no_dump_or_a_damaged_one_is_still_reported(run, job, tmp_path):
     ran = run(job, "divide", FATE="silent", AT="1")
     assert ran.returncode == FOUND and "The GPU has stopped at a failed assert." in ran.words

@@ -49,6 +49,12 @@ def test_a_fault():
     assert (finding["allocation"]["size"], finding["allocation"]["offset"]) == (256, 21)
 
 
+def test_the_program_hears_of_its_failed_assert():
+    result, output = run(compiled("causes.cu", "lineinfo"), "asserts")
+    assert "RESULT device-side assert" in output
+    assert result["findings"][0]["thread"] == [63, 0, 0]
+
+
 def test_a_hang():
     result, _ = run("--hang", "1", compiled("hangs.cu"), "missing_warps")
     assert (result["findings"][0]["kind"], result["findings"][0]["launch"]) == ("hang", 0)

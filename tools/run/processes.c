@@ -88,6 +88,8 @@ static ts_error share_memory(const ts_run *run, ts_run_process *process) {
     TS_TRY(cuda_begin_link(process->pid, &path));
     process->memory = cuda_agent_memory();
     process->memory->is_supervised = true;
+    snprintf(process->memory->dump_path, sizeof process->memory->dump_path, "%s",
+             ts_dump_path(run, process));
     process->memory->announces_all = run->options.hang_seconds;
     TS_TRY(cuda_update_agent());
     snprintf(message, sizeof message, "%s", path);

@@ -25,12 +25,14 @@ static void add_to_variable(const char *name, const char *addition) {
 }
 
 // Without skip_abort the program would lose its buffered output, and could not handle its error.
+// Driver 580 gives up a dump that has constant banks and no global memory, if a module uses a bank
+// of its own.
 static void ask_for_dumps(const ts_run *run) {
     setenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1", true);
     setenv("CUDA_COREDUMP_FILE", ts_format("%s/%%p.core", run->folder), true);
     setenv("CUDA_COREDUMP_GENERATION_FLAGS",
-           run->options.kept_folder ? "skip_abort,skip_global_memory"
-                                    : "skip_abort,skip_global_memory,skip_local_memory",
+           ts_format("skip_abort,skip_global_memory,skip_constbank_memory%s",
+                     run->options.kept_folder ? "" : ",skip_local_memory"),
            true);
     if (!run->options.hang_seconds)
         return;

@@ -109,5 +109,7 @@ int cuCtxSynchronize(void) {
         sleep(60);
     if (getenv("DUMP") && getenv("CUDA_ENABLE_COREDUMP_ON_EXCEPTION"))
         write_dump();
+    if (fate_is("assert"))
+        return has_stopped = false;
     return gpu_error = fate_is("nan") ? ILLEGAL_INSTRUCTION : ILLEGAL_ADDRESS;
 }
