@@ -1,5 +1,7 @@
 #include "gates/emit.h"
 
+#include "model/names.h"
+
 #include <string.h>
 
 // For the text that every gate has, where printf would be most of the cost.
@@ -67,6 +69,16 @@ ts_gate ts_open_gate(ts_gating *gating, ts_site_kind kind, size_t statement) {
 
 ts_gate ts_open_gate_after(ts_gating *gating, ts_site_kind kind, size_t statement) {
     return open_gate(gating, kind, statement, true);
+}
+
+void ts_offer_caller(const ts_gate *gate, ts_ptx_location caller) {
+    ts_site *site = ts_site_of(gate);
+    ts_frame own = {.file = site->file, .line = site->line};
+    ts_frame offered = {.file = path_of(gate->gating, caller), .line = caller.line};
+    if (ts_nearness_to_user(&offered) > ts_nearness_to_user(&own)) {
+        site->file = offered.file;
+        site->line = caller.line;
+    }
 }
 
 ts_site *ts_site_of(const ts_gate *gate) {

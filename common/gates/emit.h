@@ -55,6 +55,8 @@ ts_gate ts_open_gate_after(ts_gating *gating, ts_site_kind kind, size_t statemen
 void ts_close_gate(ts_gate *gate);
 // It lasts until the next gate is opened.
 ts_site *ts_site_of(const ts_gate *gate);
+// Gives the site the line of a call that inlined its statement, if that tells the user more.
+void ts_offer_caller(const ts_gate *gate, ts_ptx_location caller);
 
 // These branch to the gate's end: when none of these TS_ARMED bits is set, and when no active lane
 // has the predicate. With -G a single bit is quickest.

@@ -201,11 +201,7 @@ static ts_error describe_access(const catch_test *test, const candidate *which,
     return read_values(test, which, &event->before, &event->after);
 }
 
-static int nearness_to_user(const ts_frame *frame) {
-    return !frame->file || !frame->line ? 0 : ts_is_cuda_header(frame->file) ? 1 : 2;
-}
-
-// The innermost line outside CUDA's headers, or else the innermost of all.
+// The innermost line outside the headers of libraries, or else the innermost of all.
 static ts_error find_users_place(const ts_caught_thread *caught, ts_frame *place) {
     ts_call_stack calls;
     ts_frames stack;
@@ -213,13 +209,13 @@ static ts_error find_users_place(const ts_caught_thread *caught, ts_frame *place
     TS_TRY(ts_stack_at(*calls.pc, calls.pc + 1, calls.count - 1, &stack));
     *place = *stack.items;
     TS_EACH (frame, stack)
-        if (nearness_to_user(frame) > nearness_to_user(place))
+        if (ts_nearness_to_user(frame) > ts_nearness_to_user(place))
             *place = *frame;
     // The compiler may have put the trap among the code of another line.
     ts_frame site = *place;
     site.file = caught->site->file;
     site.line = caught->site->line;
-    if (nearness_to_user(&site) && nearness_to_user(&site) >= nearness_to_user(place))
+    if (site.file && site.line && ts_nearness_to_user(&site) >= ts_nearness_to_user(place))
         *place = site;
     return NULL;
 }

@@ -41,7 +41,8 @@ static bool is_cuda_library(const char *path) {
 }
 
 static bool is_cuda_code(const ts_frame *frame) {
-    return is_cuda_library(frame->file) || (frame->line && ts_is_cuda_header(frame->file)) ||
+    return is_cuda_library(frame->file) ||
+           (frame->line && ts_nearness_to_user(frame) < TS_USERS_LINE) ||
            matches("@(?(__)cuda[A-Z]|__cudart|libcudart_static|*__device_stub_)*", frame->function);
 }
 
@@ -87,7 +88,7 @@ static void read_native(const ts_run_process *process, uint32_t index, bool want
         const char *path = *name ? name : process->origin.program ?: "";
         struct stat file;
         bool is_rebuilt = !stat(path, &file) && file.st_mtime > process->admitted;
-        if (is_rebuilt)
+        if (is_rebuilt && wants_lines)
             stack->remark = ts_format("%s has changed during the run, so it gives no lines.", path);
         if (wants_lines && !is_rebuilt && !is_cuda_library(path) &&
             !matches("*/lib@(c|pthread).so*", path))
