@@ -30,7 +30,8 @@ void rig_start(void) {
     DRIVER(cuCtxSetCurrent, context);
 }
 
-// A line gate's trap leads back to its beginning, which only a debugger can get a warp past.
+// A line gate's trap leads back to its beginning, which only a debugger can get a warp past. A
+// real trap also empties the SM's cache, as the fence does here: gates poll with plain loads.
 static const char *count_traps(const char *ptx) {
     static const char trap[] = "\nbrkpt;\n", back[] = "bra.uni $ts_begin_";
     const char *variables = strstr(ptx, ".visible .const");
@@ -45,7 +46,7 @@ static const char *count_traps(const char *ptx) {
         bool is_timer =
             is_gate && (*suffix == '_' || strstr(ptx, ts_format("$ts_begin_%luo", site)));
         ts_add_bytes(&text, variables, at - variables);
-        ts_addf(&text, "\nred.global.add.u32 [traps+%zu],1;\n",
+        ts_addf(&text, "\nred.global.add.u32 [traps+%zu],1;\nmembar.sys;\n",
                 !is_gate   ? offsetof(rig_traps, ring_full)
                 : is_timer ? offsetof(rig_traps, timer)
                            : offsetof(rig_traps, matched));

@@ -44,7 +44,7 @@ def gate_jobs():
         (compiled, f"{name}.cu", "lineinfo", WITH_HOST_VARIABLES) for name in ("train", "gemm")
     ]
     jobs += [(build_for_gpu, name) for name in ("on_gpu", "float_findings", "probe_conditions")]
-    return [*jobs, (compiled, "train.cu"), (compiled, "ring_sum.cu")]
+    return [*jobs, *((compiled, f"{name}.cu") for name in ("train", "ring_sum", "sorting"))]
 
 
 def other_jobs():

@@ -66,6 +66,8 @@ def test_flags_and_autos_across_stops(start):
 
 def test_a_live_fault():
     with Debugger(compiled("faults.cu")) as debugger:
+        # In the gated code, the load overwrites its own address.
+        debugger("tile set gates off")
         debugger("run misaligned")
         fault = debugger.json("triage")["findings"][0]
         assert fault["line"] == 30 and [each["thread"] for each in fault["guilty"]] == [[5, 0, 0]]

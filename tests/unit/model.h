@@ -48,6 +48,7 @@ typedef struct {
     bool has_exited, is_waiting, is_broken;
     bool has_waited;  // It was left waiting, and has not run since. The barrier may have opened.
     bool has_hit;     // A breakpoint, which the driver will step it over.
+    bool has_jumped;  // To where it stands.
     bool has_passed;  // Its last TRY_WAIT.
     bool is_shut_out; // It was left waiting at the cluster barrier.
     uint32_t cluster_arrivals;

@@ -103,7 +103,8 @@ static void execute(uint32_t sm, uint32_t slot, uint64_t *running) {
     model_tile *tile = &model.tiles[*place];
     model_warp *warp = warp_in(sm, slot);
     const model_instruction *instruction = &model.program[warp->line];
-    warp->line = branches(instruction, warp, *place, slot) ? instruction->target : warp->line + 1;
+    warp->has_jumped = branches(instruction, warp, *place, slot);
+    warp->line = warp->has_jumped ? instruction->target : warp->line + 1;
     warp->has_hit = warp->has_waited = warp->is_shut_out = false;
     warp->work += instruction->operation == WORK;
     warp->has_exited = instruction->operation == EXIT;
@@ -164,6 +165,17 @@ static void note_waiters(void) {
             model.tiles[tile].warps[warp].has_waited |= model.tiles[tile].warps[warp].is_waiting;
 }
 
+// The driver takes a warp that has jumped to just past a breakpoint for one that has hit it.
+static void move_back(uint32_t sm, uint64_t running, uint64_t breakpoints) {
+    TS_EACH_BIT (slot, running) {
+        model_warp *warp = slot < slot_count() ? warp_in(sm, slot) : NULL;
+        if (warp && warp->has_jumped && !warp->is_broken && breakpoints << 1 >> warp->line & 1) {
+            warp->line--;
+            warp->has_jumped = false;
+        }
+    }
+}
+
 static uint64_t tile_slots(uint32_t sm, uint32_t slot) {
     uint64_t slots = 0;
     for (uint32_t each = 0; each < slot_count(); each++)
@@ -197,6 +209,7 @@ static cuda_result resume_until(CUDA_SM, uint64_t warps, uint64_t pc) {
     model.stalled_runs += last == IDLE;
     for (uint32_t turns = 0; turns < model.stop_delay; turns++)
         tick(sm, &warps, pc);
+    move_back(sm, warps, model.planted | 1ULL << model_line(pc));
     note_waiters();
     model_advance_copies();
     if (++model.runs == model.interrupt_after)

@@ -53,6 +53,22 @@ TEST(takes_whichever_address_of_a_line_comes) {
                     "\"partial\", \"tile\": [1, 0, 0], \"arrived\": 32, \"exited\": 32");
 }
 
+TEST(a_warp_that_jumps_past_a_trap_is_not_moved_back_to_it) {
+    // The second warp stops while the first stands just past a guard, or else a goal.
+    static const model_instruction past_loop[] = {
+        {IF_WARP, 6, 1}, {JUMP, 4}, {WORK}, {REPEAT, 2, 3}, {WORK}, {EXIT}, {WORK}, {EXIT}, {END}};
+    model_launch(past_loop, 1);
+    assert_contains(run_to(0, 6), "\"arrived\": 32, \"exited\": 32");
+    assert_int_equal(model.tiles[0].warps[0].work, 1);
+
+    static const model_instruction past_goal[] = {
+        {IF_WARP, 7, 1}, {JUMP, 5}, {WORK}, {WORK}, {EXIT}, {WORK}, {EXIT}, {WORK}, {EXIT}, {END}};
+    model_launch(past_goal, 1);
+    model_break(7);
+    assert_contains(run_to(0, 4), "\"arrived\": 0");
+    assert_int_equal(model.tiles[0].warps[0].line, 5);
+}
+
 TEST(warps_at_a_barrier_wait_for_those_that_arrived) {
     static const model_instruction skip[] = {
         {IF_FIRST_WARP, 2}, {WORK}, {BARRIER}, {WORK}, {EXIT}, {END}};
@@ -160,6 +176,7 @@ int main(void) {
         cmocka_unit_test(an_exit_lets_no_queued_tile_run),
         cmocka_unit_test(stops_at_a_breakpoint_and_then_leaves_it),
         cmocka_unit_test(takes_whichever_address_of_a_line_comes),
+        cmocka_unit_test(a_warp_that_jumps_past_a_trap_is_not_moved_back_to_it),
         cmocka_unit_test(warps_at_a_barrier_wait_for_those_that_arrived),
         cmocka_unit_test(a_spin_on_a_held_tile_makes_no_progress),
         cmocka_unit_test(a_spin_that_counts_runs_out_of_time),
