@@ -93,6 +93,9 @@ typedef struct {
     // Keeps a hidden breakpoint at exactly these locations and GPU addresses. Each asks
     // ts_should_proxy_stop.
     ts_error (*set_proxies)(const ts_paths *locations, const ts_addresses *addresses);
+    // cuda-gdb takes an address for the host's while it is still loading the code there. This makes
+    // again the proxies that were set at such a time. It may be NULL.
+    ts_error (*remake_early_proxies)(void);
     // For a hit that the debugger has not seen: uses up its ignore count, or else says to stop.
     ts_error (*count_hit)(int number, bool *stops);
     // The same for its commands. `goes_on` says that they ended in `continue`, which is not run.

@@ -121,6 +121,11 @@ static ts_error set_proxies(const ts_paths *locations, const ts_addresses *addre
     return ts_ask(&question, "set_proxies", "(NN)", texts, list);
 }
 
+static ts_error remake_early_proxies(void) {
+    TS_ASK("remake_early_proxies", "()");
+    return NULL;
+}
+
 static ts_error count_hit(int number, bool *stops) {
     TS_ASK("count_hit", "(i)", number);
     *stops = question.answer == Py_True;
@@ -177,6 +182,7 @@ const ts_host_ops ts_python_host = {
     .requests = requests,
     .add_breakpoint = add_breakpoint,
     .set_proxies = set_proxies,
+    .remake_early_proxies = remake_early_proxies,
     .count_hit = count_hit,
     .run_commands = run_commands,
     .follow_pointer = follow_pointer,

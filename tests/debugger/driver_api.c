@@ -127,8 +127,6 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
                                                 __typeof__(((CUDBGAPI)0)->THEIR_##name)),          \
                    #name);
 CUDA_API(ENTRY)
-SAME(CUDA_READ_ALL, CUDBG_RESPONSE_TYPE_FULL);
-SAME(CUDA_READ_CHANGES, CUDBG_RESPONSE_TYPE_UPDATE);
 #ifdef HAS_LATER_API
 CUDA_LATER_API(ENTRY)
 SAME(CUDA_HANDLE_BY_ADDRESS, CUDBG_BREAKPOINT_HANDLE_LEGACY);

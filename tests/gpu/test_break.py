@@ -67,6 +67,14 @@ def test_a_trace_has_each_thread_once_for_each_pass(tmp_path):
     assert len(set((tmp_path / "u").read_text().splitlines())) == 35
 
 
+@pytest.mark.parametrize("gates", ["auto", "off"])
+def test_a_line_of_inlined_calls_chosen_before_its_code_is_loaded(gates):
+    with Debugger(compiled("causes.cu", "lineinfo")) as debugger:
+        debugger(f"tile set gates {gates}")
+        debugger(f"tile break {at('causes.cu', 'JOIN')} --thread 40")
+        assert "thread 40 of tile 0." in debugger("run library_copy")
+
+
 def test_a_library_that_is_opened_later(tmp_path):
     location, path = at("launches.cu", "LIBRARY_STORE"), tmp_path / "points.csv"
     with Debugger(compiled("launches.cu")) as debugger:

@@ -30,7 +30,8 @@ def arm_gates_that_never_match(session):
 
 @pytest.mark.parametrize("build", ["debug", "optimised"])
 def test_results_are_the_same_to_the_bit_also_at_the_register_limit(build):
-    with Session(program("undisturbed.cu", build)) as session:
+    # In optimised code each warp of the chosen tile costs a stop.
+    with Session(program("undisturbed.cu", build), timeout=30) as session:
         arm_gates_that_never_match(session)
         session(f"tile break {place('CROWDED_STORE')} --tile 3 --thread 1023")
         assert {position(stop) for stop in session.stops("run")} == {(0, 3, 1023)}

@@ -5,6 +5,8 @@
 #include "targets/cuda/driver/linkage.h"
 #include "tilescope/gates.h"
 
+#include <stdio.h>
+
 enum { MANY_TILES = 256 };
 
 TEST(only_the_chosen_tile_stops_and_others_pass_freely) {
@@ -154,29 +156,38 @@ TEST(a_step_over_names_no_warp_while_the_users_own_stands_at_that_breakpoint) {
     assert_int_equal(mask_after_stepping(0), 1);
 }
 
-static cuda_result answer_with_extent(uint32_t device, uint32_t extent, void *into, uint32_t room,
-                                      uint32_t *size) {
-    (void)device, (void)into, (void)room;
-    *size = extent;
+// As the driver does, it tells of each change once.
+static const char *changes;
+
+static cuda_result tell_changes(uint32_t device, uint32_t extent, void *into, uint32_t room,
+                                uint32_t *size) {
+    (void)device, (void)extent;
+    *size = snprintf(into, room, "%s", changes) + 1;
+    changes = "";
     return CUDA_OK;
 }
 
-static uint32_t extent_read(void) {
-    uint32_t extent;
-    cuda.read_device = answer_with_extent;
-    model.debuggers.read_device(0, CUDA_READ_CHANGES, NULL, 0, &extent);
-    return extent;
+static const char *changes_read(void) {
+    static char text[20];
+    uint32_t size;
+    cuda.read_device = tell_changes;
+    model.debuggers.read_device(0, 0, text, sizeof text, &size);
+    return text;
 }
 
 TEST(the_debugger_reads_again_a_stop_that_it_has_seen_in_passing) {
     model_launch(RING, 1);
     model_command("break", "4 --thread 40");
-    assert_int_equal(extent_read(), CUDA_READ_CHANGES);
-    cuda_report_stop(cuda_this_control(), 0, false);
-    assert_int_equal(extent_read(), CUDA_READ_ALL);
     mask_after_stepping(0);
+    changes = "a trap";
+    assert_string_equal(changes_read(), "a trap");
+    assert_string_equal(changes_read(), "");
     cuda_report_stop(cuda_this_control(), 0, false);
-    assert_int_equal(extent_read(), CUDA_READ_CHANGES);
+    assert_string_equal(changes_read(), "a trap");
+    mask_after_stepping(0);
+    changes = "a step";
+    cuda_report_stop(cuda_this_control(), 0, false);
+    assert_string_equal(changes_read(), "a step");
 }
 
 int main(void) {

@@ -34,9 +34,10 @@ _call: _AgentCall | None = None
 
 def _inject() -> None:
     inferior, thread = gdb.selected_inferior(), gdb.selected_thread()
-    if not thread or "native" not in inferior.connection.type or len(inferior.threads()) != 1:
+    if not thread or "native" not in inferior.connection.type:
         return
     try:
+        gdb.invalidate_cached_frames()  # Some may be left from the last run.
         frame = gdb.newest_frame()
         pc, stack = frame.pc(), int(frame.read_register("sp"))
     except gdb.error:

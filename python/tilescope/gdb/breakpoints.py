@@ -92,6 +92,7 @@ class Breakpoints:
     def __init__(self) -> None:
         self._muted: list[gdb.BreakpointLocation] = []
         self._proxies: dict[str | int, gdb.Breakpoint] = {}
+        self._early: set[int] = set()
         self._is_unloading = False
         self._spent: list[gdb.Breakpoint] = []
         self._leaving: gdb.Breakpoint | None = None
@@ -212,6 +213,15 @@ class Breakpoints:
         finally:
             for proxy in old:
                 proxy.delete()
+            self._early |= {p for p in self._proxies if isinstance(p, int) and p not in places}
+
+    def remake_early_proxies(self) -> None:
+        while self._early:
+            place = self._early.pop()
+            # It goes first, or GDB would count the new one as inserted already.
+            if (old := self._proxies.get(place)) and old.enabled:
+                self._proxies.pop(place).delete()
+                self._proxies[place] = _create(Proxy, f"*{place}")
 
     def notice_unloading(self, _: object) -> None:
         """The code is often loaded again at once, and GDB's breakpoints are stale until then."""

@@ -209,6 +209,8 @@ static ts_outcome run_one(cuda_control *control, uint32_t device, wanted_tile *t
                         .context = tile,
                         .timeout_seconds = TIMEOUT_SECONDS};
     uint64_t motions = control->motions;
+    if (tile->launch->cluster_tiles > 1) // Alone, it would only wait for the others.
+        return TS_NO_PROGRESS;
     ts_error error = run_alone(&drive, tile, entries);
     if (error)
         return control->motions == motions ? TS_NO_PROGRESS : stop_for(control, error);

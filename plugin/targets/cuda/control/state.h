@@ -55,6 +55,10 @@ typedef struct {
     struct {
         uint64_t motions; // When cuda-gdb last read the device.
         bool must_repeat; // It has seen the warps of a report already.
+        // The driver's first answer since anything moved, which alone has those warps.
+        ts_arena *memory;
+        void *bytes;
+        uint32_t size, device;
     } reading;
     struct {
         bool are_seen;

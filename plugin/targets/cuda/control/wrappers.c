@@ -13,6 +13,8 @@
 #include "targets/cuda/control/tile_run.h"
 #include "targets/cuda/driver/linkage.h"
 
+#include <string.h>
+
 // cuda-gdb has one table for all its inferiors, and gives a call no context. While this is NULL,
 // every call goes straight to the driver.
 static cuda_control *installed;
@@ -23,6 +25,8 @@ typedef struct driver_call {
     ts_slot at;
     uint64_t warps, address, handle;
     uint32_t steps, step_flags;
+    const void *bytes;
+    uint32_t size;
     bool is_handled;
     cuda_result result;
 } driver_call;
@@ -139,16 +143,34 @@ static cuda_result suspend_device(uint32_t device) {
     return result;
 }
 
-// cuda-gdb asks only for what has changed, and looks for hits only among those warps. It would
-// never stop for one that it had read in passing, at a stop of the host.
+static void try_keep_reading(driver_call *call) {
+    __auto_type reading = &installed->reading;
+    reading->memory = reading->memory ?: ts_arena_child(&installed->session->process.memory);
+    ts_arena_clear(reading->memory);
+    reading->bytes = ts_copy(reading->memory, call->bytes, call->size);
+    reading->size = call->size;
+    reading->device = call->at.device;
+}
+
+// The driver tells only what has changed, and cuda-gdb looks for hits only among those warps. It
+// would never stop for one that it had read in passing, at a stop of the host. So it gets that
+// answer again.
 static cuda_result read_device(uint32_t device, uint32_t extent, void *into, uint32_t room,
                                uint32_t *size) {
-    if (installed) {
-        extent = installed->reading.must_repeat ? CUDA_READ_ALL : extent;
-        installed->reading.must_repeat = false;
-        installed->reading.motions = installed->motions;
+    cuda_result result = cuda.read_device(device, extent, into, room, size);
+    if (!installed || result)
+        return result;
+    __auto_type reading = &installed->reading;
+    if (reading->motions != installed->motions || *size > reading->size) {
+        reading->size = 0;
+        reading->motions = installed->motions;
+        enter(&(driver_call){try_keep_reading, .at.device = device, .bytes = into, .size = *size});
+    } else if (reading->must_repeat && reading->device == device && reading->size <= room) {
+        reading->must_repeat = false;
+        *size = reading->size;
+        memcpy(into, reading->bytes, *size);
     }
-    return cuda.read_device(device, extent, into, room, size);
+    return result;
 }
 
 static void try_step(driver_call *call) {
@@ -308,7 +330,20 @@ static void judge_stop(cuda_event *event) {
         show_stop();
 }
 
+static void try_remake_proxies(driver_call *call) {
+    (void)call;
+    ts_error error = ts_host->remake_early_proxies();
+    if (!error)
+        return;
+    cuda_explain_next_stop(installed,
+                           ts_format("A tile breakpoint could not be set. %s", error->message));
+    cuda_interrupt_soon(&installed->program);
+}
+
 static cuda_result acknowledge_events(void) {
+    // New code has been loaded by now, and cannot run before this.
+    if (installed && installed->break_filter && ts_host->remake_early_proxies)
+        enter(&(driver_call){try_remake_proxies, .catches_interrupts = true});
     cuda_result result = cuda.acknowledge_events();
     if (!installed || !installed->owes_resumption)
         return result;

@@ -20,7 +20,6 @@ typedef enum {
 
 enum { CUDA_SM_WARPS = 64, CUDA_REGISTERS = 256, CUDA_ZERO_REGISTER = 255, CUDA_PREDICATES = 8 };
 enum { CUDA_SYNC_QUEUE = 0, CUDA_ASYNC_QUEUE = 1 };
-enum { CUDA_READ_ALL, CUDA_READ_CHANGES };
 enum { CUDA_EVENT_TIMEOUT = 9, CUDA_EVENT_SUSPENDED = 14 };
 enum { CUDA_EVENT_ROOM = 256 };
 // The handle that the driver gives for a breakpoint that was set by address.
