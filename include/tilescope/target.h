@@ -332,6 +332,8 @@ typedef struct {
     ts_error (*read_mbarrier)(const ts_tile *tile, uint32_t address, ts_mbarrier *mbarrier);
     // Of the function at an address.
     ts_error (*mbarrier_sites)(uint64_t pc, ts_mbarrier_sites *sites);
+    // Whether a warp there is among instructions that it runs with the other three of its group.
+    bool (*needs_warpgroup)(uint64_t pc);
     // 0 when it is not known.
     ts_error (*register_count)(const ts_tile *tile, uint32_t *answer);
     // TS_ERROR_NOT_FOUND when the name is not a register's.

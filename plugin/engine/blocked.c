@@ -200,6 +200,18 @@ static int by_first_thread(const void *first, const void *second) {
     return TS_ORDER(ts_mask_from(&a->threads, 0), ts_mask_from(&b->threads, 0));
 }
 
+static void find_warpgroup_waits(ts_blocked_tile *blocked) {
+    enum { WARPS = 4 };
+    const ts_tile *tile = blocked->tile;
+    for (uint32_t warp = 0; ts_target->needs_warpgroup && warp < TS_TILE_WARPS; warp++) {
+        const uint32_t *group = &blocked->spinning.warp[warp - warp % WARPS];
+        uint32_t lanes = tile->live.warp[warp];
+        if (lanes && !blocked->spinning.warp[warp] && (group[0] | group[1] | group[2] | group[3]) &&
+            ts_target->needs_warpgroup(ts_thread_pc(tile, warp * TS_LANES + __builtin_ctz(lanes))))
+            blocked->in_warpgroup.warp[warp] = lanes;
+    }
+}
+
 static ts_error gather(gathering *job) {
     ts_blocked_tile *blocked = job->blocked;
     const ts_tile *tile = blocked->tile;
@@ -214,11 +226,13 @@ static ts_error gather(gathering *job) {
     adopt_mbarriers(blocked);
     block_by_loops(blocked);
     TS_SORT(blocked->groups, by_first_thread);
+    find_warpgroup_waits(blocked);
     // The other threads of a spinning warp wait to rejoin it.
-    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
-        blocked->works |= !blocked->spinning.warp[warp] && tile->live.warp[warp] &
-                                                               ~blocked->waiting.warp[warp] &
-                                                               ~blocked->frozen.warp[warp];
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++) {
+        uint32_t still = blocked->waiting.warp[warp] | blocked->frozen.warp[warp] |
+                         blocked->in_warpgroup.warp[warp];
+        blocked->works |= !blocked->spinning.warp[warp] && tile->live.warp[warp] & ~still;
+    }
     return NULL;
 }
 

@@ -24,7 +24,8 @@ typedef struct {
     } thread_groups;
     TS_LIST(ts_blocked_group) groups, loops;
     ts_mask waiting, spinning, frozen;
-    bool works; // Some warp is simply at work.
+    ts_mask in_warpgroup; // These wait for a spinning warp of their warpgroup.
+    bool works;           // Some warp is simply at work.
 } ts_blocked_tile;
 
 typedef struct {

@@ -41,8 +41,9 @@ const char *ts_blockage_text(const ts_blocked_group *group) {
     return ts_format("%s at %s", ts_verb(&group->threads, "spin", "spins"), line);
 }
 
-// Those that are blocked only because their warp is.
-static ts_error describe_followers(const ts_blocked_tile *blocked, ts_mask rest, ts_text *text) {
+// Those that are blocked only because their warp or warpgroup is.
+static ts_error describe_followers(const ts_blocked_tile *blocked, ts_mask rest, const char *whole,
+                                   ts_text *text) {
     TS_LIST(ts_blocked_group) lines = {0};
     TS_EACH (group, blocked->thread_groups) {
         ts_blocked_group own = {ts_mask_and(&group->threads, &rest)}, *found = NULL;
@@ -56,9 +57,8 @@ static ts_error describe_followers(const ts_blocked_tile *blocked, ts_mask rest,
         found->threads = ts_mask_or(&found->threads, &own.threads);
     }
     TS_EACH (each, lines)
-        ts_addf(text, "; %s %s at %s for the rest of the warp",
-                ts_who(blocked->tile, &each->threads), ts_verb(&each->threads, "wait", "waits"),
-                ts_line_text(&each->place));
+        ts_addf(text, "; %s %s at %s for the rest of the %s", ts_who(blocked->tile, &each->threads),
+                ts_verb(&each->threads, "wait", "waits"), ts_line_text(&each->place), whole);
     return NULL;
 }
 
@@ -77,7 +77,11 @@ ts_error ts_describe_others(const ts_blocked_tile *blocked, const ts_mask *descr
             exited = ts_mask_without(&whole, &tile->live);
     if (!ts_mask_empty(&frozen))
         ts_addf(&text, "; %s %s frozen", ts_who(tile, &frozen), ts_verb(&frozen, "are", "is"));
-    TS_TRY(describe_followers(blocked, ts_mask_without(&rest, &frozen), &text));
+    rest = ts_mask_without(&rest, &frozen);
+    TS_TRY(
+        describe_followers(blocked, ts_mask_without(&rest, &blocked->in_warpgroup), "warp", &text));
+    TS_TRY(describe_followers(blocked, ts_mask_and(&rest, &blocked->in_warpgroup), "warpgroup",
+                              &text));
     if (!ts_mask_empty(&exited))
         ts_addf(&text, "; %s %s exited", ts_who(tile, &exited), ts_verb(&exited, "have", "has"));
     *answer = text.length ? ts_format(" Of the others, %s.", text.data + 2) : "";

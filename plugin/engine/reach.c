@@ -26,6 +26,9 @@ static ts_error explore(uint64_t from, region *found) {
         ts_flow flow;
         TS_TRY(ts_target->flow_at(pc, &flow));
         found->is_unbounded |= flow.jumps_anywhere;
+        // The gate before a barrier leads straight past it.
+        if (flow.is_barrier && flow.next > pc + found->step)
+            *TS_PUSH(ts_scratch, pending) = flow.next - found->step;
         *TS_PUSH(ts_scratch, pending) = flow.next;
         if (flow.branch || flow.call)
             *TS_PUSH(ts_scratch, pending) = flow.branch ?: flow.call;

@@ -37,7 +37,8 @@ def test_before_any_kernel():
 def test_the_views_of_a_live_hang(start):
     debugger = start("hangs.cu", "missing_warps", "missing_warps")
     assert debugger.json("run-to --tile 1 --timeout 0.5 hangs.cu:22")["outcome"] == "no-progress"
-    wait = debugger.json("triage --tile 1")["findings"][-1]
+    spin, wait = debugger.json("triage --tile 1")["findings"]
+    assert (spin["kind"], spin["line"]) == ("polling-loop", 19)
     assert wait["barrier"] == {"id": 0, "expected": 192, "arrived": 160}
     assert debugger.json("stacks --tile 1")["roots"][0]["count"] == 192
     assert "BAR.SYNC" in debugger("tile disassemble")

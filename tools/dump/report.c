@@ -37,7 +37,8 @@ static harm harm_of(dump_table_state state) {
     if (state == DUMP_TABLE_CUT)
         return (harm){"The dump is cut short. The job may have been killed, or the disk full, "
                       "while it was being written.",
-                      "export CUDA_COREDUMP_GENERATION_FLAGS=skip_global_memory"};
+                      "export CUDA_COREDUMP_GENERATION_FLAGS=skip_global_memory,"
+                      "skip_constbank_memory"};
     return damaged(state == DUMP_TABLE_DAMAGED ? "The dump's table of sections is damaged."
                                                : "The dump is damaged.");
 }

@@ -39,8 +39,9 @@ static const barrier_position *position_at(uint64_t pc) {
         // A warp waits for its cluster at the instruction, and for its tile after it.
         bool spans_tiles = cuda_instruction_at(pc).kind == CUDA_CLUSTER_WAIT;
         uint64_t behind = spans_tiles ? pc : cuda_barrier_behind(pc);
-        bool is_stalled =
-            behind + CUDA_INSTRUCTION_SIZE == pc || cuda_instruction_at(pc).kind != CUDA_OTHER;
+        // In a gate, it is the load of the switches that has to wait.
+        bool is_stalled = behind + CUDA_INSTRUCTION_SIZE == pc ||
+                          cuda_decode_own(cuda_function_at(pc), pc).kind != CUDA_OTHER;
         *known = ts_copy(memory, &(barrier_position){behind, barrier_ahead(pc), is_stalled},
                          sizeof(barrier_position));
     }

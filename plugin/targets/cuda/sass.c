@@ -44,3 +44,15 @@ uint64_t cuda_barrier_behind(uint64_t pc) {
 bool cuda_registers_survive(uint64_t then, uint64_t now, uint32_t first, uint32_t count) {
     return cuda_keeps_registers(cuda_function_at(then), then, now, first, count, false);
 }
+
+bool cuda_needs_warpgroup(uint64_t pc) {
+    enum { FURTHEST = 256, WARPGROUP = 0x9c5 };
+    CUDA_EACH_ADDRESS (at, pc, pc + FURTHEST * (uint64_t)CUDA_INSTRUCTION_SIZE) {
+        cuda_instruction next = cuda_instruction_at(at);
+        if (cuda_opcode(&next) == WARPGROUP)
+            return next.architecture == 90;
+        if (next.kind != CUDA_OTHER && next.kind != CUDA_CONTROL)
+            break;
+    }
+    return false;
+}

@@ -20,6 +20,7 @@
 #include "targets/cuda/mbarriers.h"
 #include "targets/cuda/reads.h"
 #include "targets/cuda/room.h"
+#include "targets/cuda/sass.h"
 #include "targets/cuda/snapshot.h"
 #include "targets/cuda/spaces.h"
 #include "targets/cuda/variables.h"
@@ -109,6 +110,7 @@ ts_error cuda_open(const ts_host_state *state, ts_target_ops *target) {
             .awaited_mbarrier = cuda_awaited_mbarrier,
             .read_mbarrier = cuda_read_mbarrier,
             .mbarrier_sites = cuda_mbarrier_sites,
+            .needs_warpgroup = cuda_needs_warpgroup,
             .register_count = cuda_register_count,
             .locate_register = cuda_locate_named_register,
             .read = cuda_read,
