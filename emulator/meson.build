@@ -1,5 +1,15 @@
 emulator_sources = files('../common/model/hazard_names.c')
-foreach folder : ['api', 'checks', 'device', 'matrices']
+library_sources = []
+foreach folder : [
+  'api',
+  'checks',
+  'device',
+  'execution',
+  'instructions',
+  'libraries',
+  'loading',
+  'matrices',
+]
   subdir(folder)
 endforeach
 

@@ -40,6 +40,10 @@ struct __ts_launch {
     void *closure;
     int is_cooperative;
     int device; // The runtime sets it.
+    // Of code that was translated from PTX: a ts_translated_kernel and its ts_translated_module.
+    // The closure then holds the parameters, aligned to 128, and the executor chooses `enter`.
+    const void *translated, *module;
+    unsigned cluster[3]; // All 0 without one.
 };
 
 // Checks the configuration and queues the launch. It owns the closure. Returns a cudaError_t.

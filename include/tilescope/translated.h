@@ -1,0 +1,144 @@
+// What code that was translated from PTX shares with the emulator's runtime. `tilescope translate`
+// makes a shared library of each module, and docs/emulator-design.md explains its code.
+//
+// Every PTX register is a slot in its function's frame, which rbp points to. So no value is in a
+// register of the CPU across a call or a safepoint, except in these four, which never change:
+//
+//   r12  the tile's window of shared memory      r14  the ts_ptx_thread
+//   r13  the module's table of ts_span           r15  the ts_ptx_tile
+//
+// A kernel is a function of no arguments. It is entered with those four set.
+#pragma once
+
+#include "tilescope/coord.h"
+
+#include <stddef.h>
+
+// Raise it when the layout or meaning of anything here changes.
+enum { TS_TRANSLATION_VERSION = 1 };
+
+#define TS_TRANSLATION_SYMBOL "tilescope_module"
+
+// A shared address is an offset in the window. As on a GPU, variables begin after a reserved part.
+// From bit 24 on, an address that mapa made has the rank of its tile in the cluster, plus 1. Its
+// generic form is still the window plus that address, so nothing else may be mapped there.
+enum { TS_FIRST_SHARED = 1024, TS_SHARED_WINDOW = 512 << 10, TS_RANK_SHIFT = 24 };
+enum { TS_MOST_CLUSTER_TILES = 16 };
+
+// What one instruction's accesses were last allowed to touch: `count` addresses from `first` on.
+// All zero allows none.
+typedef struct {
+    uint64_t first, count;
+} ts_span;
+
+// An access is described by its size in bytes, which is also its alignment, plus these.
+enum {
+    TS_ACCESS_SIZE = 0xff,
+    TS_ACCESS_WRITES = 1 << 8,
+    TS_ACCESS_VOLATILE = 1 << 9, // Also `.relaxed`, `.acquire`, `.release` and `.mmio`.
+    TS_ACCESS_ATOMIC = 1 << 10,  // Those last four, and `atom` and `red`.
+    TS_ACCESS_ACQUIRES = 1 << 11,
+    TS_ACCESS_RELEASES = 1 << 12,
+    TS_ACCESS_TILE_SCOPE = 1 << 13,
+};
+
+typedef struct ts_ptx_thread {
+    ts_dim3 index;
+    uint32_t lane;
+    uint64_t stack_low, stack_size; // Accesses there need no further check.
+    struct ts_ptx_tile *tile;
+    uint32_t linear; // Its number in the tile.
+    bool carry;      // Of add.cc and its kin.
+    void *owner;     // The executor's.
+} ts_ptx_thread;
+
+// An instruction that the runtime carries out. Its operands are in *cells*, which are slots of the
+// frame. A vector or a pair `a|b` has a cell for each part. An address has one with its sum, as
+// PTX reckons it, and then one for each name or number that follows a comma in its brackets. The
+// translated code puts numbers, symbols, special registers and `!p` into cells first.
+//
+// A cell has 8 bytes, or 16 for .b128. Only as many are valid as its register has. A predicate is
+// one byte, 0 or 1. Write all 8 bytes, extended as the type says, since the register may be wider.
+typedef struct ts_instruction {
+    // At first it calls `decode`. It may be replaced, after `details` has been filled in.
+    void (*run)(struct ts_instruction *instruction, uint8_t *frame, ts_ptx_thread *thread);
+    uint64_t details[4]; // For `run`.
+    // With its modifiers, such as "add.sat.s32". A function with no body is "call.vprintf", and has
+    // its results and then its parameters as operands, each one cell of the parameter's size. A
+    // special register that the code does not read by itself is "special.clock64".
+    const char *opcode;
+    const uint8_t *cell_counts; // For each operand.
+    uint16_t operand_count, cell_count;
+    int32_t cells[]; // Offsets from the frame, of all operands in their order.
+} ts_instruction;
+
+typedef void ts_instruction_function(ts_instruction *, uint8_t *frame, ts_ptx_thread *);
+
+// The executor's functions. A safepoint follows each call of the last five, as emulator.h says.
+typedef struct {
+    void (*before_safepoint)(void); // Called just before the safepoint at the start of a line.
+    void (*safepoint)(void);
+    // An access lies outside its span and the stack, is misaligned, or is volatile. `span` is NULL
+    // for a volatile one. It returns the address to use, which after a fault is a harmless one.
+    void *(*admit)(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread);
+    ts_instruction_function *decode;        // It chooses `run`, and calls it.
+    void (*barrier)(ts_ptx_thread *thread); // bar.sync 0
+    void (*end_budget)(ts_ptx_thread *thread);
+    // `exit` in a function that is no kernel, or a stack that has no room for a frame. These must
+    // not let the thread go on.
+    void (*exit)(ts_ptx_thread *thread, bool has_overflowed);
+} ts_ptx_hooks;
+
+typedef struct ts_ptx_tile {
+    ts_ptx_hooks hooks;
+    int32_t budget;          // Each backward branch takes 1, and calls `end_budget` below 0.
+    uint32_t dynamic_offset; // As the kernel's.
+    ts_dim3 index, size, grid;
+    const uint8_t *parameters;
+    // The code does not read these by itself.
+    uint8_t *shared;
+    ts_dim3 cluster; // Its size in tiles, which is 1, 1, 1 without one.
+    uint32_t dynamic_size;
+    uint64_t launch; // Its number among all.
+    void *owner;     // The executor's.
+} ts_ptx_tile;
+
+typedef enum { TS_IN_GLOBAL, TS_IN_CONSTANT, TS_IN_MANAGED, TS_IN_SHARED } ts_variable_space;
+
+typedef struct {
+    const char *name; // As in the PTX.
+    uint64_t address; // Of a shared variable, its offset in the window.
+    uint64_t size;
+    uint64_t space; // A ts_variable_space.
+} ts_translated_variable;
+
+typedef struct {
+    uint32_t offset, size;
+} ts_translated_parameter;
+
+typedef struct {
+    const char *name;
+    void (*entry)(void);
+    const ts_translated_parameter *parameters;
+    // The static ones that it can reach. They lie apart, so that an overrun meets none.
+    const ts_translated_variable *const *shared;
+    uint32_t parameter_count, parameter_bytes, shared_count;
+    uint32_t shared_bytes;   // Their sizes together, as a GPU counts them.
+    uint32_t dynamic_offset; // Where `extern __shared__` memory begins.
+    uint32_t stack_bytes;    // Of its deepest calls. 0 with recursion or calls through pointers.
+    uint32_t local_bytes;
+    uint32_t most_threads;                   // From __launch_bounds__, or 0.
+    ts_dim3 required_tile, required_cluster; // All 0 if not given.
+    // It may wait for a tile that has not begun, for another launch or for the host, or it uses
+    // clusters, mbarriers or the clock, or launches kernels.
+    uint32_t needs_scheduler;
+} ts_translated_kernel;
+
+typedef struct {
+    uint32_t version, architecture;
+    uint32_t has_lines; // It has a safepoint at the start of each line.
+    uint32_t kernel_count, variable_count, function_count, span_count, is_optimised;
+    const ts_translated_kernel *kernels;
+    const ts_translated_variable *variables; // All but the shared ones.
+    const uint64_t (*functions)[2];          // Where each begins and ends.
+} ts_translated_module;
