@@ -1,5 +1,6 @@
 emulator_sources = files('../common/model/hazard_names.c')
 library_sources = []
+rewriter_sources = []
 foreach folder : [
   'api',
   'checks',
@@ -20,13 +21,55 @@ builtins = static_library(
   pic: true,
 )
 
-# It is linked into the user's executable. Without debug information, `step` does not enter it.
-static_library(
-  'tilescope-runtime',
+# Without debug information, `step` does not enter the runtime.
+runtime_flags = ['-g0', '-O2', '-fno-omit-frame-pointer', '-fno-sanitize=all']
+
+common_part = static_library(
+  'common-part',
   emulator_sources,
   include_directories: headers,
-  c_args: ['-g0', '-O2', '-fno-omit-frame-pointer', '-fno-sanitize=all'],
-  objects: builtins.extract_all_objects(recursive: false),
+  c_args: runtime_flags,
+  pic: true,
+)
+common_objects = [
+  builtins.extract_all_objects(recursive: false),
+  common_part.extract_all_objects(recursive: false),
+]
+
+# `tilescope cc` links all of this into a program, in place of CUDA's runtime.
+emulator_archive = static_library(
+  'tilescope-emulator',
+  library_sources,
+  include_directories: headers,
+  c_args: runtime_flags,
+  objects: common_objects,
+  pic: true,
+  install: true,
+  install_dir: private_folder / 'emulator',
+)
+
+# Binding a symbol late would run the loader on a CUDA thread's small stack.
+shared_library(
+  'tilescope-emulator',
+  link_whole: emulator_archive,
+  link_args: [
+    '-fno-sanitize=all',
+    '-Wl,-z,now,-z,nodelete,-Bsymbolic',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  ],
+  override_options: ['b_lundef=false'],
+  link_depends: 'exports.map',
+  dependencies: [dependency('dl'), dependency('threads'), compiler.find_library('m')],
+  install: true,
+  install_dir: private_folder / 'emulator',
+)
+
+static_library(
+  'tilescope-runtime',
+  rewriter_sources,
+  include_directories: headers,
+  c_args: runtime_flags,
+  objects: common_objects,
   pic: false,
   install: true,
   install_dir: private_folder / 'emulator',

@@ -6,6 +6,7 @@
 #include "doctor/gpu.h"
 #include "tools/cc/cc.h"
 #include "tools/doctor.h"
+#include "tools/emulate/emulate.h"
 #include "tools/report/merge.h"
 #include "tools/run/run.h"
 
@@ -71,6 +72,8 @@ static const subcommand SUBCOMMANDS[] = {
      "Build CUDA source for the CPU emulator. It takes nvcc's flags.", ts_run_cc, true},
     {"doctor", " [--json] [PROGRAM]", "Say why GPU debugging will not work, and how to mend it.",
      ts_run_doctor, true},
+    {"emulate", " [--races] [--] PROGRAM ARGUMENT...",
+     "Run a program that nvcc built on the CPU, with no GPU or driver.", ts_run_emulate, true},
     {"init", " gdb|lldb",
      "Print the line that loads Tilescope, for .gdbinit, .cuda-gdbinit or .lldbinit.",
      print_init_line},

@@ -5,5 +5,6 @@ tool_sources = files(
 )
 subdir('cc')
 subdir('dump')
+subdir('emulate')
 subdir('report')
 subdir('run')

@@ -25,6 +25,10 @@ static cudaError_t allocate(void **pointer, tsrt_region_kind kind, size_t size) 
     return *pointer || !size ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
+static cudaError_t allocate_now(void **pointer, tsrt_region_kind kind, size_t size) {
+    return tsrt_forbid_unsafe_call() ?: allocate(pointer, kind, size);
+}
+
 static bool begins(const void *pointer, tsrt_region_kind kind) {
     const tsrt_region *region = tsrt_region_at(pointer);
     return region && region->start == pointer && region->kind == kind;
@@ -123,17 +127,17 @@ void tsrt_free_everything(void) {
 cudaError_t cudaMalloc(void **pointer, size_t size) {
     if (tsrt_on_device())
         return tsrt_end_call(allocate(pointer, TSRT_HEAP, size));
-    return TSRT_CALL(allocate(pointer, TSRT_DEVICE, size));
+    return TSRT_CALL(allocate_now(pointer, TSRT_DEVICE, size));
 }
 
 cudaError_t cudaMallocManaged(void **pointer, size_t size, unsigned flags) {
     return TSRT_CALL(tsrt_valid_if(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost)
-                         ?: allocate(pointer, TSRT_MANAGED, size));
+                         ?: allocate_now(pointer, TSRT_MANAGED, size));
 }
 
 cudaError_t cudaHostAlloc(void **pointer, size_t size, unsigned flags) {
     return TSRT_CALL(tsrt_valid_if(flags < 2 * cudaHostAllocWriteCombined)
-                         ?: allocate(pointer, TSRT_PINNED, size));
+                         ?: allocate_now(pointer, TSRT_PINNED, size));
 }
 
 cudaError_t cudaMallocHost(void **pointer, size_t size) {
@@ -145,7 +149,7 @@ static cudaError_t allocate_rows(void **pointer, size_t *pitch, cudaExtent exten
     if (padded < extent.width || __builtin_mul_overflow(padded, extent.height, &size) ||
         __builtin_mul_overflow(size, extent.depth, &size))
         return cudaErrorMemoryAllocation;
-    return TSRT_GIVE(pitch, padded) ?: allocate(pointer, TSRT_DEVICE, size);
+    return TSRT_GIVE(pitch, padded) ?: allocate_now(pointer, TSRT_DEVICE, size);
 }
 
 cudaError_t cudaMallocPitch(void **pointer, size_t *pitch, size_t width, size_t height) {
@@ -158,18 +162,19 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr *pointer, cudaExtent extent) {
                          ?: allocate_rows(&pointer->ptr, &pointer->pitch, extent));
 }
 
-static cudaError_t allocate_in_stream(void **pointer, size_t size, cudaStream_t stream) {
+cudaError_t tsrt_allocate_in_stream(void **pointer, size_t size, int device, cudaStream_t stream) {
     tsrt_task task;
     if (stream->capture && size)
         return tsrt_allocation_task(&task, pointer, size) ?: tsrt_submit(stream, task);
     cudaError_t error = allocate(pointer, TSRT_DEVICE, size);
     if (!error && size)
-        tsrt_assign(*pointer, stream->device, TSRT_AS_ITS_POOL);
+        tsrt_assign(*pointer, device, TSRT_AS_ITS_POOL);
     return error;
 }
 
 cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream) {
-    return TSRT_CALL(tsrt_find_stream(&stream) ?: allocate_in_stream(pointer, size, stream));
+    return TSRT_CALL(tsrt_find_stream(&stream)
+                         ?: tsrt_allocate_in_stream(pointer, size, stream->device, stream));
 }
 
 static cudaError_t check_freeable(const void *pointer) {

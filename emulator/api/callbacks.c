@@ -1,6 +1,6 @@
 #include "emulator/api/callbacks.h"
 
-#include "emulator/api/services.h"
+#include "emulator/api/output.h"
 
 static pthread_cond_t change = PTHREAD_COND_INITIALIZER;
 static tsrt_task current;

@@ -7,7 +7,7 @@
 
 pthread_mutex_t tsrt_api_lock = PTHREAD_MUTEX_INITIALIZER;
 cudaError_t tsrt_noticed_fault;
-__thread bool tsrt_in_callback;
+__thread bool tsrt_in_callback, tsrt_is_per_thread_call;
 
 // A CUDA thread has a last error of its own.
 static cudaError_t *last_error(void) {

@@ -1,7 +1,7 @@
 // What every call of the runtime API shares: the lock, the last error, and objects with handles.
 #pragma once
 
-#include "cuda/cuda_runtime_api.h"
+#include "emulator/api/abi/functions.h"
 #include "emulator/device/devices.h"
 
 #include <pthread.h>
@@ -10,6 +10,8 @@ extern pthread_mutex_t tsrt_api_lock;
 // The device's fault, once the host has waited for the device and so learned of it.
 extern cudaError_t tsrt_noticed_fault;
 extern __thread bool tsrt_in_callback;
+// The call came by a name that ends in _ptsz or _ptds, so its stream 0 is the host thread's own.
+extern __thread bool tsrt_is_per_thread_call;
 
 // The body of an API function. `result` is evaluated under the lock, unless the call is refused.
 #define TSRT_CALL(result) tsrt_end_call(tsrt_begin_call(__func__) ?: (result))

@@ -11,11 +11,13 @@ struct tsrt_capture {
     cudaGraph_t graph; // NULL once it has ended.
     bool owns_graph, is_spoiled;
     pthread_t thread;
+    cudaStreamCaptureMode mode;
     cudaStream_t *streams; // It began in the first.
     size_t stream_count;
 };
 
 static LIST_HEAD(, tsrt_capture) captures;
+static __thread cudaStreamCaptureMode mode_of_thread;
 
 cudaError_t tsrt_spoil_capture(tsrt_capture *capture, cudaError_t error) {
     capture->is_spoiled = true;
@@ -39,6 +41,32 @@ cudaError_t tsrt_forbid_capture(cudaStream_t stream) {
         capture = LIST_NEXT(capture, links);
     return capture ? tsrt_spoil_capture(capture, cudaErrorStreamCaptureUnsupported)
                    : tsrt_check_implicit_capture(stream);
+}
+
+static bool forbids_unsafe_calls(const tsrt_capture *capture) {
+    if (pthread_equal(capture->thread, pthread_self()))
+        return capture->mode != cudaStreamCaptureModeRelaxed &&
+               mode_of_thread != cudaStreamCaptureModeRelaxed;
+    return capture->mode == cudaStreamCaptureModeGlobal &&
+           mode_of_thread == cudaStreamCaptureModeGlobal;
+}
+
+cudaError_t tsrt_forbid_unsafe_call(void) {
+    for (tsrt_capture *each = LIST_FIRST(&captures); each; each = LIST_NEXT(each, links))
+        if (forbids_unsafe_calls(each))
+            return tsrt_spoil_capture(each, cudaErrorStreamCaptureUnsupported);
+    return cudaSuccess;
+}
+
+static cudaError_t exchange_mode(cudaStreamCaptureMode *mode) {
+    cudaStreamCaptureMode earlier = mode_of_thread;
+    mode_of_thread = *mode;
+    return TSRT_GIVE(mode, earlier);
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
+    return TSRT_CALL(tsrt_valid_if(mode && *mode <= cudaStreamCaptureModeRelaxed)
+                         ?: exchange_mode(mode));
 }
 
 cudaError_t tsrt_capture_task(cudaStream_t stream, tsrt_task task) {
@@ -84,7 +112,8 @@ static cudaError_t begin(cudaStream_t stream, cudaGraph_t graph, tsrt_nodes afte
     *capture = (tsrt_capture){.id = ++count,
                               .graph = tsrt_retain(graph ?: tsrt_new_graph()),
                               .owns_graph = !graph,
-                              .thread = pthread_self()};
+                              .thread = pthread_self(),
+                              .mode = mode};
     LIST_INSERT_HEAD(&captures, capture, links);
     return tsrt_join_capture(stream, capture, after);
 }
@@ -190,8 +219,8 @@ static cudaError_t move_frontier(cudaStream_t stream, const cudaGraphNode_t *aft
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *after,
-                                                const cudaGraphEdgeData *edges, size_t count,
-                                                unsigned flags) {
+cudaError_t cudaStreamUpdateCaptureDependencies_v2(cudaStream_t stream, cudaGraphNode_t *after,
+                                                   const cudaGraphEdgeData *edges, size_t count,
+                                                   unsigned flags) {
     return TSRT_CALL(tsrt_find_stream(&stream) ?: tsrt_check_edges(edges) ?: move_frontier(stream, after, count, flags == cudaStreamSetCaptureDependencies));
 }

@@ -13,3 +13,5 @@ cudaError_t tsrt_spoil_capture(tsrt_capture *capture, cudaError_t error);
 cudaError_t tsrt_check_implicit_capture(cudaStream_t stream);
 // For a call that cannot be captured. NULL stands for the whole device.
 cudaError_t tsrt_forbid_capture(cudaStream_t stream);
+// For a call such as cudaMalloc, which a graph would not repeat. The captures' modes decide.
+cudaError_t tsrt_forbid_unsafe_call(void);

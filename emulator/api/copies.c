@@ -182,6 +182,21 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *copy, cudaStream_t stream
     return TSRT_CALL(submit_copy(copy, stream, true));
 }
 
+static cudaError_t submit_peer_copy(const cudaMemcpy3DPeerParms *copy, cudaStream_t stream) {
+    cudaMemcpy3DParms plain = {
+        copy->srcArray, copy->srcPos, copy->srcPtr, copy->dstArray,
+        copy->dstPos,   copy->dstPtr, copy->extent, cudaMemcpyDeviceToDevice};
+    return tsrt_check_device(copy->srcDevice) ?: tsrt_check_device(copy->dstDevice) ?: submit_copy(&plain, stream, true);
+}
+
+cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms *copy, cudaStream_t stream) {
+    return TSRT_CALL(tsrt_valid_if(copy) ?: submit_peer_copy(copy, stream));
+}
+
+cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms *copy) {
+    return cudaMemcpy3DPeerAsync(copy, NULL);
+}
+
 static cudaError_t check_direction(cudaMemcpyKind kind, cudaMemcpyKind usual) {
     bool is_possible =
         kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;

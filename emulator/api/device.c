@@ -1,12 +1,15 @@
 // A device: its properties, limits and flags.
-#include "cuda/cuda_profiler_api.h"
+#include "emulator/api/device.h"
+
 #include "emulator/api/allocation.h"
 #include "emulator/api/launches.h"
+#include "emulator/api/releases.h"
 
 #include <stdio.h>
+#include <string.h>
 
-static cudaDeviceProp properties(int number) {
-    cudaDeviceProp device = {
+static cudaDeviceProp_v2 properties(int number) {
+    cudaDeviceProp_v2 device = {
         .name = "Tilescope emulator",
         .uuid = {"Tilescope emu 0"},
         .pciBusID = number,
@@ -50,7 +53,18 @@ static cudaDeviceProp properties(int number) {
         .canUseHostPointerForRegisteredMem = 1,
         .memoryPoolsSupported = 1,
         .cooperativeLaunch = 1,
+        .clusterLaunch = 1,
         .ipcEventSupported = 1,
+        .maxTexture1D = 1 << 17,
+        .maxTexture1DLinear = 1 << 28,
+        .maxTexture2D = {1 << 17, 1 << 16},
+        .maxTexture2DLinear = {1 << 17, 65000, (1 << 21) - 32},
+        .maxTexture3D = {1 << 14, 1 << 14, 1 << 14},
+        .maxTexture1DLayered = {1 << 15, 2048},
+        .maxTexture2DLayered = {1 << 15, 1 << 15, 2048},
+        .maxSurface1D = 1 << 15,
+        .maxSurface2D = {1 << 17, 1 << 16},
+        .maxSurface3D = {1 << 14, 1 << 14, 1 << 14},
         .clockRate = 1000000,
         .memoryClockRate = 1000000,
         .singleToDoublePrecisionPerfRatio = 1,
@@ -65,7 +79,7 @@ static cudaDeviceProp properties(int number) {
 
 // What is not listed is a feature that the emulator lacks.
 static int attribute_value(cudaDeviceAttr attribute, int number) {
-    cudaDeviceProp device = properties(number);
+    cudaDeviceProp_v2 device = properties(number);
     switch (attribute) {
         FIELD(MaxBlockDimX, maxThreadsDim[0])
         FIELD(MaxBlockDimY, maxThreadsDim[1])
@@ -113,6 +127,17 @@ static int attribute_value(cudaDeviceAttr attribute, int number) {
         FIELD(ComputePreemptionSupported, computePreemptionSupported)
         FIELD(CanUseHostPointerForRegisteredMem, canUseHostPointerForRegisteredMem)
         FIELD(CooperativeLaunch, cooperativeLaunch)
+        FIELD(ClusterLaunch, clusterLaunch)
+        FIELD(MaxTexture1DWidth, maxTexture1D)
+        FIELD(MaxTexture1DLinearWidth, maxTexture1DLinear)
+        FIELD(MaxTexture2DWidth, maxTexture2D[0])
+        FIELD(MaxTexture2DHeight, maxTexture2D[1])
+        FIELD(MaxTexture2DLinearWidth, maxTexture2DLinear[0])
+        FIELD(MaxTexture2DLinearHeight, maxTexture2DLinear[1])
+        FIELD(MaxTexture2DLinearPitch, maxTexture2DLinear[2])
+        FIELD(MaxTexture3DWidth, maxTexture3D[0])
+        FIELD(MaxTexture3DHeight, maxTexture3D[1])
+        FIELD(MaxTexture3DDepth, maxTexture3D[2])
         FIELD(IpcEventSupport, ipcEventSupported)
         FIELD(HostRegisterSupported, hostRegisterSupported)
         FIELD(MemoryPoolsSupported, memoryPoolsSupported)
@@ -121,15 +146,31 @@ static int attribute_value(cudaDeviceAttr attribute, int number) {
     }
 }
 
+static cudaDeviceProp in_new_layout(cudaDeviceProp_v2 old) {
+    cudaDeviceProp device = {.deviceNumaId = -1, .hostNumaId = -1};
+#define COPY(type, name, extent) memcpy(&device.name, &old.name, sizeof old.name);
+    TSRT_DEVICE_PROPERTIES(COPY, TSRT_OMIT)
+    return device;
+}
+
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *result, int device) {
+    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device)
+                                       ?: TSRT_GIVE(result, in_new_layout(properties(device))));
+}
+
+cudaError_t cudaGetDeviceProperties_v2(cudaDeviceProp_v2 *result, int device) {
     return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device)
                                        ?: TSRT_GIVE(result, properties(device)));
 }
 
-cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
+cudaError_t tsrt_device_attribute(int *value, cudaDeviceAttr attribute, int device) {
     bool is_known = attribute >= cudaDevAttrMaxThreadsPerBlock &&
                     attribute <= cudaDevAttrOnlyPartialHostNativeAtomicSupported;
-    return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device) ?: tsrt_valid_if(is_known) ?: TSRT_GIVE(value, attribute_value(attribute, device)));
+    return tsrt_check_device(device) ?: tsrt_valid_if(is_known) ?: TSRT_GIVE(value, attribute_value(attribute, device));
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
+    return TSRT_CALL_DESPITE_FAULT(tsrt_device_attribute(value, attribute, device));
 }
 
 cudaError_t cudaDeviceGetPCIBusId(char *text, int size, int device) {
@@ -139,11 +180,11 @@ cudaError_t cudaDeviceGetPCIBusId(char *text, int size, int device) {
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
-    return TSRT_CALL_DESPITE_FAULT(TSRT_GIVE(version, CUDART_VERSION));
+    return TSRT_CALL_DESPITE_FAULT(TSRT_GIVE(version, TSRT_NEWEST_RELEASE * 1000));
 }
 
 cudaError_t cudaRuntimeGetVersion(int *version) {
-    return cudaDriverGetVersion(version);
+    return TSRT_CALL_DESPITE_FAULT(TSRT_GIVE(version, tsrt_runtime_version()));
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
@@ -157,6 +198,11 @@ cudaError_t cudaGetDevice(int *device) {
 cudaError_t cudaSetDevice(int device) {
     return TSRT_CALL_DESPITE_FAULT(tsrt_check_device(device)
                                        ?: (tsrt_choose_device(device), cudaSuccess));
+}
+
+cudaError_t cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
+    return TSRT_CALL(tsrt_check_device(device)
+                         ?: tsrt_valid_if(device_flags <= cudaDeviceMask && flags <= 1));
 }
 
 cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *wanted) {
@@ -210,6 +256,10 @@ cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
 
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig banks) {
     return TSRT_CALL(tsrt_valid_if(banks <= cudaSharedMemBankSizeEightByte));
+}
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *banks) {
+    return TSRT_CALL(TSRT_GIVE(banks, cudaSharedMemBankSizeFourByte));
 }
 
 // There is no cache to reset and no profiler to tell.

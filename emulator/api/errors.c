@@ -1,4 +1,4 @@
-#include "cuda/cuda_runtime_api.h"
+#include "emulator/api/abi/functions.h"
 
 // Programs print these and scripts match them, so they read as they do on a GPU.
 static const struct {
@@ -14,6 +14,10 @@ static const struct {
     {cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"},
     {cudaErrorInvalidDeviceFunction, "invalid device function"},
     {cudaErrorInvalidDevice, "invalid device ordinal"},
+    {cudaErrorInvalidKernelImage, "device kernel image is invalid"},
+    {cudaErrorNoKernelImageForDevice, "no kernel image is available for execution on the device"},
+    {cudaErrorInvalidPtx, "a PTX JIT compilation failed"},
+    {cudaErrorSymbolNotFound, "named symbol not found"},
     {cudaErrorUnsupportedLimit, "limit is not supported on this architecture"},
     {cudaErrorInvalidResourceHandle, "invalid resource handle"},
     {cudaErrorIllegalState, "the operation cannot be performed in the present state"},
@@ -48,10 +52,10 @@ static const struct {
 
 const char *cudaGetErrorName(cudaError_t error) {
     switch (error) {
-#define __TS_ERROR(name, value)                                                                    \
+#define TSRT_ERROR(name, value)                                                                    \
     case name:                                                                                     \
         return #name;
-#include "cuda/tilescope/errors.h"
+#include "emulator/api/abi/errors.h"
     }
     return "unrecognized error code";
 }

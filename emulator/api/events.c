@@ -107,6 +107,11 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return TSRT_CALL(check(event) ?: tsrt_find_stream(&stream) ?: tsrt_check_implicit_capture(stream) ?: record(event, stream));
 }
 
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+    return flags ? TSRT_CALL(tsrt_unsupported("a graph's event nodes", ""))
+                 : cudaEventRecord(event, stream);
+}
+
 static cudaError_t await(cudaStream_t stream, cudaEvent_t event) {
     if (event->capture)
         return tsrt_join_capture(stream, event->capture, event->frontier);

@@ -75,7 +75,7 @@ static cudaError_t make_task(tsrt_task *task, cudaGraphNodeParams *wanted) {
     }
 }
 
-static cudaError_t add(__TS_NEW_NODE, cudaGraphNodeParams *wanted) {
+static cudaError_t add(TSRT_NEW_NODE, cudaGraphNodeParams *wanted) {
     tsrt_task task;
     cudaError_t error = tsrt_valid_if(node && wanted) ?: tsrt_check_nodes(graph, after, count) ?: make_task(&task, wanted);
     if (error)
@@ -94,54 +94,54 @@ static cudaError_t add(__TS_NEW_NODE, cudaGraphNodeParams *wanted) {
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
-                             const cudaGraphEdgeData *edges, size_t count,
-                             cudaGraphNodeParams *parameters) {
+cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t *node, cudaGraph_t graph,
+                                const cudaGraphNode_t *after, const cudaGraphEdgeData *edges,
+                                size_t count, cudaGraphNodeParams *parameters) {
     return TSRT_CALL(tsrt_check_edges(edges) ?: add(node, graph, after, count, parameters));
 }
 
 #define ADD(type, ...)                                                                             \
     add(node, graph, after, count, &(cudaGraphNodeParams){cudaGraphNodeType##type, __VA_ARGS__})
 
-cudaError_t cudaGraphAddEmptyNode(__TS_NEW_NODE) {
+cudaError_t cudaGraphAddEmptyNode(TSRT_NEW_NODE) {
     return TSRT_CALL(ADD(Empty, ));
 }
 
-cudaError_t cudaGraphAddKernelNode(__TS_NEW_NODE, const cudaKernelNodeParams *kernel) {
+cudaError_t cudaGraphAddKernelNode(TSRT_NEW_NODE, const cudaKernelNodeParams *kernel) {
     return TSRT_CALL(tsrt_valid_if(kernel) ?: ADD(Kernel, .kernel = *kernel));
 }
 
-cudaError_t cudaGraphAddMemcpyNode(__TS_NEW_NODE, const cudaMemcpy3DParms *copy) {
-    return TSRT_CALL(tsrt_valid_if(copy) ?: ADD(Memcpy, .memcpy = {0, *copy}));
+cudaError_t cudaGraphAddMemcpyNode(TSRT_NEW_NODE, const cudaMemcpy3DParms *copy) {
+    return TSRT_CALL(tsrt_valid_if(copy) ?: ADD(Memcpy, .memcpy = {.copyParams = *copy}));
 }
 
-cudaError_t cudaGraphAddMemcpyNode1D(__TS_NEW_NODE, void *to, const void *from, size_t size,
+cudaError_t cudaGraphAddMemcpyNode1D(TSRT_NEW_NODE, void *to, const void *from, size_t size,
                                      cudaMemcpyKind kind) {
-    return TSRT_CALL(ADD(Memcpy, .memcpy = {0, tsrt_flat_copy(to, from, size, kind)}));
+    return TSRT_CALL(ADD(Memcpy, .memcpy = {.copyParams = tsrt_flat_copy(to, from, size, kind)}));
 }
 
-cudaError_t cudaGraphAddMemsetNode(__TS_NEW_NODE, const cudaMemsetParams *fill) {
+cudaError_t cudaGraphAddMemsetNode(TSRT_NEW_NODE, const cudaMemsetParams *fill) {
     return TSRT_CALL(tsrt_valid_if(fill) ?: ADD(Memset, .memset = *fill));
 }
 
-cudaError_t cudaGraphAddHostNode(__TS_NEW_NODE, const cudaHostNodeParams *call) {
+cudaError_t cudaGraphAddHostNode(TSRT_NEW_NODE, const cudaHostNodeParams *call) {
     return TSRT_CALL(tsrt_valid_if(call) ?: ADD(Host, .host = *call));
 }
 
-cudaError_t cudaGraphAddChildGraphNode(__TS_NEW_NODE, cudaGraph_t child) {
+cudaError_t cudaGraphAddChildGraphNode(TSRT_NEW_NODE, cudaGraph_t child) {
     return TSRT_CALL(ADD(Graph, .graph = {child}));
 }
 
-cudaError_t cudaGraphAddMemFreeNode(__TS_NEW_NODE, void *pointer) {
+cudaError_t cudaGraphAddMemFreeNode(TSRT_NEW_NODE, void *pointer) {
     return TSRT_CALL(ADD(MemFree, .free = {pointer}));
 }
 
-static cudaError_t add_allocation(__TS_NEW_NODE, cudaMemAllocNodeParams *allocation) {
+static cudaError_t add_allocation(TSRT_NEW_NODE, cudaMemAllocNodeParams *allocation) {
     cudaGraphNodeParams wanted = {cudaGraphNodeTypeMemAlloc, .alloc = *allocation};
     return add(node, graph, after, count, &wanted) ?: TSRT_GIVE(allocation, wanted.alloc);
 }
 
-cudaError_t cudaGraphAddMemAllocNode(__TS_NEW_NODE, cudaMemAllocNodeParams *allocation) {
+cudaError_t cudaGraphAddMemAllocNode(TSRT_NEW_NODE, cudaMemAllocNodeParams *allocation) {
     return TSRT_CALL(tsrt_valid_if(allocation)
                          ?: add_allocation(node, graph, after, count, allocation));
 }

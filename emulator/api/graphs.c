@@ -125,8 +125,8 @@ static cudaError_t add_edges(const cudaGraphNode_t *from, const cudaGraphNode_t 
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
-                                     const cudaGraphNode_t *to, const cudaGraphEdgeData *edges,
-                                     size_t count) {
+cudaError_t cudaGraphAddDependencies_v2(cudaGraph_t graph, const cudaGraphNode_t *from,
+                                        const cudaGraphNode_t *to, const cudaGraphEdgeData *edges,
+                                        size_t count) {
     return TSRT_CALL(tsrt_check_nodes(graph, from, count) ?: tsrt_check_nodes(graph, to, count) ?: tsrt_check_edges(edges) ?: add_edges(from, to, count));
 }

@@ -1,201 +1,122 @@
-// Launches, and the attributes of kernels.
-#include "emulator/api/launches.h"
-
-#include "emulator/api/services.h"
+// Turns each way to launch a kernel into a task.
+#include "emulator/api/kernels.h"
+#include "emulator/api/output.h"
 #include "emulator/api/streams.h"
+#include "emulator/checks/regions.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+// A graph runs a launch many times, so its parameters belong to the task and not to the executor.
 typedef struct {
-    const void *kernel;
-    int device, most_dynamic_shared, carveout;
-} kernel_settings;
-
-static kernel_settings *settings;
-static size_t settings_count;
-
-void tsrt_forget_kernel_settings(void) {
-    for (size_t index = settings_count; index--;)
-        if (settings[index].device == tsrt_current_device())
-            settings[index] = settings[--settings_count];
-}
-
-static kernel_settings *settings_of(const void *kernel) {
-    for (size_t index = 0; index < settings_count; index++)
-        if (settings[index].kernel == kernel && settings[index].device == tsrt_current_device())
-            return &settings[index];
-    settings = tsrt_resize(settings, settings_count + 1, sizeof *settings);
-    settings[settings_count] = (kernel_settings){kernel, tsrt_current_device(), TSRT_DEFAULT_SHARED,
-                                                 cudaSharedmemCarveoutDefault};
-    return &settings[settings_count++];
-}
-
-// A kernel that is not known might be any of those that were allowed more.
-static bool may_use_shared(const void *kernel, size_t size) {
-    for (size_t index = 0; index < settings_count; index++)
-        if ((!kernel || settings[index].kernel == kernel) &&
-            settings[index].device == tsrt_current_device() &&
-            size <= (size_t)settings[index].most_dynamic_shared)
-            return true;
-    return size <= TSRT_DEFAULT_SHARED;
-}
-
-static unsigned tiles_per_multiprocessor(const void *kernel, unsigned threads, size_t shared) {
-    if (threads > TS_TILE_THREADS || !may_use_shared(kernel, shared))
-        return 0;
-    unsigned by_threads = TSRT_SM_THREADS / ((threads + 31) & ~31U);
-    unsigned by_shared = TSRT_SM_SHARED / (shared + TSRT_RESERVED_SHARED);
-    unsigned tiles = by_threads < by_shared ? by_threads : by_shared;
-    return tiles < TSRT_SM_TILES ? tiles : TSRT_SM_TILES;
-}
-
-static bool fits(const unsigned sizes[3], unsigned x, unsigned y, unsigned z) {
-    return sizes[0] - 1 < x && sizes[1] - 1 < y && sizes[2] - 1 < z;
-}
-
-static cudaError_t check_configuration(const struct __ts_launch *launch) {
-    unsigned threads = launch->block[0] * launch->block[1] * launch->block[2];
-    if (!fits(launch->grid, INT_MAX, TSRT_MOST_GRID_HEIGHT, TSRT_MOST_GRID_HEIGHT) ||
-        !fits(launch->block, TS_TILE_THREADS, TS_TILE_THREADS, TSRT_MOST_BLOCK_DEPTH) ||
-        threads > TS_TILE_THREADS)
-        return cudaErrorInvalidConfiguration;
-    uint64_t room = tiles_per_multiprocessor(launch->kernel, threads, launch->dynamic_shared);
-    if (!room)
-        return cudaErrorInvalidValue;
-    uint64_t tiles = (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
-    if (launch->is_cooperative && tiles > room * tsrt_multiprocessors())
-        return cudaErrorCooperativeLaunchTooLarge;
-    return cudaSuccess;
-}
-
-// A graph runs a launch many times, so the closure belongs to the task and not to the scheduler.
-typedef struct {
-    void (*release)(void *closure);
-    void *closure;
+    tsrt_launch_record *record;
 } arguments;
 
 static void release_arguments(void *object) {
-    const arguments *own = object;
-    if (own->release)
-        own->release(own->closure);
+    tsrt_launch_record *record = ((arguments *)object)->record;
+    const tsrt_region *workspace =
+        record->is_cooperative ? tsrt_region_at(record->grid_workspace) : NULL;
+    if (workspace)
+        tsrt_release(workspace);
+    free(record);
 }
+
+static const tsrt_kind ARGUMENTS = {release_arguments};
 
 static void keep(void *closure) {
     (void)closure;
 }
 
-static const tsrt_kind ARGUMENTS = {release_arguments};
-
-static tsrt_task task_for(const struct __ts_launch *launch) {
+// Its parameters are still to be written.
+static cudaError_t make_task(tsrt_task *task, struct __ts_launch launch,
+                             const tsrt_kernel *kernel) {
+    cudaError_t error = tsrt_check_launch(&launch, kernel);
+    if (error)
+        return error;
+    size_t unit = sizeof(tsrt_launch_record);
+    size_t size = (kernel->translated->parameter_bytes / unit + 2) * unit;
+    tsrt_launch_record *record = aligned_alloc(unit, size);
+    if (!record)
+        return cudaErrorMemoryAllocation;
+    memset(record, 0, size);
+    *record = (tsrt_launch_record){kernel, launch.is_cooperative, launch.cluster[0]};
+    if (launch.is_cooperative)
+        tsrt_register_host_memory(record->grid_workspace, sizeof record->grid_workspace);
     arguments *own = tsrt_create(&ARGUMENTS, sizeof *own);
-    *own = (arguments){launch->release, launch->closure};
-    tsrt_task task = {cudaGraphNodeTypeKernel, own, .launch = *launch};
-    task.launch.release = keep;
-    task.launch.device = tsrt_current_device();
-    return task;
+    own->record = record;
+    launch.kernel = kernel->translated->entry;
+    launch.translated = kernel->translated;
+    launch.module = kernel->code;
+    launch.closure = record + 1;
+    launch.release = keep;
+    launch.device = tsrt_current_device();
+    *task = (tsrt_task){cudaGraphNodeTypeKernel, own, .launch = launch};
+    return cudaSuccess;
 }
 
-// Takes over the closure, also when it fails.
-static cudaError_t make_task(tsrt_task *task, const struct __ts_launch *launch) {
-    *task = task_for(launch);
-    cudaError_t error = check_configuration(launch);
-    if (error)
-        tsrt_drop(task->object);
+static cudaError_t make_host_task(tsrt_task *task, struct __ts_launch launch, const void *function,
+                                  void **values) {
+    tsrt_kernel *kernel;
+    cudaError_t error = tsrt_find_kernel(function, &kernel) ?: tsrt_valid_if(values || !kernel->translated->parameter_count) ?: make_task(task, launch, kernel);
+    for (uint32_t index = 0; !error && index < kernel->translated->parameter_count; index++) {
+        ts_translated_parameter parameter = kernel->translated->parameters[index];
+        memcpy((uint8_t *)task->launch.closure + parameter.offset, values[index], parameter.size);
+    }
     return error;
 }
 
-static cudaError_t submit(const struct __ts_launch *launch) {
+cudaError_t tsrt_launch_child(struct __ts_launch launch, const tsrt_kernel *kernel,
+                              const void *parameters) {
     tsrt_task task;
-    tsrt_flush_output();
-    return make_task(&task, launch) ?: tsrt_submit(launch->stream, task);
+    cudaError_t error = make_task(&task, launch, kernel);
+    if (error)
+        return error;
+    memcpy(task.launch.closure, parameters, kernel->translated->parameter_bytes);
+    tsrt_enqueue_child(task, launch.stream == cudaStreamTailLaunch);
+    return cudaSuccess;
 }
 
-static cudaError_t reported(cudaError_t error) {
+// `model` has what a node's parameters do not say.
+static cudaError_t make_node_task(tsrt_task *task, struct __ts_launch model,
+                                  const cudaKernelNodeParams *node) {
+    if (!node)
+        return cudaErrorInvalidValue;
+    if (node->extra)
+        return tsrt_unsupported("a kernel node's `extra` arguments", "");
+    memcpy(model.grid, &node->gridDim, sizeof model.grid);
+    memcpy(model.block, &node->blockDim, sizeof model.block);
+    model.dynamic_shared = node->sharedMemBytes;
+    return make_host_task(task, model, node->func, node->kernelParams);
+}
+
+cudaError_t tsrt_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
+    return make_node_task(task, (struct __ts_launch){0}, kernel);
+}
+
+cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
+    tsrt_task changed;
+    cudaError_t error = tsrt_valid_if(task->type == cudaGraphNodeTypeKernel)
+                            ?: make_node_task(&changed, task->launch, kernel);
+    if (error)
+        return error;
+    changed.launch.device = task->launch.device;
+    tsrt_drop(task->object);
+    return TSRT_GIVE(task, changed);
+}
+
+static cudaError_t submit(const cudaLaunchConfig_t *how, const void *function, void **values) {
+    struct __ts_launch launch;
+    tsrt_task task;
+    tsrt_flush_output();
+    cudaError_t error = tsrt_read_configuration(&launch, how) ?: make_host_task(&task, launch, function, values) ?: tsrt_submit(how->stream, task);
     if (error)
         tsrt_launch_failed(cudaGetErrorName(error), error);
     return error;
 }
 
-static cudaError_t submit_child(const struct __ts_launch *launch) {
-    tsrt_task task = task_for(launch);
-    cudaError_t error = check_configuration(launch);
-    // Only the host can free the closure of one that is refused.
-    if (error)
-        task.type = cudaGraphNodeTypeEmpty;
-    tsrt_enqueue_child(task, launch->stream == cudaStreamTailLaunch);
-    tsrt_progress++;
-    return error;
-}
-
-int __ts_submit(const struct __ts_launch *launch) {
-    if (tsrt_on_device())
-        return tsrt_end_call(submit_child(launch));
-    cudaError_t refusal = tsrt_begin_call(__func__);
-    if (refusal)
-        release_arguments(&(arguments){launch->release, launch->closure});
-    return tsrt_end_call(reported(refusal ?: submit(launch)));
-}
-
-static cudaError_t check_kernel(const void *kernel) {
-    return tsrt_kernel_at(kernel) ? cudaSuccess : cudaErrorInvalidDeviceFunction;
-}
-
-static struct __ts_launch describe(const void *address, dim3 grid, dim3 block, void **values,
-                                   size_t shared) {
-    const struct __ts_kernel *kernel = tsrt_kernel_at(address);
-    return (struct __ts_launch){
-        {grid.x, grid.y, grid.z},          {block.x, block.y, block.z}, shared,
-        .kernel = kernel->address,         .enter = kernel->enter,      .release = kernel->release,
-        .closure = kernel->capture(values)};
-}
-
-cudaError_t tsrt_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
-    cudaError_t error = tsrt_valid_if(kernel) ?: check_kernel(kernel->func);
-    if (error)
-        return error;
-    if (kernel->extra)
-        return tsrt_unsupported("a kernel node's `extra` arguments", "");
-    struct __ts_launch launch = describe(kernel->func, kernel->gridDim, kernel->blockDim,
-                                         kernel->kernelParams, kernel->sharedMemBytes);
-    return make_task(task, &launch);
-}
-
-cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
-    tsrt_task changed = {0};
-    cudaError_t error =
-        tsrt_valid_if(task->type == cudaGraphNodeTypeKernel) ?: tsrt_kernel_task(&changed, kernel);
-    if (!error) {
-        changed.launch.is_cooperative = task->launch.is_cooperative;
-        changed.launch.device = task->launch.device;
-        error = check_configuration(&changed.launch);
-        tsrt_drop(error ? changed.object : task->object);
-    }
-    return error ?: TSRT_GIVE(task, changed);
-}
-
-static cudaError_t launch_by_address(const cudaLaunchConfig_t *how, const void *kernel,
-                                     void **values) {
-    cudaError_t error =
-        tsrt_valid_if(how && (how->attrs || !how->numAttrs)) ?: check_kernel(kernel);
-    if (error)
-        return error;
-    bool is_cooperative = false;
-    // The other attributes change only the speed.
-    for (const cudaLaunchAttribute *each = how->attrs; each < how->attrs + how->numAttrs; each++) {
-        if (each->id == cudaLaunchAttributeCooperative)
-            is_cooperative = each->val.cooperative;
-        if (each->id == cudaLaunchAttributeClusterDimension &&
-            (each->val.clusterDim.x | each->val.clusterDim.y | each->val.clusterDim.z) > 1)
-            return tsrt_unsupported("thread block clusters", "");
-    }
-    struct __ts_launch launch =
-        describe(kernel, how->gridDim, how->blockDim, values, how->dynamicSmemBytes);
-    launch.stream = how->stream;
-    launch.is_cooperative = is_cooperative;
-    return submit(&launch);
-}
-
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration, const void *kernel,
                                 void **values) {
-    return TSRT_CALL(reported(launch_by_address(configuration, kernel, values)));
+    return TSRT_CALL(submit(configuration, kernel, values));
 }
 
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **values,
@@ -210,45 +131,40 @@ cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 bloc
                                kernel, values);
 }
 
-static cudaFuncAttributes attributes_of(const kernel_settings *kernel) {
-    return (cudaFuncAttributes){.maxThreadsPerBlock = TS_TILE_THREADS,
-                                .numRegs = 32,
-                                .ptxVersion = 90,
-                                .binaryVersion = 90,
-                                .maxDynamicSharedSizeBytes = kernel->most_dynamic_shared,
-                                .preferredShmemCarveout = kernel->carveout};
+// What nvcc makes of <<<...>>>. A launch's arguments may launch kernels too.
+
+enum { MOST_NESTED_LAUNCHES = 16 };
+
+static __thread struct {
+    cudaLaunchConfig_t items[MOST_NESTED_LAUNCHES];
+    size_t count;
+} pushed;
+
+// One whose arguments threw an exception is never taken, so the oldest make room.
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, cudaStream_t stream) {
+    pushed.items[pushed.count++ % MOST_NESTED_LAUNCHES] =
+        (cudaLaunchConfig_t){grid, block, shared, stream};
+    return 0;
 }
 
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *kernel) {
-    return TSRT_CALL(check_kernel(kernel)
-                         ?: TSRT_GIVE(attributes, attributes_of(settings_of(kernel))));
-}
-
-cudaError_t cudaFuncGetName(const char **name, const void *kernel) {
-    return TSRT_CALL(check_kernel(kernel) ?: TSRT_GIVE(name, tsrt_kernel_at(kernel)->name));
-}
-
-static cudaError_t set_attribute(kernel_settings *kernel, cudaFuncAttribute attribute, int value) {
-    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize && value >= 0 &&
-        value <= __ts_most_dynamic_shared)
-        kernel->most_dynamic_shared = value;
-    else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout && value >= -1 &&
-             value <= 100)
-        kernel->carveout = value;
-    else
-        return cudaErrorInvalidValue;
+cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared,
+                                       cudaStream_t *stream) {
+    if (!pushed.count)
+        return TSRT_CALL(cudaErrorMissingConfiguration);
+    const cudaLaunchConfig_t *last = &pushed.items[--pushed.count % MOST_NESTED_LAUNCHES];
+    *grid = last->gridDim;
+    *block = last->blockDim;
+    *shared = last->dynamicSmemBytes;
+    *stream = last->stream;
     return cudaSuccess;
 }
 
-cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value) {
-    return TSRT_CALL(check_kernel(kernel) ?: set_attribute(settings_of(kernel), attribute, value));
+// The program asks once, so any failure is left to each launch.
+cudaError_t __cudaGetKernel(const void **handle, const void *function) {
+    return TSRT_GIVE(handle, function);
 }
 
-cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache preference) {
-    return TSRT_CALL(check_kernel(kernel) ?: tsrt_valid_if(preference <= cudaFuncCachePreferEqual));
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *tiles, const void *kernel,
-                                                          int threads, size_t shared) {
-    return TSRT_CALL(check_kernel(kernel) ?: tsrt_valid_if(threads > 0) ?: TSRT_GIVE(tiles, tiles_per_multiprocessor(kernel, threads, shared)));
+cudaError_t __cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **values,
+                               size_t shared, cudaStream_t stream) {
+    return cudaLaunchKernel(kernel, grid, block, values, shared, stream);
 }

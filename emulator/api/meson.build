@@ -9,18 +9,26 @@ emulator_sources += files(
   'events.c',
   'graph_nodes.c',
   'graphs.c',
-  'halves.c',
   'handles.c',
-  'integers.c',
-  'launches.c',
-  'maths.c',
+  'output.c',
   'peers.c',
   'pointers.c',
   'programs.c',
   'queue.c',
-  'rounding.c',
-  'services.c',
+  'releases.c',
   'stream_handles.c',
   'streams.c',
   'tallies.c',
+)
+library_sources += files(
+  'kernels.c',
+  'launches.c',
+)
+rewriter_sources += files(
+  'halves.c',
+  'integers.c',
+  'maths.c',
+  'rewritten_launches.c',
+  'rewritten_services.c',
+  'rounding.c',
 )

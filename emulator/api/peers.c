@@ -1,5 +1,6 @@
 // What one device may do with another's memory.
-#include "emulator/api/calls.h"
+#include "emulator/api/allocation.h"
+#include "emulator/api/streams.h"
 
 // Memory is given back as soon as nothing needs it, so pools have nothing to trim or to tune.
 static struct CUmemPoolHandle_st { char unused; } default_pools[TSRT_MOST_DEVICES];
@@ -10,6 +11,15 @@ static cudaError_t check_pool(cudaMemPool_t pool) {
 
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int device) {
     return TSRT_CALL(tsrt_check_device(device) ?: TSRT_GIVE(pool, &default_pools[device]));
+}
+
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) {
+    return cudaDeviceGetDefaultMemPool(pool, device);
+}
+
+cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t size, cudaMemPool_t pool,
+                                    cudaStream_t stream) {
+    return TSRT_CALL(check_pool(pool) ?: tsrt_find_stream(&stream) ?: tsrt_allocate_in_stream(pointer, size, (int)(pool - default_pools), stream));
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, cudaMemPoolAttr attribute, void *value) {

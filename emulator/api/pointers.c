@@ -3,6 +3,7 @@
 
 #include "emulator/api/streams.h"
 #include "emulator/checks/regions.h"
+#include "emulator/loading/modules.h"
 
 cudaMemoryType tsrt_memory_type(const void *pointer) {
     const tsrt_region *region = tsrt_region_at(pointer);
@@ -22,6 +23,9 @@ bool tsrt_is_within_allocation(const void *start, size_t size) {
 }
 
 cudaError_t tsrt_find_symbol(void **address, const void *symbol, size_t offset, size_t size) {
+    cudaError_t error = tsrt_find_variable(&symbol);
+    if (error)
+        return error;
     const tsrt_region *region = tsrt_region_at(symbol);
     if (!region || region->start != symbol || !region->variable ||
         region->variable->space == __ts_shared)
@@ -39,7 +43,7 @@ cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol) {
 cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
     void *start;
     return TSRT_CALL(tsrt_find_symbol(&start, symbol, 0, 0)
-                         ?: TSRT_GIVE(size, tsrt_region_at(symbol)->size));
+                         ?: TSRT_GIVE(size, tsrt_region_at(start)->size));
 }
 
 static cudaPointerAttributes attributes_of(void *pointer) {
@@ -74,13 +78,13 @@ static cudaError_t check_location(cudaMemLocation location) {
                                                       : tsrt_valid_if(location.type);
 }
 
-cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t size, cudaMemLocation location,
-                                 unsigned flags, cudaStream_t stream) {
+cudaError_t cudaMemPrefetchAsync_v2(const void *pointer, size_t size, cudaMemLocation location,
+                                    unsigned flags, cudaStream_t stream) {
     return TSRT_CALL(check_managed(pointer, size) ?: check_location(location) ?: tsrt_valid_if(!flags) ?: tsrt_find_stream(&stream));
 }
 
-cudaError_t cudaMemAdvise(const void *pointer, size_t size, cudaMemoryAdvise advice,
-                          cudaMemLocation location) {
+cudaError_t cudaMemAdvise_v2(const void *pointer, size_t size, cudaMemoryAdvise advice,
+                             cudaMemLocation location) {
     bool has_location =
         advice == cudaMemAdviseSetPreferredLocation || advice >= cudaMemAdviseSetAccessedBy;
     return TSRT_CALL(check_managed(pointer, size)

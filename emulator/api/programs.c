@@ -146,6 +146,11 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *program, cudaGraph_t graph,
     return TSRT_CALL(tsrt_valid_if(program) ?: tsrt_check_graph(graph) ?: instantiate(program, graph));
 }
 
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *program, cudaGraph_t graph,
+                                          unsigned long long flags) {
+    return cudaGraphInstantiate(program, graph, flags);
+}
+
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t program) {
     return TSRT_CALL(check(program) ?: (tsrt_withdraw(program), cudaSuccess));
 }

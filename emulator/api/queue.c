@@ -1,7 +1,7 @@
 #include "emulator/api/queue.h"
 
 #include "emulator/api/callbacks.h"
-#include "emulator/api/services.h"
+#include "emulator/api/output.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>

@@ -13,6 +13,7 @@ typedef struct {
 struct CUstream_st {
     unsigned flags;
     int priority, device;
+    uint64_t id;
     size_t pending;
     uint64_t held_in_pass; // The last look through the queue that met unfinished work of its.
     tsrt_capture *capture;

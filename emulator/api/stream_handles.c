@@ -14,8 +14,10 @@ static const tsrt_kind STREAM = {finish_stream};
 extern const char __ts_per_thread_default_stream __attribute__((weak));
 
 static cudaStream_t new_stream(void) {
+    static uint64_t count;
     cudaStream_t stream = tsrt_issue(tsrt_create(&STREAM, sizeof *stream));
     stream->device = tsrt_current_device();
+    stream->id = ++count;
     return stream;
 }
 
@@ -27,7 +29,8 @@ static cudaStream_t of_current_device(cudaStream_t *streams) {
 cudaError_t tsrt_find_stream(cudaStream_t *stream) {
     static __thread cudaStream_t per_thread[TSRT_MOST_DEVICES];
     cudaStream_t legacy = of_current_device(tsrt_legacy_streams);
-    if (*stream == cudaStreamPerThread || (!*stream && &__ts_per_thread_default_stream))
+    bool has_own_default = tsrt_is_per_thread_call || &__ts_per_thread_default_stream;
+    if (*stream == cudaStreamPerThread || (!*stream && has_own_default))
         *stream = of_current_device(per_thread);
     else if (!*stream || *stream == cudaStreamLegacy)
         *stream = legacy;
@@ -84,6 +87,14 @@ cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) {
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority) {
     return TSRT_CALL(tsrt_find_stream(&stream) ?: TSRT_GIVE(priority, stream->priority));
+}
+
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int *device) {
+    return TSRT_CALL(tsrt_find_stream(&stream) ?: TSRT_GIVE(device, stream->device));
+}
+
+cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long *id) {
+    return TSRT_CALL(tsrt_find_stream(&stream) ?: TSRT_GIVE(id, stream->id));
 }
 
 // A stream's attributes change only its speed.

@@ -8,10 +8,10 @@ emulator_sources += files(
   'findings.c',
   'flags.c',
   'hooks.c',
-  'new.c',
   'ordering.c',
   'regions.c',
   'shadow.c',
   'sharing.c',
   'stores.c',
 )
+rewriter_sources += files('new.c')

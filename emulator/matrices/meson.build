@@ -1,4 +1,4 @@
-emulator_sources += files(
+rewriter_sources += files(
   'layout.c',
   'operations.c',
   'product.c',

@@ -156,6 +156,7 @@ typedef struct cudaMemPoolProps {
     cudaMemLocation location;
     void *win32SecurityAttributes;
     size_t maxSize;
+    unsigned char reserved[56];
 } cudaMemPoolProps;
 
 typedef enum cudaMemAccessFlags {

@@ -102,11 +102,12 @@ typedef struct cudaConditionalNodeParams {
 
 typedef struct cudaGraphNodeParams {
     cudaGraphNodeType type;
+    int reserved_before[3];
     union {
         long long reserved[29];
         cudaKernelNodeParams kernel;
         struct {
-            int flags;
+            int flags, reserved[3];
             cudaMemcpy3DParms copyParams;
         } memcpy;
         cudaMemsetParams memset;

@@ -86,12 +86,25 @@ CASE(a_capture_forks_and_must_join) {
 CASE(a_wait_spoils_a_capture) {
     cudaStream_t stream = new_stream();
     cudaGraph_t graph;
+    int *memory = managed_zeros();
     GIVES(StreamCaptureUnsupported, cudaStreamBeginCapture(0, cudaStreamCaptureModeGlobal));
     OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     GIVES(StreamCaptureUnsupported, cudaStreamSynchronize(stream));
-    GIVES(StreamCaptureImplicit, cudaMemsetAsync(managed_zeros(), 0, 4));
+    GIVES(StreamCaptureImplicit, cudaMemsetAsync(memory, 0, 4));
     GIVES(StreamCaptureInvalidated, cudaStreamEndCapture(stream, &graph));
     assert(!graph);
+}
+
+CASE(only_a_relaxed_capture_allows_an_allocation) {
+    cudaStream_t stream = new_stream();
+    cudaGraph_t graph;
+    int *memory;
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    GIVES(StreamCaptureUnsupported, cudaMalloc(&memory, 4));
+    GIVES(StreamCaptureInvalidated, cudaStreamEndCapture(stream, &graph));
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    OK(cudaMalloc(&memory, 4));
+    OK(cudaStreamEndCapture(stream, &graph));
 }
 
 CASE(a_graph_allocates_at_one_address) {

@@ -1,7 +1,6 @@
 // What cuda/tilescope/services.h declares, and what cooperative groups ask about a thread.
-#include "emulator/api/services.h"
+#include "emulator/api/output.h"
 
-#include "cuda/device_launch_parameters.h"
 #include "emulator/api/calls.h"
 
 #include <assert.h>
@@ -11,36 +10,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_HELD_OUTPUT = 1 << 20, CYCLES_PER_READING = 4096 };
+enum { CYCLES_PER_READING = 4096 };
 
-// As on a GPU, it appears when the host next launches or waits.
-static FILE *held;
-static char *held_text;
-static size_t held_size;
-
-void tsrt_flush_output(void) {
-    if (!held)
-        return;
-    fclose(held);
-    held = NULL;
-    fwrite(held_text, 1, held_size, stdout);
-    fflush(stdout);
-    free(held_text);
-}
-
-__attribute__((constructor)) static void flush_at_exit(void) {
-    atexit(tsrt_flush_output);
-}
+extern const dim3 threadIdx, blockIdx;
 
 static int print_from_device(const char *format, va_list arguments) {
     tsrt_progress++;
     if (!format)
         return -1;
-    held = held ?: open_memstream(&held_text, &held_size);
-    vfprintf(held ?: stdout, format, arguments);
-    // Someone who steps over a printf wants to see it.
-    if (tilescope_emulator.is_debugged || (held && ftell(held) > MOST_HELD_OUTPUT))
-        tsrt_flush_output();
+    char *text;
+    int size = vasprintf(&text, format, arguments);
+    if (size >= 0)
+        tsrt_hold_output(text, size, 0);
     return (int)parse_printf_format(format, 0, NULL);
 }
 

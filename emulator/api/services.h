@@ -1,4 +1,0 @@
-#pragma once
-
-// Writes what the kernels have printed. The caller holds the API's lock.
-void tsrt_flush_output(void);
