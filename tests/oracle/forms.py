@@ -61,10 +61,13 @@ def integer_forms():
 def carry_forms():
     """The last operand sets the carry, and the second result shows it."""
     for first, last in itertools.product(("add", "sub"), repeat=2):
-        before = "selp.u32 %t, 1, 0, {}; " + {
-            "add": "add.cc.u32 %t, %t, 0xffffffff; ",
-            "sub": "sub.cc.u32 %t, 0, %t; ",
-        }[first]
+        before = (
+            "selp.u32 %t, 1, 0, {}; "
+            + {
+                "add": "add.cc.u32 %t, %t, 0xffffffff; ",
+                "sub": "sub.cc.u32 %t, 0, %t; ",
+            }[first]
+        )
         after = f"; {last}c.u32 %e, 0, 0"
         types = "u32|s32|u64|s64" if first == last else "u32"
         two = before.format("%c") + "@ %d, %a, %b" + after

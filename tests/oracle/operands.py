@@ -100,7 +100,9 @@ def rows_of(kinds):
         rows += itertools.product(*(each[:CUBED] for each in edges[:3]))
     for index, row in enumerate(rows):
         rest = edges[len(row) :]
-        rows[index] += tuple(each[bits(16) % len(each[: PAIRED if bits(1) else 2])] for each in rest)
+        rows[index] += tuple(
+            each[bits(16) % len(each[: PAIRED if bits(1) else 2])] for each in rest
+        )
     for _ in range(192 + -len(rows) % 64):
         rows.append(tuple(make(bits) for make in makers))
     return rows

@@ -1,3 +1,6 @@
 library_sources += files(
   'decoding.c',
+  'device_runtime.c',
+  'printing.c',
+  'registers.c',
 )
