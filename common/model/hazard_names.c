@@ -77,7 +77,7 @@ static void add_side(char *text, const ts_hazard *hazard, const ts_hazard_side *
     static const char *const verbs[] = {
         [TS_ACCESS_READ] = "reads it",
         [TS_ACCESS_WRITE] = "writes it",
-        [TS_ACCESS_ATOMIC] = "uses an atomic on it",
+        [TS_ACCESS_UPDATE] = "uses an atomic on it",
         [TS_ACCESS_BARRIER] = "waits at a barrier",
         [TS_ACCESS_EXIT] = "goes past that barrier, and exits after running the line",
     };

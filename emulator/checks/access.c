@@ -1,5 +1,7 @@
 // What a CUDA thread may touch besides the regions, and the words for all that it may not.
 #include "emulator/checks/detector.h"
+#include "emulator/checks/windows.h"
+#include "emulator/device/device.h"
 
 #include <link.h>
 #include <stdio.h>
@@ -65,9 +67,8 @@ static tsrt_area *arguments_at(const ts_fiber *thread, const uint8_t *address) {
 }
 
 static size_t size_of(const ts_fiber *thread, const tsrt_area *area) {
-    return area->region.start == __ts_dynamic_shared
-               ? tsrt_request_of(thread->tile->launch)->dynamic_shared
-               : area->region.size;
+    return area->is_dynamic ? tsrt_request_of(thread->tile->launch)->dynamic_shared
+                            : area->region.size;
 }
 
 static void use_shared(const ts_fiber *thread, tsrt_area *area) {
@@ -111,9 +112,11 @@ static void name_area(const ts_fiber *thread, char *text, size_t room, const tsr
                                         [TSRT_REGISTERED] = "registered",
                                         [TSRT_HEAP] = "device heap"};
     const tsrt_region *region = &area->region;
-    if (region->start == __ts_dynamic_shared)
+    if (area->is_dynamic)
         snprintf(text, room, "the launch's %zu bytes of dynamic shared memory",
                  size_of(thread, area));
+    else if (region->kind == TSRT_VARIABLE && !region->variable)
+        snprintf(text, room, "the kernel's %zu bytes of parameters", region->size);
     else if (region->variable)
         snprintf(text, room, "the %zu-byte %s variable %s", region->size,
                  spaces[region->variable->space], region->variable->name);
@@ -125,6 +128,13 @@ static void name_area(const ts_fiber *thread, char *text, size_t room, const tsr
 static void locate(const ts_fiber *thread, char *text, size_t room, const uint8_t *address,
                    size_t size) {
     nearest best = {thread, address, NULL, NEAR};
+    uint32_t count;
+    tsrt_area *own = tsrt_areas_of(thread->tile->launch, &count);
+    // Dynamic shared memory comes first, and should lose a tie.
+    while (count--)
+        if (!own[count].is_reserved &&
+            (own[count].is_shared || holds(own[count].region.start, own[count].readable, address)))
+            consider(&own[count], &best);
     tsrt_each_area(consider, &best);
     const tsrt_area *area = best.area;
     // Past an allocation's margin lies the host's heap.
@@ -139,12 +149,17 @@ static void locate(const ts_fiber *thread, char *text, size_t room, const uint8_
             edge = ", before its start";
         else if (offset + size > size_of(thread, area))
             edge = ", past its end";
-        bool may_be_hosts = *edge && area->region.variable;
+        bool may_be_hosts = *edge && area->region.variable && !thread->tile->translated;
         snprintf(text, room, "at offset %td of %s%s%s", offset, name, edge,
                  may_be_hosts ? " (or in a host variable)" : "");
     } else if ((uintptr_t)address < NULL_PAGES) {
         snprintf(text, room, "through a null pointer");
-    } else if ((uintptr_t)address - tilescope_emulator.stacks < tilescope_emulator.stacks_size) {
+    } else if (tsrt_is_on_stack(thread, (uintptr_t)address)) {
+        snprintf(text, room, "in its local memory");
+    } else if (thread->tile->translated &&
+               holds(tsrt_shared_window() - TSRT_WINDOW_MARGIN, TSRT_CLUSTER_WINDOW, address)) {
+        snprintf(text, room, "in shared memory, outside any variable");
+    } else if (tsrt_is_in_a_stack(address)) {
         snprintf(text, room, "in another thread's local memory");
     } else if (read_only_at(address)) {
         snprintf(text, room, "in read-only memory");
@@ -156,6 +171,7 @@ static void locate(const ts_fiber *thread, char *text, size_t room, const uint8_
 static void fault(ts_fiber *thread, int error, const char *action, const uint8_t *address,
                   size_t size) {
     char place[176], words[224];
+    tsrt_await_earlier_tiles();
     locate(thread, place, sizeof place, address, size);
     snprintf(words, sizeof words, "%s %s", action, place);
     tsrt_fault_in(thread, error,
@@ -193,6 +209,34 @@ static void fault_on_other_device(ts_fiber *thread, const tsrt_area *area, const
     tsrt_yield();
 }
 
+static tsrt_area *allow_or_fault(ts_fiber *thread, tsrt_area *area, const uint8_t *address,
+                                 size_t size, size_t alignment, bool writes) {
+    bool is_inside = area && tsrt_area_allows(area, address, size, writes);
+    if (is_inside && (uintptr_t)address % alignment == 0)
+        return area;
+    is_inside |=
+        !area && (uintptr_t)address % alignment && tsrt_is_on_stack(thread, (uintptr_t)address);
+    char action[40];
+    snprintf(action, sizeof action, "%s of %zu byte%s", writes ? "write" : "read", size,
+             size == 1 ? "" : "s");
+    fault(thread, is_inside ? MISALIGNED_ADDRESS : ILLEGAL_ADDRESS, action, address, size);
+    return NULL;
+}
+
+tsrt_area *tsrt_find_area(ts_fiber *thread, const uint8_t *address, size_t size, size_t alignment,
+                          bool writes) {
+    uint32_t count;
+    tsrt_area *own = tsrt_areas_of(thread->tile->launch, &count);
+    while (count--)
+        if (holds(own[count].region.start, own[count].readable, address))
+            return allow_or_fault(thread, &own[count], address, size, alignment, writes);
+    tsrt_area *area = tsrt_area_at(address);
+    if (!area || area->is_freed || device_reaches(device_of(thread), &area->region, writes))
+        return allow_or_fault(thread, area, address, size, alignment, writes);
+    fault_on_other_device(thread, area, address, writes);
+    return NULL;
+}
+
 tsrt_area *tsrt_admit_slowly(ts_fiber *thread, const uint8_t *address, size_t size,
                              size_t alignment, bool writes, const void *caller) {
     int device = device_of(thread);
@@ -211,14 +255,7 @@ tsrt_area *tsrt_admit_slowly(ts_fiber *thread, const uint8_t *address, size_t si
         *tsrt_recent_area(caller, writes) = area;
     else
         area = arguments_at(thread, address);
-    bool is_inside = area && tsrt_area_allows(area, address, size, writes);
-    if (is_inside && (uintptr_t)address % alignment == 0)
-        return area;
-    char action[40];
-    snprintf(action, sizeof action, "%s of %zu byte%s", writes ? "write" : "read", size,
-             size == 1 ? "" : "s");
-    fault(thread, is_inside ? MISALIGNED_ADDRESS : ILLEGAL_ADDRESS, action, address, size);
-    return NULL;
+    return allow_or_fault(thread, area, address, size, alignment, writes);
 }
 
 void tsrt_free_on_device(ts_fiber *thread, void *pointer) {

@@ -24,13 +24,16 @@ typedef struct {
     tsrt_access_kind kind;
     bool is_aggregate; // It may hold padding.
     const void *caller;
+    // Translated code gives its safepoint as the caller, and the frame of that function.
+    uint64_t frame;
+    bool is_deferred; // It takes place after the safepoint, when other threads may have run.
 } tsrt_access;
 
 // A region, with what only the memory layer needs to know of it.
 typedef struct tsrt_area {
     tsrt_region region;
     size_t readable, writable; // Bytes from the start.
-    bool is_shared, is_freed;
+    bool is_shared, is_freed, is_dynamic, is_reserved;
     // A shared variable's sizes and offset, and a device's right to the area, hold for one launch.
     bool depends_on_launch;
     uint32_t shared_offset;
@@ -70,6 +73,10 @@ static inline bool tsrt_area_allows(const tsrt_area *area, const uint8_t *addres
 
 tsrt_area *tsrt_admit_slowly(ts_fiber *thread, const uint8_t *address, size_t size,
                              size_t alignment, bool writes, const void *caller);
+
+// For translated code, on any core: the area that holds these bytes, or NULL after a fault.
+tsrt_area *tsrt_find_area(ts_fiber *thread, const uint8_t *address, size_t size, size_t alignment,
+                          bool writes);
 
 // NULL unless what this instruction touched last time holds these bytes too.
 static inline tsrt_area *tsrt_admit_quickly(const ts_fiber *thread, const uint8_t *address,

@@ -4,7 +4,7 @@
 
 void tsrt_trace(const ts_fiber *thread, uint64_t pc, uint64_t frame, tsrt_trail *trail) {
     *trail = (tsrt_trail){.calls = {pc}};
-    while (frame < thread->kernel_frame && thread->stack_top - frame <= TSRT_STACK_SIZE) {
+    while (frame < thread->kernel_frame && frame >= thread->stack_end) {
         const uint64_t *saved = (const uint64_t *)frame; // NOLINT(performance-no-int-to-ptr)
         if (saved[0] <= frame)
             break;

@@ -86,7 +86,7 @@ static ts_hazard_kind hazard_between(tsrt_record first, tsrt_record second, bool
 static tsrt_reported_access reported_access(const visit *it, tsrt_record record) {
     ts_access_kind kind = record.kind < TSRT_WRITE ? TS_ACCESS_READ : TS_ACCESS_WRITE;
     if (is_atomic(record.kind))
-        kind = TS_ACCESS_ATOMIC;
+        kind = TS_ACCESS_UPDATE;
     uint64_t safepoint = safepoints[record.safepoint];
     return (tsrt_reported_access){kind, record.tile - it->tile->launch->first_tile, record.thread,
                                   safepoint == UINT64_MAX ? 0 : safepoint};
@@ -257,7 +257,10 @@ bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
         access->kind = TSRT_FLAG_WRITE;
 
     uint64_t safepoint = tsrt_safepoint_of(thread, access->caller);
-    tsrt_trace(thread, 0, (uintptr_t)__builtin_frame_address(0), &history->last_access);
+    if (access->frame)
+        tsrt_trace(thread, safepoint, access->frame, &history->last_access);
+    else
+        tsrt_trace(thread, 0, (uintptr_t)__builtin_frame_address(0), &history->last_access);
     history->last_access.safepoint = safepoint;
     bool waits = (access->kind == TSRT_WRITE || access->kind == TSRT_VOLATILE_WRITE) &&
                  tsrt_ignores(TS_SAME_VALUE) && safepoint &&
@@ -265,7 +268,8 @@ bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
     examine(thread, area, access, safepoint, waits);
     if (waits) {
         tsrt_watch_store(thread, area, access, safepoint, examine_change);
-    } else if (access->kind == TSRT_VOLATILE_READ) {
+    } else if (access->kind == TSRT_VOLATILE_READ ||
+               (access->kind == TSRT_ATOMIC_READ && access->is_deferred)) {
         history->polled = access->address;
         tile->has_polled = true;
     } else if (access->kind > TSRT_WRITE && has_fenced) {

@@ -3,11 +3,12 @@
 
 #include "emulator/checks/access.h"
 
-// `tilescope cc --races` defines it.
-extern const char tilescope_races_wanted __attribute__((weak));
+// 1 if races are detected, -1 if not, and 0 until something has asked.
+extern int8_t tilescope_race_detection;
+bool tsrt_choose_race_detection(void);
 
 static inline bool tsrt_detects_races(void) {
-    return &tilescope_races_wanted;
+    return tilescope_race_detection ? tilescope_race_detection > 0 : tsrt_choose_race_detection();
 }
 
 // The thread is about to make this access. Returns whether it is a store that is being watched,

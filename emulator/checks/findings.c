@@ -16,6 +16,16 @@ static bool has_news;
 ts_hazards tilescope_hazards = {TS_HAZARDS_VERSION, .items = hazards};
 uint64_t tsrt_event;
 
+// `tilescope cc --races` defines it.
+extern const char tilescope_races_wanted __attribute__((weak));
+int8_t tilescope_race_detection;
+
+bool tsrt_choose_race_detection(void) {
+    bool is_wanted = &tilescope_races_wanted || !strcmp(getenv("TILESCOPE_RACES") ?: "", "1");
+    tilescope_race_detection = is_wanted ? 1 : -1;
+    return is_wanted;
+}
+
 __attribute__((constructor(101))) static void read_environment(void) {
     const char *list = tsrt_detects_races() ? getenv(TS_IGNORE_VARIABLE) : NULL;
     char complaint[TS_HAZARD_TEXT];
@@ -108,8 +118,7 @@ static void describe(const tsrt_finding *finding, ts_hazard *hazard) {
         name_dynamic_element(offset, hazard);
     else if (area->region.variable)
         name_element(area->region.variable, offset, hazard->variable, sizeof hazard->variable);
-    else
-        hazard->wants_name = true;
+    hazard->wants_name |= !area->region.variable || !area->region.variable->element_size;
 }
 
 static void print_new(void) {

@@ -67,7 +67,7 @@ void tsrt_acquire(tsrt_tile_history *tile, uint32_t thread, const void *address)
     tile->has_clocks |= *known != 0;
 }
 
-static void add_to_flag(const void *address, uint32_t tile, tsrt_clock clock) {
+void tsrt_add_to_flag(const void *address, uint32_t tile, tsrt_clock clock) {
     if (2 * flag_count >= flag_capacity)
         rebuild_flags();
     flag *it = place_of(address, tile);
@@ -82,9 +82,10 @@ void tsrt_publish(tsrt_tile_history *tile, uint32_t thread, const void *address,
     uint64_t key = tsrt_key(tile->number, TSRT_STRONG_KEYS + thread);
     tile->now++;
     if (!is_shared && fenced[TSRT_FOR_GRID])
-        add_to_flag(address, 0, tsrt_clock_with(fenced[TSRT_FOR_GRID], key, tile->now));
+        tsrt_add_to_flag(address, 0, tsrt_clock_with(fenced[TSRT_FOR_GRID], key, tile->now));
     if (is_shared || fenced[TSRT_FOR_TILE] != fenced[TSRT_FOR_GRID])
-        add_to_flag(address, tile->number, tsrt_clock_with(fenced[TSRT_FOR_TILE], key, tile->now));
+        tsrt_add_to_flag(address, tile->number,
+                         tsrt_clock_with(fenced[TSRT_FOR_TILE], key, tile->now));
 }
 
 static size_t bit_of(uint64_t key) {

@@ -80,6 +80,8 @@ static inline bool tsrt_is_ordered(const tsrt_tile_history *tile, uint32_t threa
 // Hand-offs through a flag.
 void tsrt_acquire(tsrt_tile_history *tile, uint32_t thread, const void *flag);
 void tsrt_publish(tsrt_tile_history *tile, uint32_t thread, const void *flag, bool is_shared);
+// `tile` is a tile's number, or 0 for what the whole grid may acquire.
+void tsrt_add_to_flag(const void *flag, uint32_t tile, tsrt_clock clock);
 static inline void tsrt_finish_poll(tsrt_tile_history *tile, uint32_t thread) {
     tsrt_thread_history *history = &tile->threads[thread];
     if (history->polled)

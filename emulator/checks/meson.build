@@ -12,6 +12,8 @@ emulator_sources += files(
   'regions.c',
   'shadow.c',
   'sharing.c',
+  'spans.c',
   'stores.c',
+  'windows.c',
 )
 rewriter_sources += files('new.c')

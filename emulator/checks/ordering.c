@@ -41,6 +41,14 @@ void tsrt_order_launch_ends(const ts_emulated_launch *launch) {
 // Until one of its tiles has ended, a launch may yet come to use any variable.
 static void poison_shared(const ts_resident *tile) {
     enum { MOST_STATIC_SHARED = 50 << 10 };
+    if (tile->translated) {
+        uint8_t *own =
+            tilescope_emulator.shared_owner == tile ? tile->translated->shared : tile->shared;
+        for (uint32_t index = 0; index < tile->launch->shared_count; index++)
+            memset(own + tile->launch->shared[index].offset, TSRT_POISON,
+                   tile->launch->shared[index].size);
+        return;
+    }
     const ts_shared_variable *last = &tile->launch->shared[tile->launch->shared_count - 1];
     size_t size = last->offset + last->size, more = tsrt_static_shared_bytes();
     if (!tile->launch->ended)
@@ -85,15 +93,31 @@ static tsrt_clock with_barriers(const tsrt_tile_history *tile, uint32_t warp, ts
                            tile->warp_barrier[warp]);
 }
 
-void tsrt_detect_fence(ts_fiber *fiber, bool is_for_tile) {
+// All that the thread has done or is ordered after.
+static tsrt_clock past_of(ts_fiber *fiber) {
     uint32_t thread = fiber->thread;
     tsrt_tile_history *tile = tsrt_history_of(fiber->tile);
-    tsrt_thread_history *history = &tile->threads[thread];
     tsrt_finish_store(fiber);
     tsrt_finish_poll(tile, thread);
     tsrt_tidy_clocks();
-    tsrt_clock clock = with_barriers(tile, thread / TS_LANES, history->known);
-    clock = tsrt_clock_with(clock, tsrt_key(tile->number, thread), ++tile->now);
+    tsrt_clock clock = with_barriers(tile, thread / TS_LANES, tile->threads[thread].known);
+    return tsrt_clock_with(clock, tsrt_key(tile->number, thread), ++tile->now);
+}
+
+void tsrt_order_release(ts_fiber *thread, const void *object, const ts_resident *owner) {
+    if (tsrt_detects_races())
+        tsrt_add_to_flag(object, owner ? tsrt_history_of(owner)->number : 0, past_of(thread));
+}
+
+void tsrt_order_acquire(const ts_fiber *thread, const void *object) {
+    if (tsrt_detects_races())
+        tsrt_acquire(tsrt_history_of(thread->tile), thread->thread, object);
+}
+
+void tsrt_detect_fence(ts_fiber *fiber, bool is_for_tile) {
+    tsrt_tile_history *tile = tsrt_history_of(fiber->tile);
+    tsrt_thread_history *history = &tile->threads[fiber->thread];
+    tsrt_clock clock = past_of(fiber);
     history->fenced[TSRT_FOR_TILE] = clock;
     if (!is_for_tile)
         history->fenced[TSRT_FOR_GRID] = clock;
@@ -143,21 +167,28 @@ static tsrt_clock meeting_of(const tsrt_tile_history *tile, const ts_mask *threa
     return clock;
 }
 
+void tsrt_order_uniform_barrier(const ts_resident *resident) {
+    tsrt_tile_history *tile = tsrt_history_of(resident);
+    finish_polls(tile, &resident->live);
+    tsrt_tidy_clocks();
+    tile->barrier = ++tile->now;
+    // An exit counts as arriving.
+    if (tile->has_clocks)
+        pool(tile, &tile->awaited, 0);
+}
+
 ts_fiber *tsrt_order_barrier(const ts_resident *resident, const ts_mask *threads) {
     if (!tsrt_detects_races())
         return NULL;
     tsrt_tile_history *tile = tsrt_history_of(resident);
-    finish_polls(tile, threads);
-    tsrt_tidy_clocks();
-    tile->now++;
     if (memcmp(threads, &resident->live, sizeof *threads) != 0) {
+        finish_polls(tile, threads);
+        tsrt_tidy_clocks();
+        tile->now++;
         pool(tile, threads, meeting_of(tile, threads));
         return NULL;
     }
-    tile->barrier = tile->now;
-    // An exit counts as arriving.
-    if (tile->has_clocks)
-        pool(tile, &tile->awaited, 0);
+    tsrt_order_uniform_barrier(resident);
     ts_fiber *stopped = tsrt_check_barrier(tile, threads);
     tile->awaited = *threads;
     return stopped;

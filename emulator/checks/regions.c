@@ -1,5 +1,7 @@
 #include "emulator/checks/detector.h"
+#include "emulator/checks/spans.h"
 
+#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,15 @@ static const size_t remembered_bytes_limit = (size_t)1 << 30;
 tsrt_area *tsrt_recent_areas[TSRT_RECENT_AREAS];
 const struct __ts_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
 
+// A kernel may allocate on one core while it looks an address up on another.
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static void unlock(const int *unused) {
+    (void)unused;
+    pthread_mutex_unlock(&lock);
+}
+#define LOCK_UNTIL_RETURN                                                                          \
+    __attribute__((cleanup(unlock), unused)) int locked = pthread_mutex_lock(&lock)
+
 static void *tree;
 static size_t allocated_bytes, static_shared_bytes;
 static struct {
@@ -38,6 +49,7 @@ static int compare(const void *first, const void *second) {
 }
 
 static tsrt_area *overlapping(tsrt_region region) {
+    LOCK_UNTIL_RETURN;
     tsrt_area **found = tfind(&region, &tree, compare);
     return found ? *found : NULL;
 }
@@ -83,6 +95,7 @@ static uint8_t *align_up(uint8_t *address, size_t alignment) {
 void *tsrt_allocate(tsrt_region_kind kind, size_t size) {
     if (size > PTRDIFF_MAX / 2)
         return NULL;
+    LOCK_UNTIL_RETURN;
     size_t margin = kind == TSRT_HEAP ? HEAP_MARGIN : SMALL_MARGIN;
     margin += size < MOST_MARGIN ? size : MOST_MARGIN;
     uint8_t *block = calloc(1, size + 2 * margin + ALIGNMENT);
@@ -134,7 +147,9 @@ bool tsrt_is_imported(const tsrt_region *region) {
 }
 
 void tsrt_release(const tsrt_region *region) {
+    LOCK_UNTIL_RETURN;
     tsrt_area *area = (tsrt_area *)region;
+    tsrt_expire_spans();
     if (tsrt_detects_races())
         tsrt_detect_release(area);
     if (area->share.size)
@@ -171,6 +186,7 @@ static void visit_node(const void *node, VISIT when, int depth) {
 }
 
 void tsrt_each_area(void (*visit)(tsrt_area *area, void *context), void *context) {
+    LOCK_UNTIL_RETURN;
     walk outer = current_walk;
     current_walk = (walk){visit, context};
     twalk(tree, visit_node);
@@ -235,6 +251,7 @@ void tsrt_add_variable(const struct __ts_variable *variable) {
     if (!area)
         return;
     area->is_shared = variable->space == __ts_shared;
+    area->is_dynamic = is_dynamic;
     area->depends_on_launch |= area->is_shared;
     if (variable->space == __ts_constant)
         area->writable = 0;

@@ -39,7 +39,8 @@ static void finish(ts_fiber *thread, store *it) {
 static void look_at_store(ts_fiber *thread) {
     store *it = store_of(thread);
     // To copy a struct, g++ calls the hook of the write, then that of the read, and then stores.
-    if (it->area && it->observer && !it->has_waited && !thread->blockage && !has_changed(it))
+    if (it->area && it->observer && !it->has_waited && !it->access.frame && !thread->blockage &&
+        !has_changed(it))
         thread->safepoints_to_access = it->has_waited = true;
     else
         finish(thread, it);

@@ -3,13 +3,10 @@
 #include "emulator/checks/ordering.h"
 #include "emulator/device/device.h"
 
-enum { PLAIN, COUNT, ALL, ANY };
 enum { ILLEGAL_INSTRUCTION = 715, LAUNCH_FAILURE = 719 };
 
-void tsrt_block(ts_blockage blockage, uint32_t operation, uint32_t expected, uint64_t operand) {
-    if (!tsrt_on_device())
-        tsrt_die("The host called a barrier or a warp primitive. Only device code can.");
-    ts_fiber *fiber = tsrt_thread();
+void tsrt_mark_blocked(ts_fiber *fiber, ts_blockage blockage, uint32_t operation, uint32_t expected,
+                       uint64_t operand) {
     fiber->blockage = blockage;
     fiber->operation = operation;
     fiber->expected = expected;
@@ -17,53 +14,69 @@ void tsrt_block(ts_blockage blockage, uint32_t operation, uint32_t expected, uin
     ts_mask_add(&fiber->tile->blocked, fiber->thread);
     if (blockage == TS_AT_WARP_SYNC)
         fiber->tile->warps_in_sync |= 1U << fiber->thread / TS_LANES;
+}
+
+static ts_fiber *yielding_thread(void) {
+    if (!tsrt_on_device())
+        tsrt_die("The host called a barrier or a warp primitive. Only device code can.");
     tsrt_yield();
+    return tsrt_thread();
+}
+
+void tsrt_block(ts_blockage blockage, uint32_t operation, uint32_t expected, uint64_t operand) {
+    tsrt_mark_blocked(yielding_thread(), blockage, operation, expected, operand);
 }
 
 // The call has already returned, so its result goes straight to the registers.
 void tsrt_unblock(ts_fiber *fiber, uint64_t result) {
-    if (fiber->operation != PLAIN)
+    if (fiber->operation != TSRT_ONLY_WAIT && !fiber->tile->translated)
         fiber->context.general[TS_RAX] = fiber->context.vector[0][0] = result;
     fiber->blockage = TS_RUNNABLE;
     ts_mask_remove(&fiber->tile->blocked, fiber->thread);
 }
 
-static void arrive(uint32_t barrier, uint32_t expected, uint32_t operation, int predicate) {
-    if (barrier >= TS_BARRIERS || expected % TS_LANES) {
-        tsrt_fault(ILLEGAL_INSTRUCTION,
-                   "a barrier whose id is over 15, or whose count is no multiple of 32", NULL, 0);
+void tsrt_wait_at_barrier(ts_fiber *fiber, uint32_t barrier, uint32_t expected,
+                          tsrt_barrier_kind kind, bool predicate) {
+    if (barrier >= (fiber->tile->translated ? TS_ALL_BARRIERS : TS_BARRIERS) ||
+        expected % TS_LANES) {
+        tsrt_fault_in(fiber, ILLEGAL_INSTRUCTION,
+                      "a barrier whose id is over 15, or whose count is no multiple of 32", NULL,
+                      0);
         return;
     }
-    tsrt_block(TS_AT_BARRIER, operation, expected, predicate != 0);
-    ts_fiber *fiber = tsrt_thread();
+    tsrt_mark_blocked(fiber, TS_AT_BARRIER, kind, expected, predicate);
     fiber->barrier = barrier;
     fiber->tile->arrived[barrier]++;
     fiber->tile->expected[barrier] = expected;
     fiber->tile->barriers_in_use |= 1U << barrier;
 }
 
+static void arrive(uint32_t barrier, uint32_t expected, tsrt_barrier_kind kind, int predicate) {
+    tsrt_wait_at_barrier(yielding_thread(), barrier, expected, kind, predicate);
+}
+
 void __ts_barrier(void) {
-    arrive(0, 0, PLAIN, 0);
+    arrive(0, 0, TSRT_ONLY_WAIT, 0);
 }
 
 void __ts_barrier_count(int predicate) {
-    arrive(0, 0, COUNT, predicate);
+    arrive(0, 0, TSRT_COUNT, predicate);
 }
 
 void __ts_barrier_and(int predicate) {
-    arrive(0, 0, ALL, predicate);
+    arrive(0, 0, TSRT_ALL, predicate);
 }
 
 void __ts_barrier_or(int predicate) {
-    arrive(0, 0, ANY, predicate);
+    arrive(0, 0, TSRT_ANY, predicate);
 }
 
 void __ts_barrier_named(unsigned barrier) {
-    arrive(barrier, 0, PLAIN, 0);
+    arrive(barrier, 0, TSRT_ONLY_WAIT, 0);
 }
 
 void __ts_barrier_counted(unsigned barrier, unsigned threads) {
-    arrive(barrier, threads, PLAIN, 0);
+    arrive(barrier, threads, TSRT_ONLY_WAIT, 0);
 }
 
 void __ts_barrier_grid(void) {
@@ -71,44 +84,73 @@ void __ts_barrier_grid(void) {
         tsrt_fault(LAUNCH_FAILURE, "a grid barrier in a launch that is not cooperative", NULL, 0);
         return;
     }
-    tsrt_block(TS_AT_GRID_BARRIER, PLAIN, 0, 0);
+    tsrt_block(TS_AT_GRID_BARRIER, TSRT_ONLY_WAIT, 0, 0);
     tsrt_thread()->tile->at_grid_barrier++;
 }
 
-static void open_barrier(ts_resident *tile, uint32_t barrier) {
+static void open_barrier(ts_resident *tile, uint32_t barrier, uint32_t warps) {
     ts_mask waiting = {0};
-    uint32_t agreeing = 0, count = tile->arrived[barrier];
-    TS_EACH_THREAD (thread, &tile->blocked) {
-        const ts_fiber *fiber = &tile->fibers[thread];
-        if (fiber->blockage == TS_AT_BARRIER && fiber->barrier == barrier) {
-            ts_mask_add(&waiting, thread);
-            agreeing += fiber->operand;
+    uint32_t agreeing = 0, count = 0;
+    TS_EACH_BIT (warp, warps)
+        TS_EACH_BIT (lane, waiting.warp[warp] = tile->live.warp[warp]) {
+            agreeing += tsrt_lane(tile, warp, lane)->operand;
+            count++;
         }
-    }
     ts_fiber *suspect = tsrt_order_barrier(tile, &waiting);
     if (suspect && tilescope_emulator.is_debugged)
         tsrt_request_stop(TS_STOP_RACE, suspect);
     const uint64_t results[] = {
-        [COUNT] = agreeing, [ALL] = agreeing == count, [ANY] = agreeing > 0};
-    TS_EACH_THREAD (thread, &waiting)
-        tsrt_unblock(&tile->fibers[thread], results[tile->fibers[thread].operation]);
-    tile->arrived[barrier] = 0;
-    tile->barriers_in_use &= ~(1U << barrier);
+        [TSRT_COUNT] = agreeing, [TSRT_ALL] = agreeing == count, [TSRT_ANY] = agreeing > 0};
+    TS_EACH_THREAD (thread, &waiting) {
+        ts_fiber *fiber = &tile->fibers[thread];
+        if (tile->passed[barrier])
+            tsrt_order_acquire(fiber, &tile->passed[barrier]);
+        if (tile->translated && fiber->operation >= TSRT_COUNT)
+            memcpy(fiber->pending, &results[fiber->operation], sizeof *results);
+        tsrt_unblock(fiber, results[fiber->operation]);
+    }
+    tile->waiting_warps[barrier] = tile->passed[barrier] = 0;
+    if (!(tile->arrived[barrier] -= count))
+        tile->barriers_in_use &= ~(1U << barrier);
+}
+
+static bool has_come(const ts_resident *tile, uint32_t warp, uint32_t barrier) {
+    uint32_t live = tile->live.warp[warp];
+    if (!live || live != tile->blocked.warp[warp])
+        return false;
+    TS_EACH_BIT (lane, live) {
+        const ts_fiber *fiber = tsrt_lane(tile, warp, lane);
+        if (fiber->blockage != TS_AT_BARRIER || fiber->barrier != barrier)
+            return false;
+    }
+    return true;
+}
+
+// The lanes of bar.arrive wait only for each other.
+static void let_warp_pass(ts_resident *tile, uint32_t warp, uint32_t barrier) {
+    TS_EACH_BIT (lane, tile->live.warp[warp]) {
+        tsrt_order_release(tsrt_lane(tile, warp, lane), &tile->passed[barrier], tile);
+        tsrt_unblock(tsrt_lane(tile, warp, lane), 0);
+        tile->arrived[barrier]--;
+    }
+    tile->passed[barrier] += TS_LANES;
 }
 
 // A barrier with a count takes whole warps, whichever of their lanes have exited.
-static bool is_full(const ts_resident *tile, uint32_t barrier) {
-    if (!tile->expected[barrier])
-        return tile->arrived[barrier] == tile->live_count;
-    uint32_t warps = 0;
+static void count_warps(ts_resident *tile, uint32_t barrier) {
+    uint32_t *waiting = &tile->waiting_warps[barrier];
     for (uint32_t warp = 0; warp < tsrt_warps(tile); warp++) {
-        uint32_t live = tile->live.warp[warp];
-        if (!live || live != tile->blocked.warp[warp])
+        if (*waiting >> warp & 1 || !has_come(tile, warp, barrier))
             continue;
-        const ts_fiber *first = tsrt_lane(tile, warp, __builtin_ctz(live));
-        warps += first->blockage == TS_AT_BARRIER && first->barrier == barrier;
+        const ts_fiber *first = tsrt_lane(tile, warp, __builtin_ctz(tile->live.warp[warp]));
+        if (first->operation == TSRT_ONLY_ARRIVE)
+            let_warp_pass(tile, warp, barrier);
+        else
+            *waiting |= 1U << warp;
+        if (tile->passed[barrier] + (uint32_t)__builtin_popcount(*waiting) * TS_LANES >=
+            (first->expected ?: tile->size))
+            open_barrier(tile, barrier, *waiting);
     }
-    return warps * TS_LANES >= tile->expected[barrier];
 }
 
 static void open_grid_barrier(const ts_emulated_launch *launch) {
@@ -128,9 +170,14 @@ static void open_grid_barrier(const ts_emulated_launch *launch) {
 }
 
 void tsrt_open_barriers(ts_resident *tile) {
-    TS_EACH_BIT (barrier, tile->barriers_in_use)
-        if (is_full(tile, barrier))
-            open_barrier(tile, barrier);
+    TS_EACH_BIT (barrier, tile->barriers_in_use) {
+        if (tile->expected[barrier] || tile->passed[barrier])
+            count_warps(tile, barrier);
+        else if (tile->arrived[barrier] == tile->live_count)
+            open_barrier(tile, barrier, UINT32_MAX);
+    }
+    if (tile->at_cluster_barrier == tile->live_count)
+        tsrt_open_cluster_barrier(tile);
     if (tile->at_grid_barrier == tile->live_count)
         open_grid_barrier(tile->launch);
 }

@@ -16,11 +16,16 @@ static bool are_alike(const ts_fiber *a, const ts_fiber *b) {
 }
 
 static void print_access(const ts_resident *tile, const ts_fiber *fiber) {
-    if (fiber->blockage == TS_AT_BARRIER)
+    if (fiber->blockage == TS_AT_BARRIER && fiber->barrier >= TS_BARRIERS)
+        fputs("wait for the rest of their warpgroup", stderr);
+    else if (fiber->blockage == TS_AT_BARRIER)
         fprintf(stderr, "wait at barrier %u, which expects %u and has %u", fiber->barrier,
-                fiber->expected ?: tile->live_count, tile->arrived[fiber->barrier]);
+                fiber->expected ?: tile->live_count,
+                tile->arrived[fiber->barrier] + tile->passed[fiber->barrier]);
     else if (fiber->blockage == TS_AT_WARP_SYNC)
         fprintf(stderr, "wait for lanes 0x%08x of their warp", fiber->expected);
+    else if (fiber->blockage == TS_AT_CLUSTER_BARRIER)
+        fputs("wait at the cluster's barrier", stderr);
     else
         fputs(fiber->blockage ? "wait at the grid's barrier"
               : fiber->poll   ? "poll memory that no thread changes"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emulator/device/switch.h"
+#include "emulator/instructions/executor.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -36,6 +37,23 @@ uint32_t tsrt_safepoint_kinds(const ts_fiber *fiber);
 enum { TSRT_MOST_FRAMES = 256 };
 ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]);
 
+// names.c
+
+// The plain name in a mangled symbol: "sums" for a variable `sums` in a function in a namespace.
+void tsrt_name_in_source(const char *symbol, bool is_function, char *name, size_t room);
+
+// places.c
+
+// Memory of which only the pages that are touched cost anything.
+void *tsrt_reserve(size_t size);
+// Reserves the slots for resident tiles.
+void tsrt_build_places(void);
+// Makes the slot hold a tile of the launch, with all its threads live.
+void tsrt_occupy(ts_resident *tile, ts_emulated_launch *launch, uint64_t index);
+// Room for the stacks of the slot's threads. It moves if it has to grow.
+uint64_t tsrt_stacks_of(const ts_resident *tile, size_t size);
+bool tsrt_is_in_a_stack(const void *address);
+
 // state.c and residency.c
 
 // By their place in tilescope_emulator.launches.
@@ -43,6 +61,10 @@ extern struct __ts_launch tsrt_launch_requests[TS_MAX_LAUNCHES];
 // Gives queued tiles the free places. Returns a thread that has not yet come to its kernel's first
 // line, or NULL.
 ts_fiber *tsrt_admit_thread(void);
+// The launch whose tiles are the next to begin, or NULL.
+ts_emulated_launch *tsrt_next_launch(void);
+// The light executor has begun this many tiles. Those that it left in their slots become resident.
+void tsrt_take_over(ts_emulated_launch *launch, uint64_t begun);
 void tsrt_reach_kernel(ts_fiber *fiber);
 void tsrt_end_thread(ts_fiber *fiber);
 void tsrt_abort_launches(void);
@@ -56,6 +78,15 @@ void tsrt_install(const ts_fiber *fiber);
 // barriers.c and warps.c
 
 void tsrt_block(ts_blockage blockage, uint32_t operation, uint32_t expected, uint64_t operand);
+// The same for a thread whose turn the caller ends.
+void tsrt_mark_blocked(ts_fiber *fiber, ts_blockage blockage, uint32_t operation, uint32_t expected,
+                       uint64_t operand);
+void tsrt_wait_at_barrier(ts_fiber *fiber, uint32_t barrier, uint32_t expected,
+                          tsrt_barrier_kind kind, bool predicate);
+// `member` is the thread's entry in an array for its tile. With a mask of 0 it meets whichever
+// lanes come.
+void tsrt_wait_for_lanes(ts_fiber *fiber, tsrt_member *member, uint32_t mask,
+                         tsrt_collective *perform, bool orders_memory);
 void tsrt_unblock(ts_fiber *fiber, uint64_t result);
 // Releases whoever can go on, now that this thread waits or has exited.
 void tsrt_open_barriers(ts_resident *tile);
@@ -68,6 +99,26 @@ void tsrt_answer_active_masks(ts_resident *tile, uint32_t warp);
 // function.
 void tsrt_await_matrix_operation(void (*perform)(ts_fiber *warp, uint32_t lanes));
 
+// clusters.c
+
+ts_dim3 tsrt_cluster_shape(const ts_emulated_launch *launch);
+uint32_t tsrt_cluster_size(const ts_emulated_launch *launch);
+// The index in the grid of a cluster's tile.
+uint64_t tsrt_tile_in_cluster(const ts_emulated_launch *launch, uint64_t cluster, uint32_t rank);
+// NULL if the cluster has no such tile, or that has ended.
+ts_resident *tsrt_peer(const ts_resident *tile, uint32_t rank);
+void tsrt_join_cluster_barrier(ts_fiber *fiber);
+// False if all have arrived already.
+bool tsrt_await_cluster_barrier(ts_fiber *fiber);
+void tsrt_open_cluster_barrier(const ts_resident *tile);
+
+// progress.c
+
+// Call it often. It keeps one line on the terminal up to date, once a launch has taken long.
+void tsrt_show_progress(const ts_emulated_launch *launch, uint64_t ended);
+void tsrt_hide_progress(void);
+uint64_t tsrt_microseconds(void);
+
 // idleness.c
 
 typedef enum { TSRT_STILL, TSRT_POLLING, TSRT_WORKING } tsrt_activity;
@@ -77,6 +128,8 @@ tsrt_activity tsrt_judge_turn(ts_fiber *fiber, bool has_progressed, uint32_t lin
 
 // The tile's next thread and its budget, or NULL when the tile's turn is over.
 ts_fiber *tsrt_next_in_tile(ts_resident *tile, int32_t *budget, tsrt_activity *activity);
+// How many backward branches translated code may take in a turn of this budget.
+int32_t tsrt_branches_per_turn(const ts_resident *tile, int32_t lines);
 // 0 without a seed.
 uint32_t tsrt_random(void);
 

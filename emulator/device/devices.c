@@ -7,7 +7,7 @@ enum { DEFAULT_SMS = 8, MOST_SMS = 256 };
 struct tsrt_grants tsrt_grants[TSRT_MOST_DEVICES];
 static __thread int chosen;
 
-static int number_in(const char *variable, int usual, int most) {
+int tsrt_number_in(const char *variable, int usual, int most) {
     const char *text = getenv(variable);
     char *end = "";
     unsigned long number = text ? strtoul(text, &end, 10) : (unsigned long)usual;
@@ -18,12 +18,12 @@ static int number_in(const char *variable, int usual, int most) {
 
 uint32_t tsrt_multiprocessors(void) {
     static int count;
-    return count = count ?: number_in("TILESCOPE_SMS", DEFAULT_SMS, MOST_SMS);
+    return count = count ?: tsrt_number_in("TILESCOPE_SMS", DEFAULT_SMS, MOST_SMS);
 }
 
 int tsrt_device_count(void) {
     static int count;
-    return count = count ?: number_in("TILESCOPE_DEVICES", 1, TSRT_MOST_DEVICES);
+    return count = count ?: tsrt_number_in("TILESCOPE_DEVICES", 1, TSRT_MOST_DEVICES);
 }
 
 int tsrt_current_device(void) {

@@ -7,6 +7,8 @@
 
 enum { TSRT_MOST_DEVICES = 8 };
 
+// The number in a variable of the environment. It exits unless that is from 1 to `most`.
+int tsrt_number_in(const char *variable, int usual, int most);
 int tsrt_device_count(void);
 // A CUDA thread's is its launch's.
 int tsrt_current_device(void);

@@ -1,5 +1,6 @@
 // A thread has done what a GPU would not allow.
 #include "emulator/device/device.h"
+#include "emulator/execution/cores.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +15,10 @@ static int fault_error;
 void tsrt_fault_in(ts_fiber *fiber, int error, const char *name, const char *access,
                    uint64_t address) {
     ts_emulated_fault *fault = &device->fault;
+    // Whichever core is quickest, the fault that counts is the earliest tile's.
+    tsrt_await_earlier_tiles();
+    if (tsrt_own_core)
+        tsrt_own_core->must_park = tsrt_own_core->has_faulted = true;
     if (fault->fiber)
         return;
     *fault = (ts_emulated_fault){fiber, address};
@@ -46,6 +51,7 @@ static void print_fault(const ts_emulated_fault *fault) {
 }
 
 void tsrt_retire_fault(void) {
+    tsrt_hide_progress();
     // An assertion has printed CUDA's own message, and the program may expect it.
     if (fault_error != ASSERTION) {
         if (!device->is_debugged)
@@ -64,7 +70,7 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
                                 REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                 REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP, REG_EFL};
     greg_t *registers = ((ucontext_t *)interrupted)->uc_mcontext.gregs;
-    if ((uint64_t)registers[REG_RSP] - device->stacks >= device->stacks_size) {
+    if (tsrt_own_core ? !tsrt_thread() : !tsrt_is_on_stack(tsrt_thread(), registers[REG_RSP])) {
         // The instruction faults again, and then for the program.
         sigaction(number, &programs_own[number], NULL);
         if (cause->si_code <= 0)
@@ -86,7 +92,7 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
         tsrt_fault_in(fiber, LAUNCH_FAILURE, "an illegal instruction", NULL, address);
     // A debugger has stopped for the signal itself.
     tsrt_cancel_stop();
-    registers[REG_RIP] = (greg_t)tsrt_enter_scheduler;
+    registers[REG_RIP] = (greg_t)(tsrt_own_core ? tsrt_abandon_tile : tsrt_enter_scheduler);
 }
 
 void tsrt_catch_signals(void) {

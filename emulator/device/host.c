@@ -1,12 +1,14 @@
 // The host's side of running the device, and of waiting for it.
 #include "emulator/device/device.h"
+#include "emulator/execution/cores.h"
+#include "emulator/execution/light.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 // Another host thread or process may be about to write what the device waits for.
 enum { MILLISECONDS_FOR_OTHER_THREADS = 10000 };
@@ -32,7 +34,14 @@ bool tsrt_run(void) {
         return false;
     // The host may have changed memory, so each spin has to be proved again.
     uint64_t progress = ++tsrt_progress;
-    enter_device();
+    // Device code rounds to nearest and keeps subnormals, whatever the program has chosen.
+    uint32_t programs_mode = _mm_getcsr();
+    _mm_setcsr(_MM_MASK_MASK);
+    if (tsrt_run_lightly())
+        tsrt_last_outcome = TSRT_LAUNCH_ENDED;
+    else
+        enter_device();
+    _mm_setcsr(programs_mode);
     if (tsrt_progress != progress || tsrt_last_outcome != TSRT_STALLED)
         stalls = 0;
     return tsrt_reap();
@@ -40,7 +49,7 @@ bool tsrt_run(void) {
 
 static bool has_other_threads(void) {
     struct stat tasks;
-    return !stat("/proc/self/task", &tasks) && tasks.st_nlink > 3;
+    return !stat("/proc/self/task", &tasks) && tasks.st_nlink > 3 + tsrt_helper_count();
 }
 
 static bool anything_frozen(void) {
@@ -52,9 +61,7 @@ static bool anything_frozen(void) {
 }
 
 static uint64_t milliseconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    return tsrt_microseconds() / 1000;
 }
 
 void tsrt_wait_in_vain(void (*let_others_in)(void)) {
@@ -77,6 +84,7 @@ void tsrt_wait_in_vain(void (*let_others_in)(void)) {
     }
     stalls = 0;
     if (!device->is_debugged) {
+        tsrt_hide_progress();
         tsrt_print_deadlock();
         fflush(NULL);
         _exit(EXIT_FAILURE);

@@ -1,7 +1,11 @@
 // Tells a thread that works from one that waits in a loop.
+//
+// A store that its span allows is not seen. So the spans expire before a thread is judged to poll
+// or to spin, and the next store counts as progress.
+#include "emulator/checks/spans.h"
 #include "emulator/device/device.h"
 
-enum { IDLE_TURNS_BEFORE_HASHING = 16, LONGEST_POLLING_LOOP = 64 };
+enum { IDLE_TURNS_BEFORE_HASHING = 16, LONGEST_POLLING_LOOP = 64, SUSPICIOUS_POLLS = 8 };
 
 void tsrt_poll(ts_poll what, const void *return_address) {
     if (!tsrt_on_device())
@@ -18,6 +22,8 @@ void tsrt_poll(ts_poll what, const void *return_address) {
     }
     fiber->polls += fiber->polls < UINT32_MAX;
     fiber->lines_since_poll = 0;
+    if (fiber->polls == SUSPICIOUS_POLLS)
+        tsrt_expire_spans();
     tsrt_yield();
 }
 
@@ -42,6 +48,8 @@ static void look_for_cycle(ts_fiber *fiber) {
     }
     if (fiber->is_spinning || ++fiber->idle_turns < IDLE_TURNS_BEFORE_HASHING)
         return;
+    if (fiber->idle_turns == IDLE_TURNS_BEFORE_HASHING)
+        tsrt_expire_spans();
     uint64_t state = state_of(fiber);
     fiber->is_spinning = fiber->idle_turns > IDLE_TURNS_BEFORE_HASHING && state == fiber->anchor;
     if (!(fiber->idle_turns & (fiber->idle_turns - 1)))

@@ -1,5 +1,9 @@
-// The tables of kernels and variables that `tilescope cc` wrote for the program and its libraries.
+// The tables of kernels and variables of the program and its libraries.
 #include "emulator/checks/regions.h"
+#include "emulator/device/device.h"
+#include "emulator/device/signalling.h"
+
+#include <stdlib.h>
 
 void __ts_add_module(ts_module *module) {
     module->next = tilescope_emulator.modules;
@@ -16,4 +20,68 @@ const struct __ts_kernel *tsrt_kernel_at(const void *address) {
             if ((const void *)(*each)->address == address)
                 return *each;
     return NULL;
+}
+
+static void *allocate(size_t size) {
+    void *memory = calloc(1, size);
+    if (!memory)
+        tsrt_die("The host has run out of memory.");
+    return memory;
+}
+
+typedef struct {
+    struct __ts_variable variable;
+    char name[96];
+} named_variable;
+
+_Static_assert((int)TS_IN_GLOBAL == __ts_global && (int)TS_IN_CONSTANT == __ts_constant &&
+                   (int)TS_IN_MANAGED == __ts_managed,
+               "The spaces must agree");
+
+// NOLINTBEGIN(performance-no-int-to-ptr)
+
+void tsrt_add_translated_module(const ts_translated_module *translated) {
+    ts_module *module =
+        allocate(sizeof *module + translated->variable_count * sizeof(named_variable));
+    module->functions = (const ts_device_function *)translated->functions;
+    module->functions_end = module->functions + translated->function_count;
+    module->translated = translated;
+    __ts_add_module(module);
+    for (uint32_t index = 0; index < translated->variable_count; index++) {
+        const ts_translated_variable *each = &translated->variables[index];
+        named_variable *own = (named_variable *)(module + 1) + index;
+        tsrt_name_in_source(each->name, false, own->name, sizeof own->name);
+        own->variable = (struct __ts_variable){(void *)each->address, each->size, .name = own->name,
+                                               .space = (int)each->space};
+        tsrt_add_variable(&own->variable);
+    }
+}
+
+// Its entry is not freed, since the debugger knows each list by the address of the newest.
+void tsrt_remove_translated_module(const ts_translated_module *translated) {
+    for (uint32_t index = 0; index < translated->variable_count; index++) {
+        const tsrt_region *region = tsrt_region_at((void *)translated->variables[index].address);
+        if (region)
+            tsrt_release(region);
+    }
+    for (const ts_module **link = &tilescope_emulator.modules; *link;
+         link = (const ts_module **)&(*link)->next)
+        if ((*link)->translated == translated) {
+            *link = (*link)->next;
+            return;
+        }
+}
+
+// NOLINTEND(performance-no-int-to-ptr)
+
+static bool is_set(const char *variable) {
+    return strtoull(getenv(variable) ?: "", NULL, 10);
+}
+
+bool tsrt_wants_lines(void) {
+    static bool is_known, is_wanted;
+    if (!is_known)
+        is_wanted = is_set("TILESCOPE_SEED") || is_set("TILESCOPE_LINES") || tsrt_is_traced();
+    is_known = true;
+    return is_wanted;
 }

@@ -6,7 +6,9 @@ static ts_emulator *const device = &tilescope_emulator;
 struct tsrt_requests tsrt_requests;
 
 void tsrt_yield(void) {
-    if (tsrt_on_device())
+    if (tsrt_own_core)
+        tsrt_own_core->must_park = true;
+    else if (tsrt_on_device())
         device->attention = tsrt_requests.wants_to_yield = true;
 }
 

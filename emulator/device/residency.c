@@ -1,16 +1,13 @@
 // Launches, and the bounded set of their tiles that exist at one time.
 #include "emulator/checks/ordering.h"
+#include "emulator/checks/windows.h"
 #include "emulator/device/device.h"
-
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
+#include "emulator/execution/tiles.h"
 
 // A frame can reach far below the floor before a safepoint notices, so as much again lies unused
-// there.
-enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE };
-enum { STAGGERED_STACKS = 8, STAGGER = 384 };
+// there. Stacks that began at one offset in their pages would compete for a few of the cache's
+// sets.
+enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE + 384 };
 
 static ts_emulator *const device = &tilescope_emulator;
 
@@ -22,35 +19,6 @@ static bool may_have_room;
 // The tile whose threads are being brought to their first line.
 static ts_resident *newcomer;
 static uint32_t newcomers_started;
-
-// Only the pages that are touched cost memory.
-static void *reserve(size_t size) {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
-        tsrt_die("Cannot reserve %zu MB of addresses: %s. Raise `ulimit -v`, or lower "
-                 "TILESCOPE_SMS.",
-                 size >> 20, strerror(errno));
-    madvise(memory, size, MADV_NOHUGEPAGE);
-    return memory;
-}
-
-static void build_device(void) {
-    size_t slots = tsrt_multiprocessors() * TSRT_SM_TILES;
-    ts_fiber *fibers = reserve(slots * TS_TILE_THREADS * sizeof *fibers);
-    uint8_t *shared = reserve(slots * TSRT_SHARED_SIZE);
-    device->residents = reserve(slots * sizeof *device->residents);
-    device->stacks = (uint64_t)reserve(slots * TS_TILE_THREADS * STACK_STRIDE);
-    device->stacks_size = slots * TS_TILE_THREADS * STACK_STRIDE;
-    for (size_t slot = 0; slot < slots; slot++)
-        device->residents[slot] = (ts_resident){.fibers = fibers + slot * TS_TILE_THREADS,
-                                                .shared = shared + slot * TSRT_SHARED_SIZE,
-                                                .slot = slot};
-    device->scheduler_pc = (uint64_t)tsrt_enter_scheduler;
-    device->scheduler_stack = (uint64_t)tsrt_scheduler_stack_top;
-    device->slots = slots;
-    tsrt_catch_signals();
-}
 
 static bool is_over(const ts_emulated_launch *launch) {
     return launch->ended == ts_volume(launch->grid);
@@ -70,8 +38,10 @@ bool tsrt_reap(void) {
 }
 
 uint64_t tsrt_start(const struct __ts_launch *request, uint64_t ordinal) {
-    if (!device->slots)
-        build_device();
+    if (!device->slots) {
+        tsrt_build_places();
+        tsrt_catch_signals();
+    }
     for (size_t index = 0; index < TS_MAX_LAUNCHES; index++) {
         ts_emulated_launch *launch = &device->launches[index];
         if (launch->number)
@@ -84,6 +54,11 @@ uint64_t tsrt_start(const struct __ts_launch *request, uint64_t ordinal) {
                                  .block = {request->block[0], request->block[1], request->block[2]},
                                  .shared_count = 1,
                                  .shared = {{__ts_dynamic_shared, request->dynamic_shared}}};
+        if (request->translated)
+            tsrt_lay_out_window(launch);
+        if (tsrt_cluster_size(launch) > device->slots)
+            tsrt_die("A cluster of %u tiles does not fit. Raise TILESCOPE_SMS.",
+                     tsrt_cluster_size(launch));
         device->has_debug_state &= !tsrt_needs_window(launch);
         may_have_room = true;
         tsrt_order_launch_begins(launch);
@@ -107,17 +82,20 @@ static bool in_window(const ts_emulated_launch *launch, const uint8_t *bits, uin
     return bits[(tile - launch->window) / 8] >> (tile - launch->window) % 8 & 1;
 }
 
-static void begin_tile(ts_resident *tile, ts_emulated_launch *launch) {
-    *tile = (ts_resident){launch,
-                          launch->begun++,
-                          tile->fibers,
-                          tile->shared,
-                          tile->slot,
-                          ts_volume(launch->block),
-                          .shuffle = tsrt_random()};
-    tile->live_count = tile->size;
-    for (uint32_t thread = 0; thread < tile->size; thread++)
-        ts_mask_add(&tile->live, thread);
+static void count_resident(const ts_emulated_launch *launch) {
+    resident_threads += threads_held_by(launch);
+    tsrt_resident_count++;
+}
+
+static void begin_tile(ts_resident *tile, ts_emulated_launch *launch, uint64_t cluster,
+                       uint32_t rank) {
+    tsrt_occupy(tile, launch, tsrt_tile_in_cluster(launch, cluster, rank));
+    launch->begun++;
+    tile->cluster = cluster;
+    tile->rank = rank;
+    tile->shuffle = tsrt_random();
+    if (tsrt_request_of(launch)->translated)
+        tsrt_begin_translated_tile(tile, tsrt_shared_window(), &tsrt_scheduled_hooks);
     if (tsrt_needs_window(launch)) {
         if (tile->index - launch->window >= TS_WINDOW_TILES ||
             in_window(launch, launch->frozen, tile->index))
@@ -125,56 +103,84 @@ static void begin_tile(ts_resident *tile, ts_emulated_launch *launch) {
         else
             tile->is_wanted = in_window(launch, launch->wanted, tile->index);
     }
-    resident_threads += threads_held_by(launch);
-    tsrt_resident_count++;
+    count_resident(launch);
     tsrt_order_tile_begins(tile);
 }
 
 static ts_fiber *begin_thread(ts_resident *tile, uint32_t thread) {
     const struct __ts_launch *request = tsrt_request_of(tile->launch);
     ts_fiber *fiber = &tile->fibers[thread];
-    // Stacks that began at one offset in their pages would compete for a few of the cache's sets.
-    uint64_t top = device->stacks +
-                   ((uint64_t)tile->slot * TS_TILE_THREADS + thread + 1) * STACK_STRIDE -
-                   (uint64_t)thread % STAGGERED_STACKS * STAGGER;
-    *fiber = (ts_fiber){.context.general = {[TS_RAX] = (uint64_t)request->enter,
-                                            [TS_RDI] = (uint64_t)request->closure,
-                                            [TS_RSP] = top - 16,
-                                            [TS_RIP] = (uint64_t)tsrt_begin_thread},
+    *fiber = (ts_fiber){.context.general[TS_RIP] = (uint64_t)tsrt_begin_thread,
                         .tile = tile,
-                        .stack_top = top,
                         .index = ts_coordinates(thread, tile->launch->block),
                         .thread = thread,
                         .is_between_safepoints = true};
+    if (tile->translated) {
+        tsrt_begin_translated_thread(fiber);
+    } else {
+        fiber->stack_end = tsrt_stacks_of(tile, (size_t)tile->size * STACK_STRIDE) +
+                           (uint64_t)thread * STACK_STRIDE;
+        fiber->stack_top = fiber->stack_end + STACK_STRIDE;
+        fiber->context.general[TS_RAX] = (uint64_t)request->enter;
+        fiber->context.general[TS_RDI] = (uint64_t)request->closure;
+    }
+    fiber->context.general[TS_RSP] = fiber->stack_top - 16;
     return fiber;
 }
 
 // As on a GPU, an older launch has all its tiles begun before a newer one gets any.
-static ts_resident *admit_tile(void) {
+ts_emulated_launch *tsrt_next_launch(void) {
     ts_emulated_launch *oldest = NULL;
     for (ts_emulated_launch *each = device->launches; each < device->launches + TS_MAX_LAUNCHES;
          each++)
         if (each->number && each->begun < ts_volume(each->grid) &&
             (!oldest || each->number < oldest->number))
             oldest = each;
-    if (!oldest || tsrt_resident_count == device->slots ||
-        resident_threads + threads_held_by(oldest) >
-            (uint64_t)tsrt_multiprocessors() * TSRT_SM_THREADS)
-        return NULL;
-    ts_resident *tile = device->residents;
-    while (tile->launch)
-        tile++;
-    begin_tile(tile, oldest);
-    return tile;
+    return oldest;
 }
 
-ts_fiber *tsrt_admit_thread(void) {
+static bool has_room_for(const ts_emulated_launch *launch) {
+    uint32_t tiles = tsrt_cluster_size(launch);
+    return !tsrt_resident_count || (tsrt_resident_count + tiles <= device->slots &&
+                                    resident_threads + tiles * threads_held_by(launch) <=
+                                        (uint64_t)tsrt_multiprocessors() * TSRT_SM_THREADS);
+}
+
+// Returns its first tile.
+static ts_resident *admit_cluster(void) {
+    ts_emulated_launch *launch = tsrt_next_launch();
+    if (!launch || !has_room_for(launch))
+        return NULL;
+    uint32_t size = tsrt_cluster_size(launch);
+    uint64_t cluster = launch->begun / size;
+    uint16_t peers[TS_MOST_CLUSTER_TILES] = {0};
+    for (uint32_t rank = 0, slot = 0; rank < size; slot++)
+        if (!device->residents[slot].launch)
+            peers[rank++] = slot;
+    for (uint32_t rank = 0; rank < size; rank++) {
+        begin_tile(&device->residents[peers[rank]], launch, cluster, rank);
+        memcpy(device->residents[peers[rank]].peers, peers, sizeof peers);
+    }
+    return &device->residents[peers[0]];
+}
+
+static ts_fiber *next_newcomer(void) {
     if (newcomer && newcomers_started < newcomer->size)
         return begin_thread(newcomer, newcomers_started++);
-    newcomer = may_have_room ? admit_tile() : NULL;
+    newcomer = newcomer && newcomer->launch ? tsrt_peer(newcomer, newcomer->rank + 1) : NULL;
+    newcomer = newcomer ?: may_have_room ? admit_cluster() : NULL;
     may_have_room = newcomer;
     newcomers_started = newcomer != NULL;
     return newcomer ? begin_thread(newcomer, 0) : NULL;
+}
+
+// Code without lines has no first line to run to.
+ts_fiber *tsrt_admit_thread(void) {
+    ts_fiber *fiber;
+    do
+        fiber = next_newcomer();
+    while (fiber && fiber->kernel_frame);
+    return fiber;
 }
 
 void tsrt_reach_kernel(ts_fiber *fiber) {
@@ -190,8 +196,18 @@ void tsrt_reach_kernel(ts_fiber *fiber) {
 }
 
 static void end_launch(ts_emulated_launch *launch) {
+    tsrt_hide_progress();
     tsrt_order_launch_ends(launch);
     tsrt_launch_has_ended = true;
+}
+
+void tsrt_take_over(ts_emulated_launch *launch, uint64_t begun) {
+    TSRT_EACH_TILE (tile)
+        count_resident(launch);
+    launch->begun = begun;
+    launch->ended = begun - tsrt_resident_count;
+    if (is_over(launch))
+        end_launch(launch);
 }
 
 static void end_tile(ts_resident *tile) {
@@ -213,7 +229,9 @@ void tsrt_end_thread(ts_fiber *fiber) {
     ts_resident *tile = fiber->tile;
     ts_mask_remove(&tile->live, fiber->thread);
     tsrt_progress++;
+    tile->at_cluster_barrier -= fiber->cluster_phase > tile->cluster_phase;
     if (!--tile->live_count) {
+        tsrt_open_cluster_barrier(tile);
         end_tile(tile);
         return;
     }

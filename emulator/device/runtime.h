@@ -1,4 +1,5 @@
-// The emulated device, as the rest of the runtime sees it. One OS thread runs it at a time.
+// The emulated device, as the rest of the runtime sees it. One OS thread runs it at a time,
+// though the light executor (execution/light.c) calls on others to help it.
 //
 // Code that a CUDA thread calls never switches threads. It leaves a request here and returns, and
 // the safepoint that follows each call in device code acts on that. So a thread always stands in
@@ -7,17 +8,30 @@
 
 #include "cuda/tilescope/abi.h"
 #include "tilescope/emulator.h"
+#include "tilescope/translated.h"
 
 extern ts_emulator tilescope_emulator;
 
-// False on the host, also while another OS thread runs the device.
-static inline bool tsrt_on_device(void) {
-    return (uintptr_t)__builtin_frame_address(0) - tilescope_emulator.stacks <
-           tilescope_emulator.stacks_size;
-}
+// What an OS thread has while it runs tiles for the light executor.
+typedef struct {
+    ts_ptx_thread *current; // Between threads, one with no owner.
+    bool must_park, has_faulted;
+} tsrt_core;
+extern __thread tsrt_core *tsrt_own_core;
 
 static inline ts_fiber *tsrt_thread(void) {
-    return tilescope_emulator.current;
+    return tsrt_own_core ? tsrt_own_core->current->owner : tilescope_emulator.current;
+}
+
+static inline bool tsrt_is_on_stack(const ts_fiber *fiber, uint64_t address) {
+    return fiber && address >= fiber->stack_end && address < fiber->stack_top;
+}
+
+// False on the host, also while another OS thread runs the device.
+static inline bool tsrt_on_device(void) {
+    if (tsrt_own_core)
+        return tsrt_thread();
+    return tsrt_is_on_stack(tilescope_emulator.current, (uintptr_t)__builtin_frame_address(0));
 }
 
 enum { TSRT_STACK_SIZE = 256 << 10 };
@@ -52,6 +66,11 @@ uint32_t tsrt_use_shared(ts_emulated_launch *launch, const volatile void *addres
 enum { TSRT_SHARED_SIZE = 512 << 10 };
 const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch);
 
+// Returns once all earlier tiles of the launch have ended, if they run on other cores. The thread
+// may then print, or use any other state of the runtime, without a lock. It must hold no lock,
+// because this does not return if one of those tiles faults.
+void tsrt_await_earlier_tiles(void);
+
 // For the host. The caller sees to it that only one OS thread is inside these.
 
 uint32_t tsrt_multiprocessors(void);
@@ -77,5 +96,11 @@ extern int tsrt_sticky_error;
 void tsrt_fail_at_exit(void);
 // NULL for an address that is no kernel's.
 const struct __ts_kernel *tsrt_kernel_at(const void *address);
+// The module's variables become regions, and the debugger learns of its functions.
+void tsrt_add_translated_module(const ts_translated_module *module);
+// None of its kernels may be running.
+void tsrt_remove_translated_module(const ts_translated_module *module);
+// Whether modules need a safepoint at each line: for a debugger, a seed or TILESCOPE_LINES=1.
+bool tsrt_wants_lines(void);
 // Reports that the emulator itself cannot go on, and exits.
 void tsrt_die(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));

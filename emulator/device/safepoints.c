@@ -23,7 +23,7 @@ const char *tsrt_place(uint64_t safepoint, uint32_t *line) {
 }
 
 static bool is_inside_kernel(const ts_fiber *fiber, uint64_t frame) {
-    return frame < fiber->kernel_frame && frame >= fiber->stack_top - TSRT_STACK_SIZE;
+    return frame < fiber->kernel_frame && frame >= fiber->stack_end;
 }
 
 uint64_t tsrt_safepoint_of(const ts_fiber *thread, const void *return_address) {

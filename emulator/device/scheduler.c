@@ -18,6 +18,7 @@
 //
 // The scheduler keeps nothing on its stack. At a stop the debugger hands the CPU to a thread, and
 // the scheduler is later entered afresh.
+#include "emulator/checks/spans.h"
 #include "emulator/device/device.h"
 #include "emulator/device/signalling.h"
 
@@ -31,7 +32,7 @@ static ts_emulator *const device = &tilescope_emulator;
 tsrt_outcome tsrt_last_outcome;
 
 // As the current thread's turn began.
-static int32_t given_budget;
+static int32_t given_budget, given_branches;
 static uint64_t progress_before;
 
 static struct {
@@ -98,6 +99,11 @@ static const ts_context *resume(ts_fiber *fiber, entrance way) {
 
 static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance way) {
     tsrt_budget = given_budget = budget;
+    ts_ptx_tile *translated = fiber->tile->translated;
+    if (translated) {
+        translated->budget = given_branches = tsrt_branches_per_turn(fiber->tile, budget);
+        tsrt_refresh_spans(fiber->tile);
+    }
     progress_before = tsrt_progress;
     tsrt_requests.wants_to_yield = way == INTO_SAFEPOINT;
     return resume(fiber, way);
@@ -141,6 +147,11 @@ static void open_all(void) {
     }
 }
 
+static uint32_t lines_used(const ts_resident *tile) {
+    int32_t lines = given_budget - tsrt_budget;
+    return lines || !tile->translated ? lines : given_branches - tile->translated->budget;
+}
+
 static void end_turn(ts_fiber *fiber, int why) {
     ts_resident *tile = fiber->tile;
     tsrt_activity activity = TSRT_WORKING;
@@ -153,12 +164,11 @@ static void end_turn(ts_fiber *fiber, int why) {
     } else {
         // A turn that only showed a breakpoint says nothing about loops.
         if (!fiber->encounter)
-            activity = tsrt_judge_turn(fiber, tsrt_progress != progress_before,
-                                       given_budget - tsrt_budget);
+            activity = tsrt_judge_turn(fiber, tsrt_progress != progress_before, lines_used(tile));
         else
             activity = TSRT_STILL;
         tsrt_open_warp_of(fiber);
-        if (fiber->blockage)
+        if (fiber->blockage || tile->at_cluster_barrier)
             tsrt_open_barriers(tile);
     }
     tile->activity = activity > tile->activity ? activity : tile->activity;
@@ -216,6 +226,9 @@ static void next_tile(void) {
     rotation.activity = rotation.hits = 0;
     if (stays)
         return;
+    const ts_emulated_launch *launch = device->residents[rotation.slot].launch;
+    if (launch)
+        tsrt_show_progress(launch, launch->ended);
     do
         rotation.slot = (rotation.slot + 1) % device->slots;
     while (!device->residents[rotation.slot].launch || tsrt_random() % 4 == 1);
@@ -291,7 +304,8 @@ static const ts_context *choose(void) {
 
 static bool has_overflowed(ts_fiber *fiber) {
     enum { ILLEGAL_ADDRESS = 700 };
-    if (fiber->context.general[TS_RSP] >= fiber->stack_top - TSRT_STACK_SIZE + 32)
+    if (fiber->tile->translated ||
+        fiber->context.general[TS_RSP] >= fiber->stack_top - TSRT_STACK_SIZE + 32)
         return false;
     tsrt_fault_in(fiber, ILLEGAL_ADDRESS, "a stack overflow, past 256 KB", NULL, 0);
     return true;

@@ -28,10 +28,11 @@ LEAVES_VECTORS_ALONE uint32_t tsrt_use_shared(ts_emulated_launch *launch,
 // Device functions call this on entry, where any register may be in use.
 LEAVES_VECTORS_ALONE __attribute__((no_caller_saved_registers, force_align_arg_pointer)) void
 __ts_will_use(const struct __ts_variable *variable) {
-    uint64_t stack = (uint64_t)__builtin_frame_address(0) - tilescope_emulator.stacks;
-    if (variable->space == __ts_shared && stack < tilescope_emulator.stacks_size)
-        tsrt_use_shared(tilescope_emulator.current->tile->launch, variable->address,
-                        variable->size);
+    uint64_t stack = (uint64_t)__builtin_frame_address(0);
+    const ts_fiber *fiber = tilescope_emulator.current;
+    if (variable->space == __ts_shared && fiber && stack >= fiber->stack_end &&
+        stack < fiber->stack_top)
+        tsrt_use_shared(fiber->tile->launch, variable->address, variable->size);
 }
 
 static void exchange(const ts_resident *tile, bool is_leaving) {

@@ -13,7 +13,7 @@
 // A debugger that attaches sets `is_wanted`. It clears `call` as it answers.
 volatile struct { uint8_t is_wanted, call; } tilescope_signalling;
 
-static bool is_traced(void) {
+bool tsrt_is_traced(void) {
     char status[512] = "";
     int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
     if (file < 0)
@@ -25,7 +25,7 @@ static bool is_traced(void) {
 
 void tsrt_signal_debugger(tsrt_call call) {
     int programs_errno = errno;
-    if (tilescope_signalling.is_wanted && (tilescope_signalling.is_wanted = is_traced())) {
+    if (tilescope_signalling.is_wanted && (tilescope_signalling.is_wanted = tsrt_is_traced())) {
         tilescope_signalling.call = call;
         // Not raise(), which may block all signals until it returns: the debugger can take the CPU.
         syscall(SYS_tgkill, getpid(), syscall(SYS_gettid), SIGSTOP);

@@ -11,6 +11,7 @@ ts_emulator tilescope_emulator = {
     .dynamic_shared = __ts_dynamic_shared,
 };
 
+__thread tsrt_core *tsrt_own_core;
 uint64_t tsrt_progress;
 struct __ts_launch tsrt_launch_requests[TS_MAX_LAUNCHES];
 

@@ -48,10 +48,13 @@
         .endm
 
         .macro jump_if_on_host label
-        mov %rsp, %rax
-        sub tilescope_emulator + TSRT_STACKS(%rip), %rax
-        cmp tilescope_emulator + TSRT_STACKS_SIZE(%rip), %rax
+        mov tilescope_emulator + TSRT_CURRENT(%rip), %rax
+        test %rax, %rax
+        jz \label
+        cmp TSRT_STACK_TOP(%rax), %rsp
         jae \label
+        cmp TSRT_STACK_END(%rax), %rsp
+        jb \label
         .endm
 
         .text
@@ -88,6 +91,28 @@ function __ts_safepoint
 1:      restore %rcx
         ret
 end __ts_safepoint
+
+// Translated code keeps nothing in the flags or in rcx, and never runs on the host.
+function tsrt_before_line
+        subl $1, tsrt_budget(%rip)
+        jle 1f
+        mov (%rsp), %rcx
+        cmpb $0xcc, (%rcx)              // A breakpoint.
+        je 1f
+        ret
+1:      save_rax_and_flags
+        movl $TSRT_BEFORE_SAFEPOINT, why(%rip)
+        jmp park
+end tsrt_before_line
+
+function tsrt_pass_safepoint
+        cmpb $0, tilescope_emulator + TSRT_ATTENTION(%rip)
+        jne 1f
+        ret
+1:      save_rax_and_flags
+        movl $TSRT_IN_SAFEPOINT, why(%rip)
+        jmp park
+end tsrt_pass_safepoint
 
 function tsrt_enter_device
         save_rax_and_flags
@@ -164,13 +189,17 @@ end tsrt_enter_scheduler
 function tsrt_begin_thread
         .cfi_undefined rip
         call *%rax
-        jmp __ts_exit
+        jmp tsrt_leave_kernel
 end tsrt_begin_thread
 
 function __ts_exit
+        jmp tsrt_leave_kernel
+end __ts_exit
+
+function tsrt_leave_kernel
         mov $TSRT_EXITED, %edi
         jmp schedule
-end __ts_exit
+end tsrt_leave_kernel
 
 // The last frame of each thread's backtrace.
         .type cuda_thread, @function
@@ -179,7 +208,7 @@ cuda_thread:
         .cfi_undefined rip
         nop
 .Lreturned:
-        jmp __ts_exit
+        jmp tsrt_leave_kernel
 end cuda_thread
 
 function tilescope_stop

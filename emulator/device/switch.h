@@ -3,8 +3,8 @@
 
 #define TSRT_ATTENTION 4
 #define TSRT_CURRENT 8
-#define TSRT_STACKS 16
-#define TSRT_STACKS_SIZE 24
+#define TSRT_STACK_TOP 408
+#define TSRT_STACK_END 528
 #define TSRT_USABLE_STACK (256 << 10)
 #define TSRT_SCHEDULER_STACK (1 << 20)
 
@@ -19,8 +19,8 @@
 
 _Static_assert(offsetof(ts_emulator, attention) == TSRT_ATTENTION &&
                    offsetof(ts_emulator, current) == TSRT_CURRENT &&
-                   offsetof(ts_emulator, stacks) == TSRT_STACKS &&
-                   offsetof(ts_emulator, stacks_size) == TSRT_STACKS_SIZE &&
+                   offsetof(ts_fiber, stack_top) == TSRT_STACK_TOP &&
+                   offsetof(ts_fiber, stack_end) == TSRT_STACK_END &&
                    TSRT_STACK_SIZE == TSRT_USABLE_STACK,
                "switch.S needs new numbers");
 
@@ -39,6 +39,11 @@ void tsrt_enter_device(void);
 void tsrt_enter_scheduler(void);
 // Calls rax(rdi), and ends the thread.
 void tsrt_begin_thread(void);
+// Translated code calls these as its hooks `before_safepoint` and `safepoint`.
+void tsrt_before_line(void);
+void tsrt_pass_safepoint(void);
+// Ends the current thread.
+void tsrt_leave_kernel(void);
 // What a kernel seems to have been called from.
 extern const uint64_t tsrt_kernel_caller;
 // The debugger keeps a breakpoint here. It may never return.

@@ -7,7 +7,7 @@
 // clang-format off
 enum {
     SYNC, ACTIVE, BALLOT, ALL, ANY, UNIFORM, PICK, UP, DOWN, BUTTERFLY, MATCH_ANY, MATCH_ALL,
-    ADD, MIN, MAX, UNSIGNED_MIN, UNSIGNED_MAX, AND, OR, XOR, MATRIX,
+    ADD, MIN, MAX, UNSIGNED_MIN, UNSIGNED_MAX, AND, OR, XOR, MATRIX, COLLECTIVE, ORDERING_COLLECTIVE,
 };
 // clang-format on
 enum { ILLEGAL_INSTRUCTION = 715 };
@@ -22,6 +22,22 @@ static void join(uint32_t operation, uint32_t mask, uint64_t operand, uint32_t a
     tsrt_block(TS_AT_WARP_SYNC, operation, mask, operand);
     tsrt_thread()->argument = argument;
     tsrt_thread()->width = width;
+}
+
+void tsrt_wait_for_lanes(ts_fiber *fiber, tsrt_member *member, uint32_t mask,
+                         tsrt_collective *perform, bool orders_memory) {
+    uint32_t operation = orders_memory ? ORDERING_COLLECTIVE : COLLECTIVE;
+    fiber->pending = member;
+    tsrt_mark_blocked(fiber, TS_AT_WARP_SYNC, mask ? operation : ACTIVE, mask, (uint64_t)perform);
+}
+
+static void perform_collective(ts_fiber *warp, uint32_t lanes) {
+    const ts_fiber *first = &warp[__builtin_ctz(lanes)];
+    tsrt_collective *perform = (tsrt_collective *)first->operand; // NOLINT(*-int-to-ptr)
+    perform((const tsrt_member *)first->pending - __builtin_ctz(lanes), lanes);
+    TS_EACH_BIT (lane, lanes)
+        warp[lane].blockage = TS_RUNNABLE;
+    first->tile->blocked.warp[first->thread / TS_LANES] &= ~lanes;
 }
 
 void __ts_syncwarp(unsigned mask) {
@@ -154,6 +170,7 @@ static uint32_t complete_group(const ts_resident *tile, uint32_t warp, const ts_
     TS_EACH_BIT (lane, lanes) {
         const ts_fiber *other = tsrt_lane(tile, warp, lane);
         if (other->blockage != TS_AT_WARP_SYNC || other->operation != fiber->operation ||
+            (fiber->operation >= COLLECTIVE && other->operand != fiber->operand) ||
             (other->expected & tile->live.warp[warp]) != lanes)
             return 0;
     }
@@ -169,6 +186,8 @@ void tsrt_answer_active_masks(ts_resident *tile, uint32_t warp) {
     }
     while (asking) {
         uint32_t together = tsrt_lanes_with(tile, warp, asking, __builtin_ctz(asking));
+        if (tile->translated)
+            perform_collective(tsrt_lane(tile, warp, 0), together);
         TS_EACH_BIT (lane, together)
             tsrt_unblock(tsrt_lane(tile, warp, lane), together);
         asking &= ~together;
@@ -193,8 +212,13 @@ void tsrt_open_warp(ts_resident *tile, uint32_t warp) {
         still_waits |= !lanes && fibers[first].blockage == TS_AT_WARP_SYNC;
         if (!lanes)
             continue;
-        tsrt_order_warp(tile, warp, lanes, fibers[first].operation == SYNC);
-        if (fibers[first].operation == MATRIX)
+        uint32_t operation = fibers[first].operation;
+        tsrt_order_warp(tile, warp, lanes, operation == SYNC || operation == ORDERING_COLLECTIVE);
+        if (operation >= COLLECTIVE) {
+            perform_collective(fibers, lanes);
+            continue;
+        }
+        if (operation == MATRIX)
             perform_matrix_operation(fibers, lanes);
         TS_EACH_BIT (lane, lanes)
             tsrt_unblock(&fibers[lane], result_for(&fibers[lane], fibers, lanes));

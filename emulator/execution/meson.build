@@ -1,1 +1,8 @@
-library_sources += files()
+emulator_sources += files(
+  'cores.c',
+  'light.c',
+  'memory.c',
+  'passes.S',
+  'tiles.c',
+  'waiting.c',
+)

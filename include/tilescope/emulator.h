@@ -8,7 +8,7 @@
 
 // Raise it when the layout or meaning of anything here changes, because a program outlives the
 // Tilescope that built it.
-enum { TS_EMULATOR_VERSION = 2 };
+enum { TS_EMULATOR_VERSION = 3 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
 
@@ -47,6 +47,7 @@ typedef struct ts_module {
     const ts_device_function *functions, *functions_end;
     const struct __ts_variable *const *variables, *const *variables_end;
     const struct __ts_kernel *const *kernels, *const *kernels_end;
+    const void *translated; // A ts_translated_module, or NULL.
 } ts_module;
 
 enum { TS_RAX, TS_RBX, TS_RCX, TS_RDX, TS_RSI, TS_RDI, TS_RBP, TS_RSP, TS_R12 = 12, TS_RIP = 16 };
@@ -57,7 +58,13 @@ typedef struct {
     uint64_t vector[TS_VECTOR_REGISTERS][2];
 } ts_context;
 
-typedef enum { TS_RUNNABLE, TS_AT_BARRIER, TS_AT_WARP_SYNC, TS_AT_GRID_BARRIER } ts_blockage;
+typedef enum {
+    TS_RUNNABLE,
+    TS_AT_BARRIER,
+    TS_AT_WARP_SYNC,
+    TS_AT_GRID_BARRIER,
+    TS_AT_CLUSTER_BARRIER,
+} ts_blockage;
 typedef enum { TS_NO_POLL, TS_POLLS_MEMORY, TS_POLLS_CLOCK } ts_poll;
 // Whether a thread has already hit, or was stepped onto, the breakpoints at
 // the safepoint where it stands.
@@ -81,7 +88,9 @@ typedef struct {
     uint32_t operation, argument, width, lines_since_poll, idle_turns;
     uint64_t operand, seen_progress, anchor;
     int *all_match;
-    uint32_t safepoints_to_access;
+    uint32_t safepoints_to_access, cluster_phase;
+    uint64_t stack_end; // Its lowest address.
+    void *pending;      // Its entry among the members of a collective, or a barrier's result.
 } ts_fiber;
 
 // Whether the thread is in a loop that seems only to wait.
@@ -118,7 +127,8 @@ typedef struct {
     uint64_t first, last, step;
 } ts_launch_range;
 
-enum { TS_BARRIERS = 16, TS_MAX_LAUNCH_RANGES = 32 };
+// After those that a program can name, each warpgroup has a barrier for wgmma.
+enum { TS_BARRIERS = 16, TS_ALL_BARRIERS = TS_BARRIERS + 8, TS_MAX_LAUNCH_RANGES = 32 };
 
 typedef struct ts_resident {
     ts_emulated_launch *launch; // NULL marks a free place.
@@ -133,10 +143,17 @@ typedef struct ts_resident {
 
     // The runtime's own.
     ts_mask stepping; // In lockstep: the lanes that have yet to run their group's line.
-    uint32_t live_count, arrived[TS_BARRIERS], expected[TS_BARRIERS], barriers_in_use,
+    uint32_t live_count, arrived[TS_ALL_BARRIERS], expected[TS_ALL_BARRIERS], barriers_in_use,
         at_grid_barrier;
     uint32_t cursor, passes, warp_steps, shuffle;
     uint32_t activity, warps_in_sync;
+    // Of a barrier with a count: the warps that wait there, and the threads that only arrived.
+    uint32_t waiting_warps[TS_ALL_BARRIERS];
+    uint16_t passed[TS_ALL_BARRIERS];
+    uint64_t cluster;   // Its number in the launch.
+    uint16_t peers[16]; // The slots of the cluster's tiles, by rank.
+    uint32_t rank, cluster_phase, at_cluster_barrier;
+    struct ts_ptx_tile *translated;
 } ts_resident;
 
 enum { TS_MAX_LAUNCHES = 16, TS_MAX_ARMED = 1024, TS_MAX_GOALS = 1024 };
@@ -189,7 +206,7 @@ typedef struct {
 typedef struct {
     ts_fiber *fiber;  // NULL when there is none.
     uint64_t address; // Of the access, or for TS_FAILED_ASSERTION, of a ts_emulated_assertion.
-    char name[64], access[192];
+    char name[256], access[192];
 } ts_emulated_fault;
 
 typedef struct {
@@ -198,7 +215,6 @@ typedef struct {
     ts_fiber *current; // Who has the CPU. NULL for the scheduler.
 
     // The runtime writes these.
-    uint64_t stacks, stacks_size;
     uint32_t slots;
     ts_resident *residents;
     const ts_module *modules;

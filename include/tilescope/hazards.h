@@ -26,7 +26,7 @@ typedef enum {
     TS_ACCESS_NONE, // The first side of an uninitialised read.
     TS_ACCESS_READ,
     TS_ACCESS_WRITE,
-    TS_ACCESS_ATOMIC,
+    TS_ACCESS_UPDATE,
     TS_ACCESS_BARRIER,
     TS_ACCESS_EXIT, // Its line is that of the thread's last access.
 } ts_access_kind;

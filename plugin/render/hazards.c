@@ -5,7 +5,7 @@
 static void write_side(ts_json *json, const char *key, const ts_hazard_side *side) {
     static const char *const kinds[] = {[TS_ACCESS_READ] = "read",
                                         [TS_ACCESS_WRITE] = "write",
-                                        [TS_ACCESS_ATOMIC] = "atomic",
+                                        [TS_ACCESS_UPDATE] = "atomic",
                                         [TS_ACCESS_BARRIER] = "barrier",
                                         [TS_ACCESS_EXIT] = "exit"};
     if (side->kind == TS_ACCESS_NONE) {

@@ -188,7 +188,7 @@ ts_error emu_switch_fiber(const ts_fiber *wanted) {
     TS_TRY(load(thread, wanted, &fiber));
     emu_state.attention = true;
     emu_state.current = (ts_fiber *)wanted;
-    TS_TRY(emu_write(emu_address, &emu_state, offsetof(ts_emulator, stacks)));
+    TS_TRY(emu_write(emu_address, &emu_state, offsetof(ts_emulator, slots)));
     TS_TRY(skip_hosts_next_hit());
     return thread == emu_state.thread_id ? NULL : EMU_SET(thread_id, thread);
 }
