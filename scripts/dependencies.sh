@@ -85,6 +85,13 @@ need_cuda_headers() {
     export CUDA_INCLUDE
 }
 
+# Sets NVCC_12. The emulator must also run what that release builds. The host's compiler will do.
+need_nvcc_12() {
+    from_conda_forge nvcc-12.9 --no-deps cuda-{nvcc-tools,nvvm-tools,nvvm-impl,crt-tools}=12.9 \
+        cuda-{nvcc-dev,crt-dev,cccl,cudart,cudart-dev,cudart-static}_linux-64=12.9
+    export NVCC_12=$tools/nvcc-12.9/bin/nvcc
+}
+
 # Sets OLD_HOST, which has glibc 2.28, the libelf of its day, and debuggers and a g++ that run on it.
 need_old_host() {
     from_conda_forge old-host sysroot_linux-64=2.28 elfutils=0.176 libedit bash \

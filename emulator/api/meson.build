@@ -18,6 +18,7 @@ emulator_sources += files(
   'releases.c',
   'stream_handles.c',
   'streams.c',
+  'supervisor.c',
   'tallies.c',
 )
 library_sources += files(

@@ -2,6 +2,7 @@
 
 #include "emulator/api/releases.h"
 #include "emulator/loading/translations.h"
+#include "tilescope/emulated_events.h"
 #include "tilescope/fatbin_format.h"
 
 #include <search.h>
@@ -146,6 +147,7 @@ static void *address_of(const ts_translated_variable *variable) {
 
 static void adopt(tsrt_module *module, const ts_translated_module *code) {
     tsrt_add_translated_module(code);
+    tsrt_tell_supervisor(TS_EVENT_MODULE);
     module->code = code;
     module->kernels = tsrt_create(NULL, code->kernel_count * sizeof(tsrt_kernel));
     for (symbol *each = module->symbols; each; each = each->next)

@@ -31,6 +31,12 @@ def mark(name, file="job.cu"):
     return next(n for n, text in enumerate(lines, 1) if re.search(f"(//|#) {name}$", text))
 
 
+@pytest.fixture(autouse=True)
+def no_emulator(monkeypatch):
+    """Only the job itself finds the mock driver."""
+    monkeypatch.setenv("TILESCOPE_EMULATE", "0")
+
+
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")

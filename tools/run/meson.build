@@ -1,5 +1,6 @@
 tool_sources += files(
   'allocations.c',
+  'emulation.c',
   'evidence.c',
   'findings.c',
   'host_lines.c',

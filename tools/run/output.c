@@ -177,7 +177,7 @@ ts_error ts_print_run(ts_run *run, const ts_origin *own) {
                                        failure->error->message));
     if (run->was_ended)
         ts_add_run_note(run, "Tilescope has ended the program.");
-    if (!run->processes.count && !run->could_not_start && !run->event)
+    if (!run->processes.count && !run->has_used_emulator && !run->could_not_start && !run->event)
         ts_add_run_note(run, "No process on this machine was seen to use CUDA, so nothing was "
                              "checked.");
     ts_error page_error = run->options.page ? write_pages(run, own) : NULL;

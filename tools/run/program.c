@@ -86,7 +86,8 @@ ts_error ts_start_program(ts_run *run, const char *agent, const char *socket_nam
     if (run->signals < 0 || pipe2(failure, O_CLOEXEC) || (run->child = fork()) < 0)
         return ts_errorf("Cannot start the program: %s.", strerror(errno));
     if (!run->child) {
-        set_environment(run, agent, socket_name);
+        if (!run->is_emulated)
+            set_environment(run, agent, socket_name);
         become_program(run->options.command, parent, failure[1], &for_children);
     }
     close(failure[1]);

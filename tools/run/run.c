@@ -4,6 +4,7 @@
 #include "doctor/child.h"
 #include "targets/cuda/gates/injection.h"
 #include "tools/options.h"
+#include "tools/run/emulation.h"
 #include "tools/run/findings.h"
 #include "tools/run/output.h"
 #include "tools/run/processes.h"
@@ -23,6 +24,7 @@ enum { FOUND = 99 };
 static const char USAGE[] =
     "Usage: tilescope run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
     "Run a program with no debugger, and explain a fault or a failed assert in its kernels.\n"
+    "Where there is no GPU they run on the emulator, unless TILESCOPE_EMULATE is 0.\n"
     "\n"
     "  --nan            Also stop at the first NaN that a kernel makes or uses.\n"
     "  --hang SECONDS   Also stop when a kernel, or one replay of a graph, has run for this long.\n"
@@ -104,8 +106,11 @@ static ts_error supervise(ts_run *run, const ts_origin *own) {
     TS_ON_EXIT(clear_folder, run);
     TS_TRY(ts_watch_folder(run));
     TS_TRY(ts_listen_for_agents(run, &socket_name));
+    TS_TRY(run->is_emulated ? ts_prepare_emulation(run) : NULL);
     TS_TRY(ts_start_program(run, agent, socket_name));
     ts_supervise(run);
+    if (run->is_emulated)
+        ts_finish_emulation(run);
     ts_write_process_reports(run);
     ts_error error = ts_print_run(run, own);
     if (error)
@@ -126,6 +131,7 @@ ts_error ts_run_program(char **words, bool *has_failure) {
         return ts_errorf("Name the program to run.\n%s", USAGE);
     ts_origin own = ts_origin_of(getpid());
     TS_TRY(ts_check_run_page(&run.options, &own));
+    TS_TRY(ts_choose_emulation(&run));
     TS_TRY(supervise(&run, &own));
     if (run.event)
         exit(FOUND);

@@ -65,6 +65,7 @@ typedef struct {
     int listener, signals, folder_events;
     pid_t child;
     bool could_not_start, has_ended;
+    bool is_emulated, has_used_emulator; // Then it has no agent, and no `processes`.
     int wait_status;
     TS_LIST(ts_run_process *) processes;
     ts_run_event event; // Of all the processes, the one that explains the others.

@@ -121,6 +121,7 @@ typedef struct cudaGraphNodeParams {
         } free;
         cudaConditionalNodeParams conditional;
     };
+    long long reserved_after;
 } cudaGraphNodeParams;
 
 #define TSRT_NEW_NODE                                                                              \

@@ -1,0 +1,13 @@
+// How the emulator tells `tilescope run` what has happened. Each process appends letters to the
+// file that this variable names.
+#pragma once
+
+#define TS_EVENTS_VARIABLE "TILESCOPE_EVENTS"
+
+typedef enum {
+    TS_EVENT_MODULE = 'm',
+    TS_EVENT_FAULT = 'f',
+    TS_EVENT_DEADLOCK = 'd'
+} ts_emulated_event;
+
+void tsrt_tell_supervisor(ts_emulated_event event);

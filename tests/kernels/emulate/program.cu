@@ -1,0 +1,81 @@
+// For `tilescope emulate`, as a program and as a library. It builds with nvcc 12 and 13.
+#include <cstdio>
+#include <cstring>
+
+__device__ int launches;
+__constant__ int factor;
+__managed__ int total;
+
+__global__ void add(int first) {
+    atomicAdd(&total, (first + threadIdx.x) * factor);
+    if (!threadIdx.x)
+        printf("launch %d\n", ++launches);
+}
+
+__global__ void store(int *place) {
+    *place = threadIdx.x; // STORE
+}
+
+__global__ void await(volatile int *flag) {
+    while (!*flag) {
+    }
+}
+
+static void sum() {
+    int three = 3;
+    cudaMemcpyToSymbol(factor, &three, sizeof three);
+    add<<<1, 4>>>(1);
+    cudaError_t error = cudaGetLastError();
+    cudaDeviceSynchronize();
+    printf("%s %d\n", cudaGetErrorName(error), error ? 0 : total);
+}
+
+// These differ between the releases.
+static void releases(int *managed) {
+    cudaDeviceProp device;
+    cudaGraph_t graph;
+    cudaGraphNode_t first, second;
+    cudaGraphNodeParams empty = {cudaGraphNodeTypeEmpty};
+    int version;
+    cudaGetDeviceProperties(&device, 0);
+    cudaRuntimeGetVersion(&version);
+    cudaGraphCreate(&graph, 0);
+    cudaGraphAddEmptyNode(&first, graph, nullptr, 0);
+#if CUDART_VERSION < 13000
+    cudaMemPrefetchAsync(managed, 4, cudaCpuDeviceId, 0);
+    cudaMemAdvise(managed, 4, cudaMemAdviseSetAccessedBy, 0);
+    cudaGraphAddNode(&second, graph, &first, 1, &empty);
+    cudaGraphAddDependencies(graph, &first, &second, 1);
+#else
+    cudaMemPrefetchAsync(managed, 4, {cudaMemLocationTypeHost}, 0, 0);
+    cudaMemAdvise(managed, 4, cudaMemAdviseSetAccessedBy, {cudaMemLocationTypeDevice, 0});
+    cudaGraphAddNode(&second, graph, &first, nullptr, 1, &empty);
+    cudaGraphAddDependencies(graph, &first, &second, nullptr, 1);
+#endif
+    printf("%s %d %d %zu %d\n", cudaGetErrorName(cudaGetLastError()),
+           version / 1000 == CUDART_VERSION / 1000, device.major, device.sharedMemPerBlockOptin,
+           device.clusterLaunch);
+}
+
+extern "C" int perform(const char *deed) {
+    int *memory;
+    cudaMallocManaged(&memory, sizeof *memory);
+    if (!strcmp(deed, "sum"))
+        sum();
+    if (!strcmp(deed, "releases"))
+        releases(memory);
+    if (!strcmp(deed, "lack"))
+        puts(cudaGetErrorName(cudaDestroyExternalMemory(nullptr)));
+    if (!strcmp(deed, "race"))
+        store<<<2, 64>>>(memory);
+    if (!strcmp(deed, "fault"))
+        store<<<1, 1>>>(memory + 1);
+    if (!strcmp(deed, "hang"))
+        *memory = 0, await<<<1, 1>>>(memory);
+    cudaDeviceSynchronize();
+    return fflush(stdout);
+}
+
+int main(int, char **words) {
+    return perform(words[1]);
+}
