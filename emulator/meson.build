@@ -57,7 +57,6 @@ shared_library(
     '-Wl,-z,now,-z,nodelete,-Bsymbolic',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   ],
-  override_options: ['b_lundef=false'],
   link_depends: 'exports.map',
   dependencies: [dependency('dl'), dependency('threads'), compiler.find_library('m')],
   install: true,

@@ -20,8 +20,10 @@ static int print_from_device(const char *format, va_list arguments) {
         return -1;
     char *text;
     int size = vasprintf(&text, format, arguments);
-    if (size >= 0)
-        tsrt_hold_output(text, size, 0);
+    if (size < 0)
+        return -1;
+    tsrt_hold_output(text, size);
+    free(text);
     return (int)parse_printf_format(format, 0, NULL);
 }
 

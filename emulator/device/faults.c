@@ -1,6 +1,7 @@
 // A thread has done what a GPU would not allow.
 #include "emulator/device/device.h"
 #include "emulator/execution/cores.h"
+#include "tilescope/emulated_events.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -52,6 +53,7 @@ static void print_fault(const ts_emulated_fault *fault) {
 
 void tsrt_retire_fault(void) {
     tsrt_hide_progress();
+    tsrt_tell_supervisor(TS_EVENT_FAULT);
     // An assertion has printed CUDA's own message, and the program may expect it.
     if (fault_error != ASSERTION) {
         if (!device->is_debugged)

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void tsrt_add_translated_module(const ts_translated_module *module);
-
 enum { WRAPPER_MAGIC = 0x466243b1, LINKED_WRAPPER = 2, PTX_IMAGE = 1, FIRST_PTX_OF_CUDA_13 = 9 };
 
 typedef struct {

@@ -1,9 +1,6 @@
 // What the constructors that nvcc writes call, to announce a file's kernels and variables.
+#include "emulator/device/signalling.h"
 #include "emulator/loading/modules.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 tsrt_module *__cudaRegisterFatBinary(const void *wrapper) {
     return tsrt_add_module(wrapper);
@@ -28,22 +25,9 @@ static cudaError_t load(tsrt_module *module) {
     return error;
 }
 
-static bool is_traced(void) {
-    static const char label[] = "TracerPid:";
-    char line[128];
-    bool has_tracer = false;
-    FILE *status = fopen("/proc/self/status", "re");
-    while (status && fgets(line, sizeof line, status))
-        has_tracer |=
-            !strncmp(line, label, strlen(label)) && strtol(line + strlen(label), NULL, 10);
-    if (status)
-        fclose(status);
-    return has_tracer;
-}
-
 // A debugger needs the code at once, so that breakpoints bind before the first launch.
 void __cudaRegisterFatBinaryEnd(tsrt_module *module) {
-    if (tsrt_is_worth_loading(module) && (getenv("TILESCOPE_SIGNALLING") || is_traced()))
+    if (tsrt_is_worth_loading(module) && tsrt_is_traced())
         load(module);
 }
 

@@ -14,8 +14,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool tsrt_wants_lines(void);
-
 typedef struct {
     const ts_translation_input *inputs;
     size_t count;

@@ -11,6 +11,14 @@ static void ignore(ts_instruction *instruction, uint8_t *frame, ts_ptx_thread *t
     (void)instruction, (void)frame, (void)thread;
 }
 
+// The functions all use the runtime's state, and a run must print the same on any number of cores.
+static void call_in_turn(ts_instruction *instruction, uint8_t *frame, ts_ptx_thread *thread) {
+    ts_instruction_function *run;
+    memcpy(&run, instruction->details, sizeof run);
+    tsrt_await_earlier_tiles();
+    run(instruction, frame, thread);
+}
+
 static ts_instruction_function *find(const tsrt_service *each, const char *name,
                                      uint16_t cell_count) {
     // A kernel's launches and copies run one after another, which suits any stream.
@@ -35,6 +43,9 @@ ts_instruction_function *tsrt_decode_service(const tsrt_opcode *opcode,
         return tsrt_decode_special_register(opcode, instruction, details);
     if (strcmp(opcode->name, "call") != 0 || !opcode->count)
         return find(instructions, opcode->name, instruction->cell_count);
-    return find(functions, opcode->modifiers[0], instruction->cell_count)
-               ?: find(tsrt_device_runtime, opcode->modifiers[0], instruction->cell_count);
+    ts_instruction_function *run =
+        find(functions, opcode->modifiers[0], instruction->cell_count)
+            ?: find(tsrt_device_runtime, opcode->modifiers[0], instruction->cell_count);
+    memcpy(details, &run, sizeof run);
+    return run ? call_in_turn : NULL;
 }

@@ -1,5 +1,5 @@
-// The device's heap, and the calls of CUDA's runtime that a kernel can make. A kernel that has any
-// of them runs under the scheduler, whose host thread holds the API's lock.
+// The device's heap, and the calls of CUDA's runtime that a kernel can make. The host's thread
+// holds the API's lock meanwhile.
 #include "emulator/api/copies.h"
 #include "emulator/api/device.h"
 #include "emulator/api/launches.h"

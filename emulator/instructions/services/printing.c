@@ -20,8 +20,7 @@ typedef struct {
 static uint64_t take(printer *own, size_t size) {
     uint64_t value = 0;
     own->next += -own->next % size;
-    const void *place =
-        own->next ? tsrt_access_unchecked_for_races(own->thread, own->next, size) : NULL;
+    const void *place = own->next ? tsrt_access_memory(own->thread, own->next, size, size) : NULL;
     if (place)
         memcpy(&value, place, size);
     own->has_faulted |= own->next && !place;
@@ -35,7 +34,7 @@ static void print_string(printer *own, const char *conversion, uint64_t address,
     size_t length = 0;
     for (bool has_ended = !address; !has_ended; length++) {
         const char *letter =
-            length == most ? "" : tsrt_access_unchecked_for_races(own->thread, address + length, 1);
+            length == most ? "" : tsrt_access_memory(own->thread, address + length, 1, 1);
         own->has_faulted |= !letter;
         if (!(length & (length - 1)))
             text = tsrt_resize(text, 2, length + 1);
@@ -80,18 +79,10 @@ static const char *convert(printer *own, const char *at) {
     return at + prefix + sizes + 1;
 }
 
-// Under the scheduler, output keeps the order in which it was made.
-static uint64_t order_of(const ts_ptx_tile *tile) {
-    if (tsrt_on_device())
-        return 0;
-    return 1 + tile->index.x +
-           (uint64_t)tile->grid.x * (tile->index.y + (uint64_t)tile->grid.y * tile->index.z);
-}
-
 // As on a GPU, its result is the number of arguments.
 void tsrt_print(ts_instruction *instruction, uint8_t *frame, ts_ptx_thread *thread) {
     const char *format = TSRT_GET(const char *, 1);
-    char *text;
+    char *text = NULL;
     size_t size;
     printer own = {thread, format ? open_memstream(&text, &size) : NULL, TSRT_GET(uint64_t, 2)};
     own.count = own.output ? 0 : -1;
@@ -101,7 +92,8 @@ void tsrt_print(ts_instruction *instruction, uint8_t *frame, ts_ptx_thread *thre
         format = format[plain] ? convert(&own, format + plain + 1) : format + plain;
     }
     if (own.output && !fclose(own.output))
-        tsrt_hold_output(text, size, order_of(thread->tile));
+        tsrt_hold_output(text, size);
+    free(text);
     tsrt_note_progress(thread);
     memcpy(tsrt_cell(instruction, frame, 0), &own.count, sizeof own.count);
 }
@@ -114,10 +106,6 @@ void tsrt_fail_assertion(ts_instruction *instruction, uint8_t *frame, ts_ptx_thr
     tsrt_flush_output();
     fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
             file, line, function, tile.x, tile.y, tile.z, index.x, index.y, index.z, test);
-    if (!tsrt_on_device()) {
-        tsrt_raise(thread, cudaErrorAssert, TS_FAILED_ASSERTION);
-        return;
-    }
     // The debugger reads it when the thread has stopped.
     static ts_emulated_assertion failed;
     failed = (ts_emulated_assertion){test,         function, file, strlen(test), strlen(function),
