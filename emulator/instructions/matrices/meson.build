@@ -1,3 +1,8 @@
 library_sources += files(
+  'bands.c',
   'decoding.c',
+  'mma.c',
+  'moves.c',
+  'wgmma.c',
+  'wmma.c',
 )
