@@ -112,6 +112,9 @@ static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance wa
 static const ts_context *resume_host(tsrt_outcome outcome) {
     tsrt_last_outcome = outcome;
     rotation.still_turns = rotation.idle_turns = 0;
+    // The next launch's first tile is to have the first turn.
+    if (!tsrt_resident_count)
+        rotation = (__typeof__(rotation)){0};
     tsrt_resume_pc = tsrt_pc(&device->host);
     device->current = &device->host;
     return &device->host.context;
