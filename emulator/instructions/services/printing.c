@@ -103,6 +103,7 @@ void tsrt_fail_assertion(ts_instruction *instruction, uint8_t *frame, ts_ptx_thr
     const char *function = TSRT_GET(const char *, 3);
     uint32_t line = TSRT_GET(uint32_t, 2);
     ts_dim3 tile = thread->tile->index, index = thread->index;
+    tsrt_await_earlier_tiles();
     tsrt_flush_output();
     fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
             file, line, function, tile.x, tile.y, tile.z, index.x, index.y, index.z, test);
