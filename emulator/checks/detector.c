@@ -33,7 +33,7 @@ typedef struct {
 
 static uint64_t safepoints[SAFEPOINTS];
 
-static uint32_t safepoint_number(uint64_t safepoint) {
+uint32_t tsrt_safepoint_number(uint64_t safepoint) {
     static uint32_t count;
     safepoint = safepoint ? safepoint : UINT64_MAX;
     for (uint32_t index = safepoint / 8 % SAFEPOINTS;; index = (index + 1) % SAFEPOINTS) {
@@ -125,16 +125,12 @@ static inline tsrt_record *record_in(tsrt_page *page, size_t extent, int plane, 
     return (page->planes[plane] ? page->planes[plane] : tsrt_add_plane(page, extent, plane)) + cell;
 }
 
-// The fewer kinds of barrier join two threads, the farther apart they are.
-static int distance(tsrt_record a, tsrt_record b) {
-    return a.tile != b.tile ? 2 : a.thread / TS_LANES != b.thread / TS_LANES;
-}
-
 static inline void remember(visit *it, tsrt_page *page, size_t extent, int plane, size_t cell) {
     tsrt_record *last = record_in(page, extent, plane, cell);
     if (plane != TSRT_WRITES && is_concurrent(it, *last)) {
         tsrt_record *far = record_in(page, extent, plane + 1, cell);
-        if (distance(*last, it->record) >= distance(*far, it->record) || !is_concurrent(it, *far))
+        if (tsrt_distance(*last, it->record) >= tsrt_distance(*far, it->record) ||
+            !is_concurrent(it, *far))
             *far = *last;
     }
     *last = it->record;
@@ -159,12 +155,6 @@ static inline void visit_cell(visit *it, tsrt_page *page, size_t extent, size_t 
     remember(it, page, extent, plane, cell);
 }
 
-static inline bool is_surely_written(const tsrt_page *page, size_t from, size_t size) {
-    if (!page->written)
-        return page->is_written;
-    return from % 8 + size <= 8 && !(~page->written[from / 8] >> from % 8 & ((1U << size) - 1));
-}
-
 // A struct may have padding or unused members, so it counts only if none of it was written.
 static void check_written(visit *it, const tsrt_page *page, size_t from, size_t size,
                           const uint8_t *address) {
@@ -185,7 +175,7 @@ static void check_written(visit *it, const tsrt_page *page, size_t from, size_t 
 static inline void visit_page(visit *it, tsrt_page *page, size_t extent, size_t from, size_t size,
                               const uint8_t *address) {
     tsrt_access_kind kind = it->record.kind;
-    if (!is_surely_written(page, from, size) && tsrt_begins_unwritten(it->area)) {
+    if (!tsrt_is_surely_written(page, from, size) && tsrt_begins_unwritten(it->area)) {
         if (kind < TSRT_WRITE || (kind >= TSRT_ATOMIC && kind != TSRT_EXCHANGE))
             check_written(it, page, from, size, address);
         if (kind >= TSRT_WRITE)
@@ -232,7 +222,7 @@ static void examine(ts_fiber *thread, tsrt_area *area, const tsrt_access *access
         access,
         area,
         tile,
-        {tile->number, tile->now, thread->thread, access->kind, safepoint_number(safepoint)},
+        {tile->number, tile->now, thread->thread, access->kind, tsrt_safepoint_number(safepoint)},
         is_silent};
     visit_pages(&it);
     if (it.stops)

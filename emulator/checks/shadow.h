@@ -11,6 +11,13 @@ typedef struct {
     uint32_t safepoint : 18; // 0 marks an empty record.
 } tsrt_record;
 
+uint32_t tsrt_safepoint_number(uint64_t safepoint);
+
+// The fewer kinds of barrier join two threads, the farther apart they are.
+static inline int tsrt_distance(tsrt_record a, tsrt_record b) {
+    return a.tile != b.tile ? 2 : a.thread / TS_LANES != b.thread / TS_LANES;
+}
+
 // A cell keeps its last plain write. Reads need no order among themselves, and neither do atomic
 // and volatile ("strong") writes, so of each it keeps the last and the one farthest from that.
 enum { TSRT_WRITES, TSRT_READS, TSRT_FAR_READS, TSRT_STRONG, TSRT_FAR_STRONG, TSRT_PLANES };
@@ -47,6 +54,12 @@ size_t tsrt_shadow_records(void);
 void tsrt_mark_written(tsrt_page *page, size_t extent, size_t from, size_t to, bool is_written);
 static inline bool tsrt_is_written(const tsrt_page *page, size_t offset) {
     return page->written ? page->written[offset / 8] >> offset % 8 & 1 : page->is_written;
+}
+
+static inline bool tsrt_is_surely_written(const tsrt_page *page, size_t from, size_t size) {
+    if (!page->written)
+        return page->is_written;
+    return from % 8 + size <= 8 && !(~page->written[from / 8] >> from % 8 & ((1U << size) - 1));
 }
 
 static inline size_t tsrt_page_extent(size_t bytes, size_t offset) {

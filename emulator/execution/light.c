@@ -28,7 +28,7 @@ static ts_emulated_launch *launch;
 static uint64_t start_time, turns;
 
 static const ts_ptx_hooks hooks = {.safepoint = tsrt_light_safepoint,
-                                   .admit = tsrt_admit_access,
+
                                    .decode = tsrt_decode,
                                    .barrier = tsrt_light_barrier,
                                    .end_budget = tsrt_light_yield,
@@ -202,8 +202,7 @@ static void hand_over(tsrt_tile *tile, ts_resident *resident) {
         fiber->context.general[TS_RAX] = tile->threads[index].rax;
         tsrt_set_fixed_registers(fiber);
     }
-    tile->ptx.hooks = tsrt_scheduled_hooks;
-    tile->is_light = false;
+    tsrt_set_hooks(tile, &tsrt_scheduled_hooks);
 }
 
 static uint8_t *window_of(uint32_t core) {

@@ -145,7 +145,8 @@ static __attribute__((noinline)) void observe(ts_ptx_thread *thread, const place
     }
 }
 
-void *tsrt_admit_access(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread) {
+void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread,
+                    tsrt_site site, const tsrt_known_area **racing) {
     static uint8_t harmless[WIDEST_ACCESS] __attribute__((aligned(WIDEST_ACCESS)));
     size_t size = how & TS_ACCESS_SIZE;
     bool writes = how & TS_ACCESS_WRITES;
@@ -160,11 +161,17 @@ void *tsrt_admit_access(void *address, uint32_t how, ts_span *span, ts_ptx_threa
             tsrt_note_progress(thread);
         return address;
     }
-    const uint64_t *frame = __builtin_frame_address(0);
-    tsrt_access access = describe(&at, size, kind_of(how), (tsrt_site){frame[1], frame[0]});
+    tsrt_access access = describe(&at, size, kind_of(how), site);
     access.is_deferred = true;
     observe(thread, &at, how, &access);
+    *racing = may_race(&at) ? at.known : NULL;
     return at.bytes;
+}
+
+void *tsrt_admit_access(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread) {
+    const uint64_t *frame = __builtin_frame_address(0);
+    const tsrt_known_area *racing;
+    return tsrt_admit_at(address, how, span, thread, (tsrt_site){frame[1], frame[0]}, &racing);
 }
 
 void *tsrt_access_memory(ts_ptx_thread *thread, uint64_t address, size_t size, uint32_t how) {

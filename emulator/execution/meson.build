@@ -3,6 +3,7 @@ emulator_sources += files(
   'light.c',
   'memory.c',
   'passes.S',
+  'racing.c',
   'tiles.c',
   'waiting.c',
 )

@@ -1,6 +1,6 @@
 #include "emulator/execution/tiles.h"
 
-#include "emulator/checks/spans.h"
+#include "emulator/checks/detector.h"
 #include "emulator/checks/windows.h"
 
 enum { PAGE = 4096, CACHE_LINE = 64 };
@@ -58,6 +58,12 @@ static void begin_launch(tsrt_tile *tile, ts_resident *resident) {
     }
 }
 
+void tsrt_set_hooks(tsrt_tile *tile, const ts_ptx_hooks *hooks) {
+    tile->ptx.hooks = *hooks;
+    tile->ptx.hooks.admit = tsrt_detects_races() ? tsrt_admit_and_detect : tsrt_admit_access;
+    tile->is_light = hooks != &tsrt_scheduled_hooks;
+}
+
 tsrt_tile *tsrt_begin_translated_tile(ts_resident *resident, uint8_t *window,
                                       const ts_ptx_hooks *hooks) {
     // The host's own thread always comes first.
@@ -69,12 +75,11 @@ tsrt_tile *tsrt_begin_translated_tile(ts_resident *resident, uint8_t *window,
         begin_launch(tile, resident);
     else if (tile->ptx.shared != window)
         tsrt_clear_spans(tsrt_spans_of(resident));
-    tile->ptx.hooks = *hooks;
+    tsrt_set_hooks(tile, hooks);
     tile->ptx.index = ts_coordinates(resident->index, tile->ptx.grid);
     tile->ptx.shared = window;
     tile->window_extent =
         window == tile->canonical ? TSRT_CLUSTER_WINDOW : TS_SHARED_WINDOW + TSRT_WINDOW_MARGIN;
-    tile->is_light = hooks != &tsrt_scheduled_hooks;
     resident->translated = &tile->ptx;
     return tile;
 }

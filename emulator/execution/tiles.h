@@ -1,6 +1,7 @@
 // What a slot holds for a tile of translated code, whichever executor runs it.
 #pragma once
 
+#include "emulator/checks/spans.h"
 #include "emulator/device/device.h"
 
 #pragma GCC visibility push(hidden)
@@ -50,6 +51,8 @@ static inline ts_fiber *tsrt_locate_stack(const ts_ptx_thread *thread) {
     return fiber;
 }
 
+// It chooses `admit` by itself.
+void tsrt_set_hooks(tsrt_tile *tile, const ts_ptx_hooks *hooks);
 // Call it after tsrt_occupy.
 tsrt_tile *tsrt_begin_translated_tile(ts_resident *resident, uint8_t *window,
                                       const ts_ptx_hooks *hooks);
@@ -72,8 +75,16 @@ void *tsrt_admit_access(void *address, uint32_t how, ts_span *span, ts_ptx_threa
 typedef struct {
     uint64_t safepoint, frame;
 } tsrt_site;
+// The same, which also gives the area if it is one whose accesses can race, and otherwise NULL.
+void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread,
+                    tsrt_site site, const tsrt_known_area **racing);
 // Where in translated code the thread is, whether it runs or waits.
 tsrt_site tsrt_site_of(const ts_ptx_thread *thread);
+
+// racing.c
+
+// The hook `admit`, while races are detected.
+void *tsrt_admit_and_detect(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread);
 
 #pragma GCC visibility pop
 

@@ -106,7 +106,7 @@ static void leave(ts_ptx_thread *thread, bool has_overflowed) {
 
 const ts_ptx_hooks tsrt_scheduled_hooks = {.before_safepoint = tsrt_before_line,
                                            .safepoint = tsrt_pass_safepoint,
-                                           .admit = tsrt_admit_access,
+
                                            .decode = tsrt_decode,
                                            .barrier = wait_for_tile,
                                            .end_budget = end_turn,

@@ -1,0 +1,125 @@
+// The race detector's short way, for a plain access to whole cells that meets no hazard. It gives
+// up at anything else, which checks/detector.c then judges.
+//
+// No span may allow an access that can race. So a span with a count of 0 holds a hint instead: the
+// area that its instruction touched last, and the number of its safepoint.
+#include "emulator/checks/findings.h"
+#include "emulator/checks/history.h"
+#include "emulator/execution/tiles.h"
+
+enum { CELL = 4, NUMBER_SHIFT = 8 };
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+typedef struct {
+    tsrt_tile_history *tile;
+    const tsrt_area *area;
+    tsrt_record record;
+} visit;
+
+ALWAYS_INLINE bool is_concurrent(const visit *it, const tsrt_record *plane, size_t cell) {
+    return plane && plane[cell].safepoint &&
+           !tsrt_is_ordered(it->tile, it->record.thread, plane[cell], it->area->is_shared);
+}
+
+ALWAYS_INLINE bool read_cell(const visit *it, tsrt_page *page, size_t cell) {
+    tsrt_record *last = page->planes[TSRT_READS], *far = page->planes[TSRT_FAR_READS];
+    if (!last ||
+        (!tsrt_is_surely_written(page, cell * CELL, CELL) && tsrt_begins_unwritten(it->area)))
+        return false;
+    if (is_concurrent(it, last, cell)) {
+        if (!far)
+            return false;
+        if (tsrt_distance(last[cell], it->record) >= tsrt_distance(far[cell], it->record) ||
+            !is_concurrent(it, far, cell))
+            far[cell] = last[cell];
+    }
+    last[cell] = it->record;
+    return true;
+}
+
+ALWAYS_INLINE bool write_cell(const visit *it, tsrt_page *page, size_t cell) {
+    if (!page->planes[TSRT_WRITES] || is_concurrent(it, page->planes[TSRT_READS], cell) ||
+        is_concurrent(it, page->planes[TSRT_FAR_READS], cell) || tsrt_ignores(TS_SAME_VALUE))
+        return false;
+    if (page->written)
+        page->written[cell / 2] |= 0xf << cell % 2 * CELL;
+    else if (!page->is_written && tsrt_begins_unwritten(it->area))
+        return false;
+    page->planes[TSRT_WRITES][cell] = it->record;
+    tsrt_progress++;
+    return true;
+}
+
+// To visit a cell again does no harm, so it may give up half way.
+ALWAYS_INLINE bool visit_cells(const visit *it, size_t offset, size_t size, bool writes) {
+    tsrt_page *pages = it->area->shadow;
+    if (it->area->is_shared) {
+        offset += it->area->shared_offset;
+        pages = offset / TSRT_PAGE_SIZE < it->tile->shared_pages ? it->tile->shared : NULL;
+    }
+    if (!pages || offset & (size - 1))
+        return false;
+    tsrt_page *page = &pages[offset / TSRT_PAGE_SIZE];
+    if (page->halvings || page->planes[TSRT_STRONG])
+        return false;
+    for (size_t cell = offset % TSRT_PAGE_SIZE / CELL; size; size -= CELL, cell++)
+        if (is_concurrent(it, page->planes[TSRT_WRITES], cell) ||
+            !(writes ? write_cell(it, page, cell) : read_cell(it, page, cell)))
+            return false;
+    return true;
+}
+
+static __attribute__((noinline)) void *admit_slowly(void *address, uint32_t how, ts_span *span,
+                                                    ts_ptx_thread *thread, tsrt_site site) {
+    const tsrt_known_area *known = NULL;
+    void *admitted = tsrt_admit_at(address, how, span, thread, site, &known);
+    tsrt_spans *spans = tsrt_spans_of(thread->tile->owner);
+    if (span && known && how % CELL == 0) {
+        uint64_t hint = tsrt_safepoint_number(site.safepoint) << NUMBER_SHIFT;
+        tsrt_fill_span(spans, span, hint | (known - spans->known), 0);
+    }
+    return admitted;
+}
+
+ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uint64_t hint,
+                                 ts_ptx_thread *thread, tsrt_site site) {
+    const ts_resident *resident = thread->tile->owner;
+    const tsrt_known_area *known = &tsrt_spans_of(resident)->known[hint % TSRT_KNOWN_AREAS];
+    uint64_t offset = address - known->start, limit = writes ? known->writable : known->readable;
+    tsrt_tile_history *tile = tsrt_history_of(resident);
+    tsrt_thread_history *history = &tile->threads[thread->linear];
+    if (offset >= limit || size > limit - offset || address & (size - 1) || history->polled ||
+        !known->area->writable || known->area->is_reserved)
+        return false;
+    visit it = {tile,
+                known->area,
+                {tile->number, tile->now, thread->linear, writes ? TSRT_WRITE : TSRT_READ,
+                 hint >> NUMBER_SHIFT}};
+    if (!visit_cells(&it, offset, size, writes))
+        return false;
+    if (site.frame == thread->stack_low + thread->stack_size - TSRT_KERNEL_FRAME)
+        history->last_access = (tsrt_trail){.calls = {site.safepoint}};
+    else
+        tsrt_trace(tsrt_locate_stack(thread), site.safepoint, site.frame, &history->last_access);
+    history->last_access.safepoint = site.safepoint;
+    tsrt_tile_of(thread->tile)->writes += writes;
+    return true;
+}
+
+void *tsrt_admit_and_detect(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread) {
+    const uint64_t *frame = __builtin_frame_address(0);
+    tsrt_site site = {frame[1], frame[0]};
+    uint64_t hint = span && !span->count ? span->first : 0, at = (uint64_t)address;
+    bool is_done;
+    if (!hint)
+        is_done = false;
+    else if (how == CELL)
+        is_done = admit_quickly(at, CELL, false, hint, thread, site);
+    else if (how == (CELL | TS_ACCESS_WRITES))
+        is_done = admit_quickly(at, CELL, true, hint, thread, site);
+    else
+        is_done =
+            admit_quickly(at, how & TS_ACCESS_SIZE, how & TS_ACCESS_WRITES, hint, thread, site);
+    return is_done ? address : admit_slowly(address, how, span, thread, site);
+}
