@@ -4,6 +4,7 @@
 // loaded late. The C library's start code, which is in every program and library, calls
 // __gmon_start__ at just that time if anyone defines it. It was meant for profilers.
 #include "emulator/api/releases.h"
+#include "emulator/libraries/vendors.h"
 #include "emulator/loading/elf_files.h"
 #include "emulator/loading/entry_points.h"
 
@@ -148,6 +149,7 @@ static void refuse_stripped(const tsrt_elf_file *file) {
 }
 
 static void take_over_file(const tsrt_elf_file *file) {
+    tsrt_take_over_vendor_library(file);
     symbols exported = symbols_in(file, ".dynsym"), all = symbols_in(file, ".symtab");
     if (defines(all, REGISTRATION))
         redirect_all(all);

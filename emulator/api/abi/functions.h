@@ -141,10 +141,15 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration, const v
                                 void **arguments);
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *kernel);
 cudaError_t cudaFuncGetName(const char **name, const void *kernel);
+cudaError_t cudaFuncGetParamInfo(const void *kernel, size_t index, size_t *offset, size_t *size);
 cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value);
 cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache preference);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *tiles, const void *kernel,
                                                           int threads, size_t shared);
 
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *size, const void *kernel, int tiles,
+                                                      int threads);
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *tiles, const void *kernel,
+                                                 const cudaLaunchConfig_t *configuration);
 cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *kernel,
                                            const cudaLaunchConfig_t *configuration);
