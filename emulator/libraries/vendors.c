@@ -34,7 +34,7 @@ static const char *const HARMLESS[] = {"Version",     "GetProperty",  "GetErrorN
 static const char *const SUBSTITUTES[][2] = {{"nvrtcGetCUBIN", "nvrtcGetPTX"},
                                              {"nvrtcGetCUBINSize", "nvrtcGetPTXSize"}};
 
-enum { PAGE = 4096, ROOM = 16 };
+enum { PAGE = 4096, ROOM = 16, END_OF_CALL = 13 };
 
 static bool starts_with(const char *text, const char *prefix) {
     return !strncmp(text, prefix, strlen(prefix));
@@ -63,7 +63,7 @@ int tsrt_refuse_library_call(const char *name, int status) {
 
 static int refuse_caller(void) {
     Dl_info caller;
-    dladdr(__builtin_return_address(0), &caller);
+    dladdr((char *)__builtin_return_address(0) - END_OF_CALL, &caller);
     const vendor *library = vendor_of(caller.dli_fname);
     return tsrt_refuse_library_call(caller.dli_sname ?: caller.dli_fname,
                                     library ? library->refusal : 1);

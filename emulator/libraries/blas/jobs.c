@@ -39,6 +39,7 @@ static bool fault(const tsrt_job *job, const tsrt_matrix *matrix, const uint8_t 
     else
         fputs("which is not memory that the device can reach.\n", stderr);
     tsrt_sticky_error = cudaErrorIllegalAddress;
+    tsrt_fail_at_exit();
     return false;
 }
 
