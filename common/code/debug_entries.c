@@ -18,7 +18,9 @@ enum {
     AT_ADDRESS_CLASS = 0x33,
     AT_COUNT = 0x37,
     AT_MEMBER_LOCATION,
-    AT_DECLARATION = 0x3c,
+    AT_DECLARED_FILE = 0x3a,
+    AT_DECLARED_LINE,
+    AT_DECLARATION,
     AT_ENCODING = 0x3e,
     AT_SPECIFICATION = 0x47,
     AT_TYPE = 0x49,
@@ -150,6 +152,12 @@ static void set_attribute(cuda_debug_entry *into, uint64_t attribute, cuda_attri
         break;
     case AT_CALL_LINE:
         into->line = value.number;
+        break;
+    case AT_DECLARED_FILE:
+        into->declared_file = value.number;
+        break;
+    case AT_DECLARED_LINE:
+        into->declared_line = value.number;
         break;
     case AT_TYPE:
         into->type = value.number;

@@ -54,6 +54,7 @@ typedef struct {
 // What an entry lacks is zero. `origin` and `type` are offsets in the section.
 typedef struct {
     uint64_t tag, line_table, low, high, origin, type, file, line;
+    uint64_t declared_file, declared_line;
     uint64_t size, count, encoding, address_class, bit_size, bit_offset;
     const char *name, *symbol;
     const char *folder;                // Where a unit was compiled.

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t address;
 } ts_access_place;
 
-typedef struct {
+typedef struct ts_access {
     const char *operation; // "st", "ld", "atom.add", "cp.async.bulk".
     ts_access_place place;
     uint64_t size;

@@ -92,7 +92,7 @@ static bool read_children(ts_debug_info *info, cuda_debug_unit *unit, ts_debug_n
     ts_debug_node **next = &parent->child;
     while (cuda_has_more(&unit->body)) {
         uint64_t offset = unit->body.at - unit->section.bytes;
-        ts_debug_node read = {cuda_take_debug_entry(unit, &unit->body), parent};
+        ts_debug_node read = {cuda_take_debug_entry(unit, &unit->body), parent, .offset = offset};
         if (!read.entry.tag)
             break;
         ts_debug_node *node = *next = ts_copy(info->arena, &read, sizeof read);
@@ -120,7 +120,10 @@ ts_debug_info *ts_read_debug_info(ts_arena *arena, const ts_ptx_module *module) 
             !read_children(info, &unit, root, 0))
             return NULL;
     }
-    TS_EACH (root, roots)
+    TS_EACH (root, roots) {
         index_children(info, *root, "");
+        if ((*root)->child)
+            *TS_PUSH(arena, info->units) = (*root)->child;
+    }
     return roots.count ? info : NULL;
 }

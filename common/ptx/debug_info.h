@@ -8,6 +8,7 @@
 typedef struct ts_debug_node {
     cuda_debug_entry entry;
     struct ts_debug_node *parent, *child, *sibling;
+    size_t offset; // In the section.
     // What has been worked out so far.
     const ts_type *type;
     const struct ts_debug_range *range;
@@ -18,6 +19,7 @@ typedef struct {
     ts_arena *arena;
     const ts_ptx_module *module;
     cuda_section location_lists;
+    TS_LIST(ts_debug_node *) units;
     ts_map nodes;     // By offset.
     ts_map functions; // By the label at which each begins.
     // By name, with its scopes. Values are variables and enumerators outside any function.

@@ -25,8 +25,8 @@ uint8_t *tsrt_new_window(size_t extent) {
 }
 
 uint8_t *tsrt_shared_window(void) {
-    static uint8_t *window;
-    return window ?: (window = tsrt_new_window(TSRT_CLUSTER_WINDOW));
+    uint8_t **window = &tilescope_emulator.shared_window;
+    return *window ?: (*window = tsrt_new_window(TSRT_CLUSTER_WINDOW));
 }
 
 static tsrt_area *add_shared(ts_emulated_launch *launch, const char *name, uint32_t offset,

@@ -46,9 +46,12 @@ void tsrt_add_translated_module(const ts_translated_module *translated) {
     module->functions = (const ts_device_function *)translated->functions;
     module->functions_end = module->functions + translated->function_count;
     module->translated = translated;
+    ts_emulated_symbol *symbols = allocate((translated->variable_count + 1) * sizeof *symbols);
+    module->symbols = symbols;
     __ts_add_module(module);
     for (uint32_t index = 0; index < translated->variable_count; index++) {
         const ts_translated_variable *each = &translated->variables[index];
+        symbols[index] = (ts_emulated_symbol){each->name, each->address, each->size};
         named_variable *own = (named_variable *)(module + 1) + index;
         tsrt_name_in_source(each->name, false, own->name, sizeof own->name);
         own->variable = (struct __ts_variable){(void *)each->address, each->size, .name = own->name,

@@ -21,6 +21,7 @@
 #include "emulator/checks/spans.h"
 #include "emulator/device/device.h"
 #include "emulator/device/signalling.h"
+#include "emulator/execution/catches.h"
 
 #include <stdlib.h>
 
@@ -58,8 +59,11 @@ static void fetch_debug_state(void) {
     device->has_debug_state = true;
     device->is_debugged = false;
     call_debugger(TS_STOP_FOR_DEBUG_STATE, NULL);
+    if (device->watched_count)
+        tsrt_expire_spans();
     if (device->is_debugged || !was_debugged)
         return;
+    device->watched_count = device->float_kinds[0] = device->float_kinds[1] = 0;
     device->armed_count = device->watches_all = device->windows_matter = 0;
     TSRT_EACH_TILE (tile)
         tile->frozen = (ts_mask){0};
@@ -102,6 +106,8 @@ static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance wa
     ts_ptx_tile *translated = fiber->tile->translated;
     if (translated) {
         translated->budget = given_branches = tsrt_branches_per_turn(fiber->tile, budget);
+        translated->test_floats =
+            device->float_kinds[0] | device->float_kinds[1] ? tsrt_test_floats : NULL;
         tsrt_refresh_spans(fiber->tile);
     }
     progress_before = tsrt_progress;

@@ -6,6 +6,7 @@
 #include "emulator/checks/ordering.h"
 #include "emulator/checks/spans.h"
 #include "emulator/checks/windows.h"
+#include "emulator/execution/catches.h"
 #include "emulator/execution/tiles.h"
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
@@ -153,7 +154,9 @@ void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *t
     place at = check_bounds(thread, (uint64_t)address, size, size, writes);
     if (!at.known)
         return at.bytes ?: harmless;
-    if (span && at.bytes == address && !may_race(&at)) {
+    if (tilescope_emulator.watched_count)
+        tsrt_test_access(thread, at.canonical, at.bytes, size, how, true);
+    else if (span && at.bytes == address && !may_race(&at)) {
         uint64_t first = (uint64_t)address - (at.canonical - at.known->start);
         uint64_t limit = writes ? at.known->writable : at.known->readable;
         tsrt_fill_span(tsrt_spans_of(thread->tile->owner), span, first, limit - size + 1);
@@ -177,6 +180,8 @@ void *tsrt_admit_access(void *address, uint32_t how, ts_span *span, ts_ptx_threa
 void *tsrt_access_memory(ts_ptx_thread *thread, uint64_t address, size_t size, uint32_t how) {
     bool writes = how & TS_ACCESS_WRITES;
     place at = check_bounds(thread, address, size, (how & TS_ACCESS_SIZE) ?: 1, writes);
+    if (at.known && tilescope_emulator.watched_count)
+        tsrt_test_access(thread, at.canonical, at.bytes, size, how, false);
     if (at.known && (may_race(&at) || how & (TS_ACCESS_VOLATILE | TS_ACCESS_ATOMIC))) {
         tsrt_access access = describe(&at, size, kind_of(how), tsrt_site_of(thread));
         observe(thread, &at, how, &access);
@@ -256,6 +261,10 @@ void tsrt_update_atomically(ts_ptx_thread *thread, uint64_t address, uint32_t ho
     size_t size = how & TS_ACCESS_SIZE;
     place at = check_bounds(thread, address, size, size, true);
     value before = {0}, after;
+    if (at.known && tilescope_emulator.watched_count) {
+        tsrt_test_access(thread, at.canonical, at.bytes, size, how & ~TS_ACCESS_WRITES, false);
+        tsrt_test_access(thread, at.canonical, at.bytes, size, how | TS_ACCESS_WRITES, false);
+    }
     if (at.bytes) {
         copy(&before, at.bytes, size);
         after = before;

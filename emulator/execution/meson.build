@@ -1,4 +1,5 @@
 emulator_sources += files(
+  'catches.c',
   'cores.c',
   'light.c',
   'memory.c',

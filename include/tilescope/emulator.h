@@ -41,13 +41,20 @@ typedef struct {
     uint64_t start, end;
 } ts_device_function;
 
+// A variable of translated code, under its name in the PTX.
+typedef struct {
+    const char *name;
+    uint64_t address, size;
+} ts_emulated_symbol;
+
 // The tables of the executable, or of one library. tools/cc/assembly.c writes this.
 typedef struct ts_module {
     const struct ts_module *next;
     const ts_device_function *functions, *functions_end;
     const struct __ts_variable *const *variables, *const *variables_end;
     const struct __ts_kernel *const *kernels, *const *kernels_end;
-    const void *translated; // A ts_translated_module, or NULL.
+    const void *translated;            // A ts_translated_module, or NULL.
+    const ts_emulated_symbol *symbols; // Of that one, up to one with no name.
 } ts_module;
 
 enum { TS_RAX, TS_RBX, TS_RCX, TS_RDX, TS_RSI, TS_RDI, TS_RBP, TS_RSP, TS_R12 = 12, TS_RIP = 16 };
@@ -194,6 +201,7 @@ typedef enum {
     TS_STOP_STEP_EXITED,
     TS_STOP_LAUNCHED,
     TS_STOP_LAUNCH_FAILED,
+    TS_STOP_CAUGHT, // The debugger tests the events, and may let the program go on.
 } ts_stop_reason;
 
 #define TS_FAILED_ASSERTION "a failed assertion"
@@ -209,6 +217,28 @@ typedef struct {
     char name[256], access[192];
 } ts_emulated_fault;
 
+enum { TS_MAX_WATCHED = 256, TS_MAX_CAUGHT = 64, TS_CAUGHT_BYTES = 256 };
+
+// What a catch of writes or reads watches. A shared address is an offset in the window.
+typedef struct {
+    uint64_t address, size;
+    int32_t number;
+    bool is_shared, is_for_writes, is_selective;
+} ts_watched_bytes;
+
+typedef enum { TS_CAUGHT_READ, TS_CAUGHT_WRITE, TS_CAUGHT_FLOAT } ts_caught_kind;
+
+typedef struct {
+    ts_fiber *fiber;
+    uint32_t kind;
+    int32_t number;         // Of the catch of an access.
+    uint64_t address, size; // Of the access. For floats, the address is a ts_float_site's.
+    bool is_shared, is_in_peer, is_atomic;
+    bool is_pending; // The thread stands before the access. Else the runtime has carried it out.
+    // What a pending store will write, what any other access found, or a float gate's record.
+    uint8_t bytes[TS_CAUGHT_BYTES];
+} ts_caught_event;
+
 typedef struct {
     uint32_t version;
     uint8_t attention; // The next safepoint must call the scheduler.
@@ -219,7 +249,7 @@ typedef struct {
     ts_resident *residents;
     const ts_module *modules;
     ts_dim3 *builtins[4]; // threadIdx, blockIdx, blockDim and gridDim.
-    uint8_t *dynamic_shared;
+    uint8_t *dynamic_shared, *shared_window;
     uint64_t scheduler_pc, scheduler_stack; // Where a debugger can send the CPU.
     int32_t thread_id;                      // Of the OS thread that last ran the device.
     bool is_running; // That thread is inside the runtime, and waits for the device.
@@ -236,6 +266,7 @@ typedef struct {
     // Both sides write these, as they do `attention` and `current`.
     ts_resident *shared_owner; // Whose shared memory is in place.
     bool has_debug_state, has_stopped, is_examined;
+    uint32_t caught_count;
 
     // The debugger writes these.
     bool is_debugged, wants_pause, stops_at_launch, windows_matter;
@@ -244,9 +275,12 @@ typedef struct {
     // Unless there are none, windows matter only in launches whose ordinals are in these.
     uint32_t launch_range_count;
     ts_launch_range launch_ranges[TS_MAX_LAUNCH_RANGES];
-    uint32_t armed_count;
+    uint8_t float_kinds[2]; // Those that are caught in every tile, and in the wanted ones.
+    uint32_t watched_count, armed_count;
     ts_armed_safepoint armed[TS_MAX_ARMED];
+    ts_watched_bytes watched[TS_MAX_WATCHED];
     ts_emulated_tile_run tile_run;
+    ts_caught_event caught[TS_MAX_CAUGHT];
 
     ts_fiber host;
     ts_emulated_launch launches[TS_MAX_LAUNCHES];

@@ -68,6 +68,11 @@ typedef struct ts_caught_thread {
     uint32_t thread;
     const ts_site *site;
     const ts_gate_record *record;
+    // The emulator gives an access as it is, in place of a record. If that has already happened,
+    // `earlier` has the first bytes that it found.
+    const struct ts_access *access;
+    const uint8_t *earlier;
+    uint32_t earlier_size;
 } ts_caught_thread;
 
 // A launch without gates, or a copy, has changed the bytes of a write catch.

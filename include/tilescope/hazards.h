@@ -9,6 +9,7 @@ enum { TS_HAZARDS_VERSION = 1 };
 
 #define TS_HAZARDS_SYMBOL "tilescope_hazards"
 #define TS_RACES_WANTED_SYMBOL "tilescope_races_wanted"
+#define TS_RACE_DETECTION_SYMBOL "tilescope_race_detection"
 #define TS_IGNORE_VARIABLE "TILESCOPE_RACES_IGNORE"
 
 typedef enum {

@@ -6,8 +6,10 @@
 
 // Threads are named by their id in the OS.
 typedef struct {
-    // Whether the program, running or not, was built by `tilescope cc`.
+    // Whether the program, running or not, runs on the emulator.
     ts_error (*is_emulated)(bool *answer);
+    // In the environment of the runs that follow.
+    ts_error (*set_variable)(const char *name, const char *value);
     ts_error (*symbol)(const char *name, uint64_t *address);
     ts_error (*read)(uint64_t address, void *into, size_t size);
     ts_error (*write)(uint64_t address, const void *from, size_t size);

@@ -16,7 +16,8 @@ typedef struct {
 } ts_race_findings;
 
 // TS_ERROR_UNSUPPORTED, with the remedy, if this inferior's program has no race detector.
-ts_error ts_require_race_detector(void);
+// Before `run`, `is_wanted` turns the detector on for the runs that follow.
+ts_error ts_require_race_detector(bool is_wanted);
 // The user's choices for this inferior. They reach the program whenever it resumes.
 ts_hazard_choices *ts_race_choices(void);
 // Gives the choices to the program now, and fetches its findings. It needs an open target.

@@ -393,3 +393,9 @@ typedef struct {
 ts_error ts_count_launches(ts_launch_counts *counts);
 // As the host's run_into_launch.
 ts_error ts_run_into_launch(const char **failure, ts_stop_news *news);
+// Whether the program runs on the emulator, or will.
+ts_error ts_uses_emulator(bool *answer);
+// A __device__ variable there, by its symbol. The size is 0 while it is not loaded.
+ts_error ts_find_emulated_variable(const char *symbol, uint64_t *address, uint64_t *size);
+// How far into its tile's shared memory a generic address lies. It needs an open target.
+ts_error ts_find_shared_offset(uint64_t address, uint64_t *offset);

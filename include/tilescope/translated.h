@@ -74,6 +74,8 @@ typedef struct ts_instruction {
 
 typedef void ts_instruction_function(ts_instruction *, uint8_t *frame, ts_ptx_thread *);
 
+struct ts_float_site;
+
 // The executor's functions. A safepoint follows each call of the last five, as emulator.h says.
 typedef struct {
     void (*before_safepoint)(void); // Called just before the safepoint at the start of a line.
@@ -101,6 +103,11 @@ typedef struct ts_ptx_tile {
     uint32_t dynamic_size;
     uint64_t launch; // Its number among all.
     void *owner;     // The executor's.
+    // Only code with lines uses these, for a debugger's catches. Unless the hook is NULL, it
+    // follows each floating-point operation, and a safepoint follows it.
+    void (*test_floats)(const struct ts_float_site *site, const uint8_t *frame,
+                        ts_ptx_thread *thread);
+    uint8_t stored[32]; // What a store that calls `admit` is about to write.
 } ts_ptx_tile;
 
 typedef enum { TS_IN_GLOBAL, TS_IN_CONSTANT, TS_IN_MANAGED, TS_IN_SHARED } ts_variable_space;

@@ -58,6 +58,10 @@ const ts_setting_spec ts_settings[TS_SETTING_COUNT] = {
                           "which GPU code gets gates as it loads",
                           "With auto, code built with -G always does, and optimised code only for "
                           "what was asked before it loaded. Catches and --launch need gates."},
+    [TS_SETTING_EMULATE] = {"emulate", "off", "on off", NULL,
+                            "whether `run` starts the program on the CPU emulator",
+                            "It needs no GPU. Build with -G for variables, or with -lineinfo for "
+                            "lines."},
     [TS_SETTING_DEBUG] = {"debug", "off", "on off", NULL,
                           "whether Tilescope logs its calls to the debugger and the GPU",
                           "The log goes to stderr. Send it with a report of a hang or a crash."},
@@ -92,10 +96,11 @@ ts_error ts_change_setting(ts_setting setting, const char *value) {
         return ts_errorf("\"%s\" is not a value of %s. Give one of: %s.", ts_excerpt(value),
                          spec->name, spec->words);
     TS_TRY(is_word ? NULL : spec->check(value));
+    TS_TRY(ts_scripting->show_setting(spec->name, value));
     snprintf(values[setting], sizeof *values, "%s", value);
     if (setting == TS_SETTING_DEBUG)
         ts_is_logging = ts_equal(value, "on");
-    return ts_scripting->show_setting(spec->name, value);
+    return NULL;
 }
 
 size_t ts_setting_size(ts_setting setting, size_t automatic) {

@@ -7,7 +7,6 @@
 #include "engine/requests.h"
 #include "expr/lexer.h"
 #include "model/format.h"
-#include "tilescope/process.h"
 #include "tilescope/scripting.h"
 #include "tilescope/session.h"
 
@@ -106,9 +105,8 @@ static ts_error check_kernel(uint32_t wanted) {
 }
 
 static ts_error check_launches(const ts_selector *selector) {
-    bool is_emulated = false;
-    if (ts_process)
-        TS_TRY(ts_process->is_emulated(&is_emulated));
+    bool is_emulated;
+    TS_TRY(ts_uses_emulator(&is_emulated));
     if (is_emulated || !ts_names_launches(&selector->launches))
         return NULL;
     return ts_explain(ts_require_gates(), "--launch needs the launches to be counted. ");

@@ -6,7 +6,6 @@
 #include "expr/lexer.h"
 #include "model/numbers.h"
 #include "render/catches.h"
-#include "tilescope/process.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -68,17 +67,13 @@ static ts_error read_catch(const ts_call *call, ts_tile_breakpoint *wanted) {
 
 static ts_error check_target(void) {
     ts_host_state state;
-    bool is_emulated = false;
+    bool is_emulated;
     TS_TRY(ts_host->state(&state));
     if (state.is_dump)
         return ts_errorf(
             "Catches do not work on a core dump, which cannot run. Load the program itself.");
-    if (ts_process)
-        TS_TRY(ts_process->is_emulated(&is_emulated));
-    if (is_emulated)
-        return ts_errorf("Catches do not work on the emulator. Use the debugger's `watch`, or "
-                         "build with nvcc for a GPU.");
-    return ts_explain(ts_require_gates(), "A catch needs gates. ");
+    TS_TRY(ts_uses_emulator(&is_emulated));
+    return is_emulated ? NULL : ts_explain(ts_require_gates(), "A catch needs gates. ");
 }
 
 static void set_option(ts_call *call, ts_option option, const char *value) {
@@ -210,7 +205,10 @@ const ts_command ts_catch_command = {
         "In a later run, a catch that was set on the host evaluates E again at the same line. One "
         "that was set in a thread keeps its address.\n"
         "A catch is a breakpoint too, and is disabled and deleted like one. Without an operand, "
-        "the command lists the catches. It needs a GPU.",
+        "the command lists the catches.\n"
+        "The emulator stops for one thread at a time. There an atomic or an asynchronous copy has "
+        "already happened when its thread stops, and the host's copies and wgmma's results are not "
+        "seen.",
     .examples = {"write counts[100000]", "write guard --bytes 4 --at train.cu:40",
                  "read s --tile 3 --where \"$value < 0\"",
                  "nan --in-kernel normalise --launch 100-199", ""},

@@ -41,12 +41,14 @@ static bool is_private_to_host(const ts_host_state *state, uint64_t address) {
 
 static ts_error check_device_address(const ts_catch_operand *operand, const ts_catch_bytes *bytes) {
     ts_host_state state;
+    bool is_emulated;
     TS_TRY(ts_host->state(&state));
+    TS_TRY(ts_uses_emulator(&is_emulated));
     if (bytes->address < TS_WINDOW)
         return ts_errorf("\"%s\" is at %#lx, which is not device memory. Set the catch once it has "
                          "been allocated, or give --at LOCATION.",
                          ts_excerpt(operand->text), bytes->address);
-    if (state.has_program && is_private_to_host(&state, bytes->address))
+    if (state.has_program && !is_emulated && is_private_to_host(&state, bytes->address))
         return refuse_place(operand, bytes->type, "the host's own memory");
     return NULL;
 }
@@ -195,7 +197,7 @@ static ts_error find_in_thread(const ts_catch_operand *operand, const char *func
     ts_launch_facts launch;
     TS_TRY(ts_describe_launch(thread.tile, &launch));
     bytes->space = TS_SHARED;
-    bytes->address %= TS_WINDOW;
+    TS_TRY(ts_find_shared_offset(source.address, &bytes->address));
     bytes->kernel = launch.symbol ?: launch.kernel;
     // An `extern __shared__` array reaches to the end of the tile's memory.
     if (!operand->bytes && !source.type->size && source.survey.room != UINT64_MAX)

@@ -60,7 +60,7 @@ static ts_error run(ts_call *call) {
     ts_hazard_choices choices = *ts_race_choices();
     ts_host_state state;
     TS_TRY(choose(call, &choices));
-    TS_TRY(ts_require_race_detector());
+    TS_TRY(ts_require_race_detector(ts_equal(call->operand, "on")));
     TS_TRY(ts_host->state(&state));
     bool only_lists = !*call->operand && !ts_given(call, TS_OPTION_IGNORE);
     *ts_race_choices() = choices;

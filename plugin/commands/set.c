@@ -45,7 +45,7 @@ const ts_command ts_set_command = {
     .name = "set",
     .usage = "[NAME [VALUE]]",
     .operand = TS_WORDS,
-    .keywords = "colour ascii rows columns timeout gates debug",
+    .keywords = "colour ascii rows columns timeout gates emulate debug",
     .options = TS_TAKES(ALL),
     .works_without_gpu = true,
     .summary = "Show the settings, or change one.",
@@ -57,7 +57,10 @@ const ts_command ts_set_command = {
         "catches "
         "fast. With auto, code built with -G always gets them, and optimised code gets only those "
         "for what was asked before it loaded. With on, all code gets them all. With off, the next "
-        "`run` is left untouched, and has no catches and no launch numbers.",
-    .examples = {"", "rows 20", "colour off"},
+        "`run` is left untouched, and has no catches and no launch numbers.\n"
+        "With `emulate on`, the next `run` starts a program that nvcc built on the CPU emulator, "
+        "as "
+        "`tilescope emulate` does. In GDB it takes the place of `set exec-wrapper`.",
+    .examples = {"", "rows 20", "colour off", "emulate on"},
     .run = run_set,
 };

@@ -132,6 +132,10 @@ ts_error ts_warn_of_blind_catches(void) {
 
 static ts_error find_unseen(const ts_tile_breakpoint *breakpoint, const char **unseen) {
     ts_gate_request request;
+    bool is_emulated;
+    TS_TRY(ts_uses_emulator(&is_emulated));
+    if (is_emulated)
+        return NULL;
     const char *blindness = ts_counts_of(breakpoint)->blindness ?: ts_message(ts_require_gates());
     if (blindness) {
         *unseen = ts_format("It could see nothing. %s", blindness);

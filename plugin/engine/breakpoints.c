@@ -252,7 +252,9 @@ static ts_error choose_proxies(const ts_requests *requests, ts_paths *beside, ts
         else
             *TS_PUSH(ts_scratch, *beside) = request->location;
     }
-    if (beside->count + catches < 2)
+    bool is_emulated;
+    TS_TRY(ts_uses_emulator(&is_emulated));
+    if (beside->count + catches < 2 || is_emulated)
         beside->count = 0;
     TS_EACH (request, *requests) {
         const ts_tile_breakpoint *ours = ts_tile_breakpoint_numbered(request->number);

@@ -4,6 +4,7 @@
 #include "expr/kept_types.h"
 #include "model/value.h"
 #include "modules/modules.h"
+#include "tilescope/target.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,10 @@ ts_error ts_find_loaded_bytes(const ts_catch_bytes *bytes, ts_catch_bytes *loade
     *loaded = *bytes;
     if (!bytes->variable)
         return NULL;
-    loaded->size = 0;
+    uint64_t address, size;
+    TS_TRY(ts_find_emulated_variable(bytes->variable, &address, &size));
+    loaded->address += address;
+    loaded->size = size ? bytes->size ?: size : 0;
     TS_TRY(cuda_loaded_modules(&modules));
     TS_EACH (module, modules) {
         const cuda_variable_symbol *found = cuda_variable_named(*module, bytes->variable);

@@ -34,8 +34,12 @@ typedef struct {
     candidate candidates[TS_TILE_THREADS]; // Of the tile that is being tested.
 } catch_test;
 
+static ts_access access_of(const ts_caught_thread *caught) {
+    return caught->access ? *caught->access : ts_access_of(caught->site, caught->record);
+}
+
 static bool find_overlap(const ts_catch_bytes *bytes, candidate *found) {
-    ts_access access = ts_access_of(found->caught->site, found->caught->record);
+    ts_access access = access_of(found->caught);
     uint64_t low = TS_MAX(access.place.address, bytes->address);
     uint64_t high = TS_MIN(access.place.address + access.size, bytes->address + bytes->size);
     found->offset = low - bytes->address;
@@ -91,7 +95,7 @@ static ts_value value_of(const ts_type *type, const uint8_t *bytes, const char *
 // Of the candidate's first element. The thread stands just before its access.
 static ts_error read_values(const catch_test *test, const candidate *which, ts_value *before,
                             ts_value *after) {
-    ts_access access = ts_access_of(which->caught->site, which->caught->record);
+    ts_access access = access_of(which->caught);
     ts_catch_element element = ts_element_at(&test->bytes, which->offset);
     ts_access_place place = {access.place.is_shared, test->bytes.address + element.offset};
     uint32_t size = element.type->size;
@@ -100,6 +104,15 @@ static ts_error read_values(const catch_test *test, const candidate *which, ts_v
     if (!unread)
         TS_TRY(read_bytes(which->caught, place, 0, bytes, size, &unread));
     *before = *after = value_of(element.type, bytes, unread);
+    if (which->caught->earlier) {
+        uint64_t offset = place.address - access.place.address;
+        bool is_kept =
+            offset < which->caught->earlier_size && size <= which->caught->earlier_size - offset;
+        *before = is_kept ? ts_value_at(element.type, which->caught->earlier + offset)
+                          : ts_unavailable("not kept");
+        *after = access.effect == TS_ACCESS_READ && is_kept ? *before : *after;
+        return NULL;
+    }
     if (access.effect == TS_ACCESS_READ)
         return NULL;
     uint64_t low = TS_MAX(place.address, access.place.address);
@@ -186,7 +199,7 @@ static ts_error apply_condition(catch_test *test, ts_match *match) {
 
 static ts_error describe_access(const catch_test *test, const candidate *which,
                                 ts_catch_event *event) {
-    ts_access access = ts_access_of(which->caught->site, which->caught->record);
+    ts_access access = access_of(which->caught);
     event->element = ts_element_name(&test->bytes, which->offset);
     event->instruction = access.operation;
     event->space = test->bytes.space;
@@ -194,7 +207,11 @@ static ts_error describe_access(const catch_test *test, const candidate *which,
     if (access.is_approximate)
         ts_add_remark(&event->remark, "Only the bounds of this access are known, so it may leave "
                                       "that element alone.");
-    if (access.is_in_other_tile)
+    if (which->caught->earlier)
+        ts_add_remark(&event->remark, "The emulator has already carried this instruction out.");
+    if (access.is_in_other_tile && which->caught->access)
+        ts_add_remark(&event->remark, "The memory is that of another tile of the cluster.");
+    else if (access.is_in_other_tile)
         ts_add_remark(
             &event->remark,
             ts_format("The memory may be that of the cluster's tile of rank %u.", access.rank));

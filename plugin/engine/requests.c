@@ -3,7 +3,6 @@
 #include "engine/launches.h"
 #include "modules/modules.h"
 #include "symbols/linespec.h"
-#include "tilescope/process.h"
 #include "tilescope/session.h"
 
 static void name_place(const ts_tile_breakpoint *breakpoint, ts_gate_request *request) {
@@ -21,11 +20,10 @@ static void name_place(const ts_tile_breakpoint *breakpoint, ts_gate_request *re
 // When the program has ended and a launch was never reached, its code can no longer be asked about.
 static ts_error note_function(ts_breakpoint_counts *counts, uint64_t address) {
     const cuda_function *on_gpu;
-    bool is_emulated = false;
+    bool is_emulated;
     ts_frames frames = {0};
     TS_TRY(cuda_find_function(address, &on_gpu));
-    if (ts_process)
-        TS_TRY(ts_process->is_emulated(&is_emulated));
+    TS_TRY(ts_uses_emulator(&is_emulated));
     if (on_gpu || is_emulated)
         TS_TRY(ts_symbols->describe(address, &frames));
     const char *function = frames.count ? frames.items[frames.count - 1].function : NULL;

@@ -36,7 +36,7 @@ static void note_ignored_hazards(ts_triage *triage, uint32_t ignored) {
 }
 
 static ts_error find_hazards(ts_triage *triage) {
-    ts_error error = ts_require_race_detector() ?: ts_sync_race_detector();
+    ts_error error = ts_require_race_detector(false) ?: ts_sync_race_detector();
     if (ts_has_kind(error, TS_ERROR_UNSUPPORTED))
         return NULL;
     if (ts_has_kind(error, TS_ERROR_INTERRUPTED))

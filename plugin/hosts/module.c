@@ -17,6 +17,7 @@
 #include "targets/cuda/gates/agent_link.h"
 #include "targets/cuda/gates/injection.h"
 #include "targets/emulator/current_fiber.h"
+#include "targets/emulator/starting.h"
 #include "targets/emulator/stops.h"
 #include "tilescope/scripting.h"
 #include "tilescope/session.h"
@@ -279,9 +280,38 @@ static ts_error update_agent(PyObject *arguments, PyObject **result) {
     return NULL;
 }
 
+static ts_error emulator_variables(PyObject *arguments, PyObject **result) {
+    const char *folder;
+    emu_variable all[EMU_VARIABLES];
+    TS_TRY(ts_unpack(arguments, "O&", ts_from_str, &folder));
+    TS_TRY(emu_variables_for(folder, all));
+    *result = PyTuple_New(EMU_VARIABLES);
+    for (Py_ssize_t index = 0; *result && index < EMU_VARIABLES; index++)
+        PyTuple_SetItem(*result, index,
+                        Py_BuildValue("sNi", all[index].name,
+                                      PyUnicode_DecodeFSDefault(all[index].addition),
+                                      all[index].comes_first));
+    return NULL;
+}
+
+static ts_error is_launch_stub(PyObject *arguments, PyObject **result) {
+    const char *name, *code;
+    TS_TRY(ts_unpack(arguments, "O&O&", ts_from_str, &name, ts_from_str, &code));
+    *result = PyBool_FromLong(emu_is_launch_stub(name ?: "", code));
+    return NULL;
+}
+
 static ts_error runtime_stopped(PyObject *arguments, PyObject **result) {
     (void)arguments;
     *result = PyBool_FromLong(emu_runtime_stopped());
+    return NULL;
+}
+
+static ts_error accept_catch(PyObject *arguments, PyObject **result) {
+    (void)arguments;
+    bool is_at_catch;
+    TS_TRY(emu_accept_catch(&is_at_catch));
+    *result = PyBool_FromLong(is_at_catch);
     return NULL;
 }
 
@@ -336,7 +366,10 @@ static ts_error parse_linespec(PyObject *arguments, PyObject **result) {
     X(inject_agent, true)                                                                          \
     X(serve_agent, true)                                                                           \
     X(update_agent, true)                                                                          \
+    X(emulator_variables, false)                                                                   \
+    X(is_launch_stub, false)                                                                       \
     X(runtime_stopped, true)                                                                       \
+    X(accept_catch, true)                                                                          \
     X(current_fiber, true)                                                                         \
     X(switch_fiber, true)
 

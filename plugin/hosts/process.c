@@ -7,6 +7,11 @@ static ts_error is_emulated(bool *answer) {
     return ts_ask_whether("is_emulated", answer);
 }
 
+static ts_error set_variable(const char *name, const char *value) {
+    TS_ASK("set_variable", "(ss)", name, value);
+    return NULL;
+}
+
 static ts_error symbol(const char *name, uint64_t *address) {
     TS_ASK("symbol", "(s)", name);
     if (question.answer == Py_None)
@@ -98,6 +103,7 @@ static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into
 
 const ts_process_ops ts_python_process = {
     .is_emulated = is_emulated,
+    .set_variable = set_variable,
     .symbol = symbol,
     .read = read_memory,
     .write = write_memory,

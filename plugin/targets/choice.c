@@ -1,14 +1,15 @@
-// Chooses the target: the emulator for a program that `tilescope cc` built, and else the GPU.
+// Chooses the target: the emulator for a program that runs under it, and else the GPU.
 #include "base/log.h"
 #include "session/interrupts.h"
 #include "targets/cuda/target.h"
+#include "targets/emulator/catches.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/target.h"
 #include "targets/emulator/wanted.h"
 #include "targets/logging.h"
 #include "tilescope/session.h"
 
-static ts_error is_emulated(bool *answer) {
+ts_error ts_uses_emulator(bool *answer) {
     *answer = false;
     return ts_process ? ts_process->is_emulated(answer) : NULL;
 }
@@ -19,7 +20,7 @@ ts_error ts_open_target(void) {
     if (state.is_running)
         return ts_errorf("The program is running. Stop it with `interrupt` first.");
     bool uses_emulator;
-    TS_TRY(is_emulated(&uses_emulator));
+    TS_TRY(ts_uses_emulator(&uses_emulator));
     if (state.is_dump && state.has_devices)
         uses_emulator = false;
     ts_log("target open(%s)", uses_emulator ? "emulator" : "cuda");
@@ -34,7 +35,7 @@ ts_error ts_after_stop(ts_stop_news *news) {
     TS_DEFER_CTRL_C;
     *news = (ts_stop_news){0};
     bool uses_emulator;
-    TS_TRY(is_emulated(&uses_emulator));
+    TS_TRY(ts_uses_emulator(&uses_emulator));
     return uses_emulator ? emu_after_stop(news) : cuda_after_stop(news);
 }
 
@@ -42,7 +43,7 @@ void ts_forget_code(void) {
     // A runtime that is not told would not ask for the breakpoints in the new code.
     TS_DEFER_CTRL_C;
     bool uses_emulator;
-    ts_error error = is_emulated(&uses_emulator);
+    ts_error error = ts_uses_emulator(&uses_emulator);
     if (uses_emulator)
         error = emu_notice_code();
     if (error)
@@ -61,6 +62,20 @@ ts_error ts_count_launches(ts_launch_counts *counts) {
 
 ts_error ts_run_into_launch(const char **failure, ts_stop_news *news) {
     bool uses_emulator;
-    TS_TRY(is_emulated(&uses_emulator));
+    TS_TRY(ts_uses_emulator(&uses_emulator));
     return uses_emulator ? emu_run_into_launch(failure, news) : ts_host->run_into_launch(failure);
+}
+
+ts_error ts_find_emulated_variable(const char *symbol, uint64_t *address, uint64_t *size) {
+    bool uses_emulator;
+    *address = *size = 0;
+    TS_TRY(ts_uses_emulator(&uses_emulator));
+    return uses_emulator ? emu_find_variable(symbol, address, size) : NULL;
+}
+
+ts_error ts_find_shared_offset(uint64_t address, uint64_t *offset) {
+    bool uses_emulator;
+    TS_TRY(ts_uses_emulator(&uses_emulator));
+    *offset = uses_emulator ? address - (uintptr_t)emu_state.shared_window : address % TS_WINDOW;
+    return NULL;
 }

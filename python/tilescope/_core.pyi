@@ -71,8 +71,16 @@ def serve_agent() -> None:
 def update_agent() -> None:
     """The program is about to run, and the user may have changed what the agent is to do."""
 
+def emulator_variables(folder: str) -> tuple[tuple[str, str, bool], ...]:
+    """Of each list in the environment: its name, what to add, and whether that comes first. The
+    folder has the `tilescope` program."""
+
+def is_launch_stub(function: str, disassembly: str) -> bool: ...
 def runtime_stopped() -> bool:
     """The emulator has called tilescope_stop. Says whether the program should stay stopped."""
+
+def accept_catch() -> bool:
+    """Whether that stop is for catches. Then `should_proxy_stop` says if they match."""
 
 def current_fiber() -> tuple[int, int, int, int] | None:
     """The slot of the emulated thread that has the CPU, or None for the host."""

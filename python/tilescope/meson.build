@@ -1,5 +1,6 @@
 foreach source : [
   '__init__.py',
+  'folders.py',
   'printers.py',
   'reports.py',
 ]

@@ -1,6 +1,7 @@
 #include "targets/emulator/debug_state.h"
 
 #include "base/text.h"
+#include "targets/emulator/catches.h"
 #include "targets/emulator/code.h"
 #include "targets/emulator/races.h"
 #include "targets/emulator/wanted.h"
@@ -70,6 +71,9 @@ static ts_error list_breakpoints(const ts_gate_requests *requests) {
         emu_state.watches_all |= !emu_state.armed[index].is_selective;
         emu_state.windows_matter |= emu_state.armed[index].is_selective;
     }
+    bool has_selective_catch;
+    TS_TRY(emu_write_catches(requests, &has_selective_catch));
+    emu_state.windows_matter |= has_selective_catch;
     emu_choose_launches(requests, this_freeze()->set);
     return emu_write(emu_address->armed, emu_state.armed,
                      emu_state.armed_count * sizeof *emu_state.armed);

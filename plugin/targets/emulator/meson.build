@@ -1,4 +1,5 @@
 sources = files(
+  'catches.c',
   'code.c',
   'current_fiber.c',
   'debug_state.c',
@@ -8,6 +9,7 @@ sources = files(
   'races.c',
   'reads.c',
   'snapshot.c',
+  'starting.c',
   'stops.c',
   'target.c',
   'tile_run.c',

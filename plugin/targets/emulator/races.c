@@ -35,26 +35,35 @@ ts_race_findings ts_latest_race_findings(void) {
 }
 
 static ts_error has_detector(bool *answer) {
-    ts_error error = ts_process->symbol(TS_RACES_WANTED_SYMBOL, &(uint64_t){0});
-    *answer = !error;
-    return ts_except(error, TS_ERROR_NOT_FOUND);
+    uint64_t address;
+    int8_t detection = 0;
+    ts_error error = ts_process->symbol(TS_RACE_DETECTION_SYMBOL, &address)
+                         ?: ts_process->read(address, &detection, sizeof detection);
+    // The runtime has not decided yet.
+    if (!error && !detection)
+        error = ts_process->symbol(TS_RACES_WANTED_SYMBOL, &address);
+    *answer = !error && detection >= 0;
+    return ts_except(ts_except(error, TS_ERROR_NOT_FOUND), TS_ERROR_UNREADABLE);
 }
 
-ts_error ts_require_race_detector(void) {
-    bool is_emulated = false, is_built_in;
+ts_error ts_require_race_detector(bool is_wanted) {
+    bool is_emulated = false, is_there;
+    ts_host_state state;
     if (ts_process)
         TS_TRY(ts_process->is_emulated(&is_emulated));
     if (!is_emulated)
+        return ts_fail(TS_ERROR_UNSUPPORTED,
+                       "Races are found on the CPU emulator, not on a GPU or in a dump. Give `tile "
+                       "set emulate on` and `tile races on` before `run`.");
+    TS_TRY(ts_host->state(&state));
+    if (!state.has_program)
+        return is_wanted ? ts_process->set_variable("TILESCOPE_RACES", "1") : NULL;
+    TS_TRY(has_detector(&is_there));
+    if (!is_there)
         return ts_fail(
             TS_ERROR_UNSUPPORTED,
-            "Races are found on the CPU emulator, not on a GPU or in a dump. Build the same "
-            "source with `tilescope cc --races FILE.cu -o PROGRAM`, debug that program, and "
-            "give `tile races on` before `run`.");
-    TS_TRY(has_detector(&is_built_in));
-    if (!is_built_in)
-        return ts_fail(TS_ERROR_UNSUPPORTED,
-                       "This program was built without the race detector. Build it again "
-                       "with `tilescope cc --races`.");
+            "This run began without the race detector. Use `kill`, then `tile races on`, "
+            "and `run` again, or build with `tilescope cc --races`.");
     return NULL;
 }
 

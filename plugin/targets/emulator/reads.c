@@ -123,9 +123,10 @@ ts_error emu_gather(const ts_tile *tile, const ts_mask *threads, ts_space space,
 
 ts_error emu_read_memory(ts_slot slot, ts_space space, uint64_t address, void *into,
                          uint32_t size) {
-    (void)space;
     const ts_tile *tile;
     uint32_t thread;
+    if (space == TS_SHARED && address < TS_WINDOW)
+        address += (uintptr_t)emu_state.shared_window;
     TS_TRY(emu_thread_in(slot, &tile, &thread));
     if (!tile)
         return ts_fail(TS_ERROR_UNREADABLE, "exited");

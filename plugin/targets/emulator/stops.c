@@ -17,6 +17,7 @@ enum { MOST_DETOURS = 1000 };
 typedef struct {
     const ts_fiber *last_focus; // The CUDA thread that was current at the last stop that had one.
     bool is_resumed;            // A command has resumed the program, and waits for it.
+    bool is_at_catch;           // The latest stop of the runtime's was for one.
 } run_state;
 
 TS_DEFINE_PART(run_state, this_run, &ts_this_session()->process)
@@ -29,6 +30,7 @@ static bool is_at_runtime_stop(void) {
 bool emu_runtime_stopped(void) {
     TS_DEFER_CTRL_C;
     ts_error error = emu_connect();
+    this_run()->is_at_catch = false;
     if (!error && is_at_runtime_stop())
         return true;
     error = error ?: emu_write_debug_state();
@@ -125,6 +127,13 @@ ts_error emu_accept_stop(void) {
     return EMU_SET(stop, TS_STOP_NONE);
 }
 
+ts_error emu_accept_catch(bool *is_at_catch) {
+    // A tile run tests its own.
+    *is_at_catch = this_run()->is_at_catch =
+        emu_state.stop == TS_STOP_CAUGHT && !this_run()->is_resumed;
+    return *is_at_catch ? emu_accept_stop() : NULL;
+}
+
 // Whether the program has stopped in the middle of the runtime's work. A thread that the user has
 // stepped into a library is where the user wants it.
 static ts_error is_unsettled(bool *answer) {
@@ -195,6 +204,9 @@ ts_error emu_after_stop(ts_stop_news *news) {
     ts_stop_reason reason = is_at_runtime_stop() ? emu_state.stop : TS_STOP_NONE;
     if (is_fault)
         reason = TS_STOP_FAULT;
+    else if (this_run()->is_at_catch)
+        reason = TS_STOP_CAUGHT;
+    this_run()->is_at_catch = false;
     // A user who goes into the runtime an instruction at a time is left alone.
     if (was_interrupted) {
         // Ctrl-C may have caught the runtime before it could notice the stop before this one.

@@ -11,5 +11,7 @@ ts_error emu_settle(void);
 ts_error emu_run_to_runtime_stop(void);
 // Gives the CPU to a fitting thread after a stop of the runtime's, and marks the stop as seen.
 ts_error emu_accept_stop(void);
+// The same, only if the runtime has stopped for catches that are still to be tested.
+ts_error emu_accept_catch(bool *is_at_catch);
 ts_error emu_after_stop(ts_stop_news *news);
 ts_error emu_run_into_launch(const char **failure, ts_stop_news *news);

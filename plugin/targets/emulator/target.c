@@ -1,6 +1,7 @@
 #include "targets/emulator/target.h"
 
 #include "session/interrupts.h"
+#include "targets/emulator/catches.h"
 #include "targets/emulator/code.h"
 #include "targets/emulator/debug_state.h"
 #include "targets/emulator/effects.h"
@@ -57,6 +58,7 @@ ts_error emu_open(ts_target_ops *target) {
         .launch_number = launch_number,
         .has_pending_interrupt = has_pending_interrupt,
         .hits = emu_hits,
+        .caught = emu_caught,
         .faults = emu_faults,
         .queue_of = queue_of,
         .register_names = emu_register_names,

@@ -41,6 +41,7 @@ static ts_outcome outcome_of(ts_stop_reason reason) {
     case TS_STOP_PAUSED:
         return TS_INTERRUPTED;
     case TS_STOP_HIT:
+    case TS_STOP_CAUGHT:
     case TS_STOP_RACE:
         return TS_BREAKPOINT;
     default:

@@ -77,6 +77,13 @@ class Proxy(gdb.Breakpoint):
         return numbers is not None
 
 
+def commands_of_catches() -> str | None:
+    """Of those that match where the emulator has stopped, or None if it should go on."""
+    with _deciding():
+        numbers = _core.should_proxy_stop()
+    return None if numbers is None else "".join(map(_commands_of, numbers))
+
+
 def _create(kind: type, location: str) -> gdb.Breakpoint:
     # Only a command's output can be captured. GDB would announce the host stub's line.
     run_quietly(f"python __import__('tilescope').gdb.breakpoints.{kind.__name__}({location!a})")
@@ -191,12 +198,12 @@ class Breakpoints:
 
     def set_proxies(self, locations: list[str], addresses: list[int]) -> None:
         """None is deleted, because GDB may be in the middle of a walk over its breakpoints."""
-        if not hasattr(gdb, "cuda") or self._is_unloading:
+        if not (hasattr(gdb, "cuda") or is_emulated()) or self._is_unloading:
             return
         if self._suspended:
             self._later_proxies = locations, addresses
             return
-        wanted: set[str | int] = set() if is_emulated() else {*locations, *addresses}
+        wanted: set[str | int] = {*locations, *addresses}
         for place in wanted - self._proxies.keys():
             self._proxies[place] = _create(Proxy, place if isinstance(place, str) else f"*{place}")
         for place, proxy in self._proxies.items():

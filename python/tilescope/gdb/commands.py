@@ -74,6 +74,7 @@ def _notice_code(event: gdb.NewObjFileEvent) -> None:
 
 
 def _notice_exit(event: gdb.ExitedEvent) -> None:
+    gdb_emulator.stubs.forget()
     with _host.renewing_proxies():
         _core.notify("gone" if hasattr(event, "exit_code") else "dropped", event.inferior.num)
 
@@ -107,6 +108,7 @@ def _register() -> None:
         "new_objfile": _notice_code,
         "stop": _host.notice_stop,
         "exited": _notice_exit,
+        "breakpoint_created": gdb_emulator.notice_breakpoint,
         "inferior_deleted": _notice_removal,
     }
     for event, handler in handlers.items():

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import shlex
 import struct
+from functools import partial
 
 import gdb
 
 from tilescope import _core
+from tilescope.folders import FOLDER
 from tilescope.gdb.output import run_quietly
 from tilescope.gdb.parameters import temporarily
+from tilescope.gdb.stubs import Stubs
 
 _GENERAL = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "rsp"]
 _GENERAL += [*(f"r{number}" for number in range(8, 16)), "rip", "eflags"]
@@ -19,21 +23,67 @@ _CONTEXT = struct.Struct(f"<{len(_WORDS)}Q")
 _WORD_MASK = (1 << 64) - 1
 
 
+stubs = Stubs()
+
+
+def _answer_runtime() -> bool:
+    stubs.catch_up()
+    if not _core.runtime_stopped():
+        return False
+    # It uses this module.
+    from tilescope.gdb.breakpoints import commands_of_catches
+
+    commands = commands_of_catches() if _core.accept_catch() else ""
+    if _runtime_stop and (commands or _runtime_stop.commands):
+        _runtime_stop.commands = commands or ""
+    return commands is not None
+
+
 class _RuntimeStop(gdb.Breakpoint):
     def __init__(self) -> None:
         super().__init__("tilescope_stop", internal=True)
         self.silent = True
 
     # Not a method, whose first line Ctrl-C could fail. The runtime takes silence for a detach.
-    stop = _core.runtime_stopped
+    stop = staticmethod(partial(_core.shielded, _answer_runtime))
 
 
 _runtimes: list[gdb.Objfile] = []
 _runtime_stop: _RuntimeStop | None = None
+# While `tile set emulate` is on: the process that was running when it was set, or -1.
+_earlier_pid: int | None = None
+
+
+def choose(is_on: bool) -> None:
+    global _earlier_pid
+    if is_on == (_earlier_pid is not None):
+        return
+    if is_on:
+        _core.emulator_variables(FOLDER)  # It fails if the emulator is missing.
+        if not gdb.parameter("startup-with-shell"):
+            raise ValueError("GDB needs a shell for this. Use `set startup-with-shell on` first.")
+        gdb.execute(f"set exec-wrapper {shlex.quote(f'{FOLDER}/tilescope')} emulate --")
+    else:
+        gdb.execute("unset exec-wrapper")
+    _earlier_pid = gdb.selected_inferior().pid or -1 if is_on else None
+
+
+def _is_chosen() -> bool:
+    inferior = gdb.selected_inferior()
+    if _earlier_pid is None or not inferior.pid:
+        return _earlier_pid is not None
+    is_native = inferior.connection is not None and "native" in inferior.connection.type
+    return is_native and not inferior.was_attached and inferior.pid != _earlier_pid
 
 
 def is_emulated() -> bool:
-    return any(each.is_valid() and each.progspace == gdb.current_progspace() for each in _runtimes)
+    here = gdb.current_progspace()
+    return any(each.is_valid() and each.progspace == here for each in _runtimes) or _is_chosen()
+
+
+def notice_breakpoint(added: gdb.Breakpoint) -> None:
+    if is_emulated():
+        stubs.notice_breakpoint(added)
 
 
 def notice_code(objfile: gdb.Objfile) -> None:
@@ -41,6 +91,9 @@ def notice_code(objfile: gdb.Objfile) -> None:
     if objfile.lookup_global_symbol("tilescope_emulated", gdb.SYMBOL_VAR_DOMAIN):
         _runtimes[:] = [objfile, *(each for each in _runtimes if each.is_valid())]
         _runtime_stop = _runtime_stop or _RuntimeStop()
+    # The runtime loads the kernels when GDB has long found its breakpoints in the program.
+    if objfile.lookup_global_symbol("tilescope_translated", gdb.SYMBOL_VAR_DOMAIN):
+        stubs.notice_code()
 
 
 def _thread(os_id: int) -> gdb.InferiorThread:
@@ -65,6 +118,7 @@ class Cpu:
 
     def notice_stop(self, event: gdb.StopEvent) -> None:
         self._signal = getattr(event, "stop_signal", None)
+        stubs.catch_up()
 
     def was_interrupted(self) -> bool:
         return self._signal in ("SIGINT", "SIGSTOP", "0")
@@ -74,6 +128,9 @@ class Cpu:
 
     def is_emulated(self) -> bool:
         return is_emulated()
+
+    def set_variable(self, name: str, value: str) -> None:
+        gdb.execute(f"set environment {name} {value}")
 
     def symbol(self, name: str) -> int | None:
         # A command that fails here would give the prompt back while the program runs.

@@ -39,6 +39,9 @@ def _home(account: str) -> tuple[str, str, int]:
             return "register", name, 0
     if "regx" in operations:
         return "pieces", account, 0
+    # The emulator's dynamic shared memory lies at an offset that is the same in each thread.
+    if "deref_size" in operations and "breg12" in operations:
+        return "computed", account, 0
     if any(operation.startswith("deref") for operation in operations):
         return "indirect", account, 0
     if "optimized out" in account:

@@ -14,6 +14,7 @@ foreach source : [
   'parameters.py',
   'printers.py',
   'scripting.py',
+  'stubs.py',
   'symbols.py',
   'values.py',
 ]

@@ -13,6 +13,7 @@ import gdb
 
 from tilescope import _core, reports
 from tilescope.gdb import breakpoints as gdb_breakpoints
+from tilescope.gdb import emulator as gdb_emulator
 from tilescope.gdb.parameters import temporarily
 from tilescope.gdb.symbols import SymbolsHost
 
@@ -145,6 +146,8 @@ class ScriptingHost(SymbolsHost):
         gdb.set_convenience_variable(f"tile_{name}", value)
 
     def show_setting(self, name: str, value: str) -> None:
+        if name == "emulate":
+            gdb_emulator.choose(value == "on")
         self._settings[name].accept(value)
 
     def moves_program(self, command: str) -> bool:

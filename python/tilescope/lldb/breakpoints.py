@@ -61,7 +61,19 @@ class Breakpoints:
         return added.GetID(), not added.GetNumLocations()
 
     def set_proxies(self, locations: list[str], addresses: list[int]) -> None:
-        """Only a GPU needs them."""
+        """Here only a catch that waits for a location has one. LLDB cannot hide it."""
+        proxies = session.inferior().proxies
+        for number in [number for number, place in proxies.items() if place not in locations]:
+            session.target().FindBreakpointByID(number).SetEnabled(False)
+        for location in locations:
+            number = next((number for number, place in proxies.items() if place == location), 0)
+            found = session.target().FindBreakpointByID(number)
+            if not found.IsValid():
+                found = lldb_locations.create(session.target(), location)
+                found.SetScriptCallbackFunction("tilescope.lldb.commands.proxy")
+                proxies.pop(number, None)
+                proxies[found.GetID()] = location
+            found.SetEnabled(True)
 
     def count_hit(self, number: int) -> bool:
         found = session.target().FindBreakpointByID(number)

@@ -9,8 +9,8 @@ from typing import Iterator
 import lldb
 
 from tilescope import _core, reports
+from tilescope.lldb import emulation, session
 from tilescope.lldb import printers as lldb_printers
-from tilescope.lldb import session
 from tilescope.lldb import stops as lldb_stops
 from tilescope.lldb.symbols_host import SymbolsHost
 
@@ -26,6 +26,8 @@ class _ScriptingHost(SymbolsHost):
 
     def show_setting(self, name: str, value: str) -> None:
         """LLDB's own settings cannot be added to, so there is no copy to keep."""
+        if name == "emulate":
+            emulation.choose(value == "on")
 
     def capture(self, command: str) -> str:
         session.check_interrupt()
@@ -117,6 +119,14 @@ def tile_breakpoint(frame: lldb.SBFrame, place: lldb.SBBreakpointLocation, _: ob
             return True
         _host.catch_up()
         return not _host.run_commands(number)
+
+
+def proxy(frame: lldb.SBFrame, place: lldb.SBBreakpointLocation, _: object) -> bool:
+    thread = frame.GetThread()
+    with _host.entered(thread.GetProcess().GetTarget()):
+        thread.GetProcess().SetSelectedThread(thread)
+        _core.reach_location(session.inferior().proxies[place.GetBreakpoint().GetID()])
+    return False
 
 
 def _add_command(name: str) -> None:

@@ -7,7 +7,7 @@ import struct
 import lldb
 
 from tilescope import _core
-from tilescope.lldb import session
+from tilescope.lldb import emulation, session
 
 _GENERAL = [
     "rax",
@@ -37,10 +37,12 @@ _RESTART_ERRORS = range(-516, -511)
 def symbol_address(name: str) -> int | None:
     target = session.target()
     place = target.GetModuleAtIndex(0).FindSymbol(name).GetStartAddress()
-    if not place.IsValid():  # A weak symbol may be known, and yet be nowhere.
-        return None
-    address: int = place.GetLoadAddress(target)
-    return place.GetFileAddress() if address == lldb.LLDB_INVALID_ADDRESS else address
+    if place.IsValid():  # A weak symbol may be known, and yet be nowhere.
+        address: int = place.GetLoadAddress(target)
+        return place.GetFileAddress() if address == lldb.LLDB_INVALID_ADDRESS else address
+    library = target.FindModule(lldb.SBFileSpec(emulation.LIBRARY, False))
+    address = library.FindSymbol(name).GetStartAddress().GetLoadAddress(target)
+    return None if address == lldb.LLDB_INVALID_ADDRESS else address
 
 
 def _thread(os_id: int) -> lldb.SBThread:
@@ -78,7 +80,10 @@ class Cpu:
     _known: tuple[int, int, tuple[bytes, ...]] | None = None
 
     def is_emulated(self) -> bool:
-        return symbol_address("tilescope_emulator") is not None
+        return symbol_address("tilescope_emulator") is not None or emulation.is_chosen()
+
+    def set_variable(self, name: str, value: str) -> None:
+        emulation.set_variable(name, value)
 
     def symbol(self, name: str) -> int | None:
         return symbol_address(name)

@@ -145,6 +145,8 @@ def home(scope: Scope, value: lldb.SBValue) -> Home:
     if value.get_expr_path().startswith("this->"):
         return (*here, "indirect", "this", 0)
     account = _account(scope, value.GetName())
+    if "DW_OP_breg12" in account:  # The emulator's shared memory.
+        return (*here, "computed", account, 0)
     # Any register but the frame's own holds a pointer.
     if re.search(r"DW_OP_deref|DW_OP_breg\d+ (?!R[BS]P)", account):
         return (*here, "indirect", account, 0)
@@ -201,7 +203,7 @@ def _without_compiler(scope: Scope, path: AccessPath) -> lldb.SBValue | None:
     return _constant(value.GetType().GetPointerType(), address) if is_in_memory else None
 
 
-def _with_compiler(frame: lldb.SBFrame, expression: str) -> lldb.SBValue:
+def _with_compiler(frame: lldb.SBFrame | lldb.SBTarget, expression: str) -> lldb.SBValue:
     options = lldb.SBExpressionOptions()
     options.SetAllowJIT(False)
     options.SetAutoApplyFixIts(False)
@@ -220,6 +222,16 @@ def evaluate(scope: Scope, expression: str, path: AccessPath) -> lldb.SBValue:
         value = _with_compiler(scope.frame, expression)
     if value.GetError().Success():
         value = _follow(value.GetNonSyntheticValue(), "")
+    if value.GetError().Fail():
+        raise _error_for(value.GetError().GetCString() or "It has no value.")
+    return value
+
+
+def evaluate_anywhere(expression: str) -> lldb.SBValue:
+    """In the selected frame, or before `run` among the globals."""
+    is_alive = session.process().is_alive
+    scope = session.thread().GetSelectedFrame() if is_alive else session.target()
+    value = _with_compiler(scope, expression)
     if value.GetError().Fail():
         raise _error_for(value.GetError().GetCString() or "It has no value.")
     return value

@@ -13,11 +13,12 @@ from typing import Tuple
 import lldb
 
 from tilescope import _core
+from tilescope.lldb import expressions as lldb_expressions
 from tilescope.lldb import session
 from tilescope.lldb import symbols as lldb_symbols
 from tilescope.lldb.breakpoints import Breakpoints
 from tilescope.lldb.stops import Stops
-from tilescope.lldb.values import Types
+from tilescope.lldb.values import Types, kind_of
 
 Slot = Tuple[int, int, int, int]
 
@@ -74,6 +75,26 @@ class Host(Stops, Breakpoints):
 
     def before_debug_state(self) -> None:
         self.adopt_commands()
+
+    def stays_for_catches(self) -> bool:
+        numbers = _core.should_proxy_stop()
+        goes_on = [self.run_commands(each) for each in numbers or ()]
+        return numbers is not None and not any(goes_on)
+
+    def follow_pointer(self, expression: str) -> tuple[int, int, str | None, int]:
+        pointer = lldb_expressions.evaluate_anywhere(expression)
+        if kind_of(pointer.GetType()) != "pointer":
+            raise _core.Unsupported(f"{expression} is not a pointer.")
+        target, address = pointer.GetType().GetPointeeType(), pointer.GetValueAsUnsigned()
+        handle = 0 if kind_of(target) == "opaque" else self._types.handle(target)
+        program = session.target()
+        is_alive = session.process().is_alive
+        place = (program.ResolveLoadAddress if is_alive else program.ResolveFileAddress)(address)
+        symbol = place.GetSymbol()
+        if not symbol.IsValid():
+            return handle, address, None, 0
+        offset = place.GetFileAddress() - symbol.GetStartAddress().GetFileAddress()
+        return handle, address, symbol.GetName(), offset
 
     def state(self) -> tuple[bool, bool, bool, bool, bool, int]:
         process = session.process()

@@ -3,6 +3,7 @@ foreach source : [
   'breakpoints.py',
   'commands.py',
   'cpu.py',
+  'emulation.py',
   'expressions.py',
   'host.py',
   'locations.py',

@@ -32,6 +32,8 @@ class Inferior:
         self.run = self.modules = 0
         self.handled_stop = -1
         self.is_exiting = False
+        self.seen_locations: set[tuple[int, int]] = set()
+        self.proxies: dict[int, str] = {}
         self.locations: dict[int, str] = {}
         # LLDB keeps one callback for a breakpoint, so a tile breakpoint's commands are kept here.
         self.commands: dict[int, list[str]] = {}

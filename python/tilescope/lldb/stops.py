@@ -16,7 +16,7 @@ from typing import Callable, Iterator
 import lldb
 
 from tilescope import _core
-from tilescope.lldb import session
+from tilescope.lldb import emulation, session
 from tilescope.lldb.cpu import Cpu, symbol_address
 
 _HOOK = "tilescope.lldb.commands.StopHook"
@@ -68,6 +68,10 @@ class Stops(Cpu):
 
     def before_debug_state(self) -> None:
         """For the host to tidy its breakpoints."""
+
+    def stays_for_catches(self) -> bool:
+        """For the host to test them, and to run their commands."""
+        return True
 
     def resume(self) -> None:
         process, runner = session.process(), self.selected_thread()
@@ -172,12 +176,17 @@ class Stops(Cpu):
             _core.notify("gone")
             session.inferior().is_exiting = True
             return bool(others)
+        emulation.avoid_stubs()
+        if may_go_on and not call and others and all(map(emulation.is_at_stub, others)):
+            return False
         if call and may_go_on and not others:
             self.signal = None
         if call:
             self.before_debug_state()
             if _core.runtime_stopped():
                 self.signal = _signal_of(session.thread()) if others else None
+                if _core.accept_catch() and not self.stays_for_catches() and may_go_on:
+                    return bool(others)
             elif may_go_on and not others:
                 return False
         # LLDB would finish an interrupted step later, in whichever thread then has the CPU.

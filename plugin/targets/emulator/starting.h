@@ -1,0 +1,17 @@
+// What a debugger needs to know to start a program that nvcc built under the emulator.
+#pragma once
+
+#include "base/text.h"
+
+// An addition to one of the environment's lists, whose items colons separate.
+typedef struct {
+    const char *name, *addition;
+    bool comes_first;
+} emu_variable;
+
+enum { EMU_VARIABLES = 3 };
+
+// `folder` has the `tilescope` program.
+ts_error emu_variables_for(const char *folder, emu_variable variables[EMU_VARIABLES]);
+// Whether a host function with this disassembly only stands in for a kernel.
+bool emu_is_launch_stub(const char *name, const char *code);
