@@ -10,6 +10,7 @@ foreach folder : [
   'libraries',
   'loading',
   'matrices',
+  'textures',
 ]
   subdir(folder)
 endforeach

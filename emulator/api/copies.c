@@ -4,6 +4,7 @@
 #include "emulator/api/pointers.h"
 #include "emulator/api/streams.h"
 #include "emulator/checks/regions.h"
+#include "emulator/textures/arrays.h"
 
 #include <string.h>
 
@@ -64,9 +65,13 @@ static void move_bytes(const tsrt_task *task) {
     tsrt_progress++;
 }
 
-cudaError_t tsrt_copy_task(tsrt_task *task, const cudaMemcpy3DParms *copy) {
-    if (!copy || copy->srcArray || copy->dstArray)
+cudaError_t tsrt_copy_task(tsrt_task *task, const cudaMemcpy3DParms *asked) {
+    if (!asked)
         return cudaErrorInvalidValue;
+    cudaMemcpy3DParms resolved = *asked, *copy = &resolved;
+    cudaError_t error = tsrt_resolve_arrays(copy);
+    if (error)
+        return error;
     if (copy->kind > cudaMemcpyDefault)
         return cudaErrorInvalidMemcpyDirection;
     *task = (tsrt_task){cudaGraphNodeTypeMemcpy};

@@ -1,7 +1,9 @@
 // Chooses among the kinds of arithmetic, and has the few instructions that compute next to nothing.
+#include "emulator/api/kernels.h"
+#include "emulator/api/launches.h"
 #include "emulator/checks/regions.h"
 #include "emulator/instructions/arithmetic/form.h"
-#include "emulator/instructions/executor.h"
+#include "emulator/instructions/cooperation/families.h"
 
 // These only tune a GPU's speed, or order launches that never overlap here.
 static const char HINTS[] = "prefetch prefetchu applypriority discard pmevent setmaxnreg "
@@ -14,18 +16,19 @@ HANDLER(create_policy) {
 }
 
 enum { GLOBAL, CONSTANT, LOCAL, PARAMETER, SHARED, CLUSTER };
-enum { MOST_PARAMETER_BYTES = 32764 };
 
 static bool is_in(uint64_t address, int space, const ts_ptx_thread *thread) {
     uint64_t shared = address - (uint64_t)thread->tile->shared, rank = shared >> TS_RANK_SHIFT;
-    if (rank <= TS_MOST_CLUSTER_TILES)
+    if (is_in_shared(thread, address))
         return space == CLUSTER ||
                (space == SHARED && (!rank || rank == tsrt_cluster_rank(thread->tile) + 1));
     if (address - thread->stack_low < thread->stack_size)
         return space == LOCAL;
-    const tsrt_region *region = tsrt_region_at((void *)address);
+    const uint8_t *parameters = thread->tile->parameters;
     if (space == PARAMETER)
-        return !region && address - (uint64_t)thread->tile->parameters < MOST_PARAMETER_BYTES;
+        return address - (uint64_t)parameters <
+               tsrt_record_before(parameters)->kernel->translated->parameter_bytes;
+    const tsrt_region *region = tsrt_region_at((void *)address);
     return space == (region && region->variable && region->variable->space == __ts_constant
                          ? CONSTANT
                          : GLOBAL);

@@ -1,3 +1,5 @@
 library_sources += files(
   'decoding.c',
+  'sampling.c',
+  'surfaces.c',
 )

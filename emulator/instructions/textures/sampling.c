@@ -1,0 +1,198 @@
+// A GPU filters with coordinates and weights that have 8 bits after the point, and so does this.
+#include "emulator/instructions/textures/sampling.h"
+
+#include "emulator/instructions/arithmetic/formats.h"
+
+enum { FRACTION_BITS = 8, ONE = 1 << FRACTION_BITS, FACES = 6, OUTSIDE = -1 };
+
+static float float_of(uint32_t bits) {
+    return SAME_BITS(float, uint32_t, bits);
+}
+
+static bool gives_floats(const tsrt_texture *texture) {
+    return texture->format.kind == cudaChannelFormatKindFloat || texture->sampler.reads_normalised;
+}
+
+static double greatest_value(const tsrt_texture *texture) {
+    return (1 << (texture->format.bits[0] - !texture->format.kind)) - 1;
+}
+
+static double without_gamma(double value) {
+    return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+}
+
+static uint32_t channel_of(const tsrt_texture *texture, const uint8_t *texel, size_t channel) {
+    int width = texture->format.bits[0];
+    uint32_t bits = width == 32   ? ((const uint32_t *)texel)[channel]
+                    : width == 16 ? ((const uint16_t *)texel)[channel]
+                                  : texel[channel];
+    if (texture->format.kind == cudaChannelFormatKindFloat)
+        return width == 32 ? bits : bits_of_float((float)widen(bits, HALF, 0));
+    int64_t whole = extend(bits, width, texture->format.kind == cudaChannelFormatKindSigned);
+    if (!texture->sampler.reads_normalised)
+        return whole;
+    double value = fmax((double)whole / greatest_value(texture), -1);
+    bool has_gamma = texture->sampler.is_srgb && width == 8 && texture->format.kind && channel < 3;
+    return bits_of_float((float)(has_gamma ? without_gamma(value) : value));
+}
+
+static tsrt_texel border_of(const tsrt_texture *texture) {
+    tsrt_texel texel = {0};
+    memcpy(&texel, texture->sampler.border, texture->channels * sizeof(float));
+    return texel;
+}
+
+static tsrt_texel read_texel(const tsrt_lookup *lookup, const tsrt_image *image,
+                             const int64_t at[3]) {
+    const tsrt_texture *texture = lookup->texture;
+    if ((at[0] | at[1] | at[2]) < 0)
+        return border_of(texture);
+    size_t size = texture->texel_size;
+    const uint8_t *bytes = tsrt_access_memory(
+        lookup->thread, tsrt_texel_address(image, at[0] * size, at[1], at[2]), size, size);
+    tsrt_texel texel = {0};
+    for (size_t channel = 0; bytes && channel < texture->channels; channel++)
+        texel.channels[channel] = channel_of(texture, bytes, channel);
+    return texel;
+}
+
+static cudaTextureAddressMode mode_of(const tsrt_lookup *lookup, int axis) {
+    const cudaTextureDesc *sampler = &lookup->texture->sampler;
+    cudaTextureAddressMode mode = sampler->address_modes[axis];
+    if (lookup->texture->resource.type == cudaResourceTypeLinear)
+        return cudaAddressModeBorder;
+    return sampler->has_unit_coordinates || mode == cudaAddressModeBorder ? mode
+                                                                          : cudaAddressModeClamp;
+}
+
+static int64_t addressed(int64_t index, int64_t size, cudaTextureAddressMode mode) {
+    if (index >= 0 && index < size)
+        return index;
+    if (mode == cudaAddressModeClamp)
+        return index < 0 ? 0 : size - 1;
+    if (mode == cudaAddressModeWrap)
+        return (index % size + size) % size;
+    if (mode != cudaAddressModeMirror)
+        return OUTSIDE;
+    index = (index < 0 ? -1 - index : index) % (2 * size);
+    return index < size ? index : 2 * size - 1 - index;
+}
+
+// The two nearest texels along each axis, and the share of the second.
+typedef struct {
+    int64_t indices[3][2];
+    int shares[3];
+} footprint;
+
+static footprint footprint_of(const tsrt_lookup *lookup, const tsrt_image *image, bool filters) {
+    uint32_t layer = lookup->layer < image->size[2] ? lookup->layer : image->size[2] - 1;
+    footprint found = {.indices[2] = {layer, layer}};
+    for (int axis = 0; axis < lookup->dimensions; axis++) {
+        double at = isnan(lookup->at[axis]) ? 0 : lookup->at[axis];
+        at = at < -0x1p32 ? -0x1p32 : at > 0x1p32 ? 0x1p32 : at;
+        if (lookup->texture->sampler.has_unit_coordinates || lookup->is_cube)
+            at *= image->size[axis];
+        int64_t fixed = (int64_t)floor(at * ONE + (filters ? 0.5 - 0.5 * ONE : 0));
+        found.shares[axis] = filters ? (int)(fixed & (ONE - 1)) : 0;
+        for (int side = 0; side <= filters; side++)
+            found.indices[axis][side] =
+                addressed((fixed >> FRACTION_BITS) + lookup->offsets[axis] + side,
+                          image->size[axis], mode_of(lookup, axis));
+    }
+    return found;
+}
+
+static tsrt_texel read_corner(const tsrt_lookup *lookup, const tsrt_image *image,
+                              const footprint *near, int corner) {
+    int64_t at[3];
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = near->indices[axis][corner >> axis & 1];
+    return read_texel(lookup, image, at);
+}
+
+// Divides `whole` among the corners.
+static void weigh(int weights[8], const footprint *near, int whole) {
+    int far = (whole * near->shares[2] + ONE / 2) / ONE;
+    for (int side = 0; side < 2; side++, weights += 4) {
+        int slice = side ? far : whole - far;
+        int right = (slice * near->shares[0] + ONE / 2) / ONE, left = slice - right;
+        weights[3] = (right * near->shares[1] + ONE / 2) / ONE;
+        weights[0] = (left * (ONE - near->shares[1]) + ONE / 2) / ONE;
+        weights[1] = right - weights[3];
+        weights[2] = left - weights[0];
+    }
+}
+
+static void add_level(double sums[4], const tsrt_lookup *lookup, uint32_t level, int share) {
+    const tsrt_image *image = &lookup->texture->levels[level];
+    footprint near = footprint_of(lookup, image, lookup->texture->sampler.filters);
+    int weights[8];
+    weigh(weights, &near, share);
+    for (int corner = 0; corner < 8; corner++) {
+        if (!weights[corner])
+            continue;
+        tsrt_texel texel = read_corner(lookup, image, &near, corner);
+        for (uint32_t channel = 0; channel < lookup->texture->channels; channel++)
+            sums[channel] += widen(texel.channels[channel], SINGLE, FTZ) * weights[corner] / ONE;
+    }
+}
+
+// With 8 bits after the point.
+static int fixed_level(const tsrt_texture *texture, float level) {
+    const cudaTextureDesc *sampler = &texture->sampler;
+    if (texture->level_count == 1)
+        return 0;
+    level = fminf(fmaxf(level + sampler->level_bias, sampler->least_level), sampler->most_level);
+    int fixed = (int)(fminf(fmaxf(level, 0), (float)texture->level_count - 1) * ONE);
+    return sampler->filters_levels && gives_floats(texture) ? fixed : (fixed + ONE / 2) & -ONE;
+}
+
+tsrt_texel tsrt_sample(const tsrt_lookup *lookup, float level) {
+    const tsrt_texture *texture = lookup->texture;
+    int fixed = fixed_level(texture, level);
+    if (fixed % ONE == 0 && !(texture->sampler.filters && gives_floats(texture))) {
+        const tsrt_image *image = &texture->levels[fixed / ONE];
+        footprint near = footprint_of(lookup, image, false);
+        return read_corner(lookup, image, &near, 0);
+    }
+    double sums[4] = {-0., -0., -0., -0.};
+    add_level(sums, lookup, fixed / ONE, ONE - fixed % ONE);
+    if (fixed % ONE)
+        add_level(sums, lookup, fixed / ONE + 1, fixed % ONE);
+    tsrt_texel texel = {0};
+    for (uint32_t channel = 0; channel < texture->channels; channel++)
+        texel.channels[channel] = narrow(sums[channel], SINGLE, NEAREST_AWAY, FTZ);
+    return texel;
+}
+
+tsrt_texel tsrt_fetch(const tsrt_lookup *lookup, uint32_t level) {
+    if (level >= lookup->texture->level_count)
+        return (tsrt_texel){0};
+    const tsrt_image *image = &lookup->texture->levels[level];
+    footprint near = footprint_of(lookup, image, false);
+    return read_corner(lookup, image, &near, 0);
+}
+
+tsrt_texel tsrt_gather(const tsrt_lookup *lookup, int channel) {
+    static const int corners[] = {2, 3, 1, 0};
+    const tsrt_image *image = lookup->texture->levels;
+    footprint near = footprint_of(lookup, image, true);
+    tsrt_texel gathered;
+    for (int index = 0; index < 4; index++)
+        gathered.channels[index] =
+            read_corner(lookup, image, &near, corners[index]).channels[channel];
+    return gathered;
+}
+
+void tsrt_project_on_cube(tsrt_lookup *lookup) {
+    float x = lookup->at[0], y = lookup->at[1], z = lookup->at[2];
+    int axis = fabsf(z) >= fmaxf(fabsf(x), fabsf(y)) ? 2 : fabsf(y) >= fabsf(x);
+    float major = lookup->at[axis];
+    int face = 2 * axis + (major < 0);
+    float across[] = {-z, z, x, x, x, -x}, down[] = {-y, -y, z, -z, -y, -y};
+    uint32_t cubes = lookup->texture->levels->size[2] / FACES ?: 1;
+    lookup->at[0] = (across[face] / fabsf(major) + 1) / 2;
+    lookup->at[1] = (down[face] / fabsf(major) + 1) / 2;
+    lookup->layer = (lookup->layer < cubes ? lookup->layer : cubes - 1) * FACES + face;
+    lookup->dimensions = 2;
+}
