@@ -25,7 +25,10 @@ tsrt_decoder tsrt_decode_arithmetic, tsrt_decode_cooperation, tsrt_decode_matrix
 // The hook. An instruction that no family knows faults, with its name.
 ts_instruction_function tsrt_decode;
 
-#define TSRT_DETAILS(type, instruction) ((const type *)(instruction)->details)
+static inline const void *tsrt_details(const ts_instruction *instruction) {
+    return instruction->details;
+}
+#define TSRT_DETAILS(type, instruction) ((const type *)tsrt_details(instruction))
 
 // The index of an operand's first cell.
 static inline uint32_t tsrt_first_cell(const ts_instruction *instruction, uint32_t operand) {

@@ -101,10 +101,10 @@ class Driver:
         return results.raw
 
 
-def save(path, results):
+def save(path, results, preset=9):
     """The file has a line of JSON with each key's size, and then the bytes of each."""
     sizes = json.dumps({key: len(value) for key, value in results.items()})
-    with lzma.open(path, "wb") as file:
+    with lzma.open(path, "wb", preset=preset) as file:
         file.write(sizes.encode() + b"\n" + b"".join(results.values()))
 
 

@@ -5,10 +5,6 @@
 
 enum { FRACTION_BITS = 8, ONE = 1 << FRACTION_BITS, FACES = 6, OUTSIDE = -1 };
 
-static float float_of(uint32_t bits) {
-    return SAME_BITS(float, uint32_t, bits);
-}
-
 static bool gives_floats(const tsrt_texture *texture) {
     return texture->format.kind == cudaChannelFormatKindFloat || texture->sampler.reads_normalised;
 }
