@@ -18,18 +18,22 @@ void ts_close_file(void *file) {
     fclose(file);
 }
 
-ts_error ts_read_text_file(const char *path, const char **text) {
+ts_error ts_read_file(const char *path, int most_bytes, const char **text, size_t *size) {
     struct stat status = {0};
-    if (!stat(path, &status) && (!S_ISREG(status.st_mode) || status.st_size > TS_MAX_TEXT_FILE))
-        return ts_errorf("%s is not a plain file of at most %d MB.", path, TS_MAX_TEXT_FILE >> 20);
+    if (!stat(path, &status) && (!S_ISREG(status.st_mode) || status.st_size > most_bytes))
+        return ts_errorf("%s is not a plain file of at most %d MB.", path, most_bytes >> 20);
     char *bytes = ts_alloc(ts_scratch, status.st_size + 1, 1);
     FILE *file = fopen(path, "re");
     if (!file)
         return ts_errorf("Cannot read %s: %s.", path, strerror(errno));
-    bytes[fread(bytes, 1, status.st_size, file)] = '\0';
+    *size = fread(bytes, 1, status.st_size, file);
     fclose(file);
     *text = bytes;
     return NULL;
+}
+
+ts_error ts_read_text_file(const char *path, const char **text) {
+    return ts_read_file(path, TS_MAX_TEXT_FILE, text, &(size_t){0});
 }
 
 ts_error ts_write_file(const char *path, const void *bytes, size_t size) {

@@ -68,8 +68,7 @@ static bool add_jump_table(follower *state, cuda_ptx_step step, const ts_ptx_ope
     return true;
 }
 
-// Most instructions write their first operand, unless it is an address.
-static bool has_result(const ts_ptx_statement *instruction) {
+bool ts_ptx_has_result(const ts_ptx_statement *instruction) {
     const char *name = instruction->name;
     if (ts_equal(name, "bar") || ts_equal(name, "barrier"))
         return ts_ptx_has(instruction, "red");
@@ -99,7 +98,7 @@ static bool add_instruction(follower *state, const ts_ptx_statement *instruction
         if (!count ||
             !(ts_equal(name, "bra") ? add_jump : add_jump_table)(state, step, &operands[count - 1]))
             return false;
-    } else if (count && has_result(instruction)) {
+    } else if (count && ts_ptx_has_result(instruction)) {
         if (ts_equal(name, "mov") && count == 2 && operands->kind == TS_PTX_NAME)
             step.copied = register_of(state, &operands[1]);
         add_results(state, step, operands);

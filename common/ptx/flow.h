@@ -34,6 +34,9 @@ typedef struct cuda_ptx {
     TS_LIST(cuda_ptx_row) rows; // By address.
 } cuda_ptx;
 
+// Whether it writes its first operand, which it must have, unless that is an address.
+bool ts_ptx_has_result(const ts_ptx_statement *instruction);
+
 // It gives no rows. False if a jump has no target.
 bool cuda_follow_ptx(ts_arena *arena, const ts_ptx_function *function, cuda_ptx *ptx);
 // NULL when the cubin has none, or it cannot be followed. It lasts as long as the module.

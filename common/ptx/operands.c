@@ -275,6 +275,10 @@ static void take_scalar(parser *state, ts_ptx_operand *operand) {
         operand->name = ts_substring(state->arena, found.name, found.name_end - found.name);
 }
 
+void ptx_take_scalar(ptx_lexer *lexer, ts_arena *arena, ts_ptx_operand *operand) {
+    take_scalar(&(parser){lexer, arena}, operand);
+}
+
 static ts_ptx_operand take_operand(parser *state, bool is_in_call);
 
 static void take_items(parser *state, ts_ptx_operand *operand, char closing) {

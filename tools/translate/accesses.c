@@ -1,0 +1,152 @@
+// Writes ld and st, with the check of each address.
+#include "tools/translate/x86.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const char *base;
+    int64_t offset;
+} address;
+
+static bool is_shared(const translated_step *step) {
+    return translate_has(step, "shared") || translate_has(step, "shared::cta") ||
+           translate_has(step, "shared::cluster");
+}
+
+static uint32_t describe(const translated_step *step, uint32_t size) {
+    bool acquires = translate_has(step, "acquire"), releases = translate_has(step, "release");
+    bool is_atomic =
+        acquires || releases || translate_has(step, "relaxed") || translate_has(step, "mmio");
+    return size | (translate_is(step, "st") ? TS_ACCESS_WRITES : 0) |
+           (is_atomic || translate_has(step, "volatile") ? TS_ACCESS_VOLATILE : 0) |
+           (is_atomic ? TS_ACCESS_ATOMIC : 0) | (acquires ? TS_ACCESS_ACQUIRES : 0) |
+           (releases ? TS_ACCESS_RELEASES : 0) |
+           (translate_has(step, "cta") ? TS_ACCESS_TILE_SCOPE : 0);
+}
+
+// rdx has the span.
+static void call_admit(x86_writer *job, uint32_t how) {
+    uint32_t done = x86_new_label(job);
+    EMIT("mov $%u, %%ecx\ncall .Lbefore_admit\nje .L%u\ncall *%zu(%%r15)", how, done,
+         X86_TILE(hooks.admit));
+    x86_safepoint(job, ".Lsafepoint_after_admit");
+    x86_restore_registers(job, true);
+    EMIT("mov -%d(%%rbp), %%rax\n.L%u:", X86_SAVED_RAX, done);
+}
+
+void x86_admit(x86_writer *job, uint32_t how) {
+    EMIT("xor %%edx, %%edx");
+    call_admit(job, how);
+}
+
+static void check(x86_writer *job, uint32_t how) {
+    if (how & TS_ACCESS_VOLATILE) {
+        x86_admit(job, how);
+        return;
+    }
+    uint32_t miss = x86_new_label(job), size = how & TS_ACCESS_SIZE;
+    size_t span = sizeof(ts_span) * job->module->span_count++;
+    bool is_on_stack = translate_has(job->step, "local") || translate_has(job->step, "param");
+    size_t range = is_on_stack ? X86_THREAD(stack_low) : span;
+    EMIT("mov %%rax, %%rdx\nsub %1$zu(%2$s), %%rdx\ncmp %3$zu(%2$s), %%rdx\njae .L%4$u", range,
+         is_on_stack ? "%r14" : "%r13", range + 8, miss);
+    if (size > 1)
+        EMIT("test $%u, %%al\njne .L%u", size - 1, miss);
+    uint32_t back = x86_begin_rare(job, miss);
+    EMIT("lea %zu(%%r13), %%rdx", span);
+    call_admit(job, how);
+    x86_end_rare(job, back, 0);
+}
+
+static void compute(x86_writer *job, translated_value base) {
+    const translated_register *reg = base.reg;
+    uint32_t size = is_shared(job->step) || (reg && reg->size < 8) ? 4 : 8;
+    const char *rax = x86_name(RAX, size);
+    int64_t offset = reg ? base.number : 0;
+    if (reg && reg->cpu >= 0 && reg->cpu < XMM0 && offset == (int32_t)offset) {
+        EMIT("lea %" PRId64 "(%s), %s", offset, x86_name(reg->cpu, 8), rax);
+    } else {
+        x86_load(job, base, size, RAX);
+        if (offset)
+            EMIT("mov $%" PRId64 ", %%rdx\nadd %s, %s", offset, x86_name(RDX, size), rax);
+    }
+    // Without a space, a variable's name means its generic address.
+    if (is_shared(job->step) || (base.place && (base.place->kind == PLACE_SHARED ||
+                                                base.place->kind == PLACE_DYNAMIC_SHARED)))
+        EMIT("add %%r12, %%rax");
+}
+
+static address find_address(x86_writer *job, translated_value base, uint32_t size) {
+    const translated_place *place = base.reg ? base.reg->points_to : base.place;
+    int64_t offset = base.number + (base.reg ? base.reg->points_at : 0);
+    // A parameter of less than 4 bytes is passed in 4.
+    bool is_parameter = place && !base.reg && translate_has(job->step, "param");
+    bool is_inside = place && offset >= 0 &&
+                     (uint64_t)offset + size <= TS_MAX(place->size, is_parameter ? 8 : 0) &&
+                     (is_parameter || offset % size == 0) && !is_shared(job->step);
+    if (is_inside && place->kind == PLACE_FRAME && place->alignment <= 16)
+        return (address){"%rbp", place->offset + offset};
+    if (is_inside && place->kind == PLACE_PARAMETERS) {
+        EMIT("mov %zu(%%r15), %%rax", X86_TILE(parameters));
+        return (address){"%rax", place->offset + offset};
+    }
+    compute(job, base);
+    if (!is_inside || !translate_has(job->step, "const"))
+        check(job, describe(job->step, size));
+    return (address){"%rax"};
+}
+
+static void load_part(x86_writer *job, const char *memory, translated_value result) {
+    translated_type type = job->step->type;
+    if (!result.reg)
+        return;
+    int cpu = result.reg->cpu;
+    if (type.size == 16) {
+        EMIT("movups %s, %%xmm0\nmovups %%xmm0, %d(%%rbp)", memory, result.reg->slot);
+    } else if (cpu >= XMM0 && type.size == result.reg->size) {
+        EMIT("mov%s %s, %s", x86_float_suffix(type.size), memory, x86_name(cpu, 4));
+    } else {
+        cpu = cpu >= 0 && cpu < XMM0 ? cpu : RCX;
+        x86_load_extended(job, (translated_value){VALUE_MEMORY, .text = memory}, type,
+                          result.reg->size >= 8 ? 8 : 4, cpu);
+        x86_store(job, cpu, result);
+    }
+}
+
+static void store_part(x86_writer *job, const char *memory, translated_value value) {
+    uint32_t size = job->step->type.size;
+    int cpu = value.reg ? value.reg->cpu : -1;
+    if (value.kind == VALUE_SINK)
+        return;
+    if (size == 16 && value.reg) {
+        EMIT("movups %d(%%rbp), %%xmm0\nmovups %%xmm0, %s", value.reg->slot, memory);
+    } else if (cpu >= XMM0 && size >= 4) {
+        EMIT("mov%s %s, %s", x86_float_suffix(size), x86_name(cpu, 4), memory);
+    } else {
+        if (cpu < 0 || cpu >= XMM0)
+            x86_load(job, value, TS_MIN(size, 8), cpu = RCX);
+        EMIT("mov %s, %s", x86_name(cpu, size), memory);
+    }
+}
+
+// A third operand is a cache policy.
+bool x86_write_access(x86_writer *job, const translated_step *step) {
+    bool stores = translate_is(step, "st");
+    if ((!stores && !translate_is(step, "ld") && !translate_is(step, "ldu")) ||
+        step->operands.count < 2 || !step->operands.items[!stores].is_address ||
+        !step->type.size || translate_has(step, "async") || translate_has(step, "bulk"))
+        return false;
+    const translated_operand *values = &step->operands.items[stores];
+    uint32_t size = step->type.size * values->cells.count;
+    if (!size || size > 64 || size & (size - 1))
+        return false;
+    if (!job)
+        return true;
+    address place = find_address(job, translate_operand(step, !stores), size);
+    TS_EACH (cell, values->cells) {
+        const char *memory = ts_format("%" PRId64 "(%s)", place.offset, place.base);
+        (stores ? store_part : load_part)(job, memory, *cell);
+        place.offset += step->type.size;
+    }
+    return true;
+}

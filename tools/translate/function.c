@@ -1,0 +1,135 @@
+// Writes a function: its prologue, and then each step by the family that knows it.
+#include "tools/translate/x86.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *translate_label(const translated_function *function, size_t statement) {
+    return ts_format(".L%u_%zu", function->number, statement);
+}
+
+static const char *unknown_name_in(const translated_step *step) {
+    TS_EACH (operand, step->operands)
+        TS_EACH (cell, operand->cells)
+            if (cell->kind == VALUE_UNKNOWN)
+                return cell->text;
+    return step->ptx->guard && !step->guard.reg ? step->ptx->guard : NULL;
+}
+
+static bool write_inline(x86_writer *job, const translated_step *step) {
+    static x86_family *const families[] = {x86_write_move, x86_write_access, x86_write_integer,
+                                           x86_write_float, x86_write_control};
+    for (size_t index = 0; index < TS_COUNT(families); index++)
+        if (families[index](job, step))
+            return true;
+    return false;
+}
+
+bool x86_makes_call(const translated_step *step) {
+    return step->ptx->kind == TS_PTX_INSTRUCTION &&
+           (translate_is(step, "call") || x86_is_barrier(step) || !write_inline(NULL, step));
+}
+
+static void write_instruction(x86_writer *job) {
+    const translated_step *step = job->step;
+    const char *unknown = unknown_name_in(step);
+    bool branches = translate_is(step, "bra") && step->targets.count && !unknown;
+    uint32_t skip = step->guard.reg && !branches ? x86_new_label(job) : 0;
+    job->cells_used = 0;
+    if (skip) {
+        const char *condition = x86_opposite(x86_test(job, step->guard));
+        EMIT("j%s .L%u", condition, skip);
+    }
+    if (unknown) {
+        x86_call_runtime(job, ts_format("the name %s", unknown), &(translated_step){0}, true);
+    } else {
+        x86_read_special_registers(job);
+        if (!write_inline(job, step))
+            x86_call_runtime(job, x86_opcode(step), step, false);
+    }
+    if (skip)
+        EMIT(".L%u:", skip);
+}
+
+static void find_holders(x86_writer *job) {
+    const translated_function *function = job->function;
+    for (int cpu = 0; cpu < CPU_REGISTERS; cpu++)
+        if (job->holders[cpu] && job->holders[cpu]->last < job->index)
+            job->holders[cpu] = NULL;
+    for (; job->registers_begun < function->registers.count; job->registers_begun++) {
+        translated_register *reg = function->registers.items[job->registers_begun];
+        if (reg->first > job->index)
+            break;
+        if (reg->cpu >= 0)
+            job->holders[reg->cpu] = reg;
+    }
+}
+
+// Bytes past the last parameter may not be there to read.
+static void copy_parameter(x86_writer *job, translated_place *place) {
+    uint64_t whole = place->size / 8 * 8;
+    x86_load(job, (translated_value){VALUE_SYMBOL, .place = place}, 8, RDI);
+    x86_copy(job, (int64_t)place->parameter_offset, "%rsi", 0, "%rdi", whole);
+    for (uint32_t size = 4; size; size /= 2)
+        if (place->size & size) {
+            EMIT("mov %1$" PRIu64 "(%%rsi), %2$s\nmov %2$s, %3$" PRIu64 "(%%rdi)",
+                 place->parameter_offset + whole, x86_name(RAX, size), whole);
+            whole += size;
+        }
+}
+
+static void write_prologue(x86_writer *job) {
+    const translated_function *function = job->function;
+    uint32_t overflow = x86_new_label(job);
+    EMIT("push %%rbp\n.cfi_def_cfa_offset 16\n.cfi_offset %%rbp, -16\nmov %%rsp, %%rbp\n"
+         ".cfi_def_cfa_register %%rbp\nlea -%u(%%rsp), %%rax\ncmp %zu(%%r14), %%rax\njb .L%u",
+         function->frame_size, X86_THREAD(stack_low), overflow);
+    uint32_t back = x86_begin_rare(job, overflow);
+    x86_exit(job, true);
+    x86_end_rare(job, back, 0);
+    EMIT("mov %%rax, %%rsp");
+    if (!job->module->has_lines)
+        EMIT("mov %%rbx, -%d(%%rbp)", X86_SAVED_RBX);
+    if (function->ptx->is_kernel)
+        TS_EACH (variable, function->ptx->parameters) {
+            translated_place *place = translate_place_of(job->module, variable);
+            if (!place || place->kind != PLACE_FRAME)
+                continue;
+            EMIT("mov %zu(%%r15), %%rsi", X86_TILE(parameters));
+            copy_parameter(job, place);
+        }
+}
+
+// Two units may each have a function of their own with one name.
+static const char *symbol_of(translation *module, const translated_function *function) {
+    const char *key = ts_format("function %s", function->ptx->name);
+    void **is_taken = ts_map_at(ts_scratch, &module->strings, key, strlen(key));
+    const char *name =
+        *is_taken ? ts_format("%s.%u", function->ptx->name, function->number) : function->ptx->name;
+    *is_taken = module;
+    return translate_quoted(name);
+}
+
+void translate_write_function(translation *module, translated_function *function) {
+    x86_writer *job = &(x86_writer){module, function, .out = &module->code};
+    const char *symbol = symbol_of(module, function);
+    EMIT(".p2align 4\n.type %1$s, @function\n%1$s:\n%2$s:\n.cfi_startproc", symbol,
+         function->place.label);
+    x86_begin_lines(job);
+    write_prologue(job);
+    for (; job->index < function->ptx->statements.count; job->index++) {
+        job->step = &function->steps[job->index];
+        find_holders(job);
+        x86_follow_lines(job);
+        bool is_instruction = job->step->ptx->kind == TS_PTX_INSTRUCTION;
+        if (module->has_lines || job->step->is_target)
+            EMIT("%s:", translate_label(function, job->index));
+        if (is_instruction)
+            write_instruction(job);
+    }
+    EMIT("%s:", translate_label(function, job->index));
+    x86_return(job);
+    EMIT("%s%s:\n.cfi_endproc\n.size %s, . - %s", ts_string(&job->rare), function->end_label, symbol,
+         function->place.label);
+    x86_end_lines(job);
+}

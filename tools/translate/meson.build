@@ -1,0 +1,18 @@
+tool_sources += files(
+  'accesses.c',
+  'control.c',
+  'floats.c',
+  'frame.c',
+  'function.c',
+  'integers.c',
+  'kernels.c',
+  'moves.c',
+  'operands.c',
+  'registers.c',
+  'runtime_calls.c',
+  'safepoints.c',
+  'symbols.c',
+  'translate.c',
+  'values.c',
+  'variables.c',
+)

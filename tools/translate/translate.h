@@ -1,0 +1,14 @@
+// Translates the PTX of a module into a shared library for x86-64.
+#pragma once
+
+#include "code/cubin.h"
+#include "tools/cc/temporary_folder.h"
+
+// Each is a fatbin, or PTX text. Several are linked.
+typedef TS_LIST(cuda_section) ts_translation_inputs;
+
+// `has_lines` gives a safepoint at each line, and debug information.
+ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines,
+                      const char *library);
+// `tilescope translate [--lines] INPUT... LIBRARY`
+ts_error ts_run_translate(char **words, bool *has_failure);

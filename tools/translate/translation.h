@@ -1,0 +1,180 @@
+// What the passes of the translator know of a module. They run in the order of their declarations
+// at the end, and everything lives in ts_scratch.
+#pragma once
+
+#include "base/map.h"
+#include "ptx/parser.h"
+#include "tilescope/translated.h"
+
+// Where a variable, a parameter or a function is.
+typedef struct {
+    enum {
+        PLACE_FRAME,          // At `offset` from rbp, rounded up to `alignment` if that is over 16.
+        PLACE_PARAMETERS,     // At `offset` in the launch's parameters.
+        PLACE_SHARED,         // At `offset` from r12.
+        PLACE_DYNAMIC_SHARED, // At the tile's `dynamic_offset` from r12.
+        PLACE_DATA,           // At `label`.
+        PLACE_CODE,           // At `label`, which is NULL for a function with no body.
+    } kind;
+    const char *name, *label;
+    int64_t offset;
+    uint64_t size, alignment;
+    uint64_t parameter_offset; // Of a kernel's parameter, in the launch's.
+    const ts_ptx_variable *variable;
+    const struct translated_unit *unit;
+    struct translated_function *function; // Of PLACE_CODE.
+    bool is_address_taken;
+} translated_place;
+
+typedef struct {
+    uint32_t statement;
+    bool overwrites; // Nothing of the old value is left.
+} register_use;
+
+typedef struct {
+    const char *name;
+    uint32_t size;
+    int32_t slot;   // From rbp.
+    int cpu;        // The register of the CPU that holds it between calls, or -1.
+    bool has_place; // It is a parameter or a result, whose slot the caller chose.
+    TS_LIST(register_use) uses;
+    uint32_t reads, writes;
+    uint32_t first, last; // It is live at no statement outside these.
+    // Its only value is this address in the frame, or NULL.
+    const translated_place *points_to;
+    int64_t points_at;
+} translated_register;
+
+typedef struct {
+    enum {
+        VALUE_UNKNOWN,
+        VALUE_SINK, // `_`
+        VALUE_NUMBER,
+        VALUE_REGISTER, // In an address, plus `number`.
+        VALUE_SYMBOL,   // The address of `place`, plus `number`.
+        VALUE_MEMORY,   // `text` is an operand of x86, such as a field of the thread.
+        VALUE_SPECIAL,  // `text` names a special register that the runtime reads.
+        VALUE_LABEL,    // `number` is its statement.
+    } kind;
+    bool is_negated;
+    int64_t number;
+    translated_register *reg;
+    translated_place *place;
+    const char *text; // Of a register, the part that a video instruction selects, or NULL.
+} translated_value;
+
+// Its cells are as translated.h describes them.
+typedef struct {
+    TS_LIST(translated_value) cells;
+    bool is_address, is_list;
+} translated_operand;
+
+typedef struct {
+    char kind; // 'b', 'u', 's', 'f' for f32 and f64, 'p' for a predicate, 'x' for others, or 0.
+    uint32_t size;
+} translated_type;
+
+// There is one for each statement.
+typedef struct {
+    const ts_ptx_statement *ptx;
+    TS_LIST(translated_operand) operands;
+    translated_value guard;
+    translated_type type, first_type; // Those that its modifiers name last, and first.
+    TS_LIST(uint32_t) targets;        // The statements that it may jump to.
+    uint32_t loop_depth;
+    bool is_target;
+} translated_step;
+
+typedef struct translated_function {
+    const ts_ptx_function *ptx;
+    struct translated_unit *unit;
+    translated_place place;
+    const char *end_label;
+    uint32_t number;
+    bool has_locations;
+    translated_step *steps;
+    TS_LIST(translated_register *) registers;
+    ts_map registers_by_name;
+    TS_LIST(translated_place *) uses; // The functions and shared variables that it names.
+    uint32_t frame_size, outgoing_size, local_bytes;
+    int32_t cells; // From rbp: room for the operands of one instruction that are no registers.
+    bool calls_pointers, allocates_stack;
+} translated_function;
+
+// One text of PTX.
+typedef struct translated_unit {
+    ts_ptx_module ptx;
+    ts_map functions; // Their places, by name.
+    ts_map files;     // The translated_file of each of its numbers.
+} translated_unit;
+
+typedef struct {
+    const char *path;
+    uint32_t number; // In the assembly, from 1.
+    bool is_library;
+} translated_file;
+
+typedef struct {
+    bool has_lines;
+    TS_LIST(translated_unit) units;
+    TS_LIST(translated_function *) functions; // Those with a body, each once.
+    TS_LIST(translated_place *) variables;    // Those outside frames, each once.
+    TS_LIST(translated_file *) files;
+    ts_map places; // By the address of a declaration.
+    ts_map constants, strings; // Their labels in `read_only`.
+    ts_text code, read_only, data;
+    uint32_t label_count, span_count;
+} translation;
+
+// symbols.c
+void translate_link(translation *module);
+// NULL for a register, or for a variable that no unit defines.
+translated_place *translate_place_of(translation *module, const ts_ptx_variable *variable);
+translated_place *translate_function_named(translated_unit *unit, const char *name);
+// NULL if the unit has none of that number.
+const translated_file *translate_file(translated_unit *unit, uint32_t number);
+const char *translate_quoted(const char *string);
+
+// operands.c
+void translate_resolve(translation *module, translated_function *function);
+// The register that a name means at a statement. NULL if no instruction uses it.
+translated_register *translate_register_named(translated_function *function, size_t statement,
+                                              const char *name);
+
+// registers.c and frame.c
+void translate_find_lifetimes(translated_function *function);
+void translate_choose_registers(translated_function *function);
+ts_error translate_lay_out_frame(translation *module, translated_function *function);
+// A caller has the results, and then the arguments, at the top of its stack. This adds one.
+uint32_t translate_add_argument(uint32_t *total, uint64_t size);
+
+// variables.c
+ts_error translate_write_variables(translation *module);
+
+// kernels.c
+ts_error translate_describe_kernels(translation *module);
+// After that, since it needs the shared variables' offsets.
+void translate_list_variables(translation *module);
+
+// function.c
+void translate_write_function(translation *module, translated_function *function);
+// With lines, every statement has this label, and so has the end of the last. It comes after any
+// safepoint that the statement begins.
+const char *translate_label(const translated_function *function, size_t statement);
+
+static inline uint64_t translate_round_up(uint64_t number, uint64_t unit) {
+    return (number + unit - 1) / unit * unit;
+}
+
+static inline bool translate_is(const translated_step *step, const char *name) {
+    return step->ptx->kind == TS_PTX_INSTRUCTION && ts_equal(step->ptx->name, name);
+}
+
+static inline bool translate_has(const translated_step *step, const char *modifier) {
+    return ts_ptx_has(step->ptx, modifier);
+}
+
+// The first cell of an operand.
+static inline translated_value translate_operand(const translated_step *step, size_t index) {
+    return step->operands.items[index].cells.items[0];
+}
