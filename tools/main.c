@@ -9,6 +9,7 @@
 #include "tools/emulate/emulate.h"
 #include "tools/report/merge.h"
 #include "tools/run/run.h"
+#include "tools/translate/translate.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -85,6 +86,7 @@ static const subcommand SUBCOMMANDS[] = {
     {"run", " [--nan] [--hang SECONDS] [--html FILE] [--json] -- PROGRAM ARGUMENT...",
      "Run a program with no debugger, and explain a fault, a NaN or a hang in its kernels.",
      ts_run_program, true},
+    {"translate", "", NULL, ts_run_translate, true},
 };
 
 static const char *usage(void) {

@@ -133,8 +133,8 @@ static void store_part(x86_writer *job, const char *memory, translated_value val
 bool x86_write_access(x86_writer *job, const translated_step *step) {
     bool stores = translate_is(step, "st");
     if ((!stores && !translate_is(step, "ld") && !translate_is(step, "ldu")) ||
-        step->operands.count < 2 || !step->operands.items[!stores].is_address ||
-        !step->type.size || translate_has(step, "async") || translate_has(step, "bulk"))
+        step->operands.count < 2 || !step->operands.items[!stores].is_address || !step->type.size ||
+        translate_has(step, "async") || translate_has(step, "bulk"))
         return false;
     const translated_operand *values = &step->operands.items[stores];
     uint32_t size = step->type.size * values->cells.count;

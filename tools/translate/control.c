@@ -72,8 +72,8 @@ void x86_copy(x86_writer *job, int64_t from, const char *from_base, int64_t to, 
               uint64_t size) {
     if (size > 128) {
         uint32_t loop = x86_new_label(job);
-        EMIT("mov $%" PRIu64 ", %%ecx\n.L%u: mov %" PRId64 "(%s,%%rcx,8), %%rdx\nmov %%rdx, %" PRId64
-             "(%s,%%rcx,8)\nsub $1, %%ecx\njns .L%u",
+        EMIT("mov $%" PRIu64 ", %%ecx\n.L%u: mov %" PRId64
+             "(%s,%%rcx,8), %%rdx\nmov %%rdx, %" PRId64 "(%s,%%rcx,8)\nsub $1, %%ecx\njns .L%u",
              (size - 1) / 8, loop, from, from_base, to, to_base, loop);
         return;
     }
@@ -153,7 +153,8 @@ static const translated_value *callee_of(const translated_step *step) {
     TS_EACH (operand, step->operands)
         if (!operand->is_list) {
             const translated_value *callee = operand->cells.items;
-            return callee->reg || (callee->place && callee->place->kind == PLACE_CODE) ? callee : NULL;
+            return callee->reg || (callee->place && callee->place->kind == PLACE_CODE) ? callee
+                                                                                       : NULL;
         }
     return NULL;
 }
@@ -221,7 +222,7 @@ static void write_stack_pointer(x86_writer *job) {
 }
 
 bool x86_write_control(x86_writer *job, const translated_step *step) {
-    void (*write)(x86_writer *job) = NULL;
+    void (*write)(x86_writer * job) = NULL;
     if (step->targets.count)
         write = translate_is(step, "bra") ? write_branch : write_jump_table;
     else if (translate_is(step, "call") && callee_of(step))

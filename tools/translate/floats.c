@@ -75,7 +75,8 @@ static void write_fused(x86_writer *job, computation *work) {
     translated_value left = translate_operand(step, 1), right = translate_operand(step, 2);
     translated_register saved = {.slot = -X86_SAVED_RAX, .cpu = -1};
     // The second factor may be in memory, but there is no register to spare for it.
-    if (right.kind != VALUE_NUMBER && (!right.reg || (right.reg->cpu >= 0 && right.reg->cpu < XMM0))) {
+    if (right.kind != VALUE_NUMBER &&
+        (!right.reg || (right.reg->cpu >= 0 && right.reg->cpu < XMM0))) {
         x86_load(job, right, 8, RAX);
         EMIT("mov %%rax, -%d(%%rbp)", X86_SAVED_RAX);
         right = (translated_value){VALUE_REGISTER, .reg = &saved};
@@ -109,7 +110,8 @@ static void write_sign(x86_writer *job, computation *work) {
     uint64_t sign = 1ULL << (8 * work->size - 1);
     bool negates = translate_is(job->step, "neg");
     load(job, work, 1, XMM0);
-    EMIT("%s %s, %%xmm0", negates ? "xorps" : "andps", x86_constant(job, negates ? sign : sign - 1));
+    EMIT("%s %s, %%xmm0", negates ? "xorps" : "andps",
+         x86_constant(job, negates ? sign : sign - 1));
     store_checked(job, work, work->size);
 }
 
@@ -164,9 +166,11 @@ static bool write_conversion(x86_writer *job, const translated_step *step, compu
             return true;
         int cpu = x86_result_register(job, true);
         x86_load_extended(job, translate_operand(step, 1), from, 8, RAX);
-        EMIT("xorps %1$s, %1$s\ncvtsi2%2$sq %%rax, %1$s", x86_name(cpu, 4), x86_float_suffix(to.size));
+        EMIT("xorps %1$s, %1$s\ncvtsi2%2$sq %%rax, %1$s", x86_name(cpu, 4),
+             x86_float_suffix(to.size));
         x86_store(job, cpu, translate_operand(step, 0));
-    } else if (to.kind == 'f' && from.kind == 'f' && to.size != from.size && x86_has_only(step, "rn")) {
+    } else if (to.kind == 'f' && from.kind == 'f' && to.size != from.size &&
+               x86_has_only(step, "rn")) {
         if (!job)
             return true;
         load(job, work, 1, XMM0);
@@ -214,7 +218,8 @@ bool x86_write_float(x86_writer *job, const translated_step *step) {
     while (form < TS_COUNT(forms) && !translate_is(step, forms[form].name))
         form++;
     if (form == TS_COUNT(forms) || step->type.kind != 'f' || step->first_type.kind != 'f' ||
-        !x86_has_scalars(step, forms[form].operands) || !x86_has_only(step, forms[form].modifiers) ||
+        !x86_has_scalars(step, forms[form].operands) ||
+        !x86_has_only(step, forms[form].modifiers) ||
         (translate_is(step, "setp") && !comparison_of(step)) ||
         (translate_is(step, "fma") && !__builtin_cpu_supports("fma")))
         return false;

@@ -18,8 +18,8 @@ static void place_parameters(translation *module, translated_function *function,
     enum { RETURN_ADDRESS_AND_RBP = 16 };
     TS_EACH (variable, list) {
         translated_place *place = translate_place_of(module, variable);
-        int32_t offset = RETURN_ADDRESS_AND_RBP +
-                         (int32_t)translate_add_argument(total, ts_ptx_variable_size(variable) ?: 1);
+        int32_t offset = RETURN_ADDRESS_AND_RBP + (int32_t)translate_add_argument(
+                                                      total, ts_ptx_variable_size(variable) ?: 1);
         translated_register *reg =
             place ? NULL : translate_register_named(function, 0, variable->name);
         if (place)

@@ -129,7 +129,7 @@ void translate_write_function(translation *module, translated_function *function
     }
     EMIT("%s:", translate_label(function, job->index));
     x86_return(job);
-    EMIT("%s%s:\n.cfi_endproc\n.size %s, . - %s", ts_string(&job->rare), function->end_label, symbol,
-         function->place.label);
+    EMIT("%s%s:\n.cfi_endproc\n.size %s, . - %s", ts_string(&job->rare), function->end_label,
+         symbol, function->place.label);
     x86_end_lines(job);
 }

@@ -113,9 +113,9 @@ static void write_division(x86_writer *job, computation *work) {
 
 static const char *condition_of(const translated_step *step) {
     static const char *const conditions[][3] = {
-        {"eq", "e", "e"},  {"ne", "ne", "ne"}, {"lt", "b", "l"},   {"le", "be", "le"},
-        {"gt", "a", "g"},  {"ge", "ae", "ge"}, {"lo", "b", "b"},   {"ls", "be", "be"},
-        {"hi", "a", "a"},  {"hs", "ae", "ae"}};
+        {"eq", "e", "e"}, {"ne", "ne", "ne"}, {"lt", "b", "l"}, {"le", "be", "le"},
+        {"gt", "a", "g"}, {"ge", "ae", "ge"}, {"lo", "b", "b"}, {"ls", "be", "be"},
+        {"hi", "a", "a"}, {"hs", "ae", "ae"}};
     for (size_t index = 0; index < TS_COUNT(conditions); index++)
         if (translate_has(step, conditions[index][0]))
             return conditions[index][1 + (step->type.kind == 's')];

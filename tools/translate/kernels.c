@@ -64,7 +64,8 @@ static bool polls(const translated_step *step) {
         return result && result->reg && result->reg->reads;
     return translate_is(step, "ld") &&
            (translate_has(step, "volatile") || translate_has(step, "relaxed") ||
-            translate_has(step, "acquire") || translate_has(step, "cg") || translate_has(step, "cv"));
+            translate_has(step, "acquire") || translate_has(step, "cg") ||
+            translate_has(step, "cv"));
 }
 
 static void examine(const translated_function *function, function_facts *facts) {
@@ -83,8 +84,8 @@ static void examine(const translated_function *function, function_facts *facts) 
 }
 
 static kernel_list *kernels_of(survey *job, const translated_place *variable) {
-    void **list = ts_map_at(ts_scratch, &job->kernels_by_variable, (const void *)&variable,
-                            sizeof(void *));
+    void **list =
+        ts_map_at(ts_scratch, &job->kernels_by_variable, (const void *)&variable, sizeof(void *));
     return *list = *list ?: TS_NEW(ts_scratch, kernel_list, 1);
 }
 
@@ -102,7 +103,7 @@ static void follow_calls(survey *job, kernel_facts *kernel, translated_function 
     bool has_loop = false, calls_poll = false, has_followed_pointers = false;
     work[waiting++] = kernel->function;
     while (waiting) {
-        const translated_function *function = work[--waiting];
+        translated_function *function = work[--waiting];
         const function_facts *facts = &job->functions[function->number];
         kernel->needs_scheduler |= facts->needs_scheduler || facts->polls_in_loop;
         has_loop |= facts->has_loop;
@@ -118,7 +119,8 @@ static void follow_calls(survey *job, kernel_facts *kernel, translated_function 
             translated_function *callee = (*use)->function;
             if ((*use)->kind == PLACE_SHARED)
                 add_shared(job, kernel, *use);
-            if (!callee || callee->ptx->is_kernel || job->functions[callee->number].reached_by == mark)
+            if (!callee || callee->ptx->is_kernel ||
+                job->functions[callee->number].reached_by == mark)
                 continue;
             job->functions[callee->number].reached_by = mark;
             work[waiting++] = callee;
@@ -227,7 +229,8 @@ ts_error translate_describe_kernels(translation *module) {
     TS_EACH (function, module->functions) {
         if (!(*function)->ptx->is_kernel)
             continue;
-        kernel_facts *kernel = *TS_PUSH(ts_scratch, job.kernels) = TS_NEW(ts_scratch, kernel_facts, 1);
+        kernel_facts *kernel = *TS_PUSH(ts_scratch, job.kernels) =
+            TS_NEW(ts_scratch, kernel_facts, 1);
         kernel->function = *function;
         follow_calls(&job, kernel, work);
     }

@@ -9,7 +9,9 @@ static void write_copy(x86_writer *job, translated_value to, translated_value fr
         EMIT("movups %d(%%rbp), %%xmm0\nmovups %%xmm0, %d(%%rbp)", from.reg->slot, to.reg->slot);
         return;
     }
-    int cpu = to.reg->cpu >= 0 ? to.reg->cpu : from.reg && from.reg->cpu >= 0 && !from.is_negated ? from.reg->cpu : RAX;
+    int cpu = to.reg->cpu >= 0                                     ? to.reg->cpu
+              : from.reg && from.reg->cpu >= 0 && !from.is_negated ? from.reg->cpu
+                                                                   : RAX;
     if (cpu >= XMM0)
         x86_load(job, from, TS_MAX(type.size, 4), cpu);
     else if (!from.reg || from.reg->cpu != cpu || from.is_negated)

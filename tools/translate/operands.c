@@ -61,8 +61,9 @@ static translated_value special_value(const char *name) {
         if (ts_starts_with(name, fields[index].prefix) && axis >= 'x' && axis <= 'z')
             return (translated_value){
                 VALUE_MEMORY,
-                .text = ts_format("%zu(%%%s)", fields[index].offset + sizeof(uint32_t) * (axis - 'x'),
-                                  fields[index].base)};
+                .text =
+                    ts_format("%zu(%%%s)", fields[index].offset + sizeof(uint32_t) * (axis - 'x'),
+                              fields[index].base)};
     if (ts_equal(name, "%laneid"))
         return (translated_value){VALUE_MEMORY,
                                   .text = ts_format("%zu(%%r14)", offsetof(ts_ptx_thread, lane))};

@@ -108,7 +108,8 @@ static int32_t fill_cell(x86_writer *job, const translated_operand *operand,
     if (value->kind == VALUE_SINK)
         return cell;
     uint32_t size = value->reg ? TS_MIN(value->reg->size, 8) : value->kind == VALUE_MEMORY ? 4 : 8;
-    x86_load_extended(job, *value, (translated_type){is_predicate(value) ? 'p' : 'b', size}, 8, RAX);
+    x86_load_extended(job, *value, (translated_type){is_predicate(value) ? 'p' : 'b', size}, 8,
+                      RAX);
     if (value->reg && value->number)
         EMIT("mov $%" PRId64 ", %%rdx\nadd %s, %s", value->number, x86_name(RDX, TS_MAX(size, 4)),
              x86_name(RAX, TS_MAX(size, 4)));
@@ -121,8 +122,8 @@ static int32_t fill_cell(x86_writer *job, const translated_operand *operand,
 }
 
 static const char *label_of_data(x86_writer *job, const char *directive) {
-    const char **known = (const char **)ts_map_at(ts_scratch, &job->module->strings, directive,
-                                                  strlen(directive));
+    const char **known =
+        (const char **)ts_map_at(ts_scratch, &job->module->strings, directive, strlen(directive));
     if (!*known) {
         *known = ts_format(".L%u", x86_new_label(job));
         ts_addf(&job->module->read_only, "%s: %s\n", *known, directive);
@@ -150,9 +151,10 @@ void x86_call_runtime(x86_writer *job, const char *opcode, const translated_step
     ts_add(&counts, "0");
     job->cells_used = cells_before;
     const char *name = label_of_data(job, ts_format(".string %s", translate_quoted(opcode)));
-    ts_addf(&job->module->data, ".balign 8\n.L%u: .quad .Ldecode, 0, 0, 0, 0, %s, %s\n.long %zu%s\n",
-            record, name, label_of_data(job, ts_string(&counts)),
-            step->operands.count | cell_count << 16, ts_string(&cells));
+    ts_addf(&job->module->data,
+            ".balign 8\n.L%u: .quad .Ldecode, 0, 0, 0, 0, %s, %s\n.long %zu%s\n", record, name,
+            label_of_data(job, ts_string(&counts)), step->operands.count | cell_count << 16,
+            ts_string(&cells));
     x86_save_registers(job, is_rare);
     if (is_rare)
         move_operands(job, step, true);

@@ -14,8 +14,9 @@ static void find_positions(x86_writer *job) {
     for (size_t index = 0; index < function->ptx->statements.count; index++) {
         const ts_ptx_statement *statement = function->steps[index].ptx;
         const ts_ptx_location *here = &statement->location, *caller = &statement->inlined_at;
-        const translated_file *file =
-            statement->kind == TS_PTX_LOC && here->line ? translate_file(function->unit, here->file) : NULL;
+        const translated_file *file = statement->kind == TS_PTX_LOC && here->line
+                                          ? translate_file(function->unit, here->file)
+                                          : NULL;
         if (file) {
             x86_position *outer = *ts_map_at(ts_scratch, &by_location, caller, sizeof *caller);
             const translated_file *calling = translate_file(function->unit, caller->file);
@@ -52,7 +53,8 @@ void x86_begin_lines(x86_writer *job) {
     for (size_t index = count; index--;) {
         TS_EACH (target, job->function->steps[index].targets)
             job->begins_line[*target] |=
-                *target <= index || !is_same_line(job->positions[index], position_after(job, *target));
+                *target <= index ||
+                !is_same_line(job->positions[index], position_after(job, *target));
         job->position = job->positions[index].file ? job->positions[index] : job->position;
     }
     write_location(job, "");

@@ -41,9 +41,9 @@ static translated_place *add_place(translation *module, const translated_unit *u
     *place = (translated_place){
         .name = variable->name,
         .size = ts_ptx_variable_size(variable),
-        .alignment = variable->alignment
-                         ?: (uint64_t)(ts_ptx_type_size(variable->type) ?: 1) *
-                                (variable->vector ?: 1),
+        .alignment =
+            variable->alignment
+                ?: (uint64_t)(ts_ptx_type_size(variable->type) ?: 1) * (variable->vector ?: 1),
         .variable = variable,
         .unit = unit,
     };
@@ -129,8 +129,8 @@ static void add_files(translation *module, translated_unit *unit, ts_map *by_pat
             translated_file *added = *known = TS_NEW(ts_scratch, translated_file, 1);
             *TS_PUSH(ts_scratch, module->files) = added;
             ts_nearness nearness = ts_nearness_to_user(&(ts_frame){.file = file->path, .line = 1});
-            *added = (translated_file){file->path, module->files.count,
-                                       nearness == TS_PRIMITIVE_LINE};
+            *added =
+                (translated_file){file->path, module->files.count, nearness == TS_PRIMITIVE_LINE};
         }
         *ts_map_at(ts_scratch, &unit->files, &file->number, sizeof file->number) = *known;
     }

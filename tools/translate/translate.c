@@ -36,7 +36,8 @@ static ts_error add_unit(translation *module, cuda_section input) {
     cuda_section text;
     TS_TRY(find_ptx(input, &text));
     // The emulator has its own form of CUDA's device runtime, which -rdc links in.
-    if (!text.bytes || memmem(text.bytes, text.size, "cuda_device_runtime", strlen("cuda_device_runtime")) &&
+    if (!text.bytes ||
+        memmem(text.bytes, text.size, "cuda_device_runtime", strlen("cuda_device_runtime")) &&
             memmem(text.bytes, text.size, "__cudaCDP2", strlen("__cudaCDP2")) &&
             memmem(text.bytes, text.size, "cnpRuntime", strlen("cnpRuntime")))
         return NULL;
@@ -108,8 +109,10 @@ static ts_error write_assembly(translation *module) {
 static ts_error run_binutil(const ts_temporary_folder *folder, ts_strings words) {
     ts_error error = ts_run_tool(folder, words, NULL);
     if (error == ts_tool_failed)
-        return ts_errorf("%s failed on the translated kernels, for the reason above.", *words.items);
-    return error ? ts_errorf("%s The emulator needs it, so install binutils.", ts_message(error)) : NULL;
+        return ts_errorf("%s failed on the translated kernels, for the reason above.",
+                         *words.items);
+    return error ? ts_errorf("%s The emulator needs it, so install binutils.", ts_message(error))
+                 : NULL;
 }
 
 ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines,
@@ -118,7 +121,8 @@ ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs,
     TS_EACH (input, inputs)
         TS_TRY(add_unit(&module, *input));
     TS_TRY(write_assembly(&module));
-    const char *source = ts_temporary(folder, "kernels.s"), *object = ts_temporary(folder, "kernels.o");
+    const char *source = ts_temporary(folder, "kernels.s"),
+               *object = ts_temporary(folder, "kernels.o");
     TS_TRY(ts_write_file(source, module.code.data, module.code.length));
     ts_strings assemble = {0}, link = {0};
     TS_ADD_WORDS(&assemble, "as", "-o", object, source);
@@ -139,7 +143,8 @@ ts_error ts_run_translate(char **words, bool *has_failure) {
         TS_TRY(ts_read_file(*words, TS_PTX_MOST_BYTES, (const char **)&input->bytes, &input->size));
     }
     ts_temporary_folder folder = {0};
-    ts_error error = ts_open_temporary_folder(&folder) ?: ts_translate(&folder, inputs, has_lines, *words);
+    ts_error error =
+        ts_open_temporary_folder(&folder) ?: ts_translate(&folder, inputs, has_lines, *words);
     ts_close_temporary_folder(&folder);
     return error;
 }

@@ -175,8 +175,8 @@ int x86_result_register(const x86_writer *job, bool is_float) {
 }
 
 const char *x86_opposite(const char *condition) {
-    static const char *const pairs[] = {"e", "ne", "l", "ge", "g", "le", "b",
-                                        "ae", "a", "be", "p", "np"};
+    static const char *const pairs[] = {"e", "ne", "l", "ge", "g", "le",
+                                        "b", "ae", "a", "be", "p", "np"};
     size_t index = 0;
     while (index + 1 < TS_COUNT(pairs) && !ts_equal(pairs[index], condition))
         index++;
@@ -242,7 +242,8 @@ bool x86_has_scalars(const translated_step *step, size_t count) {
     TS_EACH (operand, step->operands) {
         const translated_value *cell = operand->cells.items;
         if (operand->cells.count != 1 || operand->is_address || (cell->reg && cell->text) ||
-            (cell->is_negated && (!cell->reg || cell->reg->size != 1)) || (cell->reg && cell->number))
+            (cell->is_negated && (!cell->reg || cell->reg->size != 1)) ||
+            (cell->reg && cell->number))
             return false;
     }
     return step->operands.count == count && translate_operand(step, 0).kind == VALUE_REGISTER;

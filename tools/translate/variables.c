@@ -53,8 +53,8 @@ static uint64_t bits_of(const initialiser *job, ts_ptx_operand value) {
         double real;
         float single;
     } number = {value.number};
-    bool is_float = ts_equal(job->place->variable->type, "f32") ||
-                    ts_equal(job->place->variable->type, "f64");
+    bool is_float =
+        ts_equal(job->place->variable->type, "f32") || ts_equal(job->place->variable->type, "f64");
     bool is_single = value.kind == TS_PTX_FLOAT && value.text[1] && (value.text[1] | ' ') == 'f';
     if (is_float && value.kind == TS_PTX_INTEGER)
         number.real = (double)value.number;
@@ -75,7 +75,8 @@ static void take_element(initialiser *job) {
         value = take_value(job);
         ptx_expect(lexer, ')');
         if (!value.name)
-            ts_addf(&job->text, ".byte %" PRIu64 "\n", mask ? (value.number & mask) >> __builtin_ctzll(mask) : 0);
+            ts_addf(&job->text, ".byte %" PRIu64 "\n",
+                    mask ? (value.number & mask) >> __builtin_ctzll(mask) : 0);
         else if (mask == UINT8_MAX)
             ts_addf(&job->text, ".quad %s\n", address_named(job, value.name, value.number));
     } else if (value.name && job->size == 8) {
@@ -94,7 +95,8 @@ static ts_error write_variable(translation *module, translated_place *place, ts_
     initialiser job = {module, place, ptx_open_lexer(text, strlen(text), 1),
                        ts_ptx_type_size(place->variable->type)};
     while (job.lexer.kind != PTX_END && job.size)
-        if (!ptx_accept(&job.lexer, '{') && !ptx_accept(&job.lexer, '}') && !ptx_accept(&job.lexer, ','))
+        if (!ptx_accept(&job.lexer, '{') && !ptx_accept(&job.lexer, '}') &&
+            !ptx_accept(&job.lexer, ','))
             take_element(&job);
     if (job.lexer.error)
         return ts_explain(job.lexer.error, "In the value of %s: ", ts_excerpt(place->name));
@@ -118,10 +120,10 @@ ts_error translate_write_variables(translation *module) {
 }
 
 static ts_variable_space space_of(const translated_place *place) {
-    return place->kind == PLACE_SHARED                   ? TS_IN_SHARED
-           : place->variable->is_managed                 ? TS_IN_MANAGED
+    return place->kind == PLACE_SHARED                 ? TS_IN_SHARED
+           : place->variable->is_managed               ? TS_IN_MANAGED
            : ts_equal(place->variable->space, "const") ? TS_IN_CONSTANT
-                                                         : TS_IN_GLOBAL;
+                                                       : TS_IN_GLOBAL;
 }
 
 static size_t list(translation *module, int kind) {
@@ -133,8 +135,10 @@ static size_t list(translation *module, int kind) {
         count++;
         ts_addf(&module->read_only, "%s_name: .string %s\n", place->label,
                 translate_quoted(place->name));
-        ts_addf(&module->data, "%1$s_entry: .quad %1$s_name\n%1$s_address: .quad %2$s, %3$" PRIu64 ", %4$d\n",
-                place->label, kind == PLACE_DATA ? place->label : ts_format("%" PRId64, place->offset),
+        ts_addf(&module->data,
+                "%1$s_entry: .quad %1$s_name\n%1$s_address: .quad %2$s, %3$" PRIu64 ", %4$d\n",
+                place->label,
+                kind == PLACE_DATA ? place->label : ts_format("%" PRId64, place->offset),
                 place->size, space_of(place));
     }
     return count;

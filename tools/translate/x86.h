@@ -4,7 +4,22 @@
 
 #include "tools/translate/translation.h"
 
-enum { RAX, RCX, RDX, RBX, RSI, RDI, R8, R9, R10, R11, XMM0, XMM1, XMM2, CPU_REGISTERS = XMM0 + 16 };
+enum {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    XMM0,
+    XMM1,
+    XMM2,
+    CPU_REGISTERS = XMM0 + 16
+};
 
 // The top of each frame, in bytes. The caller's rbx lies below rax, and each register that can hold
 // one of PTX lies below that, by its number.
@@ -30,7 +45,8 @@ typedef struct {
     uint32_t cells_used;
     translated_register *holders[CPU_REGISTERS]; // Of those that are live at this step.
     size_t registers_begun;
-    // The predicate that the flags have at step `flags_step`, as the condition under which it holds.
+    // The predicate that the flags have at step `flags_step`, as the condition under which it
+    // holds.
     const translated_register *flags_predicate;
     const char *flags_condition;
     size_t flags_step;
@@ -39,7 +55,8 @@ typedef struct {
     x86_position position, *positions; // The second has one for each statement.
     bool *begins_line;                 // For each label that a jump from another line goes to.
     TS_LIST(x86_safepoint_record) safepoints;
-    size_t fresh_safepoint, last_line_safepoint; // Counted from 1. No instruction followed the first.
+    size_t fresh_safepoint,
+        last_line_safepoint; // Counted from 1. No instruction followed the first.
     bool is_past_prologue, is_after_label;
 } x86_writer;
 
