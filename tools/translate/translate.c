@@ -36,10 +36,8 @@ static ts_error add_unit(translation *module, cuda_section input) {
     cuda_section text;
     TS_TRY(find_ptx(input, &text));
     // The emulator has its own form of CUDA's device runtime, which -rdc links in.
-    if (!text.bytes ||
-        memmem(text.bytes, text.size, "cuda_device_runtime", strlen("cuda_device_runtime")) &&
-            memmem(text.bytes, text.size, "__cudaCDP2", strlen("__cudaCDP2")) &&
-            memmem(text.bytes, text.size, "cnpRuntime", strlen("cnpRuntime")))
+    static const char mark[] = "_cuda_device_runtime_cu_";
+    if (!text.bytes || memmem(text.bytes, text.size, mark, strlen(mark)))
         return NULL;
     return ts_parse_ptx(ts_scratch, (const char *)text.bytes, text.size,
                         &TS_PUSH(ts_scratch, module->units)->ptx);
