@@ -23,7 +23,7 @@ builtins = static_library(
 )
 
 # Without debug information, `step` does not enter the runtime.
-runtime_flags = ['-g0', '-O2', '-fno-omit-frame-pointer', '-fno-sanitize=all']
+runtime_flags = ['-g0', '-O2', '-fno-strict-aliasing', '-fno-omit-frame-pointer', '-fno-sanitize=all']
 
 common_part = static_library(
   'common-part',
