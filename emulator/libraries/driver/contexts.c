@@ -30,9 +30,16 @@ static bool is_primary(const tsrt_context *context) {
 }
 
 static cudaError_t check(const tsrt_context *context) {
-    return TSRT_CALL_DESPITE_FAULT(is_primary(context) || tsrt_is_handle(&CONTEXT, context)
-                                       ? cudaSuccess
-                                       : cudaErrorDeviceUninitialized);
+    pthread_mutex_lock(&tsrt_api_lock);
+    bool is_context = is_primary(context) || tsrt_is_handle(&CONTEXT, context);
+    pthread_mutex_unlock(&tsrt_api_lock);
+    return is_context ? cudaSuccess : cudaErrorDeviceUninitialized;
+}
+
+// For two forms that CUDA 13 added. Older releases of Numba call any name that ends in _v2 as they
+// would the plain one, so what is no context stands for the current one, as NULL does.
+static tsrt_context *given(tsrt_context *context) {
+    return check(context) ? current() : context;
 }
 
 static cudaError_t push(tsrt_context *context) {
@@ -168,12 +175,12 @@ TSRT_DRIVER(cuCtxSetCurrent, (tsrt_context *context),
 TSRT_DRIVER(cuCtxGetCurrent, (tsrt_context **context), TSRT_GIVE(context, current()))
 TSRT_DRIVER(cuCtxGetDevice, (int *device), check(current()) ?: cudaGetDevice(device))
 TSRT_DRIVER(cuCtxGetDevice_v2, (int *device, tsrt_context *context),
-            context = context ?: current(), check(context) ?: TSRT_GIVE(device, context->device))
+            context = given(context), check(context) ?: TSRT_GIVE(device, context->device))
 TSRT_DRIVER(cuCtxGetFlags, (unsigned *flags), check(current()) ?: TSRT_GIVE(flags, current()->flags))
 TSRT_DRIVER(cuCtxGetApiVersion, (tsrt_context *context, unsigned *version),
             check(context ?: current()) ?: TSRT_GIVE(version, 3020))
 TSRT_DRIVER(cuCtxSynchronize, (void), cudaDeviceSynchronize())
-TSRT_DRIVER(cuCtxSynchronize_v2, (tsrt_context *context), context = context ?: current(),
+TSRT_DRIVER(cuCtxSynchronize_v2, (tsrt_context *context), context = given(context),
             check(context) ?: on_device(context->device, cudaDeviceSynchronize))
 TSRT_DRIVER(cuCtxGetLimit, (size_t *value, cudaLimit limit), cudaDeviceGetLimit(value, limit))
 TSRT_DRIVER(cuCtxSetLimit, (cudaLimit limit, size_t value), cudaDeviceSetLimit(limit, value))
