@@ -14,7 +14,7 @@ template <class T> __global__ void wide(int *out, T) requires(sizeof(T) == 8) {
     *out = 3;
 }
 // clang-format on
-template <auto N> __global__ auto constant(int out[], int (*)(int) = nullptr) noexcept -> void {
+template <auto N> __global__ auto constant(int out[], int (*)(int) = nullptr) -> void {
     *out = N;
 }
 template <class T> __global__ void store(int *out, T value) {

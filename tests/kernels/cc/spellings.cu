@@ -175,7 +175,7 @@ int main() {
     CHECK(cudaDeviceSynchronize(), 0); // AFTER
     // clang-format off
     GIVES(2, put << <1, 1 >> > (out, 2));
-    GIVES(3, put< < <1, 1, 0, 0> > >(out, 3L));
+    GIVES(3, put<<<1, 1, 0, 0>>>(out, 3L));
     GIVES(4, put SHAPE(1, 1) (out, 4));
     GIVES(202, shape<<<box<int>(), box<box<box<int>>>()>>>(out));
     GIVES(5, put<<<1, box<box<int>>::one < 2 ? 4 >> 2 : 1 << 1>>>(out, 5));
@@ -237,12 +237,14 @@ int main() {
     void (*pointer)(int *, int) = put, (*table[])(int *, int) = {put, times<2>};
     std::vector<std::pair<int, decltype(pointer)>> list = {{0, put}};
     GIVES(11, pointer<<<1, 1>>>(out, 11));
-    GIVES(12, if (out)(*pointer) < < < 1, 1 >>> (out, 12));
+    // clang-format off
+    GIVES(12, if (out) (*pointer)<<<1, 1>>>(out, 12));
     GIVES(26, table[1]<<<1, 1>>>(out, 13));
     GIVES(14, list.begin()->second<<<1, 1>>>(out, 14));
-    GIVES(15, chosen() < < < 1, 1 >>> (out, 15));
+    GIVES(15, chosen()<<<1, 1>>>(out, 15));
     GIVES(16, run(put, out, 16));
-    GIVES(17, (out ? put : pointer) < < < 1, 1 >>> (out, 17));
+    GIVES(17, (out ? put : pointer)<<<1, 1>>>(out, 17));
+    // clang-format on
     GIVES(18, if (!out) put<<<1, 1>>>(out, 0); else ::put<<<1, 1>>>(out, 18));
     GIVES(19, out ? put<<<1, 1>>>(out, 19) : nothing<<<1, 1>>>());
     GIVES(20, [&] { count<<<1, 1>>>(out), put<<<1, 1>>>(out, 20); }());

@@ -10,7 +10,6 @@ __device__ int scalar = 3, pair[2] = {4, 5}, *pointer = pair;
 static __constant__ float weights[2][3] = {{1, 2, 3}, {4, 5, 6}};
 __device__ __managed__ int managed;
 __device__ const int fixed[]{7, 8};
-extern __device__ int declared;
 __device__ int declared = 9;
 __device__ struct { int member; } unnamed = {10};
 template <class T, int N = 2> __device__ T instances[N] = {1, 2};
@@ -80,7 +79,7 @@ template <class T> __global__ void dynamic(int *out) {
     __shared__ int neighbour[2];
     neighbour[1] = 0; // BEFORE
     extern __shared__ T a[];
-    extern __shared__ alignas(8) volatile int rows[][2];
+    extern __shared__ __align__(8) volatile int rows[][2];
     T *viewed = view<T>();
     if (!t && blockIdx.x == 1)
         *out = a[3] + rows[1][0] + viewed[1] + neighbour[1];
