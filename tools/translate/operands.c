@@ -108,7 +108,7 @@ static translated_value named_value(resolver *job, const char *name) {
 
 // A literal has the precision that it is written in, and the instruction may want the other.
 static int64_t float_bits(const ts_ptx_operand *literal, translated_type type) {
-    bool is_single = strcasestr(literal->text, "0f") != NULL;
+    bool is_single = !strncasecmp(literal->text + strspn(literal->text, "+-( "), "0f", 2);
     union {
         int64_t bits;
         float single;
