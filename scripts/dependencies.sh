@@ -89,6 +89,7 @@ need_cuda_headers() {
 need_nvcc_12() {
     from_conda_forge nvcc-12.9 --no-deps cuda-{nvcc-tools,nvvm-tools,nvvm-impl,crt-tools}=12.9 \
         cuda-{nvcc-dev,crt-dev,cccl,cudart,cudart-dev,cudart-static}_linux-64=12.9
+    ln -sfn ../../nvvm "$tools/nvcc-12.9/targets/x86_64-linux/nvvm"
     export NVCC_12=$tools/nvcc-12.9/bin/nvcc
 }
 

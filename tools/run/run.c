@@ -104,9 +104,9 @@ static ts_error supervise(ts_run *run, const ts_origin *own) {
     TS_TRY(ts_explain(cuda_find_plain_path(&agent), "Tilescope is not installed whole: "));
     TS_TRY(make_folder(run));
     TS_ON_EXIT(clear_folder, run);
+    TS_TRY(run->is_emulated ? ts_prepare_emulation(run) : NULL);
     TS_TRY(ts_watch_folder(run));
     TS_TRY(ts_listen_for_agents(run, &socket_name));
-    TS_TRY(run->is_emulated ? ts_prepare_emulation(run) : NULL);
     TS_TRY(ts_start_program(run, agent, socket_name));
     ts_supervise(run);
     if (run->is_emulated)
