@@ -227,7 +227,7 @@ size_t tsrt_static_shared_bytes(void) {
     return static_shared_bytes;
 }
 
-static void add_dynamic_array(const struct __ts_variable *variable) {
+void tsrt_add_dynamic_array(const struct __ts_variable *variable) {
     for (size_t index = 0; index < TSRT_DYNAMIC_ARRAYS; index++) {
         const struct __ts_variable **known = &tsrt_dynamic_arrays[index];
         *known = *known ? *known : variable;
@@ -245,7 +245,7 @@ void tsrt_add_variable(const struct __ts_variable *variable) {
     bool is_dynamic = region.start == __ts_dynamic_shared;
     if (is_dynamic) {
         region.size = __ts_most_dynamic_shared;
-        add_dynamic_array(variable);
+        tsrt_add_dynamic_array(variable);
     }
     tsrt_area *area = overlapping(region) ? NULL : add(region);
     if (!area)

@@ -38,6 +38,8 @@ void tsrt_release_all(void);
 const tsrt_region *tsrt_region_at(const volatile void *address);
 size_t tsrt_allocated_bytes(void);
 void tsrt_add_variable(const struct __ts_variable *variable);
+// A name for dynamic shared memory.
+void tsrt_add_dynamic_array(const struct __ts_variable *variable);
 
 // The host has copied or set these bytes. Bytes copied from unwritten device memory stay unwritten.
 // `from` is NULL for a memset.

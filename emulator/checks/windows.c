@@ -4,6 +4,7 @@
 #include "emulator/device/device.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // Cooperative groups keep their scratch memory in the reserved part. Its ends stay out of bounds,
 // for a null pointer and for an index of -1.
@@ -69,7 +70,10 @@ void tsrt_lay_out_window(ts_emulated_launch *launch) {
     add_shared(launch, "reserved memory", FIRST_SCRATCH, SCRATCH_SIZE)->is_reserved = true;
     for (uint32_t index = 0; index < kernel->shared_count; index++) {
         const ts_translated_variable *each = kernel->shared[index];
+        struct __ts_variable *named = &layout->variables[layout->count].variable;
         add_shared(launch, each->name, each->address, each->size);
+        named->element_size = each->element_size;
+        memcpy(named->extents, each->extents, sizeof each->extents);
     }
     layout->areas[layout->count++] =
         (tsrt_area){.region = {request->closure, kernel->parameter_bytes, TSRT_VARIABLE},

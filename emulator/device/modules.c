@@ -4,6 +4,7 @@
 #include "emulator/device/signalling.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void __ts_add_module(ts_module *module) {
     module->next = tilescope_emulator.modules;
@@ -54,9 +55,14 @@ void tsrt_add_translated_module(const ts_translated_module *translated) {
         symbols[index] = (ts_emulated_symbol){each->name, each->address, each->size};
         named_variable *own = (named_variable *)(module + 1) + index;
         tsrt_name_in_source(each->name, false, own->name, sizeof own->name);
-        own->variable = (struct __ts_variable){(void *)each->address, each->size, .name = own->name,
-                                               .space = (int)each->space};
-        tsrt_add_variable(&own->variable);
+        own->variable =
+            (struct __ts_variable){(void *)each->address, each->size, each->element_size,
+                                   .name = own->name, .space = (int)each->space};
+        memcpy(own->variable.extents, each->extents, sizeof each->extents);
+        if (each->space != TS_IN_SHARED)
+            tsrt_add_variable(&own->variable);
+        else if (each->element_size)
+            tsrt_add_dynamic_array(&own->variable);
     }
 }
 

@@ -36,7 +36,7 @@ typedef enum {
     TS_HOME_PIECES,   // Registers hold parts of it.
     TS_HOME_FRAME,    // At an offset from the frame's base.
     TS_HOME_ADDRESS,  // At one address in every thread.
-    TS_HOME_INDIRECT, // Behind a pointer that is in memory.
+    TS_HOME_INDIRECT, // Behind a pointer in memory. A number other than 0 is its offset.
 } ts_home_kind;
 
 // As Python names them. It ends with NULL.

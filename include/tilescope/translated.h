@@ -116,7 +116,8 @@ typedef struct {
     const char *name; // As in the PTX.
     uint64_t address; // Of a shared variable, its offset in the window.
     uint64_t size;
-    uint64_t space; // A ts_variable_space.
+    uint64_t space;                    // A ts_variable_space.
+    uint64_t element_size, extents[4]; // As in struct __ts_variable. All 0 without -G.
 } ts_translated_variable;
 
 typedef struct {
@@ -146,6 +147,6 @@ typedef struct {
     uint32_t has_lines; // It has a safepoint at the start of each line.
     uint32_t kernel_count, variable_count, function_count, span_count, is_optimised;
     const ts_translated_kernel *kernels;
-    const ts_translated_variable *variables; // All but the shared ones.
+    const ts_translated_variable *variables; // Of the shared ones, only the dynamic, with no size.
     const uint64_t (*functions)[2];          // Where each begins and ends.
 } ts_translated_module;

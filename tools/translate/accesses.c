@@ -24,11 +24,25 @@ static uint32_t describe(const translated_step *step, uint32_t size) {
            (translate_has(step, "cta") ? TS_ACCESS_TILE_SCOPE : 0);
 }
 
+static void store_part(x86_writer *job, const char *memory, translated_value value);
+
+// For a debugger's catches. It keeps the hook's arguments.
+static void show_stored_bytes(x86_writer *job, uint32_t size) {
+    const translated_operand *values = &job->step->operands.items[1];
+    for (size_t part = 0; size <= sizeof(ts_ptx_tile){0}.stored && part < values->cells.count;
+         part++)
+        store_part(job, ts_format("%zu(%%r15)", X86_TILE(stored) + part * job->step->type.size),
+                   values->cells.items[part]);
+    EMIT("mov %%r14, %%rcx");
+}
+
 // rdx has the span.
 static void call_admit(x86_writer *job, uint32_t how) {
     uint32_t done = x86_new_label(job);
-    EMIT("mov $%u, %%ecx\ncall .Lbefore_admit\nje .L%u\ncall *%zu(%%r15)", how, done,
-         X86_TILE(hooks.admit));
+    EMIT("mov $%u, %%ecx\ncall .Lbefore_admit\nje .L%u", how, done);
+    if (job->module->has_lines && how & TS_ACCESS_WRITES)
+        show_stored_bytes(job, how & TS_ACCESS_SIZE);
+    EMIT("call *%zu(%%r15)", X86_TILE(hooks.admit));
     x86_safepoint(job, ".Lsafepoint_after_admit");
     x86_restore_registers(job, true);
     EMIT("mov -%d(%%rbp), %%rax\n.L%u:", X86_SAVED_RAX, done);

@@ -1,5 +1,5 @@
 // Writes branches, calls, returns and the barrier of a whole tile.
-#include "tools/translate/x86.h"
+#include "tools/translate/debug.h"
 
 #include <inttypes.h>
 
@@ -15,6 +15,7 @@ void x86_return(x86_writer *job) {
         x86_exit(job, false);
         return;
     }
+    debug_before_return(job);
     if (!job->module->has_lines)
         EMIT("mov -%d(%%rbp), %%rbx", X86_SAVED_RBX);
     EMIT("leave\n.cfi_remember_state\n.cfi_def_cfa %%rsp, 8\nret\n.cfi_restore_state");

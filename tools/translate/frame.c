@@ -1,6 +1,6 @@
 // Lays out a function's frame. From rbp down it has what stubs save, the cells, the registers'
 // slots, the variables, and the arguments of calls.
-#include "tools/translate/x86.h"
+#include "tools/translate/debug.h"
 
 #include <stdlib.h>
 
@@ -154,6 +154,7 @@ ts_error translate_lay_out_frame(translation *module, translated_function *funct
     function->cells = take(&used, (uint64_t)X86_CELL * count_cells(function), 16);
     place_registers(function, !shows_variables, &used);
     place_variables(module, function, &used);
+    debug_plan_function(module, function, &used);
     used = translate_round_up(used, 16) + function->outgoing_size;
     function->frame_size = used;
     if (function->local_bytes > MOST_LOCAL_BYTES || used >= LARGEST_FRAME)

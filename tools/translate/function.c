@@ -1,5 +1,5 @@
 // Writes a function: its prologue, and then each step by the family that knows it.
-#include "tools/translate/x86.h"
+#include "tools/translate/debug.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -36,6 +36,7 @@ static void write_instruction(x86_writer *job) {
     bool branches = translate_is(step, "bra") && step->targets.count && !unknown;
     uint32_t skip = step->guard.reg && !branches ? x86_new_label(job) : 0;
     job->cells_used = 0;
+    debug_before_instruction(job);
     if (skip) {
         const char *condition = x86_opposite(x86_test(job, step->guard));
         EMIT("j%s .L%u", condition, skip);
@@ -46,6 +47,7 @@ static void write_instruction(x86_writer *job) {
         x86_read_special_registers(job);
         if (!write_inline(job, step))
             x86_call_runtime(job, x86_opcode(step), step, false);
+        debug_after_instruction(job);
     }
     if (skip)
         EMIT(".L%u:", skip);
@@ -82,8 +84,10 @@ static void write_prologue(x86_writer *job) {
     const translated_function *function = job->function;
     uint32_t overflow = x86_new_label(job);
     EMIT("push %%rbp\n.cfi_def_cfa_offset 16\n.cfi_offset %%rbp, -16\nmov %%rsp, %%rbp\n"
-         ".cfi_def_cfa_register %%rbp\nlea -%u(%%rsp), %%rax\ncmp %zu(%%r14), %%rax\njb .L%u",
-         function->frame_size, X86_THREAD(stack_low), overflow);
+         ".cfi_def_cfa_register %%rbp");
+    debug_begin_function(job);
+    EMIT("lea -%u(%%rsp), %%rax\ncmp %zu(%%r14), %%rax\njb .L%u", function->frame_size,
+         X86_THREAD(stack_low), overflow);
     uint32_t back = x86_begin_rare(job, overflow);
     x86_exit(job, true);
     x86_end_rare(job, back, 0);
@@ -117,9 +121,11 @@ void translate_write_function(translation *module, translated_function *function
          function->place.label);
     x86_begin_lines(job);
     write_prologue(job);
+    debug_end_prologue(job);
     for (; job->index < function->ptx->statements.count; job->index++) {
         job->step = &function->steps[job->index];
         find_holders(job);
+        debug_begin_statement(job);
         x86_follow_lines(job);
         bool is_instruction = job->step->ptx->kind == TS_PTX_INSTRUCTION;
         if (module->has_lines || job->step->is_target)
@@ -129,6 +135,7 @@ void translate_write_function(translation *module, translated_function *function
     }
     EMIT("%s:", translate_label(function, job->index));
     x86_return(job);
+    debug_end_function(job);
     EMIT("%s%s:\n.cfi_endproc\n.size %s, . - %s", ts_string(&job->rare), function->end_label,
          symbol, function->place.label);
     x86_end_lines(job);

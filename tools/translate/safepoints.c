@@ -1,6 +1,6 @@
 // Follows the source's lines through a function, and writes its safepoints.
 #include "tilescope/emulator.h"
-#include "tools/translate/x86.h"
+#include "tools/translate/debug.h"
 
 static bool is_same_line(x86_position a, x86_position b) {
     return a.file == b.file && a.line == b.line;
@@ -70,6 +70,7 @@ void x86_safepoint(x86_writer *job, const char *stub) {
 // breakpoint there does.
 static void add_safepoint_before(x86_writer *job, x86_position position, uint32_t kinds) {
     EMIT("call *%zu(%%r15)", X86_TILE(hooks.before_safepoint));
+    debug_mark_instruction(job);
     job->position = position;
     if (kinds & TS_SAFEPOINT_LINE)
         write_location(job, job->is_past_prologue ? "" : " prologue_end");

@@ -2,7 +2,7 @@
 
 #include "base/system.h"
 #include "code/fatbin.h"
-#include "tools/translate/x86.h"
+#include "tools/translate/debug.h"
 
 #include <string.h>
 
@@ -100,7 +100,7 @@ static ts_error write_assembly(translation *module) {
     write_module(module);
     ts_addf(&module->code, ".section .rodata\n%s%s.section .note.GNU-stack, \"\", @progbits\n",
             ts_string(&module->read_only), ts_string(&module->data));
-    // The debug information goes here, at the end of `code`.
+    debug_write_sections(module);
     return NULL;
 }
 

@@ -99,6 +99,7 @@ typedef struct translated_function {
     uint32_t frame_size, outgoing_size, local_bytes;
     int32_t cells; // From rbp: room for the operands of one instruction that are no registers.
     bool calls_pointers, allocates_stack;
+    struct debug_function *debug; // NULL without lines.
 } translated_function;
 
 // One text of PTX.
@@ -106,6 +107,7 @@ typedef struct translated_unit {
     ts_ptx_module ptx;
     ts_map functions; // Their places, by name.
     ts_map files;     // The translated_file of each of its numbers.
+    struct debug_unit *debug;
 } translated_unit;
 
 typedef struct {

@@ -1,6 +1,6 @@
 // Writes the variables of global and constant memory, with their first values, and their table.
 #include "ptx/operands.h"
-#include "tools/translate/translation.h"
+#include "tools/translate/debug.h"
 
 #include <inttypes.h>
 
@@ -120,7 +120,7 @@ ts_error translate_write_variables(translation *module) {
 }
 
 static ts_variable_space space_of(const translated_place *place) {
-    return place->kind == PLACE_SHARED                 ? TS_IN_SHARED
+    return place->kind != PLACE_DATA                   ? TS_IN_SHARED
            : place->variable->is_managed               ? TS_IN_MANAGED
            : ts_equal(place->variable->space, "const") ? TS_IN_CONSTANT
                                                        : TS_IN_GLOBAL;
@@ -135,18 +135,18 @@ static size_t list(translation *module, int kind) {
         count++;
         ts_addf(&module->read_only, "%s_name: .string %s\n", place->label,
                 translate_quoted(place->name));
-        ts_addf(&module->data,
-                "%1$s_entry: .quad %1$s_name\n%1$s_address: .quad %2$s, %3$" PRIu64 ", %4$d\n",
-                place->label,
-                kind == PLACE_DATA ? place->label : ts_format("%" PRId64, place->offset),
-                place->size, space_of(place));
+        ts_addf(
+            &module->data,
+            "%1$s_entry: .quad %1$s_name\n%1$s_address: .quad %2$s, %3$" PRIu64 ", %4$d, %5$s\n",
+            place->label, kind == PLACE_DATA ? place->label : ts_format("%" PRId64, place->offset),
+            place->size, space_of(place), debug_shape_of(module, place));
     }
     return count;
 }
 
 void translate_list_variables(translation *module) {
     ts_add(&module->data, ".balign 8\n.Lvariables:\n");
-    size_t count = list(module, PLACE_DATA);
+    size_t count = list(module, PLACE_DATA) + list(module, PLACE_DYNAMIC_SHARED);
     ts_addf(&module->data, ".set .Lvariable_count, %zu\n", count);
     list(module, PLACE_SHARED);
 }

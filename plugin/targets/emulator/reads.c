@@ -9,7 +9,9 @@ const char *const emu_register_names[] = {"rax", "rbx", "rcx", "rdx", "rsi", "rd
                                           "r12", "r13", "r14", "r15", "pc",  NULL};
 
 typedef struct {
-    enum { FIXED, ON_STACK, IN_REGISTER } kind;
+    // A variable that only some paths assign is behind a pointer on the stack, which is NULL until
+    // one has.
+    enum { FIXED, ON_STACK, BEHIND_POINTER, IN_REGISTER, NOWHERE } kind;
     uint64_t number; // An address, a depth below the stack's top, or a register.
 } recipe;
 
@@ -17,19 +19,39 @@ static bool is_on_stack(const ts_fiber *fiber, uint64_t address) {
     return address >= fiber->context.general[TS_RSP] && address < fiber->stack_top;
 }
 
+// The frame pointer and the PC of one of a thread's calls.
+static ts_error find_frame(const ts_fiber *fiber, uint32_t depth, uint64_t *frame, uint64_t *pc) {
+    uint64_t saved[2] = {fiber->context.general[TS_RBP], fiber->context.general[TS_RIP]};
+    for (uint32_t level = 0; level < depth; level++)
+        TS_TRY(emu_read(EMU_POINTER(saved[0]), saved, sizeof saved));
+    *frame = saved[0];
+    *pc = saved[1] - (depth > 0);
+    return NULL;
+}
+
 // Threads with one call stack have frames of the same sizes.
 ts_error emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t sample_thread,
                     uint32_t depth, ts_location *location) {
-    (void)depth;
-    bool is_fixed = variable->has_address;
-    TS_EACH (home, variable->homes)
-        is_fixed &= home->kind != TS_HOME_INDIRECT;
-    if (!is_fixed)
-        return ts_fail(TS_ERROR_UNSUPPORTED, "Only the debugger can read it.");
     const ts_fiber *fiber = &emu_tile_of(tile)->fibers[sample_thread];
-    recipe found = is_on_stack(fiber, variable->address)
-                       ? (recipe){ON_STACK, fiber->stack_top - variable->address}
-                       : (recipe){FIXED, variable->address};
+    uint64_t frame = 0, pc = 0;
+    bool is_in_own_code = false;
+    if (!fiber->is_between_safepoints) {
+        TS_TRY(find_frame(fiber, depth, &frame, &pc));
+        is_in_own_code = !variable->is_constant && variable->homes.count;
+    }
+    ts_home home = ts_home_at(variable->homes, pc);
+    bool is_fixed = variable->has_address && (!is_in_own_code || home.kind != TS_HOME_INDIRECT);
+    TS_EACH (each, variable->homes)
+        is_fixed &= is_in_own_code || each->kind != TS_HOME_INDIRECT;
+    recipe found = {FIXED, variable->address};
+    if (is_in_own_code && home.kind == TS_HOME_NONE)
+        found = (recipe){NOWHERE};
+    else if (is_in_own_code && home.kind == TS_HOME_INDIRECT && home.number)
+        found = (recipe){BEHIND_POINTER, fiber->stack_top - (frame + home.number)};
+    else if (!is_fixed)
+        return ts_fail(TS_ERROR_UNSUPPORTED, "Only the debugger can read it.");
+    else if (is_on_stack(fiber, variable->address))
+        found = (recipe){ON_STACK, fiber->stack_top - variable->address};
     *location = (ts_location){true, .recipe = ts_copy(ts_scratch, &found, sizeof found)};
     return NULL;
 }
@@ -57,8 +79,13 @@ ts_error emu_read_variable(const ts_location *location, const ts_tile *tile, con
             column->bits[thread] = how->number;
         else if (how->kind == ON_STACK)
             column->bits[thread] = fiber->stack_top - how->number;
-        else
+        else if (how->kind == IN_REGISTER)
             column->bits[thread] = fiber->context.general[how->number];
+        else if (how->kind == BEHIND_POINTER)
+            TS_TRY(emu_read(EMU_POINTER(fiber->stack_top - how->number), &column->bits[thread],
+                            sizeof *column->bits));
+        if (how->kind == NOWHERE || (how->kind == BEHIND_POINTER && !column->bits[thread]))
+            column->missing[thread] = "no value";
     }
     return NULL;
 }

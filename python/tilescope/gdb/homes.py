@@ -42,6 +42,8 @@ def _home(account: str) -> tuple[str, str, int]:
     # The emulator's dynamic shared memory lies at an offset that is the same in each thread.
     if "deref_size" in operations and "breg12" in operations:
         return "computed", account, 0
+    if operations == ["fbreg", "deref"]:
+        return "indirect", account, int(steps[0][1])
     if any(operation.startswith("deref") for operation in operations):
         return "indirect", account, 0
     if "optimized out" in account:

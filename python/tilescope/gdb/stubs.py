@@ -1,4 +1,4 @@
-"""Keeps breakpoints off the host's launch stubs, which nvcc gives their kernels' names and lines."""
+"""Keeps breakpoints off the host's launch stubs, which have their kernels' names and lines."""
 
 from __future__ import annotations
 

@@ -147,6 +147,10 @@ def home(scope: Scope, value: lldb.SBValue) -> Home:
     account = _account(scope, value.GetName())
     if "DW_OP_breg12" in account:  # The emulator's shared memory.
         return (*here, "computed", account, 0)
+    if pointer := re.search(r"-> DW_OP_fbreg ([+-]?\d+), DW_OP_deref$", account):
+        return (*here, "indirect", account, int(pointer[1]))
+    if not account and "not available" in (value.GetError().GetCString() or ""):
+        return (*here, "none", "none", 0)
     # Any register but the frame's own holds a pointer.
     if re.search(r"DW_OP_deref|DW_OP_breg\d+ (?!R[BS]P)", account):
         return (*here, "indirect", account, 0)

@@ -1,0 +1,162 @@
+#include "ptx/debug_types.h"
+#include "tools/translate/debug_state.h"
+
+enum { C_PLUS_PLUS = 4, MOST_EXTENTS = 4 };
+
+static void **by_name(ts_map *map, const char *name) {
+    return ts_map_at(ts_scratch, map, name, strlen(name));
+}
+
+static void note_shapes(debug_unit *unit, const ts_debug_node *parent) {
+    for (ts_debug_node *node = parent->child; node; node = node->sibling) {
+        debug_home home = {0};
+        if (node->entry.tag == CUDA_TAG_VARIABLE)
+            home = debug_read_home(unit->info, node->entry.location.block);
+        if (home.kind == DEBUG_MEMORY && !home.number)
+            *by_name(&unit->shapes, home.name) = node;
+        note_shapes(unit, node);
+    }
+}
+
+static void note_places(debug_unit *unit, ts_ptx_variables variables) {
+    TS_EACH (variable, variables) {
+        translated_place *place = translate_place_of(unit->module, variable);
+        if (place && place->kind != PLACE_FRAME)
+            *by_name(&unit->places, variable->name) = place;
+    }
+}
+
+static debug_unit *unit_of(translation *module, translated_unit *translated) {
+    if (translated->debug)
+        return translated->debug;
+    debug_unit *unit = translated->debug = TS_NEW(ts_scratch, debug_unit, 1);
+    *unit = (debug_unit){module, translated, ts_read_debug_info(ts_scratch, &translated->ptx)};
+    if (!unit->info)
+        return unit;
+    TS_EACH (root, unit->info->units)
+        note_shapes(unit, *root);
+    note_places(unit, translated->ptx.variables);
+    TS_EACH (function, translated->ptx.functions)
+        TS_EACH (statement, function->statements)
+            note_places(unit, statement->variables);
+    return unit;
+}
+
+void debug_plan_function(translation *module, translated_function *code, uint64_t *frame_size) {
+    if (!module->has_lines)
+        return;
+    debug_unit *unit = unit_of(module, code->unit);
+    debug_function *function = code->debug = TS_NEW(ts_scratch, debug_function, 1);
+    size_t count = code->ptx->statements.count;
+    *function = (debug_function){unit,
+                                 code,
+                                 code->ptx,
+                                 .frame_size = frame_size,
+                                 .copies = TS_NEW(ts_scratch, ts_text, count + 1),
+                                 .reloads = TS_NEW(ts_scratch, ts_text, count + 1)};
+    debug_plan_float_tests(function);
+    TS_EACH (statement, code->ptx->statements)
+        if (unit->info && code->has_locations && statement->kind == TS_PTX_LABEL) {
+            *by_name(&function->labels, statement->name) = statement;
+            function->node =
+                function->node
+                    ?: ts_debug_find(unit->info, &unit->info->functions, statement->name);
+        }
+    if (!function->node)
+        return;
+    *ts_map_at(ts_scratch, &unit->functions, (void *)&function->node, sizeof(void *)) = function;
+    debug_place_variables(function);
+}
+
+void debug_end_prologue(x86_writer *job) {
+    if (job->function->debug)
+        ts_add(job->out, ts_string(&job->function->debug->prologue));
+}
+
+void debug_begin_statement(x86_writer *job) {
+    if (job->function->debug)
+        ts_add(job->out, ts_string(&job->function->debug->copies[job->index]));
+}
+
+void debug_before_instruction(x86_writer *job) {
+    if (!job->function->debug)
+        return;
+    debug_mark_instruction(job);
+    ts_add(job->out, ts_string(&job->function->debug->reloads[job->index]));
+    debug_keep_float_operands(job);
+}
+
+void debug_after_instruction(x86_writer *job) {
+    if (job->function->debug)
+        debug_test_floats(job);
+}
+
+const char *debug_shape_of(translation *module, const translated_place *variable) {
+    debug_unit *unit = unit_of(module, (translated_unit *)variable->unit);
+    ts_debug_node *node = *by_name(&unit->shapes, variable->name);
+    const ts_type *type = node ? ts_debug_type(unit->info, node) : NULL;
+    ts_text extents = {0};
+    for (int axis = 0; axis < MOST_EXTENTS; axis++) {
+        bool is_array = type && type->kind == TS_ARRAY;
+        ts_addf(&extents, ", %lu", is_array ? type->length : 0);
+        type = is_array ? type->element : type;
+    }
+    return ts_format("%lu%s", type ? type->size : 0, ts_string(&extents));
+}
+
+static void write_unit_entry(dwarf_writer *writer, translation *module) {
+    const debug_unit *first = unit_of(module, module->units.items);
+    const cuda_debug_entry *entry =
+        first->info && first->info->units.count ? &first->info->units.items[0]->entry : NULL;
+    dwarf_ranges code = {0};
+    TS_EACH (function, module->functions)
+        if ((*function)->has_locations)
+            *TS_PUSH(ts_scratch, code) =
+                (dwarf_range){(*function)->place.label, (*function)->end_label};
+    dwarf_begin(writer, CUDA_TAG_UNIT, NULL);
+    dwarf_string(writer, DW_AT_producer, "Tilescope, from PTX");
+    dwarf_number(writer, DW_AT_language, C_PLUS_PLUS);
+    dwarf_string(writer, DW_AT_name,
+                 entry                 ? entry->name
+                 : module->files.count ? module->files.items[0]->path
+                                       : "PTX");
+    dwarf_string(writer, DW_AT_comp_dir, entry ? entry->folder : NULL);
+    if (module->files.count)
+        dwarf_section_offset(writer, DW_AT_stmt_list, ".Ldebug_lines");
+    dwarf_address(writer, DW_AT_low_pc, "0");
+    dwarf_range_list(writer, code);
+    dwarf_end(writer, true);
+}
+
+// GDB finds it by its debug information, which is quick.
+static void write_mark(dwarf_writer *writer) {
+    dwarf_expression place = {0};
+    dwarf_add_address(&place, ".Lfunctions");
+    dwarf_begin(writer, CUDA_TAG_BASE_TYPE, ".Ldebug_mark");
+    dwarf_string(writer, DW_AT_name, "unsigned long");
+    dwarf_number(writer, DW_AT_byte_size, sizeof(uint64_t));
+    dwarf_number(writer, DW_AT_encoding, DW_ATE_unsigned);
+    dwarf_end(writer, false);
+    dwarf_begin(writer, CUDA_TAG_VARIABLE, NULL);
+    dwarf_string(writer, DW_AT_name, "tilescope_translated");
+    dwarf_reference(writer, DW_AT_type, ".Ldebug_mark");
+    dwarf_flag(writer, DW_AT_external);
+    dwarf_location(writer, DW_AT_location, &place);
+    dwarf_end(writer, false);
+}
+
+void debug_write_sections(translation *module) {
+    dwarf_writer writer = {0};
+    if (!module->has_lines || !module->units.count)
+        return;
+    write_unit_entry(&writer, module);
+    write_mark(&writer);
+    TS_EACH (unit, module->units)
+        if (unit_of(module, unit)->info)
+            debug_write_entries(&writer, unit->debug);
+    TS_EACH (function, module->functions)
+        if ((*function)->has_locations && !(*function)->debug->node)
+            debug_write_inlining(&writer, (*function)->debug);
+    dwarf_end_children(&writer);
+    dwarf_finish(&writer, &module->code);
+}

@@ -1,0 +1,28 @@
+// The debug information of code with lines, and what that code does for a debugger's sake.
+#pragma once
+
+#include "tools/translate/x86.h"
+
+// Call it once the registers and variables have their places. It may add to `frame_size`.
+void debug_plan_function(translation *module, translated_function *function, uint64_t *frame_size);
+
+// These write into the function. They do nothing without lines.
+
+// Just after rbp has been set.
+void debug_begin_function(x86_writer *job);
+void debug_end_prologue(x86_writer *job);
+// Before anything else of a statement.
+void debug_begin_statement(x86_writer *job);
+// Where the next instruction begins for a debugger, which is at its line's safepoint if it has one.
+void debug_mark_instruction(x86_writer *job);
+void debug_before_instruction(x86_writer *job);
+// Only where its guard holds.
+void debug_after_instruction(x86_writer *job);
+void debug_before_return(x86_writer *job);
+// After the last return.
+void debug_end_function(x86_writer *job);
+
+// The `element_size` and `extents` of its ts_translated_variable, as a list of five numbers.
+const char *debug_shape_of(translation *module, const translated_place *variable);
+// Adds the sections to the module's code.
+void debug_write_sections(translation *module);

@@ -1,0 +1,145 @@
+// With -lineinfo, a .loc in inlined code names its function and the place of the call. That place
+// has had a .loc of its own before, which tells whether it was inlined too.
+#include "model/demangle.h"
+#include "model/names.h"
+#include "model/symbol_names.h"
+#include "tools/translate/debug_state.h"
+
+#include <stdlib.h>
+
+// All the code of one call, or of the function itself.
+typedef struct call {
+    const char *symbol;
+    ts_ptx_location place;
+    struct call *caller;
+    TS_LIST(struct call *) callees;
+    TS_LIST(debug_run) runs;
+} call;
+
+// The string that follows `function_name LABEL` or `function_name LABEL+OFFSET`, or NULL.
+static const char *inlined_symbol(debug_unit *unit, const ts_ptx_statement *loc) {
+    static const char KEY[] = "function_name";
+    const char *text = unit->unit->ptx.text;
+    const char *key = memmem(text + loc->begin, loc->end - loc->begin, KEY, strlen(KEY));
+    if (!key)
+        return NULL;
+    const char *label = ts_skip_space(key + strlen(KEY));
+    size_t length = strcspn(label, " \t+,");
+    const char **known = (const char **)ts_map_at(ts_scratch, &unit->strings, label, length);
+    const char *definition = ts_format("%.*s:", (int)length, label);
+    TS_EACH (section, unit->unit->ptx.sections) {
+        const char *at = *known ? NULL
+                                : memmem(text + section->begin, section->end - section->begin,
+                                         definition, length + 1);
+        if (!at)
+            continue;
+        ts_text string = {0};
+        char *next = (char *)at + length + 1;
+        for (char letter = 1; letter;) {
+            next += strspn(next, " \t\r\n,");
+            next += ts_starts_with(next, ".b8") ? strlen(".b8") : 0;
+            letter = (char)strtoul(next, &next, 0);
+            ts_add_bytes(&string, &letter, 1);
+        }
+        *known = ts_string(&string);
+    }
+    size_t offset = label[length] == '+' ? strtoul(label + length + 1, NULL, 0) : 0;
+    return *known && offset < strlen(*known) ? *known + offset : NULL;
+}
+
+static call *callee_of(call *caller, const char *symbol, ts_ptx_location place) {
+    TS_EACH (each, caller->callees)
+        if (!memcmp(&(*each)->place, &place, sizeof place) && ts_equal((*each)->symbol, symbol))
+            return *each;
+    call added = {symbol, place, caller};
+    return *TS_PUSH(ts_scratch, caller->callees) = ts_copy(ts_scratch, &added, sizeof added);
+}
+
+static void find_calls(const debug_function *function, call *whole) {
+    ts_map by_place = {0};
+    call *current = whole;
+    size_t past = 0; // The last instruction.
+    TS_EACH (statement, function->ptx->statements) {
+        size_t index = statement - function->ptx->statements.items;
+        if (statement->kind == TS_PTX_LOC && statement->location.line) {
+            ts_ptx_location place = statement->inlined_at;
+            const char *symbol = place.line ? inlined_symbol(function->unit, statement) : NULL;
+            call *caller = *ts_map_at(ts_scratch, &by_place, &place, sizeof place) ?: whole;
+            // As in the line table, what is inlined from CUDA's headers counts as its caller.
+            const translated_file *file =
+                translate_file(function->unit->unit, statement->location.file);
+            current = symbol && file && file->is_library ? caller
+                      : symbol                           ? callee_of(caller, symbol, place)
+                                                         : whole;
+            *ts_map_at(ts_scratch, &by_place, &statement->location, sizeof place) = current;
+        }
+        if (statement->kind != TS_PTX_INSTRUCTION)
+            continue;
+        for (call *each = current; each; each = each->caller)
+            if (each->runs.count && each->runs.items[each->runs.count - 1].past == past)
+                each->runs.items[each->runs.count - 1].past = index + 1;
+            else
+                *TS_PUSH(ts_scratch, each->runs) = (debug_run){index, index + 1};
+        past = index + 1;
+    }
+}
+
+static void add_names(dwarf_writer *writer, const char *symbol) {
+    const char *whole = ts_function_name(ts_demangle(symbol, TS_WITHOUT_RESULT));
+    const char *own = strstr(whole, ts_unqualified(ts_plain_name(symbol)));
+    bool is_static = strstr(symbol, "_INTERNAL_");
+    dwarf_string(writer, DW_AT_name, own && !is_static ? own : whole);
+    if (!is_static)
+        dwarf_string(writer, DW_AT_linkage_name, symbol);
+}
+
+static void write_origins(dwarf_writer *writer, debug_unit *unit, const call *caller) {
+    TS_EACH (each, caller->callees) {
+        const char *symbol = (*each)->symbol;
+        const char **label =
+            (const char **)ts_map_at(ts_scratch, &unit->origins, symbol, strlen(symbol));
+        if (!*label) {
+            *label = ts_format(".Ldebug_origin%zu", writer->entries.length);
+            dwarf_begin(writer, CUDA_TAG_FUNCTION, *label);
+            add_names(writer, symbol);
+            dwarf_number(writer, DW_AT_inline, 1);
+            dwarf_end(writer, false);
+        }
+        write_origins(writer, unit, *each);
+    }
+}
+
+static void write_callees(dwarf_writer *writer, const debug_function *function,
+                          const call *caller) {
+    TS_EACH (each, caller->callees) {
+        const call *callee = *each;
+        dwarf_ranges ranges = {0};
+        TS_EACH (run, callee->runs)
+            *TS_PUSH(ts_scratch, ranges) = (dwarf_range){debug_label_at(function, run->first),
+                                                         debug_label_at(function, run->past)};
+        if (!ranges.count)
+            continue;
+        dwarf_begin(writer, CUDA_TAG_INLINED_CALL, NULL);
+        dwarf_reference(writer, DW_AT_abstract_origin,
+                        *ts_map_at(ts_scratch, &function->unit->origins, callee->symbol,
+                                   strlen(callee->symbol)));
+        dwarf_range_list(writer, ranges);
+        dwarf_number(writer, DW_AT_call_file,
+                     debug_file_number(function->unit, callee->place.file));
+        dwarf_number(writer, DW_AT_call_line, callee->place.line);
+        dwarf_end(writer, true);
+        write_callees(writer, function, callee);
+    }
+    dwarf_end_children(writer);
+}
+
+void debug_write_inlining(dwarf_writer *writer, const debug_function *function) {
+    call whole = {0};
+    find_calls(function, &whole);
+    write_origins(writer, function->unit, &whole);
+    dwarf_begin(writer, CUDA_TAG_FUNCTION, NULL);
+    add_names(writer, function->ptx->name);
+    debug_add_code(writer, function);
+    dwarf_end(writer, true);
+    write_callees(writer, function, &whole);
+}
