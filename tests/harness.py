@@ -130,13 +130,11 @@ def compiled(name, build="debug", flags=()):
 def emulated(name, *flags):
     """Builds a program for the emulator, once for each version of it and of Tilescope."""
     source = name if isinstance(name, Path) else source_path(name)
-    if os.environ.get("TILESCOPE_NEW_CC") == "1":
-        flags = ("--nvcc", *flags)
     recipe = repr((str(BUILD), str(source), flags))
     digest = hashlib.sha256(source.read_bytes() + recipe.encode()).hexdigest()
     program = CACHE / "emulated" / f"{source.stem}-{digest[:8]}"
     inputs = [BUILD / "tilescope", *BUILD.glob("emulator/*.a")]
-    inputs += [*(BUILD / "include/cuda").rglob("*"), *source.parent.glob("*.h")]
+    inputs += source.parent.glob("*.h")
     changed = max(each.stat().st_mtime for each in inputs)
     with turn_at(program):
         if not program.exists() or program.stat().st_mtime < changed:

@@ -19,8 +19,6 @@ typedef struct {
     X(conditions)                                                                                  \
     X(declarations)                                                                                \
     X(tensors)                                                                                     \
-    X(rewriter)                                                                                    \
-    X(assembly)                                                                                    \
     X(lines)                                                                                       \
     X(call_frames)                                                                                 \
     X(register_map)                                                                                \
@@ -29,6 +27,7 @@ typedef struct {
     X(program)                                                                                     \
     X(ptx)                                                                                         \
     X(ptx_parser)                                                                                  \
+    X(translator)                                                                                  \
     X(gate_map)                                                                                    \
     X(image)                                                                                       \
     X(outline)                                                                                     \

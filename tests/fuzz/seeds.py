@@ -1,7 +1,6 @@
 """Writes each fuzz target's seeds and dictionary into a folder, from the project's own files."""
 
 import ctypes
-import difflib
 import gzip
 import json
 import lzma
@@ -146,24 +145,6 @@ def pieces(text):
     return re.split(r"(?<=\n}\n)|(?<=\n};\n)", text)
 
 
-def both_sides(path):
-    """The source as compiler.c wants it: each side's own lines are marked."""
-    source = re.sub(r"#include.*", "", path.read_text())
-    host, device = (
-        subprocess.check_output(["cpp", "-xc++", "-w", *flags], input=source, text=True)
-        for flags in ([], ["-D__CUDA_ARCH__=900"])
-    )
-    marks = {" ": "", "-": "\1", "+": "\2"}
-    lines = difflib.ndiff(host.splitlines(True), device.splitlines(True))
-    return "".join(marks[line[0]] + line[2:] for line in lines if line[0] != "?")
-
-
-def assembly(compiler):
-    command = [compiler, "-S", "-g1", "-O0", "-fPIC", "-fsanitize=thread", "safepoints.cpp", "-o-"]
-    text = subprocess.check_output(command, cwd=Path(__file__).parent, text=True)
-    return re.split(r"\t\.section\t\.debug_", text)[0]
-
-
 def reports():
     for path in sorted(ROOT.glob("tests/reports/*.json")):
         report = json.loads(path.read_text())
@@ -250,14 +231,6 @@ def corpora(folder):
             words("plugin/expr/declarations.c"),
         ),
         "tensors": (TENSORS, words("common/model/tensor.c") + ["<", ">", ",", "-1", "int"]),
-        "rewriter": (
-            [piece for path in KERNELS for piece in pieces(both_sides(path))],
-            words("tools/cc/[dklrstv]*.c") + ["<<<", ">>>", "\n\1", "\n\2"],
-        ),
-        "assembly": (
-            [assembly("g++"), assembly("clang++")],
-            words("tools/cc/assembly.c", "tools/cc/directives.c"),
-        ),
         "lines": (with_functions(loaded, ".debug_line"), []),
         "call_frames": (with_functions(loaded, ".debug_frame"), []),
         "register_map": (with_functions(loaded, ".nv_debug_info_reg_sass"), ["%r1"]),
@@ -279,6 +252,10 @@ def corpora(folder):
         "ptx_parser": (
             [ptx_module(), *(text.replace(b"\0", b"\n") for text in texts if len(text) < 4000)],
             words("common/ptx/parser.c", "common/ptx/operands.c", "tests/unit/test_ptx.c"),
+        ),
+        "translator": (
+            [ptx_module(), *(text.replace(b"\0", b"\n") for text in texts if len(text) < 4000)],
+            words("tools/translate/[acfikmov]*.c"),
         ),
         "gate_map": (gated_functions(), ["$ts_begin_1l", "$ts_end_1", ".func __tilescope_"]),
         "conditions": (stored_conditions(), [".b8 ", ".b32 ", ".b64 ", "$L__tmp1", ","]),

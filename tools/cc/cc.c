@@ -4,6 +4,7 @@
 #include "doctor/checks.h"
 #include "doctor/child.h"
 #include "tools/cc/compile.h"
+#include "tools/cc/embedding.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,60 +17,53 @@
 static const char USAGE[] =
     "Usage: tilescope cc [--races] [FLAG...] FILE... [-o OUTPUT]\n"
     "\n"
-    "Builds CUDA source for the CPU emulator. A FILE is .cu, .cpp, .cc, .cxx, .c, .o, .a or .so.\n"
+    "Builds CUDA source for the CPU emulator, with the nvcc that is on the PATH. The program runs "
+    "by\n"
+    "itself. A FILE is .cu, .cpp, .cc, .cxx, .c, .o, .a or .so.\n"
     "\n"
     "  --races           Check the program for races when it runs.\n"
-    "  -ccbin COMPILER   Use this g++ or clang++. Otherwise $CXX, then clang++, then g++.\n"
+    "  -lineinfo         Optimise the kernels. A debugger then has their lines, but no variables.\n"
+    "  -ccbin COMPILER   Use this g++ or clang++. Otherwise $CXX, or nvcc's own choice.\n"
     "  -arch sm_NN       Set __CUDA_ARCH__, which is otherwise 900. So does -gencode.\n"
     "  -v                Print each command.\n"
     "\n"
     "As in nvcc, also in their long spellings:\n"
     "  -c -dc -dlink -lib -shared -E -rdc -o -x -std -I -isystem -include -D -U -L -l -w\n"
-    "  -M -MM -MD -MMD -MP -MF -MT -Xcompiler -Xlinker --default-stream\n"
+    "  -M -MM -MD -MMD -MP -MF -MT -Xcompiler -Xlinker --default-stream --use_fast_math -fmad\n"
     "Accepted, with no effect on .cu files:\n"
-    "  -g -G -lineinfo -O -code -Xptxas -maxrregcount --use_fast_math --extended-lambda\n"
-    "  --expt-relaxed-constexpr -cudart -lcudart, and others that tune a GPU's code.\n";
+    "  -g -G -O -code -Xptxas -maxrregcount --extended-lambda --expt-relaxed-constexpr -cudart\n"
+    "  -lcudart, and others that tune a GPU's code.\n";
 
-// Lets `new` and `delete` in a kernel use the device's heap.
-static const char WRAPS[] = "-Wl,--wrap=_Znwm,--wrap=_Znam,--wrap=_ZdlPv,--wrap=_ZdaPv,"
-                            "--wrap=_ZdlPvm,--wrap=_ZdaPvm";
-
-static ts_error find_own_files(ts_build *build) {
-    const char *folder = ts_own_folder() ?: ".";
-    char *headers = realpath(ts_format("%s/include/cuda", folder), NULL);
-    build->headers = ts_keep(ts_scratch, headers);
-    free(headers);
-    build->runtime = ts_format("%s/emulator/libtilescope-runtime.a", folder);
-    if (!build->headers || access(build->runtime, R_OK))
-        return ts_errorf("The emulator needs %s/include/cuda and %s. Run scripts/build, or copy "
-                         "them along with the program.",
-                         folder, build->runtime);
-    return NULL;
+static ts_error find_runtime(ts_build *build) {
+    build->runtime = ts_format("%s/emulator/libtilescope-emulator.%s", ts_own_folder() ?: ".",
+                               build->options.product == TS_SHARED_LIBRARY ? "so" : "a");
+    return access(build->runtime, R_OK)
+               ? ts_errorf("The emulator needs %s. Run scripts/build, or copy it along with the "
+                           "program.",
+                           build->runtime)
+               : NULL;
 }
 
-static ts_error find_compiler(ts_build *build) {
+static ts_error find_compilers(ts_build *build) {
+    static const char is_running[] = "TILESCOPE_CC_IS_RUNNING";
+    build->nvcc = ts_find_program("nvcc");
+    if (!build->nvcc)
+        return ts_errorf("The emulator needs nvcc on the PATH, which `conda install -c conda-forge "
+                         "cuda-nvcc` or NVIDIA's CUDA toolkit provides, and it needs no GPU.");
+    if (getenv(is_running))
+        return ts_errorf("%s runs `tilescope cc`, which needs NVIDIA's nvcc. Put that first on the "
+                         "PATH.",
+                         build->nvcc);
+    setenv(is_running, "1", true);
     const char *variable = getenv("CXX");
     const char *name = build->options.compiler ?: variable && *variable ? variable : NULL;
-    // clang++ comes first, as it shows the emulator more of a program's accesses.
-    build->compiler = name ? ts_find_program(name) ?: ts_find_program(ts_format("%s/g++", name))
-                           : ts_find_program("clang++") ?: ts_find_program("g++");
-    if (!build->compiler)
-        return ts_errorf("Cannot find %s. Install g++ or clang++, or name one with -ccbin.",
-                         name ? ts_format("the compiler \"%s\"", name) : "a C++ compiler");
-    ts_child child;
-    TS_TRY(ts_run_child((const char *[]){build->compiler, "--version", NULL}, NULL, &child));
-    build->is_clang = strstr(child.output, "clang");
-    return child.failure ? ts_errorf("`%s --version` %s. Name another compiler with -ccbin.",
-                                     build->compiler, child.failure)
-                         : NULL;
-}
-
-// The compiler would search CPATH before our headers. As -I flags, its folders are looked at first.
-static void adopt_search_path(ts_cc_options *options) {
-    ts_strings folders = ts_split(getenv("CPATH") ?: "", ":");
-    TS_EACH (folder, folders)
-        TS_ADD_WORDS(&options->preprocessor_flags, "-I", *folder);
-    unsetenv("CPATH");
+    if (!name)
+        return NULL;
+    build->options.compiler = ts_find_program(name) ?: ts_find_program(ts_format("%s/g++", name));
+    return build->options.compiler ? NULL
+                                   : ts_errorf("Cannot find the compiler \"%s\". Install g++ or "
+                                               "clang++, or name one with -ccbin.",
+                                               name);
 }
 
 // As in `-o *.cu`, where the program's name was forgotten.
@@ -136,38 +130,39 @@ static ts_error make_archive(ts_build *build) {
     return ts_run_tool(&build->temporary_folder, words, NULL);
 }
 
-static ts_error link_program(ts_build *build) {
-    const ts_cc_options *options = &build->options;
+static ts_error link_program(ts_build *build, bool may_be_relocatable) {
+    const char *output = build->options.output ?: "a.out";
+    TS_TRY(ts_link(build, output, may_be_relocatable));
+    struct stat file;
+    if (stat(output, &file) || !S_ISREG(file.st_mode))
+        return NULL;
+    ts_error error = ts_embed_translations(&build->temporary_folder, output);
+    if (error)
+        unlink(output);
+    return error;
+}
+
+// Device code is linked with the rest, so nothing is left for this step.
+static ts_error link_device_code(ts_build *build) {
     ts_strings words = {0};
-    TS_ADD_WORDS(&words, build->compiler, "-o", options->output ?: "a.out");
-    ts_add_all(&words, options->host_flags);
-    TS_EACH (input, options->inputs)
-        TS_ADD_WORDS(&words, input->word);
-    if (options->finds_races) {
-        const char *object = ts_temporary(&build->temporary_folder, "races.o");
-        TS_TRY(ts_assemble(build, TS_RACES_WANTED, object));
-        TS_ADD_WORDS(&words, object);
-    }
-    // A library has no runtime of its own. It uses the one that the program exports.
-    if (options->product == TS_SHARED_LIBRARY)
-        TS_ADD_WORDS(&words, "-shared");
-    else
-        TS_ADD_WORDS(&words, "-Wl,--whole-archive", build->runtime, "-Wl,--no-whole-archive",
-                     "-rdynamic");
-    // Binding a symbol late would run the loader on a CUDA thread's small stack.
-    TS_ADD_WORDS(&words, WRAPS, "-Wl,-z,now", "-pthread", "-lstdc++", "-lm");
+    TS_ADD_WORDS(&words, "as", "--noexecstack", "/dev/null", "-o",
+                 build->options.output ?: "a_dlink.o");
     return ts_run_tool(&build->temporary_folder, words, NULL);
 }
 
 static ts_error build_product(ts_build *build) {
+    const ts_cc_options *options = &build->options;
     TS_TRY(ts_open_temporary_folder(&build->temporary_folder));
-    // Device code is linked with the rest, so nothing is left for this step.
-    if (build->options.product == TS_DEVICE_LINK)
-        return ts_assemble(build, "", build->options.output ?: "a_dlink.o");
+    if (options->product == TS_DEVICE_LINK)
+        return link_device_code(build);
+    bool may_be_relocatable = options->is_relocatable;
+    TS_EACH (input, options->inputs)
+        may_be_relocatable |= input->language == TS_FOR_LINKER;
     TS_TRY(compile_each(build));
-    if (build->options.product == TS_OBJECTS || build->options.product == TS_PREPROCESSED)
+    if (options->product == TS_OBJECTS || options->product == TS_PREPROCESSED)
         return NULL;
-    return build->options.product == TS_ARCHIVE ? make_archive(build) : link_program(build);
+    return options->product == TS_ARCHIVE ? make_archive(build)
+                                          : link_program(build, may_be_relocatable);
 }
 
 ts_error ts_run_cc(char **words, bool *has_failure) {
@@ -184,9 +179,8 @@ ts_error ts_run_cc(char **words, bool *has_failure) {
     if (!uname(&machine) && !ts_equal(machine.machine, "x86_64"))
         return ts_errorf("The emulator runs on x86-64 only, and this is %s.", machine.machine);
     TS_TRY(check_files(&build.options));
-    TS_TRY(find_own_files(&build));
-    TS_TRY(find_compiler(&build));
-    adopt_search_path(&build.options);
+    TS_TRY(find_runtime(&build));
+    TS_TRY(find_compilers(&build));
     build.temporary_folder.is_verbose = build.options.is_verbose;
     ts_error error = build_product(&build);
     ts_close_temporary_folder(&build.temporary_folder);

@@ -1,17 +1,7 @@
 tool_sources += files(
-  'assembly.c',
   'cc.c',
   'compile.c',
-  'declarations.c',
-  'directives.c',
-  'edits.c',
-  'kernels.c',
-  'launches.c',
+  'embedding.c',
   'options.c',
-  'refusals.c',
-  'rewrite.c',
-  'sides.c',
   'temporary_folder.c',
-  'tokens.c',
-  'variables.c',
 )

@@ -1,7 +1,5 @@
 #include "tools/cc/options.h"
 
-#include "tools/cc/refusals.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +10,9 @@ typedef enum {
     RELOCATABLE_OBJECTS,
     VERBOSE,
     FOR_HOST,
+    FOR_NVCC,
+    VARIABLES,
+    ONLY_LINES,
     DEPENDENCIES,
     ONLY_DEPENDENCIES,
     // These take a value.
@@ -29,7 +30,7 @@ typedef enum {
     LINKER_LIST,
     LIBRARY,
     LIBRARY_FOLDER,
-    DEFAULT_STREAM,
+    VALUE_FOR_NVCC,
 } effect;
 
 typedef struct {
@@ -74,29 +75,29 @@ static const flag FLAGS[] = {
     {"-Xlinker", "--linker-options", LINKER_LIST},
     {"-l", "--library", LIBRARY},
     {"-L", "--library-path", LIBRARY_FOLDER},
-    {"-default-stream", "--default-stream", DEFAULT_STREAM},
-    {"-w", "--disable-warnings", FOR_HOST},
+    {"-default-stream", "--default-stream", VALUE_FOR_NVCC},
+    {"-w", "--disable-warnings", FOR_NVCC},
     {"-pthread", NULL, FOR_HOST},
     {"-fPIC", NULL, FOR_HOST},
     {"-Wall", NULL, FOR_HOST},
     {"-Wextra", NULL, FOR_HOST},
     {"-g", "--debug"},
-    {"-G", "--device-debug"},
-    {"-lineinfo", "--generate-line-info"},
+    {"-G", "--device-debug", VARIABLES},
+    {"-lineinfo", "--generate-line-info", ONLY_LINES},
     {"-link", "--link"},
     {"-m64", "--m64"},
-    {"-use_fast_math", "--use_fast_math"},
+    {"-use_fast_math", "--use_fast_math", FOR_NVCC},
     {"-extended-lambda", "--extended-lambda"},
     {"-expt-extended-lambda", "--expt-extended-lambda"},
     {"-expt-relaxed-constexpr", "--expt-relaxed-constexpr"},
     {"-forward-unknown-to-host-compiler", "--forward-unknown-to-host-compiler"},
     {"-forward-unknown-to-host-linker", "--forward-unknown-to-host-linker"},
-    {"-allow-unsupported-compiler", "--allow-unsupported-compiler"},
+    {"-allow-unsupported-compiler", "--allow-unsupported-compiler", FOR_NVCC},
     {"-Wno-deprecated-gpu-targets", "--Wno-deprecated-gpu-targets"},
-    {"-Wno-deprecated-declarations", "--Wno-deprecated-declarations", FOR_HOST},
+    {"-Wno-deprecated-declarations", "--Wno-deprecated-declarations", FOR_NVCC},
     {"-Wreorder", "--Wreorder", FOR_HOST},
     {"-res-usage", "--resource-usage"},
-    {"-restrict", "--restrict"},
+    {"-restrict", "--restrict", FOR_NVCC},
     {"-src-in-ptx", "--source-in-ptx"},
     {"-extra-device-vectorization", "--extra-device-vectorization"},
     {"-dlto", "--dlink-time-opt"},
@@ -104,21 +105,23 @@ static const flag FLAGS[] = {
     {"-Xptxas", "--ptxas-options", IGNORED_VALUE},
     {"-Xnvlink", "--nvlink-options", IGNORED_VALUE},
     {"-Xfatbin", "--fatbin-options", IGNORED_VALUE},
-    {"-Xcudafe", NULL, IGNORED_VALUE},
+    {"-Xcudafe", NULL, VALUE_FOR_NVCC},
     {"-Werror", "--Werror", IGNORED_VALUE},
-    {"-diag-suppress", "--diag-suppress", IGNORED_VALUE},
+    {"-diag-suppress", "--diag-suppress", VALUE_FOR_NVCC},
     {"-maxrregcount", "--maxrregcount", IGNORED_VALUE},
     {"-cudart", "--cudart", IGNORED_VALUE},
     {"-t", "--threads", IGNORED_VALUE},
     {"-m", "--machine", IGNORED_VALUE},
     {"-dopt", "--dopt", IGNORED_VALUE},
-    {"-fmad", "--fmad", IGNORED_VALUE},
-    {"-ftz", "--ftz", IGNORED_VALUE},
-    {"-prec-div", "--prec-div", IGNORED_VALUE},
-    {"-prec-sqrt", "--prec-sqrt", IGNORED_VALUE},
+    {"-fmad", "--fmad", VALUE_FOR_NVCC},
+    {"-ftz", "--ftz", VALUE_FOR_NVCC},
+    {"-prec-div", "--prec-div", VALUE_FOR_NVCC},
+    {"-prec-sqrt", "--prec-sqrt", VALUE_FOR_NVCC},
 };
 
-static const char CUDA_LIBRARIES[] = " cudart cudart_static cudadevrt cuda culibos nvToolsExt ";
+// The emulator's runtime stands in for these.
+static const char CUDA_LIBRARIES[] =
+    " cudart cudart_static cudadevrt cuda cublas cublasLt culibos nvToolsExt ";
 
 typedef struct {
     ts_cc_options *options;
@@ -147,13 +150,17 @@ static void add_for_linker(ts_cc_options *options, const char *word) {
 // The newest of several counts, as it would on the newest GPU.
 static ts_error read_architecture(ts_cc_options *options, const char *value) {
     const char *digits = strpbrk(value, "0123456789");
-    unsigned long number = digits ? strtoul(digits, NULL, 10) : 0;
+    char *suffix = "";
+    unsigned long number = digits ? strtoul(digits, &suffix, 10) : 0;
     if (ts_equal(value, "native") || ts_equal(value, "all") || ts_equal(value, "all-major"))
         return NULL;
     if (number < 10 || number > 999)
         return ts_errorf("\"%s\" names no architecture. Write one such as sm_90.",
                          ts_excerpt(value));
-    options->architecture = TS_MAX(options->architecture, number * 10);
+    if (number > options->architecture)
+        options->is_for_one_architecture = false;
+    options->architecture = TS_MAX(options->architecture, number);
+    options->is_for_one_architecture |= number == options->architecture && *suffix == 'a';
     return NULL;
 }
 
@@ -186,7 +193,7 @@ static ts_strings list_items(const char *list, const char *separators) {
     }
 }
 
-static ts_error apply_item(ts_cc_options *options, const flag *given, const char *item) {
+static void apply_item(ts_cc_options *options, const flag *given, const char *item) {
     if (given->effect == PREPROCESSOR) {
         *TS_PUSH(ts_scratch, options->preprocessor_flags) = given->name;
         *TS_PUSH(ts_scratch, options->preprocessor_flags) = item;
@@ -197,13 +204,11 @@ static ts_error apply_item(ts_cc_options *options, const flag *given, const char
     } else if (given->effect == LIBRARY_FOLDER) {
         add_for_linker(options, ts_format("-L%s", item));
     } else if (!strstr(CUDA_LIBRARIES, ts_format(" %s ", item))) {
-        TS_TRY(ts_refuse_library(item));
         add_for_linker(options, ts_format("-l%s", item));
     }
-    return NULL;
 }
 
-static ts_error apply_list(ts_cc_options *options, const flag *given, const char *list) {
+static void apply_list(ts_cc_options *options, const flag *given, const char *list) {
     bool holds_flags = given->effect == HOST_LIST || given->effect == LINKER_LIST;
     // CMake writes -Xcompiler="-a -b" into files that no shell reads.
     size_t length = strlen(list);
@@ -211,8 +216,7 @@ static ts_error apply_list(ts_cc_options *options, const flag *given, const char
         list = ts_substring(ts_scratch, list + 1, length - 2);
     ts_strings items = list_items(list, holds_flags ? ", " : ",");
     TS_EACH (item, items)
-        TS_TRY(apply_item(options, given, *item));
-    return NULL;
+        apply_item(options, given, *item);
 }
 
 static ts_error apply_value(reading *state, const flag *given, const char *value) {
@@ -239,16 +243,16 @@ static ts_error apply_value(reading *state, const flag *given, const char *value
         *TS_PUSH(ts_scratch, options->dependency_flags) = given->name;
         *TS_PUSH(ts_scratch, options->dependency_flags) = value;
         return NULL;
-    case DEFAULT_STREAM:
-        if (ts_equal(value, "per-thread"))
-            *TS_PUSH(ts_scratch, options->host_flags) = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1";
+    case VALUE_FOR_NVCC:
+        *TS_PUSH(ts_scratch, options->nvcc_flags) = ts_format("%s=%s", given->name, value);
         return NULL;
     case ARCHITECTURE:
         return read_architecture(options, value);
     case LANGUAGE:
         return read_language(state, value);
     default:
-        return apply_list(options, given, value);
+        apply_list(options, given, value);
+        return NULL;
     }
 }
 
@@ -264,6 +268,10 @@ static void apply_switch(ts_cc_options *options, const flag *given) {
         *TS_PUSH(ts_scratch, options->dependency_flags) = given->name;
     if (what == FOR_HOST)
         *TS_PUSH(ts_scratch, options->host_flags) = given->name;
+    if (what == FOR_NVCC)
+        *TS_PUSH(ts_scratch, options->nvcc_flags) = given->name;
+    options->wants_variables |= what == VARIABLES;
+    options->wants_only_lines |= what == ONLY_LINES;
     options->finds_races |= what == RACES;
     options->is_relocatable |= what == RELOCATABLE_OBJECTS;
     options->is_verbose |= what == VERBOSE;

@@ -24,10 +24,12 @@ typedef enum {
 typedef struct {
     TS_LIST(ts_compiler_input) inputs;
     ts_strings preprocessor_flags, dependency_flags;
-    ts_strings host_flags; // For every step.
+    ts_strings host_flags, nvcc_flags; // For every step.
     const char *output, *compiler, *standard, *optimisation;
     ts_product product;
-    unsigned architecture; // As __CUDA_ARCH__ gives it.
+    unsigned architecture;                  // 90 for sm_90.
+    bool is_for_one_architecture;           // As sm_90a is.
+    bool wants_variables, wants_only_lines; // -G and -lineinfo
     bool finds_races, is_relocatable, is_verbose;
 } ts_cc_options;
 

@@ -113,15 +113,22 @@ static ts_error run_binutil(const ts_temporary_folder *folder, ts_strings words)
                  : NULL;
 }
 
-ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines,
-                      const char *library) {
+ts_error ts_translate_to_assembly(ts_translation_inputs inputs, bool has_lines, ts_text *assembly) {
     translation module = {has_lines};
     TS_EACH (input, inputs)
         TS_TRY(add_unit(&module, *input));
     TS_TRY(write_assembly(&module));
+    *assembly = module.code;
+    return NULL;
+}
+
+ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines,
+                      const char *library) {
+    ts_text assembly;
+    TS_TRY(ts_translate_to_assembly(inputs, has_lines, &assembly));
     const char *source = ts_temporary(folder, "kernels.s"),
                *object = ts_temporary(folder, "kernels.o");
-    TS_TRY(ts_write_file(source, module.code.data, module.code.length));
+    TS_TRY(ts_write_file(source, assembly.data, assembly.length));
     ts_strings assemble = {0}, link = {0};
     TS_ADD_WORDS(&assemble, "as", "-o", object, source);
     TS_ADD_WORDS(&link, "ld", "-shared", "--eh-frame-hdr", "-Bsymbolic", "-o", library, object);
