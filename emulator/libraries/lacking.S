@@ -41,7 +41,7 @@
         driver cuDeviceUnregisterAsyncNotification, cuEventRecordWithFlags
         driver cuExternalMemoryGetMappedBuffer, cuExternalMemoryGetMappedMipmappedArray
         driver cuFlushGPUDirectRDMAWrites, cuFuncIsLoaded, cuFuncSetBlockShape
-        driver cuFuncSetSharedMemConfig, cuFuncSetSharedSize, cuGetExportTable
+        driver cuFuncSetSharedMemConfig, cuFuncSetSharedSize
         driver cuGraphAddBatchMemOpNode, cuGraphAddChildGraphNode, cuGraphAddDependencies_v2
         driver cuGraphAddEmptyNode, cuGraphAddEventRecordNode, cuGraphAddEventWaitNode
         driver cuGraphAddExternalSemaphoresSignalNode, cuGraphAddExternalSemaphoresWaitNode

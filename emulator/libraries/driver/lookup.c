@@ -64,3 +64,8 @@ cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, uint64_t 
                                     int *outcome) {
     return cudaGetDriverEntryPointByVersion(name, function, tsrt_runtime_version(), flags, outcome);
 }
+
+// NVIDIA's own libraries ask for its private tables. NVRTC does well without, so nothing is said.
+cudaError_t cuGetExportTable(const void **table) {
+    return TSRT_GIVE(table, NULL) ?: cudaErrorNotSupported;
+}
