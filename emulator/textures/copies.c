@@ -18,11 +18,17 @@ static cudaError_t find_place(void **start, size_t *pitch, const tsrt_array *arr
     TSRT_CALL(tsrt_check_array(array)                                                              \
                   ?: find_place(&(place).ptr, &(place).pitch, array, x, y, width, height))
 
+// One row may be given without a pitch.
+static size_t pitch_of(size_t pitch, size_t width, size_t height) {
+    return !pitch && height == 1 ? width : pitch;
+}
+
 cudaError_t cudaMemcpy2DToArray(tsrt_array *array, size_t x, size_t y, const void *from,
                                 size_t pitch, size_t width, size_t height, cudaMemcpyKind kind) {
     cudaPitchedPtr to = {0};
     return FIND(to, array, x, y, width, &height)
-               ?: cudaMemcpy2D(to.ptr, to.pitch, from, pitch, width, height, kind);
+               ?: cudaMemcpy2D(to.ptr, to.pitch, from, pitch_of(pitch, width, height), width,
+                               height, kind);
 }
 
 cudaError_t cudaMemcpy2DToArrayAsync(tsrt_array *array, size_t x, size_t y, const void *from,
@@ -30,7 +36,8 @@ cudaError_t cudaMemcpy2DToArrayAsync(tsrt_array *array, size_t x, size_t y, cons
                                      cudaStream_t stream) {
     cudaPitchedPtr to = {0};
     return FIND(to, array, x, y, width, &height)
-               ?: cudaMemcpy2DAsync(to.ptr, to.pitch, from, pitch, width, height, kind, stream);
+               ?: cudaMemcpy2DAsync(to.ptr, to.pitch, from, pitch_of(pitch, width, height), width,
+                                    height, kind, stream);
 }
 
 cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, const tsrt_array *array, size_t x,
