@@ -42,7 +42,7 @@ def driver(folder):
     return folder / "driver"
 
 
-@pytest.mark.parametrize("scenario", ["launches", "memory", "contexts", "lookup"])
+@pytest.mark.parametrize("scenario", ["launches", "leader", "memory", "contexts", "lookup"])
 def test_driver(folder, driver, scenario):
     assert emulate(folder, driver, scenario, TILESCOPE_DEVICES="2").stderr == ""
 

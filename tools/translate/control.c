@@ -21,18 +21,35 @@ void x86_return(x86_writer *job) {
     EMIT("leave\n.cfi_remember_state\n.cfi_def_cfa %%rsp, 8\nret\n.cfi_restore_state");
 }
 
+static void end_turn(x86_writer *job, bool is_rare) {
+    x86_save_registers(job, is_rare);
+    x86_call_hook(job, X86_TILE(hooks.end_budget));
+    x86_restore_registers(job, is_rare);
+}
+
 // Every loop gives the executor a chance to run another thread.
 static void spend_budget(x86_writer *job, const char *within_budget) {
     EMIT("subl $1, %zu(%%r15)\njns %s", X86_TILE(budget), within_budget);
-    x86_save_registers(job, true);
-    x86_call_hook(job, X86_TILE(hooks.end_budget));
-    x86_restore_registers(job, true);
+    end_turn(job, true);
+}
+
+// The condition may be only in the flags, so each way ends the turn for itself.
+static void branch_after_turn(x86_writer *job, const char *condition, const char *target) {
+    uint32_t past = x86_new_label(job);
+    EMIT("j%s .L%u", x86_opposite(condition), past);
+    end_turn(job, false);
+    EMIT("jmp %s\n.L%u:", target, past);
+    end_turn(job, false);
 }
 
 static void write_branch(x86_writer *job) {
     const translated_step *step = job->step;
     const char *target = translate_label(job->function, *step->targets.items);
     const char *condition = step->ptx->guard ? x86_test(job, step->guard) : NULL;
+    if (*step->targets.items > job->index && x86_waits_for_warp(job)) {
+        branch_after_turn(job, condition, target);
+        return;
+    }
     if (*step->targets.items > job->index) {
         EMIT("j%s %s", condition ?: "mp", target);
         return;

@@ -15,6 +15,7 @@ tool_sources += files(
   'function.c',
   'integers.c',
   'kernels.c',
+  'leaders.c',
   'moves.c',
   'operands.c',
   'registers.c',

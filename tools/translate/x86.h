@@ -127,6 +127,10 @@ void x86_read_special_registers(x86_writer *job);
 // Has the executor check the address in rax, and leaves there the one to use.
 void x86_admit(x86_writer *job, uint32_t how);
 
+// leaders.c
+// Whether the thread ends its turn at the branch in hand.
+bool x86_waits_for_warp(const x86_writer *job);
+
 // control.c
 uint64_t x86_argument_size(translated_value argument);
 bool x86_is_barrier(const translated_step *step);

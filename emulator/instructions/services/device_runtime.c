@@ -170,6 +170,9 @@ const tsrt_service tsrt_device_runtime[] = {
     {"__cudaCDP2Free", 2, release_by_api},
     {"__cudaCDP2GetParameterBufferV2", 5, begin_launch},
     {"__cudaCDP2LaunchDeviceV2", 3, end_launch},
+    // The names that NVVM's manual gives, for compilers other than nvcc.
+    {"cudaGetParameterBufferV2", 5, begin_launch},
+    {"cudaLaunchDeviceV2", 3, end_launch},
     {"__cudaCDP2MemcpyAsync", 6, copy},
     {"__cudaCDP2MemsetAsync", 5, fill},
     {"__cudaCDP2StreamCreateWithFlags", 3, create_stream},
