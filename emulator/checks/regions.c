@@ -11,6 +11,7 @@
 enum {
     ALIGNMENT = 256,
     PAGE = 4096,
+    LARGE_PAGE = 2 << 20,
     HEAP_MARGIN = 256,
     SMALL_MARGIN = PAGE,
     MOST_MARGIN = 1 << 20
@@ -106,6 +107,9 @@ void *tsrt_allocate(tsrt_region_kind kind, size_t size) {
         return NULL;
     }
     area->block = block;
+    // Kernels mostly touch all of an array, and large pages spare them most of the page faults.
+    if (size >= 2 * (size_t)LARGE_PAGE)
+        madvise(align_up(area->region.start, PAGE), (size / PAGE - 1) * PAGE, MADV_HUGEPAGE);
     allocated_bytes += kind == TSRT_DEVICE || kind == TSRT_MANAGED ? size : 0;
     if (tsrt_detects_races())
         tsrt_detect_allocation(area);

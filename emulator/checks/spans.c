@@ -12,6 +12,7 @@ void tsrt_clear_spans(tsrt_spans *spans) {
     while (spans->filled_count)
         *spans->filled[--spans->filled_count] = (ts_span){0};
     spans->known_count = 0;
+    spans->has_quiet_read = false;
 }
 
 void tsrt_reset_spans(const ts_resident *tile, uint32_t count) {

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t epoch;
     ts_span *table, **filled;
     uint32_t capacity, filled_count;
+    bool has_quiet_read;  // Its span depends on what the tile has written so far.
     uint64_t known_count; // The newest replace the oldest.
     tsrt_known_area known[TSRT_KNOWN_AREAS];
 } __attribute__((aligned(64))) tsrt_spans;
@@ -37,6 +38,11 @@ void tsrt_expire_spans(void);
 
 static inline void tsrt_refresh_spans(const ts_resident *tile) {
     if (tsrt_spans_of(tile)->epoch != __atomic_load_n(&tsrt_span_epoch, __ATOMIC_RELAXED))
+        tsrt_clear_spans(tsrt_spans_of(tile));
+}
+
+static inline void tsrt_reconsider_quiet_reads(const ts_resident *tile) {
+    if (tsrt_spans_of(tile)->has_quiet_read)
         tsrt_clear_spans(tsrt_spans_of(tile));
 }
 

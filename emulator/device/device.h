@@ -128,8 +128,6 @@ tsrt_activity tsrt_judge_turn(ts_fiber *fiber, bool has_progressed, uint32_t lin
 
 // The tile's next thread and its budget, or NULL when the tile's turn is over.
 ts_fiber *tsrt_next_in_tile(ts_resident *tile, int32_t *budget, tsrt_activity *activity);
-// How many backward branches translated code may take in a turn of this budget.
-int32_t tsrt_branches_per_turn(const ts_resident *tile, int32_t lines);
 // 0 without a seed.
 uint32_t tsrt_random(void);
 

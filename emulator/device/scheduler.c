@@ -27,13 +27,15 @@
 
 // Turns of every resident tile with nothing but polling, before the host gets its chance.
 enum { POLLING_ROUNDS = 256, STILL_ROUNDS = 8, HITS_PER_TURN = 1024, STEPPED_LINES = 1 << 16 };
+// Threads that stride through memory share lines of the cache only if their turns are short.
+enum { BRANCHES_PER_TURN = 127 };
 
 static ts_emulator *const device = &tilescope_emulator;
 
 tsrt_outcome tsrt_last_outcome;
 
 // As the current thread's turn began.
-static int32_t given_budget, given_branches;
+static int32_t given_budget;
 static uint64_t progress_before;
 
 static struct {
@@ -93,6 +95,7 @@ static const ts_context *resume(ts_fiber *fiber, entrance way) {
         if (!fiber->is_between_safepoints)
             tsrt_resume_pc += TS_SAFEPOINT_SIZE + (fiber != stepped);
     }
+    tsrt_restores_vectors = fiber->is_between_safepoints || !fiber->tile->translated;
     fiber->is_between_safepoints = false;
     // While one thread is stepped, the others must not return from a safepoint into its breakpoint.
     device->attention =
@@ -105,7 +108,7 @@ static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance wa
     tsrt_budget = given_budget = budget;
     ts_ptx_tile *translated = fiber->tile->translated;
     if (translated) {
-        translated->budget = given_branches = tsrt_branches_per_turn(fiber->tile, budget);
+        translated->budget = BRANCHES_PER_TURN;
         translated->test_floats =
             device->float_kinds[0] | device->float_kinds[1] ? tsrt_test_floats : NULL;
         tsrt_refresh_spans(fiber->tile);
@@ -122,6 +125,7 @@ static const ts_context *resume_host(tsrt_outcome outcome) {
     if (!tsrt_resident_count)
         rotation = (__typeof__(rotation)){0};
     tsrt_resume_pc = tsrt_pc(&device->host);
+    tsrt_restores_vectors = true;
     device->current = &device->host;
     return &device->host.context;
 }
@@ -158,7 +162,7 @@ static void open_all(void) {
 
 static uint32_t lines_used(const ts_resident *tile) {
     int32_t lines = given_budget - tsrt_budget;
-    return lines || !tile->translated ? lines : given_branches - tile->translated->budget;
+    return lines || !tile->translated ? lines : BRANCHES_PER_TURN - tile->translated->budget;
 }
 
 static void end_turn(ts_fiber *fiber, int why) {

@@ -102,7 +102,7 @@ function tsrt_before_line
         ret
 1:      save_rax_and_flags
         movl $TSRT_BEFORE_SAFEPOINT, why(%rip)
-        jmp park
+        jmp park_without_vectors
 end tsrt_before_line
 
 function tsrt_pass_safepoint
@@ -111,7 +111,7 @@ function tsrt_pass_safepoint
         ret
 1:      save_rax_and_flags
         movl $TSRT_IN_SAFEPOINT, why(%rip)
-        jmp park
+        jmp park_without_vectors
 end tsrt_pass_safepoint
 
 function tsrt_enter_device
@@ -145,10 +145,12 @@ end tsrt_enter_device
 park:   .cfi_startproc
         .cfi_undefined rip
         mov tilescope_emulator + TSRT_CURRENT(%rip), %rax
-        each_register store
         .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
         movups %xmm\n, CONTEXT_VECTORS + 16 * \n(%rax)
         .endr
+park_without_vectors:
+        mov tilescope_emulator + TSRT_CURRENT(%rip), %rax
+        each_register store
         pop %rcx
         movzbl %ch, %edx
         movzbl %cl, %ecx
@@ -163,7 +165,12 @@ schedule:
         lea tsrt_scheduler_stack_top(%rip), %rsp
         xor %ebp, %ebp
         call *tsrt_scheduler(%rip)
-        mov %rax, %rdx
+        cmpb $0, tsrt_restores_vectors(%rip)
+        je 1f
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        movups CONTEXT_VECTORS + 16 * \n(%rax), %xmm\n
+        .endr
+1:      mov %rax, %rdx
         mov CONTEXT_FLAGS(%rdx), %eax
         xchg %al, %ah
         shr $3, %al
@@ -171,9 +178,6 @@ schedule:
         add $127, %al
         sahf
         mov %rdx, %rax
-        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-        movups CONTEXT_VECTORS + 16 * \n(%rax), %xmm\n
-        .endr
         each_register load
         mov CONTEXT_RSP(%rax), %rsp
         mov (%rax), %rax
@@ -225,11 +229,12 @@ tsrt_kernel_caller:
         .bss
         .balign 64
 why:    .skip 8
-        .globl tsrt_scheduler, tsrt_stack_floor, tsrt_resume_pc, tsrt_budget
+        .globl tsrt_scheduler, tsrt_stack_floor, tsrt_resume_pc, tsrt_budget, tsrt_restores_vectors
 tsrt_scheduler:   .skip 8
 tsrt_stack_floor: .skip 8
 tsrt_resume_pc:   .skip 8
 tsrt_budget:      .skip 4
+tsrt_restores_vectors: .skip 1
         .balign 64
         .skip TSRT_SCHEDULER_STACK
         .globl tsrt_scheduler_stack_top

@@ -28,6 +28,8 @@ _Static_assert(offsetof(ts_emulator, attention) == TSRT_ATTENTION &&
 // Safepoints that the running thread may still pass.
 extern int32_t tsrt_budget;
 extern uint64_t tsrt_stack_floor, tsrt_resume_pc;
+// Translated code has nothing in them at a safepoint.
+extern bool tsrt_restores_vectors;
 extern uint8_t tsrt_scheduler_stack_top[];
 
 // Runs on the scheduler's stack. It sets tsrt_resume_pc, and returns the other registers.

@@ -5,8 +5,6 @@
 
 // A prime, so that a thread in a loop is not always stopped at the same line of it.
 enum { LINES_PER_TURN = 4093, SEEDED_LINES = 64, PASSES_PER_TURN = 64, STEPS_PER_WARP = 4096 };
-// Threads that stride through memory share lines of the cache only if their turns are short.
-enum { BRANCHES_PER_TURN = 127 };
 
 static uint64_t seed;
 
@@ -24,13 +22,6 @@ uint32_t tsrt_random(void) {
         return 0;
     uint64_t bits = (seed * 0xd1342543de82ef95 + ++count) * 0x9e3779b97f4a7c15;
     return (bits ^ bits >> 32) * 0xbf58476d1ce4e5b9 >> 32;
-}
-
-int32_t tsrt_branches_per_turn(const ts_resident *tile, int32_t lines) {
-    const ts_translated_module *module = tsrt_request_of(tile->launch)->module;
-    if (module->has_lines)
-        return lines > BRANCHES_PER_TURN ? lines : BRANCHES_PER_TURN;
-    return lines < BRANCHES_PER_TURN ? lines : BRANCHES_PER_TURN;
 }
 
 static ts_fiber *next_freely(ts_resident *tile, int32_t *budget) {

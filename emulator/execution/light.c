@@ -92,7 +92,9 @@ static bool wake_threads(tsrt_tile *tile, ts_resident *resident) {
             tsrt_order_uniform_barrier(resident);
     }
     if (is_full) {
-        tile->phase++;
+        uint32_t passed = ++tile->phase % PHASES_PER_TILE;
+        if (!(passed & (passed - 1)))
+            tsrt_reconsider_quiet_reads(resident);
         tile->at_barrier = 0;
         return true;
     }

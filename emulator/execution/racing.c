@@ -1,6 +1,7 @@
 // The race detector's short way, for a plain access to whole cells that meets no hazard. It gives
 // up at anything else, which checks/detector.c then judges.
 //
+// A quiet read cannot race, and gets its span once the tile has written all of the variable.
 // No span may allow an access that can race. So a span with a count of 0 holds a hint instead: the
 // area that its instruction touched last, and the number of its safepoint.
 #include "emulator/checks/findings.h"
@@ -70,12 +71,34 @@ ALWAYS_INLINE bool visit_cells(const visit *it, size_t offset, size_t size, bool
     return true;
 }
 
+static bool is_all_written(const tsrt_tile_history *tile, const tsrt_area *area) {
+    size_t end = area->shared_offset + area->readable;
+    for (size_t offset = area->shared_offset, size; offset < end; offset += size) {
+        size = 8 - offset % 8 < end - offset ? 8 - offset % 8 : end - offset;
+        if (!tsrt_is_surely_written(&tile->shared[offset / TSRT_PAGE_SIZE], offset % TSRT_PAGE_SIZE,
+                                    size))
+            return false;
+    }
+    return true;
+}
+
+// Reads are quiet only as long as barriers do not diverge.
+static bool may_skip(const ts_resident *resident, const tsrt_area *area) {
+    return area->is_shared && !tilescope_hazards.count && !tsrt_ignores(TS_DIVERGENT_BARRIER) &&
+           !tilescope_emulator.is_debugged && is_all_written(tsrt_history_of(resident), area);
+}
+
 static __attribute__((noinline)) void *admit_slowly(void *address, uint32_t how, ts_span *span,
                                                     ts_ptx_thread *thread, tsrt_site site) {
     const tsrt_known_area *known = NULL;
     void *admitted = tsrt_admit_at(address, how, span, thread, site, &known);
     tsrt_spans *spans = tsrt_spans_of(thread->tile->owner);
-    if (span && known && how % CELL == 0) {
+    if (!span || !known || tilescope_emulator.watched_count)
+        return admitted;
+    spans->has_quiet_read |= (how & TS_ACCESS_QUIET) != 0;
+    if (how & TS_ACCESS_QUIET && !span->first && may_skip(thread->tile->owner, known->area)) {
+        tsrt_fill_span(spans, span, known->start, known->readable - (how & TS_ACCESS_SIZE) + 1);
+    } else {
         uint64_t hint = tsrt_safepoint_number(site.safepoint) << NUMBER_SHIFT;
         tsrt_fill_span(spans, span, hint | (known - spans->known), 0);
     }
@@ -98,8 +121,10 @@ ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uin
                  hint >> NUMBER_SHIFT}};
     if (!visit_cells(&it, offset, size, writes))
         return false;
-    if (site.frame == thread->stack_low + thread->stack_size - TSRT_KERNEL_FRAME)
-        history->last_access = (tsrt_trail){.calls = {site.safepoint}};
+    // The trail's other calls are 0 already, if its second is.
+    if (site.frame == thread->stack_low + thread->stack_size - TSRT_KERNEL_FRAME &&
+        !history->last_access.calls[1])
+        history->last_access.calls[0] = site.safepoint;
     else
         tsrt_trace(tsrt_locate_stack(thread), site.safepoint, site.frame, &history->last_access);
     history->last_access.safepoint = site.safepoint;
@@ -107,14 +132,16 @@ ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uin
     return true;
 }
 
-void *tsrt_admit_and_detect(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread) {
+__attribute__((hot, flatten)) void *tsrt_admit_and_detect(void *address, uint32_t how,
+                                                          ts_span *span, ts_ptx_thread *thread) {
     const uint64_t *frame = __builtin_frame_address(0);
-    tsrt_site site = {frame[1], frame[0]};
+    // Read as one vector, these would have to wait until their stores are done.
+    tsrt_site site = {(uint64_t)__builtin_return_address(0), *(const volatile uint64_t *)frame};
     uint64_t hint = span && !span->count ? span->first : 0, at = (uint64_t)address;
     bool is_done;
-    if (!hint)
+    if (!hint || how % CELL)
         is_done = false;
-    else if (how == CELL)
+    else if ((how & ~TS_ACCESS_QUIET) == CELL)
         is_done = admit_quickly(at, CELL, false, hint, thread, site);
     else if (how == (CELL | TS_ACCESS_WRITES))
         is_done = admit_quickly(at, CELL, true, hint, thread, site);

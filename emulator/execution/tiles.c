@@ -75,6 +75,7 @@ tsrt_tile *tsrt_begin_translated_tile(ts_resident *resident, uint8_t *window,
         begin_launch(tile, resident);
     else if (tile->ptx.shared != window)
         tsrt_clear_spans(tsrt_spans_of(resident));
+    tsrt_reconsider_quiet_reads(resident);
     tsrt_set_hooks(tile, hooks);
     tile->ptx.index = ts_coordinates(resident->index, tile->ptx.grid);
     tile->ptx.shared = window;

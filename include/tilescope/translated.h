@@ -40,6 +40,7 @@ enum {
     TS_ACCESS_ACQUIRES = 1 << 11,
     TS_ACCESS_RELEASES = 1 << 12,
     TS_ACCESS_TILE_SCOPE = 1 << 13,
+    TS_ACCESS_QUIET = 1 << 14, // A read of shared memory that no write can meet between barriers.
 };
 
 typedef struct ts_ptx_thread {

@@ -20,6 +20,7 @@ static uint32_t describe(const translated_step *step, uint32_t size) {
     return size | (translate_is(step, "st") ? TS_ACCESS_WRITES : 0) |
            (is_atomic || translate_has(step, "volatile") ? TS_ACCESS_VOLATILE : 0) |
            (is_atomic ? TS_ACCESS_ATOMIC : 0) | (acquires ? TS_ACCESS_ACQUIRES : 0) |
+           (step->is_quiet && is_shared(step) ? TS_ACCESS_QUIET : 0) |
            (releases ? TS_ACCESS_RELEASES : 0) |
            (translate_has(step, "cta") ? TS_ACCESS_TILE_SCOPE : 0);
 }

@@ -119,6 +119,7 @@ void translate_write_function(translation *module, translated_function *function
     const char *symbol = symbol_of(module, function);
     EMIT(".p2align 4\n.type %1$s, @function\n%1$s:\n%2$s:\n.cfi_startproc", symbol,
          function->place.label);
+    translate_find_quiet_steps(function);
     x86_begin_lines(job);
     write_prologue(job);
     debug_end_prologue(job);

@@ -14,6 +14,7 @@ tool_sources += files(
   'frame.c',
   'function.c',
   'integers.c',
+  'intervals.c',
   'kernels.c',
   'leaders.c',
   'moves.c',

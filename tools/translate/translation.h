@@ -82,6 +82,7 @@ typedef struct {
     translated_type type, first_type; // Those that its modifiers name last, and first.
     TS_LIST(uint32_t) targets;        // The statements that it may jump to.
     uint32_t loop_depth;
+    bool is_quiet; // No thread of the tile can be writing shared memory meanwhile.
     bool is_target;
 } translated_step;
 
@@ -152,6 +153,9 @@ uint32_t translate_add_argument(uint32_t *total, uint64_t size);
 
 // variables.c
 ts_error translate_write_variables(translation *module);
+
+// intervals.c
+void translate_find_quiet_steps(translated_function *function);
 
 // kernels.c
 ts_error translate_describe_kernels(translation *module);
