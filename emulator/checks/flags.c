@@ -75,6 +75,11 @@ void tsrt_add_to_flag(const void *address, uint32_t tile, tsrt_clock clock) {
     *it = (flag){address, tile, tsrt_clock_join(it->clock, clock)};
 }
 
+void tsrt_forward_flag(const void *from, const void *to, uint32_t tile) {
+    if (flag_count)
+        tsrt_add_to_flag(to, tile, place_of(from, tile)->clock);
+}
+
 void tsrt_publish(tsrt_tile_history *tile, uint32_t thread, const void *address, bool is_shared) {
     tsrt_tidy_clocks();
     const tsrt_clock *fenced = tile->threads[thread].fenced;

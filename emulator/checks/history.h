@@ -82,6 +82,7 @@ void tsrt_acquire(tsrt_tile_history *tile, uint32_t thread, const void *flag);
 void tsrt_publish(tsrt_tile_history *tile, uint32_t thread, const void *flag, bool is_shared);
 // `tile` is a tile's number, or 0 for what the whole grid may acquire.
 void tsrt_add_to_flag(const void *flag, uint32_t tile, tsrt_clock clock);
+void tsrt_forward_flag(const void *from, const void *to, uint32_t tile);
 static inline void tsrt_finish_poll(tsrt_tile_history *tile, uint32_t thread) {
     tsrt_thread_history *history = &tile->threads[thread];
     if (history->polled)

@@ -109,6 +109,10 @@ void tsrt_order_release(ts_fiber *thread, const void *object, const ts_resident 
         tsrt_add_to_flag(object, owner ? tsrt_history_of(owner)->number : 0, past_of(thread));
 }
 
+void tsrt_order_forward(const void *from, const void *to, const ts_resident *owner) {
+    tsrt_forward_flag(from, to, tsrt_history_of(owner)->number);
+}
+
 void tsrt_order_acquire(const ts_fiber *thread, const void *object) {
     if (tsrt_detects_races())
         tsrt_acquire(tsrt_history_of(thread->tile), thread->thread, object);

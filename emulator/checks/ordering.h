@@ -18,4 +18,5 @@ void tsrt_order_grid_barrier(const ts_emulated_launch *launch);
 // What the thread has done so far comes before whatever follows a later acquisition of the object.
 // That belongs to one tile, or with NULL to the grid.
 void tsrt_order_release(ts_fiber *thread, const void *object, const ts_resident *owner);
+void tsrt_order_forward(const void *from, const void *to, const ts_resident *owner);
 void tsrt_order_acquire(const ts_fiber *thread, const void *object);

@@ -300,6 +300,13 @@ void tsrt_release_at(ts_ptx_thread *thread, uint64_t address) {
     tsrt_order_release(thread->owner, (const void *)at.canonical, is_shared ? owner : NULL);
 }
 
+void tsrt_forward_releases(ts_ptx_thread *thread, uint64_t from, uint64_t to) {
+    place at = tsrt_detects_races() ? place_of(thread, from) : (place){0};
+    if (at.bytes)
+        tsrt_order_forward((const void *)at.canonical, (const void *)(at.canonical + to - from),
+                           at.peer ?: thread->tile->owner);
+}
+
 void tsrt_acquire_at(ts_ptx_thread *thread, uint64_t address) {
     if (tsrt_detects_races())
         tsrt_order_acquire(thread->owner, (const void *)place_of(thread, address).canonical);

@@ -36,6 +36,8 @@ void tsrt_fence(ts_ptx_thread *thread, bool is_for_tile);
 // acquisition of the same object, such as an mbarrier. It is named by its generic address.
 void tsrt_release_at(ts_ptx_thread *thread, uint64_t address);
 void tsrt_acquire_at(ts_ptx_thread *thread, uint64_t address);
+// All releases of one object so far count for another too. Both are in one tile's shared memory.
+void tsrt_forward_releases(ts_ptx_thread *thread, uint64_t from, uint64_t to);
 
 // Ends every launch with this cudaError_t. The words complete "A warp faulted with".
 void tsrt_raise(ts_ptx_thread *thread, int error, const char *format, ...)

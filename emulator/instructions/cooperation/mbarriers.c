@@ -4,6 +4,10 @@
 
 enum { MOST_ARRIVALS = (1 << 20) - 1 };
 
+// A wait is not ordered after arrivals for a later phase, so the race detector has a second object
+// at this offset.
+enum { ENDED_PHASES = 4 };
+
 // The counts are negated.
 typedef union {
     uint64_t word;
@@ -45,11 +49,12 @@ static uint64_t apply(ts_ptx_thread *thread, uint64_t address, change asked) {
     state->bytes -= asked.bytes;
     state->expected += asked.dropped;
     state->pending += asked.arrivals;
+    tsrt_release_at(thread, address);
     if (!state->pending && !state->bytes) {
         state->phase ^= 1;
         state->pending = state->expected;
+        tsrt_forward_releases(thread, address, address + ENDED_PHASES);
     }
-    tsrt_release_at(thread, address);
     tsrt_note_progress(thread);
     return before;
 }
@@ -99,7 +104,7 @@ HANDLER(test) {
     uint64_t token = TSRT_GET(uint64_t, 2);
     bool has_ended = state->phase != (MODE->takes_parity ? token & 1 : (mbarrier){token}.phase);
     if (has_ended)
-        tsrt_acquire_at(thread, address);
+        tsrt_acquire_at(thread, address + ENDED_PHASES);
     else
         tsrt_note_poll(thread, false);
     TSRT_PUT(0, has_ended);
