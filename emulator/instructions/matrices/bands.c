@@ -6,6 +6,23 @@
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
 
 typedef int32_t integers __attribute__((vector_size(sizeof(tsrt_words))));
+typedef uint16_t shorts __attribute__((vector_size(LINES * sizeof(uint16_t))));
+
+#define CHOSEN(mask, chosen, other) (((mask) & (chosen)) | (~(mask) & (other)))
+
+void tsrt_read_register(const tsrt_member *warp, uint32_t cell, uint32_t values[TS_LANES]) {
+    int32_t offset = warp->instruction->cells[cell];
+#pragma GCC unroll 8
+    for (uint32_t lane = 0; lane < TS_LANES; lane++)
+        memcpy(&values[lane], warp[lane].frame + offset, sizeof *values);
+}
+
+void tsrt_write_register(const tsrt_member *warp, uint32_t cell, const uint32_t values[TS_LANES]) {
+    int32_t offset = warp->instruction->cells[cell];
+#pragma GCC unroll 8
+    for (uint32_t lane = 0; lane < TS_LANES; lane++)
+        memcpy(warp[lane].frame + offset, &(uint64_t){values[lane]}, sizeof(uint64_t));
+}
 
 void tsrt_read_words(tsrt_band *band, uint32_t first, const tsrt_member *warp, uint32_t cell) {
     int32_t offset = warp->instruction->cells[cell];
@@ -23,9 +40,8 @@ SPECIALISED void widen_floats(tsrt_floats *to, const tsrt_words *top, tsrt_forma
     integers normal = (size << (23 - format.fraction)) + ((127 - bias) << 23);
     integers subnormal = (integers)(__builtin_convertvector(size, tsrt_floats) /
                                     (float)(1 << (bias - 1 + format.fraction)));
-    integers is_subnormal = size < 1 << format.fraction;
     integers is_special = size > (int32_t)greatest_of(format);
-    integers bits = (subnormal & is_subnormal) | (normal & ~is_subnormal);
+    integers bits = CHOSEN(size < 1 << format.fraction, subnormal, normal);
     *to = (tsrt_floats)((tsrt_words)(bits | (is_special & 0xff << 23)) | (*top & ~INT32_MAX));
 }
 
@@ -92,15 +108,37 @@ void tsrt_read_pattern(tsrt_pattern *pattern, const tsrt_shape *shape, const tsr
         }
 }
 
+VECTORISED static void widen_sums(tsrt_sums *sums, const uint16_t *halves) {
+    for (uint32_t line = 0; line < LINES; line++) {
+        shorts row;
+        memcpy(&row, halves + line * LINES, sizeof row);
+        tsrt_words top = __builtin_convertvector(row, tsrt_words) << 16;
+        widen_floats(&sums->rows[line], &top, HALF);
+    }
+}
+
+// To the nearest f16. Adding a half leaves a subnormal one in the last bits of a float.
+VECTORISED static void narrow_sums(uint16_t *halves, const tsrt_sums *sums) {
+    enum { DROPPED = 13, REBIAS = (127 - 15) << 23, ONE_HALF = 126 << 23, HALF_INFINITY = 0x7c00 };
+    for (uint32_t line = 0; line < LINES; line++) {
+        tsrt_words bits = (tsrt_words)sums->rows[line];
+        integers size = (integers)(bits & INT32_MAX);
+        integers normal = (size - REBIAS + 0xfff + (size >> DROPPED & 1)) >> DROPPED;
+        integers subnormal = (integers)((tsrt_floats)size + 0.5F) - ONE_HALF;
+        integers half = CHOSEN(size < REBIAS + (1 << 23), subnormal, normal);
+        half = CHOSEN(half > HALF_INFINITY, HALF_INFINITY, half) | (integers)(bits >> 31 << 15);
+        shorts row = __builtin_convertvector(CHOSEN(size > 0xff << 23, INT16_MAX, half), shorts);
+        memcpy(halves + line * LINES, &row, sizeof row);
+    }
+}
+
 void tsrt_read_sums(tsrt_sums *sums, tsrt_element type, const tsrt_member *warp, uint32_t cell,
                     uint32_t block) {
     const int32_t *cells = warp->instruction->cells + cell;
     if (type == OF_F16) {
-        for (uint32_t lane = 0; lane < TS_LANES; lane++) {
-            uint32_t pair = get_of(&warp[lane], cell + block);
-            sums->floats[2 * lane] = widen(pair, HALF, 0);
-            sums->floats[2 * lane + 1] = widen(pair >> 16, HALF, 0);
-        }
+        uint32_t pairs[TS_LANES];
+        tsrt_read_register(warp, cell + block, pairs);
+        widen_sums(sums, (const uint16_t *)pairs);
         return;
     }
     int32_t even = cells[2 * block], odd = cells[2 * block + 1];
@@ -114,10 +152,9 @@ void tsrt_read_sums(tsrt_sums *sums, tsrt_element type, const tsrt_member *warp,
 void tsrt_write_sums(const tsrt_sums *sums, tsrt_element type, const tsrt_member *warp,
                      uint32_t block) {
     if (type == OF_F16) {
-        for (uint32_t lane = 0; lane < TS_LANES; lane++)
-            put_to(&warp[lane], block,
-                   narrow(sums->floats[2 * lane], HALF, NEAREST, 0) |
-                       narrow(sums->floats[2 * lane + 1], HALF, NEAREST, 0) << 16);
+        uint32_t pairs[TS_LANES];
+        narrow_sums((uint16_t *)pairs, sums);
+        tsrt_write_register(warp, block, pairs);
         return;
     }
     int32_t even = warp->instruction->cells[2 * block];
@@ -169,7 +206,7 @@ VECTORISED static void add_floats(tsrt_sums *sums, const tsrt_sums *product) {
     for (uint32_t line = 0; line < LINES; line++) {
         tsrt_floats sum = sums->rows[line] + product->rows[line];
         integers is_nan = ((integers)sum & INT32_MAX) > 0xff << 23;
-        sums->rows[line] = (tsrt_floats)(((integers)sum & ~is_nan) | (is_nan & INT32_MAX));
+        sums->rows[line] = (tsrt_floats)CHOSEN(is_nan, INT32_MAX, (integers)sum);
     }
 }
 

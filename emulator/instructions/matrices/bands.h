@@ -65,6 +65,8 @@ static inline uint8_t *cell_in(const tsrt_member *warp, uint32_t lane, uint32_t 
     return warp[lane].frame + warp->instruction->cells[cell];
 }
 
+void tsrt_read_register(const tsrt_member *warp, uint32_t cell, uint32_t values[TS_LANES]);
+void tsrt_write_register(const tsrt_member *warp, uint32_t cell, const uint32_t values[TS_LANES]);
 // Takes a register of every lane as the four words from `first` on.
 void tsrt_read_words(tsrt_band *band, uint32_t first, const tsrt_member *warp, uint32_t cell);
 // Makes the numbers of the first `count` words.

@@ -24,18 +24,6 @@ static void transpose(matrix *matrix) {
             matrix->rows[row][column] = before.rows[column][row];
 }
 
-static void gather(matrix *matrix, const tsrt_member *warp, uint32_t cell) {
-    for (uint32_t lane = 0; lane < TS_LANES; lane++)
-        memcpy(&matrix->pairs[lane], cell_in(warp, lane, cell), sizeof(uint32_t));
-}
-
-static void scatter(const matrix *matrix, const tsrt_member *warp, uint32_t cell) {
-    int32_t offset = warp->instruction->cells[cell];
-#pragma GCC unroll 4
-    for (uint32_t lane = 0; lane < TS_LANES; lane++)
-        memcpy(warp[lane].frame + offset, &(uint64_t){matrix->pairs[lane]}, sizeof(uint64_t));
-}
-
 static void *find_row(const tsrt_member *warp, uint32_t lane, uint32_t cell, uint32_t how) {
     ts_ptx_thread *thread = warp[lane].thread;
     uint64_t address = generic_of(thread, get_of(&warp[lane], cell), MODE->is_shared);
@@ -56,7 +44,7 @@ static void load(const tsrt_member warp[TS_LANES], uint32_t lanes) {
     for (uint32_t index = 0; index < count; index++) {
         if (MODE->transposes)
             transpose(&matrices[index]);
-        scatter(&matrices[index], warp, index);
+        tsrt_write_register(warp, index, matrices[index].pairs);
     }
 }
 
@@ -65,7 +53,7 @@ static void store(const tsrt_member warp[TS_LANES], uint32_t lanes) {
         return;
     for (uint32_t index = 0; index < MODE->count; index++) {
         matrix matrix;
-        gather(&matrix, warp, 1 + index);
+        tsrt_read_register(warp, 1 + index, matrix.pairs);
         if (MODE->transposes)
             transpose(&matrix);
         for (uint32_t line = 0; line < LINES; line++) {
@@ -81,9 +69,9 @@ static void move(const tsrt_member warp[TS_LANES], uint32_t lanes) {
     if (!tsrt_is_whole(warp, lanes))
         return;
     matrix matrix;
-    gather(&matrix, warp, 1);
+    tsrt_read_register(warp, 1, matrix.pairs);
     transpose(&matrix);
-    scatter(&matrix, warp, 0);
+    tsrt_write_register(warp, 0, matrix.pairs);
 }
 
 HANDLER(meet_to_load) {
