@@ -251,6 +251,7 @@ bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
         tsrt_trace(thread, safepoint, access->frame, &history->last_access);
     else
         tsrt_trace(thread, 0, (uintptr_t)__builtin_frame_address(0), &history->last_access);
+    safepoint = tsrt_users_safepoint(thread, safepoint, access->frame);
     history->last_access.safepoint = safepoint;
     bool waits = (access->kind == TSRT_WRITE || access->kind == TSRT_VOLATILE_WRITE) &&
                  tsrt_ignores(TS_SAME_VALUE) && safepoint &&

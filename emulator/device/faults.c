@@ -40,7 +40,9 @@ static void print_fault(const ts_emulated_fault *fault) {
     const ts_fiber *fiber = fault->fiber;
     ts_dim3 tile = ts_coordinates(fiber->tile->index, fiber->tile->launch->grid);
     uint32_t line;
-    const char *file = tsrt_place(fiber->is_between_safepoints ? 0 : tsrt_pc(fiber), &line);
+    uint64_t safepoint = fiber->is_between_safepoints ? 0 : tsrt_pc(fiber);
+    const char *file =
+        tsrt_place(tsrt_users_safepoint(fiber, safepoint, fiber->context.general[TS_RBP]), &line);
     fflush(stdout);
     fprintf(stderr, "tilescope: Thread (%u,%u,%u) of tile (%u,%u,%u) faulted with %s",
             fiber->index.x, fiber->index.y, fiber->index.z, tile.x, tile.y, tile.z, fault->name);

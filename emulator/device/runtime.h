@@ -58,6 +58,10 @@ void tsrt_stop_for_race(ts_fiber *thread);
 void tsrt_after_access(ts_fiber *thread, void (*then)(ts_fiber *thread));
 // The innermost safepoint among a return address and the thread's callers, or 0.
 uint64_t tsrt_safepoint_of(const ts_fiber *thread, const void *return_address);
+bool tsrt_is_in_library(uint64_t safepoint);
+// For a safepoint in one of CUDA's headers, and its frame: that of the call which led there from
+// the user's code, if there is one.
+uint64_t tsrt_users_safepoint(const ts_fiber *thread, uint64_t safepoint, uint64_t frame);
 // A safepoint's file and line. For 0, "??" and 0.
 const char *tsrt_place(uint64_t safepoint, uint32_t *line);
 // Call it before a thread uses a shared variable, or __ts_dynamic_shared. Returns its offset in

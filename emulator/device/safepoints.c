@@ -36,6 +36,22 @@ uint64_t tsrt_safepoint_of(const ts_fiber *thread, const void *return_address) {
     return (uint64_t)return_address;
 }
 
+bool tsrt_is_in_library(uint64_t safepoint) {
+    return safepoint && tsrt_safepoint_record(safepoint)->kinds & TS_SAFEPOINT_LIBRARY;
+}
+
+uint64_t tsrt_users_safepoint(const ts_fiber *thread, uint64_t safepoint, uint64_t frame) {
+    uint64_t outer = safepoint;
+    while (tsrt_is_in_library(outer)) {
+        const uint64_t *saved = (const uint64_t *)frame;
+        if (!is_inside_kernel(thread, frame) || !ts_is_safepoint_code((const uint8_t *)saved[1]))
+            return safepoint;
+        frame = saved[0];
+        outer = saved[1];
+    }
+    return outer;
+}
+
 ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]) {
     uint32_t count = 0;
     room[count++] = tsrt_pc(fiber);

@@ -21,10 +21,11 @@ enum {
 };
 
 enum {
-    TS_SAFEPOINT_LINE = 1,    // A line begins.
-    TS_SAFEPOINT_ENTRY = 2,   // A kernel's first.
-    TS_SAFEPOINT_BARRIER = 4, // The next instruction calls a barrier.
-    TS_SAFEPOINT_END = 8,     // A kernel's last line.
+    TS_SAFEPOINT_LINE = 1,     // A line begins.
+    TS_SAFEPOINT_ENTRY = 2,    // A kernel's first.
+    TS_SAFEPOINT_BARRIER = 4,  // The next instruction calls a barrier.
+    TS_SAFEPOINT_END = 8,      // A kernel's last line.
+    TS_SAFEPOINT_LIBRARY = 16, // Its line is in one of CUDA's headers.
 };
 
 typedef struct {

@@ -139,8 +139,11 @@ void x86_follow_lines(x86_writer *job) {
 
 void x86_end_lines(x86_writer *job) {
     ts_add(&job->module->read_only, ".balign 4\n");
-    TS_EACH (each, job->safepoints)
+    TS_EACH (each, job->safepoints) {
+        if (each->position.file && each->position.file->is_library)
+            each->kinds |= TS_SAFEPOINT_LIBRARY;
         ts_addf(&job->module->read_only, ".L%u: .long .Lfile%u - ., %u\n", each->label,
                 each->position.file ? each->position.file->number : 0,
                 (each->position.line & 0xffffff) | each->kinds << 24);
+    }
 }
