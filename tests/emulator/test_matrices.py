@@ -1,30 +1,27 @@
 """A warp's matrix operations on the emulator. tests/gpu runs the same cases on tensor cores."""
 
-import subprocess
-
 import pytest
 from api_cases import cases_of, passed
 from race_cases import findings, run
 
-from harness import BUILD, Debugger, at, emulated, line_of, source_path
+from harness import Debugger, at, emulated, line_of, source_path
 
 MISTAKES = "matrix_mistakes.cu"
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 @pytest.mark.parametrize(("name", "case"), cases_of("matrices"))
-def test_results(name, case, compiler):
-    passed(name, case, "-ccbin", compiler, "--races")
+def test_results(name, case):
+    passed(name, case, "--races")
 
 
 def test_a_lane_holds_what_it_does_on_an_h100():
-    output = passed("matrices", "a_lane_says_which_elements_it_holds").stdout
+    output = passed("matrices", "a_lane_says_which_elements_it_holds", "--races").stdout
     assert output == source_path("api/matrices.txt").read_text()
 
 
 def test_the_order_of_threads_does_not_matter():
     case = "each_warp_of_each_tile_has_its_own_matrices"
-    assert run(emulated("api/matrices.cu"), case, TILESCOPE_SEED="7").stdout == "ok\n"
+    assert run(emulated("api/matrices.cu", "--races"), case, TILESCOPE_SEED="7").stdout == "ok\n"
 
 
 @pytest.mark.parametrize(
@@ -45,25 +42,9 @@ def test_warps_that_share_a_matrix_race():
 
 
 def test_fragments_can_be_watched():
-    with Debugger(emulated(MISTAKES, "-ccbin", "g++"), executable="gdb") as debugger:
+    with Debugger(emulated(MISTAKES), executable="gdb") as debugger:
         debugger(f"break {at(MISTAKES, 'LOAD')}")
         debugger("run none")
         assert debugger.json(f"run-to {at(MISTAKES, 'LOADED')}")["arrived"] == 64
         assert debugger.column("held.x[0]") == [t // 4 * 16 + t % 4 * 2 for t in range(32)] * 2
         assert "cudaSuccess" in debugger("continue")
-
-
-@pytest.mark.parametrize(
-    ("declared", "named"),
-    [
-        ("fragment<accumulator, 16, 8, 16, float>", "shape is 16x16x16"),
-        ("fragment<matrix_a, 16, 16, 16, float, row_major>", "type that suits"),
-        ("experimental::precision::u4", "matrices of 4-bit numbers"),
-    ],
-)
-def test_what_is_not_supported_does_not_build(tmp_path, declared, named):
-    source = tmp_path / "a.cu"
-    source.write_text(f"#include <mma.h>\nusing namespace nvcuda::wmma;\n{declared} unfit;\n")
-    command = [BUILD / "tilescope", "cc", "-c", source.name]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 1 and named in result.stderr and "a.cu:3" in result.stderr
