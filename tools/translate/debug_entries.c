@@ -44,9 +44,21 @@ static void add_type(const job *work, ts_debug_node *node) {
         dwarf_reference(work->writer, DW_AT_type, label_of(work, type));
 }
 
+// As a demangler spells it, because LLDB compares names letter by letter.
+static const char *respelled(const char *name) {
+    ts_text text = {0};
+    bool is_template = strchr(name, '<') && !ts_starts_with(name, "operator");
+    for (const char *at = name; is_template && *at; at++) {
+        ts_add_bytes(&text, at, 1);
+        if ((*at == ',' && at[1] != ' ') || ts_starts_with(at, ">>"))
+            ts_add(&text, " ");
+    }
+    return is_template ? ts_string(&text) : name;
+}
+
 static void add_declaration(const job *work, ts_debug_node *node, const char *name) {
     const cuda_debug_entry *entry = &ts_debug_origin(work->info, node)->entry;
-    dwarf_string(work->writer, DW_AT_name, *name ? name : NULL);
+    dwarf_string(work->writer, DW_AT_name, *name ? respelled(name) : NULL);
     if (entry->declared_file && entry->declared_line) {
         dwarf_number(work->writer, DW_AT_decl_file,
                      debug_file_number(work->unit, entry->declared_file));
