@@ -77,3 +77,13 @@ bool tsrt_is_being_stepped(const ts_fiber *fiber, int why) {
             return true;
     return has_debuggers_own_breakpoint(tsrt_kernel_caller);
 }
+
+// A safepoint follows each of the program's own calls.
+bool tsrt_is_called_by_debugger(const ts_fiber *fiber) {
+    uint64_t room[TSRT_MOST_FRAMES];
+    ts_position position = tsrt_position(fiber, room);
+    for (uint32_t depth = 1; depth < position.count; depth++)
+        if (!ts_is_safepoint_code((const uint8_t *)room[depth])) // NOLINT(*-int-to-ptr)
+            return true;
+    return false;
+}

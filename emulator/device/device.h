@@ -152,6 +152,7 @@ ts_fiber *tsrt_deliver(ts_resident *tile, const ts_fiber *last_focus);
 void tsrt_record_hit(ts_resident *tile, const ts_mask *threads);
 // Whether the debugger waits for this thread in particular: in `next`, `finish` and the like.
 bool tsrt_is_being_stepped(const ts_fiber *fiber, int why);
+bool tsrt_is_called_by_debugger(const ts_fiber *fiber);
 
 // arrivals.c and tile_run.c
 

@@ -23,6 +23,13 @@ void *tsrt_reserve(size_t size) {
     return memory;
 }
 
+// LLDB gives a step up if the program stops at a higher address than the stepped frame's.
+static uint64_t new_scheduler_stack(void) {
+    enum { SIZE = 1 << 20, MARGIN = 64 };
+    void *low = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    return (uint64_t)(low == MAP_FAILED ? tsrt_reserve(SIZE) : low) + SIZE - MARGIN;
+}
+
 void tsrt_build_places(void) {
     size_t slots = tsrt_multiprocessors() * TSRT_SM_TILES;
     ts_fiber *fibers = tsrt_reserve(slots * TS_TILE_THREADS * sizeof *fibers);
@@ -34,7 +41,7 @@ void tsrt_build_places(void) {
                                                 .shared = shared + slot * TSRT_SHARED_SIZE,
                                                 .slot = slot};
     device->scheduler_pc = (uint64_t)tsrt_enter_scheduler;
-    device->scheduler_stack = (uint64_t)tsrt_scheduler_stack_top;
+    device->scheduler_stack = tsrt_scheduler_stack = new_scheduler_stack();
     device->slots = slots;
 }
 

@@ -50,7 +50,10 @@ static ts_fiber *stepped;    // The debugger waits for it, so the others move on
 static void call_debugger(ts_stop_reason reason, ts_fiber *subject) {
     device->stop = reason;
     device->subject = subject;
-    tilescope_stop();
+    if (last_focus && reason == TS_STOP_FOR_DEBUG_STATE)
+        tsrt_stop_above(&last_focus->context);
+    else
+        tilescope_stop();
     tsrt_signal_debugger(TSRT_CALL_TO_STOP);
     device->stop = TS_STOP_NONE;
 }
@@ -133,10 +136,10 @@ static const ts_context *resume_host(tsrt_outcome outcome) {
 // After a stop, where the user may have changed any memory or breakpoint.
 static void notice_stop(ts_fiber *fiber, int why) {
     device->has_stopped = false;
+    last_focus = why == TSRT_EXITED ? NULL : fiber;
     fetch_debug_state();
     tsrt_progress++;
     rotation.still_turns = rotation.idle_turns = 0;
-    last_focus = fiber;
     stepped = fiber && (why == TSRT_EXITED || tsrt_is_being_stepped(fiber, why)) ? fiber : NULL;
     if (fiber) {
         rotation.is_delivering &= rotation.slot == fiber->tile->slot && !stepped;
@@ -335,6 +338,18 @@ static const ts_context *start_up(ts_fiber *fiber, int why) {
     return choose();
 }
 
+// No other thread moves while the debugger calls a function, and the stop is noticed after that.
+static const ts_context *go_on_with_call(ts_fiber *fiber, int why) {
+    ts_encounter encounter = fiber->encounter;
+    stepped = fiber;
+    const ts_context *context =
+        begin_turn(fiber, STEPPED_LINES, why == TSRT_IN_SAFEPOINT ? PAST_SAFEPOINT : INTO_SAFEPOINT);
+    stepped = NULL;
+    fiber->encounter = encounter;
+    device->attention = true;
+    return context;
+}
+
 const ts_context *tsrt_schedule(int why) {
     ts_fiber *fiber = why == TSRT_FROM_ELSEWHERE ? NULL : device->current;
     if (fiber && fiber->safepoints_to_access && !device->has_stopped &&
@@ -355,6 +370,9 @@ const ts_context *tsrt_schedule(int why) {
     if (fiber && !fiber->kernel_frame)
         return start_up(fiber, why);
     bool has_stopped = device->has_stopped;
+    if (has_stopped && fiber && why < TSRT_EXITED && !fiber->blockage && !device->fault.fiber &&
+        tsrt_is_called_by_debugger(fiber))
+        return go_on_with_call(fiber, why);
     if (has_stopped) {
         notice_stop(fiber, why);
         open_all();

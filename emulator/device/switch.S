@@ -162,7 +162,7 @@ park_without_vectors:
         mov %rsp, CONTEXT_RSP(%rax)
         mov why(%rip), %edi
 schedule:
-        lea tsrt_scheduler_stack_top(%rip), %rsp
+        mov tsrt_scheduler_stack(%rip), %rsp
         xor %ebp, %ebp
         call *tsrt_scheduler(%rip)
         cmpb $0, tsrt_restores_vectors(%rip)
@@ -215,6 +215,31 @@ cuda_thread:
         jmp tsrt_leave_kernel
 end cuda_thread
 
+// DW_CFA_expression: the register is at that offset from rbx, in two bytes of LEB128.
+        .macro saved_in_context number, offset
+        .cfi_escape 0x10, \number, 3, 0x73, (\offset & 127) | 128, \offset >> 7
+        .endm
+
+// To a debugger, the thread whose context is in rdi seems to have been interrupted for this call.
+function tsrt_stop_above
+        .cfi_signal_frame
+        save %rbx
+        mov %rdi, %rbx
+        .cfi_remember_state
+        .cfi_escape 0x0f, 3, 0x73, CONTEXT_RSP, 0x06 // DW_CFA_def_cfa_expression
+        saved_in_context 16, CONTEXT_RIP
+        saved_in_context 6, 48
+        saved_in_context 12, 96
+        saved_in_context 13, 104
+        saved_in_context 14, 112
+        saved_in_context 15, 120
+        call tilescope_stop
+        nop                             // A signal frame is looked up at its return address.
+        .cfi_restore_state
+        restore %rbx
+        ret
+end tsrt_stop_above
+
 function tilescope_stop
         nop
         ret
@@ -235,10 +260,8 @@ tsrt_stack_floor: .skip 8
 tsrt_resume_pc:   .skip 8
 tsrt_budget:      .skip 4
 tsrt_restores_vectors: .skip 1
-        .balign 64
-        .skip TSRT_SCHEDULER_STACK
-        .globl tsrt_scheduler_stack_top
-tsrt_scheduler_stack_top:
-        .skip 64
+        .balign 8
+        .globl tsrt_scheduler_stack
+tsrt_scheduler_stack: .skip 8
 
         .section .note.GNU-stack, "", @progbits

@@ -6,7 +6,6 @@
 #define TSRT_STACK_TOP 408
 #define TSRT_STACK_END 528
 #define TSRT_USABLE_STACK (256 << 10)
-#define TSRT_SCHEDULER_STACK (1 << 20)
 
 // Why the scheduler was entered.
 #define TSRT_BEFORE_SAFEPOINT 0 // Before the safepoint's first instruction.
@@ -30,7 +29,7 @@ extern int32_t tsrt_budget;
 extern uint64_t tsrt_stack_floor, tsrt_resume_pc;
 // Translated code has nothing in them at a safepoint.
 extern bool tsrt_restores_vectors;
-extern uint8_t tsrt_scheduler_stack_top[];
+extern uint64_t tsrt_scheduler_stack; // Its top.
 
 // Runs on the scheduler's stack. It sets tsrt_resume_pc, and returns the other registers.
 extern const ts_context *(*tsrt_scheduler)(int why);
@@ -50,5 +49,7 @@ void tsrt_leave_kernel(void);
 extern const uint64_t tsrt_kernel_caller;
 // The debugger keeps a breakpoint here. It may never return.
 void tilescope_stop(void);
+// Calls that. GDB deletes the watchpoints of any frame that it cannot find from there.
+void tsrt_stop_above(const ts_context *thread);
 #pragma GCC visibility pop
 #endif

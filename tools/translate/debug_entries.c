@@ -152,7 +152,8 @@ static void write_variable(job *work, ts_debug_node *node, const char *label) {
     const debug_variable *in_frame =
         work->function ? debug_variable_of(work->function, node) : NULL;
     debug_home home = debug_read_home(work->info, node->entry.location.block);
-    bool is_outer = node->parent->entry.tag == CUDA_TAG_UNIT;
+    bool is_outer = node->parent->entry.tag == CUDA_TAG_UNIT && !work->function;
+    name = is_outer ? name : ts_unqualified(name);
     size_t scopes = is_outer ? open_scopes(work, &name) : 0;
     dwarf_begin(work->writer,
                 node->entry.tag == CUDA_TAG_PARAMETER ? CUDA_TAG_PARAMETER : CUDA_TAG_VARIABLE,
@@ -232,6 +233,23 @@ static void write_statics(job *work, const ts_debug_node *origin) {
             write_variable(work, node, NULL);
 }
 
+// LLDB's scripts cannot read a global whose address depends on a register. So a function repeats
+// the shared variables that it uses and that are declared outside any.
+static void write_outer_shared(job *work) {
+    const translated_function *code = work->function->code;
+    ts_map seen = {0};
+    for (size_t index = 0; index < code->ptx->statements.count; index++)
+        TS_EACH (operand, code->steps[index].operands) {
+            const translated_place *place = operand->cells.count ? operand->cells.items->place : NULL;
+            if (!place || (place->kind != PLACE_SHARED && place->kind != PLACE_DYNAMIC_SHARED))
+                continue;
+            ts_debug_node *node = ts_debug_find(work->info, &work->unit->shapes, place->name);
+            void **is_seen = ts_map_at(ts_scratch, &seen, place->name, strlen(place->name));
+            if (node && node->parent->entry.tag == CUDA_TAG_UNIT && !*is_seen)
+                write_variable(work, *is_seen = node, NULL);
+        }
+}
+
 // Of a function or an inlined call.
 static void write_body(job *work, ts_debug_node *node) {
     enum { MOST_QUALIFIERS = 8 };
@@ -239,6 +257,8 @@ static void write_body(job *work, ts_debug_node *node) {
     write_children(work, node);
     if (origin != node)
         write_statics(work, origin);
+    if (node == work->function->node)
+        write_outer_shared(work);
     write_template_parameters(work, origin);
     for (int step = 0; owner && step < MOST_QUALIFIERS && (!step || !owner->entry.name); step++)
         owner = type_of(work, owner);

@@ -14,6 +14,7 @@ from tilescope.folders import FOLDER
 from tilescope.gdb.output import run_quietly
 from tilescope.gdb.parameters import temporarily
 from tilescope.gdb.stubs import Stubs
+from tilescope.gdb.watchpoints import keep_to_tile
 
 _GENERAL = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "rsp"]
 _GENERAL += [*(f"r{number}" for number in range(8, 16)), "rip", "eflags"]
@@ -84,6 +85,7 @@ def is_emulated() -> bool:
 def notice_breakpoint(added: gdb.Breakpoint) -> None:
     if is_emulated():
         stubs.notice_breakpoint(added)
+        keep_to_tile(added)
 
 
 def notice_code(objfile: gdb.Objfile) -> None:

@@ -17,6 +17,7 @@ foreach source : [
   'stubs.py',
   'symbols.py',
   'values.py',
+  'watchpoints.py',
 ]
   fs.copyfile(source)
 endforeach
