@@ -82,7 +82,6 @@ core = declare_dependency(
   dependencies: libraries,
 )
 
-subdir('include')
 subdir('agent')
 subdir('emulator')
 subdir('plugin/hosts')

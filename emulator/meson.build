@@ -1,6 +1,5 @@
 emulator_sources = files('../common/model/hazard_names.c')
 library_sources = []
-rewriter_sources = []
 foreach folder : [
   'api',
   'checks',
@@ -9,7 +8,6 @@ foreach folder : [
   'instructions',
   'libraries',
   'loading',
-  'matrices',
   'textures',
 ]
   subdir(folder)
@@ -25,25 +23,13 @@ builtins = static_library(
 # Without debug information, `step` does not enter the runtime.
 runtime_flags = ['-g0', '-O2', '-fno-strict-aliasing', '-fno-omit-frame-pointer', '-fno-sanitize=all']
 
-common_part = static_library(
-  'common-part',
-  emulator_sources,
-  include_directories: headers,
-  c_args: runtime_flags,
-  pic: true,
-)
-common_objects = [
-  builtins.extract_all_objects(recursive: false),
-  common_part.extract_all_objects(recursive: false),
-]
-
 # `tilescope cc` links all of this into a program, in place of CUDA's runtime.
 emulator_archive = static_library(
   'tilescope-emulator',
-  library_sources,
+  emulator_sources + library_sources,
   include_directories: headers,
   c_args: runtime_flags,
-  objects: common_objects,
+  objects: builtins.extract_all_objects(recursive: false),
   pic: true,
   install: true,
   install_dir: private_folder / 'emulator',
@@ -60,17 +46,6 @@ shared_library(
   ],
   link_depends: 'exports.map',
   dependencies: [dependency('dl'), dependency('threads'), compiler.find_library('m')],
-  install: true,
-  install_dir: private_folder / 'emulator',
-)
-
-static_library(
-  'tilescope-runtime',
-  rewriter_sources,
-  include_directories: headers,
-  c_args: runtime_flags,
-  objects: common_objects,
-  pic: false,
   install: true,
   install_dir: private_folder / 'emulator',
 )

@@ -25,11 +25,3 @@ library_sources += files(
   'kernels.c',
   'launches.c',
 )
-rewriter_sources += files(
-  'halves.c',
-  'integers.c',
-  'maths.c',
-  'rewritten_launches.c',
-  'rewritten_services.c',
-  'rounding.c',
-)

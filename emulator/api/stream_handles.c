@@ -11,8 +11,6 @@ static void finish_stream(void *stream) {
 
 static const tsrt_kind STREAM = {finish_stream};
 
-extern const char __ts_per_thread_default_stream __attribute__((weak));
-
 static cudaStream_t new_stream(void) {
     static uint64_t count;
     cudaStream_t stream = tsrt_issue(tsrt_create(&STREAM, sizeof *stream));
@@ -29,8 +27,7 @@ static cudaStream_t of_current_device(cudaStream_t *streams) {
 cudaError_t tsrt_find_stream(cudaStream_t *stream) {
     static __thread cudaStream_t per_thread[TSRT_MOST_DEVICES];
     cudaStream_t legacy = of_current_device(tsrt_legacy_streams);
-    bool has_own_default = tsrt_is_per_thread_call || &__ts_per_thread_default_stream;
-    if (*stream == cudaStreamPerThread || (!*stream && has_own_default))
+    if (*stream == cudaStreamPerThread || (!*stream && tsrt_is_per_thread_call))
         *stream = of_current_device(per_thread);
     else if (!*stream || *stream == cudaStreamLegacy)
         *stream = legacy;
@@ -54,9 +51,6 @@ cudaError_t cudaStreamCreate(cudaStream_t *stream) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
-    // A kernel's launches run one after another, which suits any stream.
-    if (tsrt_on_device())
-        return TSRT_GIVE(stream, cudaStreamFireAndForget);
     return TSRT_CALL(create(stream, flags, 0));
 }
 
@@ -72,7 +66,7 @@ static cudaError_t destroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    return tsrt_on_device() ? cudaSuccess : TSRT_CALL(destroy(stream));
+    return TSRT_CALL(destroy(stream));
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {

@@ -16,4 +16,3 @@ emulator_sources += files(
   'stores.c',
   'windows.c',
 )
-rewriter_sources += files('new.c')

@@ -6,7 +6,7 @@
 // the program's own code.
 #pragma once
 
-#include "cuda/tilescope/abi.h"
+#include "emulator/device/abi.h"
 #include "tilescope/emulator.h"
 #include "tilescope/translated.h"
 

@@ -1,5 +1,0 @@
-rewriter_sources += files(
-  'layout.c',
-  'operations.c',
-  'product.c',
-)

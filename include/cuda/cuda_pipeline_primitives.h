@@ -1,3 +1,0 @@
-#pragma once
-
-#include "cuda_pipeline.h"

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "tilescope/qualifiers.h"
