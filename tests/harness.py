@@ -127,6 +127,12 @@ def compiled(name, build="debug", flags=()):
     return program
 
 
+def toolkit_of(nvcc):
+    """The folder that holds its `include` and `lib`. The command may be only a wrapper."""
+    plan = subprocess.run([nvcc, "--dryrun", "-c", "a.cu"], capture_output=True, text=True).stderr
+    return Path(re.search(r'INCLUDES="-I(.*?)"', plan)[1]).resolve().parent
+
+
 def emulated(name, *flags):
     """Builds a program for the emulator, once for each version of it and of Tilescope."""
     source = name if isinstance(name, Path) else source_path(name)

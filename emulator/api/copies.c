@@ -191,7 +191,8 @@ static cudaError_t submit_peer_copy(const cudaMemcpy3DPeerParms *copy, cudaStrea
     cudaMemcpy3DParms plain = {
         copy->srcArray, copy->srcPos, copy->srcPtr, copy->dstArray,
         copy->dstPos,   copy->dstPtr, copy->extent, cudaMemcpyDeviceToDevice};
-    return tsrt_check_device(copy->srcDevice) ?: tsrt_check_device(copy->dstDevice) ?: submit_copy(&plain, stream, true);
+    cudaError_t error = tsrt_check_device(copy->srcDevice) ?: tsrt_check_device(copy->dstDevice);
+    return error ?: submit_copy(&plain, stream, true);
 }
 
 cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms *copy, cudaStream_t stream) {

@@ -166,7 +166,8 @@ cudaError_t cudaGetDeviceProperties_v2(cudaDeviceProp_v2 *result, int device) {
 cudaError_t tsrt_device_attribute(int *value, cudaDeviceAttr attribute, int device) {
     bool is_known = attribute >= cudaDevAttrMaxThreadsPerBlock &&
                     attribute <= cudaDevAttrOnlyPartialHostNativeAtomicSupported;
-    return tsrt_check_device(device) ?: tsrt_valid_if(is_known) ?: TSRT_GIVE(value, attribute_value(attribute, device));
+    cudaError_t error = tsrt_check_device(device) ?: tsrt_valid_if(is_known);
+    return error ?: TSRT_GIVE(value, attribute_value(attribute, device));
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {

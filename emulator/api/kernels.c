@@ -157,10 +157,16 @@ cudaError_t cudaFuncGetName(const char **name, const void *function) {
                          ?: TSRT_GIVE(name, kernel->translated->name));
 }
 
+static cudaError_t describe_parameter(const ts_translated_kernel *code, size_t index, size_t *offset, size_t *size) {
+    if (index >= code->parameter_count)
+        return cudaErrorInvalidValue;
+    (void)TSRT_GIVE(size, code->parameters[index].size);
+    return TSRT_GIVE(offset, code->parameters[index].offset);
+}
+
 cudaError_t cudaFuncGetParamInfo(const void *function, size_t index, size_t *offset, size_t *size) {
     tsrt_kernel *kernel;
-    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: tsrt_valid_if(index < kernel->translated->parameter_count)
-        ?: ((void)TSRT_GIVE(size, kernel->translated->parameters[index].size), TSRT_GIVE(offset, kernel->translated->parameters[index].offset)));
+    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: describe_parameter(kernel->translated, index, offset, size));
 }
 
 // The runtime's and the driver's handles of a kernel are the same.
@@ -251,30 +257,31 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *size, const void *
                          ?: find_available_shared(size, kernel, tiles, threads));
 }
 
-static cudaError_t count_clusters(int *clusters, struct __ts_launch *launch,
-                                  const tsrt_kernel *kernel) {
-    cudaError_t error = tsrt_valid_if(has_valid_tile(launch)) ?: choose_cluster(launch, kernel);
-    if (error || !launch->cluster[0])
+static cudaError_t count_clusters(int *clusters, const cudaLaunchConfig_t *how, const tsrt_kernel *kernel) {
+    struct __ts_launch launch;
+    cudaError_t error = tsrt_read_configuration(&launch, how);
+    error = error ?: tsrt_valid_if(has_valid_tile(&launch)) ?: choose_cluster(&launch, kernel);
+    if (error || !launch.cluster[0])
         return error ?: cudaErrorInvalidClusterSize;
-    return TSRT_GIVE(clusters, (int)(room_for(launch, kernel) / volume(launch->cluster)));
+    return TSRT_GIVE(clusters, (int)(room_for(&launch, kernel) / volume(launch.cluster)));
 }
 
-cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function,
-                                           const cudaLaunchConfig_t *configuration) {
+cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function, const cudaLaunchConfig_t *configuration) {
     tsrt_kernel *kernel;
-    struct __ts_launch launch;
-    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: tsrt_read_configuration(&launch, configuration) ?: count_clusters(clusters, &launch, kernel));
+    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: count_clusters(clusters, configuration, kernel));
 }
 
-static int largest_cluster(const struct __ts_launch *launch, const tsrt_kernel *kernel) {
+static cudaError_t find_largest_cluster(int *tiles, const cudaLaunchConfig_t *how, const tsrt_kernel *kernel) {
+    struct __ts_launch launch;
+    cudaError_t error = tsrt_read_configuration(&launch, how) ?: tsrt_valid_if(has_valid_tile(&launch));
+    if (error)
+        return error;
     tsrt_kernel_settings settings = settings_of(kernel);
-    uint64_t room = room_for(launch, kernel), most = most_cluster_tiles(kernel);
-    return (int)(volume(settings.cluster) ?: room < most ? room : most);
+    uint64_t room = room_for(&launch, kernel), most = most_cluster_tiles(kernel);
+    return TSRT_GIVE(tiles, (int)(volume(settings.cluster) ?: room < most ? room : most));
 }
 
-cudaError_t cudaOccupancyMaxPotentialClusterSize(int *tiles, const void *function,
-                                                 const cudaLaunchConfig_t *configuration) {
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *tiles, const void *function, const cudaLaunchConfig_t *configuration) {
     tsrt_kernel *kernel;
-    struct __ts_launch launch;
-    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: tsrt_read_configuration(&launch, configuration) ?: tsrt_valid_if(has_valid_tile(&launch)) ?: TSRT_GIVE(tiles, largest_cluster(&launch, kernel)));
+    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: find_largest_cluster(tiles, configuration, kernel));
 }

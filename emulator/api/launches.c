@@ -57,8 +57,12 @@ static cudaError_t make_task(tsrt_task *task, struct __ts_launch launch,
 static cudaError_t make_host_task(tsrt_task *task, struct __ts_launch launch, const void *function,
                                   void **values) {
     tsrt_kernel *kernel;
-    cudaError_t error = tsrt_find_kernel(function, &kernel) ?: tsrt_valid_if(values || !kernel->translated->parameter_count) ?: make_task(task, launch, kernel);
-    for (uint32_t index = 0; !error && index < kernel->translated->parameter_count; index++) {
+    cudaError_t error = tsrt_find_kernel(function, &kernel);
+    if (error)
+        return error;
+    uint32_t count = kernel->translated->parameter_count;
+    error = tsrt_valid_if(values || !count) ?: make_task(task, launch, kernel);
+    for (uint32_t index = 0; !error && index < count; index++) {
         ts_translated_parameter parameter = kernel->translated->parameters[index];
         memcpy((uint8_t *)task->launch.closure + parameter.offset, values[index], parameter.size);
     }
@@ -108,7 +112,9 @@ static cudaError_t submit(const cudaLaunchConfig_t *how, const void *function, v
     struct __ts_launch launch;
     tsrt_task task;
     tsrt_flush_output();
-    cudaError_t error = tsrt_read_configuration(&launch, how) ?: make_host_task(&task, launch, function, values) ?: tsrt_submit(how->stream, task);
+    cudaError_t error = tsrt_read_configuration(&launch, how);
+    error = error ?: make_host_task(&task, launch, function, values);
+    error = error ?: tsrt_submit(how->stream, task);
     if (error)
         tsrt_launch_failed(cudaGetErrorName(error), error);
     return error;

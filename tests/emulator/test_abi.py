@@ -4,11 +4,10 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, toolkit_of
 
 HEADER = "emulator/api/abi/functions.h"
 # Ours leave out unused room at the end.
@@ -20,8 +19,7 @@ def toolkit(request):
     nvcc = shutil.which(os.environ.get(request.param, request.param))
     if not nvcc:
         pytest.skip(f"there is no {request.param}")
-    root = Path(nvcc).resolve().parent.parent
-    return next(root.glob("targets/*"), root)
+    return toolkit_of(nvcc)
 
 
 def is_cuda_12(toolkit):

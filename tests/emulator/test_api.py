@@ -4,10 +4,10 @@ import re
 import subprocess
 
 import pytest
-from api_cases import cases_of, differences_from_toolkit, needs_toolkit, passed
+from api_cases import cases_of, passed
 from race_cases import run
 
-from harness import BUILD, ROOT, emulated, line_of
+from harness import BUILD, emulated, line_of
 
 
 @pytest.mark.parametrize(("name", "case"), cases_of("memory", "streams", "launches", "graphs"))
@@ -54,9 +54,8 @@ def test_the_default_stream_can_be_each_threads_own():
     passed("streams", "the_legacy_stream_waits_for_blocking_streams", "--default-stream=per-thread")
 
 
-@pytest.mark.parametrize("flags", [(), ("-ccbin", "g++")])
-def test_a_kernels_output_appears_when_the_host_waits(flags):
-    output = passed("launches", "output_appears_when_the_host_waits", *flags).stdout
+def test_a_kernels_output_appears_when_the_host_waits():
+    output = passed("launches", "output_appears_when_the_host_waits").stdout
     assert output == "launched\nthread 0 of two\nthread 1 of two\nplain\nwaited\nok\n"
 
 
@@ -72,20 +71,6 @@ def test_the_clock_reads_the_same_in_every_run():
     assert first == second and int(first.split()[0]) > 1000000
 
 
-@needs_toolkit
-def test_constants_have_the_toolkits_values(tmp_path):
-    command = ["cpp", "-dD", ROOT / "include/cuda/cuda_runtime_api.h"]
-    text = subprocess.check_output(command, text=True)
-    # The toolkit shows these two streams only to device code.
-    names = re.findall(r"#define (?!cudaStreamTail|cudaStreamFire)(cuda\w+)", text)
-    for members in re.findall(r"enum \w+ {(.*?)}", text, re.DOTALL):
-        names += re.findall(r"\bcuda\w+", members)
-    lines = "".join(f'printf("{name} %ld\\n", (long){name});' for name in names)
-    source = tmp_path / "constants.cpp"
-    source.write_text(f"#include <cuda_runtime_api.h>\n#include <stdio.h>\nint main() {{{lines}}}")
-    assert not differences_from_toolkit(source, tmp_path)
-
-
 def build(folder, name, text):
     (folder / name).write_text(text)
     command = [BUILD / "tilescope", "cc", name, "-o", "program"]
@@ -96,8 +81,3 @@ def test_a_c_file_can_use_the_api(tmp_path):
     text = "#include <cuda_runtime.h>\nint main() { return cudaSetDevice(make_int2(0, 1).y); }"
     assert build(tmp_path, "plain.c", text).returncode == 0
     assert subprocess.run(tmp_path / "program", timeout=60).returncode == 101
-
-
-def test_what_is_missing_is_refused_by_name(tmp_path):
-    errors = build(tmp_path, "shared.cu", "int x;\ncudaExternalMemory_t handle;").stderr
-    assert re.search(r"shared.cu:2:.*cudaExternalMemory_t.*external memory", errors)

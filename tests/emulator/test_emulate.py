@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, at, source_path
+from harness import BUILD, at, source_path, toolkit_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
 
@@ -24,8 +24,7 @@ def build(folder, nvcc):
     """One object, linked by g++ with each runtime, as a program and as a library."""
     command = [nvcc, "-arch=compute_80", "-lineinfo", "-Xcompiler=-fPIC", "-c", SOURCE]
     subprocess.run(command, cwd=folder, check=True)
-    root = Path(shutil.which(nvcc)).resolve().parent.parent
-    libraries = next(root.glob("targets/*/lib"), root / "lib64")
+    libraries = next(toolkit_of(nvcc).glob("lib*/libcudart.so")).parent
     link = ["g++", "program.o", f"-L{libraries}", f"-Wl,-rpath,{libraries}"]
     for runtime, name in [("static", "-lcudart_static"), ("shared", "-lcudart")]:
         for output in [[runtime], [f"lib{runtime}.so", "-shared"]]:

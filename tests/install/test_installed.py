@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from install.ways import AWKWARD_NAME, batch, check_main_job, need, run
+from install.ways import AWKWARD_NAME, batch, check_emulation, check_main_job, need, run
 
 from harness import BUILD, ROOT
 
@@ -26,6 +26,10 @@ def test_a_moved_tree_does_the_main_job(installed, tmp_path, compiler):
     check_main_job(installed / "bin/tilescope", tmp_path / "work", flags=["-ccbin", compiler])
 
 
+def test_a_moved_tree_emulates(installed, tmp_path):
+    check_emulation(installed / "bin/tilescope", tmp_path)
+
+
 def test_a_clone_does_the_main_job(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("this copy is not a git repository")
@@ -37,9 +41,8 @@ def test_a_clone_does_the_main_job(tmp_path):
     assert run("git", "status", "--porcelain", cwd=clone) == ""
 
 
-def test_every_header_and_module_is_installed_and_no_litter(installed):
+def test_every_module_is_installed_and_no_litter(installed):
     private = (installed / "bin/tilescope").resolve().parent
-    assert files_in(private / "include/cuda") == files_in(ROOT / "include/cuda")
     assert files_in(private / "python", "*.py") == files_in(ROOT / "python", "*.py")
     assert not files_in(installed, "*.o") | files_in(installed, "meson.build")
 

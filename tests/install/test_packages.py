@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pexpect
 import pytest
-from install.ways import AWKWARD_NAME, check_main_job, need, run
+from install.ways import AWKWARD_NAME, check_emulation, check_main_job, need, run
 
 from harness import BUILD, ROOT
 
@@ -35,20 +35,27 @@ def old_tools():
     return Path(need("need_packages bubblewrap; need_old_host")["OLD_HOST"])
 
 
+@pytest.fixture(scope="module")
+def old_nvcc():
+    return Path(need("need_nvcc_12")["NVCC_12"])
+
+
 @pytest.fixture
-def old_host(old_tools, unpacked, tmp_path):
+def old_host(old_tools, old_nvcc, unpacked, tmp_path):
     """Runs a command on a bare glibc 2.28, with no locales, converters or checkout."""
     trial = subprocess.run(["bwrap", "--bind", "/", "/", "true"], capture_output=True, text=True)
     if trial.returncode:
         pytest.skip(f"this machine allows no mount namespace: {trial.stderr}")
     command = ["bwrap", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     command += ["--ro-bind", old_tools / "x86_64-conda-linux-gnu/sysroot/lib64", "/lib64"]
-    for library in ("libelf.so.1", "libz.so.1", "libedit.so.0"):  # libelf itself needs zlib.
+    # libelf itself needs zlib, and the last two are for nvcc and its programs.
+    for library in ("libelf.so.1", "libz.so.1", "libedit.so.0", "libgcc_s.so.1", "libstdc++.so.6"):
         command += ["--symlink", old_tools / "lib" / library, f"/usr/lib64/{library}"]
-    for folder in (old_tools, unpacked):
+    for folder in (old_tools, old_nvcc.parent.parent, unpacked):
         command += ["--ro-bind", folder, folder]
     command += ["--bind", tmp_path, tmp_path, "--symlink", old_tools / "bin/bash", "/bin/sh"]
-    command += ["--clearenv", "--setenv", "PATH", old_tools / "bin", "--setenv", "HOME", "/tmp"]
+    path = f"{old_tools}/bin:{old_tools}/x86_64-conda-linux-gnu/bin:{old_nvcc.parent}"
+    command += ["--clearenv", "--setenv", "PATH", path, "--setenv", "HOME", "/tmp"]
     return [*command, "--setenv", "CXX", "x86_64-conda-linux-gnu-g++", "--setenv", "TERM", "xterm"]
 
 
@@ -67,7 +74,8 @@ def symbols(*arguments):
 
 def test_every_elf_file_needs_only_glibc_2_28_and_libelf(unpacked):
     files = files_starting(unpacked, b"\x7fELF")
-    assert {"tilescope", "_core.abi3.so", "libtilescope-agent.so"} <= {path.name for path in files}
+    expected = {"tilescope", "_core.abi3.so", "libtilescope-agent.so", "libtilescope-emulator.so"}
+    assert expected <= {path.name for path in files}
     for path in files:
         assert needed_by(path) <= GLIBC | {"libelf.so.1"}
         listing = run("readelf", "-d", "-V", path)
@@ -84,10 +92,10 @@ def test_the_runtime_needs_only_glibc_2_28(unpacked, old_tools):
     assert "malloc" in wanted
     libraries = old_tools / "x86_64-conda-linux-gnu/sysroot/lib64"
     # Only what `tilescope cc` links with.
-    for name in ("libc.so.6", "libm.so.6", "libpthread.so.0", "ld-linux-x86-64.so.2"):
+    for name in GLIBC:
         wanted -= symbols("-D", "--defined-only", libraries / name)
     wanted -= symbols("--defined-only", libraries / "../usr/lib64/libc_nonshared.a")
-    from_the_link = "_GLOBAL_OFFSET_TABLE_|__real__Z|__popcountdi2|tilescope_|__(start|stop)_"
+    from_the_link = "_GLOBAL_OFFSET_TABLE_|__popcountdi2|tilescope_|__(start|stop)_"
     assert not [name for name in wanted if not re.match(from_the_link, name)]
 
 
@@ -95,6 +103,7 @@ def test_the_tarball_does_the_main_job_with_glibc_2_28(unpacked, old_tools, old_
     assert "version 2.28" in run(*old_host, "/lib64/libc.so.6")
     debuggers = old_tools / "bin/cuda-gdb", old_tools / "bin/gdb"
     check_main_job(unpacked / "bin/tilescope", tmp_path / "work", *debuggers, host=old_host)
+    check_emulation(unpacked / "bin/tilescope", tmp_path, host=old_host)
 
 
 def test_the_agent_loads_with_glibc_2_28(unpacked, old_tools, old_host):

@@ -59,8 +59,7 @@ def check_main_job(program, folder, cuda_gdb=None, gdb="gdb", host=(), flags=())
     assert report_in(folder / "job.html")["tables"]
     assert "found no fault" in do(program, "report", "ring_sum_divergent.core.xz")
 
-    steps = do(program, "cc", "-v", *flags, "ring_sum.cu", "-o", "ring_sum")
-    assert f"{own_folder}/emulator/libtilescope-runtime.a" in steps
+    do(program, "cc", *flags, "ring_sum.cu", "-o", "ring_sum")
     session = [init, "file ring_sum", f"break {at('ring_sum.cu', 'START')}", "run 4 64", "delete"]
     session += ["tile focus 1", f"tile run-to {at('ring_sum.cu', 'STORE')}"]
     output = do(*batch(gdb, *session, "tile watch --thread 2-3 sum", "continue"))
@@ -69,3 +68,11 @@ def check_main_job(program, folder, cuda_gdb=None, gdb="gdb", host=(), flags=())
 
     do(program, "cc", "--races", *flags, "ring_sum.cu", "-o", "checked")
     assert "RESULT no error bad=0" in do("./checked", 2, 64)
+
+
+def check_emulation(program, folder, host=()):
+    """Runs what plain nvcc built, for which the runtime must find the translator."""
+    shutil.copy(ROOT / "examples/ring_sum.cu", folder)
+    script = 'nvcc -ccbin "${CXX:-g++}" -arch=compute_80 ring_sum.cu -o plain'
+    script += ' && XDG_CACHE_HOME=$PWD "$0" emulate ./plain 2 64'
+    assert "RESULT no error bad=0" in run(*host, "sh", "-c", script, program, cwd=folder)

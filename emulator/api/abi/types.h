@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 typedef enum cudaError {
-#define TSRT_ERROR(name, value) name = value,
+#define TSRT_ERROR(name, value) name = (value),
 #include "emulator/api/abi/errors.h"
 #undef TSRT_ERROR
 } cudaError_t;

@@ -89,7 +89,7 @@ static cudaError_t launch_draft(void *parameters, cudaStream_t stream) {
 }
 
 SERVICE(end_launch) {
-    END_CALL(launch_draft(TSRT_GET(void *, 1), TSRT_GET(cudaStream_t, 2)));
+    END_CALL(launch_draft(TSRT_GET(void *, 1), TSRT_GET(void *, 2)));
     tsrt_note_progress(thread);
 }
 
@@ -103,19 +103,19 @@ SERVICE(copy) {
     tsrt_task task;
     cudaMemcpy3DParms wanted = tsrt_flat_copy(TSRT_GET(void *, 1), TSRT_GET(void *, 2),
                                               TSRT_GET(size_t, 3), cudaMemcpyDeviceToDevice);
-    END_CALL(enqueue(tsrt_copy_task(&task, &wanted), &task, TSRT_GET(cudaStream_t, 5)));
+    END_CALL(enqueue(tsrt_copy_task(&task, &wanted), &task, TSRT_GET(void *, 5)));
 }
 
 SERVICE(fill) {
     tsrt_task task;
     cudaMemsetParams wanted = {TSRT_GET(void *, 1), 0, TSRT_GET(uint32_t, 2), 1,
                                TSRT_GET(size_t, 3), 1};
-    END_CALL(enqueue(tsrt_fill_task(&task, &wanted), &task, TSRT_GET(cudaStream_t, 4)));
+    END_CALL(enqueue(tsrt_fill_task(&task, &wanted), &task, TSRT_GET(void *, 4)));
 }
 
 // A kernel's launches run one after another, which suits any stream.
 SERVICE(create_stream) {
-    END_CALL(STORE(cudaStream_t, cudaStreamFireAndForget));
+    END_CALL(STORE(void *, cudaStreamFireAndForget));
 }
 
 SERVICE(destroy_stream) {

@@ -16,7 +16,8 @@ void tsrt_sleep(ts_instruction *instruction, uint8_t *frame, ts_ptx_thread *thre
 static uint64_t read_clock(ts_ptx_thread *thread) {
     tsrt_await_earlier_tiles();
     tsrt_note_poll(thread, true);
-    return cycles += CYCLES_PER_READING;
+    cycles += CYCLES_PER_READING;
+    return cycles;
 }
 
 static uint32_t along(ts_dim3 sizes, int axis) {

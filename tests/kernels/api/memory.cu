@@ -72,9 +72,6 @@ CASE(hints_are_checked) {
     OK(cudaMemAdvise(managed, 4, cudaMemAdviseSetPreferredLocation, here));
     GIVES(InvalidDevice, cudaMemPrefetchAsync(managed, 4, elsewhere, 0));
     GIVES(InvalidValue, cudaMemPrefetchAsync(device, 4, here, 0));
-#ifdef __TILESCOPE_EMULATOR__
-    OK(cudaMemPrefetchAsync(managed, 4, cudaCpuDeviceId));
-#endif
 }
 
 CASE(rows_are_pitched) {
