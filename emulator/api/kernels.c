@@ -157,7 +157,8 @@ cudaError_t cudaFuncGetName(const char **name, const void *function) {
                          ?: TSRT_GIVE(name, kernel->translated->name));
 }
 
-static cudaError_t describe_parameter(const ts_translated_kernel *code, size_t index, size_t *offset, size_t *size) {
+static cudaError_t describe_parameter(const ts_translated_kernel *code, size_t index,
+                                      size_t *offset, size_t *size) {
     if (index >= code->parameter_count)
         return cudaErrorInvalidValue;
     (void)TSRT_GIVE(size, code->parameters[index].size);
@@ -166,7 +167,8 @@ static cudaError_t describe_parameter(const ts_translated_kernel *code, size_t i
 
 cudaError_t cudaFuncGetParamInfo(const void *function, size_t index, size_t *offset, size_t *size) {
     tsrt_kernel *kernel;
-    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: describe_parameter(kernel->translated, index, offset, size));
+    return TSRT_CALL(tsrt_find_kernel(function, &kernel)
+                         ?: describe_parameter(kernel->translated, index, offset, size));
 }
 
 // The runtime's and the driver's handles of a kernel are the same.
@@ -257,7 +259,8 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *size, const void *
                          ?: find_available_shared(size, kernel, tiles, threads));
 }
 
-static cudaError_t count_clusters(int *clusters, const cudaLaunchConfig_t *how, const tsrt_kernel *kernel) {
+static cudaError_t count_clusters(int *clusters, const cudaLaunchConfig_t *how,
+                                  const tsrt_kernel *kernel) {
     struct __ts_launch launch;
     cudaError_t error = tsrt_read_configuration(&launch, how);
     error = error ?: tsrt_valid_if(has_valid_tile(&launch)) ?: choose_cluster(&launch, kernel);
@@ -266,14 +269,18 @@ static cudaError_t count_clusters(int *clusters, const cudaLaunchConfig_t *how, 
     return TSRT_GIVE(clusters, (int)(room_for(&launch, kernel) / volume(launch.cluster)));
 }
 
-cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function, const cudaLaunchConfig_t *configuration) {
+cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function,
+                                           const cudaLaunchConfig_t *configuration) {
     tsrt_kernel *kernel;
-    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: count_clusters(clusters, configuration, kernel));
+    return TSRT_CALL(tsrt_find_kernel(function, &kernel)
+                         ?: count_clusters(clusters, configuration, kernel));
 }
 
-static cudaError_t find_largest_cluster(int *tiles, const cudaLaunchConfig_t *how, const tsrt_kernel *kernel) {
+static cudaError_t find_largest_cluster(int *tiles, const cudaLaunchConfig_t *how,
+                                        const tsrt_kernel *kernel) {
     struct __ts_launch launch;
-    cudaError_t error = tsrt_read_configuration(&launch, how) ?: tsrt_valid_if(has_valid_tile(&launch));
+    cudaError_t error =
+        tsrt_read_configuration(&launch, how) ?: tsrt_valid_if(has_valid_tile(&launch));
     if (error)
         return error;
     tsrt_kernel_settings settings = settings_of(kernel);
@@ -281,7 +288,9 @@ static cudaError_t find_largest_cluster(int *tiles, const cudaLaunchConfig_t *ho
     return TSRT_GIVE(tiles, (int)(volume(settings.cluster) ?: room < most ? room : most));
 }
 
-cudaError_t cudaOccupancyMaxPotentialClusterSize(int *tiles, const void *function, const cudaLaunchConfig_t *configuration) {
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int *tiles, const void *function,
+                                                 const cudaLaunchConfig_t *configuration) {
     tsrt_kernel *kernel;
-    return TSRT_CALL(tsrt_find_kernel(function, &kernel) ?: find_largest_cluster(tiles, configuration, kernel));
+    return TSRT_CALL(tsrt_find_kernel(function, &kernel)
+                         ?: find_largest_cluster(tiles, configuration, kernel));
 }
