@@ -92,5 +92,6 @@ bool tsrt_wants_lines(void) {
     if (!is_known)
         is_wanted = is_set("TILESCOPE_SEED") || is_set("TILESCOPE_LINES") || tsrt_is_traced();
     is_known = true;
+    tilescope_emulator.lacks_lines = !is_wanted;
     return is_wanted;
 }

@@ -263,6 +263,7 @@ typedef struct {
     ts_kernel_launches *kernels; // Those that the host has launched.
     uint32_t kernel_count;
     bool is_exiting;
+    bool lacks_lines; // It has chosen code that no debugger can stop in.
 
     // Both sides write these, as they do `attention` and `current`.
     ts_resident *shared_owner; // Whose shared memory is in place.

@@ -79,17 +79,38 @@ static ts_error find_on_device(const char *name, const cuda_variable_symbol **fo
     return count ? NULL : refuse_unloaded(name);
 }
 
+static ts_error find_in_emulator(const char *name, const cuda_variable_symbol **found) {
+    ts_program program = {.wanted_variable = name};
+    ts_strings files = {0};
+    cuda_variable_symbol *variable = TS_NEW(ts_scratch, cuda_variable_symbol, 1);
+    *found = NULL;
+    TS_TRY(ts_debuggee_files(&files));
+    TS_TRY(ts_read_program(&files, &program));
+    const ts_gpu_variable *listed = program.variables.items;
+    if (!listed)
+        return NULL;
+    if (program.variables.count > 1)
+        return ts_errorf("%zu files each have their own %s. Stop in a kernel of the one that you "
+                         "mean.",
+                         program.variables.count, name);
+    TS_TRY(ts_find_emulated_variable(listed->symbol, &variable->address, &variable->size));
+    variable->symbol = listed->symbol;
+    variable->is_managed = ts_equal(listed->space, "managed");
+    *found = variable->size ? variable : NULL;
+    return *found ? NULL : refuse_unloaded(name);
+}
+
 // Moves an address in a shadow to the variable itself, which it gives. Else it gives NULL.
 static ts_error leave_shadow(const search *job, ts_source *source,
                              const cuda_variable_symbol **variable) {
     ts_pointee_place place;
     *variable = NULL;
-    if (job->is_emulated || !ts_host->follow_pointer)
+    if (!ts_host->follow_pointer)
         return NULL;
     ts_error error = ts_host->follow_pointer(ts_format("(char *)%#lx", source->address), &place);
     if (error || !place.symbol)
         return ts_only_interruption(error);
-    TS_TRY(find_on_device(ts_name_of_shadow(place.symbol), variable));
+    TS_TRY((job->is_emulated ? find_in_emulator : find_on_device)(ts_name_of_shadow(place.symbol), variable));
     if (*variable)
         source->address = (*variable)->address + place.offset;
     return NULL;
@@ -143,14 +164,14 @@ static ts_error find_object(const search *job, ts_source *source) {
 static ts_error find_by_symbol(const search *job, ts_source *source) {
     const cuda_variable_symbol *variable = NULL;
     const char *rest = job->text;
-    bool is_local = false, is_name = !job->is_emulated;
+    bool is_local = false, is_name = true;
     for (ts_token token; (token = ts_next_token(&rest)).kind;)
         is_name &= token.kind == TS_NAME || ts_token_is(token, "::");
     if (is_name)
         TS_TRY(ts_symbols->is_local(USERS_FRAME, job->text, &is_local));
     if (!is_name || is_local)
         return NULL;
-    TS_TRY(find_on_device(job->text, &variable));
+    TS_TRY((job->is_emulated ? find_in_emulator : find_on_device)(job->text, &variable));
     if (!variable)
         return NULL;
     *source = (ts_source){.type = ts_type_in_ptx(job->text, variable->size, NULL),

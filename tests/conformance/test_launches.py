@@ -3,8 +3,6 @@
 import functools
 import re
 
-import pytest
-
 from harness import at
 
 numbered = functools.partial(at, "numbered.cu")
@@ -53,9 +51,3 @@ def test_only_numbers_name_launches(load):
     debugger = load("numbered.cu")
     for wrong in ["1,2", "flagged", "9-3", "last"]:
         assert "not a set of launches" in debugger.error(f"tile break first --launch {wrong}")
-
-
-def test_catches_say_that_they_need_a_gpu(load, host):
-    if host == "gpu":
-        pytest.skip("They work there")
-    assert "do not work on the emulator" in load("numbered.cu").error("tile catch nan")

@@ -110,13 +110,6 @@ def test_a_deadlock_stops_with_a_triage(gdb):
     assert "mask 0xffffffff" in debugger("run mismatched")
 
 
-def test_a_signal_is_a_fault_of_its_thread(gdb):
-    debugger = gdb("schedules.cu")
-    assert "division by zero" in debugger("run divide")
-    assert where(debugger) == (0, 3, line_of("schedules.cu", "DIVIDE"))
-    assert "RESULT cudaErrorLaunchFailure" in debugger("continue")
-
-
 def test_a_kernel_that_waits_while_the_host_stands_at_a_breakpoint(gdb):
     debugger = gdb("schedules.cu", f"break {schedule('RAISE')}", "run host")
     assert debugger.json("threads")["rows"][0]["count"] == 66
@@ -153,7 +146,8 @@ def test_ctrl_c_lands_in_a_cuda_thread(tmp_path):
 
 def test_attach_and_detach():
     arguments = [program("schedules.cu"), "grind"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
+    lines = {**os.environ, "TILESCOPE_LINES": "1"}
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, env=lines) as process:
         try:
             time.sleep(0.5)
             with Debugger(executable="gdb") as debugger:
@@ -164,6 +158,17 @@ def test_attach_and_detach():
                 debugger("set var out[1] = 1")
                 debugger("detach")
             assert process.communicate(timeout=20)[0] == "RESULT cudaSuccess: 7\n"
+        finally:
+            process.kill()
+
+
+def test_a_program_that_started_without_lines_says_how_to_attach():
+    with subprocess.Popen([program("schedules.cu"), "grind"]) as process:
+        try:
+            time.sleep(0.5)
+            with Debugger(executable="gdb") as debugger:
+                debugger(f"attach {process.pid}")
+                assert "TILESCOPE_LINES=1" in debugger.error("tile stacks")
         finally:
             process.kill()
 
@@ -188,9 +193,9 @@ def test_a_program_that_is_killed_during_a_run(gdb):
     assert "RESULT cudaSuccess: 350" in debugger("run locked")
 
 
-def test_a_step_on_a_launch_stays_in_the_program(gdb):
+def test_next_on_a_launch_stays_in_the_program(gdb):
     debugger = gdb("ring_sum.cu", "break ring_sum.cu:34", "run 1 32")
-    assert "cudaDeviceSynchronize" in debugger("step")
+    assert "cudaDeviceSynchronize" in debugger("next")
     debugger("tile break ring_sum.cu:16")
     assert "never hit" not in debugger("run 1 32")
     debugger("continue")

@@ -65,6 +65,10 @@ static ts_error connect_to(const ts_host_state *state) {
         return ts_fail(TS_ERROR_UNSUPPORTED,
                        "Another version of Tilescope built this program. Build it again with this "
                        "one's `tilescope cc`.");
+    if (emu_state.lacks_lines)
+        return ts_fail(TS_ERROR_UNSUPPORTED,
+                       "This program started with no debugger, so its kernels have no places to "
+                       "stop at. To attach to it, start it with TILESCOPE_LINES=1.");
     return NULL;
 }
 

@@ -92,6 +92,9 @@ def notice_code(objfile: gdb.Objfile) -> None:
     global _runtime_stop
     if objfile.lookup_global_symbol("tilescope_emulated", gdb.SYMBOL_VAR_DOMAIN):
         _runtimes[:] = [objfile, *(each for each in _runtimes if each.is_valid())]
+    # When GDB attaches, it has yet to learn where the executable lies.
+    is_placed = not gdb.selected_inferior().pid or objfile.filename != objfile.progspace.filename
+    if is_placed and any(each.is_valid() for each in _runtimes):
         _runtime_stop = _runtime_stop or _RuntimeStop()
     # The runtime loads the kernels when GDB has long found its breakpoints in the program.
     if objfile.lookup_global_symbol("tilescope_translated", gdb.SYMBOL_VAR_DOMAIN):
