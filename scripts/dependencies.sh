@@ -85,11 +85,24 @@ need_cuda_headers() {
     export CUDA_INCLUDE
 }
 
-# Sets NVCC_12. The emulator must also run what that release builds. The host's compiler will do.
+# nvcc_from_conda_forge VERSION: without conda's own g++, since the host's will do.
+nvcc_from_conda_forge() {
+    from_conda_forge "nvcc-$1" --no-deps cuda-{nvcc-tools,nvvm-tools,nvvm-impl,crt-tools}="$1" \
+        cuda-{nvcc-dev,crt-dev,cccl,cudart,cudart-dev,cudart-static}_linux-64="$1"
+    ln -sfn ../../nvvm "$tools/nvcc-$1/targets/x86_64-linux/nvvm"
+}
+
+# Puts an nvcc on the PATH, unless there is one.
+need_nvcc() {
+    command -v nvcc >/dev/null && return 0
+    need_packages g++
+    nvcc_from_conda_forge 13.0
+    PATH=$PATH:$tools/nvcc-13.0/bin
+}
+
+# Sets NVCC_12. The emulator must also run what that release builds.
 need_nvcc_12() {
-    from_conda_forge nvcc-12.9 --no-deps cuda-{nvcc-tools,nvvm-tools,nvvm-impl,crt-tools}=12.9 \
-        cuda-{nvcc-dev,crt-dev,cccl,cudart,cudart-dev,cudart-static}_linux-64=12.9
-    ln -sfn ../../nvvm "$tools/nvcc-12.9/targets/x86_64-linux/nvvm"
+    nvcc_from_conda_forge 12.9
     export NVCC_12=$tools/nvcc-12.9/bin/nvcc
 }
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -67,7 +68,7 @@ def test_everyday_flags(project):
     project.cc(*flags.split())
     assert project.run("./program") == "6"
     rule = (project.folder / "program.d").read_text()
-    assert rule.startswith("program: main.cpp") and "headers/value.h" in rule
+    assert rule.startswith("program : main.cpp") and "headers/value.h" in rule
 
 
 def test_separate_files_share_device_code(project):
@@ -81,7 +82,7 @@ def test_separate_files_share_device_code(project):
     project.cc("-dlink", "data.o", "kernel.o", "-o", "link.o")
     project.cc("-lib", "data.o", "kernel.o", "-o", "libkernels.a")
     project.cc("main.cpp", "one.c", "link.o", "-L.", "-lkernels")
-    assert project.run("./a.out") == "42"
+    assert project.run("env", "PATH=", "./a.out") == "42"
     assert " V tilescope_races_wanted" in project.run("nm", "a.out")
 
 
@@ -89,7 +90,9 @@ def test_without_rdc_each_file_has_its_own_variables(project):
     project.write("kernel.cu", "__constant__ int base = 1;\n" + LAUNCHER)
     project.write("main.cu", "__constant__ int base = 2;\n" + CALLER)
     project.cc("-DVALUE=base", "main.cu", "kernel.cu")
-    assert project.run("./a.out") == "1"
+    # It needs no Tilescope to run, and no cache from an earlier run.
+    alone = ["env", "PATH=", f"XDG_CACHE_HOME={project.folder}/cache"]
+    assert project.run(*alone, "./a.out") == "1"
     assert " V tilescope_races_wanted" not in project.run("nm", "a.out")
 
 
@@ -105,7 +108,7 @@ def test_a_shared_library_uses_the_programs_runtime(project):
 def test_source_as_people_save_it(project, compiler):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
-    name = 'my "café"/a b.cu'
+    name = "my café/a b.cu"
     text = (
         "\ufeff// é\n#ifdef __CUDA_ARCH__\n#define VALUE \\\n 7\n#else\n#define VALUE 0\n#endif\n"
     )
@@ -114,49 +117,31 @@ def test_source_as_people_save_it(project, compiler):
     assert project.run("./a b") == "7"
 
 
-def test_a_toolkits_headers_do_not_hide_ours(project):
-    project.write("toolkit/cuda_runtime.h", "#error the toolkit's\n")
-    project.write("toolkit/crt/host_defines.h", "")
-    project.write("a.cu", "#include <cuda_runtime.h>\n")
-    project.environment["CPATH"] = "toolkit"
-    project.cc("-c", "-Itoolkit", "a.cu")
-    project.write("b.cu", '#include "toolkit/crt/host_defines.h"\n')
-    assert "NVIDIA's toolkit" in project.cc("-c", "b.cu", status=2)
+def test_python_loads_a_shared_library(project):
+    project.write("kernel.cu", WHOLE.replace("int main()", 'extern "C" void start()'))
+    project.cc("-shared", "-DVALUE=9", "kernel.cu", "-o", "kernel.so")
+    script = "import ctypes; ctypes.CDLL('./kernel.so').start()"
+    assert project.run(sys.executable, "-c", script) == "9"
+
+
+@pytest.mark.parametrize("name", ['say "a".cu', "$(touch made).cu", "`touch made`.cu"])
+def test_a_path_that_nvcc_would_misread_is_refused(project, name):
+    project.write(name, WHOLE)
+    assert "nvcc cannot take the path" in project.cc(name, status=2)
+    assert not (project.folder / "made").exists()
+
+
+def test_without_nvcc_one_sentence_says_how_to_get_it(project):
+    project.write("a.cu", WHOLE)
+    project.environment["PATH"] = str(project.temporary)
+    [sentence] = project.cc("a.cu", status=2).splitlines()
+    assert "conda install -c conda-forge cuda-nvcc" in sentence
 
 
 def test_compiler_errors_name_the_users_line(project):
     project.write("a.cu", "template <class T>\n__global__ void k(T) {\n  mistake;\n}\n")
-    assert "a.cu:3:" in project.cc("-c", "a.cu", status=1)
+    assert "a.cu(3):" in project.cc("-c", "a.cu", status=1)
     assert not (project.folder / "a.o").exists()
-
-
-@pytest.mark.parametrize(
-    "code, named",
-    [
-        ('__device__ void f() { asm volatile("trap;"); }', "inline PTX"),
-        ("__global__ void k(cudaTextureObject_t t) {}", "textures (`cudaTextureObject_t`)"),
-        ("__global__ void k(cudaSurfaceObject_t s) {}", "surfaces"),
-        ("#include <cufft.h>\n#include <vector>", "cuFFT"),
-        ("#include <cublas_v2.h>", "cuBLAS (`cublas_v2.h`)"),
-        ("#include <thrust/sort.h>", "Thrust"),
-        ("int main() { cuInit(0); }", "the driver API"),
-        ("__global__ void __cluster_dims__(2, 1, 1) k() {}", "clusters"),
-        ("__global__ void k() { k<<<1, 1>>>(); }", "a launch from device code"),
-        ("int size = SIZE;", "changes with __CUDA_ARCH__"),
-        ("__global__ void k() { __shared__ int a = 1; }", "cannot have an initialiser"),
-        ("void f() { k<<<1, 1>>(); }", "A launch is written"),
-        ("__global__ void k() {} void f() { k(); }", "`k` is a kernel"),
-        ("void f() {", "never closed"),
-        pytest.param("__device__ f() " * 50000, "more than 4096 tokens", id="endless"),
-        pytest.param("int a = " + "(" * 2000, "nest more than 1024", id="nesting"),
-    ],
-)
-def test_refusals_name_the_feature_file_and_line(project, code, named):
-    sides = "#ifdef __CUDA_ARCH__\n#define SIZE 1\n#else\n#define SIZE 2\n#endif\n"
-    project.write("part.h", f"\n{code}\n")
-    project.write("a.cu", sides * ("SIZE" in code) + '#include "part.h"\n')
-    message = project.cc("-c", "a.cu", status=2).splitlines()[-1]
-    assert "part.h:2: " in message and named in message
 
 
 @pytest.mark.parametrize(
@@ -165,7 +150,6 @@ def test_refusals_name_the_feature_file_and_line(project, code, named):
         ("", "nothing to build"),
         ("a.cu --ptx", "no flag --ptx"),
         ("a.cu -o", "-o needs a value"),
-        ("a.cu -lcublas", "cuBLAS (-lcublas)"),
         ("a.cu -arch=fast", "names no architecture"),
         ("a.cu -ccbin missing++", 'Cannot find the compiler "missing++"'),
         ("a.cu -o ./a.cu", "would overwrite the input"),
@@ -182,12 +166,12 @@ def test_bad_command_lines(project, words, message):
 
 @pytest.mark.parametrize("flags", ["-o", "-c -o", "-lib -o", "-E -o", "-M -o", "-c -MD -MF"])
 def test_an_output_replaces_only_its_own_kind(project, flags):
-    project.write("a.cu", WHOLE)
+    project.write("a.c", "int main(void) { return 0; }\n")
     project.write("b.cu", WHOLE)
-    assert "would overwrite b.cu" in project.cc(*flags.split(), "b.cu", "a.cu", status=2)
+    assert "would overwrite b.cu" in project.cc(*flags.split(), "b.cu", "a.c", status=2)
     assert (project.folder / "b.cu").read_text() == WHOLE
     for _ in range(2):
-        project.cc(*flags.split(), "product", "a.cu", "-DVALUE=1")
+        project.cc(*flags.split(), "product", "a.c")
 
 
 def test_ctrl_c_leaves_nothing_behind(project):

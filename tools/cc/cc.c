@@ -81,6 +81,17 @@ static ts_error check_outputs(const ts_cc_options *options) {
     return options->output ? ts_check_output(options->output, kind) : NULL;
 }
 
+// nvcc writes paths into its shell's commands, and into PTX, as they are.
+static ts_error check_path(const char *path, bool is_source) {
+    char *whole = is_source ? realpath(path, NULL) : NULL;
+    const char *checked = ts_keep(ts_scratch, whole ?: path), *bad = strpbrk(checked, "\"`$\\\n");
+    free(whole);
+    return bad ? ts_errorf("nvcc cannot take the path %s, because of its `%s`. Rename the file or "
+                           "its folder.",
+                           ts_fit(checked, SIZE_MAX), ts_fit(ts_format("%c", *bad), SIZE_MAX))
+               : NULL;
+}
+
 static ts_error check_files(const ts_cc_options *options) {
     struct stat output, file;
     bool output_exists = options->output && !stat(options->output, &output);
@@ -92,6 +103,7 @@ static ts_error check_files(const ts_cc_options *options) {
             return ts_errorf("Cannot read %s: %s.", input->word, strerror(errno));
         if (output_exists && file.st_dev == output.st_dev && file.st_ino == output.st_ino)
             return ts_errorf("-o would overwrite the input %s. Choose another name.", input->word);
+        TS_TRY(check_path(input->word, input->language != TS_FOR_LINKER));
         files++;
         sources += input->language != TS_FOR_LINKER;
     }
@@ -100,6 +112,7 @@ static ts_error check_files(const ts_cc_options *options) {
         return ts_errorf("There is nothing to build. Write `tilescope cc FILE.cu -o PROGRAM`.");
     if (is_per_file && options->output && sources > 1)
         return ts_errorf("With -c, -dc, -E or -M, -o can name the output of one source file only.");
+    TS_TRY(check_path(options->output ?: "", false));
     return check_outputs(options);
 }
 

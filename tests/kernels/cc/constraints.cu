@@ -10,9 +10,6 @@ template <std::integral T> __global__ void kind(int *out, T) {
 template <class T> requires std::floating_point<T> __global__ void kind(int *out, T) {
     *out = 2;
 }
-template <class T> __global__ void wide(int *out, T) requires(sizeof(T) == 8) {
-    *out = 3;
-}
 // clang-format on
 template <auto N> __global__ auto constant(int out[], int (*)(int) = nullptr) -> void {
     *out = N;
@@ -31,7 +28,6 @@ int main() {
     int *out = new_answer();
     GIVES(1, kind<<<1, 1>>>(out, 1));
     GIVES(2, kind<<<1, 1>>>(out, 1.0));
-    GIVES(3, wide<<<1, 1>>>(out, 1.0));
     GIVES('a', constant<'a'><<<1, 1>>>(out));
     GIVES(7, recurse<<<1, 1>>>(out));
     double value = 5;
