@@ -37,8 +37,8 @@ HANDLER(update) {
     uint64_t address = generic_of(thread, TSRT_GET(uint64_t, form->results), form->is_shared);
     _Alignas(16) uint8_t operand[32], expected[32], old[32] = {0};
     tsrt_change change = {form->reduction, operand, expected};
-    // A GPU adds in shared memory with ordinary instructions, and these keep subnormal numbers.
-    change.reduction.flushes = !is_in_shared(thread, address);
+    change.reduction.is_shared = is_in_shared(thread, address);
+    change.reduction.flushes = !change.reduction.is_shared;
     uint32_t cell = form->results + 1;
     if (form->reduction.operation == SWAP_IF)
         gather(instruction, frame, cell++, expected);

@@ -4,7 +4,7 @@
 #include "emulator/instructions/arithmetic/form.h"
 #include "emulator/instructions/executor.h"
 
-enum { ILLEGAL_INSTRUCTION = 715, MISALIGNED_ADDRESS = 716 };
+enum { ILLEGAL_INSTRUCTION = 715, MISALIGNED_ADDRESS = 716, LAUNCH_FAILURE = 719 };
 
 tsrt_decoder tsrt_decode_warp, tsrt_decode_barrier, tsrt_decode_atomic, tsrt_decode_mbarrier,
     tsrt_decode_copy, tsrt_decode_tensor_copy, tsrt_decode_tensor_map;

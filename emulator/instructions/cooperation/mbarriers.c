@@ -1,8 +1,8 @@
-// An mbarrier's whole state is its word of shared memory. The word is as on sm_90, so that whatever
-// reads a GPU's can read these.
+// An mbarrier's whole state is its word of shared memory. The word has the layout of sm_90, and so
+// has the token that an arrival returns.
 #include "emulator/instructions/cooperation/mbarriers.h"
 
-enum { MOST_ARRIVALS = (1 << 20) - 1 };
+enum { MOST_ARRIVALS = (1 << 20) - 1, BYTES_WIDTH = 21 };
 
 // A wait is not ordered after arrivals for a later phase, so the race detector has a second object
 // at this offset.
@@ -12,7 +12,7 @@ enum { ENDED_PHASES = 4 };
 typedef union {
     uint64_t word;
     struct {
-        uint64_t : 1, expected : 20, bytes : 21, : 1, pending : 20, phase : 1;
+        uint64_t : 1, expected : 20, bytes : BYTES_WIDTH, : 1, pending : 20, phase : 1;
     };
 } mbarrier;
 
@@ -43,7 +43,7 @@ static uint64_t apply(ts_ptx_thread *thread, uint64_t address, change asked) {
         return 0;
     uint64_t before = state->word;
     if (asked.arrivals > count_of(state->pending)) {
-        tsrt_raise(thread, ILLEGAL_INSTRUCTION, "more arrivals at an mbarrier than it expects");
+        tsrt_raise(thread, LAUNCH_FAILURE, "more arrivals at an mbarrier than it expects");
         return 0;
     }
     state->bytes -= asked.bytes;
@@ -63,8 +63,18 @@ void tsrt_arrive_at_mbarrier(ts_ptx_thread *thread, uint32_t address, uint32_t a
     apply(thread, tsrt_generic_of_shared(thread, address), (change){arrivals});
 }
 
+// A GPU delivers them in pieces, so a phase that has announced too few ends on the way.
 void tsrt_deliver_bytes(ts_ptx_thread *thread, uint32_t address, uint32_t bytes) {
-    apply(thread, tsrt_generic_of_shared(thread, address), (change){.bytes = -bytes});
+    uint64_t generic = tsrt_generic_of_shared(thread, address);
+    const mbarrier *state = find(thread, generic);
+    if (!state)
+        return;
+    uint32_t awaited = -extend(state->bytes, BYTES_WIDTH, true);
+    if (!state->pending && awaited < bytes) {
+        apply(thread, generic, (change){.bytes = -awaited});
+        bytes -= awaited;
+    }
+    apply(thread, generic, (change){.bytes = -bytes});
 }
 
 HANDLER(initialise) {

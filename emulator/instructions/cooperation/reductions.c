@@ -53,8 +53,14 @@ SPECIALISED uint32_t combine_floats(tsrt_operation operation, uint32_t old, uint
     return narrow(operation == MIN ? fmin(left, right) : fmax(left, right), format, NEAREST, flags);
 }
 
-static uint64_t add_doubles(uint64_t old, uint64_t operand) {
-    return bits_of_double(double_of(old) + double_of(operand));
+// Which NaN comes through depends on who adds.
+static uint64_t add_doubles(uint64_t old, uint64_t operand, bool is_shared) {
+    bool was_nan = isnan(double_of(old)), adds_nan = isnan(double_of(operand));
+    if (!was_nan && !adds_nan)
+        return bits_of_double(double_of(old) + double_of(operand));
+    if (is_shared)
+        return (was_nan ? old : operand) | DOUBLE_QUIET;
+    return adds_nan ? operand : old;
 }
 
 typedef struct {
@@ -95,7 +101,7 @@ static void combine(void *values, const void *context) {
         EACH_ELEMENT(uint32_t, combine_floats(operation, old, operand, SINGLE,
                                               change->reduction.flushes ? FTZ : 0));
     default:
-        EACH_ELEMENT(uint64_t, add_doubles(old, operand));
+        EACH_ELEMENT(uint64_t, add_doubles(old, operand, change->reduction.is_shared));
     }
 }
 

@@ -7,8 +7,9 @@ typedef enum { ADD, MIN, MAX, INC, DEC, AND, OR, XOR, EXCHANGE, SWAP_IF } tsrt_o
 
 typedef struct {
     uint8_t operation;
-    uint8_t type; // A tsrt_type, and never a pair.
-    bool flushes; // Subnormal numbers of type f32 count as 0.
+    uint8_t type;   // A tsrt_type, and never a pair.
+    bool is_shared; // A GPU adds floats there with ordinary instructions.
+    bool flushes;   // Subnormal numbers of type f32 count as 0.
 } tsrt_reduction;
 
 // -1 if the opcode names none.

@@ -1,12 +1,14 @@
 // Copies between shared memory and a box of a tensor. The box is a sequence of *rows*, which lie
-// along dimension 0 of the tensor and follow each other in shared memory.
+// along dimension 0 of the tensor and follow each other in shared memory. With a swizzle, each row
+// takes the whole of its span.
+#include "emulator/checks/regions.h"
 #include "emulator/instructions/arithmetic/formats.h"
 #include "emulator/instructions/cooperation/mbarriers.h"
 #include "emulator/instructions/cooperation/reductions.h"
 #include "emulator/instructions/cooperation/tensor_maps.h"
 
 // A swizzle moves chunks of 16 bytes, by the number of their line of 128 bytes.
-enum { CHUNK = 16, LINE = 128, LONGEST_ROW = 256 * 32 };
+enum { CHUNK = 16, LINE = 128, LONGEST_ROW = 256 * 8 };
 
 typedef struct {
     bool loads, multicasts, is_im2col;
@@ -89,10 +91,10 @@ static void fill_outside(const transfer *copy, uint8_t *row) {
         memcpy(row + at, &filler, sizeof filler);
 }
 
-static void round_to_tf32(uint8_t *bytes, uint32_t size, uint32_t flags) {
+static void round_to_tf32(uint8_t *bytes, uint32_t size) {
     for (uint32_t at = 0, bits; at < size; at += sizeof bits) {
         memcpy(&bits, bytes + at, sizeof bits);
-        bits = narrow(widen(bits, SINGLE, flags), TENSOR_FLOAT, NEAREST, 0) << 13;
+        bits = narrow(widen(bits, SINGLE, 0), TENSOR_FLOAT, NEAREST, 0) << 13;
         memcpy(bytes + at, &bits, sizeof bits);
     }
 }
@@ -109,13 +111,23 @@ static bool load_row(const transfer *copy) {
         memcpy(row + inside.skipped, from, inside.size);
     }
     if (copy->map.type >= TENSOR_TF32)
-        round_to_tf32(row + inside.skipped, inside.size, 0);
+        round_to_tf32(row + inside.skipped, inside.size);
     if (!copy->mode->multicasts)
         return exchange(copy, copy->shared, row);
     TS_EACH_BIT (rank, copy->tiles)
         if (!exchange(copy, in_tile(copy->thread, copy->shared, rank), row))
             return false;
     return true;
+}
+
+// A GPU stores whole chunks, even past the end of a tensor's row. That is no mistake of the
+// program's, so it stops where the allocation does.
+static uint32_t size_in_chunks(overlap inside) {
+    uint32_t whole = (inside.size + CHUNK - 1) & -CHUNK;
+    const void *start = (const void *)inside.address; // NOLINT(performance-no-int-to-ptr)
+    const tsrt_region *region = whole > inside.size ? tsrt_region_at(start) : NULL;
+    size_t room = region ? (uint64_t)region->start + region->size - inside.address : 0;
+    return room < inside.size ? inside.size : room < whole ? room : whole;
 }
 
 static bool store_row(const transfer *copy) {
@@ -127,9 +139,10 @@ static bool store_row(const transfer *copy) {
         return true;
     if (!exchange(copy, copy->shared, row))
         return false;
+    inside.size = size_in_chunks(inside);
     if (copy->mode->operation >= 0) {
         tsrt_reduction reduction = {copy->mode->operation, TYPES[type],
-                                    type == TENSOR_F32_FTZ || type == TENSOR_TF32_FTZ};
+                                    .flushes = type == TENSOR_F32_FTZ || type == TENSOR_TF32_FTZ};
         tsrt_reduce_range(copy->thread, inside.address, inside.size, reduction,
                           row + inside.skipped);
         return true;
@@ -143,10 +156,9 @@ static bool store_row(const transfer *copy) {
 
 static void measure(transfer *copy) {
     const tsrt_tensor_map *map = &copy->map;
-    copy->element_size =
-        map->interleave ? 8U << map->interleave : tsrt_tensor_element_size(map->type);
+    copy->element_size = tsrt_tensor_element_size(map->type);
     copy->row_size = map->box[0] * copy->element_size;
-    copy->pitch = copy->row_size;
+    copy->pitch = map->swizzle ? (uint32_t)CHUNK << map->swizzle : copy->row_size;
     copy->rows = map->is_im2col ? map->box[1] : 1;
     for (uint32_t dimension = 1; !map->is_im2col && dimension <= map->last_dimension; dimension++)
         copy->rows *= (map->box[dimension] + map->steps[dimension] - 1) / map->steps[dimension];
@@ -161,7 +173,9 @@ static const char *mistake_in(const transfer *copy) {
         return "whose tensor map has another rank or mode";
     if (copy->mode->operation >= 0 && map->type < TENSOR_U32)
         return "that reduces integers of 8 or 16 bits";
-    if (!map->interleave && copy->at[0] * tsrt_tensor_element_size(map->type) % CHUNK)
+    if (map->interleave)
+        return "of an interleaved tensor, which the emulator lacks";
+    if (copy->at[0] * tsrt_tensor_element_size(map->type) % CHUNK)
         return "that begins at no multiple of 16 bytes in its row";
     for (uint32_t dimension = 0; !copy->mode->loads && dimension < copy->mode->rank; dimension++)
         if (copy->at[dimension] < 0)
