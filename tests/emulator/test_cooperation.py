@@ -12,6 +12,7 @@ from harness import BUILD, at, line_of, source_path
 
 pytestmark = pytest.mark.skipif(not shutil.which("nvcc"), reason="there is no nvcc")
 
+ORACLE = Path(__file__).parent.parent / "oracle"
 KERNELS = "cooperation.cu"
 
 
@@ -34,7 +35,28 @@ def builder(source, *flags):
     return built
 
 
+oracle = builder(ORACLE / "collective.cu")
 kernels = builder(source_path(KERNELS), "-lineinfo")
+
+
+def agree(found, recorded):
+    """Only inexact sums are listed as numbers. Each has at most 17 terms, all of them below 4."""
+    if "." not in recorded:
+        return found == recorded
+    pairs = zip(found.split(), recorded.split(), strict=True)
+    return all(abs(float(one) - float(other)) <= 17 * 4 * 2**-23 for one, other in pairs)
+
+
+def test_every_case_gives_what_it_gave_on_a_gpu(oracle):
+    recorded = [line.split(": ") for line in (ORACLE / "collective.txt").read_text().splitlines()]
+    found = []
+    while len(found) < len(recorded):
+        result = oracle(str(len(found)))
+        assert result.stdout.endswith("\n"), result.stderr
+        found += [line.split(": ") for line in result.stdout.splitlines()]
+    assert [name for name, _ in found] == [name for name, _ in recorded]
+    pairs = zip(found, recorded, strict=True)
+    assert [name for (name, one), (_, other) in pairs if not agree(one, other)] == []
 
 
 @pytest.mark.parametrize(

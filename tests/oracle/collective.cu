@@ -1,5 +1,5 @@
 // Runs the instructions in which threads cooperate, and prints a line for each case: its name, a
-// colon, and a digest of its results. collective.txt has what a GPU printed.
+// colon, and a digest of its results. collective.txt has what an H200 printed.
 //
 //   collective [--words] [FIRST]
 //
@@ -55,12 +55,12 @@ static CUresult encode(Tensor tensor, void *data, CUtensorMap *map) {
     if (tensor.lower.empty())
         return driver_function<PFN_cuTensorMapEncodeTiled_v12000>("cuTensorMapEncodeTiled")(
             map, tensor.type, tensor.sizes.size(), data, tensor.sizes.data(), tensor.strides.data(),
-            tensor.box.data(), tensor.steps.data(), tensor.interleave, tensor.swizzle,
+            tensor.box.data(), tensor.steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, tensor.swizzle,
             CU_TENSOR_MAP_L2_PROMOTION_NONE, fill);
     return driver_function<PFN_cuTensorMapEncodeIm2col_v12000>("cuTensorMapEncodeIm2col")(
         map, tensor.type, tensor.sizes.size(), data, tensor.sizes.data(), tensor.strides.data(),
         tensor.lower.data(), tensor.upper.data(), tensor.box[0], tensor.box[1], tensor.steps.data(),
-        tensor.interleave, tensor.swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE, fill);
+        CU_TENSOR_MAP_INTERLEAVE_NONE, tensor.swizzle, CU_TENSOR_MAP_L2_PROMOTION_NONE, fill);
 }
 
 static cudaError_t launch(const Case &test, const Arguments &arguments) {

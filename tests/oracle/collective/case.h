@@ -56,7 +56,6 @@ struct Tensor {
     CUtensorMapSwizzle swizzle;
     std::vector<cuuint32_t> steps = {1, 1, 1, 1, 1};
     bool fills_with_nan;
-    CUtensorMapInterleave interleave;
     std::vector<int> lower, upper; // The corners, for im2col.
 };
 

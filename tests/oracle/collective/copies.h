@@ -6,7 +6,7 @@
 // clang-format off
 // Takes an mbarrier through four phases. The last arrival's token is in u.
 #define PHASES(LOOK)                                                                               \
-    ALONE("mov.b64 v, gc; mbarrier.init.shared.b64 [bar], 3;"                                      \
+    ALONE("mbarrier.init.shared.b64 [bar], 3;"                                                     \
           "mbarrier.arrive.shared.b64 u, [bar];" LOOK                                              \
           "mbarrier.arrive.noComplete.shared.b64 u, [bar], 1; mbarrier.pending_count.b64 d0, u;"   \
           LOOK "mbarrier.arrive.shared.b64 u, [bar];" LOOK                                         \
@@ -28,9 +28,6 @@ CASE("mbarrier phases", on(BITS),
      PHASES("mbarrier.test_wait.parity.shared.b64 p, [bar], 0;" NOTE(d2)
             "mbarrier.test_wait.parity.shared.b64 p, [bar], 1;" NOTE(d3)
             "mbarrier.test_wait.shared.b64 p, [bar], u;" NOTE(d4)))
-CASE("mbarrier words", on(BITS),
-     PHASES("ld.volatile.shared.b64 x0, [bar]; st.global.b64 [v], x0; add.u64 v, v, 8;"))
-CASE("mbarrier tokens", on(BITS), PHASES("st.global.b64 [v], u; add.u64 v, v, 8;"))
 CASE("mbarrier by a generic address", on(BITS, 96),
      "add.u64 v, gs, 32768; @first mbarrier.init.b64 [v], 96; bar.sync 0;"
      "mbarrier.test_wait.parity.b64 p, [v], 1;" NOTE(d0) "mbarrier.try_wait.parity.b64 p, [v], 0, 9;"

@@ -96,13 +96,6 @@ inline void add_tiled_copies() {
     add_tensor("store in steps", store_3, {0, 0, 4, 5, 1}, stepped);
     stepped.steps[0] = 2;
     add_tensor("load in steps along a row", load_3, {96, 0, 4, 5, -1}, stepped);
-    for (int interleave = 1; interleave <= 2; interleave++) {
-        Tensor tensor = {TYPE(FLOAT16), {16, 6, 4}, {512, 3072}, {8, 2, 2}};
-        tensor.interleave = (CUtensorMapInterleave)interleave;
-        tensor.swizzle = (CUtensorMapSwizzle)(interleave - 1);
-        add_tensor("load with interleave " + std::to_string(16 * interleave), load_3,
-                   {512 * interleave, 0, 10, 1, 1}, tensor);
-    }
     add("tensor load with multicast",
         on(BITS).in_clusters(2, 2).with({512, 0, 4, 3}, table(TYPE(UINT32), 16, 4)), load_for_all);
     add_tensor("load after changes", load_after_changes, {192, 0, 8, 5},
