@@ -1,85 +1,19 @@
-// What a CUDA thread may touch besides the regions, and the words for all that it may not.
+// Finds the area that an access belongs to, and the words for one that belongs to none.
 #include "emulator/checks/detector.h"
 #include "emulator/checks/windows.h"
 #include "emulator/device/device.h"
 
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { ILLEGAL_ADDRESS = 700, MISALIGNED_ADDRESS = 716 };
-enum { NULL_PAGES = 1 << 20, NEAR = 1 << 20, MOST_ARGUMENT_BYTES = 32 << 10, MOST_READ_ONLY = 256 };
-
-extern const int warpSize __attribute__((weak));
-
-static tsrt_area read_only[MOST_READ_ONLY];
-static size_t read_only_count;
-
-static tsrt_area *keep_read_only(const void *start, size_t size) {
-    tsrt_area *area = &read_only[read_only_count++ % MOST_READ_ONLY];
-    *area = (tsrt_area){.region = {(uint8_t *)start, size, TSRT_VARIABLE}, .readable = size};
-    return area;
-}
-
-static int find_segment(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
-    tsrt_region *wanted = context;
-    for (int i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        size_t offset = (uintptr_t)wanted->start - object->dlpi_addr - segment->p_vaddr;
-        bool is_constant = segment->p_type == PT_GNU_RELRO ||
-                           (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
-        if (is_constant && offset < segment->p_memsz) {
-            *wanted = (tsrt_region){wanted->start - offset, segment->p_memsz};
-            return 1;
-        }
-    }
-    return 0;
-}
+enum { NULL_PAGES = 1 << 20, NEAR = 1 << 20 };
 
 static bool holds(const void *start, size_t size, const uint8_t *address) {
     return start && (uintptr_t)address - (uintptr_t)start < size;
 }
 
-// The built-ins, literals and vtables.
-static tsrt_area *read_only_at(const uint8_t *address) {
-    for (size_t i = 0; i < read_only_count && i < MOST_READ_ONLY; i++)
-        if (holds(read_only[i].region.start, read_only[i].readable, address))
-            return &read_only[i];
-    for (size_t i = 0; i < 4; i++)
-        if (holds(tilescope_emulator.builtins[i], sizeof(ts_dim3), address))
-            return keep_read_only(tilescope_emulator.builtins[i], sizeof(ts_dim3));
-    if (holds(&warpSize, sizeof warpSize, address))
-        return keep_read_only(&warpSize, sizeof warpSize);
-    tsrt_region segment = {(uint8_t *)address};
-    return dl_iterate_phdr(find_segment, &segment) ? keep_read_only(segment.start, segment.size)
-                                                   : NULL;
-}
-
-// Before its kernel begins, a thread copies the launch's arguments.
-static tsrt_area *arguments_at(const ts_fiber *thread, const uint8_t *address) {
-    static tsrt_area arguments;
-    if (thread->kernel_frame)
-        return NULL;
-    arguments.region.start = tsrt_request_of(thread->tile->launch)->closure;
-    arguments.readable = MOST_ARGUMENT_BYTES;
-    return holds(arguments.region.start, arguments.readable, address) ? &arguments : NULL;
-}
-
-static size_t size_of(const ts_fiber *thread, const tsrt_area *area) {
-    return area->is_dynamic ? tsrt_request_of(thread->tile->launch)->dynamic_shared
-                            : area->region.size;
-}
-
-static void use_shared(const ts_fiber *thread, tsrt_area *area) {
-    area->readable = area->writable = size_of(thread, area);
-    if (area->readable)
-        area->shared_offset =
-            tsrt_use_shared(thread->tile->launch, area->region.start, area->readable);
-}
-
 typedef struct {
-    const ts_fiber *thread;
     const uint8_t *address;
     const tsrt_area *area;
     size_t distance;
@@ -87,21 +21,20 @@ typedef struct {
 
 static void consider(tsrt_area *area, void *context) {
     nearest *best = context;
-    const ts_fiber *thread = best->thread;
-    const uint8_t *start = area->region.start, *end = start + size_of(thread, area);
+    const uint8_t *start = area->region.start, *end = start + area->region.size;
     size_t distance = 0;
     if (best->address < start)
         distance = start - best->address;
     else if (best->address >= end)
         distance = best->address - end;
-    // Variables lie among the host's own, so only a near miss says anything.
-    if (area->region.variable && distance > size_of(thread, area) + 256)
+    // Variables lie close together, so only a near miss says anything.
+    if (area->region.variable && distance > area->region.size + 256)
         return;
     if (distance < best->distance)
-        *best = (nearest){thread, best->address, area, distance};
+        *best = (nearest){best->address, area, distance};
 }
 
-static void name_area(const ts_fiber *thread, char *text, size_t room, const tsrt_area *area) {
+static void name_area(char *text, size_t room, const tsrt_area *area) {
     static const char *const spaces[] = {[__ts_global] = "__device__",
                                          [__ts_constant] = "__constant__",
                                          [__ts_managed] = "__managed__",
@@ -113,8 +46,7 @@ static void name_area(const ts_fiber *thread, char *text, size_t room, const tsr
                                         [TSRT_HEAP] = "device heap"};
     const tsrt_region *region = &area->region;
     if (area->is_dynamic)
-        snprintf(text, room, "the launch's %zu bytes of dynamic shared memory",
-                 size_of(thread, area));
+        snprintf(text, room, "the launch's %zu bytes of dynamic shared memory", area->region.size);
     else if (region->kind == TSRT_VARIABLE && !region->variable)
         snprintf(text, room, "the kernel's %zu bytes of parameters", region->size);
     else if (region->variable)
@@ -127,7 +59,7 @@ static void name_area(const ts_fiber *thread, char *text, size_t room, const tsr
 
 static void locate(const ts_fiber *thread, char *text, size_t room, const uint8_t *address,
                    size_t size) {
-    nearest best = {thread, address, NULL, NEAR};
+    nearest best = {address, NULL, NEAR};
     uint32_t count;
     tsrt_area *own = tsrt_areas_of(thread->tile->launch, &count);
     // Dynamic shared memory comes first, and should lose a tie.
@@ -142,27 +74,22 @@ static void locate(const ts_fiber *thread, char *text, size_t room, const uint8_
         area = NULL;
     if (area) {
         char name[96];
-        name_area(thread, name, sizeof name, area);
+        name_area(name, sizeof name, area);
         ptrdiff_t offset = address - area->region.start;
         const char *edge = "";
         if (offset < 0)
             edge = ", before its start";
-        else if (offset + size > size_of(thread, area))
+        else if (offset + size > area->region.size)
             edge = ", past its end";
-        bool may_be_hosts = *edge && area->region.variable && !thread->tile->translated;
-        snprintf(text, room, "at offset %td of %s%s%s", offset, name, edge,
-                 may_be_hosts ? " (or in a host variable)" : "");
+        snprintf(text, room, "at offset %td of %s%s", offset, name, edge);
     } else if ((uintptr_t)address < NULL_PAGES) {
         snprintf(text, room, "through a null pointer");
     } else if (tsrt_is_on_stack(thread, (uintptr_t)address)) {
         snprintf(text, room, "in its local memory");
-    } else if (thread->tile->translated &&
-               holds(tsrt_shared_window() - TSRT_WINDOW_MARGIN, TSRT_CLUSTER_WINDOW, address)) {
+    } else if (holds(tsrt_shared_window() - TSRT_WINDOW_MARGIN, TSRT_CLUSTER_WINDOW, address)) {
         snprintf(text, room, "in shared memory, outside any variable");
     } else if (tsrt_is_in_a_stack(address)) {
         snprintf(text, room, "in another thread's local memory");
-    } else if (read_only_at(address)) {
-        snprintf(text, room, "in read-only memory");
     } else {
         snprintf(text, room, "in no device allocation (a host pointer, or far out of bounds)");
     }
@@ -201,7 +128,7 @@ static void fault_on_other_device(ts_fiber *thread, const tsrt_area *area, const
                                            [TSRT_FOR_NONE] =
                                                "where alone the emulator supports variables"};
     char name[96], words[224];
-    name_area(thread, name, sizeof name, area);
+    name_area(name, sizeof name, area);
     snprintf(words, sizeof words, "%s by device %d of %s on device %d, %s",
              writes ? "write" : "read", device_of(thread), name, area->region.device,
              REMEDIES[area->region.reach]);
@@ -235,27 +162,6 @@ tsrt_area *tsrt_find_area(ts_fiber *thread, const uint8_t *address, size_t size,
         return allow_or_fault(thread, area, address, size, alignment, writes);
     fault_on_other_device(thread, area, address, writes);
     return NULL;
-}
-
-tsrt_area *tsrt_admit_slowly(ts_fiber *thread, const uint8_t *address, size_t size,
-                             size_t alignment, bool writes, const void *caller) {
-    int device = device_of(thread);
-    tsrt_area *area = tsrt_area_at(address);
-    if (area && !area->is_freed && !device_reaches(device, &area->region, writes)) {
-        fault_on_other_device(thread, area, address, writes);
-        return NULL;
-    }
-    if (area && device_reaches(device, &area->region, true))
-        area->launch = thread->tile->launch->number;
-    if (area && area->is_shared)
-        use_shared(thread, area);
-    if (!area)
-        area = read_only_at(address);
-    if (area)
-        *tsrt_recent_area(caller, writes) = area;
-    else
-        area = arguments_at(thread, address);
-    return allow_or_fault(thread, area, address, size, alignment, writes);
 }
 
 void tsrt_free_on_device(ts_fiber *thread, void *pointer) {

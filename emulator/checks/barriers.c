@@ -1,6 +1,7 @@
 // Finds the barriers that a tile's threads do not reach together.
 #include "emulator/checks/findings.h"
 #include "emulator/checks/history.h"
+#include "emulator/device/device.h"
 
 void tsrt_trace(const ts_fiber *thread, uint64_t pc, uint64_t frame, tsrt_trail *trail) {
     *trail = (tsrt_trail){.calls = {pc}};
@@ -15,16 +16,24 @@ void tsrt_trace(const ts_fiber *thread, uint64_t pc, uint64_t frame, tsrt_trail 
     }
 }
 
-// Unoptimised code lies in the order of its source.
+// Safepoints' records lie in the order of the PTX. An optimiser may have moved that, so the lines
+// have to agree.
+static bool is_later(uint64_t a, uint64_t b) {
+    if (!a || !b)
+        return a;
+    const ts_safepoint_record *first = tsrt_safepoint_record(a), *second = tsrt_safepoint_record(b);
+    return first > second && first->line >= second->line && second->line;
+}
+
 static bool is_beyond(const tsrt_trail *a, const tsrt_trail *b) {
     for (int depth = 0; depth < TSRT_TRAIL_DEPTH; depth++)
         if (a->calls[depth] != b->calls[depth])
-            return a->calls[depth] > b->calls[depth];
+            return is_later(a->calls[depth], b->calls[depth]);
     return false;
 }
 
 static uint64_t safepoint_of(const ts_fiber *thread) {
-    return thread->context.general[TS_RIP];
+    return tsrt_users_safepoint(thread, tsrt_pc(thread), thread->context.general[TS_RBP]);
 }
 
 static tsrt_reported_access access_of(const ts_fiber *thread, ts_access_kind kind,
@@ -46,8 +55,7 @@ static bool check_exits(const tsrt_tile_history *tile, const ts_mask *threads,
     for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
         TS_EACH_BIT (lane, tile->awaited.warp[warp] & ~threads->warp[warp]) {
             if (!knows_farthest) {
-                tsrt_trace(waiter, safepoint_of(waiter), waiter->context.general[TS_RBP],
-                           &farthest);
+                tsrt_trace(waiter, tsrt_pc(waiter), waiter->context.general[TS_RBP], &farthest);
                 TS_EACH_THREAD (thread, threads)
                     if (is_beyond(&tile->threads[thread].last_access, &farthest))
                         farthest = tile->threads[thread].last_access;
@@ -72,10 +80,10 @@ ts_fiber *tsrt_check_barrier(tsrt_tile_history *tile, const ts_mask *threads) {
         return NULL;
     tsrt_begin_event();
     ts_fiber *stopped = check_exits(tile, threads, first) ? first : NULL;
+    uint64_t place = safepoint_of(first);
     TS_EACH_THREAD (thread, threads)
-        if (safepoint_of(&fibers[thread]) != safepoint_of(first) &&
-            report(access_of(first, TS_ACCESS_BARRIER, safepoint_of(first)), &fibers[thread]) &&
-            !stopped)
+        if (safepoint_of(&fibers[thread]) != place &&
+            report(access_of(first, TS_ACCESS_BARRIER, place), &fibers[thread]) && !stopped)
             stopped = &fibers[thread];
     return stopped;
 }

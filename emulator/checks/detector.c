@@ -246,12 +246,8 @@ bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
     if (access->kind == TSRT_VOLATILE_WRITE && has_fenced)
         access->kind = TSRT_FLAG_WRITE;
 
-    uint64_t safepoint = tsrt_safepoint_of(thread, access->caller);
-    if (access->frame)
-        tsrt_trace(thread, safepoint, access->frame, &history->last_access);
-    else
-        tsrt_trace(thread, 0, (uintptr_t)__builtin_frame_address(0), &history->last_access);
-    safepoint = tsrt_users_safepoint(thread, safepoint, access->frame);
+    tsrt_trace(thread, access->safepoint, access->frame, &history->last_access);
+    uint64_t safepoint = tsrt_users_safepoint(thread, access->safepoint, access->frame);
     history->last_access.safepoint = safepoint;
     bool waits = (access->kind == TSRT_WRITE || access->kind == TSRT_VOLATILE_WRITE) &&
                  tsrt_ignores(TS_SAME_VALUE) && safepoint &&

@@ -114,7 +114,7 @@ static void describe(const tsrt_finding *finding, ts_hazard *hazard) {
     hazard->start = (uintptr_t)area->region.start;
     hazard->size = area->readable;
     size_t offset = hazard->address - hazard->start;
-    if (area->region.start == __ts_dynamic_shared)
+    if (area->is_dynamic && tsrt_dynamic_arrays[0])
         name_dynamic_element(offset, hazard);
     else if (area->region.variable)
         name_element(area->region.variable, offset, hazard->variable, sizeof hazard->variable);

@@ -26,7 +26,7 @@ typedef struct {
 } tsrt_thread_history;
 
 typedef struct {
-    uint32_t first_tile, tiles; // Tile numbers. A grid barrier gives the launch new ones.
+    uint32_t first_tile, tiles; // Tile numbers.
 } tsrt_launch_history;
 
 typedef struct {

@@ -11,13 +11,12 @@
 static tsrt_launch_history launches[TS_MAX_LAUNCHES];
 static uint32_t next_tile = 1, launches_running;
 
-static tsrt_launch_history *number_tiles(const ts_emulated_launch *launch) {
+static void number_tiles(const ts_emulated_launch *launch) {
     tsrt_launch_history *history = &launches[launch - tilescope_emulator.launches];
     uint64_t tiles = ts_volume(launch->grid);
     history->tiles = tiles < INT32_MAX ? tiles : INT32_MAX;
     history->first_tile = next_tile <= UINT32_MAX - history->tiles ? next_tile : 1;
     next_tile = history->first_tile + history->tiles;
-    return history;
 }
 
 void tsrt_order_launch_begins(const ts_emulated_launch *launch) {
@@ -27,33 +26,20 @@ void tsrt_order_launch_begins(const ts_emulated_launch *launch) {
     launches_running++;
 }
 
-void tsrt_order_launch_ends(const ts_emulated_launch *launch) {
+void tsrt_order_launch_ends(void) {
     if (!tsrt_detects_races())
         return;
-    for (uint32_t index = 0; !tilescope_emulator.shared_owner && index < launch->shared_count;
-         index++)
-        memset(launch->shared[index].address, TSRT_POISON, launch->shared[index].size);
     if (!--launches_running && tsrt_histories)
         tsrt_forget_clocks();
     tsrt_show_findings();
 }
 
-// Until one of its tiles has ended, a launch may yet come to use any variable.
 static void poison_shared(const ts_resident *tile) {
-    enum { MOST_STATIC_SHARED = 50 << 10 };
-    if (tile->translated) {
-        uint8_t *own =
-            tilescope_emulator.shared_owner == tile ? tile->translated->shared : tile->shared;
-        for (uint32_t index = 0; index < tile->launch->shared_count; index++)
-            memset(own + tile->launch->shared[index].offset, TSRT_POISON,
-                   tile->launch->shared[index].size);
-        return;
-    }
-    const ts_shared_variable *last = &tile->launch->shared[tile->launch->shared_count - 1];
-    size_t size = last->offset + last->size, more = tsrt_static_shared_bytes();
-    if (!tile->launch->ended)
-        size += more < MOST_STATIC_SHARED ? more : MOST_STATIC_SHARED;
-    memset(tile->shared, TSRT_POISON, size < TSRT_SHARED_SIZE ? size : TSRT_SHARED_SIZE);
+    uint8_t *own =
+        tilescope_emulator.shared_owner == tile ? tile->translated->shared : tile->shared;
+    for (uint32_t index = 0; index < tile->launch->shared_count; index++)
+        memset(own + tile->launch->shared[index].offset, TSRT_POISON,
+               tile->launch->shared[index].size);
 }
 
 void tsrt_order_tile_begins(const ts_resident *resident) {
@@ -217,16 +203,4 @@ void tsrt_order_warp(const ts_resident *resident, uint32_t warp, uint32_t lanes,
     tsrt_tidy_clocks();
     if (is_meeting || tile->has_clocks)
         pool(tile, &threads, is_meeting ? meeting_of(tile, &threads) : 0);
-}
-
-// From here on it counts as another launch.
-void tsrt_order_grid_barrier(const ts_emulated_launch *launch) {
-    if (!tsrt_detects_races())
-        return;
-    const tsrt_launch_history *history = number_tiles(launch);
-    for (uint32_t slot = 0; slot < tilescope_emulator.slots; slot++) {
-        tsrt_tile_history *tile = tsrt_histories[slot];
-        if (tile && tile->resident && tile->launch == history)
-            tile->number = history->first_tile + tile->resident->index;
-    }
 }

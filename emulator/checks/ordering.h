@@ -4,7 +4,7 @@
 #include "emulator/device/runtime.h"
 
 void tsrt_order_launch_begins(const ts_emulated_launch *launch);
-void tsrt_order_launch_ends(const ts_emulated_launch *launch);
+void tsrt_order_launch_ends(void);
 void tsrt_order_tile_begins(const ts_resident *tile);
 void tsrt_order_tile_ends(const ts_resident *tile);
 // These threads pass a barrier together. Each one's context.general[TS_RIP] is the safepoint after
@@ -14,7 +14,6 @@ ts_fiber *tsrt_order_barrier(const ts_resident *tile, const ts_mask *threads);
 void tsrt_order_uniform_barrier(const ts_resident *tile);
 // `is_syncwarp` is false for a shuffle, a vote or the like.
 void tsrt_order_warp(const ts_resident *tile, uint32_t warp, uint32_t lanes, bool is_syncwarp);
-void tsrt_order_grid_barrier(const ts_emulated_launch *launch);
 // What the thread has done so far comes before whatever follows a later acquisition of the object.
 // That belongs to one tile, or with NULL to the grid.
 void tsrt_order_release(ts_fiber *thread, const void *object, const ts_resident *owner);

@@ -20,7 +20,6 @@ enum {
 enum { REMEMBERED = 1024 };
 static const size_t remembered_bytes_limit = (size_t)1 << 30;
 
-tsrt_area *tsrt_recent_areas[TSRT_RECENT_AREAS];
 const struct __ts_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
 
 // A kernel may allocate on one core while it looks an address up on another.
@@ -33,7 +32,7 @@ static void unlock(const int *unused) {
     __attribute__((cleanup(unlock), unused)) int locked = pthread_mutex_lock(&lock)
 
 static void *tree;
-static size_t allocated_bytes, static_shared_bytes;
+static size_t allocated_bytes;
 static struct {
     tsrt_area *areas[REMEMBERED];
     size_t first, count, bytes;
@@ -63,10 +62,7 @@ static tsrt_area *add(tsrt_region region) {
         region.device = tsrt_current_device();
     if (region.kind == TSRT_DEVICE || region.kind == TSRT_HEAP)
         region.reach = TSRT_FOR_PEERS;
-    *area = (tsrt_area){.region = region,
-                        .readable = region.size,
-                        .writable = region.size,
-                        .depends_on_launch = region.reach && tsrt_device_count() > 1};
+    *area = (tsrt_area){.region = region, .readable = region.size, .writable = region.size};
     tsrt_area **found = tsearch(area, &tree, compare);
     if (found && *found == area)
         return area;
@@ -81,7 +77,6 @@ static void forget(tsrt_area *area) {
 }
 
 static void forget_freed(size_t count) {
-    memset(tsrt_recent_areas, 0, sizeof tsrt_recent_areas);
     for (; count; count--, freed.count--) {
         tsrt_area *area = freed.areas[freed.first++ % REMEMBERED];
         freed.bytes -= area->region.size;
@@ -159,7 +154,6 @@ void tsrt_release(const tsrt_region *region) {
     if (area->share.size)
         tsrt_end_sharing(&area->share, region->start, tsrt_is_imported(region));
     if (!area->block) {
-        memset(tsrt_recent_areas, 0, sizeof tsrt_recent_areas);
         forget(area);
         return;
     }
@@ -227,10 +221,6 @@ size_t tsrt_allocated_bytes(void) {
     return allocated_bytes;
 }
 
-size_t tsrt_static_shared_bytes(void) {
-    return static_shared_bytes;
-}
-
 void tsrt_add_dynamic_array(const struct __ts_variable *variable) {
     for (size_t index = 0; index < TSRT_DYNAMIC_ARRAYS; index++) {
         const struct __ts_variable **known = &tsrt_dynamic_arrays[index];
@@ -246,22 +236,7 @@ void tsrt_add_variable(const struct __ts_variable *variable) {
     // Each device would have a copy of its own, and only the first has.
     if (variable->space == __ts_global || variable->space == __ts_constant)
         region.reach = TSRT_FOR_NONE;
-    bool is_dynamic = region.start == __ts_dynamic_shared;
-    if (is_dynamic) {
-        region.size = __ts_most_dynamic_shared;
-        tsrt_add_dynamic_array(variable);
-    }
-    tsrt_area *area = overlapping(region) ? NULL : add(region);
-    if (!area)
-        return;
-    area->is_shared = variable->space == __ts_shared;
-    area->is_dynamic = is_dynamic;
-    area->depends_on_launch |= area->is_shared;
-    if (variable->space == __ts_constant)
+    tsrt_area *area = add(region);
+    if (area && variable->space == __ts_constant)
         area->writable = 0;
-    if (area->is_shared && !is_dynamic) {
-        static_shared_bytes += variable->size + 16;
-        if (tsrt_detects_races())
-            tsrt_detect_allocation(area);
-    }
 }

@@ -74,5 +74,6 @@ static inline bool tsrt_begins_unwritten(const tsrt_area *area) {
     return area->is_shared || area->region.kind == TSRT_DEVICE || area->region.kind == TSRT_HEAP;
 }
 
-// g++ calls no hook for some stores. A byte that no longer holds this has been written anyway.
+// The detector does not see what other tiles of a cluster write. A byte that no longer holds this
+// has been written anyway.
 enum { TSRT_POISON = 0xa5 };

@@ -10,7 +10,6 @@ typedef struct {
     tsrt_access access;
     uint64_t safepoint;
     tsrt_change_observer *observer; // NULL unless the race detector waits for the answer.
-    bool has_waited;
     uint8_t before[TSRT_MOST_WATCHED_BYTES];
 } store;
 
@@ -37,13 +36,7 @@ static void finish(ts_fiber *thread, store *it) {
 }
 
 static void look_at_store(ts_fiber *thread) {
-    store *it = store_of(thread);
-    // To copy a struct, g++ calls the hook of the write, then that of the read, and then stores.
-    if (it->area && it->observer && !it->has_waited && !it->access.frame && !thread->blockage &&
-        !has_changed(it))
-        thread->safepoints_to_access = it->has_waited = true;
-    else
-        finish(thread, it);
+    finish(thread, store_of(thread));
 }
 
 void tsrt_finish_store(ts_fiber *thread) {

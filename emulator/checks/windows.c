@@ -82,6 +82,6 @@ void tsrt_lay_out_window(ts_emulated_launch *launch) {
 
 tsrt_area *tsrt_areas_of(const ts_emulated_launch *launch, uint32_t *count) {
     const struct layout *layout = &layouts[launch - tilescope_emulator.launches];
-    *count = tsrt_request_of(launch)->translated ? layout->count : 0;
+    *count = layout->count;
     return layout->areas;
 }

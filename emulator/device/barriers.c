@@ -1,9 +1,9 @@
-// The barriers of a tile, and of a grid. As on a GPU, threads that have exited count as arrived,
+// The barriers of a tile. As on a GPU, threads that have exited count as arrived,
 // and it does not matter at which line the others wait.
 #include "emulator/checks/ordering.h"
 #include "emulator/device/device.h"
 
-enum { ILLEGAL_INSTRUCTION = 715, LAUNCH_FAILURE = 719 };
+enum { ILLEGAL_INSTRUCTION = 715 };
 
 void tsrt_mark_blocked(ts_fiber *fiber, ts_blockage blockage, uint32_t operation, uint32_t expected,
                        uint64_t operand) {
@@ -16,29 +16,14 @@ void tsrt_mark_blocked(ts_fiber *fiber, ts_blockage blockage, uint32_t operation
         fiber->tile->warps_in_sync |= 1U << fiber->thread / TS_LANES;
 }
 
-static ts_fiber *yielding_thread(void) {
-    if (!tsrt_on_device())
-        tsrt_die("The host called a barrier or a warp primitive. Only device code can.");
-    tsrt_yield();
-    return tsrt_thread();
-}
-
-void tsrt_block(ts_blockage blockage, uint32_t operation, uint32_t expected, uint64_t operand) {
-    tsrt_mark_blocked(yielding_thread(), blockage, operation, expected, operand);
-}
-
-// The call has already returned, so its result goes straight to the registers.
-void tsrt_unblock(ts_fiber *fiber, uint64_t result) {
-    if (fiber->operation != TSRT_ONLY_WAIT && !fiber->tile->translated)
-        fiber->context.general[TS_RAX] = fiber->context.vector[0][0] = result;
+void tsrt_unblock(ts_fiber *fiber) {
     fiber->blockage = TS_RUNNABLE;
     ts_mask_remove(&fiber->tile->blocked, fiber->thread);
 }
 
 void tsrt_wait_at_barrier(ts_fiber *fiber, uint32_t barrier, uint32_t expected,
                           tsrt_barrier_kind kind, bool predicate) {
-    if (barrier >= (fiber->tile->translated ? TS_ALL_BARRIERS : TS_BARRIERS) ||
-        expected % TS_LANES) {
+    if (barrier >= TS_ALL_BARRIERS || expected % TS_LANES) {
         tsrt_fault_in(fiber, ILLEGAL_INSTRUCTION,
                       "a barrier whose id is over 15, or whose count is no multiple of 32", NULL,
                       0);
@@ -49,43 +34,6 @@ void tsrt_wait_at_barrier(ts_fiber *fiber, uint32_t barrier, uint32_t expected,
     fiber->tile->arrived[barrier]++;
     fiber->tile->expected[barrier] = expected;
     fiber->tile->barriers_in_use |= 1U << barrier;
-}
-
-static void arrive(uint32_t barrier, uint32_t expected, tsrt_barrier_kind kind, int predicate) {
-    tsrt_wait_at_barrier(yielding_thread(), barrier, expected, kind, predicate);
-}
-
-void __ts_barrier(void) {
-    arrive(0, 0, TSRT_ONLY_WAIT, 0);
-}
-
-void __ts_barrier_count(int predicate) {
-    arrive(0, 0, TSRT_COUNT, predicate);
-}
-
-void __ts_barrier_and(int predicate) {
-    arrive(0, 0, TSRT_ALL, predicate);
-}
-
-void __ts_barrier_or(int predicate) {
-    arrive(0, 0, TSRT_ANY, predicate);
-}
-
-void __ts_barrier_named(unsigned barrier) {
-    arrive(barrier, 0, TSRT_ONLY_WAIT, 0);
-}
-
-void __ts_barrier_counted(unsigned barrier, unsigned threads) {
-    arrive(barrier, threads, TSRT_ONLY_WAIT, 0);
-}
-
-void __ts_barrier_grid(void) {
-    if (tsrt_on_device() && !tsrt_request_of(tsrt_thread()->tile->launch)->is_cooperative) {
-        tsrt_fault(LAUNCH_FAILURE, "a grid barrier in a launch that is not cooperative", NULL, 0);
-        return;
-    }
-    tsrt_block(TS_AT_GRID_BARRIER, TSRT_ONLY_WAIT, 0, 0);
-    tsrt_thread()->tile->at_grid_barrier++;
 }
 
 static void open_barrier(ts_resident *tile, uint32_t barrier, uint32_t warps) {
@@ -105,9 +53,9 @@ static void open_barrier(ts_resident *tile, uint32_t barrier, uint32_t warps) {
         ts_fiber *fiber = &tile->fibers[thread];
         if (tile->passed[barrier])
             tsrt_order_acquire(fiber, &tile->passed[barrier]);
-        if (tile->translated && fiber->operation >= TSRT_COUNT)
+        if (fiber->operation >= TSRT_COUNT)
             memcpy(fiber->pending, &results[fiber->operation], sizeof *results);
-        tsrt_unblock(fiber, results[fiber->operation]);
+        tsrt_unblock(fiber);
     }
     tile->waiting_warps[barrier] = tile->passed[barrier] = 0;
     if (!(tile->arrived[barrier] -= count))
@@ -130,7 +78,7 @@ static bool has_come(const ts_resident *tile, uint32_t warp, uint32_t barrier) {
 static void let_warp_pass(ts_resident *tile, uint32_t warp, uint32_t barrier) {
     TS_EACH_BIT (lane, tile->live.warp[warp]) {
         tsrt_order_release(tsrt_lane(tile, warp, lane), &tile->passed[barrier], tile);
-        tsrt_unblock(tsrt_lane(tile, warp, lane), 0);
+        tsrt_unblock(tsrt_lane(tile, warp, lane));
         tile->arrived[barrier]--;
     }
     tile->passed[barrier] += TS_LANES;
@@ -153,22 +101,6 @@ static void count_warps(ts_resident *tile, uint32_t barrier) {
     }
 }
 
-static void open_grid_barrier(const ts_emulated_launch *launch) {
-    if (launch->begun < ts_volume(launch->grid))
-        return;
-    TSRT_EACH_TILE (tile)
-        if (tile->launch == launch && tile->at_grid_barrier < tile->live_count)
-            return;
-    tsrt_order_grid_barrier(launch);
-    tsrt_progress++;
-    TSRT_EACH_TILE (tile)
-        if (tile->launch == launch) {
-            tile->at_grid_barrier = 0;
-            TS_EACH_THREAD (thread, &tile->live)
-                tsrt_unblock(&tile->fibers[thread], 0);
-        }
-}
-
 void tsrt_open_barriers(ts_resident *tile) {
     TS_EACH_BIT (barrier, tile->barriers_in_use) {
         if (tile->expected[barrier] || tile->passed[barrier])
@@ -178,6 +110,4 @@ void tsrt_open_barriers(ts_resident *tile) {
     }
     if (tile->at_cluster_barrier == tile->live_count)
         tsrt_open_cluster_barrier(tile);
-    if (tile->at_grid_barrier == tile->live_count)
-        open_grid_barrier(tile->launch);
 }

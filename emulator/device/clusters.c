@@ -32,22 +32,25 @@ ts_resident *tsrt_peer(const ts_resident *tile, uint32_t rank) {
     return peer->launch == tile->launch && peer->cluster == tile->cluster ? peer : NULL;
 }
 
-// The race detector knows the barrier by a number that is no address.
-static const void *barrier_of(const ts_resident *tile) {
-    uint64_t place = tile->launch - tilescope_emulator.launches;
-    return (const void *)(~(tile->cluster * TS_MAX_LAUNCHES + place)); // NOLINT(*-int-to-ptr)
+// The race detector knows the barrier by a number that is no address. A thread may arrive again
+// before another has looked, so odd and even phases have their own.
+static const void *barrier_of(const ts_fiber *fiber) {
+    uint64_t place = fiber->tile->launch - tilescope_emulator.launches;
+    uint64_t number =
+        (fiber->tile->cluster * TS_MAX_LAUNCHES + place) * 2 + fiber->cluster_phase % 2;
+    return (const void *)~number; // NOLINT(*-int-to-ptr)
 }
 
 void tsrt_join_cluster_barrier(ts_fiber *fiber) {
     ts_resident *tile = fiber->tile;
     tile->at_cluster_barrier += fiber->cluster_phase <= tile->cluster_phase;
     fiber->cluster_phase = tile->cluster_phase + 1;
-    tsrt_order_release(fiber, barrier_of(tile), NULL);
+    tsrt_order_release(fiber, barrier_of(fiber), NULL);
 }
 
 bool tsrt_await_cluster_barrier(ts_fiber *fiber) {
     if (fiber->cluster_phase <= fiber->tile->cluster_phase) {
-        tsrt_order_acquire(fiber, barrier_of(fiber->tile));
+        tsrt_order_acquire(fiber, barrier_of(fiber));
         return false;
     }
     tsrt_mark_blocked(fiber, TS_AT_CLUSTER_BARRIER, TSRT_ONLY_WAIT, 0, 0);
@@ -61,8 +64,8 @@ static void open_for(ts_resident *tile) {
         ts_fiber *fiber = &tile->fibers[thread];
         if (fiber->blockage != TS_AT_CLUSTER_BARRIER)
             continue;
-        tsrt_order_acquire(fiber, barrier_of(tile));
-        tsrt_unblock(fiber, 0);
+        tsrt_order_acquire(fiber, barrier_of(fiber));
+        tsrt_unblock(fiber);
     }
 }
 

@@ -6,7 +6,11 @@
 enum { MOST_TILES = 4 };
 
 static uint64_t place_of(const ts_fiber *fiber) {
-    return !fiber->blockage && fiber->poll ? fiber->poll_safepoint : tsrt_pc(fiber);
+    if (!fiber->blockage && fiber->poll)
+        return fiber->poll_safepoint;
+    return fiber->is_between_safepoints
+               ? 0
+               : tsrt_users_safepoint(fiber, tsrt_pc(fiber), fiber->context.general[TS_RBP]);
 }
 
 // Threads in a loop stand at any of its lines.
@@ -27,9 +31,8 @@ static void print_access(const ts_resident *tile, const ts_fiber *fiber) {
     else if (fiber->blockage == TS_AT_CLUSTER_BARRIER)
         fputs("wait at the cluster's barrier", stderr);
     else
-        fputs(fiber->blockage ? "wait at the grid's barrier"
-              : fiber->poll   ? "poll memory that no thread changes"
-                              : "are in a loop that changes nothing",
+        fputs(fiber->poll ? "poll memory that no thread changes"
+                          : "are in a loop that changes nothing",
               stderr);
 }
 

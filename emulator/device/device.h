@@ -77,8 +77,7 @@ void tsrt_install(const ts_fiber *fiber);
 
 // barriers.c and warps.c
 
-void tsrt_block(ts_blockage blockage, uint32_t operation, uint32_t expected, uint64_t operand);
-// The same for a thread whose turn the caller ends.
+// The caller ends the thread's turn.
 void tsrt_mark_blocked(ts_fiber *fiber, ts_blockage blockage, uint32_t operation, uint32_t expected,
                        uint64_t operand);
 void tsrt_wait_at_barrier(ts_fiber *fiber, uint32_t barrier, uint32_t expected,
@@ -87,7 +86,7 @@ void tsrt_wait_at_barrier(ts_fiber *fiber, uint32_t barrier, uint32_t expected,
 // lanes come.
 void tsrt_wait_for_lanes(ts_fiber *fiber, tsrt_member *member, uint32_t mask,
                          tsrt_collective *perform, bool orders_memory);
-void tsrt_unblock(ts_fiber *fiber, uint64_t result);
+void tsrt_unblock(ts_fiber *fiber);
 // Releases whoever can go on, now that this thread waits or has exited.
 void tsrt_open_barriers(ts_resident *tile);
 void tsrt_open_warp(ts_resident *tile, uint32_t warp);
@@ -95,9 +94,6 @@ void tsrt_open_warp(ts_resident *tile, uint32_t warp);
 void tsrt_open_warp_of(ts_fiber *fiber);
 // Answers __activemask for the lanes that have asked.
 void tsrt_answer_active_masks(ts_resident *tile, uint32_t warp);
-// Waits for the whole warp. Once that has come, `perform` is called for it. It is always the same
-// function.
-void tsrt_await_matrix_operation(void (*perform)(ts_fiber *warp, uint32_t lanes));
 
 // clusters.c
 
@@ -122,6 +118,8 @@ uint64_t tsrt_microseconds(void);
 // idleness.c
 
 typedef enum { TSRT_STILL, TSRT_POLLING, TSRT_WORKING } tsrt_activity;
+// At a safepoint, a thread's state is its place and its stack.
+uint64_t tsrt_hash_stack(uint64_t pc, uint64_t low, uint64_t top);
 tsrt_activity tsrt_judge_turn(ts_fiber *fiber, bool has_progressed, uint32_t lines);
 
 // turns.c

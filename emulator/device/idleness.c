@@ -7,7 +7,7 @@
 
 enum { IDLE_TURNS_BEFORE_HASHING = 16, LONGEST_POLLING_LOOP = 64, SUSPICIOUS_POLLS = 8 };
 
-void tsrt_poll(ts_poll what, const void *return_address) {
+void tsrt_poll(ts_poll what, uint64_t safepoint) {
     if (!tsrt_on_device())
         return;
     ts_fiber *fiber = tsrt_thread();
@@ -18,7 +18,7 @@ void tsrt_poll(ts_poll what, const void *return_address) {
     }
     if (what == TS_POLLS_MEMORY || fiber->poll != TS_POLLS_MEMORY) {
         fiber->poll = what;
-        fiber->poll_safepoint = tsrt_safepoint_of(fiber, return_address);
+        fiber->poll_safepoint = safepoint;
     }
     fiber->polls += fiber->polls < UINT32_MAX;
     fiber->lines_since_poll = 0;
@@ -27,13 +27,10 @@ void tsrt_poll(ts_poll what, const void *return_address) {
     tsrt_yield();
 }
 
-// At -O0 a thread's state is its stack, its place, and the registers that calls preserve.
-static uint64_t state_of(const ts_fiber *fiber) {
-    const uint64_t *registers = fiber->context.general, prime = 0x9e3779b97f4a7c15;
-    uint64_t hash = (registers[TS_RIP] * prime ^ registers[TS_RBX]) * prime;
-    for (int index = TS_R12; index < TS_RIP; index++)
-        hash = (hash ^ hash >> 29 ^ registers[index]) * prime;
-    for (uint64_t at = registers[TS_RSP] & ~7ULL; at < fiber->stack_top; at += 8)
+uint64_t tsrt_hash_stack(uint64_t pc, uint64_t low, uint64_t top) {
+    const uint64_t prime = 0x9e3779b97f4a7c15;
+    uint64_t hash = pc * prime;
+    for (uint64_t at = low & ~7ULL; at < top; at += 8)
         hash = (hash ^ hash >> 29 ^ *(const uint64_t *)at) * prime; // NOLINT(*-int-to-ptr)
     return hash;
 }
@@ -50,7 +47,8 @@ static void look_for_cycle(ts_fiber *fiber) {
         return;
     if (fiber->idle_turns == IDLE_TURNS_BEFORE_HASHING)
         tsrt_expire_spans();
-    uint64_t state = state_of(fiber);
+    uint64_t state =
+        tsrt_hash_stack(tsrt_pc(fiber), fiber->context.general[TS_RSP], fiber->stack_top);
     fiber->is_spinning = fiber->idle_turns > IDLE_TURNS_BEFORE_HASHING && state == fiber->anchor;
     if (!(fiber->idle_turns & (fiber->idle_turns - 1)))
         fiber->anchor = state;

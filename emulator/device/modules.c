@@ -6,23 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void __ts_add_module(ts_module *module) {
-    module->next = tilescope_emulator.modules;
-    tilescope_emulator.modules = module;
-    for (const struct __ts_variable *const *each = module->variables; each < module->variables_end;
-         each++)
-        tsrt_add_variable(*each);
-}
-
-const struct __ts_kernel *tsrt_kernel_at(const void *address) {
-    for (const ts_module *module = tilescope_emulator.modules; module; module = module->next)
-        for (const struct __ts_kernel *const *each = module->kernels; each < module->kernels_end;
-             each++)
-            if ((const void *)(*each)->address == address)
-                return *each;
-    return NULL;
-}
-
 static void *allocate(size_t size) {
     void *memory = calloc(1, size);
     if (!memory)
@@ -49,7 +32,8 @@ void tsrt_add_translated_module(const ts_translated_module *translated) {
     module->translated = translated;
     ts_emulated_symbol *symbols = allocate((translated->variable_count + 1) * sizeof *symbols);
     module->symbols = symbols;
-    __ts_add_module(module);
+    module->next = tilescope_emulator.modules;
+    tilescope_emulator.modules = module;
     for (uint32_t index = 0; index < translated->variable_count; index++) {
         const ts_translated_variable *each = &translated->variables[index];
         symbols[index] = (ts_emulated_symbol){each->name, each->address, each->size};

@@ -36,9 +36,8 @@ void tsrt_show_progress(const ts_emulated_launch *launch, uint64_t ended) {
     if (tcgetpgrp(STDERR_FILENO) != getpgrp())
         return;
     const ts_translated_kernel *kernel = tsrt_request_of(launch)->translated;
-    char name[24] = "a kernel", text[96];
-    if (kernel)
-        tsrt_name_in_source(kernel->name, true, name, sizeof name);
+    char name[24], text[96];
+    tsrt_name_in_source(kernel->name, true, name, sizeof name);
     snprintf(text, sizeof text, "tilescope: %s has done %lu of %lu tiles in %lu s", name, ended,
              tiles, (now - since) / SECOND);
     draw(text);

@@ -4,11 +4,6 @@
 #include "emulator/device/device.h"
 #include "emulator/execution/tiles.h"
 
-// A frame can reach far below the floor before a safepoint notices, so as much again lies unused
-// there. Stacks that began at one offset in their pages would compete for a few of the cache's
-// sets.
-enum { STACK_STRIDE = 2 * TSRT_STACK_SIZE + 384 };
-
 static ts_emulator *const device = &tilescope_emulator;
 
 bool tsrt_launch_has_ended;
@@ -47,15 +42,12 @@ uint64_t tsrt_start(const struct __ts_launch *request, uint64_t ordinal) {
         if (launch->number)
             continue;
         tsrt_launch_requests[index] = *request;
-        *launch =
-            (ts_emulated_launch){.number = ++launch_count,
-                                 .ordinal = ordinal,
-                                 .grid = {request->grid[0], request->grid[1], request->grid[2]},
-                                 .block = {request->block[0], request->block[1], request->block[2]},
-                                 .shared_count = 1,
-                                 .shared = {{__ts_dynamic_shared, request->dynamic_shared}}};
-        if (request->translated)
-            tsrt_lay_out_window(launch);
+        *launch = (ts_emulated_launch){
+            .number = ++launch_count,
+            .ordinal = ordinal,
+            .grid = {request->grid[0], request->grid[1], request->grid[2]},
+            .block = {request->block[0], request->block[1], request->block[2]}};
+        tsrt_lay_out_window(launch);
         if (tsrt_cluster_size(launch) > device->slots)
             tsrt_die("A cluster of %u tiles does not fit. Raise TILESCOPE_SMS.",
                      tsrt_cluster_size(launch));
@@ -94,8 +86,7 @@ static void begin_tile(ts_resident *tile, ts_emulated_launch *launch, uint64_t c
     tile->cluster = cluster;
     tile->rank = rank;
     tile->shuffle = tsrt_random();
-    if (tsrt_request_of(launch)->translated)
-        tsrt_begin_translated_tile(tile, tsrt_shared_window(), &tsrt_scheduled_hooks);
+    tsrt_begin_translated_tile(tile, tsrt_shared_window(), &tsrt_scheduled_hooks);
     if (tsrt_needs_window(launch)) {
         if (tile->index - launch->window >= TS_WINDOW_TILES ||
             in_window(launch, launch->frozen, tile->index))
@@ -108,23 +99,13 @@ static void begin_tile(ts_resident *tile, ts_emulated_launch *launch, uint64_t c
 }
 
 static ts_fiber *begin_thread(ts_resident *tile, uint32_t thread) {
-    const struct __ts_launch *request = tsrt_request_of(tile->launch);
     ts_fiber *fiber = &tile->fibers[thread];
     *fiber = (ts_fiber){.context.general[TS_RIP] = (uint64_t)tsrt_begin_thread,
                         .tile = tile,
                         .index = ts_coordinates(thread, tile->launch->block),
                         .thread = thread,
                         .is_between_safepoints = true};
-    if (tile->translated) {
-        tsrt_begin_translated_thread(fiber);
-    } else {
-        fiber->stack_end = tsrt_stacks_of(tile, (size_t)tile->size * STACK_STRIDE) +
-                           (uint64_t)thread * STACK_STRIDE;
-        fiber->stack_top = fiber->stack_end + STACK_STRIDE;
-        fiber->context.general[TS_RAX] = (uint64_t)request->enter;
-        fiber->context.general[TS_RDI] = (uint64_t)request->closure;
-    }
-    fiber->context.general[TS_RSP] = fiber->stack_top - 16;
+    tsrt_begin_translated_thread(fiber);
     return fiber;
 }
 
@@ -195,9 +176,9 @@ void tsrt_reach_kernel(ts_fiber *fiber) {
         tsrt_request_stop(TS_STOP_LAUNCHED, fiber);
 }
 
-static void end_launch(ts_emulated_launch *launch) {
+static void end_launch(void) {
     tsrt_hide_progress();
-    tsrt_order_launch_ends(launch);
+    tsrt_order_launch_ends();
     tsrt_launch_has_ended = true;
 }
 
@@ -207,7 +188,7 @@ void tsrt_take_over(ts_emulated_launch *launch, uint64_t begun) {
     launch->begun = begun;
     launch->ended = begun - tsrt_resident_count;
     if (is_over(launch))
-        end_launch(launch);
+        end_launch();
 }
 
 static void end_tile(ts_resident *tile) {
@@ -222,7 +203,7 @@ static void end_tile(ts_resident *tile) {
     tsrt_resident_count--;
     may_have_room = true;
     if (++launch->ended == ts_volume(launch->grid))
-        end_launch(launch);
+        end_launch();
 }
 
 void tsrt_end_thread(ts_fiber *fiber) {
@@ -247,6 +228,6 @@ void tsrt_abort_launches(void) {
          each++)
         if (each->number && !is_over(each)) {
             each->begun = each->ended = ts_volume(each->grid);
-            end_launch(each);
+            end_launch();
         }
 }

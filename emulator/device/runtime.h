@@ -34,15 +34,13 @@ static inline bool tsrt_on_device(void) {
     return tsrt_is_on_stack(tilescope_emulator.current, (uintptr_t)__builtin_frame_address(0));
 }
 
-enum { TSRT_STACK_SIZE = 256 << 10 };
-
 // For a CUDA thread.
 
 // Count each write outside the thread's stack. Without one, a loop may be only waiting.
 extern uint64_t tsrt_progress;
 // The thread has read a volatile, done an atomic that changed nothing, or read a clock. That ends
 // its turn.
-void tsrt_poll(ts_poll what, const void *return_address);
+void tsrt_poll(ts_poll what, uint64_t safepoint);
 // Ends its turn, so that the lanes of a warp take volatile accesses in step.
 void tsrt_yield(void);
 // Stops at the thread, and then ends every launch with this cudaError_t. The first fault counts.
@@ -56,18 +54,13 @@ void tsrt_stop_for_race(ts_fiber *thread);
 // For an access hook. `then` runs once the access has happened, before any other thread does. It is
 // always the same function.
 void tsrt_after_access(ts_fiber *thread, void (*then)(ts_fiber *thread));
-// The innermost safepoint among a return address and the thread's callers, or 0.
-uint64_t tsrt_safepoint_of(const ts_fiber *thread, const void *return_address);
 bool tsrt_is_in_library(uint64_t safepoint);
 // For a safepoint in one of CUDA's headers, and its frame: that of the call which led there from
 // the user's code, if there is one.
 uint64_t tsrt_users_safepoint(const ts_fiber *thread, uint64_t safepoint, uint64_t frame);
 // A safepoint's file and line. For 0, "??" and 0.
 const char *tsrt_place(uint64_t safepoint, uint32_t *line);
-// Call it before a thread uses a shared variable, or __ts_dynamic_shared. Returns its offset in
-// the tile's own copy, which is below TSRT_SHARED_SIZE and the same throughout a launch.
-uint32_t tsrt_use_shared(ts_emulated_launch *launch, const volatile void *address, size_t size);
-enum { TSRT_SHARED_SIZE = 512 << 10 };
+enum { TSRT_SHARED_SIZE = TS_SHARED_WINDOW };
 const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch);
 
 // Returns once all earlier tiles of the launch have ended, if they run on other cores. The thread
@@ -98,8 +91,6 @@ void tsrt_launch_failed(const char *error_name, int error);
 extern int tsrt_sticky_error;
 // Makes the exit status 1 if it would have been 0.
 void tsrt_fail_at_exit(void);
-// NULL for an address that is no kernel's.
-const struct __ts_kernel *tsrt_kernel_at(const void *address);
 // The module's variables become regions, and the debugger learns of its functions.
 void tsrt_add_translated_module(const ts_translated_module *module);
 // None of its kernels may be running.

@@ -1,4 +1,4 @@
-// Where a thread stands in the source, and the tables that `tilescope cc` wrote for that.
+// Where a thread stands in the source.
 #include "emulator/device/device.h"
 
 #include <string.h>
@@ -19,21 +19,12 @@ uint32_t tsrt_safepoint_kinds(const ts_fiber *fiber) {
 const char *tsrt_place(uint64_t safepoint, uint32_t *line) {
     const ts_safepoint_record *record = safepoint ? tsrt_safepoint_record(safepoint) : NULL;
     *line = record ? record->line : 0;
-    return record ? (const char *)record + record->file : "??";
+    // nvcc records whole paths.
+    return *line ? basename((const char *)record + record->file) : "??";
 }
 
 static bool is_inside_kernel(const ts_fiber *fiber, uint64_t frame) {
     return frame < fiber->kernel_frame && frame >= fiber->stack_end;
-}
-
-uint64_t tsrt_safepoint_of(const ts_fiber *thread, const void *return_address) {
-    const uint64_t *frame = __builtin_frame_address(0);
-    for (; !ts_is_safepoint_code(return_address); frame = (const uint64_t *)frame[0]) {
-        if (!is_inside_kernel(thread, (uint64_t)frame))
-            return 0;
-        return_address = (const void *)frame[1];
-    }
-    return (uint64_t)return_address;
 }
 
 bool tsrt_is_in_library(uint64_t safepoint) {
@@ -63,7 +54,3 @@ ts_position tsrt_position(const ts_fiber *fiber, uint64_t room[TSRT_MOST_FRAMES]
 }
 
 // NOLINTEND(performance-no-int-to-ptr)
-
-int __ts_on_device(void) {
-    return tsrt_on_device();
-}

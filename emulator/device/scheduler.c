@@ -91,14 +91,13 @@ typedef enum { PAST_SAFEPOINT, INTO_SAFEPOINT } entrance;
 
 static const ts_context *resume(ts_fiber *fiber, entrance way) {
     tsrt_install(fiber);
-    tsrt_stack_floor = fiber->stack_top - TSRT_STACK_SIZE;
     tsrt_resume_pc = tsrt_pc(fiber);
     if (way == PAST_SAFEPOINT) {
         fiber->encounter = TS_UNSEEN;
         if (!fiber->is_between_safepoints)
             tsrt_resume_pc += TS_SAFEPOINT_SIZE + (fiber != stepped);
     }
-    tsrt_restores_vectors = fiber->is_between_safepoints || !fiber->tile->translated;
+    tsrt_restores_vectors = fiber->is_between_safepoints;
     fiber->is_between_safepoints = false;
     // While one thread is stepped, the others must not return from a safepoint into its breakpoint.
     device->attention =
@@ -110,12 +109,10 @@ static const ts_context *resume(ts_fiber *fiber, entrance way) {
 static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance way) {
     tsrt_budget = given_budget = budget;
     ts_ptx_tile *translated = fiber->tile->translated;
-    if (translated) {
-        translated->budget = BRANCHES_PER_TURN;
-        translated->test_floats =
-            device->float_kinds[0] | device->float_kinds[1] ? tsrt_test_floats : NULL;
-        tsrt_refresh_spans(fiber->tile);
-    }
+    translated->budget = BRANCHES_PER_TURN;
+    translated->test_floats =
+        device->float_kinds[0] | device->float_kinds[1] ? tsrt_test_floats : NULL;
+    tsrt_refresh_spans(fiber->tile);
     progress_before = tsrt_progress;
     tsrt_requests.wants_to_yield = way == INTO_SAFEPOINT;
     return resume(fiber, way);
@@ -165,7 +162,7 @@ static void open_all(void) {
 
 static uint32_t lines_used(const ts_resident *tile) {
     int32_t lines = given_budget - tsrt_budget;
-    return lines || !tile->translated ? lines : BRANCHES_PER_TURN - tile->translated->budget;
+    return lines ?: BRANCHES_PER_TURN - tile->translated->budget;
 }
 
 static void end_turn(ts_fiber *fiber, int why) {
@@ -318,15 +315,6 @@ static const ts_context *choose(void) {
     return tsrt_resident_count ? run_tiles() : resume_host(TSRT_STALLED);
 }
 
-static bool has_overflowed(ts_fiber *fiber) {
-    enum { ILLEGAL_ADDRESS = 700 };
-    if (fiber->tile->translated ||
-        fiber->context.general[TS_RSP] >= fiber->stack_top - TSRT_STACK_SIZE + 32)
-        return false;
-    tsrt_fault_in(fiber, ILLEGAL_ADDRESS, "a stack overflow, past 256 KB", NULL, 0);
-    return true;
-}
-
 // Until its kernel's first line, a thread only copies its arguments.
 static const ts_context *start_up(ts_fiber *fiber, int why) {
     if (why == TSRT_EXITED)
@@ -342,8 +330,8 @@ static const ts_context *start_up(ts_fiber *fiber, int why) {
 static const ts_context *go_on_with_call(ts_fiber *fiber, int why) {
     ts_encounter encounter = fiber->encounter;
     stepped = fiber;
-    const ts_context *context =
-        begin_turn(fiber, STEPPED_LINES, why == TSRT_IN_SAFEPOINT ? PAST_SAFEPOINT : INTO_SAFEPOINT);
+    const ts_context *context = begin_turn(
+        fiber, STEPPED_LINES, why == TSRT_IN_SAFEPOINT ? PAST_SAFEPOINT : INTO_SAFEPOINT);
     stepped = NULL;
     fiber->encounter = encounter;
     device->attention = true;
@@ -362,8 +350,7 @@ const ts_context *tsrt_schedule(int why) {
         fiber->context.general[TS_RIP] -= TS_SAFEPOINT_SIZE;
     if (fiber && why < TSRT_EXITED) {
         fiber->is_between_safepoints = false;
-        tsrt_requests.wants_to_yield |=
-            has_overflowed(fiber) || tsrt_requests.stop || device->wants_pause;
+        tsrt_requests.wants_to_yield |= tsrt_requests.stop || device->wants_pause;
     }
     if (!device->has_debug_state && !device->has_stopped && why == TSRT_FROM_ELSEWHERE)
         fetch_debug_state();

@@ -2,13 +2,11 @@
 #include "emulator/device/device.h"
 
 extern ts_dim3 threadIdx, blockIdx, blockDim, gridDim;
-__attribute__((aligned(1024))) unsigned char __ts_dynamic_shared[__ts_most_dynamic_shared + 1024];
 
 ts_emulator tilescope_emulator = {
     .version = TS_EMULATOR_VERSION,
     .current = &tilescope_emulator.host,
     .builtins = {&threadIdx, &blockIdx, &blockDim, &gridDim},
-    .dynamic_shared = __ts_dynamic_shared,
 };
 
 __thread tsrt_core *tsrt_own_core;

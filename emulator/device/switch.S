@@ -1,5 +1,5 @@
-// Passes the CPU between CUDA threads, the host and the scheduler. A safepoint can lie in the
-// middle of an expression, so every register and the flags survive it.
+// Passes the CPU between CUDA threads, the host and the scheduler. A debugger can stop a thread
+// anywhere, so every register and the flags survive it.
 #include "emulator/device/switch.h"
 
 #define CONTEXT_RSP 56
@@ -37,62 +37,9 @@
         save %rax
         .endm
 
-        .macro return_with_rax_and_flags
-        .cfi_remember_state
-        restore %rax
-        add $127, %al
-        sahf
-        restore %rax
-        ret
-        .cfi_restore_state
-        .endm
-
-        .macro jump_if_on_host label
-        mov tilescope_emulator + TSRT_CURRENT(%rip), %rax
-        test %rax, %rax
-        jz \label
-        cmp TSRT_STACK_TOP(%rax), %rsp
-        jae \label
-        cmp TSRT_STACK_END(%rax), %rsp
-        jb \label
-        .endm
-
         .text
 
-function __ts_before_safepoint
-        save_rax_and_flags
-        mov %rsp, %rax
-        sub tsrt_stack_floor(%rip), %rax
-        cmp $TSRT_USABLE_STACK, %rax
-        jae 2f
-        subl $1, tsrt_budget(%rip)
-        jle 3f
-        mov 16(%rsp), %rax
-        cmpb $0xcc, (%rax)              // A breakpoint.
-        je 3f
-1:      return_with_rax_and_flags
-2:      jump_if_on_host 1b
-3:      movl $TSRT_BEFORE_SAFEPOINT, why(%rip)
-        jmp park
-end __ts_before_safepoint
-
-function __ts_safepoint
-        save %rcx
-        movzbl tilescope_emulator + TSRT_ATTENTION(%rip), %ecx
-        jrcxz 1f
-        .cfi_remember_state
-        restore %rcx
-        save_rax_and_flags
-        jump_if_on_host 2f
-        movl $TSRT_IN_SAFEPOINT, why(%rip)
-        jmp park
-2:      return_with_rax_and_flags
-        .cfi_restore_state
-1:      restore %rcx
-        ret
-end __ts_safepoint
-
-// Translated code keeps nothing in the flags or in rcx, and never runs on the host.
+// Translated code keeps nothing in the flags or in rcx.
 function tsrt_before_line
         subl $1, tsrt_budget(%rip)
         jle 1f
@@ -196,10 +143,6 @@ function tsrt_begin_thread
         jmp tsrt_leave_kernel
 end tsrt_begin_thread
 
-function __ts_exit
-        jmp tsrt_leave_kernel
-end __ts_exit
-
 function tsrt_leave_kernel
         mov $TSRT_EXITED, %edi
         jmp schedule
@@ -254,9 +197,8 @@ tsrt_kernel_caller:
         .bss
         .balign 64
 why:    .skip 8
-        .globl tsrt_scheduler, tsrt_stack_floor, tsrt_resume_pc, tsrt_budget, tsrt_restores_vectors
+        .globl tsrt_scheduler, tsrt_resume_pc, tsrt_budget, tsrt_restores_vectors
 tsrt_scheduler:   .skip 8
-tsrt_stack_floor: .skip 8
 tsrt_resume_pc:   .skip 8
 tsrt_budget:      .skip 4
 tsrt_restores_vectors: .skip 1

@@ -3,9 +3,6 @@
 
 #define TSRT_ATTENTION 4
 #define TSRT_CURRENT 8
-#define TSRT_STACK_TOP 408
-#define TSRT_STACK_END 528
-#define TSRT_USABLE_STACK (256 << 10)
 
 // Why the scheduler was entered.
 #define TSRT_BEFORE_SAFEPOINT 0 // Before the safepoint's first instruction.
@@ -17,16 +14,13 @@
 #include "emulator/device/runtime.h"
 
 _Static_assert(offsetof(ts_emulator, attention) == TSRT_ATTENTION &&
-                   offsetof(ts_emulator, current) == TSRT_CURRENT &&
-                   offsetof(ts_fiber, stack_top) == TSRT_STACK_TOP &&
-                   offsetof(ts_fiber, stack_end) == TSRT_STACK_END &&
-                   TSRT_STACK_SIZE == TSRT_USABLE_STACK,
+                   offsetof(ts_emulator, current) == TSRT_CURRENT,
                "switch.S needs new numbers");
 
 #pragma GCC visibility push(hidden)
 // Safepoints that the running thread may still pass.
 extern int32_t tsrt_budget;
-extern uint64_t tsrt_stack_floor, tsrt_resume_pc;
+extern uint64_t tsrt_resume_pc;
 // Translated code has nothing in them at a safepoint.
 extern bool tsrt_restores_vectors;
 extern uint64_t tsrt_scheduler_stack; // Its top.
@@ -38,7 +32,7 @@ extern const ts_context *(*tsrt_scheduler)(int why);
 void tsrt_enter_device(void);
 // Enters it, saving nothing.
 void tsrt_enter_scheduler(void);
-// Calls rax(rdi), and ends the thread.
+// Calls rax, and ends the thread.
 void tsrt_begin_thread(void);
 // Translated code calls these as its hooks `before_safepoint` and `safepoint`.
 void tsrt_before_line(void);

@@ -78,7 +78,7 @@ static bool sleep_at_one_place(const tsrt_tile *tile, uint32_t size) {
     for (uint32_t thread = 1; thread < size; thread++)
         if (tile->threads[thread].pc != tile->threads[0].pc)
             return false;
-    return true;
+    return !tsrt_is_in_library(tile->threads[0].pc - TSRT_PAST_SAFEPOINT);
 }
 
 // Returns whether any thread is awake.
@@ -105,19 +105,13 @@ static bool wake_threads(tsrt_tile *tile, ts_resident *resident) {
     return is_awake;
 }
 
-static uint64_t state_of(const tsrt_tile *tile, const ts_resident *resident) {
-    uint64_t hash = 0, prime = 0x9e3779b97f4a7c15;
-    TS_EACH_THREAD (index, &resident->live) {
-        const tsrt_light_thread *thread = &tile->threads[index];
-        hash = (hash ^ hash >> 29 ^ thread->pc) * prime;
-        for (uint64_t at = thread->rsp; at < thread->ptx.stack_low + tile->usable_stack; at += 8)
-            hash = (hash ^ hash >> 29 ^ *(const uint64_t *)at) * prime; // NOLINT(*-int-to-ptr)
-    }
-    return hash;
+static uint64_t state_of(const tsrt_light_thread *thread) {
+    return tsrt_hash_stack(thread->pc, thread->rsp, thread->ptx.stack_low + thread->ptx.stack_size);
 }
 
 typedef struct {
-    uint64_t passes, end, writes, state;
+    uint64_t passes, end, writes;
+    uint64_t states[TS_TILE_THREADS];
 } watch;
 
 // Now and then it watches a few passes, for a tile that writes nothing and comes back to a state.
@@ -126,12 +120,18 @@ static bool seems_to_spin(tsrt_tile *tile, const ts_resident *resident, watch *i
         return false;
     if (!(it->passes & (it->passes - 1))) {
         tsrt_clear_spans(tsrt_spans_of(resident));
-        *it = (watch){it->passes, it->passes + it->passes / PASSES_PER_WATCHED_PASS, tile->writes,
-                      state_of(tile, resident)};
+        it->end = it->passes + it->passes / PASSES_PER_WATCHED_PASS;
+        it->writes = tile->writes;
+        TS_EACH_THREAD (index, &resident->live)
+            it->states[index] = state_of(&tile->threads[index]);
         return false;
     }
-    return it->passes <= it->end && tile->writes == it->writes &&
-           state_of(tile, resident) == it->state;
+    if (it->passes > it->end || tile->writes != it->writes)
+        return false;
+    TS_EACH_THREAD (index, &resident->live)
+        if (state_of(&tile->threads[index]) != it->states[index])
+            return false;
+    return true;
 }
 
 static void look_at_clock(const ts_resident *resident) {
@@ -149,7 +149,9 @@ static bool run_tile(tsrt_tile *tile, ts_resident *resident) {
     tile->free_stack = tile->first_stack;
     tile->phase = tile->next_tiles_phase;
     tile->next_tiles_phase += PHASES_PER_TILE;
-    for (watch spins = {0};;) {
+    watch spins;
+    spins.passes = spins.end = spins.writes = 0;
+    for (;;) {
         tsrt_refresh_spans(resident);
         tile->yields = 0;
         tsrt_run_pass(&tile->ptx, &tile->threads->ptx, tsrt_spans_of(resident)->table,
@@ -236,7 +238,7 @@ static void work(uint32_t core) {
 static bool is_light(const struct __ts_launch *request) {
     const ts_translated_kernel *kernel = request->translated;
     const ts_translated_module *module = request->module;
-    if (!kernel || kernel->needs_scheduler || module->has_lines || request->is_cooperative)
+    if (kernel->needs_scheduler || module->has_lines || request->is_cooperative)
         return false;
     // Only the scheduler can tell whether a store has changed anything.
     return !device->is_debugged && !tsrt_wants_lines() &&

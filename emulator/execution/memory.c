@@ -41,7 +41,7 @@ learn_area(ts_ptx_thread *thread, uint64_t address, size_t size, size_t alignmen
     tsrt_known_area *known = &spans->known[spans->known_count++ % TSRT_KNOWN_AREAS];
     // Another device may be allowed only to read it.
     *known = (tsrt_known_area){(uint64_t)area->region.start, area->readable,
-                               writes || !area->depends_on_launch ? area->writable : 0, area};
+                               writes || tsrt_device_count() == 1 ? area->writable : 0, area};
     return known;
 }
 
@@ -114,8 +114,8 @@ static tsrt_access_kind kind_of(uint32_t how) {
 
 // A vector may hold a struct, with its padding.
 static tsrt_access describe(const place *at, size_t size, tsrt_access_kind kind, tsrt_site site) {
-    return (tsrt_access){(uint8_t *)at->canonical,     size,      kind, size > sizeof(double),
-                         (const void *)site.safepoint, site.frame};
+    return (tsrt_access){(uint8_t *)at->canonical, size,           kind,
+                         size > sizeof(double),    site.safepoint, site.frame};
 }
 
 // Returns whether the detector watches the store.
@@ -132,7 +132,8 @@ static __attribute__((noinline)) void observe(ts_ptx_thread *thread, const place
     tsrt_access_kind kind = access->kind;
     bool is_watched = may_race(at) && detect(thread, at, how, access);
     if (kind == TSRT_VOLATILE_READ || kind == TSRT_ATOMIC_READ) {
-        tsrt_poll_memory(thread, (uint64_t)access->caller, kind == TSRT_VOLATILE_READ);
+        tsrt_poll_memory(thread, (tsrt_site){access->safepoint, access->frame},
+                         kind == TSRT_VOLATILE_READ);
     } else if (kind == TSRT_VOLATILE_WRITE) {
         // It is progress only if it changes something. The lanes of a warp take these in step.
         if (!is_watched && !tsrt_tile_of(thread->tile)->is_light) {

@@ -3,7 +3,7 @@
 #include "emulator/checks/detector.h"
 #include "emulator/checks/windows.h"
 
-enum { PAGE = 4096, CACHE_LINE = 64 };
+enum { PAGE = 4096, CACHE_LINE = 64, FOR_RECURSION = 512 << 10 };
 // A debugger can call functions that the kernel does not.
 enum { SLACK = 128, SLACK_FOR_DEBUGGER = 16 << 10 };
 
@@ -18,7 +18,7 @@ static void lay_out_stacks(tsrt_tile *tile, const ts_resident *resident) {
     uint64_t needed = round_up(kernel->stack_bytes + SLACK, CACHE_LINE);
     tile->usable_stack = needed + (module->has_lines ? SLACK_FOR_DEBUGGER : 0);
     if (!kernel->stack_bytes)
-        tile->usable_stack = TSRT_STACK_SIZE + round_up(kernel->local_bytes, PAGE);
+        tile->usable_stack = FOR_RECURSION + round_up(kernel->local_bytes, PAGE);
     // An odd number of lines more than whole pages spreads the frames over all sets of the cache.
     tile->stack_stride =
         round_up(tile->usable_stack + TSRT_STACK_RESERVE, PAGE) + (needed % PAGE | CACHE_LINE);
@@ -101,6 +101,7 @@ void tsrt_begin_translated_thread(ts_fiber *fiber) {
     thread->stack_low = tile->first_stack + fiber->thread * tile->stack_stride;
     tsrt_locate_stack(thread);
     tsrt_set_fixed_registers(fiber);
+    fiber->context.general[TS_RSP] = fiber->stack_top - 16;
     fiber->context.general[TS_RAX] = (uint64_t)tile->entry;
     if (((const ts_translated_module *)tsrt_request_of(launch)->module)->has_lines)
         fiber->kernel_frame = 0; // It is still to come to its first line.

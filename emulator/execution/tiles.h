@@ -61,20 +61,21 @@ void tsrt_begin_translated_thread(ts_fiber *fiber);
 // Puts into the fiber's registers the four that never change.
 void tsrt_set_fixed_registers(ts_fiber *fiber);
 
+typedef struct {
+    uint64_t safepoint, frame;
+} tsrt_site;
+
 // waiting.c
 
 extern const ts_ptx_hooks tsrt_scheduled_hooks;
 void tsrt_overflow(ts_ptx_thread *thread);
 // The thread has read what another may be about to change.
-void tsrt_poll_memory(ts_ptx_thread *thread, uint64_t safepoint, bool must_yield);
+void tsrt_poll_memory(ts_ptx_thread *thread, tsrt_site site, bool must_yield);
 
 // memory.c
 
 void *tsrt_admit_access(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread);
 
-typedef struct {
-    uint64_t safepoint, frame;
-} tsrt_site;
 // The same, which also gives the area if it is one whose accesses can race, and otherwise NULL.
 void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread,
                     tsrt_site site, const tsrt_known_area **racing);
@@ -87,6 +88,3 @@ tsrt_site tsrt_site_of(const ts_ptx_thread *thread);
 void *tsrt_admit_and_detect(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread);
 
 #pragma GCC visibility pop
-
-// A program that has no translated code is linked without the decoders.
-#pragma weak tsrt_decode

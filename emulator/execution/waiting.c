@@ -34,17 +34,20 @@ void tsrt_note_progress(ts_ptx_thread *thread) {
         tsrt_progress++;
 }
 
+static void poll_at(const ts_ptx_thread *thread, ts_poll what, tsrt_site site) {
+    tsrt_poll(what, tsrt_users_safepoint(thread->owner, site.safepoint, site.frame));
+}
+
 void tsrt_note_poll(ts_ptx_thread *thread, bool reads_clock) {
     if (tsrt_tile_of(thread->tile)->is_light)
         end_turn(thread);
     else
-        tsrt_poll(reads_clock ? TS_POLLS_CLOCK : TS_POLLS_MEMORY,
-                  (const void *)tsrt_site_of(thread).safepoint); // NOLINT(*-int-to-ptr)
+        poll_at(thread, reads_clock ? TS_POLLS_CLOCK : TS_POLLS_MEMORY, tsrt_site_of(thread));
 }
 
-void tsrt_poll_memory(ts_ptx_thread *thread, uint64_t safepoint, bool must_yield) {
+void tsrt_poll_memory(ts_ptx_thread *thread, tsrt_site site, bool must_yield) {
     if (!tsrt_tile_of(thread->tile)->is_light)
-        tsrt_poll(TS_POLLS_MEMORY, (const void *)safepoint); // NOLINT(*-int-to-ptr)
+        poll_at(thread, TS_POLLS_MEMORY, site);
     else if (must_yield)
         end_turn(thread);
 }

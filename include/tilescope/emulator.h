@@ -12,7 +12,7 @@ enum { TS_EMULATOR_VERSION = 3 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
 
-// A safepoint is where a thread can stand still: `nopl RECORD(%rip)`, `call __ts_safepoint` and
+// A safepoint is where a thread can stand still: `nopl RECORD(%rip)`, a call and
 // `nop`.
 enum {
     TS_SAFEPOINT_NOP = 7,
@@ -48,13 +48,11 @@ typedef struct {
     uint64_t address, size;
 } ts_emulated_symbol;
 
-// The tables of the executable, or of one library. tools/cc/assembly.c writes this.
+// The tables of one translated module.
 typedef struct ts_module {
     const struct ts_module *next;
     const ts_device_function *functions, *functions_end;
-    const struct __ts_variable *const *variables, *const *variables_end;
-    const struct __ts_kernel *const *kernels, *const *kernels_end;
-    const void *translated;            // A ts_translated_module, or NULL.
+    const void *translated;            // A ts_translated_module.
     const ts_emulated_symbol *symbols; // Of that one, up to one with no name.
 } ts_module;
 
@@ -70,7 +68,6 @@ typedef enum {
     TS_RUNNABLE,
     TS_AT_BARRIER,
     TS_AT_WARP_SYNC,
-    TS_AT_GRID_BARRIER,
     TS_AT_CLUSTER_BARRIER,
 } ts_blockage;
 typedef enum { TS_NO_POLL, TS_POLLS_MEMORY, TS_POLLS_CLOCK } ts_poll;
@@ -93,9 +90,8 @@ typedef struct {
     uint64_t poll_safepoint;
 
     // The runtime's own.
-    uint32_t operation, argument, width, lines_since_poll, idle_turns;
+    uint32_t operation, lines_since_poll, idle_turns;
     uint64_t operand, seen_progress, anchor;
-    int *all_match;
     uint32_t safepoints_to_access, cluster_phase;
     uint64_t stack_end; // Its lowest address.
     void *pending;      // Its entry among the members of a collective, or a barrier's result.
@@ -151,8 +147,7 @@ typedef struct ts_resident {
 
     // The runtime's own.
     ts_mask stepping; // In lockstep: the lanes that have yet to run their group's line.
-    uint32_t live_count, arrived[TS_ALL_BARRIERS], expected[TS_ALL_BARRIERS], barriers_in_use,
-        at_grid_barrier;
+    uint32_t live_count, arrived[TS_ALL_BARRIERS], expected[TS_ALL_BARRIERS], barriers_in_use;
     uint32_t cursor, passes, warp_steps, shuffle;
     uint32_t activity, warps_in_sync;
     // Of a barrier with a count: the warps that wait there, and the threads that only arrived.
@@ -250,7 +245,7 @@ typedef struct {
     ts_resident *residents;
     const ts_module *modules;
     ts_dim3 *builtins[4]; // threadIdx, blockIdx, blockDim and gridDim.
-    uint8_t *dynamic_shared, *shared_window;
+    uint8_t *shared_window;
     uint64_t scheduler_pc, scheduler_stack; // Where a debugger can send the CPU.
     int32_t thread_id;                      // Of the OS thread that last ran the device.
     bool is_running; // That thread is inside the runtime, and waits for the device.

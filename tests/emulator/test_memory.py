@@ -20,8 +20,8 @@ FAULTS = {
     "atomic": "through a null pointer",
     "stack": HOST,
     "malloc": HOST,
-    "global": f"{HOST}|in a host variable",
-    "memcpy": f"write of 41 bytes at offset 360 of the {DEVICE}, past its end",
+    "global": HOST,
+    "memcpy": f"write of 1 byte at offset 400 of the {DEVICE}, past its end",
     "shared": "offset 256 of the 256-byte __shared__ variable s, past its end",
     "dynamic": "offset 32 of the launch's 32 bytes of dynamic shared memory, past its end",
     "variable": "offset 64 of the 64-byte __device__ variable table, past its end",
@@ -31,36 +31,31 @@ FAULTS = {
 }
 
 
-@pytest.fixture(params=["g++", "clang++"])
-def build(request):
-    return lambda source, *flags: emulated(source, "-ccbin", request.param, *flags)
-
-
 @pytest.mark.parametrize("scenario", FAULTS)
-def test_a_bad_access_faults_and_names_its_memory(build, scenario):
-    result = run(build(BOUNDS), scenario)
+def test_a_bad_access_faults_and_names_its_memory(scenario):
+    result = run(emulated(BOUNDS), scenario)
     error = "MisalignedAddress" if scenario == "misaligned" else "IllegalAddress"
     assert (result.returncode, result.stdout) == (1, f"cudaError{error} 0\n")
     assert re.search(FAULTS[scenario], result.stderr)
 
 
-def test_a_fault_names_the_thread_and_the_line(build):
-    message = run(build(BOUNDS), "past").stderr
+def test_a_fault_names_the_thread_and_the_line():
+    message = run(emulated(BOUNDS), "past").stderr
     assert "(5,0,0)" in message and f"bounds.cu:{line_of(BOUNDS, 'store')}" in message
 
 
-def test_last_bytes_literals_vtables_and_the_heap_are_allowed(build):
-    result = run(build(BOUNDS), "legal")
+def test_last_bytes_literals_vtables_and_the_heap_are_allowed():
+    result = run(emulated(BOUNDS), "legal")
     assert (result.stdout, result.stderr) == (f"cudaSuccess {ord('b') + 4 + 4 + 4 + 32}\n", "")
 
 
-def test_writes_that_change_nothing_do_not_hide_a_deadlock(build):
-    result = run(build(BOUNDS), "futile")
+def test_writes_that_change_nothing_do_not_hide_a_deadlock():
+    result = run(emulated(BOUNDS), "futile")
     assert result.returncode == 1 and "deadlock" in result.stderr.lower()
 
 
-def test_atomics_compute_what_cuda_defines(build):
-    result = run(build("races/atomics.cu", "--races"))
+def test_atomics_compute_what_cuda_defines():
+    result = run(emulated("races/atomics.cu", "--races"))
     assert result.stderr == ""
     assert result.stdout.splitlines() == [
         "64 2016 -2016 -63 5 240 255 64 9 7",

@@ -35,9 +35,8 @@ HEADINGS = {
 CASES = [(source, case) for source in (SHARED, GLOBAL) for case in marked_lines(source)]
 
 
-@pytest.fixture(params=["g++", "clang++"])
-def build(request):
-    return lambda source: emulated(source, "--races", "-ccbin", request.param)
+def build(source, *flags):
+    return emulated(source, "--races", *flags)
 
 
 def environment_for(case):
@@ -45,7 +44,7 @@ def environment_for(case):
 
 
 @pytest.mark.parametrize(("source", "case"), CASES)
-def test_a_racy_kernel_has_one_finding_and_its_twin_none(build, source, case):
+def test_a_racy_kernel_has_one_finding_and_its_twin_none(source, case):
     racy = run(build(source), "racy", case, **environment_for(case))
     [(heading, lines)] = findings(racy)
     assert lines == marked_lines(source)[case]
@@ -57,7 +56,7 @@ def test_a_racy_kernel_has_one_finding_and_its_twin_none(build, source, case):
 
 @pytest.mark.parametrize("seed", ["1", "2", "3"])
 @pytest.mark.parametrize("source", [SHARED, GLOBAL])
-def test_the_verdicts_do_not_depend_on_the_schedule(build, source, seed):
+def test_the_verdicts_do_not_depend_on_the_schedule(source, seed):
     program = build(source)
     for case, lines in marked_lines(source).items():
         # Its mended twin is silent only where the writes come one after another.
@@ -68,7 +67,7 @@ def test_the_verdicts_do_not_depend_on_the_schedule(build, source, seed):
             ]
 
 
-def test_a_finding_names_both_threads_and_both_lines(build):
+def test_a_finding_names_both_threads_and_both_lines():
     first, second = (at(SHARED, f"transpose {side}").split("/")[1] for side in (1, 2))
     assert run(build(SHARED), "racy", "transpose").stderr.splitlines() == [
         "tilescope: read-after-write on s[3][4] in shared memory:",
@@ -78,7 +77,7 @@ def test_a_finding_names_both_threads_and_both_lines(build):
     ]
 
 
-def test_groups_barrier_objects_halves_and_vectors(build):
+def test_groups_barrier_objects_halves_and_vectors():
     source = "races/library.cu"
     found = findings(run(build(source), "racy"))
     cases = marked_lines(source)
@@ -88,7 +87,7 @@ def test_groups_barrier_objects_halves_and_vectors(build):
     assert run(build(source), "mended").stderr == ""
 
 
-def test_kernel_boundaries_copies_and_grid_barriers(build):
+def test_kernel_boundaries_copies_and_grid_barriers():
     source = "races/launches.cu"
     unwritten, race = findings(run(build(source), "racy"))
     assert unwritten[0].startswith("uninitialised-read on offset 24 of")
@@ -109,7 +108,7 @@ def test_kernel_boundaries_copies_and_grid_barriers(build):
         ("divergent-barrier", GLOBAL, "two_barriers"),
     ],
 )
-def test_each_kind_can_be_turned_off_alone(build, kind, source, case):
+def test_each_kind_can_be_turned_off_alone(kind, source, case):
     assert run(build(source), "racy", case, TILESCOPE_RACES_IGNORE=kind).returncode == 0
     others = ["raw", " war", "waw", "uninit", "atomic", "barrier"]
     names = ["read-after-write", "write-after-read", "write-after-write", "uninitialised-read"]
@@ -118,11 +117,11 @@ def test_each_kind_can_be_turned_off_alone(build, kind, source, case):
     assert findings(result)[0][0].startswith(kind)
 
 
-def test_writes_that_change_nothing_count_unless_ignored(build):
+def test_writes_that_change_nothing_count_unless_ignored():
     assert len(findings(run(build(GLOBAL), "mended", "same_value"))) == 2
 
 
-def test_an_unknown_kind_is_refused(build):
+def test_an_unknown_kind_is_refused():
     result = run(build(SHARED), "mended", TILESCOPE_RACES_IGNORE="raw,typo")
     assert result.returncode and not result.stdout
     assert 'TILESCOPE_RACES_IGNORE, "typo" is no kind of hazard' in result.stderr

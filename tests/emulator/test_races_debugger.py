@@ -14,7 +14,7 @@ SHARED, GLOBAL = "races/shared.cu", "races/global.cu"
 def debug():
     with contextlib.ExitStack() as stack:
 
-        def start(source, flags=("--races", "-ccbin", "clang++")):
+        def start(source, flags=("--races",)):
             return stack.enter_context(Debugger(emulated(source, *flags), executable="gdb"))
 
         yield start
@@ -25,9 +25,8 @@ def place(debugger):
     return focus["tile"], focus["thread"], focus["line"]
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_it_stops_once_at_the_second_access(debug, compiler):
-    debugger = debug(SHARED, ("--races", "-ccbin", compiler))
+def test_it_stops_once_at_the_second_access(debug):
+    debugger = debug(SHARED)
     write, read = marked_lines(SHARED)["neighbour"]
     debugger("tile races on")
     debugger(f"break cases.h:{line_of('races/cases.h', 'after')}")

@@ -8,9 +8,9 @@ import pytest
 from harness import at, emulated
 
 
-@pytest.fixture(params=["g++", "clang++"])
+@pytest.fixture(params=[(), ("-O3", "-lineinfo")], ids=["debug", "optimised"])
 def run(request):
-    program = emulated("schedules.cu", "-ccbin", request.param)
+    program = emulated("schedules.cu", *request.param)
 
     def run_it(*arguments, **variables):
         environment = {**os.environ, **{f"TILESCOPE_{k}": str(v) for k, v in variables.items()}}
@@ -82,7 +82,7 @@ def test_a_fault_ends_the_launch(run, scenario, words):
 
 def test_memory_does_not_grow_with_the_grid():
     def peak_kilobytes(tiles):
-        child = subprocess.Popen([emulated("schedules.cu", "-ccbin", "g++"), "count", str(tiles)])
+        child = subprocess.Popen([emulated("schedules.cu"), "count", str(tiles)])
         return os.wait4(child.pid, 0)[2].ru_maxrss
 
     assert peak_kilobytes(400_000) < peak_kilobytes(100) + 1024

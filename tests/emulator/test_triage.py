@@ -8,8 +8,6 @@ import pytest
 
 from harness import BUILD, Debugger, at, emulated, line_of
 
-COMPILERS = ["g++", "clang++"]
-
 
 @pytest.fixture
 def gdb():
@@ -28,9 +26,8 @@ def stop_at(debugger, mark, kernel, skipped=0):
     assert "Breakpoint" in debugger(f"run {kernel}")
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
-def test_a_loop_whose_exit_test_nothing_changes(gdb, compiler):
-    debugger = gdb("loops.cu", "-ccbin", compiler)
+def test_a_loop_whose_exit_test_nothing_changes(gdb):
+    debugger = gdb("loops.cu")
     debugger("set disassembly-flavor intel")
     for mark, kernel in [
         ("FORGOTTEN", "forgotten_step"),
@@ -46,9 +43,8 @@ def test_a_loop_whose_exit_test_nothing_changes(gdb, compiler):
         assert mark == "ONE_WARP" or report["findings"] == [loop]
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
-def test_loops_that_end_are_not_accused(gdb, compiler):
-    debugger = gdb("loops.cu", "-ccbin", compiler)
+def test_loops_that_end_are_not_accused(gdb):
+    debugger = gdb("loops.cu")
     for mark in ["NESTED", "BY_POINTER", "BY_STRUCT", "BY_FLAG", "BY_FLOAT", "BY_SWAP"]:
         stop_at(debugger, mark, "finite_loops")
         assert kinds(debugger) == [], mark

@@ -22,7 +22,7 @@ ts_error emu_waits(ts_arena *arena, const ts_tile *tile, ts_waits *waits) {
                           .is_known = first->blockage == TS_AT_BARRIER,
                           .id = first->barrier,
                           .expected = first->expected ?: ts_mask_count(&tile->live),
-                          .spans_tiles = first->blockage >= TS_AT_GRID_BARRIER};
+                          .spans_tiles = first->blockage == TS_AT_CLUSTER_BARRIER};
         if (!wait->is_known)
             wait->name = first->blockage == TS_AT_CLUSTER_BARRIER ? "the cluster's barrier"
                          : wait->spans_tiles
