@@ -68,7 +68,7 @@ def test_everyday_flags(project):
     project.cc(*flags.split())
     assert project.run("./program") == "6"
     rule = (project.folder / "program.d").read_text()
-    assert rule.startswith("program : main.cpp") and "headers/value.h" in rule
+    assert rule.replace(" :", ":").startswith("program: main.cpp") and "headers/value.h" in rule
 
 
 def test_separate_files_share_device_code(project):
