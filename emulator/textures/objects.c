@@ -74,7 +74,7 @@ static cudaError_t add_resource(tsrt_texture *texture, const cudaResourceDesc *r
 static cudaError_t check_sampler(const tsrt_texture *texture) {
     const cudaTextureDesc *sampler = &texture->sampler;
     bool has_floats = texture->format.kind == cudaChannelFormatKindFloat;
-    if (sampler->reads_normalised && (has_floats || texture->format.bits[0] == 32))
+    if (sampler->reads_normalised && !has_floats && texture->format.bits[0] == 32)
         return cudaErrorInvalidNormSetting;
     if (sampler->filters && !has_floats && !sampler->reads_normalised &&
         texture->resource.type != cudaResourceTypeLinear)

@@ -15,6 +15,9 @@ COMPUTES_FLOATS(tangent, 1, NARROWED(tanhf((float)WIDENED(a))))
 COMPUTES_FLOATS(inverse_root, 1, NARROWED(1 / sqrt(WIDENED(a))))
 COMPUTES_FLOATS(divide, 2, NARROWED(quick_quotient(WIDENED(a), WIDENED(b))))
 
+COMPUTES_QUICKLY(power, exp2f(FLOAT(1)))
+COMPUTES_QUICKLY(inverse_root, (float)(1 / sqrt((double)FLOAT(1))))
+
 // With .ftz, only the upper word of a double is read or written.
 static const tsrt_format UPPER_WORD = {11, 20};
 
@@ -41,5 +44,7 @@ ts_instruction_function *tsrt_decode_approximation(const tsrt_opcode *opcode,
         return form->flags & FTZ ? invert_upper_word : inverse_double_root;
     }
     int name = tsrt_which_name(opcode, "sin cos lg2 ex2 tanh rsqrt div");
+    if (form->to == F32 && tsrt_which_name(opcode, "ex2 rsqrt") >= 0)
+        return tables[name] == power ? power_quickly : inverse_root_quickly;
     return name < 0 ? NULL : tables[name][form->to];
 }

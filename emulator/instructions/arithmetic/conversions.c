@@ -49,7 +49,7 @@ SPECIALISED uint64_t bits_of(double value, tsrt_type type, tsrt_rounding roundin
         return bits_of_double(clamped(value, flags));
     case F16:
     case F16X2:
-        return narrow(value, HALF, rounding, flags & ~FTZ);
+        return narrow(value, HALF, rounding, flags);
     case TF32:
         return narrow(value, TENSOR_FLOAT, rounding, flags) << 13;
     case E4M3X2:
@@ -116,7 +116,8 @@ HANDLER(convert_float) {
     uint64_t bits = TSRT_GET(uint64_t, 1);
     double value = number_of(bits, FORM->from, FORM->flags);
     if (isnan(value) && !(FORM->flags & SAT) && (FORM->to == F64 || FORM->from == F64))
-        return TSRT_PUT(0, converted_nan(bits, FORM));
+        return TSRT_PUT(
+            0, converted_nan(FORM->flags & FTZ && FORM->from == F32 ? INT32_MAX : bits, FORM));
     if (FORM->flags & TO_INTEGER)
         value = whole(value, FORM->rounding);
     TSRT_PUT(0, bits_of(value, FORM->to, FORM->rounding, FORM->flags));
@@ -131,6 +132,17 @@ HANDLER(convert_pair) {
                                                         FORM->to, FORM->rounding, FORM->flags);
     TSRT_PUT(0, result);
 }
+
+// A GPU does this with integers, and so a NaN only loses its last bits.
+HANDLER(round_away_to_tf32) {
+    enum { LAST_BIT = 1 << 13 };
+    uint32_t bits = TSRT_GET(uint32_t, 1);
+    bits = (bits + (isfinite(TSRT_GET(float, 1)) ? LAST_BIT / 2 : 0)) & -LAST_BIT;
+    bool saturates = FORM->flags & SATFINITE && !isfinite(SAME_BITS(float, uint32_t, bits));
+    TSRT_PUT(0, saturates ? bits - LAST_BIT : bits);
+}
+
+COMPUTES(copy, uint64_t, A)
 
 // Kernels on halves spend much of their time in these.
 COMPUTES(widen_half, uint16_t, bits_of_float((float)widen(A, HALF, 0)))
@@ -153,6 +165,12 @@ ts_instruction_function *tsrt_decode_conversion(const tsrt_opcode *opcode,
         return convert_from_integer;
     if (is_pair(to))
         return convert_pair;
+    if (form->rounding == NEAREST_AWAY)
+        return round_away_to_tf32;
+    if (to == F16) // Whatever the manual says, a GPU does not flush the operand here.
+        form->flags &= ~FTZ;
+    if (to == from && !form->flags && (to == F32 || to == F64))
+        return copy;
     bool is_plain = !form->flags && form->rounding == NEAREST;
     if (is_plain && to == F32 && (from == F16 || from == BF16))
         return from == F16 ? widen_half : widen_bfloat;

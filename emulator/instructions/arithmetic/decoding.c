@@ -1,6 +1,4 @@
 // Chooses among the kinds of arithmetic, and has the few instructions that compute next to nothing.
-#include "emulator/api/kernels.h"
-#include "emulator/api/launches.h"
 #include "emulator/checks/regions.h"
 #include "emulator/instructions/arithmetic/form.h"
 #include "emulator/instructions/cooperation/families.h"
@@ -15,27 +13,26 @@ HANDLER(create_policy) {
     TSRT_PUT(0, 0);
 }
 
-enum { GLOBAL, CONSTANT, LOCAL, PARAMETER, SHARED, CLUSTER };
+enum { GLOBAL, CONSTANT, LOCAL, CLUSTER, SHARED };
 
-static bool is_in(uint64_t address, int space, const ts_ptx_thread *thread) {
+static bool is_in(const void *pointer, int space, const ts_ptx_thread *thread) {
+    uint64_t address = (uint64_t)pointer;
     uint64_t shared = address - (uint64_t)thread->tile->shared, rank = shared >> TS_RANK_SHIFT;
     if (is_in_shared(thread, address))
         return space == CLUSTER ||
                (space == SHARED && (!rank || rank == tsrt_cluster_rank(thread->tile) + 1));
     if (address - thread->stack_low < thread->stack_size)
         return space == LOCAL;
-    const uint8_t *parameters = thread->tile->parameters;
-    if (space == PARAMETER)
-        return address - (uint64_t)parameters <
-               tsrt_record_before(parameters)->kernel->translated->parameter_bytes;
-    const tsrt_region *region = tsrt_region_at((void *)address);
+    if (space != GLOBAL && space != CONSTANT)
+        return false;
+    const tsrt_region *region = tsrt_region_at(pointer);
     return space == (region && region->variable && region->variable->space == __ts_constant
                          ? CONSTANT
                          : GLOBAL);
 }
 
 HANDLER(test_space) {
-    TSRT_PUT(0, is_in(TSRT_GET(uint64_t, 1), (int)FORM->choice, thread));
+    TSRT_PUT(0, is_in(TSRT_GET(void *, 1), (int)FORM->choice, thread));
 }
 
 ts_instruction_function *tsrt_decode_arithmetic(const tsrt_opcode *opcode,
@@ -50,9 +47,10 @@ ts_instruction_function *tsrt_decode_arithmetic(const tsrt_opcode *opcode,
     if (!strcmp(opcode->name, "createpolicy"))
         return create_policy;
     if (!strcmp(opcode->name, "isspacep")) {
-        int space = tsrt_which(opcode, "global const local param shared shared::cluster");
-        form->choice = space >= 0 ? space : tsrt_has(opcode, "shared::cta") ? SHARED : PARAMETER;
-        return test_space;
+        // It cannot answer for .param: a parameter whose address is taken is copied to the stack.
+        int space = tsrt_which(opcode, "global const local shared::cluster shared shared::cta");
+        form->choice = space < SHARED ? space : SHARED;
+        return space < 0 ? NULL : test_space;
     }
     if (!tsrt_parse_form(opcode, &parsed))
         return NULL;

@@ -47,14 +47,13 @@ COMPUTES_FLOATS(negate, 1, NARROWED(-WIDENED(a)))
 COMPUTES_FLOATS(choose_extreme, 2, extreme(a, b, format, FORM))
 COMPUTES_FLOATS(copy_sign, 2, (a & sign_of(format)) | (b & ~sign_of(format)))
 
-// The host's own arithmetic serves for floats that are rounded to the nearest.
-COMPUTES(add_floats, float, bits_of_float(A + B))
-COMPUTES(subtract_floats, float, bits_of_float(A - B))
-COMPUTES(multiply_floats, float, bits_of_float(A *B))
-COMPUTES(fuse_floats, float, bits_of_float(fmaf(A, B, C)))
-COMPUTES(divide_floats, float, bits_of_float(A / B))
-COMPUTES(invert_float, float, bits_of_float(1 / A))
-COMPUTES(take_float_root, float, bits_of_float(sqrtf(A)))
+COMPUTES_QUICKLY(add, FLOAT(1) + FLOAT(2))
+COMPUTES_QUICKLY(subtract, FLOAT(1) - FLOAT(2))
+COMPUTES_QUICKLY(multiply, FLOAT(1) * FLOAT(2))
+COMPUTES_QUICKLY(fuse, fmaf(FLOAT(1), FLOAT(2), FLOAT(3)))
+COMPUTES_QUICKLY(divide, FLOAT(1) / FLOAT(2))
+COMPUTES_QUICKLY(invert, 1 / FLOAT(1))
+COMPUTES_QUICKLY(take_root, sqrtf(FLOAT(1)))
 
 // A double's NaN is the first among these that is one, made quiet.
 SPECIALISED uint64_t passing_nan(double result, double first, double second, double third) {
@@ -98,15 +97,15 @@ ts_instruction_function *tsrt_decode_float(const tsrt_opcode *opcode,
     static const struct {
         const char *names;
         uint16_t operand_count;
-        ts_instruction_function *const *by_type, *on_doubles, *on_plain_floats;
+        ts_instruction_function *const *by_type, *on_doubles, *on_usual_floats;
     } operations[] = {
-        {"add", 3, add, add_doubles, add_floats},
-        {"sub", 3, subtract, subtract_doubles, subtract_floats},
-        {"mul", 3, multiply, multiply_doubles, multiply_floats},
-        {"fma mad", 4, fuse, fuse_doubles, fuse_floats},
-        {"div", 3, divide, divide_doubles, divide_floats},
-        {"rcp", 2, invert, invert_double, invert_float},
-        {"sqrt", 2, take_root, take_double_root, take_float_root},
+        {"add", 3, add, add_doubles, add_quickly},
+        {"sub", 3, subtract, subtract_doubles, subtract_quickly},
+        {"mul", 3, multiply, multiply_doubles, multiply_quickly},
+        {"fma mad", 4, fuse, fuse_doubles, fuse_quickly},
+        {"div", 3, divide, divide_doubles, divide_quickly},
+        {"rcp", 2, invert, invert_double, invert_quickly},
+        {"sqrt", 2, take_root, take_double_root, take_root_quickly},
         {"abs", 2, absolute, absolute_double, absolute_f32},
         {"neg", 2, negate, negate_double, negate_f32},
         {"min max", 3, choose_extreme, choose_double, choose_extreme_f32},
@@ -118,8 +117,8 @@ ts_instruction_function *tsrt_decode_float(const tsrt_opcode *opcode,
             form->to != form->last)
             continue;
         form->choice = name;
-        if (form->to == F32 && form->rounding == NEAREST && !(form->flags & (FTZ | SAT)))
-            return operations[index].on_plain_floats;
+        if (form->to == F32 && form->rounding == NEAREST && !(form->flags & SAT))
+            return operations[index].on_usual_floats;
         return form->to == F64 ? operations[index].on_doubles : operations[index].by_type[form->to];
     }
     return NULL;

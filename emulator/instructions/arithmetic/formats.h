@@ -4,6 +4,7 @@
 
 #include "emulator/instructions/arithmetic/form.h"
 
+#include <float.h>
 #include <math.h>
 
 typedef struct {
@@ -158,3 +159,15 @@ SPECIALISED double made_odd(double value, double lack) {
 // In such a value.
 #define WIDENED(bits) widen(bits, format, FORM->flags)
 #define NARROWED(value) narrow(value, format, FORM->rounding, FORM->flags)
+
+// The host's own arithmetic serves for floats that are rounded to the nearest. Results that are
+// tiny or NaN go to the handler in the table of the same name.
+#define COMPUTES_QUICKLY(name, value)                                                              \
+    HANDLER(name##_quickly) {                                                                      \
+        float result = (value);                                                                    \
+        if (fabsf(result) > FLT_MIN)                                                               \
+            TSRT_PUT(0, SAME_BITS(uint32_t, float, result));                                       \
+        else                                                                                       \
+            name##_f32(instruction, frame, thread);                                                \
+    }
+#define FLOAT(cell) ((float)widen(TSRT_GET(uint32_t, cell), SINGLE, FORM->flags))

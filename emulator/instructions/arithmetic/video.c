@@ -2,6 +2,9 @@
 //
 // The opcode ends with what the PTX wrote on operands: "1:b0" if operand 1 is `a.b0`, and "3:-" if
 // operand 3 is `-c`.
+//
+// ptxas writes those of one lane as several instructions, which depart from the PTX manual. This
+// follows what they give on sm_90, and the comments say where that differs.
 #include "emulator/instructions/arithmetic/form.h"
 
 enum { ADD, SUB, ABSDIFF, MIN, MAX, AVRG, SET, SHL, SHR, MAD };
@@ -55,7 +58,14 @@ static int64_t operate(const video_form *form, int64_t a, int64_t b) {
 
 static int64_t result_of(const video_form *form, uint64_t a, uint64_t b, int lane) {
     int64_t value = operate(form, part_of(a, form->a, lane), part_of(b, form->b, lane));
-    return form->saturates ? (int64_t)saturate(value, form->d.width, form->d.has_sign) : value;
+    if (!form->saturates)
+        return value;
+    // Of one lane, a negative part becomes the greatest, and an unsigned word has no upper limit.
+    if (form->lanes == 1 && form->d.width < 32 && value < 0)
+        value = INT64_MAX;
+    if (form->d.width == 32 && !form->d.has_sign && form->operation < SHL)
+        return value < 0 ? 0 : value;
+    return (int64_t)saturate(value, form->d.width, form->d.has_sign);
 }
 
 static uint32_t merged(uint32_t word, int64_t value, int width, int part) {
@@ -66,10 +76,15 @@ static uint32_t merged(uint32_t word, int64_t value, int width, int part) {
 HANDLER(run_one_lane) {
     int64_t value = result_of(VIDEO, TSRT_GET(uint32_t, 1), TSRT_GET(uint32_t, 2), 0);
     int64_t c = extend(TSRT_GET(uint32_t, instruction->cell_count - 1), 32, VIDEO->d.has_sign);
+    if (VIDEO->operation <= SUB) // A sum has been cut to a signed word before it is compared.
+        value = (int32_t)value;
+    bool is_less = VIDEO->d.has_sign ? value < c : (uint64_t)value < (uint64_t)c;
     if (VIDEO->secondary == THEN_ADD)
         value += c;
     else if (VIDEO->secondary)
-        value = (value < c) == (VIDEO->secondary == THEN_MIN) ? value : c;
+        value = is_less == (VIDEO->secondary == THEN_MIN) ? value : c;
+    if (VIDEO->d.width == 16 && VIDEO->d.parts) // .h1 gets the value's upper half.
+        value >>= 16;
     TSRT_PUT(0, merged(c, value, VIDEO->d.width, VIDEO->d.parts));
 }
 
@@ -89,11 +104,12 @@ HANDLER(multiply_add) {
     const video_form *form = VIDEO;
     bool is_negated = form->a.is_negated != form->b.is_negated;
     bool has_sign = form->a.has_sign || form->b.has_sign || is_negated || form->negates_c;
-    __int128 product = (__int128)part_of(TSRT_GET(uint32_t, 1), form->a, 0) *
-                       part_of(TSRT_GET(uint32_t, 2), form->b, 0);
-    int64_t c = extend(TSRT_GET(uint32_t, 3), 32, has_sign);
-    __int128 sum = (is_negated ? -product : product) + (form->negates_c ? -c : c) + form->adds_one;
-    sum >>= form->scale;
+    // Whole words count as signed, whatever their type.
+    int64_t product = (int64_t)(int32_t)part_of(TSRT_GET(uint32_t, 1), form->a, 0) *
+                      (int32_t)part_of(TSRT_GET(uint32_t, 2), form->b, 0);
+    int64_t c = TSRT_GET(int32_t, 3);
+    int64_t sum = (is_negated ? -product : product) + (form->negates_c ? -c : c) + form->adds_one;
+    sum = has_sign ? sum >> form->scale : (int64_t)((uint64_t)sum >> form->scale);
     TSRT_PUT(0, form->saturates ? saturate(sum, 32, has_sign) : sum);
 }
 
@@ -130,7 +146,7 @@ ts_instruction_function *tsrt_decode_video(const tsrt_opcode *opcode,
         const uint16_t *parts = usual_parts[group];
         bool compares = operation == SET; // Then the result has no type.
         video_form video = {
-            .d = {width, !compares && is_signed(form->to), .parts = parts[0]},
+            .d = {width, is_signed(form->to), .parts = parts[0]},
             .a = {width, is_signed(compares ? form->to : form->from), .parts = parts[1]},
             .b = {width, is_signed(form->last), .parts = parts[2]},
             .operation = operation,

@@ -1,4 +1,5 @@
-// A GPU filters with coordinates and weights that have 8 bits after the point, and so does this.
+// Follows the formulas of the CUDA programming guide, in which a coordinate for filtering has 8
+// bits after the point. A GPU's last bits may differ.
 #include "emulator/instructions/textures/sampling.h"
 
 #include "emulator/instructions/arithmetic/formats.h"
@@ -10,7 +11,8 @@ static bool gives_floats(const tsrt_texture *texture) {
 }
 
 static double greatest_value(const tsrt_texture *texture) {
-    return (1 << (texture->format.bits[0] - !texture->format.kind)) - 1;
+    bool has_sign = texture->format.kind == cudaChannelFormatKindSigned;
+    return (double)extend(UINT64_MAX, texture->format.bits[0] - has_sign, false);
 }
 
 static double without_gamma(double value) {
@@ -106,30 +108,19 @@ static tsrt_texel read_corner(const tsrt_lookup *lookup, const tsrt_image *image
     return read_texel(lookup, image, at);
 }
 
-// Divides `whole` among the corners.
-static void weigh(int weights[8], const footprint *near, int whole) {
-    int far = (whole * near->shares[2] + ONE / 2) / ONE;
-    for (int side = 0; side < 2; side++, weights += 4) {
-        int slice = side ? far : whole - far;
-        int right = (slice * near->shares[0] + ONE / 2) / ONE, left = slice - right;
-        weights[3] = (right * near->shares[1] + ONE / 2) / ONE;
-        weights[0] = (left * (ONE - near->shares[1]) + ONE / 2) / ONE;
-        weights[1] = right - weights[3];
-        weights[2] = left - weights[0];
-    }
-}
-
 static void add_level(double sums[4], const tsrt_lookup *lookup, uint32_t level, int share) {
     const tsrt_image *image = &lookup->texture->levels[level];
     footprint near = footprint_of(lookup, image, lookup->texture->sampler.filters);
-    int weights[8];
-    weigh(weights, &near, share);
-    for (int corner = 0; corner < 8; corner++) {
-        if (!weights[corner])
+    for (int corner = 0; corner < 1 << lookup->dimensions; corner++) {
+        double weight = (double)share / ONE;
+        for (int axis = 0; axis < lookup->dimensions; axis++)
+            weight *=
+                (double)(corner >> axis & 1 ? near.shares[axis] : ONE - near.shares[axis]) / ONE;
+        if (weight == 0)
             continue;
         tsrt_texel texel = read_corner(lookup, image, &near, corner);
         for (uint32_t channel = 0; channel < lookup->texture->channels; channel++)
-            sums[channel] += widen(texel.channels[channel], SINGLE, FTZ) * weights[corner] / ONE;
+            sums[channel] += widen(texel.channels[channel], SINGLE, 0) * weight;
     }
 }
 
@@ -157,7 +148,7 @@ tsrt_texel tsrt_sample(const tsrt_lookup *lookup, float level) {
         add_level(sums, lookup, fixed / ONE + 1, fixed % ONE);
     tsrt_texel texel = {0};
     for (uint32_t channel = 0; channel < texture->channels; channel++)
-        texel.channels[channel] = narrow(sums[channel], SINGLE, NEAREST_AWAY, FTZ);
+        texel.channels[channel] = bits_of_float((float)sums[channel]);
     return texel;
 }
 
