@@ -70,7 +70,9 @@ static cudaError_t check_shape(cudaExtent extent, unsigned flags) {
 
 static cudaError_t make_array(tsrt_array **made, const cudaChannelFormatDesc *format,
                               cudaExtent extent, unsigned flags) {
-    cudaError_t error = tsrt_valid_if(made) ?: tsrt_check_format(format) ?: check_shape(extent, flags);
+    if (!made)
+        return cudaErrorInvalidValue;
+    cudaError_t error = tsrt_check_format(format) ?: check_shape(extent, flags);
     if (error)
         return error;
     tsrt_image image = {.pitch = extent.width * tsrt_texel_size(format),
@@ -119,13 +121,18 @@ cudaError_t cudaMallocMipmappedArray(tsrt_mipmap **mipmap, const cudaChannelForm
     return TSRT_CALL(tsrt_valid_if(mipmap) ?: make_mipmap(mipmap, format, extent, levels, flags));
 }
 
+static cudaError_t check_level(const tsrt_mipmap *mipmap, unsigned level) {
+    return tsrt_check_mipmap(mipmap) ?: tsrt_valid_if(level < mipmap->level_count);
+}
+
 cudaError_t cudaGetMipmappedArrayLevel(tsrt_array **array, const tsrt_mipmap *mipmap,
                                        unsigned level) {
-    return TSRT_CALL(tsrt_check_mipmap(mipmap) ?: tsrt_valid_if(level < mipmap->level_count) ?: TSRT_GIVE(array, mipmap->levels[level]));
+    return TSRT_CALL(check_level(mipmap, level) ?: TSRT_GIVE(array, mipmap->levels[level]));
 }
 
 static cudaError_t free_array(tsrt_array *array) {
-    return tsrt_check_array(array) ?: tsrt_valid_if(!array->is_level) ?: (tsrt_withdraw(array), cudaSuccess);
+    cudaError_t error = tsrt_check_array(array) ?: tsrt_valid_if(!array->is_level);
+    return error ?: (tsrt_withdraw(array), cudaSuccess);
 }
 
 cudaError_t cudaFreeArray(tsrt_array *array) {

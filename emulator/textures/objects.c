@@ -145,5 +145,6 @@ cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc *resource, uint64_
 
 cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t *width, const cudaChannelFormatDesc *format,
                                                  int device) {
-    return TSRT_CALL(tsrt_check_device(device) ?: tsrt_check_format(format) ?: TSRT_GIVE(width, MOST_TEXELS));
+    cudaError_t error = tsrt_check_device(device) ?: tsrt_check_format(format);
+    return TSRT_CALL(error ?: TSRT_GIVE(width, MOST_TEXELS));
 }

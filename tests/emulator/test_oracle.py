@@ -21,13 +21,13 @@ def recorded():
     return kernels.load(ROOT / "tests/oracle/results.xz")
 
 
-def emulate(folder, *command):
+def emulate(folder, *command, status=0):
     environment = {**os.environ, "XDG_CACHE_HOME": str(folder)}
     command = [BUILD / "tilescope", "emulate", *command]
     done = subprocess.run(
         command, cwd=ROOT / "tests", env=environment, capture_output=True, text=True, timeout=300
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == status, done.stderr
     return done
 
 
@@ -53,7 +53,7 @@ def build(source, folder):
 @needs_nvcc
 def test_textures_and_surfaces_follow_the_guides_formulas(tmp_path):
     """No GPU's answers are stored for these."""
-    done = emulate(tmp_path, build(source_path("emulate/textures.cu"), tmp_path))
+    done = emulate(tmp_path, build(source_path("emulate/textures.cu"), tmp_path), status=1)
     assert re.fullmatch(r"\d{5,} checks\n", done.stdout), done.stdout
     assert "outside a surface, at byte 24 of row 0" in done.stderr
 
@@ -71,6 +71,6 @@ def test_spaces_hints_and_stale_textures(tmp_path):
         "cudaSuccess",
     ]
     for case, words in [("destroyed", "has been destroyed"), ("freed", "of the freed 256-byte")]:
-        done = emulate(tmp_path, program, case)
+        done = emulate(tmp_path, program, case, status=1)
         assert done.stdout == "cudaErrorIllegalAddress\n"
         assert words in done.stderr

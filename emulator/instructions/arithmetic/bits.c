@@ -55,7 +55,7 @@ SPECIALISED uint64_t inserted(uint64_t field, uint64_t bits, uint32_t position, 
     return (bits & ~mask) | (field << position & mask);
 }
 
-COMPUTES_INTEGERS(conjoin, A &B)
+COMPUTES_INTEGERS(conjoin, (T)(A &B))
 COMPUTES_INTEGERS(disjoin, A | B)
 COMPUTES_INTEGERS(differ, A ^ B)
 COMPUTES_INTEGERS(invert, (T)~A)
@@ -73,7 +73,7 @@ COMPUTES_INTEGERS(insert, (T)inserted(A, B, COUNT(3), COUNT(4), WIDTH))
 COMPUTES_INTEGERS(extend_field,
                   limited(FORM, COUNT(2)) ? extend(A, (int)limited(FORM, COUNT(2)), HAS_SIGN) : 0)
 
-COMPUTES(conjoin_predicates, uint8_t, A &B)
+COMPUTES(conjoin_predicates, uint8_t, (T)(A &B))
 COMPUTES(disjoin_predicates, uint8_t, A | B)
 COMPUTES(differ_predicates, uint8_t, A ^ B)
 COMPUTES(invert_predicate, uint8_t, !A)

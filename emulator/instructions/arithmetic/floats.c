@@ -35,7 +35,7 @@ COMPUTES_FLOATS(add, 2, NARROWED(sum_of(WIDENED(a), WIDENED(b), FORM->rounding))
 COMPUTES_FLOATS(subtract, 2, NARROWED(sum_of(WIDENED(a), -WIDENED(b), FORM->rounding)))
 COMPUTES_FLOATS(multiply, 2, NARROWED(WIDENED(a) * WIDENED(b)))
 COMPUTES_FLOATS(fuse, 3,
-                FORM->flags &OOB && (is_out_of_bounds(a) || is_out_of_bounds(b))
+                (FORM->flags & OOB) && (is_out_of_bounds(a) || is_out_of_bounds(b))
                     ? 0
                     : NARROWED(sum_of(WIDENED(a) * WIDENED(b), WIDENED(c), FORM->rounding)))
 // An inexact quotient or root of floats lies too far from any float for a double to hide it.
@@ -82,7 +82,7 @@ static double double_extreme(double a, double b, bool is_maximum) {
 
 COMPUTES(add_doubles, double, passing_nan(ROUNDED(A + B), B, A, A))
 COMPUTES(subtract_doubles, double, passing_nan(ROUNDED(A - B), B, A, A))
-COMPUTES(multiply_doubles, double, passing_nan(ROUNDED(A *B), B, A, A))
+COMPUTES(multiply_doubles, double, passing_nan(ROUNDED((A) * (B)), B, A, A))
 COMPUTES(fuse_doubles, double, passing_nan(ROUNDED(fma(A, B, C)), B, C, A))
 COMPUTES(divide_doubles, double, passing_nan(ROUNDED(A / B), A, B, B))
 COMPUTES(invert_double, double, passing_nan(ROUNDED(1 / A), A, A, A))

@@ -62,7 +62,7 @@ SPECIALISED uint32_t dot_product(const tsrt_form *form, uint32_t a, uint32_t b, 
 }
 
 COMPUTES(dot_four, uint32_t, dot_product(FORM, A, B, 4) + C)
-COMPUTES(dot_two, uint32_t, dot_product(FORM, A, FORM->flags &HI ? B >> 16 : B, 2) + C)
+COMPUTES(dot_two, uint32_t, dot_product(FORM, A, (FORM->flags & HI) ? B >> 16 : B, 2) + C)
 
 // As in the hardware, a subtraction adds the complement, and so the flag is set if it does not
 // borrow. That shows only where code mixes the two.
@@ -77,7 +77,7 @@ COMPUTES(dot_two, uint32_t, dot_product(FORM, A, FORM->flags &HI ? B >> 16 : B, 
                       }))
 CARRYING(add_carrying, A, B, false)
 CARRYING(subtract_carrying, A, ~B, true)
-CARRYING(multiply_add_carrying, FORM->flags &HI ? HIGH_PRODUCT : LOW_PRODUCT, C, false)
+CARRYING(multiply_add_carrying, (FORM->flags & HI) ? HIGH_PRODUCT : LOW_PRODUCT, C, false)
 
 static ts_instruction_function *decode_carry(const tsrt_opcode *opcode, tsrt_form *form) {
     static ts_instruction_function *const *const tables[] = {add_carrying, subtract_carrying,
