@@ -104,12 +104,14 @@ static void write_prologue(x86_writer *job) {
         }
 }
 
-// Two units may each have a function of their own with one name.
+// Two units may each have a function of their own with one name. And cuda-gdb sets no breakpoint
+// under a symbol that a launch stub has too, so only debug information has a kernel's plain name.
 static const char *symbol_of(translation *module, const translated_function *function) {
     const char *key = ts_format("function %s", function->ptx->name);
     void **is_taken = ts_map_at(ts_scratch, &module->strings, key, strlen(key));
-    const char *name =
-        *is_taken ? ts_format("%s.%u", function->ptx->name, function->number) : function->ptx->name;
+    const char *name = function->ptx->name;
+    if (*is_taken || (function->ptx->is_kernel && module->has_lines && function->has_locations))
+        name = ts_format("%s.%u", name, function->number);
     *is_taken = module;
     return translate_quoted(name);
 }
