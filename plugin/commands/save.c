@@ -32,6 +32,12 @@ static ts_error save_breakpoint(const ts_tile_breakpoint *breakpoint, ts_strings
                          breakpoint->saved_arguments, &call));
     *format = TS_MAX(*format, ts_saved_format(&call));
     TS_TRY(ts_scripting->adjustments(breakpoint->number, &now));
+    // Until a kernel is loaded, the debugger moves its lines to the next one of the host's.
+    const char *colon = now.location ? strrchr(now.location, ':') : NULL;
+    if (colon && *breakpoint->location &&
+        !breakpoint->location[strspn(breakpoint->location, "0123456789")])
+        now.location =
+            ts_format("%.*s:%s", (int)(colon - now.location), now.location, breakpoint->location);
     // A bare line number or an offset would mean another place in another session.
     if (now.location && !breakpoint->location[strspn(breakpoint->location, "+-0123456789")])
         call.operand = ts_format("%s%s", now.location, call.operand + strlen(breakpoint->location));
