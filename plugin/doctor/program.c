@@ -63,7 +63,7 @@ bool ts_is_emulated(const ts_strings *files) {
     TS_EACH (path, *files) {
         Elf *elf = NULL;
         TS_ON_EXIT(close_file, &elf);
-        if (!open_file(*path, &elf) && cuda_section_named(elf, "ts_functions"))
+        if (!open_file(*path, &elf) && cuda_section_named(elf, "tilescope_runtime"))
             return true;
     }
     return false;

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t source_lines;           // 0 when unknown.
     const ts_definition *definition; // The function that holds it, or NULL.
     bool has_only_other_instances;   // Of a template kernel.
+    bool is_emulated;
 } location_facts;
 
 #define VERDICT(status, reason, ...) ((ts_check){NULL, status, ts_format(__VA_ARGS__), reason})
@@ -125,8 +126,17 @@ static ts_debug_info least_debug_info(const ts_program *program) {
     return least;
 }
 
+// The emulator loads all of a program's kernels when it starts.
+static ts_check bound_on_emulator(const char *symbol) {
+    return VERDICT(TS_OK, "bound",
+                   "It binds to code in %s. If no thread stops there, check " WHY_NO_STOP,
+                   symbol ? ts_plain_name(symbol) : "an unknown function");
+}
+
 // For code that the program holds, but that the GPU does not.
 static ts_check not_loaded(const location_facts *facts, const char *symbol) {
+    if (facts->is_emulated)
+        return bound_on_emulator(symbol);
     const ts_gpu_function *function = symbol ? function_named(&facts->program, symbol) : NULL;
     const char *name = symbol ? ts_plain_name(symbol) : "an unknown function";
     bool is_kernel = function && function->is_kernel;
@@ -295,25 +305,6 @@ static ts_check judge_function(const location_facts *facts) {
                       : not_found(facts, ts_format("function %s", ts_excerpt(name)));
 }
 
-// Its kernels are CPU code, so the debugger's own line table has them all.
-static ts_check judge_emulated(const location_facts *facts) {
-    const ts_definition *definition = facts->definition;
-    const ts_frame *place =
-        definition && facts->written.line
-            ? real_host_place(facts, definition->first_line, definition->last_line)
-            : real_host_place(facts, 0, UINT32_MAX);
-    if (place && definition && !definition->is_kernel && !definition->is_device)
-        return host_only(facts, place->function);
-    if (place)
-        return VERDICT(TS_OK, "bound",
-                       "It binds to code in %s. If no thread stops there, check " WHY_NO_STOP,
-                       place->function ? ts_plain_name(place->function) : "an unknown function");
-    if (definition)
-        return not_compiled(facts);
-    return facts->source ? no_code_for_line(facts, NULL)
-                         : not_found(facts, ts_format("code for %s", ts_excerpt(facts->text)));
-}
-
 static ts_error judge(const char *location, ts_check *verdict) {
     location_facts facts = {.text = location};
     ts_strings files = {0};
@@ -322,10 +313,9 @@ static ts_error judge(const char *location, ts_check *verdict) {
     TS_TRY(ts_debuggee_files(&files));
     if (!files.count)
         return ts_errorf("There is no program to look in. Load one with `file PROGRAM`.");
-    if (ts_is_emulated(&files)) {
-        if (facts.written.file || facts.written.function)
-            TS_TRY(read_source(&facts));
-        *verdict = judge_emulated(&facts);
+    facts.is_emulated = ts_is_emulated(&files);
+    if (!facts.written.line && !facts.written.function && facts.is_emulated && facts.host.count) {
+        *verdict = bound_on_emulator(facts.host.items->function);
         return NULL;
     }
     if (!facts.written.line && !facts.written.function) {
