@@ -8,7 +8,7 @@ import pytest
 from loaded_cubins import build_probe, load
 
 from conformance.hosts import Gdb
-from harness import CUDA_GDB, Debugger, at, emulated, other_debugger, source_path, unpacked
+from harness import BUILD, CUDA_GDB, Debugger, at, other_debugger, source_path, unpacked
 from lldb_harness import Lldb
 
 # For each instruction of the selected frame's function: its line, and the functions there.
@@ -179,9 +179,11 @@ def test_an_older_cuda_gdb_is_not_asked_for_a_register_too_soon():
 
 
 @pytest.mark.parametrize("kind", [Gdb, Lldb])
-def test_compiling_before_the_program_starts(kind):
-    line = at("hosts.cu", "READY")
-    with kind(emulated("hosts.cu", "-ccbin", "clang++")) as debugger:
+def test_compiling_before_the_program_starts(kind, tmp_path):
+    line, ptx, kernels = at("hosts.cu", "READY"), tmp_path / "hosts.ptx", tmp_path / "kernels.so"
+    subprocess.run(["nvcc", "-G", "-ptx", source_path("hosts.cu"), "-o", ptx], check=True)
+    subprocess.run([BUILD / "tilescope", "translate", "--lines", ptx, kernels], check=True)
+    with kind(kernels) as debugger:
         if kind is Gdb:
             code = f"result = gdb.decode_line({line!r})[1][0].pc"
         else:
