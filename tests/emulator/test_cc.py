@@ -51,9 +51,9 @@ def test_a_launch_is_one_host_line():
 
 
 def test_kernels_keep_their_lines_and_locals():
-    with Debugger(built("spellings.cu"), executable="gdb", load=False) as gdb:
-        assert f"spellings.cu, line {line('spellings.cu', 'PUT')}." in gdb("tbreak put")
-        assert "value=1)" in gdb("run")
+    with Debugger(built("spellings.cu"), executable="gdb") as gdb:
+        gdb("tbreak put")
+        assert f"value=1) at {at('spellings.cu', 'PUT')}" in gdb("run")
         assert re.findall(r"^(\w+) =", gdb("info locals"), re.M) == ["twice"]
         gdb("tbreak included")
         assert at("included.cu", "INCLUDED") in gdb("continue")

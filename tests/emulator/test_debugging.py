@@ -46,9 +46,10 @@ def test_a_breakpoint_stops_once_for_a_whole_tile(gdb):
 
 
 def test_a_condition_and_a_dprintf_see_every_thread(gdb):
-    debugger = gdb("ring_sum.cu", f"break {ring('STORE')} if gid % 50 == 7")
+    debugger = gdb("ring_sum.cu", "start 2 70")
+    debugger(f"break {ring('STORE')} if gid % 50 == 7")
     debugger(f'dprintf {ring("HELPER")},"passed %d\\n", threadIdx.x')
-    shown = debugger("run 2 70")
+    shown = debugger("continue")
     for gid in (7, 57, 107):
         assert debugger.value("gid") == str(gid)
         shown += debugger("continue")

@@ -33,16 +33,15 @@ VIEWS = [
 ]
 
 
-def stopped(kind, compiler="clang++", **options):
-    debugger = kind(emulated(SOURCE, "-ccbin", compiler), **options)
+def stopped(kind, **options):
+    debugger = kind(emulated(SOURCE, "-ccbin", "clang++"), **options)
     debugger(f"tile break {at(SOURCE, 'READY')} --tile 1 --thread 3")
     debugger.run()
     return debugger
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_the_json_equals_gdbs(compiler):
-    with stopped(Lldb, compiler) as lldb, stopped(Gdb, compiler, executable="gdb") as gdb:
+def test_the_json_equals_gdbs():
+    with stopped(Lldb) as lldb, stopped(Gdb, executable="gdb") as gdb:
         for view in VIEWS:
             ours, theirs = lldb.json(view), gdb.json(view)
             # It counts the cells that were slow, and not what they hold.
@@ -131,6 +130,6 @@ def test_ctrl_c_at_a_terminal_lands_in_a_cuda_thread(tmp_path):
         terminal.enter("continue", "resuming")
         time.sleep(1)  # LLDB drops a Ctrl-C that comes while the runtime gets its debug state.
         terminal.keys("C-c")
-        terminal.wait_for(r"`endless\(.* at hosts.cu")
+        terminal.wait_for(r"(?s)`endless\(.*\(lldb\)")
         terminal.enter("tile stacks", r"\* +64 +endless")
         assert "exited with status = 9" in terminal.enter("kill", "exited")

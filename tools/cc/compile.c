@@ -84,6 +84,11 @@ static ts_strings source_words(const ts_build *build, const ts_compiler_input *s
                      "--expt-relaxed-constexpr", options->is_relocatable ? "-rdc=true" : NULL);
     if (!has_variables)
         TS_ADD_WORDS(&words, options->optimisation);
+    // nvcc gives the host compiler whole paths, and with DWARF 5 GDB would make them whole again.
+    // nvcc's shell would split some folders' names.
+    const char *here = ts_working_folder();
+    if (here && !strpbrk(here, " \t\n\"'`$\\,=;&|()<>*?"))
+        TS_ADD_WORDS(&words, "-Xcompiler", ts_format("-gdwarf-4,-fdebug-prefix-map=%s/=", here));
     if (source->language != TS_C && options->standard)
         TS_ADD_WORDS(&words, standard_flag(options->standard));
     const ts_strings *flags = &options->preprocessor_flags;

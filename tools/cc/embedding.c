@@ -40,7 +40,7 @@ static ts_error add_records(ts_temporary_folder *folder, ts_translation_inputs f
     for (int has_lines = 0; has_lines < 2 && fatbins.count; has_lines++) {
         const char *library = ts_temporary(folder, "kernels.so"), *bytes;
         size_t size;
-        TS_TRY(ts_translate(folder, fatbins, has_lines, library));
+        TS_TRY(ts_translate(folder, fatbins, has_lines, ts_working_folder(), library));
         TS_TRY(ts_read_file(library, INT_MAX, &bytes, &size));
         ts_translation_record record = {ts_key_of_translation(inputs, fatbins.count, has_lines),
                                         size};

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,4 +84,8 @@ void ts_add_words(ts_strings *list, const char *const *words) {
 void ts_add_all(ts_strings *list, ts_strings words) {
     TS_EACH (word, words)
         *TS_PUSH(ts_scratch, *list) = *word;
+}
+
+const char *ts_working_folder(void) {
+    return getcwd(TS_NEW(ts_scratch, char, PATH_MAX), PATH_MAX);
 }

@@ -29,3 +29,5 @@ ts_error ts_run_tool_silently(const ts_temporary_folder *temporary_folder, ts_st
 #define TS_ADD_WORDS(list, ...) ts_add_words(list, (const char *[]){__VA_ARGS__, NULL})
 void ts_add_words(ts_strings *list, const char *const *words);
 void ts_add_all(ts_strings *list, ts_strings words);
+// NULL if it cannot be named.
+const char *ts_working_folder(void);

@@ -116,11 +116,13 @@ static void write_unit_entry(dwarf_writer *writer, translation *module) {
     dwarf_begin(writer, CUDA_TAG_UNIT, NULL);
     dwarf_string(writer, DW_AT_producer, "Tilescope, from PTX");
     dwarf_number(writer, DW_AT_language, C_PLUS_PLUS);
-    dwarf_string(writer, DW_AT_name,
-                 entry                 ? entry->name
-                 : module->files.count ? module->files.items[0]->path
-                                       : "PTX");
-    dwarf_string(writer, DW_AT_comp_dir, entry ? entry->folder : NULL);
+    // GDB lists a file twice unless the host's code has the same name for it.
+    const char *name = module->files.count ? module->files.items[0]->path : "PTX";
+    TS_EACH (file, module->files)
+        if (entry && entry->name && ts_equal(basename((*file)->path), basename(entry->name)))
+            name = (*file)->path;
+    dwarf_shared_string(writer, DW_AT_name, name);
+    dwarf_string(writer, DW_AT_comp_dir, module->sources ?: entry ? entry->folder : NULL);
     if (module->files.count)
         dwarf_section_offset(writer, DW_AT_stmt_list, ".Ldebug_lines");
     dwarf_address(writer, DW_AT_low_pc, "0");

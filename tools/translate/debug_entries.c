@@ -175,23 +175,27 @@ static void write_variable(job *work, ts_debug_node *node, const char *label) {
     close_scopes(work, scopes);
 }
 
-static const char *write_number_type(job *work, const char *declared) {
-    bool is_bool = strstr(declared, "bool"), is_size = strstr(declared, "size_t");
-    bool is_long = is_size || strstr(declared, "long") || strstr(declared, "64");
-    bool is_unsigned = is_size || strstr(declared, "unsigned") || strstr(declared, "uint");
+static const char *write_integer_type(job *work, uint64_t size, int encoding) {
     const char *label = ts_format(".Ldebug_type%u_%zu", number_of(work), work->constant_types++);
+    const char *name = size == 1 ? "char" : size == 2 ? "short" : size == 4 ? "int" : "long";
     dwarf_begin(work->writer, CUDA_TAG_BASE_TYPE, label);
     dwarf_string(work->writer, DW_AT_name,
-                 is_bool
-                     ? "bool"
-                     : ts_format("%s%s", is_unsigned ? "unsigned " : "", is_long ? "long" : "int"));
-    dwarf_number(work->writer, DW_AT_byte_size, is_bool ? 1 : is_long ? 8 : 4);
-    dwarf_number(work->writer, DW_AT_encoding,
-                 is_bool       ? DW_ATE_boolean
-                 : is_unsigned ? DW_ATE_unsigned
-                               : DW_ATE_signed);
+                 encoding == DW_ATE_boolean    ? "bool"
+                 : encoding == DW_ATE_unsigned ? ts_format("unsigned %s", name)
+                                               : name);
+    dwarf_number(work->writer, DW_AT_byte_size, (int64_t)size);
+    dwarf_number(work->writer, DW_AT_encoding, encoding);
     dwarf_end(work->writer, false);
     return label;
+}
+
+static const char *write_number_type(job *work, const char *declared) {
+    bool is_size = strstr(declared, "size_t");
+    bool is_long = is_size || strstr(declared, "long") || strstr(declared, "64");
+    bool is_unsigned = is_size || strstr(declared, "unsigned") || strstr(declared, "uint");
+    if (strstr(declared, "bool"))
+        return write_integer_type(work, 1, DW_ATE_boolean);
+    return write_integer_type(work, is_long ? 8 : 4, is_unsigned ? DW_ATE_unsigned : DW_ATE_signed);
 }
 
 // They become constants and typedefs, since LLDB shows no template parameters.
@@ -373,12 +377,19 @@ static void write_type(job *work, ts_debug_node *node) {
     bool is_enum_class =
         tag == CUDA_TAG_ENUMERATION && ts_starts_with(first, ts_format("%s::", name));
     size_t scopes = node->parent->entry.tag == CUDA_TAG_UNIT ? open_scopes(work, &name) : 0;
+    // Left without a type, an enumeration is signed to LLDB.
+    const char *underlying = NULL;
+    if (tag == CUDA_TAG_ENUMERATION && !node->entry.type && node->entry.size)
+        underlying = write_integer_type(
+            work, node->entry.size,
+            ts_debug_type(work->info, node)->is_signed ? DW_ATE_signed : DW_ATE_unsigned);
     if (tag == CUDA_TAG_TEMPLATE_TYPE && work->function)
         tag = CUDA_TAG_TYPEDEF;
     dwarf_begin(work->writer, tag == TAG_MEMBER_POINTER ? CUDA_TAG_POINTER : tag,
                 label_of(work, node));
     add_declaration(work, node, tag == CUDA_TAG_ENUMERATOR ? ts_unqualified(name) : name);
     add_layout(work, &node->entry);
+    dwarf_reference(work->writer, DW_AT_type, underlying);
     if (is_enum_class)
         dwarf_flag(work->writer, DW_AT_enum_class);
     dwarf_end(work->writer, node->child);

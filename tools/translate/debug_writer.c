@@ -1,5 +1,7 @@
 #include "tools/translate/debug_writer.h"
 
+#include "tools/translate/translation.h"
+
 #include <string.h>
 
 enum {
@@ -7,7 +9,8 @@ enum {
     DW_FORM_string = 0x08,
     DW_FORM_block,
     DW_FORM_sdata = 0x0d,
-    DW_FORM_udata = 0x0f,
+    DW_FORM_strp,
+    DW_FORM_udata,
     DW_FORM_ref4 = 0x13,
     DW_FORM_sec_offset = 0x17,
     DW_FORM_exprloc,
@@ -72,16 +75,14 @@ void dwarf_flag(dwarf_writer *writer, uint32_t attribute) {
 }
 
 void dwarf_string(dwarf_writer *writer, uint32_t attribute, const char *string) {
-    if (!string)
-        return;
-    ts_text *text = add_attribute(writer, attribute, DW_FORM_string);
-    ts_add(text, ".string \"");
-    for (const char *at = string; *at; at++)
-        if (*at < ' ' || *at == '"' || *at == '\\')
-            ts_addf(text, "\\%03o", (uint8_t)*at);
-        else
-            ts_add_bytes(text, at, 1);
-    ts_add(text, "\"\n");
+    if (string)
+        ts_addf(add_attribute(writer, attribute, DW_FORM_string), ".string %s\n", translate_quoted(string));
+}
+
+void dwarf_shared_string(dwarf_writer *writer, uint32_t attribute, const char *string) {
+    size_t number = writer->strings.length;
+    ts_addf(add_attribute(writer, attribute, DW_FORM_strp), ".long .Ldebug_string%zu\n", number);
+    ts_addf(&writer->strings, ".Ldebug_string%zu: .string %s\n", number, translate_quoted(string));
 }
 
 void dwarf_reference(dwarf_writer *writer, uint32_t attribute, const char *label) {
@@ -143,6 +144,7 @@ void dwarf_finish(const dwarf_writer *writer, ts_text *assembly) {
     ts_add(assembly, ts_string(&writer->locations));
     ts_add(assembly, ".section .debug_ranges,\"\",@progbits\n");
     ts_add(assembly, ts_string(&writer->ranges));
+    ts_addf(assembly, ".section .debug_str,\"\",@progbits\n%s", ts_string(&writer->strings));
     // The assembler fills this one in from the .loc directives.
     ts_add(assembly, ".section .debug_line,\"\",@progbits\n.Ldebug_lines:\n");
 }

@@ -69,7 +69,7 @@ void dwarf_add_address(dwarf_expression *expression, const char *label);
 
 // Zero-initialise one to use it.
 typedef struct {
-    ts_text entries, abbreviations, locations, ranges;
+    ts_text entries, abbreviations, locations, ranges, strings;
     ts_map codes; // By abbreviation.
     size_t code_count, list_count;
     // Of the entry that is being written.
@@ -87,6 +87,8 @@ void dwarf_flag(dwarf_writer *writer, uint32_t attribute);
 // These two leave the attribute out for NULL.
 void dwarf_string(dwarf_writer *writer, uint32_t attribute, const char *string);
 void dwarf_reference(dwarf_writer *writer, uint32_t attribute, const char *label);
+// In .debug_str, where python/tilescope/lldb/symbols.py looks for the names of files.
+void dwarf_shared_string(dwarf_writer *writer, uint32_t attribute, const char *string);
 void dwarf_address(dwarf_writer *writer, uint32_t attribute, const char *label);
 void dwarf_section_offset(dwarf_writer *writer, uint32_t attribute, const char *label);
 void dwarf_location(dwarf_writer *writer, uint32_t attribute, const dwarf_expression *expression);

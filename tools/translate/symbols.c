@@ -131,6 +131,8 @@ static void add_files(translation *module, translated_unit *unit, ts_map *by_pat
             ts_nearness nearness = ts_nearness_to_user(&(ts_frame){.file = file->path, .line = 1});
             *added =
                 (translated_file){file->path, module->files.count, nearness == TS_PRIMITIVE_LINE};
+            if (module->sources && ts_starts_with(file->path, ts_format("%s/", module->sources)))
+                added->path += strlen(module->sources) + 1;
         }
         *ts_map_at(ts_scratch, &unit->files, &file->number, sizeof file->number) = *known;
     }

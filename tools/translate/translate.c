@@ -113,8 +113,7 @@ static ts_error run_binutil(const ts_temporary_folder *folder, ts_strings words)
                  : NULL;
 }
 
-ts_error ts_translate_to_assembly(ts_translation_inputs inputs, bool has_lines, ts_text *assembly) {
-    translation module = {has_lines};
+static ts_error translate(translation module, ts_translation_inputs inputs, ts_text *assembly) {
     TS_EACH (input, inputs)
         TS_TRY(add_unit(&module, *input));
     TS_TRY(write_assembly(&module));
@@ -122,10 +121,14 @@ ts_error ts_translate_to_assembly(ts_translation_inputs inputs, bool has_lines, 
     return NULL;
 }
 
-ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines,
+ts_error ts_translate_to_assembly(ts_translation_inputs inputs, bool has_lines, ts_text *assembly) {
+    return translate((translation){has_lines}, inputs, assembly);
+}
+
+ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines, const char *sources,
                       const char *library) {
     ts_text assembly;
-    TS_TRY(ts_translate_to_assembly(inputs, has_lines, &assembly));
+    TS_TRY(translate((translation){has_lines, sources}, inputs, &assembly));
     const char *source = ts_temporary(folder, "kernels.s"),
                *object = ts_temporary(folder, "kernels.o");
     TS_TRY(ts_write_file(source, assembly.data, assembly.length));
@@ -149,7 +152,7 @@ ts_error ts_run_translate(char **words, bool *has_failure) {
     }
     ts_temporary_folder folder = {0};
     ts_error error =
-        ts_open_temporary_folder(&folder) ?: ts_translate(&folder, inputs, has_lines, *words);
+        ts_open_temporary_folder(&folder) ?: ts_translate(&folder, inputs, has_lines, NULL, *words);
     ts_close_temporary_folder(&folder);
     return error;
 }

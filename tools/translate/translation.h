@@ -119,6 +119,7 @@ typedef struct {
 
 typedef struct {
     bool has_lines;
+    const char *sources; // The folder from which files are named, or NULL.
     TS_LIST(translated_unit) units;
     TS_LIST(translated_function *) functions; // Those with a body, each once.
     TS_LIST(translated_place *) variables;    // Those outside frames, each once.

@@ -39,7 +39,10 @@ ts_error emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t s
         TS_TRY(find_frame(fiber, depth, &frame, &pc));
         is_in_own_code = !variable->is_constant && variable->homes.count;
     }
-    ts_home home = ts_home_at(variable->homes, pc);
+    // LLDB tells only of the address where it takes the frame to be.
+    const ts_home *first = variable->homes.items;
+    bool is_only_here = variable->homes.count == 1 && first->past == first->first + 1;
+    ts_home home = is_only_here ? *first : ts_home_at(variable->homes, pc);
     bool is_fixed = variable->has_address && (!is_in_own_code || home.kind != TS_HOME_INDIRECT);
     TS_EACH (each, variable->homes)
         is_fixed &= is_in_own_code || each->kind != TS_HOME_INDIRECT;

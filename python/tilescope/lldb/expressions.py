@@ -217,6 +217,9 @@ def _with_compiler(frame: lldb.SBFrame | lldb.SBTarget, expression: str) -> lldb
 
 
 def evaluate(scope: Scope, expression: str, path: AccessPath) -> lldb.SBValue:
+    # The compiler cannot choose between a device variable in a namespace and its host's shadow.
+    if qualified := re.fullmatch(r"(&?)((?:\w+::)+\w+)((?:\[\d+\]|\.\w+)*)", expression):
+        path = bool(qualified[1]), qualified[2], qualified[3]
     value = _without_compiler(scope, path)
     if scope.frame is None and value is None and not expression.startswith(("$", '"')):
         raise _core.NotFound(f'No symbol "{expression}" in current context.')
