@@ -95,7 +95,8 @@ def test_the_runtime_needs_only_glibc_2_28(unpacked, old_tools):
     for name in GLIBC:
         wanted -= symbols("-D", "--defined-only", libraries / name)
     wanted -= symbols("--defined-only", libraries / "../usr/lib64/libc_nonshared.a")
-    from_the_link = "_GLOBAL_OFFSET_TABLE_|__popcountdi2|tilescope_|__(start|stop)_"
+    wanted -= symbols("--defined-only", next(old_tools.glob("lib/gcc/*/*/libgcc.a")))
+    from_the_link = "_GLOBAL_OFFSET_TABLE_|tilescope_|__(start|stop)_"
     assert not [name for name in wanted if not re.match(from_the_link, name)]
 
 
@@ -128,7 +129,7 @@ def test_the_console_opens_with_glibc_2_28(unpacked, old_host):
 
 def test_what_is_linked_statically_has_its_notice(unpacked):
     links = re.findall(r"LINK_ARGS = .*", (BUILD / "portable/build.ninja").read_text())
-    libraries = set(re.findall(r"/lib([\w-]+)\.a\b", " ".join(links))) - {"core"}
+    libraries = set(re.findall(r"/lib([\w-]+)\.a\b", " ".join(links))) - {"core", "tilescope-emulator"}
     assert "json-c" in libraries
     for library in libraries | {"stb"}:
         assert "Copyright" in (unpacked / "share/doc/tilescope/licences" / library).read_text()

@@ -75,4 +75,4 @@ def check_emulation(program, folder, host=()):
     shutil.copy(ROOT / "examples/ring_sum.cu", folder)
     script = 'nvcc -ccbin "${CXX:-g++}" -arch=compute_80 ring_sum.cu -o plain'
     script += ' && XDG_CACHE_HOME=$PWD "$0" emulate ./plain 2 64'
-    assert "RESULT no error bad=0" in run(*host, "sh", "-c", script, program, cwd=folder)
+    assert "RESULT no error bad=0" in run(*host, "/bin/sh", "-c", script, program, cwd=folder)
