@@ -107,3 +107,19 @@ def test_libraries_that_are_opened_late_are_taken_over(folder):
     said = emulate(folder, sys.executable, "-c", USER_OF_LIBRARIES).stderr
     refused = ["cublasStrsm_v2", "cusparseCreate", "curandCreateGenerator", "nvmlInit_v2"]
     assert said.splitlines() == [f"Tilescope's emulator does not support {n}." for n in refused]
+
+
+ROW_WITHOUT_PITCH = """
+from ctypes import CDLL, byref, c_int, c_size_t, c_void_p
+cuda, array, taken = CDLL(None), c_void_p(), c_int()
+zero, one, four = map(c_size_t, (0, 1, 4))
+assert cuda.cudaMallocArray(byref(array), (c_int * 5)(32), one, one, 0) == 0
+assert cuda.cudaMemcpy2DToArray(array, zero, zero, byref(c_int(7)), zero, four, one, 1) == 0
+assert cuda.cudaMemcpy2DFromArray(byref(taken), four, array, zero, zero, four, one, 2) == 0
+assert taken.value == 7
+print("done")
+"""
+
+
+def test_one_row_needs_no_pitch_as_in_nvidias_samples(folder):
+    assert emulate(folder, sys.executable, "-c", ROW_WITHOUT_PITCH).stderr == ""

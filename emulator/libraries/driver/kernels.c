@@ -55,9 +55,9 @@ static cudaError_t launch(configuration how, cudaStream_t stream, const void *fu
     converted.stream = how.stream ?: stream;
     if (!extra)
         return cudaLaunchKernelExC(&converted, function, values);
-    tsrt_kernel *kernel;
-    return tsrt_valid_if(!values) ?: find(&kernel, function)
-               ?: launch_with_buffer(&converted, kernel, extra);
+    tsrt_kernel *kernel = NULL;
+    cudaError_t error = tsrt_valid_if(!values) ?: find(&kernel, function);
+    return kernel ? launch_with_buffer(&converted, kernel, extra) : error;
 }
 
 static cudaError_t get_attribute(int *value, unsigned attribute, const void *function) {

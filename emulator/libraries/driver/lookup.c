@@ -8,7 +8,7 @@
 
 enum { NEWEST_FORM = 4, PER_THREAD_STREAM = 2, FOUND = 0, NOT_FOUND = 1 };
 
-// The forms that are not in every release from 12.0 on.
+// Recent forms whose parameters differ from those of the form before.
 static const struct {
     const char *name;
     int release;
