@@ -1,5 +1,4 @@
 emulator_sources = files('../common/model/hazard_names.c')
-library_sources = []
 foreach folder : [
   'api',
   'checks',
@@ -26,7 +25,7 @@ runtime_flags = ['-g0', '-O2', '-fno-strict-aliasing', '-fno-omit-frame-pointer'
 # `tilescope cc` links all of this into a program, in place of CUDA's runtime.
 emulator_archive = static_library(
   'tilescope-emulator',
-  emulator_sources + library_sources,
+  emulator_sources,
   include_directories: headers,
   c_args: runtime_flags,
   objects: builtins.extract_all_objects(recursive: false),

@@ -4,6 +4,7 @@
 #include "emulator/api/allocation.h"
 #include "emulator/api/launches.h"
 #include "emulator/api/releases.h"
+#include "emulator/loading/modules.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -275,6 +276,8 @@ static cudaError_t reset(void) {
     tsrt_wait_until_idle(NULL);
     tsrt_free_everything();
     tsrt_forget_kernel_settings();
+    if (!tsrt_current_device())
+        tsrt_restore_variables();
     for (int owner = 0; owner < tsrt_device_count(); owner++)
         tsrt_grants[owner].peers &= ~(1U << tsrt_current_device());
     tsrt_grants[tsrt_current_device()] = (struct tsrt_grants){0};

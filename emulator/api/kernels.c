@@ -1,5 +1,7 @@
 #include "emulator/api/kernels.h"
 
+#include "emulator/api/releases.h"
+
 #include <string.h>
 
 enum { PORTABLE_CLUSTER_TILES = 8, REGISTERS = 32, ARCHITECTURE = 90 };
@@ -80,10 +82,16 @@ static uint64_t room_for(const struct __ts_launch *launch, const tsrt_kernel *ke
            tiles_per_multiprocessor(kernel, volume(launch->block), launch->dynamic_shared);
 }
 
+// The host's runtime of CUDA 13 no longer tells it from other bad values.
+static cudaError_t error_of_bad_shape(void) {
+    bool is_old = tsrt_runtime_version() < TSRT_NEWEST_RELEASE * 1000;
+    return is_old || tsrt_on_device() ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
+}
+
 cudaError_t tsrt_check_launch(struct __ts_launch *launch, const tsrt_kernel *kernel) {
     if (!fits(launch->grid, INT_MAX, TSRT_MOST_GRID_HEIGHT, TSRT_MOST_GRID_HEIGHT) ||
         !has_valid_tile(launch))
-        return cudaErrorInvalidConfiguration;
+        return error_of_bad_shape();
     const ts_dim3 *required = &kernel->translated->required_tile;
     uint64_t room = room_for(launch, kernel);
     if (!room || (required->x && memcmp(required, launch->block, sizeof *required) != 0))

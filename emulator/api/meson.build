@@ -10,6 +10,8 @@ emulator_sources += files(
   'graph_nodes.c',
   'graphs.c',
   'handles.c',
+  'kernels.c',
+  'launches.c',
   'output.c',
   'peers.c',
   'pointers.c',
@@ -20,8 +22,4 @@ emulator_sources += files(
   'streams.c',
   'supervisor.c',
   'tallies.c',
-)
-library_sources += files(
-  'kernels.c',
-  'launches.c',
 )

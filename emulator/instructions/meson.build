@@ -1,4 +1,4 @@
-library_sources += files('decoding.c')
+emulator_sources += files('decoding.c')
 foreach family : ['arithmetic', 'cooperation', 'matrices', 'services', 'textures']
   subdir(family)
 endforeach

@@ -1,4 +1,4 @@
-library_sources += files(
+emulator_sources += files(
   'blas/cpu.c',
   'blas/descriptors.c',
   'blas/gemm.c',

@@ -1,4 +1,4 @@
-library_sources += files(
+emulator_sources += files(
   'cache.c',
   'elf_files.c',
   'entry_points.S',

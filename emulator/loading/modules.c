@@ -143,10 +143,39 @@ static void *address_of(const ts_translated_variable *variable) {
     return variable ? (void *)variable->address : NULL; // NOLINT(performance-no-int-to-ptr)
 }
 
+typedef struct first_value {
+    const ts_translated_variable *variable;
+    struct first_value *next;
+    size_t size; // The rest is zero.
+    uint8_t bytes[];
+} first_value;
+
+static first_value *first_values;
+
+static void keep_first_value(const ts_translated_variable *variable) {
+    static const uint8_t zeros[4096];
+    const uint8_t *bytes = address_of(variable);
+    size_t size = variable->size;
+    while (size >= sizeof zeros && !memcmp(bytes + size - sizeof zeros, zeros, sizeof zeros))
+        size -= sizeof zeros;
+    first_value *kept = tsrt_create(NULL, sizeof *kept + size);
+    *kept = (first_value){variable, first_values, size};
+    memcpy(kept->bytes, bytes, size);
+    first_values = kept;
+}
+
+void tsrt_restore_variables(void) {
+    for (const first_value *each = first_values; each; each = each->next)
+        memset(mempcpy(address_of(each->variable), each->bytes, each->size), 0,
+               each->variable->size - each->size);
+}
+
 static void adopt(tsrt_module *module, const ts_translated_module *code) {
     tsrt_add_translated_module(code);
     tsrt_tell_supervisor(TS_EVENT_MODULE);
     module->code = code;
+    for (uint32_t index = 0; index < code->variable_count; index++)
+        keep_first_value(&code->variables[index]);
     module->kernels = tsrt_create(NULL, code->kernel_count * sizeof(tsrt_kernel));
     for (symbol *each = module->symbols; each; each = each->next)
         if (each->kind == TSRT_MANAGED_POINTER)

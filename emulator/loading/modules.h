@@ -39,6 +39,9 @@ cudaError_t tsrt_find_kernel(const void *function, tsrt_kernel **kernel);
 // Turns the address that a device variable has in host code into its real one. Any other stays.
 cudaError_t tsrt_find_variable(const void **symbol);
 
+// For a reset of the device.
+void tsrt_restore_variables(void);
+
 // For the constructors that nvcc writes. These need no lock, since the loader holds its own.
 
 tsrt_module *tsrt_add_module(const void *image);

@@ -1,2 +1,2 @@
 emulator_sources += files('arrays.c')
-library_sources += files('copies.c', 'objects.c')
+emulator_sources += files('copies.c', 'objects.c')

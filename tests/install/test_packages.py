@@ -129,7 +129,10 @@ def test_the_console_opens_with_glibc_2_28(unpacked, old_host):
 
 def test_what_is_linked_statically_has_its_notice(unpacked):
     links = re.findall(r"LINK_ARGS = .*", (BUILD / "portable/build.ninja").read_text())
-    libraries = set(re.findall(r"/lib([\w-]+)\.a\b", " ".join(links))) - {"core", "tilescope-emulator"}
+    libraries = set(re.findall(r"/lib([\w-]+)\.a\b", " ".join(links))) - {
+        "core",
+        "tilescope-emulator",
+    }
     assert "json-c" in libraries
     for library in libraries | {"stb"}:
         assert "Copyright" in (unpacked / "share/doc/tilescope/licences" / library).read_text()

@@ -1,4 +1,4 @@
-library_sources += files(
+emulator_sources += files(
   'approximations.c',
   'bits.c',
   'comparisons.c',

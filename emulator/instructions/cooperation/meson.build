@@ -1,4 +1,4 @@
-library_sources += files(
+emulator_sources += files(
   'atomics.c',
   'barriers.c',
   'copies.c',

@@ -1,4 +1,4 @@
-library_sources += files(
+emulator_sources += files(
   'bands.c',
   'decoding.c',
   'mma.c',

@@ -1,4 +1,4 @@
-library_sources += files(
+emulator_sources += files(
   'decoding.c',
   'sampling.c',
   'surfaces.c',

@@ -10,8 +10,8 @@ CASE(a_bad_configuration_is_the_last_error_once) {
     for (dim3 *shape : shapes) {
         nothing<<<shape[0], shape[1]>>>();
         OK(cudaDeviceSynchronize());
-        GIVES(InvalidConfiguration, cudaPeekAtLastError());
-        GIVES(InvalidConfiguration, cudaGetLastError());
+        GIVES(InvalidValue, cudaPeekAtLastError());
+        GIVES(InvalidValue, cudaGetLastError());
         OK(cudaGetLastError());
     }
     assert(!strcmp(cudaGetErrorString(cudaErrorInvalidConfiguration),
@@ -88,6 +88,21 @@ CASE(a_fault_lasts_until_a_reset) {
     append<<<1, 1>>>(log = managed_zeros(), 1);
     OK(cudaDeviceSynchronize());
     assert(*log == 1);
+}
+
+__device__ int given = 5, zeroed;
+
+__global__ void count_up(int *log) {
+    *log = ++given * 10 + ++zeroed;
+}
+
+CASE(a_reset_gives_variables_their_first_values) {
+    for (int round = 0; round < 2; round++) {
+        int *log = managed_zeros();
+        count_up<<<1, 1>>>(log);
+        assert(read_back(log) == 61);
+        OK(cudaDeviceReset());
+    }
 }
 
 __global__ void greet() {
