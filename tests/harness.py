@@ -127,6 +127,18 @@ def compiled(name, build="debug", flags=()):
     return program
 
 
+def built_by_nvcc(name, *flags):
+    """For `tilescope emulate`, which needs no GPU."""
+    source, flags = source_path(name), flags or ("-g", "-G")
+    digest = hashlib.sha256(source.read_bytes() + repr((str(source), flags)).encode()).hexdigest()
+    program = CACHE / "emulated" / f"{source.stem}-nvcc-{digest[:8]}"
+    with turn_at(program):
+        if not program.exists():
+            command = ["nvcc", "-arch=compute_90", *flags, source.name, "-o", program]
+            subprocess.run(command, cwd=source.parent, check=True)
+    return program
+
+
 def toolkit_of(nvcc):
     """The folder that holds its `include` and `lib`. The command may be only a wrapper."""
     plan = subprocess.run([nvcc, "--dryrun", "-c", "a.cu"], capture_output=True, text=True).stderr

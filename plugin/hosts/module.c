@@ -307,11 +307,13 @@ static ts_error runtime_stopped(PyObject *arguments, PyObject **result) {
     return NULL;
 }
 
-static ts_error accept_catch(PyObject *arguments, PyObject **result) {
-    (void)arguments;
-    bool is_at_catch;
-    TS_TRY(emu_accept_catch(&is_at_catch));
-    *result = PyBool_FromLong(is_at_catch);
+static ts_error accept_stop(PyObject *arguments, PyObject **result) {
+    int only_catches;
+    ts_stop_reason reason;
+    TS_TRY(ts_unpack(arguments, "p", &only_catches));
+    TS_TRY(emu_accept_early(only_catches, &reason));
+    if (reason)
+        *result = PyUnicode_FromString(reason == TS_STOP_CAUGHT ? "catch" : "other");
     return NULL;
 }
 
@@ -369,7 +371,7 @@ static ts_error parse_linespec(PyObject *arguments, PyObject **result) {
     X(emulator_variables, false)                                                                   \
     X(is_launch_stub, false)                                                                       \
     X(runtime_stopped, true)                                                                       \
-    X(accept_catch, true)                                                                          \
+    X(accept_stop, true)                                                                           \
     X(current_fiber, true)                                                                         \
     X(switch_fiber, true)
 

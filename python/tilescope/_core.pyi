@@ -79,8 +79,9 @@ def is_launch_stub(function: str, disassembly: str) -> bool: ...
 def runtime_stopped() -> bool:
     """The emulator has called tilescope_stop. Says whether the program should stay stopped."""
 
-def accept_catch() -> bool:
-    """Whether that stop is for catches. Then `should_proxy_stop` says if they match."""
+def accept_stop(only_catches: bool) -> str | None:
+    """Gives that stop's thread the CPU at once, unless a command waits for the stop. It then says
+    "catch" or "other". For a catch, `should_proxy_stop` says whether any matches."""
 
 def current_fiber() -> tuple[int, int, int, int] | None:
     """The slot of the emulated thread that has the CPU, or None for the host."""

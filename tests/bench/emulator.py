@@ -14,7 +14,7 @@ from harness import at  # noqa: E402
 
 EXPRESSIONS = ["gid", "a", "sum", "s[t]"]
 SAMPLE = 32
-MAIN_HOSTS = ["gdb-gcc", "cudagdb-gcc", "lldb-clang"]
+MAIN_HOSTS = ["gdb-gcc", "cudagdb-nvcc", "lldb-gcc"]
 
 
 def seconds(debugger, *commands):

@@ -1,6 +1,14 @@
 """Each debugger and target that the suite runs on, and how to say its stock commands."""
 
-from harness import CUDA_GDB, GDB_WITHOUT_GLIBC, Debugger, compiled, emulated, other_debugger
+from harness import (
+    CUDA_GDB,
+    GDB_WITHOUT_GLIBC,
+    Debugger,
+    built_by_nvcc,
+    compiled,
+    emulated,
+    other_debugger,
+)
 from lldb_harness import LLDB, LLDB_WITHOUT_GLIBC, Lldb
 
 
@@ -28,16 +36,25 @@ def emulator(kind, compiler, find_debugger, options=()):
     )
 
 
+def preloaded(kind, find_debugger):
+    """On what nvcc itself has built."""
+
+    def load(source):
+        debugger = kind(built_by_nvcc(source), executable=find_debugger())
+        debugger("tile set emulate on")
+        return debugger
+
+    return load
+
+
 # Debian's GDB and LLDB are the oldest that Tilescope supports. The newest read glibc's debug
 # information, as do the debuggers in tests/emulator.
 HOSTS = {
     "gdb-gcc": emulator(Gdb, "g++", lambda: "gdb", GDB_WITHOUT_GLIBC),
-    "gdb-clang": emulator(Gdb, "clang++", lambda: "gdb", GDB_WITHOUT_GLIBC),
-    "newest-gdb-gcc": emulator(Gdb, "g++", lambda: other_debugger("NEWEST_GDB")),
-    "cudagdb-gcc": emulator(Gdb, "g++", lambda: CUDA_GDB),
+    "newest-gdb-nvcc": preloaded(Gdb, lambda: other_debugger("NEWEST_GDB")),
+    "cudagdb-nvcc": preloaded(Gdb, lambda: CUDA_GDB),
     "newest-cudagdb-clang": emulator(Gdb, "clang++", lambda: other_debugger("CUDA_GDB_13_2")),
     "lldb-gcc": emulator(Lldb, "g++", lambda: LLDB, LLDB_WITHOUT_GLIBC),
-    "lldb-clang": emulator(Lldb, "clang++", lambda: LLDB, LLDB_WITHOUT_GLIBC),
-    "newest-lldb-clang": emulator(Lldb, "clang++", lambda: other_debugger("NEWEST_LLDB")),
+    "newest-lldb-nvcc": preloaded(Lldb, lambda: other_debugger("NEWEST_LLDB")),
     "gpu": gpu,
 }

@@ -42,19 +42,25 @@ static debug_unit *unit_of(translation *module, translated_unit *translated) {
     return unit;
 }
 
-void debug_plan_function(translation *module, translated_function *code, uint64_t *frame_size) {
+void debug_open_function(translation *module, translated_function *code) {
     if (!module->has_lines)
         return;
     debug_unit *unit = unit_of(module, code->unit);
     debug_function *function = code->debug = TS_NEW(ts_scratch, debug_function, 1);
     size_t count = code->ptx->statements.count;
-    *function = (debug_function){unit,
-                                 code,
-                                 code->ptx,
-                                 .frame_size = frame_size,
-                                 .copies = TS_NEW(ts_scratch, ts_text, count + 1),
-                                 .reloads = TS_NEW(ts_scratch, ts_text, count + 1)};
+    *function =
+        (debug_function){unit, code, code->ptx, .copies = TS_NEW(ts_scratch, ts_text, count + 1),
+                         .reloads = TS_NEW(ts_scratch, ts_text, count + 1)};
     debug_plan_float_tests(function);
+}
+
+void debug_plan_function(translated_function *code, uint64_t *frame_size) {
+    debug_function *function = code->debug;
+    if (!function)
+        return;
+    debug_unit *unit = function->unit;
+    function->frame_size = frame_size;
+    function->kept_operands = debug_reserve(function, function->most_kept * sizeof(uint64_t));
     TS_EACH (statement, code->ptx->statements)
         if (unit->info && code->has_locations && statement->kind == TS_PTX_LABEL) {
             *by_name(&function->labels, statement->name) = statement;

@@ -3,8 +3,10 @@
 
 #include "tools/translate/x86.h"
 
+// Call it before the registers get their slots. It may lengthen their lifetimes.
+void debug_open_function(translation *module, translated_function *function);
 // Call it once the registers and variables have their places. It may add to `frame_size`.
-void debug_plan_function(translation *module, translated_function *function, uint64_t *frame_size);
+void debug_plan_function(translated_function *function, uint64_t *frame_size);
 
 // These write into the function. They do nothing without lines.
 

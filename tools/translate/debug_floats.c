@@ -57,12 +57,19 @@ void debug_plan_float_tests(debug_function *function) {
         unit->floats = TS_NEW(ts_scratch, debug_floats, 1);
         unit->floats->origins = ts_find_float_origins(&unit->unit->ptx);
     }
-    size_t most = 0;
     for (size_t index = 0; index < function->ptx->statements.count; index++) {
         size_t count = keep_operands(function, index, NULL);
-        most = TS_MAX(most, count);
+        function->most_kept = TS_MAX(function->most_kept, count);
+        // This one's operand is that of an earlier instruction.
+        const ts_float_operation *operation = operation_at(function, index);
+        const ts_register *argument = operation && operation->kind == TS_FLOAT_LOGARITHM_OF_ZERO
+                                          ? operation->operands.items->parts.items->named
+                                          : NULL;
+        translated_register *reg =
+            argument ? translate_register_named(function->code, index, argument->name) : NULL;
+        if (reg)
+            reg->last = TS_MAX(reg->last, index);
     }
-    function->kept_operands = debug_reserve(function, most * sizeof(uint64_t));
 }
 
 void debug_keep_float_operands(x86_writer *job) {

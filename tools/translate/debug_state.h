@@ -33,7 +33,8 @@ typedef struct debug_function {
     ts_map variables; // By node.
     ts_text prologue;
     ts_text *copies, *reloads; // By statement.
-    int64_t kept_operands;     // For debug_floats.c.
+    int64_t kept_operands;     // For debug_floats.c: the first of their slots.
+    size_t most_kept;
 } debug_function;
 
 // debug_labels.c

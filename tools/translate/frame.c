@@ -149,12 +149,13 @@ ts_error translate_lay_out_frame(translation *module, translated_function *funct
         place_parameters(module, function, ptx->parameters, &total);
     }
     translate_find_lifetimes(function);
+    debug_open_function(module, function);
     if (!module->has_lines)
         translate_choose_registers(function);
     function->cells = take(&used, (uint64_t)X86_CELL * count_cells(function), 16);
     place_registers(function, !shows_variables, &used);
     place_variables(module, function, &used);
-    debug_plan_function(module, function, &used);
+    debug_plan_function(function, &used);
     used = translate_round_up(used, 16) + function->outgoing_size;
     function->frame_size = used;
     if (function->local_bytes > MOST_LOCAL_BYTES || used >= LARGEST_FRAME)

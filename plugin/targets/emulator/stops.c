@@ -17,7 +17,7 @@ enum { MOST_DETOURS = 1000 };
 typedef struct {
     const ts_fiber *last_focus; // The CUDA thread that was current at the last stop that had one.
     bool is_resumed;            // A command has resumed the program, and waits for it.
-    bool is_at_catch;           // The latest stop of the runtime's was for one.
+    ts_stop_reason accepted;    // Of a stop that was accepted before the debugger announced it.
 } run_state;
 
 TS_DEFINE_PART(run_state, this_run, &ts_this_session()->process)
@@ -30,7 +30,7 @@ static bool is_at_runtime_stop(void) {
 bool emu_runtime_stopped(void) {
     TS_DEFER_CTRL_C;
     ts_error error = emu_connect();
-    this_run()->is_at_catch = false;
+    this_run()->accepted = TS_STOP_NONE;
     if (!error && is_at_runtime_stop())
         return true;
     error = error ?: emu_write_debug_state();
@@ -127,11 +127,12 @@ ts_error emu_accept_stop(void) {
     return EMU_SET(stop, TS_STOP_NONE);
 }
 
-ts_error emu_accept_catch(bool *is_at_catch) {
-    // A tile run tests its own.
-    *is_at_catch = this_run()->is_at_catch =
-        emu_state.stop == TS_STOP_CAUGHT && !this_run()->is_resumed;
-    return *is_at_catch ? emu_accept_stop() : NULL;
+ts_error emu_accept_early(bool only_catches, ts_stop_reason *accepted) {
+    // A command that has resumed the program sees to its own stops.
+    bool is_users = !this_run()->is_resumed && emu_state.stop != TS_STOP_LAUNCHED;
+    bool is_wanted = !only_catches || emu_state.stop == TS_STOP_CAUGHT;
+    *accepted = this_run()->accepted = is_users && is_wanted ? emu_state.stop : TS_STOP_NONE;
+    return *accepted ? emu_accept_stop() : NULL;
 }
 
 // Whether the program has stopped in the middle of the runtime's work. A thread that the user has
@@ -201,12 +202,10 @@ ts_error emu_after_stop(ts_stop_news *news) {
     TS_TRY(emu_connect());
     TS_TRY(emu_note_signal(&is_fault));
     TS_TRY(ts_process->was_interrupted(&was_interrupted));
-    ts_stop_reason reason = is_at_runtime_stop() ? emu_state.stop : TS_STOP_NONE;
+    ts_stop_reason reason = is_at_runtime_stop() ? emu_state.stop : this_run()->accepted;
     if (is_fault)
         reason = TS_STOP_FAULT;
-    else if (this_run()->is_at_catch)
-        reason = TS_STOP_CAUGHT;
-    this_run()->is_at_catch = false;
+    this_run()->accepted = TS_STOP_NONE;
     // A user who goes into the runtime an instruction at a time is left alone.
     if (was_interrupted) {
         // Ctrl-C may have caught the runtime before it could notice the stop before this one.

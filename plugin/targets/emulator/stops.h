@@ -11,7 +11,7 @@ ts_error emu_settle(void);
 ts_error emu_run_to_runtime_stop(void);
 // Gives the CPU to a fitting thread after a stop of the runtime's, and marks the stop as seen.
 ts_error emu_accept_stop(void);
-// The same, only if the runtime has stopped for catches that are still to be tested.
-ts_error emu_accept_catch(bool *is_at_catch);
+// The same while the debugger is still deciding whether to stop. It gives the reason, if it does.
+ts_error emu_accept_early(bool only_catches, ts_stop_reason *accepted);
 ts_error emu_after_stop(ts_stop_news *news);
 ts_error emu_run_into_launch(const char **failure, ts_stop_news *news);

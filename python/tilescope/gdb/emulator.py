@@ -11,7 +11,7 @@ import gdb
 
 from tilescope import _core
 from tilescope.folders import FOLDER
-from tilescope.gdb.output import run_quietly
+from tilescope.gdb.output import run_quietly, speaks_mi
 from tilescope.gdb.parameters import temporarily
 from tilescope.gdb.stubs import Stubs
 from tilescope.gdb.watchpoints import keep_to_tile
@@ -34,7 +34,11 @@ def _answer_runtime() -> bool:
     # It uses this module.
     from tilescope.gdb.breakpoints import commands_of_catches
 
-    commands = commands_of_catches() if _core.accept_catch() else ""
+    # An editor gets no reason for a silent stop, and is told the frame before Tilescope is.
+    accepted = _core.accept_stop(not speaks_mi())
+    if _runtime_stop and speaks_mi():
+        _runtime_stop.silent = not accepted
+    commands = commands_of_catches() if accepted == "catch" else ""
     if _runtime_stop and (commands or _runtime_stop.commands):
         _runtime_stop.commands = commands or ""
     return commands is not None

@@ -28,7 +28,8 @@ def cursor() -> str:
     # That line is the listing's first in older versions of GDB, and its last in GDB 18.
     line, file, following = int(listed[1]), listed[2], gdb.decode_line()[1][0].line
     first, last = (_first_listed(), following - 1) if following > line else (line, line)
-    _capture(f"list '{file}':{first},{last}")  # Asking moved the cursor.
+    # Asking moved the cursor. GDB refuses a range with one end in the host's code and one not.
+    _capture(f"with listsize {last - first + 1} -- list '{file}':{first},")
     centre = first + (gdb.parameter("listsize") or 0) // 2
     if first < last and (first == 1 or centre > last):
         raise ValueError(

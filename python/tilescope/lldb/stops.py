@@ -185,7 +185,7 @@ class Stops(Cpu):
             self.before_debug_state()
             if _core.runtime_stopped():
                 self.signal = _signal_of(session.thread()) if others else None
-                if _core.accept_catch() and not self.stays_for_catches() and may_go_on:
+                if _core.accept_stop(True) and not self.stays_for_catches() and may_go_on:
                     return bool(others)
             elif may_go_on and not others:
                 return False
