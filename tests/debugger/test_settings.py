@@ -14,6 +14,7 @@ def test_both_spellings_are_one_setting():
             "columns": "auto",
             "timeout": "2",
             "gates": "auto",
+            "emulate": "off",
             "debug": "off",
         }
         assert debugger("show tile colour") == "Tilescope's colour setting is off.\n"
