@@ -27,7 +27,7 @@ HEADINGS = {
     "unwritten_shared": r"uninitialised-read on s\[9\] in shared memory$",
     "unwritten_byte": "uninitialised-read on " + ALLOCATION.format(32771),
     "unwritten_struct": r"uninitialised-read on s\[2\] in shared memory$",
-    "two_names": r"write-after-write on (raw\[12\] or words\[3\]|words\[3\] or raw\[12\]) in",
+    "two_names": r"write-after-write on words\[3\] in",
     "two_barriers": "divergent-barrier, 2 times$",
     "skipped_barrier": "divergent-barrier$",
     "uneven_loop": "divergent-barrier",

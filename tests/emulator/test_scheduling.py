@@ -57,7 +57,7 @@ def test_a_seed_fixes_the_order(run):
         ("missing", "MISSING_BARRIER", "32 of 96 threads (the first is 0) wait at barrier 0"),
         ("missing", "MISSING_SPIN", "64 of 96 threads (the first is 32) poll memory"),
         ("mismatched", "MISMATCHED_SHUFFLE", "16 of 32 threads (the first is 0) wait for lanes"),
-        ("endless", "ENDLESS", "2 of 2 threads (the first is 0) are in a loop"),
+        ("endless", "EMPTY_BODY", "2 of 2 threads (the first is 0) are in a loop"),
     ],
 )
 def test_a_deadlock_is_reported(run, scenario, mark, words):
@@ -72,12 +72,13 @@ def test_more_multiprocessors_hold_more_tiles(run):
     assert "Give a whole number" in run("count", 1, SEED=-1).stderr
 
 
-@pytest.mark.parametrize(
-    "scenario, words", [("divide", "Thread (3,0,0)"), ("deep 100000", "stack overflow")]
-)
-def test_a_fault_ends_the_launch(run, scenario, words):
-    ended = run(*scenario.split())
-    assert ended.returncode == 1 and words in ended.stderr and "cudaError" in ended.stdout
+def test_a_stack_overflow_ends_the_launch():
+    ended = subprocess.run([emulated("schedules.cu"), "deep", "100000"], text=True, capture_output=True)
+    assert ended.returncode == 1 and "stack overflow" in ended.stderr and "cudaError" in ended.stdout
+
+
+def test_a_division_by_zero_is_no_fault_as_on_a_gpu(run):
+    assert run("divide").stdout.startswith("RESULT cudaSuccess")
 
 
 def test_memory_does_not_grow_with_the_grid():

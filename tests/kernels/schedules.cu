@@ -63,7 +63,7 @@ __global__ void whole_grid(int *out) {
 
 __global__ void endless(int *) {
     for (;;) // ENDLESS
-        ;
+        ;    // EMPTY_BODY
 }
 
 __global__ void grind(int *out) {

@@ -140,7 +140,8 @@ void x86_follow_lines(x86_writer *job) {
 void x86_end_lines(x86_writer *job) {
     ts_add(&job->module->read_only, ".balign 4\n");
     TS_EACH (each, job->safepoints) {
-        if (each->position.file && each->position.file->is_library)
+        // With -G, nvcc's own helpers have no lines.
+        if (each->position.file ? each->position.file->is_library : !job->function->ptx->is_kernel)
             each->kinds |= TS_SAFEPOINT_LIBRARY;
         ts_addf(&job->module->read_only, ".L%u: .long .Lfile%u - ., %u\n", each->label,
                 each->position.file ? each->position.file->number : 0,
