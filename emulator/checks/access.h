@@ -23,6 +23,7 @@ typedef struct {
     tsrt_access_kind kind;
     bool is_aggregate; // It may hold padding.
     uint64_t safepoint, frame;
+    bool is_padding;
     bool is_deferred; // It takes place after the safepoint, when other threads may have run.
 } tsrt_access;
 

@@ -159,7 +159,7 @@ static inline void visit_cell(visit *it, tsrt_page *page, size_t extent, size_t 
 static void check_written(visit *it, const tsrt_page *page, size_t from, size_t size,
                           const uint8_t *address) {
     const uint8_t *first = NULL;
-    if (it->access->is_aggregate && size < it->access->size)
+    if (it->access->is_padding || (it->access->is_aggregate && size < it->access->size))
         return;
     for (size_t byte = 0; byte < size; byte++) {
         bool is_written = tsrt_is_written(page, from + byte);

@@ -40,7 +40,9 @@ enum {
     TS_ACCESS_ACQUIRES = 1 << 11,
     TS_ACCESS_RELEASES = 1 << 12,
     TS_ACCESS_TILE_SCOPE = 1 << 13,
-    TS_ACCESS_QUIET = 1 << 14, // A read of shared memory that no write can meet between barriers.
+    TS_ACCESS_QUIET = 1 << 14,  // A read of shared memory that no write can meet between barriers.
+    TS_ACCESS_PADDED = 1 << 15, // A read of which some bytes are not used.
+    TS_ACCESS_UNUSED = 1 << 16, // None are.
 };
 
 typedef struct ts_ptx_thread {

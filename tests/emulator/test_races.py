@@ -26,7 +26,7 @@ HEADINGS = {
     "early_total": "mixed-atomic",
     "unwritten_shared": r"uninitialised-read on s\[9\] in shared memory$",
     "unwritten_byte": "uninitialised-read on " + ALLOCATION.format(32771),
-    "unwritten_struct": r"uninitialised-read on s\[2\] in shared memory$",
+    "unwritten_struct": r"uninitialised-read on s\[2\] in shared memory",
     "two_names": r"write-after-write on words\[3\] in",
     "two_barriers": "divergent-barrier, 2 times$",
     "skipped_barrier": "divergent-barrier$",

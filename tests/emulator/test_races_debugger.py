@@ -102,10 +102,17 @@ def test_bad_input_changes_nothing(debug):
 
 
 def test_a_plain_build_is_told_how_to_get_the_answer(debug):
-    assert "again with `tilescope cc --races`" in debug(SHARED, ()).error("tile races on")
+    debugger = debug(SHARED, ())
+    debugger("break main")
+    debugger("run racy neighbour")
+    assert "began without the race detector" in debugger.error("tile races on")
+    debugger("kill")
+    debugger("delete")
+    debugger("tile races on")
+    assert "read-after-write on s[3]" in debugger("run racy neighbour")
 
 
 @pytest.mark.skipif(not CUDA_GDB, reason="there is no cuda-gdb")
 def test_a_dump_is_told_how_to_get_the_answer():
     with open_dump("split_sync") as debugger:
-        assert "tilescope cc --races FILE.cu" in debugger.error("tile races")
+        assert "`tile set emulate on`" in debugger.error("tile races")

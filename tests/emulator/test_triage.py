@@ -124,7 +124,10 @@ def test_waits_for_tiles_and_for_frozen_threads(gdb, tmp_path):
     debugger("run")
     debugger("tile freeze --tile 0")
     assert "Only frozen" in debugger("continue")
-    assert "In 2 tiles, all threads wait for other tiles" in debugger.json("triage")["notes"][0]
+    # As on a GPU, one thread of each tile polls, and holds up the others.
+    poll, wait = debugger.json("triage")["findings"]
+    assert (poll["kind"], poll["tiles"], poll["line"]) == ("polling-loop", "1-2", 2)
+    assert (wait["kind"], wait["role"]) == ("barrier-wait", "effect")
     debugger("tbreak split")
     debugger("run split")
     debugger("tile freeze --thread 31")

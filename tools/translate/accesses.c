@@ -2,6 +2,8 @@
 #include "tools/translate/x86.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const char *base;
@@ -35,6 +37,17 @@ static void show_stored_bytes(x86_writer *job, uint32_t size) {
         store_part(job, ts_format("%zu(%%r15)", X86_TILE(stored) + part * job->step->type.size),
                    values->cells.items[part]);
     EMIT("mov %%r14, %%rcx");
+}
+
+// nvcc copies a struct with its padding, and says so before each load that has some.
+static uint32_t describe_padding(const x86_writer *job) {
+    static const char KEY[] = "used_bytes_mask";
+    const ts_ptx_statement *before = job->step->ptx - (job->index > 0);
+    if (before->kind != TS_PTX_DIRECTIVE)
+        return 0;
+    const char *key = memmem(job->function->unit->ptx.text + before->begin,
+                             before->end - before->begin, KEY, strlen(KEY));
+    return !key ? 0 : strtoul(key + strlen(KEY), NULL, 0) ? TS_ACCESS_PADDED : TS_ACCESS_UNUSED;
 }
 
 // rdx has the span.
@@ -107,7 +120,7 @@ static address find_address(x86_writer *job, translated_value base, uint32_t siz
     }
     compute(job, base);
     if (!is_inside || !translate_has(job->step, "const"))
-        check(job, describe(job->step, size));
+        check(job, describe(job->step, size) | describe_padding(job));
     return (address){"%rax"};
 }
 
@@ -159,7 +172,9 @@ bool x86_write_access(x86_writer *job, const translated_step *step) {
         return true;
     address place = find_address(job, translate_operand(step, !stores), size);
     TS_EACH (cell, values->cells) {
-        const char *memory = ts_format("%" PRId64 "(%s)", place.offset, place.base);
+        // The prefix does nothing, but tells triage that this is memory and no register's slot.
+        const char *prefix = job->module->has_lines && ts_equal(place.base, "%rbp") ? "%ds:" : "";
+        const char *memory = ts_format("%s%" PRId64 "(%s)", prefix, place.offset, place.base);
         (stores ? store_part : load_part)(job, memory, *cell);
         place.offset += step->type.size;
     }

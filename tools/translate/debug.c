@@ -1,3 +1,4 @@
+#include "ptx/debug_scopes.h"
 #include "ptx/debug_types.h"
 #include "tools/translate/debug_state.h"
 
@@ -95,6 +96,22 @@ void debug_before_instruction(x86_writer *job) {
 void debug_after_instruction(x86_writer *job) {
     if (job->function->debug)
         debug_test_floats(job);
+}
+
+x86_position debug_users_position(const x86_writer *job, size_t statement, x86_position position) {
+    translated_unit *unit = job->function->unit;
+    bool is_in_header = position.file && position.file->is_library;
+    ts_debug_info *info = is_in_header ? unit_of(job->module, unit)->info : NULL;
+    if (!info)
+        return position;
+    ts_debug_frames frames = ts_debug_place_at(info, job->function->ptx, statement).frames;
+    TS_EACH (frame, frames) {
+        const cuda_debug_entry *call = &frame->function->entry;
+        const translated_file *file = translate_file(unit, call->file);
+        if (call->tag == CUDA_TAG_INLINED_CALL && file && !file->is_library)
+            return (x86_position){file, call->line};
+    }
+    return position;
 }
 
 const char *debug_shape_of(translation *module, const translated_place *variable) {

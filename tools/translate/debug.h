@@ -24,6 +24,9 @@ void debug_before_return(x86_writer *job);
 // After the last return.
 void debug_end_function(x86_writer *job);
 
+// With -G, a .loc does not say where a header's code was inlined. This finds the user's line, or
+// gives the position back.
+x86_position debug_users_position(const x86_writer *job, size_t statement, x86_position position);
 // The `element_size` and `extents` of its ts_translated_variable, as a list of five numbers.
 const char *debug_shape_of(translation *module, const translated_place *variable);
 // Adds the sections to the module's code.

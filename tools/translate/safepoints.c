@@ -63,7 +63,8 @@ void x86_begin_lines(x86_writer *job) {
 void x86_safepoint(x86_writer *job, const char *stub) {
     uint32_t label = x86_new_label(job);
     EMIT("nopl .L%u(%%rip)\ncall %s\nnop", label, stub ?: ".Lsafepoint");
-    *TS_PUSH(ts_scratch, job->safepoints) = (x86_safepoint_record){job->position, label};
+    *TS_PUSH(ts_scratch, job->safepoints) =
+        (x86_safepoint_record){job->position, label, .statement = job->index};
 }
 
 // The hook comes before the line's first address, so that the runtime sees a thread before a
@@ -138,8 +139,14 @@ void x86_follow_lines(x86_writer *job) {
 }
 
 void x86_end_lines(x86_writer *job) {
+    const x86_position *head = job->positions;
+    while (!head->file && head < job->positions + job->function->ptx->statements.count)
+        head++;
+    bool is_users = head->file && !head->file->is_library;
     ts_add(&job->module->read_only, ".balign 4\n");
     TS_EACH (each, job->safepoints) {
+        if (!(each->kinds & TS_SAFEPOINT_LINE) && is_users)
+            each->position = debug_users_position(job, each->statement, each->position);
         // With -G, nvcc's own helpers have no lines.
         if (each->position.file ? each->position.file->is_library : !job->function->ptx->is_kernel)
             each->kinds |= TS_SAFEPOINT_LIBRARY;

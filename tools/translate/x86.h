@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     x86_position position;
     uint32_t label, kinds;
+    size_t statement;
 } x86_safepoint_record;
 
 typedef struct {

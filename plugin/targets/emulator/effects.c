@@ -1,8 +1,8 @@
-// Device code is x86-64 at -O0, so its variables are slots below the frame pointer. The debugger
-// says where each instruction begins, and an instruction that is not known here writes everything.
+// Translated code keeps each PTX register in a slot below the frame pointer. The debugger says
+// where each instruction begins, and an instruction that is not known here writes everything.
 //
-// Memory that another thread or a callee can change has its address taken in the function, if only
-// for the access hook. So a slot or a constant whose address is never taken is the thread's own.
+// Only its own thread changes a slot. The frame also has local memory, which a callee can change,
+// and the translator marks each access to that with the prefix `ds`.
 #include "targets/emulator/effects.h"
 
 #include "model/value.h"
@@ -12,26 +12,19 @@
 #include <string.h>
 
 // After the general registers come the vector ones, the flags, and the bytes of the frame.
-enum { RAX, RCX, RDX, RBP = 5 };
-enum { VECTORS = 16, FLAGS = 32, FRAME = 33, FRAME_SIZE = 2048, CELLS = FRAME + FRAME_SIZE };
-enum { LONGEST = 15, TWO_BYTES = 0x100, LEA = 0x8d, CALL = 0xe8, NO_REGISTER = 16 };
+enum { RAX, RCX, RDX, RBP = 5, RDI = 7, R14 = 14, R15 };
+enum { VECTORS = 16, FLAGS = 32, FRAME = 33, FRAME_SIZE = 4096, CELLS = FRAME + FRAME_SIZE };
+enum { LONGEST = 15, TWO_BYTES = 0x100, LEA = 0x8d, CALL = 0xe8, DS = 0x3e, NO_REGISTER = 16 };
 
 typedef struct {
     uint64_t pc, end;
     const uint8_t *operands; // What follows the opcode.
     uint32_t opcode, prefix, rex;
     uint32_t reg, rm; // rm is the base register of a memory operand.
-    bool in_memory, is_indexed;
+    bool in_memory, is_indexed, is_local_memory;
     int64_t offset;
     uint64_t address; // Of an operand that is relative to the PC.
-    bool is_safepoint_call;
 } instruction;
-
-typedef struct {
-    TS_LIST(instruction) code;
-    TS_LIST(uint64_t) taken; // Addresses.
-    bool is_taken[FRAME_SIZE];
-} function;
 
 enum {
     READS_REG = 1,
@@ -62,6 +55,8 @@ static instruction decode(const uint8_t *at, uint64_t pc, uint64_t end) {
     if (ts_is_safepoint_code(at) && end - pc == TS_SAFEPOINT_NOP)
         return (instruction){pc, end, at + 2, TWO_BYTES | 0x1f,
                              .address = end + number_at(at + 3, 4)};
+    it.is_local_memory = *at == DS;
+    at += it.is_local_memory;
     if (*at == 0x66 || *at == 0xf2 || *at == 0xf3)
         it.prefix = *at++;
     if (*at >> 4 == 4)
@@ -185,48 +180,22 @@ static uint32_t size_of(const instruction *it, uint32_t use) {
     return it->prefix == 0xf3 && opcode != 0x6f && opcode != 0x7f ? 4 : 16;
 }
 
-static bool is_builtin(uint64_t address) {
-    enum { BUILTINS = 4 };
-    for (size_t index = 0; index < BUILTINS; index++)
-        if (address - (uintptr_t)emu_state.builtins[index] < sizeof(ts_dim3))
-            return true;
-    return false;
-}
-
-static bool is_constant(const function *whole, const instruction *it) {
-    enum { LARGEST_STRUCT = 4096 };
-    const instruction *before = it - (it > whole->code.items);
-    if (!it->address)
-        return before->opcode == LEA && before->reg == it->rm && !it->is_indexed &&
-               is_builtin(before->address + it->offset);
-    TS_EACH (taken, whole->taken)
-        if (it->address - *taken < LARGEST_STRUCT)
-            return is_builtin(it->address);
-    return true;
+// A number, or a field of the thread or the tile.
+static bool is_constant(const instruction *it) {
+    return it->address || it->rm == R14 || it->rm == R15;
 }
 
 static bool is_in_frame(const instruction *it) {
     return it->in_memory && it->rm == RBP && it->offset < 0;
 }
 
-// A pointer or an index into the frame may reach anything above where it starts.
-static void expose_frame(const instruction *it, ts_effect *effect) {
-    uint32_t size = TS_MIN(-it->offset, FRAME_SIZE);
-    ts_add_write(effect, CELLS - size, size);
-    effect->fetches = true;
-}
-
-static void add_memory(const function *whole, const instruction *it, uint32_t use,
-                       ts_effect *effect) {
+static void add_memory(const instruction *it, uint32_t use, ts_effect *effect) {
     if (!is_in_frame(it)) {
-        effect->fetches = use & READS_RM && !is_constant(whole, it);
-    } else if (it->is_indexed || it->offset < -FRAME_SIZE) {
+        effect->fetches = use & READS_RM && !is_constant(it);
+    } else if (it->is_indexed || it->is_local_memory || it->offset < -FRAME_SIZE) {
         effect->fetches = true;
-        if (use & WRITES_RM && it->is_indexed)
-            expose_frame(it, effect);
     } else {
         uint32_t size = TS_MIN(size_of(it, use), -it->offset);
-        effect->fetches = whole->is_taken[FRAME_SIZE + it->offset];
         if (use & READS_RM)
             ts_add_read(effect, CELLS + it->offset, size);
         if (use & WRITES_RM)
@@ -234,8 +203,7 @@ static void add_memory(const function *whole, const instruction *it, uint32_t us
     }
 }
 
-static void add_operands(const function *whole, const instruction *it, uint32_t use,
-                         ts_effect *effect) {
+static void add_operands(const instruction *it, uint32_t use, ts_effect *effect) {
     uint32_t reg = it->reg + (use & VECTOR_REG ? VECTORS : 0),
              rm = it->rm + (use & VECTOR_RM ? VECTORS : 0);
     bool is_xor =
@@ -251,7 +219,7 @@ static void add_operands(const function *whole, const instruction *it, uint32_t 
     if (use & WRITES_FLAGS)
         ts_add_write(effect, FLAGS, 1);
     if (it->in_memory)
-        add_memory(whole, it, use, effect);
+        add_memory(it, use, effect);
     if (!it->in_memory && use & READS_RM)
         ts_add_read(effect, rm, 1);
     if (!it->in_memory && use & WRITES_RM)
@@ -266,22 +234,6 @@ static void add_operands(const function *whole, const instruction *it, uint32_t 
     }
 }
 
-static bool is_safepoint(const instruction *it) {
-    return it->opcode == (TWO_BYTES | 0x1f) && it->address;
-}
-
-// The calls on either side of a line's safepoint keep every register.
-static ts_error mark_if_safepoint_call(const function *whole, instruction *call) {
-    call->is_safepoint_call = call > whole->code.items && is_safepoint(call - 1);
-    if (call->is_safepoint_call || call + 1 == whole->code.items + whole->code.count ||
-        !is_safepoint(call + 1))
-        return NULL;
-    ts_safepoint_record record;
-    TS_TRY(emu_read(EMU_POINTER(call[1].address), &record, sizeof record));
-    call->is_safepoint_call = record.kinds & TS_SAFEPOINT_LINE;
-    return NULL;
-}
-
 static bool add_control(const instruction *it, ts_effect *effect) {
     uint32_t opcode = it->opcode;
     bool is_conditional = opcode >> 4 == 7 || opcode >> 4 == 0x18;
@@ -292,35 +244,33 @@ static bool add_control(const instruction *it, ts_effect *effect) {
         ts_add_read(effect, FLAGS, is_conditional);
     } else if (opcode == 0xc3 || opcode == (TWO_BYTES | 0x0b)) { // ret and ud2
         effect->leaves = effect->stops = true;
-    } else if (opcode != CALL) {
-        return opcode == 0x90 || opcode == (TWO_BYTES | 0x1f); // nop
-    } else if (!it->is_safepoint_call) {
-        effect->calls = effect->fetches = true;
+    } else if (opcode == CALL || (opcode == 0xff && it->reg == 2)) {
+        effect->fetches = true;
         ts_add_write(effect, 0, FRAME);
+    } else {
+        return opcode == 0x90 || opcode == (TWO_BYTES | 0x1f); // nop
     }
     return true;
 }
 
 static void add_address(const instruction *it, ts_effect *effect) {
     ts_add_write(effect, it->reg, 1);
-    if (is_in_frame(it))
-        expose_frame(it, effect);
     if (it->rm != NO_REGISTER)
         ts_add_read(effect, it->rm, 1);
     if (it->is_indexed)
         ts_add_read(effect, (it->operands[1] >> 3 & 7) | (it->rex & 2) << 2, 1);
 }
 
-static ts_effect effect_of(const function *whole, const instruction *it) {
+static ts_effect effect_of(const instruction *it) {
     ts_effect effect = {it->pc};
     uint32_t opcode = it->opcode, use = use_of(it);
     if (use) {
-        add_operands(whole, it, use, &effect);
+        add_operands(it, use, &effect);
     } else if (opcode == LEA) {
         add_address(it, &effect);
     } else if ((opcode < 0x40 && (opcode & 6) == 4) || (opcode & ~1U) == 0xa8) { // On rax.
-        add_operands(whole, &(instruction){.rm = RAX},
-                     arithmetic_use(TS_MIN(opcode >> 3, 7), WRITES_RM), &effect);
+        add_operands(&(instruction){.rm = RAX}, arithmetic_use(TS_MIN(opcode >> 3, 7), WRITES_RM),
+                     &effect);
     } else if (opcode == 0x98 || opcode == 0x99) { // cltq and cltd
         ts_add_read(&effect, RAX, 1);
         ts_add_write(&effect, opcode == 0x98 ? RAX : RDX, 1);
@@ -335,29 +285,44 @@ static ts_effect effect_of(const function *whole, const instruction *it) {
     return effect;
 }
 
+// A call through rdi is an instruction of the runtime's, which may write any of its cells.
+static ts_error add_cells(uint64_t record, ts_effect *effect) {
+    enum { CELL_SIZE = 8 };
+    uint16_t count;
+    int32_t cells[TS_MOST_WRITES];
+    TS_TRY(emu_read(EMU_POINTER(record + TS_CELL_COUNT_OFFSET), &count, sizeof count));
+    if (count > TS_MOST_WRITES - effect->write_count) {
+        ts_add_write(effect, 0, CELLS);
+        return NULL;
+    }
+    TS_TRY(emu_read(EMU_POINTER(record + TS_CELLS_OFFSET), cells, count * sizeof *cells));
+    for (uint32_t index = 0; index < count; index++)
+        if (cells[index] < 0 && cells[index] >= -FRAME_SIZE)
+            ts_add_write(effect, CELLS + cells[index], TS_MIN(CELL_SIZE, -cells[index]));
+    return NULL;
+}
+
 ts_error emu_effects(uint64_t pc, ts_effects *effects) {
-    uint64_t start, end;
+    uint64_t start, end, record = 0;
     ts_instructions listed;
     *effects = (ts_effects){.cells = CELLS};
     TS_TRY(emu_function_at(pc, &start, &end, &(uint32_t){0}));
     uint8_t *bytes = TS_NEW(ts_scratch, uint8_t, end - start + LONGEST);
     TS_TRY(emu_read(EMU_POINTER(start), bytes, end - start));
     TS_TRY(ts_target->instructions(start, end, &listed));
-    function *whole = TS_NEW(ts_scratch, function, 1);
     TS_EACH (each, listed) {
         bool is_last = each + 1 == listed.items + listed.count;
         instruction it =
             decode(bytes + (each->address - start), each->address, is_last ? end : each[1].address);
-        *TS_PUSH(ts_scratch, whole->code) = it;
-        if (it.opcode == LEA && it.address)
-            *TS_PUSH(ts_scratch, whole->taken) = it.address;
-        if (it.opcode == LEA && is_in_frame(&it) && it.offset >= -FRAME_SIZE)
-            whole->is_taken[FRAME_SIZE + it.offset] = true;
-    }
-    TS_EACH (it, whole->code) {
-        if (it->opcode == CALL)
-            TS_TRY(mark_if_safepoint_call(whole, it));
-        *TS_PUSH(ts_scratch, *effects) = effect_of(whole, it);
+        ts_effect *effect = TS_PUSH(ts_scratch, *effects);
+        *effect = effect_of(&it);
+        if (it.opcode == LEA && it.reg == RDI)
+            record = it.address;
+        if (it.opcode == 0xff && it.reg == 2 && it.in_memory && it.rm == RDI)
+            TS_TRY(add_cells(record, effect));
+        // No safepoint follows the call of a stub.
+        effect->calls =
+            it.opcode == CALL && !is_last && ts_is_safepoint_code(bytes + (it.end - start));
     }
     return effects->count ? NULL : ts_errorf("The debugger cannot disassemble that code.");
 }

@@ -4,6 +4,8 @@
 #include <cuda/barrier>
 #include <cuda_fp16.h>
 
+#pragma nv_diag_suppress static_var_with_dynamic_init
+
 namespace cg = cooperative_groups;
 
 __global__ void group_of_eight(int *out, bool mended) {
