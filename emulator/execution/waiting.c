@@ -45,6 +45,11 @@ void tsrt_note_poll(ts_ptx_thread *thread, bool reads_clock) {
         poll_at(thread, reads_clock ? TS_POLLS_CLOCK : TS_POLLS_MEMORY, tsrt_site_of(thread));
 }
 
+void tsrt_note_end_of_polling(ts_ptx_thread *thread) {
+    ts_fiber *fiber = thread->owner;
+    fiber->polls = fiber->poll = 0;
+}
+
 void tsrt_poll_memory(ts_ptx_thread *thread, tsrt_site site, bool must_yield) {
     if (!tsrt_tile_of(thread->tile)->is_light)
         poll_at(thread, TS_POLLS_MEMORY, site);

@@ -46,6 +46,8 @@ void tsrt_raise(ts_ptx_thread *thread, int error, const char *format, ...)
 void tsrt_note_progress(ts_ptx_thread *thread);
 // It has looked in vain for another's progress, or has slept. That ends its turn.
 void tsrt_note_poll(ts_ptx_thread *thread, bool reads_clock);
+// What it has looked for has come, so the other lanes of its warp wait for it again.
+void tsrt_note_end_of_polling(ts_ptx_thread *thread);
 
 // One of the threads that have met for a collective instruction. They may be at different ones.
 typedef struct {

@@ -63,7 +63,7 @@ def test_every_case_gives_what_it_gave_on_a_gpu(oracle):
     "kernel",
     [
         *["half_warps", "pairs_of_warps", "labels", "group_copies"],
-        *["barrier_copies", "pipeline", "cluster", "warpgroup"],
+        *["barrier_copies", "pipeline", "cluster", "warpgroup", "same_stores"],
     ],
 )
 def test_a_kernel_is_right_in_any_order_and_has_no_race(kernels, kernel):
@@ -92,3 +92,8 @@ def test_a_mistake_is_a_fault_at_its_line(kernels, mistake, words):
     result = kernels(mistake)
     assert result.returncode == 1
     assert words in result.stderr and Path(at(KERNELS, mistake.upper())).name in result.stderr
+
+
+def test_a_wait_that_nothing_ends_is_a_deadlock(kernels):
+    result = kernels("never_filled")
+    assert result.returncode != 0 and "no thread changes" in result.stderr

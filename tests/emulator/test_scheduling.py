@@ -73,8 +73,12 @@ def test_more_multiprocessors_hold_more_tiles(run):
 
 
 def test_a_stack_overflow_ends_the_launch():
-    ended = subprocess.run([emulated("schedules.cu"), "deep", "100000"], text=True, capture_output=True)
-    assert ended.returncode == 1 and "stack overflow" in ended.stderr and "cudaError" in ended.stdout
+    ended = subprocess.run(
+        [emulated("schedules.cu"), "deep", "100000"], text=True, capture_output=True
+    )
+    assert (
+        ended.returncode == 1 and "stack overflow" in ended.stderr and "cudaError" in ended.stdout
+    )
 
 
 def test_a_division_by_zero_is_no_fault_as_on_a_gpu(run):

@@ -5,6 +5,7 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 #include <cstdio>
+#include <cuda.h>
 #include <cuda/barrier>
 #include <cuda/pipeline>
 #include <cuda_fp16.h>
@@ -134,6 +135,34 @@ KERNEL(warpgroup) {
         out[OWN] += ROW(row)[threadIdx.x];
 }
 
+__constant__ CUtensorMap map_of_out;
+
+// Every lane of the first warp stores the whole tile's sums.
+KERNEL(same_stores) {
+    __shared__ alignas(128) int sums[THREADS];
+    sums[threadIdx.x] = 0;
+    for (int row = 0; row < ROWS; row++)
+        sums[threadIdx.x] += ROW(row)[threadIdx.x];
+    asm volatile("fence.proxy.async;" ::: "memory");
+    __syncthreads();
+    if (threadIdx.x < 32)
+        asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%0, {%1}], [%2];"
+                     "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::"l"(&map_of_out),
+                     "r"(blockIdx.x * THREADS), "l"(__cvta_generic_to_shared(sums))
+                     : "memory");
+}
+
+static void describe(int *out) {
+    void *encode;
+    cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000, 0, nullptr);
+    CUtensorMap map;
+    cuuint64_t size = COLUMNS, stride = 0;
+    cuuint32_t box = THREADS, step = 1;
+    ((decltype(&cuTensorMapEncodeTiled))encode)(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 1, out, &size,
+                                                &stride, &box, &step, {}, {}, {}, {});
+    cudaMemcpyToSymbol(map_of_out, &map, sizeof map);
+}
+
 #define MISTAKE(name, text)                                                                        \
     KERNEL(name) {                                                                                 \
         __shared__ alignas(16) uint64_t words[64];                                                 \
@@ -151,6 +180,8 @@ MISTAKE(copy_too_far, "cp.async.cg.shared.global [%0+512], [%1], 16;") // COPY_T
 MISTAKE(odd_bulk, "add.u32 v, %2, 24; cp.async.bulk.global.shared::cta.bulk_group [%1], [%0], v;") // ODD_BULK
 MISTAKE(no_such_barrier, "or.b32 v, %2, 16; bar.sync v;") // NO_SUCH_BARRIER
 MISTAKE(no_tensor_map, "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%1, {0}], [%0];") // NO_TENSOR_MAP
+MISTAKE(never_filled, "setp.eq.u32 p, %2, 0; @p mbarrier.init.shared.b64 [%0], 1; bar.sync 0; AGAIN:" // NEVER_FILLED
+        "mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra AGAIN;")
 // clang-format on
 
 #define NAMED(kernel)                                                                              \
@@ -167,12 +198,14 @@ int main(int, char **argv) {
         NAMED(pipeline),
         NAMED(cluster),
         NAMED(warpgroup),
+        NAMED(same_stores),
         NAMED(rows_too_far),
         NAMED(rows_misaligned),
         NAMED(too_few_lanes),
         NAMED(copy_too_far),
         NAMED(odd_bulk),
         NAMED(no_such_barrier),
+        NAMED(never_filled),
         NAMED(no_tensor_map)};
     int *in, *out, expected[COLUMNS] = {}, wrong = 0;
     cudaMallocManaged(&in, ROWS * COLUMNS * sizeof(int));
@@ -180,6 +213,7 @@ int main(int, char **argv) {
     cudaMemset(out, 0, COLUMNS * sizeof(int));
     for (int index = 0; index < ROWS * COLUMNS; index++)
         expected[index % COLUMNS] += in[index] = index * index % 1009;
+    describe(out);
     kernels.at(argv[1])<<<TILES, THREADS>>>(in, out);
     if (cudaError_t error = cudaDeviceSynchronize())
         return puts(cudaGetErrorName(error)), 1;

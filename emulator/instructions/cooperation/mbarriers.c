@@ -113,10 +113,12 @@ HANDLER(test) {
         return;
     uint64_t token = TSRT_GET(uint64_t, 2);
     bool has_ended = state->phase != (MODE->takes_parity ? token & 1 : (mbarrier){token}.phase);
-    if (has_ended)
+    if (has_ended) {
         tsrt_acquire_at(thread, address + ENDED_PHASES);
-    else
+        tsrt_note_end_of_polling(thread);
+    } else {
         tsrt_note_poll(thread, false);
+    }
     TSRT_PUT(0, has_ended);
 }
 

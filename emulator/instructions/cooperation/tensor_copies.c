@@ -183,14 +183,17 @@ static const char *mistake_in(const transfer *copy) {
     return NULL;
 }
 
+static const void *find_map(ts_ptx_thread *thread, uint64_t address) {
+    return tsrt_access_memory(thread, address, TSRT_TENSOR_MAP_SIZE, TSRT_TENSOR_MAP_ALIGNMENT);
+}
+
 // A load's cells are its destination, the map, the coordinates, the mbarrier, any offsets and any
 // mask of tiles. A store has the map, the coordinates and its source.
 HANDLER(copy_box) {
     const details *mode = TSRT_DETAILS(details, instruction);
     transfer copy = {thread, mode};
     uint32_t cell = mode->loads;
-    const void *map = tsrt_access_memory(thread, TSRT_GET(uint64_t, cell++), TSRT_TENSOR_MAP_SIZE,
-                                         TSRT_TENSOR_MAP_ALIGNMENT);
+    const void *map = find_map(thread, TSRT_GET(uint64_t, cell++));
     if (!map)
         return;
     memcpy(&copy.map, map, sizeof copy.map);
@@ -222,6 +225,30 @@ HANDLER(copy_box) {
         tsrt_deliver_bytes(thread, in_tile(thread, mbarrier, rank), copy.rows * copy.row_size);
 }
 
+// A map that is a kernel's parameter may have a copy in each frame.
+static bool is_same_store(const tsrt_member *one, const tsrt_member *other) {
+    for (uint32_t cell = 1; cell <= one->instruction->cell_counts[0]; cell++)
+        if ((uint32_t)get_of(one, cell) != (uint32_t)get_of(other, cell))
+            return false;
+    const void *first = find_map(one->thread, get_of(one, 0));
+    const void *second = find_map(other->thread, get_of(other, 0));
+    return !first || !second || !memcmp(first, second, TSRT_TENSOR_MAP_SIZE);
+}
+
+// CUTLASS has a whole warp store the same box. Doing that once keeps it from counting as a race.
+static void store_boxes(const tsrt_member warp[TS_LANES], uint32_t lanes) {
+    const tsrt_member *last = NULL;
+    TS_EACH_BIT (lane, lanes)
+        if (!last || !is_same_store(last, &warp[lane])) {
+            last = &warp[lane];
+            copy_box((ts_instruction *)last->instruction, last->frame, last->thread);
+        }
+}
+
+HANDLER(meet_to_store) {
+    tsrt_meet_active_lanes(SELF, store_boxes);
+}
+
 ts_instruction_function *tsrt_decode_tensor_copy(const tsrt_opcode *opcode,
                                                  const ts_instruction *instruction, void *place) {
     details *mode = place;
@@ -231,5 +258,7 @@ ts_instruction_function *tsrt_decode_tensor_copy(const tsrt_opcode *opcode,
                       tsrt_which(opcode, "1d 2d 3d 4d 5d") + 1};
     if (tsrt_which(opcode, "tile::gather4 tile::scatter4 im2col::w im2col::w::128") >= 0)
         return NULL;
-    return mode->rank && instruction->cell_counts[mode->loads] == 1 + mode->rank ? copy_box : NULL;
+    if (!mode->rank || instruction->cell_counts[mode->loads] != 1 + mode->rank)
+        return NULL;
+    return mode->loads || mode->operation >= 0 ? copy_box : meet_to_store;
 }
