@@ -139,6 +139,9 @@ void tsrt_show_findings(void) {
 static void print_summary(void) {
     uint32_t count = tilescope_hazards.count;
     print_new();
+    if (count && !hazards->second.line)
+        fputs("tilescope: Build with -lineinfo or -G to get their lines, and to tell them apart.\n",
+              stderr);
     fprintf(stderr, "tilescope: found %u hazard%s%s.\n", count, count == 1 ? "" : "s",
             tilescope_hazards.unlisted ? ", and more that the list has no room for" : "");
 }

@@ -9,6 +9,7 @@
 //
 // A tile that faults, or that can get no further by itself, stays in its slot, and the scheduler
 // takes it over with the rest of the launch. So there is only one judge of faults and deadlocks.
+// It also takes over a tile that has run for long, if that may be waiting for one yet to begin.
 #include "emulator/execution/light.h"
 
 #include "emulator/checks/detector.h"
@@ -21,11 +22,12 @@
 
 enum { TURNS_PER_LOOK_AT_CLOCK = 2048, MICROSECONDS_ALONE = 100 };
 enum { PASSES_BEFORE_SUSPICION = 256, PASSES_PER_WATCHED_PASS = 16 };
+enum { TURNS_OF_POSSIBLE_WAITING = 1 << 15 };
 static const uint64_t PHASES_PER_TILE = 1ULL << 32, NEVER = UINT64_MAX;
 
 static ts_emulator *const device = &tilescope_emulator;
 static ts_emulated_launch *launch;
-static uint64_t start_time, turns;
+static uint64_t start_time, turns, patience;
 
 static const ts_ptx_hooks hooks = {.safepoint = tsrt_light_safepoint,
 
@@ -151,7 +153,7 @@ static bool run_tile(tsrt_tile *tile, ts_resident *resident) {
     tile->next_tiles_phase += PHASES_PER_TILE;
     watch spins;
     spins.passes = spins.end = spins.writes = 0;
-    for (;;) {
+    for (uint64_t waited = 0;;) {
         tsrt_refresh_spans(resident);
         tile->yields = 0;
         tsrt_run_pass(&tile->ptx, &tile->threads->ptx, tsrt_spans_of(resident)->table,
@@ -168,7 +170,8 @@ static bool run_tile(tsrt_tile *tile, ts_resident *resident) {
         if (!resident->live_count)
             return true;
         if (!wake_threads(tile, resident) || tile->core.has_faulted ||
-            seems_to_spin(tile, resident, &spins) || tile->phase + 2 == tile->next_tiles_phase)
+            (waited += tile->yields + 1) > patience || seems_to_spin(tile, resident, &spins) ||
+            tile->phase + 2 == tile->next_tiles_phase)
             return false;
     }
 }
@@ -205,6 +208,8 @@ static void hand_over(tsrt_tile *tile, ts_resident *resident) {
         fiber->context.general[TS_RSP] = tile->threads[index].rsp;
         fiber->context.general[TS_RAX] = tile->threads[index].rax;
         tsrt_set_fixed_registers(fiber);
+        // The kernel is to return to the scheduler.
+        ((uint64_t *)fiber->kernel_frame)[1] = tsrt_kernel_caller; // NOLINT(*-int-to-ptr)
     }
     tsrt_set_hooks(tile, &tsrt_scheduled_hooks);
 }
@@ -252,6 +257,8 @@ bool tsrt_run_lightly(void) {
         return false;
     start_time = tsrt_microseconds();
     turns = 0;
+    const ts_translated_kernel *kernel = tsrt_request_of(launch)->translated;
+    patience = kernel->may_wait ? TURNS_OF_POSSIBLE_WAITING : NEVER;
     device->shared_owner = device->residents;
     uint64_t begun = tsrt_share_out(ts_volume(launch->grid), work);
     if (!device->residents->launch)

@@ -13,6 +13,8 @@
 
 enum { ILLEGAL_ADDRESS = 700, WIDEST_ACCESS = 256 };
 
+static uint8_t harmless[WIDEST_ACCESS] __attribute__((aligned(WIDEST_ACCESS)));
+
 typedef struct {
     uint8_t *bytes; // NULL after a fault.
     uint64_t canonical;
@@ -75,7 +77,8 @@ static __attribute__((noinline)) place place_in_cluster(ts_ptx_thread *thread, u
                    (uint64_t)tile->canonical + offset, NULL, is_own ? NULL : peer};
 }
 
-static inline place place_of(ts_ptx_thread *thread, uint64_t address) {
+static inline __attribute__((always_inline)) place place_of(ts_ptx_thread *thread,
+                                                            uint64_t address) {
     const tsrt_tile *tile = tsrt_tile_of(thread->tile);
     uint64_t offset = address - (uint64_t)tile->ptx.shared;
     if (offset + TSRT_WINDOW_MARGIN >= tile->window_extent + TSRT_WINDOW_MARGIN)
@@ -85,8 +88,8 @@ static inline place place_of(ts_ptx_thread *thread, uint64_t address) {
     return (place){(uint8_t *)address, (uint64_t)tile->canonical + offset};
 }
 
-static inline place check_bounds(ts_ptx_thread *thread, uint64_t address, size_t size,
-                                 size_t alignment, bool writes) {
+static inline __attribute__((always_inline)) place
+check_bounds(ts_ptx_thread *thread, uint64_t address, size_t size, size_t alignment, bool writes) {
     uint64_t on_stack = address - thread->stack_low;
     if (on_stack < thread->stack_size && size <= thread->stack_size - on_stack &&
         !(address & (alignment - 1)))
@@ -149,7 +152,6 @@ static __attribute__((noinline)) void observe(ts_ptx_thread *thread, const place
 
 void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread,
                     tsrt_site site, const tsrt_known_area **racing) {
-    static uint8_t harmless[WIDEST_ACCESS] __attribute__((aligned(WIDEST_ACCESS)));
     size_t size = how & TS_ACCESS_SIZE;
     bool writes = how & TS_ACCESS_WRITES;
     place at = check_bounds(thread, (uint64_t)address, size, size, writes);
@@ -176,9 +178,16 @@ void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *t
 }
 
 void *tsrt_admit_access(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread) {
-    const uint64_t *frame = __builtin_frame_address(0);
+    tsrt_tile *tile = tsrt_tile_of(thread->tile);
+    // Old code for one warp has nothing but volatile accesses, which only end the turn here.
+    if (tile->is_light && (how & ~(TS_ACCESS_SIZE | TS_ACCESS_WRITES)) == TS_ACCESS_VOLATILE) {
+        size_t size = how & TS_ACCESS_SIZE;
+        tile->core.must_park = true;
+        return check_bounds(thread, (uint64_t)address, size, size, how & TS_ACCESS_WRITES).bytes
+                   ?: harmless;
+    }
     const tsrt_known_area *racing;
-    return tsrt_admit_at(address, how, span, thread, (tsrt_site){frame[1], frame[0]}, &racing);
+    return tsrt_admit_at(address, how, span, thread, TSRT_CALLING_SITE, &racing);
 }
 
 void *tsrt_access_memory(ts_ptx_thread *thread, uint64_t address, size_t size, uint32_t how) {

@@ -134,9 +134,7 @@ ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uin
 
 __attribute__((hot, flatten)) void *tsrt_admit_and_detect(void *address, uint32_t how,
                                                           ts_span *span, ts_ptx_thread *thread) {
-    const uint64_t *frame = __builtin_frame_address(0);
-    // Read as one vector, these would have to wait until their stores are done.
-    tsrt_site site = {(uint64_t)__builtin_return_address(0), *(const volatile uint64_t *)frame};
+    tsrt_site site = TSRT_CALLING_SITE;
     uint64_t hint = span && !span->count ? span->first : 0, at = (uint64_t)address;
     bool is_done;
     if (!hint || how % CELL)

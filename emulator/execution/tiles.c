@@ -7,7 +7,7 @@ enum { PAGE = 4096, CACHE_LINE = 64, FOR_RECURSION = 512 << 10 };
 // A debugger can call functions that the kernel does not.
 enum { SLACK = 128, SLACK_FOR_DEBUGGER = 16 << 10 };
 
-_Static_assert(offsetof(ts_instruction, cell_count) == TS_CELL_COUNT_OFFSET &&
+_Static_assert(offsetof(ts_instruction, cell_counts) == TS_CELL_COUNTS_OFFSET &&
                    offsetof(ts_instruction, cells) == TS_CELLS_OFFSET,
                "emulator.h needs new numbers");
 

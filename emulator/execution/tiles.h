@@ -65,6 +65,11 @@ typedef struct {
     uint64_t safepoint, frame;
 } tsrt_site;
 
+// For a hook. Read as one vector, its two words would have to wait until their stores are done.
+#define TSRT_CALLING_SITE                                                                          \
+    ((tsrt_site){(uint64_t)__builtin_return_address(0),                                            \
+                 *(const volatile uint64_t *)__builtin_frame_address(0)})
+
 // waiting.c
 
 extern const ts_ptx_hooks tsrt_scheduled_hooks;

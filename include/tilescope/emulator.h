@@ -34,7 +34,7 @@ typedef struct {
 } ts_safepoint_record;
 
 // In translated.h's ts_instruction, whose name the plugin has for another.
-enum { TS_CELL_COUNT_OFFSET = 58, TS_CELLS_OFFSET = 60 };
+enum { TS_CELL_COUNTS_OFFSET = 48, TS_CELLS_OFFSET = 60 };
 
 // The first byte is not looked at, because a breakpoint may have replaced it.
 static inline bool ts_is_safepoint_code(const uint8_t *code) {

@@ -140,9 +140,10 @@ typedef struct {
     uint32_t local_bytes;
     uint32_t most_threads;                   // From __launch_bounds__, or 0.
     ts_dim3 required_tile, required_cluster; // All 0 if not given.
-    // It may wait for a tile that has not begun, for another launch or for the host, or it uses
-    // clusters, mbarriers or the clock, or launches kernels.
+    // It uses clusters, mbarriers or the clock, or launches kernels.
     uint32_t needs_scheduler;
+    // It may wait for a tile that has not begun, for another launch or for the host.
+    uint32_t may_wait;
 } ts_translated_kernel;
 
 typedef struct {

@@ -130,3 +130,12 @@ def test_an_unknown_kind_is_refused():
 def test_a_plain_build_does_not_check():
     result = run(emulated(SHARED), "racy")
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("source", [SHARED, GLOBAL])
+def test_optimised_code_gets_the_same_verdicts(source):
+    program = build(source, "-O3", "-lineinfo")
+    for case, lines in marked_lines(source).items():
+        racy = run(program, "racy", case, **environment_for(case))
+        assert [found[1] for found in findings(racy)] == [lines], case
+        assert run(program, "mended", case, **environment_for(case)).stderr == "", case

@@ -19,7 +19,7 @@ typedef struct {
     translated_function *function;
     TS_LIST(translated_place *) shared;
     uint64_t shared_end, placed;
-    bool needs_scheduler;
+    bool needs_scheduler, may_wait;
 } kernel_facts;
 
 typedef TS_LIST(kernel_facts *) kernel_list;
@@ -38,7 +38,7 @@ static bool has_prefix(const char *name, const char *const *prefixes) {
 }
 
 static bool needs_scheduler(const translated_step *step) {
-    static const char *const instructions[] = {"mbarrier", "mapa", "getctarank", "nanosleep", NULL};
+    static const char *const instructions[] = {"mbarrier", "mapa", "getctarank", NULL};
     static const char *const registers[] = {"clock",    "globaltimer", "envreg", "cluster",
                                             "ncluster", "is_explicit", NULL};
     static const char *const services[] = {"malloc", "free", "__cudaCDP", "cuda", NULL};
@@ -105,7 +105,8 @@ static void follow_calls(survey *job, kernel_facts *kernel, translated_function 
     while (waiting) {
         translated_function *function = work[--waiting];
         const function_facts *facts = &job->functions[function->number];
-        kernel->needs_scheduler |= facts->needs_scheduler || facts->polls_in_loop;
+        kernel->needs_scheduler |= facts->needs_scheduler;
+        kernel->may_wait |= facts->polls_in_loop;
         has_loop |= facts->has_loop;
         calls_poll |= facts->polls && function != kernel->function;
         __typeof__(function->uses) uses = function->uses;
@@ -126,7 +127,7 @@ static void follow_calls(survey *job, kernel_facts *kernel, translated_function 
             work[waiting++] = callee;
         }
     }
-    kernel->needs_scheduler |= has_loop && calls_poll;
+    kernel->may_wait |= has_loop && calls_poll;
 }
 
 static const function_facts *measure_stack(survey *job, const translated_function *function,
@@ -214,7 +215,8 @@ static void write_kernel(survey *job, const kernel_facts *kernel, ts_text *table
                          cluster.x,
                          cluster.y,
                          cluster.z,
-                         kernel->needs_scheduler};
+                         kernel->needs_scheduler,
+                         kernel->may_wait};
     for (size_t index = 0; index < TS_COUNT(fields); index++)
         ts_addf(table, ".long %" PRIu64 "\n", fields[index]);
     ts_add(table, ".balign 8\n");

@@ -12,7 +12,7 @@
 #include <string.h>
 
 // After the general registers come the vector ones, the flags, and the bytes of the frame.
-enum { RAX, RCX, RDX, RBP = 5, RDI = 7, R14 = 14, R15 };
+enum { RAX, RCX, RDX, RBP = 5, RDI = 7, R13 = 13 };
 enum { VECTORS = 16, FLAGS = 32, FRAME = 33, FRAME_SIZE = 4096, CELLS = FRAME + FRAME_SIZE };
 enum { LONGEST = 15, TWO_BYTES = 0x100, LEA = 0x8d, CALL = 0xe8, DS = 0x3e, NO_REGISTER = 16 };
 
@@ -22,6 +22,7 @@ typedef struct {
     uint32_t opcode, prefix, rex;
     uint32_t reg, rm; // rm is the base register of a memory operand.
     bool in_memory, is_indexed, is_local_memory;
+    bool has_safepoint_after;
     int64_t offset;
     uint64_t address; // Of an operand that is relative to the PC.
 } instruction;
@@ -180,9 +181,9 @@ static uint32_t size_of(const instruction *it, uint32_t use) {
     return it->prefix == 0xf3 && opcode != 0x6f && opcode != 0x7f ? 4 : 16;
 }
 
-// A number, or a field of the thread or the tile.
+// A number, or a field of a span, the thread or the tile.
 static bool is_constant(const instruction *it) {
-    return it->address || it->rm == R14 || it->rm == R15;
+    return it->address || (it->rm >= R13 && it->rm != NO_REGISTER);
 }
 
 static bool is_in_frame(const instruction *it) {
@@ -244,7 +245,10 @@ static bool add_control(const instruction *it, ts_effect *effect) {
         ts_add_read(effect, FLAGS, is_conditional);
     } else if (opcode == 0xc3 || opcode == (TWO_BYTES | 0x0b)) { // ret and ud2
         effect->leaves = effect->stops = true;
+    } else if (opcode == CALL && !it->has_safepoint_after) { // One of the translator's stubs.
+        ts_add_write(effect, FLAGS, 1);
     } else if (opcode == CALL || (opcode == 0xff && it->reg == 2)) {
+        effect->calls = opcode == CALL;
         effect->fetches = true;
         ts_add_write(effect, 0, FRAME);
     } else {
@@ -285,12 +289,14 @@ static ts_effect effect_of(const instruction *it) {
     return effect;
 }
 
-// A call through rdi is an instruction of the runtime's, which may write any of its cells.
+// A call through rdi is an instruction of the runtime's, which writes its first operand.
 static ts_error add_cells(uint64_t record, ts_effect *effect) {
     enum { CELL_SIZE = 8 };
-    uint16_t count;
+    const uint8_t *counts;
+    uint8_t count;
     int32_t cells[TS_MOST_WRITES];
-    TS_TRY(emu_read(EMU_POINTER(record + TS_CELL_COUNT_OFFSET), &count, sizeof count));
+    TS_TRY(emu_read(EMU_POINTER(record + TS_CELL_COUNTS_OFFSET), (void *)&counts, sizeof counts));
+    TS_TRY(emu_read(counts, &count, sizeof count));
     if (count > TS_MOST_WRITES - effect->write_count) {
         ts_add_write(effect, 0, CELLS);
         return NULL;
@@ -314,15 +320,13 @@ ts_error emu_effects(uint64_t pc, ts_effects *effects) {
         bool is_last = each + 1 == listed.items + listed.count;
         instruction it =
             decode(bytes + (each->address - start), each->address, is_last ? end : each[1].address);
+        it.has_safepoint_after = ts_is_safepoint_code(bytes + (it.end - start));
         ts_effect *effect = TS_PUSH(ts_scratch, *effects);
         *effect = effect_of(&it);
         if (it.opcode == LEA && it.reg == RDI)
             record = it.address;
         if (it.opcode == 0xff && it.reg == 2 && it.in_memory && it.rm == RDI)
             TS_TRY(add_cells(record, effect));
-        // No safepoint follows the call of a stub.
-        effect->calls =
-            it.opcode == CALL && !is_last && ts_is_safepoint_code(bytes + (it.end - start));
     }
     return effects->count ? NULL : ts_errorf("The debugger cannot disassemble that code.");
 }
