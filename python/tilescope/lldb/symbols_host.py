@@ -43,7 +43,9 @@ class SymbolsHost(Host):
         address = value.GetLoadAddress()
         has_address = address != lldb.LLDB_INVALID_ADDRESS
         home = lldb_expressions.home(scope, value)
-        is_constant = not has_address and not home[3] and value.GetError().Success()
+        # LLDB may show a constant's bytes as if they were a location.
+        has_home = home[3] and scope.frame is None
+        is_constant = not has_address and not has_home and value.GetError().Success()
         return self._types.handle(value.GetType()), [home], is_constant, has_address, address, 1
 
     def check(self, pc: int, expression: str, path: AccessPath) -> None:
