@@ -55,7 +55,8 @@ ts_error emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t s
         return ts_fail(TS_ERROR_UNSUPPORTED, "Only the debugger can read it.");
     else if (is_on_stack(fiber, variable->address))
         found = (recipe){ON_STACK, fiber->stack_top - variable->address};
-    *location = (ts_location){true, .recipe = ts_copy(ts_scratch, &found, sizeof found)};
+    // The debugger would show a struct with no value member by member.
+    *location = (ts_location){true, .host_misreads = found.kind == NOWHERE, .recipe = ts_copy(ts_scratch, &found, sizeof found)};
     return NULL;
 }
 
