@@ -210,15 +210,14 @@ static void add_assignment(assignments *all, size_t statement, debug_home source
 }
 
 static bool is_readable(const analysis *work, debug_home home, uint64_t size) {
-    if (home.kind == DEBUG_REGISTER && special_register(home.name))
+    if (home.name && special_register(home.name))
         return size <= sizeof(uint32_t);
     if (home.kind == DEBUG_NUMBER)
         return size <= sizeof(uint64_t);
     const ts_register *named = home.name ? register_named(work, home.name) : NULL;
     if (home.kind == DEBUG_REGISTER && (!named || size > (ts_register_size(named) ?: 1)))
         return false;
-    return (home.kind == DEBUG_REGISTER || home.kind == DEBUG_MEMORY) && size <= 16 &&
-           slot_of(work, home.name);
+    return home.name && home.kind != DEBUG_BEHIND && size <= 16 && slot_of(work, home.name);
 }
 
 static assignments read_list(analysis *work, uint64_t offset, uint64_t size) {
@@ -236,7 +235,7 @@ static assignments read_list(analysis *work, uint64_t offset, uint64_t size) {
         if (first == SIZE_MAX)
             return low || high || list.failed ? (assignments){0} : all;
         debug_home home = debug_read_home(info, cuda_take_part(&list, cuda_take_fixed(&list, 2)));
-        earlier = home.kind == DEBUG_REGISTER ? register_named(work, home.name) : NULL;
+        earlier = home.kind == DEBUG_REGISTER && home.name ? register_named(work, home.name) : NULL;
         earlier_past = debug_statement_at(work->function, high);
         if (!is_readable(work, home, size))
             add_assignment(&all, position_after(work, first), (debug_home){0}, NULL);
@@ -259,10 +258,10 @@ static void add_copies(const analysis *work, assignments all, int64_t slot, uint
         debug_home source = each->source;
         if (source.kind == DEBUG_NUMBER)
             ts_addf(code, "movabs $%ld, %%rax\nmov %%rax, %ld(%%rbp)\n", source.number, slot);
-        else if (source.kind && special_register(source.name))
+        else if (source.name && special_register(source.name))
             ts_addf(code, "mov %s, %%eax\nmov %%rax, %ld(%%rbp)\n", special_register(source.name),
                     slot);
-        else if (source.kind)
+        else if (source.name)
             add_copy(code, slot_of(work, source.name) + source.number, slot, size);
     }
 }
