@@ -12,7 +12,7 @@ enum { TSRT_KNOWN_AREAS = 16 };
 typedef struct {
     uint64_t start, readable, writable;
     tsrt_area *area;
-} tsrt_known_area;
+} __attribute__((aligned(32))) tsrt_known_area;
 
 typedef struct {
     uint64_t epoch;

@@ -8,7 +8,7 @@
 #include "emulator/checks/history.h"
 #include "emulator/execution/tiles.h"
 
-enum { CELL = 4, NUMBER_SHIFT = 8 };
+enum { CELL = 4, NUMBER_BITS = 18, AREA_ALIGNMENT = sizeof(tsrt_known_area) };
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
@@ -93,24 +93,25 @@ static __attribute__((noinline)) void *admit_slowly(void *address, uint32_t how,
     const tsrt_known_area *known = NULL;
     void *admitted = tsrt_admit_at(address, how, span, thread, site, &known);
     tsrt_spans *spans = tsrt_spans_of(thread->tile->owner);
+    tsrt_tile_of(thread->tile)->history = tsrt_history_of(thread->tile->owner);
     if (!span || !known || tilescope_emulator.watched_count)
         return admitted;
     spans->has_quiet_read |= (how & TS_ACCESS_QUIET) != 0;
     if (how & TS_ACCESS_QUIET && !span->first && may_skip(thread->tile->owner, known->area)) {
         tsrt_fill_span(spans, span, known->start, known->readable - (how & TS_ACCESS_SIZE) + 1);
     } else {
-        uint64_t hint = tsrt_safepoint_number(site.safepoint) << NUMBER_SHIFT;
-        tsrt_fill_span(spans, span, hint | (known - spans->known), 0);
+        uint64_t area = (uint64_t)known / AREA_ALIGNMENT;
+        tsrt_fill_span(spans, span, area << NUMBER_BITS | tsrt_safepoint_number(site.safepoint), 0);
     }
     return admitted;
 }
 
 ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uint64_t hint,
                                  ts_ptx_thread *thread, tsrt_site site) {
-    const ts_resident *resident = thread->tile->owner;
-    const tsrt_known_area *known = &tsrt_spans_of(resident)->known[hint % TSRT_KNOWN_AREAS];
+    const tsrt_known_area *known =
+        (void *)((hint >> NUMBER_BITS) * AREA_ALIGNMENT); // NOLINT(*-int-to-ptr)
     uint64_t offset = address - known->start, limit = writes ? known->writable : known->readable;
-    tsrt_tile_history *tile = tsrt_history_of(resident);
+    tsrt_tile_history *tile = tsrt_tile_of(thread->tile)->history;
     tsrt_thread_history *history = &tile->threads[thread->linear];
     if (offset >= limit || size > limit - offset || address & (size - 1) || history->polled ||
         !known->area->writable || known->area->is_reserved)
@@ -118,7 +119,7 @@ ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uin
     visit it = {tile,
                 known->area,
                 {tile->number, tile->now, thread->linear, writes ? TSRT_WRITE : TSRT_READ,
-                 hint >> NUMBER_SHIFT}};
+                 hint % (1 << NUMBER_BITS)}};
     if (!visit_cells(&it, offset, size, writes))
         return false;
     // The trail's other calls are 0 already, if its second is.

@@ -29,6 +29,7 @@ typedef struct {
     uint64_t first_stack;   // The low end of its usable part.
     uint64_t window_extent; // How far from the window's start an address means shared memory.
     uint8_t *canonical;     // The scheduler's window.
+    void *history;          // The race detector's.
     tsrt_member members[TS_TILE_THREADS];
     tsrt_light_thread threads[TS_TILE_THREADS + 1];
 } tsrt_tile;

@@ -248,8 +248,11 @@ static assignments read_list(analysis *work, uint64_t offset, uint64_t size) {
 }
 
 static void add_copy(ts_text *code, int64_t from, int64_t to, uint64_t size) {
+    // A load that is wider than the store before it has to wait for that.
+    const char *through = size <= 4 ? "%eax" : "%rax";
     for (int64_t at = 0; at < (int64_t)size; at += 8)
-        ts_addf(code, "mov %ld(%%rbp), %%rax\nmov %%rax, %ld(%%rbp)\n", from + at, to + at);
+        ts_addf(code, "mov %1$ld(%%rbp), %2$s\nmov %2$s, %3$ld(%%rbp)\n", from + at, through,
+                to + at);
 }
 
 static void add_copies(const analysis *work, assignments all, int64_t slot, uint64_t size) {
