@@ -146,3 +146,26 @@ def test_a_failed_assert_gives_its_text_and_line(gdb):
     )
     assert f"the assertion `threadIdx.y != value` at launches.cu:{line}" in fault["message"]
     assert fault["thread"] == [0, 3, 0]
+
+
+RELAUNCHES = """__global__ void k(int *p) {
+    p[blockIdx.x] = 1;
+}
+int main() {
+    int *p;
+    cudaMalloc(&p, 32);
+    for (int launch = 0; launch < 3; launch++) k<<<8, 32>>>(p);
+}
+"""
+
+
+def test_the_first_tile_of_each_launch_stops_before_the_others_run(gdb, tmp_path):
+    source = tmp_path / "relaunches.cu"
+    source.write_text(RELAUNCHES)
+    debugger = gdb(source)
+    debugger("tbreak main")
+    debugger("run")
+    debugger("tile break relaunches.cu:2 --tile 0")
+    for _ in range(3):
+        debugger("continue")
+        assert debugger.json("stacks")["roots"][0]["count"] == 8 * 32

@@ -121,6 +121,7 @@ void translate_write_function(translation *module, translated_function *function
     const char *symbol = symbol_of(module, function);
     EMIT(".p2align 4\n.type %1$s, @function\n%1$s:\n%2$s:\n.cfi_startproc", symbol,
          function->place.label);
+    size_t start = module->code.length;
     translate_find_quiet_steps(function);
     x86_begin_lines(job);
     write_prologue(job);
@@ -138,6 +139,11 @@ void translate_write_function(translation *module, translated_function *function
     }
     EMIT("%s:", translate_label(function, job->index));
     x86_return(job);
+    if (module->has_lines) {
+        const char *code = ts_keep(ts_scratch, ts_string(&module->code) + start);
+        module->code.length = start;
+        x86_add_without_reloads(&module->code, function, code);
+    }
     debug_end_function(job);
     EMIT("%s%s:\n.cfi_endproc\n.size %s, . - %s", ts_string(&job->rare), function->end_label,
          symbol, function->place.label);

@@ -20,6 +20,7 @@ tool_sources += files(
   'moves.c',
   'operands.c',
   'registers.c',
+  'reloads.c',
   'runtime_calls.c',
   'safepoints.c',
   'symbols.c',

@@ -107,6 +107,9 @@ x86_family x86_write_integer, x86_write_float, x86_write_move, x86_write_access,
 // Whether the step usually leaves the function's code.
 bool x86_makes_call(const translated_step *step);
 
+// reloads.c
+void x86_add_without_reloads(ts_text *out, const translated_function *function, const char *code);
+
 // runtime_calls.c
 void x86_write_stubs(translation *module);
 bool x86_needs_cell(const translated_operand *operand, const translated_value *cell);
