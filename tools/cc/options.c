@@ -121,7 +121,7 @@ static const flag FLAGS[] = {
 
 // The emulator's runtime stands in for these.
 static const char CUDA_LIBRARIES[] =
-    " cudart cudart_static cudadevrt cuda cublas cublasLt culibos nvToolsExt ";
+    " cudart cudart_static cudadevrt cuda culibos nvToolsExt ";
 
 typedef struct {
     ts_cc_options *options;
