@@ -30,8 +30,8 @@ static struct {
     uint64_t tiles;
     _Atomic bool is_stopping, is_aborted;
     _Atomic bool is_serial; // Its tiles wait for each other, so helpers would be of no use.
-    _Atomic uint64_t next __attribute__((aligned(64)));
 } job;
+static _Atomic uint64_t next_tile __attribute__((aligned(64)));
 
 static void await_change(_Atomic uint32_t *word, uint32_t from) {
     while (*word == from)
@@ -109,7 +109,7 @@ static uint32_t core_count(void) {
 }
 
 void tsrt_call_helpers(void) {
-    uint64_t taken = job.next, left = taken < job.tiles ? job.tiles - taken : 0;
+    uint64_t taken = next_tile, left = taken < job.tiles ? job.tiles - taken : 0;
     for (; left && called + 1 < core_count() && !job.is_serial; left--) {
         core *helper = &cores[called + 1];
         if (called == helpers && !start_helper(helper))
@@ -122,14 +122,14 @@ void tsrt_call_helpers(void) {
 uint64_t tsrt_share_out(uint64_t tiles, void (*work)(uint32_t core)) {
     job.work = work;
     job.tiles = tiles;
-    job.next = called = 0;
+    next_tile = called = 0;
     job.is_stopping = job.is_aborted = job.is_serial = false;
     for (uint32_t index = 0; index < core_count(); index++)
         cores[index].tile = NO_TILE;
     work_as(cores);
     for (uint32_t index = 1; index <= called; index++)
         await_change(&cores[index].is_working, true);
-    return job.next < tiles ? job.next : tiles;
+    return next_tile < tiles ? next_tile : tiles;
 }
 
 bool tsrt_take_tile(uint64_t *tile) {
@@ -138,7 +138,7 @@ bool tsrt_take_tile(uint64_t *tile) {
     // A later tile must never see this core without one.
     if (own->tile == NO_TILE)
         own->tile = 0;
-    *tile = job.next++;
+    *tile = next_tile++;
     atomic_store_explicit(&own->tile, *tile, memory_order_release);
     own->is_earliest = false;
     return *tile < job.tiles;
