@@ -1,13 +1,12 @@
 """Builds the programs of tests/gates, which gate PTX with no debugger."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
 from loaded_cubins import build_probe, build_with_library
 
-from harness import CACHE
+from harness import CACHE, toolkit_of
 
 
 def build(folder, name, *more):
@@ -22,7 +21,7 @@ def build_for_gpu(name):
     folder.mkdir(exist_ok=True)
     if name == "probe_conditions":
         return build_probe(name, folder)
-    headers = Path(shutil.which("nvcc")).resolve().parent.parent / "include"
+    headers = toolkit_of("nvcc") / "include"
     return build(folder, name, "tests/gates/rig.c", f"-I{headers}")
 
 

@@ -26,7 +26,8 @@ void *tsrt_reserve(size_t size) {
 // LLDB gives a step up if the program stops at a higher address than the stepped frame's.
 static uint64_t new_scheduler_stack(void) {
     enum { SIZE = 1 << 20, MARGIN = 64 };
-    void *low = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
+    void *low =
+        mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1, 0);
     return (uint64_t)(low == MAP_FAILED ? tsrt_reserve(SIZE) : low) + SIZE - MARGIN;
 }
 

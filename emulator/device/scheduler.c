@@ -27,6 +27,8 @@
 
 // Turns of every resident tile with nothing but polling, before the host gets its chance.
 enum { POLLING_ROUNDS = 256, STILL_ROUNDS = 8, HITS_PER_TURN = 1024, STEPPED_LINES = 1 << 16 };
+// A loop that writes while it polls, as to count its rounds, may still be waiting for the host.
+enum { POLLS_WITHOUT_EXIT = 1 << 20 };
 // Threads that stride through memory share lines of the cache only if their turns are short.
 enum { BRANCHES_PER_TURN = 127 };
 
@@ -39,7 +41,7 @@ static int32_t given_budget;
 static uint64_t progress_before;
 
 static struct {
-    uint32_t slot, hits, still_turns, idle_turns;
+    uint32_t slot, hits, still_turns, idle_turns, polls;
     tsrt_activity activity;
     bool is_delivering;
 } rotation;
@@ -120,7 +122,7 @@ static const ts_context *begin_turn(ts_fiber *fiber, int32_t budget, entrance wa
 
 static const ts_context *resume_host(tsrt_outcome outcome) {
     tsrt_last_outcome = outcome;
-    rotation.still_turns = rotation.idle_turns = 0;
+    rotation.still_turns = rotation.idle_turns = rotation.polls = 0;
     // The next launch's first tile is to have the first turn.
     if (!tsrt_resident_count)
         rotation = (__typeof__(rotation)){0};
@@ -173,8 +175,10 @@ static void end_turn(ts_fiber *fiber, int why) {
             tsrt_request_stop(TS_STOP_STEP_EXITED, fiber);
         stepped = fiber == stepped ? NULL : stepped;
         last_focus = fiber == last_focus ? NULL : last_focus;
+        rotation.polls = 0;
         tsrt_end_thread(fiber);
     } else {
+        rotation.polls += fiber->polls && fiber->poll == TS_POLLS_MEMORY;
         // A turn that only showed a breakpoint says nothing about loops.
         if (!fiber->encounter)
             activity = tsrt_judge_turn(fiber, tsrt_progress != progress_before, lines_used(tile));
@@ -266,7 +270,8 @@ static const ts_context *run_tiles(void) {
         }
         if (rotation.still_turns > STILL_ROUNDS * tsrt_resident_count)
             return resume_host(TSRT_STALLED);
-        if (rotation.idle_turns > POLLING_ROUNDS * tsrt_resident_count)
+        if (rotation.idle_turns > POLLING_ROUNDS * tsrt_resident_count ||
+            rotation.polls > POLLS_WITHOUT_EXIT)
             return resume_host(TSRT_WAITING);
         next_tile();
     }

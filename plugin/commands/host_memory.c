@@ -110,7 +110,8 @@ static ts_error leave_shadow(const search *job, ts_source *source,
     ts_error error = ts_host->follow_pointer(ts_format("(char *)%#lx", source->address), &place);
     if (error || !place.symbol)
         return ts_only_interruption(error);
-    TS_TRY((job->is_emulated ? find_in_emulator : find_on_device)(ts_name_of_shadow(place.symbol), variable));
+    TS_TRY((job->is_emulated ? find_in_emulator : find_on_device)(ts_name_of_shadow(place.symbol),
+                                                                  variable));
     if (*variable)
         source->address = (*variable)->address + place.offset;
     return NULL;

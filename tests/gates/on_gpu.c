@@ -188,7 +188,10 @@ static void check_parking(test *test, uint64_t next_grid) {
     control->marked[1] = (ts_gate_marked_tile){next_grid - 1, 7, .excused = 3};
     control->marked[2] = (ts_gate_marked_tile){next_grid, 7, .excused = 2};
     control->marked[3] = (ts_gate_marked_tile){next_grid + 1, 9, .parked = 1};
-    EXPECT(trapped_warps(test), 1);
+    // A warp's lanes read its excuse together, which they cannot on the emulator.
+    char device[64];
+    DRIVER(cuDeviceGetName, device, sizeof device, 0);
+    EXPECT(trapped_warps(test), strstr(device, "emulator") ? 2 : 1);
     ts_gate_marked_tile mark;
     CUdeviceptr marks =
         rig_address(&test->rig, TS_GATE_CONTROL) + offsetof(ts_gate_control, marked);

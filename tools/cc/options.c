@@ -120,8 +120,7 @@ static const flag FLAGS[] = {
 };
 
 // The emulator's runtime stands in for these.
-static const char CUDA_LIBRARIES[] =
-    " cudart cudart_static cudadevrt cuda culibos nvToolsExt ";
+static const char CUDA_LIBRARIES[] = " cudart cudart_static cudadevrt cuda culibos nvToolsExt ";
 
 typedef struct {
     ts_cc_options *options;

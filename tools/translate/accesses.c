@@ -86,6 +86,18 @@ static void check(x86_writer *job, uint32_t how) {
     x86_end_rare(job, back, 0);
 }
 
+// An address in constant or local memory may have only 32 bits. The rest are those of a place
+// nearby.
+static void widen(x86_writer *job) {
+    if (translate_has(job->step, "const"))
+        EMIT("lea .Lvariables(%%rip), %%rdx");
+    else if (translate_has(job->step, "local") || translate_has(job->step, "param"))
+        EMIT("mov %%rbp, %%rdx");
+    else
+        return;
+    EMIT("sub %%edx, %%eax\ncltq\nadd %%rdx, %%rax");
+}
+
 static void compute(x86_writer *job, translated_value base) {
     const translated_register *reg = base.reg;
     uint32_t size = is_shared(job->step) || (reg && reg->size < 8) ? 4 : 8;
@@ -98,6 +110,8 @@ static void compute(x86_writer *job, translated_value base) {
         if (offset)
             EMIT("mov $%" PRId64 ", %%rdx\nadd %s, %s", offset, x86_name(RDX, size), rax);
     }
+    if (size == 4)
+        widen(job);
     // Without a space, a variable's name means its generic address.
     if (is_shared(job->step) || (base.place && (base.place->kind == PLACE_SHARED ||
                                                 base.place->kind == PLACE_DYNAMIC_SHARED)))

@@ -244,7 +244,8 @@ static void write_outer_shared(job *work) {
     ts_map seen = {0};
     for (size_t index = 0; index < code->ptx->statements.count; index++)
         TS_EACH (operand, code->steps[index].operands) {
-            const translated_place *place = operand->cells.count ? operand->cells.items->place : NULL;
+            const translated_place *place =
+                operand->cells.count ? operand->cells.items->place : NULL;
             if (!place || (place->kind != PLACE_SHARED && place->kind != PLACE_DYNAMIC_SHARED))
                 continue;
             ts_debug_node *node = ts_debug_find(work->info, &work->unit->shapes, place->name);

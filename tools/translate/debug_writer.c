@@ -76,7 +76,8 @@ void dwarf_flag(dwarf_writer *writer, uint32_t attribute) {
 
 void dwarf_string(dwarf_writer *writer, uint32_t attribute, const char *string) {
     if (string)
-        ts_addf(add_attribute(writer, attribute, DW_FORM_string), ".string %s\n", translate_quoted(string));
+        ts_addf(add_attribute(writer, attribute, DW_FORM_string), ".string %s\n",
+                translate_quoted(string));
 }
 
 void dwarf_shared_string(dwarf_writer *writer, uint32_t attribute, const char *string) {

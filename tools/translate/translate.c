@@ -125,8 +125,8 @@ ts_error ts_translate_to_assembly(ts_translation_inputs inputs, bool has_lines, 
     return translate((translation){has_lines}, inputs, assembly);
 }
 
-ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines, const char *sources,
-                      const char *library) {
+ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines,
+                      const char *sources, const char *library) {
     ts_text assembly;
     TS_TRY(translate((translation){has_lines, sources}, inputs, &assembly));
     const char *source = ts_temporary(folder, "kernels.s"),

@@ -56,7 +56,8 @@ ts_error emu_locate(const ts_variable *variable, const ts_tile *tile, uint32_t s
     else if (is_on_stack(fiber, variable->address))
         found = (recipe){ON_STACK, fiber->stack_top - variable->address};
     // The debugger would show a struct with no value member by member.
-    *location = (ts_location){true, .host_misreads = found.kind == NOWHERE, .recipe = ts_copy(ts_scratch, &found, sizeof found)};
+    *location = (ts_location){true, .host_misreads = found.kind == NOWHERE,
+                              .recipe = ts_copy(ts_scratch, &found, sizeof found)};
     return NULL;
 }
 
