@@ -89,8 +89,8 @@ static ts_strings source_words(const ts_build *build, const ts_compiler_input *s
     const char *here = ts_working_folder();
     if (here && !strpbrk(here, " \t\n\"'`$\\,=;&|()<>*?"))
         TS_ADD_WORDS(&words, "-Xcompiler", ts_format("-gdwarf-4,-fdebug-prefix-map=%s/=", here));
-    if (source->language != TS_C && options->standard)
-        TS_ADD_WORDS(&words, standard_flag(options->standard));
+    if (source->language != TS_C)
+        TS_ADD_WORDS(&words, standard_flag(options->standard ?: "c++17"));
     const ts_strings *flags = &options->preprocessor_flags;
     for (size_t index = 0; index < flags->count; index += 2)
         TS_ADD_WORDS(&words, flags->items[index], escaped(flags->items[index + 1]));
