@@ -21,7 +21,7 @@ static cudaDeviceProp_v2 properties(int number) {
         .totalConstMem = 64 << 10,
         .memPitch = INT_MAX,
         .sharedMemPerBlock = TSRT_DEFAULT_SHARED,
-        .sharedMemPerBlockOptin = __ts_most_dynamic_shared,
+        .sharedMemPerBlockOptin = TSRT_MOST_DYNAMIC_SHARED,
         .sharedMemPerMultiprocessor = TSRT_SM_SHARED,
         .reservedSharedMemPerBlock = TSRT_RESERVED_SHARED,
         .textureAlignment = 512,

@@ -56,7 +56,7 @@ static unsigned most_cluster_tiles(const tsrt_kernel *kernel) {
                                                      : PORTABLE_CLUSTER_TILES;
 }
 
-static cudaError_t choose_cluster(struct __ts_launch *launch, const tsrt_kernel *kernel) {
+static cudaError_t choose_cluster(struct tsrt_launch *launch, const tsrt_kernel *kernel) {
     tsrt_kernel_settings settings = settings_of(kernel);
     bool is_given = launch->cluster[0] | launch->cluster[1] | launch->cluster[2];
     if (volume(settings.cluster)) {
@@ -72,12 +72,12 @@ static cudaError_t choose_cluster(struct __ts_launch *launch, const tsrt_kernel 
     return cudaSuccess;
 }
 
-static bool has_valid_tile(const struct __ts_launch *launch) {
+static bool has_valid_tile(const struct tsrt_launch *launch) {
     return fits(launch->block, TS_TILE_THREADS, TS_TILE_THREADS, TSRT_MOST_BLOCK_DEPTH) &&
            volume(launch->block) <= TS_TILE_THREADS;
 }
 
-static uint64_t room_for(const struct __ts_launch *launch, const tsrt_kernel *kernel) {
+static uint64_t room_for(const struct tsrt_launch *launch, const tsrt_kernel *kernel) {
     return (uint64_t)tsrt_multiprocessors() *
            tiles_per_multiprocessor(kernel, volume(launch->block), launch->dynamic_shared);
 }
@@ -88,7 +88,7 @@ static cudaError_t error_of_bad_shape(void) {
     return is_old || tsrt_on_device() ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
 }
 
-cudaError_t tsrt_check_launch(struct __ts_launch *launch, const tsrt_kernel *kernel) {
+cudaError_t tsrt_check_launch(struct tsrt_launch *launch, const tsrt_kernel *kernel) {
     if (!fits(launch->grid, INT_MAX, TSRT_MOST_GRID_HEIGHT, TSRT_MOST_GRID_HEIGHT) ||
         !has_valid_tile(launch))
         return error_of_bad_shape();
@@ -106,10 +106,10 @@ cudaError_t tsrt_check_launch(struct __ts_launch *launch, const tsrt_kernel *ker
     return cudaSuccess;
 }
 
-cudaError_t tsrt_read_configuration(struct __ts_launch *launch, const cudaLaunchConfig_t *how) {
+cudaError_t tsrt_read_configuration(struct tsrt_launch *launch, const cudaLaunchConfig_t *how) {
     if (!how || (!how->attrs && how->numAttrs))
         return cudaErrorInvalidValue;
-    *launch = (struct __ts_launch){{how->gridDim.x, how->gridDim.y, how->gridDim.z},
+    *launch = (struct tsrt_launch){{how->gridDim.x, how->gridDim.y, how->gridDim.z},
                                    {how->blockDim.x, how->blockDim.y, how->blockDim.z},
                                    how->dynamicSmemBytes,
                                    how->stream};
@@ -193,7 +193,7 @@ static cudaError_t set_attribute(tsrt_kernel *kernel, cudaFuncAttribute attribut
     int least = 0, most = INT_MAX;
     switch (attribute) {
     case cudaFuncAttributeMaxDynamicSharedMemorySize:
-        most = __ts_most_dynamic_shared - (int)kernel->translated->shared_bytes;
+        most = TSRT_MOST_DYNAMIC_SHARED - (int)kernel->translated->shared_bytes;
         changed.most_dynamic_shared = value;
         break;
     case cudaFuncAttributePreferredSharedMemoryCarveout:
@@ -269,7 +269,7 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *size, const void *
 
 static cudaError_t count_clusters(int *clusters, const cudaLaunchConfig_t *how,
                                   const tsrt_kernel *kernel) {
-    struct __ts_launch launch;
+    struct tsrt_launch launch;
     cudaError_t error = tsrt_read_configuration(&launch, how);
     error = error ?: tsrt_valid_if(has_valid_tile(&launch)) ?: choose_cluster(&launch, kernel);
     if (error || !launch.cluster[0])
@@ -286,7 +286,7 @@ cudaError_t cudaOccupancyMaxActiveClusters(int *clusters, const void *function,
 
 static cudaError_t find_largest_cluster(int *tiles, const cudaLaunchConfig_t *how,
                                         const tsrt_kernel *kernel) {
-    struct __ts_launch launch;
+    struct tsrt_launch launch;
     cudaError_t error =
         tsrt_read_configuration(&launch, how) ?: tsrt_valid_if(has_valid_tile(&launch));
     if (error)

@@ -28,7 +28,7 @@ static void keep(void *closure) {
 }
 
 // Its parameters are still to be written.
-static cudaError_t make_task(tsrt_task *task, struct __ts_launch launch,
+static cudaError_t make_task(tsrt_task *task, struct tsrt_launch launch,
                              const tsrt_kernel *kernel) {
     cudaError_t error = tsrt_check_launch(&launch, kernel);
     if (error)
@@ -54,7 +54,7 @@ static cudaError_t make_task(tsrt_task *task, struct __ts_launch launch,
     return cudaSuccess;
 }
 
-static cudaError_t make_host_task(tsrt_task *task, struct __ts_launch launch, const void *function,
+static cudaError_t make_host_task(tsrt_task *task, struct tsrt_launch launch, const void *function,
                                   void **values) {
     tsrt_kernel *kernel;
     cudaError_t error = tsrt_find_kernel(function, &kernel);
@@ -69,7 +69,7 @@ static cudaError_t make_host_task(tsrt_task *task, struct __ts_launch launch, co
     return error;
 }
 
-cudaError_t tsrt_launch_child(struct __ts_launch launch, const tsrt_kernel *kernel,
+cudaError_t tsrt_launch_child(struct tsrt_launch launch, const tsrt_kernel *kernel,
                               const void *parameters) {
     tsrt_task task;
     cudaError_t error = make_task(&task, launch, kernel);
@@ -81,7 +81,7 @@ cudaError_t tsrt_launch_child(struct __ts_launch launch, const tsrt_kernel *kern
 }
 
 // `model` has what a node's parameters do not say.
-static cudaError_t make_node_task(tsrt_task *task, struct __ts_launch model,
+static cudaError_t make_node_task(tsrt_task *task, struct tsrt_launch model,
                                   const cudaKernelNodeParams *node) {
     if (!node)
         return cudaErrorInvalidValue;
@@ -94,7 +94,7 @@ static cudaError_t make_node_task(tsrt_task *task, struct __ts_launch model,
 }
 
 cudaError_t tsrt_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
-    return make_node_task(task, (struct __ts_launch){0}, kernel);
+    return make_node_task(task, (struct tsrt_launch){0}, kernel);
 }
 
 cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams *kernel) {
@@ -109,7 +109,7 @@ cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams 
 }
 
 static cudaError_t submit(const cudaLaunchConfig_t *how, const void *function, void **values) {
-    struct __ts_launch launch;
+    struct tsrt_launch launch;
     tsrt_task task;
     tsrt_flush_output();
     cudaError_t error = tsrt_read_configuration(&launch, how);

@@ -7,7 +7,7 @@ enum {
     TSRT_MOST_BLOCK_DEPTH = 64,
     TSRT_DEFAULT_SHARED = 48 << 10,
     TSRT_RESERVED_SHARED = 1 << 10,
-    TSRT_SM_SHARED = __ts_most_dynamic_shared + TSRT_RESERVED_SHARED,
+    TSRT_SM_SHARED = TSRT_MOST_DYNAMIC_SHARED + TSRT_RESERVED_SHARED,
 };
 
 // Checks a graph's kernel node, and copies its arguments.
@@ -28,5 +28,5 @@ static inline const tsrt_launch_record *tsrt_record_before(const void *parameter
 }
 
 // For a CUDA thread. The parameters are laid out as the kernel reads them.
-cudaError_t tsrt_launch_child(struct __ts_launch launch, const struct tsrt_kernel *kernel,
+cudaError_t tsrt_launch_child(struct tsrt_launch launch, const struct tsrt_kernel *kernel,
                               const void *parameters);

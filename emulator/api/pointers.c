@@ -12,7 +12,7 @@ cudaMemoryType tsrt_memory_type(const void *pointer) {
     if (region->kind == TSRT_PINNED || region->kind == TSRT_REGISTERED)
         return cudaMemoryTypeHost;
     if (region->kind == TSRT_MANAGED ||
-        (region->variable && region->variable->space == __ts_managed))
+        (region->variable && region->variable->space == TSRT_MANAGED_VARIABLE))
         return cudaMemoryTypeManaged;
     return cudaMemoryTypeDevice;
 }
@@ -28,7 +28,7 @@ cudaError_t tsrt_find_symbol(void **address, const void *symbol, size_t offset, 
         return error;
     const tsrt_region *region = tsrt_region_at(symbol);
     if (!region || region->start != symbol || !region->variable ||
-        region->variable->space == __ts_shared)
+        region->variable->space == TSRT_SHARED_VARIABLE)
         return cudaErrorInvalidSymbol;
     if (region->reach == TSRT_FOR_NONE && tsrt_current_device())
         return tsrt_unsupported("__device__ and __constant__ variables", " beyond device 0");

@@ -54,7 +54,7 @@ typedef struct tsrt_task {
     // Does it, unless it is a launch, a call or a wait. It may use tsrt_follow_with.
     void (*perform)(const struct tsrt_task *task);
     union {
-        struct __ts_launch launch;
+        struct tsrt_launch launch;
         struct {
             tsrt_rows to, from;
             cudaExtent extent;

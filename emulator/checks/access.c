@@ -35,10 +35,10 @@ static void consider(tsrt_area *area, void *context) {
 }
 
 static void name_area(char *text, size_t room, const tsrt_area *area) {
-    static const char *const spaces[] = {[__ts_global] = "__device__",
-                                         [__ts_constant] = "__constant__",
-                                         [__ts_managed] = "__managed__",
-                                         [__ts_shared] = "__shared__"};
+    static const char *const spaces[] = {[TSRT_GLOBAL_VARIABLE] = "__device__",
+                                         [TSRT_CONSTANT_VARIABLE] = "__constant__",
+                                         [TSRT_MANAGED_VARIABLE] = "__managed__",
+                                         [TSRT_SHARED_VARIABLE] = "__shared__"};
     static const char *const kinds[] = {[TSRT_DEVICE] = "device",
                                         [TSRT_MANAGED] = "managed",
                                         [TSRT_PINNED] = "pinned",

@@ -41,7 +41,7 @@ typedef struct tsrt_area {
 
 // The different ways in which the program declares dynamic shared memory. NULL past the last.
 enum { TSRT_DYNAMIC_ARRAYS = 5 };
-extern const struct __ts_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
+extern const struct tsrt_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
 // Freed ones too, for as long as they are remembered.
 tsrt_area *tsrt_area_at(const volatile void *address);
 void tsrt_each_area(void (*visit)(tsrt_area *area, void *context), void *context);

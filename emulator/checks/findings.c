@@ -68,7 +68,7 @@ static void describe_side(const ts_emulated_launch *launch, tsrt_reported_access
     snprintf(side->file, sizeof side->file, "%s", tsrt_place(access.safepoint, &side->line));
 }
 
-static void name_element(const struct __ts_variable *variable, size_t offset, char *text,
+static void name_element(const struct tsrt_variable *variable, size_t offset, char *text,
                          size_t room) {
     enum { RANK = sizeof variable->extents / sizeof *variable->extents };
     size_t stride = variable->element_size ? variable->element_size : 1, rank = 0;

@@ -20,7 +20,7 @@ enum {
 enum { REMEMBERED = 1024 };
 static const size_t remembered_bytes_limit = (size_t)1 << 30;
 
-const struct __ts_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
+const struct tsrt_variable *tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS];
 
 // A kernel may allocate on one core while it looks an address up on another.
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -221,9 +221,9 @@ size_t tsrt_allocated_bytes(void) {
     return allocated_bytes;
 }
 
-void tsrt_add_dynamic_array(const struct __ts_variable *variable) {
+void tsrt_add_dynamic_array(const struct tsrt_variable *variable) {
     for (size_t index = 0; index < TSRT_DYNAMIC_ARRAYS; index++) {
-        const struct __ts_variable **known = &tsrt_dynamic_arrays[index];
+        const struct tsrt_variable **known = &tsrt_dynamic_arrays[index];
         *known = *known ? *known : variable;
         if (!strcmp((*known)->name, variable->name) &&
             (*known)->element_size == variable->element_size)
@@ -231,12 +231,12 @@ void tsrt_add_dynamic_array(const struct __ts_variable *variable) {
     }
 }
 
-void tsrt_add_variable(const struct __ts_variable *variable) {
+void tsrt_add_variable(const struct tsrt_variable *variable) {
     tsrt_region region = {(uint8_t *)variable->address, variable->size, TSRT_VARIABLE, variable};
     // Each device would have a copy of its own, and only the first has.
-    if (variable->space == __ts_global || variable->space == __ts_constant)
+    if (variable->space == TSRT_GLOBAL_VARIABLE || variable->space == TSRT_CONSTANT_VARIABLE)
         region.reach = TSRT_FOR_NONE;
     tsrt_area *area = add(region);
-    if (area && variable->space == __ts_constant)
+    if (area && variable->space == TSRT_CONSTANT_VARIABLE)
         area->writable = 0;
 }

@@ -19,7 +19,7 @@ typedef struct {
     uint8_t *start;
     size_t size;
     tsrt_region_kind kind;
-    const struct __ts_variable *variable;
+    const struct tsrt_variable *variable;
     int device;
     tsrt_reach reach;
 } tsrt_region;
@@ -37,9 +37,9 @@ void tsrt_release_all(void);
 // NULL when the address is in none.
 const tsrt_region *tsrt_region_at(const volatile void *address);
 size_t tsrt_allocated_bytes(void);
-void tsrt_add_variable(const struct __ts_variable *variable);
+void tsrt_add_variable(const struct tsrt_variable *variable);
 // A name for dynamic shared memory.
-void tsrt_add_dynamic_array(const struct __ts_variable *variable);
+void tsrt_add_dynamic_array(const struct tsrt_variable *variable);
 
 // The host has copied or set these bytes. Bytes copied from unwritten device memory stay unwritten.
 // `from` is NULL for a memset.

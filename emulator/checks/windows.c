@@ -11,7 +11,7 @@
 enum { FIRST_SCRATCH = 512, SCRATCH_SIZE = 384 };
 
 typedef struct {
-    struct __ts_variable variable;
+    struct tsrt_variable variable;
     char name[96];
 } named_variable;
 
@@ -36,7 +36,8 @@ static tsrt_area *add_shared(ts_emulated_launch *launch, const char *name, uint3
     uint8_t *start = tsrt_shared_window() + offset;
     named_variable *own = &layout->variables[layout->count];
     tsrt_name_in_source(name, false, own->name, sizeof own->name);
-    own->variable = (struct __ts_variable){start, size, .name = own->name, .space = __ts_shared};
+    own->variable =
+        (struct tsrt_variable){start, size, .name = own->name, .space = TSRT_SHARED_VARIABLE};
     // When the list is full, its last entry grows to hold the rest.
     ts_shared_variable *last = &launch->shared[TS_MAX_SHARED_VARIABLES - 1];
     if (launch->shared_count < TS_MAX_SHARED_VARIABLES) {
@@ -57,7 +58,7 @@ static tsrt_area *add_shared(ts_emulated_launch *launch, const char *name, uint3
 }
 
 void tsrt_lay_out_window(ts_emulated_launch *launch) {
-    const struct __ts_launch *request = tsrt_request_of(launch);
+    const struct tsrt_launch *request = tsrt_request_of(launch);
     const ts_translated_kernel *kernel = request->translated;
     struct layout *layout = &layouts[launch - tilescope_emulator.launches];
     size_t most = kernel->shared_count + 3;
@@ -70,7 +71,7 @@ void tsrt_lay_out_window(ts_emulated_launch *launch) {
     add_shared(launch, "reserved memory", FIRST_SCRATCH, SCRATCH_SIZE)->is_reserved = true;
     for (uint32_t index = 0; index < kernel->shared_count; index++) {
         const ts_translated_variable *each = kernel->shared[index];
-        struct __ts_variable *named = &layout->variables[layout->count].variable;
+        struct tsrt_variable *named = &layout->variables[layout->count].variable;
         add_shared(launch, each->name, each->address, each->size);
         named->element_size = each->element_size;
         memcpy(named->extents, each->extents, sizeof each->extents);

@@ -3,9 +3,14 @@
 
 #include <stddef.h>
 
-enum __ts_space { __ts_global, __ts_constant, __ts_managed, __ts_shared };
+enum tsrt_space {
+    TSRT_GLOBAL_VARIABLE,
+    TSRT_CONSTANT_VARIABLE,
+    TSRT_MANAGED_VARIABLE,
+    TSRT_SHARED_VARIABLE
+};
 
-struct __ts_variable {
+struct tsrt_variable {
     const volatile void *address;
     size_t size;         // 0 for an `extern __shared__` array.
     size_t element_size; // 0 when it is not known.
@@ -14,7 +19,7 @@ struct __ts_variable {
     int space;
 };
 
-struct __ts_launch {
+struct tsrt_launch {
     unsigned grid[3], block[3];
     size_t dynamic_shared;
     void *stream;
@@ -27,4 +32,4 @@ struct __ts_launch {
     unsigned cluster[3];             // All 0 without one.
 };
 
-enum { __ts_most_dynamic_shared = 227 * 1024 };
+enum { TSRT_MOST_DYNAMIC_SHARED = 227 * 1024 };

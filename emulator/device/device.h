@@ -57,7 +57,7 @@ bool tsrt_is_in_a_stack(const void *address);
 // state.c and residency.c
 
 // By their place in tilescope_emulator.launches.
-extern struct __ts_launch tsrt_launch_requests[TS_MAX_LAUNCHES];
+extern struct tsrt_launch tsrt_launch_requests[TS_MAX_LAUNCHES];
 // Gives queued tiles the free places. Returns a thread that has not yet come to its kernel's first
 // line, or NULL.
 ts_fiber *tsrt_admit_thread(void);

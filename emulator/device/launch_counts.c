@@ -5,7 +5,7 @@
 
 static ts_emulator *const device = &tilescope_emulator;
 
-uint64_t tsrt_count_launch(const struct __ts_launch *launch) {
+uint64_t tsrt_count_launch(const struct tsrt_launch *launch) {
     for (uint32_t index = 0; index < device->kernel_count; index++)
         if (device->kernels[index].kernel == (uint64_t)launch->kernel)
             return device->kernels[index].count++;

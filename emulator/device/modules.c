@@ -14,12 +14,13 @@ static void *allocate(size_t size) {
 }
 
 typedef struct {
-    struct __ts_variable variable;
+    struct tsrt_variable variable;
     char name[96];
 } named_variable;
 
-_Static_assert((int)TS_IN_GLOBAL == __ts_global && (int)TS_IN_CONSTANT == __ts_constant &&
-                   (int)TS_IN_MANAGED == __ts_managed,
+_Static_assert((int)TS_IN_GLOBAL == TSRT_GLOBAL_VARIABLE &&
+                   (int)TS_IN_CONSTANT == TSRT_CONSTANT_VARIABLE &&
+                   (int)TS_IN_MANAGED == TSRT_MANAGED_VARIABLE,
                "The spaces must agree");
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
@@ -40,7 +41,7 @@ void tsrt_add_translated_module(const ts_translated_module *translated) {
         named_variable *own = (named_variable *)(module + 1) + index;
         tsrt_name_in_source(each->name, false, own->name, sizeof own->name);
         own->variable =
-            (struct __ts_variable){(void *)each->address, each->size, each->element_size,
+            (struct tsrt_variable){(void *)each->address, each->size, each->element_size,
                                    .name = own->name, .space = (int)each->space};
         memcpy(own->variable.extents, each->extents, sizeof each->extents);
         if (each->space != TS_IN_SHARED)

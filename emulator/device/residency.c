@@ -32,7 +32,7 @@ bool tsrt_reap(void) {
     return found;
 }
 
-uint64_t tsrt_start(const struct __ts_launch *request, uint64_t ordinal) {
+uint64_t tsrt_start(const struct tsrt_launch *request, uint64_t ordinal) {
     if (!device->slots) {
         tsrt_build_places();
         tsrt_catch_signals();

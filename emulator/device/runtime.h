@@ -61,7 +61,7 @@ uint64_t tsrt_users_safepoint(const ts_fiber *thread, uint64_t safepoint, uint64
 // A safepoint's file and line. For 0, "??" and 0.
 const char *tsrt_place(uint64_t safepoint, uint32_t *line);
 enum { TSRT_SHARED_SIZE = TS_SHARED_WINDOW };
-const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch);
+const struct tsrt_launch *tsrt_request_of(const ts_emulated_launch *launch);
 
 // Returns once all earlier tiles of the launch have ended, if they run on other cores. The thread
 // may then print, or use any other state of the runtime, without a lock. It must hold no lock,
@@ -73,9 +73,9 @@ void tsrt_await_earlier_tiles(void);
 uint32_t tsrt_multiprocessors(void);
 enum { TSRT_SM_THREADS = 2048, TSRT_SM_TILES = 8 };
 // Counts a launch that the host has made, and says how many its kernel had before.
-uint64_t tsrt_count_launch(const struct __ts_launch *launch);
+uint64_t tsrt_count_launch(const struct tsrt_launch *launch);
 // Takes a valid launch, and its closure. Returns its number, or 0 if too many are in flight.
-uint64_t tsrt_start(const struct __ts_launch *launch, uint64_t ordinal);
+uint64_t tsrt_start(const struct tsrt_launch *launch, uint64_t ordinal);
 bool tsrt_has_ended(uint64_t launch);
 // Runs the device until a launch ends (true), or until nothing can go on without the host.
 bool tsrt_run(void);

@@ -11,8 +11,8 @@ ts_emulator tilescope_emulator = {
 
 __thread tsrt_core *tsrt_own_core;
 uint64_t tsrt_progress;
-struct __ts_launch tsrt_launch_requests[TS_MAX_LAUNCHES];
+struct tsrt_launch tsrt_launch_requests[TS_MAX_LAUNCHES];
 
-const struct __ts_launch *tsrt_request_of(const ts_emulated_launch *launch) {
+const struct tsrt_launch *tsrt_request_of(const ts_emulated_launch *launch) {
     return &tsrt_launch_requests[launch - tilescope_emulator.launches];
 }

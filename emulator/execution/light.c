@@ -240,7 +240,7 @@ static void work(uint32_t core) {
     }
 }
 
-static bool is_light(const struct __ts_launch *request) {
+static bool is_light(const struct tsrt_launch *request) {
     const ts_translated_kernel *kernel = request->translated;
     const ts_translated_module *module = request->module;
     if (kernel->needs_scheduler || module->has_lines || request->is_cooperative)

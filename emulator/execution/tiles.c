@@ -16,7 +16,7 @@ static uint64_t round_up(uint64_t size, uint64_t unit) {
 }
 
 static void lay_out_stacks(tsrt_tile *tile, const ts_resident *resident) {
-    const struct __ts_launch *request = tsrt_request_of(resident->launch);
+    const struct tsrt_launch *request = tsrt_request_of(resident->launch);
     const ts_translated_kernel *kernel = request->translated;
     const ts_translated_module *module = request->module;
     uint64_t needed = round_up(kernel->stack_bytes + SLACK, CACHE_LINE);
@@ -33,7 +33,7 @@ static void lay_out_stacks(tsrt_tile *tile, const ts_resident *resident) {
 // What all the launch's tiles in this slot have in common.
 static void begin_launch(tsrt_tile *tile, ts_resident *resident) {
     const ts_emulated_launch *launch = resident->launch;
-    const struct __ts_launch *request = tsrt_request_of(launch);
+    const struct tsrt_launch *request = tsrt_request_of(launch);
     const ts_translated_kernel *kernel = request->translated;
     tile->ptx = (ts_ptx_tile){.dynamic_offset = kernel->dynamic_offset,
                               .size = launch->block,

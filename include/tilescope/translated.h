@@ -120,7 +120,7 @@ typedef struct {
     uint64_t address; // Of a shared variable, its offset in the window.
     uint64_t size;
     uint64_t space;                    // A ts_variable_space.
-    uint64_t element_size, extents[4]; // As in struct __ts_variable. All 0 without -G.
+    uint64_t element_size, extents[4]; // As in struct tsrt_variable. All 0 without -G.
 } ts_translated_variable;
 
 typedef struct {

@@ -51,7 +51,7 @@ def main():
         chosen += [(each, options.dump) for each in [*run.DUMP, ranks.merge_ranks]]
     if options.emulator:
         chosen += [(emulator.emulator_commands, host) for host in emulator.MAIN_HOSTS]
-        chosen += [(races.race_checks, "g++")]
+        chosen += [(races.race_checks,)]
     if options.live:
         chosen += [(each,) for each in run.LIVE]
     print(f"{'Milliseconds':<44}{'other':>10}{'this':>19}{'this/other':>16}")

@@ -33,29 +33,28 @@ def measure(program, kernel, tiles):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def plain_and_checked(compiler):
-    return [emulated("races/speed.cu", "-ccbin", compiler, *flags) for flags in ([], ["--races"])]
+def plain_and_checked():
+    return [emulated("races/speed.cu", *flags) for flags in ([], ["--races"])]
 
 
-def race_checks(figures, compiler):
-    programs = plain_and_checked(compiler)
+def race_checks(figures):
+    programs = plain_and_checked()
     runs = range(3 if figures.wants_baselines else 1)
     for kernel, tiles in TILES.items():
         plain, checked = (min(measure(p, kernel, tiles) for _ in runs)[0] for p in programs)
-        figures.add(f"{compiler}: {kernel}", plain)
-        figures.add(f"{compiler}: {kernel} --races", checked, note=f"({checked / plain:.1f}x)")
+        figures.add(f"{kernel}", plain)
+        figures.add(f"{kernel} --races", checked, note=f"({checked / plain:.1f}x)")
 
 
 def main():
-    for compiler in sys.argv[1:] or ["g++", "clang++"]:
-        Figures().run(race_checks, compiler)
-        programs = plain_and_checked(compiler)
-        print(f"{'Memory':<30}{'plain':>10}{'--races':>10}")
-        # These two touch the same memory however many tiles there are.
-        for kernel in "reduce", "spin_lock":
-            for tiles in 256, 4096:
-                plain, checked = (measure(program, kernel, tiles)[1] for program in programs)
-                print(f"{f'{kernel}, {tiles} tiles':<30}{plain:7.0f} MB{checked:7.0f} MB")
+    Figures().run(race_checks)
+    programs = plain_and_checked()
+    print(f"{'Memory':<30}{'plain':>10}{'--races':>10}")
+    # These two touch the same memory however many tiles there are.
+    for kernel in "reduce", "spin_lock":
+        for tiles in 256, 4096:
+            plain, checked = (measure(program, kernel, tiles)[1] for program in programs)
+            print(f"{f'{kernel}, {tiles} tiles':<30}{plain:7.0f} MB{checked:7.0f} MB")
 
 
 if __name__ == "__main__":

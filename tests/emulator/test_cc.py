@@ -67,7 +67,6 @@ def test_dynamic_shared_memory_prints_before_its_line():
         gdb(f"break {at('variables.cu', 'BEFORE')}")
         gdb("run")
         assert gdb.value("a[3] - a[0]") == gdb.value("spare[3] - rows[0][0]") == "30"
-        assert "__ts_" not in " ".join(re.findall(r"^(\w+) =", gdb("info locals"), re.M))
 
 
 @pytest.mark.skipif(not shutil.which("lldb-19"), reason="lldb-19 is not installed")

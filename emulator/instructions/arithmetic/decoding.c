@@ -26,7 +26,7 @@ static bool is_in(const void *pointer, int space, const ts_ptx_thread *thread) {
     if (space != GLOBAL && space != CONSTANT)
         return false;
     const tsrt_region *region = tsrt_region_at(pointer);
-    return space == (region && region->variable && region->variable->space == __ts_constant
+    return space == (region && region->variable && region->variable->space == TSRT_CONSTANT_VARIABLE
                          ? CONSTANT
                          : GLOBAL);
 }

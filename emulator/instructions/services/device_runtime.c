@@ -54,7 +54,7 @@ typedef struct draft {
     LIST_ENTRY(draft) links;
     void *parameters;
     tsrt_kernel *kernel;
-    struct __ts_launch launch;
+    struct tsrt_launch launch;
 } draft;
 
 static LIST_HEAD(, draft) drafts;

@@ -105,8 +105,7 @@ def places(location: str) -> list[lldb.SBAddress]:
     try:
         twin = spare.CreateTarget("")
         for module in session.target().module_iter():
-            marks = map(module.FindSymbol, ("__ts_module", "tilescope_module"))
-            if any(each.IsValid() for each in marks) or not twin.GetNumModules():
+            if module.FindSymbol("tilescope_module").IsValid() or not twin.GetNumModules():
                 twin.AddModule(module)
         found = [each.GetAddress() for each in create(twin, location)]
     finally:
