@@ -126,8 +126,8 @@ ts_error ts_compile(ts_build *build, const ts_compiler_input *source, const char
     TS_TRY(ts_run_tool(&build->temporary_folder, words, NULL));
     if (!build->options.finds_races || source->language != TS_CUDA)
         return NULL;
-    TS_ADD_WORDS(&mark, "objcopy", "--add-symbol", TS_RACES_WANTED_SYMBOL "=.text:0,weak,object",
-                 object);
+    TS_ADD_WORDS(&mark, "objcopy", "--add-symbol",
+                 ts_format("%s=.text:0,weak,object", TS_RACES_WANTED_SYMBOL), object);
     return ts_run_tool(&build->temporary_folder, mark, NULL);
 }
 

@@ -76,7 +76,7 @@ ts_error ts_embed_translations(ts_temporary_folder *folder, const char *program)
     TS_TRY(ts_run_tool(folder, words, NULL));
     // Only a section that is there already can be aligned.
     words = (ts_strings){0};
-    TS_ADD_WORDS(&words, "objcopy", "--set-section-alignment", TS_TRANSLATIONS_SECTION "=8",
-                 program);
+    TS_ADD_WORDS(&words, "objcopy", "--set-section-alignment",
+                 ts_format("%s=8", TS_TRANSLATIONS_SECTION), program);
     return ts_run_tool(folder, words, NULL);
 }

@@ -84,14 +84,14 @@ static void load_symbol(x86_writer *job, const translated_place *place, int64_t 
 }
 
 static const char *location_of(translated_value value, uint32_t size) {
-    if (value.kind == VALUE_MEMORY)
+    if (!value.reg)
         return value.text;
     return value.reg->cpu >= 0 ? x86_name(value.reg->cpu, size)
                                : ts_format("%d(%%rbp)", value.reg->slot);
 }
 
 static bool is_in_xmm(translated_value value) {
-    return value.kind == VALUE_REGISTER && value.reg->cpu >= XMM0;
+    return value.reg && value.reg->cpu >= XMM0;
 }
 
 static void extend(x86_writer *job, const char *source, translated_type from, uint32_t size,
