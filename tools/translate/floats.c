@@ -1,10 +1,13 @@
 // Writes the common instructions on f32 and f64 that round to nearest. x86 agrees with a GPU on all
-// their results but NaNs, which are left to the runtime.
+// their results but NaNs, and the subnormals of .ftz, which are left to the runtime.
 #include "tools/translate/x86.h"
+
+enum { LEAST_NORMAL = 1 << 23, EXPONENT = 0xff * LEAST_NORMAL };
 
 typedef struct {
     uint32_t size;
     const char *suffix;
+    bool flushes;
     uint32_t done; // For x86_fall_back_if.
 } computation;
 
@@ -33,7 +36,22 @@ static bool shows_bits_of_nan(const x86_writer *job) {
 
 // The runtime needs the operands as they were, so a result that may go there is made in xmm0.
 static int result_register(const x86_writer *job, const computation *work) {
-    return work->size == 4 ? x86_result_register(job, true) : XMM0;
+    return work->size == 4 && !work->flushes ? x86_result_register(job, true) : XMM0;
+}
+
+// For .ftz, with the result in xmm0. The least normal number counts, as a subnormal may round to
+// it.
+static void fall_back_if_subnormal(x86_writer *job, computation *work) {
+    if (!work->flushes)
+        return;
+    // Twice the bits, less one, has no sign and makes zero the greatest.
+    EMIT("movd %%xmm0, %%ecx\nlea -1(%%rcx,%%rcx), %%ecx");
+    for (size_t operand = 1; operand < job->step->operands.count; operand++) {
+        load(job, work, operand, RAX);
+        EMIT("lea -1(%%rax,%%rax), %%eax\ncmp %%eax, %%ecx\ncmova %%eax, %%ecx");
+    }
+    EMIT("cmp $%u, %%ecx", 2 * LEAST_NORMAL);
+    x86_fall_back_if(job, "b", &work->done);
 }
 
 static void store_checked(x86_writer *job, computation *work, uint32_t size) {
@@ -48,6 +66,7 @@ static void store_arithmetic(x86_writer *job, computation *work, int cpu) {
         store_checked(job, work, 8);
         return;
     }
+    fall_back_if_subnormal(job, work);
     if (shows_bits_of_nan(job)) {
         uint32_t label = x86_new_label(job);
         EMIT("ucomiss %1$s, %1$s\njp .L%2$u", x86_name(cpu, 4), label);
@@ -69,7 +88,7 @@ static void write_binary(x86_writer *job, computation *work) {
 static void write_fused(x86_writer *job, computation *work) {
     const translated_step *step = job->step;
     const translated_register *result = translate_operand(step, 0).reg;
-    bool is_in_place = work->size == 4 && result->cpu >= XMM0 &&
+    bool is_in_place = work->size == 4 && !work->flushes && result->cpu >= XMM0 &&
                        translate_operand(step, 1).reg != result &&
                        translate_operand(step, 2).reg != result;
     translated_value left = translate_operand(step, 1), right = translate_operand(step, 2);
@@ -112,6 +131,7 @@ static void write_sign(x86_writer *job, computation *work) {
     load(job, work, 1, XMM0);
     EMIT("%s %s, %%xmm0", negates ? "xorps" : "andps",
          x86_constant(job, negates ? sign : sign - 1));
+    fall_back_if_subnormal(job, work);
     store_checked(job, work, work->size);
 }
 
@@ -125,6 +145,7 @@ static void write_extreme(x86_writer *job, computation *work) {
     EMIT("movq %%xmm0, %%rax\n%1$s%2$s %%xmm1, %%xmm0\nmovq %%xmm0, %%rcx\nmovq %%rax, %%xmm0\n"
          "%1$s%2$s %%xmm0, %%xmm1\nmovq %%rcx, %%xmm0\n%3$sps %%xmm1, %%xmm0",
          name, work->suffix, translate_is(job->step, "min") ? "or" : "and");
+    fall_back_if_subnormal(job, work);
     x86_store(job, XMM0, translate_operand(job->step, 0));
 }
 
@@ -144,10 +165,23 @@ static const comparison *comparison_of(const translated_step *step) {
     return NULL;
 }
 
+// It loses the sign of a subnormal, which no comparison needs.
+static const char *load_flushed(x86_writer *job, const computation *work, size_t operand, int cpu) {
+    load(job, work, operand, RAX);
+    EMIT("mov %%eax, %%ecx\nand $%d, %%ecx\ncmove %%ecx, %%eax\nmovd %%eax, %s", EXPONENT,
+         x86_name(cpu, 4));
+    return x86_name(cpu, 4);
+}
+
 static void write_comparison(x86_writer *job, computation *work) {
     const comparison *kind = comparison_of(job->step);
-    load(job, work, 1 + kind->is_swapped, XMM0);
-    const char *other = source(job, work, 2 - kind->is_swapped);
+    size_t left = 1 + kind->is_swapped, right = 2 - kind->is_swapped;
+    if (work->flushes)
+        load_flushed(job, work, left, XMM0);
+    else
+        load(job, work, left, XMM0);
+    const char *other =
+        work->flushes ? load_flushed(job, work, right, XMM1) : source(job, work, right);
     if (kind->condition)
         EMIT("ucomi%s %s, %%xmm0", work->suffix, other);
     else
@@ -198,20 +232,21 @@ bool x86_write_float(x86_writer *job, const translated_step *step) {
         size_t operands;
         void (*write)(x86_writer *job, computation *work);
     } forms[] = {
-        {"add", "rn", 3, write_binary},
-        {"sub", "rn", 3, write_binary},
-        {"mul", "rn", 3, write_binary},
-        {"div", "rn", 3, write_binary},
-        {"fma", "rn", 4, write_fused},
-        {"sqrt", "rn", 2, write_root},
-        {"rcp", "rn", 2, write_reciprocal},
-        {"neg", "", 2, write_sign},
-        {"abs", "", 2, write_sign},
-        {"min", "", 3, write_extreme},
-        {"max", "", 3, write_extreme},
-        {"setp", "eq ne lt le gt ge equ neu ltu leu gtu geu num nan", 3, write_comparison},
+        {"add", "rn ftz", 3, write_binary},
+        {"sub", "rn ftz", 3, write_binary},
+        {"mul", "rn ftz", 3, write_binary},
+        {"div", "rn full ftz", 3, write_binary},
+        {"fma", "rn ftz", 4, write_fused},
+        {"sqrt", "rn approx ftz", 2, write_root},
+        {"rcp", "rn approx ftz", 2, write_reciprocal},
+        {"neg", "ftz", 2, write_sign},
+        {"abs", "ftz", 2, write_sign},
+        {"min", "ftz", 3, write_extreme},
+        {"max", "ftz", 3, write_extreme},
+        {"setp", "eq ne lt le gt ge equ neu ltu leu gtu geu num nan ftz", 3, write_comparison},
     };
-    computation work = {step->type.size, x86_float_suffix(step->type.size)};
+    computation work = {step->type.size, x86_float_suffix(step->type.size),
+                        translate_has(step, "ftz")};
     if (translate_is(step, "cvt"))
         return write_conversion(job, step, &work);
     size_t form = 0;
@@ -220,6 +255,7 @@ bool x86_write_float(x86_writer *job, const translated_step *step) {
     if (form == TS_COUNT(forms) || step->type.kind != 'f' || step->first_type.kind != 'f' ||
         !x86_has_scalars(step, forms[form].operands) ||
         !x86_has_only(step, forms[form].modifiers) ||
+        (work.size == 8 && (work.flushes || translate_has(step, "approx"))) ||
         (translate_is(step, "setp") && !comparison_of(step)) ||
         (translate_is(step, "fma") && !__builtin_cpu_supports("fma")))
         return false;

@@ -17,8 +17,8 @@ static const char *unknown_name_in(const translated_step *step) {
 }
 
 static bool write_inline(x86_writer *job, const translated_step *step) {
-    static x86_family *const families[] = {x86_write_move, x86_write_access, x86_write_integer,
-                                           x86_write_float, x86_write_control};
+    static x86_family *const families[] = {x86_write_move,  x86_write_access, x86_write_integer,
+                                           x86_write_float, x86_write_half,   x86_write_control};
     for (size_t index = 0; index < TS_COUNT(families); index++)
         if (families[index](job, step))
             return true;

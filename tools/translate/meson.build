@@ -13,6 +13,7 @@ tool_sources += files(
   'floats.c',
   'frame.c',
   'function.c',
+  'halves.c',
   'integers.c',
   'intervals.c',
   'kernels.c',

@@ -101,7 +101,8 @@ bool x86_has_only(const translated_step *step, const char *words);
 
 // Each of these says whether it can write the step, and writes it unless `job` is NULL.
 typedef bool x86_family(x86_writer *job, const translated_step *step);
-x86_family x86_write_integer, x86_write_float, x86_write_move, x86_write_access, x86_write_control;
+x86_family x86_write_integer, x86_write_float, x86_write_half, x86_write_move, x86_write_access,
+    x86_write_control;
 
 // function.c
 // Whether the step usually leaves the function's code.
