@@ -1,4 +1,4 @@
-// The report of a deadlock, for a program that has no debugger to triage it.
+// Where the threads of a hung launch stand, for a program that has no debugger to triage it.
 #include "emulator/device/device.h"
 
 #include <stdio.h>
@@ -19,7 +19,7 @@ static bool are_alike(const ts_fiber *a, const ts_fiber *b) {
            (place_of(a) == place_of(b) || (!a->blockage && !a->poll && !b->poll));
 }
 
-static void print_access(const ts_resident *tile, const ts_fiber *fiber) {
+static void print_access(const ts_resident *tile, const ts_fiber *fiber, bool is_stuck) {
     if (fiber->blockage == TS_AT_BARRIER && fiber->barrier >= TS_BARRIERS)
         fputs("wait for the rest of their warpgroup", stderr);
     else if (fiber->blockage == TS_AT_BARRIER)
@@ -30,13 +30,15 @@ static void print_access(const ts_resident *tile, const ts_fiber *fiber) {
         fprintf(stderr, "wait for lanes 0x%08x of their warp", fiber->expected);
     else if (fiber->blockage == TS_AT_CLUSTER_BARRIER)
         fputs("wait at the cluster's barrier", stderr);
+    else if (!is_stuck)
+        fputs("are running", stderr);
     else
         fputs(fiber->poll ? "poll memory that no thread changes"
                           : "are in a loop that changes nothing",
               stderr);
 }
 
-static void print_tile(const ts_resident *tile) {
+static void print_tile(const ts_resident *tile, bool is_stuck) {
     for (ts_mask rest = tile->live; !ts_mask_empty(&rest);) {
         const ts_fiber *first = &tile->fibers[ts_mask_from(&rest, 0)];
         uint32_t count = 0, line;
@@ -48,9 +50,16 @@ static void print_tile(const ts_resident *tile) {
         const char *file = tsrt_place(place_of(first), &line);
         fprintf(stderr, "  Tile %lu: at %s:%u, %u of %u threads (the first is %u) ", tile->index,
                 file, line, count, tile->size, first->thread);
-        print_access(tile, first);
+        print_access(tile, first, is_stuck);
         fputs(".\n", stderr);
     }
+}
+
+void tsrt_print_running_tiles(const ts_emulated_launch *launch) {
+    uint32_t shown = 0;
+    TSRT_EACH_TILE (tile)
+        if (tile->launch == launch && shown++ < MOST_TILES)
+            print_tile(tile, false);
 }
 
 void tsrt_print_deadlock(void) {
@@ -60,7 +69,7 @@ void tsrt_print_deadlock(void) {
           stderr);
     TSRT_EACH_TILE (tile)
         if (shown++ < MOST_TILES)
-            print_tile(tile);
+            print_tile(tile, true);
     if (shown > MOST_TILES)
         fprintf(stderr, "  %u more tiles are stuck.\n", shown - MOST_TILES);
     for (size_t index = 0; index < TS_MAX_LAUNCHES; index++) {

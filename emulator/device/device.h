@@ -188,6 +188,15 @@ void tsrt_catch_signals(void);
 // Reports the fault, unless a debugger has, and makes it the device's sticky error.
 void tsrt_retire_fault(void);
 void tsrt_print_deadlock(void);
+void tsrt_print_running_tiles(const ts_emulated_launch *launch);
+
+// time_limit.c
+
+void tsrt_start_time_limit(const ts_emulated_launch *launch);
+// The executors leave such a launch to the host. `launch` may be NULL.
+bool tsrt_is_overdue(const ts_emulated_launch *launch);
+// If a launch is overdue, this reports it and exits.
+void tsrt_enforce_time_limit(void);
 
 // launch_counts.c
 

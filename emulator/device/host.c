@@ -43,6 +43,7 @@ bool tsrt_run(void) {
     else
         enter_device();
     _mm_setcsr(programs_mode);
+    tsrt_enforce_time_limit();
     if (tsrt_progress != progress || tsrt_last_outcome != TSRT_STALLED)
         stalls = 0;
     return tsrt_reap();

@@ -25,6 +25,7 @@ emulator_sources += files(
   'state.c',
   'switch.S',
   'tile_run.c',
+  'time_limit.c',
   'turns.c',
   'warps.c',
 )

@@ -54,6 +54,7 @@ uint64_t tsrt_start(const struct tsrt_launch *request, uint64_t ordinal) {
         device->has_debug_state &= !tsrt_needs_window(launch);
         may_have_room = true;
         tsrt_order_launch_begins(launch);
+        tsrt_start_time_limit(launch);
         return launch->number;
     }
     return 0;
@@ -130,7 +131,7 @@ static bool has_room_for(const ts_emulated_launch *launch) {
 // Returns its first tile.
 static ts_resident *admit_cluster(void) {
     ts_emulated_launch *launch = tsrt_next_launch();
-    if (!launch || !has_room_for(launch))
+    if (!launch || !has_room_for(launch) || tsrt_is_overdue(launch))
         return NULL;
     uint32_t size = tsrt_cluster_size(launch);
     uint64_t cluster = launch->begun / size;

@@ -271,7 +271,7 @@ static const ts_context *run_tiles(void) {
         if (rotation.still_turns > STILL_ROUNDS * tsrt_resident_count)
             return resume_host(TSRT_STALLED);
         if (rotation.idle_turns > POLLING_ROUNDS * tsrt_resident_count ||
-            rotation.polls > POLLS_WITHOUT_EXIT)
+            rotation.polls > POLLS_WITHOUT_EXIT || tsrt_is_overdue(tile->launch))
             return resume_host(TSRT_WAITING);
         next_tile();
     }

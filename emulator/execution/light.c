@@ -9,7 +9,8 @@
 //
 // A tile that faults, or that can get no further by itself, stays in its slot, and the scheduler
 // takes it over with the rest of the launch. So there is only one judge of faults and deadlocks.
-// It also takes over a tile that has run for long, if that may be waiting for one yet to begin.
+// It also takes over a tile that has run for long, if that may be waiting for one yet to begin,
+// and a launch that is past its time limit.
 #include "emulator/execution/light.h"
 
 #include "emulator/checks/detector.h"
@@ -171,7 +172,7 @@ static bool run_tile(tsrt_tile *tile, ts_resident *resident) {
             return true;
         if (!wake_threads(tile, resident) || tile->core.has_faulted ||
             (waited += tile->yields + 1) > patience || seems_to_spin(tile, resident, &spins) ||
-            tile->phase + 2 == tile->next_tiles_phase)
+            tile->phase + 2 == tile->next_tiles_phase || tsrt_is_overdue(launch))
             return false;
     }
 }
@@ -237,6 +238,8 @@ static void work(uint32_t core) {
         }
         tsrt_order_tile_ends(resident);
         resident->launch = NULL;
+        if (tsrt_is_overdue(launch))
+            tsrt_stop_sharing_out(false);
     }
 }
 

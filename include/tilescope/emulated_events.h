@@ -3,11 +3,14 @@
 #pragma once
 
 #define TS_EVENTS_VARIABLE "TILESCOPE_EVENTS"
+// The microseconds that a launch may take.
+#define TS_TIME_LIMIT_VARIABLE "TILESCOPE_TIME_LIMIT"
 
 typedef enum {
     TS_EVENT_MODULE = 'm',
     TS_EVENT_FAULT = 'f',
-    TS_EVENT_DEADLOCK = 'd'
+    TS_EVENT_DEADLOCK = 'd',
+    TS_EVENT_OVERDUE = 'o'
 } ts_emulated_event;
 
 void tsrt_tell_supervisor(ts_emulated_event event);

@@ -195,3 +195,20 @@ def test_run_tells_what_the_emulator_found(built, tilescope, reason):
     result = tilescope("run", "--json", built / "static", reason, TILESCOPE_EMULATE="1")
     assert result.returncode == 99 and json.loads(result.stdout)["reason"] == reason
     assert "program.cu:" in result.stderr
+
+
+@pytest.mark.parametrize("lines", ["0", "1"])
+@pytest.mark.parametrize("deed, kernel", [("count", "count"), ("crowd", "store")])
+def test_run_ends_a_kernel_at_the_time_limit(built, tilescope, deed, kernel, lines):
+    command = ["run", "--json", "--hang", "0.3", built / "static", deed]
+    result = tilescope(*command, TILESCOPE_EMULATE="1", TILESCOPE_LINES=lines)
+    assert result.returncode == 99 and json.loads(result.stdout)["reason"] == "hang"
+    assert f"tilescope: {kernel} has not finished in 0.3 s." in result.stderr
+    if deed == "count":
+        assert "Tile 2: at " in result.stderr and "program.cu:" in result.stderr
+        assert "2 of 2 threads (the first is 0) are running." in result.stderr
+
+
+def test_run_lets_a_kernel_end_within_the_time_limit(built, tilescope):
+    result = tilescope("run", "--hang", "600", built / "static", "sum", TILESCOPE_EMULATE="1")
+    assert (result.returncode, result.stdout) == (0, SUM)

@@ -5,6 +5,7 @@
 #include "tilescope/emulated_events.h"
 #include "tools/emulate/emulate.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,9 +38,7 @@ ts_error ts_choose_emulation(ts_run *run) {
             "%s, and on the emulator --nan, --html and --keep do not work. In a debugger, `tile "
             "set emulate on` allows `tile catch nan` and `tile report`.",
             cause);
-    fprintf(stderr, "tilescope: %s, so the kernels run on the CPU emulator.%s\n", cause,
-            options->hang_seconds ? " It finds deadlocks, but does not apply --hang's time limit."
-                                  : "");
+    fprintf(stderr, "tilescope: %s, so the kernels run on the CPU emulator.\n", cause);
     return NULL;
 }
 
@@ -49,6 +48,7 @@ static const char *events_path(const ts_run *run) {
 
 ts_error ts_prepare_emulation(const ts_run *run) {
     setenv(TS_EVENTS_VARIABLE, events_path(run), true);
+    setenv(TS_TIME_LIMIT_VARIABLE, ts_format("%.0f", ceil(run->options.hang_seconds * 1e6)), true);
     return ts_preload_emulator();
 }
 
@@ -60,7 +60,7 @@ void ts_finish_emulation(ts_run *run) {
     run->has_used_emulator = *events;
     if (strchr(events, TS_EVENT_FAULT))
         run->event = TS_RUN_FAULT;
-    else if (strchr(events, TS_EVENT_DEADLOCK))
+    else if (strchr(events, TS_EVENT_DEADLOCK) || strchr(events, TS_EVENT_OVERDUE))
         run->event = TS_RUN_HANG;
     if (run->event && run->options.as_json)
         ts_add_run_note(run, "The emulator has explained what it found on standard error.");

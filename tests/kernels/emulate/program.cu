@@ -1,4 +1,5 @@
 // For `tilescope emulate`, as a program and as a library. It builds with nvcc 12 and 13.
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 
@@ -18,6 +19,12 @@ __global__ void store(int *place) {
 
 __global__ void await(volatile int *flag) {
     while (!*flag) {
+    }
+}
+
+// It never comes back to a state, so it is no deadlock.
+__global__ void count(int *counter) {
+    while (blockIdx.x == gridDim.x - 1 && atomicAdd(counter, 2) % 2 == 0) {
     }
 }
 
@@ -72,6 +79,10 @@ extern "C" int perform(const char *deed) {
         store<<<1, 1>>>(memory + 1);
     if (!strcmp(deed, "hang"))
         *memory = 0, await<<<1, 1>>>(memory);
+    if (!strcmp(deed, "count"))
+        *memory = 0, count<<<3, 2>>>(memory);
+    if (!strcmp(deed, "crowd"))
+        store<<<INT32_MAX, 1024>>>(memory);
     cudaDeviceSynchronize();
     return fflush(stdout);
 }
