@@ -69,10 +69,19 @@ void tsrt_retire_fault(void) {
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 static struct sigaction programs_own[NSIG];
 
-static void take_signal(int number, siginfo_t *cause, void *interrupted) {
+void tsrt_save_interrupted(ts_fiber *fiber, const void *interrupted) {
     static const int names[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
                                 REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                 REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP, REG_EFL};
+    const mcontext_t *cpu = &((const ucontext_t *)interrupted)->uc_mcontext;
+    for (size_t index = 0; index < TS_GENERAL_REGISTERS; index++)
+        fiber->context.general[index] = cpu->gregs[names[index]];
+    if (cpu->fpregs)
+        memcpy(fiber->context.vector, cpu->fpregs->_xmm, sizeof fiber->context.vector);
+    fiber->is_between_safepoints = true;
+}
+
+static void take_signal(int number, siginfo_t *cause, void *interrupted) {
     greg_t *registers = ((ucontext_t *)interrupted)->uc_mcontext.gregs;
     if (tsrt_own_core ? !tsrt_thread() : !tsrt_is_on_stack(tsrt_thread(), registers[REG_RSP])) {
         // The instruction faults again, and then for the program.
@@ -82,9 +91,7 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
         return;
     }
     ts_fiber *fiber = tsrt_thread();
-    for (size_t index = 0; index < TS_GENERAL_REGISTERS; index++)
-        fiber->context.general[index] = registers[names[index]];
-    fiber->is_between_safepoints = true;
+    tsrt_save_interrupted(fiber, interrupted);
     bool is_access = number == SIGSEGV || number == SIGBUS;
     uint64_t address = (uint64_t)cause->si_addr;
     if (is_access)

@@ -66,6 +66,8 @@ static void fetch_debug_state(void) {
     device->has_debug_state = true;
     device->is_debugged = false;
     call_debugger(TS_STOP_FOR_DEBUG_STATE, NULL);
+    if (device->is_debugged)
+        tsrt_prepare_holding();
     if (device->watched_count)
         tsrt_expire_spans();
     if (device->is_debugged || !was_debugged)
@@ -366,7 +368,7 @@ const ts_context *tsrt_schedule(int why) {
         tsrt_is_called_by_debugger(fiber))
         return go_on_with_call(fiber, why);
     if (has_stopped) {
-        notice_stop(fiber, why);
+        notice_stop(tsrt_take_held() ?: fiber, why);
         open_all();
         if (fiber && why == TSRT_IN_SAFEPOINT)
             fiber->encounter = fiber->encounter ?: fiber == stepped ? TS_STEPPED_ONTO : TS_UNSEEN;

@@ -163,12 +163,7 @@ end cuda_thread
         .cfi_escape 0x10, \number, 3, 0x73, (\offset & 127) | 128, \offset >> 7
         .endm
 
-// To a debugger, the thread whose context is in rdi seems to have been interrupted for this call.
-function tsrt_stop_above
-        .cfi_signal_frame
-        save %rbx
-        mov %rdi, %rbx
-        .cfi_remember_state
+        .macro called_from_context
         .cfi_escape 0x0f, 3, 0x73, CONTEXT_RSP, 0x06 // DW_CFA_def_cfa_expression
         saved_in_context 16, CONTEXT_RIP
         saved_in_context 6, 48
@@ -176,6 +171,22 @@ function tsrt_stop_above
         saved_in_context 13, 104
         saved_in_context 14, 112
         saved_in_context 15, 120
+        .endm
+
+// The held thread's context is in rbx. A debugger that steps it finds where to wait for it.
+function tsrt_enter_held
+        .cfi_signal_frame
+        called_from_context
+        jmp tsrt_enter_scheduler
+end tsrt_enter_held
+
+// To a debugger, the thread whose context is in rdi seems to have been interrupted for this call.
+function tsrt_stop_above
+        .cfi_signal_frame
+        save %rbx
+        mov %rdi, %rbx
+        .cfi_remember_state
+        called_from_context
         call tilescope_stop
         nop                             // A signal frame is looked up at its return address.
         .cfi_restore_state

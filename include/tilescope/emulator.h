@@ -11,6 +11,8 @@
 enum { TS_EMULATOR_VERSION = 3 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
+// It stops the thread at `held_pc`. A program that has no handler for it ignores it.
+#define TS_HOLD_SIGNAL SIGURG
 
 // A safepoint is where a thread can stand still: `nopl RECORD(%rip)`, a call and
 // `nop`.
@@ -267,6 +269,7 @@ typedef struct {
     ts_resident *shared_owner; // Whose shared memory is in place.
     bool has_debug_state, has_stopped, is_examined;
     uint32_t caught_count;
+    uint64_t held_pc; // Of a current thread that is frozen between safepoints, or else 0.
 
     // The debugger writes these.
     bool is_debugged, wants_pause, stops_at_launch, windows_matter;

@@ -17,6 +17,7 @@
 #include "targets/cuda/gates/agent_link.h"
 #include "targets/cuda/gates/injection.h"
 #include "targets/emulator/current_fiber.h"
+#include "targets/emulator/frozen.h"
 #include "targets/emulator/starting.h"
 #include "targets/emulator/stops.h"
 #include "tilescope/scripting.h"
@@ -307,6 +308,26 @@ static ts_error runtime_stopped(PyObject *arguments, PyObject **result) {
     return NULL;
 }
 
+static ts_error stop_words(PyObject *arguments, PyObject **result) {
+    (void)arguments;
+    *result = PyUnicode_FromString(emu_stop_words());
+    return NULL;
+}
+
+static ts_error tile_condition(PyObject *arguments, PyObject **result) {
+    unsigned long long address;
+    const char *condition;
+    TS_TRY(ts_unpack(arguments, "K", &address));
+    TS_TRY(emu_tile_condition(address, &condition));
+    *result = Py_BuildValue("z", condition);
+    return NULL;
+}
+
+static ts_error hold_again(PyObject *arguments, PyObject **result) {
+    (void)arguments, (void)result;
+    return emu_hold_again();
+}
+
 static ts_error accept_stop(PyObject *arguments, PyObject **result) {
     int only_catches;
     ts_stop_reason reason;
@@ -371,6 +392,9 @@ static ts_error parse_linespec(PyObject *arguments, PyObject **result) {
     X(emulator_variables, false)                                                                   \
     X(is_launch_stub, false)                                                                       \
     X(runtime_stopped, true)                                                                       \
+    X(stop_words, true)                                                                            \
+    X(tile_condition, true)                                                                        \
+    X(hold_again, true)                                                                            \
     X(accept_stop, true)                                                                           \
     X(current_fiber, true)                                                                         \
     X(switch_fiber, true)

@@ -79,6 +79,15 @@ def is_launch_stub(function: str, disassembly: str) -> bool: ...
 def runtime_stopped() -> bool:
     """The emulator has called tilescope_stop. Says whether the program should stay stopped."""
 
+def stop_words() -> str:
+    """Why it should, as a debugger's stop reason."""
+
+def tile_condition(address: int) -> str | None:
+    """For an address in shared memory, C that holds while the tile that is now in place runs."""
+
+def hold_again() -> None:
+    """A call of the program's function has used up the signal that holds a frozen thread."""
+
 def accept_stop(only_catches: bool) -> str | None:
     """Gives that stop's thread the CPU at once, unless a command waits for the stop. It then says
     "catch" or "other". For a catch, `should_proxy_stop` says whether any matches."""

@@ -111,11 +111,15 @@ def test_a_german_locale_changes_no_number(tmp_path, monkeypatch):
         assert lldb.python(separator) == ","
 
 
-def test_the_runtimes_stops():
-    with Lldb(emulated(SOURCE, "--races")) as lldb:
+@pytest.mark.parametrize("version", ["oldest", "newest"])
+def test_the_runtimes_stops(version):
+    executable = LLDB if version == "oldest" else other_debugger("NEWEST_LLDB")
+    with Lldb(emulated(SOURCE, "--races"), executable=executable) as lldb:
         assert "expects 64 and has 32" in lldb.run("stuck")
+        assert "stop reason = deadlock" in lldb("process status")
         lldb("kill")
-        assert "past its end" in lldb.run("wild")
+        shown = lldb.run("wild")
+        assert "past its end" in shown and "stop reason = CUDA fault" in shown
         assert lldb.value("threadIdx.x") == "9"
         assert "cudaErrorIllegalAddress" in lldb.resume()
         lldb("tile races on")

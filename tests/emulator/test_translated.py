@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from conformance.hosts import Gdb
-from harness import GDB_WITHOUT_GLIBC, at, built_by_nvcc, init_line, line_of
+from harness import CUDA_GDB, GDB_WITHOUT_GLIBC, at, built_by_nvcc, emulated, init_line, line_of
 from lldb_harness import LLDB_WITHOUT_GLIBC, Lldb
 
 SOURCE = "translated.cu"
@@ -23,8 +23,8 @@ in_both = pytest.mark.parametrize("kind", ["gdb", "lldb"])
 def load():
     with contextlib.ExitStack() as stack:
 
-        def start(kind="gdb", flags=()):
-            program = built_by_nvcc(SOURCE, *flags)
+        def start(kind="gdb", flags=(), source=SOURCE):
+            program = built_by_nvcc(source, *flags)
             if kind == "gdb":
                 debugger = stack.enter_context(Gdb(*GDB_WITHOUT_GLIBC, program, executable="gdb"))
             else:
@@ -60,7 +60,7 @@ def test_a_variable_has_a_value_from_its_assignment_to_the_end_of_its_scope(load
 
 def test_assignments_calls_and_results(load):
     debugger = load()
-    debugger(f"break {place('LOOP')} -force-condition if i == 1")
+    debugger(f"break {place('LOOP')} if i == 1")
     debugger("run variables")
     debugger("delete")
     debugger("set var sum = 50")
@@ -143,3 +143,96 @@ def test_an_editor_is_told_why_and_where_the_program_stopped():
         stop = next(each for each in gdb.stdout if each.startswith("*stopped"))
         gdb.communicate("-gdb-exit\n", timeout=20)
     assert 'reason="breakpoint-hit"' in stop and f'line="{line("STORE")}"' in stop
+
+
+@pytest.mark.parametrize("builder", ["cc", "nvcc"])
+def test_a_kernels_symbols_are_known_before_the_run(builder):
+    program = emulated(SOURCE) if builder == "cc" else built_by_nvcc(SOURCE)
+    with Gdb(*GDB_WITHOUT_GLIBC, program, executable="gdb") as debugger:
+        if builder == "nvcc":
+            debugger("tile set emulate on")
+        debugger("set breakpoint pending off")
+        debugger("display 6 * 7")
+        assert debugger("list split").count("// SPLIT") == 1
+        debugger(f'dprintf {place("TRIPLE")},"value %d\\n", value')
+        debugger(f"break {place('LOOP')} if i == 1 && t == 5")
+        debugger(f"break {place('SPLIT')} if more == 100")
+        for _ in range(2):
+            shown = debugger("run variables")
+            assert "value 5" in shown and "6 * 7 = 42" in shown and "rror" not in shown
+            assert (debugger.value("i"), debugger.value("t")) == ("1", "5")
+        debugger("delete 1 2")
+        assert "more=100" in debugger("continue")
+
+
+@in_both
+def test_a_frozen_thread_does_not_finish_its_statement(load, kind):
+    debugger = load(kind)
+    debugger(f"tile break {place('STORE')} --tile 1 --thread 2")
+    debugger.run("accesses")
+    debugger.delete_breakpoints()
+    if kind == "gdb":
+        debugger("watch -l out[10]")
+    else:
+        debugger("watchpoint set expression -s 4 -- &out[10]")
+    debugger.resume()
+    debugger("delete" if kind == "gdb" else "watchpoint delete --force")
+    pc = debugger.value("(long)$pc")
+    debugger("tile freeze")
+    for _ in range(2):
+        assert "Only frozen work is left" in debugger.resume()
+        assert debugger.value("(long)$pc") == pc
+        debugger("tile focus --thread 3")
+        debugger("tile focus --thread 2")
+    if kind == "gdb":
+        assert debugger.value("split(2.25, 10).whole") == "12"
+    assert "frozen" in debugger("next")
+    assert debugger.value("(long)$pc") == pc
+    debugger("tile thaw all")
+    assert "exited" in debugger.resume()
+
+
+def test_lldbs_watchpoints_keep_to_their_tile(load):
+    debugger = load("lldb")
+    debugger(f"tile break {place('LOOP')} --tile 1 --thread 2")
+    debugger.run("variables")
+    debugger.delete_breakpoints()
+    debugger("watchpoint set expression -s 4 -- &s[1]")
+    debugger("tile focus 0")
+    assert "stop reason = watchpoint" in debugger.resume()
+    assert (debugger.json("focus")["tile"], debugger.value("s[1]")) == ([1, 0, 0], "18")
+    assert "exited" in debugger.resume()
+
+
+@in_both
+def test_step_passes_over_a_launch(load, kind):
+    debugger = load(kind)
+    debugger.break_at(place("ALLOCATED"))
+    debugger.run("variables")
+    lines = []
+    for _ in range(4):
+        debugger("step")
+        lines += re.findall(r"#0\b.*\bmain\b.*\s+at \S*translated.cu:(\d+)", debugger("bt"))
+    assert len(lines) == 4 and int(lines[-1]) > line("ALLOCATED") + 1
+
+
+@in_both
+def test_races_on_before_the_run_needs_no_special_build(load, kind):
+    debugger = load(kind, source="hosts.cu")
+    debugger("tile races on")
+    assert "write-after-write on cell" in debugger.run("racy")
+    assert debugger.json("focus")["line"] == line_of("hosts.cu", "RACE")
+
+
+def test_cuda_gdb_stops_in_a_kernel_without_lines():
+    with Gdb(built_by_nvcc(SOURCE, "-g"), executable=CUDA_GDB) as debugger:
+        debugger("tile set emulate on")
+        debugger("break main")
+        debugger("run accesses")
+        debugger("tbreak accesses")
+        debugger("continue")
+        assert debugger.json("focus")["thread"] == [0, 0, 0]
+        following = re.findall(r"0x\w+(?= <)", debugger("x/2i $pc"))[1]
+        debugger(f"tbreak *{following}")
+        debugger("continue")
+        assert debugger.value(f"$pc == {following}") in ("1", "true")

@@ -1,8 +1,10 @@
 #include "targets/emulator/current_fiber.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "session/interrupts.h"
 #include "targets/emulator/code.h"
+#include "targets/emulator/frozen.h"
 #include "tilescope/session.h"
 
 #include <string.h>
@@ -169,6 +171,23 @@ static ts_error skip_hosts_next_hit(void) {
     return ts_process->skip_next_hit(debugger_steps_over ? 0 : pc);
 }
 
+ts_error emu_tile_condition(uint64_t address, const char **condition) {
+    enum { WINDOW = 512 << 10 }; // As tilescope/translated.h has it.
+    bool is_connected;
+    ts_dim3 tile;
+    *condition = NULL;
+    TS_TRY(emu_try_to_connect(&is_connected));
+    if (!is_connected || !emu_state.shared_owner ||
+        address - (uintptr_t)emu_state.shared_window >= WINDOW)
+        return NULL;
+    TS_TRY(emu_read(emu_state.builtins[1], &tile, sizeof tile));
+    *condition = ts_format("*(long *)%1$p && ((int *)%2$p)[0] == %3$u && ((int *)%2$p)[1] == %4$u "
+                           "&& ((int *)%2$p)[2] == %5$u",
+                           (void *)&emu_address->current, (void *)emu_state.builtins[1], tile.x,
+                           tile.y, tile.z);
+    return NULL;
+}
+
 ts_error emu_switch_fiber(const ts_fiber *wanted) {
     TS_DEFER_CTRL_C;
     int thread, selected;
@@ -190,7 +209,9 @@ ts_error emu_switch_fiber(const ts_fiber *wanted) {
     emu_state.current = (ts_fiber *)wanted;
     TS_TRY(emu_write(emu_address, &emu_state, offsetof(ts_emulator, slots)));
     TS_TRY(skip_hosts_next_hit());
-    return thread == emu_state.thread_id ? NULL : EMU_SET(thread_id, thread);
+    if (thread != emu_state.thread_id)
+        TS_TRY(EMU_SET(thread_id, thread));
+    return emu_hold_if_frozen();
 }
 
 ts_error emu_switch_to_slot(const ts_slot *slot) {

@@ -13,5 +13,8 @@ ts_error emu_switch_to_slot(const ts_slot *slot);
 ts_error emu_switch_fiber(const ts_fiber *fiber);
 // For the current fiber, the registers come from the CPU.
 ts_error emu_read_fiber(const ts_fiber *address, ts_fiber *fiber);
+// For an address in shared memory, a C expression that holds while the tile now in place runs. For
+// any other, NULL.
+ts_error emu_tile_condition(uint64_t address, const char **condition);
 // Where the focused thread stood when the program stopped.
 void emu_note_stop_pc(uint64_t pc);

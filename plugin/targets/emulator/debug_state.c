@@ -1,35 +1,11 @@
 #include "targets/emulator/debug_state.h"
 
-#include "base/text.h"
 #include "targets/emulator/catches.h"
 #include "targets/emulator/code.h"
+#include "targets/emulator/frozen.h"
 #include "targets/emulator/races.h"
 #include "targets/emulator/wanted.h"
 #include "tilescope/session.h"
-
-typedef struct {
-    const ts_frozen_set *set; // NULL while nothing is frozen.
-} freezes;
-
-TS_DEFINE_PART(freezes, this_freeze, &ts_this_session()->process)
-
-ts_error emu_freeze(const ts_frozen_set *frozen_set) {
-    ts_tiles tiles = {0};
-    this_freeze()->set = frozen_set;
-    if (frozen_set)
-        TS_TRY(emu_tiles(&tiles));
-    TS_EACH (tile, tiles) {
-        ts_mask frozen = frozen_set->threads((*tile)->launch, (*tile)->index);
-        frozen = ts_mask_and(&frozen, &(*tile)->live);
-        TS_EACH_THREAD (thread, &frozen)
-            if (emu_tile_of(*tile)->fibers[thread].is_between_safepoints)
-                TS_TRY(ts_host->notice(ts_format(
-                    "Thread %u of tile %lu stands inside a statement. Move the focus off it before "
-                    "you resume, or it will run to the statement's end.",
-                    thread, (*tile)->index)));
-    }
-    return NULL;
-}
 
 static ts_armed_safepoint *armed_at(uint64_t address) {
     for (uint32_t index = 0; index < emu_state.armed_count; index++)
@@ -55,7 +31,7 @@ static ts_error list_breakpoints(const ts_gate_requests *requests) {
     TS_TRY(ts_host->breakpoints(&breakpoints));
     emu_state.armed_count = 0;
     emu_state.watches_all = false;
-    emu_state.windows_matter = this_freeze()->set;
+    emu_state.windows_matter = emu_frozen_set();
     TS_EACH (each, breakpoints) {
         bool is_safepoint;
         TS_TRY(emu_is_safepoint(each->address, &is_safepoint));
@@ -74,14 +50,9 @@ static ts_error list_breakpoints(const ts_gate_requests *requests) {
     bool has_selective_catch;
     TS_TRY(emu_write_catches(requests, &has_selective_catch));
     emu_state.windows_matter |= has_selective_catch;
-    emu_choose_launches(requests, this_freeze()->set);
+    emu_choose_launches(requests, emu_frozen_set());
     return emu_write(emu_address->armed, emu_state.armed,
                      emu_state.armed_count * sizeof *emu_state.armed);
-}
-
-static ts_mask frozen_in(const ts_launch *launch, uint64_t tile) {
-    const ts_frozen_set *frozen_set = this_freeze()->set;
-    return frozen_set ? frozen_set->threads(launch, tile) : (ts_mask){0};
 }
 
 // Covers the tiles that will begin next, so that the runtime need not ask about each.
@@ -95,7 +66,7 @@ static ts_error write_window(const ts_gate_requests *requests, ts_emulated_launc
     ts_launch launch = {{0, raw.number}, raw.grid, raw.block, 1};
     raw.window = raw.begun;
     for (uint64_t bit = 0; bit < TS_WINDOW_TILES && raw.window + bit < ts_volume(raw.grid); bit++) {
-        ts_mask frozen = frozen_in(&launch, raw.window + bit);
+        ts_mask frozen = emu_frozen_in(&launch, raw.window + bit);
         raw.frozen[bit / 8] |= !ts_mask_empty(&frozen) << bit % 8;
         raw.wanted[bit / 8] |= ts_set_has(wanted, raw.window + bit, raw.grid) << bit % 8;
     }
@@ -104,7 +75,7 @@ static ts_error write_window(const ts_gate_requests *requests, ts_emulated_launc
 }
 
 static ts_error write_tile_state(const emu_tile *tile, const ts_set *wanted_tiles) {
-    ts_mask frozen = frozen_in(tile->tile.launch, tile->tile.index);
+    ts_mask frozen = emu_frozen_in(tile->tile.launch, tile->tile.index);
     bool wanted = ts_set_has(wanted_tiles, tile->tile.index, tile->tile.launch->grid);
     for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
         if (frozen.warp[warp] != tile->raw.frozen.warp[warp]) {

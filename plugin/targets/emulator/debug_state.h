@@ -3,6 +3,5 @@
 
 #include "targets/emulator/snapshot.h"
 
-ts_error emu_freeze(const ts_frozen_set *frozen_set);
 ts_error emu_write_debug_state(void);
 ts_error emu_hits(ts_hits *hits, bool *are_new);

@@ -5,6 +5,7 @@ sources = files(
   'debug_state.c',
   'effects.c',
   'faults.c',
+  'frozen.c',
   'link.c',
   'races.c',
   'reads.c',

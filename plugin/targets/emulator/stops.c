@@ -39,6 +39,26 @@ bool emu_runtime_stopped(void) {
     return false;
 }
 
+const char *emu_stop_words(void) {
+    static const char *const words[] = {
+        [TS_STOP_PAUSED] = "interrupted",
+        [TS_STOP_ARRIVED] = "tile arrived",
+        [TS_STOP_STUCK] = "tile can go no further",
+        [TS_STOP_NO_BARRIER] = "tile reached the kernel's end",
+        [TS_STOP_HIT] = "tile met a breakpoint",
+        [TS_STOP_FAULT] = "CUDA fault",
+        [TS_STOP_RACE] = "hazard",
+        [TS_STOP_DEADLOCK] = "deadlock",
+        [TS_STOP_ONLY_FROZEN] = "only frozen work is left",
+        [TS_STOP_STEP_FROZEN] = "thread is frozen",
+        [TS_STOP_STEP_EXITED] = "thread exited",
+        [TS_STOP_LAUNCHED] = "kernel launched",
+        [TS_STOP_LAUNCH_FAILED] = "launch failed",
+        [TS_STOP_CAUGHT] = "tile catch",
+    };
+    return (emu_state.stop < TS_COUNT(words) ? words[emu_state.stop] : NULL) ?: "unknown";
+}
+
 static void end_resumption(void *unused) {
     (void)unused;
     this_run()->is_resumed = false;

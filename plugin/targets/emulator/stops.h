@@ -5,6 +5,8 @@
 
 // The runtime has called tilescope_stop. Says whether the user should see that.
 bool emu_runtime_stopped(void);
+// Why, in a few words.
+const char *emu_stop_words(void);
 // Lets the runtime finish what it was doing, if the program has stopped inside it.
 ts_error emu_settle(void);
 // Resumes until the runtime itself stops. Ctrl-C asks the runtime to pause.

@@ -6,6 +6,7 @@
 #include "targets/emulator/debug_state.h"
 #include "targets/emulator/effects.h"
 #include "targets/emulator/faults.h"
+#include "targets/emulator/frozen.h"
 #include "targets/emulator/reads.h"
 #include "targets/emulator/snapshot.h"
 #include "targets/emulator/stops.h"

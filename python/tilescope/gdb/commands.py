@@ -109,6 +109,7 @@ def _register() -> None:
         "stop": _host.notice_stop,
         "exited": _notice_exit,
         "breakpoint_created": gdb_emulator.notice_breakpoint,
+        "inferior_call": gdb_emulator.notice_call,
         "inferior_deleted": _notice_removal,
     }
     for event, handler in handlers.items():

@@ -11,6 +11,7 @@ import gdb
 
 from tilescope import _core
 from tilescope.folders import FOLDER
+from tilescope.gdb import previews
 from tilescope.gdb.output import run_quietly, speaks_mi
 from tilescope.gdb.parameters import temporarily
 from tilescope.gdb.stubs import Stubs
@@ -71,6 +72,10 @@ def choose(is_on: bool) -> None:
     else:
         gdb.execute("unset exec-wrapper")
     _earlier_pid = gdb.selected_inferior().pid or -1 if is_on else None
+    if is_emulated():
+        previews.lend()
+    else:
+        previews.take_back()
 
 
 def _is_chosen() -> bool:
@@ -92,6 +97,11 @@ def notice_breakpoint(added: gdb.Breakpoint) -> None:
         keep_to_tile(added)
 
 
+def notice_call(call: gdb.InferiorCallEvent) -> None:
+    if is_emulated() and isinstance(call, gdb.InferiorCallPostEvent):
+        _core.hold_again()
+
+
 def notice_code(objfile: gdb.Objfile) -> None:
     global _runtime_stop
     if objfile.lookup_global_symbol("tilescope_emulated", gdb.SYMBOL_VAR_DOMAIN):
@@ -103,6 +113,11 @@ def notice_code(objfile: gdb.Objfile) -> None:
     # The runtime loads the kernels when GDB has long found its breakpoints in the program.
     if objfile.lookup_global_symbol("tilescope_translated", gdb.SYMBOL_VAR_DOMAIN):
         stubs.notice_code()
+    is_program = objfile.filename == objfile.progspace.filename
+    if is_program or gdb.selected_inferior().pid:
+        previews.take_back()
+    if is_program and is_emulated():
+        previews.lend()
 
 
 def _thread(os_id: int) -> gdb.InferiorThread:
@@ -128,6 +143,8 @@ class Cpu:
     def notice_stop(self, event: gdb.StopEvent) -> None:
         self._signal = getattr(event, "stop_signal", None)
         stubs.catch_up()
+        if is_emulated() and not _core.current_fiber():
+            stubs.skip_launch_code()
 
     def was_interrupted(self) -> bool:
         return self._signal in ("SIGINT", "SIGSTOP", "0")

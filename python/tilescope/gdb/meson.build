@@ -12,6 +12,7 @@ foreach source : [
   'locations.py',
   'output.py',
   'parameters.py',
+  'previews.py',
   'printers.py',
   'scripting.py',
   'stubs.py',

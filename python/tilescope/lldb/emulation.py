@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 
 import lldb
@@ -13,6 +14,8 @@ from tilescope.lldb import session
 
 LIBRARY = "libtilescope-emulator.so"
 _LONGEST_STUB = 4096
+_AVOIDED = "target.process.thread.step-avoid-regexp"
+_HEADERS_FUNCTIONS = "^dim3::|^(cudaError(_t)? )?cuda[A-Z][A-Za-z]*<"
 
 # The variables that were changed, with what the user's own settings had for them.
 _replaced: dict[str, str | None] = {}
@@ -72,3 +75,43 @@ def is_at_stub(thread: lldb.SBThread) -> bool:
     """A breakpoint that was set since the last stop has had no chance to be taken off it."""
     is_hit = thread.GetStopReason() == lldb.eStopReasonBreakpoint
     return is_hit and _is_in_stub(thread.GetFrameAtIndex(0).GetPCAddress())
+
+
+def keep_watchpoints_to_tiles() -> None:
+    """All tiles take turns at one address for their shared memory. LLDB does not tell of a new
+    watchpoint, but Tilescope is asked before any other tile is in place."""
+    seen = session.inferior().seen_watchpoints
+    for each in session.target().watchpoint_iter():
+        if each.GetID() not in seen:
+            seen.add(each.GetID())
+            if own := _core.tile_condition(each.GetWatchAddress()):
+                users = each.GetCondition()
+                each.SetCondition(f"{own} && ({users})" if users else own)
+
+
+def skip_launch_code() -> None:
+    """Makes `step` pass over the launches in the host's innermost functions."""
+    target, names = session.target(), []
+    for frame in map(session.thread().GetFrameAtIndex, range(2)):
+        function, seen = frame.GetFunction(), session.inferior().seen_functions
+        if (
+            not function.IsValid()
+            or (start := function.GetStartAddress().GetLoadAddress(target)) in seen
+        ):
+            continue
+        seen.add(start)
+        calls = [e for e in function.GetInstructions(target) if "call" in e.GetMnemonic(target)]
+        if not any("PushCallConfiguration" in each.GetComment(target) for each in calls):
+            continue
+        names.append(_HEADERS_FUNCTIONS)
+        for operand in {each.GetOperands(target) for each in calls}:
+            callee = operand.startswith("0x") and target.ResolveLoadAddress(int(operand, 16))
+            if callee and _is_in_stub(callee):
+                name = re.match(
+                    r"(?:void )?((?:\(anonymous namespace\)|[\w:])*)", callee.function.name
+                )
+                names.append(f"^(void )?{re.sub('[()]', '.', name[1])}(<|$)" if name else "")
+    if names:
+        avoided = session.run(f"settings show {_AVOIDED}").partition(" = ")[2].strip()
+        added = [each for each in dict.fromkeys(names) if each not in avoided]
+        session.attempt(f"settings set {_AVOIDED} {'|'.join(filter(None, [avoided, *added]))}")

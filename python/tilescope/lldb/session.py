@@ -32,6 +32,9 @@ class Inferior:
         self.run = self.modules = 0
         self.handled_stop = -1
         self.is_exiting = False
+        self.caller = 0  # The thread whose call waits for its stop reason.
+        self.seen_functions: set[int] = set()
+        self.seen_watchpoints: set[int] = set()
         self.seen_locations: set[tuple[int, int]] = set()
         self.proxies: dict[int, str] = {}
         self.locations: dict[int, str] = {}

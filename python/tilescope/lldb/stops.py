@@ -50,6 +50,42 @@ def _other_hooks() -> list[str]:
     return [number for number, details in hooks if "tilescope" not in details]
 
 
+class Reason:
+    """A thread plan, since only one can word a stop. It runs one instruction of the runtime's."""
+
+    words = ""
+
+    def __init__(
+        self, plan: lldb.SBThreadPlan, arguments: object, namespace: object = None
+    ) -> None:
+        self._plan, self._words = plan, Reason.words
+        plan.SetStopOthers(True)
+
+    def explains_stop(self, event: lldb.SBEvent) -> bool:
+        return True
+
+    def should_step(self) -> bool:
+        return True
+
+    def should_stop(self, event: lldb.SBEvent) -> bool:
+        self._plan.SetPlanComplete(True)
+        return True
+
+    def stop_description(self, stream: lldb.SBStream) -> None:
+        stream.Print(self._words)
+
+
+def _give_reason() -> bool:
+    """Says whether the program must resume for that, and will stop again at once."""
+    Reason.words = _core.stop_words()
+    # A step that is under way would overrule the plan, and must outlive a catch that fails.
+    if Reason.words == "tile catch" and "Element 1:" in session.run("thread plan list"):
+        return False
+    session.attempt("thread plan discard 1")
+    error = session.thread().StepUsingScriptedThreadPlan(f"{__name__}.Reason", False)
+    return bool(error.Success())
+
+
 class Stops(Cpu):
     def __init__(self) -> None:
         self.signal: str | None = None
@@ -133,9 +169,13 @@ class Stops(Cpu):
             if known.run and not known.is_exiting:
                 _core.notify("dropped")
             known.run, known.handled_stop, known.modules, known.is_exiting = run, -1, 0, False
+            known.caller = 0
+            known.seen_functions.clear()
             if run and self.is_emulated():
                 # A step must break at return addresses, which is how the runtime knows of it.
                 session.run("settings set target.use-fast-stepping false")
+                # It holds a frozen thread (TS_HOLD_SIGNAL).
+                session.attempt("process handle SIGURG --stop false --notify false --pass true")
                 look = self._look_for_interrupts
                 threading.Thread(target=look, args=(process,), daemon=True).start()
         modules = session.target().GetNumModules()
@@ -159,6 +199,7 @@ class Stops(Cpu):
         if process.GetState() != lldb.eStateStopped or not self.is_emulated():
             return True
         known = session.inferior()
+        emulation.keep_watchpoints_to_tiles()
         if not known.is_exiting and known.handled_stop != process.GetStopID():
             known.handled_stop = process.GetStopID()
             self._stays = True
@@ -166,15 +207,18 @@ class Stops(Cpu):
         return self._stays
 
     def _handle_stop(self, may_go_on: bool) -> bool:
-        process, call = session.process(), self._take_call()
+        process, known = session.process(), session.inferior()
+        caller, known.caller = known.caller, 0
+        call = _CALL_TO_STOP if caller else self._take_call()
         stopped = [each for each in process if _has_reason(each)]
         others = [each for each in stopped if not call or _signal_of(each) != "SIGSTOP"]
+        others = [each for each in others if each.GetThreadID() != caller]
         if stopped and session.thread() not in (others or stopped):
             process.SetSelectedThread((others or stopped)[0])
         self.signal = _signal_of(session.thread())
         if call == _CALL_AT_EXIT:
             _core.notify("gone")
-            session.inferior().is_exiting = True
+            known.is_exiting = True
             return bool(others)
         emulation.avoid_stubs()
         if may_go_on and not call and others and all(map(emulation.is_at_stub, others)):
@@ -184,6 +228,9 @@ class Stops(Cpu):
         if call:
             self.before_debug_state()
             if _core.runtime_stopped():
+                if may_go_on and not caller and not others and _give_reason():
+                    known.caller = self.selected_thread()
+                    return False
                 self.signal = _signal_of(session.thread()) if others else None
                 if _core.accept_stop(True) and not self.stays_for_catches() and may_go_on:
                     return bool(others)
@@ -192,6 +239,8 @@ class Stops(Cpu):
         # LLDB would finish an interrupted step later, in whichever thread then has the CPU.
         if call or _core.current_fiber():
             session.attempt("thread plan discard 1")
+        else:
+            emulation.skip_launch_code()
         _core.notify("stopped")
         return True
 
