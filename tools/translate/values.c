@@ -156,7 +156,7 @@ const char *x86_float_source(x86_writer *job, translated_value value, uint32_t s
 }
 
 void x86_store(x86_writer *job, int cpu, translated_value result) {
-    if (result.kind != VALUE_REGISTER || result.reg->cpu == cpu)
+    if (!result.reg || result.reg->cpu == cpu)
         return;
     uint32_t size = result.reg->size >= 8 ? 8 : 4;
     bool is_from_xmm = cpu >= XMM0, is_to_xmm = is_in_xmm(result);
