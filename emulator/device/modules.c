@@ -51,6 +51,17 @@ void tsrt_add_translated_module(const ts_translated_module *translated) {
     }
 }
 
+void tsrt_set_shadow(const ts_translated_module *module, const ts_translated_variable *variable,
+                     const void *shadow) {
+    ts_module *entry = (ts_module *)tilescope_emulator.modules;
+    while (entry && entry->translated != module)
+        entry = (ts_module *)entry->next;
+    if (!entry || !variable)
+        return;
+    ((ts_emulated_symbol *)entry->symbols)[variable - module->variables].shadow = shadow;
+    entry->has_shadows = true;
+}
+
 // Its entry is not freed, since the debugger knows each list by the address of the newest.
 void tsrt_remove_translated_module(const ts_translated_module *translated) {
     for (uint32_t index = 0; index < translated->variable_count; index++) {

@@ -93,6 +93,9 @@ extern int tsrt_sticky_error;
 void tsrt_fail_at_exit(void);
 // The module's variables become regions, and the debugger learns of its functions.
 void tsrt_add_translated_module(const ts_translated_module *module);
+// Tells the debugger which of the host's variables stands for this one. NULL takes that back.
+void tsrt_set_shadow(const ts_translated_module *module, const ts_translated_variable *variable,
+                     const void *shadow);
 // None of its kernels may be running.
 void tsrt_remove_translated_module(const ts_translated_module *module);
 // Whether modules need a safepoint at each line: for a debugger, a seed or TILESCOPE_LINES=1.

@@ -76,6 +76,8 @@ void tsrt_unload_module(tsrt_module *module) {
         symbol **node = tfind(each, &tree, by_address);
         if (node && *node == each)
             tdelete(each, &tree, by_address);
+        if (each->kind == TSRT_DEVICE_VARIABLE && module->code)
+            tsrt_set_shadow(module->code, tsrt_variable_named(module, each->name), NULL);
     }
     pthread_mutex_unlock(&tree_lock);
 }
@@ -180,6 +182,8 @@ static void adopt(tsrt_module *module, const ts_translated_module *code) {
     for (symbol *each = module->symbols; each; each = each->next)
         if (each->kind == TSRT_MANAGED_POINTER)
             *(void **)each->address = address_of(tsrt_variable_named(module, each->name));
+        else if (each->kind == TSRT_DEVICE_VARIABLE)
+            tsrt_set_shadow(code, tsrt_variable_named(module, each->name), each->address);
     for (uint32_t index = 0; index < code->kernel_count; index++) {
         tsrt_kernel *kernel = &module->kernels[index];
         *kernel = (tsrt_kernel){&code->kernels[index], code, module};

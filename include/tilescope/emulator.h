@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint64_t address, size;
+    const void *shadow; // The host's variable that stands for it, or NULL.
 } ts_emulated_symbol;
 
 // The tables of one translated module.
@@ -59,6 +60,7 @@ typedef struct ts_module {
     const ts_device_function *functions, *functions_end;
     const void *translated;            // A ts_translated_module.
     const ts_emulated_symbol *symbols; // Of that one, up to one with no name.
+    bool has_shadows;
 } ts_module;
 
 enum { TS_RAX, TS_RBX, TS_RCX, TS_RDX, TS_RSI, TS_RDI, TS_RBP, TS_RSP, TS_R12 = 12, TS_RIP = 16 };

@@ -166,6 +166,14 @@ def test_a_kernels_symbols_are_known_before_the_run(builder):
 
 
 @in_both
+def test_the_host_sees_a_device_variables_value(load, kind):
+    debugger = load(kind)
+    debugger(f"b {place('RETURN')}")
+    debugger("run accesses")
+    assert debugger.value("totals::count[1]" if kind == "gdb" else "count[1]") == "12"
+
+
+@in_both
 def test_a_frozen_thread_does_not_finish_its_statement(load, kind):
     debugger = load(kind)
     debugger(f"tile break {place('STORE')} --tile 1 --thread 2")

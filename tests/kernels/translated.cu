@@ -70,5 +70,5 @@ int main(int, char **words) {
         out[15] = __builtin_nanf("");
         floats<<<1, 8>>>(out, 0);
     }
-    return cudaDeviceSynchronize() ? 255 : (int)out[0];
+    return cudaDeviceSynchronize() ? 255 : (int)out[0]; // RETURN
 }

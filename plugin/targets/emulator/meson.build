@@ -9,6 +9,7 @@ sources = files(
   'link.c',
   'races.c',
   'reads.c',
+  'shadows.c',
   'snapshot.c',
   'starting.c',
   'stops.c',

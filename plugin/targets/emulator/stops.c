@@ -7,6 +7,7 @@
 #include "targets/emulator/debug_state.h"
 #include "targets/emulator/faults.h"
 #include "targets/emulator/races.h"
+#include "targets/emulator/shadows.h"
 #include "tilescope/session.h"
 
 #include <string.h>
@@ -233,6 +234,8 @@ ts_error emu_after_stop(ts_stop_news *news) {
         TS_TRY(is_unsettled(&must_settle));
     }
     TS_TRY(must_settle ? pause_runtime() : emu_accept_stop());
+    if (emu_state.current == &emu_address->host)
+        TS_TRY(emu_fill_shadows());
     const char *explanation = explanation_of(reason);
     if (reason == TS_STOP_RACE)
         TS_TRY(emu_explain_race(&explanation));
