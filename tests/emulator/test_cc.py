@@ -52,6 +52,7 @@ def test_a_launch_is_one_host_line():
 
 def test_kernels_keep_their_lines_and_locals():
     with Debugger(built("spellings.cu"), executable="gdb") as gdb:
+        gdb("set width 0")
         gdb("tbreak put")
         assert f"value=1) at {at('spellings.cu', 'PUT')}" in gdb("run")
         assert re.findall(r"^(\w+) =", gdb("info locals"), re.M) == ["twice"]
