@@ -128,12 +128,13 @@ def test_killing_it_kills_the_program(tmp_path, monkeypatch):
 
 
 def test_ctrl_c_reaches_the_program_once():
-    code = """import signal, time
-signal.signal(signal.SIGINT, lambda *_: print("heard", flush=True))
+    code = """import os, signal
+signal.signal(signal.SIGINT, lambda *_: os.write(1, b"heard\\n"))
 print("ready", flush=True)
 print("got", input())"""
     terminal = pexpect.spawn(str(TILESCOPE), ["run", sys.executable, "-c", code], timeout=20)
     terminal.expect("ready")
+    time.sleep(0.2)  # Python misses a signal that comes just before it reads.
     terminal.sendintr()
     terminal.expect("heard")
     time.sleep(0.2)
