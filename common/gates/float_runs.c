@@ -256,7 +256,7 @@ static void add_gate(placer *state, ts_float_operations operations, unsigned kin
     bool is_debug = gating->module->is_debug;
     ts_gate gate =
         ts_open_gate_after(gating, TS_SITE_FLOAT, is_debug ? first->statement : first->source);
-    for (size_t at = is_debug ? SIZE_MAX : state->location[first->source]; at != SIZE_MAX;
+    for (size_t at = state->location ? state->location[first->source] : SIZE_MAX; at != SIZE_MAX;
          at = state->caller[at])
         ts_offer_caller(&gate, statement_at(state, at)->location);
     if (!is_debug)

@@ -41,7 +41,7 @@ cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol) {
 }
 
 cudaError_t cudaGetSymbolSize(size_t *size, const void *symbol) {
-    void *start;
+    void *start = NULL;
     return TSRT_CALL(tsrt_find_symbol(&start, symbol, 0, 0)
                          ?: TSRT_GIVE(size, tsrt_region_at(start)->size));
 }
