@@ -2,14 +2,13 @@
 
 #include "base/text.h"
 #include "doctor/child.h"
+#include "targets/emulator/starting.h"
 #include "tools/options.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
@@ -22,32 +21,16 @@ static const char USAGE[] =
     "\n"
     "Exit status: the program's own, or 1 in place of 0 if a kernel faulted or raced.";
 
-static void add_to_variable(const char *name, const char *addition) {
-    const char *earlier = getenv(name) ?: "";
-    setenv(name, ts_format("%s%s%s", earlier, *earlier ? ":" : "", addition), true);
-}
-
 ts_error ts_preload_emulator(void) {
-    struct utsname machine;
-    if (!uname(&machine) && !ts_equal(machine.machine, "x86_64"))
-        return ts_errorf("The emulator runs on x86-64 only, and this is %s.", machine.machine);
-    const char *folder = ts_format("%s/emulator", ts_own_folder() ?: ".");
-    const char *library = ts_format("%s/libtilescope-emulator.so", folder);
-    if (access(library, R_OK))
-        return ts_errorf(
-            "The emulator needs %s. Run scripts/build, or copy it along with the program.",
-            library);
-    // The loader's variables cannot hold these characters. The program inherits the folder, and
-    // keeps this process's number.
-    if (strpbrk(folder, " :;$"))
-        folder = ts_format("/proc/%d/fd/%d", getpid(), open(folder, O_PATH));
-    add_to_variable("LD_PRELOAD", ts_format("%s/libtilescope-emulator.so", folder));
-    // There the emulator goes by the names of the driver and of other libraries.
-    const char *searched = getenv("LD_LIBRARY_PATH") ?: "";
-    setenv("LD_LIBRARY_PATH", ts_format("%s/libraries%s%s", folder, *searched ? ":" : "", searched),
-           true);
-    // ASan would refuse to start behind another library.
-    add_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+    emu_variable all[EMU_VARIABLES];
+    TS_TRY(emu_variables_for(ts_own_folder() ?: ".", all));
+    for (const emu_variable *each = all; each < all + EMU_VARIABLES; each++) {
+        const char *earlier = getenv(each->name) ?: "", *colon = *earlier ? ":" : "";
+        setenv(each->name,
+               each->comes_first ? ts_format("%s%s%s", each->addition, colon, earlier)
+                                 : ts_format("%s%s%s", earlier, colon, each->addition),
+               true);
+    }
     return NULL;
 }
 

@@ -1,4 +1,5 @@
-// What a debugger needs to know to start a program that nvcc built under the emulator.
+// What a debugger, or `tilescope emulate`, needs to know to start a program that nvcc built under
+// the emulator.
 #pragma once
 
 #include "base/text.h"
