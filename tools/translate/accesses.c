@@ -10,11 +10,6 @@ typedef struct {
     int64_t offset;
 } address;
 
-static bool is_shared(const translated_step *step) {
-    return translate_has(step, "shared") || translate_has(step, "shared::cta") ||
-           translate_has(step, "shared::cluster");
-}
-
 static uint32_t describe(const translated_step *step, uint32_t size) {
     bool acquires = translate_has(step, "acquire"), releases = translate_has(step, "release");
     bool is_atomic =
@@ -22,7 +17,7 @@ static uint32_t describe(const translated_step *step, uint32_t size) {
     return size | (translate_is(step, "st") ? TS_ACCESS_WRITES : 0) |
            (is_atomic || translate_has(step, "volatile") ? TS_ACCESS_VOLATILE : 0) |
            (is_atomic ? TS_ACCESS_ATOMIC : 0) | (acquires ? TS_ACCESS_ACQUIRES : 0) |
-           (step->is_quiet && is_shared(step) ? TS_ACCESS_QUIET : 0) |
+           (step->is_quiet && translate_names_shared(step) ? TS_ACCESS_QUIET : 0) |
            (releases ? TS_ACCESS_RELEASES : 0) |
            (translate_has(step, "cta") ? TS_ACCESS_TILE_SCOPE : 0);
 }
@@ -100,7 +95,7 @@ static void widen(x86_writer *job) {
 
 static void compute(x86_writer *job, translated_value base) {
     const translated_register *reg = base.reg;
-    uint32_t size = is_shared(job->step) || (reg && reg->size < 8) ? 4 : 8;
+    uint32_t size = translate_names_shared(job->step) || (reg && reg->size < 8) ? 4 : 8;
     const char *rax = x86_name(RAX, size);
     int64_t offset = reg ? base.number : 0;
     if (reg && reg->cpu >= 0 && reg->cpu < XMM0 && offset == (int32_t)offset) {
@@ -113,8 +108,7 @@ static void compute(x86_writer *job, translated_value base) {
     if (size == 4)
         widen(job);
     // Without a space, a variable's name means its generic address.
-    if (is_shared(job->step) || (base.place && (base.place->kind == PLACE_SHARED ||
-                                                base.place->kind == PLACE_DYNAMIC_SHARED)))
+    if (translate_names_shared(job->step) || translate_is_in_shared(base.place))
         EMIT("add %%r12, %%rax");
 }
 
@@ -125,7 +119,7 @@ static address find_address(x86_writer *job, translated_value base, uint32_t siz
     bool is_parameter = place && !base.reg && translate_has(job->step, "param");
     bool is_inside = place && offset >= 0 &&
                      (uint64_t)offset + size <= TS_MAX(place->size, is_parameter ? 8 : 0) &&
-                     (is_parameter || offset % size == 0) && !is_shared(job->step);
+                     (is_parameter || offset % size == 0) && !translate_names_shared(job->step);
     if (is_inside && place->kind == PLACE_FRAME && place->alignment <= 16)
         return (address){"%rbp", place->offset + offset};
     if (is_inside && place->kind == PLACE_PARAMETERS) {

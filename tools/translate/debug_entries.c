@@ -246,7 +246,7 @@ static void write_outer_shared(job *work) {
         TS_EACH (operand, code->steps[index].operands) {
             const translated_place *place =
                 operand->cells.count ? operand->cells.items->place : NULL;
-            if (!place || (place->kind != PLACE_SHARED && place->kind != PLACE_DYNAMIC_SHARED))
+            if (!translate_is_in_shared(place))
                 continue;
             ts_debug_node *node = ts_debug_find(work->info, &work->unit->shapes, place->name);
             void **is_seen = ts_map_at(ts_scratch, &seen, place->name, strlen(place->name));

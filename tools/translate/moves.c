@@ -95,8 +95,7 @@ static bool write_cvta(x86_writer *job, const translated_step *step) {
     if (!job)
         return true;
     translated_value to = translate_operand(step, 0), from = translate_operand(step, 1);
-    if (!translate_has(step, "shared") && !translate_has(step, "shared::cta") &&
-        !translate_has(step, "shared::cluster")) {
+    if (!translate_names_shared(step)) {
         write_copy(job, to, from, step->type);
         return true;
     }

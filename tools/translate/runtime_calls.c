@@ -93,13 +93,6 @@ static int32_t take_cell(x86_writer *job) {
     return job->function->cells + X86_CELL * (int32_t)job->cells_used++;
 }
 
-static bool names_space(const translated_step *step) {
-    TS_EACH (modifier, step->ptx->modifiers)
-        if (ts_starts_with(*modifier, "shared"))
-            return true;
-    return false;
-}
-
 static int32_t fill_cell(x86_writer *job, const translated_operand *operand,
                          const translated_value *value) {
     if (!x86_needs_cell(operand, value))
@@ -114,8 +107,8 @@ static int32_t fill_cell(x86_writer *job, const translated_operand *operand,
         EMIT("mov $%" PRId64 ", %%rdx\nadd %s, %s", value->number, x86_name(RDX, TS_MAX(size, 4)),
              x86_name(RAX, TS_MAX(size, 4)));
     // Without a space, a variable's name means its generic address.
-    if (operand->is_address && value->place && !names_space(job->step) &&
-        (value->place->kind == PLACE_SHARED || value->place->kind == PLACE_DYNAMIC_SHARED))
+    if (operand->is_address && translate_is_in_shared(value->place) &&
+        !translate_names_shared(job->step))
         EMIT("add %%r12, %%rax");
     EMIT("mov %%rax, %d(%%rbp)", cell);
     return cell;

@@ -181,6 +181,16 @@ static inline bool translate_has(const translated_step *step, const char *modifi
     return ts_ptx_has(step->ptx, modifier);
 }
 
+static inline bool translate_names_shared(const translated_step *step) {
+    return translate_has(step, "shared") || translate_has(step, "shared::cta") ||
+           translate_has(step, "shared::cluster");
+}
+
+// `place` may be NULL.
+static inline bool translate_is_in_shared(const translated_place *place) {
+    return place && (place->kind == PLACE_SHARED || place->kind == PLACE_DYNAMIC_SHARED);
+}
+
 // The first cell of an operand.
 static inline translated_value translate_operand(const translated_step *step, size_t index) {
     return step->operands.items[index].cells.items[0];
