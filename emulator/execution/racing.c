@@ -106,12 +106,26 @@ static __attribute__((noinline)) void *admit_slowly(void *address, uint32_t how,
     return admitted;
 }
 
+ALWAYS_INLINE tsrt_tile_history *history_of(const ts_ptx_thread *thread) {
+    return tsrt_tile_of(thread->tile)->history;
+}
+
+ALWAYS_INLINE uint64_t hint_in(const ts_span *span) {
+    return span && !span->count ? span->first : 0;
+}
+
+// Then a new trail differs from the thread's last only in its first call.
+ALWAYS_INLINE bool stays_in_kernel(const ts_ptx_thread *thread, tsrt_site site) {
+    return site.frame == thread->stack_low + thread->stack_size - TSRT_KERNEL_FRAME &&
+           !history_of(thread)->threads[thread->linear].last_access.calls[1];
+}
+
 ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uint64_t hint,
-                                 ts_ptx_thread *thread, tsrt_site site) {
+                                 ts_ptx_thread *thread) {
     const tsrt_known_area *known =
         (void *)((hint >> NUMBER_BITS) * AREA_ALIGNMENT); // NOLINT(*-int-to-ptr)
     uint64_t offset = address - known->start, limit = writes ? known->writable : known->readable;
-    tsrt_tile_history *tile = tsrt_tile_of(thread->tile)->history;
+    tsrt_tile_history *tile = history_of(thread);
     tsrt_thread_history *history = &tile->threads[thread->linear];
     if (offset >= limit || size > limit - offset || address & (size - 1) || history->polled ||
         !known->area->writable || known->area->is_reserved)
@@ -122,30 +136,39 @@ ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uin
                  hint % (1 << NUMBER_BITS)}};
     if (!visit_cells(&it, offset, size, writes))
         return false;
-    // The trail's other calls are 0 already, if its second is.
-    if (site.frame == thread->stack_low + thread->stack_size - TSRT_KERNEL_FRAME &&
-        !history->last_access.calls[1])
-        history->last_access.calls[0] = site.safepoint;
-    else
-        tsrt_trace(tsrt_locate_stack(thread), site.safepoint, site.frame, &history->last_access);
-    history->last_access.safepoint = site.safepoint;
     tsrt_tile_of(thread->tile)->writes += writes;
     return true;
 }
 
+static __attribute__((noinline, flatten)) void *
+admit_any_size(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread, tsrt_site site) {
+    uint64_t hint = hint_in(span);
+    if (!hint || how % CELL ||
+        !admit_quickly((uint64_t)address, how & TS_ACCESS_SIZE, how & TS_ACCESS_WRITES, hint,
+                       thread))
+        return admit_slowly(address, how, span, thread, site);
+    tsrt_trail *trail = &history_of(thread)->threads[thread->linear].last_access;
+    if (stays_in_kernel(thread, site))
+        trail->calls[0] = site.safepoint;
+    else
+        tsrt_trace(tsrt_locate_stack(thread), site.safepoint, site.frame, trail);
+    trail->safepoint = site.safepoint;
+    return address;
+}
+
+// Most accesses are to one cell, from the kernel itself, in a tile with no clocks. Their code then
+// makes no call, and so keeps its values in registers.
 __attribute__((hot, flatten)) void *tsrt_admit_and_detect(void *address, uint32_t how,
                                                           ts_span *span, ts_ptx_thread *thread) {
-    tsrt_site site = TSRT_CALLING_SITE;
-    uint64_t hint = span && !span->count ? span->first : 0, at = (uint64_t)address;
-    bool is_done;
-    if (!hint || how % CELL)
-        is_done = false;
-    else if ((how & ~TS_ACCESS_QUIET) == CELL)
-        is_done = admit_quickly(at, CELL, false, hint, thread, site);
-    else if (how == (CELL | TS_ACCESS_WRITES))
-        is_done = admit_quickly(at, CELL, true, hint, thread, site);
-    else
-        is_done =
-            admit_quickly(at, how & TS_ACCESS_SIZE, how & TS_ACCESS_WRITES, hint, thread, site);
-    return is_done ? address : admit_slowly(address, how, span, thread, site);
+    uint64_t hint = hint_in(span), at = (uint64_t)address;
+    if (hint && !history_of(thread)->has_clocks && stays_in_kernel(thread, TSRT_CALLING_SITE)) {
+        tsrt_trail *trail = &history_of(thread)->threads[thread->linear].last_access;
+        if ((how & ~TS_ACCESS_QUIET) == CELL
+                ? admit_quickly(at, CELL, false, hint, thread)
+                : how == (CELL | TS_ACCESS_WRITES) && admit_quickly(at, CELL, true, hint, thread)) {
+            trail->safepoint = trail->calls[0] = TSRT_CALLING_SITE.safepoint;
+            return address;
+        }
+    }
+    return admit_any_size(address, how, span, thread, TSRT_CALLING_SITE);
 }
