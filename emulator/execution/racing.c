@@ -161,14 +161,14 @@ admit_any_size(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread
 __attribute__((hot, flatten)) void *tsrt_admit_and_detect(void *address, uint32_t how,
                                                           ts_span *span, ts_ptx_thread *thread) {
     uint64_t hint = hint_in(span), at = (uint64_t)address;
-    if (hint && !history_of(thread)->has_clocks && stays_in_kernel(thread, TSRT_CALLING_SITE)) {
-        tsrt_trail *trail = &history_of(thread)->threads[thread->linear].last_access;
-        if ((how & ~TS_ACCESS_QUIET) == CELL
-                ? admit_quickly(at, CELL, false, hint, thread)
-                : how == (CELL | TS_ACCESS_WRITES) && admit_quickly(at, CELL, true, hint, thread)) {
-            trail->safepoint = trail->calls[0] = TSRT_CALLING_SITE.safepoint;
-            return address;
-        }
-    }
-    return admit_any_size(address, how, span, thread, TSRT_CALLING_SITE);
+    bool writes = how == (CELL | TS_ACCESS_WRITES);
+    if (!hint || !(writes || (how & ~TS_ACCESS_QUIET) == CELL) || history_of(thread)->has_clocks ||
+        !stays_in_kernel(thread, TSRT_CALLING_SITE))
+        return admit_any_size(address, how, span, thread, TSRT_CALLING_SITE);
+    tsrt_trail *trail = &history_of(thread)->threads[thread->linear].last_access;
+    if (!(writes ? admit_quickly(at, CELL, true, hint, thread)
+                 : admit_quickly(at, CELL, false, hint, thread)))
+        return admit_slowly(address, how, span, thread, TSRT_CALLING_SITE);
+    trail->safepoint = trail->calls[0] = TSRT_CALLING_SITE.safepoint;
+    return address;
 }
