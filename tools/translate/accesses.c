@@ -48,7 +48,8 @@ static uint32_t describe_padding(const x86_writer *job) {
 // rdx has the span.
 static void call_admit(x86_writer *job, uint32_t how) {
     uint32_t done = x86_new_label(job);
-    EMIT("mov $%u, %%ecx\ncall .Lbefore_admit\nje .L%u", how, done);
+    x86_prepare_admit(job, how);
+    EMIT("je .L%u", done);
     if (job->module->has_lines && how & TS_ACCESS_WRITES)
         show_stored_bytes(job, how & TS_ACCESS_SIZE);
     EMIT("call *%zu(%%r15)", X86_TILE(hooks.admit));

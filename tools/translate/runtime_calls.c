@@ -4,8 +4,19 @@
 #include <inttypes.h>
 #include <string.h>
 
-static void move_all(ts_text *out, bool saves) {
-    for (int cpu = RBX; cpu < CPU_REGISTERS; cpu++)
+// A stub moves the registers below one of these. Under --races, each access calls two stubs.
+static const int STUB_LIMITS[] = {XMM2 + 2, XMM2 + 6, CPU_REGISTERS};
+
+static int stub_limit(const x86_writer *job) {
+    const int *limit = STUB_LIMITS;
+    for (int cpu = 0; cpu < CPU_REGISTERS; cpu++)
+        while (job->holders[cpu] && cpu >= *limit)
+            limit++;
+    return *limit;
+}
+
+static void move_all(ts_text *out, int limit, bool saves) {
+    for (int cpu = RBX; cpu < limit; cpu++)
         if (cpu != XMM0 && cpu != XMM1)
             ts_addf(out, saves ? "movq %1$s, -%2$d(%%rbp)\n" : "movq -%2$d(%%rbp), %1$s\n",
                     x86_name(cpu, 8), 8 * (cpu + 1));
@@ -28,30 +39,42 @@ static void write_jump(ts_text *out, const char *name, const char *first, size_t
     end_stub(out, name);
 }
 
+static void write_saving_stubs(translation *module, int limit) {
+    ts_text *out = &module->code;
+    const char *name = ts_format("before_admit%d", limit);
+    // With the address in rax, `how` in ecx and the span in rdx, this sets the zero flag for an
+    // aligned address in the stack. For any other it prepares the hook's arguments.
+    begin_stub(out, name);
+    ts_addf(out,
+            "movq %%rdx, %%xmm0\nmov %%rax, %%rdx\nsub %zu(%%r14), %%rdx\ncmp %zu(%%r14), %%rdx\n"
+            "jae 1f\nlea -1(%%rcx), %%edx\ntest %%dl, %%al\njne 1f\nret\n1:\n",
+            X86_THREAD(stack_low), X86_THREAD(stack_size));
+    if (!module->has_lines)
+        move_all(out, limit, true);
+    ts_add(out, "mov %rax, %rdi\nmov %ecx, %esi\nmovq %xmm0, %rdx\nmov %r14, %rcx\n"
+                "test %rsp, %rsp\nret\n");
+    end_stub(out, name);
+    for (int saves = 0; saves < 2 && !module->has_lines; saves++) {
+        name = ts_format("%s%d", saves ? "save" : "restore", limit);
+        begin_stub(out, name);
+        move_all(out, limit, saves);
+        ts_add(out, "ret\n");
+        end_stub(out, name);
+    }
+}
+
 void x86_write_stubs(translation *module) {
     ts_text *out = &module->code;
     write_jump(out, "safepoint", "", X86_TILE(hooks.safepoint));
     write_jump(out, "safepoint_after_admit", ts_format("mov %%rax, -%d(%%rbp)\n", X86_SAVED_RAX),
                X86_TILE(hooks.safepoint));
     write_jump(out, "decode", "", X86_TILE(hooks.decode));
-    // With the address in rax, `how` in ecx and the span in rdx, this sets the zero flag for an
-    // aligned address in the stack. For any other it prepares the hook's arguments.
-    begin_stub(out, "before_admit");
-    ts_addf(out,
-            "movq %%rdx, %%xmm0\nmov %%rax, %%rdx\nsub %zu(%%r14), %%rdx\ncmp %zu(%%r14), %%rdx\n"
-            "jae 1f\nlea -1(%%rcx), %%edx\ntest %%dl, %%al\njne 1f\nret\n1:\n",
-            X86_THREAD(stack_low), X86_THREAD(stack_size));
-    if (!module->has_lines)
-        move_all(out, true);
-    ts_add(out, "mov %rax, %rdi\nmov %ecx, %esi\nmovq %xmm0, %rdx\nmov %r14, %rcx\n"
-                "test %rsp, %rsp\nret\n");
-    end_stub(out, "before_admit");
-    for (int saves = 0; saves < 2 && !module->has_lines; saves++) {
-        begin_stub(out, saves ? "save" : "restore");
-        move_all(out, saves);
-        ts_add(out, "ret\n");
-        end_stub(out, saves ? "save" : "restore");
-    }
+    for (size_t index = 0; index < TS_COUNT(STUB_LIMITS); index++)
+        write_saving_stubs(module, STUB_LIMITS[index]);
+}
+
+void x86_prepare_admit(x86_writer *job, uint32_t how) {
+    EMIT("mov $%u, %%ecx\ncall .Lbefore_admit%d", how, stub_limit(job));
 }
 
 static void move_register(x86_writer *job, const translated_register *reg, bool saves) {
@@ -62,7 +85,7 @@ static void move_register(x86_writer *job, const translated_register *reg, bool 
 
 static void move_registers(x86_writer *job, bool is_rare, bool saves) {
     if (is_rare && !job->module->has_lines)
-        EMIT("call .L%s", saves ? "save" : "restore");
+        EMIT("call .L%s%d", saves ? "save" : "restore", stub_limit(job));
     for (int cpu = 0; cpu < CPU_REGISTERS && !is_rare; cpu++)
         move_register(job, job->holders[cpu], saves);
 }

@@ -117,6 +117,8 @@ bool x86_needs_cell(const translated_operand *operand, const translated_value *c
 // Around any call. The rare form is short and slow.
 void x86_save_registers(x86_writer *job, bool is_rare);
 void x86_restore_registers(x86_writer *job, bool is_rare);
+// Saves them for the hook `admit`, or sets the zero flag if the address in rax needs no check.
+void x86_prepare_admit(x86_writer *job, uint32_t how);
 // With its safepoint.
 void x86_call_hook(x86_writer *job, size_t hook);
 void x86_call_runtime(x86_writer *job, const char *opcode, const translated_step *step,
