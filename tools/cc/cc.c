@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "doctor/checks.h"
 #include "doctor/child.h"
+#include "targets/emulator/starting.h"
 #include "tools/cc/compile.h"
 #include "tools/cc/embedding.h"
 
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 static const char USAGE[] =
@@ -33,16 +33,6 @@ static const char USAGE[] =
     "Accepted, with no effect on .cu files:\n"
     "  -g -G -O -code -Xptxas -maxrregcount --extended-lambda --expt-relaxed-constexpr -cudart\n"
     "  -lcudart, and others that tune a GPU's code.\n";
-
-static ts_error find_runtime(ts_build *build) {
-    build->runtime = ts_format("%s/emulator/libtilescope-emulator.%s", ts_own_folder() ?: ".",
-                               build->options.product == TS_SHARED_LIBRARY ? "so" : "a");
-    return access(build->runtime, R_OK)
-               ? ts_errorf("The emulator needs %s. Run scripts/build, or copy it along with the "
-                           "program.",
-                           build->runtime)
-               : NULL;
-}
 
 static ts_error find_compilers(ts_build *build) {
     static const char is_running[] = "TILESCOPE_CC_IS_RUNNING";
@@ -188,11 +178,9 @@ ts_error ts_run_cc(char **words, bool *has_failure) {
               stdout);
         return NULL;
     }
-    struct utsname machine;
-    if (!uname(&machine) && !ts_equal(machine.machine, "x86_64"))
-        return ts_errorf("The emulator runs on x86-64 only, and this is %s.", machine.machine);
+    const char *suffix = build.options.product == TS_SHARED_LIBRARY ? "so" : "a";
+    TS_TRY(emu_find_runtime(ts_own_folder() ?: ".", suffix, &build.runtime));
     TS_TRY(check_files(&build.options));
-    TS_TRY(find_runtime(&build));
     TS_TRY(find_compilers(&build));
     build.temporary_folder.is_verbose = build.options.is_verbose;
     ts_error error = build_product(&build);

@@ -5,16 +5,21 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-ts_error emu_variables_for(const char *folder, emu_variable variables[EMU_VARIABLES]) {
+ts_error emu_find_runtime(const char *folder, const char *suffix, const char **path) {
     struct utsname machine;
     if (!uname(&machine) && !ts_equal(machine.machine, "x86_64"))
         return ts_errorf("The emulator runs on x86-64 only, and this is %s.", machine.machine);
-    folder = ts_format("%s/emulator", folder);
-    const char *library = ts_format("%s/libtilescope-emulator.so", folder);
-    if (access(library, R_OK))
+    *path = ts_format("%s/emulator/libtilescope-emulator.%s", folder, suffix);
+    if (access(*path, R_OK))
         return ts_errorf(
-            "The emulator needs %s. Run scripts/build, or copy it along with the program.",
-            library);
+            "The emulator needs %s. Run scripts/build, or copy it along with the program.", *path);
+    return NULL;
+}
+
+ts_error emu_variables_for(const char *folder, emu_variable variables[EMU_VARIABLES]) {
+    const char *library;
+    TS_TRY(emu_find_runtime(folder, "so", &library));
+    folder = ts_format("%s/emulator", folder);
     // The loader's variables cannot hold these characters, so this process keeps the folder open.
     if (strpbrk(folder, " :;$"))
         folder = ts_format("/proc/%d/fd/%d", getpid(), open(folder, O_PATH));
