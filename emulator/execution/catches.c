@@ -1,10 +1,16 @@
 #include "emulator/execution/catches.h"
 
+#include "emulator/api/output.h"
 #include "emulator/checks/windows.h"
+#include "emulator/execution/tiles.h"
+#include "tilescope/emulated_events.h"
 #include "tilescope/float_sites.h"
 #include "tilescope/type.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // As gates/float_tests.h has them.
 enum { VERDICT_WORDS = 2, VERDICT_MADE = 1, VERDICT_USED = 2, MOST_VALUES = 10 };
@@ -128,6 +134,44 @@ static uint32_t verdict_on(const ts_float_site *site, const numbers *values, uns
     return site->makes & kind && has_made(site, values, kind) ? VERDICT_MADE : 0;
 }
 
+__attribute__((constructor(103))) static void choose_nans(void) {
+    if (getenv(TS_NANS_VARIABLE))
+        device->float_kinds[0] = TS_SITE_NANS;
+}
+
+static void print_nan(const ts_float_site *site, const ts_ptx_thread *thread, bool is_made) {
+    const ts_fiber *fiber = thread->owner;
+    const ts_emulated_launch *launch = fiber->tile->launch;
+    const ts_translated_kernel *kernel = tsrt_request_of(launch)->translated;
+    ts_dim3 tile = ts_coordinates(fiber->tile->index, launch->grid);
+    tsrt_site caller = tsrt_site_of(thread);
+    uint32_t line;
+    const char *file =
+        tsrt_place(tsrt_users_safepoint(fiber, caller.safepoint, caller.frame), &line);
+    const char *deed = site->form == TS_SITE_MATRIX ? "got a NaN" : "made a NaN";
+    char name[256];
+    tsrt_name_in_source(kernel->name, true, name, sizeof name);
+    fprintf(stderr, "tilescope: Thread (%u,%u,%u) of tile (%u,%u,%u) has %s", fiber->index.x,
+            fiber->index.y, fiber->index.z, tile.x, tile.y, tile.z,
+            is_made ? deed : "used a NaN that came in from memory or a parameter,");
+    if (line)
+        fprintf(stderr, " at %s:%u,", file, line);
+    fprintf(stderr, " in %s %s. ", strchr("aeiou", *site->words) ? "an" : "a", site->words);
+    if (launch->ordinal == UINT64_MAX)
+        fprintf(stderr, "This is a launch of %s by another kernel.\n", name);
+    else
+        fprintf(stderr, "This is launch %lu of %s.\n", launch->ordinal, name);
+}
+
+static void exit_at_nan(const ts_float_site *site, const ts_ptx_thread *thread, bool is_made) {
+    tsrt_hide_progress();
+    tsrt_flush_output();
+    fflush(NULL);
+    print_nan(site, thread, is_made);
+    tsrt_tell_supervisor(TS_EVENT_NAN);
+    _exit(EXIT_FAILURE);
+}
+
 void tsrt_test_floats(const ts_float_site *site, const uint8_t *frame, ts_ptx_thread *thread) {
     ts_fiber *fiber = thread->owner;
     unsigned wanted =
@@ -151,6 +195,8 @@ void tsrt_test_floats(const ts_float_site *site, const uint8_t *frame, ts_ptx_th
     uint32_t verdicts[VERDICT_WORDS] = {0};
     for (unsigned kind = TS_SITE_NANS; kind <= TS_SITE_INFINITIES; kind++)
         verdicts[kind - 1] = wanted & kind ? verdict_on(site, values, kind) : 0;
+    if (verdicts[0] && !device->is_debugged)
+        exit_at_nan(site, thread, verdicts[0] == VERDICT_MADE);
     ts_caught_event *event = verdicts[0] || verdicts[1] ? add_event(fiber, TS_CAUGHT_FLOAT) : NULL;
     if (!event)
         return;

@@ -1,4 +1,5 @@
 // The runtime's part in `tile catch`. It only narrows: the debugger tests each thread again.
+// For `tilescope run --nan` it reports the first NaN by itself.
 #pragma once
 
 #include "emulator/device/device.h"

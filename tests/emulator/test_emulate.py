@@ -186,8 +186,25 @@ def test_bad_commands(tilescope):
 def test_run_emulates_where_there_is_no_gpu(built, tilescope):
     said = "tilescope: There is no GPU, so the kernels run on the CPU emulator.\n"
     assert outcome(tilescope("run", built / "static", "sum")) == (0, SUM, said)
-    refused = tilescope("run", "--nan", built / "static", "sum")
-    assert refused.returncode == 2 and "tile catch nan" in refused.stderr
+    assert outcome(tilescope("run", "--nan", built / "static", "sum")) == (0, SUM, said)
+    refused = tilescope("run", "--keep", built / "kept", built / "static", "sum")
+    assert refused.returncode == 2 and "--keep do not work" in refused.stderr
+
+
+def test_run_stops_at_the_first_nan(built, tilescope):
+    def run(deed, marker):
+        result = tilescope("run", "--nan", "--json", built / "static", deed, TILESCOPE_EMULATE="1")
+        *printed, report = result.stdout.splitlines()
+        assert result.returncode == 99 and json.loads(report)["reason"] == "nan"
+        before, after = result.stderr.split(Path(at("emulate/program.cu", marker)).name)
+        return printed, before, after
+
+    printed, before, after = run("made", "DIVIDE")
+    assert printed == ["launch 1"]
+    assert "Thread (5,0,0) of tile (1,0,0) has made a NaN at " in before
+    assert after == ", in a division. This is launch 1 of divide.\n"
+    assert "has used a NaN that came in from memory" in run("used", "TWICE")[1]
+    assert tilescope("run", built / "static", "made", TILESCOPE_EMULATE="1").returncode == 0
 
 
 @pytest.mark.parametrize("reason", ["fault", "hang"])

@@ -64,6 +64,13 @@ def test_cublas(folder, scenario):
     assert blas(folder, scenario).stderr == ""
 
 
+def test_run_says_that_it_sees_no_nans_in_cublas(folder):
+    command = [BUILD / "tilescope", "run", "--nan", sys.executable, SOURCES / "blas.py", "vectors"]
+    environment = {**os.environ, "XDG_CACHE_HOME": str(folder), "TILESCOPE_EMULATE": "1"}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 0 and "It does not see into cuBLAS." in result.stderr
+
+
 def test_cublas_checks_sizes_and_bounds(folder):
     result = blas(folder, "mistakes")
     assert "given 3 as the leading dimension of A, which has 4 rows." in result.stderr

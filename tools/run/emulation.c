@@ -33,10 +33,10 @@ ts_error ts_choose_emulation(ts_run *run) {
         return NULL;
     const char *cause = *choice ? "TILESCOPE_EMULATE is 1" : "There is no GPU";
     const ts_run_options *options = &run->options;
-    if (options->finds_nans || options->page || options->kept_folder)
+    if (options->page || options->kept_folder)
         return ts_errorf(
-            "%s, and on the emulator --nan, --html and --keep do not work. In a debugger, `tile "
-            "set emulate on` allows `tile catch nan` and `tile report`.",
+            "%s, and on the emulator --html and --keep do not work. In a debugger, `tile "
+            "set emulate on` allows `tile report`.",
             cause);
     fprintf(stderr, "tilescope: %s, so the kernels run on the CPU emulator.\n", cause);
     return NULL;
@@ -49,6 +49,10 @@ static const char *events_path(const ts_run *run) {
 ts_error ts_prepare_emulation(const ts_run *run) {
     setenv(TS_EVENTS_VARIABLE, events_path(run), true);
     setenv(TS_TIME_LIMIT_VARIABLE, ts_format("%.0f", ceil(run->options.hang_seconds * 1e6)), true);
+    if (run->options.finds_nans) {
+        setenv(TS_NANS_VARIABLE, "1", true);
+        setenv("TILESCOPE_LINES", "1", true); // Only that translation tests floats.
+    }
     return ts_preload_emulator();
 }
 
@@ -58,10 +62,14 @@ void ts_finish_emulation(ts_run *run) {
         events = "";
     unlink(events_path(run));
     run->has_used_emulator = *events;
-    if (strchr(events, TS_EVENT_FAULT))
+    if (strchr(events, TS_EVENT_NAN))
+        run->event = TS_RUN_NAN;
+    else if (strchr(events, TS_EVENT_FAULT))
         run->event = TS_RUN_FAULT;
     else if (strchr(events, TS_EVENT_DEADLOCK) || strchr(events, TS_EVENT_OVERDUE))
         run->event = TS_RUN_HANG;
+    if (run->options.finds_nans && strchr(events, TS_EVENT_BLAS))
+        ts_add_run_note(run, "--nan may have missed one. It does not see into cuBLAS.");
     if (run->event && run->options.as_json)
         ts_add_run_note(run, "The emulator has explained what it found on standard error.");
 }

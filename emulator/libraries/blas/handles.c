@@ -1,8 +1,10 @@
 // cuBLAS's handles and their modes, and its copies between the host and the device.
 #include "emulator/api/releases.h"
 #include "emulator/libraries/blas/jobs.h"
+#include "tilescope/emulated_events.h"
 
 tsrt_blas_status cublasCreate_v2(tsrt_blas_handle **handle) {
+    tsrt_tell_supervisor(TS_EVENT_BLAS);
     if (handle)
         *handle = tsrt_create_blas_handle();
     return tsrt_blas_valid_if(handle);

@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <initializer_list>
 
 __device__ int launches;
 __constant__ int factor;
@@ -26,6 +27,15 @@ __global__ void await(volatile int *flag) {
 __global__ void count(int *counter) {
     while (blockIdx.x == gridDim.x - 1 && atomicAdd(counter, 2) % 2 == 0) {
     }
+}
+
+__global__ void divide(float *place, int zero) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    place[i] = float(i - zero) / float(zero - i); // DIVIDE
+}
+
+__global__ void twice(float *place) {
+    *place *= 2; // TWICE
 }
 
 static void sum() {
@@ -81,6 +91,15 @@ extern "C" int perform(const char *deed) {
         *memory = 0, await<<<1, 1>>>(memory);
     if (!strcmp(deed, "count"))
         *memory = 0, count<<<3, 2>>>(memory);
+    if (!strcmp(deed, "made")) {
+        float *place;
+        cudaMalloc(&place, 128 * sizeof *place);
+        add<<<1, 1>>>(0);
+        for (int zero : {128, 69, 0})
+            divide<<<2, 64>>>(place, zero);
+    }
+    if (!strcmp(deed, "used"))
+        *memory = -1, twice<<<1, 1>>>((float *)memory);
     if (!strcmp(deed, "crowd"))
         store<<<INT32_MAX, 1024>>>(memory);
     cudaDeviceSynchronize();
