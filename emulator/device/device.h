@@ -182,16 +182,8 @@ const ts_context *tsrt_schedule(int why);
 typedef enum { TSRT_INTERRUPTED, TSRT_LAUNCH_ENDED, TSRT_WAITING, TSRT_STALLED } tsrt_outcome;
 extern tsrt_outcome tsrt_last_outcome;
 
-// holding.c
-
-void tsrt_prepare_holding(void);
-// The frozen thread that has just been kept from moving, if any.
-ts_fiber *tsrt_take_held(void);
-
 // faults.c and deadlocks.c
 
-// `interrupted` is a signal handler's third argument.
-void tsrt_save_interrupted(ts_fiber *fiber, const void *interrupted);
 void tsrt_catch_signals(void);
 // Reports the fault, unless a debugger has, and makes it the device's sticky error.
 void tsrt_retire_fault(void);

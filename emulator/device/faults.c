@@ -3,9 +3,11 @@
 #include "emulator/execution/cores.h"
 #include "tilescope/emulated_events.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { ILLEGAL_ADDRESS = 700, ASSERTION = 710, LAUNCH_FAILURE = 719 };
 
@@ -69,7 +71,7 @@ void tsrt_retire_fault(void) {
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 static struct sigaction programs_own[NSIG];
 
-void tsrt_save_interrupted(ts_fiber *fiber, const void *interrupted) {
+static void save_interrupted(ts_fiber *fiber, const void *interrupted) {
     static const int names[] = {REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI,
                                 REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                 REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP, REG_EFL};
@@ -81,8 +83,21 @@ void tsrt_save_interrupted(ts_fiber *fiber, const void *interrupted) {
     fiber->is_between_safepoints = true;
 }
 
+// A debugger that detaches leaves its trap in a frozen thread's way.
+static bool remove_trap(uint64_t pc) {
+    if (!pc || pc != device->held_pc)
+        return false;
+    device->held_pc = 0;
+    int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+    bool is_removed = pwrite(memory, &device->held_byte, 1, (off_t)pc) == 1;
+    close(memory);
+    return is_removed;
+}
+
 static void take_signal(int number, siginfo_t *cause, void *interrupted) {
     greg_t *registers = ((ucontext_t *)interrupted)->uc_mcontext.gregs;
+    if (number == SIGILL && remove_trap(registers[REG_RIP]))
+        return;
     if (tsrt_own_core ? !tsrt_thread() : !tsrt_is_on_stack(tsrt_thread(), registers[REG_RSP])) {
         // The instruction faults again, and then for the program.
         sigaction(number, &programs_own[number], NULL);
@@ -91,7 +106,7 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
         return;
     }
     ts_fiber *fiber = tsrt_thread();
-    tsrt_save_interrupted(fiber, interrupted);
+    save_interrupted(fiber, interrupted);
     bool is_access = number == SIGSEGV || number == SIGBUS;
     uint64_t address = (uint64_t)cause->si_addr;
     if (is_access)

@@ -7,7 +7,6 @@ emulator_sources += files(
   'devices.c',
   'exit.c',
   'faults.c',
-  'holding.c',
   'host.c',
   'idleness.c',
   'lanes.c',

@@ -42,6 +42,7 @@ void tsrt_build_places(void) {
                                                 .shared = shared + slot * TSRT_SHARED_SIZE,
                                                 .slot = slot};
     device->scheduler_pc = (uint64_t)tsrt_enter_scheduler;
+    device->scheduler_pc_for_held = (uint64_t)tsrt_enter_held;
     device->scheduler_stack = tsrt_scheduler_stack = new_scheduler_stack();
     device->slots = slots;
 }

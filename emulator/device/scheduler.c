@@ -66,8 +66,6 @@ static void fetch_debug_state(void) {
     device->has_debug_state = true;
     device->is_debugged = false;
     call_debugger(TS_STOP_FOR_DEBUG_STATE, NULL);
-    if (device->is_debugged)
-        tsrt_prepare_holding();
     if (device->watched_count)
         tsrt_expire_spans();
     if (device->is_debugged || !was_debugged)
@@ -350,7 +348,8 @@ const ts_context *tsrt_schedule(int why) {
     if (fiber && fiber->safepoints_to_access && !device->has_stopped &&
         !--fiber->safepoints_to_access)
         tsrt_requests.after_access(fiber);
-    device->current = NULL;
+    ts_fiber *held = device->held;
+    device->current = device->held = NULL;
     device->hit_tile = NULL;
     device->attention = device->is_examined = false;
     if (fiber && why == TSRT_IN_SAFEPOINT)
@@ -368,7 +367,7 @@ const ts_context *tsrt_schedule(int why) {
         tsrt_is_called_by_debugger(fiber))
         return go_on_with_call(fiber, why);
     if (has_stopped) {
-        notice_stop(tsrt_take_held() ?: fiber, why);
+        notice_stop(held ?: fiber, why);
         open_all();
         if (fiber && why == TSRT_IN_SAFEPOINT)
             fiber->encounter = fiber->encounter ?: fiber == stepped ? TS_STEPPED_ONTO : TS_UNSEEN;

@@ -173,10 +173,12 @@ end cuda_thread
         saved_in_context 15, 120
         .endm
 
-// The held thread's context is in rbx. A debugger that steps it finds where to wait for it.
+// The held thread's PC is in rbx. To a debugger that steps it, it seems to have called this, so the
+// debugger waits for it there.
 function tsrt_enter_held
-        .cfi_signal_frame
-        called_from_context
+        .cfi_def_cfa_offset 0
+        .cfi_register rip, rbx
+        nop                             // The step's first instruction must end in this frame.
         jmp tsrt_enter_scheduler
 end tsrt_enter_held
 

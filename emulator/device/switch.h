@@ -32,7 +32,7 @@ extern const ts_context *(*tsrt_scheduler)(int why);
 void tsrt_enter_device(void);
 // Enters it, saving nothing.
 void tsrt_enter_scheduler(void);
-// The same, from a signal that has stopped the thread whose context is in rbx.
+// The same, in place of the frozen thread whose PC is in rbx.
 void tsrt_enter_held(void);
 // Calls rax, and ends the thread.
 void tsrt_begin_thread(void);

@@ -8,11 +8,9 @@
 
 // Raise it when the layout or meaning of anything here changes, because a program outlives the
 // Tilescope that built it.
-enum { TS_EMULATOR_VERSION = 3 };
+enum { TS_EMULATOR_VERSION = 4 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
-// It stops the thread at `held_pc`. A program that has no handler for it ignores it.
-#define TS_HOLD_SIGNAL SIGURG
 
 // A safepoint is where a thread can stand still: `nopl RECORD(%rip)`, a call and
 // `nop`.
@@ -246,6 +244,7 @@ typedef struct {
     uint32_t version;
     uint8_t attention; // The next safepoint must call the scheduler.
     ts_fiber *current; // Who has the CPU. NULL for the scheduler.
+    ts_fiber *held; // A frozen thread that lost it as the program resumed, until that is noticed.
 
     // The runtime writes these.
     uint32_t slots;
@@ -254,6 +253,7 @@ typedef struct {
     ts_dim3 *builtins[4]; // threadIdx, blockIdx, blockDim and gridDim.
     uint8_t *shared_window;
     uint64_t scheduler_pc, scheduler_stack; // Where a debugger can send the CPU.
+    uint64_t scheduler_pc_for_held;         // Instead, with the PC of `held` in rbx.
     int32_t thread_id;                      // Of the OS thread that last ran the device.
     bool is_running; // That thread is inside the runtime, and waits for the device.
     uint32_t stop;
@@ -267,11 +267,12 @@ typedef struct {
     bool is_exiting;
     bool lacks_lines; // It has chosen code that no debugger can stop in.
 
-    // Both sides write these, as they do `attention` and `current`.
+    // Both sides write these, as they do `attention`, `current` and `held`.
     ts_resident *shared_owner; // Whose shared memory is in place.
     bool has_debug_state, has_stopped, is_examined;
     uint32_t caught_count;
-    uint64_t held_pc; // Of a current thread that is frozen between safepoints, or else 0.
+    uint64_t held_pc;  // Of a current thread that is frozen between safepoints, or else 0.
+    uint8_t held_byte; // The code there, which a debugger may have replaced with a trap.
 
     // The debugger writes these.
     bool is_debugged, wants_pause, stops_at_launch, windows_matter;

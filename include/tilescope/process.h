@@ -23,6 +23,9 @@ typedef struct {
     // The breakpoints at this address let their next hit pass. That replaces any earlier request
     // that has not been used, and 0 only withdraws it.
     ts_error (*skip_next_hit)(uint64_t pc);
+    // A thread that resumes at this address must not run the instruction there. The debugger calls
+    // emu_hold instead. That replaces any earlier request, and 0 only withdraws it.
+    ts_error (*hold_at)(uint64_t pc);
     // Runs the selected thread alone until anything stops it, and shows nothing.
     ts_error (*resume)(void);
     // Runs the host's current line, and shows nothing.

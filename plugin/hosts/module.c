@@ -17,7 +17,7 @@
 #include "targets/cuda/gates/agent_link.h"
 #include "targets/cuda/gates/injection.h"
 #include "targets/emulator/current_fiber.h"
-#include "targets/emulator/frozen.h"
+#include "targets/emulator/shadows.h"
 #include "targets/emulator/starting.h"
 #include "targets/emulator/stops.h"
 #include "tilescope/scripting.h"
@@ -323,9 +323,16 @@ static ts_error tile_condition(PyObject *arguments, PyObject **result) {
     return NULL;
 }
 
-static ts_error hold_again(PyObject *arguments, PyObject **result) {
+static ts_error hold(PyObject *arguments, PyObject **result) {
     (void)arguments, (void)result;
-    return emu_hold_again();
+    return emu_hold();
+}
+
+static ts_error notice_write(PyObject *arguments, PyObject **result) {
+    (void)result;
+    unsigned long long address, size;
+    TS_TRY(ts_unpack(arguments, "KK", &address, &size));
+    return emu_write_through_shadows(address, size);
 }
 
 static ts_error accept_stop(PyObject *arguments, PyObject **result) {
@@ -394,7 +401,8 @@ static ts_error parse_linespec(PyObject *arguments, PyObject **result) {
     X(runtime_stopped, true)                                                                       \
     X(stop_words, true)                                                                            \
     X(tile_condition, true)                                                                        \
-    X(hold_again, true)                                                                            \
+    X(hold, true)                                                                                  \
+    X(notice_write, true)                                                                          \
     X(accept_stop, true)                                                                           \
     X(current_fiber, true)                                                                         \
     X(switch_fiber, true)

@@ -66,6 +66,11 @@ static ts_error skip_next_hit(uint64_t pc) {
     return NULL;
 }
 
+static ts_error hold_at(uint64_t pc) {
+    TS_ASK("hold_at", "(K)", pc);
+    return NULL;
+}
+
 // Here Ctrl-C asks for a pause, and the caller goes on to say where the program stands.
 static ts_error resume(void) {
     ts_error earlier = ts_earlier_interrupt();
@@ -112,6 +117,7 @@ const ts_process_ops ts_python_process = {
     .get_registers = get_registers,
     .set_registers = set_registers,
     .skip_next_hit = skip_next_hit,
+    .hold_at = hold_at,
     .resume = resume,
     .step_over = step_over,
     .was_interrupted = was_interrupted,

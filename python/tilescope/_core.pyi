@@ -85,8 +85,11 @@ def stop_words() -> str:
 def tile_condition(address: int) -> str | None:
     """For an address in shared memory, C that holds while the tile that is now in place runs."""
 
-def hold_again() -> None:
-    """A call of the program's function has used up the signal that holds a frozen thread."""
+def hold() -> None:
+    """If a frozen thread has the CPU at the address of `hold_at`, the scheduler takes it."""
+
+def notice_write(address: int, size: int) -> None:
+    """The user has changed this memory, which may be the host's copy of a device variable."""
 
 def accept_stop(only_catches: bool) -> str | None:
     """Gives that stop's thread the CPU at once, unless a command waits for the stop. It then says

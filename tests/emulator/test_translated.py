@@ -8,7 +8,16 @@ import subprocess
 import pytest
 
 from conformance.hosts import Gdb
-from harness import CUDA_GDB, GDB_WITHOUT_GLIBC, at, built_by_nvcc, emulated, init_line, line_of
+from harness import (
+    CUDA_GDB,
+    GDB_WITHOUT_GLIBC,
+    at,
+    built_by_nvcc,
+    emulated,
+    init_line,
+    line_of,
+    other_debugger,
+)
 from lldb_harness import LLDB_WITHOUT_GLIBC, Lldb
 
 SOURCE = "translated.cu"
@@ -25,10 +34,23 @@ def load():
 
         def start(kind="gdb", flags=(), source=SOURCE):
             program = built_by_nvcc(source, *flags)
-            if kind == "gdb":
+            if kind == "gdbserver":
+                program = emulated(source)
                 debugger = stack.enter_context(Gdb(*GDB_WITHOUT_GLIBC, program, executable="gdb"))
+                debugger("set sysroot /")
+                debugger(f"target remote | gdbserver - {program} accesses")
+                return debugger
+            if kind == "gdb":
+                debugger = Gdb(*GDB_WITHOUT_GLIBC, program, executable="gdb")
+            elif kind == "cuda-gdb":
+                debugger = Gdb(program, executable=CUDA_GDB)
+            elif kind == "lldb":
+                debugger = Lldb(*LLDB_WITHOUT_GLIBC, program)
             else:
-                debugger = stack.enter_context(Lldb(*LLDB_WITHOUT_GLIBC, program))
+                debugger = Lldb(
+                    *LLDB_WITHOUT_GLIBC, program, executable=other_debugger("NEWEST_LLDB")
+                )
+            stack.enter_context(debugger)
             debugger("tile set emulate on")
             return debugger
 
@@ -173,31 +195,68 @@ def test_the_host_sees_a_device_variables_value(load, kind):
     assert debugger.value("totals::count[1]" if kind == "gdb" else "count[1]") == "12"
 
 
-@in_both
+def test_the_host_assigns_to_a_device_variable(load):
+    debugger = load()
+    debugger(f"b {place('ALLOCATED')}")
+    debugger(f"b {place('RETURN')}")
+    debugger("run accesses")
+    debugger("set var totals::count[1] = 100")
+    assert "host's copy" not in debugger("continue")
+    assert debugger.value("totals::count") == "{8, 112, 16, 20}"
+
+
+def test_lldb_says_that_the_host_cannot_assign_to_it(load):
+    debugger = load("lldb")
+    debugger(f"b {place('ALLOCATED')}")
+    debugger("run accesses")
+    assert "host's copy" not in debugger("next")
+    debugger("expression count[1] = 100")
+    assert "copy of the device variable `totals::count`" in debugger("continue")
+
+
+def freeze_inside_a_statement(debugger):
+    is_gdb = isinstance(debugger, Gdb)
+    debugger.delete_breakpoints()
+    debugger("watch -l out[10]" if is_gdb else "watchpoint set expression -s 4 -- &out[10]")
+    debugger.resume()
+    debugger("delete" if is_gdb else "watchpoint delete --force")
+    debugger("tile freeze")
+    return debugger.value("(long)$pc")
+
+
+@pytest.mark.parametrize("kind", ["gdb", "gdbserver", "cuda-gdb", "lldb", "newest-lldb"])
 def test_a_frozen_thread_does_not_finish_its_statement(load, kind):
     debugger = load(kind)
     debugger(f"tile break {place('STORE')} --tile 1 --thread 2")
-    debugger.run("accesses")
-    debugger.delete_breakpoints()
-    if kind == "gdb":
-        debugger("watch -l out[10]")
-    else:
-        debugger("watchpoint set expression -s 4 -- &out[10]")
-    debugger.resume()
-    debugger("delete" if kind == "gdb" else "watchpoint delete --force")
-    pc = debugger.value("(long)$pc")
-    debugger("tile freeze")
-    for _ in range(2):
-        assert "Only frozen work is left" in debugger.resume()
-        assert debugger.value("(long)$pc") == pc
-        debugger("tile focus --thread 3")
-        debugger("tile focus --thread 2")
-    if kind == "gdb":
+    debugger.resume() if kind == "gdbserver" else debugger.run("accesses")
+    pc = freeze_inside_a_statement(debugger)
+    finish = "thread step-out" if "lldb" in kind else "until"
+    for command in ("continue", "next", "step", "stepi" if "lldb" not in kind else "si", finish):
         assert debugger.value("split(2.25, 10).whole") == "12"
-    assert "frozen" in debugger("next")
-    assert debugger.value("(long)$pc") == pc
+        shown = debugger(command)
+        assert "frozen" in shown and "SIG" not in shown, command
+        assert debugger.value("(long)$pc") == pc and "accesses" in debugger("bt"), command
+    if "lldb" not in kind:
+        debugger("break *$pc")
+        debugger.resume()
+        debugger.delete_breakpoints()
+    debugger("tile focus --thread 3")
+    debugger("tile focus --thread 2")
+    assert "Only frozen work is left" in debugger.resume()
+    assert (debugger.value("(long)$pc"), debugger.value("t")) == (pc, "2")
     debugger("tile thaw all")
     assert "exited" in debugger.resume()
+
+
+def test_lldb_gives_a_catch_its_reason_during_a_step(load):
+    debugger = load("lldb")
+    debugger(f"tile break {place('QUOTIENT')} --thread 5")
+    debugger.run("floats")
+    debugger.delete_breakpoints()
+    debugger("tile catch nan")
+    shown = debugger("next")
+    assert "stop reason = tile catch" in shown and "SIGSTOP" not in shown
+    assert caught(debugger, "thread", "line") == [[5, 0, 0], line("QUOTIENT")]
 
 
 def test_lldbs_watchpoints_keep_to_their_tile(load):

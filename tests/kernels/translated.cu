@@ -1,4 +1,5 @@
 // What a debugger must get right in code that was translated from PTX. Name one scenario.
+#include <csignal>
 #include <cstring>
 
 struct Pair {
@@ -57,6 +58,12 @@ __global__ void floats(float *out, float zero) {
 }
 
 int main(int, char **words) {
+    // The debugger must not count on a signal.
+    sigset_t all;
+    sigfillset(&all);
+    sigdelset(&all, SIGTRAP);
+    sigdelset(&all, SIGILL);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
     float *out;
     cudaMallocManaged(&out, 16 * sizeof *out);
     memset(out, 0, 16 * sizeof *out);

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LONGEST_TEXT = 256, MOST_OPERANDS = 9, MOST_MODULES = 4096 };
+enum { MOST_OPERANDS = 9, MOST_MODULES = 4096 };
 
 _Static_assert((int)TS_SITE_NANS == TS_NANS && (int)TS_SITE_INFINITIES == TS_INFINITIES &&
                    TS_CAUGHT_BYTES == sizeof((ts_gate_record){0}.values),
@@ -37,16 +37,6 @@ ts_error emu_write_catches(const ts_gate_requests *requests, bool *are_selective
                      emu_state.watched_count * sizeof *emu_state.watched);
 }
 
-static ts_error read_text(const char **text) {
-    ts_text copy = {0};
-    for (char letter = 1; *text && letter && copy.length < LONGEST_TEXT;) {
-        TS_TRY(emu_read(*text + copy.length, &letter, 1));
-        ts_add_bytes(&copy, &letter, 1);
-    }
-    *text = *text ? ts_string(&copy) : NULL;
-    return NULL;
-}
-
 // As the site of a gate, so that its record is read in the same way.
 static ts_error read_float_site(const ts_float_site *address, ts_site *site) {
     ts_float_site raw;
@@ -54,7 +44,7 @@ static ts_error read_float_site(const ts_float_site *address, ts_site *site) {
     TS_TRY(emu_read(address, &raw, sizeof raw));
     raw.operand_count = TS_MIN(raw.operand_count, MOST_OPERANDS);
     TS_TRY(emu_read(address->values, values, (raw.operand_count + 1) * sizeof *values));
-    TS_TRY(read_text(&raw.words) ?: read_text(&raw.instruction) ?: read_text(&raw.formula));
+    TS_TRY(emu_read_text(&raw.words) ?: emu_read_text(&raw.instruction) ?: emu_read_text(&raw.formula));
     ts_float_operation *operation = TS_NEW(ts_scratch, ts_float_operation, 1);
     *operation = (ts_float_operation){raw.form == TS_SITE_MATRIX        ? TS_FLOAT_MATRIX
                                       : raw.form == TS_SITE_UNLESS_ZERO ? TS_FLOAT_LOGARITHM

@@ -147,9 +147,14 @@ static ts_error set_registers(int thread, const ts_context *context) {
 
 static ts_error load(int thread, const ts_fiber *address, ts_fiber *fiber) {
     if (!address) {
-        fiber->context.general[TS_RIP] = emu_state.scheduler_pc;
-        fiber->context.general[TS_RSP] = emu_state.scheduler_stack;
-        fiber->context.general[TS_RBP] = 0;
+        if (emu_state.held) {
+            fiber->context.general[TS_RBX] = fiber->context.general[TS_RIP];
+            fiber->context.general[TS_RIP] = emu_state.scheduler_pc_for_held;
+        } else {
+            fiber->context.general[TS_RIP] = emu_state.scheduler_pc;
+            fiber->context.general[TS_RSP] = emu_state.scheduler_stack;
+            fiber->context.general[TS_RBP] = 0;
+        }
         return set_registers(thread, &fiber->context);
     }
     TS_TRY(emu_read(address, fiber, sizeof *fiber));
@@ -207,6 +212,7 @@ ts_error emu_switch_fiber(const ts_fiber *wanted) {
     TS_TRY(load(thread, wanted, &fiber));
     emu_state.attention = true;
     emu_state.current = (ts_fiber *)wanted;
+    emu_state.held = wanted ? NULL : emu_state.held;
     TS_TRY(emu_write(emu_address, &emu_state, offsetof(ts_emulator, slots)));
     TS_TRY(skip_hosts_next_hit());
     if (thread != emu_state.thread_id)

@@ -3,10 +3,6 @@
 #include "targets/emulator/code.h"
 #include "tilescope/session.h"
 
-#include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 typedef struct {
     const ts_frozen_set *set; // NULL while nothing is frozen.
 } freezes;
@@ -61,26 +57,14 @@ static ts_error find_held_pc(uint64_t *pc) {
     return NULL;
 }
 
-// As emulator/device/holding.c expects.
-static ts_error send_signal(void) {
-    ts_host_state state;
-    TS_TRY(ts_host->state(&state));
-    if (!state.is_remote && !syscall(SYS_tgkill, state.pid, emu_state.thread_id, TS_HOLD_SIGNAL))
-        return NULL;
-    return ts_host->notice("No signal can reach this program, so the focused thread would finish "
-                           "its statement, although frozen. Move the focus before you resume.");
-}
-
 ts_error emu_hold_if_frozen(void) {
     uint64_t pc;
     TS_TRY(find_held_pc(&pc));
-    if (pc != emu_state.held_pc)
-        TS_TRY(EMU_SET(held_pc, pc));
-    return pc ? send_signal() : NULL;
-}
-
-ts_error emu_hold_again(void) {
-    bool is_connected;
-    TS_TRY(emu_try_to_connect(&is_connected));
-    return is_connected && emu_state.held_pc ? send_signal() : NULL;
+    if (pc == emu_state.held_pc)
+        return NULL;
+    if (pc)
+        TS_TRY(ts_process->read(pc, &emu_state.held_byte, 1));
+    TS_TRY(ts_process->hold_at(pc));
+    TS_TRY(EMU_PUBLISH(held_byte));
+    return EMU_SET(held_pc, pc);
 }

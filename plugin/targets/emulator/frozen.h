@@ -9,5 +9,3 @@ const ts_frozen_set *emu_frozen_set(void);
 ts_mask emu_frozen_in(const ts_launch *launch, uint64_t tile);
 // Sees to it that a frozen thread that has the CPU runs no instruction when the program resumes.
 ts_error emu_hold_if_frozen(void);
-// Needed after the debugger has called one of the program's functions.
-ts_error emu_hold_again(void);

@@ -102,6 +102,17 @@ ts_error emu_read(const void *address, void *into, size_t size) {
     return NULL;
 }
 
+ts_error emu_read_text(const char **text) {
+    enum { LONGEST_TEXT = 256 };
+    ts_text copy = {0};
+    for (char letter = 1; *text && letter && copy.length < LONGEST_TEXT;) {
+        TS_TRY(emu_read(*text + copy.length, &letter, 1));
+        ts_add_bytes(&copy, &letter, 1);
+    }
+    *text = *text ? ts_string(&copy) : NULL;
+    return NULL;
+}
+
 ts_error emu_write_variable(const void *address, const void *from, size_t size) {
     return size ? ts_process->write((uintptr_t)address, from, size) : NULL;
 }

@@ -23,6 +23,8 @@ ts_error emu_try_to_connect(bool *is_connected);
 
 // These work after emu_connect.
 ts_error emu_read(const void *address, void *into, size_t size);
+// Replaces the address of a short text, unless it is NULL, with a copy of the text.
+ts_error emu_read_text(const char **text);
 // For the runtime's own state.
 ts_error emu_write(const void *address, const void *from, size_t size);
 // For what the user can print. It goes through the debugger, so that its caches stay true.

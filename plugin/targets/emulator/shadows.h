@@ -4,5 +4,12 @@
 
 #include "tilescope/error.h"
 
+#include <stdint.h>
+
 // Gives each shadow its variable's value.
 ts_error emu_fill_shadows(void);
+// Tells the user of each that has changed since. LLDB announces no write, so this is the first
+// sign.
+ts_error emu_check_shadows(void);
+// The user has written these bytes. Those that lie in shadows are copied to their variables.
+ts_error emu_write_through_shadows(uint64_t address, uint64_t size);

@@ -34,7 +34,7 @@ bool emu_runtime_stopped(void) {
     this_run()->accepted = TS_STOP_NONE;
     if (!error && is_at_runtime_stop())
         return true;
-    error = error ?: emu_write_debug_state();
+    error = error ?: emu_write_debug_state() ?: emu_check_shadows();
     if (error)
         (void)ts_host->notice(error->message); // There is no other way to report it.
     return false;
@@ -218,6 +218,34 @@ static const char *explanation_of(ts_stop_reason reason) {
     }
 }
 
+ts_error emu_hold(void) {
+    TS_DEFER_CTRL_C;
+    bool is_connected;
+    ts_context context;
+    int selected;
+    TS_TRY(emu_try_to_connect(&is_connected));
+    if (!is_connected || !emu_state.held_pc)
+        return NULL;
+    TS_TRY(ts_process->get_registers(emu_state.thread_id, &context, &(int64_t){0}));
+    // Anywhere else, the thread runs a function that the user has called.
+    if (context.general[TS_RIP] != emu_state.held_pc)
+        return NULL;
+    TS_TRY(ts_process->selected_thread(&selected));
+    emu_state.held = emu_state.current;
+    TS_TRY(emu_switch_fiber(NULL));
+    return selected == emu_state.thread_id ? NULL : ts_process->select_thread(selected);
+}
+
+// A step of one instruction ends before the scheduler has noticed that the thread was held.
+static ts_error return_to_held(ts_stop_reason *reason) {
+    int selected;
+    TS_TRY(ts_process->selected_thread(&selected));
+    if (selected != emu_state.thread_id)
+        return NULL;
+    *reason = TS_STOP_STEP_FROZEN;
+    return emu_switch_fiber(emu_state.held);
+}
+
 ts_error emu_after_stop(ts_stop_news *news) {
     bool is_fault, was_interrupted, must_settle = false;
     TS_TRY(emu_connect());
@@ -227,6 +255,8 @@ ts_error emu_after_stop(ts_stop_news *news) {
     if (is_fault)
         reason = TS_STOP_FAULT;
     this_run()->accepted = TS_STOP_NONE;
+    if (emu_state.held)
+        TS_TRY(return_to_held(&reason));
     // A user who goes into the runtime an instruction at a time is left alone.
     if (was_interrupted) {
         // Ctrl-C may have caught the runtime before it could notice the stop before this one.

@@ -15,5 +15,7 @@ ts_error emu_run_to_runtime_stop(void);
 ts_error emu_accept_stop(void);
 // The same while the debugger is still deciding whether to stop. It gives the reason, if it does.
 ts_error emu_accept_early(bool only_catches, ts_stop_reason *accepted);
+// As the program resumes, gives the scheduler the CPU if a frozen thread has it inside a statement.
+ts_error emu_hold(void);
 ts_error emu_after_stop(ts_stop_news *news);
 ts_error emu_run_into_launch(const char **failure, ts_stop_news *news);

@@ -9,6 +9,7 @@ import gdb
 from tilescope import _core
 from tilescope.gdb import agent as gdb_agent
 from tilescope.gdb import emulator as gdb_emulator
+from tilescope.gdb import holding
 from tilescope.gdb.printers import Lookup
 from tilescope.gdb.scripting import ScriptingHost, untraced
 
@@ -74,6 +75,7 @@ def _notice_code(event: gdb.NewObjFileEvent) -> None:
 
 
 def _notice_exit(event: gdb.ExitedEvent) -> None:
+    holding.end_resumption()
     gdb_emulator.stubs.forget()
     with _host.renewing_proxies():
         _core.notify("gone" if hasattr(event, "exit_code") else "dropped", event.inferior.num)
@@ -109,7 +111,8 @@ def _register() -> None:
         "stop": _host.notice_stop,
         "exited": _notice_exit,
         "breakpoint_created": gdb_emulator.notice_breakpoint,
-        "inferior_call": gdb_emulator.notice_call,
+        "cont": holding.notice_resumption,
+        "memory_changed": gdb_emulator.notice_write,
         "inferior_deleted": _notice_removal,
     }
     for event, handler in handlers.items():

@@ -11,7 +11,7 @@ import gdb
 
 from tilescope import _core
 from tilescope.folders import FOLDER
-from tilescope.gdb import previews
+from tilescope.gdb import holding, previews
 from tilescope.gdb.output import run_quietly, speaks_mi
 from tilescope.gdb.parameters import temporarily
 from tilescope.gdb.stubs import Stubs
@@ -58,6 +58,7 @@ _runtimes: list[gdb.Objfile] = []
 _runtime_stop: _RuntimeStop | None = None
 # While `tile set emulate` is on: the process that was running when it was set, or -1.
 _earlier_pid: int | None = None
+_is_writing = False  # Tilescope is, and not the user.
 
 
 def choose(is_on: bool) -> None:
@@ -97,9 +98,9 @@ def notice_breakpoint(added: gdb.Breakpoint) -> None:
         keep_to_tile(added)
 
 
-def notice_call(call: gdb.InferiorCallEvent) -> None:
-    if is_emulated() and isinstance(call, gdb.InferiorCallPostEvent):
-        _core.hold_again()
+def notice_write(change: gdb.MemoryChangedEvent) -> None:
+    if not _is_writing and is_emulated():
+        _core.notice_write(int(change.address), int(change.length))
 
 
 def notice_code(objfile: gdb.Objfile) -> None:
@@ -142,6 +143,7 @@ class Cpu:
 
     def notice_stop(self, event: gdb.StopEvent) -> None:
         self._signal = getattr(event, "stop_signal", None)
+        holding.end_resumption()
         stubs.catch_up()
         if is_emulated() and not _core.current_fiber():
             stubs.skip_launch_code()
@@ -168,7 +170,12 @@ class Cpu:
         return bytes(gdb.selected_inferior().read_memory(address, size))
 
     def write_memory(self, address: int, contents: bytes) -> None:
-        gdb.selected_inferior().write_memory(address, contents)
+        global _is_writing
+        _is_writing = True
+        try:
+            gdb.selected_inferior().write_memory(address, contents)
+        finally:
+            _is_writing = False
 
     def selected_thread(self) -> int:
         thread = gdb.selected_thread()
@@ -206,6 +213,9 @@ class Cpu:
         )
         for each, _ in self._skipped:
             each.ignore_count += 1
+
+    def hold_at(self, pc: int) -> None:
+        holding.hold_at(pc)
 
     def resume(self) -> None:
         # cuda-gdb cannot hold the host's other threads.

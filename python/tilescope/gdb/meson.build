@@ -6,6 +6,7 @@ foreach source : [
   'emulator.py',
   'errors.py',
   'focus.py',
+  'holding.py',
   'homes.py',
   'host.py',
   'launching.py',

@@ -74,6 +74,12 @@ def _system_call(os_id: int, rax: bytes) -> int:
         return int(file.read().split()[0])
 
 
+def _ask_server(*packets: str) -> None:
+    for packet in packets:
+        if "response: OK" not in session.run(f"process plugin packet send {packet}"):
+            raise ValueError("LLDB's server cannot hold a frozen thread here. Move the focus.")
+
+
 class Cpu:
     _skipped: tuple[tuple[lldb.SBBreakpointLocation, int], ...] = ()
     # What get_registers last read, until the core gives the focus back.
@@ -147,6 +153,18 @@ class Cpu:
         )
         for place, _ in self._skipped:
             place.SetIgnoreCount(place.GetIgnoreCount() + 1)
+
+    def hold_at(self, pc: int) -> None:
+        """LLDB tells nobody before it resumes, and steps over any breakpoint that it knows. So only
+        its server is given one, which it hides from all reads. That is then made an illegal
+        instruction (06), because LLDB takes an unknown int3 (cc) for the end of a step."""
+        known = session.inferior()
+        if old := known.trap:
+            known.trap = 0
+            _ask_server(f"M{old:x},1:cc", f"z0,{old:x},1")
+        if pc:
+            _ask_server(f"Z0,{pc:x},1", f"M{pc:x},1:06")
+            known.trap = pc
 
     def instructions(self, start: int, end: int) -> list[tuple[int, str]]:
         target = session.target()

@@ -32,7 +32,10 @@ class Inferior:
         self.run = self.modules = 0
         self.handled_stop = -1
         self.is_exiting = False
-        self.caller = 0  # The thread whose call waits for its stop reason.
+        self.trap = 0  # Where a frozen thread is held.
+        # What must be put back at the next stop.
+        self.undo = contextlib.ExitStack()
+        self.is_giving_reason = False
         self.seen_functions: set[int] = set()
         self.seen_watchpoints: set[int] = set()
         self.seen_locations: set[tuple[int, int]] = set()

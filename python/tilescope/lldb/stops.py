@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import signal
 import threading
 import time
 from typing import Callable, Iterator
@@ -75,15 +76,38 @@ class Reason:
         stream.Print(self._words)
 
 
-def _give_reason() -> bool:
-    """Says whether the program must resume for that, and will stop again at once."""
-    Reason.words = _core.stop_words()
-    # A step that is under way would overrule the plan, and must outlive a catch that fails.
-    if Reason.words == "tile catch" and "Element 1:" in session.run("thread plan list"):
-        return False
-    session.attempt("thread plan discard 1")
-    error = session.thread().StepUsingScriptedThreadPlan(f"{__name__}.Reason", False)
-    return bool(error.Success())
+def _give_reason(caller: lldb.SBThread, words: str) -> bool:
+    """Says whether the program must resume for that. It stops again at once, and nothing moves."""
+    process, known, shown = session.process(), session.inferior(), session.thread()
+    nop, pc = symbol_address("tilescope_stop"), caller.GetFrameAtIndex(0).GetPC()
+    process.SetSelectedThread(caller)
+    session.attempt("thread plan discard 1")  # A step would overrule the plan.
+    known.undo.callback(process.SetSelectedThread, shown)
+    known.undo.callback(lambda: caller.GetFrameAtIndex(0).SetPC(pc))
+    caller.GetFrameAtIndex(0).SetPC(nop)
+    for each in process:
+        if each != caller and not each.IsSuspended():
+            each.Suspend()
+            known.undo.callback(each.Resume)
+    Reason.words = words
+    error = caller.StepUsingScriptedThreadPlan(f"{__name__}.Reason", False)
+    known.is_giving_reason = error.Success()
+    if not known.is_giving_reason:
+        known.undo.close()
+    return known.is_giving_reason
+
+
+def _is_trapped(thread: lldb.SBThread) -> bool:
+    trap = session.inferior().trap
+    return bool(trap) and _signal_of(thread) == "SIGILL" and thread.frame[0].GetPC() == trap
+
+
+def _hold() -> None:
+    signals = session.process().GetUnixSignals()
+    was_suppressed = signals.GetShouldSuppress(signal.SIGILL)
+    session.inferior().undo.callback(signals.SetShouldSuppress, signal.SIGILL, was_suppressed)
+    signals.SetShouldSuppress(signal.SIGILL, True)
+    _core.hold()
 
 
 class Stops(Cpu):
@@ -169,13 +193,12 @@ class Stops(Cpu):
             if known.run and not known.is_exiting:
                 _core.notify("dropped")
             known.run, known.handled_stop, known.modules, known.is_exiting = run, -1, 0, False
-            known.caller = 0
+            known.trap, known.is_giving_reason = 0, False
+            known.undo.pop_all()
             known.seen_functions.clear()
             if run and self.is_emulated():
                 # A step must break at return addresses, which is how the runtime knows of it.
                 session.run("settings set target.use-fast-stepping false")
-                # It holds a frozen thread (TS_HOLD_SIGNAL).
-                session.attempt("process handle SIGURG --stop false --notify false --pass true")
                 look = self._look_for_interrupts
                 threading.Thread(target=look, args=(process,), daemon=True).start()
         modules = session.target().GetNumModules()
@@ -208,14 +231,26 @@ class Stops(Cpu):
 
     def _handle_stop(self, may_go_on: bool) -> bool:
         process, known = session.process(), session.inferior()
-        caller, known.caller = known.caller, 0
-        call = _CALL_TO_STOP if caller else self._take_call()
+        known.undo.close()
+        self.forget_registers()
+        if known.is_giving_reason:
+            known.is_giving_reason = False
+            _core.notify("stopped")
+            return True
+        call = self._take_call()
         stopped = [each for each in process if _has_reason(each)]
-        others = [each for each in stopped if not call or _signal_of(each) != "SIGSTOP"]
-        others = [each for each in others if each.GetThreadID() != caller]
+        callers = [each for each in stopped if call and _signal_of(each) == "SIGSTOP"]
+        trapped = [each for each in stopped if _is_trapped(each)]
+        others = [each for each in stopped if each not in callers + trapped]
         if stopped and session.thread() not in (others or stopped):
             process.SetSelectedThread((others or stopped)[0])
         self.signal = _signal_of(session.thread())
+        if trapped:
+            _hold()
+            if not others:
+                self.signal = None
+                if may_go_on:
+                    return False
         if call == _CALL_AT_EXIT:
             _core.notify("gone")
             known.is_exiting = True
@@ -228,12 +263,14 @@ class Stops(Cpu):
         if call:
             self.before_debug_state()
             if _core.runtime_stopped():
-                if may_go_on and not caller and not others and _give_reason():
-                    known.caller = self.selected_thread()
-                    return False
+                words, stop = _core.stop_words(), process.GetStopID()
                 self.signal = _signal_of(session.thread()) if others else None
                 if _core.accept_stop(True) and not self.stays_for_catches() and may_go_on:
                     return bool(others)
+                # A catch's commands may have moved the program.
+                may_word = may_go_on and callers and process.GetStopID() == stop
+                if may_word and _give_reason(callers[0], words):
+                    return False
             elif may_go_on and not others:
                 return False
         # LLDB would finish an interrupted step later, in whichever thread then has the CPU.
