@@ -291,6 +291,15 @@ def test_races_on_before_the_run_needs_no_special_build(load, kind):
     assert debugger.json("focus")["line"] == line_of("hosts.cu", "RACE")
 
 
+@in_both
+def test_a_kernel_without_lines_stops_once_for_each_tile(load, kind):
+    debugger = load(kind, flags=("-O3",))
+    debugger("tile break accesses")
+    stops = [debugger.run("accesses"), debugger.resume()]
+    assert all(f"8 threads: all threads of tile {tile}" in stops[tile] for tile in (0, 1))
+    assert "accesses" in debugger("bt") and "exited" in debugger.resume()
+
+
 def test_cuda_gdb_stops_in_a_kernel_without_lines():
     with Gdb(built_by_nvcc(SOURCE, "-g"), executable=CUDA_GDB) as debugger:
         debugger("tile set emulate on")

@@ -119,8 +119,13 @@ static const char *symbol_of(translation *module, const translated_function *fun
 void translate_write_function(translation *module, translated_function *function) {
     x86_writer *job = &(x86_writer){module, function, .out = &module->code};
     const char *symbol = symbol_of(module, function);
-    EMIT(".p2align 4\n.type %1$s, @function\n%1$s:\n%2$s:\n.cfi_startproc", symbol,
-         function->place.label);
+    // With no line to go by, a debugger breaks at the symbol, which must then be at a safepoint.
+    if (function->ptx->is_kernel && module->has_lines && !function->has_locations)
+        job->entry_symbol = symbol;
+    EMIT(".p2align 4\n.type %s, @function", symbol);
+    if (!job->entry_symbol)
+        EMIT("%s:", symbol);
+    EMIT("%s:\n.cfi_startproc", function->place.label);
     size_t start = module->code.length;
     translate_find_quiet_steps(function);
     x86_begin_lines(job);
@@ -146,6 +151,6 @@ void translate_write_function(translation *module, translated_function *function
     }
     debug_end_function(job);
     EMIT("%s%s:\n.cfi_endproc\n.size %s, . - %s", ts_string(&job->rare), function->end_label,
-         symbol, function->place.label);
+         symbol, symbol);
     x86_end_lines(job);
 }

@@ -71,6 +71,8 @@ void x86_safepoint(x86_writer *job, const char *stub) {
 // breakpoint there does.
 static void add_safepoint_before(x86_writer *job, x86_position position, uint32_t kinds) {
     EMIT("call *%zu(%%r15)", X86_TILE(hooks.before_safepoint));
+    if (kinds & TS_SAFEPOINT_ENTRY && job->entry_symbol)
+        EMIT("%s:", job->entry_symbol);
     debug_mark_instruction(job);
     job->position = position;
     if (kinds & TS_SAFEPOINT_LINE)

@@ -59,6 +59,7 @@ typedef struct {
     size_t fresh_safepoint,
         last_line_safepoint; // Counted from 1. No instruction followed the first.
     bool is_past_prologue, is_after_label;
+    const char *entry_symbol; // The function's, if it belongs at the first safepoint.
 } x86_writer;
 
 #define X86_TILE(field) offsetof(ts_ptx_tile, field)
