@@ -259,6 +259,35 @@ def test_lldb_gives_a_catch_its_reason_during_a_step(load):
     assert caught(debugger, "thread", "line") == [[5, 0, 0], line("QUOTIENT")]
 
 
+# As the runtime is about to call, makes its signal and that of another thread both pending.
+COINCIDE = """
+import ctypes, signal
+def coincide(frame, location, namespace):
+    location.SetEnabled(False)
+    process = frame.thread.process
+    flags = process.target.FindSymbols("tilescope_signalling")[0].symbol.addr
+    process.WriteMemory(flags.GetLoadAddress(process.target), bytes([1, 1]), lldb.SBError())
+    for thread, number in zip(process, (signal.SIGSTOP, signal.SIGILL)):
+        ctypes.CDLL(None).tgkill(process.id, thread.id, number)
+    return False
+result = None
+"""
+
+
+def test_lldb_gives_reasons_to_two_threads_that_stop_at_once(load):
+    debugger = load("lldb")
+    debugger(f"tile break {place('STORE')}")
+    debugger.run("threads")
+    debugger.delete_breakpoints()
+    debugger.python(COINCIDE)
+    debugger("breakpoint set --name tilescope_stop --ignore-count 1")
+    debugger("breakpoint command add --python-function coincide")
+    debugger.resume()
+    device, other = debugger("thread list").split("thread #")[1:]
+    assert "stop reason = CUDA fault" in device and "accesses" in device
+    assert "stop reason = signal SIGILL" in other
+
+
 def test_lldbs_watchpoints_keep_to_their_tile(load):
     debugger = load("lldb")
     debugger(f"tile break {place('LOOP')} --tile 1 --thread 2")

@@ -1,6 +1,8 @@
 // What a debugger must get right in code that was translated from PTX. Name one scenario.
 #include <csignal>
 #include <cstring>
+#include <pthread.h>
+#include <unistd.h>
 
 struct Pair {
     int whole;
@@ -73,6 +75,12 @@ int main(int, char **words) {
         accesses<<<2, 8>>>(out);
     if (!strcmp(words[1], "fault"))
         accesses<<<1, 8>>>(nullptr);
+    if (!strcmp(words[1], "threads")) {
+        pthread_t idle;
+        pthread_create(
+            &idle, nullptr, [](void *) { return (void *)(long)pause(); }, nullptr);
+        accesses<<<1, 8>>>(nullptr);
+    }
     if (!strcmp(words[1], "floats")) {
         out[15] = __builtin_nanf("");
         floats<<<1, 8>>>(out, 0);
