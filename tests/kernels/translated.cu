@@ -59,6 +59,14 @@ __global__ void floats(float *out, float zero) {
     out[t] = quotient * 2 + logarithm + out[8 + t] * 4.0f; // USE
 }
 
+static volatile bool is_waiting;
+
+static void *wait_for_signal(void *) {
+    is_waiting = true;
+    pause();
+    return nullptr;
+}
+
 int main(int, char **words) {
     // The debugger must not count on a signal.
     sigset_t all;
@@ -77,8 +85,9 @@ int main(int, char **words) {
         accesses<<<1, 8>>>(nullptr);
     if (!strcmp(words[1], "threads")) {
         pthread_t idle;
-        pthread_create(
-            &idle, nullptr, [](void *) { return (void *)(long)pause(); }, nullptr);
+        pthread_create(&idle, nullptr, wait_for_signal, nullptr);
+        while (!is_waiting)
+            sched_yield();
         accesses<<<1, 8>>>(nullptr);
     }
     if (!strcmp(words[1], "floats")) {

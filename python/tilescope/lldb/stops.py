@@ -52,7 +52,7 @@ def _other_hooks() -> list[str]:
 
 
 class Reason:
-    """A thread plan, since only one can word a stop. It runs one instruction of the runtime's."""
+    """A thread plan, since only one can word a stop. It runs a nop of the runtime's."""
 
     words = ""
 
@@ -76,6 +76,10 @@ class Reason:
         stream.Print(self._words)
 
 
+def _set_pc(thread: lldb.SBThread, pc: int | None) -> None:
+    thread.GetFrameAtIndex(0).SetPC(pc)
+
+
 def _give_reason(caller: lldb.SBThread, words: str) -> bool:
     """Says whether the program must resume for that. It stops again at once, and nothing moves."""
     process, known, shown = session.process(), session.inferior(), session.thread()
@@ -83,8 +87,8 @@ def _give_reason(caller: lldb.SBThread, words: str) -> bool:
     process.SetSelectedThread(caller)
     session.attempt("thread plan discard 1")  # A step would overrule the plan.
     known.undo.callback(process.SetSelectedThread, shown)
-    known.undo.callback(lambda: caller.GetFrameAtIndex(0).SetPC(pc))
-    caller.GetFrameAtIndex(0).SetPC(nop)
+    known.undo.callback(_set_pc, caller, pc)
+    _set_pc(caller, nop)
     for each in process:
         if each != caller and not each.IsSuspended():
             each.Suspend()
