@@ -1,6 +1,8 @@
 // Writes mov, selp and cvta.
 #include "tools/translate/x86.h"
 
+#include <inttypes.h>
+
 static void write_copy(x86_writer *job, translated_value to, translated_value from,
                        translated_type type) {
     if (!to.reg)
@@ -88,13 +90,36 @@ static bool write_selection(x86_writer *job, const translated_step *step) {
     return true;
 }
 
-// Only shared memory has addresses of its own.
+// A kernel has its own copies of parameters whose addresses it takes. The generic address of a
+// __grid_constant__ is the launch's, which is the same for all threads.
+static void write_generic_parameter(x86_writer *job, translated_value to, translated_value from) {
+    x86_load(job, from, 8, RAX);
+    TS_EACH (variable, job->function->ptx->parameters) {
+        translated_place *place = translate_place_of(job->module, variable);
+        if (!place || !place->is_address_taken)
+            continue;
+        uint32_t other = x86_new_label(job);
+        x86_load(job, (translated_value){VALUE_SYMBOL, .place = place}, 8, RDX);
+        EMIT("mov %%rax, %%rcx\nsub %%rdx, %%rcx\ncmp $%" PRIu64 ", %%rcx\njae .L%u", place->size,
+             other);
+        EMIT("add %zu(%%r15), %%rcx\nlea %" PRIu64 "(%%rcx), %%rax\n.L%u:", X86_TILE(parameters),
+             place->parameter_offset, other);
+    }
+    x86_store(job, RAX, to);
+}
+
+// Otherwise only shared memory has addresses of its own.
 static bool write_cvta(x86_writer *job, const translated_step *step) {
     if (!x86_has_scalars(step, 2) || !step->type.size)
         return false;
     if (!job)
         return true;
     translated_value to = translate_operand(step, 0), from = translate_operand(step, 1);
+    if (translate_has(step, "param") && !translate_has(step, "to") &&
+        job->function->ptx->is_kernel) {
+        write_generic_parameter(job, to, from);
+        return true;
+    }
     if (!translate_names_shared(step)) {
         write_copy(job, to, from, step->type);
         return true;

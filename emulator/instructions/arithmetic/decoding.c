@@ -1,7 +1,9 @@
 // Chooses among the kinds of arithmetic, and has the few instructions that compute next to nothing.
+#include "emulator/api/launches.h"
 #include "emulator/checks/regions.h"
 #include "emulator/instructions/arithmetic/form.h"
 #include "emulator/instructions/cooperation/families.h"
+#include "emulator/loading/modules.h"
 
 // These only tune a GPU's speed, or order launches that never overlap here.
 static const char HINTS[] = "prefetch prefetchu applypriority discard pmevent setmaxnreg "
@@ -13,7 +15,7 @@ HANDLER(create_policy) {
     TSRT_PUT(0, 0);
 }
 
-enum { GLOBAL, CONSTANT, LOCAL, CLUSTER, SHARED };
+enum { GLOBAL, CONSTANT, LOCAL, PARAMETERS, CLUSTER, SHARED };
 
 static bool is_in(const void *pointer, int space, const ts_ptx_thread *thread) {
     uint64_t address = (uint64_t)pointer;
@@ -23,6 +25,9 @@ static bool is_in(const void *pointer, int space, const ts_ptx_thread *thread) {
                (space == SHARED && (!rank || rank == tsrt_cluster_rank(thread->tile) + 1));
     if (address - thread->stack_low < thread->stack_size)
         return space == LOCAL;
+    if (space == PARAMETERS)
+        return address - (uint64_t)thread->tile->parameters <
+               tsrt_record_before(thread->tile->parameters)->kernel->translated->parameter_bytes;
     if (space != GLOBAL && space != CONSTANT)
         return false;
     const tsrt_region *region = tsrt_region_at(pointer);
@@ -47,8 +52,8 @@ ts_instruction_function *tsrt_decode_arithmetic(const tsrt_opcode *opcode,
     if (!strcmp(opcode->name, "createpolicy"))
         return create_policy;
     if (!strcmp(opcode->name, "isspacep")) {
-        // It cannot answer for .param: a parameter whose address is taken is copied to the stack.
-        int space = tsrt_which(opcode, "global const local shared::cluster shared shared::cta");
+        int space =
+            tsrt_which(opcode, "global const local param shared::cluster shared shared::cta");
         form->choice = space < SHARED ? space : SHARED;
         return space < 0 ? NULL : test_space;
     }

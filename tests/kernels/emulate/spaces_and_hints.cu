@@ -6,16 +6,23 @@ __constant__ int constant;
 __device__ int global;
 
 __device__ __noinline__ void print_spaces(const char *name, const void *p) {
-    printf("%s %d%d%d%d\n", name, __isGlobal(p), __isConstant(p), __isLocal(p), __isShared(p));
+    printf("%s %d%d%d%d%d\n", name, __isGlobal(p), __isConstant(p), __isLocal(p), __isShared(p),
+           __isGridConstant(p));
 }
 
-__global__ void spaces(int *allocated) {
+struct alignas(64) Pair {
+    int first, second;
+};
+
+__global__ void spaces(int *allocated, const __grid_constant__ Pair pair) {
     __shared__ int shared;
     int local = 0;
-    const void *volatile pointers[] = {allocated, &global, &constant, &local, &shared};
-    const char *names[] = {"allocated", "global", "constant", "local", "shared"};
-    for (int index = 0; index < 5; index++)
+    const void *volatile pointers[] = {allocated, &global, &constant,
+                                       &local,    &shared, &pair.second};
+    const char *names[] = {"allocated", "global", "constant", "local", "shared", "parameter"};
+    for (int index = 0; index < 6; index++)
         print_spaces(names[index], pointers[index]);
+    printf("second %d, at %d\n", *(const int *)pointers[5], (int)((size_t)pointers[5] % 64));
 }
 
 __global__ void hints(int *memory) {
@@ -43,7 +50,7 @@ int main(int, char **arguments) {
     cudaTextureObject_t texture;
     cudaCreateTextureObject(&texture, &resource, &sampler, nullptr);
     if (!strcmp(arguments[1], "sound")) {
-        spaces<<<1, 1>>>(memory);
+        spaces<<<1, 1>>>(memory, {1, 2});
         hints<<<1, 1>>>(memory);
     } else if (!strcmp(arguments[1], "destroyed")) {
         cudaDestroyTextureObject(texture);
