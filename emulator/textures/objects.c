@@ -32,6 +32,8 @@ static cudaError_t issue(uint64_t *handle, const tsrt_texture *texture) {
 static cudaError_t add_levels(tsrt_texture *texture, tsrt_array *const *arrays, uint32_t count) {
     texture->format = arrays[0]->format;
     texture->flags = arrays[0]->flags;
+    texture->has_rows = arrays[0]->extent.height;
+    texture->has_slices = arrays[0]->extent.depth;
     for (; texture->level_count < count; texture->level_count++)
         texture->levels[texture->level_count] = arrays[texture->level_count]->image;
     return cudaSuccess;
@@ -46,6 +48,7 @@ static cudaError_t add_memory(tsrt_texture *texture, const cudaResourceDesc *mem
         pitch % PITCH_ALIGNMENT || (has_rows && (!width || !height || pitch < width * texel_size)))
         return cudaErrorInvalidValue;
     texture->format = memory->format;
+    texture->has_rows = has_rows;
     texture->levels[texture->level_count++] =
         (tsrt_image){memory->resource, pitch, {width, height, 1}};
     // The emulator's allocations are aligned to only half of what a GPU's are.

@@ -4,7 +4,7 @@
 #include "emulator/textures/arrays.h"
 
 typedef struct {
-    bool is_surface;
+    bool is_surface, has_rows, has_slices;
     cudaResourceDesc resource;
     cudaTextureDesc sampler;
     cudaChannelFormatDesc format;

@@ -2,11 +2,13 @@
 
 import functools
 import itertools
+import lzma
 import os
 import re
 import shutil
 import subprocess
 import sys
+from array import array
 
 import pytest
 
@@ -50,23 +52,44 @@ def build(source, folder):
     return program
 
 
+def texture_cases(output):
+    pairs = (line.split(":") for line in output.splitlines())
+    return [(name, [int(word, 16) for word in words.split()]) for name, words in pairs]
+
+
+def texture_tolerance(name):
+    """Two steps of a weight over the texels' range, or 0 where the bits are the GPU's."""
+    if re.search("sRGB|filtered kind [01]", name):
+        return 2 / 256
+    return 2 if re.search("filtered (3D|2D level|2D gradient)", name) else 0
+
+
 @needs_nvcc
-def test_textures_and_surfaces_follow_the_guides_formulas(tmp_path):
-    """No GPU's answers are stored for these."""
-    done = emulate(tmp_path, build(source_path("emulate/textures.cu"), tmp_path), status=1)
-    assert re.fullmatch(r"\d{5,} checks\n", done.stdout), done.stdout
+def test_textures_and_surfaces_give_what_a_gpu_gave(tmp_path):
+    done = emulate(tmp_path, build(ROOT / "tests/oracle/textures.cu", tmp_path), status=1)
     assert "outside a surface, at byte 24 of row 0" in done.stderr
+    ours = texture_cases(done.stdout)
+    with lzma.open(ROOT / "tests/oracle/textures.txt.xz", "rt") as file:
+        theirs = texture_cases(file.read())
+    assert [name for name, _ in ours] == [name for name, _ in theirs]
+    for (name, got), (_, wanted) in zip(ours, theirs):
+        if tolerance := texture_tolerance(name):
+            got, wanted = (list(array("f", array("I", each).tobytes())) for each in (got, wanted))
+            wanted = pytest.approx(wanted, abs=tolerance)
+        assert got == wanted, name
 
 
 @needs_nvcc
 def test_spaces_hints_and_stale_textures(tmp_path):
     program = build(source_path("emulate/spaces_and_hints.cu"), tmp_path)
     assert emulate(tmp_path, program, "sound").stdout.splitlines() == [
-        "allocated 1000",
-        "global 1000",
-        "constant 0100",
-        "local 0010",
-        "shared 0001",
+        "allocated 10000",
+        "global 10000",
+        "constant 01000",
+        "local 00100",
+        "shared 00010",
+        "parameter 10001",
+        "second 2, at 4",
         "hints 7",
         "cudaSuccess",
     ]

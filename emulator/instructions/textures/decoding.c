@@ -31,6 +31,9 @@ static bool read_lookup(tsrt_lookup *lookup, const ts_instruction *instruction, 
     }
     if (FORM->is_cube)
         tsrt_project_on_cube(lookup);
+    // A plain 1D texture is a row of a 2D one, and is read at its upper edge. A border shows there.
+    if (FORM->dimensions == 1 && !FORM->has_layers && !FORM->has_whole_coordinates)
+        lookup->dimensions = 2;
     return true;
 }
 
@@ -91,10 +94,13 @@ HANDLER(query) {
     uint32_t level = instruction->operand_count > 2 ? TSRT_GET(uint32_t, 2) : 0;
     const uint32_t *size = texture->levels[level < texture->level_count ? level : 0].size;
     uint32_t slices = size[DEPTH] / (texture->flags & cudaArrayCubemap ? FACES : 1);
+    bool is_layered = texture->flags & cudaArrayLayered;
     uint32_t answers[] = {size[0],
-                          size[1],
-                          slices,
-                          texture->flags & cudaArrayLayered ? slices : 0,
+                          texture->has_rows ? size[1]
+                          : is_layered      ? slices
+                                            : 0,
+                          texture->has_rows && texture->has_slices ? size[DEPTH] : 0,
+                          is_layered ? slices : 0,
                           texture->level_count,
                           texture->sampler.has_unit_coordinates};
     TSRT_PUT(0, answers[FORM->choice]);

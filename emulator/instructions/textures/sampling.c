@@ -1,5 +1,5 @@
-// Follows the formulas of the CUDA programming guide, in which a coordinate for filtering has 8
-// bits after the point. A GPU's last bits may differ.
+// Filters as an H200 does. Coordinates and weights have 8 bits after the point, and a result has
+// only the precision of its format.
 #include "emulator/instructions/textures/sampling.h"
 
 #include "emulator/instructions/arithmetic/formats.h"
@@ -16,7 +16,24 @@ static double greatest_value(const tsrt_texture *texture) {
 }
 
 static double without_gamma(double value) {
-    return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+    value = value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+    return widen(narrow(value, BFLOAT, NEAREST, 0), BFLOAT, 0);
+}
+
+// The last of several channels is alpha.
+static bool has_gamma(const tsrt_texture *texture, size_t channel) {
+    return texture->sampler.is_srgb && texture->format.bits[0] == 8 && texture->format.kind &&
+           (channel == 0 || channel + 1 < texture->channels);
+}
+
+static uint32_t filtered_bits(const tsrt_texture *texture, size_t channel, double value) {
+    bool has_floats = texture->format.kind == cudaChannelFormatKindFloat;
+    double steps = texture->format.kind == cudaChannelFormatKindSigned ? INT16_MAX : UINT16_MAX;
+    if (has_floats ? texture->format.bits[0] == 16 : has_gamma(texture, channel))
+        value = widen(narrow(value, HALF, NEAREST_AWAY, 0), HALF, 0);
+    else if (!has_floats)
+        value = round(value * steps) / steps;
+    return bits_of_float((float)value);
 }
 
 static uint32_t channel_of(const tsrt_texture *texture, const uint8_t *texel, size_t channel) {
@@ -30,8 +47,7 @@ static uint32_t channel_of(const tsrt_texture *texture, const uint8_t *texel, si
     if (!texture->sampler.reads_normalised)
         return whole;
     double value = fmax((double)whole / greatest_value(texture), -1);
-    bool has_gamma = texture->sampler.is_srgb && width == 8 && texture->format.kind && channel < 3;
-    return bits_of_float((float)(has_gamma ? without_gamma(value) : value));
+    return bits_of_float((float)(has_gamma(texture, channel) ? without_gamma(value) : value));
 }
 
 static tsrt_texel border_of(const tsrt_texture *texture) {
@@ -57,8 +73,6 @@ static tsrt_texel read_texel(const tsrt_lookup *lookup, const tsrt_image *image,
 static cudaTextureAddressMode mode_of(const tsrt_lookup *lookup, int axis) {
     const cudaTextureDesc *sampler = &lookup->texture->sampler;
     cudaTextureAddressMode mode = sampler->address_modes[axis];
-    if (lookup->texture->resource.type == cudaResourceTypeLinear)
-        return cudaAddressModeBorder;
     return sampler->has_unit_coordinates || mode == cudaAddressModeBorder ? mode
                                                                           : cudaAddressModeClamp;
 }
@@ -108,14 +122,22 @@ static tsrt_texel read_corner(const tsrt_lookup *lookup, const tsrt_image *image
     return read_texel(lookup, image, at);
 }
 
+// It divides `whole` along z, x and y in turn, so that the corners' weights add up to it.
+static int weight_of(const footprint *near, int corner, int whole) {
+    static const int axes[] = {2, 0, 1};
+    for (const int *axis = axes; axis < axes + 3; axis++) {
+        bool rounds_ties_down = *axis == 1 && !(corner & 1);
+        int second = (whole * near->shares[*axis] + ONE / 2 - rounds_ties_down) >> FRACTION_BITS;
+        whole = corner >> *axis & 1 ? second : whole - second;
+    }
+    return whole;
+}
+
 static void add_level(double sums[4], const tsrt_lookup *lookup, uint32_t level, int share) {
     const tsrt_image *image = &lookup->texture->levels[level];
     footprint near = footprint_of(lookup, image, lookup->texture->sampler.filters);
     for (int corner = 0; corner < 1 << lookup->dimensions; corner++) {
-        double weight = (double)share / ONE;
-        for (int axis = 0; axis < lookup->dimensions; axis++)
-            weight *=
-                (double)(corner >> axis & 1 ? near.shares[axis] : ONE - near.shares[axis]) / ONE;
+        double weight = (double)weight_of(&near, corner, share) / ONE;
         if (weight == 0)
             continue;
         tsrt_texel texel = read_corner(lookup, image, &near, corner);
@@ -148,7 +170,7 @@ tsrt_texel tsrt_sample(const tsrt_lookup *lookup, float level) {
         add_level(sums, lookup, fixed / ONE + 1, fixed % ONE);
     tsrt_texel texel = {0};
     for (uint32_t channel = 0; channel < texture->channels; channel++)
-        texel.channels[channel] = bits_of_float((float)sums[channel]);
+        texel.channels[channel] = filtered_bits(texture, channel, sums[channel]);
     return texel;
 }
 
@@ -156,6 +178,9 @@ tsrt_texel tsrt_fetch(const tsrt_lookup *lookup, uint32_t level) {
     if (level >= lookup->texture->level_count)
         return (tsrt_texel){0};
     const tsrt_image *image = &lookup->texture->levels[level];
+    for (int axis = 0; axis < lookup->dimensions; axis++)
+        if ((uint32_t)lookup->offsets[axis] >= image->size[axis])
+            return (tsrt_texel){0};
     footprint near = footprint_of(lookup, image, false);
     return read_corner(lookup, image, &near, 0);
 }

@@ -22,7 +22,7 @@ typedef struct {
 // Turns a direction into a point on a face, and the number of a cube into that of the face.
 void tsrt_project_on_cube(tsrt_lookup *lookup);
 tsrt_texel tsrt_sample(const tsrt_lookup *lookup, float level);
-// For coordinates that are whole numbers, which it takes from the offsets.
+// For coordinates that are whole numbers, which it takes from the offsets. Outside it gives zeros.
 tsrt_texel tsrt_fetch(const tsrt_lookup *lookup, uint32_t level);
 // One channel of each of the four texels that filtering would use.
 tsrt_texel tsrt_gather(const tsrt_lookup *lookup, int channel);

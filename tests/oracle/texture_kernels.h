@@ -75,9 +75,8 @@ __global__ void sample_in_ptx(Fetch how, cudaTextureObject_t t, float4 *points) 
             : "=r"(r.x), "=r"(r.y)
             : "l"(t), "f"(p.x), "f"(p.y));
     else
-        asm("txq.width.b32 %0, [%4]; txq.height.b32 %1, [%4]; txq.depth.b32 %2, [%4];"
-            "txq.num_mipmap_levels.b32 %3, [%4];"
-            : "=r"(r.x), "=r"(r.y), "=r"(r.z), "=r"(r.w)
+        asm("txq.width.b32 %0, [%3]; txq.height.b32 %1, [%3]; txq.depth.b32 %2, [%3];"
+            : "=r"(r.x), "=r"(r.y), "=r"(r.z)
             : "l"(t));
     ((uint4 *)points)[threadIdx.x] = r;
 }
