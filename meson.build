@@ -30,6 +30,12 @@ libraries = [
   compiler.find_library('m'),
 ]
 
+# GCC has it among its own files, where clang-tidy does not look.
+backtrace = declare_dependency(
+  compile_args: '-idirafter' + run_command('gcc', '-print-file-name=include', check: true).stdout().strip(),
+  dependencies: compiler.find_library('backtrace', static: true),
+)
+
 # The program finds its parts beside itself, so this folder is laid out as the build folder is.
 private_folder = get_option('libdir') / 'tilescope'
 

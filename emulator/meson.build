@@ -1,4 +1,4 @@
-emulator_sources = files('../common/model/hazard_names.c')
+emulator_sources = files('../common/model/cuda_headers.c', '../common/model/hazard_names.c')
 foreach folder : [
   'api',
   'checks',
@@ -19,6 +19,16 @@ builtins = static_library(
   pic: true,
 )
 
+# The archive must be complete, so it takes in what it uses of libbacktrace and the demangler.
+symbol_readers = custom_target(
+  output: 'symbol_readers.o',
+  command: [
+    [compiler.cmd_array(), '-r', '-nostdlib', '-Wl,--strip-debug', '-o', '@OUTPUT@'],
+    ['-ubacktrace_create_state', '-ubacktrace_pcinfo', '-ucplus_demangle_v3_callback'],
+    ['-l:libbacktrace.a', '-l:libiberty.a'],
+  ],
+)
+
 # Without debug information, `step` does not enter the runtime.
 runtime_flags = ['-g0', '-O2', '-fno-strict-aliasing', '-fno-omit-frame-pointer', '-fno-sanitize=all']
 
@@ -26,7 +36,9 @@ runtime_flags = ['-g0', '-O2', '-fno-strict-aliasing', '-fno-omit-frame-pointer'
 emulator_archive = static_library(
   'tilescope-emulator',
   emulator_sources,
+  symbol_readers,
   include_directories: headers,
+  dependencies: backtrace.partial_dependency(compile_args: true),
   c_args: runtime_flags,
   objects: builtins.extract_all_objects(recursive: false),
   pic: true,

@@ -1,4 +1,5 @@
 sources = files(
+  'cuda_headers.c',
   'demangle.c',
   'families.c',
   'floats.c',

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "model/cuda_headers.h"
 #include "tilescope/host.h"
 
 // Without the scope _INTERNAL_<hash>, in which nvcc puts static functions, and which differs from
@@ -19,8 +20,6 @@ const char *ts_line_text(const ts_frame *frame);
 const char *ts_place_text(const ts_frame *frame);
 // Without line information, only one address is the same line.
 bool ts_same_line(const ts_frame *a, const ts_frame *b);
-// Whether the path is that of one of CUDA's own headers.
-bool ts_is_cuda_header(const char *path);
 // How much a line tells the user, from least to most.
 typedef enum { TS_NO_LINE, TS_PRIMITIVE_LINE, TS_LIBRARY_LINE, TS_USERS_LINE } ts_nearness;
 // Primitives are CUDA's headers, Triton's language, and the lower layers of CUTLASS.

@@ -2,6 +2,8 @@
 
 #include "emulator/api/callbacks.h"
 #include "emulator/api/output.h"
+#include "emulator/checks/detector.h"
+#include "emulator/checks/stacks.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -26,6 +28,8 @@ static struct { size_t pending, blocking_pending; } devices[TSRT_MOST_DEVICES];
 static work *add_work(work *before_it, cudaStream_t stream, tsrt_task task) {
     work *added = tsrt_resize(NULL, 1, sizeof *added);
     *added = (work){.task = task, .stream = tsrt_retain(stream), .ordinal = UINT64_MAX};
+    if (task.type == cudaGraphNodeTypeKernel && !task.launch.host_stack && tsrt_detects_races())
+        added->task.launch.host_stack = tsrt_host_stack();
     // As on a GPU, only the host's launches are counted.
     if (task.type == cudaGraphNodeTypeKernel && !tsrt_on_device())
         added->ordinal = tsrt_count_launch(&task.launch);

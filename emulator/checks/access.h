@@ -37,6 +37,7 @@ typedef struct tsrt_area {
     void *block;              // What the C library gave.
     tsrt_share share;         // Its size is 0 unless other processes can reach the area.
     struct tsrt_area *next_to_release;
+    uint32_t made_at; // From tsrt_host_stack, or 0.
 } tsrt_area;
 
 // The different ways in which the program declares dynamic shared memory. NULL past the last.

@@ -1,9 +1,11 @@
 #include "emulator/checks/findings.h"
 
+#include "emulator/checks/descriptions.h"
 #include "emulator/checks/detector.h"
+#include "emulator/checks/symbols.h"
 #include "model/hazard_names.h"
 
-#include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,7 @@ static uint32_t printed;
 static bool has_news;
 
 ts_hazards tilescope_hazards = {TS_HAZARDS_VERSION, .items = hazards};
-uint64_t tsrt_event;
+uint64_t tsrt_event = 1;
 
 // `tilescope cc --races` defines it.
 extern const char tilescope_races_wanted __attribute__((weak));
@@ -33,120 +35,100 @@ __attribute__((constructor(101))) static void read_environment(void) {
         tsrt_die("In %s, %s", TS_IGNORE_VARIABLE, complaint);
 }
 
-static bool is_at(const ts_hazard_side *side, uint64_t safepoint) {
-    uint32_t line;
-    const char *file = tsrt_place(safepoint, &line);
-    return side->line == line && !strncmp(side->file, file, sizeof side->file - 1);
+static bool is_between_operations(ts_hazard_kind kind) {
+    return kind == TS_STREAM_RACE || kind == TS_HOST_RACE;
 }
 
-// Its index in the list, which is the list's length if it is new.
+static uint64_t identity_of_side(const ts_hazard *hazard, const ts_hazard_side *side) {
+    bool is_operation = is_between_operations(hazard->kind);
+    const ts_hazard_frame *place = is_operation ? side->host.items : ts_hazard_place(side);
+    uint64_t hash = tsrt_hash_text(place->line, hazard->strings + place->path);
+    if (is_operation || !place->line)
+        hash = tsrt_hash_text(hash, hazard->strings + side->name);
+    return place->line ? hash : tsrt_hash_text(hash, hazard->strings + place->function);
+}
+
+// Two lines that race are one finding, whichever came first.
+static uint64_t identity_of(const ts_hazard *hazard) {
+    return tsrt_hash(hazard->kind <= TS_MIXED_ATOMIC ? 0 : hazard->kind,
+                     identity_of_side(hazard, &hazard->first) +
+                         identity_of_side(hazard, &hazard->second));
+}
+
+typedef struct {
+    const tsrt_finding *finding;
+    ts_hazard hazard;
+} draft;
+
+static void fill_in(void *context) {
+    draft *it = context;
+    tsrt_describe(it->finding, &it->hazard);
+    it->hazard.identity = identity_of(&it->hazard);
+}
+
+// It lasts until the next call.
+static const ts_hazard *described(const tsrt_finding *finding) {
+    static draft latest;
+    latest.finding = finding;
+    tsrt_call_on_large_stack(fill_in, &latest);
+    return &latest.hazard;
+}
+
+static uint64_t key_of_side(uint64_t key, const tsrt_finding *finding, tsrt_reported_access side) {
+    bool has_own_name = side.name;
+    side = tsrt_completed(finding, side);
+    key = tsrt_hash(tsrt_hash(key, side.safepoint), side.host_stack);
+    return has_own_name ? tsrt_hash_text(key, side.name) : tsrt_hash(key, (uintptr_t)side.name);
+}
+
+// Its index in the list, which is the list's length if it is new. Describing is slow, so the answer
+// is kept for each pair of stacks.
 static uint32_t index_of(const tsrt_finding *finding) {
-    static struct {
-        uint64_t first, second;
-        uint32_t index;
-    } recent[256];
-    uint64_t first = finding->first.safepoint, second = finding->second.safepoint;
-    __typeof__(&recent[0]) known = &recent[(first * 31 + second) % 251];
-    if (second && known->first == first && known->second == second &&
-        known->index < tilescope_hazards.count)
-        return known->index;
-    uint32_t index = 0;
-    for (const ts_hazard *it = hazards; index < tilescope_hazards.count; index++, it++)
-        if ((it->kind == TS_DIVERGENT_BARRIER) == (finding->kind == TS_DIVERGENT_BARRIER) &&
-            ((is_at(&it->first, first) && is_at(&it->second, second)) ||
-             (is_at(&it->first, second) && is_at(&it->second, first))))
-            break;
-    *known = (__typeof__(*known)){first, second, index};
-    return index;
-}
-
-static void describe_side(const ts_emulated_launch *launch, tsrt_reported_access access,
-                          ts_hazard_side *side) {
-    side->kind = access.kind;
-    side->tile = ts_coordinates(access.tile, launch->grid);
-    side->thread = ts_coordinates(access.thread, launch->block);
-    snprintf(side->file, sizeof side->file, "%s", tsrt_place(access.safepoint, &side->line));
-}
-
-static void name_element(const struct tsrt_variable *variable, size_t offset, char *text,
-                         size_t room) {
-    enum { RANK = sizeof variable->extents / sizeof *variable->extents };
-    size_t stride = variable->element_size ? variable->element_size : 1, rank = 0;
-    // The outermost extent of a dynamic array is 0.
-    while (rank < RANK && (variable->extents[rank] || (!rank && !variable->size)))
-        rank++;
-    for (size_t axis = 1; axis < rank; axis++)
-        stride *= variable->extents[axis];
-    size_t length = snprintf(text, room, "%s", variable->name);
-    for (size_t axis = 0; axis < rank && length < room; axis++) {
-        length += snprintf(text + length, room - length, "[%zu]", offset / stride);
-        offset %= stride;
-        stride /= axis + 1 < rank ? variable->extents[axis + 1] : 1;
+    static tsrt_table known;
+    uint64_t key = key_of_side(finding->kind, finding, finding->first);
+    uint32_t *answer = tsrt_table_at(&known, key_of_side(key, finding, finding->second));
+    if (!*answer) {
+        uint64_t identity = described(finding)->identity;
+        uint32_t index = 0;
+        while (index < tilescope_hazards.count && hazards[index].identity != identity)
+            index++;
+        *answer = index + 1;
     }
-    if (offset && length < room)
-        snprintf(text + length, room - length, " (byte %zu)", offset);
-}
-
-// All such arrays are one memory, and the code does not say which name it used.
-static void name_dynamic_element(size_t offset, ts_hazard *hazard) {
-    char *text = hazard->variable;
-    hazard->wants_name = tsrt_dynamic_arrays[1];
-    if (tsrt_dynamic_arrays[TSRT_DYNAMIC_ARRAYS - 1])
-        return;
-    for (size_t index = 0; tsrt_dynamic_arrays[index]; index++) {
-        char name[sizeof hazard->variable];
-        name_element(tsrt_dynamic_arrays[index], offset, name, sizeof name);
-        size_t length = strlen(text);
-        snprintf(text + length, sizeof name - length, "%s%s", index ? " or " : "", name);
-    }
-}
-
-static void describe(const tsrt_finding *finding, ts_hazard *hazard) {
-    *hazard = (ts_hazard){finding->kind, .count = hazard->count, .grid = finding->launch->grid,
-                          .block = finding->launch->block};
-    describe_side(finding->launch, finding->first, &hazard->first);
-    describe_side(finding->launch, finding->second, &hazard->second);
-    const tsrt_area *area = finding->area;
-    if (!area)
-        return;
-    hazard->is_shared = area->is_shared;
-    hazard->address = (uintptr_t)finding->address;
-    hazard->start = (uintptr_t)area->region.start;
-    hazard->size = area->readable;
-    size_t offset = hazard->address - hazard->start;
-    if (area->is_dynamic && tsrt_dynamic_arrays[0])
-        name_dynamic_element(offset, hazard);
-    else if (area->region.variable)
-        name_element(area->region.variable, offset, hazard->variable, sizeof hazard->variable);
-    hazard->wants_name |= !area->region.variable || !area->region.variable->element_size;
+    return *answer - 1;
 }
 
 static void print_new(void) {
-    for (char text[TS_HAZARD_TEXT]; printed < tilescope_hazards.count; printed++) {
+    static char text[TS_HAZARD_TEXT];
+    for (; printed < tilescope_hazards.count; printed++) {
         ts_describe_hazard(&hazards[printed], text);
         fprintf(stderr, "tilescope: %s\n", text);
     }
 }
 
+static void show(void *unused) {
+    (void)unused;
+    print_new();
+}
+
 // It is not left to the exit, because a wrong result may well abort the program first.
 void tsrt_show_findings(void) {
-    if (!tilescope_emulator.is_debugged)
-        print_new();
-    else if (has_news)
+    if (!tilescope_emulator.is_debugged && printed < tilescope_hazards.count)
+        tsrt_call_on_large_stack(show, NULL);
+    else if (tilescope_emulator.is_debugged && has_news)
         tilescope_emulator.has_debug_state = has_news = false;
 }
 
 static void print_summary(void) {
     uint32_t count = tilescope_hazards.count;
     print_new();
-    if (count && !hazards->second.line)
+    if (count && hazards->second.actor == TS_BY_THREAD && !hazards->second.device.items->line)
         fputs("tilescope: Build with -lineinfo or -G to get their lines, and to tell them apart.\n",
               stderr);
     fprintf(stderr, "tilescope: found %u hazard%s%s.\n", count, count == 1 ? "" : "s",
             tilescope_hazards.unlisted ? ", and more that the list has no room for" : "");
 }
 
-bool tsrt_report(const tsrt_finding *finding) {
+static bool record(const tsrt_finding *finding) {
     static uint64_t stopping_event;
     ts_hazards *all = &tilescope_hazards;
     uint32_t index = index_of(finding);
@@ -160,8 +142,10 @@ bool tsrt_report(const tsrt_finding *finding) {
     latest_event[index] = tsrt_event;
     ts_hazard *hazard = &hazards[index];
     bool stops = all->choices.stops && tilescope_emulator.is_debugged && !hazard->stop;
-    if (!hazard->count++ || stops)
-        describe(finding, hazard);
+    uint64_t count = hazard->count;
+    if (!count || stops)
+        *hazard = *described(finding);
+    hazard->count = count + 1;
     if (!all->count)
         atexit(print_summary);
     all->count += index == all->count;
@@ -172,5 +156,22 @@ bool tsrt_report(const tsrt_finding *finding) {
     }
     if (!tilescope_emulator.is_debugged)
         tsrt_fail_at_exit();
+    return stops;
+}
+
+bool tsrt_report(const tsrt_finding *finding) {
+    if (!finding->launch) {
+        tsrt_consult_debugger();
+        tsrt_begin_event();
+    }
+    if (tsrt_ignores(finding->kind))
+        return false;
+    pthread_mutex_lock(&tsrt_reporting);
+    bool stops = record(finding);
+    pthread_mutex_unlock(&tsrt_reporting);
+    if (!finding->launch) {
+        tsrt_show_findings();
+        tsrt_consult_debugger();
+    }
     return stops;
 }

@@ -1,8 +1,10 @@
 emulator_sources += files(
   'access.c',
   'barriers.c',
+  'choice.c',
   'clocks.c',
   'copies.c',
+  'descriptions.c',
   'detector.c',
   'findings.c',
   'flags.c',
@@ -11,6 +13,8 @@ emulator_sources += files(
   'shadow.c',
   'sharing.c',
   'spans.c',
+  'stacks.c',
   'stores.c',
+  'symbols.c',
   'windows.c',
 )

@@ -30,6 +30,7 @@ struct tsrt_launch {
     int device;
     const void *translated, *module; // A ts_translated_kernel and its ts_translated_module.
     unsigned cluster[3];             // All 0 without one.
+    unsigned host_stack;             // From tsrt_host_stack, or 0.
 };
 
 enum { TSRT_MOST_DYNAMIC_SHARED = 227 * 1024 };

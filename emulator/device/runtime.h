@@ -83,6 +83,10 @@ bool tsrt_run(void);
 // threads, or else stops in the debugger, or else reports the deadlock and exits. Call tsrt_run
 // again afterwards. It calls `let_others_in`, which should drop the caller's lock for a moment.
 void tsrt_wait_in_vain(void (*let_others_in)(void));
+// Learns whether there is a debugger, and what it wants, even if no kernel has run yet.
+void tsrt_consult_debugger(void);
+// Stops a debugger, which shows the innermost frame of the user's.
+void tsrt_stop_for_host_finding(void);
 // Pieces of memory that other processes may write.
 extern uint32_t tsrt_shares;
 // Tells `tile enter` that a launch was refused.

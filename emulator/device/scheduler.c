@@ -76,6 +76,16 @@ static void fetch_debug_state(void) {
         tile->frozen = (ts_mask){0};
 }
 
+void tsrt_consult_debugger(void) {
+    if (!device->is_running && !device->has_debug_state)
+        fetch_debug_state();
+}
+
+void tsrt_stop_for_host_finding(void) {
+    if (device->is_debugged)
+        call_debugger(TS_STOP_HOST_RACE, NULL);
+}
+
 // The debugger takes the counts of launches, to explain a breakpoint that none has reached.
 static void announce_exit(void) {
     if (!device->is_debugged || !device->counts_matter || device->is_running)

@@ -202,7 +202,8 @@ typedef enum {
     TS_STOP_STEP_EXITED,
     TS_STOP_LAUNCHED,
     TS_STOP_LAUNCH_FAILED,
-    TS_STOP_CAUGHT, // The debugger tests the events, and may let the program go on.
+    TS_STOP_CAUGHT,    // The debugger tests the events, and may let the program go on.
+    TS_STOP_HOST_RACE, // The host has met a hazard, and keeps the CPU.
 } ts_stop_reason;
 
 #define TS_FAILED_ASSERTION "a failed assertion"

@@ -5,7 +5,7 @@
 
 // Raise it when the layout or meaning of anything here changes, because a program outlives the
 // Tilescope that built it.
-enum { TS_HAZARDS_VERSION = 1 };
+enum { TS_HAZARDS_VERSION = 2 };
 
 #define TS_HAZARDS_SYMBOL "tilescope_hazards"
 #define TS_RACES_WANTED_SYMBOL "tilescope_races_wanted"
@@ -19,6 +19,11 @@ typedef enum {
     TS_UNINITIALISED_READ,
     TS_MIXED_ATOMIC,
     TS_DIVERGENT_BARRIER,
+    TS_STREAM_RACE,
+    TS_HOST_RACE,
+    TS_ASYNC_COPY,
+    TS_ABSENT_LANE,
+    TS_BAD_ACCESS, // A bad read that the run went on past.
     TS_SAME_VALUE, // No finding has this kind, but it can be ignored like one.
     TS_HAZARD_KINDS,
 } ts_hazard_kind;
@@ -30,12 +35,50 @@ typedef enum {
     TS_ACCESS_UPDATE,
     TS_ACCESS_BARRIER,
     TS_ACCESS_EXIT, // Its line is that of the thread's last access.
+    TS_ACCESS_FREE,
+    TS_ACCESS_ALLOCATE,
+    TS_ACCESS_KINDS,
 } ts_access_kind;
 
+typedef enum {
+    TS_BY_THREAD,
+    TS_BY_CALL, // An operation that the host has asked for, such as a copy.
+    TS_BY_HOST, // The host's own code.
+    TS_ACTORS,
+} ts_actor;
+
+typedef enum {
+    TS_NO_SPACE,
+    TS_SHARED_SPACE,
+    TS_GLOBAL_SPACE,
+    TS_MANAGED_SPACE,
+    TS_PINNED_SPACE,
+    TS_HOST_SPACE,
+    TS_HAZARD_SPACES,
+} ts_hazard_space;
+
+enum { TS_HAZARD_FRAMES = 16, TS_HAZARD_STRINGS = 12 << 10 };
+
+// The place of a string among those of its hazard. 0 is the empty one.
+typedef uint16_t ts_hazard_string;
+
 typedef struct {
-    uint32_t kind, line;
-    ts_dim3 tile, thread;
-    char file[1024];
+    ts_hazard_string function, path;
+    uint32_t line; // Without one, the path is that of the host's program or library, if any.
+} ts_hazard_frame;
+
+// The user's frames, from the innermost on.
+typedef struct {
+    uint32_t count;
+    ts_hazard_frame items[TS_HAZARD_FRAMES];
+} ts_hazard_stack;
+
+typedef struct {
+    uint32_t kind, actor;
+    ts_dim3 tile, thread, grid, block;
+    ts_hazard_string name; // Of the kernel or the call.
+    ts_hazard_string stream, action;
+    ts_hazard_stack device, host;
 } ts_hazard_side;
 
 // It describes the first time that its two lines met, or the time that stopped the program.
@@ -43,13 +86,17 @@ typedef struct {
     uint32_t kind;
     uint32_t stop; // Which of the detector's stops was for it, or 0.
     uint64_t count;
-    ts_dim3 grid, block;
-    bool is_shared;
+    uint64_t identity; // Equal for findings that count as one.
+    uint32_t space;
+    bool is_one_launch;   // Its sides are threads of the same.
     bool wants_name;      // A debugger may find a better one.
     uint64_t address;     // Of the first byte in conflict. 0 for a barrier.
-    uint64_t start, size; // Of the variable or allocation.
+    uint64_t start, size; // Of the variable or allocation. 0 if there is none.
     char variable[128];   // With its indices. It may be empty.
     ts_hazard_side first, second;
+    ts_hazard_stack allocation;
+    ts_hazard_string detail, remedy, strings_used;
+    char strings[TS_HAZARD_STRINGS];
 } ts_hazard;
 
 enum { TS_MAX_HAZARDS = 1024 };

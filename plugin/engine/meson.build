@@ -18,6 +18,7 @@ sources = files(
   'freeze.c',
   'grid_state.c',
   'hangs.c',
+  'hazards.c',
   'launches.c',
   'listing.c',
   'locations.c',

@@ -1,5 +1,6 @@
 #include "engine/triage.h"
 
+#include "engine/hazards.h"
 #include "model/hazard_names.h"
 #include "tilescope/races.h"
 #include "tilescope/session.h"
@@ -11,19 +12,6 @@ static ts_error take_whole_tiles(const ts_selector *selector, ts_grid_state *gri
         if (!ts_mask_empty(&pick->threads))
             pick->threads = pick->tile->live;
     return ts_count_selected(true, grid_state);
-}
-
-// The lines of its description, as one sentence.
-static const char *sentence_of(const ts_hazard *hazard, size_t number) {
-    char words[TS_HAZARD_TEXT];
-    ts_describe_hazard(hazard, words);
-    ts_strings lines = ts_split(words, "\n");
-    ts_text text = {0};
-    ts_addf(&text, "Hazard %zu,", number);
-    TS_EACH (line, lines)
-        ts_addf(&text, "%s %s", line - lines.items > 1 ? ", and" : "", ts_skip_space(*line));
-    ts_add(&text, ".");
-    return text.data;
 }
 
 static void note_ignored_hazards(ts_triage *triage, uint32_t ignored) {
@@ -48,14 +36,8 @@ static ts_error find_hazards(ts_triage *triage) {
     }
     triage->checked[TS_CHECK_HAZARDS] = true;
     ts_race_findings findings = ts_latest_race_findings();
-    TS_EACH (hazard, findings) {
-        ts_frame place = {.file = hazard->second.file, .line = hazard->second.line};
-        ts_add_finding(
-            triage, (ts_finding){
-                        "hazard", true, .frames = {ts_copy(ts_scratch, &place, sizeof place), 1},
-                        .place = place, .message = sentence_of(hazard, hazard - findings.items + 1),
-                        .next = "tile races", .hazard = hazard});
-    }
+    TS_EACH (hazard, findings)
+        ts_add_finding(triage, ts_hazard_finding(hazard, hazard - findings.items + 1));
     note_ignored_hazards(triage, findings.ignored);
     return NULL;
 }

@@ -14,9 +14,3 @@ tool_sources += files(
   'state.c',
   'supervisor.c',
 )
-
-# GCC has it among its own files, where clang-tidy does not look.
-backtrace = declare_dependency(
-  compile_args: '-idirafter' + run_command('gcc', '-print-file-name=include', check: true).stdout().strip(),
-  dependencies: compiler.find_library('backtrace', static: true),
-)

@@ -85,24 +85,14 @@ static ts_error read_header(const ts_hazards **remote, ts_hazards *header) {
                : ts_errorf("The program has overwritten its list of hazards.");
 }
 
-static void make_safe(char *text, size_t size) {
-    text[size - 1] = 0;
-    snprintf(text, size, "%s", ts_fit(ts_format("%s", text), size));
-}
-
 static ts_error read_hazards(const ts_hazards *header, ts_race_findings *findings) {
     findings->items = TS_NEW(ts_scratch, ts_hazard, header->count);
     findings->count = header->count;
     if (header->count)
         TS_TRY(emu_read(header->items, findings->items, header->count * sizeof(ts_hazard)));
-    TS_EACH (hazard, *findings) {
-        if (hazard->kind >= TS_SAME_VALUE || hazard->first.kind > TS_ACCESS_EXIT ||
-            hazard->second.kind > TS_ACCESS_EXIT)
+    TS_EACH (hazard, *findings)
+        if (!ts_is_sound_hazard(hazard))
             return ts_errorf("The program has overwritten its list of hazards.");
-        make_safe(hazard->variable, sizeof hazard->variable);
-        make_safe(hazard->first.file, sizeof hazard->first.file);
-        make_safe(hazard->second.file, sizeof hazard->second.file);
-    }
     findings->unlisted = header->unlisted;
     findings->ignored = header->ignored_by_environment % (1U << TS_HAZARD_KINDS);
     findings->has_run = true;
@@ -174,12 +164,13 @@ static ts_error name_element(ts_viewpoint viewpoint, const char *name, const ts_
 }
 
 // The source text from the start of that line on. It is empty where the file cannot be read.
-static ts_error find_source_line(const ts_hazard_side *side, const char **line) {
+static ts_error find_source_line(const ts_hazard *hazard, const char **line) {
+    const ts_hazard_frame *place = ts_hazard_place(&hazard->second);
     const char *path;
-    TS_TRY(ts_symbols->source_path(side->file, &path));
-    if (!side->line || ts_read_text_file(path, line))
+    TS_TRY(ts_symbols->source_path(ts_hazard_file(hazard, place), &path));
+    if (!place->line || ts_read_text_file(path, line))
         *line = "";
-    for (uint32_t number = 1; number < side->line && **line; number++) {
+    for (uint32_t number = 1; number < place->line && **line; number++) {
         *line += strcspn(*line, "\n");
         *line += **line == '\n';
     }
@@ -194,7 +185,7 @@ static ts_error name_by_pointer(const ts_hazard *hazard, const char **name) {
     if (!is_on_device)
         return NULL;
     const char *line;
-    TS_TRY(find_source_line(&hazard->second, &line));
+    TS_TRY(find_source_line(hazard, &line));
     for (const char *at = line, *end; *at && *at != '\n' && !*name; at = end) {
         for (end = at + 1; is_in_name(*at) && is_in_name(*end);)
             end++;

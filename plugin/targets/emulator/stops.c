@@ -49,6 +49,7 @@ const char *emu_stop_words(void) {
         [TS_STOP_HIT] = "tile met a breakpoint",
         [TS_STOP_FAULT] = "CUDA fault",
         [TS_STOP_RACE] = "hazard",
+        [TS_STOP_HOST_RACE] = "hazard",
         [TS_STOP_DEADLOCK] = "deadlock",
         [TS_STOP_ONLY_FROZEN] = "only frozen work is left",
         [TS_STOP_STEP_FROZEN] = "thread is frozen",
@@ -143,7 +144,8 @@ ts_error emu_accept_stop(void) {
     if (!is_at_runtime_stop())
         return NULL;
     TS_TRY(emu_begin_snapshot());
-    TS_TRY(emu_switch_fiber(fitting_thread()));
+    if (emu_state.stop != TS_STOP_HOST_RACE)
+        TS_TRY(emu_switch_fiber(fitting_thread()));
     TS_TRY(EMU_SET(wants_pause, false));
     return EMU_SET(stop, TS_STOP_NONE);
 }
@@ -267,7 +269,7 @@ ts_error emu_after_stop(ts_stop_news *news) {
     if (emu_state.current == &emu_address->host)
         TS_TRY(emu_fill_shadows());
     const char *explanation = explanation_of(reason);
-    if (reason == TS_STOP_RACE)
+    if (reason == TS_STOP_RACE || reason == TS_STOP_HOST_RACE)
         TS_TRY(emu_explain_race(&explanation));
     TS_TRY(ts_host->restore_focus());
     *news = (ts_stop_news){explanation ? ts_trim(explanation, strlen(explanation)) : NULL,
