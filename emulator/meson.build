@@ -1,4 +1,5 @@
 emulator_sources = files('../common/model/cuda_headers.c', '../common/model/hazard_names.c')
+emulator_sources += files('../common/model/host_faults.c')
 foreach folder : [
   'api',
   'checks',

@@ -5,6 +5,7 @@ sources = files(
   'floats.c',
   'format.c',
   'hazard_names.c',
+  'host_faults.c',
   'loops.c',
   'mask.c',
   'members.c',

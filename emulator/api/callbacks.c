@@ -1,6 +1,8 @@
 #include "emulator/api/callbacks.h"
 
+#include "emulator/api/float_modes.h"
 #include "emulator/api/output.h"
+#include "emulator/checks/protection.h"
 
 static pthread_cond_t change = PTHREAD_COND_INITIALIZER;
 static tsrt_task current;
@@ -10,6 +12,8 @@ static uint64_t begun, ended, awaited, abandoned;
 static __thread bool is_server;
 
 static void call(void) {
+    tsrt_float_modes devices = tsrt_use_device_floats();
+    tsrt_close_memory(true);
     pthread_mutex_unlock(&tsrt_api_lock);
     tsrt_in_callback = true;
     if (current.call.function)
@@ -17,6 +21,7 @@ static void call(void) {
     else
         current.call.callback(current.call.stream, status, current.call.data);
     tsrt_in_callback = false;
+    tsrt_use_host_floats(devices);
     pthread_mutex_lock(&tsrt_api_lock);
 }
 
@@ -30,8 +35,10 @@ static void *serve(void *unused) {
         ended++;
         pthread_cond_broadcast(&change);
         // The host went its way, and may never call again for the work that follows.
-        if (abandoned == ended)
+        if (abandoned == ended) {
             after_abandoned();
+            tsrt_close_memory(false);
+        }
     }
     return unused;
 }

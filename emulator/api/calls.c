@@ -1,5 +1,8 @@
 #include "emulator/api/calls.h"
 
+#include "emulator/api/float_modes.h"
+#include "emulator/checks/protection.h"
+
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +11,8 @@
 pthread_mutex_t tsrt_api_lock = PTHREAD_MUTEX_INITIALIZER;
 cudaError_t tsrt_noticed_fault;
 __thread bool tsrt_in_callback, tsrt_is_per_thread_call;
+static __thread tsrt_float_modes programs_modes;
+static __thread const char *current_call;
 
 // A CUDA thread has a last error of its own.
 static cudaError_t *last_error(void) {
@@ -30,6 +35,8 @@ cudaError_t tsrt_begin_call_despite_fault(const char *name) {
     if (tsrt_on_device())
         return tsrt_unsupported(name, " in a kernel");
     pthread_mutex_lock(&tsrt_api_lock);
+    programs_modes = tsrt_use_device_floats();
+    current_call = name;
     return tsrt_in_callback ? cudaErrorNotPermitted : cudaSuccess;
 }
 
@@ -40,8 +47,11 @@ cudaError_t tsrt_begin_call(const char *name) {
 cudaError_t tsrt_end_call(cudaError_t result) {
     if (result && result != cudaErrorNotReady)
         *last_error() = result;
-    if (!tsrt_on_device())
-        pthread_mutex_unlock(&tsrt_api_lock);
+    if (tsrt_on_device())
+        return result;
+    tsrt_close_memory(strstr(current_call, "Synchronize"));
+    tsrt_use_host_floats(programs_modes);
+    pthread_mutex_unlock(&tsrt_api_lock);
     return result;
 }
 

@@ -3,7 +3,7 @@
 
 #include "emulator/api/pointers.h"
 #include "emulator/api/streams.h"
-#include "emulator/checks/regions.h"
+#include "emulator/checks/protection.h"
 #include "emulator/textures/arrays.h"
 
 #include <string.h>
@@ -51,6 +51,9 @@ static void fill_row(uint8_t *row, size_t size, uint32_t value, uint32_t value_s
 
 static void move_bytes(const tsrt_task *task) {
     cudaExtent extent = task->bytes.extent;
+    tsrt_open_bytes(task->bytes.to.start, span_of(task->bytes.to, extent));
+    if (task->type == cudaGraphNodeTypeMemcpy)
+        tsrt_open_bytes(task->bytes.from.start, span_of(task->bytes.from, extent));
     for (size_t z = 0; z < extent.depth; z++) {
         for (size_t y = 0; y < extent.height; y++) {
             uint8_t *to = row_at(task->bytes.to, y, z), *from = NULL;

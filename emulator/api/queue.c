@@ -3,6 +3,7 @@
 #include "emulator/api/callbacks.h"
 #include "emulator/api/output.h"
 #include "emulator/checks/detector.h"
+#include "emulator/checks/protection.h"
 #include "emulator/checks/stacks.h"
 
 #include <stdlib.h>
@@ -146,6 +147,7 @@ bool tsrt_is_idle(cudaStream_t stream) {
 }
 
 static void let_others_in(void) {
+    tsrt_close_memory(false);
     pthread_mutex_unlock(&tsrt_api_lock);
     nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
     pthread_mutex_lock(&tsrt_api_lock);

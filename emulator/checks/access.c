@@ -1,5 +1,6 @@
 // Finds the area that an access belongs to, and the words for one that belongs to none.
 #include "emulator/checks/detector.h"
+#include "emulator/checks/protection.h"
 #include "emulator/checks/windows.h"
 #include "emulator/device/device.h"
 
@@ -158,6 +159,7 @@ tsrt_area *tsrt_find_area(ts_fiber *thread, const uint8_t *address, size_t size,
         if (holds(own[count].region.start, own[count].readable, address))
             return allow_or_fault(thread, &own[count], address, size, alignment, writes);
     tsrt_area *area = tsrt_area_at(address);
+    tsrt_open_area(area, NULL, SIZE_MAX);
     if (!area || area->is_freed || device_reaches(device_of(thread), &area->region, writes))
         return allow_or_fault(thread, area, address, size, alignment, writes);
     fault_on_other_device(thread, area, address, writes);

@@ -34,9 +34,11 @@ typedef struct tsrt_area {
     bool is_shared, is_freed, is_dynamic, is_reserved;
     uint32_t shared_offset;   // In the window.
     struct tsrt_page *shadow; // NULL until the race detector needs it.
-    void *block;              // What the C library gave.
+    void *block;              // With its margins. NULL if the memory is not the runtime's.
     tsrt_share share;         // Its size is 0 unless other processes can reach the area.
     struct tsrt_area *next_to_release;
+    struct tsrt_chunk *chunk; // NULL unless it is device memory.
+    ts_emulated_allocation *listed;
     uint32_t made_at; // From tsrt_host_stack, or 0.
 } tsrt_area;
 

@@ -1,5 +1,8 @@
+#include "emulator/checks/chunks.h"
 #include "emulator/checks/detector.h"
 #include "emulator/checks/spans.h"
+#include "emulator/checks/symbols.h"
+#include "emulator/device/device.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -54,7 +57,32 @@ static tsrt_area *overlapping(tsrt_region region) {
     return found ? *found : NULL;
 }
 
+static void list_for_debugger(tsrt_area *area) {
+    ts_emulated_allocation **first = &tilescope_emulator.allocations;
+    ts_emulated_allocation *added = area->listed = malloc(sizeof *added);
+    if (!added)
+        return;
+    *added =
+        (ts_emulated_allocation){*first, first, (uintptr_t)area->region.start, area->region.size};
+    pthread_mutex_lock(&tsrt_reporting);
+    for (uint32_t stack = area->made_at, count = 0; stack && count < TS_ALLOCATION_CALLERS;
+         stack = tsrt_top_of(stack).caller)
+        added->callers[count++] = tsrt_top_of(stack).address;
+    pthread_mutex_unlock(&tsrt_reporting);
+    if (added->next)
+        added->next->link = &added->next;
+    *first = added;
+}
+
+static void unlist(ts_emulated_allocation *listed) {
+    *listed->link = listed->next;
+    if (listed->next)
+        listed->next->link = listed->link;
+    free(listed);
+}
+
 static tsrt_area *add(tsrt_region region) {
+    LOCK_UNTIL_RETURN;
     tsrt_area *area = malloc(sizeof *area);
     if (!area)
         return NULL;
@@ -64,15 +92,39 @@ static tsrt_area *add(tsrt_region region) {
         region.reach = TSRT_FOR_PEERS;
     *area = (tsrt_area){.region = region, .readable = region.size, .writable = region.size};
     tsrt_area **found = tsearch(area, &tree, compare);
-    if (found && *found == area)
-        return area;
-    free(area);
-    return NULL;
+    if (!found || *found != area) {
+        free(area);
+        return NULL;
+    }
+    area->made_at = region.variable ? 0 : tsrt_host_stack();
+    if (region.kind == TSRT_DEVICE) {
+        tsrt_catch_signals();
+        list_for_debugger(area);
+    }
+    return area;
+}
+
+static size_t margin_of(tsrt_region_kind kind, size_t size) {
+    return (kind == TSRT_HEAP ? HEAP_MARGIN : SMALL_MARGIN) +
+           (size < MOST_MARGIN ? size : MOST_MARGIN);
+}
+
+static size_t block_size(tsrt_region_kind kind, size_t size) {
+    return size + 2 * margin_of(kind, size) + ALIGNMENT;
+}
+
+static void free_block(tsrt_chunk *chunk, void *block, size_t size) {
+    if (chunk)
+        tsrt_return_block(chunk, block, size);
+    else
+        free(block);
 }
 
 static void forget(tsrt_area *area) {
     tdelete(area, &tree, compare);
-    free(area->block);
+    if (area->listed)
+        unlist(area->listed);
+    free_block(area->chunk, area->block, block_size(area->region.kind, area->region.size));
     free(area);
 }
 
@@ -92,16 +144,18 @@ void *tsrt_allocate(tsrt_region_kind kind, size_t size) {
     if (size > PTRDIFF_MAX / 2)
         return NULL;
     LOCK_UNTIL_RETURN;
-    size_t margin = kind == TSRT_HEAP ? HEAP_MARGIN : SMALL_MARGIN;
-    margin += size < MOST_MARGIN ? size : MOST_MARGIN;
-    uint8_t *block = calloc(1, size + 2 * margin + ALIGNMENT);
+    size_t margin = margin_of(kind, size), whole = block_size(kind, size);
+    tsrt_chunk *chunk = NULL;
+    uint8_t *block = kind == TSRT_DEVICE || kind == TSRT_HEAP ? tsrt_take_block(whole, &chunk)
+                                                              : calloc(1, whole);
     tsrt_area *area =
         block ? add((tsrt_region){align_up(block + margin, ALIGNMENT), size, kind}) : NULL;
     if (!area) {
-        free(block);
+        free_block(chunk, block, whole);
         return NULL;
     }
     area->block = block;
+    area->chunk = chunk;
     // Kernels mostly touch all of an array, and large pages spare them most of the page faults.
     if (size >= 2 * (size_t)LARGE_PAGE)
         madvise(align_up(area->region.start, PAGE), (size / PAGE - 1) * PAGE, MADV_HUGEPAGE);
@@ -124,6 +178,7 @@ bool tsrt_register_host_memory(void *start, size_t size) {
 // The margins keep an allocation's pages to itself.
 bool tsrt_export(const tsrt_region *region, tsrt_share *share) {
     tsrt_area *area = (tsrt_area *)region;
+    tsrt_open_chunk(area->chunk);
     if (!area->share.size && !tsrt_begin_sharing(&area->share, region->start, region->size))
         return false;
     *share = area->share;
@@ -133,10 +188,12 @@ bool tsrt_export(const tsrt_region *region, tsrt_share *share) {
 void *tsrt_import(const tsrt_share *share) {
     uint8_t *start = tsrt_join_sharing(share);
     tsrt_area *area = start ? add((tsrt_region){start, share->size, TSRT_DEVICE}) : NULL;
-    if (area)
+    if (area) {
         area->share = *share;
-    else if (start)
+        area->chunk = tsrt_adopt_pages(start, share->size);
+    } else if (start) {
         tsrt_end_sharing(share, start, true);
+    }
     return area ? start : NULL;
 }
 
@@ -151,6 +208,9 @@ void tsrt_release(const tsrt_region *region) {
     tsrt_expire_spans();
     if (tsrt_detects_races())
         tsrt_detect_release(area);
+    // The pages that take the place of the shared ones are open.
+    if (area->share.size && area->chunk)
+        tsrt_open_chunk(area->chunk);
     if (area->share.size)
         tsrt_end_sharing(&area->share, region->start, tsrt_is_imported(region));
     if (!area->block) {
@@ -160,6 +220,8 @@ void tsrt_release(const tsrt_region *region) {
     allocated_bytes -=
         region->kind == TSRT_DEVICE || region->kind == TSRT_MANAGED ? region->size : 0;
     area->is_freed = true;
+    if (area->listed)
+        area->listed->is_freed = true;
     area->readable = area->writable = 0;
     if (region->size >= 2 * (size_t)PAGE)
         madvise(align_up(region->start, PAGE), (region->size / PAGE - 1) * PAGE, MADV_DONTNEED);

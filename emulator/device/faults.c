@@ -1,5 +1,7 @@
 // A thread has done what a GPU would not allow.
+#include "emulator/checks/protection.h"
 #include "emulator/device/device.h"
+#include "emulator/device/handlers.h"
 #include "emulator/execution/cores.h"
 #include "tilescope/emulated_events.h"
 
@@ -68,7 +70,7 @@ void tsrt_retire_fault(void) {
     device->fault.fiber = NULL;
 }
 
-static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+static const int SIGNALS[] = {SIGBUS, SIGFPE, SIGILL};
 static struct sigaction programs_own[NSIG];
 
 static void save_interrupted(ts_fiber *fiber, const void *interrupted) {
@@ -98,7 +100,16 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
     greg_t *registers = ((ucontext_t *)interrupted)->uc_mcontext.gregs;
     if (number == SIGILL && remove_trap(registers[REG_RIP]))
         return;
-    if (tsrt_own_core ? !tsrt_thread() : !tsrt_is_on_stack(tsrt_thread(), registers[REG_RSP])) {
+    bool is_hosts =
+        tsrt_own_core ? !tsrt_thread() : !tsrt_is_on_stack(tsrt_thread(), registers[REG_RSP]);
+    if (number == SIGSEGV && tsrt_mend_fault(cause, interrupted, is_hosts))
+        return;
+    if (number == SIGSEGV && is_hosts) {
+        tsrt_explain_host_fault(cause, interrupted);
+        tsrt_pass_fault_to_program(cause, interrupted);
+        return;
+    }
+    if (is_hosts) {
         // The instruction faults again, and then for the program.
         sigaction(number, &programs_own[number], NULL);
         if (cause->si_code <= 0)
@@ -122,7 +133,14 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
 }
 
 void tsrt_catch_signals(void) {
+    static bool are_caught;
+    if (are_caught)
+        return;
+    are_caught = true;
     struct sigaction ours = {.sa_sigaction = take_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
     for (size_t index = 0; index < sizeof SIGNALS / sizeof *SIGNALS; index++)
         sigaction(SIGNALS[index], &ours, &programs_own[SIGNALS[index]]);
+    // The handler may itself touch memory that is closed.
+    ours.sa_flags |= SA_NODEFER;
+    tsrt_keep_fault_handler(&ours);
 }

@@ -1,4 +1,5 @@
 // The host's side of running the device, and of waiting for it.
+#include "emulator/checks/protection.h"
 #include "emulator/device/device.h"
 #include "emulator/execution/cores.h"
 #include "emulator/execution/light.h"
@@ -9,7 +10,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 // Another host thread or process may be about to write what the device waits for.
 enum { MILLISECONDS_FOR_OTHER_THREADS = 10000 };
@@ -35,14 +35,11 @@ bool tsrt_run(void) {
         return false;
     // The host may have changed memory, so each spin has to be proved again.
     uint64_t progress = ++tsrt_progress;
-    // Device code rounds to nearest and keeps subnormals, whatever the program has chosen.
-    uint32_t programs_mode = _mm_getcsr();
-    _mm_setcsr(_MM_MASK_MASK);
+    tsrt_reopen_memory();
     if (tsrt_run_lightly())
         tsrt_last_outcome = TSRT_LAUNCH_ENDED;
     else
         enter_device();
-    _mm_setcsr(programs_mode);
     tsrt_enforce_time_limit();
     if (tsrt_progress != progress || tsrt_last_outcome != TSRT_STALLED)
         stalls = 0;
@@ -93,6 +90,7 @@ void tsrt_wait_in_vain(void (*let_others_in)(void)) {
         _exit(EXIT_FAILURE);
     }
     tsrt_request_stop(is_frozen ? TS_STOP_ONLY_FROZEN : TS_STOP_DEADLOCK, NULL);
+    tsrt_reopen_memory();
     enter_device();
 }
 

@@ -7,6 +7,7 @@ emulator_sources += files(
   'devices.c',
   'exit.c',
   'faults.c',
+  'handlers.c',
   'host.c',
   'idleness.c',
   'lanes.c',

@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 enum { MOST_CORES = 256, HELPER_STACK = 2 << 20, BRIEF_WAITS = 16 };
 static const uint64_t NO_TILE = UINT64_MAX;
@@ -59,7 +58,6 @@ void tsrt_abandon_tile(void) {
 }
 
 static void *help(void *self) {
-    _mm_setcsr(_MM_MASK_MASK);
     for (;;) {
         await_change(&((core *)self)->is_working, false);
         work_as(self);

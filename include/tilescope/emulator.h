@@ -8,7 +8,7 @@
 
 // Raise it when the layout or meaning of anything here changes, because a program outlives the
 // Tilescope that built it.
-enum { TS_EMULATOR_VERSION = 4 };
+enum { TS_EMULATOR_VERSION = 5 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
 
@@ -219,6 +219,16 @@ typedef struct {
     char name[256], access[192];
 } ts_emulated_fault;
 
+enum { TS_ALLOCATION_CALLERS = 24 };
+
+// Device memory, for a debugger to explain the host's fault in it.
+typedef struct ts_emulated_allocation {
+    struct ts_emulated_allocation *next, **link;
+    uint64_t start, size;
+    bool is_freed;
+    uint64_t callers[TS_ALLOCATION_CALLERS]; // Return addresses from the innermost on, up to a 0.
+} ts_emulated_allocation;
+
 enum { TS_MAX_WATCHED = 256, TS_MAX_CAUGHT = 64, TS_CAUGHT_BYTES = 256 };
 
 // What a catch of writes or reads watches. A shared address is an offset in the window.
@@ -267,6 +277,8 @@ typedef struct {
     uint32_t kernel_count;
     bool is_exiting;
     bool lacks_lines; // It has chosen code that no debugger can stop in.
+    bool expects_faults; // It mends some of the host's SIGSEGVs, so the debugger must pass them on.
+    ts_emulated_allocation *allocations;
 
     // Both sides write these, as they do `attention`, `current` and `held`.
     ts_resident *shared_owner; // Whose shared memory is in place.

@@ -34,6 +34,10 @@ typedef struct {
     ts_error (*was_interrupted)(bool *answer);
     // The signal that caused it, such as "SIGFPE", or NULL.
     ts_error (*stop_signal)(const char **answer);
+    // The address that the selected thread's SIGSEGV was for, or 0.
+    ts_error (*fault_address)(uint64_t *address);
+    // While it is on, SIGSEGV goes to the program unseen. It ends with the process.
+    ts_error (*pass_faults)(bool is_on);
     ts_error (*instructions)(uint64_t start, uint64_t end, ts_instructions *instructions);
 } ts_process_ops;
 

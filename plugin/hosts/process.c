@@ -95,6 +95,17 @@ static ts_error stop_signal(const char **name) {
     return NULL;
 }
 
+static ts_error fault_address(uint64_t *address) {
+    TS_ASK("fault_address", "()");
+    *address = PyLong_AsUnsignedLongLongMask(question.answer);
+    return NULL;
+}
+
+static ts_error pass_faults(bool is_on) {
+    TS_ASK("pass_faults", "(i)", is_on);
+    return NULL;
+}
+
 static ts_error instructions(uint64_t start, uint64_t end, ts_instructions *into) {
     TS_ASK("instructions", "(KK)", start, end);
     *into = (ts_instructions){0};
@@ -122,5 +133,7 @@ const ts_process_ops ts_python_process = {
     .step_over = step_over,
     .was_interrupted = was_interrupted,
     .stop_signal = stop_signal,
+    .fault_address = fault_address,
+    .pass_faults = pass_faults,
     .instructions = instructions,
 };

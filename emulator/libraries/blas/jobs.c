@@ -1,8 +1,9 @@
 #include "emulator/libraries/blas/jobs.h"
 
+#include "emulator/api/float_modes.h"
 #include "emulator/api/pointers.h"
 #include "emulator/api/streams.h"
-#include "emulator/checks/regions.h"
+#include "emulator/checks/protection.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,7 @@ static bool admit(const tsrt_job *job, const tsrt_matrix *matrix, bool writes) {
     unsigned __int128 count = 1 + (unsigned __int128)(matrix->rows - 1) * llabs(matrix->row_step) +
                               (unsigned __int128)(matrix->columns - 1) * llabs(matrix->column_step);
     size_t size = count >> 56 ? SIZE_MAX : (size_t)count * tsrt_element_size(matrix->type);
+    tsrt_open_bytes(start, size);
     return tsrt_is_within_allocation(start, size) || fault(job, matrix, start, size, writes);
 }
 
@@ -82,8 +84,10 @@ tsrt_blas_status tsrt_take_scalar(tsrt_scalar *scalar, const char *name, const v
                                   tsrt_element type, bool is_on_device) {
     if (!place)
         return TSRT_BLAS_INVALID_VALUE;
+    tsrt_float_modes hosts = tsrt_use_device_floats();
     *scalar = is_on_device ? (tsrt_scalar){tsrt_vector(name, place, type, 1, 1)}
                            : (tsrt_scalar){.value = tsrt_load_number(place, type)};
+    tsrt_use_host_floats(hosts);
     return TSRT_BLAS_SUCCESS;
 }
 

@@ -6,6 +6,7 @@ sources = files(
   'effects.c',
   'faults.c',
   'frozen.c',
+  'host_faults.c',
   'link.c',
   'races.c',
   'reads.c',

@@ -6,6 +6,7 @@
 #include "targets/emulator/current_fiber.h"
 #include "targets/emulator/debug_state.h"
 #include "targets/emulator/faults.h"
+#include "targets/emulator/host_faults.h"
 #include "targets/emulator/races.h"
 #include "targets/emulator/shadows.h"
 #include "tilescope/session.h"
@@ -34,7 +35,7 @@ bool emu_runtime_stopped(void) {
     this_run()->accepted = TS_STOP_NONE;
     if (!error && is_at_runtime_stop())
         return true;
-    error = error ?: emu_write_debug_state() ?: emu_check_shadows();
+    error = error ?: emu_pass_faults() ?: emu_write_debug_state() ?: emu_check_shadows();
     if (error)
         (void)ts_host->notice(error->message); // There is no other way to report it.
     return false;
@@ -271,6 +272,8 @@ ts_error emu_after_stop(ts_stop_news *news) {
     const char *explanation = explanation_of(reason);
     if (reason == TS_STOP_RACE || reason == TS_STOP_HOST_RACE)
         TS_TRY(emu_explain_race(&explanation));
+    if (!reason)
+        TS_TRY(emu_explain_host_fault(&explanation));
     TS_TRY(ts_host->restore_focus());
     *news = (ts_stop_news){explanation ? ts_trim(explanation, strlen(explanation)) : NULL,
                            reason == TS_STOP_FAULT || reason == TS_STOP_DEADLOCK,

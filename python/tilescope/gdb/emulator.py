@@ -137,6 +137,26 @@ def _words() -> list[int]:
     return [word & _WORD_MASK for word in words]
 
 
+_passing = contextlib.ExitStack()
+
+
+def _pass_faults(is_on: bool) -> None:
+    _passing.close()
+    if not is_on:
+        return
+    row = gdb.execute("info signals SIGSEGV", to_string=True).split("SIGSEGV")[1].split()
+    stops, prints, passes = ("" if answer == "Yes" else "no" for answer in row[:3])
+    handle = partial(gdb.execute, to_string=True)
+    handle("handle SIGSEGV nostop noprint pass")
+    _passing.callback(handle, f"handle SIGSEGV {prints}print {stops}stop {passes}pass")
+    gdb.events.exited.connect(_stop_passing)
+    _passing.callback(gdb.events.exited.disconnect, _stop_passing)
+
+
+def _stop_passing(event: gdb.ExitedEvent) -> None:
+    _passing.close()
+
+
 class Cpu:
     _signal: str | None = None
     _skipped: tuple[tuple[gdb.Breakpoint, int], ...] = ()
@@ -153,6 +173,14 @@ class Cpu:
 
     def stop_signal(self) -> str | None:
         return self._signal
+
+    def fault_address(self) -> int:
+        with contextlib.suppress(gdb.error), temporarily("language", "c"):
+            return int(gdb.parse_and_eval("$_siginfo._sifields._sigfault.si_addr"))
+        return 0
+
+    def pass_faults(self, is_on: int) -> None:
+        _pass_faults(bool(is_on))
 
     def is_emulated(self) -> bool:
         return is_emulated()

@@ -130,6 +130,17 @@ class Stops(Cpu):
     def stop_signal(self) -> str | None:
         return self.signal
 
+    def fault_address(self) -> int:
+        words = session.thread().GetStopDescription(256) or ""
+        found = re.search(r"fault address[:=] ?(0x[0-9a-f]+)", words)
+        return int(found[1], 16) if found else 0
+
+    def pass_faults(self, is_on: int) -> None:
+        signals = session.process().GetUnixSignals()
+        signals.SetShouldStop(signal.SIGSEGV, not is_on)
+        signals.SetShouldNotify(signal.SIGSEGV, not is_on)
+        signals.SetShouldSuppress(signal.SIGSEGV, False)
+
     def before_debug_state(self) -> None:
         """For the host to tidy its breakpoints."""
 
