@@ -1,8 +1,10 @@
 #include "emulator/api/allocation.h"
 
 #include "emulator/api/capture.h"
+#include "emulator/api/order.h"
 #include "emulator/api/streams.h"
-#include "emulator/checks/regions.h"
+#include "emulator/checks/detector.h"
+#include "emulator/checks/rivals.h"
 
 #include <sys/queue.h>
 #include <unistd.h>
@@ -80,7 +82,10 @@ static void set_live(graph_memory *memory, bool is_live) {
 }
 
 static void change_graph_memory(const tsrt_task *task) {
-    set_live(task->object, task->type == cudaGraphNodeTypeMemAlloc);
+    graph_memory *memory = task->object;
+    bool allocates = task->type == cudaGraphNodeTypeMemAlloc;
+    (allocates ? tsrt_note_allocation : tsrt_note_free)(memory->start);
+    set_live(memory, allocates);
 }
 
 cudaError_t tsrt_allocation_task(tsrt_task *task, void **pointer, size_t size) {
@@ -162,14 +167,24 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr *pointer, cudaExtent extent) {
                          ?: allocate_rows(&pointer->ptr, &pointer->pitch, extent));
 }
 
+static void perform_allocation(const tsrt_task *task) {
+    tsrt_note_allocation(task->pointer);
+}
+
 cudaError_t tsrt_allocate_in_stream(void **pointer, size_t size, int device, cudaStream_t stream) {
     tsrt_task task;
     if (stream->capture && size)
         return tsrt_allocation_task(&task, pointer, size) ?: tsrt_submit(stream, task);
     cudaError_t error = allocate(pointer, TSRT_DEVICE, size);
-    if (!error && size)
-        tsrt_assign(*pointer, device, TSRT_AS_ITS_POOL);
-    return error;
+    if (error || !size)
+        return error;
+    tsrt_assign(*pointer, device, TSRT_AS_ITS_POOL);
+    task =
+        (tsrt_task){cudaGraphNodeTypeMemAlloc, .perform = perform_allocation, .pointer = *pointer};
+    tsrt_sign_task(&task);
+    if (tsrt_detects_races())
+        tsrt_enqueue(stream, task);
+    return cudaSuccess;
 }
 
 cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream) {
@@ -188,14 +203,25 @@ static cudaError_t free_now(const void *pointer) {
     return tsrt_valid_if(memory->is_live) ?: (set_live(memory, false), cudaSuccess);
 }
 
+// cudaFree waits for the device, but not for memory that a stream or a graph has allocated.
+static cudaError_t wait_for_users(const void *pointer) {
+    const tsrt_region *region = tsrt_region_at(pointer);
+    if (region->reach != TSRT_AS_ITS_POOL && !graph_memory_at(pointer)) {
+        int owner = region->device;
+        return tsrt_synchronize_device() ?: (tsrt_note_awaited_device(owner), cudaSuccess);
+    }
+    return tsrt_forbid_capture(NULL) ?: tsrt_drain(NULL) ?: (tsrt_note_free_by_host(pointer), cudaSuccess);
+}
+
 cudaError_t cudaFree(void *pointer) {
     if (tsrt_on_device())
         return tsrt_end_call(pointer ? tsrt_valid_if(begins(pointer, TSRT_HEAP)) ?: release(pointer)
                                      : cudaSuccess);
-    return TSRT_CALL(pointer ? check_freeable(pointer) ?: tsrt_synchronize_device() ?: free_now(pointer) : cudaSuccess);
+    return TSRT_CALL(pointer ? check_freeable(pointer) ?: wait_for_users(pointer) ?: free_now(pointer) : cudaSuccess);
 }
 
 static void perform_free(const tsrt_task *task) {
+    tsrt_note_free(task->pointer);
     free_now(task->pointer);
 }
 

@@ -13,6 +13,11 @@ cudaError_t tsrt_noticed_fault;
 __thread bool tsrt_in_callback, tsrt_is_per_thread_call;
 static __thread tsrt_float_modes programs_modes;
 static __thread const char *current_call;
+__thread const char *tsrt_outer_call;
+
+const char *tsrt_call_name(void) {
+    return tsrt_outer_call ?: current_call;
+}
 
 // A CUDA thread has a last error of its own.
 static cudaError_t *last_error(void) {

@@ -22,6 +22,19 @@ cudaError_t tsrt_begin_call(const char *name);
 cudaError_t tsrt_begin_call_despite_fault(const char *name);
 cudaError_t tsrt_end_call(cudaError_t result);
 
+// The body of an API function that calls another. Findings then name this one.
+#define TSRT_FORWARD(result)                                                                       \
+    ({                                                                                             \
+        const char *outer_call = tsrt_outer_call;                                                  \
+        tsrt_outer_call = outer_call ?: __func__;                                                  \
+        __auto_type forwarded = (result);                                                          \
+        tsrt_outer_call = outer_call;                                                              \
+        forwarded;                                                                                 \
+    })
+extern __thread const char *tsrt_outer_call;
+// The function that the program has called.
+const char *tsrt_call_name(void);
+
 // Gives a result through a pointer that the caller may have left NULL.
 #define TSRT_GIVE(place, value)                                                                    \
     ((place) ? (*(place) = (value), cudaSuccess) : cudaErrorInvalidValue)

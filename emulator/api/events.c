@@ -25,15 +25,11 @@ static void finish_event(void *event) {
     tsrt_drop(((cudaEvent_t)event)->tally);
 }
 
-static void finish_moment(void *moment) {
-    tsrt_drop(((tsrt_moment *)moment)->tally);
-}
-
-static const tsrt_kind EVENT = {finish_event}, MOMENT = {finish_moment};
+static const tsrt_kind EVENT = {finish_event};
 
 static void begin_moment(cudaEvent_t event, uint64_t record) {
     forget_record(event);
-    event->moment = tsrt_create(&MOMENT, sizeof(tsrt_moment));
+    event->moment = tsrt_new_moment();
     *event->moment = (tsrt_moment){.tally = tsrt_retain(event->tally), .record = record};
 }
 
@@ -82,14 +78,6 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
     return TSRT_CALL(check(event) ?: (tsrt_withdraw(event), cudaSuccess));
 }
 
-static void reach(const tsrt_task *task) {
-    tsrt_moment *moment = task->object;
-    moment->is_reached = true;
-    clock_gettime(CLOCK_MONOTONIC, &moment->time);
-    if (moment->tally)
-        tsrt_reach_tally(moment->tally, moment->record);
-}
-
 static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
     if (stream->capture) {
         forget_record(event);
@@ -97,8 +85,7 @@ static cudaError_t record(cudaEvent_t event, cudaStream_t stream) {
         tsrt_add_nodes(&event->frontier, stream->frontier.items, stream->frontier.count);
     } else {
         begin_moment(event, event->tally ? ++event->tally->counts->recorded : 0);
-        tsrt_enqueue(stream,
-                     (tsrt_task){cudaGraphNodeTypeEventRecord, tsrt_retain(event->moment), reach});
+        tsrt_enqueue(stream, tsrt_recording_task(event->moment));
     }
     return cudaSuccess;
 }
@@ -164,6 +151,7 @@ cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEve
 static cudaError_t export(cudaIpcEventHandle_t *handle, cudaEvent_t event) {
     if (!event->tally || event->tally->has_joined)
         return cudaErrorInvalidResourceHandle;
+    event->tally->is_known_elsewhere = true;
     tsrt_write_handle(handle->reserved, TSRT_EVENT_HANDLE, &event->tally->share);
     return cudaSuccess;
 }
@@ -174,6 +162,8 @@ cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t *handle, cudaEvent_t even
 
 static cudaError_t import(cudaEvent_t *event, const tsrt_share *share) {
     tsrt_tally *tally = tsrt_join_tally(share);
+    if (tally)
+        tally->is_known_elsewhere = true;
     return tally ? issue(event, cudaEventInterprocess | cudaEventDisableTiming, tally)
                  : cudaErrorInvalidResourceHandle;
 }

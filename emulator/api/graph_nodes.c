@@ -3,6 +3,7 @@
 #include "emulator/api/copies.h"
 #include "emulator/api/graphs.h"
 #include "emulator/api/launches.h"
+#include "emulator/api/order.h"
 
 static const tsrt_kind CONDITION;
 
@@ -80,6 +81,7 @@ static cudaError_t add(TSRT_NEW_NODE, cudaGraphNodeParams *wanted) {
     cudaError_t error = tsrt_valid_if(node && wanted) ?: tsrt_check_nodes(graph, after, count) ?: make_task(&task, wanted);
     if (error)
         return error;
+    tsrt_sign_task(&task);
     cudaGraph_t child =
         wanted->type == cudaGraphNodeTypeGraph ? tsrt_copy_graph(wanted->graph.graph) : NULL;
     cudaGraphNode_t added = *node = tsrt_add_node(graph, task, after, count);

@@ -1,5 +1,6 @@
 // Turns each way to launch a kernel into a task.
 #include "emulator/api/kernels.h"
+#include "emulator/api/order.h"
 #include "emulator/api/output.h"
 #include "emulator/api/streams.h"
 #include "emulator/checks/regions.h"
@@ -76,7 +77,7 @@ cudaError_t tsrt_launch_child(struct tsrt_launch launch, const tsrt_kernel *kern
     if (error)
         return error;
     memcpy(task.launch.closure, parameters, kernel->translated->parameter_bytes);
-    tsrt_enqueue_child(task, launch.stream == cudaStreamTailLaunch);
+    tsrt_enqueue_child(task, launch.stream);
     return cudaSuccess;
 }
 
@@ -104,6 +105,7 @@ cudaError_t tsrt_change_kernel_task(tsrt_task *task, const cudaKernelNodeParams 
     if (error)
         return error;
     changed.launch.device = task->launch.device;
+    tsrt_sign_task(&changed);
     tsrt_drop(task->object);
     return TSRT_GIVE(task, changed);
 }

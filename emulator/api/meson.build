@@ -12,6 +12,7 @@ emulator_sources += files(
   'handles.c',
   'kernels.c',
   'launches.c',
+  'order.c',
   'output.c',
   'peers.c',
   'pointers.c',

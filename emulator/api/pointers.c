@@ -80,7 +80,7 @@ static cudaError_t check_location(cudaMemLocation location) {
 
 cudaError_t cudaMemPrefetchAsync_v2(const void *pointer, size_t size, cudaMemLocation location,
                                     unsigned flags, cudaStream_t stream) {
-    return TSRT_CALL(check_managed(pointer, size) ?: check_location(location) ?: tsrt_valid_if(!flags) ?: tsrt_find_stream(&stream));
+    return TSRT_CALL(check_managed(pointer, size) ?: check_location(location) ?: tsrt_valid_if(!flags) ?: tsrt_pass_through(stream));
 }
 
 cudaError_t cudaMemAdvise_v2(const void *pointer, size_t size, cudaMemoryAdvise advice,
@@ -94,5 +94,5 @@ cudaError_t cudaMemAdvise_v2(const void *pointer, size_t size, cudaMemoryAdvise 
 
 cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t size,
                                      unsigned flags) {
-    return TSRT_CALL(check_managed(pointer, size) ?: tsrt_valid_if(flags) ?: tsrt_find_stream(&stream));
+    return TSRT_CALL(check_managed(pointer, size) ?: tsrt_valid_if(flags) ?: tsrt_pass_through(stream));
 }

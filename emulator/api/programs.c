@@ -1,6 +1,7 @@
 // An instantiated graph: its nodes, in an order in which one stream can do them.
 #include "emulator/api/graphs.h"
 #include "emulator/api/launches.h"
+#include "emulator/api/order.h"
 #include "emulator/api/streams.h"
 
 typedef struct {
@@ -9,6 +10,8 @@ typedef struct {
     struct {
         const void *node; // Only a name: the graph may be gone.
         tsrt_task task;
+        size_t index, edge_count; // These and `after` count the graph's nodes, and not the steps.
+        size_t *after;
     } steps[];
 } sequence;
 
@@ -22,12 +25,15 @@ typedef struct {
 
 struct CUgraphExec_st {
     sequence *whole;
+    tsrt_moment *last_end; // Each launch follows the one before, in whichever stream that is.
 };
 
 static void finish_sequence(void *object) {
     sequence *own = object;
-    for (size_t index = 0; index < own->count; index++)
+    for (size_t index = 0; index < own->count; index++) {
         tsrt_drop(own->steps[index].task.object);
+        tsrt_drop(own->steps[index].after);
+    }
 }
 
 static void finish_choice(void *object) {
@@ -38,6 +44,7 @@ static void finish_choice(void *object) {
 
 static void finish_program(void *program) {
     tsrt_drop(((cudaGraphExec_t)program)->whole);
+    tsrt_drop(((cudaGraphExec_t)program)->last_end);
 }
 
 static const tsrt_kind SEQUENCE = {finish_sequence}, CHOICE = {finish_choice},
@@ -52,8 +59,17 @@ static void unfold(const sequence *own) {
     for (tsrt_condition *each = own->conditions; each; each = each->next)
         if (each->has_first_value)
             each->value = each->first_value;
-    for (size_t index = 0; index < own->count; index++)
-        follow_with_copy(&own->steps[index].task);
+    tsrt_fork *fork = tsrt_new_fork(own->count);
+    for (__auto_type step = own->steps; step < own->steps + own->count; step++) {
+        if (fork)
+            tsrt_follow_with(tsrt_entering_task(fork));
+        for (size_t edge = 0; fork && edge < step->edge_count; edge++)
+            tsrt_follow_with(tsrt_following_task(fork, step->after[edge]));
+        follow_with_copy(&step->task);
+        if (fork)
+            tsrt_follow_with(tsrt_leaving_task(fork, step->index));
+    }
+    tsrt_drop(fork);
 }
 
 static void perform_sequence(const tsrt_task *task) {
@@ -102,6 +118,13 @@ static bool can_go(cudaGraphNode_t node, const bool *is_placed) {
     return !is_placed[node->index];
 }
 
+static size_t *indices_of(tsrt_nodes nodes) {
+    size_t *indices = tsrt_create(NULL, nodes.count * sizeof *indices);
+    for (size_t index = 0; index < nodes.count; index++)
+        indices[index] = nodes.items[index]->index;
+    return indices;
+}
+
 // NULL if it has a cycle. Nodes are mostly made in order, so one round mostly places them all.
 static sequence *arrange(cudaGraph_t graph) {
     size_t count = graph->nodes.count;
@@ -114,7 +137,8 @@ static sequence *arrange(cudaGraph_t graph) {
             cudaGraphNode_t node = graph->nodes.items[index];
             if (can_go(node, is_placed)) {
                 is_placed[index] = true;
-                own->steps[own->count].node = node;
+                own->steps[own->count] = (__typeof__(*own->steps)){
+                    node, .index = index, node->after.count, indices_of(node->after)};
                 is_sound &= make_step(&own->steps[own->count++].task, node);
             }
         }
@@ -159,11 +183,22 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t program, cudaStream_t stream) {
     return TSRT_CALL(check(program) ?: tsrt_find_stream(&stream));
 }
 
+static cudaError_t launch(cudaGraphExec_t program, cudaStream_t stream) {
+    tsrt_task whole = {cudaGraphNodeTypeGraph, tsrt_retain(program->whole), perform_sequence};
+    if (stream->capture)
+        return tsrt_submit(stream, whole);
+    tsrt_moment *earlier_end = program->last_end, *end = tsrt_new_moment();
+    program->last_end = tsrt_retain(end);
+    if (earlier_end)
+        tsrt_enqueue(stream, (tsrt_task){cudaGraphNodeTypeWaitEvent, earlier_end});
+    cudaError_t error = tsrt_submit(stream, whole);
+    tsrt_enqueue(stream, tsrt_recording_task(end));
+    tsrt_drop(end);
+    return error;
+}
+
 cudaError_t cudaGraphLaunch(cudaGraphExec_t program, cudaStream_t stream) {
-    return TSRT_CALL(
-        check(program)
-            ?: tsrt_submit(stream, (tsrt_task){cudaGraphNodeTypeGraph, tsrt_retain(program->whole),
-                                               perform_sequence}));
+    return TSRT_CALL(check(program) ?: tsrt_find_stream(&stream) ?: launch(program, stream));
 }
 
 // A launch that is still queued keeps the sequence that it was given.
@@ -183,6 +218,7 @@ static cudaError_t change_kernel(cudaGraphExec_t program, const void *node,
     for (size_t index = 0; index < old->count; index++) {
         changed->steps[index] = old->steps[index];
         tsrt_retain(old->steps[index].task.object);
+        tsrt_retain(old->steps[index].after);
         if (old->steps[index].node == node)
             error = tsrt_change_kernel_task(&changed->steps[index].task, kernel);
     }

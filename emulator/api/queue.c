@@ -1,10 +1,9 @@
 #include "emulator/api/queue.h"
 
 #include "emulator/api/callbacks.h"
+#include "emulator/api/order.h"
 #include "emulator/api/output.h"
-#include "emulator/checks/detector.h"
 #include "emulator/checks/protection.h"
-#include "emulator/checks/stacks.h"
 
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -16,6 +15,8 @@ typedef struct work {
     uint64_t ticket;  // Of its launch or call, once that has begun.
     uint64_t ordinal; // Of a launch, among its kernel's.
     struct work *last_child, *last_tail;
+    tsrt_turn turn;
+    tsrt_fork *children;
 } work;
 
 cudaStream_t tsrt_legacy_streams[TSRT_MOST_DEVICES];
@@ -26,11 +27,37 @@ static work *performing;
 static size_t pending;
 static struct { size_t pending, blocking_pending; } devices[TSRT_MOST_DEVICES];
 
+static void finish_moment(void *object) {
+    tsrt_moment *moment = object;
+    tsrt_drop(moment->tally);
+    tsrt_empty_past(&moment->past);
+}
+
+tsrt_moment *tsrt_new_moment(void) {
+    static const tsrt_kind MOMENT = {finish_moment};
+    return tsrt_create(&MOMENT, sizeof(tsrt_moment));
+}
+
+static void reach(const tsrt_task *task) {
+    tsrt_moment *moment = task->object;
+    moment->is_reached = true;
+    clock_gettime(CLOCK_MONOTONIC, &moment->time);
+    if (moment->tally)
+        tsrt_reach_tally(moment->tally, moment->record);
+}
+
+tsrt_task tsrt_recording_task(tsrt_moment *moment) {
+    return (tsrt_task){cudaGraphNodeTypeEventRecord, tsrt_retain(moment), reach};
+}
+
 static work *add_work(work *before_it, cudaStream_t stream, tsrt_task task) {
     work *added = tsrt_resize(NULL, 1, sizeof *added);
     *added = (work){.task = task, .stream = tsrt_retain(stream), .ordinal = UINT64_MAX};
-    if (task.type == cudaGraphNodeTypeKernel && !task.launch.host_stack && tsrt_detects_races())
-        added->task.launch.host_stack = tsrt_host_stack();
+    if (task.type == cudaGraphNodeTypeKernel)
+        added->task.launch.host_stack = task.stack;
+    added->turn = tsrt_new_turn(tsrt_on_device() ? TSRT_BY_KERNEL
+                                : before_it      ? TSRT_BY_GRAPH
+                                                 : TSRT_BY_HOST);
     // As on a GPU, only the host's launches are counted.
     if (task.type == cudaGraphNodeTypeKernel && !tsrt_on_device())
         added->ordinal = tsrt_count_launch(&task.launch);
@@ -46,6 +73,7 @@ static work *add_work(work *before_it, cudaStream_t stream, tsrt_task task) {
 }
 
 static void remove_work(work *done) {
+    tsrt_end_turn(&done->turn, done->stream, &done->task);
     TAILQ_REMOVE(&queue, done, links);
     done->stream->pending--;
     pending--;
@@ -53,6 +81,7 @@ static void remove_work(work *done) {
     devices[done->stream->device].blocking_pending -= tsrt_is_blocking(done->stream);
     tsrt_drop(done->stream);
     tsrt_drop(done->task.object);
+    tsrt_drop(done->children);
     free(done);
 }
 
@@ -68,17 +97,30 @@ void tsrt_follow_with(tsrt_task task) {
     add_child(performing, task, false);
 }
 
-void tsrt_enqueue_child(tsrt_task task, bool is_tail) {
+void tsrt_enqueue_child(tsrt_task task, cudaStream_t stream) {
     work *parent = TAILQ_FIRST(&queue);
     while (parent->task.type != cudaGraphNodeTypeKernel ||
            parent->ticket != tsrt_thread()->tile->launch->number)
         parent = TAILQ_NEXT(parent, links);
-    add_child(parent, task, is_tail);
+    task.call_name = task.type == cudaGraphNodeTypeMemset ? "cudaMemsetAsync" : "cudaMemcpyAsync";
+    task.stack = parent->task.stack;
+    bool is_tail = stream == cudaStreamTailLaunch;
+    tsrt_fork *fork = parent->children = parent->children ?: tsrt_new_fork(0);
+    if (is_tail || !fork) {
+        add_child(parent, task, is_tail);
+        return;
+    }
+    size_t branch = tsrt_branch_of_child(fork, stream);
+    add_child(parent, tsrt_entering_task(fork), false);
+    add_child(parent, tsrt_following_task(fork, branch), false);
+    add_child(parent, task, false);
+    add_child(parent, tsrt_leaving_task(fork, branch), false);
 }
 
 // Begins it if need be, and tells whether it is over. A fault cancels what has not begun.
 static bool advance(work *next) {
     const tsrt_task *task = &next->task;
+    tsrt_begin_turn(&next->turn, next->stream, task);
     switch (task->type) {
     case cudaGraphNodeTypeKernel:
         if (!next->ticket && tsrt_sticky_error)
@@ -136,6 +178,8 @@ void tsrt_pump(void) {
 }
 
 void tsrt_enqueue(cudaStream_t stream, tsrt_task task) {
+    if (!pending)
+        tsrt_settle_operations();
     add_work(NULL, stream, task);
     tsrt_pump();
 }
@@ -153,7 +197,16 @@ static void let_others_in(void) {
     pthread_mutex_lock(&tsrt_api_lock);
 }
 
-static cudaError_t wait_for(void *object, bool is_stream) {
+static void note_awaited(void *object, bool is_stream) {
+    if (!is_stream)
+        tsrt_note_awaited_moment(object);
+    else if (object)
+        tsrt_note_awaited_stream(object);
+    else
+        tsrt_note_awaited_device(tsrt_current_device());
+}
+
+static cudaError_t wait_for(void *object, bool is_stream, bool orders) {
     tsrt_retain(object);
     for (tsrt_pump(); is_stream ? !tsrt_is_idle(object) : !tsrt_is_reached(object); tsrt_pump()) {
         tsrt_flush_output(); // A deadlock ends the program.
@@ -162,15 +215,21 @@ static cudaError_t wait_for(void *object, bool is_stream) {
         else
             tsrt_wait_in_vain(let_others_in);
     }
+    if (orders)
+        note_awaited(object, is_stream);
     tsrt_drop(object);
     tsrt_flush_output();
     return tsrt_noticed_fault = (cudaError_t)tsrt_sticky_error;
 }
 
 cudaError_t tsrt_wait_until_idle(cudaStream_t stream) {
-    return wait_for(stream, true);
+    return wait_for(stream, true, true);
+}
+
+cudaError_t tsrt_drain(cudaStream_t stream) {
+    return wait_for(stream, true, false);
 }
 
 cudaError_t tsrt_wait_for(const tsrt_moment *moment) {
-    return wait_for((void *)moment, false);
+    return wait_for((void *)moment, false, true);
 }

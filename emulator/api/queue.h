@@ -2,6 +2,7 @@
 #pragma once
 
 #include "emulator/api/tallies.h"
+#include "emulator/checks/operations.h"
 
 typedef struct tsrt_capture tsrt_capture;
 
@@ -18,6 +19,8 @@ struct CUstream_st {
     uint64_t held_in_pass; // The last look through the queue that met unfinished work of its.
     tsrt_capture *capture;
     tsrt_nodes frontier; // What the next captured node will follow.
+    struct tsrt_stream_name name;
+    tsrt_past past; // What its next task comes after.
 };
 
 // Each is made before any other stream of its device.
@@ -40,7 +43,11 @@ typedef struct {
     // For an event that processes share: which of its records this is.
     tsrt_tally *tally;
     uint64_t record;
+    tsrt_past past;
 } tsrt_moment;
+
+// An object for tsrt_drop.
+tsrt_moment *tsrt_new_moment(void);
 
 static inline bool tsrt_is_reached(const tsrt_moment *moment) {
     return moment->is_reached ||
@@ -67,7 +74,14 @@ typedef struct tsrt_task {
             void *data;
         } call;
         void *pointer;
+        size_t branch;
     };
+    // The rest is for the race detector.
+    const char *call_name;
+    uint32_t stack;
+    uint32_t serialised_devices; // It follows all their earlier work, and precedes all the later.
+    bool is_staged;              // The host waits for it to begin, but not to end.
+    bool seems_to_wait;
 } tsrt_task;
 
 // Each of these three takes over the task's reference.
@@ -75,8 +89,11 @@ typedef struct tsrt_task {
 void tsrt_enqueue(cudaStream_t stream, tsrt_task task);
 // For `perform`: the stream does this next, after any that were already added so.
 void tsrt_follow_with(tsrt_task task);
-// For a CUDA thread: it comes after the thread's launch, and before the rest of the stream.
-void tsrt_enqueue_child(tsrt_task task, bool is_tail);
+// For a CUDA thread: it comes after the thread's launch, and before the rest of the host's stream.
+void tsrt_enqueue_child(tsrt_task task, cudaStream_t stream);
+
+// One that reaches the moment. It takes a reference of its own.
+tsrt_task tsrt_recording_task(tsrt_moment *moment);
 
 // Does all that can be done without waiting for the host.
 void tsrt_pump(void);
@@ -85,6 +102,8 @@ bool tsrt_is_idle(cudaStream_t stream);
 // These return the device's fault, if it has one.
 cudaError_t tsrt_wait_until_idle(cudaStream_t stream);
 cudaError_t tsrt_wait_for(const tsrt_moment *moment);
+// For a wait that only the emulator needs. On a GPU the host would go on, so this orders nothing.
+cudaError_t tsrt_drain(cudaStream_t stream);
 
 // Whether its work is ordered with the legacy stream's.
 static inline bool tsrt_is_blocking(cudaStream_t stream) {

@@ -7,21 +7,25 @@ enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
 
 static void finish_stream(void *stream) {
     free(((cudaStream_t)stream)->frontier.items);
+    tsrt_empty_past(&((cudaStream_t)stream)->past);
 }
 
 static const tsrt_kind STREAM = {finish_stream};
 
-static cudaStream_t new_stream(void) {
+static cudaStream_t new_stream(tsrt_stream_kind kind) {
+    static uint32_t of_kind[TSRT_CREATED + 1];
     static uint64_t count;
     cudaStream_t stream = tsrt_issue(tsrt_create(&STREAM, sizeof *stream));
     stream->device = tsrt_current_device();
     stream->id = ++count;
+    stream->name = (struct tsrt_stream_name){kind, ++of_kind[kind], stream->device};
     return stream;
 }
 
 static cudaStream_t of_current_device(cudaStream_t *streams) {
     cudaStream_t *own = &streams[tsrt_current_device()];
-    return *own = *own ?: new_stream();
+    return *own =
+               *own ?: new_stream(streams == tsrt_legacy_streams ? TSRT_LEGACY : TSRT_PER_THREAD);
 }
 
 cudaError_t tsrt_find_stream(cudaStream_t *stream) {
@@ -38,7 +42,7 @@ static cudaError_t create(cudaStream_t *handle, unsigned flags, int priority) {
     if (!handle || flags & ~cudaStreamNonBlocking)
         return cudaErrorInvalidValue;
     of_current_device(tsrt_legacy_streams);
-    cudaStream_t stream = *handle = new_stream();
+    cudaStream_t stream = *handle = new_stream(TSRT_CREATED);
     stream->flags = flags;
     stream->priority = priority > LEAST_PRIORITY      ? LEAST_PRIORITY
                        : priority < GREATEST_PRIORITY ? GREATEST_PRIORITY

@@ -2,17 +2,26 @@
 #include "emulator/api/streams.h"
 
 #include "emulator/api/capture.h"
+#include "emulator/api/order.h"
 
 cudaError_t tsrt_submit(cudaStream_t stream, tsrt_task task) {
     cudaError_t error = tsrt_find_stream(&stream) ?: tsrt_check_implicit_capture(stream);
     if (!error && task.type == cudaGraphNodeTypeKernel && task.launch.device != stream->device)
         error = cudaErrorInvalidResourceHandle;
+    tsrt_sign_task(&task);
     if (error)
         tsrt_drop(task.object);
     else if (stream->capture)
         error = tsrt_capture_task(stream, task);
     else
         tsrt_enqueue(stream, task);
+    return error;
+}
+
+cudaError_t tsrt_pass_through(cudaStream_t stream) {
+    cudaError_t error = tsrt_find_stream(&stream);
+    if (!error && !stream->capture)
+        tsrt_enqueue(stream, (tsrt_task){cudaGraphNodeTypeEmpty});
     return error;
 }
 

@@ -9,7 +9,7 @@ typedef struct tsrt_tally {
         _Atomic uint64_t recorded, reached;
     } * counts;
     tsrt_share share;
-    bool has_joined;
+    bool has_joined, is_known_elsewhere;
 } tsrt_tally;
 
 // Both give an object for tsrt_drop, or NULL.

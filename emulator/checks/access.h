@@ -40,6 +40,8 @@ typedef struct tsrt_area {
     struct tsrt_chunk *chunk; // NULL unless it is device memory.
     ts_emulated_allocation *listed;
     uint32_t made_at; // From tsrt_host_stack, or 0.
+    // NULL until an operation touches it.
+    struct tsrt_footprints *footprints;
 } tsrt_area;
 
 // The different ways in which the program declares dynamic shared memory. NULL past the last.

@@ -18,6 +18,7 @@
 
 #include "emulator/checks/findings.h"
 #include "emulator/checks/history.h"
+#include "emulator/checks/rivals.h"
 
 enum { SAFEPOINTS = 1 << 18 };
 
@@ -47,6 +48,10 @@ uint32_t tsrt_safepoint_number(uint64_t safepoint) {
             return index;
         }
     }
+}
+
+uint64_t tsrt_numbered_safepoint(uint32_t number) {
+    return safepoints[number] == UINT64_MAX ? 0 : safepoints[number];
 }
 
 static bool is_plain(tsrt_access_kind kind) {
@@ -87,9 +92,8 @@ static tsrt_reported_access reported_access(const visit *it, tsrt_record record)
     ts_access_kind kind = record.kind < TSRT_WRITE ? TS_ACCESS_READ : TS_ACCESS_WRITE;
     if (is_atomic(record.kind))
         kind = TS_ACCESS_UPDATE;
-    uint64_t safepoint = safepoints[record.safepoint];
     return (tsrt_reported_access){kind, record.tile - it->tile->launch->first_tile, record.thread,
-                                  safepoint == UINT64_MAX ? 0 : safepoint};
+                                  tsrt_numbered_safepoint(record.safepoint)};
 }
 
 static void report(visit *it, ts_hazard_kind kind, tsrt_reported_access first,
@@ -107,6 +111,11 @@ static inline bool is_concurrent(const visit *it, tsrt_record earlier) {
 
 static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
                                             const uint8_t *address) {
+    if (tsrt_may_be_rival(it->tile, earlier)) {
+        it->stops |= tsrt_meet_rival(it->tile->resident, it->tile->launch->operation, it->area,
+                                     earlier, it->record, address);
+        return;
+    }
     ts_hazard_kind kind = hazard_between(earlier, it->record, it->area->is_shared);
     if (kind != TS_HAZARD_KINDS)
         report(it, kind, reported_access(it, earlier), address);
@@ -129,7 +138,8 @@ static inline void remember(visit *it, tsrt_page *page, size_t extent, int plane
     tsrt_record *last = record_in(page, extent, plane, cell);
     if (plane != TSRT_WRITES && is_concurrent(it, *last)) {
         tsrt_record *far = record_in(page, extent, plane + 1, cell);
-        if (tsrt_distance(*last, it->record) >= tsrt_distance(*far, it->record) ||
+        if ((tsrt_distance(*last, it->record) >= tsrt_distance(*far, it->record) &&
+             !tsrt_may_be_rival(it->tile, *far)) ||
             !is_concurrent(it, *far))
             *far = *last;
     }
@@ -205,6 +215,9 @@ static void visit_pages(visit *it) {
         pages = tsrt_pages_of(it->area);
     }
     tsrt_begin_event();
+    if (!it->area->is_shared)
+        it->stops |= tsrt_meet_area(it->tile->resident, it->tile->launch->operation, it->area,
+                                    it->record, address);
     for (size_t left = it->access->size, size; left; left -= size) {
         size_t from = offset % TSRT_PAGE_SIZE;
         size = left < TSRT_PAGE_SIZE - from ? left : TSRT_PAGE_SIZE - from;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "emulator/checks/clocks.h"
+#include "emulator/checks/operations.h"
 #include "emulator/checks/shadow.h"
 
 typedef enum { TSRT_FOR_GRID, TSRT_FOR_TILE, TSRT_SCOPES } tsrt_scope;
@@ -27,6 +28,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first_tile, tiles; // Tile numbers.
+    tsrt_operation *operation;
 } tsrt_launch_history;
 
 typedef struct {
@@ -60,7 +62,12 @@ static inline uint64_t tsrt_key(uint32_t tile, uint32_t who) {
 
 bool tsrt_clock_covers(tsrt_clock clock, tsrt_record earlier);
 
-// Launches are taken to be in order, and an earlier tile's shared memory was another memory.
+// It is of another launch, or of a copy, and that may be in no order with this launch.
+static inline bool tsrt_may_be_rival(const tsrt_tile_history *tile, tsrt_record earlier) {
+    return tsrt_has_rivals && earlier.tile - tile->launch->first_tile >= tile->launch->tiles;
+}
+
+// An earlier tile's shared memory was another memory.
 static inline bool tsrt_is_ordered(const tsrt_tile_history *tile, uint32_t thread,
                                    tsrt_record earlier, bool is_shared) {
     if (earlier.tile == tile->number) {
@@ -72,7 +79,8 @@ static inline bool tsrt_is_ordered(const tsrt_tile_history *tile, uint32_t threa
                 (earlier.kind < TSRT_WRITE ? tile->warp_exchange : tile->warp_barrier)[warp])
             return true;
     } else if (is_shared || earlier.tile - tile->launch->first_tile >= tile->launch->tiles) {
-        return true;
+        return __builtin_expect(!tsrt_has_rivals, 1) || is_shared ||
+               tsrt_follows(tile->launch->operation, earlier.tile);
     }
     return tile->has_clocks && tsrt_clock_covers(tile->threads[thread].known, earlier);
 }

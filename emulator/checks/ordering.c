@@ -9,14 +9,12 @@
 #include <string.h>
 
 static tsrt_launch_history launches[TS_MAX_LAUNCHES];
-static uint32_t next_tile = 1, launches_running;
+static uint32_t launches_running;
 
 static void number_tiles(const ts_emulated_launch *launch) {
-    tsrt_launch_history *history = &launches[launch - tilescope_emulator.launches];
-    uint64_t tiles = ts_volume(launch->grid);
-    history->tiles = tiles < INT32_MAX ? tiles : INT32_MAX;
-    history->first_tile = next_tile <= UINT32_MAX - history->tiles ? next_tile : 1;
-    next_tile = history->first_tile + history->tiles;
+    tsrt_operation *operation = tsrt_current_operation;
+    launches[launch - tilescope_emulator.launches] =
+        (tsrt_launch_history){operation->first_tile, operation->tiles, operation};
 }
 
 void tsrt_order_launch_begins(const ts_emulated_launch *launch) {
@@ -108,6 +106,7 @@ void tsrt_detect_fence(ts_fiber *fiber, bool is_for_tile) {
     tsrt_tile_history *tile = tsrt_history_of(fiber->tile);
     tsrt_thread_history *history = &tile->threads[fiber->thread];
     tsrt_clock clock = past_of(fiber);
+    tile->launch->operation->has_fenced |= !is_for_tile;
     history->fenced[TSRT_FOR_TILE] = clock;
     if (!is_for_tile)
         history->fenced[TSRT_FOR_GRID] = clock;

@@ -1,5 +1,6 @@
 #include "emulator/checks/chunks.h"
 #include "emulator/checks/detector.h"
+#include "emulator/checks/footprints.h"
 #include "emulator/checks/spans.h"
 #include "emulator/checks/symbols.h"
 #include "emulator/device/device.h"
@@ -125,6 +126,7 @@ static void forget(tsrt_area *area) {
     if (area->listed)
         unlist(area->listed);
     free_block(area->chunk, area->block, block_size(area->region.kind, area->region.size));
+    tsrt_free_footprints(area);
     free(area);
 }
 

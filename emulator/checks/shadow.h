@@ -12,6 +12,7 @@ typedef struct {
 } tsrt_record;
 
 uint32_t tsrt_safepoint_number(uint64_t safepoint);
+uint64_t tsrt_numbered_safepoint(uint32_t number);
 
 // The fewer kinds of barrier join two threads, the farther apart they are.
 static inline int tsrt_distance(tsrt_record a, tsrt_record b) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "emulator/checks/findings.h"
+#include "emulator/checks/operations.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -26,12 +27,14 @@ typedef struct {
 // Finds an access of theirs that conflicts with the host's. A write is preferred to a read.
 bool tsrt_find_unawaited(tsrt_area *area, const uint8_t *start, size_t size, bool host_writes,
                          tsrt_unawaited *found);
+// The host has waited for these.
+void tsrt_host_learns(const tsrt_past *past);
 // The host has seen that operation's signal, which counts as a wait for it.
 void tsrt_host_follows(uint32_t operation);
 
 // Each may be NULL.
 extern struct tsrt_host_hooks {
-    // An operation has ended that touched the area. Areas of every kind come here, each once.
+    // An operation has ended that touched the area. Memory from cudaMalloc does not come here.
     void (*after_touch)(tsrt_area *area);
     // The host has waited for an operation that it had not waited for before.
     void (*after_wait)(void);

@@ -31,7 +31,8 @@ ALWAYS_INLINE bool read_cell(const visit *it, tsrt_page *page, size_t cell) {
     if (is_concurrent(it, last, cell)) {
         if (!far)
             return false;
-        if (tsrt_distance(last[cell], it->record) >= tsrt_distance(far[cell], it->record) ||
+        if ((tsrt_distance(last[cell], it->record) >= tsrt_distance(far[cell], it->record) &&
+             !tsrt_may_be_rival(it->tile, far[cell])) ||
             !is_concurrent(it, far, cell))
             far[cell] = last[cell];
     }

@@ -27,8 +27,8 @@ cudaError_t cudaMemcpy2DToArray(tsrt_array *array, size_t x, size_t y, const voi
                                 size_t pitch, size_t width, size_t height, cudaMemcpyKind kind) {
     cudaPitchedPtr to = {0};
     return FIND(to, array, x, y, width, &height)
-               ?: cudaMemcpy2D(to.ptr, to.pitch, from, pitch_of(pitch, width, height), width,
-                               height, kind);
+               ?: TSRT_FORWARD(cudaMemcpy2D(to.ptr, to.pitch, from, pitch_of(pitch, width, height),
+                                            width, height, kind));
 }
 
 cudaError_t cudaMemcpy2DToArrayAsync(tsrt_array *array, size_t x, size_t y, const void *from,
@@ -36,15 +36,16 @@ cudaError_t cudaMemcpy2DToArrayAsync(tsrt_array *array, size_t x, size_t y, cons
                                      cudaStream_t stream) {
     cudaPitchedPtr to = {0};
     return FIND(to, array, x, y, width, &height)
-               ?: cudaMemcpy2DAsync(to.ptr, to.pitch, from, pitch_of(pitch, width, height), width,
-                                    height, kind, stream);
+               ?: TSRT_FORWARD(cudaMemcpy2DAsync(to.ptr, to.pitch, from,
+                                                 pitch_of(pitch, width, height), width, height,
+                                                 kind, stream));
 }
 
 cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, const tsrt_array *array, size_t x,
                                   size_t y, size_t width, size_t height, cudaMemcpyKind kind) {
     cudaPitchedPtr from = {0};
     return FIND(from, array, x, y, width, &height)
-               ?: cudaMemcpy2D(to, pitch, from.ptr, from.pitch, width, height, kind);
+               ?: TSRT_FORWARD(cudaMemcpy2D(to, pitch, from.ptr, from.pitch, width, height, kind));
 }
 
 cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, const tsrt_array *array, size_t x,
@@ -52,7 +53,8 @@ cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, const tsrt_array 
                                        cudaStream_t stream) {
     cudaPitchedPtr from = {0};
     return FIND(from, array, x, y, width, &height)
-               ?: cudaMemcpy2DAsync(to, pitch, from.ptr, from.pitch, width, height, kind, stream);
+               ?: TSRT_FORWARD(cudaMemcpy2DAsync(to, pitch, from.ptr, from.pitch, width, height,
+                                                 kind, stream));
 }
 
 cudaError_t cudaMemcpy2DArrayToArray(tsrt_array *to, size_t to_x, size_t to_y,
@@ -60,31 +62,35 @@ cudaError_t cudaMemcpy2DArrayToArray(tsrt_array *to, size_t to_x, size_t to_y,
                                      size_t height, cudaMemcpyKind kind) {
     cudaPitchedPtr from = {0};
     return FIND(from, array, x, y, width, &height)
-               ?: cudaMemcpy2DToArray(to, to_x, to_y, from.ptr, from.pitch, width, height, kind);
+               ?: TSRT_FORWARD(cudaMemcpy2DToArray(to, to_x, to_y, from.ptr, from.pitch, width,
+                                                   height, kind));
 }
 
 cudaError_t cudaMemcpyToArray(tsrt_array *array, size_t x, size_t y, const void *from, size_t size,
                               cudaMemcpyKind kind) {
     cudaPitchedPtr to = {0};
-    return FIND(to, array, x, y, size, NULL) ?: cudaMemcpy(to.ptr, from, size, kind);
+    return FIND(to, array, x, y, size, NULL) ?: TSRT_FORWARD(cudaMemcpy(to.ptr, from, size, kind));
 }
 
 cudaError_t cudaMemcpyToArrayAsync(tsrt_array *array, size_t x, size_t y, const void *from,
                                    size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
     cudaPitchedPtr to = {0};
-    return FIND(to, array, x, y, size, NULL) ?: cudaMemcpyAsync(to.ptr, from, size, kind, stream);
+    return FIND(to, array, x, y, size, NULL)
+               ?: TSRT_FORWARD(cudaMemcpyAsync(to.ptr, from, size, kind, stream));
 }
 
 cudaError_t cudaMemcpyFromArray(void *to, const tsrt_array *array, size_t x, size_t y, size_t size,
                                 cudaMemcpyKind kind) {
     cudaPitchedPtr from = {0};
-    return FIND(from, array, x, y, size, NULL) ?: cudaMemcpy(to, from.ptr, size, kind);
+    return FIND(from, array, x, y, size, NULL)
+               ?: TSRT_FORWARD(cudaMemcpy(to, from.ptr, size, kind));
 }
 
 cudaError_t cudaMemcpyFromArrayAsync(void *to, const tsrt_array *array, size_t x, size_t y,
                                      size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
     cudaPitchedPtr from = {0};
-    return FIND(from, array, x, y, size, NULL) ?: cudaMemcpyAsync(to, from.ptr, size, kind, stream);
+    return FIND(from, array, x, y, size, NULL)
+               ?: TSRT_FORWARD(cudaMemcpyAsync(to, from.ptr, size, kind, stream));
 }
 
 cudaError_t cudaMemcpyArrayToArray(tsrt_array *to, size_t to_x, size_t to_y,
@@ -92,5 +98,5 @@ cudaError_t cudaMemcpyArrayToArray(tsrt_array *to, size_t to_x, size_t to_y,
                                    cudaMemcpyKind kind) {
     cudaPitchedPtr from = {0};
     return FIND(from, array, x, y, size, NULL)
-               ?: cudaMemcpyToArray(to, to_x, to_y, from.ptr, size, kind);
+               ?: TSRT_FORWARD(cudaMemcpyToArray(to, to_x, to_y, from.ptr, size, kind));
 }

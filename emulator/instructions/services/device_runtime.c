@@ -95,7 +95,7 @@ SERVICE(end_launch) {
 
 static cudaError_t enqueue(cudaError_t error, const tsrt_task *task, cudaStream_t stream) {
     if (!error)
-        tsrt_enqueue_child(*task, stream == cudaStreamTailLaunch);
+        tsrt_enqueue_child(*task, stream);
     return error;
 }
 
@@ -113,9 +113,10 @@ SERVICE(fill) {
     END_CALL(enqueue(tsrt_fill_task(&task, &wanted), &task, TSRT_GET(void *, 4)));
 }
 
-// A kernel's launches run one after another, which suits any stream.
+// A kernel's launches run one after another, so a stream is only a number for the race detector.
 SERVICE(create_stream) {
-    END_CALL(STORE(void *, cudaStreamFireAndForget));
+    static uintptr_t count;
+    END_CALL(STORE(uintptr_t, (uintptr_t)cudaStreamFireAndForget + ++count));
 }
 
 SERVICE(destroy_stream) {

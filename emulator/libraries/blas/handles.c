@@ -1,4 +1,5 @@
 // cuBLAS's handles and their modes, and its copies between the host and the device.
+#include "emulator/api/order.h"
 #include "emulator/api/releases.h"
 #include "emulator/libraries/blas/jobs.h"
 #include "tilescope/emulated_events.h"
@@ -13,6 +14,7 @@ tsrt_blas_status cublasCreate_v2(tsrt_blas_handle **handle) {
 static tsrt_blas_status destroy(tsrt_blas_handle *handle) {
     pthread_mutex_lock(&tsrt_api_lock);
     tsrt_withdraw(handle);
+    tsrt_note_awaited_device(tsrt_current_device()); // On a GPU, this call waits for the device.
     pthread_mutex_unlock(&tsrt_api_lock);
     return TSRT_BLAS_SUCCESS;
 }
@@ -76,7 +78,7 @@ static tsrt_blas_status transfer(int64_t rows, int64_t columns, int64_t size, co
 // clang-format off
 #define PLACES(size) size bytes, const void *from, size from_step, void *to, size to_step
 #define TRANSFER(rows, columns, kind, stream) \
-    { return transfer(rows, columns, bytes, from, from_step, to, to_step, kind, stream); }
+    { return TSRT_FORWARD(transfer(rows, columns, bytes, from, from_step, to, to_step, kind, stream)); }
 #define TRANSFERS(verb, suffix, size, kind) \
     tsrt_blas_status cublas##verb##Vector##suffix(size n, PLACES(size)) TRANSFER(1, n, kind, NULL) \
     tsrt_blas_status cublas##verb##Matrix##suffix(size m, size n, PLACES(size)) \

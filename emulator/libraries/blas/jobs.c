@@ -1,9 +1,11 @@
 #include "emulator/libraries/blas/jobs.h"
 
 #include "emulator/api/float_modes.h"
+#include "emulator/api/order.h"
 #include "emulator/api/pointers.h"
 #include "emulator/api/streams.h"
 #include "emulator/checks/protection.h"
+#include "emulator/checks/rivals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,6 +55,17 @@ static void note_written(const tsrt_matrix *matrix) {
                            run * tsrt_element_size(matrix->type));
 }
 
+static void note_footprint(const tsrt_matrix *matrix, const uint8_t *start, bool writes) {
+    size_t size = tsrt_element_size(matrix->type);
+    bool is_by_rows = llabs(matrix->row_step) != 1 && matrix->columns > 1;
+    tsrt_matrix plain = tsrt_transpose(*matrix, is_by_rows);
+    size_t step = llabs(plain.row_step) * size, pitch = llabs(plain.column_step) * size;
+    if (step == size)
+        tsrt_note_rows(start, plain.rows * size, pitch, plain.columns, writes);
+    for (int64_t column = 0; step != size && column < plain.columns; column++)
+        tsrt_note_rows(start + column * pitch, size, step, plain.rows, writes);
+}
+
 static bool admit(const tsrt_job *job, const tsrt_matrix *matrix, bool writes) {
     if (!matrix->rows || !matrix->columns)
         return true;
@@ -62,7 +75,11 @@ static bool admit(const tsrt_job *job, const tsrt_matrix *matrix, bool writes) {
                               (unsigned __int128)(matrix->columns - 1) * llabs(matrix->column_step);
     size_t size = count >> 56 ? SIZE_MAX : (size_t)count * tsrt_element_size(matrix->type);
     tsrt_open_bytes(start, size);
-    return tsrt_is_within_allocation(start, size) || fault(job, matrix, start, size, writes);
+    if (!tsrt_is_within_allocation(start, size))
+        return fault(job, matrix, start, size, writes);
+    if (tsrt_current_operation)
+        note_footprint(matrix, start, writes);
+    return true;
 }
 
 // It has no name, and is the job's own.
@@ -106,7 +123,7 @@ static bool choose_member(const tsrt_job *job, tsrt_matrix *matrix, int64_t memb
         return true;
     }
     tsrt_matrix list = tsrt_vector(matrix->name, matrix->start, TSRT_S64, job->batch, 1);
-    if (!admit(job, &list, false))
+    if (!member && !admit(job, &list, false))
         return false;
     matrix->start = ((const void *const *)list.start)[member];
     return true;
@@ -131,7 +148,10 @@ static void perform(const tsrt_task *task) {
 static cudaError_t submit(cudaStream_t stream, const tsrt_job *job) {
     tsrt_job *copy = tsrt_create(NULL, sizeof *copy);
     *copy = *job;
-    return tsrt_submit(stream, (tsrt_task){cudaGraphNodeTypeEmpty, copy, perform});
+    tsrt_task task = {cudaGraphNodeTypeEmpty, copy, perform};
+    tsrt_sign_task(&task);
+    task.call_name = job->call;
+    return tsrt_submit(stream, task);
 }
 
 static tsrt_blas_status check_types(const tsrt_job *job) {

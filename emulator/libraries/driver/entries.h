@@ -11,7 +11,7 @@ cudaError_t tsrt_end_driver_call(bool had_error, cudaError_t result);
 #define TSRT_DRIVER(name, parameters, ...)                                                         \
     cudaError_t name parameters {                                                                  \
         bool had_error = cudaPeekAtLastError();                                                    \
-        return tsrt_end_driver_call(had_error, (__VA_ARGS__));                                     \
+        return tsrt_end_driver_call(had_error, TSRT_FORWARD((__VA_ARGS__)));                       \
     }
 
 // For one with the parameter `stream`. In a second form, NULL is the thread's own stream.
