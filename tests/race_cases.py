@@ -25,4 +25,5 @@ def run(program, *arguments, **environment):
 def findings(result):
     """The heading and the sorted lines of each."""
     found = re.findall(r"^tilescope: (.*):\n((?:  .*\n)+)", result.stderr, re.MULTILINE)
-    return [(heading, sorted(map(int, re.findall(r":(\d+)\n", sides)))) for heading, sides in found]
+    side = r"(?m)^  (?!in kernel|the memory)\w.*? at \S+:(\d+)"
+    return [(heading, sorted(map(int, re.findall(side, text)))) for heading, text in found]

@@ -80,7 +80,11 @@ static void push(tsrt_frames *frames, tsrt_frame frame) {
 
 static void add_safepoint(uint64_t safepoint, tsrt_frames *frames) {
     const ts_safepoint_record *record = tsrt_safepoint_record(safepoint);
-    push(frames, (tsrt_frame){NULL, (const char *)record + record->file, record->line});
+    for (int32_t step = 1; step; record = (const void *)((const char *)record + step)) {
+        const char *base = (const char *)record;
+        push(frames, (tsrt_frame){base + record->function, base + record->file, record->line});
+        step = record->inlined_at;
+    }
 }
 
 void tsrt_device_frames(uint64_t safepoint, tsrt_frames *frames) {

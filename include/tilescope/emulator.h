@@ -31,6 +31,8 @@ enum {
 typedef struct {
     int32_t file; // The distance from here to the file's name.
     uint32_t line : 24, kinds : 8;
+    int32_t function;   // The same to the symbol of the function that the line is in.
+    int32_t inlined_at; // The same to a record of the call, if that function was inlined. Or 0.
 } ts_safepoint_record;
 
 // In translated.h's ts_instruction, whose name the plugin has for another.

@@ -15,7 +15,7 @@
 #include <stddef.h>
 
 // Raise it when the layout or meaning of anything here changes.
-enum { TS_TRANSLATION_VERSION = 1 };
+enum { TS_TRANSLATION_VERSION = 2 };
 
 #define TS_TRANSLATION_SYMBOL "tilescope_module"
 

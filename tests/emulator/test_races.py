@@ -69,10 +69,14 @@ def test_the_verdicts_do_not_depend_on_the_schedule(source, seed):
 
 def test_a_finding_names_both_threads_and_both_lines():
     first, second = (at(SHARED, f"transpose {side}").split("/")[1] for side in (1, 2))
+    launch = f"cases.h:{line_of('races/cases.h', 'launch')}"
+    main = f"shared.cu:{line_of(SHARED, 'main')}"
     assert run(build(SHARED), "racy", "transpose").stderr.splitlines() == [
         "tilescope: read-after-write on s[3][4] in shared memory:",
         f"  thread (4,3,0) of tile 0 writes it at {first}",
         f"  thread (3,4,0) of tile 0 reads it at {second}",
+        f"  in kernel transpose, launched at {launch}, called at {main}",
+        "  Put __syncthreads() between them.",
         "tilescope: found 1 hazard.",
     ]
 

@@ -39,8 +39,9 @@ def test_it_stops_once_at_the_second_access(debug):
     assert "Breakpoint 1" in debugger("continue")
     [hazard] = debugger.json("races")["hazards"]
     side = {"tile": [0, 0, 0], "file": "shared.cu"}
-    assert hazard["first"] == {**side, "access": "write", "thread": [3, 0, 0], "line": write}
-    assert hazard["second"] == {**side, "access": "read", "thread": [40, 0, 0], "line": read}
+    first = {**side, "access": "write", "thread": [3, 0, 0], "line": write}
+    second = {**side, "access": "read", "thread": [40, 0, 0], "line": read}
+    assert hazard["first"].items() >= first.items() and hazard["second"].items() >= second.items()
     keys = "kind", "space", "variable", "count"
     assert [hazard[key] for key in keys] == ["read-after-write", "shared", "s[3]", 3]
 

@@ -114,6 +114,41 @@ x86_position debug_users_position(const x86_writer *job, size_t statement, x86_p
     return position;
 }
 
+static const debug_call *call_in_scopes(const x86_writer *job, ts_debug_info *info,
+                                        const x86_safepoint_record *at, ts_map *known,
+                                        const debug_call *call) {
+    ts_debug_frames frames = ts_debug_place_at(info, job->function->ptx, at->statement).frames;
+    const translated_file *file = job->positions[at->statement].file;
+    size_t innermost = 0;
+    for (; innermost + 1 < frames.count && file && file->is_library; innermost++)
+        file = translate_file(job->function->unit, frames.items[innermost].function->entry.file);
+    for (size_t index = frames.count - !!frames.count; index-- > innermost;) {
+        ts_debug_node *node = frames.items[index].function;
+        debug_call inlined = {
+            ts_debug_name(info, node) ?: "",
+            {translate_file(job->function->unit, node->entry.file), node->entry.line},
+            call};
+        void **kept = ts_map_at(ts_scratch, known, (void *)&node, sizeof(void *));
+        call = *kept = *kept ?: ts_copy(ts_scratch, &inlined, sizeof inlined);
+    }
+    return call;
+}
+
+const debug_call **debug_calls_of_safepoints(const x86_writer *job) {
+    const ts_ptx_function *function = job->function->ptx;
+    debug_unit *unit = unit_of(job->module, job->function->unit);
+    const debug_call **calls = TS_NEW(ts_scratch, const debug_call *, job->safepoints.count + 1);
+    const debug_call **inlined = unit->info ? NULL : debug_inlined_calls(unit, function);
+    const debug_call *whole = ts_copy(ts_scratch, &(debug_call){function->name}, sizeof *whole);
+    ts_map known = {0};
+    TS_EACH (each, job->safepoints)
+        calls[each - job->safepoints.items] =
+            (inlined ? inlined[each->statement]
+                     : call_in_scopes(job, unit->info, each, &known, whole))
+                ?: whole;
+    return calls;
+}
+
 const char *debug_shape_of(translation *module, const translated_place *variable) {
     debug_unit *unit = unit_of(module, (translated_unit *)variable->unit);
     ts_debug_node *node = *by_name(&unit->shapes, variable->name);

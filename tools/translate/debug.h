@@ -27,6 +27,14 @@ void debug_end_function(x86_writer *job);
 // With -G, a .loc does not say where a header's code was inlined. This finds the user's line, or
 // gives the position back.
 x86_position debug_users_position(const x86_writer *job, size_t statement, x86_position position);
+// A function whose code a statement is, and where it was inlined.
+typedef struct debug_call {
+    const char *symbol;
+    x86_position place;
+    const struct debug_call *caller; // NULL, as there is no place, for the function itself.
+} debug_call;
+// For each of the function's safepoints. What CUDA's headers inline counts as its caller.
+const debug_call **debug_calls_of_safepoints(const x86_writer *job);
 // The `element_size` and `extents` of its ts_translated_variable, as a list of five numbers.
 const char *debug_shape_of(translation *module, const translated_place *variable);
 // Adds the sections to the module's code.

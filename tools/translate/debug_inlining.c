@@ -5,6 +5,7 @@
 #include "model/symbol_names.h"
 #include "tools/translate/debug_state.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 // All the code of one call, or of the function itself.
@@ -14,7 +15,23 @@ typedef struct call {
     struct call *caller;
     TS_LIST(struct call *) callees;
     TS_LIST(debug_run) runs;
+    debug_call summary;
 } call;
+
+// Where the bytes after each label of the sections begin.
+static void index_strings(debug_unit *unit) {
+    const char *text = unit->unit->ptx.text;
+    TS_EACH (section, unit->unit->ptx.sections) {
+        const char *end = text + section->end;
+        for (const char *at = text + section->begin; (at = memchr(at, ':', end - at)); at++) {
+            const char *label = at;
+            while (!isspace((unsigned char)label[-1]) && label[-1] != '{')
+                label--;
+            *ts_map_at(ts_scratch, &unit->labelled, label, at - label) = (void *)(at + 1);
+        }
+    }
+    unit->has_labelled = true;
+}
 
 // The string that follows `function_name LABEL` or `function_name LABEL+OFFSET`, or NULL.
 static const char *inlined_symbol(debug_unit *unit, const ts_ptx_statement *loc) {
@@ -23,18 +40,14 @@ static const char *inlined_symbol(debug_unit *unit, const ts_ptx_statement *loc)
     const char *key = memmem(text + loc->begin, loc->end - loc->begin, KEY, strlen(KEY));
     if (!key)
         return NULL;
+    if (!unit->has_labelled)
+        index_strings(unit);
     const char *label = ts_skip_space(key + strlen(KEY));
     size_t length = strcspn(label, " \t+,");
     const char **known = (const char **)ts_map_at(ts_scratch, &unit->strings, label, length);
-    const char *definition = ts_format("%.*s:", (int)length, label);
-    TS_EACH (section, unit->unit->ptx.sections) {
-        const char *at = *known ? NULL
-                                : memmem(text + section->begin, section->end - section->begin,
-                                         definition, length + 1);
-        if (!at)
-            continue;
+    char *next = *known ? NULL : *ts_map_at(ts_scratch, &unit->labelled, label, length);
+    if (next) {
         ts_text string = {0};
-        char *next = (char *)at + length + 1;
         for (char letter = 1; letter;) {
             next += strspn(next, " \t\r\n,");
             next += ts_starts_with(next, ".b8") ? strlen(".b8") : 0;
@@ -55,27 +68,52 @@ static call *callee_of(call *caller, const char *symbol, ts_ptx_location place) 
     return *TS_PUSH(ts_scratch, caller->callees) = ts_copy(ts_scratch, &added, sizeof added);
 }
 
-static void find_calls(const debug_function *function, call *whole) {
+// For each statement, and one more.
+static call **calls_by_statement(debug_unit *unit, const ts_ptx_function *function, call *whole) {
+    call **calls = TS_NEW(ts_scratch, call *, function->statements.count + 1), *current = whole;
     ts_map by_place = {0};
-    call *current = whole;
-    size_t past = 0; // The last instruction.
-    TS_EACH (statement, function->ptx->statements) {
-        size_t index = statement - function->ptx->statements.items;
+    TS_EACH (statement, function->statements) {
         if (statement->kind == TS_PTX_LOC && statement->location.line) {
             ts_ptx_location place = statement->inlined_at;
-            const char *symbol = place.line ? inlined_symbol(function->unit, statement) : NULL;
             call *caller = *ts_map_at(ts_scratch, &by_place, &place, sizeof place) ?: whole;
             // As in the line table, what is inlined from CUDA's headers counts as its caller.
-            const translated_file *file =
-                translate_file(function->unit->unit, statement->location.file);
-            current = symbol && file && file->is_library ? caller
-                      : symbol                           ? callee_of(caller, symbol, place)
-                                                         : whole;
+            const translated_file *file = translate_file(unit->unit, statement->location.file);
+            bool is_library = place.line && file && file->is_library;
+            const char *symbol = place.line && !is_library ? inlined_symbol(unit, statement) : NULL;
+            current = is_library ? caller : symbol ? callee_of(caller, symbol, place) : whole;
             *ts_map_at(ts_scratch, &by_place, &statement->location, sizeof place) = current;
         }
+        calls[statement - function->statements.items] = current;
+    }
+    calls[function->statements.count] = current;
+    return calls;
+}
+
+static const debug_call *summary_of(const debug_unit *unit, call *it) {
+    if (!it->summary.symbol)
+        it->summary = (debug_call){it->symbol,
+                                   {translate_file(unit->unit, it->place.file), it->place.line},
+                                   it->caller ? summary_of(unit, it->caller) : NULL};
+    return &it->summary;
+}
+
+const debug_call **debug_inlined_calls(debug_unit *unit, const ts_ptx_function *function) {
+    call *whole = ts_copy(ts_scratch, &(call){function->name}, sizeof *whole);
+    call **calls = calls_by_statement(unit, function, whole);
+    const debug_call **all = TS_NEW(ts_scratch, const debug_call *, function->statements.count + 1);
+    for (size_t index = 0; index <= function->statements.count; index++)
+        all[index] = summary_of(unit, calls[index]);
+    return all;
+}
+
+static void find_calls(const debug_function *function, call *whole) {
+    call **calls = calls_by_statement(function->unit, function->ptx, whole);
+    size_t past = 0;
+    TS_EACH (statement, function->ptx->statements) {
+        size_t index = statement - function->ptx->statements.items;
         if (statement->kind != TS_PTX_INSTRUCTION)
             continue;
-        for (call *each = current; each; each = each->caller)
+        for (call *each = calls[index]; each; each = each->caller)
             if (each->runs.count && each->runs.items[each->runs.count - 1].past == past)
                 each->runs.items[each->runs.count - 1].past = index + 1;
             else

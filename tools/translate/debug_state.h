@@ -8,11 +8,12 @@
 typedef struct debug_unit {
     translation *module;
     translated_unit *unit;
-    ts_debug_info *info;     // NULL without -G.
-    ts_map functions;        // By node.
-    ts_map places;           // Of the variables outside any frame, by name.
-    ts_map shapes;           // Their nodes, by name.
-    ts_map strings, origins; // For debug_inlining.c.
+    ts_debug_info *info;               // NULL without -G.
+    ts_map functions;                  // By node.
+    ts_map places;                     // Of the variables outside any frame, by name.
+    ts_map shapes;                     // Their nodes, by name.
+    ts_map labelled, strings, origins; // For debug_inlining.c.
+    bool has_labelled;
     struct debug_floats *floats;
 } debug_unit;
 
@@ -87,5 +88,7 @@ void debug_test_floats(x86_writer *job);
 
 // From the DWARF that -G puts into the PTX.
 void debug_write_entries(dwarf_writer *writer, debug_unit *unit);
+// With -lineinfo, the call that each statement was inlined by.
+const debug_call **debug_inlined_calls(debug_unit *unit, const ts_ptx_function *function);
 // From the .loc directives alone, which is all that -lineinfo gives.
 void debug_write_inlining(dwarf_writer *writer, const debug_function *function);

@@ -2,6 +2,8 @@
 #include "tilescope/emulator.h"
 #include "tools/translate/debug.h"
 
+#include <string.h>
+
 static bool is_same_line(x86_position a, x86_position b) {
     return a.file == b.file && a.line == b.line;
 }
@@ -140,11 +142,49 @@ void x86_follow_lines(x86_writer *job) {
     job->fresh_safepoint = 0;
 }
 
+// It follows the safepoints' own records, which must stay in the order of the code.
+typedef struct {
+    ts_text text;
+    ts_map labels; // Of the records' last two members, by call.
+} call_records;
+
+static const char *record_text(uint32_t label, x86_position at, uint32_t kinds,
+                               const uint32_t *call) {
+    return ts_format(".L%1$u: .long .Lfile%2$u - ., %3$u, .L%4$u - .L%1$u, .L%5$u - .L%1$u\n",
+                     label, at.file ? at.file->number : 0, (at.line & 0xffffff) | kinds << 24,
+                     call[0], call[1] ?: label);
+}
+
+// The labels of its symbol, and of the record of the place where it was inlined.
+static const uint32_t *labels_of(x86_writer *job, call_records *records, const debug_call *call) {
+    uint32_t *labels = *ts_map_at(ts_scratch, &records->labels, (void *)&call, sizeof(void *));
+    if (labels)
+        return labels;
+    labels = TS_NEW(ts_scratch, uint32_t, 2);
+    *ts_map_at(ts_scratch, &records->labels, (void *)&call, sizeof(void *)) = labels;
+    uint32_t **symbol = (uint32_t **)ts_map_at(ts_scratch, &job->module->symbols, call->symbol,
+                                               strlen(call->symbol));
+    if (!*symbol) {
+        *symbol = ts_copy(ts_scratch, &(uint32_t){x86_new_label(job)}, sizeof **symbol);
+        ts_addf(&records->text, ".L%u: .string %s\n.balign 4\n", **symbol,
+                translate_quoted(call->symbol));
+    }
+    labels[0] = **symbol;
+    if (call->caller) {
+        labels[1] = x86_new_label(job);
+        ts_add(&records->text,
+               record_text(labels[1], call->place, 0, labels_of(job, records, call->caller)));
+    }
+    return labels;
+}
+
 void x86_end_lines(x86_writer *job) {
     const x86_position *head = job->positions;
     while (!head->file && head < job->positions + job->function->ptx->statements.count)
         head++;
     bool is_users = head->file && !head->file->is_library;
+    const debug_call **calls = debug_calls_of_safepoints(job);
+    call_records records = {0};
     ts_add(&job->module->read_only, ".balign 4\n");
     TS_EACH (each, job->safepoints) {
         if (!(each->kinds & TS_SAFEPOINT_LINE) && is_users)
@@ -152,8 +192,9 @@ void x86_end_lines(x86_writer *job) {
         // With -G, nvcc's own helpers have no lines.
         if (each->position.file ? each->position.file->is_library : !job->function->ptx->is_kernel)
             each->kinds |= TS_SAFEPOINT_LIBRARY;
-        ts_addf(&job->module->read_only, ".L%u: .long .Lfile%u - ., %u\n", each->label,
-                each->position.file ? each->position.file->number : 0,
-                (each->position.line & 0xffffff) | each->kinds << 24);
+        const debug_call *call = calls[each - job->safepoints.items];
+        ts_add(&job->module->read_only, record_text(each->label, each->position, each->kinds,
+                                                    labels_of(job, &records, call)));
     }
+    ts_add(&job->module->read_only, ts_string(&records.text));
 }

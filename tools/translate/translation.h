@@ -124,8 +124,8 @@ typedef struct {
     TS_LIST(translated_function *) functions; // Those with a body, each once.
     TS_LIST(translated_place *) variables;    // Those outside frames, each once.
     TS_LIST(translated_file *) files;
-    ts_map places;             // By the address of a declaration.
-    ts_map constants, strings; // Their labels in `read_only`.
+    ts_map places;                      // By the address of a declaration.
+    ts_map constants, strings, symbols; // Their labels in `read_only`.
     ts_text code, read_only, data;
     uint32_t label_count, span_count;
 } translation;

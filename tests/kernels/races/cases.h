@@ -25,7 +25,7 @@ template <size_t count> int run_cases(int argc, char **argv, const Case (&cases)
         cudaMalloc(&memory, WORDS * sizeof(int));
         // The upper half stays unwritten.
         cudaMemset(memory, 0, WORDS / 2 * sizeof(int));
-        each.kernel<<<each.grid, each.block, each.shared>>>(memory, mended);
+        each.kernel<<<each.grid, each.block, each.shared>>>(memory, mended); // launch
         printf("%s: %s\n", each.name, cudaGetErrorName(cudaDeviceSynchronize()));
         cudaFree(memory); // after
     }

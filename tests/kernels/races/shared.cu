@@ -147,5 +147,5 @@ int main(int argc, char **argv) {
         CASE(histogram, 1, 64),  CASE(dynamic_sum, 2, 128, 128 * sizeof(int)),
         CASE(structs, 1, 64),
     };
-    return run_cases(argc, argv, cases);
+    return run_cases(argc, argv, cases); // main
 }
