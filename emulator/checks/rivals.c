@@ -185,15 +185,17 @@ static bool report_freed(const ts_resident *tile, const tsrt_area *area, tsrt_re
 
 // The memory of a graph keeps its addresses when it is freed.
 static bool check_lifetime(setting where, party user, const uint8_t *address) {
-    const tsrt_footprints *all = where.area->footprints;
+    tsrt_footprints *all = where.area->footprints;
     char stream[TSRT_STREAM_NAME_SIZE];
     if (all->freed_by.call && !where.second_kind)
         return report_freed(where.tile, where.area,
                             tsrt_side_of(user.operation, user.record, stream), address);
     party maker = {tsrt_has_rivals ? tsrt_operation_at(all->allocated_by) : NULL};
+    if (!maker.operation || tsrt_includes(&user.operation->past, maker.operation))
+        return false;
+    all->allocated_by = 0; // One use stands for all.
     where.first_kind = TS_ACCESS_ALLOCATE;
-    return maker.operation && !tsrt_includes(&user.operation->past, maker.operation) &&
-           report_race(where, maker, user, address);
+    return report_race(where, maker, user, address);
 }
 
 static bool is_the_hosts_too(const tsrt_area *area) {

@@ -8,6 +8,7 @@ static int *zero_on(int device) {
     OK(cudaSetDevice(device));
     OK(cudaMalloc(&memory, sizeof *memory));
     OK(cudaMemset(memory, 0, sizeof *memory));
+    OK(cudaDeviceSynchronize());
     return memory;
 }
 
@@ -61,6 +62,7 @@ CASE(a_pool_is_reached_once_it_is_opened) {
     cudaStream_t stream = new_stream();
     OK(cudaSetDevice(0));
     OK(cudaMallocAsync(&log, sizeof *log, stream));
+    OK(cudaStreamSynchronize(stream));
     OK(cudaMemset(log, 0, sizeof *log));
     OK(cudaDeviceGetDefaultMemPool(&pool, 1));
     OK(cudaMemPoolSetAccess(pool, &both, 1));
