@@ -166,6 +166,7 @@ static const tsrt_kind FORK = {finish_fork};
 tsrt_fork *tsrt_new_fork(size_t branches) {
     if (!tsrt_detects_races())
         return NULL;
+    tsrt_watches_constants |= branches > 1;
     tsrt_fork *fork = tsrt_create(&FORK, sizeof *fork);
     fork->count = branches;
     fork->branches = tsrt_require(calloc(branches + 1, sizeof *fork->branches));

@@ -1,6 +1,8 @@
 // Makes streams, and finds the one that a handle names.
 #include "emulator/api/streams.h"
 
+#include "emulator/checks/detector.h"
+
 #include <stdlib.h>
 
 enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
@@ -18,6 +20,7 @@ static cudaStream_t new_stream(tsrt_stream_kind kind) {
     cudaStream_t stream = tsrt_issue(tsrt_create(&STREAM, sizeof *stream));
     stream->device = tsrt_current_device();
     stream->id = ++count;
+    tsrt_watches_constants |= count > 1 && tsrt_detects_races();
     stream->name = (struct tsrt_stream_name){kind, ++of_kind[kind], stream->device};
     return stream;
 }

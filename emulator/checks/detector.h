@@ -11,6 +11,9 @@ static inline bool tsrt_detects_races(void) {
     return tilescope_race_detection ? tilescope_race_detection > 0 : tsrt_choose_race_detection();
 }
 
+// Only a copy writes constants, so their reads are not recorded while there is a single stream.
+extern bool tsrt_watches_constants;
+
 // The thread is about to make this access. Returns whether it is a store that is being watched,
 // which only counts if it changes something.
 bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access);

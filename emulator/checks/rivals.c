@@ -11,6 +11,8 @@
 // A copy of no more than this may be the host's way to poll a flag.
 enum { MOST_POLLED_BYTES = 64 };
 
+bool tsrt_watches_constants;
+
 typedef struct {
     tsrt_operation *operation;
     tsrt_record record;

@@ -100,9 +100,15 @@ check_bounds(ts_ptx_thread *thread, uint64_t address, size_t size, size_t alignm
     return found.known ? found : (place){0};
 }
 
+static inline bool is_watched_constant(const tsrt_area *area) {
+    const struct tsrt_variable *variable = area->region.variable;
+    return tsrt_watches_constants && variable && variable->space == TSRT_CONSTANT_VARIABLE;
+}
+
 // The detector has no history of what tiles do in each other's shared memory.
 static inline bool may_race(const place *at) {
-    return tsrt_detects_races() && !at->peer && at->known->area->writable &&
+    return tsrt_detects_races() && !at->peer &&
+           (at->known->area->writable || is_watched_constant(at->known->area)) &&
            !at->known->area->is_reserved;
 }
 

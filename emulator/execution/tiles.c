@@ -39,6 +39,7 @@ static void begin_launch(tsrt_tile *tile, ts_resident *resident) {
                               .size = launch->block,
                               .grid = launch->grid,
                               .parameters = request->closure,
+                              .admits_constants = tsrt_watches_constants && !request->device,
                               .cluster = tsrt_cluster_shape(launch),
                               .dynamic_size = request->dynamic_shared,
                               .launch = launch->number,

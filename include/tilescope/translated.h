@@ -15,7 +15,7 @@
 #include <stddef.h>
 
 // Raise it when the layout or meaning of anything here changes.
-enum { TS_TRANSLATION_VERSION = 2 };
+enum { TS_TRANSLATION_VERSION = 3 };
 
 #define TS_TRANSLATION_SYMBOL "tilescope_module"
 
@@ -100,6 +100,7 @@ typedef struct ts_ptx_tile {
     uint32_t dynamic_offset; // As the kernel's.
     ts_dim3 index, size, grid;
     const uint8_t *parameters;
+    bool admits_constants; // Even a read of a constant at a fixed address is to call `admit`.
     // The code does not read these by itself.
     uint8_t *shared;
     ts_dim3 cluster; // Its size in tiles, which is 1, 1, 1 without one.

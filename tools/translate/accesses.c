@@ -82,6 +82,16 @@ static void check(x86_writer *job, uint32_t how) {
     x86_end_rare(job, back, 0);
 }
 
+// It is known to be in bounds, so only the race detector may want to hear of it.
+static void announce_constant(x86_writer *job, uint32_t how) {
+    uint32_t wanted = x86_new_label(job);
+    EMIT("cmpb $0, %zu(%%r15)\njne .L%u", X86_TILE(admits_constants), wanted);
+    uint32_t back = x86_begin_rare(job, wanted);
+    EMIT("lea %zu(%%r13), %%rdx", sizeof(ts_span) * job->module->span_count++);
+    call_admit(job, how);
+    x86_end_rare(job, back, 0);
+}
+
 // An address in constant or local memory may have only 32 bits. The rest are those of a place
 // nearby.
 static void widen(x86_writer *job) {
@@ -128,7 +138,9 @@ static address find_address(x86_writer *job, translated_value base, uint32_t siz
         return (address){"%rax", place->offset + offset};
     }
     compute(job, base);
-    if (!is_inside || !translate_has(job->step, "const"))
+    if (is_inside && translate_has(job->step, "const"))
+        announce_constant(job, describe(job->step, size));
+    else
         check(job, describe(job->step, size) | describe_padding(job));
     return (address){"%rax"};
 }
