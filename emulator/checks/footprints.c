@@ -4,8 +4,6 @@
 // or when the list is full. With one stream, that seldom happens.
 #include "emulator/checks/footprints.h"
 
-#include "emulator/checks/unawaited.h"
-
 #include <stdlib.h>
 
 enum { MOST_FOOTPRINTS = 64 };
@@ -86,26 +84,11 @@ static void write_into_shadow(tsrt_area *area, const footprint *it) {
     }
 }
 
-static void note_for_host(tsrt_operation *operation, const tsrt_area *area) {
-    if (!tsrt_host_hooks.after_touch || area->region.kind == TSRT_DEVICE ||
-        area->region.kind == TSRT_HEAP)
-        return;
-    // Only launches that take turns come back to an area that another has visited since.
-    for (size_t index = operation->touched_count;
-         tsrt_includes(&area->footprints->visitors, operation) && index--;)
-        if (operation->touched[index] == area->region.start)
-            return;
-    operation->touched = tsrt_require(
-        reallocarray(operation->touched, operation->touched_count + 1, sizeof(void *)));
-    operation->touched[operation->touched_count++] = area->region.start;
-}
-
 void tsrt_visit_area(tsrt_operation *operation, tsrt_area *area) {
     tsrt_footprints *all = tsrt_footprints_of(area);
     if (all->last_visitor == operation->serial)
         return;
     all->last_visitor = operation->serial;
-    note_for_host(operation, area);
     tsrt_add_to_past(&all->visitors, operation);
     if (!operation->kernel || !tsrt_has_rivals)
         return;
@@ -250,11 +233,5 @@ static void mark_operations(void) {
 
 void tsrt_finish_operation(tsrt_operation *operation, tsrt_past *past) {
     tsrt_end_operation(operation, past);
-    for (size_t index = 0; index < operation->touched_count; index++) {
-        tsrt_area *area = tsrt_area_at(operation->touched[index]);
-        if (area && !area->is_freed)
-            tsrt_host_hooks.after_touch(area);
-    }
-    free(operation->touched);
     tsrt_tidy_operations(mark_operations);
 }

@@ -41,7 +41,7 @@ typedef struct tsrt_search {
 } tsrt_search;
 void tsrt_search_area(tsrt_search *search, const tsrt_area *area, tsrt_extent extent);
 
-// Ends the operation, adds it to `past`, and tells the host's checks what it has touched.
+// Ends the operation, adds it to `past`, and forgets those that no record names.
 void tsrt_finish_operation(tsrt_operation *operation, tsrt_past *past);
 
 #pragma GCC visibility pop

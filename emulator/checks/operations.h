@@ -42,9 +42,6 @@ typedef struct tsrt_operation {
     const ts_translated_kernel *kernel; // NULL unless it is a launch.
     ts_dim3 grid, block;
     bool is_running, is_in_use, has_fenced, polls_host;
-    // Where the areas begin that it has touched, and that the host can touch too.
-    const void **touched;
-    size_t touched_count;
 } tsrt_operation;
 
 static inline bool tsrt_includes(const tsrt_past *past, const tsrt_operation *operation) {

@@ -32,11 +32,8 @@ void tsrt_host_learns(const tsrt_past *past);
 // The host has seen that operation's signal, which counts as a wait for it.
 void tsrt_host_follows(uint32_t operation);
 
-// Each may be NULL.
 extern struct tsrt_host_hooks {
-    // An operation has ended that touched the area. Memory from cudaMalloc does not come here.
-    void (*after_touch)(tsrt_area *area);
-    // The host has waited for an operation that it had not waited for before.
+    // The host has waited for an operation that it had not waited for before. It may be NULL.
     void (*after_wait)(void);
 } tsrt_host_hooks;
 
