@@ -38,6 +38,7 @@ typedef struct tsrt_area {
     tsrt_share share;         // Its size is 0 unless other processes can reach the area.
     struct tsrt_area *next_to_release;
     struct tsrt_chunk *chunk; // NULL unless it is device memory.
+    struct tsrt_guard *guard; // NULL unless the host's accesses are checked.
     ts_emulated_allocation *listed;
     uint32_t made_at; // From tsrt_host_stack, or 0.
     // NULL until an operation touches it.

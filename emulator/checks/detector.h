@@ -18,6 +18,8 @@ extern bool tsrt_watches_constants;
 // which only counts if it changes something.
 bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access);
 void tsrt_detect_fence(ts_fiber *thread, bool is_for_tile);
+// A thread of the tile does an atomic with the system's scope, so the host may be polling it.
+void tsrt_note_system_atomic(const ts_resident *tile);
 void tsrt_detect_allocation(tsrt_area *area);
 void tsrt_detect_release(tsrt_area *area);
 

@@ -41,7 +41,7 @@ typedef struct tsrt_operation {
     tsrt_origin origin;
     const ts_translated_kernel *kernel; // NULL unless it is a launch.
     ts_dim3 grid, block;
-    bool is_running, is_in_use, has_fenced, polls_host;
+    bool is_running, is_in_use, has_fenced, has_system_atomics, polls_host;
 } tsrt_operation;
 
 static inline bool tsrt_includes(const tsrt_past *past, const tsrt_operation *operation) {

@@ -1,18 +1,23 @@
 #include "emulator/checks/protection.h"
 
 #include "emulator/checks/chunks.h"
+#include "emulator/checks/detector.h"
+#include "emulator/checks/host_races.h"
 #include "emulator/checks/stacks.h"
+#include "emulator/checks/steps.h"
 #include "model/host_faults.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { FAULT_OF_WRITE = 2 };
 
 void tsrt_open_area(tsrt_area *area, const uint8_t *start, size_t size) {
-    (void)start, (void)size;
     if (area && area->chunk)
         tsrt_open_chunk(area->chunk);
+    else if (area && tsrt_detects_races())
+        tsrt_open_guard(area, start, size);
 }
 
 static bool has_unfinished_launch(void) {
@@ -23,17 +28,35 @@ static bool has_unfinished_launch(void) {
 }
 
 void tsrt_close_memory(bool after_wait) {
-    tsrt_close_chunks(after_wait, has_unfinished_launch());
+    bool is_unfinished = has_unfinished_launch();
+    tsrt_close_chunks(after_wait, is_unfinished);
+    tsrt_close_guards(is_unfinished);
 }
 
 void tsrt_reopen_memory(void) {
     tsrt_reopen_chunks();
+    if (tsrt_detects_races())
+        tsrt_reopen_guards();
+}
+
+static bool mend(const siginfo_t *cause, ucontext_t *interrupted, bool is_hosts) {
+    uint64_t address = (uintptr_t)cause->si_addr;
+    if (cause->si_code > 0 && tsrt_continue_step(interrupted->uc_mcontext.gregs, address))
+        return true;
+    if (cause->si_code != SEGV_ACCERR)
+        return false;
+    if (is_hosts)
+        return tsrt_judge_host_fault(address, interrupted);
+    // A kernel may use an address that it was given in an earlier call of the host's.
+    const tsrt_area *area = tsrt_area_at(cause->si_addr);
+    return area && area->chunk && tsrt_open_chunk(area->chunk);
 }
 
 bool tsrt_mend_fault(const siginfo_t *cause, ucontext_t *interrupted, bool is_hosts) {
-    (void)interrupted;
-    const tsrt_area *area = cause->si_code == SEGV_ACCERR ? tsrt_area_at(cause->si_addr) : NULL;
-    return area && area->chunk && !is_hosts && tsrt_open_chunk(area->chunk);
+    int programs_errno = errno;
+    bool is_mended = mend(cause, interrupted, is_hosts);
+    errno = programs_errno;
+    return is_mended;
 }
 
 void tsrt_explain_host_fault(const siginfo_t *cause, const ucontext_t *interrupted) {

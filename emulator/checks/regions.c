@@ -1,6 +1,7 @@
 #include "emulator/checks/chunks.h"
 #include "emulator/checks/detector.h"
 #include "emulator/checks/footprints.h"
+#include "emulator/checks/guards.h"
 #include "emulator/checks/spans.h"
 #include "emulator/checks/symbols.h"
 #include "emulator/device/device.h"
@@ -208,6 +209,7 @@ void tsrt_release(const tsrt_region *region) {
     LOCK_UNTIL_RETURN;
     tsrt_area *area = (tsrt_area *)region;
     tsrt_expire_spans();
+    tsrt_remove_guard(area);
     if (tsrt_detects_races())
         tsrt_detect_release(area);
     // The pages that take the place of the shared ones are open.

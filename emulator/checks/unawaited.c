@@ -1,5 +1,7 @@
 #include "emulator/checks/unawaited.h"
 
+#include "emulator/checks/detector.h"
+#include "emulator/checks/history.h"
 #include "emulator/checks/rivals.h"
 
 struct tsrt_host_hooks tsrt_host_hooks;
@@ -46,11 +48,21 @@ bool tsrt_find_unawaited(tsrt_area *area, const uint8_t *start, size_t size, boo
                          tsrt_unawaited *found) {
     static char stream[TSRT_STREAM_NAME_SIZE];
     answer it = ask(area, start, size, host_writes);
-    if (it.operation)
-        *found = (tsrt_unawaited){tsrt_side_of(it.operation, it.record, stream), it.address,
-                                  it.record.kind != TSRT_READ && it.record.kind != TSRT_WRITE,
-                                  it.record.tile};
-    return it.operation;
+    if (!it.operation)
+        return false;
+    bool is_strong = it.record.kind != TSRT_READ && it.record.kind != TSRT_WRITE;
+    // A sum that has neither a fence nor the system's scope is a result, like any other.
+    bool is_result = (it.record.kind == TSRT_ATOMIC || it.record.kind == TSRT_TILE_ATOMIC) &&
+                     !it.operation->has_fenced && !it.operation->has_system_atomics;
+    *found = (tsrt_unawaited){tsrt_side_of(it.operation, it.record, stream), it.address, is_strong,
+                              is_strong && !is_result, it.record.tile};
+    return true;
+}
+
+void tsrt_note_system_atomic(const ts_resident *tile) {
+    const tsrt_tile_history *history = tsrt_detects_races() ? tsrt_history_of(tile) : NULL;
+    if (history && history->launch)
+        history->launch->operation->has_system_atomics = true;
 }
 
 void tsrt_host_learns(const tsrt_past *past) {

@@ -20,7 +20,8 @@ bool tsrt_may_be_unawaited(const tsrt_area *area);
 typedef struct {
     tsrt_reported_access side;
     const uint8_t *address; // The first byte in conflict.
-    bool is_signal;         // It was atomic or volatile, so the host may be meant to see it early.
+    bool is_strong;         // It was atomic or volatile.
+    bool is_signal;         // It was also of a kind that the host may be meant to see early.
     uint32_t operation;
 } tsrt_unawaited;
 

@@ -104,6 +104,12 @@ static void take_signal(int number, siginfo_t *cause, void *interrupted) {
         tsrt_own_core ? !tsrt_thread() : !tsrt_is_on_stack(tsrt_thread(), registers[REG_RSP]);
     if (number == SIGSEGV && tsrt_mend_fault(cause, interrupted, is_hosts))
         return;
+    // The debugger has passed this one on too. It stops when the instruction faults again.
+    if (number == SIGSEGV && tsrt_expect_faults(false)) {
+        if (cause->si_code <= 0)
+            raise(number);
+        return;
+    }
     if (number == SIGSEGV && is_hosts) {
         tsrt_explain_host_fault(cause, interrupted);
         tsrt_pass_fault_to_program(cause, interrupted);

@@ -1,7 +1,10 @@
 #include "emulator/device/handlers.h"
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "emulator/device/device.h"
+#include "emulator/device/signalling.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
 
 // The C library's other names for the functions that are replaced here.
 int __sigaction(int number, const struct sigaction *action, struct sigaction *former);
@@ -59,9 +62,32 @@ void tsrt_pass_fault_to_program(siginfo_t *cause, ucontext_t *interrupted) {
         programs_own.sa_handler = SIG_DFL;
     if (!(action.sa_flags & SA_NODEFER))
         sigaddset(&action.sa_mask, SIGSEGV);
-    pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
+    // Not pthread_sigmask, which may keep SIGSEGV unblocked.
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &action.sa_mask, NULL, sizeof(uint64_t));
     if (action.sa_flags & SA_SIGINFO)
         action.sa_sigaction(SIGSEGV, cause, interrupted);
     else
         action.sa_handler(SIGSEGV);
+}
+
+// Without one, a stack's overflow would kill the program before the debugger could be told.
+static void provide_signal_stack(void) {
+    enum { SIZE = 256 << 10 };
+    stack_t stack;
+    if (!sigaltstack(NULL, &stack) && stack.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = tsrt_reserve(SIZE), .ss_size = SIZE}, NULL);
+}
+
+bool tsrt_expect_faults(bool expects) {
+    if (tilescope_emulator.expects_faults == expects)
+        return false;
+    tilescope_emulator.expects_faults = expects;
+    tsrt_catch_signals();
+    if (!tsrt_is_traced())
+        return false;
+    if (expects)
+        provide_signal_stack();
+    tilescope_stop();
+    tsrt_signal_debugger(TSRT_CALL_TO_STOP);
+    return true;
 }

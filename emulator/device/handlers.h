@@ -3,6 +3,7 @@
 #pragma once
 
 #include <signal.h>
+#include <stdbool.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -10,5 +11,8 @@
 void tsrt_keep_fault_handler(const struct sigaction *ours);
 // Does what the system would have done with the signal.
 void tsrt_pass_fault_to_program(siginfo_t *cause, ucontext_t *interrupted);
+// While the runtime expects faults, a debugger passes SIGSEGV on unseen. Returns whether there is a
+// debugger for which that has changed.
+bool tsrt_expect_faults(bool expects);
 
 #pragma GCC visibility pop

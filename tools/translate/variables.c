@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 // A gap keeps an overrun from landing in the next variable unnoticed.
-enum { GAP = 1024, GAP_OF_LITERALS = 64 };
+enum { GAP = 1024, GAP_OF_LITERALS = 64, PAGE = 4096 };
 
 typedef struct {
     translation *module;
@@ -101,10 +101,13 @@ static ts_error write_variable(translation *module, translated_place *place, ts_
     if (job.lexer.error)
         return ts_explain(job.lexer.error, "In the value of %s: ", ts_excerpt(place->name));
     place->size = TS_MAX(place->size, job.count * job.size);
+    // The runtime closes a managed variable's pages to the host, so they hold nothing else.
+    uint64_t least_alignment = place->variable->is_managed ? PAGE : 16;
     ts_addf(job.count ? &module->data : zeroed,
-            ".zero %d\n.balign %" PRIu64 "\n%s:\n%s.zero %" PRIu64 "\n",
-            *place->name == '$' ? GAP_OF_LITERALS : GAP, TS_MAX(place->alignment, 16), place->label,
-            ts_string(&job.text), place->size - job.count * job.size + 1);
+            ".zero %d\n.balign %" PRIu64 "\n%s:\n%s.zero %" PRIu64 "\n.balign %" PRIu64 "\n",
+            *place->name == '$' ? GAP_OF_LITERALS : GAP, TS_MAX(place->alignment, least_alignment),
+            place->label, ts_string(&job.text), place->size - job.count * job.size + 1,
+            least_alignment);
     return NULL;
 }
 

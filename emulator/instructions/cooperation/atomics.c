@@ -1,9 +1,10 @@
 // atom and red.
+#include "emulator/checks/detector.h"
 #include "emulator/instructions/cooperation/reductions.h"
 
 typedef struct {
     tsrt_reduction reduction;
-    bool is_shared;
+    bool is_shared, is_for_system;
     uint8_t parts, part_size; // Of a vector. A scalar is one part.
     uint8_t results;          // The number of cells before the address.
     uint32_t how;
@@ -43,6 +44,8 @@ HANDLER(update) {
     if (form->reduction.operation == SWAP_IF)
         gather(instruction, frame, cell++, expected);
     gather(instruction, frame, cell, operand);
+    if (form->is_for_system)
+        tsrt_note_system_atomic(thread->tile->owner);
     tsrt_apply(thread, address, form->how, &change, old);
     if (form->results == form->parts)
         scatter(instruction, frame, old);
@@ -55,6 +58,7 @@ ts_instruction_function *tsrt_decode_atomic(const tsrt_opcode *opcode,
         return NULL;
     bool is_doubled = tsrt_which(opcode, "f16x2 bf16x2 b128") >= 0;
     form->is_shared = names_shared(opcode);
+    form->is_for_system = tsrt_has(opcode, "sys");
     form->parts = 1 << (tsrt_which(opcode, "v2 v4 v8") + 1);
     form->part_size = width_of(form->reduction.type) / 8 << is_doubled;
     form->results = strcmp(opcode->name, "atom") ? 0 : instruction->cell_counts[0];

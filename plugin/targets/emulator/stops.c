@@ -252,6 +252,7 @@ static ts_error return_to_held(ts_stop_reason *reason) {
 ts_error emu_after_stop(ts_stop_news *news) {
     bool is_fault, was_interrupted, must_settle = false;
     TS_TRY(emu_connect());
+    TS_TRY(emu_pass_faults());
     TS_TRY(emu_note_signal(&is_fault));
     TS_TRY(ts_process->was_interrupted(&was_interrupted));
     ts_stop_reason reason = is_at_runtime_stop() ? emu_state.stop : this_run()->accepted;
