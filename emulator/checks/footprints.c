@@ -60,7 +60,9 @@ static void write_cells(const tsrt_operation *operation, tsrt_record record, tsr
     uint32_t shift = tsrt_cell_shift(page);
     tsrt_record *last = plane_of(page, extent, writes ? TSRT_WRITES : TSRT_READS);
     for (size_t cell = from >> shift; cell << shift < to; cell++) {
-        const tsrt_operation *rival = rival_in(last[cell], &operation->past);
+        const tsrt_operation *rival = tsrt_follows(operation, last[cell].tile)
+                                          ? NULL
+                                          : rival_in(last[cell], &operation->past);
         if (rival &&
             (writes ? rival->serial > operation->serial : tsrt_includes(&rival->before, operation)))
             continue;

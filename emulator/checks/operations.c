@@ -19,6 +19,7 @@ enum { FEWEST_OPERATIONS = 2048, RECORDS_FOR_EACH = 256, RECENT = 4 };
 tsrt_operation *tsrt_current_operation;
 bool tsrt_has_rivals;
 tsrt_past tsrt_hosts_past;
+uint64_t tsrt_followed[TSRT_FOLLOWED];
 
 static uint64_t chain_ends[MOST_CHAINS];
 static tsrt_past everything = {0, chain_ends}, settled;
@@ -167,9 +168,12 @@ tsrt_operation *tsrt_operation_at(uint32_t tile) {
     return found && !tsrt_includes(&settled, found) ? found : NULL;
 }
 
-bool tsrt_follows(const tsrt_operation *operation, uint32_t tile) {
+bool tsrt_find_whether_follows(const tsrt_operation *operation, uint32_t tile) {
     const tsrt_operation *earlier = search(tile);
-    return !earlier || tsrt_includes(&operation->before, earlier);
+    if (earlier && !tsrt_includes(&operation->before, earlier))
+        return false;
+    tsrt_followed[tile % TSRT_FOLLOWED] = operation->serial << 32 | tile;
+    return true;
 }
 
 void tsrt_settle_operations(void) {

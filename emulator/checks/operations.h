@@ -63,8 +63,16 @@ void tsrt_end_operation(tsrt_operation *operation, tsrt_past *past);
 size_t tsrt_running_operations(void);
 // The one with that tile number. NULL if nothing can race with it any more.
 tsrt_operation *tsrt_operation_at(uint32_t tile);
-// Whether the operation began after the one with that tile number.
-bool tsrt_follows(const tsrt_operation *operation, uint32_t tile);
+
+// Whether the operation began after the one with that tile number. Each access of a launch asks, so
+// the latest pairs of a serial and a tile for which that holds are kept.
+enum { TSRT_FOLLOWED = 256 };
+extern uint64_t tsrt_followed[TSRT_FOLLOWED];
+bool tsrt_find_whether_follows(const tsrt_operation *operation, uint32_t tile);
+static inline bool tsrt_follows(const tsrt_operation *operation, uint32_t tile) {
+    return tsrt_followed[tile % TSRT_FOLLOWED] == (operation->serial << 32 | tile) ||
+           tsrt_find_whether_follows(operation, tile);
+}
 
 // No work is queued, so all that is yet to come follows what the host has waited for.
 void tsrt_settle_operations(void);
