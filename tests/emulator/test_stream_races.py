@@ -5,17 +5,20 @@ import re
 import pytest
 from race_cases import marked_lines, run
 
-from harness import emulated, line_of, source_path
+from harness import Debugger, emulated, line_of, source_path
 
 SOURCE = "races/operations.cu"
 MARKS = marked_lines(SOURCE)
 CASES = re.findall(r"^    CASE\((\w+)\)", source_path(SOURCE).read_text(), re.MULTILINE)
-HOST_LINE = r"^(?:  cuda\w+ \w+ it|    in kernel .*?, launched) at operations.cu:(\d+)"
+HOST_LINE = r"^(?:  cu\w+ \w+ it|    in kernel .*?, launched) at operations.cu:(\d+)"
+
+
+def program():
+    return emulated(SOURCE, "--races", "-rdc=true")
 
 
 def result_of(*arguments, **environment):
-    program = emulated(SOURCE, "--races", "-rdc=true")
-    return run(program, *arguments, TILESCOPE_DEVICES="2", **environment)
+    return run(program(), *arguments, TILESCOPE_DEVICES="2", **environment)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -66,3 +69,13 @@ def test_the_kind_can_be_ignored():
 def test_memory_does_not_grow_with_launches_or_streams():
     few, many = (int(result_of("many", count).stdout.split()[0]) for count in ("5000", "25000"))
     assert many - few < 1024
+
+
+def test_a_debugger_stops_at_the_second_operation():
+    with Debugger(program(), executable="gdb") as debugger:
+        debugger("tile races on")
+        assert "stream-race" in debugger("run racy two_streams")
+        assert debugger.json("focus")["line"] == line_of(SOURCE, "the load")
+        assert "stream-race" in debugger("run racy interleaved")
+        assert f"operations.cu:{MARKS['interleaved'][1]}" in debugger("backtrace")
+        assert "exited normally" in debugger("continue")

@@ -71,7 +71,7 @@ static tsrt_blas_status transfer(int64_t rows, int64_t columns, int64_t size, co
         copy.srcPtr.pitch = copy.dstPtr.pitch = copy.extent.width *= columns;
         copy.extent.height = 1;
     }
-    cudaError_t error = stream ? cudaMemcpy3DAsync(&copy, *stream) : cudaMemcpy3D(&copy);
+    cudaError_t error = stream ? cudaMemcpy3DAsync(&copy, *stream) : cudaMemcpy3D(&copy) ?: cudaStreamSynchronize(NULL);
     return error ? TSRT_BLAS_MAPPING_ERROR : TSRT_BLAS_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <cuda.h>
 #include <sys/resource.h>
 #include <thread>
 
@@ -13,6 +14,13 @@ static int *x, *y, *z, *pinned, pageable[N];
 
 __constant__ int factors[2];
 
+// The tests have no headers of cuBLAS.
+extern "C" {
+int cublasCreate_v2(void **handle);
+int cublasSetStream_v2(void *handle, cudaStream_t stream);
+int cublasScopy_v2(void *handle, int count, int *from, int from_step, int *to, int to_step);
+}
+
 __global__ void fill(int *to, int step = 1) {
     to[threadIdx.x * step] = 7; // the store
 }
@@ -22,7 +30,7 @@ __global__ void fill_bytes(char *to) {
 }
 
 __global__ void copy(int *to, const int *from) {
-    to[threadIdx.x] = from[threadIdx.x];
+    to[threadIdx.x] = from[threadIdx.x]; // the load
 }
 
 __global__ void broadcast(int *to, const int *from) {
@@ -244,6 +252,29 @@ static void copies() {
     CASE(constant) {
         scale<<<1, N, 0, a>>>(y);                                                 // constant 1
         cudaMemcpyToSymbolAsync(factors, x, 4, mended * 4, cudaMemcpyDefault, b); // constant 2
+    }
+    CASE(volume) {
+        cudaMemset3DAsync({x, 16, 16, 4}, 1, {8, 2, 4}, a); // volume 1
+        cudaMemcpy3DParms box = {};
+        box.srcPtr = {x, 16, 16, 4};
+        box.srcPos = {0, 1U + mended, 2};
+        box.dstPtr = {y, 16, 16, 4};
+        box.extent = {16, 2, 2};
+        box.kind = cudaMemcpyDefault;
+        cudaMemcpy3DAsync(&box, b); // volume 2
+    }
+    CASE(driver) {
+        cuMemsetD32((CUdeviceptr)x, 1, N); // driver 1
+        if (mended)
+            cuCtxSynchronize();
+        cuMemcpyDtoDAsync((CUdeviceptr)y, (CUdeviceptr)x, BYTES, apart); // driver 2
+    }
+    CASE(blas) {
+        void *handle;
+        cublasCreate_v2(&handle);
+        cublasSetStream_v2(handle, a);
+        cublasScopy_v2(handle, N / 2, y, 1, x, 2); // blas 1
+        fill<<<1, N / 2, 0, b>>>(x + mended, 2);   // blas 2
     }
     CASE(pipeline) {
         cudaStream_t streams[] = {a, b, apart};
