@@ -13,7 +13,7 @@
 #include <sys/mman.h>
 #include <sys/queue.h>
 
-enum { PAGE = 4096, SHARED_SIZE = 1 << 20, ACCESS = PROT_READ | PROT_WRITE };
+enum { PAGE = 4096, LARGE_PAGE = 2 << 20, SHARED_SIZE = 1 << 20, ACCESS = PROT_READ | PROT_WRITE };
 enum { FREE_CLOSINGS = 1000, USUAL_SHARE = 100, SHARE_FOR_WAITS = 4 };
 
 struct tsrt_chunk {
@@ -52,9 +52,14 @@ static tsrt_chunk *add(uint8_t *start, size_t size, bool is_adopted) {
 }
 
 static tsrt_chunk *map(size_t size) {
+    // Large pages are far quicker to close, and here their waste at the ends is slight.
+    bool is_huge = size >= 8 * (size_t)LARGE_PAGE;
+    size += is_huge ? -size % LARGE_PAGE : 0;
     uint8_t *start = mmap(NULL, size, ACCESS, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
+    if (is_huge)
+        madvise(start, size, MADV_HUGEPAGE);
     tsrt_chunk *chunk = add(start, size, false);
     if (!chunk)
         munmap(start, size);
@@ -125,8 +130,8 @@ static bool has_time_to_close(bool after_wait) {
         microseconds_spent = 0;
         return true;
     }
-    // Only a large chunk of small pages is so slow that the waits must be spared too.
-    enum { SLOW_MICROSECONDS = 200, LEAST_MICROSECONDS = 100000 };
+    // Only a chunk with many small pages is so slow that some waits must be spared too.
+    enum { SLOW_MICROSECONDS = 20, LEAST_MICROSECONDS = 100000 };
     uint64_t elapsed = tsrt_microseconds() - counted_since;
     if (!after_wait)
         return microseconds_spent <= elapsed / USUAL_SHARE;

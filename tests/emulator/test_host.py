@@ -31,6 +31,7 @@ def program():
         ("write", f"made at {place('MADE')}.\n  Copy the data with cudaMemcpy"),
         ("after_many_launches", f"reads device memory at {place('AFTER_MANY')}"),
         ("by_memcpy", f"reads device memory at {place('BY_MEMCPY')}"),
+        ("result", f"writes device memory at {place('RESULT')}"),
         ("freed", "of the freed 262144-byte allocation"),
         ("heap", "of the 4-byte allocation"),
     ],

@@ -22,7 +22,7 @@ static ts_error find_maker(const ts_emulated_allocation *allocation, const char 
         ts_frames frames = {0};
         TS_TRY(ts_symbols->describe(allocation->callers[index] - 1, &frames));
         TS_EACH (frame, frames)
-            if (frame->line && !ts_is_cuda_header(frame->file) &&
+            if (frame->file && frame->line && !ts_is_cuda_header(frame->file) &&
                 !strstr(frame->file, "/include/c++/")) {
                 *place = ts_format("%s:%u", basename(frame->file), frame->line);
                 return NULL;
