@@ -6,7 +6,8 @@
 typedef enum {
     TSRT_READ,
     TSRT_VOLATILE_READ,
-    TSRT_ATOMIC_READ, // Also an atomic that changes nothing.
+    TSRT_VOLATILE_DATA, // A volatile read whose value decides nothing, so it is no poll.
+    TSRT_ATOMIC_READ,   // Also an atomic that changes nothing.
     TSRT_WRITE,
     TSRT_VOLATILE_WRITE,
     TSRT_FLAG_WRITE, // A volatile write by a thread that has passed a fence.
@@ -25,6 +26,10 @@ typedef struct {
     uint64_t safepoint, frame;
     bool is_padding;
     bool is_deferred; // It takes place after the safepoint, when other threads may have run.
+    bool acquires, is_for_tile;
+    uint32_t ticket;         // Of its asynchronous operation, or 0.
+    const ts_resident *peer; // The other tile of the cluster whose shared memory it is, or NULL.
+    const uint8_t *bytes;    // Where its bytes are just now.
 } tsrt_access;
 
 // A region, with what only the memory layer needs to know of it.

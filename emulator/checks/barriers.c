@@ -1,7 +1,10 @@
 // Finds the barriers that a tile's threads do not reach together.
 #include "emulator/checks/findings.h"
+#include "emulator/checks/flow.h"
 #include "emulator/checks/history.h"
 #include "emulator/device/device.h"
+
+#include <stdio.h>
 
 void tsrt_trace(const ts_fiber *thread, uint64_t pc, uint64_t frame, tsrt_trail *trail) {
     *trail = (tsrt_trail){.calls = {pc}};
@@ -16,19 +19,48 @@ void tsrt_trace(const ts_fiber *thread, uint64_t pc, uint64_t frame, tsrt_trail 
     }
 }
 
-// Safepoints' records lie in the order of the PTX. An optimiser may have moved that, so the lines
-// have to agree.
-static bool is_later(uint64_t a, uint64_t b) {
-    if (!a || !b)
-        return a;
-    const ts_safepoint_record *first = tsrt_safepoint_record(a), *second = tsrt_safepoint_record(b);
-    return first > second && first->line >= second->line && second->line;
+void tsrt_detect_signal(const ts_fiber *thread, uint64_t safepoint, uint64_t frame) {
+    tsrt_trail *signal =
+        &tsrt_rare_history_of(tsrt_history_of(thread->tile), thread->thread)->last_signal;
+    tsrt_trace(thread, safepoint, frame, signal);
+    signal->safepoint = tsrt_users_safepoint(thread, safepoint, frame);
 }
 
-static bool is_beyond(const tsrt_trail *a, const tsrt_trail *b) {
-    for (int depth = 0; depth < TSRT_TRAIL_DEPTH; depth++)
+// Two places, in the innermost function that both are in.
+typedef struct {
+    uint64_t first, second; // 0 if the trails do not tell them apart.
+    bool is_called_in_loop;
+} parting;
+
+static parting parting_of(const tsrt_trail *a, const tsrt_trail *b) {
+    parting it = {0};
+    for (int depth = 0; depth < TSRT_TRAIL_DEPTH && a->calls[depth] && b->calls[depth]; depth++) {
         if (a->calls[depth] != b->calls[depth])
-            return is_later(a->calls[depth], b->calls[depth]);
+            return (parting){a->calls[depth], b->calls[depth], it.is_called_in_loop};
+        it.is_called_in_loop |= tsrt_leads_to(a->calls[depth], a->calls[depth]);
+    }
+    return it;
+}
+
+bool tsrt_trail_leads_to(const tsrt_trail *from, const tsrt_trail *to) {
+    parting it = parting_of(from, to);
+    return !it.first || it.is_called_in_loop || tsrt_leads_to(it.first, it.second);
+}
+
+static tsrt_progress_past lies_past(const tsrt_trail *place, const tsrt_trail *barrier) {
+    parting it = parting_of(place, barrier);
+    tsrt_progress_past past = it.first ? tsrt_lies_past(it.first, it.second) : TSRT_NOT_PAST;
+    return past && it.is_called_in_loop ? TSRT_PAST_IN_LOOP : past;
+}
+
+// Whether the waiting threads have been round a loop that holds the barrier.
+static bool has_looped(const tsrt_tile_history *tile, const ts_mask *threads,
+                       const tsrt_trail *barrier) {
+    if (tile->last_barrier.calls[0] && tsrt_trail_leads_to(barrier, &tile->last_barrier))
+        return true;
+    TS_EACH_THREAD (thread, threads)
+        if (lies_past(&tile->threads[thread].last_access, barrier))
+            return true;
     return false;
 }
 
@@ -41,34 +73,71 @@ static tsrt_reported_access access_of(const ts_fiber *thread, ts_access_kind kin
     return (tsrt_reported_access){kind, thread->tile->index, thread->thread, safepoint};
 }
 
-static bool report(tsrt_reported_access first, const ts_fiber *second) {
+static bool report(tsrt_reported_access first, const ts_fiber *second, const char *detail) {
     return tsrt_report(&(tsrt_finding){TS_DIVERGENT_BARRIER, second->tile->launch, first,
-                                       access_of(second, TS_ACCESS_BARRIER, safepoint_of(second))});
+                                       access_of(second, TS_ACCESS_BARRIER, safepoint_of(second)),
+                                       .detail = detail});
 }
 
-// A thread that returns early is no hazard. One that went round the barrier is: its last access
-// lies beyond the barrier, and beyond where a loop has taken any of the others.
+static const char *subject_of(uint32_t count) {
+    return count == 1 ? "thread waits" : "threads wait";
+}
+
+// A thread that returns early is no hazard. One that went round the barrier is, and so is one that
+// has worked with the tile on a path that lacks the barrier. This gives the place that shows it.
+static const tsrt_trail *evidence_against(const tsrt_tile_history *tile, uint32_t thread,
+                                          const tsrt_trail *barrier, tsrt_progress_past enough) {
+    const tsrt_trail *last = &tile->threads[thread].last_access;
+    if (lies_past(last, barrier) >= enough)
+        return last;
+    const tsrt_trail *signal = &tile->rare[thread].last_signal;
+    return tile->has_rare && !tsrt_trail_leads_to(signal, barrier) ? signal : NULL;
+}
+
 static bool check_exits(const tsrt_tile_history *tile, const ts_mask *threads,
                         const ts_fiber *waiter) {
-    tsrt_trail farthest;
-    bool knows_farthest = false, stops = false;
-    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
-        TS_EACH_BIT (lane, tile->awaited.warp[warp] & ~threads->warp[warp]) {
-            if (!knows_farthest) {
-                tsrt_trace(waiter, tsrt_pc(waiter), waiter->context.general[TS_RBP], &farthest);
-                TS_EACH_THREAD (thread, threads)
-                    if (is_beyond(&tile->threads[thread].last_access, &farthest))
-                        farthest = tile->threads[thread].last_access;
-                knows_farthest = true;
-            }
-            uint32_t thread = warp * TS_LANES + lane;
-            const tsrt_trail *last = &tile->threads[thread].last_access;
-            tsrt_reported_access leaver = {TS_ACCESS_EXIT, tile->resident->index, thread,
-                                           last->safepoint};
-            if (is_beyond(last, &farthest))
-                stops |= report(leaver, waiter);
-        }
+    ts_mask exited;
+    uint32_t missing = 0, waiting = tile->resident->live_count;
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++) {
+        exited.warp[warp] = tile->awaited.warp[warp] & ~threads->warp[warp];
+        missing += __builtin_popcount(exited.warp[warp]);
+    }
+    if (!missing)
+        return false;
+    tsrt_trail barrier;
+    tsrt_trace(waiter, tsrt_pc(waiter), waiter->context.general[TS_RBP], &barrier);
+    tsrt_progress_past enough = has_looped(tile, threads, &barrier) ? TSRT_PAST : TSRT_PAST_IN_LOOP;
+    bool stops = false;
+    TS_EACH_THREAD (thread, &exited) {
+        const tsrt_trail *evidence = evidence_against(tile, thread, &barrier, enough);
+        if (!evidence)
+            continue;
+        char detail[64];
+        snprintf(detail, sizeof detail, "%u %s there, and %u never came", waiting,
+                 subject_of(waiting), missing);
+        bool is_signal = evidence != &tile->threads[thread].last_access;
+        stops |= report(
+            (tsrt_reported_access){TS_ACCESS_EXIT, tile->resident->index, thread,
+                                   evidence->safepoint,
+                                   .action = is_signal ? "takes a path without that barrier, and "
+                                                         "exits after it signals the tile"
+                                                       : NULL},
+            waiter, detail);
+    }
     return stops;
+}
+
+// Takes those that wait at the same place as the first out of `rest`, and counts them.
+static uint32_t take_group(ts_mask *rest, const ts_fiber *fibers) {
+    ts_mask all = *rest;
+    uint64_t place = safepoint_of(&fibers[ts_mask_from(rest, 0)]);
+    uint32_t count = 0;
+    TS_EACH_THREAD (thread, &all)
+        if (safepoint_of(&fibers[thread]) == place) {
+            ts_mask_remove(rest, thread);
+            count++;
+        }
+    return count;
 }
 
 ts_fiber *tsrt_check_barrier(tsrt_tile_history *tile, const ts_mask *threads) {
@@ -80,10 +149,14 @@ ts_fiber *tsrt_check_barrier(tsrt_tile_history *tile, const ts_mask *threads) {
         return NULL;
     tsrt_begin_event();
     ts_fiber *stopped = check_exits(tile, threads, first) ? first : NULL;
-    uint64_t place = safepoint_of(first);
-    TS_EACH_THREAD (thread, threads)
-        if (safepoint_of(&fibers[thread]) != place &&
-            report(access_of(first, TS_ACCESS_BARRIER, place), &fibers[thread]) && !stopped)
-            stopped = &fibers[thread];
+    ts_mask rest = *threads;
+    for (uint32_t count = take_group(&rest, fibers); !ts_mask_empty(&rest);) {
+        ts_fiber *second = &fibers[ts_mask_from(&rest, 0)];
+        char detail[80];
+        snprintf(detail, sizeof detail, "%u %s at the first barrier, and %u at the second", count,
+                 subject_of(count), take_group(&rest, fibers));
+        if (report(access_of(first, TS_ACCESS_BARRIER, safepoint_of(first)), second, detail))
+            stopped = stopped ?: second;
+    }
     return stopped;
 }

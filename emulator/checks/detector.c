@@ -13,12 +13,15 @@
 //   3. The access replaces the last record of its kind. If that one is unordered with it and came
 //      from far away, it is kept as the second, because fewer barriers will order it.
 //
+// The accesses of asynchronous copies and wgmma have a ticket in place of the time (async.c).
+//
 // A bit for each byte also says whether it has been written, which finds uninitialised reads.
 #include "emulator/checks/detector.h"
 
 #include "emulator/checks/findings.h"
 #include "emulator/checks/history.h"
 #include "emulator/checks/rivals.h"
+#include "emulator/checks/unwritten.h"
 
 enum { SAFEPOINTS = 1 << 18 };
 
@@ -26,7 +29,7 @@ enum { SAFEPOINTS = 1 << 18 };
 typedef struct {
     const tsrt_access *access;
     tsrt_area *area;
-    tsrt_tile_history *tile;
+    tsrt_tile_history *tile, *owner; // They differ for a peer's shared memory.
     tsrt_record record;
     bool is_silent; // It is a write that may change nothing, so it only counts as initialising.
     bool stops;
@@ -63,7 +66,7 @@ static bool is_atomic(tsrt_access_kind kind) {
 }
 
 static bool is_only_volatile(tsrt_access_kind kind) {
-    return kind == TSRT_VOLATILE_READ || kind == TSRT_VOLATILE_WRITE;
+    return kind == TSRT_VOLATILE_READ || kind == TSRT_VOLATILE_DATA || kind == TSRT_VOLATILE_WRITE;
 }
 
 // Of two accesses in no order, at least one of which writes. TS_HAZARD_KINDS if they are harmless.
@@ -74,12 +77,16 @@ static ts_hazard_kind hazard_between(tsrt_record first, tsrt_record second, bool
         race = TS_WRITE_AFTER_READ;
     else if (b < TSRT_WRITE)
         race = TS_READ_AFTER_WRITE;
+    if (tsrt_is_async(first) || tsrt_is_async(second))
+        return is_atomic(a) && is_atomic(b) ? TS_HAZARD_KINDS : TS_ASYNC_COPY;
     if (is_plain(a) || is_plain(b)) {
         // The usual loop around atomicCAS begins with a plain read, which is only a guess.
         if ((a == TSRT_READ && b == TSRT_SWAP) || (a == TSRT_SWAP && b == TSRT_READ))
             return TS_HAZARD_KINDS;
         return is_atomic(a) || is_atomic(b) ? TS_MIXED_ATOMIC : race;
     }
+    if (a == TSRT_VOLATILE_DATA || b == TSRT_VOLATILE_DATA)
+        return is_atomic(a) || is_atomic(b) ? TS_HAZARD_KINDS : race;
     // In global memory a volatile is a signal. In shared memory it is mostly a missing __syncwarp.
     if (is_only_volatile(a) && is_only_volatile(b))
         return is_shared || race == TS_WRITE_AFTER_WRITE ? race : TS_HAZARD_KINDS;
@@ -93,20 +100,39 @@ static tsrt_reported_access reported_access(const visit *it, tsrt_record record)
     if (is_atomic(record.kind))
         kind = TS_ACCESS_UPDATE;
     return (tsrt_reported_access){kind, record.tile - it->tile->launch->first_tile, record.thread,
-                                  tsrt_numbered_safepoint(record.safepoint)};
+                                  tsrt_numbered_safepoint(record.safepoint),
+                                  .action = tsrt_async_action(record)};
 }
 
 static void report(visit *it, ts_hazard_kind kind, tsrt_reported_access first,
-                   const uint8_t *address) {
+                   const uint8_t *address, const char *remedy) {
     if (!tsrt_ignores(kind))
-        it->stops |=
-            tsrt_report(&(tsrt_finding){kind, it->tile->resident->launch, first,
-                                        reported_access(it, it->record), it->area, address});
+        it->stops |= tsrt_report(&(tsrt_finding){kind, it->tile->resident->launch, first,
+                                                 reported_access(it, it->record), it->area, address,
+                                                 remedy});
 }
 
 static inline bool is_concurrent(const visit *it, tsrt_record earlier) {
     return earlier.safepoint &&
            !tsrt_is_ordered(it->tile, it->record.thread, earlier, it->area->is_shared);
+}
+
+// A copy that nobody waits for also meets the next copy to its place.
+static bool repeats_missing_wait(const visit *it, tsrt_record earlier) {
+    static bool meets_threads[SAFEPOINTS];
+    if (tsrt_is_async(earlier) && tsrt_is_async(it->record))
+        return earlier.kind >= TSRT_WRITE && it->record.kind >= TSRT_WRITE &&
+               meets_threads[earlier.safepoint];
+    meets_threads[(tsrt_is_async(earlier) ? earlier : it->record).safepoint] = true;
+    return false;
+}
+
+// To have seen a strong write is to come after it, and two strong accesses need only the release.
+static bool needs_no_acquire(const visit *it, tsrt_record earlier) {
+    return it->tile->has_clocks &&
+           (earlier.kind > TSRT_WRITE || !(is_plain(earlier.kind) || is_plain(it->record.kind))) &&
+           !(is_atomic(earlier.kind) && is_atomic(it->record.kind)) &&
+           tsrt_has_seen(it->tile, it->record.thread, earlier);
 }
 
 static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
@@ -117,14 +143,18 @@ static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
         return;
     }
     ts_hazard_kind kind = hazard_between(earlier, it->record, it->area->is_shared);
-    if (kind != TS_HAZARD_KINDS)
-        report(it, kind, reported_access(it, earlier), address);
+    if (kind == TS_HAZARD_KINDS || (kind == TS_ASYNC_COPY && repeats_missing_wait(it, earlier)))
+        return;
+    report(it, kind, reported_access(it, earlier), address,
+           kind == TS_ASYNC_COPY
+               ? tsrt_async_remedy(earlier)
+               : tsrt_ordering_remedy(it->tile, earlier, it->record, it->area->is_shared));
 }
 
 // Returns whether the plane has an access that is in no order with this one.
 static inline bool compare(visit *it, const tsrt_record *plane, size_t cell,
                            const uint8_t *address) {
-    if (!plane || !is_concurrent(it, plane[cell]))
+    if (!plane || !is_concurrent(it, plane[cell]) || needs_no_acquire(it, plane[cell]))
         return false;
     judge(it, plane[cell], address);
     return true;
@@ -146,8 +176,17 @@ static inline void remember(visit *it, tsrt_page *page, size_t extent, int plane
     *last = it->record;
 }
 
+// Then it is a flag or a status word, which may be read again for its value.
+static bool is_polled(const visit *it, const tsrt_record *reads, size_t cell) {
+    return reads &&
+           (reads[cell].kind == TSRT_VOLATILE_READ || reads[cell].kind == TSRT_ATOMIC_READ) &&
+           reads[cell].tile - it->tile->launch->first_tile < it->tile->launch->tiles;
+}
+
 static inline void visit_cell(visit *it, tsrt_page *page, size_t extent, size_t cell,
                               const uint8_t *address) {
+    if (it->record.kind == TSRT_VOLATILE_DATA && is_polled(it, page->planes[TSRT_READS], cell))
+        it->record.kind = TSRT_VOLATILE_READ;
     tsrt_access_kind kind = it->record.kind;
     compare(it, page->planes[TSRT_WRITES], cell, address);
     // Atomics on one place are in order, so whoever came last may reset it.
@@ -166,20 +205,24 @@ static inline void visit_cell(visit *it, tsrt_page *page, size_t extent, size_t 
 }
 
 // A struct may have padding or unused members, so it counts only if none of it was written.
-static void check_written(visit *it, const tsrt_page *page, size_t from, size_t size,
+static void check_written(visit *it, const tsrt_page *page, size_t extent, size_t from, size_t size,
                           const uint8_t *address) {
-    const uint8_t *first = NULL;
+    const uint8_t *first = NULL, *bytes = it->access->bytes + (address - it->access->address);
     if (it->access->is_padding || (it->access->is_aggregate && size < it->access->size))
         return;
     for (size_t byte = 0; byte < size; byte++) {
         bool is_written = tsrt_is_written(page, from + byte);
-        if (is_written ? it->access->is_aggregate : address[byte] != TSRT_POISON)
+        if (is_written ? it->access->is_aggregate : bytes[byte] != TSRT_POISON)
             return;
         if (!is_written && !first)
             first = address + byte;
     }
-    if (first)
-        report(it, TS_UNINITIALISED_READ, (tsrt_reported_access){TS_ACCESS_NONE}, first);
+    if (!first || tsrt_ignores(TS_UNINITIALISED_READ))
+        return;
+    tsrt_finding finding = {TS_UNINITIALISED_READ, it->tile->resident->launch,
+                            .second = reported_access(it, it->record), it->area, first};
+    if (!tsrt_hold_unwritten_read(it->tile, page, extent, &finding))
+        it->stops |= tsrt_report(&finding);
 }
 
 static inline void visit_page(visit *it, tsrt_page *page, size_t extent, size_t from, size_t size,
@@ -187,7 +230,7 @@ static inline void visit_page(visit *it, tsrt_page *page, size_t extent, size_t 
     tsrt_access_kind kind = it->record.kind;
     if (!tsrt_is_surely_written(page, from, size) && tsrt_begins_unwritten(it->area)) {
         if (kind < TSRT_WRITE || (kind >= TSRT_ATOMIC && kind != TSRT_EXCHANGE))
-            check_written(it, page, from, size, address);
+            check_written(it, page, extent, from, size, address);
         if (kind >= TSRT_WRITE)
             tsrt_mark_written(page, extent, from, from + size, true);
     }
@@ -206,11 +249,11 @@ static void visit_pages(visit *it) {
     tsrt_page *pages = it->area->shadow;
     if (it->area->is_shared) {
         offset += it->area->shared_offset;
-        pages = it->tile->shared;
+        pages = it->owner->shared;
         bytes = TSRT_SHARED_SIZE;
         uint32_t last_page = (offset + it->access->size - 1) / TSRT_PAGE_SIZE;
-        if (it->tile->shared_pages <= last_page)
-            it->tile->shared_pages = last_page + 1;
+        if (it->owner->shared_pages <= last_page)
+            it->owner->shared_pages = last_page + 1;
     } else if (!pages) {
         pages = tsrt_pages_of(it->area);
     }
@@ -231,12 +274,13 @@ static void visit_pages(visit *it) {
 static void examine(ts_fiber *thread, tsrt_area *area, const tsrt_access *access,
                     uint64_t safepoint, bool is_silent) {
     tsrt_tile_history *tile = tsrt_history_of(thread->tile);
-    visit it = {
-        access,
-        area,
-        tile,
-        {tile->number, tile->now, thread->thread, access->kind, tsrt_safepoint_number(safepoint)},
-        is_silent};
+    visit it = {access,
+                area,
+                tile,
+                access->peer ? tsrt_history_of(access->peer) : tile,
+                {tile->number, access->ticket ?: tile->now, thread->thread, access->kind,
+                 tsrt_safepoint_number(safepoint)},
+                is_silent};
     visit_pages(&it);
     if (it.stops)
         tsrt_stop_for_race(thread);
@@ -247,15 +291,23 @@ static void examine_change(ts_fiber *thread, tsrt_area *area, const tsrt_access 
     examine(thread, area, access, safepoint, false);
 }
 
+static tsrt_flag flag_of(const tsrt_tile_history *tile, const tsrt_area *area,
+                         const tsrt_access *access) {
+    const tsrt_tile_history *owner = access->peer ? tsrt_history_of(access->peer) : tile;
+    uint8_t scopes = 1 << TSRT_FOR_TILE | !access->is_for_tile << TSRT_FOR_GRID;
+    return (tsrt_flag){access->address, area->is_shared ? owner->number : 0,
+                       access->acquires ? scopes : 0};
+}
+
 bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
     tsrt_tile_history *tile = tsrt_history_of(thread->tile);
     tsrt_thread_history *history = &tile->threads[thread->thread];
     if (access->kind != TSRT_READ)
         tsrt_finish_store(thread);
     tsrt_finish_poll(tile, thread->thread);
-    if (is_atomic(access->kind))
-        tsrt_acquire(tile, thread->thread, access->address);
-    bool has_fenced = history->fenced[TSRT_FOR_TILE];
+    if (is_atomic(access->kind) && !access->ticket)
+        tsrt_read_flag(tile, thread->thread, flag_of(tile, area, access));
+    bool has_fenced = history->fenced[TSRT_FOR_TILE] && !access->ticket;
     if (access->kind == TSRT_VOLATILE_WRITE && has_fenced)
         access->kind = TSRT_FLAG_WRITE;
 
@@ -263,17 +315,23 @@ bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
     uint64_t safepoint = tsrt_users_safepoint(thread, access->safepoint, access->frame);
     history->last_access.safepoint = safepoint;
     bool waits = (access->kind == TSRT_WRITE || access->kind == TSRT_VOLATILE_WRITE) &&
-                 tsrt_ignores(TS_SAME_VALUE) && safepoint &&
+                 tsrt_ignores(TS_SAME_VALUE) && safepoint && !access->peer &&
                  access->size <= TSRT_MOST_WATCHED_BYTES;
-    examine(thread, area, access, safepoint, waits);
+    // Cooperative groups keep their barriers in the reserved part, which only serves as flags.
+    if (!area->is_reserved)
+        examine(thread, area, access, safepoint, waits);
+    if (access->kind == TSRT_VOLATILE_READ || access->kind == TSRT_ATOMIC_READ)
+        history->polled_at = tile->now + 1;
     if (waits) {
         tsrt_watch_store(thread, area, access, safepoint, examine_change);
     } else if (access->kind == TSRT_VOLATILE_READ ||
                (access->kind == TSRT_ATOMIC_READ && access->is_deferred)) {
-        history->polled = access->address;
+        history->polled = flag_of(tile, area, access);
         tile->has_polled = true;
     } else if (access->kind > TSRT_WRITE && has_fenced) {
-        tsrt_publish(tile, thread->thread, access->address, area->is_shared);
+        tsrt_publish(tile, thread->thread, flag_of(tile, area, access));
+        if (area->is_shared && !area->is_reserved)
+            tsrt_detect_signal(thread, access->safepoint, access->frame);
     }
     return waits;
 }

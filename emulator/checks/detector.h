@@ -17,7 +17,14 @@ extern bool tsrt_watches_constants;
 // The thread is about to make this access. Returns whether it is a store that is being watched,
 // which only counts if it changes something.
 bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access);
+// The two halves of a fence. The first releases, and the second acquires.
 void tsrt_detect_fence(ts_fiber *thread, bool is_for_tile);
+void tsrt_detect_acquisition(ts_fiber *thread, bool is_for_tile);
+// Whoever acquires the object sees the operation in hand as complete. Outside one, that holds for
+// all the cp.async copies that the thread has begun.
+void tsrt_detect_completion(const ts_fiber *thread, const void *object, const ts_resident *owner);
+// The thread tells others of its cluster about its progress, and not by a barrier of the tile.
+void tsrt_detect_signal(const ts_fiber *thread, uint64_t safepoint, uint64_t frame);
 // A thread of the tile does an atomic with the system's scope, so the host may be polling it.
 void tsrt_note_system_atomic(const ts_resident *tile);
 void tsrt_detect_allocation(tsrt_area *area);

@@ -81,19 +81,41 @@ static uint64_t key_of_side(uint64_t key, const tsrt_finding *finding, tsrt_repo
     return has_own_name ? tsrt_hash_text(key, side.name) : tsrt_hash(key, (uintptr_t)side.name);
 }
 
+// Without a barrier, a read may come before its write. That is a race, and no second mistake.
+static bool explains(const ts_hazard *race, const ts_hazard *read) {
+    if (read->kind != TS_UNINITIALISED_READ || race->kind == TS_UNINITIALISED_READ ||
+        (race->kind > TS_MIXED_ATOMIC && race->kind != TS_ASYNC_COPY) || race->space != read->space)
+        return false;
+    const ts_hazard_side *sides[] = {&race->first, &race->second};
+    for (int index = 0; index < 2; index++)
+        if (sides[index]->kind == read->second.kind &&
+            identity_of_side(race, sides[index]) == identity_of_side(read, &read->second))
+            return true;
+    return false;
+}
+
+// A new race takes the place of an uninitialised read that it explains, unless that is printed.
+static uint32_t place_for(const ts_hazard *hazard) {
+    uint32_t count = tilescope_hazards.count;
+    for (uint32_t index = 0; index < count; index++)
+        if (hazards[index].identity == hazard->identity || explains(&hazards[index], hazard))
+            return index;
+    for (uint32_t index = printed; index < count; index++)
+        if (explains(hazard, &hazards[index])) {
+            hazards[index].count = hazards[index].stop = latest_event[index] = 0;
+            return index;
+        }
+    return count;
+}
+
 // Its index in the list, which is the list's length if it is new. Describing is slow, so the answer
 // is kept for each pair of stacks.
 static uint32_t index_of(const tsrt_finding *finding) {
     static tsrt_table known;
     uint64_t key = key_of_side(finding->kind, finding, finding->first);
     uint32_t *answer = tsrt_table_at(&known, key_of_side(key, finding, finding->second));
-    if (!*answer) {
-        uint64_t identity = described(finding)->identity;
-        uint32_t index = 0;
-        while (index < tilescope_hazards.count && hazards[index].identity != identity)
-            index++;
-        *answer = index + 1;
-    }
+    if (!*answer)
+        *answer = place_for(described(finding)) + 1;
     return *answer - 1;
 }
 
@@ -137,7 +159,9 @@ static bool record(const tsrt_finding *finding) {
         all->unlisted++;
         return false;
     }
-    if (latest_event[index] == tsrt_event)
+    bool is_explained = finding->kind == TS_UNINITIALISED_READ && hazards[index].count &&
+                        hazards[index].kind != TS_UNINITIALISED_READ;
+    if (is_explained || latest_event[index] == tsrt_event)
         return false;
     latest_event[index] = tsrt_event;
     ts_hazard *hazard = &hazards[index];

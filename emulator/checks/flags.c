@@ -57,13 +57,49 @@ bool tsrt_clock_covers(tsrt_clock clock, tsrt_record earlier) {
     return false;
 }
 
-void tsrt_acquire(tsrt_tile_history *tile, uint32_t thread, const void *address) {
+bool tsrt_is_known(const tsrt_tile_history *tile, uint32_t thread, tsrt_record earlier) {
+    return tsrt_is_async(earlier) ? tsrt_is_known_complete(tile, thread, earlier)
+                                  : tsrt_clock_covers(tile->threads[thread].known, earlier);
+}
+
+bool tsrt_has_seen(const tsrt_tile_history *tile, uint32_t thread, tsrt_record earlier) {
+    const tsrt_clock *seen = tile->threads[thread].seen;
+    return tsrt_clock_covers(seen[TSRT_FOR_GRID], earlier) ||
+           tsrt_clock_covers(seen[TSRT_FOR_TILE], earlier);
+}
+
+// A flag has one clock for the readers in each tile, and one for all. The bits above an address
+// keep those apart, and the shared memory of different tiles too.
+static flag entry_for(tsrt_flag it, const tsrt_tile_history *tile, tsrt_scope scope) {
+    enum { ADDRESS_BITS = 47 };
+    uint64_t mark = scope == TSRT_FOR_TILE ? 2 * (uint64_t)it.owner : it.owner != 0;
+    return (flag){(const uint8_t *)it.address + (mark << ADDRESS_BITS),
+                  scope == TSRT_FOR_TILE ? tile->number : it.owner};
+}
+
+void tsrt_read_flag(tsrt_tile_history *tile, uint32_t thread, tsrt_flag read) {
+    tile->has_read_flag = true;
+    for (int scope = 0; scope < TSRT_SCOPES; scope++)
+        tile->has_acquired[scope] |= read.acquires >> scope & 1;
+    if (!flag_count)
+        return;
+    tsrt_tidy_clocks();
+    tsrt_thread_history *history = &tile->threads[thread];
+    for (int scope = 0; scope < TSRT_SCOPES; scope++) {
+        flag entry = entry_for(read, tile, scope);
+        tsrt_clock *into = read.acquires >> scope & 1 ? &history->known : &history->seen[scope];
+        *into = tsrt_clock_join(*into, place_of(entry.address, entry.tile)->clock);
+        tile->has_clocks |= *into != 0;
+    }
+}
+
+void tsrt_acquire(tsrt_tile_history *tile, uint32_t thread, const void *object) {
     if (!flag_count)
         return;
     tsrt_tidy_clocks();
     tsrt_clock *known = &tile->threads[thread].known;
-    *known = tsrt_clock_join(*known, place_of(address, 0)->clock);
-    *known = tsrt_clock_join(*known, place_of(address, tile->number)->clock);
+    *known = tsrt_clock_join(*known, place_of(object, 0)->clock);
+    *known = tsrt_clock_join(*known, place_of(object, tile->number)->clock);
     tile->has_clocks |= *known != 0;
 }
 
@@ -80,17 +116,22 @@ void tsrt_forward_flag(const void *from, const void *to, uint32_t tile) {
         tsrt_add_to_flag(to, tile, place_of(from, tile)->clock);
 }
 
-void tsrt_publish(tsrt_tile_history *tile, uint32_t thread, const void *address, bool is_shared) {
+void tsrt_publish(tsrt_tile_history *tile, uint32_t thread, tsrt_flag written) {
     tsrt_tidy_clocks();
     const tsrt_clock *fenced = tile->threads[thread].fenced;
     // Whoever sees the flag is also after this write of it.
     uint64_t key = tsrt_key(tile->number, TSRT_STRONG_KEYS + thread);
     tile->now++;
-    if (!is_shared && fenced[TSRT_FOR_GRID])
-        tsrt_add_to_flag(address, 0, tsrt_clock_with(fenced[TSRT_FOR_GRID], key, tile->now));
-    if (is_shared || fenced[TSRT_FOR_TILE] != fenced[TSRT_FOR_GRID])
-        tsrt_add_to_flag(address, tile->number,
-                         tsrt_clock_with(fenced[TSRT_FOR_TILE], key, tile->now));
+    tsrt_clock clock = 0;
+    for (int scope = written.owner && !tile->has_peers ? TSRT_FOR_TILE : 0; scope < TSRT_SCOPES;
+         scope++) {
+        if (!fenced[scope])
+            continue;
+        if (!clock || fenced[TSRT_FOR_TILE] != fenced[TSRT_FOR_GRID])
+            clock = tsrt_clock_with(fenced[scope], key, tile->now);
+        flag entry = entry_for(written, tile, scope);
+        tsrt_add_to_flag(entry.address, entry.tile, clock);
+    }
 }
 
 static size_t bit_of(uint64_t key) {
@@ -120,7 +161,9 @@ static void mark_area(tsrt_area *area, void *context) {
 enum { IS_RUNNING = TSRT_TILE_KEY + 1 };
 
 static bool matters(uint64_t key) {
-    uint32_t tile = key >> TSRT_KEY_BITS, who = key % TSRT_STRONG_KEYS;
+    uint32_t tile = key >> TSRT_KEY_BITS, who = key % (1 << TSRT_KEY_BITS);
+    if (who < TSRT_COPY_KEYS)
+        who %= TSRT_STRONG_KEYS;
     return is_marked(tile, IS_RUNNING) ||
            (is_marked(tile, TSRT_TILE_KEY) && (who >= TSRT_WARP_KEYS || is_marked(tile, who)));
 }
@@ -134,8 +177,10 @@ static void keep_all(void) {
         tsrt_tile_history *tile = running(slot);
         for (uint32_t thread = 0; tile && thread < tile->resident->size; thread++) {
             tsrt_clock_keep(&tile->threads[thread].known);
-            for (int scope = 0; scope < TSRT_SCOPES; scope++)
+            for (int scope = 0; scope < TSRT_SCOPES; scope++) {
                 tsrt_clock_keep(&tile->threads[thread].fenced[scope]);
+                tsrt_clock_keep(&tile->threads[thread].seen[scope]);
+            }
         }
     }
     for (flag *it = flags; it && it < flags + flag_capacity; it++) {
@@ -152,9 +197,13 @@ void tsrt_tidy_clocks(void) {
         key_bits *= 2;
     keys_in_use = tsrt_require(calloc(key_bits / 8, 1));
     tsrt_each_area(mark_area, NULL);
-    for (uint32_t slot = 0; slot < tilescope_emulator.slots; slot++)
-        if (running(slot))
-            mark(running(slot)->number, IS_RUNNING);
+    for (uint32_t slot = 0; slot < tilescope_emulator.slots; slot++) {
+        const tsrt_tile_history *tile = running(slot);
+        if (tile)
+            mark(tile->number, IS_RUNNING);
+        if (tile && tile->has_peers)
+            tsrt_each_record(tile->shared, TSRT_SHARED_SIZE, mark_record);
+    }
     tsrt_clocks_collect(keep_all, matters);
     free(keys_in_use);
     rebuild_flags();

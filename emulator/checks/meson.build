@@ -1,5 +1,6 @@
 emulator_sources += files(
   'access.c',
+  'async.c',
   'barriers.c',
   'choice.c',
   'chunks.c',
@@ -9,6 +10,7 @@ emulator_sources += files(
   'detector.c',
   'findings.c',
   'flags.c',
+  'flow.c',
   'footprints.c',
   'operations.c',
   'guards.c',
@@ -17,6 +19,7 @@ emulator_sources += files(
   'ordering.c',
   'protection.c',
   'regions.c',
+  'remedies.c',
   'rivals.c',
   'shadow.c',
   'sharing.c',
@@ -27,5 +30,6 @@ emulator_sources += files(
   'system_calls.c',
   'symbols.c',
   'unawaited.c',
+  'unwritten.c',
   'windows.c',
 )

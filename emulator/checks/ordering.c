@@ -4,6 +4,7 @@
 #include "emulator/checks/detector.h"
 #include "emulator/checks/findings.h"
 #include "emulator/checks/history.h"
+#include "emulator/device/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,12 @@ void tsrt_order_tile_begins(const ts_resident *resident) {
         (*place)->shared = tsrt_new_pages(TSRT_SHARED_SIZE);
     }
     tsrt_tile_history *tile = *place;
+    // A peer's records could not be told from those of the slot's earlier tiles.
+    bool has_peers = tsrt_cluster_size(resident->launch) > 1;
+    if (has_peers) {
+        tsrt_free_pages(tile->shared, TSRT_SHARED_SIZE);
+        tile->shared = tsrt_new_pages(TSRT_SHARED_SIZE);
+    }
     tsrt_page *shared = tile->shared;
     for (uint32_t page = 0; page < tile->shared_pages; page++)
         tsrt_mark_written(&shared[page], TSRT_PAGE_SIZE, 0, TSRT_PAGE_SIZE, false);
@@ -59,13 +66,23 @@ void tsrt_order_tile_begins(const ts_resident *resident) {
     tile->launch = &launches[resident->launch - tilescope_emulator.launches];
     tile->number = tile->launch->first_tile + resident->index % tile->launch->tiles;
     tile->shared = shared;
+    tile->has_peers = has_peers;
     tile->awaited = resident->live;
     poison_shared(resident);
 }
 
 void tsrt_order_tile_ends(const ts_resident *resident) {
-    if (tsrt_detects_races())
-        tsrt_history_of(resident)->resident = NULL;
+    if (!tsrt_detects_races())
+        return;
+    tsrt_report_held_reads(resident);
+    tsrt_history_of(resident)->resident = NULL;
+}
+
+tsrt_rare_history *tsrt_rare_history_of(tsrt_tile_history *tile, uint32_t thread) {
+    if (!tile->has_rare)
+        memset(tile->rare, 0, tile->resident->size * sizeof *tile->rare);
+    tile->has_rare = true;
+    return &tile->rare[thread];
 }
 
 // The thread's clock, with the barriers of its tile and its warp.
@@ -113,19 +130,42 @@ void tsrt_detect_fence(ts_fiber *fiber, bool is_for_tile) {
     tile->has_clocks = true;
 }
 
-// Gives each of the threads all that any of them knows or has fenced, and `more`.
-static void pool(tsrt_tile_history *tile, const ts_mask *threads, tsrt_clock more) {
-    tsrt_clock known = more, for_grid = 0, for_tile = 0;
+static void acquire_seen(tsrt_clock *known, tsrt_clock *seen) {
+    *known = tsrt_clock_join(*known, *seen);
+    *seen = 0;
+}
+
+void tsrt_detect_acquisition(ts_fiber *fiber, bool is_for_tile) {
+    tsrt_tile_history *tile = tsrt_history_of(fiber->tile);
+    tsrt_thread_history *history = &tile->threads[fiber->thread];
+    tsrt_finish_poll(tile, fiber->thread);
+    for (int scope = is_for_tile ? TSRT_FOR_TILE : 0; scope < TSRT_SCOPES; scope++) {
+        acquire_seen(&history->known, &history->seen[scope]);
+        tile->has_acquired[scope] = true;
+    }
+}
+
+// Gives each of the threads all that any of them knows, has seen or has fenced, and `more`. A
+// barrier is also a fence within the tile.
+static void pool(tsrt_tile_history *tile, const ts_mask *threads, tsrt_clock more,
+                 bool is_barrier) {
+    tsrt_clock known = more, for_grid = 0, for_tile = 0, seen[TSRT_SCOPES] = {0};
     TS_EACH_THREAD (thread, threads) {
         const tsrt_thread_history *it = &tile->threads[thread];
         bool is_one_fence = for_grid == for_tile && it->fenced[0] == it->fenced[1];
         known = tsrt_clock_join(known, it->known);
         for_grid = tsrt_clock_join(for_grid, it->fenced[TSRT_FOR_GRID]);
         for_tile = is_one_fence ? for_grid : tsrt_clock_join(for_tile, it->fenced[TSRT_FOR_TILE]);
+        for (int scope = 0; scope < TSRT_SCOPES; scope++)
+            if (it->seen[scope])
+                seen[scope] = tsrt_clock_join(seen[scope], it->seen[scope]);
     }
+    if (is_barrier)
+        acquire_seen(&known, &seen[TSRT_FOR_TILE]);
     TS_EACH_THREAD (thread, threads) {
         tsrt_thread_history *it = &tile->threads[thread];
         it->known = known;
+        memcpy(it->seen, seen, sizeof seen);
         it->fenced[TSRT_FOR_GRID] = for_grid;
         it->fenced[TSRT_FOR_TILE] = for_tile;
     }
@@ -158,12 +198,14 @@ static tsrt_clock meeting_of(const tsrt_tile_history *tile, const ts_mask *threa
 
 void tsrt_order_uniform_barrier(const ts_resident *resident) {
     tsrt_tile_history *tile = tsrt_history_of(resident);
+    const ts_fiber *first = &resident->fibers[ts_mask_from(&resident->live, 0)];
+    tsrt_trace(first, tsrt_pc(first), first->context.general[TS_RBP], &tile->last_barrier);
     finish_polls(tile, &resident->live);
     tsrt_tidy_clocks();
     tile->barrier = ++tile->now;
     // An exit counts as arriving.
     if (tile->has_clocks)
-        pool(tile, &tile->awaited, 0);
+        pool(tile, &tile->awaited, 0, true);
 }
 
 ts_fiber *tsrt_order_barrier(const ts_resident *resident, const ts_mask *threads) {
@@ -174,13 +216,13 @@ ts_fiber *tsrt_order_barrier(const ts_resident *resident, const ts_mask *threads
         finish_polls(tile, threads);
         tsrt_tidy_clocks();
         tile->now++;
-        pool(tile, threads, meeting_of(tile, threads));
+        pool(tile, threads, meeting_of(tile, threads), true);
         return NULL;
     }
-    tsrt_order_uniform_barrier(resident);
     ts_fiber *stopped = tsrt_check_barrier(tile, threads);
+    tsrt_order_uniform_barrier(resident);
     tile->awaited = *threads;
-    return stopped;
+    return tsrt_report_held_reads(resident) ?: stopped;
 }
 
 void tsrt_order_warp(const ts_resident *resident, uint32_t warp, uint32_t lanes, bool is_syncwarp) {
@@ -201,5 +243,5 @@ void tsrt_order_warp(const ts_resident *resident, uint32_t warp, uint32_t lanes,
     finish_polls(tile, &threads);
     tsrt_tidy_clocks();
     if (is_meeting || tile->has_clocks)
-        pool(tile, &threads, is_meeting ? meeting_of(tile, &threads) : 0);
+        pool(tile, &threads, is_meeting ? meeting_of(tile, &threads) : 0, is_syncwarp);
 }

@@ -6,7 +6,7 @@
 // One access.
 typedef struct {
     uint32_t tile; // Numbered on from launch to launch.
-    uint32_t time; // On that tile's clock.
+    uint32_t time; // On that tile's clock, or the ticket of an asynchronous operation.
     uint32_t thread : 10, kind : 4;
     uint32_t safepoint : 18; // 0 marks an empty record.
 } tsrt_record;
@@ -14,9 +14,18 @@ typedef struct {
 uint32_t tsrt_safepoint_number(uint64_t safepoint);
 uint64_t tsrt_numbered_safepoint(uint32_t number);
 
-// The fewer kinds of barrier join two threads, the farther apart they are.
+// It makes a ticket later than any time.
+#define TSRT_TICKET_MARK (1U << 31)
+
+static inline bool tsrt_is_async(tsrt_record record) {
+    return record.time & TSRT_TICKET_MARK;
+}
+
+// The fewer kinds of barrier order `a` before `b`, the farther apart they are.
 static inline int tsrt_distance(tsrt_record a, tsrt_record b) {
-    return a.tile != b.tile ? 2 : a.thread / TS_LANES != b.thread / TS_LANES;
+    if (a.tile != b.tile)
+        return 3;
+    return tsrt_is_async(a) ? 2 : a.thread / TS_LANES != b.thread / TS_LANES;
 }
 
 // A cell keeps its last plain write. Reads need no order among themselves, and neither do atomic
@@ -75,6 +84,6 @@ static inline bool tsrt_begins_unwritten(const tsrt_area *area) {
     return area->is_shared || area->region.kind == TSRT_DEVICE || area->region.kind == TSRT_HEAP;
 }
 
-// The detector does not see what other tiles of a cluster write. A byte that no longer holds this
-// has been written anyway.
+// The detector does not see every write, such as that of an mbarrier's word. A byte that no longer
+// holds this has been written anyway.
 enum { TSRT_POISON = 0xa5 };

@@ -217,6 +217,9 @@ void tsrt_end_thread(ts_fiber *fiber) {
         end_tile(tile);
         return;
     }
+    ts_fiber *suspect = tile->live_count == 1 ? tsrt_report_held_reads(tile) : NULL;
+    if (suspect)
+        tsrt_request_stop(TS_STOP_RACE, suspect);
     tsrt_open_warp(tile, fiber->thread / TS_LANES);
     tsrt_open_barriers(tile);
 }

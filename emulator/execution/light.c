@@ -92,7 +92,7 @@ static bool wake_threads(tsrt_tile *tile, ts_resident *resident) {
         is_full =
             resident->live_count == resident->size && sleep_at_one_place(tile, resident->size);
         if (is_full)
-            tsrt_order_uniform_barrier(resident);
+            tsrt_order_uniform_barrier(update_fiber(tile->threads)->tile);
     }
     if (is_full) {
         uint32_t passed = ++tile->phase % PHASES_PER_TILE;

@@ -2,6 +2,7 @@
 //
 // Areas and the race detector know shared memory by its *canonical* address, which is in the
 // scheduler's window, whichever core or tile of the cluster has the bytes.
+#include "emulator/checks/async.h"
 #include "emulator/checks/detector.h"
 #include "emulator/checks/ordering.h"
 #include "emulator/checks/spans.h"
@@ -105,11 +106,15 @@ static inline bool is_watched_constant(const tsrt_area *area) {
     return tsrt_watches_constants && variable && variable->space == TSRT_CONSTANT_VARIABLE;
 }
 
-// The detector has no history of what tiles do in each other's shared memory.
 static inline bool may_race(const place *at) {
-    return tsrt_detects_races() && !at->peer &&
+    return tsrt_detects_races() &&
            (at->known->area->writable || is_watched_constant(at->known->area)) &&
            !at->known->area->is_reserved;
+}
+
+static inline bool is_detected(const place *at, uint32_t how) {
+    return may_race(at) ||
+           (how & TS_ACCESS_ATOMIC && tsrt_detects_races() && at->known->area->is_reserved);
 }
 
 static tsrt_access_kind kind_of(uint32_t how) {
@@ -123,8 +128,14 @@ static tsrt_access_kind kind_of(uint32_t how) {
 
 // A vector may hold a struct, with its padding.
 static tsrt_access describe(const place *at, size_t size, tsrt_access_kind kind, tsrt_site site) {
-    return (tsrt_access){(uint8_t *)at->canonical, size,           kind,
-                         size > sizeof(double),    site.safepoint, site.frame};
+    return (tsrt_access){(uint8_t *)at->canonical,
+                         size,
+                         kind,
+                         size > sizeof(double),
+                         site.safepoint,
+                         site.frame,
+                         .peer = at->peer,
+                         .bytes = at->bytes};
 }
 
 // Returns whether the detector watches the store.
@@ -132,6 +143,11 @@ static bool detect(ts_ptx_thread *thread, const place *at, uint32_t how, tsrt_ac
     ts_fiber *fiber = tsrt_locate_stack(thread);
     if (how & TS_ACCESS_RELEASES)
         tsrt_detect_fence(fiber, how & TS_ACCESS_TILE_SCOPE);
+    if (how & TS_ACCESS_DATA)
+        access->kind = TSRT_VOLATILE_DATA;
+    access->acquires = how & TS_ACCESS_ACQUIRES;
+    access->is_for_tile = how & TS_ACCESS_TILE_SCOPE;
+    access->ticket = tsrt_ticket;
     return tsrt_detect(fiber, at->known->area, access);
 }
 
@@ -139,7 +155,7 @@ static bool detect(ts_ptx_thread *thread, const place *at, uint32_t how, tsrt_ac
 static __attribute__((noinline)) void observe(ts_ptx_thread *thread, const place *at, uint32_t how,
                                               tsrt_access *access) {
     tsrt_access_kind kind = access->kind;
-    bool is_watched = may_race(at) && detect(thread, at, how, access);
+    bool is_watched = is_detected(at, how) && detect(thread, at, how, access);
     if (kind == TSRT_VOLATILE_READ || kind == TSRT_ATOMIC_READ) {
         tsrt_poll_memory(thread, (tsrt_site){access->safepoint, access->frame},
                          kind == TSRT_VOLATILE_READ);
@@ -186,7 +202,8 @@ void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *t
 void *tsrt_admit_access(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread) {
     tsrt_tile *tile = tsrt_tile_of(thread->tile);
     // Old code for one warp has nothing but volatile accesses, which only end the turn here.
-    if (tile->is_light && (how & ~(TS_ACCESS_SIZE | TS_ACCESS_WRITES)) == TS_ACCESS_VOLATILE) {
+    if (tile->is_light &&
+        (how & ~(TS_ACCESS_SIZE | TS_ACCESS_WRITES | TS_ACCESS_DATA)) == TS_ACCESS_VOLATILE) {
         size_t size = how & TS_ACCESS_SIZE;
         tile->core.must_park = true;
         return check_bounds(thread, (uint64_t)address, size, size, how & TS_ACCESS_WRITES).bytes
@@ -260,7 +277,7 @@ static void announce_update(ts_ptx_thread *thread, const place *at, uint32_t how
                             tsrt_update_kind kind, bool changes) {
     static const tsrt_access_kind kinds[] = {
         [TSRT_ADD] = TSRT_ATOMIC, [TSRT_SWAP_IF] = TSRT_SWAP, [TSRT_EXCHANGE_WITH] = TSRT_EXCHANGE};
-    if (may_race(at)) {
+    if (is_detected(at, how)) {
         tsrt_access access = describe(at, how & TS_ACCESS_SIZE, kinds[kind], tsrt_site_of(thread));
         if (!changes)
             access.kind = TSRT_ATOMIC_READ;
@@ -303,10 +320,13 @@ void tsrt_update_atomically(ts_ptx_thread *thread, uint64_t address, uint32_t ho
         copy(old, &before, size);
 }
 
-void tsrt_fence(ts_ptx_thread *thread, bool is_for_tile) {
+void tsrt_fence(ts_ptx_thread *thread, uint32_t how) {
+    bool is_for_tile = how & TS_ACCESS_TILE_SCOPE;
     if (!is_for_tile)
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    if (tsrt_detects_races())
+    if (tsrt_detects_races() && how & TS_ACCESS_ACQUIRES)
+        tsrt_detect_acquisition(thread->owner, is_for_tile);
+    if (tsrt_detects_races() && how & TS_ACCESS_RELEASES)
         tsrt_detect_fence(thread->owner, is_for_tile);
 }
 
@@ -317,6 +337,20 @@ void tsrt_release_at(ts_ptx_thread *thread, uint64_t address) {
     bool is_shared = at.canonical - (uint64_t)tsrt_shared_window() < TS_SHARED_WINDOW;
     const ts_resident *owner = at.peer ?: thread->tile->owner;
     tsrt_order_release(thread->owner, (const void *)at.canonical, is_shared ? owner : NULL);
+}
+
+void tsrt_note_signal(ts_ptx_thread *thread) {
+    if (!tsrt_detects_races())
+        return;
+    tsrt_site site = tsrt_site_of(thread);
+    tsrt_detect_signal(tsrt_locate_stack(thread), site.safepoint, site.frame);
+}
+
+void tsrt_complete_copies_at(ts_ptx_thread *thread, uint64_t address) {
+    place at = tsrt_detects_races() ? place_of(thread, address) : (place){0};
+    if (at.bytes)
+        tsrt_detect_completion(thread->owner, (const void *)at.canonical,
+                               at.peer ?: thread->tile->owner);
 }
 
 void tsrt_forward_releases(ts_ptx_thread *thread, uint64_t from, uint64_t to) {

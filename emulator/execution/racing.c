@@ -128,8 +128,8 @@ ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uin
     uint64_t offset = address - known->start, limit = writes ? known->writable : known->readable;
     tsrt_tile_history *tile = history_of(thread);
     tsrt_thread_history *history = &tile->threads[thread->linear];
-    if (offset >= limit || size > limit - offset || address & (size - 1) || history->polled ||
-        !known->area->readable || known->area->is_reserved)
+    if (offset >= limit || size > limit - offset || address & (size - 1) ||
+        history->polled.address || !known->area->readable || known->area->is_reserved)
         return false;
     visit it = {tile,
                 known->area,

@@ -5,6 +5,7 @@
 // needs the CPU's atomics, and an instruction keeps no state outside its tile.
 #pragma once
 
+#include "emulator/checks/async.h"
 #include "emulator/instructions/instruction.h"
 
 // Makes every check of an access to a generic address, and gives the address to use. That differs
@@ -30,12 +31,18 @@ typedef void tsrt_update(void *value, const void *context);
 void tsrt_update_atomically(ts_ptx_thread *thread, uint64_t address, uint32_t how,
                             tsrt_update_kind kind, tsrt_update *update, const void *context,
                             void *old);
-void tsrt_fence(ts_ptx_thread *thread, bool is_for_tile);
+// `how` says whether it acquires and releases, and gives its scope.
+void tsrt_fence(ts_ptx_thread *thread, uint32_t how);
 
 // For the race detector: what the thread has done so far comes before whatever follows a later
 // acquisition of the same object, such as an mbarrier. It is named by its generic address.
 void tsrt_release_at(ts_ptx_thread *thread, uint64_t address);
 void tsrt_acquire_at(ts_ptx_thread *thread, uint64_t address);
+// Whoever acquires it sees the asynchronous operation in hand as complete. Outside one, that holds
+// for all the cp.async copies that the thread has begun.
+void tsrt_complete_copies_at(ts_ptx_thread *thread, uint64_t address);
+// The thread has arrived at an mbarrier, and has not dropped out.
+void tsrt_note_signal(ts_ptx_thread *thread);
 // All releases of one object so far count for another too. Both are in one tile's shared memory.
 void tsrt_forward_releases(ts_ptx_thread *thread, uint64_t from, uint64_t to);
 

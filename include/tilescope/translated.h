@@ -43,6 +43,7 @@ enum {
     TS_ACCESS_QUIET = 1 << 14,  // A read of shared memory that no write can meet between barriers.
     TS_ACCESS_PADDED = 1 << 15, // A read of which some bytes are not used.
     TS_ACCESS_UNUSED = 1 << 16, // None are.
+    TS_ACCESS_DATA = 1 << 20,   // A volatile read whose value is only stored again.
 };
 
 typedef struct ts_ptx_thread {
@@ -113,6 +114,18 @@ typedef struct ts_ptx_tile {
                         ts_ptx_thread *thread);
     uint8_t stored[32]; // What a store that calls `admit` is about to write.
 } ts_ptx_tile;
+
+// A function's basic blocks. The first is its entry, and the number after the last stands for its
+// end. `firsts` has an index for each block, and one more, into the successors that follow it.
+typedef struct {
+    uint32_t block_count, firsts[];
+} ts_flow_graph;
+
+// It lies just before the record of each safepoint.
+typedef struct {
+    int32_t graph; // The distance from here.
+    uint32_t block;
+} ts_flow_place;
 
 typedef enum { TS_IN_GLOBAL, TS_IN_CONSTANT, TS_IN_MANAGED, TS_IN_SHARED } ts_variable_space;
 

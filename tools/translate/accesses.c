@@ -141,7 +141,8 @@ static address find_address(x86_writer *job, translated_value base, uint32_t siz
     if (is_inside && translate_has(job->step, "const"))
         announce_constant(job, describe(job->step, size));
     else
-        check(job, describe(job->step, size) | describe_padding(job));
+        check(job, describe(job->step, size) | describe_padding(job) |
+                       translate_describe_use(job->function, job->step));
     return (address){"%rax"};
 }
 

@@ -44,6 +44,7 @@ static void write_instruction(x86_writer *job) {
     if (unknown) {
         x86_call_runtime(job, ts_format("the name %s", unknown), &(translated_step){0}, true);
     } else {
+        x86_check_accumulator(job);
         x86_read_special_registers(job);
         if (!write_inline(job, step))
             x86_call_runtime(job, x86_opcode(step), step, false);
@@ -128,6 +129,7 @@ void translate_write_function(translation *module, translated_function *function
     EMIT("%s:\n.cfi_startproc", function->place.label);
     size_t start = module->code.length;
     translate_find_quiet_steps(function);
+    translate_find_early_uses(function);
     x86_begin_lines(job);
     write_prologue(job);
     debug_end_prologue(job);

@@ -19,16 +19,15 @@ static bool cuts(const translated_step *step) {
     return x86_is_barrier(step) && !step->ptx->guard && x86_write_control(NULL, step);
 }
 
-// Threads may then be in different parts at one time.
+// Threads may then be in different parts at one time, or a copy or another tile may write.
 static bool defeats_analysis(const translated_step *step) {
-    return translate_is(step, "call") ||
+    return translate_is(step, "call") || translate_is(step, "cp") || translate_is(step, "mapa") ||
+           translate_has(step, "shared::cluster") ||
            ((translate_is(step, "bar") || translate_is(step, "barrier")) &&
             !translate_has(step, "warp") && !cuts(step));
 }
 
 static bool may_write_shared(const translated_step *step) {
-    if (translate_is(step, "cp"))
-        return true;
     if (translate_is(step, "ld") || translate_has(step, "global") || translate_has(step, "local"))
         return false;
     TS_EACH (operand, step->operands)

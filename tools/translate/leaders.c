@@ -7,28 +7,18 @@
 
 #include <string.h>
 
-// The only instruction that writes the register, or NULL.
-static const translated_step *definition_of(const translated_function *function,
-                                            const translated_register *reg) {
-    if (reg && reg->writes == 1)
-        TS_EACH (use, reg->uses)
-            if (use->overwrites)
-                return &function->steps[use->statement];
-    return NULL;
-}
-
 // The thread's index or lane, or some of its bits.
 static bool is_own_index(const translated_function *function, translated_value value) {
-    const translated_step *step = definition_of(function, value.reg);
+    const translated_step *step = translate_definition_of(function, value.reg);
     if (step && translate_is(step, "and") && x86_has_scalars(step, 3))
-        step = definition_of(function, translate_operand(step, 1).reg);
+        step = translate_definition_of(function, translate_operand(step, 1).reg);
     if (step && translate_is(step, "mov") && x86_has_scalars(step, 2))
         value = translate_operand(step, 1);
     return value.kind == VALUE_MEMORY && strstr(value.text, "%r14");
 }
 
 static bool picks_thread(const translated_function *function, const translated_step *branch) {
-    const translated_step *test = definition_of(function, branch->guard.reg);
+    const translated_step *test = translate_definition_of(function, branch->guard.reg);
     return test && translate_is(test, "setp") && x86_has_scalars(test, 3) &&
            (translate_has(test, "eq") || translate_has(test, "ne")) &&
            translate_operand(test, 2).kind == VALUE_NUMBER &&

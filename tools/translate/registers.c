@@ -14,21 +14,16 @@ typedef struct {
     uint32_t *block_of, *work;
 } flow_graph;
 
-static bool ends_path(const translated_step *step) {
-    return !step->ptx->guard &&
-           (step->targets.count || translate_is(step, "ret") || translate_is(step, "exit"));
-}
-
 static flow_graph find_blocks(const translated_function *function) {
     size_t count = function->ptx->statements.count;
     const translated_step *steps = function->steps;
     flow_graph graph = {.block_of = TS_NEW(ts_scratch, uint32_t, count)};
     for (size_t index = 0; index < count; index++) {
         if (!index || steps[index].is_target || steps[index - 1].targets.count ||
-            ends_path(&steps[index - 1])) {
+            translate_ends_path(&steps[index - 1])) {
             block *added = TS_PUSH(ts_scratch, graph.blocks);
             added->first = index;
-            if (index && !ends_path(&steps[index - 1]))
+            if (index && !translate_ends_path(&steps[index - 1]))
                 *TS_PUSH(ts_scratch, added->predecessors) = graph.blocks.count - 2;
         }
         graph.blocks.items[graph.blocks.count - 1].last = index;

@@ -84,6 +84,7 @@ typedef struct {
     uint32_t loop_depth;
     bool is_quiet; // No thread of the tile can be writing shared memory meanwhile.
     bool is_target;
+    const translated_register *accumulator; // One that it uses, while a wgmma may be pending.
 } translated_step;
 
 typedef struct translated_function {
@@ -158,6 +159,13 @@ ts_error translate_write_variables(translation *module);
 // intervals.c
 void translate_find_quiet_steps(translated_function *function);
 
+// loads.c
+// TS_ACCESS_DATA or TS_ACCESS_UNUSED, for a load that is known to be such.
+uint32_t translate_describe_use(const translated_function *function, const translated_step *step);
+
+// accumulators.c
+void translate_find_early_uses(translated_function *function);
+
 // kernels.c
 ts_error translate_describe_kernels(translation *module);
 // After that, since it needs the shared variables' offsets.
@@ -179,6 +187,24 @@ static inline bool translate_is(const translated_step *step, const char *name) {
 
 static inline bool translate_has(const translated_step *step, const char *modifier) {
     return ts_ptx_has(step->ptx, modifier);
+}
+
+static inline bool translate_leaves(const translated_step *step) {
+    return translate_is(step, "ret") || translate_is(step, "exit");
+}
+
+static inline bool translate_ends_path(const translated_step *step) {
+    return !step->ptx->guard && (step->targets.count || translate_leaves(step));
+}
+
+// The only instruction that writes the register, or NULL.
+static inline const translated_step *translate_definition_of(const translated_function *function,
+                                                             const translated_register *reg) {
+    if (reg && reg->writes == 1)
+        TS_EACH (use, reg->uses)
+            if (use->overwrites)
+                return &function->steps[use->statement];
+    return NULL;
 }
 
 static inline bool translate_names_shared(const translated_step *step) {

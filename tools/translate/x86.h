@@ -135,6 +135,15 @@ void x86_read_special_registers(x86_writer *job);
 // Has the executor check the address in rax, and leaves there the one to use.
 void x86_admit(x86_writer *job, uint32_t how);
 
+// accumulators.c
+void x86_check_accumulator(x86_writer *job);
+
+// graphs.c
+typedef struct {
+    uint32_t label, *blocks; // The block of each statement.
+} x86_graph;
+x86_graph x86_write_graph(x86_writer *job);
+
 // leaders.c
 // Whether the thread ends its turn at the branch in hand.
 bool x86_waits_for_warp(const x86_writer *job);

@@ -37,12 +37,8 @@ HANDLER(wait_for_cluster) {
     tsrt_wait_for_cluster(thread);
 }
 
-HANDLER(fence_for_tile) {
-    tsrt_fence(thread, true);
-}
-
-HANDLER(fence_for_all) {
-    tsrt_fence(thread, false);
+HANDLER(fence) {
+    tsrt_fence(thread, *TSRT_DETAILS(uint32_t, instruction));
 }
 
 // All proxies see the same memory here.
@@ -84,7 +80,10 @@ ts_instruction_function *tsrt_decode_barrier(const tsrt_opcode *opcode,
     if (tsrt_which_name(opcode, "membar fence") >= 0) {
         if (tsrt_has(opcode, "proxy"))
             return fence_proxies;
-        return tsrt_has(opcode, "cta") ? fence_for_tile : fence_for_all;
+        *(uint32_t *)details = (tsrt_has(opcode, "release") ? 0 : TS_ACCESS_ACQUIRES) |
+                               (tsrt_has(opcode, "acquire") ? 0 : TS_ACCESS_RELEASES) |
+                               (tsrt_has(opcode, "cta") ? TS_ACCESS_TILE_SCOPE : 0);
+        return fence;
     }
     if (tsrt_has(opcode, "warp"))
         return wait_for_warp;

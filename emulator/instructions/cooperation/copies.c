@@ -1,5 +1,5 @@
 // Asynchronous copies, stores and reductions. Each is complete when its instruction returns, which
-// is one of the orders that a GPU allows. So waiting for a group of them takes nothing.
+// is one of the orders that a GPU allows. So only the race detector minds their groups.
 #include "emulator/instructions/cooperation/mbarriers.h"
 #include "emulator/instructions/cooperation/reductions.h"
 
@@ -10,13 +10,29 @@ typedef struct {
     bool to_shared, from_shared, signals, multicasts, reduces;
     tsrt_reduction reduction;
     uint8_t part_size;
+    tsrt_completion groups;
+    bool only_reads;
 } details;
 
 #define MODE TSRT_DETAILS(details, instruction)
 
 HANDLER(do_nothing) {}
 
+HANDLER(commit) {
+    tsrt_commit_group(thread, MODE->groups);
+}
+
+HANDLER(wait_for_groups) {
+    tsrt_wait_for_groups(thread, MODE->groups, TSRT_GET(uint32_t, 0), MODE->only_reads);
+}
+
+HANDLER(wait_for_all) {
+    tsrt_commit_group(thread, MODE->groups);
+    tsrt_wait_for_groups(thread, MODE->groups, 0, false);
+}
+
 HANDLER(copy_with_zeros) {
+    TSRT_ASYNCHRONOUSLY(tsrt_begin_grouped(thread, TSRT_COPY_GROUPS));
     uint32_t size = TSRT_GET(uint32_t, 2), taken = size;
     if (MODE->source == SIZED)
         taken = TSRT_GET(uint32_t, 3);
@@ -57,6 +73,9 @@ static bool deliver(ts_ptx_thread *thread, const details *mode, uint64_t address
 }
 
 HANDLER(copy_bulk) {
+    TSRT_ASYNCHRONOUSLY(MODE->signals
+                            ? tsrt_begin_signalling(thread, TSRT_GET(uint32_t, 3), MODE->multicasts)
+                            : tsrt_begin_grouped(thread, TSRT_BULK_GROUPS));
     uint64_t to = TSRT_GET(uint64_t, 0);
     uint32_t size = TSRT_GET(uint32_t, 2);
     if (size % BULK_ALIGNMENT) {
@@ -85,6 +104,8 @@ HANDLER(send) {
     uint32_t parts = instruction->cell_counts[1], size = parts * MODE->part_size;
     uint64_t address = generic_of(thread, TSRT_GET(uint64_t, 0), MODE->to_shared);
     uint64_t mbarrier = generic_of(thread, TSRT_GET(uint64_t, 1 + parts), MODE->to_shared);
+    TSRT_ASYNCHRONOUSLY(
+        tsrt_begin_signalling(thread, mbarrier - (uint64_t)thread->tile->shared, false));
     uint8_t bytes[BULK_ALIGNMENT];
     for (uint32_t part = 0; part < parts; part++)
         memcpy(bytes + part * MODE->part_size, tsrt_cell(instruction, frame, 1 + part),
@@ -114,11 +135,17 @@ static void find_spaces(const tsrt_opcode *opcode, details *mode) {
 
 ts_instruction_function *tsrt_decode_copy(const tsrt_opcode *opcode,
                                           const ts_instruction *instruction, void *place) {
-    if (tsrt_which(opcode, "commit_group wait_group wait_all prefetch") >= 0)
-        return do_nothing;
+    static ts_instruction_function *const CONTROLS[] = {commit, wait_for_groups, wait_for_all,
+                                                        do_nothing};
+    details *mode = place;
+    int control = tsrt_which(opcode, "commit_group wait_group wait_all prefetch");
+    if (control >= 0) {
+        mode->groups = tsrt_has(opcode, "bulk") ? TSRT_BULK_GROUPS : TSRT_COPY_GROUPS;
+        mode->only_reads = tsrt_has(opcode, "read");
+        return CONTROLS[control];
+    }
     if (tsrt_has(opcode, "tensor"))
         return tsrt_decode_tensor_copy(opcode, instruction, place);
-    details *mode = place;
     find_spaces(opcode, mode);
     mode->signals = tsrt_which(opcode, "mbarrier::complete_tx::bytes noinc") >= 0;
     mode->multicasts = tsrt_has(opcode, "multicast::cluster");

@@ -60,7 +60,9 @@ static uint64_t apply(ts_ptx_thread *thread, uint64_t address, change asked) {
 }
 
 void tsrt_arrive_at_mbarrier(ts_ptx_thread *thread, uint32_t address, uint32_t arrivals) {
-    apply(thread, tsrt_generic_of_shared(thread, address), (change){arrivals});
+    uint64_t generic = tsrt_generic_of_shared(thread, address);
+    tsrt_complete_copies_at(thread, generic);
+    apply(thread, generic, (change){arrivals});
 }
 
 // A GPU delivers them in pieces, so a phase that has announced too few ends on the way.
@@ -74,6 +76,7 @@ void tsrt_deliver_bytes(ts_ptx_thread *thread, uint32_t address, uint32_t bytes)
         apply(thread, generic, (change){.bytes = -awaited});
         bytes -= awaited;
     }
+    tsrt_complete_copies_at(thread, generic);
     apply(thread, generic, (change){.bytes = -bytes});
 }
 
@@ -95,6 +98,8 @@ HANDLER(arrive) {
     uint32_t number = instruction->cell_count > 2 ? TSRT_GET(uint32_t, 2) : 1;
     change asked = {MODE->announces ? 1 : number, .bytes = MODE->announces ? number : 0};
     asked.dropped = MODE->drops ? asked.arrivals : 0;
+    if (!MODE->drops)
+        tsrt_note_signal(thread);
     TSRT_PUT(0, apply(thread, ADDRESS(1), asked));
 }
 

@@ -216,6 +216,8 @@ HANDLER(copy_box) {
         return;
     }
     measure(&copy);
+    TSRT_ASYNCHRONOUSLY(mode->loads ? tsrt_begin_signalling(thread, mbarrier, mode->multicasts)
+                                    : tsrt_begin_grouped(thread, TSRT_BULK_GROUPS));
     for (uint32_t row = 0; row < copy.rows; row++, advance(&copy))
         if (!(mode->loads ? load_row : store_row)(&copy))
             return;

@@ -93,6 +93,7 @@ static void multiply(const tsrt_member warp[TS_LANES], uint32_t lanes) {
     if (!tsrt_is_whole(warp, lanes))
         return;
     const tsrt_shape *shape = TSRT_DETAILS(tsrt_shape, warp->instruction);
+    TSRT_ASYNCHRONOUSLY(tsrt_begin_wgmma(warp->thread, warp->instruction, warp->frame));
     operands given = read_operands(warp, shape);
     uint32_t own = warp->thread->linear / TS_LANES % WARPS;
     uint32_t words = 2 * QUAD, words_of_b = words << shape->is_sparse;
@@ -131,8 +132,18 @@ HANDLER(meet) {
 
 // After it, any one thread may tell another warp that the matrices can be overwritten.
 HANDLER(wait_for_warpgroup) {
+    tsrt_wait_for_groups(thread, TSRT_WGMMA_GROUPS, TSRT_GET(uint32_t, 0), false);
     tsrt_use_barrier(thread, FIRST_GROUP_BARRIER + thread->linear / WARPGROUP, WARPGROUP,
                      TSRT_ONLY_WAIT, false, NULL);
+}
+
+HANDLER(commit) {
+    tsrt_commit_group(thread, TSRT_WGMMA_GROUPS);
+}
+
+// The translator puts it before a use of an accumulator that may be too early.
+HANDLER(use_accumulator) {
+    tsrt_use_accumulator(thread, frame, instruction->cells[0]);
 }
 
 HANDLER(do_nothing) {}
@@ -142,6 +153,10 @@ ts_instruction_function *tsrt_decode_wgmma(const tsrt_opcode *opcode,
     (void)instruction;
     if (tsrt_has(opcode, "wait_group"))
         return wait_for_warpgroup;
+    if (tsrt_has(opcode, "commit_group"))
+        return commit;
+    if (tsrt_has(opcode, "use_accumulator"))
+        return use_accumulator;
     if (!tsrt_has(opcode, "mma_async"))
         return do_nothing;
     return tsrt_parse_shape(opcode, details) ? meet : NULL;

@@ -42,6 +42,7 @@ __global__ void hand_off(int *out, bool mended) {
     } else {
         while (!*(volatile int *)&ready) {
         }
+        __threadfence();
         out[0] = data[2]; // hand_off 2
     }
 }
@@ -57,6 +58,7 @@ __global__ void late_write(int *out, bool mended) {
     } else {
         while (!atomicAdd(out, 0)) {
         }
+        __threadfence();
         out[2] = out[1]; // late_write 2
     }
 }
@@ -69,6 +71,7 @@ __global__ void narrow_fence(int *out, bool mended) {
     } else {
         while (!atomicAdd(out, 0)) {
         }
+        __threadfence();
         out[2] = out[1]; // narrow_fence 2
     }
 }
@@ -87,6 +90,7 @@ __global__ void fence_in_tile(int *out, bool mended) {
     } else if (threadIdx.x == 0) {
         while (!flag) {
         }
+        __threadfence_block();
         out[1] = out[0]; // fence_in_tile 2
     }
 }
@@ -96,6 +100,7 @@ __global__ void spin_lock(int *out, bool mended) {
     int *mine = &out[mended || blockIdx.x < gridDim.x - 1 ? 1 : 2];
     while (atomicCAS(mine, 0, 1)) {
     }
+    __threadfence();
     out[0]++; // spin_lock 1 2
     __threadfence();
     atomicExch(mine, 0);
@@ -113,6 +118,7 @@ __global__ void last_tile(int *out, bool mended) {
     __syncthreads();
     if (!is_last)
         return;
+    __threadfence();
     for (unsigned i = threadIdx.x; i < gridDim.x * blockDim.x; i += blockDim.x)
         atomicAdd(out, out[1 + i]); // last_tile 2
     if (threadIdx.x == 1)
@@ -127,6 +133,7 @@ __global__ void chain(int *out, bool mended) {
     else if (mended || blockIdx.x != 100)
         while (!done[blockIdx.x - 1]) {
         }
+    __threadfence();
     if (blockIdx.x == gridDim.x - 1)
         total = out[0]; // chain 2
     __threadfence();
