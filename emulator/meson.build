@@ -1,4 +1,9 @@
-emulator_sources = files('../common/model/cuda_headers.c', '../common/model/hazard_names.c')
+emulator_sources = files(
+  '../common/model/cuda_headers.c',
+  '../common/model/hazard_names.c',
+  '../common/model/set_terms.c',
+  '../common/model/suppressions.c',
+)
 emulator_sources += files('../common/model/host_faults.c')
 foreach folder : [
   'api',

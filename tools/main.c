@@ -73,7 +73,7 @@ static const subcommand SUBCOMMANDS[] = {
      "Build CUDA source for the CPU emulator. It takes nvcc's flags.", ts_run_cc, true},
     {"doctor", " [--json] [PROGRAM]", "Say why GPU debugging will not work, and how to mend it.",
      ts_run_doctor, true},
-    {"emulate", " [--races] [--] PROGRAM ARGUMENT...",
+    {"emulate", " [--races] [--json FILE] [--sarif FILE] [--html FILE] [--] PROGRAM ARGUMENT...",
      "Run a program that nvcc built on the CPU, with no GPU or driver.", ts_run_emulate, true},
     {"init", " gdb|lldb",
      "Print the line that loads Tilescope, for .gdbinit, .cuda-gdbinit or .lldbinit.",

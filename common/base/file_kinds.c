@@ -68,13 +68,17 @@ static bool is_csv(const char *text, bool is_whole) {
 }
 
 // White space is skipped, since a tool may have laid the JSON out.
-static bool is_json_of(const char *text, const char *command) {
-    for (const char *wanted = ts_format("{\"schema\":1,\"command\":\"%s\"", command); *wanted;) {
+static bool begins_as(const char *text, const char *wanted) {
+    while (*wanted) {
         text = ts_skip_space(text);
         if (*text++ != *wanted++)
             return false;
     }
     return true;
+}
+
+static bool is_json_of(const char *text, const char *command) {
+    return begins_as(text, ts_format("{\"schema\":1,\"command\":\"%s\"", command));
 }
 
 // With a command that was added by hand, it has become the user's own script.
@@ -110,6 +114,11 @@ bool ts_is_of_kind(ts_file_start start, ts_file_kind kind) {
                strstr(text, "<title>Tilescope report</title>");
     case TS_FILE_REPORT:
         return is_json_of(text, "report");
+    case TS_FILE_FINDINGS:
+        return is_json_of(text, "emulate");
+    case TS_FILE_SARIF:
+        return begins_as(text, "{\"$schema\":\"" TS_SARIF_SCHEMA "\",\"version\":\"2.1.0\","
+                               "\"runs\":[{\"tool\":{\"driver\":{\"name\":\"Tilescope\"");
     case TS_FILE_SAVED:
         return is_saved(text, start.is_whole);
     case TS_FILE_TEXT_TRACE:
@@ -138,6 +147,8 @@ const char *ts_kind_text(ts_file_kind kind) {
         [TS_FILE_NPY] = "a NumPy array",
         [TS_FILE_PAGE] = "the page of a report",
         [TS_FILE_REPORT] = "the JSON of a report",
+        [TS_FILE_FINDINGS] = "the JSON of `tilescope emulate`",
+        [TS_FILE_SARIF] = "SARIF that Tilescope wrote",
         [TS_FILE_SAVED] = "a script that holds only what `tile save` wrote",
         [TS_FILE_TEXT_TRACE] = "the text of a trace",
         [TS_FILE_JSON_TRACE] = "the JSON lines of a trace",

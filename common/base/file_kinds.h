@@ -9,6 +9,8 @@ typedef enum {
     TS_FILE_NPY,
     TS_FILE_PAGE,
     TS_FILE_REPORT,
+    TS_FILE_FINDINGS,
+    TS_FILE_SARIF,
     TS_FILE_SAVED,
     TS_FILE_TEXT_TRACE,
     TS_FILE_JSON_TRACE,
@@ -17,6 +19,8 @@ typedef enum {
     TS_FILE_PREPROCESSED,
     TS_FILE_MAKE_RULES,
 } ts_file_kind;
+
+#define TS_SARIF_SCHEMA "https://json.schemastore.org/sarif-2.1.0.json"
 
 enum { TS_FILE_START = 1 << 20 };
 

@@ -152,19 +152,33 @@ static ts_error replace_all(const replacements *jobs) {
     return NULL;
 }
 
-ts_error ts_write_outputs(const ts_output *outputs, size_t count) {
-    replacements jobs = {0};
+static ts_error plan(const ts_output *outputs, size_t count, replacements *jobs) {
     for (const ts_output *output = outputs; output < outputs + count; output++) {
         if (!output->path)
             continue;
         TS_TRY(ts_check_output(output->path, output->kind));
         const char *file = ts_output_file(output->path);
-        TS_EACH (job, jobs)
+        TS_EACH (job, *jobs)
             if (file && ts_equal(job->file, file))
                 return ts_errorf("Two options name %s. Give each a file of its own.",
                                  ts_fit(output->path, SIZE_MAX));
-        *TS_PUSH(ts_scratch, jobs) = (replacement){output, file};
+        *TS_PUSH(ts_scratch, *jobs) = (replacement){output, file};
     }
+    return NULL;
+}
+
+ts_error ts_check_outputs(const ts_output *outputs, size_t count) {
+    replacements jobs = {0};
+    TS_TRY(plan(outputs, count, &jobs));
+    TS_EACH (job, jobs)
+        if (job->file && access(folder_of(job->file), W_OK))
+            return failure(job->output->path);
+    return NULL;
+}
+
+ts_error ts_write_outputs(const ts_output *outputs, size_t count) {
+    replacements jobs = {0};
+    TS_TRY(plan(outputs, count, &jobs));
     ts_error error = replace_all(&jobs);
     TS_EACH (job, jobs)
         if (job->draft)

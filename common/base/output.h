@@ -15,6 +15,7 @@ typedef struct {
 
 // Refuses as ts_write_output would, and changes nothing.
 ts_error ts_check_output(const char *path, ts_file_kind kind);
+ts_error ts_check_outputs(const ts_output *outputs, size_t count);
 ts_error ts_write_output(const char *path, ts_file_kind kind, const void *bytes, size_t size);
 // If one is refused or cannot be written, no file is replaced.
 ts_error ts_write_outputs(const ts_output *outputs, size_t count);

@@ -220,6 +220,19 @@ void ts_describe_hazard(const ts_hazard *hazard, char text[TS_HAZARD_TEXT]) {
         add(text, "\n  %s", hazard->strings + hazard->remedy);
 }
 
+void ts_describe_tally(const ts_hazard_tally *tally, char text[TS_HAZARD_TEXT]) {
+    *text = 0;
+    if (tally->checked_tiles && tally->checked_tiles < tally->tiles)
+        add(text,
+            "Only a part was checked for hazards: %" PRIu64 " of %" PRIu64 " tiles, in %" PRIu64
+            " of %" PRIu64 " launch%s.",
+            tally->checked_tiles, tally->tiles, tally->checked_launches, tally->launches,
+            tally->launches == 1 ? "" : "es");
+    if (tally->suppressed)
+        add(text, "%s%u hazard%s suppressed.", *text ? " " : "", tally->suppressed,
+            tally->suppressed == 1 ? " was" : "s were");
+}
+
 static bool is_sound_stack(const ts_hazard_stack *stack) {
     for (uint32_t index = 0; index < stack->count; index++)
         if (index == TS_HAZARD_FRAMES || stack->items[index].function >= TS_HAZARD_STRINGS ||

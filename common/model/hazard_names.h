@@ -10,6 +10,21 @@ extern const char *const ts_hazard_spaces[TS_HAZARD_SPACES];
 
 enum { TS_HAZARD_TEXT = 8192 };
 
+#define TS_MORE_HAZARDS ", and more that the list has no room for"
+#define TS_BUILD_WITH_LINES "Build with -lineinfo or -G to get their lines, and to tell them apart."
+#define TS_NOTHING_CHOSEN                                                                          \
+    "No launch had a kernel and a tile of your choice, so none was checked for hazards."
+
+static inline bool ts_has_checked_nothing(const ts_hazard_tally *tally) {
+    return tally->has_choice && !tally->checked_tiles;
+}
+
+static inline bool ts_lacks_lines(const ts_hazard *hazard) {
+    return hazard->second.actor == TS_BY_THREAD && !hazard->second.device.items->line;
+}
+
+// Sentences about the part that was checked, and what was suppressed. They may be none.
+void ts_describe_tally(const ts_hazard_tally *tally, char text[TS_HAZARD_TEXT]);
 // Adds kinds, separated by commas, to a set. After false, `complaint` says what is wrong.
 bool ts_parse_hazard_kinds(const char *list, uint32_t *kinds, char complaint[TS_HAZARD_TEXT]);
 // "s[3][4]", or "offset 12 of the 64-byte allocation at 0x7f00". Empty for a barrier.

@@ -1,56 +1,9 @@
 #include "model/set.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
-static const uint64_t OPEN_END = UINT64_MAX;
 static const uint64_t MAX_ENUMERATED = 1 << 24;
-
-static bool take(const char **cursor, char wanted) {
-    *cursor = ts_skip_space(*cursor);
-    bool found = **cursor == wanted;
-    *cursor += found;
-    return found;
-}
-
-static bool take_number(const char **cursor, uint64_t *number) {
-    *cursor = ts_skip_space(*cursor);
-    if (!isdigit((unsigned char)**cursor))
-        return false;
-    char *end;
-    errno = 0;
-    *number = strtoull(*cursor, &end, 10);
-    *cursor = end;
-    return !errno && *number <= INT64_MAX;
-}
-
-static bool take_range(const char **cursor, ts_range *range) {
-    *range = (ts_range){0, OPEN_END, 1};
-    if (take(cursor, '*'))
-        return true;
-    if (!take_number(cursor, &range->first))
-        return false;
-    range->last = range->first;
-    if (!take(cursor, '-'))
-        return true;
-    return take_number(cursor, &range->last) &&
-           (!take(cursor, ':') || (take_number(cursor, &range->step) && range->step));
-}
-
-static bool parse_term(const char *cursor, ts_set_term *term) {
-    bool parenthesised = take(&cursor, '(');
-    int axes = 0;
-    do {
-        if (axes == 3 || !take_range(&cursor, &term->axis[axes++]))
-            return false;
-    } while (take(&cursor, ','));
-    term->is_box = axes > 1;
-    for (; axes < 3; axes++)
-        term->axis[axes] = (ts_range){0, 0, 1};
-    return (!parenthesised || take(&cursor, ')')) && !*ts_skip_space(cursor);
-}
 
 ts_error ts_set_parse(ts_set *set, const char *text) {
     if (strlen(text) > TS_MAX_SET_LENGTH)
@@ -67,7 +20,7 @@ ts_error ts_set_parse(ts_set *set, const char *text) {
         return NULL;
     }
     ts_set_term term = {.text = text};
-    if (!parse_term(text, &term))
+    if (!ts_parse_set_term(text, &term))
         return ts_errorf(
             "\"%s\" is not a set. Write all, flagged, frozen, an index below 2^63 (5), "
             "a range (0-31, 1-31:2) or coordinates (2,0-3,*).",
@@ -98,21 +51,9 @@ ts_set ts_set_keep(ts_arena *arena, const ts_set *set) {
     return copy;
 }
 
-static bool range_has(ts_range range, uint64_t value) {
-    return value >= range.first && value <= range.last && (value - range.first) % range.step == 0;
-}
-
 static uint64_t range_count_below(ts_range range, uint64_t limit) {
     return limit <= range.first ? 0
                                 : (TS_MIN(range.last, limit - 1) - range.first) / range.step + 1;
-}
-
-static bool term_has(const ts_set_term *term, uint64_t index, ts_dim3 extent) {
-    if (!term->is_box)
-        return range_has(term->axis[0], index);
-    ts_dim3 at = ts_coordinates(index, extent);
-    return range_has(term->axis[0], at.x) && range_has(term->axis[1], at.y) &&
-           range_has(term->axis[2], at.z);
 }
 
 static uint64_t term_count_below(const ts_set_term *term, ts_dim3 extent, uint64_t limit) {
@@ -122,15 +63,15 @@ static uint64_t term_count_below(const ts_set_term *term, ts_dim3 extent, uint64
     ts_dim3 end = ts_coordinates(limit, extent);
     uint64_t row = range_count_below(axis[0], extent.x);
     uint64_t count = range_count_below(axis[2], end.z) * range_count_below(axis[1], extent.y) * row;
-    if (range_has(axis[2], end.z))
+    if (ts_range_has(axis[2], end.z))
         count += range_count_below(axis[1], end.y) * row +
-                 (range_has(axis[1], end.y) ? range_count_below(axis[0], end.x) : 0);
+                 (ts_range_has(axis[1], end.y) ? range_count_below(axis[0], end.x) : 0);
     return count;
 }
 
 bool ts_set_has(const ts_set *set, uint64_t index, ts_dim3 extent) {
     TS_EACH (term, set->terms)
-        if (term_has(term, index, extent))
+        if (ts_set_term_has(term, index, extent))
             return true;
     return set->all;
 }
@@ -165,7 +106,7 @@ ts_error ts_set_check(const ts_set *set, ts_dim3 extent, const char *noun) {
     TS_EACH (term, set->terms) {
         uint64_t limits[] = {term->is_box ? extent.x : ts_volume(extent), extent.y, extent.z};
         for (int axis = 0; axis < 3; axis++)
-            if (term->axis[axis].last != OPEN_END && term->axis[axis].last >= limits[axis])
+            if (term->axis[axis].last != TS_OPEN_END && term->axis[axis].last >= limits[axis])
                 return ts_errorf(
                     "%c%s %s is outside the %s, whose extent is %s. Choose from 0-%lu.",
                     toupper(*noun), noun + 1, ts_excerpt(term->text),

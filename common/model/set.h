@@ -2,18 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "tilescope/coord.h"
-
-typedef struct {
-    uint64_t first, last, step;
-} ts_range;
-
-// A linear range, or a box of coordinates.
-typedef struct {
-    bool is_box;
-    ts_range axis[3];
-    const char *text;
-} ts_set_term;
+#include "model/set_terms.h"
 
 // A union. Zero-initialised, it is the set that the user did not give.
 typedef struct {

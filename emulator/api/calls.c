@@ -2,6 +2,7 @@
 
 #include "emulator/api/float_modes.h"
 #include "emulator/checks/protection.h"
+#include "emulator/checks/record.h"
 
 #include <search.h>
 #include <stdio.h>
@@ -41,6 +42,8 @@ cudaError_t tsrt_begin_call_despite_fault(const char *name) {
         return tsrt_unsupported(name, " in a kernel");
     pthread_mutex_lock(&tsrt_api_lock);
     programs_modes = tsrt_use_device_floats();
+    if (!current_call)
+        tsrt_tell_supervisor(TS_EVENT_CALL);
     current_call = name;
     return tsrt_in_callback ? cudaErrorNotPermitted : cudaSuccess;
 }

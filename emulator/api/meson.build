@@ -21,6 +21,5 @@ emulator_sources += files(
   'releases.c',
   'stream_handles.c',
   'streams.c',
-  'supervisor.c',
   'tallies.c',
 )

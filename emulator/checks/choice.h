@@ -3,6 +3,11 @@
 
 #include "emulator/device/runtime.h"
 
-// What is not checked must still mark the memory that it writes as written.
+// Decides for a launch that begins, and counts it.
+void tsrt_choose_tiles(const ts_emulated_launch *launch);
 bool tsrt_checks_launch(const ts_emulated_launch *launch);
-bool tsrt_checks_tile(const ts_resident *tile);
+// A tile that is not checked still takes part in synchronisation.
+bool tsrt_checks_index(const ts_emulated_launch *launch, uint64_t tile);
+static inline bool tsrt_checks_tile(const ts_resident *tile) {
+    return tsrt_checks_index(tile->launch, tile->index);
+}

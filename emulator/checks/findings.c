@@ -2,20 +2,23 @@
 
 #include "emulator/checks/descriptions.h"
 #include "emulator/checks/detector.h"
+#include "emulator/checks/record.h"
 #include "emulator/checks/symbols.h"
-#include "model/hazard_names.h"
+#include "model/suppressions.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static ts_hazard hazards[TS_MAX_HAZARDS];
-static uint64_t latest_event[TS_MAX_HAZARDS];
-static uint32_t printed;
-static bool has_news;
+enum { SUPPRESSED = TS_MAX_HAZARDS + 1 }; // In place of an index.
 
-ts_hazards tilescope_hazards = {TS_HAZARDS_VERSION, .items = hazards};
+static uint64_t latest_event[TS_MAX_HAZARDS];
+static tsrt_table known_indices;
+static ts_suppressions rules;
+static bool has_news, has_begun;
+
+ts_hazards tilescope_hazards = {TS_HAZARDS_VERSION};
+bool tsrt_keeps_going;
 uint64_t tsrt_event = 1;
 
 // `tilescope cc --races` defines it.
@@ -28,11 +31,26 @@ bool tsrt_choose_race_detection(void) {
     return is_wanted;
 }
 
+// A child that goes on to use CUDA has its own findings.
+static void forget_parents_findings(void) {
+    ts_hazards *all = &tilescope_hazards;
+    all->count = all->unlisted = 0;
+    all->tally = (ts_hazard_tally){all->tally.has_choice};
+    known_indices = (tsrt_table){0};
+    has_begun = false;
+}
+
 __attribute__((constructor(101))) static void read_environment(void) {
-    const char *list = tsrt_detects_races() ? getenv(TS_IGNORE_VARIABLE) : NULL;
+    if (!tsrt_detects_races())
+        return;
+    const char *list = getenv(TS_IGNORE_VARIABLE), *path = getenv(TS_SUPPRESS_VARIABLE);
     char complaint[TS_HAZARD_TEXT];
     if (list && !ts_parse_hazard_kinds(list, &tilescope_hazards.ignored_by_environment, complaint))
         tsrt_die("In %s, %s", TS_IGNORE_VARIABLE, complaint);
+    if (path && *path && !ts_read_suppressions(path, &rules, complaint))
+        tsrt_die("%s", complaint);
+    tsrt_keeps_going = !strcmp(getenv(TS_KEEP_GOING_VARIABLE) ?: "", "1");
+    pthread_atfork(NULL, NULL, forget_parents_findings);
 }
 
 static bool is_between_operations(ts_hazard_kind kind) {
@@ -58,20 +76,25 @@ static uint64_t identity_of(const ts_hazard *hazard) {
 typedef struct {
     const tsrt_finding *finding;
     ts_hazard hazard;
+    bool is_suppressed;
 } draft;
 
 static void fill_in(void *context) {
     draft *it = context;
     tsrt_describe(it->finding, &it->hazard);
     it->hazard.identity = identity_of(&it->hazard);
+    it->is_suppressed = false;
+    for (size_t index = 0; index < rules.count; index++)
+        if (ts_suppresses(&rules.items[index], &it->hazard))
+            it->is_suppressed = tsrt_process_record()->is_rule_used[index] = true;
 }
 
 // It lasts until the next call.
-static const ts_hazard *described(const tsrt_finding *finding) {
+static const draft *described(const tsrt_finding *finding) {
     static draft latest;
     latest.finding = finding;
     tsrt_call_on_large_stack(fill_in, &latest);
-    return &latest.hazard;
+    return &latest;
 }
 
 static uint64_t key_of_side(uint64_t key, const tsrt_finding *finding, tsrt_reported_access side) {
@@ -96,11 +119,12 @@ static bool explains(const ts_hazard *race, const ts_hazard *read) {
 
 // A new race takes the place of an uninitialised read that it explains, unless that is printed.
 static uint32_t place_for(const ts_hazard *hazard) {
+    ts_hazard *hazards = tilescope_hazards.items;
     uint32_t count = tilescope_hazards.count;
     for (uint32_t index = 0; index < count; index++)
         if (hazards[index].identity == hazard->identity || explains(&hazards[index], hazard))
             return index;
-    for (uint32_t index = printed; index < count; index++)
+    for (uint32_t index = tsrt_process_record()->printed; index < count; index++)
         if (explains(hazard, &hazards[index])) {
             hazards[index].count = hazards[index].stop = latest_event[index] = 0;
             return index;
@@ -108,79 +132,129 @@ static uint32_t place_for(const ts_hazard *hazard) {
     return count;
 }
 
+static uint32_t look_up(const tsrt_finding *finding) {
+    static tsrt_table suppressed;
+    ts_hazards *all = &tilescope_hazards;
+    const draft *it = described(finding);
+    if (it->is_suppressed) {
+        uint32_t *is_counted = tsrt_table_at(&suppressed, it->hazard.identity);
+        all->tally.suppressed += !*is_counted;
+        *is_counted = true;
+        return SUPPRESSED;
+    }
+    return place_for(&it->hazard);
+}
+
 // Its index in the list, which is the list's length if it is new. Describing is slow, so the answer
 // is kept for each pair of stacks.
 static uint32_t index_of(const tsrt_finding *finding) {
-    static tsrt_table known;
     uint64_t key = key_of_side(finding->kind, finding, finding->first);
-    uint32_t *answer = tsrt_table_at(&known, key_of_side(key, finding, finding->second));
-    if (!*answer)
-        *answer = place_for(described(finding)) + 1;
+    uint32_t *answer = tsrt_table_at(&known_indices, key_of_side(key, finding, finding->second));
+    if (!*answer) {
+        *answer = look_up(finding) + 1;
+        tsrt_publish_findings();
+    }
     return *answer - 1;
 }
 
-static void print_new(void) {
-    static char text[TS_HAZARD_TEXT];
-    for (; printed < tilescope_hazards.count; printed++) {
-        ts_describe_hazard(&hazards[printed], text);
+static void print_new(void *unused) {
+    (void)unused;
+    char text[TS_HAZARD_TEXT];
+    ts_emulated_record *record = tsrt_process_record();
+    for (; record->printed < tilescope_hazards.count; record->printed++) {
+        ts_describe_hazard(&record->hazards[record->printed], text);
         fprintf(stderr, "tilescope: %s\n", text);
     }
 }
 
-static void show(void *unused) {
-    (void)unused;
-    print_new();
-}
-
 // It is not left to the exit, because a wrong result may well abort the program first.
 void tsrt_show_findings(void) {
-    if (!tilescope_emulator.is_debugged && printed < tilescope_hazards.count)
-        tsrt_call_on_large_stack(show, NULL);
-    else if (tilescope_emulator.is_debugged && has_news)
-        tilescope_emulator.has_debug_state = has_news = false;
+    if (!has_news)
+        return;
+    has_news = false;
+    if (tilescope_emulator.is_debugged)
+        tilescope_emulator.has_debug_state = false;
+    else if (tsrt_process_record()->printed < tilescope_hazards.count)
+        tsrt_call_on_large_stack(print_new, NULL);
 }
 
+static void print_line(const char *text) {
+    if (*text)
+        fprintf(stderr, "tilescope: %s\n", text);
+}
+
+// A supervisor sums up all the processes.
 static void print_summary(void) {
-    uint32_t count = tilescope_hazards.count;
-    print_new();
-    if (count && hazards->second.actor == TS_BY_THREAD && !hazards->second.device.items->line)
-        fputs("tilescope: Build with -lineinfo or -G to get their lines, and to tell them apart.\n",
-              stderr);
-    fprintf(stderr, "tilescope: found %u hazard%s%s.\n", count, count == 1 ? "" : "s",
-            tilescope_hazards.unlisted ? ", and more that the list has no room for" : "");
+    const ts_hazards *all = &tilescope_hazards;
+    char text[TS_HAZARD_TEXT];
+    if (!has_begun)
+        return;
+    has_begun = false;
+    print_new(NULL);
+    if (tsrt_is_supervised())
+        return;
+    ts_describe_tally(&all->tally, text);
+    print_line(text);
+    ts_describe_unused_rules(&rules, tsrt_process_record()->is_rule_used, text);
+    print_line(text);
+    if (ts_has_checked_nothing(&all->tally)) {
+        print_line(TS_NOTHING_CHOSEN);
+        tsrt_fail_at_exit();
+    }
+    if (!all->count)
+        return;
+    print_line(ts_lacks_lines(all->items) ? TS_BUILD_WITH_LINES : "");
+    fprintf(stderr, "tilescope: found %u hazard%s%s.\n", all->count, all->count == 1 ? "" : "s",
+            all->unlisted ? TS_MORE_HAZARDS : "");
 }
 
-static bool record(const tsrt_finding *finding) {
+void tsrt_publish_findings(void) {
+    ts_emulated_record *record = tsrt_process_record();
+    if (!has_begun) {
+        has_begun = true;
+        tilescope_hazards.items = record->hazards;
+        atexit(print_summary);
+    }
+    record->list = tilescope_hazards;
+    has_news |= tilescope_hazards.tally.has_choice;
+}
+
+static bool add_to_list(const tsrt_finding *finding) {
     static uint64_t stopping_event;
     ts_hazards *all = &tilescope_hazards;
     uint32_t index = index_of(finding);
     has_news = true;
-    if (index == TS_MAX_HAZARDS) {
-        all->unlisted++;
+    if (index == TS_MAX_HAZARDS)
+        tsrt_process_record()->list.unlisted = ++all->unlisted;
+    if (index >= TS_MAX_HAZARDS || latest_event[index] == tsrt_event)
         return false;
-    }
-    bool is_explained = finding->kind == TS_UNINITIALISED_READ && hazards[index].count &&
-                        hazards[index].kind != TS_UNINITIALISED_READ;
-    if (is_explained || latest_event[index] == tsrt_event)
+    ts_hazard *hazard = &all->items[index];
+    if (finding->kind == TS_UNINITIALISED_READ && hazard->count && hazard->kind != finding->kind)
         return false;
     latest_event[index] = tsrt_event;
-    ts_hazard *hazard = &hazards[index];
     bool stops = all->choices.stops && tilescope_emulator.is_debugged && !hazard->stop;
     uint64_t count = hazard->count;
     if (!count || stops)
-        *hazard = *described(finding);
+        *hazard = described(finding)->hazard;
     hazard->count = count + 1;
-    if (!all->count)
-        atexit(print_summary);
-    all->count += index == all->count;
     if (stops) {
         all->stops += stopping_event != tsrt_event;
         stopping_event = tsrt_event;
         hazard->stop = all->stops;
     }
+    if (count)
+        return stops;
+    all->count += index == all->count;
+    tsrt_publish_findings();
     if (!tilescope_emulator.is_debugged)
         tsrt_fail_at_exit();
     return stops;
+}
+
+static bool is_chosen(const tsrt_finding *finding) {
+    const tsrt_reported_access *side = &finding->second;
+    return !finding->launch || side->actor != TS_BY_THREAD ||
+           tsrt_checks_index(finding->launch, side->tile) || finding->kind == TS_BAD_ACCESS;
 }
 
 bool tsrt_report(const tsrt_finding *finding) {
@@ -188,10 +262,10 @@ bool tsrt_report(const tsrt_finding *finding) {
         tsrt_consult_debugger();
         tsrt_begin_event();
     }
-    if (tsrt_ignores(finding->kind))
+    if (tsrt_ignores(finding->kind) || !is_chosen(finding))
         return false;
     pthread_mutex_lock(&tsrt_reporting);
-    bool stops = record(finding);
+    bool stops = add_to_list(finding);
     pthread_mutex_unlock(&tsrt_reporting);
     if (!finding->launch) {
         tsrt_show_findings();

@@ -51,5 +51,9 @@ static inline void tsrt_begin_event(void) {
 // tsrt_stop_for_host_finding. Any thread may call it, also in a handler of its own fault. Races of
 // streams or the host count as one if the host's lines and the operations' names are the same.
 bool tsrt_report(const tsrt_finding *finding);
+// Whether a bad read is to be a finding, and give zero.
+extern bool tsrt_keeps_going;
+// Brings the process's record up to date with the list and its tally.
+void tsrt_publish_findings(void);
 // Prints the new ones, or has the debugger read them.
 void tsrt_show_findings(void);

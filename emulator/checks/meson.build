@@ -18,6 +18,7 @@ emulator_sources += files(
   'operands.c',
   'ordering.c',
   'protection.c',
+  'record.c',
   'regions.c',
   'remedies.c',
   'rivals.c',

@@ -3,6 +3,7 @@
 #include "emulator/checks/chunks.h"
 #include "emulator/checks/detector.h"
 #include "emulator/checks/host_races.h"
+#include "emulator/checks/record.h"
 #include "emulator/checks/stacks.h"
 #include "emulator/checks/steps.h"
 #include "model/host_faults.h"
@@ -75,4 +76,6 @@ void tsrt_explain_host_fault(const siginfo_t *cause, const ucontext_t *interrupt
                          (uintptr_t)area->region.start, area->region.size, area->is_freed},
         text);
     dprintf(STDERR_FILENO, "tilescope: %s\n", text);
+    tsrt_say_to_supervisor("%s", text);
+    tsrt_record_host_failure(TS_EVENT_FAULT, tsrt_host_stack_from(interrupted));
 }

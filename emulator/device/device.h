@@ -187,6 +187,7 @@ extern tsrt_outcome tsrt_last_outcome;
 void tsrt_catch_signals(void);
 // Reports the fault, unless a debugger has, and makes it the device's sticky error.
 void tsrt_retire_fault(void);
+// These two also record the failure.
 void tsrt_print_deadlock(void);
 void tsrt_print_running_tiles(const ts_emulated_launch *launch);
 

@@ -1,9 +1,9 @@
 // A thread has done what a GPU would not allow.
 #include "emulator/checks/protection.h"
+#include "emulator/checks/record.h"
 #include "emulator/device/device.h"
 #include "emulator/device/handlers.h"
 #include "emulator/execution/cores.h"
-#include "tilescope/emulated_events.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -48,24 +48,35 @@ static void print_fault(const ts_emulated_fault *fault) {
     const char *file =
         tsrt_place(tsrt_users_safepoint(fiber, safepoint, fiber->context.general[TS_RBP]), &line);
     fflush(stdout);
-    fprintf(stderr, "tilescope: Thread (%u,%u,%u) of tile (%u,%u,%u) faulted with %s",
-            fiber->index.x, fiber->index.y, fiber->index.z, tile.x, tile.y, tile.z, fault->name);
+    tsrt_say("tilescope: Thread (%u,%u,%u) of tile (%u,%u,%u) faulted with %s", fiber->index.x,
+             fiber->index.y, fiber->index.z, tile.x, tile.y, tile.z, fault->name);
     if (line)
-        fprintf(stderr, " at %s:%u", file, line);
+        tsrt_say(" at %s:%u", file, line);
     if (*fault->access)
-        fprintf(stderr, ". It is a %s, at 0x%lx", fault->access, fault->address);
-    fputs(".\n", stderr);
+        tsrt_say(". It is a %s, at 0x%lx", fault->access, fault->address);
+    tsrt_say(".\n");
+}
+
+static void record_fault(const ts_emulated_fault *fault) {
+    const ts_fiber *fiber = fault->fiber;
+    const ts_emulated_assertion *failed = (const void *)fault->address; // NOLINT(*-int-to-ptr)
+    if (fault_error == ASSERTION)
+        tsrt_say_to_supervisor("The assertion `%.*s` has failed at %.*s:%u.",
+                               (int)failed->text_size, failed->text, (int)failed->file_size,
+                               failed->file, failed->line);
+    tsrt_record_failure(TS_EVENT_FAULT, fiber, fiber->is_between_safepoints ? 0 : tsrt_pc(fiber),
+                        fiber->context.general[TS_RBP]);
 }
 
 void tsrt_retire_fault(void) {
     tsrt_hide_progress();
-    tsrt_tell_supervisor(TS_EVENT_FAULT);
     // An assertion has printed CUDA's own message, and the program may expect it.
     if (fault_error != ASSERTION) {
         if (!device->is_debugged)
             print_fault(&device->fault);
         tsrt_fail_at_exit();
     }
+    record_fault(&device->fault);
     tsrt_sticky_error = tsrt_sticky_error ?: fault_error;
     device->fault.fiber = NULL;
 }

@@ -3,7 +3,6 @@
 #include "emulator/device/device.h"
 #include "emulator/execution/cores.h"
 #include "emulator/execution/light.h"
-#include "tilescope/emulated_events.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,7 +84,6 @@ void tsrt_wait_in_vain(void (*let_others_in)(void)) {
     if (!device->is_debugged) {
         tsrt_hide_progress();
         tsrt_print_deadlock();
-        tsrt_tell_supervisor(TS_EVENT_DEADLOCK);
         fflush(NULL);
         _exit(EXIT_FAILURE);
     }

@@ -1,4 +1,5 @@
 // Launches, and the bounded set of their tiles that exist at one time.
+#include "emulator/checks/choice.h"
 #include "emulator/checks/ordering.h"
 #include "emulator/checks/windows.h"
 #include "emulator/device/device.h"
@@ -53,6 +54,7 @@ uint64_t tsrt_start(const struct tsrt_launch *request, uint64_t ordinal) {
                      tsrt_cluster_size(launch));
         device->has_debug_state &= !tsrt_needs_window(launch);
         may_have_room = true;
+        tsrt_choose_tiles(launch);
         tsrt_order_launch_begins(launch);
         tsrt_start_time_limit(launch);
         return launch->number;

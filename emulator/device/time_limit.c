@@ -1,6 +1,6 @@
 // The limit that `tilescope run --hang` puts on each launch.
+#include "emulator/checks/record.h"
 #include "emulator/device/device.h"
-#include "tilescope/emulated_events.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,8 +27,8 @@ static void report(const ts_emulated_launch *launch) {
     tsrt_name_in_source(kernel->name, true, name, sizeof name);
     tsrt_hide_progress();
     fflush(stdout);
-    fprintf(stderr, "tilescope: %s has not finished in %g s. It has done %lu of %lu tiles.\n", name,
-            (double)limit / 1e6, launch->ended, ts_volume(launch->grid));
+    tsrt_say("tilescope: %s has not finished in %g s. It has done %lu of %lu tiles.\n", name,
+             (double)limit / 1e6, launch->ended, ts_volume(launch->grid));
     tsrt_print_running_tiles(launch);
     fputs("The emulator is far slower than a GPU, so the kernel may only need a longer --hang.\n",
           stderr);
@@ -38,7 +38,6 @@ void tsrt_enforce_time_limit(void) {
     for (size_t index = 0; limit && index < TS_MAX_LAUNCHES; index++)
         if (tsrt_is_overdue(&device->launches[index])) {
             report(&device->launches[index]);
-            tsrt_tell_supervisor(TS_EVENT_OVERDUE);
             fflush(NULL);
             _exit(EXIT_FAILURE);
         }

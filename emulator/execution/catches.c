@@ -1,9 +1,9 @@
 #include "emulator/execution/catches.h"
 
 #include "emulator/api/output.h"
+#include "emulator/checks/record.h"
 #include "emulator/checks/windows.h"
 #include "emulator/execution/tiles.h"
-#include "tilescope/emulated_events.h"
 #include "tilescope/float_sites.h"
 #include "tilescope/type.h"
 
@@ -151,16 +151,16 @@ static void print_nan(const ts_float_site *site, const ts_ptx_thread *thread, bo
     const char *deed = site->form == TS_SITE_MATRIX ? "got a NaN" : "made a NaN";
     char name[256];
     tsrt_name_in_source(kernel->name, true, name, sizeof name);
-    fprintf(stderr, "tilescope: Thread (%u,%u,%u) of tile (%u,%u,%u) has %s", fiber->index.x,
-            fiber->index.y, fiber->index.z, tile.x, tile.y, tile.z,
-            is_made ? deed : "used a NaN that came in from memory or a parameter,");
+    tsrt_say("tilescope: Thread (%u,%u,%u) of tile (%u,%u,%u) has %s", fiber->index.x,
+             fiber->index.y, fiber->index.z, tile.x, tile.y, tile.z,
+             is_made ? deed : "used a NaN that came in from memory or a parameter,");
     if (line)
-        fprintf(stderr, " at %s:%u,", file, line);
-    fprintf(stderr, " in %s %s. ", strchr("aeiou", *site->words) ? "an" : "a", site->words);
+        tsrt_say(" at %s:%u,", file, line);
+    tsrt_say(" in %s %s. ", strchr("aeiou", *site->words) ? "an" : "a", site->words);
     if (launch->ordinal == UINT64_MAX)
-        fprintf(stderr, "This is a launch of %s by another kernel.\n", name);
+        tsrt_say("This is a launch of %s by another kernel.\n", name);
     else
-        fprintf(stderr, "This is launch %lu of %s.\n", launch->ordinal, name);
+        tsrt_say("This is launch %lu of %s.\n", launch->ordinal, name);
 }
 
 static void exit_at_nan(const ts_float_site *site, const ts_ptx_thread *thread, bool is_made) {
@@ -168,7 +168,9 @@ static void exit_at_nan(const ts_float_site *site, const ts_ptx_thread *thread, 
     tsrt_flush_output();
     fflush(NULL);
     print_nan(site, thread, is_made);
-    tsrt_tell_supervisor(TS_EVENT_NAN);
+    tsrt_site caller = tsrt_site_of(thread);
+    tsrt_record_failure(TS_EVENT_NAN, tsrt_locate_stack((ts_ptx_thread *)thread), caller.safepoint,
+                        caller.frame);
     _exit(EXIT_FAILURE);
 }
 

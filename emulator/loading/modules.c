@@ -2,7 +2,6 @@
 
 #include "emulator/api/releases.h"
 #include "emulator/loading/translations.h"
-#include "tilescope/emulated_events.h"
 #include "tilescope/fatbin_format.h"
 
 #include <search.h>
@@ -174,7 +173,6 @@ void tsrt_restore_variables(void) {
 
 static void adopt(tsrt_module *module, const ts_translated_module *code) {
     tsrt_add_translated_module(code);
-    tsrt_tell_supervisor(TS_EVENT_MODULE);
     module->code = code;
     for (uint32_t index = 0; index < code->variable_count; index++)
         keep_first_value(&code->variables[index]);

@@ -1,20 +1,49 @@
-// How the emulator tells `tilescope run` what has happened. Each process appends letters to the
-// file that this variable names.
+// How the emulator tells `tilescope run` and `tilescope emulate` what has happened. Each process
+// keeps its record in a mapped file, which is therefore up to date however the process ends.
 #pragma once
 
-#define TS_EVENTS_VARIABLE "TILESCOPE_EVENTS"
+#include "tilescope/hazards.h"
+
+// The folder for those files.
+#define TS_RECORDS_VARIABLE "TILESCOPE_RECORDS"
 // The microseconds that a launch may take.
 #define TS_TIME_LIMIT_VARIABLE "TILESCOPE_TIME_LIMIT"
 // It is set if the first NaN is to end the program.
 #define TS_NANS_VARIABLE "TILESCOPE_STOP_AT_NAN"
 
 typedef enum {
-    TS_EVENT_MODULE = 'm',
-    TS_EVENT_BLAS = 'b',
-    TS_EVENT_FAULT = 'f',
-    TS_EVENT_NAN = 'n',
-    TS_EVENT_DEADLOCK = 'd',
-    TS_EVENT_OVERDUE = 'o'
+    TS_EVENT_CALL, // It has called CUDA.
+    TS_EVENT_BLAS,
+    TS_EVENT_RACES,  // They are looked for.
+    TS_EVENT_FAILED, // Something has made the status 1 in place of 0, or will.
+    TS_EVENT_STATUS_REPLACED,
+    TS_EVENT_EXIT,
+    // The rest are failures.
+    TS_EVENT_GAVE_UP, // The emulator could not go on.
+    TS_EVENT_OVERDUE,
+    TS_EVENT_DEADLOCK,
+    TS_EVENT_FAULT,
+    TS_EVENT_NAN,
+    TS_EVENTS,
 } ts_emulated_event;
 
-void tsrt_tell_supervisor(ts_emulated_event event);
+enum { TS_MAX_FAILURES = 16, TS_MAX_RULES = 4096 };
+
+typedef struct {
+    uint32_t event;
+    char message[4096];
+    ts_hazard place; // Only its second side counts, and that may be none.
+} ts_emulated_failure;
+
+typedef struct {
+    ts_hazards list;
+    uint32_t events; // A bit for each.
+    int32_t pid;
+    uint64_t error_file[2]; // The device and inode of its standard error.
+    uint32_t printed, failure_count;
+    char program[4096];
+    char job[1024]; // The variables that may give its rank, each with a NUL, and then another.
+    bool is_rule_used[TS_MAX_RULES];
+    ts_emulated_failure failures[TS_MAX_FAILURES];
+    ts_hazard hazards[TS_MAX_HAZARDS];
+} ts_emulated_record;

@@ -11,6 +11,11 @@ enum { TS_HAZARDS_VERSION = 2 };
 #define TS_RACES_WANTED_SYMBOL "tilescope_races_wanted"
 #define TS_RACE_DETECTION_SYMBOL "tilescope_race_detection"
 #define TS_IGNORE_VARIABLE "TILESCOPE_RACES_IGNORE"
+#define TS_SUPPRESS_VARIABLE "TILESCOPE_RACES_SUPPRESS"
+#define TS_KERNELS_VARIABLE "TILESCOPE_RACES_KERNEL"
+#define TS_TILES_VARIABLE "TILESCOPE_RACES_TILE"
+#define TS_KEEP_GOING_VARIABLE "TILESCOPE_RACES_KEEP_GOING"
+#define TS_CHOICE_SEPARATOR ";"
 
 typedef enum {
     TS_READ_AFTER_WRITE,
@@ -107,10 +112,17 @@ typedef struct {
 } ts_hazard_choices;
 
 typedef struct {
+    uint32_t has_choice; // Of kernels or tiles.
+    uint32_t suppressed; // Findings.
+    uint64_t launches, checked_launches, tiles, checked_tiles;
+} ts_hazard_tally;
+
+typedef struct {
     uint32_t version;
     ts_hazard_choices choices; // The debugger's to write.
     uint32_t ignored_by_environment;
     uint32_t count, stops;
     uint64_t unlisted; // Hazards that were met when the list was full.
     ts_hazard *items;
+    ts_hazard_tally tally;
 } ts_hazards;

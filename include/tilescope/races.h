@@ -12,6 +12,7 @@ typedef struct {
     size_t count;
     uint64_t unlisted; // Hazards that were met when the list was full.
     uint32_t ignored;  // A bit for each kind that is not looked for.
+    ts_hazard_tally tally;
     bool has_run;
 } ts_race_findings;
 

@@ -14,6 +14,7 @@ static void write_findings(ts_json *json, const ts_race_findings *findings) {
         ts_json_hazard(json, NULL, hazard);
     ts_json_close(json, ']');
     ts_json_count(json, "unlisted", findings->unlisted);
+    ts_json_tally(json, &findings->tally);
 }
 
 static void draw_choices(const ts_page *page, uint32_t ignored) {
@@ -28,7 +29,7 @@ static void draw_choices(const ts_page *page, uint32_t ignored) {
 }
 
 static void draw_findings(const ts_page *page, const ts_race_findings *findings) {
-    enum { ROWS_OF_A_HAZARD = 3 };
+    enum { ROWS_OF_A_HAZARD = 5 };
     size_t shown = TS_MIN(findings->count, page->rows / ROWS_OF_A_HAZARD);
     for (size_t index = 0; index < shown; index++) {
         char words[TS_HAZARD_TEXT];
@@ -38,8 +39,15 @@ static void draw_findings(const ts_page *page, const ts_race_findings *findings)
     ts_page_left_out(page, findings->count - shown, "hazard");
     if (findings->unlisted)
         ts_addf(page->text, "The list is full, and more hazards were met after these.\n");
-    if (!findings->count)
-        ts_addf(page->text, "No hazards were found.\n");
+    char tally[TS_HAZARD_TEXT];
+    ts_describe_tally(&findings->tally, tally);
+    if (*tally)
+        ts_page_paragraph(page, 0, tally);
+    if (ts_has_checked_nothing(&findings->tally))
+        ts_page_paragraph(page, 0, TS_NOTHING_CHOSEN);
+    else if (!findings->count)
+        ts_addf(page->text, "No %shazards were found.\n",
+                findings->tally.suppressed ? "other " : "");
 }
 
 static ts_error choose(const ts_call *call, ts_hazard_choices *choices) {
@@ -90,15 +98,15 @@ const ts_command ts_races_command = {
     .works_without_gpu = true,
     .summary = "List the hazards found so far, or turn stopping at them on or off.",
     .details =
-        "It needs a program that `tilescope cc --races` built for the emulator. That program "
-        "always "
-        "looks for hazards. After `on`, which works before `run`, it also stops at the second "
-        "access of each new one, focused on that thread. There is one finding for each pair of "
-        "lines.\n"
+        "It works on the emulator. Before `run`, `on` turns the checks on, which a program from "
+        "`tilescope cc --races` always has. The program then stops at the second access of each "
+        "new "
+        "hazard, focused on that thread, or in the host's call. There is one finding for each pair "
+        "of lines.\n"
         "The kinds are read-after-write, write-after-read, write-after-write, uninitialised-read, "
-        "mixed-atomic and divergent-barrier. `--ignore` takes these, and same-value for writes "
-        "that "
-        "change nothing. It replaces the earlier choice, so `--ignore none` looks for all again.",
+        "mixed-atomic, divergent-barrier, stream-race, host-race, async-copy, absent-lane and "
+        "bad-access. `--ignore` takes these, and same-value for writes that change nothing. It "
+        "replaces the earlier choice, so `--ignore none` looks for all again.",
     .examples = {"on", "", "on --ignore uninitialised-read,same-value", "off"},
     .run = run,
 };

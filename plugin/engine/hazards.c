@@ -46,3 +46,14 @@ ts_finding ts_hazard_finding(const ts_hazard *hazard, size_t number) {
                         .next = "tile races",
                         .hazard = hazard};
 }
+
+void ts_add_hazard_tally(ts_triage *triage, const ts_hazard_tally *tally, uint64_t unlisted) {
+    char words[TS_HAZARD_TEXT];
+    ts_describe_tally(tally, words);
+    if (*words)
+        *TS_PUSH(ts_scratch, triage->notes) = ts_keep(ts_scratch, words);
+    if (unlisted)
+        *TS_PUSH(ts_scratch, triage->notes) = "The list is full, and more hazards were met.";
+    if (ts_has_checked_nothing(tally))
+        ts_add_unmade_check(triage, TS_NOTHING_CHOSEN, "another choice of kernels and tiles");
+}

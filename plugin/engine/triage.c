@@ -38,6 +38,7 @@ static ts_error find_hazards(ts_triage *triage) {
     ts_race_findings findings = ts_latest_race_findings();
     TS_EACH (hazard, findings)
         ts_add_finding(triage, ts_hazard_finding(hazard, hazard - findings.items + 1));
+    ts_add_hazard_tally(triage, &findings.tally, findings.unlisted);
     note_ignored_hazards(triage, findings.ignored);
     return NULL;
 }

@@ -66,7 +66,7 @@ typedef enum {
     TS_CHECK_BARRIERS,
     TS_CHECK_LOOPS,
     TS_CHECK_COUNT
-} ts_check;
+} ts_triage_check;
 
 typedef struct {
     ts_findings findings;

@@ -65,3 +65,11 @@ void ts_json_hazard(ts_json *json, const char *key, const ts_hazard *hazard) {
     write_string(json, "remedy", hazard, hazard->remedy);
     ts_json_close(json, '}');
 }
+
+void ts_json_tally(ts_json *json, const ts_hazard_tally *tally) {
+    ts_json_count(json, "launches", tally->launches);
+    ts_json_count(json, "checked_launches", tally->checked_launches);
+    ts_json_count(json, "tiles", tally->tiles);
+    ts_json_count(json, "checked_tiles", tally->checked_tiles);
+    ts_json_count(json, "suppressed", tally->suppressed);
+}

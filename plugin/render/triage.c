@@ -175,7 +175,7 @@ static void add_finding(ts_json *json, const ts_finding *finding) {
 void ts_triage_json(ts_json *json, const ts_triage *triage) {
     static const char *const checks[TS_CHECK_COUNT] = {"faults", "hazards", "barriers", "loops"};
     ts_json_open(json, "checked", '[');
-    for (ts_check check = 0; check < TS_CHECK_COUNT; check++)
+    for (ts_triage_check check = 0; check < TS_CHECK_COUNT; check++)
         if (triage->checked[check])
             ts_json_string(json, NULL, checks[check]);
     ts_json_close(json, ']');

@@ -120,7 +120,7 @@ def test_a_missing_function_fails_with_a_sentence(built, tilescope, runtime):
 def test_races_are_found_on_request(built, tilescope):
     assert outcome(tilescope("emulate", built / "static", "race")) == (0, "", "")
     result = tilescope("emulate", "--races", built / "static", "race")
-    assert result.returncode == 1 and STORE in result.stderr
+    assert result.returncode == 99 and STORE in result.stderr
 
 
 def test_a_stripped_program_needs_the_shared_runtime(built, tilescope, tmp_path):
@@ -188,7 +188,7 @@ def test_run_emulates_where_there_is_no_gpu(built, tilescope):
     assert outcome(tilescope("run", built / "static", "sum")) == (0, SUM, said)
     assert outcome(tilescope("run", "--nan", built / "static", "sum")) == (0, SUM, said)
     refused = tilescope("run", "--keep", built / "kept", built / "static", "sum")
-    assert refused.returncode == 2 and "--keep do not work" in refused.stderr
+    assert refused.returncode == 2 and "no dumps for --keep" in refused.stderr
 
 
 def test_run_stops_at_the_first_nan(built, tilescope):

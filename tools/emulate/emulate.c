@@ -1,25 +1,20 @@
 #include "tools/emulate/emulate.h"
 
-#include "base/text.h"
+#include "base/entry.h"
+#include "base/system.h"
 #include "doctor/child.h"
+#include "model/set.h"
 #include "targets/emulator/starting.h"
-#include "tools/options.h"
+#include "tools/emulate/outputs.h"
+#include "tools/run/program.h"
 
-#include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
-
-enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 };
-
-static const char USAGE[] =
-    "Usage: tilescope emulate [--races] [--] PROGRAM [ARGUMENT]...\n"
-    "Run a program that nvcc built on the CPU, with no GPU or driver.\n"
-    "\n"
-    "  --races   Also look for races, and for reads of memory that was never written.\n"
-    "\n"
-    "Exit status: the program's own, or 1 in place of 0 if a kernel faulted or raced.";
 
 ts_error ts_preload_emulator(void) {
     emu_variable all[EMU_VARIABLES];
@@ -34,28 +29,114 @@ ts_error ts_preload_emulator(void) {
     return NULL;
 }
 
-ts_error ts_run_emulate(char **words, bool *has_failure) {
-    static const struct option options[] = {
-        {"races", no_argument, NULL, 'R'}, {"help", no_argument, NULL, 'h'}, {0}};
-    (void)has_failure;
-    for (int letter = 0; letter != -1;) {
-        TS_TRY(ts_next_option(words, "+:h", options, USAGE, &letter));
-        if (letter == 'h') {
-            puts(USAGE);
-            return NULL;
-        }
-        if (letter == 'R')
-            setenv("TILESCOPE_RACES", "1", true);
+static void set_list(const char *variable, const ts_strings *values) {
+    ts_text text = {0};
+    TS_EACH (value, *values)
+        ts_addf(&text, "%s%s", text.length ? TS_CHOICE_SEPARATOR : "", *value);
+    if (text.length)
+        setenv(variable, text.data, true);
+}
+
+static ts_error choose_checks(ts_emulate_options *options) {
+    ts_set tiles = {0};
+    TS_EACH (each, options->tiles)
+        TS_TRY(ts_set_parse(&tiles, *each));
+    if (tiles.flagged || tiles.frozen)
+        return ts_errorf("Only a debugger flags or freezes tiles. Give --tile their numbers.");
+    TS_EACH (name, options->kernels)
+        if (!(*name)[strspn(*name, "0123456789")])
+            return ts_errorf("--kernel takes a kernel's name here, and not a number.");
+    options->tiles.count *= !tiles.all;
+    set_list(TS_TILES_VARIABLE, &options->tiles);
+    set_list(TS_KERNELS_VARIABLE, &options->kernels);
+    set_list(TS_SUPPRESS_VARIABLE, &options->suppress);
+    if (options->keep_going.count)
+        setenv(TS_KEEP_GOING_VARIABLE, "1", true);
+    if (options->finds_races)
+        setenv("TILESCOPE_RACES", "1", true);
+    return NULL;
+}
+
+// A debugger that has started this process wants the program in it.
+static bool is_traced(void) {
+    char status[512] = "";
+    FILE *file = fopen("/proc/self/status", "re");
+    if (!file)
+        return false;
+    TS_ON_EXIT(ts_close_file, file);
+    return fread(status, 1, sizeof status - 1, file) && !strstr(status, "\nTracerPid:\t0\n");
+}
+
+static const char *rules_in(const char *folder) {
+    return ts_format("%s/suppressions", folder);
+}
+
+static void remove_folder(void *folder) {
+    unlink(rules_in(folder));
+    rmdir(folder);
+}
+
+static ts_error supervise(ts_run *program, ts_emulation *run) {
+    TS_TRY(ts_make_run_folder(program));
+    TS_ON_EXIT(remove_folder, (void *)program->folder);
+    setenv(TS_RECORDS_VARIABLE, program->folder, true);
+    // The user's file may be a pipe, and the programs may run in other folders.
+    if (run->rules->text) {
+        TS_TRY(ts_write_file(rules_in(program->folder), run->rules->text, run->rules->size));
+        setenv(TS_SUPPRESS_VARIABLE, rules_in(program->folder), true);
     }
-    char **command = ts_operands(words);
-    if (!*command)
-        return ts_errorf("Name the program to run.\n%s", USAGE);
+    TS_TRY(ts_start_program(program, NULL, NULL));
+    for (ts_take_signals(program); !program->has_ended; ts_take_signals(program))
+        poll(&(struct pollfd){program->signals, POLLIN}, 1, -1);
+    run->processes = ts_collect_records(program->folder);
+    run->wait_status = program->wait_status;
+    TS_EACH (process, run->processes)
+        if (process->origin.pid == program->child &&
+            ts_has_event(process, TS_EVENT_STATUS_REPLACED))
+            run->wait_status = 0;
+    return NULL;
+}
+
+// Whoever has ended the program must see that this has worked.
+static bool was_interrupted(int status) {
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    return number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGHUP;
+}
+
+ts_error ts_run_emulate(char **words, bool *has_failure) {
+    ts_emulate_options options = {0};
+    (void)has_failure;
+    TS_TRY(ts_read_emulate_options(words, &options));
+    if (options.help.count) {
+        puts(ts_emulate_usage());
+        return NULL;
+    }
+    if (!*options.command)
+        return ts_errorf("Name the program to run.\n%s", ts_emulate_usage());
+    TS_TRY(choose_checks(&options));
+    TS_TRY(ts_check_emulation_outputs(&options));
     TS_TRY(ts_preload_emulator());
-    execvp(*command, command);
-    int cause = errno;
-    bool is_here = cause == ENOENT && !access(*command, X_OK) && !strchr(*command, '/');
-    fprintf(stderr, "tilescope: Cannot run %s: %s.%s\n", ts_fit(*command, SIZE_MAX),
-            strerror(cause),
-            is_here ? " For a program in this folder, write ./ before its name." : "");
-    exit(cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+    bool has_file = options.json.count || options.sarif.count || options.html.count;
+    if (!options.has_any || (!has_file && is_traced()))
+        exit(ts_execute(options.command));
+
+    ts_suppressions rules = {0};
+    char complaint[TS_HAZARD_TEXT];
+    const char *path = getenv(TS_SUPPRESS_VARIABLE) ?: "";
+    TS_ON_EXIT(ts_free_suppressions, &rules);
+    if (*path && !ts_read_suppressions(path, &rules, complaint))
+        return ts_errorf("%s", complaint);
+    ts_run program = {{options.command}, ts_scratch, .is_emulated = true};
+    ts_emulation run = {&options, &rules};
+    TS_TRY(supervise(&program, &run));
+    if (program.could_not_start)
+        ts_exit_as_program(&program);
+    ts_error error = ts_write_emulation_outputs(&run);
+    if (error)
+        fprintf(stderr, "tilescope: %s\n", error->message);
+    if (run.is_found && !was_interrupted(run.wait_status))
+        exit(TS_FOUND_STATUS);
+    if (!WIFSIGNALED(run.wait_status) && (error || run.is_incomplete))
+        exit(TS_UNCHECKED_STATUS);
+    ts_exit_as_program(&program);
 }

@@ -1,9 +1,8 @@
 #include "tools/run/emulation.h"
 
-#include "base/system.h"
 #include "doctor/gpu.h"
-#include "tilescope/emulated_events.h"
 #include "tools/emulate/emulate.h"
+#include "tools/emulate/findings.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -32,22 +31,17 @@ ts_error ts_choose_emulation(ts_run *run) {
     if (has_gpu)
         return NULL;
     const char *cause = *choice ? "TILESCOPE_EMULATE is 1" : "There is no GPU";
-    const ts_run_options *options = &run->options;
-    if (options->page || options->kept_folder)
+    if (run->options.kept_folder)
         return ts_errorf(
-            "%s, and on the emulator --html and --keep do not work. In a debugger, `tile "
-            "set emulate on` allows `tile report`.",
+            "%s, and the emulator writes no dumps for --keep. In a debugger, `tile set "
+            "emulate on` stops at a fault.",
             cause);
     fprintf(stderr, "tilescope: %s, so the kernels run on the CPU emulator.\n", cause);
     return NULL;
 }
 
-static const char *events_path(const ts_run *run) {
-    return ts_format("%s/events", run->folder);
-}
-
 ts_error ts_prepare_emulation(const ts_run *run) {
-    setenv(TS_EVENTS_VARIABLE, events_path(run), true);
+    setenv(TS_RECORDS_VARIABLE, run->folder, true);
     setenv(TS_TIME_LIMIT_VARIABLE, ts_format("%.0f", ceil(run->options.hang_seconds * 1e6)), true);
     if (run->options.finds_nans) {
         setenv(TS_NANS_VARIABLE, "1", true);
@@ -56,20 +50,35 @@ ts_error ts_prepare_emulation(const ts_run *run) {
     return ts_preload_emulator();
 }
 
+static ts_run_event event_of(const ts_emulated_process *process) {
+    if (ts_has_event(process, TS_EVENT_NAN))
+        return TS_RUN_NAN;
+    if (ts_has_event(process, TS_EVENT_FAULT))
+        return TS_RUN_FAULT;
+    if (ts_has_event(process, TS_EVENT_DEADLOCK) || ts_has_event(process, TS_EVENT_OVERDUE))
+        return TS_RUN_HANG;
+    return process->hazards.count ? TS_RUN_HAZARD : TS_RUN_CLEAN;
+}
+
 void ts_finish_emulation(ts_run *run) {
-    const char *events;
-    if (ts_read_text_file(events_path(run), &events))
-        events = "";
-    unlink(events_path(run));
-    run->has_used_emulator = *events;
-    if (strchr(events, TS_EVENT_NAN))
-        run->event = TS_RUN_NAN;
-    else if (strchr(events, TS_EVENT_FAULT))
-        run->event = TS_RUN_FAULT;
-    else if (strchr(events, TS_EVENT_DEADLOCK) || strchr(events, TS_EVENT_OVERDUE))
-        run->event = TS_RUN_HANG;
-    if (run->options.finds_nans && strchr(events, TS_EVENT_BLAS))
+    ts_emulated_processes processes = ts_collect_records(run->folder);
+    ts_emulated_process all = ts_merge_processes(&processes);
+    TS_EACH (each, processes) {
+        ts_triage triage = ts_emulated_triage(each);
+        ts_run_process process = {.pid = each->origin.pid,
+                                  .socket = -1,
+                                  .origin = each->origin,
+                                  .launch_count = each->tally.launches,
+                                  .event = event_of(each),
+                                  .has_views = true};
+        if (triage.findings.count)
+            process.report = ts_emulated_report(&each->origin, &triage, ts_emulated_title(each));
+        *TS_PUSH(run->memory, run->processes) = ts_copy(run->memory, &process, sizeof process);
+    }
+    run->event = event_of(&all);
+    ts_print_unheard(&processes);
+    if (all.hazards.count || all.tally.has_choice || all.tally.suppressed)
+        fprintf(stderr, "tilescope: %s\n", ts_emulated_summary(&all));
+    if (run->options.finds_nans && ts_has_event(&all, TS_EVENT_BLAS))
         ts_add_run_note(run, "--nan may have missed one. It does not see into cuBLAS.");
-    if (run->event && run->options.as_json)
-        ts_add_run_note(run, "The emulator has explained what it found on standard error.");
 }

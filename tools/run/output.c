@@ -35,7 +35,9 @@ ts_error ts_check_run_page(const ts_run_options *options, const ts_origin *own) 
 }
 
 static const char *title_of(const ts_run *run, const ts_job *job) {
-    static const char *const events[] = {[TS_RUN_HANG] = "has not finished in time",
+    static const char *const events[] = {[TS_RUN_CLEAN] = "could not be checked",
+                                         [TS_RUN_HAZARD] = "has met a hazard",
+                                         [TS_RUN_HANG] = "has not finished in time",
                                          [TS_RUN_FAULT] = "has failed",
                                          [TS_RUN_NAN] = "has met a NaN"};
     ts_ranks ranks = {0};
@@ -158,15 +160,16 @@ static const char *text_of(const ts_run *run, const ts_job *job) {
     ts_text text = {0};
     ts_page screen = ts_page_of_file(STDERR_FILENO, &text);
     screen.shows_all = run->options.shows_all;
-    if (job->inputs.count) {
+    // The emulator prints its findings itself.
+    bool has_findings = job->inputs.count && !run->is_emulated;
+    if (has_findings) {
         ts_add(&text, "\n");
         ts_page_styled(&screen, ts_format("tilescope: %s", ts_fit(job->title, SIZE_MAX)), ts_bold);
         ts_add(&text, "\n");
         add_findings(&screen, run, job);
     }
     TS_EACH (note, run->notes)
-        ts_page_paragraph(&screen, 0,
-                          ts_format("%s%s", job->inputs.count ? "" : "tilescope: ", *note));
+        ts_page_paragraph(&screen, 0, ts_format("%s%s", has_findings ? "" : "tilescope: ", *note));
     return ts_string(&text);
 }
 
@@ -177,7 +180,7 @@ ts_error ts_print_run(ts_run *run, const ts_origin *own) {
                                        failure->error->message));
     if (run->was_ended)
         ts_add_run_note(run, "Tilescope has ended the program.");
-    if (!run->processes.count && !run->has_used_emulator && !run->could_not_start && !run->event)
+    if (!run->processes.count && !run->could_not_start && !run->event)
         ts_add_run_note(run, "No process on this machine was seen to use CUDA, so nothing was "
                              "checked.");
     ts_error page_error = run->options.page ? write_pages(run, own) : NULL;

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +19,25 @@ enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, FIRST_SIGNAL_STATUS = 128 };
 static const int PASSED_ON[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
 static sigset_t first_mask;
+
+// Each run has a new folder, so that a dump in it can only be this run's.
+ts_error ts_make_run_folder(ts_run *run) {
+    const char *kept = run->options.kept_folder;
+    const char *parent = kept ?: *(getenv("TMPDIR") ?: "") ? getenv("TMPDIR") : "/tmp";
+    char *folder = (char *)ts_format("%s/tilescope-XXXXXX", parent), *whole;
+    if ((kept && mkdir(kept, 0777) && errno != EEXIST) || !mkdtemp(folder) ||
+        !(whole = realpath(folder, NULL)))
+        return ts_errorf("Cannot make a folder in %s: %s. Name another %s.", parent,
+                         strerror(errno), kept ? "with --keep" : "in TMPDIR");
+    run->folder = ts_keep(run->memory, whole);
+    free(whole);
+    if (run->is_emulated || !strchr(run->folder, '%'))
+        return NULL;
+    rmdir(run->folder);
+    return ts_errorf("The driver gives %% a meaning in the path of a dump, so %s cannot hold them. "
+                     "Name another folder %s.",
+                     parent, kept ? "with --keep" : "in TMPDIR");
+}
 
 static void add_to_variable(const char *name, const char *addition) {
     const char *earlier = getenv(name) ?: "";
@@ -51,6 +71,17 @@ static void set_environment(const ts_run *run, const char *agent, const char *so
         setenv("CUPY_CACHE_IN_MEMORY", "1", false);
 }
 
+int ts_execute(char **command) {
+    execvp(*command, command);
+    int cause = errno;
+    fprintf(stderr, "tilescope: Cannot run %s: %s.%s\n", ts_fit(*command, SIZE_MAX),
+            strerror(cause),
+            cause == ENOENT && !access(*command, X_OK) && !strchr(*command, '/')
+                ? " For a program in this folder, write ./ before its name."
+                : "");
+    return cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
+}
+
 // ts_spawn could not tie the program's life to this process's, which SIGKILL needs.
 __attribute__((noreturn)) static void become_program(char **command, pid_t parent, int failure,
                                                      const struct sigaction *for_children) {
@@ -59,15 +90,9 @@ __attribute__((noreturn)) static void become_program(char **command, pid_t paren
         raise(SIGKILL);
     sigaction(SIGCHLD, for_children, NULL);
     sigprocmask(SIG_SETMASK, &first_mask, NULL);
-    execvp(*command, command);
-    int cause = errno;
-    fprintf(stderr, "tilescope: Cannot run %s: %s.%s\n", ts_fit(*command, SIZE_MAX),
-            strerror(cause),
-            cause == ENOENT && !access(*command, X_OK) && !strchr(*command, '/')
-                ? " For a program in this folder, write ./ before its name."
-                : "");
+    int status = ts_execute(command);
     dprintf(failure, "!");
-    _exit(cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+    _exit(status);
 }
 
 ts_error ts_start_program(ts_run *run, const char *agent, const char *socket_name) {

@@ -3,6 +3,12 @@
 
 #include "tools/run/state.h"
 
+enum { TS_UNCHECKED_STATUS = 2, TS_FOUND_STATUS = 99 };
+
+ts_error ts_make_run_folder(ts_run *run);
+// Replaces this process. If that fails, it says why, and gives the status that a shell would.
+int ts_execute(char **command);
+
 // Its environment preloads the agent, and has the driver write dumps. From here on signals arrive
 // at `run->signals`, so a launcher that ends the other ranks cannot cut a report short. It exits as
 // a shell would if the program cannot be started.

@@ -11,15 +11,11 @@
 #include "tools/run/program.h"
 #include "tools/run/supervisor.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-enum { FOUND = 99 };
 
 static const char USAGE[] =
     "Usage: tilescope run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
@@ -69,25 +65,6 @@ static ts_error read_options(char **words, ts_run_options *chosen, bool *wants_h
     return NULL;
 }
 
-// Each run has a new folder, so that a dump in it can only be this run's.
-static ts_error make_folder(ts_run *run) {
-    const char *kept = run->options.kept_folder;
-    const char *parent = kept ?: *(getenv("TMPDIR") ?: "") ? getenv("TMPDIR") : "/tmp";
-    char *folder = (char *)ts_format("%s/tilescope-XXXXXX", parent), *whole;
-    if ((kept && mkdir(kept, 0777) && errno != EEXIST) || !mkdtemp(folder) ||
-        !(whole = realpath(folder, NULL)))
-        return ts_errorf("Cannot make a folder for dumps in %s: %s. Name another %s.", parent,
-                         strerror(errno), kept ? "with --keep" : "in TMPDIR");
-    run->folder = ts_keep(run->memory, whole);
-    free(whole);
-    if (!strchr(run->folder, '%'))
-        return NULL;
-    rmdir(run->folder);
-    return ts_errorf("The driver gives %% a meaning in the path of a dump, so %s cannot hold them. "
-                     "Name another folder %s.",
-                     parent, kept ? "with --keep" : "in TMPDIR");
-}
-
 static void clear_folder(void *context) {
     const ts_run *run = context;
     TS_EACH (process, run->processes) {
@@ -102,7 +79,7 @@ static ts_error supervise(ts_run *run, const ts_origin *own) {
     const char *agent = ts_format("%s/python/tilescope/" TS_AGENT_LIBRARY, ts_own_folder() ?: "");
     const char *socket_name;
     TS_TRY(ts_explain(cuda_find_plain_path(&agent), "Tilescope is not installed whole: "));
-    TS_TRY(make_folder(run));
+    TS_TRY(ts_make_run_folder(run));
     TS_ON_EXIT(clear_folder, run);
     TS_TRY(run->is_emulated ? ts_prepare_emulation(run) : NULL);
     TS_TRY(ts_watch_folder(run));
@@ -111,7 +88,8 @@ static ts_error supervise(ts_run *run, const ts_origin *own) {
     ts_supervise(run);
     if (run->is_emulated)
         ts_finish_emulation(run);
-    ts_write_process_reports(run);
+    else
+        ts_write_process_reports(run);
     ts_error error = ts_print_run(run, own);
     if (error)
         fprintf(stderr, "tilescope: %s\n", error->message);
@@ -134,6 +112,6 @@ ts_error ts_run_program(char **words, bool *has_failure) {
     TS_TRY(ts_choose_emulation(&run));
     TS_TRY(supervise(&run, &own));
     if (run.event)
-        exit(FOUND);
+        exit(TS_FOUND_STATUS);
     ts_exit_as_program(&run);
 }

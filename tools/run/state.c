@@ -28,8 +28,10 @@ const char *ts_pipe_path(const ts_run *run, const ts_run_process *process) {
 }
 
 const char *ts_run_event_word(ts_run_event event) {
-    static const char *const words[] = {
-        [TS_RUN_HANG] = "hang", [TS_RUN_FAULT] = "fault", [TS_RUN_NAN] = "nan"};
+    static const char *const words[] = {[TS_RUN_HAZARD] = "hazard",
+                                        [TS_RUN_HANG] = "hang",
+                                        [TS_RUN_FAULT] = "fault",
+                                        [TS_RUN_NAN] = "nan"};
     return words[event];
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 
 // A later one explains an earlier: a NaN's gate ends in a fault, and a fault leaves a launch
 // unfinished.
-typedef enum { TS_RUN_CLEAN, TS_RUN_HANG, TS_RUN_FAULT, TS_RUN_NAN } ts_run_event;
+typedef enum { TS_RUN_CLEAN, TS_RUN_HAZARD, TS_RUN_HANG, TS_RUN_FAULT, TS_RUN_NAN } ts_run_event;
 
 typedef struct {
     const ts_site *site;
@@ -65,7 +65,7 @@ typedef struct {
     int listener, signals, folder_events;
     pid_t child;
     bool could_not_start, has_ended;
-    bool is_emulated, has_used_emulator; // Then it has no agent, and no `processes`.
+    bool is_emulated; // Then it has no agent.
     int wait_status;
     TS_LIST(ts_run_process *) processes;
     ts_run_event event; // Of all the processes, the one that explains the others.

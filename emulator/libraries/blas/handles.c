@@ -1,8 +1,8 @@
 // cuBLAS's handles and their modes, and its copies between the host and the device.
 #include "emulator/api/order.h"
 #include "emulator/api/releases.h"
+#include "emulator/checks/record.h"
 #include "emulator/libraries/blas/jobs.h"
-#include "tilescope/emulated_events.h"
 
 tsrt_blas_status cublasCreate_v2(tsrt_blas_handle **handle) {
     tsrt_tell_supervisor(TS_EVENT_BLAS);

@@ -305,6 +305,8 @@ ts_error ts_report_json(ts_json *json, const ts_report *report, ts_report_extent
         leave_out(&job, *sentence);
     ts_json_count(json, "format", TS_REPORT_FORMAT);
     ts_json_string(json, "scope", "rank");
+    if (report->title)
+        ts_json_string(json, "title", report->title);
     ts_origin_json(json, &report->origin);
     ts_json_string(json, "selectors", ts_fit(report->selectors, LONGEST_LINE));
     add_kernels(json, report);

@@ -46,10 +46,13 @@ static bool read_number(char *const *environment, const char *name, uint32_t *nu
 }
 
 ts_origin ts_origin_of(int pid) {
+    return ts_origin_from(environment_of(pid), pid);
+}
+
+ts_origin ts_origin_from(char *const *environment, int pid) {
     ts_origin origin = {.pid = pid};
     char *host = ts_alloc(ts_scratch, HOST_NAME_MAX + 1, 1);
     origin.host = gethostname(host, HOST_NAME_MAX) ? NULL : host;
-    char *const *environment = environment_of(pid);
     for (size_t index = 0; index < TS_COUNT(LAUNCHERS) && !origin.rank_from; index++)
         if (read_number(environment, LAUNCHERS[index].rank, &origin.rank)) {
             origin.rank_from = LAUNCHERS[index].rank;

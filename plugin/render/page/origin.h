@@ -14,6 +14,8 @@ typedef struct {
 
 // Of a process on this machine, or for 0 of this one. It leaves `program` NULL.
 ts_origin ts_origin_of(int pid);
+// The same for a process that has, or had, this environment.
+ts_origin ts_origin_from(char *const *environment, int pid);
 // Of the debugger's program.
 ts_error ts_find_origin(ts_origin *origin);
 // Takes the rank out of this process's environment, so that its children record none.

@@ -31,6 +31,7 @@ typedef struct {
     TS_LIST(ts_report_table) tables;
     TS_LIST(ts_array) arrays;
     ts_strings left_out; // Sentences.
+    const char *title;   // Or NULL, for the names of the kernels.
 } ts_report;
 
 typedef enum {

@@ -94,6 +94,7 @@ static ts_error read_hazards(const ts_hazards *header, ts_race_findings *finding
         if (!ts_is_sound_hazard(hazard))
             return ts_errorf("The program has overwritten its list of hazards.");
     findings->unlisted = header->unlisted;
+    findings->tally = header->tally;
     findings->ignored = header->ignored_by_environment % (1U << TS_HAZARD_KINDS);
     findings->has_run = true;
     return NULL;

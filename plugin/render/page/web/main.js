@@ -14,9 +14,9 @@ const JOB_SECTIONS = {
   "Stacks": stacksSection,
 };
 
-function rankHeading({origin, kernels, selectors}, file) {
+function rankHeading({origin, kernels, selectors, title}, file) {
   return {
-    title: shortened(kernels.map(kernel => kernel.name ?? "??").join(", "), 100) || "No kernel is running",
+    title: shortened(title ?? kernels.map(kernel => kernel.name ?? "??").join(", "), 100) || "No kernel is running",
     facts: [file, origin.rank !== null && `rank ${origin.rank}`, origin.program,
             selectors && `only ${selectors}`,
             origin.dump ? "core dump" : `process ${origin.pid}`,

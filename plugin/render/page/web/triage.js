@@ -5,19 +5,32 @@ function placeText(place) {
           lineText(place) && [" at ", sourceLink(place)]];
 }
 
+function stackLines(frames) {
+  return frames.map((frame, level) => element("p", element("code.dim", `#${level} `), placeText(frame)));
+}
+
+// A report of release 1 has no stacks.
+function hazardStacks({first, second, allocated}) {
+  const titled = (title, frames) => frames.length && element("div", element("p.dim", title), stackLines(frames));
+  const who = side => side.by === "host" ? "the host" : side.call ?? shortened(side.kernel ?? "a kernel", 60);
+  return [
+    [first, second].filter(Boolean).map(side => titled(`The ${side.access} by ${who(side)}`, [...side.stack, ...side.host_stack])),
+    titled("The allocation", allocated),
+  ];
+}
+
 function findingCard(finding) {
   const isUnmade = finding.kind === "not-checked", isKnown = !isUnmade && finding.certainty === "known";
   const colour = isKnown ? "fault" : "barrier";
   const tiles = finding.tiles && `tile${/\D/.test(finding.tiles) ? "s" : ""} ${shortened(finding.tiles, 80)}`;
   return edgedCard(colour,
-    element("div.row", element("h3", finding.kind), !isUnmade && badge(colour, isKnown ? "Known" : "Suspected"),
+    element("div.row", element("h3", finding.hazard?.kind ?? finding.kind), !isUnmade && badge(colour, isKnown ? "Known" : "Suspected"),
       finding.ranks && element("strong", shortened(finding.ranks, 120)),
       tiles && element("span.dim",
         `${tiles} of kernel ${finding.kernel} (${shortened(finding.kernel_name ?? "??", 60)})`)),
     element("p", finding.message),
-    finding.frames?.length
-      ? element("div", finding.frames.map((frame, level) =>
-          element("p", element("code.dim", `#${level} `), placeText(frame))))
+    finding.hazard?.allocated ? hazardStacks(finding.hazard)
+      : finding.frames?.length ? element("div", stackLines(finding.frames))
       : finding.function ? element("p", placeText(finding)) : lineText(finding) && element("p", sourceLink(finding)),
     element("p", element("span.dim", "Try "), element("code.command", finding.next)));
 }
