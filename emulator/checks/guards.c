@@ -6,7 +6,6 @@
 #include "emulator/device/handlers.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -28,7 +27,9 @@ typedef struct tsrt_guard {
 } guard;
 
 static LIST_HEAD(, tsrt_guard) closed, due;
-static _Atomic uint32_t closed_count, holds_used;
+static _Atomic uint32_t closed_count;
+static uint32_t holds_used;
+_Atomic uint64_t tsrt_guard_openings;
 static bool host_has_waited;
 static tsrt_range holds[MOST_HOLDS];
 
@@ -143,6 +144,7 @@ static void open_wholly(guard *own) {
     LIST_REMOVE(own, among_closed);
     own->is_closed = false;
     closed_count--;
+    tsrt_guard_openings++;
 }
 
 static void use(guard *own, tsrt_range pages) {
@@ -189,7 +191,10 @@ static void close_touched(guard *own) {
     static bool has_warned;
     if (!own->is_closed && closed_count == MOST_CLOSED) {
         if (!has_warned)
-            fprintf(stderr, "tilescope: Over %d allocations are in use at once, so the host's accesses to the rest are not checked.\n", MOST_CLOSED);
+            fprintf(stderr,
+                    "tilescope: Over %d allocations are in use at once, so the host's accesses to "
+                    "the rest are not checked.\n",
+                    MOST_CLOSED);
         has_warned = true;
         return;
     }
@@ -328,7 +333,8 @@ tsrt_range *tsrt_hold_open(tsrt_range pages) {
         hold = &holds[index];
         __atomic_store_n(&hold->end, pages.end, __ATOMIC_SEQ_CST);
         for (uint32_t used = holds_used; used <= index;)
-            atomic_compare_exchange_weak(&holds_used, &used, index + 1);
+            __atomic_compare_exchange_n(&holds_used, &used, index + 1, true, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_SEQ_CST);
     }
     if (tsrt_is_guarded(pages))
         tsrt_allow_host(pages, ACCESS);

@@ -29,6 +29,8 @@ void tsrt_remove_guard(tsrt_area *area);
 
 // For any thread.
 
+// Counts the times that a whole area has been opened.
+extern _Atomic uint64_t tsrt_guard_openings;
 // The area whose guard has this address, also if it has just been opened. Else NULL.
 tsrt_area *tsrt_guarded_area_at(uint64_t address);
 // Calls it for each area that has closed pages in the range. It may change the guards.

@@ -194,7 +194,7 @@ static void judge_instruction(trial *it, tsrt_area *area, uint64_t address) {
 }
 
 bool tsrt_judge_host_fault(uint64_t address, ucontext_t *interrupted) {
-    static __thread uint64_t unexplained;
+    static __thread uint64_t known_openings;
     const greg_t *registers = interrupted->uc_mcontext.gregs;
     if (!tsrt_guarded_area_at(address) || address == (uint64_t)registers[REG_RIP])
         return false;
@@ -203,8 +203,9 @@ bool tsrt_judge_host_fault(uint64_t address, ucontext_t *interrupted) {
     tsrt_area *area = tsrt_guarded_area_at(address);
     bool is_guarded = area && tsrt_is_guarded(tsrt_pages_around(address, 1));
     // Another thread may have opened the page since. If it faults again, that was not the cause.
-    bool goes_on = is_guarded || unexplained != address;
-    unexplained = is_guarded ? 0 : address;
+    bool goes_on = is_guarded || known_openings != tsrt_guard_openings;
+    if (!is_guarded)
+        known_openings = tsrt_guard_openings;
     if (is_guarded && how == NOT_LOCKED)
         tsrt_allow_host(tsrt_pages_around((uintptr_t)area->region.start, area->region.size),
                         ACCESS);

@@ -12,10 +12,10 @@ enum { MOST_STEPS = 256, ROOM = TSRT_LONGEST_INSTRUCTION + 1, HALT = 0xf4, MOST_
 enum { BREAKPOINT = 0xcc, ACCESS = PROT_READ | PROT_WRITE };
 
 typedef struct {
-    atomic_flag is_taken;
-    uint64_t pc;
+    greg_t pc;
     uint32_t length, opened_count;
     int borrowed; // The index of a register that stands for the PC, or else -1.
+    atomic_flag is_taken;
     greg_t borrowed_value;
     tsrt_range opened[MOST_OPENED];
 } step;
@@ -72,7 +72,8 @@ bool tsrt_begin_step(ucontext_t *interrupted, const tsrt_host_instruction *instr
     own->pc = registers[REG_RIP];
     own->length = instruction->length;
     own->opened_count = 0;
-    own->borrowed = instruction->relative_at ? tsrt_register_index(instruction->spare_register) : -1;
+    own->borrowed =
+        instruction->relative_at ? tsrt_register_index(instruction->spare_register) : -1;
     memcpy(copy, (const void *)own->pc, own->length);
     copy[own->length] = HALT;
     if (instruction->relative_at) {
@@ -80,7 +81,7 @@ bool tsrt_begin_step(ucontext_t *interrupted, const tsrt_host_instruction *instr
         uint8_t *modrm = copy + instruction->relative_at;
         *modrm = (*modrm & REG_FIELD) | WITH_LONG_OFFSET | instruction->spare_register;
         own->borrowed_value = registers[own->borrowed];
-        registers[own->borrowed] = (greg_t)(own->pc + own->length);
+        registers[own->borrowed] = own->pc + own->length;
     }
     for (const tsrt_operand *each = instruction->operands; each < instruction->operands + 2; each++)
         if (each->size)
@@ -104,7 +105,7 @@ bool tsrt_continue_step(greg_t *registers, uint64_t address) {
         tsrt_forbid_host(own->opened[index]);
     if (own->borrowed >= 0)
         registers[own->borrowed] = own->borrowed_value;
-    registers[REG_RIP] = (greg_t)(own->pc + offset % ROOM);
+    registers[REG_RIP] = own->pc + (is_done ? own->length : 0);
     atomic_flag_clear(&own->is_taken);
     return is_done;
 }
