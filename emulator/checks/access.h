@@ -45,7 +45,7 @@ typedef struct tsrt_area {
     struct tsrt_chunk *chunk; // NULL unless it is device memory.
     struct tsrt_guard *guard; // NULL unless the host's accesses are checked.
     ts_emulated_allocation *listed;
-    uint32_t made_at; // From tsrt_host_stack, or 0.
+    uint32_t made_at, freed_at; // From tsrt_host_stack, or 0.
     // NULL until an operation touches it.
     struct tsrt_footprints *footprints;
 } tsrt_area;

@@ -54,6 +54,11 @@ void tsrt_stop_for_race(ts_fiber *thread);
 // For an access hook. `then` runs once the access has happened, before any other thread does. It is
 // always the same function.
 void tsrt_after_access(ts_fiber *thread, void (*then)(ts_fiber *thread));
+typedef struct {
+    uint64_t safepoint, frame;
+} tsrt_site;
+// Where in translated code the thread is, whether it runs or waits.
+tsrt_site tsrt_site_in(const ts_fiber *thread);
 bool tsrt_is_in_library(uint64_t safepoint);
 // For a safepoint in one of CUDA's headers, and its frame: that of the call which led there from
 // the user's code, if there is one.

@@ -27,6 +27,14 @@ static bool is_inside_kernel(const ts_fiber *fiber, uint64_t frame) {
     return frame < fiber->kernel_frame && frame >= fiber->stack_end;
 }
 
+tsrt_site tsrt_site_in(const ts_fiber *thread) {
+    for (const uint64_t *frame = __builtin_frame_address(0);
+         tsrt_is_on_stack(thread, (uint64_t)frame); frame = (const uint64_t *)frame[0])
+        if (ts_is_safepoint_code((const uint8_t *)frame[1]))
+            return (tsrt_site){frame[1], frame[0]};
+    return (tsrt_site){tsrt_pc(thread), thread->context.general[TS_RBP]};
+}
+
 bool tsrt_is_in_library(uint64_t safepoint) {
     return safepoint && tsrt_safepoint_record(safepoint)->kinds & TS_SAFEPOINT_LIBRARY;
 }

@@ -4,6 +4,7 @@
 // scheduler's window, whichever core or tile of the cluster has the bytes.
 #include "emulator/checks/async.h"
 #include "emulator/checks/detector.h"
+#include "emulator/checks/locals.h"
 #include "emulator/checks/ordering.h"
 #include "emulator/checks/spans.h"
 #include "emulator/checks/windows.h"
@@ -24,14 +25,7 @@ typedef struct {
 } place;
 
 tsrt_site tsrt_site_of(const ts_ptx_thread *thread) {
-    uint64_t end = thread->stack_low - TSRT_STACK_RESERVE;
-    for (const uint64_t *frame = __builtin_frame_address(0);
-         (uint64_t)frame - end < TSRT_STACK_RESERVE + thread->stack_size;
-         frame = (const uint64_t *)frame[0])
-        if (ts_is_safepoint_code((const uint8_t *)frame[1]))
-            return (tsrt_site){frame[1], frame[0]};
-    const ts_fiber *fiber = thread->owner;
-    return (tsrt_site){tsrt_pc(fiber), fiber->context.general[TS_RBP]};
+    return tsrt_site_in(tsrt_locate_stack(thread));
 }
 
 static __attribute__((noinline)) const tsrt_known_area *
@@ -91,9 +85,8 @@ static inline __attribute__((always_inline)) place place_of(ts_ptx_thread *threa
 
 static inline __attribute__((always_inline)) place
 check_bounds(ts_ptx_thread *thread, uint64_t address, size_t size, size_t alignment, bool writes) {
-    uint64_t on_stack = address - thread->stack_low;
-    if (on_stack < thread->stack_size && size <= thread->stack_size - on_stack &&
-        !(address & (alignment - 1)))
+    if (address - thread->stack_low < thread->stack_size && !(address & (alignment - 1)) &&
+        tsrt_allows_local(tsrt_locate_stack(thread), (uint8_t *)address, size, writes))
         return (place){(uint8_t *)address, address};
     place found = place_of(thread, address);
     if (found.bytes || !address)

@@ -62,10 +62,6 @@ void tsrt_begin_translated_thread(ts_fiber *fiber);
 // Puts into the fiber's registers the four that never change.
 void tsrt_set_fixed_registers(ts_fiber *fiber);
 
-typedef struct {
-    uint64_t safepoint, frame;
-} tsrt_site;
-
 // For a hook. Read as one vector, its two words would have to wait until their stores are done.
 #define TSRT_CALLING_SITE                                                                          \
     ((tsrt_site){(uint64_t)__builtin_return_address(0),                                            \

@@ -33,6 +33,7 @@ typedef struct {
     uint32_t line : 24, kinds : 8;
     int32_t function;   // The same to the symbol of the function that the line is in.
     int32_t inlined_at; // The same to a record of the call, if that function was inlined. Or 0.
+    uint32_t origin;    // Of its address, as translated.h says. A call's record lacks it.
 } ts_safepoint_record;
 
 // In translated.h's ts_instruction, whose name the plugin has for another.
@@ -218,7 +219,7 @@ typedef struct {
 typedef struct {
     ts_fiber *fiber;  // NULL when there is none.
     uint64_t address; // Of the access, or for TS_FAILED_ASSERTION, of a ts_emulated_assertion.
-    char name[256], access[192];
+    char name[256], access[512];
 } ts_emulated_fault;
 
 enum { TS_ALLOCATION_CALLERS = 24 };
@@ -278,7 +279,7 @@ typedef struct {
     ts_kernel_launches *kernels; // Those that the host has launched.
     uint32_t kernel_count;
     bool is_exiting;
-    bool lacks_lines; // It has chosen code that no debugger can stop in.
+    bool lacks_lines;    // It has chosen code that no debugger can stop in.
     bool expects_faults; // It mends some of the host's SIGSEGVs, so the debugger must pass them on.
     ts_emulated_allocation *allocations;
 

@@ -49,7 +49,7 @@ enum {
 typedef struct ts_ptx_thread {
     ts_dim3 index;
     uint32_t lane;
-    uint64_t stack_low, stack_size; // Accesses there need no further check.
+    uint64_t stack_low, stack_size;
     struct ts_ptx_tile *tile;
     uint32_t linear; // Its number in the tile.
     bool carry;      // Of add.cc and its kin.
@@ -84,8 +84,8 @@ struct ts_float_site;
 typedef struct {
     void (*before_safepoint)(void); // Called just before the safepoint at the start of a line.
     void (*safepoint)(void);
-    // An access lies outside its span and the stack, is misaligned, or is volatile. `span` is NULL
-    // for a volatile one. It returns the address to use, which after a fault is a harmless one.
+    // An access lies outside its span and any local variable, is misaligned, or is volatile. `span`
+    // may be NULL. It returns the address to use, which after a fault is a harmless one.
     void *(*admit)(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread);
     ts_instruction_function *decode;        // It chooses `run`, and calls it.
     void (*barrier)(ts_ptx_thread *thread); // bar.sync 0
@@ -136,6 +136,38 @@ typedef struct {
     uint64_t space;                    // A ts_variable_space.
     uint64_t element_size, extents[4]; // As in struct tsrt_variable. All 0 without -G.
 } ts_translated_variable;
+
+// A variable in a frame, to which there can be a pointer.
+typedef struct {
+    int64_t base, mask; // It begins at ((frame + base) & mask) + offset.
+    uint64_t offset, size;
+    uint64_t margin;  // No other lies this near.
+    const char *name; // NULL without -G.
+    uint64_t element_size, extents[4];
+} ts_local_variable;
+
+// Each frame has a pointer to its layout, this far below it.
+enum { TS_LAYOUT_SLOT = 24, TS_LOCAL_GRANULE = 16 };
+
+typedef struct {
+    const ts_local_variable *variables;
+    const char *function;
+    uint32_t count;
+    uint32_t fixed_size; // What lies below that is from alloca. 0 if the function has none.
+    // For each granule from the frame plus `top` downwards, the number of the nearest variable.
+    int64_t top;
+    uint64_t granules;
+    uint16_t nearest[];
+} ts_frame_layout;
+
+// What an access's address was derived from, or 0: a kind, and above that a number.
+enum {
+    TS_FROM_LOCAL = 1, // The frame's variable of that number.
+    TS_FROM_ARGUMENT,  // The pointer at that offset from the frame.
+    TS_FROM_LAUNCH,    // The one at that offset in the launch's parameters.
+    TS_ORIGIN_KIND = 3,
+    TS_ORIGIN_SHIFT = 2,
+};
 
 typedef struct {
     uint32_t offset, size;

@@ -45,40 +45,71 @@ static uint32_t describe_padding(const x86_writer *job) {
     return !key ? 0 : strtoul(key + strlen(KEY), NULL, 0) ? TS_ACCESS_PADDED : TS_ACCESS_UNUSED;
 }
 
-// rdx has the span.
-static void call_admit(x86_writer *job, uint32_t how) {
-    uint32_t done = x86_new_label(job);
-    x86_prepare_admit(job, how);
-    EMIT("je .L%u", done);
+// rdx has the span. `bounds` are those of a register, or 0.
+static void call_admit(x86_writer *job, uint32_t how, uint32_t origin, int32_t bounds) {
+    uint32_t done = x86_new_label(job), found = bounds ? x86_new_label(job) : done;
+    x86_prepare_admit(job, how, origin);
+    EMIT("je .L%u", found);
     if (job->module->has_lines && how & TS_ACCESS_WRITES)
         show_stored_bytes(job, how & TS_ACCESS_SIZE);
     EMIT("call *%zu(%%r15)", X86_TILE(hooks.admit));
     x86_safepoint(job, ".Lsafepoint_after_admit");
     x86_restore_registers(job, true);
-    EMIT("mov -%d(%%rbp), %%rax\n.L%u:", X86_SAVED_RAX, done);
+    EMIT("mov -%d(%%rbp), %%rax", X86_SAVED_RAX);
+    if (bounds)
+        EMIT("jmp .L%u\n.L%u: mov %%rdx, %d(%%rbp)\nmov %%rcx, %d(%%rbp)", done, found, bounds,
+             bounds + 8);
+    EMIT(".L%u:", done);
 }
 
 void x86_admit(x86_writer *job, uint32_t how) {
     EMIT("xor %%edx, %%edx");
-    call_admit(job, how);
+    call_admit(job, how, 0, 0);
 }
 
-static void check(x86_writer *job, uint32_t how) {
-    if (how & TS_ACCESS_VOLATILE) {
-        x86_admit(job, how);
+static const translated_local *local_of(const x86_writer *job, uint32_t origin) {
+    return (origin & TS_ORIGIN_KIND) == TS_FROM_LOCAL
+               ? job->function->locals.items[origin >> TS_ORIGIN_SHIFT]
+               : NULL;
+}
+
+static void compare_with_local(x86_writer *job, const translated_local *local, uint32_t size) {
+    translated_value start = {VALUE_SYMBOL, .number = (int64_t)local->offset,
+                              .place = local->place};
+    x86_load(job, start, 8, RCX);
+    EMIT("mov %%rax, %%rdx\nsub %%rcx, %%rdx\ncmp $%" PRIu64 ", %%rdx",
+         local->size >= size ? local->size - size + 1 : 0);
+}
+
+static void check(x86_writer *job, translated_value base, uint32_t how) {
+    uint32_t origin = translate_origin(job->function, base), size = how & TS_ACCESS_SIZE;
+    const translated_local *local = local_of(job, origin);
+    bool is_on_stack = translate_has(job->step, "local");
+    int32_t bounds = is_on_stack && base.reg && !local ? base.reg->bounds : 0;
+    if (!local && !bounds && (is_on_stack || how & TS_ACCESS_VOLATILE)) {
+        EMIT("xor %%edx, %%edx");
+        call_admit(job, how, origin, 0);
         return;
     }
-    uint32_t miss = x86_new_label(job), size = how & TS_ACCESS_SIZE;
-    size_t span = sizeof(ts_span) * job->module->span_count++;
-    bool is_on_stack = translate_has(job->step, "local") || translate_has(job->step, "param");
-    size_t range = is_on_stack ? X86_THREAD(stack_low) : span;
-    EMIT("mov %%rax, %%rdx\nsub %1$zu(%2$s), %%rdx\ncmp %3$zu(%2$s), %%rdx\njae .L%4$u", range,
-         is_on_stack ? "%r14" : "%r13", range + 8, miss);
+    uint32_t miss = x86_new_label(job);
+    size_t span = sizeof(ts_span) * job->module->span_count;
+    job->module->span_count += !local && !bounds;
+    if (local)
+        compare_with_local(job, local, size);
+    else if (bounds)
+        EMIT("cmp %d(%%rbp), %%rax\njb .L%u\nlea %u(%%rax), %%rdx\ncmp %d(%%rbp), %%rdx", bounds,
+             miss, size - 1, bounds + 8);
+    else
+        EMIT("mov %%rax, %%rdx\nsub %zu(%%r13), %%rdx\ncmp %zu(%%r13), %%rdx", span, span + 8);
+    EMIT("jae .L%u", miss);
     if (size > 1)
         EMIT("test $%u, %%al\njne .L%u", size - 1, miss);
     uint32_t back = x86_begin_rare(job, miss);
-    EMIT("lea %zu(%%r13), %%rdx", span);
-    call_admit(job, how);
+    if (local || bounds)
+        EMIT("xor %%edx, %%edx");
+    else
+        EMIT("lea %zu(%%r13), %%rdx", span);
+    call_admit(job, how, origin, bounds);
     x86_end_rare(job, back, 0);
 }
 
@@ -88,7 +119,7 @@ static void announce_constant(x86_writer *job, uint32_t how) {
     EMIT("cmpb $0, %zu(%%r15)\njne .L%u", X86_TILE(admits_constants), wanted);
     uint32_t back = x86_begin_rare(job, wanted);
     EMIT("lea %zu(%%r13), %%rdx", sizeof(ts_span) * job->module->span_count++);
-    call_admit(job, how);
+    call_admit(job, how, 0, 0);
     x86_end_rare(job, back, 0);
 }
 
@@ -123,14 +154,26 @@ static void compute(x86_writer *job, translated_value base) {
         EMIT("add %%r12, %%rax");
 }
 
+// Whether these bytes of the place belong to the variable that the pointer is for.
+static bool holds(const x86_writer *job, const translated_place *place, translated_value pointer,
+                  int64_t offset, uint32_t size) {
+    const translated_local *local = local_of(job, translate_origin(job->function, pointer));
+    int64_t start = local ? (int64_t)local->offset : translate_moved_offset(place, 0);
+    int64_t end = (int64_t)(local ? local->offset + local->size : place->size);
+    if (!local && place == job->function->depot)
+        end = translate_moved_offset(place, (int64_t)ts_ptx_variable_size(place->variable));
+    return offset >= start && offset <= end - size;
+}
+
 static address find_address(x86_writer *job, translated_value base, uint32_t size) {
     const translated_place *place = base.reg ? base.reg->points_to : base.place;
     int64_t offset = base.number + (base.reg ? base.reg->points_at : 0);
     // A parameter of less than 4 bytes is passed in 4.
     bool is_parameter = place && !base.reg && translate_has(job->step, "param");
-    bool is_inside = place && offset >= 0 &&
-                     (uint64_t)offset + size <= TS_MAX(place->size, is_parameter ? 8 : 0) &&
-                     (is_parameter || offset % size == 0) && !translate_names_shared(job->step);
+    bool is_inside = place && !translate_names_shared(job->step) &&
+                     (is_parameter ? offset >= 0 && (uint64_t)offset + size <=
+                                                        TS_MAX(place->size, sizeof(uint64_t))
+                                   : offset % size == 0 && holds(job, place, base, offset, size));
     if (is_inside && place->kind == PLACE_FRAME && place->alignment <= 16)
         return (address){"%rbp", place->offset + offset};
     if (is_inside && place->kind == PLACE_PARAMETERS) {
@@ -140,9 +183,10 @@ static address find_address(x86_writer *job, translated_value base, uint32_t siz
     compute(job, base);
     if (is_inside && translate_has(job->step, "const"))
         announce_constant(job, describe(job->step, size));
-    else
-        check(job, describe(job->step, size) | describe_padding(job) |
-                       translate_describe_use(job->function, job->step));
+    else if (!is_inside || place->kind != PLACE_FRAME)
+        check(job, base,
+              describe(job->step, size) | describe_padding(job) |
+                  translate_describe_use(job->function, job->step));
     return (address){"%rax"};
 }
 

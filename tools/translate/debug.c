@@ -8,12 +8,22 @@ static void **by_name(ts_map *map, const char *name) {
     return ts_map_at(ts_scratch, map, name, strlen(name));
 }
 
+typedef TS_LIST(ts_debug_node *) node_list;
+
+static node_list *nodes_in(debug_unit *unit, const char *depot) {
+    void **list = by_name(&unit->locals, depot);
+    return *list = *list ?: TS_NEW(ts_scratch, node_list, 1);
+}
+
 static void note_shapes(debug_unit *unit, const ts_debug_node *parent) {
     for (ts_debug_node *node = parent->child; node; node = node->sibling) {
         debug_home home = {0};
-        if (node->entry.tag == CUDA_TAG_VARIABLE)
+        if (node->entry.tag == CUDA_TAG_VARIABLE || node->entry.tag == CUDA_TAG_PARAMETER)
             home = debug_read_home(unit->info, node->entry.location.block);
-        if (home.kind == DEBUG_MEMORY && !home.number)
+        if (home.kind == DEBUG_MEMORY && ts_starts_with(home.name, "__local_depot")) {
+            node_list *list = nodes_in(unit, home.name);
+            *TS_PUSH(ts_scratch, *list) = node;
+        } else if (home.kind == DEBUG_MEMORY && !home.number)
             *by_name(&unit->shapes, home.name) = node;
         note_shapes(unit, node);
     }
@@ -149,10 +159,7 @@ const debug_call **debug_calls_of_safepoints(const x86_writer *job) {
     return calls;
 }
 
-const char *debug_shape_of(translation *module, const translated_place *variable) {
-    debug_unit *unit = unit_of(module, (translated_unit *)variable->unit);
-    ts_debug_node *node = *by_name(&unit->shapes, variable->name);
-    const ts_type *type = node ? ts_debug_type(unit->info, node) : NULL;
+static const char *shape_of(const ts_type *type) {
     ts_text extents = {0};
     for (int axis = 0; axis < MOST_EXTENTS; axis++) {
         bool is_array = type && type->kind == TS_ARRAY;
@@ -160,6 +167,26 @@ const char *debug_shape_of(translation *module, const translated_place *variable
         type = is_array ? type->element : type;
     }
     return ts_format("%lu%s", type ? type->size : 0, ts_string(&extents));
+}
+
+const char *debug_shape_of(translation *module, const translated_place *variable) {
+    debug_unit *unit = unit_of(module, (translated_unit *)variable->unit);
+    ts_debug_node *node = *by_name(&unit->shapes, variable->name);
+    return shape_of(node ? ts_debug_type(unit->info, node) : NULL);
+}
+
+debug_locals debug_locals_in(translation *module, translated_place *depot) {
+    debug_unit *unit = unit_of(module, (translated_unit *)depot->unit);
+    const node_list *nodes = nodes_in(unit, depot->name);
+    debug_locals locals = {0};
+    TS_EACH (node, *nodes) {
+        const ts_type *type = ts_debug_type(unit->info, *node);
+        const char *name = ts_debug_name(unit->info, *node);
+        *TS_PUSH(ts_scratch, locals) = (translated_local){
+            depot, debug_read_home(unit->info, (*node)->entry.location.block).number, type->size,
+            *name ? name : NULL, shape_of(type)};
+    }
+    return locals;
 }
 
 static void write_unit_entry(dwarf_writer *writer, translation *module) {

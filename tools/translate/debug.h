@@ -37,5 +37,8 @@ typedef struct debug_call {
 const debug_call **debug_calls_of_safepoints(const x86_writer *job);
 // The `element_size` and `extents` of its ts_translated_variable, as a list of five numbers.
 const char *debug_shape_of(translation *module, const translated_place *variable);
+typedef TS_LIST(translated_local) debug_locals;
+// The variables that -G describes in a depot.
+debug_locals debug_locals_in(translation *module, translated_place *depot);
 // Adds the sections to the module's code.
 void debug_write_sections(translation *module);

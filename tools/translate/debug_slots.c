@@ -154,6 +154,14 @@ static int64_t slot_of(const analysis *work, const char *name) {
     return reg ? reg->slot : place && place->kind == PLACE_FRAME ? place->offset : 0;
 }
 
+// The variables of a depot have been moved apart.
+static int64_t offset_of(const analysis *work, debug_home home) {
+    const translated_place *depot = work->function->code->depot;
+    bool has_moved =
+        depot && (ts_equal(home.name, depot->name) || ts_starts_with(home.name, "%SP"));
+    return has_moved ? translate_moved_offset(depot, home.number) : home.number;
+}
+
 static const ts_register *register_named(const analysis *work, const char *name) {
     ts_ptx_operand operand = {.name = name};
     const ts_register *named = ts_register_at(&work->flow, work->first_instruction, &operand);
@@ -265,7 +273,7 @@ static void add_copies(const analysis *work, assignments all, int64_t slot, uint
             ts_addf(code, "mov %s, %%eax\nmov %%rax, %ld(%%rbp)\n", special_register(source.name),
                     slot);
         else if (source.name)
-            add_copy(code, slot_of(work, source.name) + source.number, slot, size);
+            add_copy(code, slot_of(work, source.name) + offset_of(work, source), slot, size);
     }
 }
 
@@ -309,7 +317,7 @@ static void place_in_register(analysis *work, debug_home home, debug_run scope,
             add_assignment(&all, ts_index_of(&work->flow, each->statement) + 1, home, NULL);
     variable->slot = slot_of(work, home.name);
     variable->is_behind = home.kind == DEBUG_BEHIND;
-    variable->addend = home.number;
+    variable->addend = offset_of(work, home);
     if (all.count && find_runs(work, all, scope, variable))
         add_pointer(work, all, variable);
 }
@@ -362,14 +370,14 @@ static void place_in_memory(analysis *work, debug_home home, debug_run scope, ui
         place_in_register(work, (debug_home){DEBUG_REGISTER, loaded}, scope, variable);
         return;
     }
-    variable->slot = slot_of(work, home.name) + home.number;
+    variable->slot = slot_of(work, home.name) + offset_of(work, home);
     const translated_place *place = translate_place_of(
         work->function->unit->module, ts_ptx_find(work->flow.table->module, work->function->ptx,
                                                   work->first_instruction, home.name));
     // Where such memory begins is worked out as the function runs.
     if (place && place->alignment > 16) {
         *variable = (debug_variable){debug_reserve(work->function, sizeof(uint64_t)),
-                                     .is_behind = true, .addend = home.number};
+                                     .is_behind = true, .addend = offset_of(work, home)};
         ts_addf(&work->function->prologue,
                 "lea %ld(%%rbp), %%rax\nand $-%lu, %%rax\nmov %%rax, %ld(%%rbp)\n",
                 place->offset + (int64_t)place->alignment - 1, place->alignment, variable->slot);

@@ -12,6 +12,7 @@ typedef struct debug_unit {
     ts_map functions;                  // By node.
     ts_map places;                     // Of the variables outside any frame, by name.
     ts_map shapes;                     // Their nodes, by name.
+    ts_map locals;                     // Lists of nodes, by the name of their depot.
     ts_map labelled, strings, origins; // For debug_inlining.c.
     bool has_labelled;
     struct debug_floats *floats;

@@ -1,5 +1,5 @@
 // Lays out a function's frame. From rbp down it has what stubs save, the cells, the registers'
-// slots, the variables, and the arguments of calls.
+// slots, the variables to which pointers can lead, the others, and the arguments of calls.
 #include "tools/translate/debug.h"
 
 #include <stdlib.h>
@@ -71,8 +71,19 @@ static void place_kernel_parameters(translation *module, translated_function *fu
         place->parameter_offset = offset;
         bool is_copied = shows_variables || place->is_address_taken;
         place->kind = is_copied ? PLACE_FRAME : PLACE_PARAMETERS;
-        place->offset = is_copied ? take(used, place->size, place->alignment) : (int64_t)offset;
+        if (!place->local_count)
+            place->offset = is_copied ? take(used, place->size, place->alignment) : (int64_t)offset;
         offset += place->size;
+    }
+}
+
+// A function's parameters are where its caller puts them.
+static void place_locals(translated_function *function, uint64_t *used) {
+    TS_EACH (local, function->locals) {
+        translated_place *place = (*local)->place;
+        if (*local == place->locals && !place->offset)
+            place->offset = take(used, place->size + 2 * place->margin, place->alignment) +
+                            (int64_t)place->margin;
     }
 }
 
@@ -89,9 +100,10 @@ static void place_variables(translation *module, translated_function *function, 
             translated_place *place = translate_place_of(module, variable);
             if (!place || place->kind != PLACE_FRAME)
                 continue;
-            place->offset = take(&now, place->size, place->alignment);
+            if (!place->local_count)
+                place->offset = take(&now, place->size, place->alignment);
             if (ts_equal(variable->space, "local"))
-                function->local_bytes += TS_MIN(place->size, LARGEST_FRAME);
+                function->local_bytes += TS_MIN(ts_ptx_variable_size(variable), LARGEST_FRAME);
         }
         *used = TS_MAX(*used, now);
     }
@@ -136,11 +148,30 @@ static uint32_t count_cells(translated_function *function) {
     return most;
 }
 
+// A pointer of unknown origin into local memory remembers the bounds that it was last found in.
+static void place_bounds(translated_function *function, uint64_t *used) {
+    enum { MOST = 8, SIZE = 16 };
+    uint32_t count = 0;
+    for (size_t index = 0; index < function->ptx->statements.count; index++)
+        TS_EACH (operand, function->steps[index].operands) {
+            translated_register *reg = operand->is_address ? operand->cells.items->reg : NULL;
+            if (!reg || reg->bounds || reg->points_to ||
+                !translate_has(&function->steps[index], "local") ||
+                (translate_origin(function, *operand->cells.items) & TS_ORIGIN_KIND) ==
+                    TS_FROM_LOCAL)
+                continue;
+            function->bounds = function->bounds ?: take(used, MOST * (uint64_t)SIZE, SIZE);
+            reg->bounds = function->bounds + (int32_t)(count++ % MOST * SIZE);
+        }
+    function->bounds_count = TS_MIN(count, MOST);
+}
+
 ts_error translate_lay_out_frame(translation *module, translated_function *function) {
     const ts_ptx_function *ptx = function->ptx;
     bool shows_variables =
         module->has_lines && function->unit->ptx.is_debug && function->has_locations;
-    uint64_t used = module->has_lines ? X86_SAVED_RAX : X86_SAVED_REGISTERS;
+    uint64_t used = module->has_lines ? TS_LAYOUT_SLOT : X86_SAVED_REGISTERS;
+    translate_find_locals(module, function);
     if (ptx->is_kernel) {
         place_kernel_parameters(module, function, shows_variables, &used);
     } else {
@@ -153,7 +184,11 @@ ts_error translate_lay_out_frame(translation *module, translated_function *funct
     if (!module->has_lines)
         translate_choose_registers(function);
     function->cells = take(&used, (uint64_t)X86_CELL * count_cells(function), 16);
+    translate_find_origins(function);
+    if (!module->has_lines)
+        place_bounds(function, &used);
     place_registers(function, !shows_variables, &used);
+    place_locals(function, &used);
     place_variables(module, function, &used);
     debug_plan_function(function, &used);
     used = translate_round_up(used, 16) + function->outgoing_size;

@@ -92,7 +92,10 @@ static void write_prologue(x86_writer *job) {
     uint32_t back = x86_begin_rare(job, overflow);
     x86_exit(job, true);
     x86_end_rare(job, back, 0);
-    EMIT("mov %%rax, %%rsp");
+    EMIT("mov %%rax, %%rsp\nlea %s(%%rip), %%rax\nmov %%rax, -%d(%%rbp)",
+         translate_write_locals(job->module, function), TS_LAYOUT_SLOT);
+    for (int32_t index = 0; index < (int32_t)function->bounds_count; index++)
+        EMIT("movq $0, %d(%%rbp)", function->bounds + 16 * index + 8);
     if (!job->module->has_lines)
         EMIT("mov %%rbx, -%d(%%rbp)", X86_SAVED_RBX);
     if (function->ptx->is_kernel)

@@ -39,16 +39,50 @@ static void write_jump(ts_text *out, const char *name, const char *first, size_t
     end_stub(out, name);
 }
 
+#define LAYOUT(field) offsetof(ts_frame_layout, field)
+#define LOCAL(field) offsetof(ts_local_variable, field)
+
+// It finds the frame that has the pointer in xmm1, or else the address in rax, and there the
+// nearest variable. It sets the zero flag and gives its bounds if the access lies within them.
+static void write_local_search(ts_text *out) {
+    begin_stub(out, "find_local");
+    ts_addf(out,
+            "push %%rsi\n.cfi_adjust_cfa_offset 8\npush %%rdi\n.cfi_adjust_cfa_offset 8\n"
+            "movq %%xmm1, %%rsi\nmov %%rsi, %%rdx\nsub %zu(%%r14), %%rdx\ncmp %zu(%%r14), %%rdx\n"
+            "cmovae %%rax, %%rsi\nmov %%rbp, %%rdx\n",
+            X86_THREAD(stack_low), X86_THREAD(stack_size));
+    // Only a call from translated code returns to a safepoint.
+    ts_add(out, "1: cmp %rdx, %rsi\njb 2f\nmov 8(%rdx), %rdi\ncmpw $0x51f, 1(%rdi)\njne 4f\n"
+                "mov (%rdx), %rdx\njmp 1b\n");
+    ts_addf(out,
+            "2: mov -%d(%%rdx), %%rdi\nnot %%rsi\nadd %%rdx, %%rsi\nadd %zu(%%rdi), %%rsi\n"
+            "shr $%d, %%rsi\ncmp %zu(%%rdi), %%rsi\njae 3f\nmovzwl %zu(%%rdi,%%rsi,2), %%esi\n"
+            "imul $%zu, %%esi\nadd %zu(%%rdi), %%rsi\n",
+            TS_LAYOUT_SLOT, LAYOUT(top), __builtin_ctz(TS_LOCAL_GRANULE), LAYOUT(granules),
+            LAYOUT(nearest), sizeof(ts_local_variable), LAYOUT(variables));
+    ts_addf(
+        out,
+        "add %zu(%%rsi), %%rdx\nand %zu(%%rsi), %%rdx\nadd %zu(%%rsi), %%rdx\n"
+        "cmp %%rdx, %%rax\njb 4f\nmov %zu(%%rsi), %%rsi\nadd %%rdx, %%rsi\nmovzbl %%cl, %%edi\n"
+        "add %%rax, %%rdi\ncmp %%rsi, %%rdi\nja 4f\nmov %%rsi, %%rcx\nxor %%esi, %%esi\njmp 4f\n",
+        LOCAL(base), LOCAL(mask), LOCAL(offset), LOCAL(size));
+    ts_add(out, "3: test %rsp, %rsp\n4: pop %rdi\n.cfi_adjust_cfa_offset -8\npop %rsi\n"
+                ".cfi_adjust_cfa_offset -8\nret\n");
+    end_stub(out, "find_local");
+}
+
 static void write_saving_stubs(translation *module, int limit) {
     ts_text *out = &module->code;
     const char *name = ts_format("before_admit%d", limit);
-    // With the address in rax, `how` in ecx and the span in rdx, this sets the zero flag for an
-    // aligned address in the stack. For any other it prepares the hook's arguments.
+    // The address is in rax, `how` in ecx and the span in rdx. The second entry has in xmm1 the
+    // pointer that the address was derived from. The third only prepares the hook's arguments.
     begin_stub(out, name);
     ts_addf(out,
-            "movq %%rdx, %%xmm0\nmov %%rax, %%rdx\nsub %zu(%%r14), %%rdx\ncmp %zu(%%r14), %%rdx\n"
-            "jae 1f\nlea -1(%%rcx), %%edx\ntest %%dl, %%al\njne 1f\nret\n1:\n",
-            X86_THREAD(stack_low), X86_THREAD(stack_size));
+            "movq %%rax, %%xmm1\n.L%1$s_derived: movq %%rdx, %%xmm0\nmov %%rax, %%rdx\n"
+            "sub %2$zu(%%r14), %%rdx\ncmp %3$zu(%%r14), %%rdx\njae 1f\nlea -1(%%rcx), %%edx\n"
+            "test %%dl, %%al\njne 1f\ncall .Lfind_local\njne .L%1$s_outside\nret\n"
+            ".L%1$s_outside: pxor %%xmm0, %%xmm0\n1:\n",
+            name, X86_THREAD(stack_low), X86_THREAD(stack_size));
     if (!module->has_lines)
         move_all(out, limit, true);
     ts_add(out, "mov %rax, %rdi\nmov %ecx, %esi\nmovq %xmm0, %rdx\nmov %r14, %rcx\n"
@@ -69,12 +103,19 @@ void x86_write_stubs(translation *module) {
     write_jump(out, "safepoint_after_admit", ts_format("mov %%rax, -%d(%%rbp)\n", X86_SAVED_RAX),
                X86_TILE(hooks.safepoint));
     write_jump(out, "decode", "", X86_TILE(hooks.decode));
+    write_local_search(out);
+    ts_addf(&module->read_only, ".balign 8\n.Lno_locals: .zero %zu\n", sizeof(ts_frame_layout));
     for (size_t index = 0; index < TS_COUNT(STUB_LIMITS); index++)
         write_saving_stubs(module, STUB_LIMITS[index]);
 }
 
-void x86_prepare_admit(x86_writer *job, uint32_t how) {
-    EMIT("mov $%u, %%ecx\ncall .Lbefore_admit%d", how, stub_limit(job));
+void x86_prepare_admit(x86_writer *job, uint32_t how, uint32_t origin) {
+    static const char *const ENTRIES[] = {
+        "", [TS_FROM_LOCAL] = "_outside", [TS_FROM_ARGUMENT] = "_derived", [TS_FROM_LAUNCH] = ""};
+    if ((origin & TS_ORIGIN_KIND) == TS_FROM_ARGUMENT)
+        EMIT("movq %u(%%rbp), %%xmm1", origin >> TS_ORIGIN_SHIFT);
+    EMIT("mov $%u, %%ecx\ncall .Lbefore_admit%d%s", how, stub_limit(job),
+         ENTRIES[origin & TS_ORIGIN_KIND]);
 }
 
 static void move_register(x86_writer *job, const translated_register *reg, bool saves) {

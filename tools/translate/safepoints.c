@@ -63,10 +63,14 @@ void x86_begin_lines(x86_writer *job) {
 }
 
 void x86_safepoint(x86_writer *job, const char *stub) {
-    uint32_t label = x86_new_label(job);
+    uint32_t label = x86_new_label(job), origin = 0;
+    if (job->step)
+        TS_EACH (operand, job->step->operands)
+            if (operand->is_address)
+                origin = translate_origin(job->function, *operand->cells.items) ?: origin;
     EMIT("nopl .L%u(%%rip)\ncall %s\nnop", label, stub ?: ".Lsafepoint");
     *TS_PUSH(ts_scratch, job->safepoints) =
-        (x86_safepoint_record){job->position, label, .statement = job->index};
+        (x86_safepoint_record){job->position, label, .origin = origin, .statement = job->index};
 }
 
 // The hook comes before the line's first address, so that the runtime sees a thread before a
@@ -198,6 +202,7 @@ void x86_end_lines(x86_writer *job) {
         const debug_call *call = calls[each - job->safepoints.items];
         ts_add(&job->module->read_only, record_text(each->label, each->position, each->kinds,
                                                     labels_of(job, &records, call)));
+        ts_addf(&job->module->read_only, ".long %u\n", each->origin);
     }
     ts_add(&job->module->read_only, ts_string(&records.text));
 }

@@ -3,11 +3,20 @@
 #pragma once
 
 #include "base/map.h"
-#include "ptx/parser.h"
+#include "ptx/flow.h"
 #include "tilescope/translated.h"
 
-// Where a variable, a parameter or a function is.
+// A variable in the frame, to which there can be a pointer. It is a place, or a part of a depot.
 typedef struct {
+    struct translated_place *place;
+    uint64_t declared_offset, size;
+    const char *name, *shape; // From the debug information, or NULL.
+    uint64_t offset, margin;  // The first counts from the place.
+    uint32_t number;          // In its function.
+} translated_local;
+
+// Where a variable, a parameter or a function is.
+typedef struct translated_place {
     enum {
         PLACE_FRAME,          // At `offset` from rbp, rounded up to `alignment` if that is over 16.
         PLACE_PARAMETERS,     // At `offset` in the launch's parameters.
@@ -24,6 +33,9 @@ typedef struct {
     const struct translated_unit *unit;
     struct translated_function *function; // Of PLACE_CODE.
     bool is_address_taken;
+    translated_local *locals; // By their offsets.
+    size_t local_count;
+    uint64_t margin; // Free bytes on each side. A depot has its margins within.
 } translated_place;
 
 typedef struct {
@@ -43,6 +55,8 @@ typedef struct {
     // Its only value is this address in the frame, or NULL.
     const translated_place *points_to;
     int64_t points_at;
+    uint32_t local_origin, parameter_origin; // For origins.c.
+    int32_t bounds; // From rbp: where the local variable that it last pointed into begins and ends.
 } translated_register;
 
 typedef struct {
@@ -100,7 +114,11 @@ typedef struct translated_function {
     TS_LIST(translated_place *) uses; // The functions and shared variables that it names.
     uint32_t frame_size, outgoing_size, local_bytes;
     int32_t cells; // From rbp: room for the operands of one instruction that are no registers.
-    bool calls_pointers, allocates_stack;
+    bool calls_pointers, allocates_stack, has_depot;
+    TS_LIST(translated_local *) locals;
+    translated_place *depot; // NULL unless its variables have been moved apart.
+    int32_t bounds;          // From rbp: those of all its registers.
+    uint32_t bounds_count;
     struct debug_function *debug; // NULL without lines.
 } translated_function;
 
@@ -145,6 +163,20 @@ void translate_resolve(translation *module, translated_function *function);
 // The register that a name means at a statement. NULL if no instruction uses it.
 translated_register *translate_register_named(translated_function *function, size_t statement,
                                               const char *name);
+
+// locals.c
+void translate_find_locals(translation *module, translated_function *function);
+// Where a byte that was declared at that offset of the place now is.
+int64_t translate_moved_offset(const translated_place *place, int64_t declared);
+// The last that begins at or before the offset, or else the first. NULL if the place has none.
+const translated_local *translate_local_at(const translated_place *place, int64_t offset);
+// Gives the label of its ts_frame_layout.
+const char *translate_write_locals(translation *module, const translated_function *function);
+
+// origins.c
+void translate_find_origins(translated_function *function);
+// As translated.h encodes it.
+uint32_t translate_origin(const translated_function *function, translated_value address);
 
 // registers.c and frame.c
 void translate_find_lifetimes(translated_function *function);
@@ -210,6 +242,17 @@ static inline const translated_step *translate_definition_of(const translated_fu
 static inline bool translate_names_shared(const translated_step *step) {
     return translate_has(step, "shared") || translate_has(step, "shared::cta") ||
            translate_has(step, "shared::cluster");
+}
+
+// Whether it writes the registers of its first operand.
+static inline bool translate_has_result(const translated_step *step) {
+    return step->operands.count && !step->operands.items->is_address &&
+           ts_ptx_has_result(step->ptx);
+}
+
+static inline bool translate_is_depot_pointer(const translated_function *function,
+                                              const translated_register *reg) {
+    return function->depot && reg->points_to == function->depot && ts_starts_with(reg->name, "%SP");
 }
 
 // `place` may be NULL.

@@ -21,8 +21,8 @@ enum {
     CPU_REGISTERS = XMM0 + 16
 };
 
-// The top of each frame, in bytes. The caller's rbx lies below rax, and each register that can hold
-// one of PTX lies below that, by its number.
+// The top of each frame, in bytes. Below rax lie the caller's rbx, the pointer to the frame's
+// layout, and by its number each register that can hold one of PTX.
 enum { X86_SAVED_RAX = 8, X86_SAVED_RBX = 16, X86_SAVED_REGISTERS = 8 * CPU_REGISTERS };
 enum { X86_CELL = 16 };
 
@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     x86_position position;
-    uint32_t label, kinds;
+    uint32_t label, kinds, origin;
     size_t statement;
 } x86_safepoint_record;
 
@@ -118,8 +118,9 @@ bool x86_needs_cell(const translated_operand *operand, const translated_value *c
 // Around any call. The rare form is short and slow.
 void x86_save_registers(x86_writer *job, bool is_rare);
 void x86_restore_registers(x86_writer *job, bool is_rare);
-// Saves them for the hook `admit`, or sets the zero flag if the address in rax needs no check.
-void x86_prepare_admit(x86_writer *job, uint32_t how);
+// Saves them for the hook `admit`. Or it sets the zero flag if the address in rax is in a local
+// variable, which then reaches from rdx to rcx.
+void x86_prepare_admit(x86_writer *job, uint32_t how, uint32_t origin);
 // With its safepoint.
 void x86_call_hook(x86_writer *job, size_t hook);
 void x86_call_runtime(x86_writer *job, const char *opcode, const translated_step *step,

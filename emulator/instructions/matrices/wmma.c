@@ -96,6 +96,23 @@ static bool all_agree(const tsrt_member *warp, uint32_t lanes) {
     return true;
 }
 
+// CUDA asks that each row or column begin at a multiple of 16 bytes. PTX allows less for a smaller
+// fragment.
+static bool is_aligned(const tsrt_member *first, const places *places, uint32_t fragment_size) {
+    enum { ROW_ALIGNMENT = 16 };
+    uint32_t alignment = fragment_size < ROW_ALIGNMENT ? fragment_size : ROW_ALIGNMENT;
+    bool stores = TSRT_DETAILS(details, first->instruction)->stores;
+    if (address_of(first) % alignment)
+        return tsrt_access_memory(first->thread, address_of(first), places->piece_size,
+                                  alignment | (stores ? TS_ACCESS_WRITES : 0));
+    if (places->step % alignment)
+        tsrt_raise(first->thread, MISALIGNED_ADDRESS,
+                   "a misaligned address in a wmma %s, whose stride of %u elements is %lu bytes "
+                   "and must be a multiple of %u bytes",
+                   stores ? "store" : "load", stride_of(first), places->step, alignment);
+    return places->step % alignment == 0;
+}
+
 SPECIALISED void copy_piece(void *to, const void *from, uint32_t size) {
     if (size == 4)
         memcpy(to, from, 4);
@@ -130,6 +147,8 @@ static void move(const tsrt_member warp[TS_LANES], uint32_t lanes) {
     uint32_t cells = warp->instruction->cell_counts[form->stores];
     uint32_t cell_size = form->shape.d == OF_F64 ? 8 : 4;
     uint32_t size = places.blocks * places.pieces * places.piece_size;
+    if (!is_aligned(warp, &places, cells * cell_size))
+        return;
     for (uint32_t lane = 0; lane < TS_LANES; lane++) {
         uint8_t packed[MOST_BLOCKS * sizeof(uint64_t)] = {0};
         for (uint32_t cell = 0; form->stores && cell < cells; cell++)

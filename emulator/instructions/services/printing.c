@@ -20,7 +20,9 @@ typedef struct {
 static uint64_t take(printer *own, size_t size) {
     uint64_t value = 0;
     own->next += -own->next % size;
-    const void *place = own->next ? tsrt_access_memory(own->thread, own->next, size, size) : NULL;
+    const void *place = (const void *)own->next; // NOLINT(*-int-to-ptr)
+    if (place && own->next - own->thread->stack_low > own->thread->stack_size - size)
+        place = tsrt_access_memory(own->thread, own->next, size, size);
     if (place)
         memcpy(&value, place, size);
     own->has_faulted |= own->next && !place;
