@@ -1,4 +1,5 @@
 emulator_sources += files(
+  'absent_lanes.c',
   'access.c',
   'async.c',
   'barriers.c',

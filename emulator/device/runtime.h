@@ -27,6 +27,20 @@ static inline bool tsrt_is_on_stack(const ts_fiber *fiber, uint64_t address) {
     return fiber && address >= fiber->stack_end && address < fiber->stack_top;
 }
 
+// Room below each thread's stack for the runtime's own calls.
+enum { TSRT_STACK_RESERVE = 64 << 10 };
+// From the top of a stack to the kernel's frame: a gap, the return address and the saved rbp.
+enum { TSRT_KERNEL_FRAME = 32 };
+
+// Tells the thread's fiber where its stack is.
+static inline ts_fiber *tsrt_locate_stack(const ts_ptx_thread *thread) {
+    ts_fiber *fiber = thread->owner;
+    fiber->stack_end = thread->stack_low - TSRT_STACK_RESERVE;
+    fiber->stack_top = thread->stack_low + thread->stack_size;
+    fiber->kernel_frame = fiber->stack_top - TSRT_KERNEL_FRAME;
+    return fiber;
+}
+
 // False on the host, also while another OS thread runs the device.
 static inline bool tsrt_on_device(void) {
     if (tsrt_own_core)

@@ -1,5 +1,6 @@
 #include "emulator/execution/tiles.h"
 
+#include "emulator/checks/absent_lanes.h"
 #include "emulator/checks/detector.h"
 #include "emulator/checks/windows.h"
 
@@ -44,6 +45,8 @@ static void begin_launch(tsrt_tile *tile, ts_resident *resident) {
                               .dynamic_size = request->dynamic_shared,
                               .launch = launch->number,
                               .owner = resident};
+    if (((const ts_translated_module *)request->module)->follows_shuffles && tsrt_detects_races())
+        tile->ptx.follow = tsrt_follow;
     tile->entry = kernel->entry;
     tile->canonical = tsrt_shared_window();
     lay_out_stacks(tile, resident);

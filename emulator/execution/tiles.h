@@ -34,22 +34,8 @@ typedef struct {
     tsrt_light_thread threads[TS_TILE_THREADS + 1];
 } tsrt_tile;
 
-// Room below each thread's stack for the runtime's own calls.
-enum { TSRT_STACK_RESERVE = 64 << 10 };
-// From the top of a stack to the kernel's frame: a gap, the return address and the saved rbp.
-enum { TSRT_KERNEL_FRAME = 32 };
-
 static inline tsrt_tile *tsrt_tile_of(const ts_ptx_tile *ptx) {
     return (tsrt_tile *)((uint8_t *)ptx - offsetof(tsrt_tile, ptx));
-}
-
-// Tells the thread's fiber where its stack is.
-static inline ts_fiber *tsrt_locate_stack(const ts_ptx_thread *thread) {
-    ts_fiber *fiber = thread->owner;
-    fiber->stack_end = thread->stack_low - TSRT_STACK_RESERVE;
-    fiber->stack_top = thread->stack_low + thread->stack_size;
-    fiber->kernel_frame = fiber->stack_top - TSRT_KERNEL_FRAME;
-    return fiber;
 }
 
 // It chooses `admit` by itself.

@@ -1,6 +1,7 @@
 #include "emulator/loading/translations.h"
 
 #include "emulator/api/calls.h"
+#include "emulator/checks/detector.h"
 #include "emulator/loading/cache.h"
 #include "emulator/loading/elf_files.h"
 
@@ -17,7 +18,7 @@
 typedef struct {
     const ts_translation_input *inputs;
     size_t count;
-    bool has_lines;
+    bool has_lines, is_for_races;
     const char *translator;
 } request;
 
@@ -133,11 +134,13 @@ static bool run(char **words) {
 
 static bool translate(const char *folder, const char *output, const void *context) {
     const request *wanted = context;
-    char **words = tsrt_resize(NULL, wanted->count + 5, sizeof *words), **next = words;
+    char **words = tsrt_resize(NULL, wanted->count + 6, sizeof *words), **next = words;
     *next++ = (char *)wanted->translator;
     *next++ = "translate";
     if (wanted->has_lines)
         *next++ = "--lines";
+    if (wanted->is_for_races)
+        *next++ = "--races";
     char **inputs = next;
     bool is_written = true;
     for (size_t index = 0; index < wanted->count; index++) {
@@ -162,7 +165,7 @@ static ts_translation_key key_with_build(const request *wanted) {
     ts_translation_key key =
         ts_key_of_translation(wanted->inputs, wanted->count, wanted->has_lines);
     uint64_t facts[] = {key.halves[0], key.halves[1], program.st_size, program.st_mtim.tv_sec,
-                        program.st_mtim.tv_nsec};
+                        program.st_mtim.tv_nsec, wanted->is_for_races};
     return ts_key_of_translation(&(ts_translation_input){facts, sizeof facts}, 1, false);
 }
 
@@ -170,9 +173,16 @@ static void *load_library(request *wanted, const tsrt_elf_file *file) {
     // One with lines does all that one without them does, only more slowly.
     const ts_translation_record *stored =
         find_stored(wanted, file, wanted->has_lines) ?: find_stored(wanted, file, true);
-    if (stored)
+    if (stored && !(wanted->is_for_races && stored->has_unfollowed_shuffles))
         return load_stored(stored);
     char *translator = find_translator();
+    if (stored && !translator) {
+        fprintf(stderr,
+                "tilescope: The shuffles of %s are not checked for absent lanes, so build it with "
+                "--races, or put `tilescope` on the PATH.\n",
+                owner_of(wanted->inputs->bytes));
+        return load_stored(stored);
+    }
     wanted->translator = translator;
     void *library = translator ? tsrt_load_cached(key_with_build(wanted), translate, wanted) : NULL;
     if (!translator)
@@ -188,7 +198,7 @@ const ts_translated_module *tsrt_load_translation(const ts_translation_input *in
                                                   size_t count) {
     tsrt_elf_file file;
     bool has_file = tsrt_open_elf_file(&file, inputs->bytes);
-    void *library = load_library(&(request){inputs, count, tsrt_wants_lines()},
+    void *library = load_library(&(request){inputs, count, tsrt_wants_lines(), tsrt_detects_races()},
                                  has_file ? &file : &(tsrt_elf_file){0});
     if (has_file)
         tsrt_close_elf_file(&file);

@@ -15,7 +15,7 @@
 #include <stddef.h>
 
 // Raise it when the layout or meaning of anything here changes.
-enum { TS_TRANSLATION_VERSION = 3 };
+enum { TS_TRANSLATION_VERSION = 4 };
 
 #define TS_TRANSLATION_SYMBOL "tilescope_module"
 
@@ -53,6 +53,7 @@ typedef struct ts_ptx_thread {
     struct ts_ptx_tile *tile;
     uint32_t linear; // Its number in the tile.
     bool carry;      // Of add.cc and its kin.
+    bool is_followed; // It holds something that a shuffle has read from an absent lane.
     void *owner;     // The executor's.
 } ts_ptx_thread;
 
@@ -79,6 +80,45 @@ typedef struct ts_instruction {
 typedef void ts_instruction_function(ts_instruction *, uint8_t *frame, ts_ptx_thread *);
 
 struct ts_float_site;
+
+// For --races, the code of a thread that is followed says how it moves values. Its terms work on one
+// value *in hand*, which is undefined if any place that it was read from is.
+typedef enum {
+    TS_FOLLOW_END,
+    TS_FOLLOW_BEGIN, // A new value, which is defined.
+    TS_FOLLOW_READ,
+    TS_FOLLOW_READ_IF, // The hook's first number is not 0.
+    TS_FOLLOW_READ_UNLESS,
+    TS_FOLLOW_FACTOR,  // It names a place for the next term.
+    TS_FOLLOW_PRODUCT, // Reads both, unless a defined one is 0. The hook's numbers are theirs.
+    TS_FOLLOW_WRITE,
+    TS_FOLLOW_ADD,    // The place depends on the value too.
+    TS_FOLLOW_FORGET, // The place is defined, or dead.
+    TS_FOLLOW_COPY,   // Byte by byte, from the place of the term before.
+    TS_FOLLOW_USE,    // `at` is a ts_follow_use.
+    TS_FOLLOW_USE_UNLESS_LOCAL,
+    TS_FOLLOW_OFFER, // To the other lanes, in the next instruction.
+    TS_FOLLOW_RECEIVE,
+    TS_FOLLOW_RETURN,
+} ts_follow_action;
+
+// `at` is a register's number, or counts from the frame, or from the hook's first number.
+typedef enum { TS_FOLLOW_REGISTER = 1, TS_FOLLOW_FRAME, TS_FOLLOW_ADDRESS } ts_follow_space;
+
+typedef enum {
+    TS_USED_IN_STORE,
+    TS_USED_IN_ATOMIC,
+    TS_USED_AS_ADDRESS,
+    TS_USED_IN_BRANCH,
+    TS_USED_IN_PRINTF,
+    TS_USED_OTHERWISE,
+} ts_follow_use;
+
+typedef struct {
+    uint8_t action, space;
+    uint16_t size;
+    int32_t at;
+} ts_follow_term;
 
 // The executor's functions. A safepoint follows each call of the last five, as emulator.h says.
 typedef struct {
@@ -112,6 +152,9 @@ typedef struct ts_ptx_tile {
     // follows each floating-point operation, and a safepoint follows it.
     void (*test_floats)(const struct ts_float_site *site, const uint8_t *frame,
                         ts_ptx_thread *thread);
+    // NULL unless the module follows shuffles.
+    void (*follow)(const ts_follow_term *terms, uint8_t *frame, ts_ptx_thread *thread,
+                   uint64_t first, uint64_t second);
     uint8_t stored[32]; // What a store that calls `admit` is about to write.
 } ts_ptx_tile;
 
@@ -196,6 +239,7 @@ typedef struct {
     uint32_t version, architecture;
     uint32_t has_lines; // It has a safepoint at the start of each line.
     uint32_t kernel_count, variable_count, function_count, span_count, is_optimised;
+    uint64_t follows_shuffles;
     const ts_translated_kernel *kernels;
     const ts_translated_variable *variables; // Of the shared ones, only the dynamic, with no size.
     const uint64_t (*functions)[2];          // Where each begins and ends.

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     ts_translation_key key;
     uint64_t size;
+    uint64_t has_unfollowed_shuffles; // Then --races needs another.
 } ts_translation_record;
 
 // With -rdc the inputs are all the fatbins that were linked. Their order does not matter.

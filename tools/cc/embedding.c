@@ -32,7 +32,7 @@ static ts_translation_inputs fatbins_in(Elf *elf, const char *section) {
 
 // A debugger needs the one with lines, and the one without is much faster.
 static ts_error add_records(ts_temporary_folder *folder, ts_translation_inputs fatbins,
-                            ts_text *records) {
+                            bool is_for_races, ts_text *records) {
     ts_translation_input *inputs = TS_NEW(ts_scratch, ts_translation_input, fatbins.count);
     for (size_t index = 0; index < fatbins.count; index++)
         inputs[index] =
@@ -40,10 +40,11 @@ static ts_error add_records(ts_temporary_folder *folder, ts_translation_inputs f
     for (int has_lines = 0; has_lines < 2 && fatbins.count; has_lines++) {
         const char *library = ts_temporary(folder, "kernels.so"), *bytes;
         size_t size;
-        TS_TRY(ts_translate(folder, fatbins, has_lines, ts_working_folder(), library));
+        ts_translation_job job = {has_lines, is_for_races, ts_working_folder()};
+        TS_TRY(ts_translate(folder, fatbins, &job, library));
         TS_TRY(ts_read_file(library, INT_MAX, &bytes, &size));
         ts_translation_record record = {ts_key_of_translation(inputs, fatbins.count, has_lines),
-                                        size};
+                                        size, job.has_shuffles && !is_for_races};
         ts_add_bytes(records, (const char *)&record, sizeof record);
         ts_add_bytes(records, bytes, size);
         ts_add_bytes(records, (const char[8]){0}, -size % 8);
@@ -51,21 +52,21 @@ static ts_error add_records(ts_temporary_folder *folder, ts_translation_inputs f
     return NULL;
 }
 
-static ts_error collect_records(ts_temporary_folder *folder, Elf *elf, ts_text *records) {
+static ts_error collect_records(ts_temporary_folder *folder, Elf *elf, bool is_for_races, ts_text *records) {
     ts_translation_inputs whole = fatbins_in(elf, ".nv_fatbin");
     TS_EACH (fatbin, whole)
-        TS_TRY(add_records(folder, (ts_translation_inputs){fatbin, 1}, records));
-    return add_records(folder, fatbins_in(elf, "__nv_relfatbin"), records);
+        TS_TRY(add_records(folder, (ts_translation_inputs){fatbin, 1}, is_for_races, records));
+    return add_records(folder, fatbins_in(elf, "__nv_relfatbin"), is_for_races, records);
 }
 
-ts_error ts_embed_translations(ts_temporary_folder *folder, const char *program) {
+ts_error ts_embed_translations(ts_temporary_folder *folder, const char *program, bool is_for_races) {
     const char *bytes, *path = ts_temporary(folder, "translations");
     size_t size;
     TS_TRY(ts_read_file(program, INT_MAX, &bytes, &size));
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory((char *)bytes, size);
     ts_text records = {0};
-    ts_error error = collect_records(folder, elf, &records);
+    ts_error error = collect_records(folder, elf, is_for_races, &records);
     elf_end(elf);
     if (error || !records.length)
         return error;

@@ -3,4 +3,4 @@
 
 #include "tools/cc/temporary_folder.h"
 
-ts_error ts_embed_translations(ts_temporary_folder *folder, const char *program);
+ts_error ts_embed_translations(ts_temporary_folder *folder, const char *program, bool is_for_races);

@@ -135,7 +135,7 @@ static void widen(x86_writer *job) {
     EMIT("sub %%edx, %%eax\ncltq\nadd %%rdx, %%rax");
 }
 
-static void compute(x86_writer *job, translated_value base) {
+void x86_compute_address(x86_writer *job, translated_value base) {
     const translated_register *reg = base.reg;
     uint32_t size = translate_names_shared(job->step) || (reg && reg->size < 8) ? 4 : 8;
     const char *rax = x86_name(RAX, size);
@@ -180,7 +180,7 @@ static address find_address(x86_writer *job, translated_value base, uint32_t siz
         EMIT("mov %zu(%%r15), %%rax", X86_TILE(parameters));
         return (address){"%rax", place->offset + offset};
     }
-    compute(job, base);
+    x86_compute_address(job, base);
     if (is_inside && translate_has(job->step, "const"))
         announce_constant(job, describe(job->step, size));
     else if (!is_inside || place->kind != PLACE_FRAME)

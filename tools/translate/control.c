@@ -167,7 +167,7 @@ static void call_pointer(x86_writer *job, translated_value pointer) {
     EMIT(".L%u:", done);
 }
 
-static const translated_value *callee_of(const translated_step *step) {
+const translated_value *x86_callee_of(const translated_step *step) {
     TS_EACH (operand, step->operands)
         if (!operand->is_list) {
             const translated_value *callee = operand->cells.items;
@@ -178,7 +178,7 @@ static const translated_value *callee_of(const translated_step *step) {
 }
 
 static void write_call(x86_writer *job) {
-    const translated_value *callee = callee_of(job->step);
+    const translated_value *callee = x86_callee_of(job->step);
     if (callee->place && !callee->place->label) {
         call_service(job, callee->place->name);
         return;
@@ -243,7 +243,7 @@ bool x86_write_control(x86_writer *job, const translated_step *step) {
     void (*write)(x86_writer * job) = NULL;
     if (step->targets.count)
         write = translate_is(step, "bra") ? write_branch : write_jump_table;
-    else if (translate_is(step, "call") && callee_of(step))
+    else if (translate_is(step, "call") && x86_callee_of(step))
         write = write_call;
     else if (translate_is(step, "ret") || translate_is(step, "exit"))
         write = write_exit;

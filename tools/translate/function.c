@@ -37,6 +37,7 @@ static void write_instruction(x86_writer *job) {
     uint32_t skip = step->guard.reg && !branches ? x86_new_label(job) : 0;
     job->cells_used = 0;
     debug_before_instruction(job);
+    x86_follow_guard(job);
     if (skip) {
         const char *condition = x86_opposite(x86_test(job, step->guard));
         EMIT("j%s .L%u", condition, skip);
@@ -45,10 +46,12 @@ static void write_instruction(x86_writer *job) {
         x86_call_runtime(job, ts_format("the name %s", unknown), &(translated_step){0}, true);
     } else {
         x86_check_accumulator(job);
+        x86_follow_before(job);
         x86_read_special_registers(job);
         if (!write_inline(job, step))
             x86_call_runtime(job, x86_opcode(step), step, false);
         debug_after_instruction(job);
+        x86_follow_after(job);
     }
     if (skip)
         EMIT(".L%u:", skip);
@@ -96,6 +99,8 @@ static void write_prologue(x86_writer *job) {
          translate_write_locals(job->module, function), TS_LAYOUT_SLOT);
     for (int32_t index = 0; index < (int32_t)function->bounds_count; index++)
         EMIT("movq $0, %d(%%rbp)", function->bounds + 16 * index + 8);
+    if (function->is_followed && function->ptx->is_kernel)
+        EMIT("movb $0, %zu(%%r14)", X86_THREAD(is_followed));
     if (!job->module->has_lines)
         EMIT("mov %%rbx, -%d(%%rbp)", X86_SAVED_RBX);
     if (function->ptx->is_kernel)
@@ -137,6 +142,8 @@ void translate_write_function(translation *module, translated_function *function
     write_prologue(job);
     debug_end_prologue(job);
     for (; job->index < function->ptx->statements.count; job->index++) {
+        if (function->steps[job->index].is_target)
+            x86_finish_following(job);
         job->step = &function->steps[job->index];
         find_holders(job);
         debug_begin_statement(job);
@@ -144,6 +151,7 @@ void translate_write_function(translation *module, translated_function *function
         bool is_instruction = job->step->ptx->kind == TS_PTX_INSTRUCTION;
         if (module->has_lines || job->step->is_target)
             EMIT("%s:", translate_label(function, job->index));
+        x86_follow_join(job);
         if (is_instruction)
             write_instruction(job);
     }

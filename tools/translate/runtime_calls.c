@@ -88,6 +88,14 @@ static void write_saving_stubs(translation *module, int limit) {
     ts_add(out, "mov %rax, %rdi\nmov %ecx, %esi\nmovq %xmm0, %rdx\nmov %r14, %rcx\n"
                 "test %rsp, %rsp\nret\n");
     end_stub(out, name);
+    if (module->follows_shuffles) {
+        ts_text first = {0};
+        if (!module->has_lines)
+            move_all(&first, limit, true);
+        ts_add(&first, "mov %rdx, %rdi\nmov %rcx, %r8\nmov %rax, %rcx\nmov %rbp, %rsi\n"
+                       "mov %r14, %rdx\n");
+        write_jump(out, ts_format("follow%d", limit), ts_string(&first), X86_TILE(follow));
+    }
     for (int saves = 0; saves < 2 && !module->has_lines; saves++) {
         name = ts_format("%s%d", saves ? "save" : "restore", limit);
         begin_stub(out, name);
@@ -116,6 +124,10 @@ void x86_prepare_admit(x86_writer *job, uint32_t how, uint32_t origin) {
         EMIT("movq %u(%%rbp), %%xmm1", origin >> TS_ORIGIN_SHIFT);
     EMIT("mov $%u, %%ecx\ncall .Lbefore_admit%d%s", how, stub_limit(job),
          ENTRIES[origin & TS_ORIGIN_KIND]);
+}
+
+void x86_call_follower(x86_writer *job, uint32_t terms) {
+    EMIT("lea .L%u(%%rip), %%rdx\ncall .Lfollow%d", terms, stub_limit(job));
 }
 
 static void move_register(x86_writer *job, const translated_register *reg, bool saves) {

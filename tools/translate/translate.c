@@ -71,9 +71,9 @@ static void write_module(translation *module) {
     ts_addf(&module->data,
             ".globl %1$s\n.type %1$s, @object\n%1$s:\n"
             ".long %2$d, %3$u, %4$d, .Lkernel_count, .Lvariable_count, %5$zu, %6$u, %7$d\n"
-            ".quad .Lkernels, .Lvariables, .Lfunctions\n.size %1$s, . - %1$s\n",
+            ".quad %8$d, .Lkernels, .Lvariables, .Lfunctions\n.size %1$s, . - %1$s\n",
             TS_TRANSLATION_SYMBOL, TS_TRANSLATION_VERSION, architecture, module->has_lines,
-            module->functions.count, module->span_count, is_optimised);
+            module->functions.count, module->span_count, is_optimised, module->follows_shuffles);
 }
 
 static void write_files(translation *module) {
@@ -86,12 +86,14 @@ static void write_files(translation *module) {
     }
 }
 
-static ts_error write_assembly(translation *module) {
+static ts_error write_assembly(translation *module, ts_translation_job *job) {
     translate_link(module);
     TS_EACH (function, module->functions)
         translate_resolve(module, *function);
     TS_EACH (function, module->functions)
         TS_TRY(translate_lay_out_frame(module, *function));
+    job->has_shuffles = translate_follow_shuffles(module);
+    module->follows_shuffles &= job->has_shuffles;
     TS_TRY(translate_write_variables(module));
     TS_TRY(translate_describe_kernels(module));
     translate_list_variables(module);
@@ -113,22 +115,20 @@ static ts_error run_binutil(const ts_temporary_folder *folder, ts_strings words)
                  : NULL;
 }
 
-static ts_error translate(translation module, ts_translation_inputs inputs, ts_text *assembly) {
+ts_error ts_translate_to_assembly(ts_translation_inputs inputs, ts_translation_job *job,
+                                  ts_text *assembly) {
+    translation module = {job->has_lines, job->is_for_races, job->sources};
     TS_EACH (input, inputs)
         TS_TRY(add_unit(&module, *input));
-    TS_TRY(write_assembly(&module));
+    TS_TRY(write_assembly(&module, job));
     *assembly = module.code;
     return NULL;
 }
 
-ts_error ts_translate_to_assembly(ts_translation_inputs inputs, bool has_lines, ts_text *assembly) {
-    return translate((translation){has_lines}, inputs, assembly);
-}
-
-ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines,
-                      const char *sources, const char *library) {
+ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs,
+                      ts_translation_job *job, const char *library) {
     ts_text assembly;
-    TS_TRY(translate((translation){has_lines, sources}, inputs, &assembly));
+    TS_TRY(ts_translate_to_assembly(inputs, job, &assembly));
     const char *source = ts_temporary(folder, "kernels.s"),
                *object = ts_temporary(folder, "kernels.o");
     TS_TRY(ts_write_file(source, assembly.data, assembly.length));
@@ -141,10 +141,11 @@ ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs,
 
 ts_error ts_run_translate(char **words, bool *has_failure) {
     (void)has_failure;
-    bool has_lines = ts_equal(*words, "--lines");
-    words += has_lines;
+    ts_translation_job job = {0};
+    for (; *words && (ts_equal(*words, "--lines") || ts_equal(*words, "--races")); words++)
+        *(ts_equal(*words, "--lines") ? &job.has_lines : &job.is_for_races) = true;
     if (!*words || !words[1])
-        return ts_errorf("Write `tilescope translate [--lines] INPUT... LIBRARY`.");
+        return ts_errorf("Write `tilescope translate [--lines] [--races] INPUT... LIBRARY`.");
     ts_translation_inputs inputs = {0};
     for (; words[1]; words++) {
         cuda_section *input = TS_PUSH(ts_scratch, inputs);
@@ -152,7 +153,7 @@ ts_error ts_run_translate(char **words, bool *has_failure) {
     }
     ts_temporary_folder folder = {0};
     ts_error error =
-        ts_open_temporary_folder(&folder) ?: ts_translate(&folder, inputs, has_lines, NULL, *words);
+        ts_open_temporary_folder(&folder) ?: ts_translate(&folder, inputs, &job, *words);
     ts_close_temporary_folder(&folder);
     return error;
 }

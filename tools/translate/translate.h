@@ -7,10 +7,16 @@
 // Each is a fatbin, or PTX text. Several are linked.
 typedef TS_LIST(cuda_section) ts_translation_inputs;
 
-// `has_lines` gives a safepoint at each line, and debug information.
-ts_error ts_translate_to_assembly(ts_translation_inputs inputs, bool has_lines, ts_text *assembly);
-// Unless `sources` is NULL, the files in that folder are named from there.
-ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs, bool has_lines,
-                      const char *sources, const char *library);
-// `tilescope translate [--lines] INPUT... LIBRARY`
+typedef struct {
+    bool has_lines;      // A safepoint at each line, and debug information.
+    bool is_for_races;   // The code follows the results of shuffles.
+    const char *sources; // Unless it is NULL, the files in that folder are named from there.
+    bool has_shuffles;   // The translator sets it.
+} ts_translation_job;
+
+ts_error ts_translate_to_assembly(ts_translation_inputs inputs, ts_translation_job *job,
+                                  ts_text *assembly);
+ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs,
+                      ts_translation_job *job, const char *library);
+// `tilescope translate [--lines] [--races] INPUT... LIBRARY`
 ts_error ts_run_translate(char **words, bool *has_failure);

@@ -55,6 +55,8 @@ typedef struct {
     // Its only value is this address in the frame, or NULL.
     const translated_place *points_to;
     int64_t points_at;
+    bool is_followed; // It may depend on the result of a shuffle.
+    uint32_t number;  // Only in a function that is followed.
     uint32_t local_origin, parameter_origin; // For origins.c.
     int32_t bounds; // From rbp: where the local variable that it last pointed into begins and ends.
 } translated_register;
@@ -99,6 +101,10 @@ typedef struct {
     bool is_quiet; // No thread of the tile can be writing shared memory meanwhile.
     bool is_target;
     const translated_register *accumulator; // One that it uses, while a wgmma may be pending.
+    // A followed branch that only chooses between values has the statement where its ways meet.
+    bool is_examined;
+    uint32_t join;
+    TS_LIST(uint32_t) choices; // The branches of which this is that statement.
 } translated_step;
 
 typedef struct translated_function {
@@ -115,6 +121,8 @@ typedef struct translated_function {
     uint32_t frame_size, outgoing_size, local_bytes;
     int32_t cells; // From rbp: room for the operands of one instruction that are no registers.
     bool calls_pointers, allocates_stack, has_depot;
+    bool is_followed, follows_stack; // The result of a shuffle may reach it, and its stack.
+    int8_t purity;                   // For shuffles.c: 1, -1, or 0 until it is known.
     TS_LIST(translated_local *) locals;
     translated_place *depot; // NULL unless its variables have been moved apart.
     int32_t bounds;          // From rbp: those of all its registers.
@@ -137,7 +145,7 @@ typedef struct {
 } translated_file;
 
 typedef struct {
-    bool has_lines;
+    bool has_lines, follows_shuffles;
     const char *sources; // The folder from which files are named, or NULL.
     TS_LIST(translated_unit) units;
     TS_LIST(translated_function *) functions; // Those with a body, each once.
@@ -184,6 +192,18 @@ void translate_choose_registers(translated_function *function);
 ts_error translate_lay_out_frame(translation *module, translated_function *function);
 // A caller has the results, and then the arguments, at the top of its stack. This adds one.
 uint32_t translate_add_argument(uint32_t *total, uint64_t size);
+
+// shuffles.c
+// Gives whether the module has any, also if they are not to be followed.
+bool translate_follow_shuffles(translation *module);
+// Whether it is a shuffle, a vote or the like, with its value as the second operand.
+bool translate_exchanges(const translated_step *step);
+// It has results, and touches no memory.
+bool translate_only_computes(const translated_step *step);
+// Whether it is a load or a store that may reach a variable of any frame.
+bool translate_may_use_stack(const translated_function *function, const translated_step *step);
+// Whether it is always at one offset from rbp.
+bool translate_fixed_address(translated_value address, int64_t *offset);
 
 // variables.c
 ts_error translate_write_variables(translation *module);

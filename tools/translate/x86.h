@@ -52,6 +52,8 @@ typedef struct {
     const char *flags_condition;
     size_t flags_step;
 
+    ts_text terms; // Those that following.c has yet to hand over.
+
     // safepoints.c keeps these.
     x86_position position, *positions; // The second has one for each statement.
     bool *begins_line;                 // For each label that a jump from another line goes to.
@@ -121,6 +123,8 @@ void x86_restore_registers(x86_writer *job, bool is_rare);
 // Saves them for the hook `admit`. Or it sets the zero flag if the address in rax is in a local
 // variable, which then reaches from rdx to rcx.
 void x86_prepare_admit(x86_writer *job, uint32_t how, uint32_t origin);
+// Saves them, and calls the hook `follow` with the terms at that label, and with rax and rcx.
+void x86_call_follower(x86_writer *job, uint32_t terms);
 // With its safepoint.
 void x86_call_hook(x86_writer *job, size_t hook);
 void x86_call_runtime(x86_writer *job, const char *opcode, const translated_step *step,
@@ -145,12 +149,26 @@ typedef struct {
 } x86_graph;
 x86_graph x86_write_graph(x86_writer *job);
 
+// Leaves the generic address of the load or store in rax.
+void x86_compute_address(x86_writer *job, translated_value base);
+
+// following.c
+// Before a label that is jumped to, and after it.
+void x86_finish_following(x86_writer *job);
+void x86_follow_join(x86_writer *job);
+// Before an instruction's guard. The next two are only where that holds.
+void x86_follow_guard(x86_writer *job);
+void x86_follow_before(x86_writer *job);
+void x86_follow_after(x86_writer *job);
+
 // leaders.c
 // Whether the thread ends its turn at the branch in hand.
 bool x86_waits_for_warp(const x86_writer *job);
 
 // control.c
 uint64_t x86_argument_size(translated_value argument);
+// NULL if it is no function.
+const translated_value *x86_callee_of(const translated_step *step);
 bool x86_is_barrier(const translated_step *step);
 void x86_return(x86_writer *job);
 void x86_exit(x86_writer *job, bool has_overflowed);

@@ -1,5 +1,6 @@
 // Instructions in which the lanes of a warp exchange values. A result may go to the register that
 // held an operand, so all operands are read first.
+#include "emulator/checks/absent_lanes.h"
 #include "emulator/instructions/cooperation/families.h"
 
 typedef struct {
@@ -20,6 +21,15 @@ static inline void give(const tsrt_member *member, uint32_t value, bool predicat
         put_to(member, 1, predicate);
 }
 
+static inline bool is_followed(const tsrt_member *warp, uint32_t lanes) {
+    return warp[__builtin_ctz(lanes)].thread->tile->follow;
+}
+
+static void pool(const tsrt_member *warp, uint32_t lanes) {
+    if (is_followed(warp, lanes))
+        tsrt_follow_pooling(warp, lanes);
+}
+
 static void give_all(const tsrt_member *warp, uint32_t lanes, uint32_t value, bool predicate) {
     TS_EACH_BIT (lane, lanes)
         give(&warp[lane], value, predicate);
@@ -30,6 +40,7 @@ typedef enum { FROM_BELOW, FROM_ABOVE, BUTTERFLY, INDEXED } shuffle_mode;
 // A lane that is not there gives 0.
 SPECIALISED void shuffle(const tsrt_member *warp, uint32_t lanes, shuffle_mode mode) {
     uint32_t values[TS_LANES] = {0};
+    uint8_t sources[TS_LANES];
     TS_EACH_BIT (lane, lanes)
         values[lane] = operand_of(&warp[lane], 0);
     TS_EACH_BIT (bit, lanes) {
@@ -42,8 +53,11 @@ SPECIALISED void shuffle(const tsrt_member *warp, uint32_t lanes, shuffle_mode m
                      : mode == BUTTERFLY  ? lane ^ number
                                           : first | (number & ~segment);
         bool is_in_range = mode == FROM_BELOW ? source >= limit : source <= limit;
-        give(&warp[lane], values[is_in_range ? source : lane], is_in_range);
+        sources[lane] = is_in_range ? source : lane;
+        give(&warp[lane], values[sources[lane]], is_in_range);
     }
+    if (is_followed(warp, lanes))
+        tsrt_follow_shuffle(warp, lanes, sources);
 }
 
 #define SHUFFLE(name, mode)                                                                        \
@@ -57,6 +71,7 @@ SHUFFLE(shuffle_from, INDEXED)
 
 #define VOTE(name, result)                                                                         \
     COLLECTIVE(name) {                                                                             \
+        pool(warp, lanes); \
         uint32_t votes = 0;                                                                        \
         TS_EACH_BIT (lane, lanes)                                                                  \
             votes |= (operand_of(&warp[lane], 0) & 1) << lane;                                     \
@@ -69,6 +84,7 @@ VOTE(ballot, votes)
 
 #define REDUCTION(name, type, identity, result)                                                    \
     COLLECTIVE(name) {                                                                             \
+        pool(warp, lanes); \
         type all = identity;                                                                       \
         TS_EACH_BIT (lane, lanes) {                                                                \
             type one = operand_of(&warp[lane], 0);                                                 \
@@ -98,6 +114,7 @@ static uint32_t lanes_like_the_first(const tsrt_member *warp, uint32_t lanes) {
 }
 
 COLLECTIVE(match_any) {
+    pool(warp, lanes);
     while (lanes) {
         uint32_t alike = lanes_like_the_first(warp, lanes);
         give_all(warp, alike, alike, false);
@@ -106,6 +123,7 @@ COLLECTIVE(match_any) {
 }
 
 COLLECTIVE(match_all) {
+    pool(warp, lanes);
     bool are_alike = lanes_like_the_first(warp, lanes) == lanes;
     give_all(warp, lanes, are_alike ? lanes : 0, are_alike);
 }

@@ -1,6 +1,7 @@
 // printf and assert in a kernel.
 #include "emulator/api/calls.h"
 #include "emulator/api/output.h"
+#include "emulator/checks/absent_lanes.h"
 #include "emulator/instructions/services/services.h"
 
 #include <stdio.h>
@@ -23,6 +24,8 @@ static uint64_t take(printer *own, size_t size) {
     const void *place = (const void *)own->next; // NOLINT(*-int-to-ptr)
     if (place && own->next - own->thread->stack_low > own->thread->stack_size - size)
         place = tsrt_access_memory(own->thread, own->next, size, size);
+    if (place && own->thread->is_followed)
+        tsrt_follow_printing(own->thread, own->next, size);
     if (place)
         memcpy(&value, place, size);
     own->has_faulted |= own->next && !place;
