@@ -2,6 +2,7 @@
 
 #include "emulator/api/capture.h"
 #include "emulator/api/order.h"
+#include "emulator/api/refusals.h"
 #include "emulator/api/streams.h"
 #include "emulator/checks/detector.h"
 #include "emulator/checks/rivals.h"
@@ -192,8 +193,16 @@ cudaError_t cudaMallocAsync(void **pointer, size_t size, cudaStream_t stream) {
                          ?: tsrt_allocate_in_stream(pointer, size, stream->device, stream));
 }
 
+// A stream may free it later, within some other call.
+static cudaError_t accept_free(const void *pointer, bool is_valid) {
+    if (!is_valid)
+        return tsrt_refuse_free(pointer);
+    tsrt_area_at(pointer)->freed_at = tsrt_host_stack();
+    return cudaSuccess;
+}
+
 static cudaError_t check_freeable(const void *pointer) {
-    return tsrt_valid_if(begins(pointer, TSRT_DEVICE) || begins(pointer, TSRT_MANAGED));
+    return accept_free(pointer, begins(pointer, TSRT_DEVICE) || begins(pointer, TSRT_MANAGED));
 }
 
 static cudaError_t free_now(const void *pointer) {
@@ -238,7 +247,7 @@ cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
 }
 
 cudaError_t cudaFreeHost(void *pointer) {
-    return TSRT_CALL(pointer ? tsrt_valid_if(begins(pointer, TSRT_PINNED)) ?: tsrt_synchronize_device() ?: release(pointer) : cudaSuccess);
+    return TSRT_CALL(pointer ? accept_free(pointer, begins(pointer, TSRT_PINNED)) ?: tsrt_synchronize_device() ?: release(pointer) : cudaSuccess);
 }
 
 cudaError_t cudaHostRegister(void *pointer, size_t size, unsigned flags) {

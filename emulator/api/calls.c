@@ -1,6 +1,7 @@
 #include "emulator/api/calls.h"
 
 #include "emulator/api/float_modes.h"
+#include "emulator/api/refusals.h"
 #include "emulator/checks/protection.h"
 #include "emulator/checks/record.h"
 
@@ -15,13 +16,14 @@ __thread bool tsrt_in_callback, tsrt_is_per_thread_call;
 static __thread tsrt_float_modes programs_modes;
 static __thread const char *current_call;
 __thread const char *tsrt_outer_call;
+__thread const void *tsrt_outer_frame;
 
 const char *tsrt_call_name(void) {
     return tsrt_outer_call ?: current_call;
 }
 
 // A CUDA thread has a last error of its own.
-static cudaError_t *last_error(void) {
+cudaError_t *tsrt_last_error(void) {
     static __thread cudaError_t of_host;
     static struct {
         uint64_t launch, tile;
@@ -53,8 +55,12 @@ cudaError_t tsrt_begin_call(const char *name) {
 }
 
 cudaError_t tsrt_end_call(cudaError_t result) {
-    if (result && result != cudaErrorNotReady)
-        *last_error() = result;
+    if (result && result != cudaErrorNotReady) {
+        *tsrt_last_error() = result;
+        if (result != tsrt_noticed_fault && result != cudaErrorNotSupported)
+            tsrt_report_failure(tsrt_call_name(), result,
+                                tsrt_outer_call ? tsrt_outer_frame : __builtin_frame_address(0));
+    }
     if (tsrt_on_device())
         return result;
     tsrt_close_memory(strstr(current_call, "Synchronize"));
@@ -64,12 +70,14 @@ cudaError_t tsrt_end_call(cudaError_t result) {
 }
 
 cudaError_t cudaPeekAtLastError(void) {
-    return *last_error() ?: __atomic_load_n(&tsrt_noticed_fault, __ATOMIC_RELAXED);
+    if (*tsrt_last_error())
+        tsrt_note_look_at_error();
+    return *tsrt_last_error() ?: __atomic_load_n(&tsrt_noticed_fault, __ATOMIC_RELAXED);
 }
 
 cudaError_t cudaGetLastError(void) {
     cudaError_t error = cudaPeekAtLastError();
-    *last_error() = cudaSuccess;
+    *tsrt_last_error() = cudaSuccess;
     return error;
 }
 

@@ -26,12 +26,16 @@ cudaError_t tsrt_end_call(cudaError_t result);
 #define TSRT_FORWARD(result)                                                                       \
     ({                                                                                             \
         const char *outer_call = tsrt_outer_call;                                                  \
+        tsrt_outer_frame = outer_call ? tsrt_outer_frame : __builtin_frame_address(0);             \
         tsrt_outer_call = outer_call ?: __func__;                                                  \
         __auto_type forwarded = (result);                                                          \
         tsrt_outer_call = outer_call;                                                              \
         forwarded;                                                                                 \
     })
 extern __thread const char *tsrt_outer_call;
+extern __thread const void *tsrt_outer_frame;
+// The calling thread's. To read it here does not count as the program's looking at it.
+cudaError_t *tsrt_last_error(void);
 // The function that the program has called.
 const char *tsrt_call_name(void);
 

@@ -2,6 +2,7 @@
 #include "emulator/api/copies.h"
 
 #include "emulator/api/pointers.h"
+#include "emulator/api/refusals.h"
 #include "emulator/api/streams.h"
 #include "emulator/checks/protection.h"
 #include "emulator/checks/rivals.h"
@@ -29,18 +30,29 @@ static size_t span_of(tsrt_rows rows, cudaExtent extent) {
 
 static cudaError_t find_rows(tsrt_rows *rows, cudaPitchedPtr whole, cudaPos at, cudaExtent extent,
                              bool writes, bool needs_device) {
+    const char *side = writes ? "destination" : "source";
     if (at.x > whole.pitch || extent.width > whole.pitch - at.x)
-        return cudaErrorInvalidPitchValue;
-    if (!whole.ptr || (extent.depth > 1 && at.y + extent.height > whole.ysize))
-        return cudaErrorInvalidValue;
+        return tsrt_refuse(cudaErrorInvalidPitchValue,
+                           "its rows end at byte %zu, and the pitch of its %s is %zu",
+                           at.x + extent.width, side, whole.pitch);
+    if (!whole.ptr)
+        return tsrt_refuse(cudaErrorInvalidValue, "its %s is a null pointer", side);
+    if (extent.depth > 1 && at.y + extent.height > whole.ysize)
+        return tsrt_refuse(cudaErrorInvalidValue,
+                           "it needs %zu rows in a slice, and its %s has %zu", at.y + extent.height,
+                           side, whole.ysize);
     *rows = (tsrt_rows){(uint8_t *)whole.ptr + at.x, whole.pitch, whole.pitch * whole.ysize};
     rows->start = row_at(*rows, at.y, at.z);
     size_t span = span_of(*rows, extent);
     tsrt_check_not_freed(tsrt_call_name(), rows->start, writes);
-    if (needs_device || tsrt_memory_type(whole.ptr))
-        return tsrt_valid_if(tsrt_is_within_allocation(rows->start, span) &&
-                             tsrt_region_at(rows->start) == tsrt_region_at(whole.ptr));
-    return tsrt_valid_if(span <= PTRDIFF_MAX);
+    if (!needs_device && !tsrt_area_at(whole.ptr))
+        return span <= PTRDIFF_MAX
+                   ? cudaSuccess
+                   : tsrt_refuse(cudaErrorInvalidValue, "its size of %zu bytes is too large", span);
+    if (tsrt_is_within_allocation(rows->start, span) &&
+        tsrt_region_at(rows->start) == tsrt_region_at(whole.ptr))
+        return cudaSuccess;
+    return tsrt_refuse_range(side, whole.ptr, rows->start, span);
 }
 
 static void fill_row(uint8_t *row, size_t size, uint32_t value, uint32_t value_size) {
@@ -109,7 +121,7 @@ cudaError_t tsrt_copy_task(tsrt_task *task, const cudaMemcpy3DParms *asked) {
     if (error)
         return error;
     if (copy->kind > cudaMemcpyDefault)
-        return cudaErrorInvalidMemcpyDirection;
+        return tsrt_refuse(cudaErrorInvalidMemcpyDirection, "%d is no cudaMemcpyKind", copy->kind);
     *task = (tsrt_task){cudaGraphNodeTypeMemcpy};
     if (is_empty(copy->extent))
         return cudaSuccess;
@@ -263,7 +275,9 @@ cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms *copy) {
 static cudaError_t check_direction(cudaMemcpyKind kind, cudaMemcpyKind usual) {
     bool is_possible =
         kind == usual || kind == cudaMemcpyDeviceToDevice || kind == cudaMemcpyDefault;
-    return is_possible ? cudaSuccess : cudaErrorInvalidMemcpyDirection;
+    return is_possible ? cudaSuccess
+                       : tsrt_refuse(cudaErrorInvalidMemcpyDirection,
+                                     "its cudaMemcpyKind puts the symbol on the host");
 }
 
 static cudaError_t write_symbol(const void *symbol, const void *from, size_t size, size_t offset,

@@ -283,7 +283,7 @@ static cudaError_t reset(void) {
     tsrt_grants[tsrt_current_device()] = (struct tsrt_grants){0};
     *settings() = (struct device_settings)DEFAULTS;
     tsrt_sticky_error = tsrt_noticed_fault = cudaSuccess;
-    cudaGetLastError();
+    *tsrt_last_error() = cudaSuccess;
     return cudaSuccess;
 }
 

@@ -1,6 +1,8 @@
 #include "emulator/api/kernels.h"
 
+#include "emulator/api/refusals.h"
 #include "emulator/api/releases.h"
+#include "emulator/device/device.h"
 
 #include <string.h>
 
@@ -56,20 +58,37 @@ static unsigned most_cluster_tiles(const tsrt_kernel *kernel) {
                                                      : PORTABLE_CLUSTER_TILES;
 }
 
+// The reason begins with the kernel's name.
+#define REFUSE(error, format, ...)                                                                 \
+    ({                                                                                             \
+        char name[96];                                                                             \
+        tsrt_name_in_source(kernel->translated->name, true, name, sizeof name);                    \
+        tsrt_refuse(error, "%s " format, name, __VA_ARGS__);                                       \
+    })
+#define SHAPE "(%u,%u,%u)"
+#define AXES(sizes) (sizes)[0], (sizes)[1], (sizes)[2]
+
 static cudaError_t choose_cluster(struct tsrt_launch *launch, const tsrt_kernel *kernel) {
     tsrt_kernel_settings settings = settings_of(kernel);
     bool is_given = launch->cluster[0] | launch->cluster[1] | launch->cluster[2];
     if (volume(settings.cluster)) {
         if (is_given && memcmp(launch->cluster, settings.cluster, sizeof settings.cluster) != 0)
-            return cudaErrorInvalidClusterSize;
+            return REFUSE(cudaErrorInvalidClusterSize,
+                          "is given clusters of " SHAPE " tiles, and it requires " SHAPE,
+                          AXES(launch->cluster), AXES(settings.cluster));
         memcpy(launch->cluster, settings.cluster, sizeof settings.cluster);
     } else if (!is_given) {
         return cudaSuccess;
     }
     unsigned most = most_cluster_tiles(kernel);
-    if (!fits(launch->cluster, most, most, most) || volume(launch->cluster) > most)
-        return cudaErrorInvalidClusterSize;
-    return cudaSuccess;
+    if (fits(launch->cluster, most, most, most) && volume(launch->cluster) <= most)
+        return cudaSuccess;
+    bool can_opt_in = volume(launch->cluster) - 1 < TS_MOST_CLUSTER_TILES;
+    return REFUSE(cudaErrorInvalidClusterSize,
+                  "is given clusters of " SHAPE " tiles, and a cluster must have from 1 to %u%s",
+                  AXES(launch->cluster), most,
+                  can_opt_in ? ". Allow more with cudaFuncAttributeNonPortableClusterSizeAllowed"
+                             : "");
 }
 
 static bool has_valid_tile(const struct tsrt_launch *launch) {
@@ -88,22 +107,81 @@ static cudaError_t error_of_bad_shape(void) {
     return is_old || tsrt_on_device() ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
 }
 
-cudaError_t tsrt_check_launch(struct tsrt_launch *launch, const tsrt_kernel *kernel) {
-    if (!fits(launch->grid, INT_MAX, TSRT_MOST_GRID_HEIGHT, TSRT_MOST_GRID_HEIGHT) ||
-        !has_valid_tile(launch))
-        return error_of_bad_shape();
+static cudaError_t check_axes(const tsrt_kernel *kernel, const char *variable,
+                              const unsigned sizes[3], const unsigned limits[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        if (sizes[axis] - 1 >= limits[axis])
+            return REFUSE(error_of_bad_shape(),
+                          "is given a %s.%c of %u, which must be from 1 to %u", variable,
+                          "xyz"[axis], sizes[axis], limits[axis]);
+    return cudaSuccess;
+}
+
+static cudaError_t check_threads(const struct tsrt_launch *launch, const tsrt_kernel *kernel) {
     const ts_dim3 *required = &kernel->translated->required_tile;
+    uint64_t threads = volume(launch->block);
+    if (threads > TS_TILE_THREADS)
+        return REFUSE(error_of_bad_shape(),
+                      "is given tiles of " SHAPE ", which is %lu threads, and the limit is %d",
+                      AXES(launch->block), threads, TS_TILE_THREADS);
+    if (required->x && memcmp(required, launch->block, sizeof *required) != 0)
+        return REFUSE(cudaErrorInvalidValue,
+                      "is given tiles of " SHAPE " threads, and it requires " SHAPE,
+                      AXES(launch->block), required->x, required->y, required->z);
+    if (threads > most_threads(kernel))
+        return REFUSE(cudaErrorInvalidValue,
+                      "is given tiles of %lu threads, and its __launch_bounds__ allow %u", threads,
+                      most_threads(kernel));
+    return cudaSuccess;
+}
+
+static cudaError_t check_shared(const struct tsrt_launch *launch, const tsrt_kernel *kernel) {
+    size_t fixed = kernel->translated->shared_bytes, dynamic = launch->dynamic_shared;
+    size_t allowed = settings_of(kernel).most_dynamic_shared;
+    if (dynamic > TSRT_MOST_DYNAMIC_SHARED || fixed + dynamic > TSRT_MOST_DYNAMIC_SHARED)
+        return REFUSE(cudaErrorInvalidValue,
+                      "needs %zu bytes of dynamic and %zu of static shared memory, and the device "
+                      "allows %d in all",
+                      dynamic, fixed, TSRT_MOST_DYNAMIC_SHARED);
+    if (dynamic > allowed)
+        return REFUSE(cudaErrorInvalidValue,
+                      "needs %zu bytes of shared memory, %zu dynamic and %zu static, and its limit "
+                      "is %zu. Raise that with cudaFuncSetAttribute(kernel, "
+                      "cudaFuncAttributeMaxDynamicSharedMemorySize, %zu)",
+                      fixed + dynamic, dynamic, fixed, fixed + allowed, dynamic);
+    return cudaSuccess;
+}
+
+static cudaError_t check_room(const struct tsrt_launch *launch, const tsrt_kernel *kernel) {
     uint64_t room = room_for(launch, kernel);
-    if (!room || (required->x && memcmp(required, launch->block, sizeof *required) != 0))
-        return cudaErrorInvalidValue;
-    if (choose_cluster(launch, kernel) || volume(launch->cluster) > room)
-        return cudaErrorInvalidClusterSize;
+    if (volume(launch->cluster) > room)
+        return REFUSE(cudaErrorInvalidClusterSize,
+                      "is given clusters of %lu tiles, and the device holds %lu at once. Raise "
+                      "TILESCOPE_SMS if a GPU would hold more",
+                      volume(launch->cluster), room);
     for (int axis = 0; axis < 3; axis++)
         if (launch->cluster[axis] && launch->grid[axis] % launch->cluster[axis])
-            return cudaErrorInvalidClusterSize;
+            return REFUSE(cudaErrorInvalidClusterSize,
+                          "is given a gridDim.%c of %u, which is no multiple of its cluster's %u",
+                          "xyz"[axis], launch -> grid[axis], launch -> cluster[axis]);
     if (launch->is_cooperative && volume(launch->grid) > room)
-        return cudaErrorCooperativeLaunchTooLarge;
+        return REFUSE(cudaErrorCooperativeLaunchTooLarge,
+                      "is given %lu tiles in a cooperative launch, and the device holds %lu at "
+                      "once. Size the grid by cudaOccupancyMaxActiveBlocksPerMultiprocessor, or "
+                      "raise TILESCOPE_SMS",
+                      volume(launch->grid), room);
     return cudaSuccess;
+}
+
+cudaError_t tsrt_check_launch(struct tsrt_launch *launch, const tsrt_kernel *kernel) {
+    static const unsigned GRID[] = {INT_MAX, TSRT_MOST_GRID_HEIGHT, TSRT_MOST_GRID_HEIGHT};
+    static const unsigned TILE[] = {TS_TILE_THREADS, TS_TILE_THREADS, TSRT_MOST_BLOCK_DEPTH};
+    cudaError_t error = check_axes(kernel, "gridDim", launch->grid, GRID);
+    error = error ?: check_axes(kernel, "blockDim", launch->block, TILE);
+    error = error ?: check_threads(launch, kernel);
+    error = error ?: check_shared(launch, kernel);
+    error = error ?: choose_cluster(launch, kernel);
+    return error ?: check_room(launch, kernel);
 }
 
 cudaError_t tsrt_read_configuration(struct tsrt_launch *launch, const cudaLaunchConfig_t *how) {
@@ -214,8 +292,11 @@ static cudaError_t set_attribute(tsrt_kernel *kernel, cudaFuncAttribute attribut
     default:
         return cudaErrorInvalidValue;
     }
-    return tsrt_valid_if(value >= least && value <= most)
-               ?: (kernel->settings[tsrt_current_device()] = changed, cudaSuccess);
+    if (value < least || value > most)
+        return REFUSE(cudaErrorInvalidValue, "is given the value %d, which must be from %d to %d",
+                      value, least, most);
+    kernel->settings[tsrt_current_device()] = changed;
+    return cudaSuccess;
 }
 
 cudaError_t cudaFuncSetAttribute(const void *function, cudaFuncAttribute attribute, int value) {

@@ -2,6 +2,7 @@
 #include "emulator/api/kernels.h"
 #include "emulator/api/order.h"
 #include "emulator/api/output.h"
+#include "emulator/api/refusals.h"
 #include "emulator/api/streams.h"
 #include "emulator/checks/regions.h"
 
@@ -129,14 +130,17 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *configuration, const v
 
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **values,
                              size_t shared, cudaStream_t stream) {
-    return cudaLaunchKernelExC(&(cudaLaunchConfig_t){grid, block, shared, stream}, kernel, values);
+    cudaError_t error = TSRT_FORWARD(
+        cudaLaunchKernelExC(&(cudaLaunchConfig_t){grid, block, shared, stream}, kernel, values));
+    tsrt_is_in_chevrons = false;
+    return error;
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void *kernel, dim3 grid, dim3 block, void **values,
                                         size_t shared, cudaStream_t stream) {
     cudaLaunchAttribute together = {cudaLaunchAttributeCooperative, {.cooperative = 1}};
-    return cudaLaunchKernelExC(&(cudaLaunchConfig_t){grid, block, shared, stream, &together, 1},
-                               kernel, values);
+    cudaLaunchConfig_t how = {grid, block, shared, stream, &together, 1};
+    return TSRT_FORWARD(cudaLaunchKernelExC(&how, kernel, values));
 }
 
 // What nvcc makes of <<<...>>>. A launch's arguments may launch kernels too.
@@ -164,6 +168,7 @@ cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared,
     *block = last->blockDim;
     *shared = last->dynamicSmemBytes;
     *stream = last->stream;
+    tsrt_is_in_chevrons = true;
     return cudaSuccess;
 }
 

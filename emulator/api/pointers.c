@@ -1,6 +1,7 @@
 // What can be asked, or hinted, about an address.
 #include "emulator/api/pointers.h"
 
+#include "emulator/api/refusals.h"
 #include "emulator/api/streams.h"
 #include "emulator/checks/regions.h"
 #include "emulator/loading/modules.h"
@@ -29,11 +30,15 @@ cudaError_t tsrt_find_symbol(void **address, const void *symbol, size_t offset, 
     const tsrt_region *region = tsrt_region_at(symbol);
     if (!region || region->start != symbol || !region->variable ||
         region->variable->space == TSRT_SHARED_VARIABLE)
-        return cudaErrorInvalidSymbol;
+        return tsrt_refuse(
+            cudaErrorInvalidSymbol,
+            "its symbol is no __device__, __constant__ or __managed__ variable. Pass "
+            "the variable itself, and not its name or a pointer");
     if (region->reach == TSRT_FOR_NONE && tsrt_current_device())
         return tsrt_unsupported("__device__ and __constant__ variables", " beyond device 0");
-    return tsrt_valid_if(offset <= region->size && size <= region->size - offset)
-               ?: TSRT_GIVE(address, region->start + offset);
+    if (offset > region->size || size > region->size - offset)
+        return tsrt_refuse_range("symbol", symbol, region->start + offset, size);
+    return TSRT_GIVE(address, region->start + offset);
 }
 
 cudaError_t cudaGetSymbolAddress(void **pointer, const void *symbol) {

@@ -10,7 +10,7 @@ cudaError_t tsrt_end_driver_call(bool had_error, cudaError_t result);
 
 #define TSRT_DRIVER(name, parameters, ...)                                                         \
     cudaError_t name parameters {                                                                  \
-        bool had_error = cudaPeekAtLastError();                                                    \
+        bool had_error = *tsrt_last_error();                                                       \
         return tsrt_end_driver_call(had_error, TSRT_FORWARD((__VA_ARGS__)));                       \
     }
 

@@ -3,7 +3,7 @@
 
 cudaError_t tsrt_end_driver_call(bool had_error, cudaError_t result) {
     if (result && !had_error)
-        cudaGetLastError();
+        *tsrt_last_error() = cudaSuccess;
     switch (result) {
     case cudaErrorInvalidConfiguration:
     case cudaErrorInvalidPitchValue:
