@@ -2,6 +2,7 @@
 // plain moves, jumps and returns. Any other instruction might read it.
 #include "emulator/api/refusals.h"
 
+#include <stdint.h>
 #include <string.h>
 
 enum { RAX, RSP = 4, RBP, NO_REGISTER = 16, MOST_INSTRUCTIONS = 64 };
