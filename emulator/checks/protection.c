@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { FAULT_OF_WRITE = 2 };
 
@@ -69,13 +68,15 @@ void tsrt_explain_host_fault(const siginfo_t *cause, const ucontext_t *interrupt
         return;
     explained = registers[REG_RIP];
     char place[TS_HOST_FAULT_TEXT / 4], text[TS_HOST_FAULT_TEXT];
-    snprintf(place, sizeof place, "%s", tsrt_host_place(tsrt_host_stack_from(interrupted)) ?: "");
+    uint32_t stack = tsrt_host_stack_from(interrupted);
+    snprintf(place, sizeof place, "%s", tsrt_host_place(stack) ?: "");
     ts_describe_host_fault(
         &(ts_host_fault){registers[REG_ERR] & FAULT_OF_WRITE ? "writes" : "reads", place,
                          tsrt_host_place(area->made_at), (uintptr_t)cause->si_addr,
                          (uintptr_t)area->region.start, area->region.size, area->is_freed},
         text);
-    dprintf(STDERR_FILENO, "tilescope: %s\n", text);
+    tsrt_say("tilescope: %s\n", text);
+    tsrt_record_host_failure(TS_EVENT_FAULT, stack);
     tsrt_say_to_supervisor("%s", text);
     tsrt_record_host_failure(TS_EVENT_FAULT, tsrt_host_stack_from(interrupted));
 }
