@@ -1,4 +1,5 @@
-// Two rivals race if they touch a byte, one of them writes, and not both use atomics or volatiles.
+// Two rivals race if they touch a byte, one of them writes, and they do not both use atomics or
+// flags.
 //
 // Rivals may also be meant to run together. One that polls a place, and so sees what the other has
 // written there, has had a *signal*. From then on it counts as coming after all of the other.
@@ -150,6 +151,10 @@ static bool is_signal(party writer, party reader) {
 
 static bool is_harmless(tsrt_access_kind a, tsrt_access_kind b) {
     if (a == TSRT_TILE_ATOMIC || b == TSRT_TILE_ATOMIC)
+        return false;
+    // With no fence and no poll, a volatile is plain data.
+    if ((a == TSRT_VOLATILE_WRITE && (b == a || b == TSRT_VOLATILE_DATA)) ||
+        (a == TSRT_VOLATILE_DATA && b == TSRT_VOLATILE_WRITE))
         return false;
     // The usual loop around atomicCAS begins with a plain read, which is only a guess.
     return is_poll(a) || is_poll(b) || !(is_plain(a) || is_plain(b)) ||

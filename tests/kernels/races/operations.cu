@@ -55,6 +55,10 @@ __global__ void set_flag(volatile int *flag) {
     *flag = 1;
 }
 
+__global__ void copy_volatile(volatile int *to, const volatile int *from) {
+    *to = *from;
+}
+
 __global__ void produce(int *data, int *flag) {
     *data = 1;
     __threadfence();
@@ -383,6 +387,10 @@ static void signals() {
     CASE(late_zero) {
         cudaMemsetAsync(z, 0, 4, mended ? b : a); // late_zero 1
         count<<<1, N, 0, b>>>(z, x);              // late_zero 2
+    }
+    CASE(volatile_data) {
+        copy_volatile<<<1, 1, 0, a>>>(x, z);              // volatile_data 1
+        copy_volatile<<<1, 1, 0, mended ? a : b>>>(y, x); // volatile_data 2
     }
     CASE(consumer_first) {
         consume<<<1, 1, 0, a>>>(x, z);
