@@ -129,7 +129,7 @@ static bool repeats_missing_wait(const visit *it, tsrt_record earlier) {
 
 // To have seen a strong write is to come after it, and two strong accesses need only the release.
 static bool needs_no_acquire(const visit *it, tsrt_record earlier) {
-    return it->tile->has_clocks &&
+    return it->tile->has_clocks && !tsrt_may_be_rival(it->tile, earlier) &&
            (earlier.kind > TSRT_WRITE || !(is_plain(earlier.kind) || is_plain(it->record.kind))) &&
            !(is_atomic(earlier.kind) && is_atomic(it->record.kind)) &&
            tsrt_has_seen(it->tile, it->record.thread, earlier);

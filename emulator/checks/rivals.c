@@ -131,7 +131,7 @@ static bool is_plain(tsrt_access_kind kind) {
 }
 
 static bool is_poll(tsrt_access_kind kind) {
-    return kind == TSRT_VOLATILE_READ || kind == TSRT_VOLATILE_DATA || kind == TSRT_ATOMIC_READ;
+    return kind == TSRT_VOLATILE_READ || kind == TSRT_ATOMIC_READ;
 }
 
 // Atomics that only count or sum are no signal, so such kernels are still checked for other races.

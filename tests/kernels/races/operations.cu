@@ -72,6 +72,26 @@ __global__ void consume(int *data, int *flag) {
     *data += 1;
 }
 
+// It sets its flag at once, and runs on until it has an answer.
+__global__ void ask(int *data, volatile int *flags) {
+    *data = 1;
+    __threadfence();
+    flags[0] = 1;
+    while (!flags[1]) {
+    }
+    __threadfence();
+    *data += 1;
+}
+
+__global__ void answer(int *data, int *flags) {
+    while (!atomicAdd(flags, 0)) {
+    }
+    __threadfence();
+    *data += 1;
+    __threadfence();
+    atomicExch(flags + 1, 1);
+}
+
 __global__ void add_under_lock(int *data, int *lock) {
     while (atomicCAS(lock, 0, 1)) {
     }
@@ -399,6 +419,10 @@ static void signals() {
     CASE(producer_first) {
         produce<<<1, 1, 0, b>>>(x, z);
         consume<<<1, 1, 0, a>>>(x, z);
+    }
+    CASE(both_ways) {
+        ask<<<1, 1, 0, a>>>(x, z);
+        answer<<<1, 1, 0, b>>>(x, z);
     }
     CASE(lock) {
         add_under_lock<<<2, 1, 0, a>>>(x, z);
