@@ -77,6 +77,4 @@ void tsrt_explain_host_fault(const siginfo_t *cause, const ucontext_t *interrupt
         text);
     tsrt_say("tilescope: %s\n", text);
     tsrt_record_host_failure(TS_EVENT_FAULT, stack);
-    tsrt_say_to_supervisor("%s", text);
-    tsrt_record_host_failure(TS_EVENT_FAULT, tsrt_host_stack_from(interrupted));
 }
