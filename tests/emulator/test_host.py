@@ -94,6 +94,7 @@ def test_debuggers_show_only_the_programs_own_faults(program, kind):
         debugger.run("event")
         stop = debugger("next")
         assert "host-race" in stop and place("event") in stop and "SIGSEGV" not in stop
+        assert place("event") in debugger("frame info" if kind == "lldb" else "frame")
         debugger.delete_breakpoints()
         assert "exited" in debugger.resume()
         stop = debugger.run("null")

@@ -23,6 +23,8 @@ def _is_users(frame: gdb.Frame) -> bool:
     symtab, callee = frame.find_sal().symtab, frame.newer()
     # nvcc gives the host a function with each kernel's name, which only calls the stub.
     launches = callee is not None and "__device_stub_" in (callee.name() or "")
+    if "/libc.so" in (gdb.solib_name(frame.pc()) or ""):
+        return False
     return symtab is not None and not _CUDAS_FILES.search(symtab.filename) and not launches
 
 

@@ -188,7 +188,15 @@ class Host(Stops, Breakpoints):
         session.thread().SetSelectedFrame(level)
 
     def select_users_frame(self) -> None:
-        """The innermost stays selected."""
+        """The innermost stays selected, unless the runtime has stopped for the host's hazard."""
+        is_outside = False
+        for frame in session.thread():
+            path = frame.GetLineEntry().GetFileSpec().fullpath
+            is_libc = (frame.GetModule().GetFileSpec().GetFilename() or "").startswith("libc.so")
+            if is_outside and path and not is_libc and not _core.is_cuda_header(path):
+                session.thread().SetSelectedFrame(frame.GetFrameID())
+                return
+            is_outside |= frame.GetFunctionName() == "tsrt_stop_for_host_finding"
 
     def announce(self, quietly: bool, moved: bool) -> None:
         if self.is_in_hook or not session.process().is_stopped:  # LLDB is about to show it.
