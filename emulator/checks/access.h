@@ -46,6 +46,7 @@ typedef struct tsrt_area {
     struct tsrt_guard *guard; // NULL unless the host's accesses are checked.
     ts_emulated_allocation *listed;
     uint32_t made_at, freed_at; // From tsrt_host_stack, or 0.
+    bool has_unseen_writes;     // By tiles that are not checked.
     // NULL until an operation touches it.
     struct tsrt_footprints *footprints;
 } tsrt_area;

@@ -312,7 +312,7 @@ bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
         access->kind = TSRT_FLAG_WRITE;
 
     tsrt_trace(thread, access->safepoint, access->frame, &history->last_access);
-    uint64_t safepoint = tsrt_users_safepoint(thread, access->safepoint, access->frame);
+    uint64_t safepoint = tsrt_with_callers(thread, access->safepoint, access->frame);
     history->last_access.safepoint = safepoint;
     bool waits = (access->kind == TSRT_WRITE || access->kind == TSRT_VOLATILE_WRITE) &&
                  tsrt_ignores(TS_SAME_VALUE) && safepoint && !access->peer &&

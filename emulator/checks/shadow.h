@@ -79,7 +79,7 @@ static inline size_t tsrt_page_extent(size_t bytes, size_t offset) {
 
 // The host writes managed and pinned memory unseen, and variables begin with a value.
 static inline bool tsrt_begins_unwritten(const tsrt_area *area) {
-    if (area->share.size) // What other processes write goes unseen.
+    if (area->has_unseen_writes || area->share.size) // What other processes write goes unseen.
         return false;
     return area->is_shared || area->region.kind == TSRT_DEVICE || area->region.kind == TSRT_HEAP;
 }

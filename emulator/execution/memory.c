@@ -4,6 +4,7 @@
 // scheduler's window, whichever core or tile of the cluster has the bytes.
 #include "emulator/checks/async.h"
 #include "emulator/checks/detector.h"
+#include "emulator/checks/findings.h"
 #include "emulator/checks/locals.h"
 #include "emulator/checks/ordering.h"
 #include "emulator/checks/spans.h"
@@ -16,6 +17,12 @@
 enum { ILLEGAL_ADDRESS = 700, WIDEST_ACCESS = 256 };
 
 static uint8_t harmless[WIDEST_ACCESS] __attribute__((aligned(WIDEST_ACCESS)));
+
+// What a bad access uses in place of its own bytes.
+static void *stand_in(bool writes) {
+    static uint8_t zeros[WIDEST_ACCESS] __attribute__((aligned(WIDEST_ACCESS)));
+    return writes ? harmless : zeros;
+}
 
 typedef struct {
     uint8_t *bytes; // NULL after a fault.
@@ -105,6 +112,15 @@ static inline bool may_race(const place *at) {
            !at->known->area->is_reserved;
 }
 
+// A plain access of a tile that the user has not chosen goes unseen, and so may what it writes.
+static inline bool is_passed_over(const ts_ptx_thread *thread, const place *at, uint32_t how) {
+    if (!tsrt_tile_of(thread->tile)->is_unchecked || how & (TS_ACCESS_VOLATILE | TS_ACCESS_ATOMIC))
+        return false;
+    tsrt_area *area = at->known->area;
+    area->has_unseen_writes |= how & TS_ACCESS_WRITES && (!area->is_shared || at->peer);
+    return true;
+}
+
 static inline bool is_detected(const place *at, uint32_t how) {
     return may_race(at) ||
            (how & TS_ACCESS_ATOMIC && tsrt_detects_races() && at->known->area->is_reserved);
@@ -171,10 +187,10 @@ void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *t
     bool writes = how & TS_ACCESS_WRITES;
     place at = check_bounds(thread, (uint64_t)address, size, size, writes);
     if (!at.known)
-        return at.bytes ?: harmless;
+        return at.bytes ?: stand_in(writes);
     if (tilescope_emulator.watched_count)
         tsrt_test_access(thread, at.canonical, at.bytes, size, how, true);
-    else if (span && at.bytes == address && !may_race(&at)) {
+    else if (span && at.bytes == address && (!may_race(&at) || is_passed_over(thread, &at, how))) {
         uint64_t first = (uint64_t)address - (at.canonical - at.known->start);
         uint64_t limit = writes ? at.known->writable : at.known->readable;
         tsrt_fill_span(tsrt_spans_of(thread->tile->owner), span, first, limit - size + 1);
@@ -211,13 +227,16 @@ void *tsrt_access_memory(ts_ptx_thread *thread, uint64_t address, size_t size, u
     place at = check_bounds(thread, address, size, (how & TS_ACCESS_SIZE) ?: 1, writes);
     if (at.known && tilescope_emulator.watched_count)
         tsrt_test_access(thread, at.canonical, at.bytes, size, how, false);
-    if (at.known && (may_race(&at) || how & (TS_ACCESS_VOLATILE | TS_ACCESS_ATOMIC))) {
+    if (at.known && ((may_race(&at) && !is_passed_over(thread, &at, how)) ||
+                     how & (TS_ACCESS_VOLATILE | TS_ACCESS_ATOMIC))) {
         tsrt_access access = describe(&at, size, kind_of(how), tsrt_site_of(thread));
         observe(thread, &at, how, &access);
     } else if (at.known && writes) {
         tsrt_note_progress(thread);
     }
-    return at.bytes;
+    bool gives_zero =
+        tsrt_keeps_going && !writes && size <= WIDEST_ACCESS && !tilescope_emulator.fault.fiber;
+    return at.bytes ?: gives_zero ? stand_in(false) : NULL;
 }
 
 void *tsrt_access_unchecked_for_races(ts_ptx_thread *thread, uint64_t address, size_t size) {

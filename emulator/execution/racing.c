@@ -141,19 +141,39 @@ ALWAYS_INLINE bool admit_quickly(uint64_t address, size_t size, bool writes, uin
     return true;
 }
 
+// A trail that is not full has all the calls, and so stands for them.
+ALWAYS_INLINE uint32_t number_with_callers(const ts_fiber *fiber, tsrt_site site,
+                                           const tsrt_trail *trail) {
+    static struct {
+        uint64_t calls[TSRT_TRAIL_DEPTH];
+        uint32_t number;
+    } recent[1024];
+    __typeof__(&recent[0]) known = &recent[(site.safepoint / 4 + trail->calls[0]) % 1024];
+    if (trail->calls[TSRT_TRAIL_DEPTH - 1] ||
+        memcmp(known->calls, trail->calls, sizeof known->calls)) {
+        memcpy(known->calls, trail->calls, sizeof known->calls);
+        known->number = tsrt_safepoint_number(tsrt_with_callers(fiber, site.safepoint, site.frame));
+    }
+    return known->number;
+}
+
 static __attribute__((noinline, flatten)) void *
 admit_any_size(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread, tsrt_site site) {
     uint64_t hint = hint_in(span);
-    if (!hint || how % CELL ||
-        !admit_quickly((uint64_t)address, how & TS_ACCESS_SIZE, how & TS_ACCESS_WRITES, hint,
-                       thread))
+    if (!hint || how % CELL)
         return admit_slowly(address, how, span, thread, site);
     tsrt_trail *trail = &history_of(thread)->threads[thread->linear].last_access;
-    if (stays_in_kernel(thread, site))
+    if (stays_in_kernel(thread, site)) {
         trail->calls[0] = site.safepoint;
-    else
-        tsrt_trace(tsrt_locate_stack(thread), site.safepoint, site.frame, trail);
+    } else {
+        const ts_fiber *fiber = tsrt_locate_stack(thread);
+        tsrt_trace(fiber, site.safepoint, site.frame, trail);
+        hint = hint >> NUMBER_BITS << NUMBER_BITS | number_with_callers(fiber, site, trail);
+    }
     trail->safepoint = site.safepoint;
+    if (!admit_quickly((uint64_t)address, how & TS_ACCESS_SIZE, how & TS_ACCESS_WRITES, hint,
+                       thread))
+        return admit_slowly(address, how, span, thread, site);
     return address;
 }
 

@@ -1,6 +1,7 @@
 #include "emulator/execution/tiles.h"
 
 #include "emulator/checks/absent_lanes.h"
+#include "emulator/checks/choice.h"
 #include "emulator/checks/detector.h"
 #include "emulator/checks/windows.h"
 
@@ -79,9 +80,11 @@ tsrt_tile *tsrt_begin_translated_tile(ts_resident *resident, uint8_t *window,
     if (!tiles)
         tiles = tsrt_reserve(tilescope_emulator.slots * sizeof *tiles);
     tsrt_tile *tile = &tiles[resident->slot];
+    bool was_unchecked = tile->is_unchecked;
+    tile->is_unchecked = !tsrt_checks_tile(resident);
     if (tile->ptx.launch != resident->launch->number)
         begin_launch(tile, resident);
-    else if (tile->ptx.shared != window)
+    else if (tile->ptx.shared != window || tile->is_unchecked != was_unchecked)
         tsrt_clear_spans(tsrt_spans_of(resident));
     tsrt_reconsider_quiet_reads(resident);
     tsrt_set_hooks(tile, hooks);

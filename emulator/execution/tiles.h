@@ -24,7 +24,7 @@ typedef struct {
     uint32_t at_barrier, yields;
 
     ts_ptx_tile ptx; // Its owner is its ts_resident.
-    bool is_light;
+    bool is_light, is_unchecked;
     uint64_t writes;        // Those that no span allowed.
     uint64_t first_stack;   // The low end of its usable part.
     uint64_t window_extent; // How far from the window's start an address means shared memory.

@@ -276,7 +276,7 @@ ts_error emu_after_stop(ts_stop_news *news) {
     if (!reason)
         TS_TRY(emu_explain_host_fault(&explanation));
     TS_TRY(ts_host->restore_focus());
-    if (reason == TS_STOP_HOST_RACE)
+    if (reason == TS_STOP_HOST_RACE && emu_state.current == &emu_address->host)
         TS_TRY(ts_host->focus(NULL));
     *news = (ts_stop_news){explanation ? ts_trim(explanation, strlen(explanation)) : NULL,
                            reason == TS_STOP_FAULT || reason == TS_STOP_DEADLOCK,

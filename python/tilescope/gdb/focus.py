@@ -16,16 +16,16 @@ Saved = Tuple[gdb.InferiorThread, bool]
 
 # As plugin/engine/breakpoints.h has it.
 CATCH_LOCATION = "tilescope_bytes_changed"
-_CUDAS_FILES = re.compile(r"/include/cuda/|/cuda_runtime\.h$|/crt/|\.stub\.c$")
+_CUDAS_FILES = re.compile(r"/include/(cuda|cccl|thrust|c\+\+)/|/cuda_runtime\.h$|/crt/|\.stub\.c$")
 
 
 def _is_users(frame: gdb.Frame) -> bool:
     symtab, callee = frame.find_sal().symtab, frame.newer()
     # nvcc gives the host a function with each kernel's name, which only calls the stub.
     launches = callee is not None and "__device_stub_" in (callee.name() or "")
-    if "/libc.so" in (gdb.solib_name(frame.pc()) or ""):
+    if launches or "/libc.so" in (gdb.solib_name(frame.pc()) or ""):
         return False
-    return symtab is not None and not _CUDAS_FILES.search(symtab.filename) and not launches
+    return symtab is not None and not _CUDAS_FILES.search(symtab.filename)
 
 
 def select_users_frame() -> None:

@@ -188,15 +188,17 @@ class Host(Stops, Breakpoints):
         session.thread().SetSelectedFrame(level)
 
     def select_users_frame(self) -> None:
-        """The innermost stays selected, unless the runtime has stopped for the host's hazard."""
-        is_outside = False
-        for frame in session.thread():
-            path = frame.GetLineEntry().GetFileSpec().fullpath
-            is_libc = (frame.GetModule().GetFileSpec().GetFilename() or "").startswith("libc.so")
-            if is_outside and path and not is_libc and not _core.is_cuda_header(path):
-                session.thread().SetSelectedFrame(frame.GetFrameID())
+        """Only for a hazard that the host has met. Else the innermost stays selected."""
+        frames = list(session.thread())
+        if not any(each.name == "tsrt_stop_for_host_finding" for each in frames[:4]):
+            return
+        for callee, frame in zip(frames, frames[1:]):
+            path = frame.line_entry.file.fullpath
+            is_glue = "__device_stub_" in f"{callee.name} {frame.name}"
+            is_libc = (frame.module.file.basename or "").startswith("libc.so")
+            if path and not (is_glue or is_libc or _core.is_cuda_header(path)):
+                self.select_level(frame.idx)
                 return
-            is_outside |= frame.GetFunctionName() == "tsrt_stop_for_host_finding"
 
     def announce(self, quietly: bool, moved: bool) -> None:
         if self.is_in_hook or not session.process().is_stopped:  # LLDB is about to show it.
