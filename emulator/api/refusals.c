@@ -1,6 +1,7 @@
 #include "emulator/api/refusals.h"
 
 #include "emulator/checks/explanations.h"
+#include "emulator/checks/record.h"
 #include "emulator/checks/stacks.h"
 
 #include <stdarg.h>
@@ -75,7 +76,7 @@ static void count_unseen(const char *call) {
     if (!is_judged)
         atexit(judge_at_exit);
     is_judged = true;
-    unseen++;
+    tsrt_process_record()->unseen_errors = ++unseen;
     if (tsrt_on_device())
         waiting_on_device++;
     else if (!strncmp(call, "cuda", strlen("cuda")))
@@ -84,7 +85,8 @@ static void count_unseen(const char *call) {
 
 void tsrt_note_look_at_error(void) {
     uint64_t *waiting = tsrt_on_device() ? &waiting_on_device : &waiting_on_host;
-    unseen -= *waiting;
+    if (*waiting)
+        tsrt_process_record()->unseen_errors = unseen -= *waiting;
     *waiting = 0;
 }
 
@@ -108,7 +110,7 @@ static bool is_new(uint64_t place, cudaError_t error, const char *kind) {
     return count <= MOST_MESSAGES;
 }
 
-static void print_failure(const char *call, cudaError_t error, const char *kind) {
+static void print_failure(const char *call, cudaError_t error, const char *kind, bool counts) {
     char place[128] = "";
     if (tsrt_on_device()) {
         tsrt_site site = tsrt_site_in(tsrt_thread());
@@ -130,8 +132,10 @@ static void print_failure(const char *call, cudaError_t error, const char *kind)
     // The driver has other codes for some errors.
     bool is_drivers = !strncmp(call, "cu", 2) && call[2] != 'd';
     fflush(stdout);
-    fprintf(stderr, "tilescope: %s%s failed%s%s: %s.\n", call, place, is_drivers ? "" : " with ",
-            is_drivers ? "" : cudaGetErrorName(error), kind ? reason : cudaGetErrorString(error));
+    tsrt_say("tilescope: %s%s failed%s%s: %s.\n", call, place, is_drivers ? "" : " with ",
+             is_drivers ? "" : cudaGetErrorName(error), kind ? reason : cudaGetErrorString(error));
+    tsrt_record_host_failure(counts ? TS_EVENT_DROPPED_ERROR : TS_EVENT_FAILED_CALL,
+                             tsrt_host_stack());
 }
 
 // Other calls fail harmlessly, as when peer access is enabled twice.
@@ -146,13 +150,14 @@ void tsrt_report_failure(const char *call, cudaError_t error, const void *frame)
     if (tsrt_on_device()) {
         if (!kind)
             return;
-        print_failure("A kernel's call", error, kind);
+        print_failure("A kernel's call", error, kind, true);
         count_unseen(call);
         return;
     }
     bool is_dropped = tsrt_is_in_chevrons || tsrt_drops_result(frame);
+    bool counts = is_dropped && (loses_work(call) || strstr(call, "Node"));
     if (kind || is_dropped || loses_work(call))
-        print_failure(tsrt_is_in_chevrons ? "The launch" : call, error, kind);
-    if (is_dropped && (loses_work(call) || strstr(call, "Node")))
+        print_failure(tsrt_is_in_chevrons ? "The launch" : call, error, kind, counts);
+    if (counts)
         count_unseen(call);
 }

@@ -1,8 +1,10 @@
 // Finds the area that an access belongs to, or else faults.
 #include "emulator/checks/detector.h"
 #include "emulator/checks/explanations.h"
+#include "emulator/checks/findings.h"
 #include "emulator/checks/locals.h"
 #include "emulator/checks/protection.h"
+#include "emulator/checks/symbols.h"
 #include "emulator/checks/windows.h"
 #include "emulator/device/device.h"
 
@@ -25,6 +27,32 @@ static void fault(ts_fiber *thread, int error, const char *action, const uint8_t
                   error == ILLEGAL_ADDRESS ? "an illegal address" : "a misaligned address", words,
                   (uintptr_t)address);
     tsrt_yield();
+}
+
+// Explaining is slow, so it is done once for each place.
+static void go_past_read(ts_fiber *thread, const char *action, const uint8_t *address,
+                         size_t size) {
+    static tsrt_table explained;
+    tsrt_site site = tsrt_site_in(thread);
+    uint64_t place = tsrt_with_callers(thread, site.safepoint, site.frame);
+    uint32_t *launch_stack = tsrt_table_at(&explained, tsrt_hash(0, place));
+    uint32_t mark = tsrt_request_of(thread->tile->launch)->host_stack + 1;
+    char words[sizeof tilescope_emulator.fault.access];
+    size_t length = snprintf(words, sizeof words, "it is a %s ", action);
+    if (*launch_stack != mark || tilescope_emulator.is_debugged)
+        tsrt_explain_access(thread, address, size, words + length, sizeof words - length);
+    *launch_stack = mark;
+    tsrt_finding finding = {
+        TS_BAD_ACCESS,
+        thread->tile->launch,
+        .second = {TS_ACCESS_READ, thread->tile->index, thread->thread, place,
+                   .action = "makes a bad read"},
+        .address = address,
+        .remedy = "Check the index and the pointer. The read gave zero, where a GPU may fault.",
+        .detail = words};
+    tsrt_begin_event();
+    if (tsrt_report(&finding))
+        tsrt_stop_for_race(thread);
 }
 
 static int device_of(const ts_fiber *thread) {
@@ -71,7 +99,10 @@ static tsrt_area *allow_or_fault(ts_fiber *thread, tsrt_area *area, const uint8_
     if (is_inside)
         snprintf(action + length, sizeof action - length,
                  ", which needs an address that is a multiple of %zu,", alignment);
-    fault(thread, is_inside ? MISALIGNED_ADDRESS : ILLEGAL_ADDRESS, action, address, size);
+    if (tsrt_keeps_going && !writes)
+        go_past_read(thread, action, address, size);
+    else
+        fault(thread, is_inside ? MISALIGNED_ADDRESS : ILLEGAL_ADDRESS, action, address, size);
     return NULL;
 }
 

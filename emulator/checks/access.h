@@ -64,7 +64,7 @@ static inline bool tsrt_area_allows(const tsrt_area *area, const uint8_t *addres
     return offset < limit && size <= limit - offset;
 }
 
-// The area that holds these bytes, or NULL after a fault.
+// The area that holds these bytes, or NULL after a fault or a bad read that was passed.
 tsrt_area *tsrt_find_area(ts_fiber *thread, const uint8_t *address, size_t size, size_t alignment,
                           bool writes);
 

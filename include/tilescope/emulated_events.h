@@ -20,6 +20,8 @@ typedef enum {
     TS_EVENT_EXIT,
     // The rest are failures.
     TS_EVENT_GAVE_UP, // The emulator could not go on.
+    TS_EVENT_FAILED_CALL,
+    TS_EVENT_DROPPED_ERROR, // The same, but the program may never look at the error.
     TS_EVENT_OVERDUE,
     TS_EVENT_DEADLOCK,
     TS_EVENT_FAULT,
@@ -27,7 +29,7 @@ typedef enum {
     TS_EVENTS,
 } ts_emulated_event;
 
-enum { TS_MAX_FAILURES = 16, TS_MAX_RULES = 4096 };
+enum { TS_MAX_FAILURES = 64, TS_MAX_RULES = 4096 };
 
 typedef struct {
     uint32_t event;
@@ -40,6 +42,7 @@ typedef struct {
     uint32_t events; // A bit for each.
     int32_t pid;
     uint64_t error_file[2]; // The device and inode of its standard error.
+    uint64_t unseen_errors;
     uint32_t printed, failure_count;
     char program[4096];
     char job[1024]; // The variables that may give its rank, each with a NUL, and then another.

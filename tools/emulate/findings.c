@@ -9,15 +9,14 @@
 #include <string.h>
 
 const char *ts_failure_kind(const ts_emulated_failure *failure) {
-    static const char *const kinds[TS_EVENTS] = {[TS_EVENT_GAVE_UP] = TS_NOT_CHECKED,
-                                                 [TS_EVENT_OVERDUE] = "hang",
-                                                 [TS_EVENT_DEADLOCK] = "deadlock",
-                                                 [TS_EVENT_FAULT] = "fault",
-                                                 [TS_EVENT_NAN] = "nan"};
+    static const char *const kinds[TS_EVENTS] = {
+        [TS_EVENT_GAVE_UP] = TS_NOT_CHECKED, [TS_EVENT_DROPPED_ERROR] = "failed-call",
+        [TS_EVENT_OVERDUE] = "hang",         [TS_EVENT_DEADLOCK] = "deadlock",
+        [TS_EVENT_FAULT] = "fault",          [TS_EVENT_NAN] = "nan"};
     return kinds[failure->event];
 }
 
-static const char *paragraph_of(const char *message) {
+const char *ts_paragraph_of(const char *message) {
     static const char PREFIX[] = "tilescope: ";
     ts_strings lines =
         ts_split(message + (ts_starts_with(message, PREFIX) ? strlen(PREFIX) : 0), "\n");
@@ -38,7 +37,7 @@ static ts_finding finding_of(const ts_emulated_failure *failure) {
                         true,
                         .frames = frames,
                         .place = frames.count ? *frames.items : (ts_frame){0},
-                        .message = paragraph_of(failure->message),
+                        .message = ts_paragraph_of(failure->message),
                         .next = "tile set emulate on, in a debugger, to stop there",
                         .kernel_name = side->name ? place->strings + side->name : NULL};
 }
@@ -81,6 +80,7 @@ const char *ts_emulated_summary(const ts_emulated_process *process) {
         const char *noun;
     } parts[] = {{process->hazards.count, "hazard"},
                  {count_of(process, TS_EVENT_FAULT), "fault"},
+                 {count_of(process, TS_EVENT_DROPPED_ERROR), "failed call"},
                  {count_of(process, TS_EVENT_DEADLOCK), "deadlock"},
                  {count_of(process, TS_EVENT_OVERDUE), "hang"},
                  {count_of(process, TS_EVENT_NAN), "NaN"}};
@@ -111,7 +111,7 @@ void ts_print_unheard(const ts_emulated_processes *processes) {
     TS_EACH (process, *processes) {
         TS_EACH (failure, process->failures)
             if (!process->is_heard)
-                fprintf(stderr, "tilescope: %s\n", paragraph_of(failure->message));
+                fprintf(stderr, "tilescope: %s\n", ts_paragraph_of(failure->message));
         TS_EACH (hazard, process->hazards) {
             void **earlier =
                 ts_map_at(ts_scratch, &seen, &hazard->identity, sizeof hazard->identity);

@@ -4,8 +4,10 @@
 #include "engine/triage.h"
 #include "tools/emulate/records.h"
 
-// "fault", "deadlock", "nan", "hang" or TS_NOT_CHECKED.
+// "fault", "failed-call", "deadlock", "nan", "hang" or TS_NOT_CHECKED.
 const char *ts_failure_kind(const ts_emulated_failure *failure);
+// One of its messages, on one line.
+const char *ts_paragraph_of(const char *message);
 // Its failures in their order, and then its hazards.
 ts_triage ts_emulated_triage(const ts_emulated_process *process);
 // The JSON of a report. `title` may be NULL.

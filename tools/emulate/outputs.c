@@ -113,6 +113,8 @@ ts_error ts_write_emulation_outputs(ts_emulation *run) {
         *(ts_equal(finding->kind, TS_NOT_CHECKED) ? &run->is_incomplete : &run->is_found) = true;
     ts_print_unheard(&run->processes);
     print_summary(run, &all, &triage);
+    TS_EACH (message, all.failed_calls)
+        *TS_PUSH(ts_scratch, triage.notes) = ts_paragraph_of(*message);
 
     const char *summary = ts_emulated_summary(&all), *program = *run->options->command;
     triage.summary =

@@ -66,7 +66,11 @@ static bool read_process(int file, ts_emulated_record *record, ts_emulated_proce
         if (failure->event < TS_EVENT_GAVE_UP || failure->event >= TS_EVENTS ||
             !ts_is_sound_hazard(&failure->place))
             return false;
-        *TS_PUSH(ts_scratch, process->failures) = *failure;
+        if (failure->event == TS_EVENT_FAILED_CALL ||
+            (failure->event == TS_EVENT_DROPPED_ERROR && !record->unseen_errors))
+            *TS_PUSH(ts_scratch, process->failed_calls) = ts_keep(ts_scratch, failure->message);
+        else
+            *TS_PUSH(ts_scratch, process->failures) = *failure;
     }
     return true;
 }
@@ -124,6 +128,8 @@ ts_emulated_process ts_merge_processes(const ts_emulated_processes *processes) {
         add_tally(&all.tally, &process->tally);
         for (size_t index = 0; index < TS_MAX_RULES; index++)
             all.is_rule_used[index] |= process->is_rule_used[index];
+        TS_EACH (message, process->failed_calls)
+            *TS_PUSH(ts_scratch, all.failed_calls) = *message;
         TS_EACH (failure, process->failures)
             *TS_PUSH(ts_scratch, all.failures) = *failure;
         TS_EACH (hazard, process->hazards) {

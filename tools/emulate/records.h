@@ -13,6 +13,7 @@ typedef struct {
     size_t printed; // Of its hazards.
     TS_LIST(ts_hazard) hazards;
     TS_LIST(ts_emulated_failure) failures;
+    ts_strings failed_calls; // Their messages. The program has seen these errors.
     bool is_rule_used[TS_MAX_RULES];
 } ts_emulated_process;
 

@@ -31,6 +31,7 @@ static const struct {
     {"absent-lane", "A value is used that a shuffle took from a lane which had no part in it."},
     {"bad-access", "A thread reads memory that it may not."},
     {"fault", "The program does what a GPU refuses."},
+    {"failed-call", "A launch or a call has failed, and the program has not looked at the error."},
     {"deadlock", "The host waits for the device, where no thread can go on."},
 };
 

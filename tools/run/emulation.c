@@ -57,6 +57,9 @@ static ts_run_event event_of(const ts_emulated_process *process) {
         return TS_RUN_FAULT;
     if (ts_has_event(process, TS_EVENT_DEADLOCK) || ts_has_event(process, TS_EVENT_OVERDUE))
         return TS_RUN_HANG;
+    TS_EACH (failure, process->failures)
+        if (failure->event == TS_EVENT_DROPPED_ERROR)
+            return TS_RUN_FAULT;
     return process->hazards.count ? TS_RUN_HAZARD : TS_RUN_CLEAN;
 }
 
