@@ -23,6 +23,8 @@
 #include "emulator/checks/rivals.h"
 #include "emulator/checks/unwritten.h"
 
+#include <string.h>
+
 enum { SAFEPOINTS = 1 << 18 };
 
 // One access, as it goes through the cells.
@@ -135,6 +137,13 @@ static bool needs_no_acquire(const visit *it, tsrt_record earlier) {
            tsrt_has_seen(it->tile, it->record.thread, earlier);
 }
 
+// Selection in place lets a tile overwrite what earlier ones have read as soon as it has their
+// status, with no fence. That is the library's own promise, and nothing that a user can mend.
+static bool is_ordered_by_look_back(const visit *it, tsrt_record earlier) {
+    return it->tile->launch->looks_back && earlier.tile != it->record.tile &&
+           (earlier.kind == TSRT_READ || it->record.kind == TSRT_READ);
+}
+
 static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
                                             const uint8_t *address) {
     if (tsrt_may_be_rival(it->tile, earlier)) {
@@ -143,7 +152,8 @@ static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
         return;
     }
     ts_hazard_kind kind = hazard_between(earlier, it->record, it->area->is_shared);
-    if (kind == TS_HAZARD_KINDS || (kind == TS_ASYNC_COPY && repeats_missing_wait(it, earlier)))
+    if (kind == TS_HAZARD_KINDS || is_ordered_by_look_back(it, earlier) ||
+        (kind == TS_ASYNC_COPY && repeats_missing_wait(it, earlier)))
         return;
     report(it, kind, reported_access(it, earlier), address,
            kind == TS_ASYNC_COPY
@@ -299,6 +309,19 @@ static tsrt_flag flag_of(const tsrt_tile_history *tile, const tsrt_area *area,
                        access->acquires ? scopes : 0};
 }
 
+static bool stores_library_status(const ts_fiber *thread, const tsrt_access *access) {
+    if (access->kind != TSRT_EXCHANGE || !access->is_deferred)
+        return false;
+    const ts_translated_kernel *kernel = tsrt_request_of(thread->tile->launch)->translated;
+    if (strncmp(kernel->name, "_ZN3cub", strlen("_ZN3cub")) != 0 &&
+        strncmp(kernel->name, "_ZN6thrust", strlen("_ZN6thrust")) != 0)
+        return false;
+    uint32_t line;
+    uint64_t safepoint = tsrt_users_safepoint(thread, access->safepoint, access->frame);
+    tsrt_place(safepoint, &line);
+    return !line || tsrt_is_in_library(safepoint);
+}
+
 bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
     tsrt_tile_history *tile = tsrt_history_of(thread->tile);
     tsrt_thread_history *history = &tile->threads[thread->thread];
@@ -307,6 +330,7 @@ bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
     tsrt_finish_poll(tile, thread->thread);
     if (is_atomic(access->kind) && !access->ticket)
         tsrt_read_flag(tile, thread->thread, flag_of(tile, area, access));
+    tile->launch->looks_back |= stores_library_status(thread, access);
     bool has_fenced = history->fenced[TSRT_FOR_TILE] && !access->ticket;
     if (access->kind == TSRT_VOLATILE_WRITE && has_fenced)
         access->kind = TSRT_FLAG_WRITE;

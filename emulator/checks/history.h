@@ -51,11 +51,12 @@ typedef struct {
 typedef struct {
     uint32_t first_tile, tiles; // Tile numbers.
     tsrt_operation *operation;
+    bool looks_back; // CUB's or Thrust's own code has stored a status word.
 } tsrt_launch_history;
 
 typedef struct {
     const ts_resident *resident; // NULL between tiles.
-    const tsrt_launch_history *launch;
+    tsrt_launch_history *launch;
     uint32_t number, now;
     // Accesses before these times are ordered before all that the tile, or a warp, does next.
     uint32_t barrier, warp_barrier[TS_TILE_WARPS];
