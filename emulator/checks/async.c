@@ -181,8 +181,8 @@ static const char *missing_wait(const operation *it, tsrt_record record) {
         return "Commit the wgmma and wait for its group first (wgmma.wait_group N, which leaves "
                "the newest N groups pending).";
     default:
-        return "Wait first for the phase of the mbarrier that the copy completes, and see that "
-               "expect_tx counts all of its bytes.";
+        return "Wait first for the phase of the mbarrier that the copy completes. Check the "
+               "wait's parity, and that expect_tx counts all of the bytes.";
     }
 }
 

@@ -358,11 +358,12 @@ void tsrt_note_signal(ts_ptx_thread *thread) {
     tsrt_detect_signal(tsrt_locate_stack(thread), site.safepoint, site.frame);
 }
 
-void tsrt_complete_copies_at(ts_ptx_thread *thread, uint64_t address) {
+bool tsrt_complete_copies_at(ts_ptx_thread *thread, uint64_t address) {
     place at = tsrt_detects_races() ? place_of(thread, address) : (place){0};
     if (at.bytes)
         tsrt_detect_completion(thread->owner, (const void *)at.canonical,
                                at.peer ?: thread->tile->owner);
+    return at.bytes;
 }
 
 void tsrt_forward_releases(ts_ptx_thread *thread, uint64_t from, uint64_t to) {

@@ -39,8 +39,8 @@ void tsrt_fence(ts_ptx_thread *thread, uint32_t how);
 void tsrt_release_at(ts_ptx_thread *thread, uint64_t address);
 void tsrt_acquire_at(ts_ptx_thread *thread, uint64_t address);
 // Whoever acquires it sees the asynchronous operation in hand as complete. Outside one, that holds
-// for all the cp.async copies that the thread has begun.
-void tsrt_complete_copies_at(ts_ptx_thread *thread, uint64_t address);
+// for all the cp.async copies that the thread has begun. False without the race detector.
+bool tsrt_complete_copies_at(ts_ptx_thread *thread, uint64_t address);
 // The thread has arrived at an mbarrier, and has not dropped out.
 void tsrt_note_signal(ts_ptx_thread *thread);
 // All releases of one object so far count for another too. Both are in one tile's shared memory.

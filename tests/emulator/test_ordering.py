@@ -22,6 +22,8 @@ EXPECTED = {
     "copy_after_arrival": ("async-copy", "wait for its mbarrier"),
     "other_mbarrier": ("async-copy", "starts an asynchronous copy to it"),
     "too_few_bytes": ("async-copy", "expect_tx"),
+    "stale_parity": ("async-copy", "parity"),
+    "multicast": ("async-copy", "thread 0 of tile 1 reads it"),
     "reused_source": ("async-copy", "cp.async.bulk.wait_group.read"),
     "only_read": ("async-copy", "without .read"),
     "busy_operand": ("async-copy", "wgmma.wait_group"),
@@ -39,6 +41,7 @@ EXPECTED = {
     "loader_last": ("divergent-barrier", "32 threads wait there, and 32 never came"),
     "return_after": ("divergent-barrier", "16 threads wait there, and 48 never came"),
     "lone_thread": ("divergent-barrier", "1 thread waits at the first barrier, and 255 at the"),
+    "older_read": (RACE, "__syncthreads()"),
 }
 
 
@@ -76,3 +79,8 @@ def test_a_read_is_uninitialised_if_its_race_is_ignored():
     result = run(build("debug"), "racy", "no_barrier", TILESCOPE_RACES_IGNORE="raw,war")
     [(heading, _)] = findings(result)
     assert heading.startswith("uninitialised-read")
+
+
+def test_selection_in_place_by_the_library_is_silent():
+    result = run(emulated("races/selection.cu", "--races", "-O3", "-lineinfo"))
+    assert (result.returncode, result.stdout, result.stderr) == (0, "10000\n", "")

@@ -8,11 +8,13 @@ enum { MOST_ARRIVALS = (1 << 20) - 1, BYTES_WIDTH = 21 };
 // at this offset.
 enum { ENDED_PHASES = 4 };
 
-// The counts are negated.
+// The counts are negated. Only the race detector sets the two spare bits. A phase that needs a copy
+// ends early here, and on a GPU it may still be open until some wait has seen it end.
 typedef union {
     uint64_t word;
     struct {
-        uint64_t : 1, expected : 20, bytes : BYTES_WIDTH, : 1, pending : 20, phase : 1;
+        uint64_t may_lag : 1, expected : 20,
+            bytes : BYTES_WIDTH, needs_copy : 1, pending : 20, phase : 1;
     };
 } mbarrier;
 
@@ -52,6 +54,8 @@ static uint64_t apply(ts_ptx_thread *thread, uint64_t address, change asked) {
     tsrt_release_at(thread, address);
     if (!state->pending && !state->bytes) {
         state->phase ^= 1;
+        state->may_lag = state->needs_copy;
+        state->needs_copy = false;
         state->pending = state->expected;
         tsrt_forward_releases(thread, address, address + ENDED_PHASES);
     }
@@ -59,10 +63,16 @@ static uint64_t apply(ts_ptx_thread *thread, uint64_t address, change asked) {
     return before;
 }
 
+static void apply_for_copy(ts_ptx_thread *thread, uint64_t address, change asked) {
+    mbarrier *state = find(thread, address);
+    if (!state)
+        return;
+    state->needs_copy = tsrt_complete_copies_at(thread, address);
+    apply(thread, address, asked);
+}
+
 void tsrt_arrive_at_mbarrier(ts_ptx_thread *thread, uint32_t address, uint32_t arrivals) {
-    uint64_t generic = tsrt_generic_of_shared(thread, address);
-    tsrt_complete_copies_at(thread, generic);
-    apply(thread, generic, (change){arrivals});
+    apply_for_copy(thread, tsrt_generic_of_shared(thread, address), (change){arrivals});
 }
 
 // A GPU delivers them in pieces, so a phase that has announced too few ends on the way.
@@ -76,8 +86,7 @@ void tsrt_deliver_bytes(ts_ptx_thread *thread, uint32_t address, uint32_t bytes)
         apply(thread, generic, (change){.bytes = -awaited});
         bytes -= awaited;
     }
-    tsrt_complete_copies_at(thread, generic);
-    apply(thread, generic, (change){.bytes = -bytes});
+    apply_for_copy(thread, generic, (change){.bytes = -bytes});
 }
 
 HANDLER(initialise) {
@@ -113,18 +122,22 @@ HANDLER(complete_bytes) {
 
 HANDLER(test) {
     uint64_t address = ADDRESS(1);
-    const mbarrier *state = find(thread, address);
+    mbarrier *state = find(thread, address);
     if (!state)
         return;
     uint64_t token = TSRT_GET(uint64_t, 2);
     bool has_ended = state->phase != (MODE->takes_parity ? token & 1 : (mbarrier){token}.phase);
     if (has_ended) {
         tsrt_acquire_at(thread, address + ENDED_PHASES);
-        tsrt_note_end_of_polling(thread);
-    } else {
-        tsrt_note_poll(thread, false);
+        state->may_lag = false;
     }
-    TSRT_PUT(0, has_ended);
+    // A stale parity passes while the copy is under way, and vouches for nothing.
+    bool passes = has_ended || (MODE->takes_parity && state->may_lag);
+    if (passes)
+        tsrt_note_end_of_polling(thread);
+    else
+        tsrt_note_poll(thread, false);
+    TSRT_PUT(0, passes);
 }
 
 HANDLER(count_pending) {

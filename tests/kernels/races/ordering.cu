@@ -145,6 +145,38 @@ __global__ void too_few_bytes(int *out, bool mended) {
     out[64 + threadIdx.x] = s[threadIdx.x]; // too_few_bytes 2
 }
 
+__global__ void stale_parity(int *out, bool mended) {
+    __shared__ alignas(16) int s[64];
+    __shared__ mbarrier full;
+    initialise(&full, 1);
+    for (int round = 0; round < 4; round++) {
+        if (threadIdx.x == 0) {
+            expect(&full, 256);
+            LOAD(s, out, 256, &full); // stale_parity 1
+        }
+        await(&full, mended ? round % 2 : 0);
+        out[64 + threadIdx.x] += s[threadIdx.x]; // stale_parity 2
+        __syncthreads();
+    }
+}
+
+__global__ void __cluster_dims__(2) multicast(int *out, bool mended) {
+    __shared__ alignas(16) int s[4];
+    __shared__ mbarrier full;
+    initialise(&full, 1);
+    CLUSTER_SYNC();
+    expect(&full, 16);
+#define TO_BOTH                                                                                    \
+    "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "        \
+    "[%0], [%1], 16, [%2], 3"
+    if (blockIdx.x == 0)
+        PTX(TO_BOTH, SHARED(s), "l"(out), SHARED(&full)); // multicast 1
+    if (mended || blockIdx.x == 0)
+        await(&full, 0);
+    out[8 + blockIdx.x] = s[0]; // multicast 2
+    CLUSTER_SYNC();
+}
+
 __global__ void reused_source(int *out, bool mended) {
     __shared__ alignas(16) int s[64];
     for (int round = 0; round < 3; round++) {
@@ -370,6 +402,19 @@ __global__ void lone_thread(int *out, bool mended) {
         __syncthreads(); // lone_thread 2
 }
 
+// Its own warp's reads must not push the far one out of the records.
+__global__ void older_read(int *out, bool mended) {
+    __shared__ int s;
+    if (threadIdx.x == 0)
+        s = 1;
+    __syncthreads();
+    if (threadIdx.x == 0 || threadIdx.x >= 32)
+        out[threadIdx.x] = s; // older_read 1
+    mended ? __syncthreads() : __syncwarp();
+    if (threadIdx.x == 63)
+        s = 2; // older_read 2
+}
+
 // These return early, wherever the source has that branch.
 
 __global__ void retire(int *out, bool) {
@@ -407,6 +452,7 @@ int main(int argc, char **argv) {
         CASE(late_wait, 1, 64),      CASE(one_stage_short, 1, 64),
         CASE(changed_source, 1, 1),  CASE(copy_after_arrival, 1, 64),
         CASE(other_mbarrier, 1, 64), CASE(too_few_bytes, 1, 64),
+        CASE(stale_parity, 1, 64),   CASE(multicast, 2, 1),
         CASE(reused_source, 1, 64),  CASE(only_read, 1, 1),
         CASE(busy_operand, 1, 128),  CASE(early_sum, 1, 128),
         CASE(sent_value, 2, 1),      CASE(peer_read, dim3(40, 2), 32),
@@ -415,8 +461,8 @@ int main(int argc, char **argv) {
         CASE(no_barrier, 1, 64),     CASE(past_the_written, 1, 64),
         CASE(bit_fields, 1, 32),     CASE(loader_first, 1, 64),
         CASE(loader_last, 1, 64),    CASE(return_after, 1, 64),
-        CASE(lone_thread, 1, 256),   CASE(retire, 1, 64),
-        CASE(leave_last, 1, 64),
+        CASE(lone_thread, 1, 256),   CASE(older_read, 1, 64),
+        CASE(retire, 1, 64),         CASE(leave_last, 1, 64),
     };
     return run_cases(argc, argv, cases);
 }
