@@ -153,6 +153,16 @@ bool tsrt_is_known_complete(const tsrt_tile_history *tile, uint32_t thread, tsrt
                tsrt_clock_time(tile->threads[thread].known, tsrt_key(earlier.tile, it->key));
 }
 
+bool tsrt_is_awaited_by_warpgroup(tsrt_record earlier, tsrt_record later) {
+    enum { WARPGROUP = 4 * TS_LANES };
+    if (!tsrt_is_async(earlier) || !tsrt_is_async(later) || earlier.tile != later.tile ||
+        earlier.thread / WARPGROUP != later.thread / WARPGROUP)
+        return false;
+    const operation *product = operation_of(later.time);
+    return product && product->completion == TSRT_WGMMA_GROUPS &&
+           time_of(operation_of(earlier.time), earlier) != NOT_YET;
+}
+
 const char *tsrt_async_action(tsrt_record record) {
     static const char *const ACTIONS[][2] = {
         [TSRT_COPY_GROUPS] = {"starts a cp.async from it", "starts a cp.async to it"},

@@ -151,6 +151,8 @@ static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
                                      earlier, it->record, address);
         return;
     }
+    if (tsrt_is_awaited_by_warpgroup(earlier, it->record))
+        return;
     ts_hazard_kind kind = hazard_between(earlier, it->record, it->area->is_shared);
     if (kind == TS_HAZARD_KINDS || is_ordered_by_look_back(it, earlier) ||
         (kind == TS_ASYNC_COPY && repeats_missing_wait(it, earlier)))

@@ -140,6 +140,8 @@ void tsrt_forget_clocks(void);
 
 // async.c
 bool tsrt_is_known_complete(const tsrt_tile_history *tile, uint32_t thread, tsrt_record earlier);
+// The later is a wgmma, and one of its own threads has waited for the earlier.
+bool tsrt_is_awaited_by_warpgroup(tsrt_record earlier, tsrt_record later);
 // NULL for a thread's own access.
 const char *tsrt_async_action(tsrt_record record);
 // For a hazard of which either side is asynchronous.

@@ -212,6 +212,9 @@ ts_fiber *tsrt_order_barrier(const ts_resident *resident, const ts_mask *threads
     if (!tsrt_detects_races())
         return NULL;
     tsrt_tile_history *tile = tsrt_history_of(resident);
+    const ts_fiber *first = &resident->fibers[ts_mask_from(threads, 0) % TS_TILE_THREADS];
+    if (first->barrier >= TS_BARRIERS && first->operand) // It is wgmma.fence.
+        return NULL;
     if (memcmp(threads, &resident->live, sizeof *threads) != 0) {
         finish_polls(tile, threads);
         tsrt_tidy_clocks();

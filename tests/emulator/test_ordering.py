@@ -27,6 +27,7 @@ EXPECTED = {
     "reused_source": ("async-copy", "cp.async.bulk.wait_group.read"),
     "only_read": ("async-copy", "without .read"),
     "busy_operand": ("async-copy", "wgmma.wait_group"),
+    "unfilled_operand": ("async-copy", "starts a wgmma that reads it"),
     "early_sum": ("async-copy", "uses one of its accumulators"),
     "sent_value": ("async-copy", "phase of the mbarrier"),
     "peer_read": (RACE, "the cluster's sync()"),

@@ -4,6 +4,7 @@
 // The operands are D, A, B, for a sparse A its metadata and selector, and whether D is added.
 // Floats then have the signs of A and B, and 16-bit ones whether each matrix in memory is
 // transposed.
+#include "emulator/checks/detector.h"
 #include "emulator/instructions/matrices/bands.h"
 
 enum { WARPS = 4, WARPGROUP = WARPS * TS_LANES, FIRST_GROUP_BARRIER = 16 };
@@ -137,6 +138,14 @@ HANDLER(wait_for_warpgroup) {
                      TSRT_ONLY_WAIT, false, NULL);
 }
 
+// A wgmma begins when all four warps have come, and so after their waits for copies. The predicate
+// tells the race detector that this orders nothing else.
+HANDLER(gather_warpgroup) {
+    if (tsrt_detects_races())
+        tsrt_use_barrier(thread, FIRST_GROUP_BARRIER + thread->linear / WARPGROUP, WARPGROUP,
+                         TSRT_ONLY_WAIT, true, NULL);
+}
+
 HANDLER(commit) {
     tsrt_commit_group(thread, TSRT_WGMMA_GROUPS);
 }
@@ -153,6 +162,8 @@ ts_instruction_function *tsrt_decode_wgmma(const tsrt_opcode *opcode,
     (void)instruction;
     if (tsrt_has(opcode, "wait_group"))
         return wait_for_warpgroup;
+    if (tsrt_has(opcode, "fence"))
+        return gather_warpgroup;
     if (tsrt_has(opcode, "commit_group"))
         return commit;
     if (tsrt_has(opcode, "use_accumulator"))

@@ -216,6 +216,18 @@ __global__ void busy_operand(int *out, bool mended) {
     s[threadIdx.x] = 1; // busy_operand 2
 }
 
+// The warpgroup needs no barrier after its own waits.
+__global__ void unfilled_operand(int *out, bool mended) {
+    __shared__ alignas(128) int s[512];
+    float d[4] = {};
+    for (int index = threadIdx.x; index < 512; index += 128)
+        COPY(&s[index], &out[index]); // unfilled_operand 1
+    if (mended)
+        PTX("cp.async.wait_all");
+    MULTIPLY(d, s); // unfilled_operand 2
+    PTX("wgmma.wait_group.sync.aligned 0");
+}
+
 __global__ void early_sum(int *out, bool mended) {
     __shared__ alignas(128) int s[512];
     float d[4] = {}, e[4] = {};
@@ -448,21 +460,37 @@ __global__ void leave_last(int *out, bool) {
 
 int main(int argc, char **argv) {
     const Case cases[] = {
-        CASE(no_wait, 1, 64),        CASE(no_commit, 1, 1),
-        CASE(late_wait, 1, 64),      CASE(one_stage_short, 1, 64),
-        CASE(changed_source, 1, 1),  CASE(copy_after_arrival, 1, 64),
-        CASE(other_mbarrier, 1, 64), CASE(too_few_bytes, 1, 64),
-        CASE(stale_parity, 1, 64),   CASE(multicast, 2, 1),
-        CASE(reused_source, 1, 64),  CASE(only_read, 1, 1),
-        CASE(busy_operand, 1, 128),  CASE(early_sum, 1, 128),
-        CASE(sent_value, 2, 1),      CASE(peer_read, dim3(40, 2), 32),
-        CASE(peer_write, 2, 1),      CASE(no_acquire, 8, 8),
-        CASE(no_release, 2, 1),      CASE(volatile_data, 2, 1),
-        CASE(no_barrier, 1, 64),     CASE(past_the_written, 1, 64),
-        CASE(bit_fields, 1, 32),     CASE(loader_first, 1, 64),
-        CASE(loader_last, 1, 64),    CASE(return_after, 1, 64),
-        CASE(lone_thread, 1, 256),   CASE(older_read, 1, 64),
-        CASE(retire, 1, 64),         CASE(leave_last, 1, 64),
+        CASE(no_wait, 1, 64),
+        CASE(no_commit, 1, 1),
+        CASE(late_wait, 1, 64),
+        CASE(one_stage_short, 1, 64),
+        CASE(changed_source, 1, 1),
+        CASE(copy_after_arrival, 1, 64),
+        CASE(other_mbarrier, 1, 64),
+        CASE(too_few_bytes, 1, 64),
+        CASE(stale_parity, 1, 64),
+        CASE(multicast, 2, 1),
+        CASE(reused_source, 1, 64),
+        CASE(only_read, 1, 1),
+        CASE(busy_operand, 1, 128),
+        CASE(unfilled_operand, 1, 128),
+        CASE(early_sum, 1, 128),
+        CASE(sent_value, 2, 1),
+        CASE(peer_read, dim3(40, 2), 32),
+        CASE(peer_write, 2, 1),
+        CASE(no_acquire, 8, 8),
+        CASE(no_release, 2, 1),
+        CASE(volatile_data, 2, 1),
+        CASE(no_barrier, 1, 64),
+        CASE(past_the_written, 1, 64),
+        CASE(bit_fields, 1, 32),
+        CASE(loader_first, 1, 64),
+        CASE(loader_last, 1, 64),
+        CASE(return_after, 1, 64),
+        CASE(lone_thread, 1, 256),
+        CASE(older_read, 1, 64),
+        CASE(retire, 1, 64),
+        CASE(leave_last, 1, 64),
     };
     return run_cases(argc, argv, cases);
 }

@@ -89,6 +89,7 @@ __global__ void quarter_warps(float *a, float *b) {
 __global__ void spin_lock(float *a, float *b) {
     while (atomicCAS((int *)a, 0, 1)) {
     }
+    __threadfence();
     b[0]++;
     __threadfence();
     atomicExch((int *)a, 0);
