@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { SUPPRESSED = TS_MAX_HAZARDS + 1 }; // In place of an index.
 
@@ -47,6 +48,9 @@ __attribute__((constructor(101))) static void read_environment(void) {
     char complaint[TS_HAZARD_TEXT];
     if (list && !ts_parse_hazard_kinds(list, &tilescope_hazards.ignored_by_environment, complaint))
         tsrt_die("In %s, %s", TS_IGNORE_VARIABLE, complaint);
+    // A process may outlive the supervisor, and its copy of the rules.
+    if (path && getenv(TS_RECORDS_VARIABLE) && access(getenv(TS_RECORDS_VARIABLE), F_OK))
+        path = NULL;
     if (path && *path && !ts_read_suppressions(path, &rules, complaint))
         tsrt_die("%s", complaint);
     tsrt_keeps_going = !strcmp(getenv(TS_KEEP_GOING_VARIABLE) ?: "", "1");

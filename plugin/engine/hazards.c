@@ -13,6 +13,11 @@ ts_frames ts_hazard_frames(const ts_hazard *hazard, const ts_hazard_stack *stack
     return frames;
 }
 
+static bool is_call(const char *line) {
+    line = ts_skip_space(line);
+    return ts_starts_with(line, "in ") || *line == '.';
+}
+
 // The lines of its description, run together.
 static const char *sentences_of(const ts_hazard *hazard, size_t number) {
     char words[TS_HAZARD_TEXT];
@@ -23,12 +28,15 @@ static const char *sentences_of(const ts_hazard *hazard, size_t number) {
     ts_addf(&text, "Hazard %zu, %s", number, *lines.items);
     for (size_t index = 1; index < lines.count; index++) {
         const char *line = ts_skip_space(lines.items[index]);
-        if (ts_starts_with(line, "in ") || *line == '.')
-            ts_addf(&text, " (%s)", line);
-        else if (ts_starts_with(line, "the memory "))
+        if (is_call(line)) {
+            bool is_last = index + 1 == lines.count || !is_call(lines.items[index + 1]);
+            ts_addf(&text, "%s%s%s", is_call(lines.items[index - 1]) ? "; " : " (", line,
+                    is_last ? ")" : "");
+        } else if (ts_starts_with(line, "the memory was ")) {
             ts_addf(&text, ". T%s", line + 1);
-        else
+        } else {
             ts_addf(&text, "%s %s", index > 1 ? ", and" : "", line);
+        }
     }
     ts_addf(&text, ".%s%s", hazard->remedy ? " " : "", hazard->strings + hazard->remedy);
     return text.data;

@@ -12,7 +12,7 @@ function stackLines(frames) {
 // A report of release 1 has no stacks.
 function hazardStacks({first, second, allocated}) {
   const titled = (title, frames) => frames.length && element("div", element("p.dim", title), stackLines(frames));
-  const who = side => side.by === "host" ? "the host" : side.call ?? shortened(side.kernel ?? "a kernel", 60);
+  const who = side => side.by === "host" ? "the host" : side.call ?? `kernel ${shortened(side.kernel ?? "??", 60)}`;
   return [
     [first, second].filter(Boolean).map(side => titled(`The ${side.access} by ${who(side)}`, [...side.stack, ...side.host_stack])),
     titled("The allocation", allocated),
