@@ -1,11 +1,12 @@
 """Overruns of local memory, misalignment, absent lanes and calls that fail."""
 
+import json
 import re
 
 import pytest
 from race_cases import run
 
-from harness import emulated, line_of
+from harness import BUILD, Debugger, emulated, line_of
 
 UNDEFINED = "races/undefined.cu"
 REFUSALS = "refusals.cu"
@@ -111,6 +112,17 @@ def test_it_says_why_a_lane_is_absent(build, kernel, threads, reason):
     assert reason in launch(build, kernel, threads, TILESCOPE_SEED="3").stderr
 
 
+def test_a_debugger_stops_at_the_use_and_at_the_overrun():
+    program = emulated(UNDEFINED, "--races", "-arch=sm_90", *BUILDS["debug"])
+    with Debugger(program) as debugger:
+        debugger("tile races on")
+        assert "absent-lane" in debugger("run stored 32")
+        assert place("stored") in debugger("frame")
+        assert "a[4]" in debugger("run in_callee 1")
+        debugger("up")
+        assert "{0, 1, 2, 3}" in debugger("print b")
+
+
 REASONS = {
     "threads": "cudaErrorInvalidValue: plain .* 2048 threads, and the limit is 1024",
     "depth": "blockDim.z of 65, which must be from 1 to 64",
@@ -147,6 +159,16 @@ def test_a_failed_call_that_nobody_looks_at_is_explained_and_fails_the_program(s
 def test_a_loop_of_failures_gets_one_message():
     lines = refused("loop").stderr.splitlines()
     assert len(lines) == 2 and "1000 failed calls" in lines[1]
+
+
+def test_the_report_has_the_calls_that_nobody_looks_at(tmp_path):
+    program, report = emulated(REFUSALS, "-g", "-arch=sm_90"), tmp_path / "report.json"
+    command = [BUILD / "tilescope", "emulate", "--json", report, program]
+    assert run(*command, "handled").returncode == 0
+    assert run(*command, "bounds").returncode == 99
+    assert re.search(
+        r'"failed-call".*__launch_bounds__', json.dumps(json.loads(report.read_text()))
+    )
 
 
 def test_a_program_that_handles_its_errors_keeps_its_status():
