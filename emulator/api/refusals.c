@@ -56,8 +56,10 @@ cudaError_t tsrt_refuse_free(const void *pointer) {
         return tsrt_refuse(cudaErrorInvalidValue, "%p is in no allocation of CUDA's", pointer);
     char place[3 * TSRT_AREA_TEXT];
     tsrt_explain_in_area(area, pointer, 0, place, sizeof place);
+    const char *if_freed =
+        area->freed_at ? "Free it only once" : "cudaDeviceReset frees memory too";
     return tsrt_refuse(cudaErrorInvalidValue, "its pointer is %s. %s", place,
-                       area->is_freed                  ? "Free it only once"
+                       area->is_freed                  ? if_freed
                        : area->region.start != pointer ? "Pass the address at which it begins"
                                                        : REMEDIES[area->region.kind]);
 }

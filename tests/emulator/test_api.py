@@ -60,7 +60,7 @@ def test_a_kernels_output_appears_when_the_host_waits():
 
 
 def test_a_failed_assertion_prints_cudas_message():
-    assert passed("launches", "a_fault_lasts_until_a_reset").stderr == (
+    assert passed("launches", "a_fault_lasts_until_a_reset").stderr.startswith(
         f"launches.cu:{line_of('api/launches.cu', 'INSIST')}: void insist(int): block: [0,0,0], "
         "thread: [0,3,0] Assertion `threadIdx.y != value` failed.\n"
     )

@@ -114,7 +114,7 @@ def test_it_says_why_a_lane_is_absent(build, kernel, threads, reason):
 
 def test_a_debugger_stops_at_the_use_and_at_the_overrun():
     program = emulated(UNDEFINED, "--races", "-arch=sm_90", *BUILDS["debug"])
-    with Debugger(program) as debugger:
+    with Debugger(program, executable="gdb") as debugger:
         debugger("tile races on")
         assert "absent-lane" in debugger("run stored 32")
         assert place("stored") in debugger("frame")

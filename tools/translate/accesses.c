@@ -81,34 +81,49 @@ static void compare_with_local(x86_writer *job, const translated_local *local, u
          local->size >= size ? local->size - size + 1 : 0);
 }
 
+// The flags then say "below" if the access is within them.
+static void compare_with_bounds(x86_writer *job, int32_t bounds, uint32_t size, uint32_t miss) {
+    EMIT("cmp %d(%%rbp), %%rax\njb .L%u\nlea %u(%%rax), %%rdx\ncmp %d(%%rbp), %%rdx", bounds, miss,
+         size - 1, bounds + 8);
+}
+
+static void jump_unless_allowed(x86_writer *job, uint32_t size, uint32_t miss) {
+    EMIT("jae .L%u", miss);
+    if (size > 1)
+        EMIT("test $%u, %%al\njne .L%u", size - 1, miss);
+}
+
 static void check(x86_writer *job, translated_value base, uint32_t how) {
     uint32_t origin = translate_origin(job->function, base), size = how & TS_ACCESS_SIZE;
     const translated_local *local = local_of(job, origin);
-    bool is_on_stack = translate_has(job->step, "local");
-    int32_t bounds = is_on_stack && base.reg && !local ? base.reg->bounds : 0;
-    if (!local && !bounds && (is_on_stack || how & TS_ACCESS_VOLATILE)) {
+    int32_t bounds = base.reg && !local ? base.reg->bounds : 0;
+    bool has_span = !local && !translate_has(job->step, "local") && !(how & TS_ACCESS_VOLATILE);
+    if (!local && !bounds && !has_span) {
         EMIT("xor %%edx, %%edx");
         call_admit(job, how, origin, 0);
         return;
     }
     uint32_t miss = x86_new_label(job);
     size_t span = sizeof(ts_span) * job->module->span_count;
-    job->module->span_count += !local && !bounds;
-    if (local)
-        compare_with_local(job, local, size);
-    else if (bounds)
-        EMIT("cmp %d(%%rbp), %%rax\njb .L%u\nlea %u(%%rax), %%rdx\ncmp %d(%%rbp), %%rdx", bounds,
-             miss, size - 1, bounds + 8);
-    else
+    job->module->span_count += has_span;
+    if (has_span)
         EMIT("mov %%rax, %%rdx\nsub %zu(%%r13), %%rdx\ncmp %zu(%%r13), %%rdx", span, span + 8);
-    EMIT("jae .L%u", miss);
-    if (size > 1)
-        EMIT("test $%u, %%al\njne .L%u", size - 1, miss);
-    uint32_t back = x86_begin_rare(job, miss);
-    if (local || bounds)
-        EMIT("xor %%edx, %%edx");
+    else if (local)
+        compare_with_local(job, local, size);
     else
+        compare_with_bounds(job, bounds, size, miss);
+    jump_unless_allowed(job, size, miss);
+    uint32_t back = x86_begin_rare(job, miss);
+    if (has_span && bounds) {
+        uint32_t outside = x86_new_label(job);
+        compare_with_bounds(job, bounds, size, outside);
+        jump_unless_allowed(job, size, outside);
+        EMIT("jmp .L%u\n.L%u:", back, outside);
+    }
+    if (has_span)
         EMIT("lea %zu(%%r13), %%rdx", span);
+    else
+        EMIT("xor %%edx, %%edx");
     call_admit(job, how, origin, bounds);
     x86_end_rare(job, back, 0);
 }

@@ -148,21 +148,26 @@ static uint32_t count_cells(translated_function *function) {
     return most;
 }
 
+static bool gains_from_bounds(const translated_function *function, const translated_step *step) {
+    bool may_repeat = step->loop_depth && (function->locals.count || !function->ptx->is_kernel);
+    return translate_may_use_stack(function, step) && (may_repeat || translate_has(step, "local"));
+}
+
 // A pointer of unknown origin into local memory remembers the bounds that it was last found in.
 static void place_bounds(translated_function *function, uint64_t *used) {
     enum { MOST = 8, SIZE = 16 };
     uint32_t count = 0;
-    for (size_t index = 0; index < function->ptx->statements.count; index++)
-        TS_EACH (operand, function->steps[index].operands) {
-            translated_register *reg = operand->is_address ? operand->cells.items->reg : NULL;
-            if (!reg || reg->bounds || reg->points_to ||
-                !translate_has(&function->steps[index], "local") ||
-                (translate_origin(function, *operand->cells.items) & TS_ORIGIN_KIND) ==
-                    TS_FROM_LOCAL)
-                continue;
-            function->bounds = function->bounds ?: take(used, MOST * (uint64_t)SIZE, SIZE);
-            reg->bounds = function->bounds + (int32_t)(count++ % MOST * SIZE);
-        }
+    for (size_t index = 0; index < function->ptx->statements.count; index++) {
+        const translated_step *step = &function->steps[index];
+        if (!gains_from_bounds(function, step))
+            continue;
+        translated_value address = translate_operand(step, !translate_is(step, "st"));
+        if (!address.reg || address.reg->bounds || address.reg->points_to ||
+            (translate_origin(function, address) & TS_ORIGIN_KIND) == TS_FROM_LOCAL)
+            continue;
+        function->bounds = function->bounds ?: take(used, MOST * (uint64_t)SIZE, SIZE);
+        address.reg->bounds = function->bounds + (int32_t)(count++ % MOST * SIZE);
+    }
     function->bounds_count = TS_MIN(count, MOST);
 }
 
