@@ -22,6 +22,11 @@ def run(program, *arguments, **environment):
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
 
 
+def besides_failed_calls(result):
+    """Its standard error, without the explanations of calls that it makes fail on purpose."""
+    return re.sub(r"tilescope: (.* failed( with \w+)?: |Further calls).*\n", "", result.stderr)
+
+
 def findings(result):
     """The heading and the sorted lines of each."""
     found = re.findall(r"^tilescope: (.*):\n((?:  .*\n)+)", result.stderr, re.MULTILINE)

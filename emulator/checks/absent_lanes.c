@@ -273,8 +273,9 @@ static cause cause_of_absence(const tsrt_member *reader, uint32_t source) {
 void tsrt_follow_shuffle(const tsrt_member warp[TS_LANES], uint32_t lanes,
                          const uint8_t sources[TS_LANES]) {
     TS_EACH_BIT (lane, lanes)
-        give(&warp[lane], lanes >> sources[lane] & 1 ? offer_of(&warp[sources[lane]])
-                                                     : cause_of_absence(&warp[lane], sources[lane]));
+        give(&warp[lane], lanes >> sources[lane] & 1
+                              ? offer_of(&warp[sources[lane]])
+                              : cause_of_absence(&warp[lane], sources[lane]));
 }
 
 void tsrt_follow_pooling(const tsrt_member warp[TS_LANES], uint32_t lanes) {

@@ -7,7 +7,8 @@
 void tsrt_follow(const ts_follow_term *terms, uint8_t *frame, ts_ptx_thread *thread, uint64_t first,
                  uint64_t second);
 
-// Call these only if the tile has that hook. In a shuffle each lane has read its entry of `sources`.
+// Call these only if the tile has that hook. In a shuffle each lane has read its entry of
+// `sources`.
 void tsrt_follow_shuffle(const tsrt_member warp[TS_LANES], uint32_t lanes,
                          const uint8_t sources[TS_LANES]);
 // Each result depends on all the operands, as in a vote.

@@ -71,9 +71,12 @@ static long call_with(buffer data, function *next, const long *with) {
     }
 
 #define BYTES(start, size) &(struct iovec){(void *)(start), (size)}, 1, 1
-#define ITEMS(start, size, count) &(struct iovec){(void *)(start), (size_t)(size) * (count)}, 1, size
-#define PIECES(list, count) (const struct iovec *)(list), (list) && (int)(count) > 0 ? (int)(count) : 0, 1
-#define MESSAGE(it) PIECES((it) ? ((struct msghdr *)(it))->msg_iov : NULL, ((struct msghdr *)(it))->msg_iovlen)
+#define ITEMS(start, size, count)                                                                  \
+    &(struct iovec){(void *)(start), (size_t)(size) * (count)}, 1, size
+#define PIECES(list, count)                                                                        \
+    (const struct iovec *)(list), (list) && (int)(count) > 0 ? (int)(count) : 0, 1
+#define MESSAGE(it)                                                                                \
+    PIECES((it) ? ((struct msghdr *)(it))->msg_iov : NULL, ((struct msghdr *)(it))->msg_iovlen)
 
 // clang-format off
 WITH_BUFFER(write, BYTES(b, c))

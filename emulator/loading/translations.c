@@ -38,13 +38,14 @@ void tsrt_explain_missing_ptx(const void *image) {
 // Translations that `tilescope cc` has stored.
 
 static const ts_translation_record *find_record(const uint8_t *at, size_t size,
-                                                ts_translation_key key) {
+                                                ts_translation_key key, bool is_for_races) {
     for (const uint8_t *end = at + size; end - at >= (ptrdiff_t)sizeof(ts_translation_record);) {
         const ts_translation_record *record = (const ts_translation_record *)at;
         at += sizeof *record;
         if (record->size > (size_t)(end - at))
             return NULL;
-        if (!memcmp(&record->key, &key, sizeof key))
+        if (!memcmp(&record->key, &key, sizeof key) &&
+            !(is_for_races && record->has_unfollowed_shuffles))
             return record;
         at += (record->size + 7) / 8 * 8;
     }
@@ -61,11 +62,13 @@ static const ts_translation_record *find_stored(const request *wanted, const tsr
     ts_translation_key key = ts_key_of_translation(wanted->inputs, wanted->count, has_lines);
     const uint8_t *start = __start_tilescope_translations;
     const ts_translation_record *record =
-        start ? find_record(start, __stop_tilescope_translations - start, key) : NULL;
+        start ? find_record(start, __stop_tilescope_translations - start, key, wanted->is_for_races)
+              : NULL;
     const Elf64_Shdr *section = tsrt_elf_section(file, TS_TRANSLATIONS_SECTION);
     if (record || !section)
         return record;
-    return find_record(file->bytes + section->sh_offset, section->sh_size, key);
+    return find_record(file->bytes + section->sh_offset, section->sh_size, key,
+                       wanted->is_for_races);
 }
 
 static bool write_stored(const char *folder, const char *output, const void *context) {
@@ -164,8 +167,8 @@ static ts_translation_key key_with_build(const request *wanted) {
     stat(wanted->translator, &program);
     ts_translation_key key =
         ts_key_of_translation(wanted->inputs, wanted->count, wanted->has_lines);
-    uint64_t facts[] = {key.halves[0], key.halves[1], program.st_size, program.st_mtim.tv_sec,
-                        program.st_mtim.tv_nsec, wanted->is_for_races};
+    uint64_t facts[] = {key.halves[0],          key.halves[1],           program.st_size,
+                        program.st_mtim.tv_sec, program.st_mtim.tv_nsec, wanted->is_for_races};
     return ts_key_of_translation(&(ts_translation_input){facts, sizeof facts}, 1, false);
 }
 
@@ -173,16 +176,9 @@ static void *load_library(request *wanted, const tsrt_elf_file *file) {
     // One with lines does all that one without them does, only more slowly.
     const ts_translation_record *stored =
         find_stored(wanted, file, wanted->has_lines) ?: find_stored(wanted, file, true);
-    if (stored && !(wanted->is_for_races && stored->has_unfollowed_shuffles))
+    if (stored)
         return load_stored(stored);
     char *translator = find_translator();
-    if (stored && !translator) {
-        fprintf(stderr,
-                "tilescope: The shuffles of %s are not checked for absent lanes, so build it with "
-                "--races, or put `tilescope` on the PATH.\n",
-                owner_of(wanted->inputs->bytes));
-        return load_stored(stored);
-    }
     wanted->translator = translator;
     void *library = translator ? tsrt_load_cached(key_with_build(wanted), translate, wanted) : NULL;
     if (!translator)
@@ -198,8 +194,9 @@ const ts_translated_module *tsrt_load_translation(const ts_translation_input *in
                                                   size_t count) {
     tsrt_elf_file file;
     bool has_file = tsrt_open_elf_file(&file, inputs->bytes);
-    void *library = load_library(&(request){inputs, count, tsrt_wants_lines(), tsrt_detects_races()},
-                                 has_file ? &file : &(tsrt_elf_file){0});
+    void *library =
+        load_library(&(request){inputs, count, tsrt_wants_lines(), tsrt_detects_races()},
+                     has_file ? &file : &(tsrt_elf_file){0});
     if (has_file)
         tsrt_close_elf_file(&file);
     if (!library)

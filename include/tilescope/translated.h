@@ -51,10 +51,10 @@ typedef struct ts_ptx_thread {
     uint32_t lane;
     uint64_t stack_low, stack_size;
     struct ts_ptx_tile *tile;
-    uint32_t linear; // Its number in the tile.
-    bool carry;      // Of add.cc and its kin.
+    uint32_t linear;  // Its number in the tile.
+    bool carry;       // Of add.cc and its kin.
     bool is_followed; // It holds something that a shuffle has read from an absent lane.
-    void *owner;     // The executor's.
+    void *owner;      // The executor's.
 } ts_ptx_thread;
 
 // An instruction that the runtime carries out. Its operands are in *cells*, which are slots of the
@@ -81,8 +81,8 @@ typedef void ts_instruction_function(ts_instruction *, uint8_t *frame, ts_ptx_th
 
 struct ts_float_site;
 
-// For --races, the code of a thread that is followed says how it moves values. Its terms work on one
-// value *in hand*, which is undefined if any place that it was read from is.
+// For --races, the code of a thread that is followed says how it moves values. Its terms work on
+// one value *in hand*, which is undefined if any place that it was read from is.
 typedef enum {
     TS_FOLLOW_END,
     TS_FOLLOW_BEGIN, // A new value, which is defined.

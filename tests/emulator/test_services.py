@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from race_cases import run
+from race_cases import besides_failed_calls, run
 
 from harness import BUILD, source_path
 
@@ -28,4 +28,4 @@ def program(tmp_path_factory):
 @pytest.mark.parametrize("case", re.findall(r"CASE\((\w+)", SOURCE.read_text()))
 def test_services(program, case):
     result = run(BUILD / "tilescope", "emulate", program, case, XDG_CACHE_HOME=str(program.parent))
-    assert (result.stdout, result.stderr) == (PRINTED.get(case, "") + "ok\n", "")
+    assert (result.stdout, besides_failed_calls(result)) == (PRINTED.get(case, "") + "ok\n", "")

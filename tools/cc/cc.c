@@ -139,7 +139,8 @@ static ts_error link_program(ts_build *build, bool may_be_relocatable) {
     struct stat file;
     if (stat(output, &file) || !S_ISREG(file.st_mode))
         return NULL;
-    ts_error error = ts_embed_translations(&build->temporary_folder, output, build->options.finds_races);
+    ts_error error =
+        ts_embed_translations(&build->temporary_folder, output, build->options.finds_races);
     if (error)
         unlink(output);
     return error;

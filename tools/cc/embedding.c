@@ -37,14 +37,17 @@ static ts_error add_records(ts_temporary_folder *folder, ts_translation_inputs f
     for (size_t index = 0; index < fatbins.count; index++)
         inputs[index] =
             (ts_translation_input){fatbins.items[index].bytes, fatbins.items[index].size};
-    for (int has_lines = 0; has_lines < 2 && fatbins.count; has_lines++) {
+    // TILESCOPE_RACES can ask for the checks later, and shuffles then need two more translations.
+    for (int kind = 0, kinds = 2; kind < kinds && fatbins.count; kind++) {
+        bool has_lines = kind % 2;
         const char *library = ts_temporary(folder, "kernels.so"), *bytes;
         size_t size;
-        ts_translation_job job = {has_lines, is_for_races, ts_working_folder()};
+        ts_translation_job job = {has_lines, is_for_races || kind >= 2, ts_working_folder()};
         TS_TRY(ts_translate(folder, fatbins, &job, library));
         TS_TRY(ts_read_file(library, INT_MAX, &bytes, &size));
         ts_translation_record record = {ts_key_of_translation(inputs, fatbins.count, has_lines),
-                                        size, job.has_shuffles && !is_for_races};
+                                        size, job.has_shuffles && !job.is_for_races};
+        kinds += record.has_unfollowed_shuffles;
         ts_add_bytes(records, (const char *)&record, sizeof record);
         ts_add_bytes(records, bytes, size);
         ts_add_bytes(records, (const char[8]){0}, -size % 8);
@@ -52,14 +55,16 @@ static ts_error add_records(ts_temporary_folder *folder, ts_translation_inputs f
     return NULL;
 }
 
-static ts_error collect_records(ts_temporary_folder *folder, Elf *elf, bool is_for_races, ts_text *records) {
+static ts_error collect_records(ts_temporary_folder *folder, Elf *elf, bool is_for_races,
+                                ts_text *records) {
     ts_translation_inputs whole = fatbins_in(elf, ".nv_fatbin");
     TS_EACH (fatbin, whole)
         TS_TRY(add_records(folder, (ts_translation_inputs){fatbin, 1}, is_for_races, records));
     return add_records(folder, fatbins_in(elf, "__nv_relfatbin"), is_for_races, records);
 }
 
-ts_error ts_embed_translations(ts_temporary_folder *folder, const char *program, bool is_for_races) {
+ts_error ts_embed_translations(ts_temporary_folder *folder, const char *program,
+                               bool is_for_races) {
     const char *bytes, *path = ts_temporary(folder, "translations");
     size_t size;
     TS_TRY(ts_read_file(program, INT_MAX, &bytes, &size));

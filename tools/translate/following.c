@@ -19,7 +19,8 @@ static void add_plain(x86_writer *job, ts_follow_action action, int32_t number) 
 }
 
 static ts_follow_term bytes_at(ts_follow_space space, int64_t offset, uint64_t size) {
-    return (ts_follow_term){.space = space, .size = TS_MIN(size, UINT16_MAX), .at = (int32_t)offset};
+    return (ts_follow_term){
+        .space = space, .size = TS_MIN(size, UINT16_MAX), .at = (int32_t)offset};
 }
 
 static ts_follow_term place_of(translated_value value) {
@@ -128,8 +129,8 @@ static void load_stack_pointer(x86_writer *job) {
 static void pass(x86_writer *job, translated_value value, ts_follow_term passed, bool is_result) {
     bool is_variable = value.place && value.place->kind == PLACE_FRAME &&
                        ts_equal(value.place->variable->space, "param");
-    ts_follow_term own = is_variable ? bytes_at(TS_FOLLOW_FRAME, value.place->offset, passed.size)
-                                     : place_of(value);
+    ts_follow_term own =
+        is_variable ? bytes_at(TS_FOLLOW_FRAME, value.place->offset, passed.size) : place_of(value);
     add_plain(job, TS_FOLLOW_BEGIN, 0);
     add(job, TS_FOLLOW_READ, is_result ? passed : own);
     add(job, is_variable ? TS_FOLLOW_COPY : TS_FOLLOW_WRITE, is_result ? own : passed);
@@ -254,7 +255,8 @@ void x86_follow_join(x86_writer *job) {
         add_plain(job, TS_FOLLOW_BEGIN, 0);
         add(job, TS_FOLLOW_READ, choice_of(job, *branch));
         add(job, TS_FOLLOW_FORGET, choice_of(job, *branch));
-        for (const translated_step *step = &job->function->steps[*branch]; step < job->step; step++) {
+        for (const translated_step *step = &job->function->steps[*branch]; step < job->step;
+             step++) {
             int64_t offset;
             if (translate_is(step, "st") && !translate_has(step, "param") &&
                 translate_fixed_address(translate_operand(step, 0), &offset))

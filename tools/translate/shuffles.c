@@ -1,7 +1,8 @@
 // Finds the registers that may hold the result of a shuffle, or something computed from one.
 //
 // Within a function that is a forward slice. Between functions it is coarse: if a kernel can reach
-// a shuffle, then in all the functions that it can reach, anything in the stack may be such a value.
+// a shuffle, then in all the functions that it can reach, anything in the stack may be such a
+// value.
 #include "tools/translate/x86.h"
 
 // Past these it gives up being exact.

@@ -55,8 +55,8 @@ typedef struct {
     // Its only value is this address in the frame, or NULL.
     const translated_place *points_to;
     int64_t points_at;
-    bool is_followed; // It may depend on the result of a shuffle.
-    uint32_t number;  // Only in a function that is followed.
+    bool is_followed;                        // It may depend on the result of a shuffle.
+    uint32_t number;                         // Only in a function that is followed.
     uint32_t local_origin, parameter_origin; // For origins.c.
     int32_t bounds; // From rbp: where the local variable that it last pointed into begins and ends.
 } translated_register;

@@ -204,8 +204,8 @@ void x86_set_predicate(x86_writer *job, const char *condition) {
         next++;
     bool selects = next->ptx && translate_is(next, "selp") && !next->ptx->guard &&
                    x86_write_move(NULL, next) && translate_operand(next, 3).reg == result.reg;
-    if (result.reg && !job->module->has_lines && !job->function->is_followed && !job->step->ptx->guard &&
-        (selects || next->guard.reg == result.reg)) {
+    if (result.reg && !job->module->has_lines && !job->function->is_followed &&
+        !job->step->ptx->guard && (selects || next->guard.reg == result.reg)) {
         job->flags_predicate = result.reg;
         job->flags_condition = condition;
         job->flags_step = next - job->function->steps;

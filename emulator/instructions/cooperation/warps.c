@@ -71,7 +71,7 @@ SHUFFLE(shuffle_from, INDEXED)
 
 #define VOTE(name, result)                                                                         \
     COLLECTIVE(name) {                                                                             \
-        pool(warp, lanes); \
+        pool(warp, lanes);                                                                         \
         uint32_t votes = 0;                                                                        \
         TS_EACH_BIT (lane, lanes)                                                                  \
             votes |= (operand_of(&warp[lane], 0) & 1) << lane;                                     \
@@ -84,7 +84,7 @@ VOTE(ballot, votes)
 
 #define REDUCTION(name, type, identity, result)                                                    \
     COLLECTIVE(name) {                                                                             \
-        pool(warp, lanes); \
+        pool(warp, lanes);                                                                         \
         type all = identity;                                                                       \
         TS_EACH_BIT (lane, lanes) {                                                                \
             type one = operand_of(&warp[lane], 0);                                                 \
