@@ -151,11 +151,10 @@ static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
                                      earlier, it->record, address);
         return;
     }
-    if (tsrt_is_awaited_by_warpgroup(earlier, it->record))
-        return;
     ts_hazard_kind kind = hazard_between(earlier, it->record, it->area->is_shared);
     if (kind == TS_HAZARD_KINDS || is_ordered_by_look_back(it, earlier) ||
-        (kind == TS_ASYNC_COPY && repeats_missing_wait(it, earlier)))
+        (kind == TS_ASYNC_COPY &&
+         (tsrt_is_awaited_by_warpgroup(earlier, it->record) || repeats_missing_wait(it, earlier))))
         return;
     report(it, kind, reported_access(it, earlier), address,
            kind == TS_ASYNC_COPY
@@ -163,9 +162,17 @@ static __attribute__((noinline)) void judge(visit *it, tsrt_record earlier,
                : tsrt_ordering_remedy(it->tile, earlier, it->record, it->area->is_shared));
 }
 
-// Returns whether the plane has an access that is in no order with this one.
-static inline bool compare(visit *it, const tsrt_record *plane, size_t cell,
-                           const uint8_t *address) {
+static inline bool is_grid_atomic(tsrt_access_kind kind) {
+    return is_atomic(kind) && kind != TSRT_TILE_ATOMIC;
+}
+
+// Returns whether the plane has an access that may be in no order with this one.
+static inline __attribute__((always_inline)) bool compare(visit *it, const tsrt_record *plane,
+                                                          size_t cell, const uint8_t *address) {
+    // Two atomics matter only as a signal between launches.
+    if (plane && is_grid_atomic(it->record.kind) && is_grid_atomic(plane[cell].kind) &&
+        !tsrt_has_rivals)
+        return true;
     if (!plane || !is_concurrent(it, plane[cell]) || needs_no_acquire(it, plane[cell]))
         return false;
     judge(it, plane[cell], address);
