@@ -86,9 +86,11 @@ static const char *subject_of(uint32_t count) {
 // A thread that returns early is no hazard. One that went round the barrier is, and so is one that
 // has worked with the tile on a path that lacks the barrier. This gives the place that shows it.
 static const tsrt_trail *evidence_against(const tsrt_tile_history *tile, uint32_t thread,
-                                          const tsrt_trail *barrier, tsrt_progress_past enough) {
+                                          const tsrt_trail *barrier, bool is_looping) {
     const tsrt_trail *last = &tile->threads[thread].last_access;
-    if (lies_past(last, barrier) >= enough)
+    if (lies_past(last, barrier) >= (is_looping ? TSRT_PAST : TSRT_PAST_IN_LOOP) &&
+        tsrt_merging_at(parting_of(last, barrier).first) <=
+            (is_looping ? TS_MAY_BE_MERGED_AFTER_LOOP : TS_NOT_MERGED))
         return last;
     const tsrt_trail *signal = &tile->rare[thread].last_signal;
     return tile->has_rare && !tsrt_trail_leads_to(signal, barrier) ? signal : NULL;
@@ -106,10 +108,9 @@ static bool check_exits(const tsrt_tile_history *tile, const ts_mask *threads,
         return false;
     tsrt_trail barrier;
     tsrt_trace(waiter, tsrt_pc(waiter), waiter->context.general[TS_RBP], &barrier);
-    tsrt_progress_past enough = has_looped(tile, threads, &barrier) ? TSRT_PAST : TSRT_PAST_IN_LOOP;
-    bool stops = false;
+    bool is_looping = has_looped(tile, threads, &barrier), stops = false;
     TS_EACH_THREAD (thread, &exited) {
-        const tsrt_trail *evidence = evidence_against(tile, thread, &barrier, enough);
+        const tsrt_trail *evidence = evidence_against(tile, thread, &barrier, is_looping);
         if (!evidence)
             continue;
         char detail[64];

@@ -15,8 +15,16 @@ typedef struct {
     const void *record; // Within a block, these lie in the order of the code.
 } point;
 
+static const ts_flow_place *place_of(uint64_t safepoint) {
+    return (const ts_flow_place *)tsrt_safepoint_record(safepoint) - 1;
+}
+
+ts_merging tsrt_merging_at(uint64_t safepoint) {
+    return place_of(safepoint)->merging;
+}
+
 static point point_of(uint64_t safepoint) {
-    const ts_flow_place *place = (const ts_flow_place *)tsrt_safepoint_record(safepoint) - 1;
+    const ts_flow_place *place = place_of(safepoint);
     return (point){(const void *)((const char *)place + place->graph), place->block, place};
 }
 

@@ -1,11 +1,13 @@
 // Questions about the paths between two safepoints of one function, whatever the order of its code.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "tilescope/translated.h"
 
 // It holds for a safepoint and itself only in a loop.
 bool tsrt_leads_to(uint64_t from, uint64_t to);
+
+// What may have been merged into the store that this safepoint precedes.
+ts_merging tsrt_merging_at(uint64_t safepoint);
 
 typedef enum {
     TSRT_NOT_PAST,

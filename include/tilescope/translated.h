@@ -15,7 +15,7 @@
 #include <stddef.h>
 
 // Raise it when the layout or meaning of anything here changes.
-enum { TS_TRANSLATION_VERSION = 4 };
+enum { TS_TRANSLATION_VERSION = 5 };
 
 #define TS_TRANSLATION_SYMBOL "tilescope_module"
 
@@ -164,10 +164,14 @@ typedef struct {
     uint32_t block_count, firsts[];
 } ts_flow_graph;
 
+// An optimiser merges the store before an early return with the last one of the kernel. Such a
+// store takes a value that depends on the path, which may also be one that a loop has computed.
+typedef enum { TS_NOT_MERGED, TS_MAY_BE_MERGED_AFTER_LOOP, TS_MAY_BE_MERGED } ts_merging;
+
 // It lies just before the record of each safepoint.
 typedef struct {
     int32_t graph; // The distance from here.
-    uint32_t block;
+    uint32_t block : 30, merging : 2;
 } ts_flow_place;
 
 typedef enum { TS_IN_GLOBAL, TS_IN_CONSTANT, TS_IN_MANAGED, TS_IN_SHARED } ts_variable_space;

@@ -41,6 +41,7 @@ EXPECTED = {
     "loader_first": ("divergent-barrier", "32 threads wait there, and 32 never came"),
     "loader_last": ("divergent-barrier", "32 threads wait there, and 32 never came"),
     "return_after": ("divergent-barrier", "16 threads wait there, and 48 never came"),
+    "uneven_stride": ("divergent-barrier", "36 threads wait there, and 28 never came"),
     "lone_thread": ("divergent-barrier", "1 thread waits at the first barrier, and 255 at the"),
     "older_read": (RACE, "__syncthreads()"),
 }

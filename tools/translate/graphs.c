@@ -21,11 +21,50 @@ static bool only_returns(const translated_function *function, size_t index) {
     return false;
 }
 
+static ts_merging merging_of_value(const translated_function *function,
+                                   const translated_register *reg) {
+    TS_EACH (use, reg->uses)
+        if (use->overwrites && function->steps[use->statement].loop_depth)
+            return TS_MAY_BE_MERGED_AFTER_LOOP;
+    return TS_MAY_BE_MERGED;
+}
+
+// It follows the operands back to `head`, where the step's block begins.
+static ts_merging merging_of(const translated_function *function, const translated_step *step,
+                             const translated_step *head, int depth) {
+    ts_merging most = TS_NOT_MERGED;
+    TS_EACH (operand, step->operands)
+        TS_EACH (cell, operand->cells) {
+            const translated_step *source = translate_definition_of(function, cell->reg);
+            ts_merging found = TS_NOT_MERGED;
+            if (cell->reg && cell->reg->writes > 1)
+                found = merging_of_value(function, cell->reg);
+            else if (depth && source && source >= head && source < step)
+                found = merging_of(function, source, head, depth - 1);
+            most = TS_MAX(most, found);
+        }
+    return most;
+}
+
+static void mark_merged_stores(const translated_function *function, uint32_t *places) {
+    enum { MOST_OPERATIONS = 3, BLOCK_BITS = 30 };
+    const translated_step *head = NULL;
+    for (size_t index = 0; index < function->ptx->statements.count; index++) {
+        const translated_step *step = &function->steps[index];
+        if (head &&
+            (translate_is(step, "st") || translate_is(step, "atom") || translate_is(step, "red")))
+            places[index] |= (uint32_t)merging_of(function, step, head, MOST_OPERATIONS)
+                             << BLOCK_BITS;
+        if (step->is_target || ends_block(step))
+            head = step->is_target && !step->loop_depth ? step : NULL;
+    }
+}
+
 x86_graph x86_write_graph(x86_writer *job) {
     const translated_step *steps = job->function->steps;
     size_t count = job->function->ptx->statements.count;
     x86_graph graph = {x86_new_label(job), TS_NEW(ts_scratch, uint32_t, count + 1)};
-    uint32_t *blocks = graph.blocks, edges = 0;
+    uint32_t *blocks = graph.places, edges = 0;
     for (size_t index = 1; index <= count; index++)
         blocks[index] = blocks[index - 1] + (index < count && (steps[index].is_target ||
                                                                ends_block(&steps[index - 1])));
@@ -55,5 +94,7 @@ x86_graph x86_write_graph(x86_writer *job) {
     }
     ts_addf(&job->module->read_only, ".L%u: .long %u, 0%s%s\n", graph.label, end,
             count ? ts_string(&firsts) : ", 0", ts_string(&successors));
+    if (!job->function->unit->ptx.is_debug)
+        mark_merged_stores(job->function, graph.places);
     return graph;
 }

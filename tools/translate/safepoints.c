@@ -193,7 +193,7 @@ void x86_end_lines(x86_writer *job) {
     x86_graph graph = x86_write_graph(job);
     TS_EACH (each, job->safepoints) {
         ts_addf(&job->module->read_only, ".long .L%u - ., %u\n", graph.label,
-                graph.blocks[each->statement]);
+                graph.places[each->statement]);
         if (!(each->kinds & TS_SAFEPOINT_LINE) && is_users)
             each->position = debug_users_position(job, each->statement, each->position);
         // With -G, nvcc's own helpers have no lines.

@@ -145,7 +145,7 @@ void x86_check_accumulator(x86_writer *job);
 
 // graphs.c
 typedef struct {
-    uint32_t label, *blocks; // The block of each statement.
+    uint32_t label, *places; // For each statement, the second word of its ts_flow_place.
 } x86_graph;
 x86_graph x86_write_graph(x86_writer *job);
 

@@ -407,6 +407,15 @@ __global__ void return_after(int *out, bool mended) {
     out[threadIdx.x] = 1; // return_after 1
 }
 
+__global__ void uneven_stride(int *out, bool mended) {
+    int sum = 0;
+    for (int index = threadIdx.x; index < (mended ? 128 : 100 + out[999]); index += 64) {
+        sum += out[index];
+        __syncthreads(); // uneven_stride 2
+    }
+    out[128 + threadIdx.x] = sum; // uneven_stride 1
+}
+
 __global__ void lone_thread(int *out, bool mended) {
     if (threadIdx.x == 0 && !mended)
         out[0] = __syncthreads_or(1); // lone_thread 1
@@ -444,6 +453,19 @@ __global__ void retire(int *out, bool) {
         s[t] = sum;
     }
     atomicAdd(out + 100, s[0]);
+}
+
+// An optimiser makes one store of these two.
+__global__ void leave_first(int *out, bool) {
+    __shared__ int s[64];
+    int t = threadIdx.x;
+    if (t >= 40) {
+        out[t] = 0;
+        return;
+    }
+    s[t] = t;
+    __syncthreads();
+    out[t] = s[39 - t];
 }
 
 __global__ void leave_last(int *out, bool) {
@@ -487,9 +509,11 @@ int main(int argc, char **argv) {
         CASE(loader_first, 1, 64),
         CASE(loader_last, 1, 64),
         CASE(return_after, 1, 64),
+        CASE(uneven_stride, 1, 64),
         CASE(lone_thread, 1, 256),
         CASE(older_read, 1, 64),
         CASE(retire, 1, 64),
+        CASE(leave_first, 1, 64),
         CASE(leave_last, 1, 64),
     };
     return run_cases(argc, argv, cases);
