@@ -87,8 +87,10 @@ static void count_unseen(const char *call) {
 
 void tsrt_note_look_at_error(void) {
     uint64_t *waiting = tsrt_on_device() ? &waiting_on_device : &waiting_on_host;
-    if (*waiting)
-        tsrt_process_record()->unseen_errors = unseen -= *waiting;
+    if (!*waiting)
+        return;
+    unseen -= *waiting;
+    tsrt_process_record()->unseen_errors = unseen;
     *waiting = 0;
 }
 
