@@ -28,9 +28,11 @@ static point point_of(uint64_t safepoint) {
     return (point){(const void *)((const char *)place + place->graph), place->block, place};
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define EACH_SUCCESSOR(next, graph, block)                                                         \
     for (const uint32_t *next = successors_of(graph, block);                                       \
          next < successors_of(graph, (block) + 1); next++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const uint32_t *successors_of(const ts_flow_graph *graph, uint32_t block) {
     uint32_t count = graph->block_count;
