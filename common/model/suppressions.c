@@ -200,7 +200,8 @@ void ts_free_suppressions(void *rules) {
 
 void ts_describe_unused_rules(const ts_suppressions *rules, const bool *is_used,
                               char text[TS_HAZARD_TEXT]) {
-    size_t unused = 0, length = *text = 0;
+    size_t unused = 0, length = 0;
+    *text = 0;
     for (size_t index = 0; index < rules->count; index++)
         if (!is_used[index] && unused++ < MOST_UNUSED_NAMED)
             length += sprintf(text + length, "%s line %u (%.200s)",

@@ -5,6 +5,7 @@
 
 #include "emulator/checks/detector.h"
 #include "emulator/checks/footprints.h"
+#include "emulator/checks/record.h"
 #include "emulator/checks/rivals.h"
 #include "emulator/checks/unawaited.h"
 
@@ -21,7 +22,7 @@ static struct {
 static cudaStream_t current_stream;
 
 void tsrt_sign_task(tsrt_task *task) {
-    if (task->call_name || !tsrt_detects_races())
+    if (task->call_name || !(tsrt_detects_races() || tsrt_is_supervised()))
         return;
     task->call_name = tsrt_call_name();
     task->stack = tsrt_host_stack();

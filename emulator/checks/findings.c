@@ -49,7 +49,8 @@ __attribute__((constructor(101))) static void read_environment(void) {
     if (list && !ts_parse_hazard_kinds(list, &tilescope_hazards.ignored_by_environment, complaint))
         tsrt_die("In %s, %s", TS_IGNORE_VARIABLE, complaint);
     // A process may outlive the supervisor, and its copy of the rules.
-    if (path && getenv(TS_RECORDS_VARIABLE) && access(getenv(TS_RECORDS_VARIABLE), F_OK))
+    const char *folder = getenv(TS_RECORDS_VARIABLE);
+    if (folder && access(folder, F_OK))
         path = NULL;
     if (path && *path && !ts_read_suppressions(path, &rules, complaint))
         tsrt_die("%s", complaint);

@@ -227,12 +227,12 @@ static void word_place(void *context) {
         if (frames->count && frame->line)
             snprintf(text, sizeof text, "%s:%u", basename(frame->path), frame->line);
         else if (frames->count)
-            tsrt_function_name(frame->symbol ?: basename(frame->path), text, sizeof text);
+            tsrt_function_name(frame->symbol ?: basename(frame->path ?: ""), text, sizeof text);
         texts = tsrt_require(reallocarray(texts, count + 1, sizeof *texts));
         texts[count] = *text ? strdup(text) : NULL;
         *number = ++count;
     }
-    request->text = texts[*number - 1];
+    request->text = texts[*number - 1]; // NOLINT(*NullDereference): the table began empty.
 }
 
 const char *tsrt_host_place(uint32_t stack) {

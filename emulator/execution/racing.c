@@ -150,7 +150,7 @@ ALWAYS_INLINE uint32_t number_with_callers(const ts_fiber *fiber, tsrt_site site
     } recent[1024];
     __typeof__(&recent[0]) known = &recent[(site.safepoint / 4 + trail->calls[0]) % 1024];
     if (trail->calls[TSRT_TRAIL_DEPTH - 1] ||
-        memcmp(known->calls, trail->calls, sizeof known->calls)) {
+        memcmp(known->calls, trail->calls, sizeof known->calls) != 0) {
         memcpy(known->calls, trail->calls, sizeof known->calls);
         known->number = tsrt_safepoint_number(tsrt_with_callers(fiber, site.safepoint, site.frame));
     }

@@ -13,6 +13,7 @@ typedef struct {
 #define FUZZ_TARGETS(X)                                                                            \
     X(sets)                                                                                        \
     X(shapes)                                                                                      \
+    X(suppressions)                                                                                \
     X(formats)                                                                                     \
     X(arguments)                                                                                   \
     X(expressions)                                                                                 \

@@ -220,6 +220,7 @@ def corpora(folder):
     return {
         "sets": (typed + ["1;3-9:2;*,1"], words("common/model/set.c") + [str(2**63 - 1)]),
         "shapes": (shapes + [f"{shape};0-1,*" for shape in shapes], [str(2**63 - 1), ":", "x"]),
+        "suppressions": (["# A note\r\nraw,war f*\n* src/a.cu:3-9 # Why\n"], ["::", "*", "same"]),
         "formats": (
             [text.partition('"')[2] for text in typed + lines],
             words("common/model/format.c"),
