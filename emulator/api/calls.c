@@ -83,8 +83,10 @@ cudaError_t cudaGetLastError(void) {
 
 cudaError_t tsrt_unsupported(const char *what, const char *where) {
     static const char *previous;
-    if (what != previous)
-        fprintf(stderr, "Tilescope's emulator does not support %s%s.\n", what, where);
+    if (what != previous) {
+        tsrt_say("Tilescope's emulator does not support %s%s.\n", what, where);
+        tsrt_record_host_failure(TS_EVENT_FAILED_CALL, 0);
+    }
     previous = what;
     return cudaErrorNotSupported;
 }

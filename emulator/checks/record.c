@@ -130,7 +130,9 @@ static void describe_place(void *finding) {
 
 static void add_failure(ts_emulated_event event, tsrt_finding *place) {
     tsrt_tell_supervisor(event);
-    if (is_supervised && record->failure_count < TS_MAX_FAILURES) {
+    // Calls that the program may expect to fail must leave room for the rest.
+    uint32_t room = event == TS_EVENT_FAILED_CALL ? TS_MAX_FAILURES / 2 : TS_MAX_FAILURES;
+    if (is_supervised && record->failure_count < room) {
         ts_emulated_failure *failure = &record->failures[record->failure_count];
         failure->event = event;
         memcpy(failure->message, said, sizeof said);

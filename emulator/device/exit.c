@@ -11,7 +11,6 @@ static bool fails_at_exit;
 
 void tsrt_fail_at_exit(void) {
     fails_at_exit = true;
-    tsrt_tell_supervisor(TS_EVENT_FAILED);
 }
 
 static void set_exit_status(int status, void *unused) {

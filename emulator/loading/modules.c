@@ -1,6 +1,7 @@
 #include "emulator/loading/modules.h"
 
 #include "emulator/api/releases.h"
+#include "emulator/checks/record.h"
 #include "emulator/loading/translations.h"
 #include "tilescope/fatbin_format.h"
 
@@ -244,8 +245,10 @@ const ts_translated_variable *tsrt_variable_named(const tsrt_module *module, con
 // A program that does not look at its errors must not seem to have run.
 static cudaError_t load_for_use(tsrt_module *module) {
     cudaError_t error = tsrt_load_module(module);
-    if (error)
+    if (error) {
+        tsrt_tell_supervisor(TS_EVENT_LOST_MODULE);
         tsrt_fail_at_exit();
+    }
     return error;
 }
 

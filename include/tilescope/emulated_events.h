@@ -14,8 +14,8 @@
 typedef enum {
     TS_EVENT_CALL, // It has called CUDA.
     TS_EVENT_BLAS,
-    TS_EVENT_RACES,  // They are looked for.
-    TS_EVENT_FAILED, // Something has made the status 1 in place of 0, or will.
+    TS_EVENT_RACES,       // They are looked for.
+    TS_EVENT_LOST_MODULE, // Its kernels cannot run.
     TS_EVENT_STATUS_REPLACED,
     TS_EVENT_EXIT,
     // The rest are failures.

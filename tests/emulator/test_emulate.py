@@ -138,6 +138,8 @@ def test_a_program_without_ptx(tilescope, tmp_path):
     result = tilescope("emulate", tmp_path / "program", "sum")
     assert (result.returncode, result.stdout) == (1, "cudaErrorNoKernelImageForDevice 0\n")
     assert result.stderr.count("\n") == 1 and "code=compute_90" in result.stderr
+    checked = tilescope("emulate", "--json", "/dev/stdout", tmp_path / "program", "sum")
+    assert checked.returncode == 2 and '"kind": "not-checked"' in checked.stdout
 
 
 def test_a_second_start_translates_nothing(built, tilescope, tmp_path):

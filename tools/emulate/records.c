@@ -67,7 +67,8 @@ static bool read_process(int file, ts_emulated_record *record, ts_emulated_proce
             !ts_is_sound_hazard(&failure->place))
             return false;
         if (failure->event == TS_EVENT_FAILED_CALL ||
-            (failure->event == TS_EVENT_DROPPED_ERROR && !record->unseen_errors))
+            (failure->event == TS_EVENT_DROPPED_ERROR &&
+             (!record->unseen_errors || ts_has_event(process, TS_EVENT_LOST_MODULE))))
             *TS_PUSH(ts_scratch, process->failed_calls) = ts_keep(ts_scratch, failure->message);
         else
             *TS_PUSH(ts_scratch, process->failures) = *failure;
@@ -91,10 +92,10 @@ ts_emulated_processes ts_collect_records(const char *folder) {
         if (!read_process(file, record, &process))
             give_up(&process, "A process has overwritten its findings, or another version of "
                               "Tilescope has built it.");
-        else if (ts_has_event(&process, TS_EVENT_FAILED) && !process.hazards.count &&
-                 !process.failures.count)
-            give_up(&process, "The emulator could not run all that the program asked for, and has "
-                              "said why on standard error.");
+        else if (ts_has_event(&process, TS_EVENT_LOST_MODULE))
+            give_up(
+                &process,
+                "The emulator could not load some kernels, and has said why on standard error.");
         *TS_PUSH(ts_scratch, processes) = process;
         if (file >= 0)
             close(file);

@@ -5,7 +5,9 @@
 #include "emulator/api/pointers.h"
 #include "emulator/api/streams.h"
 #include "emulator/checks/protection.h"
+#include "emulator/checks/record.h"
 #include "emulator/checks/rivals.h"
+#include "emulator/checks/stacks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,14 +36,15 @@ tsrt_blas_status tsrt_check_blas_handle(const tsrt_blas_handle *handle) {
 static bool fault(const tsrt_job *job, const tsrt_matrix *matrix, const uint8_t *start, size_t size,
                   bool writes) {
     const tsrt_region *region = tsrt_region_at(start);
-    fprintf(stderr, "%s would %s %zu bytes of %s at %p, ", job->call, writes ? "write" : "read",
-            size, matrix->name, (const void *)start);
+    tsrt_say("%s would %s %zu bytes of %s at %p, ", job->call, writes ? "write" : "read", size,
+             matrix->name, (const void *)start);
     if (region)
-        fprintf(stderr, "but its allocation ends after %zu.\n",
-                (size_t)(region->start + region->size - start));
+        tsrt_say("but its allocation ends after %zu.\n",
+                 (size_t)(region->start + region->size - start));
     else
-        fputs("which is not memory that the device can reach.\n", stderr);
+        tsrt_say("which is not memory that the device can reach.\n");
     tsrt_sticky_error = cudaErrorIllegalAddress;
+    tsrt_record_host_failure(TS_EVENT_FAULT, tsrt_host_stack());
     tsrt_fail_at_exit();
     return false;
 }
