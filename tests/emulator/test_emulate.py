@@ -137,7 +137,7 @@ def test_a_program_without_ptx(tilescope, tmp_path):
     subprocess.run(command, check=True)
     result = tilescope("emulate", tmp_path / "program", "sum")
     assert (result.returncode, result.stdout) == (1, "cudaErrorNoKernelImageForDevice 0\n")
-    assert result.stderr.count("\n") == 1 and "code=compute_90" in result.stderr
+    assert result.stderr.count("code=compute_90") == 1
     checked = tilescope("emulate", "--json", "/dev/stdout", tmp_path / "program", "sum")
     assert checked.returncode == 2 and '"kind": "not-checked"' in checked.stdout
 

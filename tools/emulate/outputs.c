@@ -95,7 +95,7 @@ static void print_summary(const ts_emulation *run, const ts_emulated_process *al
     const ts_emulate_options *options = run->options;
     bool has_file = options->json.count || options->sarif.count || options->html.count;
     if (!has_file && !run->rules->count && !all->tally.has_choice && !all->hazards.count &&
-        !run->is_found && all->events)
+        !run->is_found && !run->is_incomplete && all->events)
         return;
     TS_EACH (note, triage->notes)
         fprintf(stderr, "tilescope: %s\n", *note);
