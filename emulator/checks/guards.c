@@ -2,11 +2,11 @@
 // the host faults does host_races.c look at a page, and open it if it need not be closed.
 #include "emulator/checks/guards.h"
 
+#include "emulator/checks/record.h"
 #include "emulator/checks/unawaited.h"
 #include "emulator/device/handlers.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/queue.h>
@@ -188,14 +188,10 @@ void tsrt_open_awaited(void) {
 }
 
 static void close_touched(guard *own) {
-    static bool has_warned;
     if (!own->is_closed && closed_count == MOST_CLOSED) {
-        if (!has_warned)
-            fprintf(stderr,
-                    "tilescope: Over %d allocations are in use at once, so the host's accesses to "
-                    "the rest are not checked.\n",
-                    MOST_CLOSED);
-        has_warned = true;
+        TSRT_SAY_UNCHECKED("Over %d allocations are in use at once, so the host's accesses to the "
+                           "rest are not checked.",
+                           MOST_CLOSED);
         return;
     }
     if (!own->is_closed) {

@@ -1,6 +1,7 @@
 #include "emulator/checks/host_races.h"
 
 #include "emulator/api/calls.h"
+#include "emulator/checks/record.h"
 #include "emulator/checks/steps.h"
 #include "emulator/checks/unawaited.h"
 
@@ -155,7 +156,11 @@ static bool has_time_for_step(void) {
     enum { FREE_STEPS = 100000, COST_IN_DEBUGGER = 10, STEPS_FOR_EACH_PAGE = 8 };
     static uint64_t cost, count;
     cost += tilescope_emulator.is_debugged ? COST_IN_DEBUGGER : 1;
-    return cost <= FREE_STEPS || ++count % STEPS_FOR_EACH_PAGE;
+    if (cost <= FREE_STEPS || ++count % STEPS_FOR_EACH_PAGE)
+        return true;
+    TSRT_SAY_UNCHECKED("The host works too much on pages that the device is using, so some of its "
+                       "accesses are not checked. Align their parts to 4 KB, or ignore host-race.");
+    return false;
 }
 
 // Only free and realloc read the words before a block of malloc's.
@@ -206,11 +211,14 @@ bool tsrt_judge_host_fault(uint64_t address, ucontext_t *interrupted) {
     bool goes_on = is_guarded || known_openings != tsrt_guard_openings;
     if (!is_guarded)
         known_openings = tsrt_guard_openings;
-    if (is_guarded && how == NOT_LOCKED)
+    if (is_guarded && how == NOT_LOCKED) {
+        TSRT_SAY_UNCHECKED(
+            "Another thread's CUDA call took so long that an access of the host is not checked.");
         tsrt_allow_host(tsrt_pages_around((uintptr_t)area->region.start, area->region.size),
                         ACCESS);
-    else if (is_guarded)
+    } else if (is_guarded) {
         judge_instruction(&it, area, address);
+    }
     unlock_api(how, &it);
     return goes_on;
 }

@@ -7,6 +7,7 @@
 // host has waited for it, or no record names it.
 #include "emulator/checks/operations.h"
 
+#include "emulator/checks/record.h"
 #include "emulator/checks/shadow.h"
 
 #include <stdlib.h>
@@ -73,8 +74,12 @@ static uint32_t choose_chain(const tsrt_past *before) {
         if (chain_ends[chain] < chain_ends[oldest])
             oldest = chain;
     }
-    if (chosen == MOST_CHAINS)
+    if (chosen == MOST_CHAINS) {
+        TSRT_SAY_UNCHECKED(
+            "Over %d operations are in no order, so races of the oldest are not checked.",
+            MOST_CHAINS);
         return oldest;
+    }
     everything.count += chosen == everything.count;
     return chosen;
 }

@@ -12,6 +12,15 @@ void tsrt_tell_supervisor(ts_emulated_event event);
 void tsrt_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Only keeps it.
 void tsrt_say_to_supervisor(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// A check has had to leave something out. Each use says so once, and the run counts as incomplete.
+#define TSRT_SAY_UNCHECKED(format, ...)                                                            \
+    do {                                                                                           \
+        static bool is_said_;                                                                      \
+        if (!__atomic_exchange_n(&is_said_, true, __ATOMIC_RELAXED)) {                             \
+            tsrt_say("tilescope: " format "\n", ##__VA_ARGS__);                                    \
+            tsrt_record_failure(TS_EVENT_GAVE_UP, NULL, 0, 0);                                     \
+        }                                                                                          \
+    } while (0)
 // What has been said describes it. The thread stands at that safepoint and frame, or is NULL.
 void tsrt_record_failure(ts_emulated_event event, const ts_fiber *thread, uint64_t safepoint,
                          uint64_t frame);

@@ -54,8 +54,23 @@ def test_the_hosts_float_modes_and_the_devices_are_apart(program):
 
 @pytest.mark.parametrize(
     "case",
-    "managed variable download staging input one_byte memcpy fwrite read printf registered free "
-    "sum event callback".split(),
+    [
+        "managed",
+        "variable",
+        "download",
+        "staging",
+        "input",
+        "one_byte",
+        "memcpy",
+        "fwrite",
+        "read",
+        "printf",
+        "registered",
+        "free",
+        "sum",
+        "event",
+        "callback",
+    ],
 )
 def test_a_race_is_found_at_its_line_and_not_when_mended(program, case):
     racy, mended = run(program, case, **RACES), run(program, case, "mended", **RACES)

@@ -71,6 +71,10 @@ def test_memory_does_not_grow_with_launches_or_streams():
     assert many - few < 1024
 
 
+def test_more_unordered_operations_than_are_remembered_is_said_once():
+    assert result_of("unordered", "300").stderr.count("races of the oldest are not checked") == 1
+
+
 def test_a_debugger_stops_at_the_second_operation():
     with Debugger(program(), executable="gdb") as debugger:
         debugger("tile races on")

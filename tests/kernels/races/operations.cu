@@ -474,5 +474,9 @@ int main(int, char **argv) {
     streams_and_events(), copies(), allocations(), graphs(), signals();
     if (!strcmp(argv[1], "many"))
         launch_many(atoi(argv[2]));
+    for (int left = strcmp(argv[1], "unordered") ? 0 : atoi(argv[2]); left--;) {
+        cudaStreamCreate(&a);
+        count<<<1, 1, 0, a>>>(z, x);
+    }
     puts(cudaGetErrorName(cudaDeviceSynchronize() ?: cudaGetLastError()));
 }
