@@ -19,7 +19,7 @@ import gdb
 from tilescope.folders import FOLDER
 
 # As include/tilescope/translation_key.h and fatbin_format.h have them.
-_RECORD, _FATBIN, _FATBIN_MAGIC = struct.Struct("<16xQ"), struct.Struct("<I2xHQ"), 0xBA55ED50
+_RECORD, _FATBIN, _FATBIN_MAGIC = struct.Struct("<16xQQ"), struct.Struct("<I2xHQ"), 0xBA55ED50
 # More would keep the prompt waiting.
 _MOST_BYTES_TO_TRANSLATE = 1 << 20
 _FIRST_ADDRESS, _SPACING = 0x7E00_0000_0000, 1 << 32
@@ -44,9 +44,10 @@ def _section(name: str) -> bytes:
 def _stored(section: bytes) -> Iterator[bytes]:
     at = 0
     while at + _RECORD.size <= len(section):
-        [size] = _RECORD.unpack_from(section, at)
+        size, has_twin = _RECORD.unpack_from(section, at)
         at += _RECORD.size
-        yield section[at : at + size]
+        if not has_twin:
+            yield section[at : at + size]
         at += size + -size % 8
 
 
