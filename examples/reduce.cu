@@ -1,4 +1,4 @@
-// Sums an array, one partial sum for each tile. It has a bug, which docs/walkthrough.md finds.
+// Sums an array, one partial sum for each tile. It has a bug, which docs/start/wrong-sum.md finds.
 #include <cstdio>
 
 const int TILES = 40, THREADS = 256, COUNT = TILES * THREADS;

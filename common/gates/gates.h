@@ -1,4 +1,4 @@
-// Adds gates to a module's PTX. docs/gates.md describes the design.
+// Adds gates to a module's PTX. docs/internals/gates.md describes the design.
 #pragma once
 
 #include "gates/control.h"

@@ -1,5 +1,5 @@
 // What the emulator's runtime, inside the program, shares with Tilescope, inside the debugger.
-// docs/emulator-design.md explains it. To the debugger, each pointer here is only an address.
+// docs/internals/emulator.md explains it. To the debugger, each pointer here is only an address.
 #pragma once
 
 #include "tilescope/coord.h"

@@ -1,5 +1,5 @@
 // What code that was translated from PTX shares with the emulator's runtime. `tilescope translate`
-// makes a shared library of each module, and docs/emulator-design.md explains its code.
+// makes a shared library of each module, and docs/internals/emulator.md explains its code.
 //
 // Every PTX register is a slot in its function's frame, which rbp points to. So no value is in a
 // register of the CPU across a call or a safepoint, except in these four, which never change:

@@ -5,7 +5,7 @@
 
 // For NULL, of `tile` itself.
 const char *ts_help_text(const ts_command *command);
-// docs/commands.md. The list ends with NULL.
+// docs/reference/commands.md. The list ends with NULL.
 const char *ts_reference_text(const ts_command *const *commands);
 
 typedef struct {

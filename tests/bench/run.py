@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Tilescope beside its baselines, in one run. docs/benchmarks.md gives the method."""
+"""Times Tilescope beside its baselines, in one run, as docs/reference/benchmarks.md tells."""
 
 import argparse
 import contextlib

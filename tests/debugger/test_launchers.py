@@ -12,7 +12,9 @@ NESTED = {"RANK": "5", "OMPI_COMM_WORLD_RANK": "1", "PMI_RANK": "1", "SLURM_PROC
 
 
 def run_wrapper(tmp_path, variables):
-    recipe = re.search(r"#!/bin/sh\n# with-dumps[^`]*", (ROOT / "docs/clusters.md").read_text())
+    recipe = re.search(
+        r"#!/bin/sh\n# with-dumps[^`]*", (ROOT / "docs/guides/many-ranks.md").read_text()
+    )
     program = ["printenv", "CUDA_COREDUMP_FILE", "CUDA_COREDUMP_PIPE"]
     return subprocess.run(
         ["sh", "-c", recipe[0], "with-dumps", *program],

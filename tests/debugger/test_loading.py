@@ -109,7 +109,9 @@ def test_help_has_examples():
 
 def test_the_reference_is_current():
     written = subprocess.check_output([BUILD / "tilescope", "reference"], text=True)
-    assert (ROOT / "docs/commands.md").read_text() == written, "run: build/tilescope reference"
+    assert (ROOT / "docs/reference/commands.md").read_text() == written, (
+        "run: build/tilescope reference"
+    )
 
 
 def test_tab_completes(tmp_path):

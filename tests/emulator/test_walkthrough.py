@@ -13,7 +13,7 @@ def without_addresses(text):
     return re.sub(r"0x[0-9a-f]+( in )?|\.\.\.", "", text)
 
 
-@pytest.mark.parametrize("page", ["docs/walkthrough.md", "README.md"])
+@pytest.mark.parametrize("page", ["docs/start/wrong-sum.md", "README.md"])
 def test_each_line_of_a_session_is_printed(page):
     steps = re.findall(r"(?ms)^\(gdb\) (.*?)\n(.*?)(?=^\(gdb\)|^```)", (ROOT / page).read_text())
     assert len(steps) > 3

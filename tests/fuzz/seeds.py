@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import dump_files  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
-REFERENCE = ROOT / "docs/commands.md"
+REFERENCE = ROOT / "docs/reference/commands.md"
 DUMPS = ["deep_inline", "deep_inline_lineinfo", "named_barrier", "pipeline2", "two_spins_lineinfo"]
 SMALL_DUMPS = ["deep_inline", "misaligned", "pipeline2", "pipeline5", "two_spins_lineinfo"]
 KERNELS = [ROOT / "examples/ring_sum.cu", *sorted(ROOT.glob("tests/kernels/cc/*.cu"))]

@@ -7,7 +7,7 @@ import pexpect
 import pytest
 from install.ways import need, run
 
-# As docs/install.md says to.
+# As docs/start/install.md says to.
 SET_UP = {
     "bash --norc": 'source "$PREFIX/share/bash-completion/completions/tilescope"',
     "zsh -f": "fpath=($PREFIX/share/zsh/site-functions $fpath); autoload compinit; compinit -Du",

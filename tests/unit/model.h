@@ -1,5 +1,5 @@
-// A model of the GPU driver and of cuda-gdb, with the behaviour that docs/driver.md records. It
-// runs one kernel, written in the machine's real encodings, one warp at a time.
+// A model of the GPU driver and of cuda-gdb, with the behaviour that docs/internals/driver.md
+// records. It runs one kernel, written in the machine's real encodings, one warp at a time.
 #pragma once
 
 #include "targets/cuda/driver/api.h"

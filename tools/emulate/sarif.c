@@ -272,7 +272,7 @@ static void add_tool(ts_json *json) {
         ts_json_string(json, "id", RULES[index].id);
         add_text(json, "shortDescription", RULES[index].meaning);
         add_text(json, "fullDescription", RULES[index].meaning);
-        add_text(json, "help", "Tilescope's manual explains this kind in docs/races.md.");
+        add_text(json, "help", "Tilescope's manual explains this kind in docs/guides/races.md.");
         ts_json_close(json, '}');
     }
     ts_json_close(json, ']');

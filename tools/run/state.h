@@ -1,4 +1,5 @@
-// What `tilescope run` knows of one run. docs/architecture.md says how its parts work together.
+// What `tilescope run` knows of one run. docs/internals/architecture.md says how its parts work
+// together.
 #pragma once
 
 #include "base/map.h"
