@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times commands on the emulator in each debugger. docs/reference/benchmarks.md gives the method."""
+"""Times commands on the emulator in each debugger, as docs/reference/benchmarks.md tells."""
 
 import statistics
 import sys
