@@ -28,7 +28,7 @@ def batch(program, *commands):
 class Lldb(Debugger):
     """One LLDB process, in which each command returns when the program has stopped."""
 
-    def __init__(self, *arguments, executable=LLDB, timeout=25):
+    def __init__(self, *arguments, executable=LLDB, timeout=25, environment=()):
         self.timeout = timeout
         options = ["--no-lldbinit", "--no-use-colors", "-O", init_line()]
         self.process = subprocess.Popen(
@@ -37,6 +37,7 @@ class Lldb(Debugger):
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
+            env={**os.environ, **dict(environment)},
         )
         self("""command regex echo 's/<(.+)>.*/script print("<" "%1>")/'""")  # As GDB has it.
         self("settings set auto-confirm true")

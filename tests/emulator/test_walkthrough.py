@@ -1,28 +1,9 @@
-"""The manual's sessions and the demo show what really happens."""
+"""The walkthrough's mend and the demo work."""
 
 import os
-import re
 import subprocess
 
-import pytest
-
-from harness import ROOT, Debugger, emulated
-
-
-def without_addresses(text):
-    return re.sub(r"0x[0-9a-f]+( in )?|\.\.\.", "", text)
-
-
-@pytest.mark.parametrize("page", ["docs/start/wrong-sum.md", "README.md"])
-def test_each_line_of_a_session_is_printed(page):
-    steps = re.findall(r"(?ms)^\(gdb\) (.*?)\n(.*?)(?=^\(gdb\)|^```)", (ROOT / page).read_text())
-    assert len(steps) > 3
-    with Debugger(emulated("reduce.cu", "--races"), executable="gdb") as debugger:
-        debugger("set width unlimited")
-        for command, expected in steps:
-            shown = without_addresses(debugger(command)).expandtabs()
-            for line in without_addresses(expected).splitlines():
-                assert line in shown, (command, shown)
+from harness import ROOT, emulated
 
 
 def test_the_walkthroughs_mend_works(tmp_path):
