@@ -57,6 +57,27 @@ HOLDS(cuda_warp_resources, CUDBGWarpResources);
 MEMBER(cuda_warp_resources, shared_bytes, CUDBGWarpResources, sharedMemSize);
 MEMBER(cuda_warp_resources, registers, CUDBGWarpResources, numRegisters);
 
+HOLDS(cuda_reading_sizes, CUDBGDeviceInfoSizes);
+MEMBER(cuda_reading_sizes, device.header, CUDBGDeviceInfoSizes, deviceInfoSize);
+MEMBER(cuda_reading_sizes, sm.header, CUDBGDeviceInfoSizes, smInfoSize);
+MEMBER(cuda_reading_sizes, warp.header, CUDBGDeviceInfoSizes, warpInfoSize);
+MEMBER(cuda_reading_sizes, lane.attributes, CUDBGDeviceInfoSizes, laneInfoAttributeSizes);
+MEMBER(cuda_device_header, flags, CUDBGDeviceInfo, deviceAttributeFlags);
+MEMBER(cuda_sm_header, valid, CUDBGSMInfo, warpValidMask);
+MEMBER(cuda_sm_header, flags, CUDBGSMInfo, smAttributeFlags);
+MEMBER(cuda_warp_header, grid_id, CUDBGWarpInfo, gridId);
+MEMBER(cuda_warp_header, block, CUDBGWarpInfo, blockIdx);
+MEMBER(cuda_warp_header, first_thread, CUDBGWarpInfo, baseThreadIdx);
+MEMBER(cuda_warp_header, valid, CUDBGWarpInfo, validLanes);
+MEMBER(cuda_warp_header, active, CUDBGWarpInfo, activeLanes);
+MEMBER(cuda_warp_header, flags, CUDBGWarpInfo, warpAttributeFlags);
+SAME(0, offsetof(CUDBGLaneInfo, virtualPC));
+SAME(CUDA_CHANGED_PARTS, CUDBG_DEVICE_ATTRIBUTE_SM_UPDATE_MASK);
+SAME(CUDA_CHANGED_PARTS, CUDBG_SM_ATTRIBUTE_WARP_UPDATE_MASK);
+SAME(CUDA_CHANGED_PARTS, CUDBG_WARP_ATTRIBUTE_LANE_UPDATE_MASK);
+SAME(CUDA_ACTIVE_SMS, CUDBG_DEVICE_ATTRIBUTE_SM_ACTIVE_MASK);
+SAME(CUDA_LANES_HAVE_FLAGS, CUDBG_WARP_ATTRIBUTE_LANE_ATTRIBUTES);
+
 HOLDS(char[CUDA_EVENT_ROOM], CUDBGEvent);
 MEMBER(cuda_event, kind, CUDBGEvent, kind);
 MEMBER(cuda_event, broken_devices, CUDBGEvent, cases.allDevicesSuspended.brokenDevicesMask);
@@ -97,6 +118,7 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
 #define THEIR_read_predicates readPredicates
 #define THEIR_read_uniform_registers readUniformRegisterRange
 #define THEIR_read_uniform_predicates readUniformPredicates
+#define THEIR_reading_sizes getDeviceInfoSizes
 #define THEIR_read_device getDeviceInfo
 #define THEIR_step_warp singleStepWarp
 #define THEIR_return_addresses readAllVirtualReturnAddresses
@@ -119,6 +141,7 @@ MEMBER(cuda_event, faulted_devices, CUDBGEvent, cases.allDevicesSuspended.faulte
 #define cuda_grid_info CUDBGGridInfo
 #define cuda_warp_state CUDBGWarpState
 #define cuda_warp_resources CUDBGWarpResources
+#define cuda_reading_sizes CUDBGDeviceInfoSizes
 #define cuda_event CUDBGEvent
 
 #define ENTRY(position, name, ...)                                                                 \

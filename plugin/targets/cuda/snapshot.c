@@ -1,6 +1,7 @@
 #include "targets/cuda/snapshot.h"
 
 #include "targets/cuda/driver/linkage.h"
+#include "targets/cuda/driver/readings.h"
 #include "tilescope/session.h"
 
 #include <stdlib.h>
@@ -140,9 +141,10 @@ ts_error cuda_read_sm(ts_arena *arena, uint32_t device, uint32_t sm, ts_tiles *t
     TS_EACH_BIT (warp, warps) {
         ts_slot at = {device, sm, warp, 0};
         cuda_warp_state state;
-        CUDA_TRY(is_dump ? piece_warp_together(at, &state)
-                         : cuda.warp_state(CUDA_WARP_OF(at), &state),
-                 "read a warp");
+        if (is_dump)
+            CUDA_TRY(piece_warp_together(at, &state), "read a warp");
+        else if (!cuda_recall_warp(CUDA_WARP_OF(at), &state))
+            CUDA_TRY(cuda.warp_state(CUDA_WARP_OF(at), &state), "read a warp");
         if (state.valid)
             TS_TRY(add_warp(arena, at, &state, tiles));
     }

@@ -156,9 +156,11 @@ void cuda_use_break_filter(const ts_break_filter *break_filter) {
     control->has_gated_code = cuda_build_numbered(1);
     if (control->has_agent && !ts_gates->requests(&requests))
         cuda_instruct_agent(&requests);
-    if ((!break_filter && !control->has_gated_code) || ts_host->state(&state))
+    if (ts_host->state(&state) || !state.has_program || !state.has_devices || state.is_dump ||
+        cuda_link())
         return;
-    if (!state.has_program || !state.has_devices || state.is_dump || cuda_link())
+    cuda_follow_readings();
+    if (!break_filter && !control->has_gated_code)
         return;
     note_program(&state);
     cuda_install_wrappers(cuda_this_control(), state.is_running);

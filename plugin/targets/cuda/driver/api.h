@@ -59,6 +59,35 @@ typedef struct {
     char growth[64];
 } cuda_warp_resources;
 
+// An answer of read_device has these headers, and a PC for each lane.
+typedef struct {
+    uint32_t extent, flags;
+} cuda_device_header;
+
+typedef struct {
+    uint64_t valid, broken;
+    uint32_t flags;
+} cuda_sm_header;
+
+typedef struct {
+    uint64_t grid_id;
+    ts_dim3 block, first_thread;
+    uint32_t valid, active, flags;
+} cuda_warp_header;
+
+// Bits of those flags.
+enum { CUDA_CHANGED_PARTS = 0, CUDA_ACTIVE_SMS = 1, CUDA_LANES_HAVE_FLAGS = 1 };
+
+typedef struct {
+    uint32_t header, attributes[32];
+} cuda_part_sizes;
+
+typedef struct {
+    uint32_t whole;
+    cuda_part_sizes device, sm, warp, lane;
+    char growth[256];
+} cuda_reading_sizes;
+
 // The start of an event, as CUDA_EVENT_SUSPENDED fills it.
 typedef struct {
     uint32_t kind;
@@ -101,6 +130,7 @@ typedef struct {
     X(106, read_predicates, CUDA_LANE, CUDA_WORDS)                                                 \
     X(115, read_uniform_registers, CUDA_WARP, uint32_t first, CUDA_WORDS)                          \
     X(118, read_uniform_predicates, CUDA_WARP, CUDA_WORDS)                                         \
+    X(129, reading_sizes, uint32_t device, cuda_reading_sizes *sizes)                              \
     X(130, read_device, uint32_t device, uint32_t extent, void *into, uint32_t room,               \
       uint32_t *size)                                                                              \
     X(132, step_warp, CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped)                \

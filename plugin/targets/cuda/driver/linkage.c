@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "targets/cuda/driver/log.h"
+#include "targets/cuda/driver/readings.h"
 
 #include <link.h>
 #include <string.h>
@@ -115,6 +116,7 @@ ts_error cuda_link(void) {
                     : NULL;
     CUDA_WHOLE_API(CUDA_BIND)
     cuda = cuda_log_driver(&cuda);
+    cuda = cuda_keep_readings(&cuda);
     return NULL;
 }
 
@@ -129,4 +131,10 @@ void cuda_wrap(const cuda_api *wrappers) {
         debugger.wrapped[position] = (entry)logged.name;
     CUDA_WHOLE_API(CUDA_REPLACE)
     debugger.instance->table = debugger.wrapped;
+}
+
+void cuda_follow_readings(void) {
+    cuda_api watched = cuda_watched_calls();
+    if (!debugger.is_absent && debugger.instance->table != debugger.wrapped)
+        cuda_wrap(&watched);
 }

@@ -94,6 +94,8 @@ static uint32_t leader(const cuda_warp_state *state) {
       (" grid=%lu tile=%u,%u,%u thread=%u,%u,%u valid=%#x active=%#x pc=%#lx", state->grid_id,     \
        XYZ(state->block), XYZ(state->lanes[leader(state)].thread), state->valid, state->active,    \
        state->lanes[leader(state)].pc))                                                            \
+    X(reading_sizes, (uint32_t device, cuda_reading_sizes *sizes), (device, sizes),                \
+      (" %u", device), (" %u", sizes->whole))                                                      \
     X(read_device, (uint32_t device, uint32_t extent, void *into, uint32_t room, uint32_t *size),  \
       (device, extent, into, room, size), (" %u %u", device, extent), (" %u", *size))              \
     X(insert_breakpoint, (uint32_t device, uint64_t address, uint64_t *handle),                    \

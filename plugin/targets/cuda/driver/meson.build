@@ -1,4 +1,5 @@
 sources += files(
   'linkage.c',
   'log.c',
+  'readings.c',
 )
