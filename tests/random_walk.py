@@ -1,4 +1,4 @@
-"""Seeded random commands on ring_sum.cu, with Ctrl-C at random moments."""
+"""Seeded random commands on ring_sum.cu or walked.cu, with Ctrl-C at random moments."""
 
 import json
 import os
@@ -19,22 +19,22 @@ def step_count(default):
 
 
 class Walk:
-    def __init__(self, debugger, tiles, threads):
-        self.debugger, self.tiles, self.threads = debugger, tiles, threads
+    def __init__(self, debugger, tiles, threads, source="ring_sum.cu"):
+        self.debugger, self.tiles, self.threads, self.source = debugger, tiles, threads, source
         self.random = random.Random(SEED)
         self.settings = debugger.borrowed_settings()
         self.was_interrupted = False
 
     def command(self):
         pick = self.random.choice
-        tile, place = self.random.randrange(self.tiles), at("ring_sum.cu", pick(MARKS))
+        tile, place = self.random.randrange(self.tiles), at(self.source, pick(MARKS))
         return pick(
             [
                 f"tile focus {tile} --thread {self.random.randrange(self.threads)}",
                 f"tile focus {pick(['next', 'prev', 'back', str(tile)])}",
                 f"tile watch --tile {pick([tile, 'all'])} gid, sum, s[t]",
                 f"tile {pick(VIEWS)}",
-                f"tile run-to --tile {tile} --timeout 0.2 {at('ring_sum.cu', pick(MARKS[2:]))}",
+                f"tile run-to --tile {tile} --timeout 0.2 {at(self.source, pick(MARKS[2:]))}",
                 f"tile {pick(['next', 'step', 'barrier'])} --timeout 0.2",
                 f"tile {pick(['next', 'step', 'barrier'])} --tile {tile} --timeout 0.2",
                 pick(["next", "step", "bt", "p gid"]),

@@ -1,27 +1,84 @@
 """Random commands on a running program: frozen threads stay, and the program's result is right."""
 
+import os
+import random
 import re
+import time
+from collections import Counter
 
-from random_walk import Walk, step_count
+from random_walk import MARKS, SEED, Walk, step_count
 
 from harness import at
 
-TILES, THREADS = 5, 96
+SOURCE, LAUNCHES, TILES, THREADS = "walked.cu", 3, 5, 96
+SECONDS = float(os.environ.get("TILESCOPE_STEPS_SECONDS", "inf"))
+EVENTS = {
+    "breakpoint stops": r"Tile breakpoint \d+ matched",
+    "write stops": r"is about to write",
+    "NaN stops": r"has (made|used) a NaN",
+    "traced lines": r": gid=\d+",
+    "interrupts": r"SIGINT|SIGSTOP|Quit|[Ii]nterrupted",
+}
+
+
+def gated_command(chance):
+    """It can be given before `run` too. Few threads pass a trace, so that a GPU keeps up."""
+    pick = chance.choice
+    tile, thread = chance.randrange(TILES), chance.randrange(THREADS)
+    gid, place = tile * THREADS + thread, at(SOURCE, pick([m for m in MARKS if m != "HELPER"]))
+    launch = pick(["", f"--launch {chance.randrange(LAUNCHES)}", "--launch 1-2"])
+    condition = pick([f"t == {thread}", f"gid % 40 == 1 && launch != {chance.randrange(LAUNCHES)}"])
+    message = '"gid=%d", gid'
+    return pick(
+        [
+            f'tile break {place} {launch} --tile {tile} --where "{condition}"',
+            f'tile break {place} {launch} --where "gid == {gid}"',
+            f"tile trace {launch} --tile {tile} --thread {thread % 32}-95:32 {place} {message}",
+            f'tile trace {launch} --tile {tile} --where "{condition}" {place} {message}',
+            f"tile catch write {launch} totals[{gid}]",
+            f'tile catch write {launch} --tile {tile} --where "$value > {tile * 300}" totals',
+            f"tile catch nan {launch} {pick(['', f'--tile {tile}'])}",
+        ]
+    )
 
 
 class RunningWalk(Walk):
     def __init__(self, debugger):
-        super().__init__(debugger, TILES, THREADS)
+        super().__init__(debugger, TILES, THREADS, SOURCE)
+        # Where runs end depends on timing, so they draw from a sequence of their own.
+        self.before_run = random.Random(SEED)
         self.frozen = {}
         self.is_running = False
         self.results = self.comparisons = 0
+        self.events = Counter()
 
     def start(self):
+        """A GPU tests in its gates only the conditions that were set before the code loaded."""
         self.debugger.delete_breakpoints()
-        self.debugger.break_at(at("ring_sum.cu", "START"))
-        self.debugger.run(f"{TILES} {THREADS}")
-        self.debugger.delete_breakpoints()
+        for _ in range(3):
+            shown = self.debugger(gated_command(self.before_run))
+            assert re.search(r"(?i)(breakpoint|trace|catch) \d+", shown), shown
+        self.debugger(f"tbreak {at(SOURCE, 'START')}")
+        self.check_events(self.debugger.run())
         self.is_running = True
+
+    def command(self):
+        """The extra thaws and continues keep the program moving, so that the gates are met."""
+        weights = {
+            super().command(): 12,
+            gated_command(self.random): 3,
+            f"tile catch write s[{self.random.randrange(THREADS)}]": 0.5,
+            "continue": 4,
+            "tile thaw all": 0.5,
+        }
+        return self.random.choices(list(weights), weights.values())[0]
+
+    def check_events(self, shown):
+        self.events.update({name: len(re.findall(text, shown)) for name, text in EVENTS.items()})
+        for tile, thread, gid in re.findall(r"tile (\d+),? thread (\d+): gid=(\d+)\n", shown):
+            assert int(gid) == int(tile) * THREADS + int(thread), shown
+        assert set(re.findall(r"Thread (\d+) has made a NaN", shown)) <= {"33"}, shown
+        assert "SIGTRAP" not in shown
 
     def frozen_now(self):
         command = "tile watch --json --tile all --thread frozen $pc, t, gid, sum"
@@ -39,6 +96,7 @@ class RunningWalk(Walk):
             self.start()
         command = self.command()
         shown = self.debugger.delete_breakpoints() if command == "delete" else self.perform(command)
+        self.check_events(shown)
         if "RESULT" not in shown and not self.ask(
             "tile list --json", unless="No kernel is running"
         ):
@@ -65,17 +123,21 @@ class RunningWalk(Walk):
 def test_random_commands_keep_every_promise(host, load):
     # A step costs several times as much on a GPU.
     steps = step_count(60 if host == "gpu" else 150)
-    debugger = load("ring_sum.cu")
+    debugger = load(SOURCE)
+    if host == "gpu":
+        debugger("tile set gates on")
     walk = RunningWalk(debugger)
-    sizes = []
-    for _ in range(steps):
+    sizes, deadline = [], time.monotonic() + SECONDS
+    while len(sizes) < steps and time.monotonic() < deadline:
         walk.step()
         sizes.append(walk.resident_kilobytes())
     if walk.is_running:
         debugger.delete_breakpoints()
         debugger("tile thaw all")
         assert "bad=0" in debugger.resume()
-    print(f"{walk.results} runs; memory at each fifth: {sizes[steps // 5 - 1 :: steps // 5]} KB")
+    steps = len(sizes)
+    print(f"{steps} commands in {walk.results} runs: {dict(walk.events)}")
+    print(f"Memory at each fifth: {sizes[steps // 5 - 1 :: steps // 5]} KB")
     print(f"Frozen threads were compared after {walk.comparisons} commands.")
     assert walk.comparisons, "no frozen thread was ever checked"
     # Each run of the program makes the debugger itself read its libraries again.
