@@ -234,11 +234,25 @@ def evaluate(scope: Scope, expression: str, path: AccessPath) -> lldb.SBValue:
     return value
 
 
+def _address_in_file(expression: str) -> lldb.SBValue | None:
+    """Of a part of a global. Once a run has ended, LLDB's compiler refuses all expressions."""
+    path = re.fullmatch(r"&\(((?:\w+::)*\w+)((?:\[\d+\]|\.\w+)*)\)", expression)
+    root = path and session.target().FindFirstGlobalVariable(path[1])
+    if not path or not root:
+        return None
+    part = _follow(root.GetNonSyntheticValue(), path[2])
+    address = part.GetAddress().GetFileAddress()
+    is_in_file = address != lldb.LLDB_INVALID_ADDRESS
+    return _constant(part.GetType().GetPointerType(), address) if is_in_file else None
+
+
 def evaluate_anywhere(expression: str) -> lldb.SBValue:
-    """In the selected frame, or before `run` among the globals."""
+    """In the selected frame, or with no process among the globals."""
     is_alive = session.process().is_alive
     scope = session.thread().GetSelectedFrame() if is_alive else session.target()
     value = _with_compiler(scope, expression)
+    if value.GetError().Fail() and not is_alive:
+        value = _address_in_file(expression) or value
     if value.GetError().Fail():
         raise _error_for(value.GetError().GetCString() or "It has no value.")
     return value
