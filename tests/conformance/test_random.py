@@ -78,7 +78,7 @@ class RunningWalk(Walk):
         for tile, thread, gid in re.findall(r"tile (\d+),? thread (\d+): gid=(\d+)\n", shown):
             assert int(gid) == int(tile) * THREADS + int(thread), shown
         assert set(re.findall(r"Thread (\d+) has made a NaN", shown)) <= {"33"}, shown
-        assert "SIGTRAP" not in shown
+        assert not re.search("SIGTRAP|Traceback|Python Exception", shown), shown
 
     def frozen_now(self):
         command = "tile watch --json --tile all --thread frozen $pc, t, gid, sum"

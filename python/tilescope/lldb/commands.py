@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+import traceback
 from typing import Iterator
 
 import lldb
@@ -105,8 +106,14 @@ class StopHook:
         pass
 
     def handle_stop(self, context: lldb.SBExecutionContext, stream: lldb.SBStream) -> bool:
-        session.debugger = context.GetTarget().GetDebugger()
-        return _host.hook(context.GetTarget(), stream.Print)
+        """LLDB 19 crashes if this raises, because it then frees the stream twice."""
+        try:
+            session.debugger = context.GetTarget().GetDebugger()
+            return _host.hook(context.GetTarget(), stream.Print)
+        except BaseException:
+            if not session.is_interrupted():  # After Ctrl-C, LLDB fails every command.
+                stream.Print(traceback.format_exc())
+        return True
 
 
 def tile_breakpoint(frame: lldb.SBFrame, place: lldb.SBBreakpointLocation, _: object) -> bool:

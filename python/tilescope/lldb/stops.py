@@ -305,7 +305,7 @@ class Stops(Cpu):
                 self.is_in_hook = False
             # Any other hook would keep the program stopped, and has nothing to show here.
             if self._muted_hooks:
-                session.attempt(f"target stop-hook enable {' '.join(self._muted_hooks)}")
+                session.run(f"target stop-hook enable {' '.join(self._muted_hooks)}")
             self._muted_hooks = [] if stays else _other_hooks()
             if self._muted_hooks:
                 session.attempt(f"target stop-hook disable {' '.join(self._muted_hooks)}")
