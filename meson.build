@@ -140,20 +140,11 @@ install_subdir(
 custom_target(
   output: 'tilescope.1',
   input: ['scripts/manual.py', 'docs/tilescope.1.in'],
-  command: [find_program('python3'), '@INPUT@', program, '@OUTPUT@'],
+  command: [find_program('python3'), '@INPUT0@', 'man', program, '@INPUT1@', '@OUTPUT@'],
   install: true,
   install_dir: get_option('mandir') / 'man1',
 )
-install_data(
-  'scripts/completion/tilescope.bash',
-  rename: 'tilescope',
-  install_dir: get_option('datadir') / 'bash-completion/completions',
-)
-install_data(
-  'scripts/completion/tilescope.zsh',
-  rename: '_tilescope',
-  install_dir: get_option('datadir') / 'zsh/site-functions',
-)
+subdir('scripts/completion')
 
 manual_folder = get_option('datadir') / 'doc/tilescope'
 install_data('README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', install_dir: manual_folder)

@@ -5,15 +5,11 @@
 
 #include <stdio.h>
 
-#define USAGE "Usage: tilescope doctor [--json] [PROGRAM]"
+enum { JSON };
 
-static const char HELP[] =
-    USAGE "\n"
-          "Say why GPU debugging will not work, here or with PROGRAM, and how to mend it.\n"
-          "\n"
-          "  --json  Print one JSON object on one line.\n"
-          "\n"
-          "Exit status: 0 if no check failed, 1 if one did, 2 for a bad argument.";
+static const ts_tool_option OPTIONS[] = {
+    [JSON] = {"--json", NULL, "Print one JSON object on one line."},
+};
 
 static void print_checks(const ts_checks *checks, bool as_json) {
     ts_text text = {0};
@@ -32,28 +28,24 @@ static void print_checks(const ts_checks *checks, bool as_json) {
     fputs(ts_string(&text), stdout);
 }
 
-ts_error ts_run_doctor(char **words, bool *has_failure) {
-    const char *program = NULL;
-    bool as_json = false, options_ended = false;
-    for (; *words; words++) {
-        if (options_ended || **words != '-') {
-            if (program)
-                return ts_errorf("The doctor examines one program at a time. " USAGE);
-            program = *words;
-        } else if (ts_equal(*words, "--")) {
-            options_ended = true;
-        } else if (ts_equal(*words, "--json")) {
-            as_json = true;
-        } else if (ts_equal(*words, "--help") || ts_equal(*words, "-h")) {
-            puts(HELP);
-            return NULL;
-        } else {
-            return ts_errorf("There is no option %s. " USAGE, ts_excerpt(*words));
-        }
-    }
+static ts_error examine(const ts_command_line *line, bool *has_failure) {
+    const char *program = line->operands[0];
+    if (program && line->operands[1])
+        return ts_usage_error(line, "The doctor examines one program at a time.");
     ts_checks checks = {0};
     TS_TRY(ts_examine_program(program, &checks));
-    print_checks(&checks, as_json);
+    print_checks(&checks, line->values[JSON].count);
     *has_failure = ts_count_checks(&checks, TS_FAIL);
     return NULL;
 }
+
+const ts_subcommand ts_doctor_subcommand = {
+    .name = "doctor",
+    .operands = "[PROGRAM]",
+    .summary = "Say why GPU debugging will not work, and how to mend it.",
+    .details = "It checks this machine, and PROGRAM if one is named.",
+    .exit_status = "0 if no check failed, 1 if one did, and 2 for a bad argument.",
+    .options = OPTIONS,
+    .option_count = TS_COUNT(OPTIONS),
+    .run = examine,
+};

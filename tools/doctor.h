@@ -1,7 +1,6 @@
-// `tilescope doctor [--json] [PROGRAM]`.
+// `tilescope doctor`.
 #pragma once
 
-#include "base/memory.h"
+#include "tools/options.h"
 
-// `words` are those after the command's name, and end with NULL.
-ts_error ts_run_doctor(char **words, bool *has_failure);
+extern const ts_subcommand ts_doctor_subcommand;

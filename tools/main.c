@@ -10,17 +10,11 @@
 #include "tools/report/merge.h"
 #include "tools/run/run.h"
 #include "tools/translate/translate.h"
+#include "tools/usage.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-
-typedef struct {
-    const char *name, *operands;
-    const char *summary; // NULL for one that only Tilescope itself runs.
-    ts_error (*run)(char **words, bool *has_failure);
-    bool has_own_help;
-} subcommand;
 
 typedef struct {
     char **words;
@@ -35,7 +29,8 @@ static const char *escaped_for_lldb(const char *path) {
     return ts_string(&text);
 }
 
-static ts_error print_init_line(char **words, bool *has_failure) {
+static ts_error print_init_line(const ts_command_line *line, bool *has_failure) {
+    char **words = line->operands;
     (void)has_failure;
     bool is_gdb = ts_equal(*words, "gdb");
     if ((!is_gdb && !ts_equal(*words, "lldb")) || words[1])
@@ -56,70 +51,71 @@ static ts_error print_init_line(char **words, bool *has_failure) {
     return NULL;
 }
 
-static ts_error print_reference(char **words, bool *has_failure) {
-    (void)words, (void)has_failure;
+static ts_error print_reference(const ts_command_line *line, bool *has_failure) {
+    (void)line, (void)has_failure;
     fputs(ts_reference_text(ts_commands), stdout);
     return NULL;
 }
 
-static ts_error probe(char **words, bool *has_failure) {
+static ts_error probe(const ts_command_line *line, bool *has_failure) {
     (void)has_failure;
-    return ts_probe(*words, stdout);
+    return ts_probe(*line->operands, stdout);
 }
 
-// The man page and the shells' completion read these from the output of --help.
-static const subcommand SUBCOMMANDS[] = {
-    {"cc", " [--races] FILE.cu... -o PROGRAM",
-     "Build CUDA source for the CPU emulator. It takes nvcc's flags.", ts_run_cc, true},
-    {"doctor", " [--json] [PROGRAM]", "Say why GPU debugging will not work, and how to mend it.",
-     ts_run_doctor, true},
-    {"emulate", " [--races] [--json FILE] [--sarif FILE] [--html FILE] [--] PROGRAM ARGUMENT...",
-     "Run a program that nvcc built on the CPU, with no GPU or driver.", ts_run_emulate, true},
-    {"init", " gdb|lldb",
-     "Print the line that loads Tilescope, for .gdbinit, .cuda-gdbinit or .lldbinit.",
-     print_init_line},
-    {"probe", "", NULL, probe, true},
-    {"reference", "", "Print the reference of the `tile` commands, as Markdown.", print_reference},
-    {"report", " [--json] [--html FILE] CORE...",
-     "Triage GPU core dumps or saved reports, and name the rank that differs.",
-     ts_run_report_of_ranks, true},
-    {"run", " [--nan] [--hang SECONDS] [--html FILE] [--json] -- PROGRAM ARGUMENT...",
-     "Run a program with no debugger, and explain a fault, a NaN or a hang in its kernels.",
-     ts_run_program, true},
-    {"translate", "", NULL, ts_run_translate, true},
+static ts_error translate(const ts_command_line *line, bool *has_failure) {
+    return ts_run_translate(line->operands, has_failure);
+}
+
+static ts_error describe(const ts_command_line *line, bool *has_failure);
+
+static const ts_subcommand *const SUBCOMMANDS[] = {
+    &ts_cc_subcommand,
+    &ts_doctor_subcommand,
+    &ts_emulate_subcommand,
+    &(const ts_subcommand){
+        "init", "gdb|lldb",
+        "Print the line that loads Tilescope, for .gdbinit, .cuda-gdbinit or .lldbinit.",
+        .run = print_init_line},
+    &(const ts_subcommand){"reference", NULL,
+                           "Print the reference of the `tile` commands, as Markdown.",
+                           .run = print_reference},
+    &ts_report_subcommand,
+    &ts_run_subcommand,
+    &(const ts_subcommand){"describe", .syntax = TS_OPTIONS_UNREAD, .run = describe},
+    &(const ts_subcommand){"probe", .syntax = TS_OPTIONS_UNREAD, .run = probe},
+    &(const ts_subcommand){"translate", .syntax = TS_OPTIONS_UNREAD, .run = translate},
+    NULL,
 };
 
-static const char *usage(void) {
-    ts_text text = {0};
-    ts_add(&text, "Usage: tilescope COMMAND\n\n");
-    for (const subcommand *each = SUBCOMMANDS; each < SUBCOMMANDS + TS_COUNT(SUBCOMMANDS); each++)
-        if (each->summary)
-            ts_addf(&text, "  %s%s\n      %s\n", each->name, each->operands, each->summary);
-    ts_add(&text, "  --help\n      Print this. After a command, print that command's options.\n"
-                  "  --version\n      Print the version.");
-    return ts_string(&text);
+// For scripts/manual.py and scripts/completion/write.py.
+static ts_error describe(const ts_command_line *line, bool *has_failure) {
+    (void)line, (void)has_failure;
+    puts(ts_subcommands_json(SUBCOMMANDS));
+    return NULL;
 }
 
-static bool asks_for_help(const char *word) {
-    return ts_equal(word, "--help") || ts_equal(word, "-h");
+static ts_error run_subcommand(const ts_subcommand *command, char **words, bool *has_failure) {
+    ts_command_line line;
+    TS_TRY(ts_read_command_line(command, words, &line));
+    if (!line.wants_help)
+        return command->run(&line, has_failure);
+    puts(ts_subcommand_help(command));
+    return NULL;
 }
 
 static ts_error perform(char **words, bool *has_failure) {
     if (!*words)
-        return ts_errorf("Name a command.\n%s", usage());
-    if (asks_for_help(*words) || ts_equal(*words, "--version")) {
-        puts(asks_for_help(*words) ? usage() : "tilescope " TILESCOPE_VERSION);
+        return ts_errorf("Name a command.\n%s", ts_program_help(SUBCOMMANDS));
+    bool wants_help = ts_equal(*words, "--help") || ts_equal(*words, "-h");
+    if (wants_help || ts_equal(*words, "--version")) {
+        puts(wants_help ? ts_program_help(SUBCOMMANDS) : "tilescope " TILESCOPE_VERSION);
         return NULL;
     }
-    for (const subcommand *each = SUBCOMMANDS; each < SUBCOMMANDS + TS_COUNT(SUBCOMMANDS); each++) {
-        if (!ts_equal(*words, each->name))
-            continue;
-        if (each->has_own_help || !asks_for_help(words[1]))
-            return each->run(words + 1, has_failure);
-        printf("Usage: tilescope %s%s\n%s\n", each->name, each->operands, each->summary);
-        return NULL;
-    }
-    return ts_errorf("There is no command \"%s\".\n%s", ts_excerpt(*words), usage());
+    for (const ts_subcommand *const *each = SUBCOMMANDS; *each; each++)
+        if (ts_equal(*words, (*each)->name))
+            return run_subcommand(*each, words + 1, has_failure);
+    return ts_errorf("There is no command \"%s\".\n%s", ts_excerpt(*words),
+                     ts_program_help(SUBCOMMANDS));
 }
 
 static void run(void *context) {

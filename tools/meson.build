@@ -2,6 +2,7 @@ tool_sources = files(
   'doctor.c',
   'main.c',
   'options.c',
+  'usage.c',
 )
 subdir('cc')
 subdir('dump')

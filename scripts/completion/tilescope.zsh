@@ -1,18 +1,18 @@
 #compdef tilescope
-# Completion for tilescope in zsh. The words come from the program's own --help.
+# Completion for tilescope in zsh. The build fills it in from the program's tables of options.
 
-local program=${${(Q)words[1]}/#\~/$HOME}
-local -a help choices
+local -a subcommands=(
+@SUMMARIES@
+    '--help:Print the commands.'
+    '--version:Print the version.'
+)
 if ((CURRENT == 2)); then
-    choices=(${(f)"$($program --help 2>/dev/null | sed -nE '/^  [^ ]/{N;s/^  ([^ ]+).*\n +/\1:/p}')"})
-    _describe command choices
-elif [[ $PREFIX == -* ]]; then
-    help=(${(f)"$($program $words[2] --help 2>/dev/null)"})
-    choices=(${=${(M)help:#  *}})
-    compadd -- --help ${(M)choices:#-(-|)[A-Za-z][-A-Za-z_]#}
-elif [[ $words[2] != init ]]; then
-    _files
-elif ((CURRENT == 3)); then
-    help=(${(f)"$($program init --help 2>/dev/null)"})
-    compadd -- ${(s:|:)${help[1]##* }}
+    _describe command subcommands
+    return
 fi
+
+shift words
+((CURRENT--))
+case $words[1] in
+@ZSH_CASES@
+esac

@@ -20,8 +20,20 @@ COMPLETIONS = {
     "report --ti": "report --timeout",
     "report --json ra": "report --json rank é.core",
     "cc --ra": "cc --races",
-    "cc -Xc": "cc -Xcompiler",
+    "cc -Xco": "cc -Xcompiler",
     "pro": "pro",
+    "init gdb l": "init gdb l",
+    "report --jobs ra": "report --jobs ra",
+    "report --directory r": "report --directory results/",
+    "report a.core --html=ra": "report a.core --html=rank é.core",
+    "cc -x cu -rdc fa": "cc -x cu -rdc false",
+    "cc -I r": "cc -I results/",
+    "run --hang 3 --ke": "run --hang 3 --keep",
+    "run --keep results tilesc": "run --keep results tilescope",
+    "run -- tilesc": "run -- tilescope",
+    "emulate --tile 1-31:2 --sa": "emulate --tile 1-31:2 --sarif",
+    "emulate ./program ra": "emulate ./program rank é.core",
+    "emulate ./program --sa": "emulate ./program --sa",
 }
 
 
@@ -53,6 +65,7 @@ def test_the_man_page_says_all_that_the_program_does(installed, environment):
 @pytest.mark.parametrize("shell", SET_UP)
 def test_tab_completes(environment, tmp_path, shell):
     (tmp_path / "rank é.core").touch()
+    (tmp_path / "results").mkdir()
     environment = {**environment, "HOME": str(tmp_path)}
     with pexpect.spawn(shell, cwd=tmp_path, env=environment, encoding="utf-8") as terminal:
         terminal.sendline(SET_UP[shell])
@@ -62,4 +75,5 @@ def test_tab_completes(environment, tmp_path, shell):
             terminal.expect("ready")
             terminal.sendline(f"tilescope {typed}\t \\>\x01echo \\<")
             terminal.expect(r"\n<tilescope (.*?) >\r")
-            assert terminal.match[1] == completed
+            # The shells differ in whether = follows an option, and / a folder.
+            assert terminal.match[1].rstrip("=/") == completed.rstrip("/")

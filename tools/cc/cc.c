@@ -6,6 +6,8 @@
 #include "targets/emulator/starting.h"
 #include "tools/cc/compile.h"
 #include "tools/cc/embedding.h"
+#include "tools/cc/flags.h"
+#include "tools/usage.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -13,26 +15,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char USAGE[] =
-    "Usage: tilescope cc [--races] [FLAG...] FILE... [-o OUTPUT]\n"
-    "\n"
-    "Builds CUDA source for the CPU emulator, with the nvcc that is on the PATH. The program runs "
-    "by\n"
-    "itself. A FILE is .cu, .cpp, .cc, .cxx, .c, .o, .a or .so.\n"
-    "\n"
-    "  --races           Check the program for races when it runs.\n"
-    "  -lineinfo         Optimise the kernels. A debugger then has their lines, but no variables.\n"
-    "  -ccbin COMPILER   Use this g++ or clang++. Otherwise $CXX, or nvcc's own choice.\n"
-    "  -arch sm_NN       Set __CUDA_ARCH__, which is otherwise 900. So does -gencode.\n"
-    "  -v                Print each command.\n"
-    "\n"
-    "As in nvcc, also in their long spellings:\n"
-    "  -c -dc -dlink -lib -shared -E -rdc -o -x -std -I -isystem -include -D -U -L -l -w\n"
-    "  -M -MM -MD -MMD -MP -MF -MT -Xcompiler -Xlinker --default-stream --use_fast_math -fmad\n"
-    "Accepted, with no effect on .cu files:\n"
-    "  -g -G -O -code -Xptxas -maxrregcount --extended-lambda --expt-relaxed-constexpr -cudart\n"
-    "  -lcudart, and others that tune a GPU's code.\n";
 
 static ts_error find_compilers(ts_build *build) {
     static const char is_running[] = "TILESCOPE_CC_IS_RUNNING";
@@ -169,14 +151,13 @@ static ts_error build_product(ts_build *build) {
                                           : link_program(build, may_be_relocatable);
 }
 
-ts_error ts_run_cc(char **words, bool *has_failure) {
+static ts_error run_cc(const ts_command_line *line, bool *has_failure) {
     ts_build build = {0};
-    TS_TRY(ts_read_cc_options(words, &build.options));
+    TS_TRY(ts_read_cc_options(line->operands, &build.options));
     if (build.options.product == TS_HELP || build.options.product == TS_VERSION) {
-        fputs(build.options.product == TS_HELP
-                  ? USAGE
-                  : "tilescope cc, which builds for the CPU emulator as CUDA release 13.0\n",
-              stdout);
+        puts(build.options.product == TS_HELP
+                 ? ts_subcommand_help(line->command)
+                 : "tilescope cc, which builds for the CPU emulator as CUDA release 13.0");
         return NULL;
     }
     const char *suffix = build.options.product == TS_SHARED_LIBRARY ? "so" : "a";
@@ -189,3 +170,17 @@ ts_error ts_run_cc(char **words, bool *has_failure) {
     *has_failure = error;
     return error == ts_tool_failed ? NULL : error;
 }
+
+const ts_subcommand ts_cc_subcommand = {
+    .name = "cc",
+    .operands = "FILE...",
+    .summary = "Build CUDA source for the CPU emulator. It takes nvcc's flags.",
+    .details = "Their long spellings work too. It runs the nvcc that is on the PATH, and makes a "
+               "program that runs by itself. A FILE is .cu, .cpp, .cc, .cxx, .c, .o, .a or .so.",
+    .exit_status =
+        "0 if it was built, 1 if the compiler or the linker failed, and 2 if Tilescope refused.",
+    .options = ts_cc_flags,
+    .option_count = TS_CC_FLAG_COUNT,
+    .syntax = TS_OPTIONS_UNREAD,
+    .run = run_cc,
+};

@@ -1,7 +1,6 @@
 // `tilescope cc`.
 #pragma once
 
-#include "base/memory.h"
+#include "tools/options.h"
 
-// `words` are those after the command's name, and end with NULL.
-ts_error ts_run_cc(char **words, bool *has_failure);
+extern const ts_subcommand ts_cc_subcommand;

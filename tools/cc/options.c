@@ -1,123 +1,9 @@
 #include "tools/cc/options.h"
 
+#include "tools/cc/flags.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-typedef enum {
-    IGNORED,
-    PRODUCT,
-    RACES,
-    RELOCATABLE_OBJECTS,
-    VERBOSE,
-    FOR_HOST,
-    FOR_NVCC,
-    VARIABLES,
-    ONLY_LINES,
-    DEPENDENCIES,
-    ONLY_DEPENDENCIES,
-    // These take a value.
-    IGNORED_VALUE,
-    OUTPUT,
-    COMPILER,
-    STANDARD,
-    OPTIMISATION,
-    ARCHITECTURE,
-    LANGUAGE,
-    RELOCATABLE_IF,
-    PREPROCESSOR,
-    DEPENDENCY_VALUE,
-    HOST_LIST,
-    LINKER_LIST,
-    LIBRARY,
-    LIBRARY_FOLDER,
-    VALUE_FOR_NVCC,
-} effect;
-
-typedef struct {
-    const char *name, *long_name;
-    effect effect;
-    ts_product product;
-} flag;
-
-static const flag FLAGS[] = {
-    {"-races", "--races", RACES},
-    {"-h", "--help", PRODUCT, TS_HELP},
-    {"-V", "--version", PRODUCT, TS_VERSION},
-    {"-c", "--compile", PRODUCT, TS_OBJECTS},
-    {"-dw", "--device-w", PRODUCT, TS_OBJECTS},
-    {"-dlink", "--device-link", PRODUCT, TS_DEVICE_LINK},
-    {"-lib", "--lib", PRODUCT, TS_ARCHIVE},
-    {"-shared", "--shared", PRODUCT, TS_SHARED_LIBRARY},
-    {"-E", "--preprocess", PRODUCT, TS_PREPROCESSED},
-    {"-dc", "--device-c", RELOCATABLE_OBJECTS},
-    {"-rdc", "--relocatable-device-code", RELOCATABLE_IF},
-    {"-v", "--verbose", VERBOSE},
-    {"-o", "--output-file", OUTPUT},
-    {"-ccbin", "--compiler-bindir", COMPILER},
-    {"-std", "--std", STANDARD},
-    {"-O", "--optimize", OPTIMISATION},
-    {"-arch", "--gpu-architecture", ARCHITECTURE},
-    {"-gencode", "--generate-code", ARCHITECTURE},
-    {"-x", "--x", LANGUAGE},
-    {"-I", "--include-path", PREPROCESSOR},
-    {"-D", "--define-macro", PREPROCESSOR},
-    {"-U", "--undefine-macro", PREPROCESSOR},
-    {"-isystem", "--system-include", PREPROCESSOR},
-    {"-include", "--pre-include", PREPROCESSOR},
-    {"-M", "--generate-dependencies", ONLY_DEPENDENCIES},
-    {"-MM", "--generate-nonsystem-dependencies", ONLY_DEPENDENCIES},
-    {"-MD", "--generate-dependencies-with-compile", DEPENDENCIES},
-    {"-MMD", "--generate-nonsystem-dependencies-with-compile", DEPENDENCIES},
-    {"-MP", "--generate-dependency-targets", DEPENDENCIES},
-    {"-MF", "--dependency-output", DEPENDENCY_VALUE},
-    {"-MT", "--dependency-target-name", DEPENDENCY_VALUE},
-    {"-Xcompiler", "--compiler-options", HOST_LIST},
-    {"-Xlinker", "--linker-options", LINKER_LIST},
-    {"-l", "--library", LIBRARY},
-    {"-L", "--library-path", LIBRARY_FOLDER},
-    {"-default-stream", "--default-stream", VALUE_FOR_NVCC},
-    {"-w", "--disable-warnings", FOR_NVCC},
-    {"-pthread", NULL, FOR_HOST},
-    {"-fPIC", NULL, FOR_HOST},
-    {"-Wall", NULL, FOR_HOST},
-    {"-Wextra", NULL, FOR_HOST},
-    {"-g", "--debug"},
-    {"-G", "--device-debug", VARIABLES},
-    {"-lineinfo", "--generate-line-info", ONLY_LINES},
-    {"-link", "--link"},
-    {"-m64", "--m64"},
-    {"-use_fast_math", "--use_fast_math", FOR_NVCC},
-    {"-extended-lambda", "--extended-lambda"},
-    {"-expt-extended-lambda", "--expt-extended-lambda"},
-    {"-expt-relaxed-constexpr", "--expt-relaxed-constexpr"},
-    {"-forward-unknown-to-host-compiler", "--forward-unknown-to-host-compiler"},
-    {"-forward-unknown-to-host-linker", "--forward-unknown-to-host-linker"},
-    {"-allow-unsupported-compiler", "--allow-unsupported-compiler", FOR_NVCC},
-    {"-Wno-deprecated-gpu-targets", "--Wno-deprecated-gpu-targets"},
-    {"-Wno-deprecated-declarations", "--Wno-deprecated-declarations", FOR_NVCC},
-    {"-Wreorder", "--Wreorder", FOR_HOST},
-    {"-res-usage", "--resource-usage"},
-    {"-restrict", "--restrict", FOR_NVCC},
-    {"-src-in-ptx", "--source-in-ptx"},
-    {"-extra-device-vectorization", "--extra-device-vectorization"},
-    {"-dlto", "--dlink-time-opt"},
-    {"-code", "--gpu-code", IGNORED_VALUE},
-    {"-Xptxas", "--ptxas-options", IGNORED_VALUE},
-    {"-Xnvlink", "--nvlink-options", IGNORED_VALUE},
-    {"-Xfatbin", "--fatbin-options", IGNORED_VALUE},
-    {"-Xcudafe", NULL, VALUE_FOR_NVCC},
-    {"-Werror", "--Werror", IGNORED_VALUE},
-    {"-diag-suppress", "--diag-suppress", VALUE_FOR_NVCC},
-    {"-maxrregcount", "--maxrregcount", IGNORED_VALUE},
-    {"-cudart", "--cudart", IGNORED_VALUE},
-    {"-t", "--threads", IGNORED_VALUE},
-    {"-m", "--machine", IGNORED_VALUE},
-    {"-dopt", "--dopt", IGNORED_VALUE},
-    {"-fmad", "--fmad", VALUE_FOR_NVCC},
-    {"-ftz", "--ftz", VALUE_FOR_NVCC},
-    {"-prec-div", "--prec-div", VALUE_FOR_NVCC},
-    {"-prec-sqrt", "--prec-sqrt", VALUE_FOR_NVCC},
-};
 
 // The emulator's runtime stands in for these.
 static const char CUDA_LIBRARIES[] = " cudart cudart_static cudadevrt cuda culibos nvToolsExt ";
@@ -129,12 +15,12 @@ typedef struct {
 } reading;
 
 // The flag that a word names, and its value if the word holds one.
-static const flag *find_flag(const char *word, const char **value) {
+static const ts_tool_option *find_flag(const char *word, const char **value) {
     size_t length = strcspn(word, "=");
     const char *name = ts_substring(ts_scratch, word, length);
     *value = word[length] ? word + length + 1 : NULL;
-    for (const flag *each = FLAGS; each < FLAGS + TS_COUNT(FLAGS); each++)
-        if (ts_equal(name, each->name) || ts_equal(name, each->long_name))
+    for (const ts_tool_option *each = ts_cc_flags; each < ts_cc_flags + TS_CC_FLAG_COUNT; each++)
+        if (ts_equal(name, each->name) || ts_equal(name, each->other_name))
             return each;
     *value = word + 2;
     if (word[1] && strchr("IDULlO", word[1]))
@@ -192,23 +78,23 @@ static ts_strings list_items(const char *list, const char *separators) {
     }
 }
 
-static void apply_item(ts_cc_options *options, const flag *given, const char *item) {
-    if (given->effect == PREPROCESSOR) {
+static void apply_item(ts_cc_options *options, const ts_tool_option *given, const char *item) {
+    if (given->code == TS_CC_PREPROCESSOR) {
         *TS_PUSH(ts_scratch, options->preprocessor_flags) = given->name;
         *TS_PUSH(ts_scratch, options->preprocessor_flags) = item;
-    } else if (given->effect == HOST_LIST) {
+    } else if (given->code == TS_CC_HOST_LIST) {
         *TS_PUSH(ts_scratch, options->host_flags) = item;
-    } else if (given->effect == LINKER_LIST) {
+    } else if (given->code == TS_CC_LINKER_LIST) {
         add_for_linker(options, ts_format("-Wl,%s", item));
-    } else if (given->effect == LIBRARY_FOLDER) {
+    } else if (given->code == TS_CC_LIBRARY_FOLDER) {
         add_for_linker(options, ts_format("-L%s", item));
     } else if (!strstr(CUDA_LIBRARIES, ts_format(" %s ", item))) {
         add_for_linker(options, ts_format("-l%s", item));
     }
 }
 
-static void apply_list(ts_cc_options *options, const flag *given, const char *list) {
-    bool holds_flags = given->effect == HOST_LIST || given->effect == LINKER_LIST;
+static void apply_list(ts_cc_options *options, const ts_tool_option *given, const char *list) {
+    bool holds_flags = given->code == TS_CC_HOST_LIST || given->code == TS_CC_LINKER_LIST;
     // CMake writes -Xcompiler="-a -b" into files that no shell reads.
     size_t length = strlen(list);
     if (holds_flags && length > 1 && *list == '"' && list[length - 1] == '"')
@@ -218,36 +104,36 @@ static void apply_list(ts_cc_options *options, const flag *given, const char *li
         apply_item(options, given, *item);
 }
 
-static ts_error apply_value(reading *state, const flag *given, const char *value) {
+static ts_error apply_value(reading *state, const ts_tool_option *given, const char *value) {
     ts_cc_options *options = state->options;
-    switch (given->effect) {
-    case IGNORED_VALUE:
+    switch (given->code) {
+    case TS_CC_IGNORED:
         return NULL;
-    case OUTPUT:
+    case TS_CC_OUTPUT:
         options->output = value;
         return NULL;
-    case COMPILER:
+    case TS_CC_COMPILER:
         options->compiler = value;
         return NULL;
-    case STANDARD:
+    case TS_CC_STANDARD:
         options->standard = value;
         return NULL;
-    case OPTIMISATION:
+    case TS_CC_OPTIMISATION:
         options->optimisation = ts_format("-O%s", value);
         return NULL;
-    case RELOCATABLE_IF:
+    case TS_CC_RELOCATABLE_IF:
         options->is_relocatable = ts_equal(value, "true");
         return NULL;
-    case DEPENDENCY_VALUE:
+    case TS_CC_DEPENDENCY_VALUE:
         *TS_PUSH(ts_scratch, options->dependency_flags) = given->name;
         *TS_PUSH(ts_scratch, options->dependency_flags) = value;
         return NULL;
-    case VALUE_FOR_NVCC:
+    case TS_CC_VALUE_FOR_NVCC:
         *TS_PUSH(ts_scratch, options->nvcc_flags) = ts_format("%s=%s", given->name, value);
         return NULL;
-    case ARCHITECTURE:
+    case TS_CC_ARCHITECTURE:
         return read_architecture(options, value);
-    case LANGUAGE:
+    case TS_CC_LANGUAGE:
         return read_language(state, value);
     default:
         apply_list(options, given, value);
@@ -255,25 +141,25 @@ static ts_error apply_value(reading *state, const flag *given, const char *value
     }
 }
 
-static void apply_switch(ts_cc_options *options, const flag *given) {
-    effect what = given->effect;
-    if (what == PRODUCT)
-        options->product = given->product;
-    if (what == RELOCATABLE_OBJECTS)
+static void apply_switch(ts_cc_options *options, const ts_tool_option *given) {
+    ts_cc_effect what = given->code;
+    if (what >= TS_CC_PRODUCT)
+        options->product = what - TS_CC_PRODUCT;
+    if (what == TS_CC_RELOCATABLE_OBJECTS)
         options->product = TS_OBJECTS;
-    if (what == ONLY_DEPENDENCIES)
+    if (what == TS_CC_ONLY_DEPENDENCIES)
         options->product = TS_PREPROCESSED;
-    if (what == DEPENDENCIES || what == ONLY_DEPENDENCIES)
+    if (what == TS_CC_DEPENDENCIES || what == TS_CC_ONLY_DEPENDENCIES)
         *TS_PUSH(ts_scratch, options->dependency_flags) = given->name;
-    if (what == FOR_HOST)
+    if (what == TS_CC_FOR_HOST)
         *TS_PUSH(ts_scratch, options->host_flags) = given->name;
-    if (what == FOR_NVCC)
+    if (what == TS_CC_FOR_NVCC)
         *TS_PUSH(ts_scratch, options->nvcc_flags) = given->name;
-    options->wants_variables |= what == VARIABLES;
-    options->wants_only_lines |= what == ONLY_LINES;
-    options->finds_races |= what == RACES;
-    options->is_relocatable |= what == RELOCATABLE_OBJECTS;
-    options->is_verbose |= what == VERBOSE;
+    options->wants_variables |= what == TS_CC_VARIABLES;
+    options->wants_only_lines |= what == TS_CC_ONLY_LINES;
+    options->finds_races |= what == TS_CC_RACES;
+    options->is_relocatable |= what == TS_CC_RELOCATABLE_OBJECTS;
+    options->is_verbose |= what == TS_CC_VERBOSE;
 }
 
 static ts_error set_language(const reading *state, ts_compiler_input *file) {
@@ -302,12 +188,12 @@ ts_error ts_read_cc_options(char **words, ts_cc_options *options) {
             *TS_PUSH(ts_scratch, options->inputs) = (ts_compiler_input){word, TS_CUDA};
             continue;
         }
-        const flag *given = find_flag(word, &value);
-        if (!given || (value && given->effect < IGNORED_VALUE))
+        const ts_tool_option *given = find_flag(word, &value);
+        if (!given || (value && !given->value))
             return ts_errorf("`tilescope cc` has no flag %s. `tilescope cc --help` lists its "
                              "flags. Pass the host compiler's with -Xcompiler.",
                              ts_excerpt(word));
-        if (given->effect < IGNORED_VALUE) {
+        if (!given->value) {
             apply_switch(options, given);
             continue;
         }

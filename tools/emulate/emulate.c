@@ -103,16 +103,10 @@ static bool was_interrupted(int status) {
     return number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGHUP;
 }
 
-ts_error ts_run_emulate(char **words, bool *has_failure) {
-    ts_emulate_options options = {0};
+static ts_error emulate(const ts_command_line *line, bool *has_failure) {
+    ts_emulate_options options;
     (void)has_failure;
-    TS_TRY(ts_read_emulate_options(words, &options));
-    if (options.help.count) {
-        puts(ts_emulate_usage());
-        return NULL;
-    }
-    if (!*options.command)
-        return ts_errorf("Name the program to run.\n%s", ts_emulate_usage());
+    TS_TRY(ts_read_emulate_options(line, &options));
     TS_TRY(choose_checks(&options));
     TS_TRY(ts_check_emulation_outputs(&options));
     TS_TRY(ts_preload_emulator());
@@ -140,3 +134,17 @@ ts_error ts_run_emulate(char **words, bool *has_failure) {
         exit(TS_UNCHECKED_STATUS);
     ts_exit_as_program(&program);
 }
+
+const ts_subcommand ts_emulate_subcommand = {
+    .name = "emulate",
+    .operands = "PROGRAM [ARGUMENT]...",
+    .summary = "Run a program that nvcc built on the CPU, with no GPU or driver.",
+    .details = "The options about hazards turn --races on.",
+    .exit_status =
+        "99 if something was found, 2 if the check could not be made, and else the program's own. "
+        "With no option it is the program's own, or 1 in place of 0 after a fault.",
+    .options = ts_emulate_option_table,
+    .option_count = TS_EMULATE_OPTION_COUNT,
+    .syntax = TS_OPTIONS_FIRST,
+    .run = emulate,
+};

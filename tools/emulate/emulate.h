@@ -1,10 +1,9 @@
 // `tilescope emulate`, which runs a program with the emulator's library preloaded.
 #pragma once
 
-#include "tilescope/error.h"
+#include "tools/options.h"
 
-#include <stdbool.h>
+extern const ts_subcommand ts_emulate_subcommand;
 
-ts_error ts_run_emulate(char **words, bool *has_failure);
 // Changes this process's environment, so that the programs it starts are emulated.
 ts_error ts_preload_emulator(void);

@@ -5,7 +5,6 @@
 #include "cmdline/arguments.h"
 #include "render/page/html.h"
 #include "tools/dump/unpack.h"
-#include "tools/options.h"
 #include "tools/report/dumps.h"
 #include "tools/report/job.h"
 
@@ -22,54 +21,42 @@
 // Each compressed dump takes room on the disk while it is read.
 enum { USUAL_MOST_JOBS = 8, MOST_JOBS = 256, DEFAULT_SECONDS = 300 };
 
-static const char USAGE[] =
-    "Usage: tilescope report [OPTION]... FILE...\n"
-    "Triage GPU core dumps or the JSON of `tile report --output`, and name the rank that differs.\n"
-    "A dump may be compressed with gzip, xz or zstd.\n"
-    "\n"
-    "  --json             Print one JSON object on one line.\n"
-    "  --html FILE        Also write one self-contained page. Its tables need cuda-gdb.\n"
-    "  --all              Fold and cut nothing.\n"
-    "  --directory DIR    Look for a dump's source there too. May be repeated.\n"
-    "  --jobs N           Open this many dumps at once. Default: one for each CPU, up to 8.\n"
-    "  --timeout SECONDS  Give up on a dump after this long. Default: 300.\n"
-    "\n"
-    "Exit status: 0 if every file was read and checked, 1 if a file could not be read or a check\n"
-    "could not be made, and 2 if there is no report.";
+enum { JSON, HTML, ALL, DIRECTORY, JOBS, TIMEOUT };
+
+static const ts_tool_option OPTIONS[] = {
+    [JSON] = {"--json", NULL, "Print one JSON object on one line."},
+    [HTML] = {"--html", "FILE", "Also write one self-contained page. Its tables need cuda-gdb."},
+    [ALL] = {"--all", NULL, "Fold and cut nothing."},
+    [DIRECTORY] = {"--directory", "FOLDER", "Look for a dump's source there too.", .repeats = true},
+    [JOBS] = {"--jobs", "N",
+              "Open this many dumps at once. The default is one for each CPU, up to 8."},
+    [TIMEOUT] = {"--timeout", "SECONDS", "Give up on a dump after this long. The default is 300."},
+};
 
 typedef struct {
-    bool as_json, shows_all, wants_help;
+    bool as_json, shows_all;
     const char *page;
     ts_dump_options dumps;
     ts_job job;
     const char *first_report; // Kept for a page of one rank.
 } request;
 
-static ts_error read_limit(const char *what, uint32_t most, uint32_t *limit) {
-    TS_TRY(ts_parse_count(optarg, what, limit));
-    return *limit && *limit <= most ? NULL : ts_errorf("Give a %s from 1 to %u.", what, most);
+static ts_error read_limit(ts_strings values, const char *what, uint32_t most, uint32_t *limit) {
+    TS_EACH (value, values) {
+        TS_TRY(ts_parse_count(*value, what, limit));
+        if (!*limit || *limit > most)
+            return ts_errorf("Give a %s from 1 to %u.", what, most);
+    }
+    return NULL;
 }
 
-static ts_error read_options(char **words, request *call) {
-    static const struct option options[] = {
-        {"json", no_argument, NULL, 'J'},       {"html", required_argument, NULL, 'H'},
-        {"all", no_argument, NULL, 'A'},        {"directory", required_argument, NULL, 'D'},
-        {"jobs", required_argument, NULL, 'N'}, {"timeout", required_argument, NULL, 'T'},
-        {"help", no_argument, NULL, 'h'},       {0}};
-    for (int letter;;) {
-        TS_TRY(ts_next_option(words, ":h", options, USAGE, &letter));
-        if (letter == -1)
-            return NULL;
-        call->as_json |= letter == 'J';
-        call->shows_all |= letter == 'A';
-        call->wants_help |= letter == 'h';
-        call->page = letter == 'H' ? optarg : call->page;
-        if (letter == 'D')
-            *TS_PUSH(ts_scratch, call->dumps.folders) = optarg;
-        TS_TRY(letter == 'N' ? read_limit("number of jobs", MOST_JOBS, &call->dumps.jobs) : NULL);
-        TS_TRY(letter == 'T' ? read_limit("number of seconds", INT32_MAX, &call->dumps.seconds)
-                             : NULL);
-    }
+static ts_error read_options(const ts_command_line *line, request *call) {
+    call->as_json = line->values[JSON].count;
+    call->shows_all = line->values[ALL].count;
+    call->page = ts_last_value(line, HTML);
+    call->dumps.folders = line->values[DIRECTORY];
+    TS_TRY(read_limit(line->values[JOBS], "number of jobs", MOST_JOBS, &call->dumps.jobs));
+    return read_limit(line->values[TIMEOUT], "number of seconds", INT32_MAX, &call->dumps.seconds);
 }
 
 static ts_error add_report(request *call, const char *name, int file) {
@@ -154,18 +141,14 @@ static ts_error write_results(const request *call) {
     return ts_write_output(call->page, TS_FILE_PAGE, page.data, page.length);
 }
 
-ts_error ts_run_report_of_ranks(char **words, bool *has_failure) {
+static ts_error report(const ts_command_line *line, bool *has_failure) {
     cpu_set_t cpus;
     uint32_t jobs = sched_getaffinity(0, sizeof cpus, &cpus) ? USUAL_MOST_JOBS : CPU_COUNT(&cpus);
     request call = {.dumps = {TS_MIN(jobs, USUAL_MOST_JOBS), DEFAULT_SECONDS}};
-    TS_TRY(read_options(words, &call));
-    char **names = ts_operands(words);
-    if (call.wants_help) {
-        puts(USAGE);
-        return NULL;
-    }
+    TS_TRY(read_options(line, &call));
+    char **names = line->operands;
     if (!*names)
-        return ts_errorf("Name one or more dumps or reports.\n%s", USAGE);
+        return ts_usage_error(line, "Name one or more dumps or reports.");
     // Dumps take long to read, and in `--html *.core` the page's name was forgotten.
     TS_TRY(call.page ? ts_check_output(call.page, TS_FILE_PAGE) : NULL);
     read_files(&call, names);
@@ -178,3 +161,16 @@ ts_error ts_run_report_of_ranks(char **words, bool *has_failure) {
     *has_failure = ts_job_is_incomplete(&call.job);
     return write_results(&call);
 }
+
+const ts_subcommand ts_report_subcommand = {
+    .name = "report",
+    .operands = "FILE...",
+    .summary = "Triage GPU core dumps or saved reports, and name the rank that differs.",
+    .details = "A dump may be compressed with gzip, xz or zstd. A saved report is the JSON of "
+               "`tile report --output`.",
+    .exit_status = "0 if every file was read and checked, 1 if a file could not be read or a check "
+                   "could not be made, and 2 if there is no report.",
+    .options = OPTIONS,
+    .option_count = TS_COUNT(OPTIONS),
+    .run = report,
+};

@@ -1,7 +1,6 @@
 // `tilescope report`.
 #pragma once
 
-#include "base/memory.h"
+#include "tools/options.h"
 
-// `words` are those after the command's name, and end with NULL.
-ts_error ts_run_report_of_ranks(char **words, bool *has_failure);
+extern const ts_subcommand ts_report_subcommand;

@@ -3,7 +3,6 @@
 #include "base/entry.h"
 #include "doctor/child.h"
 #include "targets/cuda/gates/injection.h"
-#include "tools/options.h"
 #include "tools/run/emulation.h"
 #include "tools/run/findings.h"
 #include "tools/run/output.h"
@@ -17,22 +16,18 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char USAGE[] =
-    "Usage: tilescope run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
-    "Run a program with no debugger, and explain a fault or a failed assert in its kernels.\n"
-    "Where there is no GPU they run on the emulator, unless TILESCOPE_EMULATE is 0.\n"
-    "\n"
-    "  --nan            Also stop at the first NaN that a kernel makes or uses.\n"
-    "  --hang SECONDS   Also stop when a kernel, or one replay of a graph, has run for this long.\n"
-    "  --html FILE      Also write one self-contained page. With %r in its name, each rank has "
-    "one.\n"
-    "  --json           Print one JSON object, as the last line of standard output.\n"
-    "  --keep FOLDER    Keep the GPU core dumps there, for a debugger.\n"
-    "  --all            Show every finding in full.\n"
-    "\n"
-    "Exit status: 99 if something was found, 2 if Tilescope could not start the work, and else "
-    "the\n"
-    "program's own.";
+enum { NANS, HANG, HTML, JSON, KEEP, ALL };
+
+static const ts_tool_option OPTIONS[] = {
+    [NANS] = {"--nan", NULL, "Also stop at the first NaN that a kernel makes or uses."},
+    [HANG] = {"--hang", "SECONDS",
+              "Also stop when a kernel, or one replay of a graph, has run for this long."},
+    [HTML] = {"--html", "FILE",
+              "Also write one self-contained page. With `%r` in its name, each rank has one."},
+    [JSON] = {"--json", NULL, "Print one JSON object, as the last line of standard output."},
+    [KEEP] = {"--keep", "FOLDER", "Keep the GPU core dumps there, for a debugger."},
+    [ALL] = {"--all", NULL, "Show every finding in full."},
+};
 
 static ts_error read_seconds(const char *text, double *seconds) {
     char *end;
@@ -43,26 +38,16 @@ static ts_error read_seconds(const char *text, double *seconds) {
     return NULL;
 }
 
-static ts_error read_options(char **words, ts_run_options *chosen, bool *wants_help) {
-    static const struct option options[] = {
-        {"nan", no_argument, NULL, 'N'},        {"hang", required_argument, NULL, 'G'},
-        {"html", required_argument, NULL, 'H'}, {"json", no_argument, NULL, 'J'},
-        {"keep", required_argument, NULL, 'K'}, {"all", no_argument, NULL, 'A'},
-        {"help", no_argument, NULL, 'h'},       {0}};
-    for (int letter;;) {
-        TS_TRY(ts_next_option(words, "+:h", options, USAGE, &letter));
-        if (letter == -1)
-            break;
-        chosen->finds_nans |= letter == 'N';
-        chosen->as_json |= letter == 'J';
-        chosen->shows_all |= letter == 'A';
-        *wants_help |= letter == 'h';
-        chosen->page = letter == 'H' ? optarg : chosen->page;
-        chosen->kept_folder = letter == 'K' ? optarg : chosen->kept_folder;
-        TS_TRY(letter == 'G' ? read_seconds(optarg, &chosen->hang_seconds) : NULL);
-    }
-    chosen->command = ts_operands(words);
-    return NULL;
+static ts_error read_options(const ts_command_line *line, ts_run_options *chosen) {
+    chosen->command = line->operands;
+    chosen->finds_nans = line->values[NANS].count;
+    chosen->as_json = line->values[JSON].count;
+    chosen->shows_all = line->values[ALL].count;
+    chosen->page = ts_last_value(line, HTML);
+    chosen->kept_folder = ts_last_value(line, KEEP);
+    TS_EACH (value, line->values[HANG])
+        TS_TRY(read_seconds(*value, &chosen->hang_seconds));
+    return *chosen->command ? NULL : ts_usage_error(line, "Name the program to run.");
 }
 
 static void clear_folder(void *context) {
@@ -96,17 +81,11 @@ static ts_error supervise(ts_run *run, const ts_origin *own) {
     return NULL;
 }
 
-ts_error ts_run_program(char **words, bool *has_failure) {
+// It returns only for an error. Otherwise it exits as the program did.
+static ts_error run_program(const ts_command_line *line, bool *has_failure) {
     ts_run run = {.memory = ts_scratch};
-    bool wants_help = false;
     (void)has_failure;
-    TS_TRY(read_options(words, &run.options, &wants_help));
-    if (wants_help) {
-        puts(USAGE);
-        return NULL;
-    }
-    if (!*run.options.command)
-        return ts_errorf("Name the program to run.\n%s", USAGE);
+    TS_TRY(read_options(line, &run.options));
     ts_origin own = ts_origin_of(getpid());
     TS_TRY(ts_check_run_page(&run.options, &own));
     TS_TRY(ts_choose_emulation(&run));
@@ -115,3 +94,17 @@ ts_error ts_run_program(char **words, bool *has_failure) {
         exit(TS_FOUND_STATUS);
     ts_exit_as_program(&run);
 }
+
+const ts_subcommand ts_run_subcommand = {
+    .name = "run",
+    .operands = "PROGRAM [ARGUMENT]...",
+    .summary = "Run a program with no debugger, and explain a fault, a failed assert, a NaN or a "
+               "hang in its kernels.",
+    .details = "Where there is no GPU they run on the emulator, unless TILESCOPE_EMULATE is 0.",
+    .exit_status = "99 if something was found, 2 if Tilescope could not start the work, and else "
+                   "the program's own.",
+    .options = OPTIONS,
+    .option_count = TS_COUNT(OPTIONS),
+    .syntax = TS_OPTIONS_FIRST,
+    .run = run_program,
+};
