@@ -15,3 +15,6 @@ const char *ts_name_of_shadow(const char *symbol);
 bool ts_names_variable(const char *name, const char *symbol);
 // Whether the variable is declared inside that function.
 bool ts_is_declared_in(const char *variable, const char *function);
+
+// The emulator's symbol for a variable is its name, this and a number, unlike the host's shadow.
+#define TS_TRANSLATED_VARIABLE ".device."

@@ -83,8 +83,19 @@ static ts_error find_variable(const char *name, const char **symbol) {
     return NULL;
 }
 
-static ts_error find_shadowed_variable(const char *host_symbol, const char **symbol) {
-    return find_variable(ts_name_of_shadow(host_symbol), symbol);
+// The symbol is the host's shadow, or the emulator's own variable. Before `run`, the debugger has
+// that at an address which the program will not use.
+static ts_error relate_to_symbol(const ts_catch_operand *operand, const ts_pointee_place *place,
+                                 ts_catch_bytes *bytes) {
+    const char *mark = strstr(place->symbol, TS_TRANSLATED_VARIABLE), *name = place->symbol;
+    // A demangler puts the mark in brackets.
+    if (mark)
+        name = ts_substring(ts_scratch, name, (strstr(name, " [clone") ?: mark) - name);
+    TS_TRY(find_variable(ts_name_of_shadow(name), &bytes->variable));
+    if (bytes->variable)
+        bytes->address = place->offset;
+    return bytes->variable || mark ? NULL
+                                   : refuse_place(operand, place->type, "the host's own memory");
 }
 
 // Makes an address inside a loaded variable relative to it, so that it holds in later runs.
@@ -149,11 +160,8 @@ static ts_error find_on_host(const ts_catch_operand *operand, ts_catch_bytes *by
     TS_TRY(relate_to_variable(bytes));
     if (bytes->variable)
         return NULL;
-    if (!place.symbol)
-        return check_device_address(operand, bytes);
-    TS_TRY(find_shadowed_variable(place.symbol, &bytes->variable));
-    bytes->address = place.offset;
-    return bytes->variable ? NULL : refuse_place(operand, place.type, "the host's own memory");
+    return place.symbol ? relate_to_symbol(operand, &place, bytes)
+                        : check_device_address(operand, bytes);
 }
 
 static ts_error find_source(const char *text, const char *function, ts_thread thread,

@@ -58,6 +58,7 @@ class RunningWalk(Walk):
         for _ in range(3):
             shown = self.debugger(gated_command(self.before_run))
             assert re.search(r"(?i)(breakpoint|trace|catch) \d+", shown), shown
+            self.check_events(shown)
         self.debugger(f"tbreak {at(SOURCE, 'START')}")
         self.check_events(self.debugger.run())
         self.is_running = True
@@ -78,7 +79,7 @@ class RunningWalk(Walk):
         for tile, thread, gid in re.findall(r"tile (\d+),? thread (\d+): gid=(\d+)\n", shown):
             assert int(gid) == int(tile) * THREADS + int(thread), shown
         assert set(re.findall(r"Thread (\d+) has made a NaN", shown)) <= {"33"}, shown
-        assert not re.search("SIGTRAP|Traceback|Python Exception", shown), shown
+        assert not re.search("SIGTRAP|Traceback|Python Exception|Internal error", shown), shown
 
     def frozen_now(self):
         command = "tile watch --json --tile all --thread frozen $pc, t, gid, sum"

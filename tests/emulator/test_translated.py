@@ -137,6 +137,18 @@ def test_catches_of_accesses(load, kind):
     assert "exited" in debugger.resume()
 
 
+@in_both
+def test_a_catch_of_a_variable_can_be_set_before_each_run(load, kind):
+    debugger = load(kind)
+    for _ in range(2):
+        shown = debugger('tile catch write totals::count[3] --where "$value == 20"')
+        assert "pending" in shown and "error" not in shown
+        debugger.run("accesses")
+        assert caught(debugger, "old", "new", "line") == [13, 20, line("ATOMIC")]
+        debugger.delete_breakpoints()
+        assert "exited" in debugger.resume()
+
+
 @pytest.mark.parametrize("flags", [(), OPTIMISED], ids=["debug", "optimised"])
 def test_catches_of_nans_and_infinities(load, flags):
     debugger = load(flags=flags)

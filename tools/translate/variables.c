@@ -1,4 +1,5 @@
 // Writes the variables of global and constant memory, with their first values, and their table.
+#include "model/symbol_names.h"
 #include "ptx/operands.h"
 #include "tools/translate/debug.h"
 
@@ -111,6 +112,13 @@ static ts_error write_variable(translation *module, translated_place *place, ts_
     return NULL;
 }
 
+// Without a symbol at its address, GDB takes a variable for code, and warns of an internal error.
+static void write_symbol(translation *module, const translated_place *place, size_t number) {
+    ts_addf(&module->data, ".set %1$s, %2$s\n.type %1$s, @object\n.size %1$s, %3$" PRIu64 "\n",
+            translate_quoted(ts_format("%s" TS_TRANSLATED_VARIABLE "%zu", place->name, number)),
+            place->label, place->size);
+}
+
 // They have a section of their own, so that no wild store beside one meets the module's tables.
 ts_error translate_write_variables(translation *module) {
     ts_text zeroed = {0};
@@ -136,6 +144,8 @@ static size_t list(translation *module, int kind) {
         if ((int)place->kind != kind)
             continue;
         count++;
+        if (kind == PLACE_DATA && module->has_lines && *place->name != '$')
+            write_symbol(module, place, count);
         ts_addf(&module->read_only, "%s_name: .string %s\n", place->label,
                 translate_quoted(place->name));
         ts_addf(
