@@ -83,6 +83,8 @@ def write_man_page(commands: list[dict], template: Path, output: Path) -> None:
 def write_options(commands: list[dict], page: Path) -> None:
     text = page.read_text("utf-8")
     for command in filter(option_rows, commands):
+        if command["name"] == "cc":
+            continue  # The page explains nvcc's flags in groups of its own.
         heading = rf"^## `?tilescope {command['name']}`?\n"
         table = r"(?:(?!## ).*\n)*?\| Option \| Meaning \|\n\|.*\n((?:\|.*\n)*)"
         old = re.search(heading + table, text, re.M)

@@ -7,13 +7,12 @@
 // The name of a value or an operand says what a shell offers for it: a FILE, a FOLDER, a PROGRAM,
 // or words|like|these. For any other name it offers nothing.
 typedef struct {
-    const char *name;  // With its dashes.
-    const char *value; // NULL for a switch.
-    const char *help;  // Neighbours that have the same help are listed together.
-    bool repeats;      // Each value counts, and not only the last.
-    // These are for a subcommand that reads its own words.
-    const char *other_name;
+    const char *name;       // With its dashes.
+    const char *value;      // NULL for a switch.
+    const char *help;       // Neighbours that have the same help are listed together.
+    const char *other_name; // This and the code are for a subcommand that reads its own words.
     int code;
+    bool repeats; // Each value counts, and not only the last.
 } ts_tool_option;
 
 typedef struct ts_subcommand ts_subcommand;
