@@ -1,9 +1,9 @@
 // Blurs an image of rings. Each tile loads its pixels, and a halo around them, into shared memory.
-// The right halo is not loaded, which leaves seams that `tile array --shape 64x96 out` shows.
+// The right halo is not loaded, which leaves seams that `tile array --shape 32x96 out` shows.
 #include <cmath>
 #include <cstdio>
 
-const int WIDTH = 96, HEIGHT = 64, SIDE = 16;
+const int WIDTH = 96, HEIGHT = 32, SIDE = 16;
 
 __device__ float pixel(const float *image, int x, int y) {
   x = min(max(x, 0), WIDTH - 1);

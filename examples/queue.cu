@@ -19,15 +19,15 @@ __device__ void signal(int *count) {
   atomicAdd(count, 1);
 }
 
-__device__ void put(Slot &slot, int round, const int *in) {
-  wait_until(&slot.released, round * ADDERS);
+__device__ void put(Slot &slot, int batch, const int *in) {
+  wait_until(&slot.released, batch / SLOTS * ADDERS);
   for (int i = threadIdx.x; i < ADDERS; i += LOADERS)
-    slot.data[i] = in[i];
+    slot.data[i] = in[batch * ADDERS + i];
   signal(&slot.filled);
 }
 
-__device__ int take(Slot &slot, int round) {
-  wait_until(&slot.filled, (round + 1) * LOADERS);
+__device__ int take(Slot &slot, int batch) {
+  wait_until(&slot.filled, (batch / SLOTS + 1) * LOADERS);
   return slot.data[threadIdx.x - LOADERS];
 }
 
@@ -41,10 +41,10 @@ __global__ void add_up(const int *in, int *sums) {
   for (batch = 0; batch < BATCHES; batch++) {
     Slot &slot = slots[batch % SLOTS];
     if (t < LOADERS) {
-      put(slot, batch / SLOTS, in + batch * ADDERS);
+      put(slot, batch, in);
       continue;
     }
-    v = take(slot, batch / SLOTS);
+    v = take(slot, batch);
     if (v < 0)
       break;
     sum += v;

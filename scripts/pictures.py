@@ -83,10 +83,7 @@ def drawn(screen: str) -> Image.Image:
                 continue
             (ink, paper), right = pen.colours(), left + CELL_WIDTH - 1
             canvas.rectangle((left, top, right, top + CELL_HEIGHT - 1), paper)
-            if character == "▀":
-                canvas.rectangle((left, top, right, top + CELL_HEIGHT // 2 - 1), ink)
-            else:
-                canvas.text((left, top), character, ink, fonts[pen.bold])
+            canvas.text((left, top), character, ink, fonts[pen.bold])
             left += CELL_WIDTH
     return image
 
@@ -113,20 +110,21 @@ def terminal_at(program: str, *commands: str, columns: int, rows: int) -> Termin
 
 
 def console() -> Image.Image:
-    with terminal_at("queue", "run", columns=122, rows=30) as terminal:
+    with terminal_at("queue", "run", columns=126, rows=25) as terminal:
         terminal.enter("tile console", until="line 13>")
-        for command in ("focus --thread 160", "display --frame add_up batch, v, sum"):
-            terminal.keys(command, "Enter")
-        terminal.wait_for("1: 256 threads")
-        terminal.keys("C-l", "stacks", "Enter")
+        terminal.keys("focus --thread 160", "Enter")
+        terminal.keys("display --frame add_up batch, v, sum", "Enter")
+        terminal.keys("display --frame wait_until *count, goal", "Enter")
+        terminal.wait_for("─ 2: ")
+        terminal.keys(*["C-Up"] * 10, *["C-Down"] * 5, "C-l", "stacks", "Enter")
         terminal.wait_for(r"(?s)threads live.*line 53>.*F1 help")
-        return drawn(terminal.screen(colour=True))
+        return drawn(terminal.cells())
 
 
 def heat_map() -> Image.Image:
-    with terminal_at("blur", "break printf", "run", "up", columns=110, rows=50) as terminal:
-        terminal.enter("tile array --shape 64x96 out")
-        return drawn(terminal.screen(colour=True).rpartition("\n")[0])
+    with terminal_at("blur", "break printf", "run", "up", columns=108, rows=40) as terminal:
+        terminal.enter("tile array --shape 32x96 out")
+        return drawn(terminal.cells().rpartition("(gdb)")[0].rpartition("\n")[0])
 
 
 def report() -> Image.Image:
@@ -134,10 +132,13 @@ def report() -> Image.Image:
         for command in ("directory", "run", "tile report --html queue.html"):
             debugger(command)
     with Browser(Path("profile").absolute()) as browser:
-        browser.open(Path("queue.html").absolute())
-        window = {"width": 1180, "height": 1500, "deviceScaleFactor": 1.25, "mobile": False}
+        window = {"width": 1000, "height": 3000, "deviceScaleFactor": 1.5, "mobile": False}
         browser.call("Emulation.setDeviceMetricsOverride", **window)
-        shot = browser.call("Page.captureScreenshot")["data"]
+        browser.call("Emulation.setScrollbarsHidden", hidden=True)
+        browser.open(Path("queue.html").absolute())
+        end = browser.evaluate("document.getElementById('stacks').getBoundingClientRect().bottom")
+        clip = {"x": 0, "y": 0, "width": window["width"], "height": end + 16, "scale": 1}
+        shot = browser.call("Page.captureScreenshot", clip=clip)["data"]
     return Image.open(io.BytesIO(base64.b64decode(shot))).convert("RGB")
 
 

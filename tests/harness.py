@@ -367,6 +367,10 @@ class Terminal:
     def screen(self, colour=False):
         return self._run("capture-pane", "-p", *(["-e"] if colour else [])).rstrip()
 
+    def cells(self):
+        """The screen with its colours, and with the spaces at the ends of its lines."""
+        return self._run("capture-pane", "-p", "-e", "-N")
+
     def wait_for(self, pattern, seconds=30):
         deadline = time.monotonic() + seconds
         while not re.search(pattern, screen := self.screen()):
