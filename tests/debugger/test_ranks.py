@@ -69,6 +69,7 @@ def faulted(report):
 
 def test_a_format_1_file_still_opens():
     job = merged(STORED)
+    assert job["inputs"][0].pop("name") == "rank 2"
     assert job["inputs"] == [
         {"rank": 2, "rank_from": "PMI_RANK", "file": str(STORED), "host": None, "group": 0}
     ]
@@ -135,7 +136,29 @@ def test_ranks_come_from_the_record_and_then_from_the_name():
         "rank9.json",
     ]
     files = [rank(1 if name == "rank9.json" else None, name=name) for name in names]
-    assert [each["rank"] for each in merged(*files)["inputs"]] == [1, 4, 5, 6, None]
+    assert [each["rank"] for each in merged(*files)["inputs"]] == [1, 4, 5, None, None]
+
+
+@pytest.mark.parametrize(
+    ("files", "names"),
+    [
+        (["frank2/core.6", "core.10.json"], ["rank 6", "rank 10"]),
+        (["hang1", "fault1", "hang2"], ["fault1", "hang1", "hang2"]),
+        (["hang1", "fault2"], ["fault2", "hang1"]),
+        (["a/core.1", "b/core.1", "b/core.2"], ["a/core.1", "b/core.1", "b/core.2"]),
+    ],
+)
+def test_a_bare_number_is_a_rank_only_in_a_series(files, names, tmp_path):
+    job = merged(*(rank(None, name=tmp_path / file) for file in files))
+    assert [each["name"] for each in job["inputs"]] == names
+
+
+def test_a_long_name_keeps_its_end():
+    names = [f"{'long' * 20}-{end}" for end in "abc"]
+    text = run(
+        rank(None, name=names[0]), rank(None, name=names[1]), rank(None, idle, names[2])
+    ).stdout
+    assert f"{names[0]}, …:\n" in text and f"{names[2]}, unlike " in text
 
 
 def test_missing_and_repeated_ranks_are_noted():

@@ -76,8 +76,8 @@ static ts_strings difference(const ts_traits *traits, const ts_indices *own,
     return told;
 }
 
-static bool has_faulted(const ts_group *group) {
-    TS_EACH (saved, group->ranks.items[0]->saved.findings)
+static bool has_faulted(const ts_input *input) {
+    TS_EACH (saved, input->saved.findings)
         if (ts_equal(saved->finding.kind, "fault"))
             return true;
     return false;
@@ -85,7 +85,7 @@ static bool has_faulted(const ts_group *group) {
 
 // Between groups of one size, a fault is the exception.
 static int by_normality(const ts_group *a, const ts_group *b) {
-    return TS_ORDER(b->ranks.count, a->ranks.count) ?: TS_ORDER(has_faulted(a), has_faulted(b));
+    return TS_ORDER(b->ranks.count, a->ranks.count) ?: TS_ORDER(a->has_faulted, b->has_faulted);
 }
 
 static int by_normality_and_rank(const void *first, const void *second) {
@@ -107,7 +107,8 @@ static void group_by(ts_job *job, const ts_traits *traits, ts_respect respect) {
     }
     job->groups.count = 0;
     TS_EACH (ranks, groups)
-        *TS_PUSH(ts_scratch, job->groups) = (ts_group){**ranks};
+        *TS_PUSH(ts_scratch, job->groups) =
+            (ts_group){**ranks, .has_faulted = has_faulted(*(*ranks)->items)};
     TS_SORT(job->groups, by_normality_and_rank);
 }
 
@@ -158,7 +159,7 @@ const char *ts_job_verdict(const ts_job *job) {
     TS_EACH (input, job->inputs)
         if (input->group)
             *TS_PUSH(ts_scratch, odd) = input;
-    const char *names = ts_fit(ts_ranks_text(&odd), 200);
+    const char *names = ts_some_ranks(&odd, 200);
     bool is_numbered = false;
     TS_EACH (input, odd)
         is_numbered |= (*input)->is_named;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 void ts_job_add(ts_job *job, const char *file, const char *bytes, size_t size) {
-    ts_input input = {file};
+    ts_input input = {file, .short_file = file};
     ts_error error = ts_read_saved(bytes, size, &input.saved);
     if (error)
         *TS_PUSH(ts_scratch, job->failures) = (ts_failure){file, error};
@@ -152,9 +152,9 @@ static void merge_notes(merger *work) {
             join(work, *ranks);
         }
     TS_EACH (note, notes) {
-        const char *ranks = ts_ranks_text(*slot_of(work, ts_format("note %s", *note)));
+        const char *ranks = ts_some_ranks(*slot_of(work, ts_format("note %s", *note)), 60);
         *TS_PUSH(ts_scratch, work->job->notes) =
-            work->job->inputs.count == 1 ? *note : ts_format("In %s: %s", ts_excerpt(ranks), *note);
+            work->job->inputs.count == 1 ? *note : ts_format("In %s: %s", ranks, *note);
     }
 }
 

@@ -8,7 +8,8 @@
 typedef struct {
     const char *file;
     ts_saved saved;
-    bool is_named; // By a rank that no other input has. Otherwise its file names it.
+    const char *short_file; // The end of its path, which tells it from the others.
+    bool is_named;          // By a rank that no other input has. Otherwise its file names it.
     size_t group;
 } ts_input;
 
@@ -42,6 +43,7 @@ typedef struct {
 typedef struct {
     ts_ranks ranks;
     ts_strings has, lacks; // Beside the first group, which lists all that it has.
+    bool has_faulted;
 } ts_group;
 
 typedef struct {
@@ -78,6 +80,8 @@ bool ts_job_is_incomplete(const ts_job *job);
 
 // "rank 3", "ranks 0-2, 4", "a.json", or "ranks 0-2, a.json".
 const char *ts_ranks_text(const ts_ranks *ranks);
+// The same for a terminal, in about that width. Each name is whole or left out.
+const char *ts_some_ranks(const ts_ranks *ranks, size_t width);
 // The sentence that names the ranks that differ.
 const char *ts_job_verdict(const ts_job *job);
 // Whether no rank of the usual group is among these.

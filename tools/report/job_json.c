@@ -20,6 +20,7 @@ static void add_inputs(ts_json *json, const char *key, const ts_job *job, bool o
         else
             ts_json_string(json, "rank", NULL);
         ts_json_string(json, "rank_from", origin->rank_from);
+        ts_json_string(json, "name", ts_ranks_text(&(ts_ranks){&(const ts_input *){input}, 1}));
         ts_json_string(json, "file", input->file);
         ts_json_string(json, "host", origin->host);
         ts_json_count(json, "group", input->group);
@@ -35,6 +36,7 @@ static void add_groups(ts_json *json, const ts_job *job) {
         ts_json_string(json, "ranks", ts_ranks_text(&group->ranks));
         ts_json_count(json, "count", group->ranks.count);
         ts_json_bool(json, "usual", job->has_usual && group == job->groups.items);
+        ts_json_bool(json, "faulted", group->has_faulted);
         add_strings(json, "has", &group->has);
         add_strings(json, "lacks", &group->lacks);
         ts_json_close(json, '}');

@@ -5,7 +5,7 @@
 enum { MOST_GROUPS_SHOWN = 8, WIDEST_RANKS = 60 };
 
 static const char *ranks_text(const ts_page *page, const ts_ranks *ranks) {
-    return ts_fit(ts_ranks_text(ranks), page->shows_all ? SIZE_MAX : WIDEST_RANKS);
+    return ts_some_ranks(ranks, page->shows_all ? SIZE_MAX : WIDEST_RANKS);
 }
 
 static size_t shown_of(const ts_page *page, size_t count, size_t most) {
@@ -23,9 +23,9 @@ static void draw_groups(const ts_page *page, const ts_job *job) {
     for (const ts_group *group = first; group < first + shown; group++) {
         ts_page_styled(page, ranks_text(page, &group->ranks),
                        ts_are_unusual(job, &group->ranks) ? ts_alarm : ts_bold);
-        ts_add(page->text, group == first ? ":\n"
-                                          : ts_format(", unlike %s:\n",
-                                                      ts_fit(ts_ranks_text(&first->ranks), 30)));
+        ts_add(page->text, group == first
+                               ? ":\n"
+                               : ts_format(", unlike %s:\n", ts_some_ranks(&first->ranks, 30)));
         draw_traits(page, "has", &group->has);
         draw_traits(page, "lacks", &group->lacks);
     }
@@ -39,7 +39,7 @@ static const char *lines_text(const ts_job_node *node) {
             continue;
         ts_addf(&text, "%s%s", text.length ? ", " : "", ts_line_text(&(*line)->place));
         if ((*line)->ranks.count < node->ranks.count)
-            ts_addf(&text, " (%s)", ts_fit(ts_ranks_text(&(*line)->ranks), 30));
+            ts_addf(&text, " (%s)", ts_some_ranks(&(*line)->ranks, 30));
     }
     return ts_string(&text);
 }
