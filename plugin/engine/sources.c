@@ -15,6 +15,14 @@ static const char *without_tabs(const char *line, size_t length) {
     return ts_string(&text);
 }
 
+ts_strings ts_split_source(const char *text) {
+    text += ts_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0;
+    ts_strings lines = ts_lines(text);
+    TS_EACH (line, lines)
+        *line = without_tabs(*line, strcspn(*line, "\r"));
+    return lines;
+}
+
 ts_error ts_source_lines(const char *file, ts_strings *lines) {
     const char *path, *text;
     TS_TRY(ts_symbols->source_path(file, &path));
@@ -22,9 +30,6 @@ ts_error ts_source_lines(const char *file, ts_strings *lines) {
     if (error)
         return ts_fail(error->kind, "%s Say where the source is with `directory FOLDER`.",
                        error->message);
-    text += ts_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0;
-    ts_strings raw = ts_lines(text);
-    TS_EACH (line, raw)
-        *TS_PUSH(ts_scratch, *lines) = without_tabs(*line, strcspn(*line, "\r"));
+    *lines = ts_split_source(text);
     return NULL;
 }

@@ -3,5 +3,7 @@
 
 #include "base/text.h"
 
-// `file` is named as the debug info names it. Lines come without their endings, and tabs as spaces.
+// Lines come without their endings, and tabs as spaces.
+ts_strings ts_split_source(const char *text);
+// The same for a file that is named as the debug info names it.
 ts_error ts_source_lines(const char *file, ts_strings *lines);

@@ -4,6 +4,7 @@
 #include "engine/hazards.h"
 #include "model/hazard_names.h"
 #include "render/page/report.h"
+#include "tools/emulate/source.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -59,6 +60,7 @@ ts_triage ts_emulated_triage(const ts_emulated_process *process) {
 const char *ts_emulated_report(const ts_origin *origin, const ts_triage *triage,
                                const char *title) {
     ts_report report = {*origin, "", .triage = *triage, .title = title};
+    ts_list_source_of_findings(&report);
     ts_text text = {0};
     ts_json json = ts_open_report(&text);
     // With no tables or arrays, nothing in it can fail.
