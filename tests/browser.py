@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import re
 import select
 import shutil
 import subprocess
@@ -35,8 +36,7 @@ class Browser:
         self._session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.call(f"{domain}.enable")
-        size = {"width": 1280, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-        self.call("Emulation.setDeviceMetricsOverride", **size)
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def __enter__(self):
         return self
@@ -70,8 +70,10 @@ class Browser:
     def _seen(self, *methods):
         return [event["params"] for event in self.events if event.get("method") in methods]
 
-    def open(self, path, scheme="light"):
+    def open(self, path, scheme="light", width=1280):
         """Loads a page, which must ask for nothing but itself and raise no error."""
+        size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **size)
         wish = {"name": "prefers-color-scheme", "value": scheme}
         self.call("Emulation.setEmulatedMedia", features=[wish])
         self.events.clear()
@@ -117,6 +119,40 @@ class Browser:
     def type(self, selector, text):
         self._with(selector, "node.focus(); node.select()")
         self.call("Input.insertText", text=text)
+
+    def press(self, *keys, control=False):
+        for key in keys:
+            for kind in ("rawKeyDown", "keyUp"):
+                code = {"windowsVirtualKeyCode": 9} if key == "Tab" else {}
+                self.call(
+                    "Input.dispatchKeyEvent", type=kind, key=key, modifiers=2 * control, **code
+                )
+
+    def tab_to(self, selector):
+        """Presses Tab from the start of the element's section until it has the focus."""
+        self._with(selector, "const top = node.closest('section'); top.tabIndex = -1; top.focus()")
+        for _ in range(30):
+            self.press("Tab")
+            if self._with(selector, "return node === document.activeElement"):
+                return
+        raise AssertionError(f"Tab does not reach {selector}")
+
+    def box(self, selector):
+        return self._with(selector, "return node.getBoundingClientRect().toJSON()")
+
+    def is_uncovered(self, selector):
+        """Whether a reader sees its top left and bottom right corners."""
+        return self._with(
+            selector,
+            "const {left, top, right, bottom} = node.getBoundingClientRect();"
+            "return [[left + 4, top + 4], [right - 4, bottom - 4]]"
+            ".every(corner => node.contains(document.elementFromPoint(...corner)))",
+        )
+
+    def colours(self, selector, property):
+        found = f"[...document.querySelectorAll({json.dumps(selector)})]"
+        styles = self.evaluate(f"{found}.map(node => getComputedStyle(node).{property})")
+        return ["#" + bytes(map(int, re.findall(r"\d+", each))).hex() for each in styles]
 
     def pixel(self, selector, x, y):
         data = f"node.getContext('2d').getImageData({x}, {y}, 1, 1).data"

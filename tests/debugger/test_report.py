@@ -93,6 +93,7 @@ def test_a_page_keeps_to_its_size_and_says_what_it_left_out(ring, tmp_path):
     assert 1e6 < page.stat().st_size < 5e6
     for table, sentence in zip(report["tables"], report["left_out"]):
         assert sentence.endswith(f"the last {1024 - len(table['rows'])} of 1024.")
+    assert report["cut"] == {"tables": sum(1024 - len(each["rows"]) for each in report["tables"])}
     assert report["tables"][1]["whole"]["summary"][0]["max"] == 1023
 
 

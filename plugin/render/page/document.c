@@ -23,11 +23,18 @@ enum {
 };
 enum { SOURCE_RADIUS = 200, LONGEST_LINE = 1000, LONGEST_NAME = 400 };
 
+// How many items a member of the report lost to its budget.
+typedef struct {
+    const char *member;
+    size_t count;
+} cut;
+
 typedef struct {
     ts_json *json;
     const ts_report *report;
     ts_report_extent extent;
     ts_strings left_out;
+    TS_LIST(cut) cuts;
     const void *item; // The table or array that is being written.
     ts_error error;
 } writer;
@@ -61,11 +68,18 @@ static void leave_out(writer *job, const char *sentence) {
     *TS_PUSH(ts_scratch, job->left_out) = ts_fit(sentence, LONGEST_LINE);
 }
 
+static void note_cut(writer *job, const char *member, size_t count, const char *sentence) {
+    leave_out(job, sentence);
+    if (!job->cuts.count || !ts_equal(job->cuts.items[job->cuts.count - 1].member, member))
+        *TS_PUSH(ts_scratch, job->cuts) = (cut){member};
+    job->cuts.items[job->cuts.count - 1].count += count;
+}
+
 static void write_list(writer *job, part_writer *write, size_t count, size_t budget,
-                       const char *what) {
-    size_t kept = write_within(job, write, count, budget);
-    if (kept < count)
-        leave_out(job, ts_format("%s: the last %zu of %zu.", what, count - kept, count));
+                       const char *member, const char *what) {
+    size_t lost = count - write_within(job, write, count, budget);
+    if (lost)
+        note_cut(job, member, lost, ts_format("%s: the last %zu of %zu.", what, lost, count));
 }
 
 static void write_findings(writer *job, size_t count) {
@@ -154,8 +168,9 @@ static void add_source(writer *job) {
     TS_EACH (unit, kept.units)
         lines -= unit->lines.count;
     if (lines && job->extent != TS_REPORT_WHOLE)
-        leave_out(job, ts_format("Source: %s, those furthest from any thread.",
-                                 ts_plural(lines, "line")));
+        note_cut(
+            job, "source", lines,
+            ts_format("Source: %s, those furthest from any thread.", ts_plural(lines, "line")));
 }
 
 static void write_table(writer *job, size_t rows) {
@@ -182,7 +197,7 @@ static void add_tables(writer *job) {
     TS_EACH (table, job->report->tables) {
         job->item = table;
         write_list(job, write_table, table->watch.rows.count,
-                   TABLES_BUDGET / job->report->tables.count,
+                   TABLES_BUDGET / job->report->tables.count, "tables",
                    ts_format("Rows of \"%s\"", ts_excerpt(table->title)));
     }
     ts_json_close(job->json, ']');
@@ -231,6 +246,12 @@ static void write_array(writer *job, const ts_array *array, uint64_t side) {
     ts_json_open(job->json, NULL, '{');
     ts_json_string(job->json, "title", ts_trim(ts_string(&title), title.length));
     ts_json_count(job->json, "patch", side);
+    if (side > 1) {
+        ts_json_open(job->json, "full_shape", '[');
+        for (uint32_t axis = 0; axis < array->shape.rank; axis++)
+            ts_json_count(job->json, NULL, array->shape.extent[axis]);
+        ts_json_close(job->json, ']');
+    }
     job->error = job->error ?: ts_array_json(job->json, &shown);
     ts_json_close(job->json, '}');
 }
@@ -256,9 +277,9 @@ static void add_array(writer *job, const ts_array *array, size_t budget) {
         rewind_to(job->json, start, needs_comma);
     }
     if (side > 1)
-        leave_out(job,
-                  ts_format("Single elements of %s: each cell is the mean of up to %lu by %lu.",
-                            ts_excerpt(array->expression), side, side));
+        note_cut(job, "arrays", array->count,
+                 ts_format("Single elements of %s: each cell is the mean of up to %lu by %lu.",
+                           ts_excerpt(array->expression), side, side));
 }
 
 // NULL where no cubin tells, as on the emulator.
@@ -291,6 +312,19 @@ static void add_kernels(ts_json *json, const ts_report *report) {
     ts_json_close(json, ']');
 }
 
+static void add_left_out(const writer *job) {
+    ts_json_open(job->json, "left_out", '[');
+    TS_EACH (sentence, job->left_out)
+        ts_json_string(job->json, NULL, *sentence);
+    ts_json_close(job->json, ']');
+    if (!job->cuts.count)
+        return;
+    ts_json_open(job->json, "cut", '{');
+    TS_EACH (each, job->cuts)
+        ts_json_count(job->json, each->member, each->count);
+    ts_json_close(job->json, '}');
+}
+
 ts_json ts_open_report(ts_text *text) {
     ts_json json = {text, false};
     ts_json_open(&json, NULL, '{');
@@ -310,20 +344,20 @@ ts_error ts_report_json(ts_json *json, const ts_report *report, ts_report_extent
     ts_origin_json(json, &report->origin);
     ts_json_string(json, "selectors", ts_fit(report->selectors, LONGEST_LINE));
     add_kernels(json, report);
-    write_list(&job, write_findings, report->triage.findings.count, FINDINGS_BUDGET, "Findings");
-    write_list(&job, write_stacks, count_nodes(&report->stacks.roots), STACKS_BUDGET,
+    write_list(&job, write_findings, report->triage.findings.count, FINDINGS_BUDGET, "findings",
+               "Findings");
+    write_list(&job, write_stacks, count_nodes(&report->stacks.roots), STACKS_BUDGET, "roots",
                "Calls in the stacks");
-    write_list(&job, write_tiles, report->tiles.count, TILES_BUDGET, "Groups of tiles in the map");
-    write_list(&job, write_threads, report->threads.count, THREADS_BUDGET, "Groups of threads");
+    write_list(&job, write_tiles, report->tiles.count, TILES_BUDGET, "list",
+               "Groups of tiles in the map");
+    write_list(&job, write_threads, report->threads.count, THREADS_BUDGET, "threads",
+               "Groups of threads");
     add_source(&job);
     add_tables(&job);
     ts_json_open(json, "arrays", '[');
     TS_EACH (array, report->arrays)
         add_array(&job, array, ARRAYS_BUDGET / report->arrays.count);
     ts_json_close(json, ']');
-    ts_json_open(json, "left_out", '[');
-    TS_EACH (sentence, job.left_out)
-        ts_json_string(json, NULL, *sentence);
-    ts_json_close(json, ']');
+    add_left_out(&job);
     return job.error;
 }

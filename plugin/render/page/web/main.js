@@ -1,8 +1,8 @@
 // Puts the sections together.
 
 function leftOutSection(report) {
-  return report.left_out.length && element("div.card", bulleted(report.left_out),
-    element("p.dim", "Add --all to lift the limits of size."));
+  return report.left_out.length && element("div.card", bulleted(report.left_out.map(prose)),
+    report.cut && element("p.dim", prose("`tile report --all` lifts the limits of size.")));
 }
 
 const RANK_SECTIONS = {
@@ -30,21 +30,15 @@ function drawSection(name, draw, report) {
   try {
     content = [draw(report)].flat(Infinity).filter(Boolean);
   } catch (error) {
-    content = [edgedCard("fault", element("p.broken", `This part of the report is damaged: ${error.message}`))];
+    content = [edgedCard("barrier", element("p.broken", `This part of the report is damaged: ${error.message}`))];
   }
   return content.length && element("section", {id: name.toLowerCase().replace(" ", "-")}, element("h2", name), content);
-}
-
-function setDark(isDark) {
-  document.documentElement.classList.toggle("dark", isDark);
-  painters.forEach(redraw => redraw());
 }
 
 function drawPage() {
   const {file, report} = parseExactly(document.getElementById("data").textContent);
   const isJob = report.scope === "job";
-  const {title, facts} = isJob ? {title: report.verdict, facts: [plural(report.inputs.length, "rank")]}
-                               : rankHeading(report, file);
+  const {title, facts} = isJob ? jobHeading(report) : rankHeading(report, file);
   indexSource(report);
   const sections = Object.entries(isJob ? JOB_SECTIONS : RANK_SECTIONS)
     .map(([name, draw]) => drawSection(name, draw, report)).filter(Boolean);
@@ -52,16 +46,16 @@ function drawPage() {
   document.body.append(
     element("nav.row", element("strong", "Tilescope"),
       sections.map(section => element("a", {href: `#${section.id}`}, section.firstChild.textContent)),
-      element("button", {onclick: () => setDark(!document.documentElement.matches(".dark"))}, "Light / dark")),
+      element("button", {onclick: switchTheme}, "Light / dark")),
     element("main",
       element("header", element("h1", title), element("p.dim", facts.filter(Boolean).join(" · "))), sections),
     tip);
+  fitStacks();
   scrollSourceToThreads();
 }
 
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-prefersDark.onchange = () => setDark(prefersDark.matches);
-setDark(prefersDark.matches);
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach(each => (each.open = true)));
+followTheme();
 try {
   drawPage();
 } catch (error) {

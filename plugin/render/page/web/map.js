@@ -1,24 +1,18 @@
 // The grid, as a map of tiles and as groups of threads.
 
 const STATUSES = ["active", "divergent", "barrier", "exited", "not-resident"];
-const MOST_CELLS = 32768n, WIDEST_MAP = 512, MOST_PLANES = 64;
+const WIDEST_MAP = 512, MOST_PLANES = 64;
 const statusName = status => status.replace("-", " ");
 const isResident = row => row.places.length > 0;
-const bigMin = (a, b) => (a < b ? a : b);
-
-function eachInRanges(ranges, from, past, visit) {
-  for (const [first, last, step] of ranges) {
-    const start = first >= from ? first : first + (from - first + step - 1n) / step * step;
-    for (let index = start; index <= bigMin(last, past - 1n); index += step) visit(index);
-  }
-}
+const isUnbroken = tiles => tiles.at(-1) - tiles[0] + 1n === BigInt(tiles.length);
 
 // Which tiles to draw, and how: the grid's own shape if it fits, or else only where it is resident.
 function layOut(grid, rows) {
   const [width, height, depth] = grid, total = volume(grid);
   const span = (from, count) => Array.from({length: Number(count)}, (_, at) => from + BigInt(at));
   if (total <= MOST_CELLS && !isFlat(grid) && Math.max(width, height) <= WIDEST_MAP && depth <= MOST_PLANES)
-    return {tiles: span(0n, total), columns: width, planes: depth, caption: "x runs across, and y down."};
+    return {tiles: span(0n, total), columns: width, planes: depth, caption: "x runs across, and y down.",
+            axes: {corner: "y\\x", across: String, down: String}};
   let tiles = [], caption = "In linear order.";
   if (total <= MOST_CELLS) {
     tiles = span(0n, total);
@@ -31,17 +25,18 @@ function layOut(grid, rows) {
       isClose ? `tiles ${first} to ${last}, which include all the resident ones` : "the resident tiles"
     }, in linear order.`;
   }
-  return {tiles, columns: wrappedColumns(tiles.length), planes: 1, caption};
+  const count = tiles.length, columns = wrappedColumns(count), step = count && isUnbroken(tiles) ? 1 : 0;
+  return {tiles, columns, planes: 1, caption, axes: listAxes({name: "tile", count, columns, step, numberAt: at => tiles[at]})};
 }
 
 // Each tile to draw, with its row of the list and the findings about it.
 function cellsOf(tiles, rows, findings) {
   const cells = new Map(tiles.map(tile => [tile, {tile, findings: []}]));
-  const from = tiles[0], past = tiles.at(-1) + 1n, isDense = past - from === BigInt(tiles.length);
+  const from = tiles[0], past = tiles.at(-1) + 1n, isDense = isUnbroken(tiles);
   for (const row of rows.filter(each => isDense || isResident(each)))
     eachInRanges(row.ranges, from, past, tile => (cells.get(tile).row = row));
   for (const finding of findings)
-    eachInRanges(parseRanges(finding.tiles), from, past, tile => cells.get(tile)?.findings.push(finding.kind));
+    eachInRanges(parseRanges(finding.tiles ?? ""), from, past, tile => cells.get(tile)?.findings.push(finding.kind));
   return [...cells.values()];
 }
 
@@ -84,14 +79,16 @@ function describeTile({tile, row, findings}, grid) {
 }
 
 function tileMap(kernel, rows, findings) {
-  const {tiles, columns, planes, caption} = layOut(kernel.grid, rows);
+  const {tiles, columns, planes, caption, axes} = layOut(kernel.grid, rows);
   if (!tiles.length) return null;
   const cells = cellsOf(tiles, rows, findings), count = cells.length / planes;
   const focus = kernel.focus && linear(kernel.focus.tile, kernel.grid);
   const across = Math.min(planes, Math.ceil(Math.sqrt(planes * 2)));
   const side = cellSide(columns * across, Math.ceil(count / columns) * Math.ceil(planes / across), 28);
-  const plane = z => element("div", planes > 1 && element("p.dim", `z = ${z}`), cellCanvas({
-    count, columns, width: side, gap: side > 11 ? 2 : side > 3 ? 1 : 0, label: "Tiles by status",
+  const plane = z => element("div", planes > 1 && element("p.dim", `z = ${z}`), cellPicture({
+    count, columns, width: side, gap: side > 11 ? 2 : side > 3 ? 1 : 0, axes,
+    label: `Tiles of kernel ${kernel.kernel}${planes > 1 ? ` at z = ${z}` : ""}`,
+    start: Math.max(tiles.slice(z * count, (z + 1) * count).indexOf(focus), 0),
     paint: (box, at) => paintTile(box, cells[z * count + at], cells[z * count + at].tile === focus),
     describe: at => describeTile(cells[z * count + at], kernel.grid),
   }));
@@ -101,8 +98,17 @@ function tileMap(kernel, rows, findings) {
       element("span", `Each square is a tile, banded by its threads' status. ${caption}`),
       findings.some(each => each.kind === "fault") && element("span", swatch("fault"), "fault"),
       rows.some(row => row.frozen) && element("span", swatch("frozen"), "frozen"),
-      kernel.focus && element("span", "The focused tile is outlined.")),
+      tiles.includes(focus) && element("span", "The focused tile is outlined.")),
   ];
+}
+
+// Selectors, or a cut for size, may have left threads out.
+function statusBar({grid, block}, rows) {
+  const parts = STATUSES.map(status =>
+    [status, rows.reduce((sum, row) => sum + BigInt(row.count) * BigInt(row.threads[status]), 0n), statusName(status)]);
+  const rest = parts.reduce((left, [, count]) => left - count, volume(grid) * volume(block));
+  return proportions([...parts, ["soft", rest, "not in this report"]].map(([colour, count, words]) =>
+    [colour, count, `${digits(count)} ${words}`]));
 }
 
 function kernelCard(report, kernel) {
@@ -113,10 +119,7 @@ function kernelCard(report, kernel) {
   return element("div.card",
     element("div.row", element("h3", `Kernel ${kernel.kernel}, ${kernel.name ?? "??"}`),
       element("span.dim", `${extentText(kernel.grid, "tile")} of ${extentText(kernel.block, "thread")}`)),
-    proportions(STATUSES.map(status => {
-      const count = rows.reduce((sum, row) => sum + BigInt(row.count) * BigInt(row.threads[status]), 0n);
-      return [status, count, `${digits(count)} ${statusName(status)}`];
-    })),
+    statusBar(kernel, rows),
     tileMap(kernel, rows, own(report.findings)),
     dataTable(own(report.threads.rows), [
       {name: "count", value: row => row.count, show: row => digits(row.count), isNumeric: true},
@@ -128,4 +131,7 @@ function kernelCard(report, kernel) {
     ]));
 }
 
-const gridSection = report => report.kernels.map(kernel => kernelCard(report, kernel));
+const gridSection = report => [
+  cutCard(report.cut?.list, "tile group"), cutCard(report.cut?.threads, "thread group"),
+  report.kernels.map(kernel => kernelCard(report, kernel)),
+];

@@ -1,7 +1,7 @@
 // Parallel stacks. A box holds a run of calls that the same threads are in, outermost first.
 
 function frameEntry(node) {
-  const share = line => [line.ranks !== node.ranks && shortened(line.ranks, 40), plural(line.count, "thread")];
+  const share = line => [line.ranks !== node.ranks && someNames(line.ranks, 40), plural(line.count, "thread")];
   return element("div",
     element("p", element("code", {title: node.function ?? ""},
       element("strong", shortened(node.function ?? "??", 140))),
@@ -9,6 +9,10 @@ function frameEntry(node) {
     node.lines.filter(lineText).map(line => element("p.row", sourceLink(line),
       node.lines.length > 1 && element("span.dim", share(line).filter(Boolean).join(", ")))));
 }
+
+const leadsToDifference = node => Boolean(node.differs) || node.children.some(leadsToDifference);
+const stackBranches = nodes =>
+  element("ul", [...nodes].sort((a, b) => leadsToDifference(b) - leadsToDifference(a)).map(stackBranch));
 
 function stackBranch(first) {
   const run = [first];
@@ -18,15 +22,28 @@ function stackBranch(first) {
   return element("li",
     element(`div.box.${first.focused ? "focused" : first.differs ? "odd" : ""}`,
       element("h3", plural(first.count, "thread"),
-        first.ranks && element("span.dim", {title: first.ranks}, ` in ${shortened(first.ranks, 60)}`)),
+        first.ranks && element("span.dim", {title: first.ranks}, ` in ${someNames(first.ranks, 60)}`)),
       run.map(frameEntry)),
-    callees.length && element("ul", callees.map(stackBranch)));
+    callees.length && stackBranches(callees));
 }
 
 function stacksSection(report) {
-  return report.roots.length && element("div.card",
-    element("div.graph", element("ul", report.roots.map(stackBranch))),
+  return [cutCard(report.cut?.roots, "call"), report.roots.length && element("div.card",
+    element("div.graph", stackBranches(report.roots)),
     element("p.dim", "Callers are above their callees. ",
       report.roots.some(root => root.focused) && "The focused thread's path is outlined.",
-      report.differs?.length && "Calls that only the differing ranks make are outlined."));
+      report.roots.some(leadsToDifference) && "Calls that only the differing ranks make come first, and are outlined."))];
 }
+
+const stackTrees = () => [...document.querySelectorAll(".graph > ul > li")];
+const layOutTrees = (trees, layout) => trees.forEach(tree => (tree.className = layout));
+
+// A tree that is wider than the page becomes an indented list, so that no call is out of sight.
+function fitStacks() {
+  layOutTrees(stackTrees(), "spread");
+  layOutTrees(stackTrees().filter(tree => tree.offsetWidth > tree.parentNode.clientWidth), "indented");
+}
+
+addEventListener("resize", fitStacks);
+addEventListener("beforeprint", () => layOutTrees(stackTrees(), "indented"));
+addEventListener("afterprint", fitStacks);

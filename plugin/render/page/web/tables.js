@@ -1,48 +1,14 @@
 // Tables that sort and filter.
 
 const ROWS_AT_ONCE = 200, FEWEST_ROWS_TO_FILTER = 12;
-const compare = (a, b) => (a > b) - (a < b);
+const tableFinishers = [];
 
-// What a value, or what the user typed, is as a number. Undefined when it is none.
-function numberOf(value) {
-  if (isNumber(value)) return value;
-  if (typeof value === "boolean") return Number(value);
-  if (typeof value !== "string") return undefined;
-  if (/^(0x[\da-f]+|-?\d+)$/i.test(value)) return BigInt(value);
-  if (/^-?inf$/.test(value)) return value === "inf" ? Infinity : -Infinity;
-  return /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value) ? Number(value) : undefined;
-}
-
-function compareValues(a, b) {
-  const [first, second] = [numberOf(a), numberOf(b)];
-  if (first !== undefined && second !== undefined) return compare(first, second);
-  if (first !== undefined || second !== undefined) return first === undefined ? 1 : -1;
-  if (!a || !b || typeof a !== "object" || typeof b !== "object") return compare(valueText(a), valueText(b));
-  const others = Object.values(b);
-  return Object.values(a).reduce((order, part, at) => order || compareValues(part, others[at]), 0);
-}
-
-// "5", "> 5", "!= nan" or "1..5". Anything else is looked for in the cell's text.
-function filterOf(typed) {
-  const [, relation, operand] = typed.trim().match(/^(<=|>=|!=|==|[<>=])?\s*(.*)$/s);
-  const [low, high] = operand.split("..").map(part => numberOf(part.trim()));
-  if (!operand) return () => true;
-  if (!relation && low !== undefined && high !== undefined)
-    return value => numberOf(value) >= low && numberOf(value) <= high;
-  const number = numberOf(operand);
-  const equals = (value, text) => text === operand || (number !== undefined && numberOf(value) == number);
-  const contains = text => text.toLowerCase().includes(operand.toLowerCase());
-  return {
-    "<": value => numberOf(value) < number,
-    "<=": value => numberOf(value) <= number,
-    ">": value => numberOf(value) > number,
-    ">=": value => numberOf(value) >= number,
-    "!=": (value, text) => !isUnavailable(value) && !equals(value, text),
-    "=": equals,
-    "==": equals,
-  }[relation] ?? ((value, text) =>
-    number !== undefined && numberOf(value) !== undefined ? equals(value, text) : contains(text));
-}
+// Rows are drawn as they are scrolled to, but printing and Find see only what is drawn.
+const drawAllRows = () => tableFinishers.forEach(finish => finish());
+addEventListener("beforeprint", drawAllRows);
+addEventListener("keydown", ({key, ctrlKey, metaKey}) => {
+  if (key === "F3" || ((ctrlKey || metaKey) && /^[fg]$/i.test(key))) drawAllRows();
+});
 
 function dataCell(row, column) {
   const value = column.value(row), text = column.text(row);
@@ -51,74 +17,77 @@ function dataCell(row, column) {
     {title: text.length > 60 ? shortened(text, 2000) : ""}, column.show ? column.show(row) : text);
 }
 
+// Unavailable values stay last in either order.
+function sortedRows(rows, column, order) {
+  return !order ? rows : [...rows].sort((first, second) => {
+    const [a, b] = [column.value(first), column.value(second)];
+    return isUnavailable(a) - isUnavailable(b) || compareValues(a, b) * (order === "ascending" ? 1 : -1);
+  });
+}
+
+function filterInput(column, rows, refresh) {
+  const oninput = ({target}) => {
+    column.filter = column.problem = undefined;
+    try {
+      column.filter = filterOf(target.value, column, rows);
+    } catch (error) {
+      if (!(error instanceof FilterError)) throw error;
+      column.problem = `The filter of ${column.name} is not applied. ${error.message}`;
+    }
+    target.ariaInvalid = String(Boolean(column.problem));
+    refresh();
+  };
+  return element("input", {placeholder: "filter", ariaLabel: `Filter ${column.name}`, size: 6, oninput});
+}
+
+const filterHint = (rows, columns) => element("span.dim.hint",
+  "Click a heading to sort. Filter with 5, > 5, != 0, 1..8, 100.., nan or any text.",
+  columns.some(column => rows.some(row => isAggregate(column.value(row)))) &&
+    " A struct or an array matches if any member does. To choose one, type x > 5 or [2] > 5.");
+
 // A column has a name and value(row). It may have text(row), show(row), isNumeric and a note.
-function dataTable(rows, columns, alwaysFilters = false) {
+// `missing` counts the rows that the page had no room for.
+function dataTable(rows, columns, {alwaysFilters = false, missing = 0} = {}) {
   for (const column of columns) column.text ??= row => valueText(column.value(row));
   const hasFilters = alwaysFilters || rows.length >= FEWEST_ROWS_TO_FILTER;
-  const body = element("tbody"), tally = element("span.dim.tally");
+  const body = element("tbody"), tally = element("span.dim.tally", {role: "status"});
+  const problems = element("p.warning.problem", {role: "alert"}), undrawn = element("span.dim.undrawn");
   let sorted = rows, matching = rows;
-  const extend = () => body.append(...matching.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE)
-    .map(row => element("tr", columns.map(column => dataCell(row, column)))));
-  const refresh = () => {
-    matching = sorted.filter(row =>
-      columns.every(column => column.filter?.(column.value(row), column.text(row)) ?? true));
-    tally.textContent = `${digits(matching.length)} of ${plural(rows.length, "row")}`;
-    body.replaceChildren();
-    extend();
+  const draw = count => {
+    for (const row of matching.slice(body.rows.length, body.rows.length + count))
+      body.append(element("tr", columns.map(column => dataCell(row, column))));
+    undrawn.replaceChildren(...(body.rows.length === matching.length ? [] : [
+      `Only the first ${digits(body.rows.length)} are drawn so far. `,
+      element("button", {onclick: () => draw(Infinity)}, "Draw all")]));
   };
-  // Each click moves on: ascending, descending, and as it was. Unavailable values stay last.
+  const refresh = () => {
+    matching = sorted.filter(row => columns.every(column => column.filter?.(row) ?? true));
+    tally.textContent = `${digits(matching.length)} of ${plural(rows.length, "row")}`;
+    problems.textContent = columns.map(column => column.problem).filter(Boolean).join(" ");
+    body.replaceChildren();
+    draw(ROWS_AT_ONCE);
+    pane.scrollTop = 0;
+  };
+  // Each click moves on: ascending, descending, and as it was.
   const sortBy = (column, heading) => {
     const order = {null: "ascending", ascending: "descending"}[heading.ariaSort] ?? null;
     for (const each of headings) each.ariaSort = each === heading ? order : null;
-    sorted = !order ? rows : [...rows].sort((first, second) => {
-      const [a, b] = [column.value(first), column.value(second)];
-      return isUnavailable(a) - isUnavailable(b) || compareValues(a, b) * (order === "ascending" ? 1 : -1);
-    });
+    sorted = sortedRows(rows, column, order);
     refresh();
   };
   const headings = columns.map((column, at) => element(`th.${column.isNumeric ? "number" : ""}`,
     element("button", {title: "Sort", onclick: () => sortBy(column, headings[at])}, column.name),
     alwaysFilters && element("div.dim", column.note ?? "\u00a0"),
-    hasFilters && element("input", {placeholder: "filter", ariaLabel: `Filter ${column.name}`, size: 6,
-      oninput: event => {
-        column.filter = filterOf(event.target.value);
-        refresh();
-      }})));
-  refresh();
+    hasFilters && filterInput(column, rows, refresh)));
   const pane = element("div.scroll",
-    {onscroll: () => pane.scrollTop + 3 * pane.clientHeight > pane.scrollHeight && extend()},
+    {onscroll: () => pane.scrollTop + 3 * pane.clientHeight > pane.scrollHeight && draw(ROWS_AT_ONCE)},
     element("table.data", element("thead", element("tr", headings)), body));
-  return [pane, hasFilters && element("div.row", tally,
-    element("span.dim", "Click a heading to sort. Filter with 5, > 5, != 0, 1..8, nan or any text."))];
+  tableFinishers.push(() => draw(Infinity));
+  refresh();
+  return [
+    pane, problems,
+    missing > 0 && element("p.warning.missing", `This table was cut for size, and lacks ${plural(missing, "row")}. `,
+      "Sorting, filters, Find and printing cover only the rest."),
+    hasFilters && element("div.row", tally, undrawn, filterHint(rows, columns)),
+  ];
 }
-
-function summaryNote(summary) {
-  const oddities = [["nan", "NaN"], ["inf", "infinite"], ["unavailable", "unavailable"]]
-    .filter(([key]) => summary[key]).map(([key, word]) => `${digits(summary[key])} ${word}`);
-  const range = summary.min === null ? "" : [...new Set([summary.min, summary.max].map(valueText))].join(" to ");
-  return [range || (!oddities.length && "\u00a0"), range && oddities.length && ", ",
-          element("span.alarm", oddities.join(", "))];
-}
-
-function watchRows(table, {grid, block}) {
-  const position = (name, extent) => ({
-    name, isNumeric: true, value: row => linear(row[name], extent), text: row => positionText(row[name], extent),
-  });
-  return dataTable(table.rows, [position("tile", grid), position("thread", block),
-    ...table.expressions.map((name, at) =>
-      ({name, value: row => row.values[at], isNumeric: true, note: summaryNote(table.whole.summary[at])}))], true);
-}
-
-function watchCard(report, table) {
-  const isCut = table.rows?.length < table.count;
-  return element("div.card.watch",
-    element("div.row", element("h3", table.title),
-      element("span.dim", `${plural(table.count, "thread")} of kernel ${table.kernel}`),
-      table.undecided && element("span.dim", `The condition is unknown in ${digits(table.undecided)} more.`),
-      isCut && badge("barrier", `Only the first ${digits(table.rows.length)} are here. The headings cover all.`)),
-    table.rows ? watchRows(table, report.kernels.find(kernel => kernel.kernel === table.kernel))
-               : dataTable(table.summary, ["expression", "count", "unavailable", "nan", "inf", "min", "max"].map(
-                   (name, at) => ({name, value: row => row[name] ?? "", isNumeric: at > 0}))));
-}
-
-const tablesSection = report => report.tables.map(table => watchCard(report, table));

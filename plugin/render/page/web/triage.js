@@ -21,18 +21,20 @@ function hazardStacks({first, second, allocated}) {
 
 function findingCard(finding) {
   const isUnmade = finding.kind === "not-checked", isKnown = !isUnmade && finding.certainty === "known";
-  const colour = isKnown ? "fault" : "barrier";
+  const colour = finding.kind === "fault" ? "fault" : "barrier";
+  // As in "tile races on, in a debugger, to stop there".
+  const [, command, advice] = finding.next.match(/^(.*?)(, (?:in|to|when) .*)?$/s);
   const tiles = finding.tiles && `tile${/\D/.test(finding.tiles) ? "s" : ""} ${shortened(finding.tiles, 80)}`;
   return edgedCard(colour,
     element("div.row", element("h3", finding.hazard?.kind ?? finding.kind), !isUnmade && badge(colour, isKnown ? "Known" : "Suspected"),
-      finding.ranks && element("strong", shortened(finding.ranks, 120)),
+      finding.ranks && element("strong", someNames(finding.ranks, 120)),
       tiles && element("span.dim",
         `${tiles} of kernel ${finding.kernel} (${shortened(finding.kernel_name ?? "??", 60)})`)),
-    element("p", finding.message),
+    element("p", prose(finding.message)),
     finding.hazard?.allocated ? hazardStacks(finding.hazard)
       : finding.frames?.length ? element("div", stackLines(finding.frames))
       : finding.function ? element("p", placeText(finding)) : lineText(finding) && element("p", sourceLink(finding)),
-    element("p", element("span.dim", "Try "), element("code.command", finding.next)));
+    element("p", element("span.dim", "Try "), element("code.command", command), element("span.dim", advice)));
 }
 
 function triageSection(report) {
@@ -41,9 +43,10 @@ function triageSection(report) {
     cards.slice(0, SHOWN),
     cards.length > SHOWN && element("details",
       element("summary", `${digits(cards.length - SHOWN)} more`), element("div.column", cards.slice(SHOWN))),
-    report.summary && edgedCard("active", report.summary),
+    cutCard(report.cut?.findings, "finding"),
+    report.summary && noteCard("active", report.summary),
     !report.checked && report.scope !== "job" && !cards.length && report.roots.length &&
-      edgedCard("exited", "This report has no findings, but it does not record what was checked."),
-    report.notes.map(note => edgedCard("exited", note)),
+      noteCard("exited", "This report has no findings, but it does not record what was checked."),
+    report.notes.map(note => noteCard("exited", note)),
   ];
 }
