@@ -23,9 +23,11 @@ foreach name : [
   'pipelines',
   'ptx',
   'readers',
+  'readings',
   'report',
   'run_to',
   'untested',
+  'watchdog',
 ]
   test(
     name,

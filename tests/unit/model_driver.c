@@ -463,6 +463,8 @@ ts_error cuda_link(void) {
     return NULL;
 }
 
+void cuda_follow_readings(void) {}
+
 void cuda_wrap(const cuda_api *wrappers) {
 #define REPLACE(position, name, ...) model.debuggers.name = wrappers->name ?: cuda.name;
     CUDA_WHOLE_API(REPLACE)

@@ -23,5 +23,6 @@ sources += files(
   'trap_places.c',
   'traps.c',
   'visits.c',
+  'watchdog.c',
   'wrappers.c',
 )

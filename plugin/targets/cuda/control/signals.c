@@ -40,7 +40,9 @@ void cuda_release_interrupts(void *program) {
 static bool program_has_interrupt(const cuda_program *program) {
     if (program->is_remote)
         return false;
-    FILE *status = fopen(ts_format("/proc/%d/status", program->pid), "re");
+    char path[32]; // The watchdog's thread asks too, and has no arena.
+    snprintf(path, sizeof path, "/proc/%d/status", program->pid);
+    FILE *status = fopen(path, "re");
     if (!status)
         return false;
     uint64_t pending = 0;
@@ -78,6 +80,15 @@ void cuda_wake_debugger(cuda_program *program) {
         kill(program->pid, SIGURG);
 }
 
+bool cuda_start_thread(pthread_t *thread, void *(*work)(void *), void *context) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool is_started = !pthread_create(thread, NULL, work, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return is_started;
+}
+
 static void *wait_and_interrupt(void *context) {
     cuda_program *program = context;
     bool is_cancelled = !sem_timedwait(&program->timer.cancelled, &program->timer.deadline);
@@ -99,13 +110,7 @@ void cuda_interrupt_later(cuda_program *program, double seconds) {
     program->timer.deadline.tv_sec += nanoseconds / 1000000000;
     program->timer.deadline.tv_nsec = nanoseconds % 1000000000;
     sem_init(&program->timer.cancelled, 0, 0);
-    // The debugger's signals must reach its own thread.
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    program->timer.is_set =
-        !pthread_create(&program->timer.thread, NULL, wait_and_interrupt, program);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    program->timer.is_set = cuda_start_thread(&program->timer.thread, wait_and_interrupt, program);
     if (!program->timer.is_set)
         cuda_interrupt_program(program);
 }

@@ -30,6 +30,9 @@ void cuda_interrupt_soon(cuda_program *program);
 // Makes the debugger look for GPU events.
 void cuda_wake_debugger(cuda_program *program);
 
+// It takes no signals, because the debugger's must reach the debugger's own thread.
+bool cuda_start_thread(pthread_t *thread, void *(*work)(void *), void *context);
+
 // Interrupts the program after a while, unless cancelled. Cancelling tells whether it had.
 void cuda_interrupt_later(cuda_program *program, double seconds);
 bool cuda_cancel_interrupt(cuda_program *program);

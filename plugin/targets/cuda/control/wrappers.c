@@ -11,6 +11,7 @@
 #include "targets/cuda/control/resume.h"
 #include "targets/cuda/control/step_over.h"
 #include "targets/cuda/control/tile_run.h"
+#include "targets/cuda/control/watchdog.h"
 #include "targets/cuda/driver/linkage.h"
 
 #include <string.h>
@@ -40,6 +41,9 @@ static void work_in_session(void *context) {
     }
     cuda_catch_interrupts();
     TS_ON_EXIT(cuda_release_interrupts, &installed->program);
+    cuda_watchdog watchdog = {&installed->program, .seconds_to_warn = 5, .seconds_to_give_up = 60};
+    cuda_start_watchdog(&watchdog);
+    TS_ON_EXIT(cuda_stop_watchdog, &watchdog);
     call->work(call);
 }
 

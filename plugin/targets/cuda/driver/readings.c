@@ -30,6 +30,7 @@ typedef struct {
 // Like the table of cuda-gdb's that they follow, they serve all inferiors.
 static cuda_api driver;
 static kept_device *devices[MOST_DEVICES];
+static _Atomic uint64_t running_call;
 
 static void take_header(cuda_reader *reader, const cuda_part_sizes *sizes, void *into,
                         size_t size) {
@@ -128,7 +129,13 @@ static cuda_result read_device(uint32_t device, uint32_t extent, void *into, uin
     return result;
 }
 
+uint64_t cuda_running_call(void) {
+    return running_call;
+}
+
 static void note_motion(void) {
+    static uint64_t calls;
+    running_call = ++calls;
     for (uint32_t device = 0; device < MOST_DEVICES; device++)
         if (devices[device])
             devices[device]->is_current = false;
@@ -137,7 +144,9 @@ static void note_motion(void) {
 #define MOVES(name, parameters, ...)                                                               \
     static cuda_result name parameters {                                                           \
         note_motion();                                                                             \
-        return driver.name(__VA_ARGS__);                                                           \
+        cuda_result result = driver.name(__VA_ARGS__);                                             \
+        running_call = 0;                                                                          \
+        return result;                                                                             \
     }
 MOVES(resume_device, (uint32_t device), device)
 MOVES(resume_all, (void))
