@@ -1,4 +1,4 @@
-"""Fills a shell's completion in from the program's tables. Usage: write.py TEMPLATE PROGRAM OUTPUT"""
+"""Fills a completion in from the program's tables. Usage: write.py TEMPLATE PROGRAM OUTPUT"""
 
 import json
 import os
