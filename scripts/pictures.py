@@ -132,10 +132,10 @@ def report() -> Image.Image:
         for command in ("directory", "run", "tile report --html queue.html"):
             debugger(command)
     with Browser(Path("profile").absolute()) as browser:
+        browser.call("Emulation.setScrollbarsHidden", hidden=True)
+        browser.open(Path("queue.html").absolute(), width=1000)
         window = {"width": 1000, "height": 3000, "deviceScaleFactor": 1.5, "mobile": False}
         browser.call("Emulation.setDeviceMetricsOverride", **window)
-        browser.call("Emulation.setScrollbarsHidden", hidden=True)
-        browser.open(Path("queue.html").absolute())
         end = browser.evaluate("document.getElementById('stacks').getBoundingClientRect().bottom")
         clip = {"x": 0, "y": 0, "width": window["width"], "height": end + 16, "scale": 1}
         shot = browser.call("Page.captureScreenshot", clip=clip)["data"]
