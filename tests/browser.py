@@ -37,6 +37,7 @@ class Browser:
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.call(f"{domain}.enable")
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
+        self.resize()
 
     def __enter__(self):
         return self
@@ -70,10 +71,12 @@ class Browser:
     def _seen(self, *methods):
         return [event["params"] for event in self.events if event.get("method") in methods]
 
-    def open(self, path, scheme="light", width=1280):
-        """Loads a page, which must ask for nothing but itself and raise no error."""
+    def resize(self, width=1280):
         size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
+
+    def open(self, path, scheme="light"):
+        """Loads a page, which must ask for nothing but itself and raise no error."""
         wish = {"name": "prefers-color-scheme", "value": scheme}
         self.call("Emulation.setEmulatedMedia", features=[wish])
         self.events.clear()

@@ -22,11 +22,16 @@ def browser(tmp_path_factory):
         yield opened
 
 
+@pytest.fixture(autouse=True)
+def at_desktop_width(browser):
+    browser.resize()
+
+
 @pytest.fixture
 def show(browser, tmp_path):
     """Opens the page of `tile report` in a dump, or of stored reports."""
 
-    def open_page(*reports, dump=None, commands=(), arguments="", width=1280):
+    def open_page(*reports, dump=None, commands=(), arguments=""):
         page = tmp_path / "page.html"
         if dump:
             with open_dump(dump) as debugger:
@@ -38,7 +43,7 @@ def show(browser, tmp_path):
             for file, report in zip(files, reports):
                 file.write_text(json.dumps(report))
             subprocess.run([BUILD / "tilescope", "report", "--html", page, *files], timeout=30)
-        browser.open(page, width=width)
+        browser.open(page)
         return page
 
     return open_page
@@ -361,7 +366,8 @@ def test_all_is_offered_only_after_a_cut_and_commands_are_code(browser, show):
 
 @pytest.mark.parametrize("width", [400, 760, 1280])
 def test_a_linked_line_is_readable(browser, show, width):
-    show(stored(), width=width)
+    browser.resize(width)
+    show(stored())
     browser.click(".box a")
     assert browser.is_uncovered("tr:target")
     assert browser.box("tr:target td:last-child")["width"] > 0.7 * width
@@ -379,7 +385,8 @@ def test_five_different_dumps(browser, tmp_path):
     page = tmp_path / "page.html"
     subprocess.run([BUILD / "tilescope", "report", "--html", page, *folder.iterdir()], timeout=60)
     for width in (1280, 400):
-        browser.open(page, width=width)
+        browser.resize(width)
+        browser.open(page)
         fits = "[document.documentElement, document.querySelector('.graph')]"
         assert browser.evaluate(f"{fits}.every(node => node.scrollWidth <= node.clientWidth)")
     names = browser.texts("#ranks .edged h3")

@@ -24,17 +24,20 @@ static void add_frames(places *all, ts_frames frames, bool has_faulted) {
                 (place){frame->file, frame->line, has_faulted && frame == frames.items};
 }
 
+static void add_side(places *all, const ts_hazard *hazard, const ts_hazard_side *side) {
+    add_frames(all, ts_hazard_frames(hazard, &side->device), false);
+    add_frames(all, ts_hazard_frames(hazard, &side->host), false);
+}
+
 static void add_finding(places *all, const ts_finding *finding) {
     const ts_hazard *hazard = finding->hazard;
     if (!hazard) {
         add_frames(all, finding->frames, ts_equal(finding->kind, "fault"));
         return;
     }
-    const ts_hazard_stack *stacks[] = {&hazard->first.device, &hazard->first.host,
-                                       &hazard->second.device, &hazard->second.host,
-                                       &hazard->allocation};
-    for (size_t index = 0; index < TS_COUNT(stacks); index++)
-        add_frames(all, ts_hazard_frames(hazard, stacks[index]), false);
+    add_side(all, hazard, &hazard->first);
+    add_side(all, hazard, &hazard->second);
+    add_frames(all, ts_hazard_frames(hazard, &hazard->allocation), false);
 }
 
 static int by_file_and_line(const void *first, const void *second) {
@@ -56,8 +59,11 @@ static void list_file(ts_report *report, const place *first, const place *end) {
         next = TS_MAX(next, at->line - TS_MIN(at->line, (uint32_t)LINES_AROUND));
         for (; next <= TS_MIN((uint64_t)at->line + LINES_AROUND, source.count); next++)
             *TS_PUSH(ts_scratch, unit.lines) = (ts_listed_line){next, source.items[next - 1]};
-        unit.lines.items[unit.lines.count - (next - at->line)].has_faulted |= at->has_faulted;
     }
+    const place *at = first;
+    TS_EACH (line, unit.lines)
+        for (; at < end && at->line == line->position; at++)
+            line->has_faulted |= at->has_faulted;
     *TS_PUSH(ts_scratch, report->listing.units) = unit;
 }
 

@@ -1,6 +1,6 @@
 // Tables that sort and filter.
 
-const ROWS_AT_ONCE = 200, FEWEST_ROWS_TO_FILTER = 12;
+const ROWS_AT_ONCE = 200, MOST_ROWS_UNASKED = 25000, FEWEST_ROWS_TO_FILTER = 12;
 const tableFinishers = [];
 
 // Rows are drawn as they are scrolled to, but printing and Find see only what is drawn.
@@ -82,7 +82,7 @@ function dataTable(rows, columns, {alwaysFilters = false, missing = 0} = {}) {
   const pane = element("div.scroll",
     {onscroll: () => pane.scrollTop + 3 * pane.clientHeight > pane.scrollHeight && draw(ROWS_AT_ONCE)},
     element("table.data", element("thead", element("tr", headings)), body));
-  tableFinishers.push(() => draw(Infinity));
+  tableFinishers.push(() => draw(Math.max(MOST_ROWS_UNASKED - body.rows.length, 0)));
   refresh();
   return [
     pane, problems,
