@@ -73,15 +73,16 @@ static uint32_t architecture_for(const load *asked) {
     return architecture;
 }
 
-// To start a context would take memory, and fix flags that the program has yet to set.
-static int device_with_primary_context(void) {
+// The runtime loads a module before it has any context if a launch is the program's first call.
+// That launch is for device 0, whose context then lasts only for the compile.
+static int device_to_compile_on(void) {
     int count = 0, is_active = 0;
     unsigned flags;
     driver.cuDeviceGetCount(&count);
     for (int device = 0; device < count; device++)
         if (!driver.cuDevicePrimaryCtxGetState(device, &flags, &is_active) && is_active)
             return device;
-    return -1;
+    return 0;
 }
 
 static void note_failure(const char *action, int result) {
@@ -126,10 +127,10 @@ static void *compile(char *ptx, size_t *size) {
     if (agent_current_context())
         return compile_in(0, ptx, size);
     cu_handle context;
-    int device = device_with_primary_context();
-    if (device < 0 || driver.cuDevicePrimaryCtxRetain(&context, device)) {
-        snprintf(shared->question.failure, sizeof shared->question.failure,
-                 "It was loaded before the program had a context to compile it in.");
+    int device = device_to_compile_on();
+    int result = driver.cuDevicePrimaryCtxRetain(&context, device);
+    if (result) {
+        note_failure("start a context for", result);
         return NULL;
     }
     void *cubin = compile_in(context, ptx, size);

@@ -178,6 +178,12 @@ def test_instances_last_as_long_as_their_modules_and_contexts(debug):
 
 
 @needs_ptxas
+def test_code_that_loads_before_any_context_is_gated_and_leaves_none(debug):
+    output = debug("program routes", "tile set gates on", "run", NO_CONTEXT_YET="1", PTXAS=PTXAS)
+    assert output.count("loaded a cubin") == 2 and "context=0" in output
+
+
+@needs_ptxas
 def test_gates_are_set_up_beside_a_capture_and_for_a_replay(debug):
     output = debug("program graphs", "tile set gates on", "run", BESIDE="1", PTXAS=PTXAS)
     assert output.count("loaded a cubin") == 2 and "launches=10 " in output

@@ -18,6 +18,7 @@ typedef int finder(const char *, void **, int, uint64_t, int *);
 launcher cuLaunchKernel;
 int cuInit(unsigned), cuMemAlloc_v2(int **, size_t), cuMemFree_v2(int *);
 int cuMemsetD8_v2(int *, uint8_t, size_t), cuDevicePrimaryCtxReset_v2(int);
+int cuDevicePrimaryCtxGetState(int, unsigned *, int *);
 int cuModuleLoadData(cu_handle *, const void *), cuModuleUnload(cu_handle);
 int cuModuleGetFunction(cu_handle *, cu_handle, const char *);
 int cuLibraryGetKernel(cu_handle *, cu_handle, const char *);
@@ -298,8 +299,15 @@ int main(int count, char **arguments) {
                 {"allocations", allocations}};
     setvbuf(stdout, NULL, _IOLBF, 0);
     cuInit(0);
-    cuDevicePrimaryCtxRetain(&context, 0);
+    if (!getenv("NO_CONTEXT_YET"))
+        cuDevicePrimaryCtxRetain(&context, 0);
     cuLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0);
+    if (!context) {
+        int is_active;
+        cuDevicePrimaryCtxGetState(0, &(unsigned){0}, &is_active);
+        printf("context=%d\n", is_active);
+        cuDevicePrimaryCtxRetain(&context, 0);
+    }
     cuCtxPushCurrent_v2(context);
     cuMemAlloc_v2(&buffer, 64);
     load_module(); // LOAD
