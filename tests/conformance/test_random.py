@@ -82,10 +82,15 @@ class RunningWalk(Walk):
         assert not re.search("SIGTRAP|Traceback|Python Exception|Internal error", shown), shown
 
     def frozen_now(self):
-        command = "tile watch --json --tile all --thread frozen $pc, t, gid, sum"
-        report = self.ask(command, unless="No live thread")
-        rows = report["rows"] if report else []
-        return {(row["tile"][0], row["thread"][0]): row["values"] for row in rows}
+        """Threads that a GPU has stopped at the kernel's entry have no variables yet."""
+        command = "tile watch --json --tile all --thread frozen $pc"
+        report = self.ask(f"{command}, t, gid, sum", unless="No live thread|No symbol")
+        report = report or self.ask(command, unless="No live thread")
+        return {
+            (row["tile"][0], row["thread"][0], column): value
+            for row in (report["rows"] if report else [])
+            for column, value in enumerate(row["values"])
+        }
 
     def check_table(self):
         command = "watch --tile all --thread 0-95:19 blockIdx.x, threadIdx.x"
@@ -111,7 +116,7 @@ class RunningWalk(Walk):
             self.results += 1
             return
         if command.startswith("tile watch") and not self.was_interrupted:
-            assert re.search(r"\d threads? in |has exited|No live thread", shown), shown
+            assert re.search(r"\d threads? in |has exited|No live thread|No symbol", shown), shown
         now = self.frozen_now()
         if not now:
             self.check_table()

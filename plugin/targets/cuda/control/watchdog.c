@@ -56,7 +56,7 @@ static bool rests(cuda_watchdog *watchdog) {
 
 static void give_up(int helper) {
     dprintf(STDERR_FILENO,
-            "Tilescope has given up, and this program's GPU is out of reach. Use `kill`, "
+            "Tilescope has given up, and this program's GPU is out of reach. Use `quit`, "
             "and run it again when no other debugger is using that GPU.\n");
     // cuda-gdb would quit at its next call to the driver.
     signal(SIGPIPE, SIG_IGN);
