@@ -5,6 +5,7 @@
 
 static volatile sig_atomic_t was_heard;
 static struct sigaction debuggers_handler;
+static ts_deferral *shield; // The innermost.
 
 static PyObject *call_first(PyObject *arguments) {
     PyObject *function = PyTuple_GetItem(arguments, 0);
@@ -14,13 +15,33 @@ static PyObject *call_first(PyObject *arguments) {
     return result;
 }
 
-static PyObject *shielded(PyObject *module, PyObject *arguments) {
-    (void)module;
+static ts_deferral defer_ctrl_c(void) {
     ts_deferral deferral = ts_mask_ctrl_c(SIG_BLOCK);
+    if (PyErr_Occurred())
+        return deferral;
     deferral.was_pressed = PyErr_CheckSignals();
     PyErr_Clear();
+    return deferral;
+}
+
+static PyObject *shielded(PyObject *module, PyObject *arguments) {
+    (void)module;
+    ts_deferral deferral = defer_ctrl_c(), *outer = shield;
+    shield = &deferral;
     PyObject *result = call_first(arguments);
+    shield = outer;
     ts_end_deferral(&deferral);
+    return result;
+}
+
+// Directly inside `shielded`, for a function of the core that may take long, and so must hear it.
+static PyObject *unshielded(PyObject *module, PyObject *arguments) {
+    (void)module;
+    if (!shield)
+        return call_first(arguments);
+    ts_end_deferral(shield);
+    PyObject *result = call_first(arguments);
+    *shield = defer_ctrl_c();
     return result;
 }
 
@@ -50,6 +71,7 @@ static PyObject *heard_ctrl_c(PyObject *module, PyObject *arguments) {
 }
 
 PyMethodDef ts_ctrl_c_functions[] = {{"shielded", shielded, METH_VARARGS},
+                                     {"unshielded", unshielded, METH_VARARGS},
                                      {"listening", listening, METH_VARARGS},
                                      {"heard_ctrl_c", heard_ctrl_c, METH_NOARGS},
                                      {0}};

@@ -1,4 +1,6 @@
-from typing import Callable
+from typing import Callable, TypeVar
+
+_Result = TypeVar("_Result")
 
 class Error(Exception): ...
 
@@ -103,6 +105,9 @@ def switch_fiber(*slot: int) -> None:
 
 def shielded(function: Callable[..., object], *arguments: object) -> object:
     """Calls it, and holds Ctrl-C back until it has returned."""
+
+def unshielded(function: Callable[..., _Result], *arguments: object) -> _Result:
+    """Inside `shielded`, calls a function of this module, and lets it hear Ctrl-C."""
 
 def listening(function: Callable[..., object], *arguments: object) -> object:
     """Calls it. Meanwhile Ctrl-C is kept from the debugger, unless it is pressed twice unheard."""

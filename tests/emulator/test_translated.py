@@ -149,6 +149,26 @@ def test_a_catch_of_a_variable_can_be_set_before_each_run(load, kind):
         assert "exited" in debugger.resume()
 
 
+def test_ctrl_c_just_before_a_hit_is_judged_loses_no_line(load):
+    debugger = load(source="walked.cu")
+    start = at("walked.cu", "START")
+    debugger(f"tbreak {at('walked.cu', 'STORE')}")
+    debugger.run()
+    # GDB asks this breakpoint first. No line of Python runs, so the signal is still pending after.
+    debugger.python(
+        "import ctypes, functools, os\n"
+        f"presser = type('Presser', (gdb.Breakpoint,), {{}})({start!r})\n"
+        "presser.stop = functools.partial(ctypes.CDLL(None).kill, os.getpid(), 2)\nresult = 0"
+    )
+    debugger(f'tile trace --launch 1 --thread 5 {start} "gid=%d", gid')
+    shown = debugger.resume()
+    assert "RESULT" not in shown
+    debugger("python presser.delete()")
+    for _ in range(3):
+        shown += "" if "RESULT" in shown else debugger.resume()
+    assert sorted(map(int, re.findall(r"gid=(\d+)", shown))) == list(range(5, 480, 96))
+
+
 @pytest.mark.parametrize("flags", [(), OPTIMISED], ids=["debug", "optimised"])
 def test_catches_of_nans_and_infinities(load, flags):
     debugger = load(flags=flags)

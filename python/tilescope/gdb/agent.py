@@ -15,7 +15,7 @@ _NAME = "libtilescope-agent.so"
 _LIBRARY = os.path.join(os.path.dirname(os.path.abspath(_core.__file__)), _NAME)
 
 
-class _AgentCall(gdb.Breakpoint):
+class _AgentCall(gdb_breakpoints.Deciding):
     # No list of breakpoints on code has it then, so nothing disables it.
     type = gdb.BP_NONE
 
@@ -23,9 +23,9 @@ class _AgentCall(gdb.Breakpoint):
         super().__init__(function="tilescope_call_debugger", qualified=True, internal=True)
         self.silent = True
 
-    def stop(self) -> bool:
+    def decide(self) -> bool:
         with gdb_breakpoints._deciding():
-            _core.serve_agent()
+            _core.unshielded(_core.serve_agent)
         return False
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+from functools import partial
 from typing import Iterator
 
 import gdb
@@ -51,13 +52,24 @@ def _is_plain(which: gdb.Breakpoint) -> bool:
     return which.visible and not isinstance(which, TileBreakpoint) and not is_scripted
 
 
-class TileBreakpoint(gdb.Breakpoint):
-    def stop(self) -> bool:
+class Deciding(gdb.Breakpoint):
+    """Ctrl-C could fail the first line of a `stop` method, and GDB would then stop undecided."""
+
+    def __init__(self, *arguments: object, **options: object) -> None:
+        super().__init__(*arguments, **options)
+        self.stop = partial(_core.shielded, self.decide)
+
+    def decide(self) -> bool:
+        raise NotImplementedError
+
+
+class TileBreakpoint(Deciding):
+    def decide(self) -> bool:
         with _deciding():
-            return _core.should_stop(self.number)
+            return _core.unshielded(_core.should_stop, self.number)
 
 
-class Proxy(gdb.Breakpoint):
+class Proxy(Deciding):
     def __init__(self, location: str) -> None:
         super().__init__(location, internal=True)
         # An editor gets no reason for a silent stop. A proxy beside a breakpoint leaves it to that.
@@ -65,10 +77,10 @@ class Proxy(gdb.Breakpoint):
         self._asked_location = location
         self.has_caught = False
 
-    def stop(self) -> bool:
+    def decide(self) -> bool:
         with _deciding():
-            _core.shielded(_core.reach_location, self._asked_location)
-            numbers = _core.should_proxy_stop()
+            _core.reach_location(self._asked_location)
+            numbers = _core.unshielded(_core.should_proxy_stop)
         if numbers is not None:
             catches = [each for each in map(numbered, numbers) if _is_catch(each)]
             self.has_caught = bool(catches)

@@ -41,8 +41,7 @@ class _Entrance(gdb.Breakpoint):
     """Where the CPU is sent. Without a breakpoint to step over, GDB asserts that a step is still
     in its line."""
 
-    def stop(self) -> bool:
-        return False
+    stop = staticmethod(bool)  # It gives False, with no line of Python that Ctrl-C could fail.
 
 
 _held: dict[int, tuple[gdb.InferiorThread, int]] = {}  # With its PC, by inferior.
