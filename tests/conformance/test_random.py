@@ -132,6 +132,8 @@ def test_random_commands_keep_every_promise(host, load):
     debugger = load(SOURCE)
     if host == "gpu":
         debugger("tile set gates on")
+    else:
+        debugger.timeout *= 4  # A catch may test hundreds of writes at stops, and LLDB's are slow.
     walk = RunningWalk(debugger)
     sizes, deadline = [], time.monotonic() + SECONDS
     while len(sizes) < steps and time.monotonic() < deadline:
