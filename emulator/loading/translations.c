@@ -37,21 +37,6 @@ void tsrt_explain_missing_ptx(const void *image) {
 
 // Translations that `tilescope cc` has stored.
 
-static const ts_translation_record *find_record(const uint8_t *at, size_t size,
-                                                ts_translation_key key, bool is_for_races) {
-    for (const uint8_t *end = at + size; end - at >= (ptrdiff_t)sizeof(ts_translation_record);) {
-        const ts_translation_record *record = (const ts_translation_record *)at;
-        at += sizeof *record;
-        if (record->size > (size_t)(end - at))
-            return NULL;
-        if (!memcmp(&record->key, &key, sizeof key) &&
-            !(is_for_races && record->has_unfollowed_shuffles))
-            return record;
-        at += (record->size + 7) / 8 * 8;
-    }
-    return NULL;
-}
-
 // Naming these also keeps the section from a linker that drops what is unused.
 extern const uint8_t __start_tilescope_translations[] __attribute__((weak));
 extern const uint8_t __stop_tilescope_translations[] __attribute__((weak));
@@ -62,13 +47,14 @@ static const ts_translation_record *find_stored(const request *wanted, const tsr
     ts_translation_key key = ts_key_of_translation(wanted->inputs, wanted->count, has_lines);
     const uint8_t *start = __start_tilescope_translations;
     const ts_translation_record *record =
-        start ? find_record(start, __stop_tilescope_translations - start, key, wanted->is_for_races)
+        start ? ts_find_translation(start, __stop_tilescope_translations - start, key,
+                                    wanted->is_for_races)
               : NULL;
     const Elf64_Shdr *section = tsrt_elf_section(file, TS_TRANSLATIONS_SECTION);
     if (record || !section)
         return record;
-    return find_record(file->bytes + section->sh_offset, section->sh_size, key,
-                       wanted->is_for_races);
+    return ts_find_translation(file->bytes + section->sh_offset, section->sh_size, key,
+                               wanted->is_for_races);
 }
 
 static bool write_stored(const char *folder, const char *output, const void *context) {

@@ -4,6 +4,7 @@
 #define XXH_INLINE_ALL
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <xxhash.h>
 
 // It holds records, each of which is followed by a library's bytes, padded to a multiple of 8.
@@ -36,4 +37,20 @@ static inline ts_translation_key ts_key_of_translation(const ts_translation_inpu
     }
     key.halves[0] += has_lines;
     return key;
+}
+
+static inline const ts_translation_record *ts_find_translation(const uint8_t *records, size_t size,
+                                                               ts_translation_key key,
+                                                               bool is_for_races) {
+    for (size_t at = 0; at + sizeof(ts_translation_record) <= size;) {
+        const ts_translation_record *record = (const ts_translation_record *)(records + at);
+        at += sizeof *record;
+        if (record->size > size - at)
+            return NULL;
+        if (!memcmp(&record->key, &key, sizeof key) &&
+            !(is_for_races && record->has_unfollowed_shuffles))
+            return record;
+        at += (record->size + 7) / 8 * 8;
+    }
+    return NULL;
 }

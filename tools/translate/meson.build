@@ -26,6 +26,7 @@ tool_sources += files(
   'moves.c',
   'operands.c',
   'origins.c',
+  'program.c',
   'registers.c',
   'reloads.c',
   'runtime_calls.c',

@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "code/fatbin.h"
 #include "tools/translate/debug.h"
+#include "tools/translate/program.h"
 
 #include <string.h>
 
@@ -141,6 +142,8 @@ ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs,
 
 ts_error ts_run_translate(char **words, bool *has_failure) {
     (void)has_failure;
+    if (ts_equal(*words, "--previews") && words[1])
+        return ts_print_previews(words[1]);
     ts_translation_job job = {0};
     for (; *words && (ts_equal(*words, "--lines") || ts_equal(*words, "--races")); words++)
         *(ts_equal(*words, "--lines") ? &job.has_lines : &job.is_for_races) = true;

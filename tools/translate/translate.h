@@ -18,5 +18,5 @@ ts_error ts_translate_to_assembly(ts_translation_inputs inputs, ts_translation_j
                                   ts_text *assembly);
 ts_error ts_translate(ts_temporary_folder *folder, ts_translation_inputs inputs,
                       ts_translation_job *job, const char *library);
-// `tilescope translate [--lines] [--races] INPUT... LIBRARY`
+// `tilescope translate [--lines] [--races] INPUT... LIBRARY`, or `--previews PROGRAM`
 ts_error ts_run_translate(char **words, bool *has_failure);
