@@ -79,7 +79,9 @@ class RunningWalk(Walk):
         for tile, thread, gid in re.findall(r"tile (\d+),? thread (\d+): gid=(\d+)\n", shown):
             assert int(gid) == int(tile) * THREADS + int(thread), shown
         assert set(re.findall(r"Thread (\d+) has made a NaN", shown)) <= {"33"}, shown
-        assert not re.search("SIGTRAP|Traceback|Python Exception|Internal error", shown), shown
+        # GDB itself says "Python Exception" when Ctrl-C comes as it asks any pretty-printer.
+        trouble = r"SIGTRAP|SIGSEGV|Traceback|Internal error|(?m:^Python Exception)"
+        assert not re.search(trouble, shown), shown
 
     def frozen_now(self):
         """Threads that a GPU has stopped at the kernel's entry have no variables yet."""

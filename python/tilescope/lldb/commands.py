@@ -111,7 +111,7 @@ class StopHook:
             session.debugger = context.GetTarget().GetDebugger()
             return _host.hook(context.GetTarget(), stream.Print)
         except BaseException:
-            if not session.is_interrupted():  # After Ctrl-C, LLDB fails every command.
+            if not session.debugger.InterruptRequested():  # LLDB then fails every command.
                 stream.Print(traceback.format_exc())
         return True
 

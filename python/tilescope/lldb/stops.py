@@ -46,7 +46,7 @@ def _was_asked_for(process: lldb.SBProcess, stop: int) -> bool:
 
 
 def _other_hooks() -> list[str]:
-    listing = session.run("target stop-hook list")
+    listing = session.attempt("target stop-hook list").GetOutput() or ""
     hooks = re.findall(r"(?ms)^Hook: (\d+)\n\s+State: enabled\n(.*?)(?=^Hook: |\Z)", listing)
     return [number for number, details in hooks if "tilescope" not in details]
 
@@ -300,16 +300,21 @@ class Stops(Cpu):
         with self.entered(target), session.writing_to(sink):
             self.is_in_hook = True
             try:
-                stays = self.catch_up(may_go_on=True)
+                stays = self.catch_up(may_go_on=not session.debugger.InterruptRequested())
             finally:
                 self.is_in_hook = False
-            # Any other hook would keep the program stopped, and has nothing to show here.
-            if self._muted_hooks:
-                session.run(f"target stop-hook enable {' '.join(self._muted_hooks)}")
-            self._muted_hooks = [] if stays else _other_hooks()
-            if self._muted_hooks:
-                session.attempt(f"target stop-hook disable {' '.join(self._muted_hooks)}")
+            self._mute_other_hooks(not stays)
             return stays
+
+    def _mute_other_hooks(self, is_wanted: bool) -> None:
+        """They would keep the program stopped, and have nothing to show. This must not fail, even
+        after Ctrl-C, because the program may have been readied to go on."""
+        numbers = " ".join(self._muted_hooks)
+        if numbers and session.attempt(f"target stop-hook enable {numbers}").Succeeded():
+            self._muted_hooks = []
+        if is_wanted and (others := _other_hooks()):
+            self._muted_hooks += others
+            session.attempt(f"target stop-hook disable {' '.join(others)}")
 
     def _look_for_interrupts(self, process: lldb.SBProcess) -> None:
         """Not an SBListener: taking an old event from one resets LLDB's idea of the state."""
