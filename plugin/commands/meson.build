@@ -28,6 +28,7 @@ sources = files(
   'saved_flags.c',
   'set.c',
   'sets.c',
+  'skipped_traces.c',
   'trace_files.c',
   'unhit.c',
   'watch.c',

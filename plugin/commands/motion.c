@@ -5,6 +5,7 @@
 #include "commands/displays.h"
 #include "commands/focus.h"
 #include "commands/news.h"
+#include "commands/skipped_traces.h"
 #include "engine/focus.h"
 #include "render/run.h"
 #include "tilescope/scripting.h"
@@ -28,6 +29,7 @@ static ts_error move(ts_call *call, const ts_step_kind *step_kind) {
     ts_remember_catch(NULL);
     TS_TRY(step_kind ? ts_step_tile(&request, *step_kind, &report)
                      : ts_run_to(&request, call->operand, &report));
+    ts_note_tile_run(&report);
     call->moved = TS_PROGRAM_MOVED;
     call->draw_displays = ts_draw_displays;
     if (!report.is_catch)

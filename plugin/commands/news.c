@@ -4,6 +4,7 @@
 #include "commands/catch_operand.h"
 #include "commands/catch_stops.h"
 #include "commands/displays.h"
+#include "commands/skipped_traces.h"
 #include "commands/unhit.h"
 #include "engine/changes.h"
 #include "engine/untested.h"
@@ -65,8 +66,10 @@ void ts_notify(ts_event event) {
             ts_note_ordinary_stop();
         break;
     case TS_RESUMING:
-        if (!ts_is_nested())
+        if (!ts_is_nested()) {
+            show_failure(ts_write_skipped_traces());
             ts_test_remaining_hits();
+        }
         ts_note_resumption();
         break;
     case TS_PROGRAM_GONE:

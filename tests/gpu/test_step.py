@@ -1,5 +1,7 @@
 import functools
 
+import pytest
+
 from harness import at, line_of
 
 ring = functools.partial(at, "ring_sum.cu")
@@ -77,3 +79,15 @@ def test_enter_every_kind_of_launch(start):
     assert "cudaErrorInvalid" in debugger.error("tile enter")
     assert debugger.json("focus")["function"] == "main"
     assert "RESULT no error" in debugger("continue")
+
+
+@pytest.mark.parametrize("gates", ["auto", "off"])
+@pytest.mark.parametrize("extra", ["", "+ $zero"])
+def test_continue_from_a_traced_line_prints_each_thread_once(start, tmp_path, gates, extra):
+    debugger = start("ring_sum.cu", ring("START"), "1 64", gates=gates)
+    debugger("set $zero = 0")  # A gate cannot read it, so that trace stops its threads.
+    debugger(f'tile trace --output {tmp_path}/lines {ring("STORE")} "%d", gid {extra}')
+    debugger(f"tile run-to {ring('STORE')}")
+    assert "bad=0" in debugger("continue")
+    traced = [int(line.split()[-1]) for line in (tmp_path / "lines").read_text().splitlines()]
+    assert sorted(traced) == list(range(64))
