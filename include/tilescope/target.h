@@ -194,7 +194,7 @@ typedef struct {
 // Where control can go from one instruction. Unused addresses are 0.
 typedef struct {
     uint64_t next, branch, call;
-    bool returns, is_barrier, jumps_anywhere;
+    bool returns, is_barrier, jumps_anywhere, calls_pointer;
 } ts_flow;
 
 // The threads of one tile that have just hit a breakpoint.

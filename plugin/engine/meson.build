@@ -29,6 +29,7 @@ sources = files(
   'mbarrier_waits.c',
   'places.c',
   'reach.c',
+  'recursion.c',
   'requests.c',
   'run.c',
   'selection.c',

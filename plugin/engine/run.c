@@ -11,6 +11,7 @@
 #include "engine/focus.h"
 #include "engine/freeze.h"
 #include "engine/places.h"
+#include "engine/recursion.h"
 #include "expr/gate_frames.h"
 #include "model/names.h"
 #include "tilescope/session.h"
@@ -249,6 +250,17 @@ ts_error ts_run_to(const ts_run_request *request, const char *location, ts_run_r
     return finish(&job);
 }
 
+static uint32_t leader_of(const ts_tile *tile, uint32_t warp) {
+    return warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
+}
+
+// A warp whose only goal is its `pc` stays there.
+static void add_goals(ts_tile_run *tile_run, const ts_addresses *own, uint64_t pc) {
+    TS_EACH (end, *own)
+        if (*end != pc && !ts_addresses_have(&tile_run->goals, *end))
+            *TS_PUSH(ts_scratch, tile_run->goals) = *end;
+}
+
 // Gives each warp the ends of its own step. With `only_off_barriers`, a warp that stands on a
 // barrier is to pass it, and the others are to stay.
 static ts_error plan_step(ts_tile_run *tile_run, ts_step_kind step_kind, bool only_off_barriers) {
@@ -259,8 +271,7 @@ static ts_error plan_step(ts_tile_run *tile_run, ts_step_kind step_kind, bool on
     for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++) {
         if (!tile->warps[warp])
             continue;
-        uint32_t leader =
-            warp * TS_LANES + __builtin_ctz(tile->active.warp[warp] ?: tile->live.warp[warp]);
+        uint32_t leader = leader_of(tile, warp);
         uint64_t pc = ts_thread_pc(tile, leader);
         ts_flow flow;
         TS_TRY(ts_target->flow_at(pc, &flow));
@@ -270,10 +281,47 @@ static ts_error plan_step(ts_tile_run *tile_run, ts_step_kind step_kind, bool on
             *TS_PUSH(ts_scratch, by_warp[warp]) = pc;
         else
             TS_TRY(ts_find_step_ends(tile, leader, step_kind, &by_warp[warp]));
-        TS_EACH (end, by_warp[warp])
-            if (*end != pc && !ts_addresses_have(&tile_run->goals, *end))
-                *TS_PUSH(ts_scratch, tile_run->goals) = *end;
+        add_goals(tile_run, &by_warp[warp], pc);
     }
+    return NULL;
+}
+
+// It leaves no goals once every warp has ended its step. A user's breakpoint ends one at any depth.
+static ts_error plan_way_back(ts_tile_run *tile_run, const ts_step_origin *origins) {
+    const ts_tile *tile = tile_run->tile;
+    ts_addresses *by_warp = TS_NEW(ts_scratch, ts_addresses, TS_TILE_WARPS);
+    tile_run->goals = (ts_addresses){0};
+    tile_run->goals_by_warp = by_warp;
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++) {
+        if (!tile->warps[warp])
+            continue;
+        uint64_t pc = ts_thread_pc(tile, leader_of(tile, warp));
+        // Nothing calls a kernel.
+        if (origins[warp].caller && !ts_addresses_have(&tile_run->breakpoints, pc))
+            TS_TRY(ts_find_way_back(tile, leader_of(tile, warp), &origins[warp], &by_warp[warp]));
+        if (!by_warp[warp].count)
+            *TS_PUSH(ts_scratch, by_warp[warp]) = pc;
+        add_goals(tile_run, &by_warp[warp], pc);
+    }
+    return NULL;
+}
+
+static ts_error step_over_line(run *job) {
+    ts_tile_run *tile_run = &job->tile_run;
+    const ts_tile *tile = tile_run->tile;
+    ts_step_origin origins[TS_TILE_WARPS] = {0};
+    TS_TRY(plan_step(tile_run, TS_OVER_LINE, false));
+    const ts_addresses *ends = tile_run->goals_by_warp;
+    for (uint32_t warp = 0; warp < TS_TILE_WARPS; warp++)
+        if (tile->warps[warp])
+            TS_TRY(ts_note_step_origin(tile, leader_of(tile, warp), ends[warp], &origins[warp]));
+    do {
+        TS_TRY(run_tile(job));
+        if (!tile_run->tile || tile_run->outcome != TS_REACHED)
+            break;
+        TS_TRY(plan_way_back(tile_run, origins));
+    } while (tile_run->goals.count);
+    tile_run->goals_by_warp = ends;
     return NULL;
 }
 
@@ -307,6 +355,8 @@ ts_error ts_step_tile(const ts_run_request *request, ts_step_kind step_kind,
         TS_TRY(run_tile(&job));
     } else if (step_kind == TS_TO_BARRIER) {
         TS_TRY(step_to_barrier(&job));
+    } else if (step_kind == TS_OVER_LINE) {
+        TS_TRY(step_over_line(&job));
     } else {
         TS_TRY(plan_step(&job.tile_run, step_kind, false));
         TS_TRY(run_tile(&job));

@@ -1,13 +1,14 @@
 // A search of the control-flow graph from a thread's PC. Each path ends at the first instruction
 // that belongs to another line, or at the first barrier. An indirect jump may reach any instruction
-// of its function. If some path returns, the caller's return address is an end too, or for a
-// barrier the start of a further search.
+// of its function, and a call through a pointer any function of its module. If some path returns,
+// the caller's return address is an end too, or for a barrier the start of a further search.
 #include "engine/step_ends.h"
 
 #include "base/map.h"
 #include "engine/places.h"
 #include "expr/gate_frames.h"
 #include "model/names.h"
+#include "modules/modules.h"
 #include "tilescope/session.h"
 
 typedef struct {
@@ -68,6 +69,15 @@ static ts_error step_into(search *job, uint64_t entry) {
     return NULL;
 }
 
+static ts_error step_into_any(search *job, uint64_t call) {
+    const cuda_function *caller = cuda_function_at(call);
+    if (caller)
+        TS_EACH (callee, caller->module->functions)
+            if (!callee->is_kernel && !ts_may_serve_gate(callee->start))
+                TS_TRY(step_into(job, callee->start));
+    return NULL;
+}
+
 static ts_error visit_whole_function(search *job, uint64_t inside) {
     uint64_t start, end;
     uint32_t step;
@@ -87,7 +97,11 @@ static ts_error follow(search *job, uint64_t pc) {
     if (job->step_kind == TS_TO_BARRIER)
         visit(job, flow.call);
     visit(job, flow.next);
-    return job->step_kind == TS_INTO_LINE && flow.call ? step_into(job, flow.call) : NULL;
+    if (job->step_kind != TS_INTO_LINE)
+        return NULL;
+    if (flow.calls_pointer)
+        return step_into_any(job, pc);
+    return flow.call ? step_into(job, flow.call) : NULL;
 }
 
 static ts_error explore(search *job, uint64_t start, bool may_end_at_start) {

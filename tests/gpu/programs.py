@@ -13,7 +13,7 @@ LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
 # The doctor looks for the sources, so its program is built again when the checkout has moved.
 BUILT_HERE = (f"-I{ROOT}",)
 # The slowest to build come first.
-DEBUG = """libraries vectors api/matrices api/processes causes data faults hangs homes launches
+DEBUG = """libraries vectors api/matrices api/processes calls causes data faults hangs homes launches
     loops matmul members numbered pipeline portable races/shared relaunches ring_sum tensors traps
     travel values walked"""
 LINEINFO = "causes matmul pipeline ring_sum travel values"

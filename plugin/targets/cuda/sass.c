@@ -34,7 +34,9 @@ ts_flow cuda_flow_at(uint64_t pc) {
                      .call = kind == CUDA_CALL ? instruction.target : 0,
                      .returns = cuda_returns(&instruction),
                      .is_barrier = kind == CUDA_BARRIER,
-                     .jumps_anywhere = cuda_jumps_anywhere(&instruction)};
+                     .jumps_anywhere = cuda_jumps_anywhere(&instruction),
+                     .calls_pointer = kind == CUDA_INDIRECT && !cuda_returns(&instruction) &&
+                                      !cuda_jumps_anywhere(&instruction)};
 }
 
 uint64_t cuda_barrier_behind(uint64_t pc) {
