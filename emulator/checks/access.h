@@ -30,6 +30,8 @@ typedef struct {
     uint32_t ticket;         // Of its asynchronous operation, or 0.
     const ts_resident *peer; // The other tile of the cluster whose shared memory it is, or NULL.
     const uint8_t *bytes;    // Where its bytes are just now.
+    uint64_t move;           // The bit of its pair, if it is one of TS_ACCESS_MOVES.
+    bool moves_unwritten;    // It is such a store, and nothing had written what it stores.
 } tsrt_access;
 
 // A region, with what only the memory layer needs to know of it.

@@ -15,7 +15,8 @@
 //
 // The accesses of asynchronous copies and wgmma have a ticket in place of the time (async.c).
 //
-// A bit for each byte also says whether it has been written, which finds uninitialised reads.
+// A bit for each byte also says whether it has been written, which finds uninitialised reads. A
+// mere copy within shared memory carries that bit along, and is no such read.
 #include "emulator/checks/detector.h"
 
 #include "emulator/checks/findings.h"
@@ -229,12 +230,18 @@ static void check_written(visit *it, const tsrt_page *page, size_t extent, size_
     const uint8_t *first = NULL, *bytes = it->access->bytes + (address - it->access->address);
     if (it->access->is_padding || (it->access->is_aggregate && size < it->access->size))
         return;
+    size_t unwritten = 0;
     for (size_t byte = 0; byte < size; byte++) {
         bool is_written = tsrt_is_written(page, from + byte);
+        unwritten += !is_written;
         if (is_written ? it->access->is_aggregate : bytes[byte] != TSRT_POISON)
             return;
         if (!is_written && !first)
             first = address + byte;
+    }
+    if (it->access->move && it->area->is_shared && unwritten == it->access->size) {
+        it->tile->threads[it->record.thread].unwritten_moves |= it->access->move;
+        return;
     }
     if (!first || tsrt_ignores(TS_UNINITIALISED_READ))
         return;
@@ -253,6 +260,8 @@ static inline void visit_page(visit *it, tsrt_page *page, size_t extent, size_t 
         if (kind >= TSRT_WRITE)
             tsrt_mark_written(page, extent, from, from + size, true);
     }
+    if (it->access->moves_unwritten)
+        tsrt_mark_written(page, extent, from, from + size, false);
     if (it->is_silent)
         return;
     while ((from | size) & ((1U << tsrt_cell_shift(page)) - 1))
@@ -339,6 +348,8 @@ bool tsrt_detect(ts_fiber *thread, tsrt_area *area, tsrt_access *access) {
     tsrt_finish_poll(tile, thread->thread);
     if (is_atomic(access->kind) && !access->ticket)
         tsrt_read_flag(tile, thread->thread, flag_of(tile, area, access));
+    access->moves_unwritten = access->kind == TSRT_WRITE && history->unwritten_moves & access->move;
+    history->unwritten_moves &= ~access->move;
     tile->launch->looks_back |= stores_library_status(thread, access);
     bool has_fenced = history->fenced[TSRT_FOR_TILE] && !access->ticket;
     if (access->kind == TSRT_VOLATILE_WRITE && has_fenced)

@@ -34,6 +34,7 @@ typedef struct {
     // A volatile read happens some time after its hook, so it counts at the thread's next step.
     tsrt_flag polled;
     tsrt_trail last_access;
+    uint64_t unwritten_moves; // The pairs that have read unwritten memory, and have yet to store.
 } tsrt_thread_history;
 
 // A thread's asynchronous operations of one kind that it has not waited for.

@@ -202,6 +202,8 @@ void *tsrt_admit_at(void *address, uint32_t how, ts_span *span, ts_ptx_thread *t
     access.is_deferred = true;
     access.is_aggregate |= (how & TS_ACCESS_PADDED) != 0;
     access.is_padding = how & TS_ACCESS_UNUSED;
+    if (how & TS_ACCESS_MOVES)
+        access.move = 1ULL << (how >> TS_MOVE_SHIFT) % TS_MOVE_NUMBERS;
     observe(thread, &at, how, &access);
     // A line of a header is reported as whichever line has called it.
     *racing = may_race(&at) && !tsrt_is_in_library(site.safepoint) ? at.known : NULL;

@@ -160,7 +160,8 @@ ALWAYS_INLINE uint32_t number_with_callers(const ts_fiber *fiber, tsrt_site site
 static __attribute__((noinline, flatten)) void *
 admit_any_size(void *address, uint32_t how, ts_span *span, ts_ptx_thread *thread, tsrt_site site) {
     uint64_t hint = hint_in(span);
-    if (!hint || how % CELL)
+    if (!hint || how % CELL ||
+        (how & TS_ACCESS_MOVES && history_of(thread)->threads[thread->linear].unwritten_moves))
         return admit_slowly(address, how, span, thread, site);
     tsrt_trail *trail = &history_of(thread)->threads[thread->linear].last_access;
     if (stays_in_kernel(thread, site)) {

@@ -44,7 +44,11 @@ enum {
     TS_ACCESS_PADDED = 1 << 15, // A read of which some bytes are not used.
     TS_ACCESS_UNUSED = 1 << 16, // None are.
     TS_ACCESS_DATA = 1 << 20,   // A volatile read whose value is only stored again.
+    // A read whose value is only stored to shared memory, or that store. The pair has a number,
+    // which no other pair has between the two.
+    TS_ACCESS_MOVES = 1 << 21,
 };
+enum { TS_MOVE_SHIFT = 22, TS_MOVE_NUMBERS = 64 };
 
 typedef struct ts_ptx_thread {
     ts_dim3 index;

@@ -25,6 +25,7 @@ HEADINGS = {
     "late_zero": "mixed-atomic on total in global memory, 63 times$",
     "early_total": "mixed-atomic",
     "unwritten_shared": r"uninitialised-read on s\[9\] in shared memory$",
+    "unwritten_plane": r"uninitialised-read on s\[\d+\] in shared memory, 96 times$",
     "unwritten_byte": "uninitialised-read on " + ALLOCATION.format(32771),
     "unwritten_struct": r"uninitialised-read on s\[2\] in shared memory",
     "two_names": r"write-after-write on words\[3\] in",

@@ -27,7 +27,7 @@ static bool is_kernel_parameter(const translated_function *function,
     return false;
 }
 
-typedef enum { IN_GLOBAL, IN_TILE, ANYWHERE } destination;
+typedef enum { IN_GLOBAL, IN_SHARED, IN_THREAD, ANYWHERE } destination;
 
 static destination destination_of(const translated_function *function,
                                   const translated_step *step) {
@@ -39,8 +39,10 @@ static destination destination_of(const translated_function *function,
             return IN_GLOBAL;
         if (translate_is(step, "ld"))
             break;
-        if (base.place || translate_names_shared(step) || translate_has(step, "local"))
-            return IN_TILE;
+        if (translate_names_shared(step) || translate_is_in_shared(base.place))
+            return IN_SHARED;
+        if (base.place || translate_has(step, "local"))
+            return IN_THREAD;
         step = translate_definition_of(function, base.reg);
         if (!step || step->operands.count < 2 || step->operands.items[1].cells.count != 1 ||
             !(is_one_of(step, OFFSETS) ||
@@ -134,9 +136,86 @@ static bool is_written_back(const translated_function *function, const translate
     return false;
 }
 
-uint32_t translate_describe_use(const translated_function *function, const translated_step *step) {
-    if (!translate_is(step, "ld"))
+static bool is_plain_access(const translated_step *step) {
+    static const char *const ORDERS[] = {"volatile", "relaxed", "acquire", "release", "mmio"};
+    for (size_t index = 0; index < TS_COUNT(ORDERS); index++)
+        if (translate_has(step, ORDERS[index]))
+            return false;
+    return !step->ptx->guard && x86_write_access(NULL, step);
+}
+
+static bool is_plain_move(const translated_step *step) {
+    return translate_is(step, "mov") && x86_has_scalars(step, 2) && !step->ptx->guard;
+}
+
+// The one instruction that uses a register, past any that only pass it on. It moves `reg` along.
+static const translated_step *only_use(const translated_function *function,
+                                       const translated_register **reg) {
+    for (uint32_t steps = 0; steps < MOST_STEPS; steps++) {
+        const translated_register *own = *reg;
+        if (!own || own->writes != 1 || own->reads != 1 || own->has_place ||
+            own->uses.items[1].overwrites)
+            break;
+        const translated_step *step = &function->steps[own->uses.items[1].statement];
+        if (!is_plain_move(step))
+            return step;
+        *reg = translate_operand(step, 0).reg;
+    }
+    return NULL;
+}
+
+// Whether a thread that does the first always goes on to the last, within a pair's numbers.
+static bool is_short_run(const translated_step *first, const translated_step *last) {
+    if (last <= first || last - first >= TS_MOVE_NUMBERS)
+        return false;
+    static const char *const LEAVING[] = {"call", "ret", "exit", NULL};
+    for (const translated_step *step = first + 1; step <= last; step++)
+        if (step->is_target || step->targets.count || is_one_of(step, LEAVING))
+            return false;
+    return true;
+}
+
+// The store to shared memory that is all that a load is for, or NULL.
+static const translated_step *moving_store(const translated_function *function,
+                                           const translated_step *load) {
+    const translated_step *store = NULL;
+    if (!load || !translate_is(load, "ld") || !is_plain_access(load))
+        return NULL;
+    const translated_operand *loaded = load->operands.items;
+    for (size_t index = 0; index < loaded->cells.count; index++) {
+        const translated_register *reg = loaded->cells.items[index].reg;
+        const translated_step *use = only_use(function, &reg);
+        if (!use || (store && use != store) || !translate_is(use, "st") || !is_plain_access(use) ||
+            use->operands.items[1].cells.count != loaded->cells.count ||
+            use->operands.items[1].cells.items[index].reg != reg)
+            return NULL;
+        store = use;
+    }
+    bool moves = store && store->type.size == load->type.size && is_short_run(load, store) &&
+                 destination_of(function, store) == IN_SHARED;
+    return moves ? store : NULL;
+}
+
+static const translated_step *source_of(const translated_function *function,
+                                        const translated_step *store) {
+    const translated_step *step = store;
+    for (uint32_t steps = 0; step && (!steps || is_plain_move(step)) && steps < MOST_STEPS; steps++)
+        step = translate_definition_of(function, translate_operand(step, 1).reg);
+    return step;
+}
+
+static uint32_t describe_move(const translated_function *function, const translated_step *step) {
+    const translated_step *load = translate_is(step, "st") ? source_of(function, step) : step;
+    const translated_step *store = moving_store(function, load);
+    if (!store || (step != load && step != store))
         return 0;
+    return TS_ACCESS_MOVES | (uint32_t)(load - function->steps) % TS_MOVE_NUMBERS << TS_MOVE_SHIFT;
+}
+
+uint32_t translate_describe_use(const translated_function *function, const translated_step *step) {
+    uint32_t move = describe_move(function, step);
+    if (move || !translate_is(step, "ld"))
+        return move;
     bool is_word = step->operands.items->cells.count == 1;
     return (translate_has(step, "volatile") && is_data(function, step) ? TS_ACCESS_DATA : 0) |
            (is_word && is_written_back(function, step) ? TS_ACCESS_UNUSED : 0);

@@ -212,7 +212,7 @@ ts_error translate_write_variables(translation *module);
 void translate_find_quiet_steps(translated_function *function);
 
 // loads.c
-// TS_ACCESS_DATA or TS_ACCESS_UNUSED, for a load that is known to be such.
+// TS_ACCESS_DATA, TS_ACCESS_UNUSED or TS_ACCESS_MOVES, for an access that is known to be such.
 uint32_t translate_describe_use(const translated_function *function, const translated_step *step);
 
 // accumulators.c

@@ -187,6 +187,21 @@ __global__ void unwritten_shared(int *out, bool mended) {
     atomicAdd(out, s[31 - threadIdx.x]); // unwritten_shared 2
 }
 
+// The planes of a stencil roll on before all have been written.
+__global__ void unwritten_plane(int *out, bool mended) {
+    __shared__ int s[3 * 32];
+    int i = 32 + threadIdx.x;
+    for (int k = 0; k < 5; k++) {
+        s[i - 32] = s[i];
+        s[i] = s[i + 32];
+        s[i + 32] = 0xa5a5a5a5;
+        __syncthreads();
+        if (k > mended)
+            atomicAdd(out, s[31 - threadIdx.x]); // unwritten_plane 2
+        __syncthreads();
+    }
+}
+
 __global__ void unwritten_byte(int *out, bool mended) {
     char *bytes = (char *)&out[WORDS / 2];
     for (int i = 0; i < (mended ? 4 : 3); i++)
@@ -281,6 +296,7 @@ int main(int argc, char **argv) {
         CASE(swap_loop, 2, 32),
         CASE(shuffle, 1, 32),
         CASE(unwritten_shared, 99, 32),
+        CASE(unwritten_plane, 3, 32),
         CASE(unwritten_byte, 1, 1),
         CASE(unwritten_struct, 1, 1),
         CASE(two_barriers, 2, 64),
