@@ -1,5 +1,6 @@
 #include "render/array.h"
 #include "base/output.h"
+#include "commands/file_names.h"
 #include "commands/host_memory.h"
 #include "commands/tables.h"
 #include "engine/waiting_flags.h"
@@ -12,7 +13,8 @@ static ts_error save(const ts_call *call, const ts_array *array, char radix, ts_
     ts_output outputs[TS_COUNT(FILE_OPTIONS)] = {0};
     for (size_t index = 0; index < TS_COUNT(outputs); index++) {
         ts_option option = FILE_OPTIONS[index];
-        const char *path = ts_given(call, option);
+        const char *path;
+        TS_TRY(ts_given_file(call, option, &path));
         if (!path)
             continue;
         ts_text file = {0};

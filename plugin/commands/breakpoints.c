@@ -3,6 +3,7 @@
 
 #include "cmdline/command.h"
 #include "cmdline/saved.h"
+#include "commands/file_names.h"
 #include "commands/trace_files.h"
 #include "engine/requests.h"
 #include "expr/lexer.h"
@@ -192,7 +193,7 @@ static ts_error choose_destination(const ts_call *call, ts_tile_breakpoint *trac
         if (trace->path)
             return ts_errorf(
                 "A trace writes to one file. Give only one of --output, --csv and --jsonl.");
-        trace->path = ts_given(call, options[destination]);
+        TS_TRY(ts_given_file(call, options[destination], &trace->path));
         trace->destination = destination;
     }
     return NULL;

@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "base/system.h"
 #include "cmdline/command.h"
+#include "commands/file_names.h"
 
 #define VIEW_OPTIONS (TS_SELECTORS | TS_TAKES(FRAME) | TS_TAKES(ALL))
 
@@ -33,7 +34,8 @@ static ts_error run_threads(ts_call *call) {
     TS_TRY(read_grouping(call, &grouping));
     TS_TRY(ts_read_grid_state(&call->selector, false, &grid_state));
     ts_thread_rows rows = ts_merge_threads(&grid_state, grouping);
-    const char *path = ts_given(call, TS_OPTION_CSV);
+    const char *path;
+    TS_TRY(ts_given_file(call, TS_OPTION_CSV, &path));
     if (path) {
         ts_text csv = {0};
         ts_threads_csv(&csv, &rows);

@@ -8,6 +8,7 @@ sources = files(
   'catch_stops.c',
   'displays.c',
   'doctor.c',
+  'file_names.c',
   'flag.c',
   'focus.c',
   'freeze.c',

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/system.h"
+#include "commands/file_names.h"
 #include "commands/report_values.h"
 #include "render/page/html.h"
 #include "tilescope/session.h"
@@ -70,15 +71,15 @@ static const char *selectors_text(const ts_call *call) {
 }
 
 static ts_error run_report(ts_call *call) {
-    const char *page = ts_given(call, TS_OPTION_HTML), *stored = ts_given(call, TS_OPTION_OUTPUT);
+    const char *page, *stored;
+    TS_TRY(ts_given_file(call, TS_OPTION_HTML, &page));
+    TS_TRY(ts_given_file(call, TS_OPTION_OUTPUT, &stored));
     if (!page && !stored && !call->json)
         return ts_errorf(
             "Say where the report goes: --html FILE for a page, --output FILE for JSON, or "
             "--json.");
     ts_report report = {.selectors = selectors_text(call)};
     TS_TRY(ts_find_origin(&report.origin));
-    TS_TRY(page ? ts_expand_path(page, &report.origin, &page) : NULL);
-    TS_TRY(stored ? ts_expand_path(stored, &report.origin, &stored) : NULL);
     TS_TRY(look_and_gather(call, &report));
     bool whole = call->page.shows_all;
     ts_report_extent extent = whole ? TS_REPORT_WHOLE : TS_REPORT_TO_STORE;

@@ -1,6 +1,7 @@
 #include "render/watch.h"
 #include "base/output.h"
 #include "base/system.h"
+#include "commands/file_names.h"
 #include "commands/tables.h"
 #include "expr/lexer.h"
 
@@ -20,7 +21,8 @@ ts_error ts_read_table_options(const ts_call *call, ts_watch_request *request) {
 }
 
 ts_error ts_show_table(ts_call *call, const ts_watch *watch) {
-    const char *path = ts_given(call, TS_OPTION_CSV);
+    const char *path;
+    TS_TRY(ts_given_file(call, TS_OPTION_CSV, &path));
     char radix = *(ts_given(call, TS_OPTION_FORMAT) ?: "");
     if (path) {
         ts_text csv = {0};

@@ -57,3 +57,12 @@ def test_a_later_trace_adds_its_columns(load, tmp_path, is_saved):
         ["11", "1", "2", "34", "", ""],
         ["23", "1", "2", "", "2", "2"],
     ]
+
+
+def test_the_ranks_of_a_job_do_not_share_a_trace(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("RANK", "77")
+    monkeypatch.setenv("WORLD_SIZE", "128")
+    debugger = load("ring_sum.cu")
+    debugger(f'tile trace --csv {tmp_path}/gid.csv {ONE} {START} "%d", gid')
+    debugger.run("2 32")
+    assert table(tmp_path / "gid.rank-77.csv")[1:] == [["11", "1", "2", "34"]]
