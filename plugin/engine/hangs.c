@@ -8,8 +8,11 @@
 // memory while other tiles cannot begin, or every one waits at the barrier of a cluster or a grid.
 #include "engine/cluster_waits.h"
 #include "engine/mbarrier_waits.h"
+#include "model/cuda_headers.h"
 #include "model/names.h"
 #include "tilescope/session.h"
+
+#include <string.h>
 
 static bool is_cluster_barrier(const ts_blocked_tile *blocked, const ts_wait *wait) {
     return wait->spans_tiles && blocked->tile->launch->cluster_tiles > 1;
@@ -52,6 +55,28 @@ static ts_error report_wait(ts_hang_search *job, const ts_blocked_tile *blocked,
     finding.next = ts_format("tile source %s", ts_tile_options(job->grid_state, blocked->tile));
     ts_add_finding(job->triage, finding);
     return NULL;
+}
+
+// Cooperative groups have one thread of each tile poll for a grid's sync().
+static bool is_in_grid_sync(const ts_blocked_group *group) {
+    TS_EACH (frame, group->frames)
+        if (group->spin.kind == TS_SPIN_MEMORY && frame->function && frame->file &&
+            strstr(frame->function, "sync_grids") && ts_is_cuda_header(frame->file))
+            return true;
+    return false;
+}
+
+static void report_grid_sync(const ts_hang_search *job, const ts_blocked_tile *blocked,
+                             const ts_blocked_group *group) {
+    ts_finding finding = ts_finding_at(job, blocked, "polling-loop", group);
+    finding.role = TS_EFFECT;
+    finding.message = ts_format(
+        "In %s, %s %s in the grid's sync() for the other tiles. If that lasts, look for a tile "
+        "that has exited without it, or that is held up elsewhere.",
+        ts_place_text(&group->place), ts_who(blocked->tile, &group->threads),
+        ts_verb(&group->threads, "wait", "waits"));
+    finding.next = "tile list";
+    ts_add_finding(job->triage, finding);
 }
 
 static void report_spin(const ts_hang_search *job, const ts_blocked_tile *blocked,
@@ -161,6 +186,11 @@ static ts_error report_tile(ts_hang_search *job, const ts_blocked_tile *blocked,
     TS_EACH (group, blocked->groups) {
         if (group->wait && is_stuck && !is_told_elsewhere(blocked, group))
             TS_TRY(report_wait(job, blocked, group));
+        // Its launch was cooperative, so all its tiles had room.
+        if (is_in_grid_sync(group)) {
+            report_grid_sync(job, blocked, group);
+            continue;
+        }
         if (group->spin.kind && !group->mbarrier)
             report_spin(job, blocked, group);
         if (is_stuck && group->spin.kind == TS_SPIN_MEMORY && !polls && !launch->polling++)

@@ -127,6 +127,7 @@ def test_waits_for_tiles_and_for_frozen_threads(gdb, tmp_path):
     # As on a GPU, one thread of each tile polls, and holds up the others.
     poll, wait = debugger.json("triage")["findings"]
     assert (poll["kind"], poll["tiles"], poll["line"]) == ("polling-loop", "1-2", 2)
+    assert "in the grid's sync()" in poll["message"] and poll["role"] == "effect"
     assert (wait["kind"], wait["role"]) == ("barrier-wait", "effect")
     debugger("tbreak split")
     debugger("run split")
