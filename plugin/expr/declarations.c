@@ -87,10 +87,15 @@ static ts_definition definition_at(const char *source, const char *at, const cha
                            take_bracketed(&cursor)};
 }
 
-ts_definition ts_find_definition(const char *source, uint32_t line, const char *function) {
-    const char *name = own_name(function), *end = source;
+static const char *end_of_line(const char *source, uint32_t line) {
+    const char *end = source;
     for (; line && *end; line--)
         end = strchrnul(end + (end > source || *end == '\n'), '\n');
+    return end;
+}
+
+ts_definition ts_find_definition(const char *source, uint32_t line, const char *function) {
+    const char *name = own_name(function), *end = end_of_line(source, line);
     ts_definition found = {0};
     size_t length = strlen(name);
     for (const char *at = end; length && !found.body && at-- > source;)
@@ -248,6 +253,74 @@ const char *ts_declared_name(const char *declaration, const char **type) {
                                  ts_token_is(token, "[") ? "*" : "")
                      : declaration;
     return is_named ? ts_token_text(last) : NULL;
+}
+
+// Reads a statement as `TYPE a = 1, *b;`. One that names a memory space declares no local.
+static bool declares_local(const char *cursor, const char *name) {
+    ts_token token, last = {0};
+    uint32_t words = 0;
+    for (ts_token before = {0}; (token = next_token(&cursor)).kind; before = token) {
+        if (names_space(token) ||
+            is_among(token, " return else do case goto throw delete using static extern "))
+            return false;
+        if (token.kind == TS_NAME)
+            words += !ts_token_is(before, "::");
+        else if (ts_token_is(token, "<") ? !take_list(&cursor).count
+                                         : !ts_token_is(token, "::") && !ts_token_is(token, "*") &&
+                                               !ts_token_is(token, "&"))
+            break;
+        last = token;
+    }
+    if (words < 2 || last.kind != TS_NAME || !token.kind || !strchr("=;,[({:", *token.start))
+        return false;
+    bool is_declarator = false;
+    for (int depth = 0; !ts_token_is(last, name); token = next_token(&cursor)) {
+        depth += ts_token_nesting(token);
+        if (!token.kind || depth < 0 || ts_token_is(token, ";"))
+            return false;
+        last = is_declarator && token.kind == TS_NAME ? token : last;
+        is_declarator = (!depth && ts_token_is(token, ",")) ||
+                        (is_declarator && (ts_token_is(token, "*") || ts_token_is(token, "&")));
+    }
+    return true;
+}
+
+// Whether the end of the text is in the scope of such a declaration.
+static bool ends_in_scope(const char *cursor, const char *name) {
+    int depth = 0, declared_at = -1;
+    bool begins = true, is_of_loop = false;
+    for (ts_token token, before = {0};; before = token) {
+        if (begins && declared_at < 0 && declares_local(cursor, name)) {
+            is_of_loop = ts_token_is(before, "(");
+            declared_at = depth - is_of_loop;
+        }
+        if (!(token = next_token(&cursor)).kind)
+            return declared_at >= 0;
+        depth += ts_token_nesting(token);
+        bool ends = ts_token_is(token, ";") || ts_token_is(token, "}");
+        if (depth < declared_at || (is_of_loop && depth == declared_at && ends))
+            declared_at = -1;
+        if (ts_token_is(token, "#"))
+            cursor = strchrnul(cursor, '\n');
+        begins = ends || ts_token_is(token, "{") || ts_token_is(token, "#") ||
+                 (ts_token_is(token, "(") && ts_token_is(before, "for"));
+    }
+}
+
+bool ts_has_local(const char *source, uint32_t line, const char *function, const char *name,
+                  bool with_parameters) {
+    const char *text = ts_substring(ts_scratch, source, end_of_line(source, line) - source);
+    ts_definition definition = ts_find_definition(text, line, function);
+    TS_EACH (parameter, definition.parameters)
+        if (with_parameters && ts_equal(ts_declared_name(*parameter, &(const char *){0}), name))
+            return true;
+    if (!definition.body)
+        return false;
+    // The scopes that end on the line itself still count.
+    size_t length = strlen(definition.body);
+    while (length && strchr(";} \t\r\n", definition.body[length - 1]))
+        length--;
+    return ends_in_scope(ts_substring(ts_scratch, definition.body, length), name);
 }
 
 static ts_error is_never_local(ts_scope *scope, const char *name, bool *answer) {

@@ -31,3 +31,7 @@ bool ts_defines_type(const char *source, const char *name);
 const char *ts_declared_name(const char *declaration, const char **type);
 // NULL unless the text needs no debug information: a number, one of CUDA's packs, or a pointer.
 const ts_type *ts_spelled_type(const char *text);
+// Whether a local variable of that name is in scope on this line of a function, as far as its plain
+// declarations show. Its parameters count if `with_parameters`.
+bool ts_has_local(const char *source, uint32_t line, const char *function, const char *name,
+                  bool with_parameters);

@@ -107,7 +107,7 @@ ts_error ts_launch_stub(ts_kernel_parameters *kernel, uint64_t *pc) {
     return NULL;
 }
 
-static ts_error read_source(const char *file, const char **source) {
+ts_error ts_source_file_text(const char *file, const char **source) {
     const char **text = (const char **)ts_map_at(ts_scratch, &known()->sources, file, strlen(file));
     const char *path = file;
     if (!*text && ts_read_text_file(file, text)) {
@@ -126,7 +126,7 @@ static ts_error find_source(ts_kernel_parameters *kernel, ts_kernel_source *sour
         TS_TRY(find_stub(kernel));
     ts_frame place = kernel->definition.file ? kernel->definition : kernel->stub;
     *source = (ts_kernel_source){kernel->symbol, kernel->signature, "", place.line};
-    return place.file ? read_source(place.file, &source->source) : NULL;
+    return place.file ? ts_source_file_text(place.file, &source->source) : NULL;
 }
 
 ts_error ts_source_of_kernel(ts_kernel_parameters *kernel, ts_kernel_source *source) {

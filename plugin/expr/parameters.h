@@ -16,6 +16,8 @@ ts_error ts_loaded_kernel(uint64_t pc, ts_kernel_parameters **kernel);
 bool ts_is_loaded_kernel(const ts_kernel_parameters *kernel);
 bool ts_is_optimised_kernel(const ts_kernel_parameters *kernel);
 ts_error ts_source_of_kernel(ts_kernel_parameters *kernel, ts_kernel_source *source);
+// The text of a source file, which is empty if that cannot be read.
+ts_error ts_source_file_text(const char *file, const char **source);
 // For each parameter, its name or else `$arg` and its number.
 ts_error ts_parameter_names(ts_kernel_parameters *kernel, ts_strings *names);
 // TS_ERROR_NOT_FOUND when there is none. `type` may be NULL.

@@ -4,6 +4,7 @@
 // At an address alone there is no thread to compare in, and the variable's homes decide.
 #include "expr/scope.h"
 
+#include "expr/declarations.h"
 #include "expr/device_variables.h"
 #include "expr/host_reads.h"
 #include "expr/lexer.h"
@@ -11,6 +12,7 @@
 #include "expr/parameters.h"
 #include "expr/parser.h"
 #include "expr/places.h"
+#include "model/cuda_headers.h"
 #include "model/names.h"
 #include "model/qualifiers.h"
 #include "model/symbol_names.h"
@@ -202,6 +204,29 @@ static const char *split_qualifier(const char *name, const char **last) {
     return ts_trim(name + is_quoted, colon - 1 - name - (is_quoted ? 2 : 0));
 }
 
+// Optimised code does not describe its locals, so only the source shows that one hides the name.
+// The kernel's own names hold in its callees too, as they do with -G.
+static ts_error refuse_if_hidden(const frame_scope *scope, bool is_parameter, binding *into) {
+    const char *name = into->leaf.name, *source;
+    ts_frames frames = scope->stack_class ? scope->stack_class->frames : (ts_frames){0};
+    if (*name == '$' || strchr(name, ':'))
+        return NULL;
+    for (size_t level = scope->viewpoint.level; level < frames.count; level++) {
+        const ts_frame *frame = &frames.items[level];
+        bool is_kernel = level + 1 == frames.count;
+        if (!frame->file || !frame->function || ts_is_cuda_header(frame->file) ||
+            (!is_kernel && (is_parameter || into->node->space == TS_SHARED)))
+            continue;
+        TS_TRY(ts_source_file_text(frame->file, &source));
+        if (ts_has_local(source, frame->line, frame->function, name, !is_kernel)) {
+            into->node = NULL;
+            into->error = ts_fail(TS_ERROR_OPTIMISED_OUT, "optimized out: a local hides it");
+            break;
+        }
+    }
+    return NULL;
+}
+
 static ts_error bind(frame_scope *scope, binding *into) {
     const char *name = into->leaf.name;
     uint64_t kernel =
@@ -209,9 +234,12 @@ static ts_error bind(frame_scope *scope, binding *into) {
     ts_kernel_parameters *described;
     TS_TRY(ts_loaded_parameter(kernel, name, &into->node));
     TS_TRY(ts_loaded_kernel(kernel, &described));
+    bool is_parameter = into->node;
     // The debugger would find the host's shadow of a __device__ variable, or a bare symbol.
     if (!into->node && ts_is_optimised_kernel(described))
         into->error = ts_loaded_variable(kernel, name, &into->node);
+    if (into->node)
+        TS_TRY(refuse_if_hidden(scope, is_parameter, into));
     if (into->node || into->error)
         return ts_only_interruption(into->error);
     if (*name == '$' || *name == '"')

@@ -116,3 +116,21 @@ def test_the_hosts_debug_information_gives_types(tmp_path):
         debugger("set directories")
         assert debugger.column("--thread 0 origin.cell[2] + $arg2.energy") == [29.875]
         assert debugger.column("--thread 0 epoch + primes[7]") == [-5000000000 + 19]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "hides"),
+    [
+        ("int epoch = 1;", True),
+        ("const std::pair<int, int> *a = f(1, 2), &epoch = *a;", True),
+        ("{ int epoch = 1; } for (int epoch = 0; epoch < 2;) t += epoch;", False),
+        ("t = t * epoch; f(t, epoch); return epoch;", False),
+    ],
+)
+def test_a_local_hides_the_outer_variable(dump, tmp_path, declaration, hides):
+    debugger = with_source(
+        dump, tmp_path, lambda text: text.replace("const int limit = 40;", declaration)
+    )
+    hidden = {"unavailable": "optimized out: a local hides it"}
+    assert debugger.column("--thread 0 epoch") == [hidden if hides else -5000000000]
+    assert debugger.column("--thread 0 ::epoch") == [-5000000000]
