@@ -31,7 +31,7 @@ static ts_error check_machine(ts_checks *checks, const char *const *environment,
 
 static void check_emulator(ts_checks *checks) {
     ts_add_check(checks, "emulator", TS_OK,
-                 "`tilescope cc` built it, so it needs no GPU, driver or cuda-gdb.");
+                 "It runs on the emulator, so it needs no GPU, driver or cuda-gdb.");
     ts_check_ptrace(checks);
 }
 
