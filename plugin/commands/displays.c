@@ -160,9 +160,18 @@ static void withdraw(void *context) {
         displays()->last_number--;
 }
 
+static ts_error refuse_options(const ts_call *call) {
+    for (ts_option option = 0; option < TS_OPTION_COUNT; option++)
+        if ((TS_TABLE_OPTIONS & ~TS_TAKES(ALL)) >> option & 1 && ts_given(call, option))
+            return ts_errorf("--%s belongs to a new display. Give its expressions too, or leave "
+                             "the option out to see the displays that there are.",
+                             ts_options[option].name);
+    return NULL;
+}
+
 static ts_error run_display(ts_call *call) {
     if (!*call->operand)
-        return show_all(call);
+        return refuse_options(call) ?: show_all(call);
     display_list *all = displays();
     for (size_t index = 0; ts_given(call, TS_OPTION_SAVED) && index < all->count; index++)
         if (ts_repeats(call, all->items[index].arguments))
