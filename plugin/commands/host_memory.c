@@ -205,6 +205,17 @@ static ts_error take_value(const search *job, const ts_value *value, bool intege
     return settle_memory(job, source);
 }
 
+// GDB takes `p + 2` for an object that lies where p does. This adds what that would lose.
+static ts_error add_offset(const search *job, ts_value *pointer) {
+    ts_value whole, stored;
+    ts_error error =
+        ts_symbols->evaluate(USERS_FRAME, job->text, &whole)
+            ?: ts_symbols->evaluate(USERS_FRAME, ts_format("*&(%s)", job->text), &stored);
+    if (!error)
+        pointer->bits += whole.bits - stored.bits;
+    return ts_only_interruption(error);
+}
+
 // A pointer may itself be in device memory, where the debugger would not look for it.
 static ts_error read_object(const search *job, const ts_source *object, ts_value *value) {
     uint8_t bytes[sizeof value->bits];
@@ -213,7 +224,7 @@ static ts_error read_object(const search *job, const ts_source *object, ts_value
     if (missing)
         return ts_errorf("\"%s\" is unavailable: %s.", ts_excerpt(job->text), missing);
     *value = ts_value_at(object->type, bytes);
-    return NULL;
+    return object->type->kind == TS_POINTER ? add_offset(job, value) : NULL;
 }
 
 static ts_error find_memory(const search *job, bool integer_is_address, ts_source *source) {
