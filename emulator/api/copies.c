@@ -1,6 +1,7 @@
 // Every copy and memset is one of three dimensions.
 #include "emulator/api/copies.h"
 
+#include "emulator/api/changes.h"
 #include "emulator/api/pointers.h"
 #include "emulator/api/refusals.h"
 #include "emulator/api/streams.h"
@@ -99,6 +100,7 @@ static void move_bytes(const tsrt_task *task) {
         tsrt_open_bytes(task->bytes.from.start, span_of(task->bytes.from, extent));
     if (tsrt_current_operation)
         check_bytes(task);
+    tsrt_expect_change(task->bytes.to.start, span_of(task->bytes.to, extent));
     for (size_t z = 0; z < extent.depth; z++) {
         for (size_t y = 0; y < extent.height; y++) {
             uint8_t *to = row_at(task->bytes.to, y, z), *from = NULL;

@@ -3,6 +3,7 @@ emulator_sources += files(
   'callbacks.c',
   'calls.c',
   'capture.c',
+  'changes.c',
   'copies.c',
   'device.c',
   'errors.c',

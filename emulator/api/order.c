@@ -22,10 +22,11 @@ static struct {
 static cudaStream_t current_stream;
 
 void tsrt_sign_task(tsrt_task *task) {
-    if (task->call_name || !(tsrt_detects_races() || tsrt_is_supervised()))
+    if (task->call_name)
         return;
     task->call_name = tsrt_call_name();
-    task->stack = tsrt_host_stack();
+    if (tsrt_detects_races() || tsrt_is_supervised())
+        task->stack = tsrt_host_stack();
 }
 
 tsrt_turn tsrt_new_turn(tsrt_submitter submitter) {

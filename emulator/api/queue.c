@@ -1,6 +1,7 @@
 #include "emulator/api/queue.h"
 
 #include "emulator/api/callbacks.h"
+#include "emulator/api/changes.h"
 #include "emulator/api/order.h"
 #include "emulator/api/output.h"
 #include "emulator/checks/protection.h"
@@ -138,6 +139,7 @@ static bool advance(work *next) {
         performing = next;
         if (task->perform && (!tsrt_sticky_error || task->type == cudaGraphNodeTypeEventRecord))
             task->perform(task);
+        tsrt_report_changes(task->call_name);
         return true;
     }
 }

@@ -76,8 +76,8 @@ typedef struct tsrt_task {
         void *pointer;
         size_t branch;
     };
-    // The rest is for the race detector.
     const char *call_name;
+    // The rest is for the race detector.
     uint32_t stack;
     uint32_t serialised_devices; // It follows all their earlier work, and precedes all the later.
     bool is_staged;              // The host waits for it to begin, but not to end.

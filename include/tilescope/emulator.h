@@ -8,7 +8,7 @@
 
 // Raise it when the layout or meaning of anything here changes, because a program outlives the
 // Tilescope that built it.
-enum { TS_EMULATOR_VERSION = 5 };
+enum { TS_EMULATOR_VERSION = 6 };
 
 #define TS_EMULATOR_SYMBOL "tilescope_emulator"
 
@@ -241,6 +241,15 @@ typedef struct {
     bool is_shared, is_for_writes, is_selective;
 } ts_watched_bytes;
 
+// A copy, a memset or a call of cuBLAS has changed the bytes of a write catch.
+typedef struct {
+    const char *call; // NULL when there is none, and once the debugger has taken it.
+    int32_t number;
+    uint32_t size;
+    uint64_t offset; // In the watched bytes. The first that differs is among these.
+    uint8_t before[16], after[16];
+} ts_emulated_change;
+
 typedef enum { TS_CAUGHT_READ, TS_CAUGHT_WRITE, TS_CAUGHT_FLOAT } ts_caught_kind;
 
 typedef struct {
@@ -287,6 +296,7 @@ typedef struct {
     ts_resident *shared_owner; // Whose shared memory is in place.
     bool has_debug_state, has_stopped, is_examined;
     uint32_t caught_count;
+    ts_emulated_change change;
     uint64_t held_pc;  // Of a current thread that is frozen between safepoints, or else 0.
     uint8_t held_byte; // The code there, which a debugger may have replaced with a trap.
 

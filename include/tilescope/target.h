@@ -26,6 +26,7 @@ typedef struct {
     uint64_t cluster_tiles; // 1 without clusters.
     uint64_t entry;         // The kernel's first instruction; 0 when unknown.
     ts_dim3 cluster;        // Its shape, if it has more than one tile.
+    uint64_t begun;         // How many of its tiles have begun; 0 when unknown.
 } ts_launch;
 
 // Which of its kernel's launches one is, counted from 0. It is known when the two are equal.
@@ -397,5 +398,10 @@ ts_error ts_run_into_launch(const char **failure, ts_stop_news *news);
 ts_error ts_uses_emulator(bool *answer);
 // A __device__ variable there, by its symbol. The size is 0 while it is not loaded.
 ts_error ts_find_emulated_variable(const char *symbol, uint64_t *address, uint64_t *size);
+// A catch has found its bytes, and the program goes on with no stop.
+ts_error ts_notice_catches(void);
+// The bytes from there to the end of an allocation of device memory: 0 if that has been freed, and
+// UINT64_MAX when unknown, as on a GPU.
+ts_error ts_find_allocated_room(uint64_t address, uint64_t *room);
 // How far into its tile's shared memory a generic address lies. It needs an open target.
 ts_error ts_find_shared_offset(uint64_t address, uint64_t *offset);

@@ -207,8 +207,7 @@ const ts_command ts_catch_command = {
         "A catch is a breakpoint too, and is disabled and deleted like one. Without an operand, "
         "the command lists the catches.\n"
         "The emulator stops for one thread at a time. There an atomic or an asynchronous copy has "
-        "already happened when its thread stops, and the host's copies and wgmma's results are not "
-        "seen.",
+        "already happened when its thread stops, and wgmma's results are not seen.",
     .examples = {"write counts[100000]", "write guard --bytes 4 --at train.cu:40",
                  "read s --tile 3 --where \"$value < 0\"",
                  "nan --in-kernel normalise --launch 100-199", ""},

@@ -337,6 +337,7 @@ static ts_error find_waiting(const ts_tile_breakpoint *waiting) {
     }
     counts->bytes = ts_keep_catch_bytes(&ts_this_session()->process.memory, &bytes);
     TS_TRY(ts_arm_breakpoints());
+    TS_TRY(ts_notice_catches());
     TS_TRY(ts_find_loaded_bytes(&bytes, &loaded));
     TS_TRY(ts_host->notice(
         ts_format("Tile catch %d now watches %s, as it is at %s%s.", waiting->number, text, at,

@@ -96,6 +96,10 @@ ts_error ts_report_changes(void) {
     stops()->changes.count = 0;
     ts_arena_clear(stops()->changes_memory);
     TS_TRY(ts_host->write(ts_format("\n%s", text.data)));
+    bool is_emulated;
+    TS_TRY(ts_uses_emulator(&is_emulated));
+    if (is_emulated) // This selects the user's own frame.
+        TS_TRY(ts_host->focus(NULL));
     TS_TRY(ts_place_of(0, &place));
     return ts_host->write(ts_format("The host is in %s.\n", ts_place_text(&place)));
 }

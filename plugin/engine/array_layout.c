@@ -143,6 +143,15 @@ static ts_error check_fit(const ts_array *array, const ts_source *source) {
         return ts_errorf("%s takes %s, which would read past \"%s\": it has %lu. Give a smaller "
                          "--shape, or a pointer (&) to read beyond it.",
                          wanted, ts_plural(bytes, "byte"), text, room_in(source));
+    uint64_t room = UNKNOWN;
+    if (!source->held && !ts_is_per_tile(source))
+        TS_TRY(ts_find_allocated_room(source->address, &room));
+    if (!room)
+        return ts_errorf("\"%s\" is in memory that has been freed. Stop before that.", text);
+    if (bytes > room)
+        return ts_errorf("%s takes %s, which would read past the allocation: it ends %s after "
+                         "\"%s\". Give a smaller --shape.",
+                         wanted, ts_plural(bytes, "byte"), ts_plural(room, "byte"), text);
     bool overruns;
     TS_TRY(overruns_unmeasured(source, bytes, &overruns));
     if (overruns)

@@ -80,6 +80,8 @@ ts_error ts_resident_tiles(ts_tiles *tiles) {
 uint64_t ts_tiles_begun(const ts_launch *launch) {
     // Clusters that span rows start out of linear order.
     bool in_order = launch->cluster_tiles == 1 || ts_volume(launch->grid) == launch->grid.x;
+    if (launch->begun)
+        return *begun_in(launch) <= launch->begun ? launch->begun : 0;
     return in_order && !ts_target->lacks_tiles ? *begun_in(launch) : 0;
 }
 

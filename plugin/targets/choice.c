@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "session/interrupts.h"
 #include "targets/cuda/target.h"
+#include "targets/emulator/allocations.h"
 #include "targets/emulator/catches.h"
 #include "targets/emulator/stops.h"
 #include "targets/emulator/target.h"
@@ -77,5 +78,33 @@ ts_error ts_find_shared_offset(uint64_t address, uint64_t *offset) {
     bool uses_emulator;
     TS_TRY(ts_uses_emulator(&uses_emulator));
     *offset = uses_emulator ? address - (uintptr_t)emu_state.shared_window : address % TS_WINDOW;
+    return NULL;
+}
+
+bool ts_take_changed_bytes(ts_changed_bytes *change) {
+    bool uses_emulator;
+    *change = (ts_changed_bytes){0};
+    ts_error error = ts_uses_emulator(&uses_emulator);
+    if (!uses_emulator)
+        return cuda_take_changed_bytes(change);
+    error = error ?: emu_take_changed_bytes(change);
+    if (error)
+        (void)ts_host->notice(error->message);
+    return change->call;
+}
+
+ts_error ts_notice_catches(void) {
+    bool uses_emulator;
+    TS_TRY(ts_uses_emulator(&uses_emulator));
+    return uses_emulator ? emu_notice_catches() : NULL;
+}
+
+ts_error ts_find_allocated_room(uint64_t address, uint64_t *room) {
+    const ts_emulated_allocation *found = NULL;
+    bool uses_emulator, is_connected = false;
+    TS_TRY(ts_uses_emulator(&uses_emulator));
+    TS_TRY(uses_emulator ? emu_try_to_connect(&is_connected) : NULL);
+    TS_TRY(is_connected ? emu_find_allocation(address, &found) : NULL);
+    *room = !found ? UINT64_MAX : found->is_freed ? 0 : found->start + found->size - address;
     return NULL;
 }

@@ -169,6 +169,53 @@ def test_ctrl_c_just_before_a_hit_is_judged_loses_no_line(load):
     assert sorted(map(int, re.findall(r"gid=(\d+)", shown))) == list(range(5, 480, 96))
 
 
+@in_both
+def test_a_write_catch_stops_at_the_copies_that_change_its_bytes(load, kind):
+    debugger = load(kind)
+    debugger(f"tile catch write out[9] --at {place('ALLOCATED')}")
+    shown = debugger.run("copies")
+    assert "cudaMemcpy has changed out[9] from 0 to 2.5" in shown and place("COPY") in shown
+    shown = debugger.resume()
+    assert "cudaMemset has changed out[9] from 2.5 to 0" in shown and place("MEMSET") in shown
+    assert debugger.value("words[1][1] + 0") == str(ord("o"))
+    assert "exited" in debugger.resume()
+
+
+LARGE = """__device__ float large[5 << 20];
+__global__ void fill() { large[blockIdx.x] = 1; }
+int main() {
+    int *some, *gone;
+    cudaMalloc(&some, 40), cudaMalloc(&gone, 40), cudaFree(gone), fill<<<100, 1>>>();
+    cudaDeviceSynchronize();
+    return cudaMemcpyToSymbol(large, "abc", 4, 19 << 20);
+}
+"""
+
+
+def test_exited_tiles_a_large_variable_and_the_ends_of_allocations(load, tmp_path):
+    (tmp_path / "large.cu").write_text(LARGE)
+    debugger = load(source=tmp_path / "large.cu")
+    debugger("tile break large.cu:2 --tile 3")
+    debugger.run()
+    debugger("tile freeze")
+    assert "Only frozen" in debugger.resume()
+    assert "not-resident" not in debugger("tile list")
+    assert "has exited. To catch" in debugger.error("tile focus 99")
+    assert "belongs to a new display" in debugger.error("tile display --group blockIdx.x")
+    debugger("tile thaw all")
+    debugger.delete_breakpoints()
+    debugger.break_at("large.cu:7")
+    assert "only the first 16 MB of the device variable `large`" in debugger.resume()
+    assert len(debugger.json("array --shape 8 some + 2")["values"]) == 8
+    assert "it ends 32 bytes after" in debugger.error("tile array --shape 9 some + 2")
+    assert f"{int(debugger.value('(long)some')) + 8:#x}" in debugger(
+        "tile catch write some + 2 --bytes 4"
+    )
+    assert "has been freed" in debugger.error("tile array --shape 1 gone")
+    debugger("tile catch write large")
+    assert "large[4980736]" in debugger.resume()
+
+
 @pytest.mark.parametrize("flags", [(), OPTIMISED], ids=["debug", "optimised"])
 def test_catches_of_nans_and_infinities(load, flags):
     debugger = load(flags=flags)

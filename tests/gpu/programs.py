@@ -13,9 +13,9 @@ LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
 # The doctor looks for the sources, so its program is built again when the checkout has moved.
 BUILT_HERE = (f"-I{ROOT}",)
 # The slowest to build come first.
-DEBUG = """libraries vectors api/matrices api/processes calls causes data faults hangs homes launches
-    loops matmul members numbered pipeline portable races/shared relaunches ring_sum tensors traps
-    travel values walked"""
+DEBUG = """libraries vectors api/matrices api/processes calls causes data faults hangs homes
+    launches loops matmul members numbered pipeline portable races/shared relaunches ring_sum
+    tensors traps travel values walked"""
 LINEINFO = "causes matmul pipeline ring_sum travel values"
 
 # The tests and the benchmark of gates. A shared runtime makes a program a tenth of the size.

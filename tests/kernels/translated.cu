@@ -81,6 +81,13 @@ int main(int, char **words) {
         variables<float, 8><<<2, 8>>>(out, 3);
     if (!strcmp(words[1], "accesses"))
         accesses<<<2, 8>>>(out);
+    if (!strcmp(words[1], "copies")) {
+        float some[] = {0, 2.5f, 0};
+        cudaMemcpy(out + 8, some, sizeof some, cudaMemcpyDefault); // COPY
+        cudaMemcpy(out + 8, some, sizeof some, cudaMemcpyDefault);
+        cudaMemset(out, 0, 9 * sizeof *out);
+        cudaMemset(out, 0, 16 * sizeof *out); // MEMSET
+    }
     if (!strcmp(words[1], "fault"))
         accesses<<<1, 8>>>(nullptr);
     if (!strcmp(words[1], "threads")) {

@@ -1,5 +1,6 @@
 #include "emulator/libraries/blas/jobs.h"
 
+#include "emulator/api/changes.h"
 #include "emulator/api/float_modes.h"
 #include "emulator/api/order.h"
 #include "emulator/api/pointers.h"
@@ -82,6 +83,8 @@ static bool admit(const tsrt_job *job, const tsrt_matrix *matrix, bool writes) {
         return fault(job, matrix, start, size, writes);
     if (tsrt_current_operation)
         note_footprint(matrix, start, writes);
+    if (writes)
+        tsrt_expect_change(start, size);
     return true;
 }
 

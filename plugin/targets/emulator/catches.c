@@ -142,3 +142,26 @@ ts_error emu_find_variable(const char *symbol, uint64_t *address, uint64_t *size
     *size = found.size;
     return NULL;
 }
+
+ts_error emu_take_changed_bytes(ts_changed_bytes *change) {
+    TS_TRY(emu_connect());
+    ts_emulated_change *seen = ts_copy(ts_scratch, &emu_state.change, sizeof *seen);
+    if (!seen->call)
+        return NULL;
+    TS_TRY(EMU_SET(change.call, NULL));
+    TS_TRY(emu_read_text(&seen->call));
+    *change = (ts_changed_bytes){.number = seen->number,
+                                 .call = seen->call,
+                                 .launch = UINT64_MAX,
+                                 .offset = seen->offset,
+                                 .size = TS_MIN(seen->size, sizeof seen->before),
+                                 .before = seen->before,
+                                 .after = seen->after};
+    return NULL;
+}
+
+ts_error emu_notice_catches(void) {
+    bool is_connected;
+    TS_TRY(emu_try_to_connect(&is_connected));
+    return is_connected && emu_state.has_debug_state ? EMU_SET(has_debug_state, false) : NULL;
+}

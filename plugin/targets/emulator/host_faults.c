@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/cuda_headers.h"
 #include "model/host_faults.h"
+#include "targets/emulator/allocations.h"
 #include "tilescope/session.h"
 
 #include <string.h>
@@ -32,26 +33,20 @@ static ts_error find_maker(const ts_emulated_allocation *allocation, const char 
 }
 
 ts_error emu_explain_host_fault(const char **explanation) {
-    // The program may have damaged the list.
-    enum { MOST_ALLOCATIONS = 1 << 20 };
     const char *signal;
     ts_host_fault fault = {"touches"};
     TS_TRY(ts_process->stop_signal(&signal));
     if (!ts_equal(signal, "SIGSEGV"))
         return NULL;
     TS_TRY(ts_process->fault_address(&fault.address));
-    ts_emulated_allocation each = {emu_state.allocations};
-    for (int count = 0; fault.address - each.start >= each.size; count++) {
-        if (!each.next || count == MOST_ALLOCATIONS)
-            return NULL;
-        ts_error error = emu_read(each.next, &each, sizeof each);
-        if (error)
-            return ts_except(error, TS_ERROR_UNREADABLE);
-    }
-    TS_TRY(find_maker(&each, &fault.made_at));
-    fault.start = each.start;
-    fault.size = each.size;
-    fault.is_freed = each.is_freed;
+    const ts_emulated_allocation *touched;
+    TS_TRY(emu_find_allocation(fault.address, &touched));
+    if (!touched)
+        return NULL;
+    TS_TRY(find_maker(touched, &fault.made_at));
+    fault.start = touched->start;
+    fault.size = touched->size;
+    fault.is_freed = touched->is_freed;
     char text[TS_HOST_FAULT_TEXT];
     ts_describe_host_fault(&fault, text);
     *explanation = ts_format("%s", text);

@@ -1,4 +1,5 @@
 sources = files(
+  'allocations.c',
   'catches.c',
   'code.c',
   'current_fiber.c',

@@ -24,10 +24,14 @@ typedef struct {
 
 TS_DEFINE_PART(shadow_contents, known, &ts_this_session()->process)
 
+static void **hash_of(const ts_emulated_symbol *variable) {
+    return ts_map_at(&ts_this_session()->process.memory, &known()->hashes, variable,
+                     sizeof *variable);
+}
+
 // Says whether the shadow held something else before.
 static bool remember(const ts_emulated_symbol *variable, const uint8_t *bytes) {
-    void **place =
-        ts_map_at(&ts_this_session()->process.memory, &known()->hashes, variable, sizeof *variable);
+    void **place = hash_of(variable);
     void *before = *place;
     *place = EMU_POINTER(XXH3_64bits(bytes, TS_MIN(variable->size, MOST_BYTES)));
     return before && before != *place;
@@ -50,11 +54,22 @@ static ts_error report_change(const ts_emulated_symbol *variable) {
                                      ts_variable_name(symbol)));
 }
 
+static ts_error warn_of_size(const ts_emulated_symbol *variable) {
+    const char *symbol = variable->name;
+    TS_TRY(emu_read_text(&symbol));
+    return ts_host->notice(
+        ts_format("On the host, `print` is right for only the first %d MB of the "
+                  "device variable `%s`. `tile array` reads all of it.",
+                  MOST_BYTES >> 20, ts_variable_name(symbol)));
+}
+
 static ts_error fill(ts_emulated_symbol variable) {
     size_t size = TS_MIN(variable.size, MOST_BYTES), first = 0;
     uint8_t *value = ts_alloc(ts_scratch, size, 1), *shadow = ts_alloc(ts_scratch, size, 1);
     TS_TRY(emu_read(EMU_POINTER(variable.address), value, size));
     TS_TRY(emu_read(variable.shadow, shadow, size));
+    if (size < variable.size && !*hash_of(&variable))
+        TS_TRY(warn_of_size(&variable));
     remember(&variable, value);
     if (!memcmp(value, shadow, size))
         return NULL;

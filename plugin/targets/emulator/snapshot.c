@@ -35,7 +35,7 @@ static ts_error read_launch(const ts_emulated_launch *address, const ts_launch *
         if (!ts_volume(raw->grid) || ts_volume(raw->block) - 1 >= TS_TILE_THREADS ||
             raw->shared_count > TS_MAX_SHARED_VARIABLES)
             return damaged();
-        read->launch = (ts_launch){{0, raw->number}, raw->grid, raw->block, 1};
+        read->launch = (ts_launch){{0, raw->number}, raw->grid, raw->block, 1, .begun = raw->begun};
         ts_error error = emu_function_at(raw->first_safepoint, &read->launch.entry, &(uint64_t){0},
                                          &(uint32_t){0});
         TS_TRY(ts_except(error, TS_ERROR_NOT_FOUND));

@@ -136,6 +136,7 @@ static ts_error mark_stop(void) {
         TS_TRY(emu_read_fiber(stopped, &fiber));
     emu_note_stop_pc(fiber.context.general[TS_RIP]);
     TS_TRY(EMU_SET(has_stopped, true));
+    TS_TRY(EMU_SET(has_debug_state, false)); // A copy may come before any thread has run again.
     return EMU_SET(attention, true);
 }
 

@@ -188,9 +188,10 @@ class Host(Stops, Breakpoints):
         session.thread().SetSelectedFrame(level)
 
     def select_users_frame(self) -> None:
-        """Only for a hazard that the host has met. Else the innermost stays selected."""
+        """Only for a hazard or a catch that the host has met. Else the innermost stays selected."""
         frames = list(session.thread())
-        if not any(each.name == "tsrt_stop_for_host_finding" for each in frames[:4]):
+        stops = ("tsrt_stop_for_host_finding", "tilescope_bytes_changed")
+        if not any(each.name in stops for each in frames[:4]):
             return
         for callee, frame in zip(frames, frames[1:]):
             path = frame.line_entry.file.fullpath

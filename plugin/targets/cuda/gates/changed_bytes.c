@@ -2,6 +2,7 @@
 #include "targets/cuda/gates/agent_link.h"
 #include "targets/cuda/gates/launch_log.h"
 #include "targets/cuda/gates/plan.h"
+#include "targets/cuda/target.h"
 
 static const ts_agent_kernel *kernel_of(const ts_agent_memory *memory,
                                         const ts_agent_launch *launch) {
@@ -24,7 +25,7 @@ static bool may_match(ts_agent_memory *memory, int number, cuda_logged_launches 
     return false;
 }
 
-bool ts_take_changed_bytes(ts_changed_bytes *change) {
+bool cuda_take_changed_bytes(ts_changed_bytes *change) {
     ts_agent_memory *memory = cuda_agent_memory();
     if (!memory || !memory->change.is_pending)
         return false;
