@@ -170,7 +170,7 @@ static uint32_t device_bit(const void *pointer) {
 // The rules are those of "API synchronization behavior" in the manual of CUDA's runtime.
 cudaError_t tsrt_submit_copy(const cudaMemcpy3DParms *copy, cudaStream_t stream,
                              tsrt_copy_form form) {
-    tsrt_task task;
+    tsrt_task task = {0};
     cudaError_t error = tsrt_copy_task(&task, copy) ?: tsrt_find_stream(&stream);
     if (error || !task.perform)
         return error;
