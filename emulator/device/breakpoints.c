@@ -72,7 +72,8 @@ bool tsrt_is_being_stepped(const ts_fiber *fiber, int why) {
     uint64_t room[TSRT_MOST_FRAMES];
     ts_position position = tsrt_position(fiber, room);
     room[0] += why == TSRT_IN_SAFEPOINT ? TS_SAFEPOINT_SIZE : 0;
-    for (uint32_t depth = 0; depth < position.count; depth++)
+    // A thread that is held inside a statement stands at no return address.
+    for (uint32_t depth = why == TSRT_FROM_ELSEWHERE; depth < position.count; depth++)
         if (has_debuggers_own_breakpoint(room[depth]))
             return true;
     return has_debuggers_own_breakpoint(tsrt_kernel_caller);

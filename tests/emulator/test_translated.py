@@ -316,8 +316,8 @@ def test_a_frozen_thread_does_not_finish_its_statement(load, kind):
         assert "frozen" in shown and "SIG" not in shown, command
         assert debugger.value("(long)$pc") == pc and "accesses" in debugger("bt"), command
     if "lldb" not in kind:
-        debugger("break *$pc")
-        debugger.resume()
+        debugger("break *$pc if t == 2")
+        assert "Only frozen work is left" in debugger.resume()
         debugger.delete_breakpoints()
     debugger("tile focus --thread 3")
     debugger("tile focus --thread 2")

@@ -24,8 +24,24 @@ def _restore_code() -> None:
             inferior.write_memory(pc, code)
 
 
+def _ignore_next_hit(pc: int) -> None:
+    """The user's breakpoints there would stop every `continue` at once."""
+    for each in gdb.breakpoints():
+        if each.enabled and any(place.address == pc for place in each.locations):
+            _ignoring.append((each, each.ignore_count))
+            each.ignore_count += 1
+
+
+def _restore_ignore_counts() -> None:
+    while _ignoring:
+        each, count = _ignoring.pop()
+        if each.is_valid():
+            each.ignore_count = count
+
+
 def _hold() -> bool:
     _restore_code()
+    _restore_ignore_counts()  # GDB has asked the older breakpoints first.
     # The runtime would take it for a step's.
     for each in _traps:
         each.enabled = False
@@ -47,6 +63,7 @@ class _Entrance(gdb.Breakpoint):
 _held: dict[int, tuple[gdb.InferiorThread, int]] = {}  # With its PC, by inferior.
 _replaced: tuple[gdb.Inferior, int, bytes] | None = None
 _traps: list[_Trap] = []
+_ignoring: list[tuple[gdb.Breakpoint, int]] = []
 _entrance: _Entrance | None = None
 
 
@@ -68,10 +85,12 @@ def notice_resumption(event: gdb.ContinueEvent) -> None:
     if thread != gdb.selected_thread() or gdb.newest_frame().pc() == pc:
         _replaced = inferior, pc, bytes(inferior.read_memory(pc, len(_JUMP_TO_ITSELF)))
         inferior.write_memory(pc, _JUMP_TO_ITSELF)
+        _ignore_next_hit(pc)
         _traps.append(_Trap(f"*{pc:#x}", internal=True))
 
 
 def end_resumption() -> None:
     _restore_code()
+    _restore_ignore_counts()
     while _traps:
         _traps.pop().delete()
