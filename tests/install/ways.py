@@ -71,8 +71,10 @@ def check_main_job(program, folder, cuda_gdb=None, gdb="gdb", host=(), flags=())
 
 
 def check_emulation(program, folder, host=()):
-    """Runs what plain nvcc built, for which the runtime must find the translator."""
-    shutil.copy(ROOT / "examples/ring_sum.cu", folder)
-    script = 'nvcc -ccbin "${CXX:-g++}" -arch=compute_80 ring_sum.cu -o plain'
-    script += ' && XDG_CACHE_HOME=$PWD "$0" emulate ./plain 2 64'
-    assert "RESULT no error bad=0" in run(*host, "/bin/sh", "-c", script, program, cwd=folder)
+    """Runs what plain nvcc built. The runtime must find the translator, and the host's lines."""
+    shutil.copy(ROOT / "examples/reduce.cu", folder)
+    script = 'nvcc -ccbin "${CXX:-g++}" -arch=compute_80 -g -lineinfo reduce.cu -o plain'
+    script += ' && XDG_CACHE_HOME=$PWD "$0" emulate --races ./plain; echo "status $?"'
+    output = run(*host, "/bin/sh", "-c", script, program, cwd=folder)
+    assert "writes it at reduce.cu:13" in output and "launched at reduce.cu:27" in output, output
+    assert "should be 10240" in output and output.endswith("status 99\n"), output
