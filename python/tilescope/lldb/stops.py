@@ -300,9 +300,13 @@ class Stops(Cpu):
         with self.entered(target), session.writing_to(sink):
             self.is_in_hook = True
             try:
-                stays = self.catch_up(may_go_on=not session.debugger.InterruptRequested())
+                stays = self.catch_up(may_go_on=True)
             finally:
                 self.is_in_hook = False
+            # Ctrl-C ends a command that waits, unless the program is about to stop with a reason.
+            # Nothing here may resume it, because that command holds LLDB's lock.
+            if session.debugger.InterruptRequested() and not session.inferior().is_giving_reason:
+                stays = True
             self._mute_other_hooks(not stays)
             return stays
 
