@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import emulated
+from harness import BUILD, emulated
 
 INTEGERS = ["unsigned", "uint64_t", "unsigned short", "unsigned char", "int", "int64_t", "short"]
 HEAD = """#include <cmath>
@@ -134,3 +134,13 @@ def test_random_programs(tmp_path, build):
     for lines in ({}, {"TILESCOPE_LINES": "1"}):
         printed = subprocess.check_output([program], env={**os.environ, **lines}, timeout=120)
         assert printed.decode() == "." * COUNT
+
+
+def test_a_register_of_an_unknown_type_only_makes_its_instructions_unknown(tmp_path):
+    source, library = tmp_path / "wide.ptx", tmp_path / "wide.so"
+    source.write_text(
+        ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry wide() {\n"
+        ".reg .b80 %wide; .reg .b32 %r;\natom.add.u32 %r, [%wide+4], 1;\nret;\n}\n"
+    )
+    subprocess.run([BUILD / "tilescope", "translate", source, library], check=True)
+    assert b"%wide" in library.read_bytes()

@@ -39,6 +39,8 @@ translated_register *translate_register_named(translated_function *function, siz
 
 static translated_value register_value(resolver *job, const ts_ptx_variable *variable,
                                        const char *name) {
+    if (!type_named(variable->type).size)
+        return (translated_value){VALUE_UNKNOWN, .text = name};
     translated_register **known = register_at(job->function, variable, name);
     if (!*known) {
         *known = TS_NEW(ts_scratch, translated_register, 1);
