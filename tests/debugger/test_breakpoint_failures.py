@@ -104,3 +104,21 @@ def test_ctrl_c_never_makes_a_report_say_that_no_gpu_is_in_use(debugger):
     )
     assert outputs.count("interrupted") > count / 2
     assert not any("not using a GPU" in each or "No kernel is running" in each for each in outputs)
+
+
+def test_ctrl_c_between_two_handlers_of_an_event_fails_neither(debugger):
+    debugger(f"tile break {LOOP}")
+    # No line of Python runs in this handler, so the signal is still pending when the next begins.
+    debugger.python(
+        "import ctypes, functools, os\n"
+        "kill = ctypes.CDLL(None).kill\n"
+        "kill.argtypes = [ctypes.c_int, ctypes.c_int, ctypes.py_object]\n"
+        "gdb.events.breakpoint_created.connect(functools.partial(kill, os.getpid(), 2))\n"
+        "from tilescope.gdb import commands\n"
+        "heard = []\n"
+        "commands._connect('breakpoint_created', lambda made: heard.append(made.number))\n"
+        "result = 0"
+    )
+    shown = debugger.interrupted(f"break {START}", 0.3)
+    assert "Python Exception" not in shown
+    assert len(debugger.python("result = heard")) == 1

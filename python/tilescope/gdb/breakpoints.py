@@ -138,17 +138,17 @@ class Breakpoints:
             if any(isinstance(each, Proxy) and each.has_caught for each in stopping):
                 with contextlib.suppress(gdb.error):  # The stack may not unwind.
                     select_caught_frame()
-            _core.notify("proxy")
+            _core.unshielded(_core.notify, "proxy")
         elif any(each.is_valid() and _is_catch(each) for each in stopping):
             select_users_frame()
         elif (
             stopping and all(e.is_valid() and _is_plain(e) for e in stopping) and not is_emulated()
         ):
-            _core.notify("ordinary")
+            _core.unshielded(_core.notify, "ordinary")
 
     def notice_resumption(self, _: gdb.ContinueEvent) -> None:
         with _deciding():
-            _core.notify("resuming")
+            _core.unshielded(_core.notify, "resuming")
 
     def notice_deletion(self, deleted: gdb.Breakpoint) -> None:
         """GDB lists it until this returns."""

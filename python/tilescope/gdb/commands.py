@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Callable
 
 import gdb
 
@@ -96,6 +97,12 @@ def _notice_addresses(changed: gdb.Breakpoint) -> None:
         _core.note_addresses(changed.number, [place.address for place in changed.locations])
 
 
+def _connect(event: str, *handlers: Callable[..., object]) -> None:
+    """Ctrl-C would otherwise fail a handler at any line, and the event would be lost."""
+    for handler in handlers:
+        getattr(gdb.events, event).connect(partial(_core.shielded, handler))
+
+
 def _register() -> None:
     _core.attach(_host)
     overview, names, helps = _core.commands()
@@ -116,21 +123,17 @@ def _register() -> None:
         "inferior_deleted": _notice_removal,
     }
     for event, handler in handlers.items():
-        getattr(gdb.events, event).connect(partial(_core.shielded, handler))
+        _connect(event, handler)
     if hasattr(gdb, "cuda"):
-        gdb.events.new_thread.connect(_notice_thread)
-        gdb.events.breakpoint_created.connect(_notice_addresses)
-        gdb.events.breakpoint_modified.connect(_notice_addresses)
-        gdb.events.stop.connect(_host.notice_proxy_stop)
-        gdb.events.cont.connect(_host.notice_resumption)
-        gdb.events.breakpoint_created.connect(_host.notice_change)
-        gdb.events.breakpoint_modified.connect(_host.notice_change)
-        gdb.events.breakpoint_deleted.connect(_host.notice_deletion)
+        _connect("new_thread", _notice_thread)
+        _connect("breakpoint_created", _notice_addresses, _host.notice_change)
+        _connect("breakpoint_modified", _notice_addresses, _host.notice_change)
+        _connect("breakpoint_deleted", _host.notice_deletion)
+        _connect("stop", _host.notice_proxy_stop)
+        _connect("cont", _host.notice_resumption, gdb_agent.notice_resumption)
+        _connect("inferior_call", _notice_detach)
+        _connect("free_objfile", _host.notice_unloading)
     gdb.events.stop.connect(partial(_core.notify, "stopped"))
-    if hasattr(gdb, "cuda"):
-        gdb.events.cont.connect(partial(_core.shielded, gdb_agent.notice_resumption))
-        gdb.events.inferior_call.connect(_notice_detach)
-        gdb.events.free_objfile.connect(_host.notice_unloading)
 
 
 _register()
