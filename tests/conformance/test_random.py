@@ -43,10 +43,11 @@ def gated_command(chance):
 
 
 class RunningWalk(Walk):
-    def __init__(self, debugger):
+    def __init__(self, debugger, has_gates):
         super().__init__(debugger, TILES, THREADS, SOURCE)
         # Where runs end depends on timing, so they draw from a sequence of their own.
         self.before_run = random.Random(SEED)
+        self.has_gates, self.lines = has_gates, {}
         self.frozen = {}
         self.is_running = False
         self.results = self.comparisons = 0
@@ -62,6 +63,7 @@ class RunningWalk(Walk):
         self.debugger(f"tbreak {at(SOURCE, 'START')}")
         self.check_events(self.debugger.run())
         self.is_running = True
+        self.lines.clear()
 
     def command(self):
         """The extra thaws and continues keep the program moving, so that the gates are met."""
@@ -89,10 +91,18 @@ class RunningWalk(Walk):
         report = self.ask(f"{command}, t, gid, sum", unless="No live thread|No symbol")
         report = report or self.ask(command, unless="No live thread")
         return {
-            (row["tile"][0], row["thread"][0], column): value
+            (row["tile"][0], row["thread"][0], column): value if column else self.place_of(value)
             for row in (report["rows"] if report else [])
             for column, value in enumerate(row["values"])
         }
+
+    def place_of(self, pc):
+        """A parked warp may be left asleep anywhere in its line's gate."""
+        if not self.has_gates:
+            return pc
+        if pc not in self.lines:
+            self.lines[pc] = self.debugger.python(f"result = gdb.find_pc_line({pc}).line")
+        return self.lines[pc]
 
     def check_table(self):
         command = "watch --tile all --thread 0-95:19 blockIdx.x, threadIdx.x"
@@ -136,7 +146,7 @@ def test_random_commands_keep_every_promise(host, load):
         debugger("tile set gates on")
     else:
         debugger.timeout *= 4  # A catch may test hundreds of writes at stops, and LLDB's are slow.
-    walk = RunningWalk(debugger)
+    walk = RunningWalk(debugger, has_gates=host == "gpu")
     sizes, deadline = [], time.monotonic() + SECONDS
     while len(sizes) < steps and time.monotonic() < deadline:
         walk.step()
