@@ -233,7 +233,8 @@ static void decode_string(const encoding *it, const greg_t *registers, tsrt_oper
     uint32_t op = it->opcode & ~1U;
     if (op != MOVE && op != STORE)
         return;
-    size_t element = plain_size(it), size = element * (it->prefix >= PREFIX_F3 ? registers[REG_RCX] : 1);
+    size_t element = plain_size(it),
+           size = element * (it->prefix >= PREFIX_F3 ? registers[REG_RCX] : 1);
     size_t before = registers[REG_EFL] & DIRECTION_FLAG ? size - element : 0;
     operands[0] = (tsrt_operand){registers[REG_RDI] - before, size, true};
     if (op == MOVE)

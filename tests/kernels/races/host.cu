@@ -95,7 +95,7 @@ static void faults(const char *wanted) {
         }
         sink = device[3]; // AFTER_MANY
     }
-    CASE(by_memcpy) memcpy(pinned, device + 3, 4 + sink); // BY_MEMCPY
+    CASE(by_memcpy) memcpy(pinned, device + 3, 4 + sink);            // BY_MEMCPY
     CASE(result) cudaMemGetInfo((size_t *)device, (size_t *)pinned); // RESULT
     CASE(freed) {
         cudaFree(device);
