@@ -110,16 +110,21 @@ static uint64_t key_of_side(uint64_t key, const tsrt_finding *finding, tsrt_repo
 }
 
 // Without a barrier, a read may come before its write. That is a race, and no second mistake.
+static bool may_explain_reads(const ts_hazard *hazard) {
+    return hazard->kind != TS_UNINITIALISED_READ &&
+           (hazard->kind <= TS_MIXED_ATOMIC || hazard->kind == TS_ASYNC_COPY);
+}
+
+static uint64_t identity_of_access(const ts_hazard *hazard, const ts_hazard_side *side) {
+    return tsrt_hash(tsrt_hash(identity_of_side(hazard, side), side->kind), hazard->space);
+}
+
 static bool explains(const ts_hazard *race, const ts_hazard *read) {
-    if (read->kind != TS_UNINITIALISED_READ || race->kind == TS_UNINITIALISED_READ ||
-        (race->kind > TS_MIXED_ATOMIC && race->kind != TS_ASYNC_COPY) || race->space != read->space)
+    if (read->kind != TS_UNINITIALISED_READ || !may_explain_reads(race))
         return false;
-    const ts_hazard_side *sides[] = {&race->first, &race->second};
-    for (int index = 0; index < 2; index++)
-        if (sides[index]->kind == read->second.kind &&
-            identity_of_side(race, sides[index]) == identity_of_side(read, &read->second))
-            return true;
-    return false;
+    uint64_t access = identity_of_access(read, &read->second);
+    return access == identity_of_access(race, &race->first) ||
+           access == identity_of_access(race, &race->second);
 }
 
 // A new race takes the place of an uninitialised read that it explains, unless that is printed.
@@ -137,17 +142,45 @@ static uint32_t place_for(const ts_hazard *hazard) {
     return count;
 }
 
+// Whether a suppressed race has this access. With `is_in_one`, it has from now on.
+static bool is_in_suppressed_race(const ts_hazard *hazard, const ts_hazard_side *side,
+                                  bool is_in_one) {
+    enum { NO = 1, YES };
+    static tsrt_table accesses;
+    uint32_t *answer = tsrt_table_at(&accesses, identity_of_access(hazard, side));
+    *answer = is_in_one ? YES : *answer ?: NO;
+    return *answer == YES;
+}
+
+static void suppress_reads_explained_by(const ts_hazard *race) {
+    ts_hazards *all = &tilescope_hazards;
+    is_in_suppressed_race(race, &race->first, true);
+    is_in_suppressed_race(race, &race->second, true);
+    for (uint32_t index = all->count; index-- > tsrt_process_record()->printed;)
+        if (explains(race, &all->items[index])) {
+            uint32_t after = --all->count - index;
+            memmove(&all->items[index], &all->items[index + 1], after * sizeof *all->items);
+            memmove(&latest_event[index], &latest_event[index + 1], after * sizeof *latest_event);
+            all->items[all->count].count = latest_event[all->count] = 0;
+            known_indices = (tsrt_table){0};
+        }
+}
+
 static uint32_t look_up(const tsrt_finding *finding) {
     static tsrt_table suppressed;
-    ts_hazards *all = &tilescope_hazards;
     const draft *it = described(finding);
-    if (it->is_suppressed) {
-        uint32_t *is_counted = tsrt_table_at(&suppressed, it->hazard.identity);
-        all->tally.suppressed += !*is_counted;
-        *is_counted = true;
-        return SUPPRESSED;
-    }
-    return place_for(&it->hazard);
+    const ts_hazard *hazard = &it->hazard;
+    if (!it->is_suppressed)
+        return hazard->kind == TS_UNINITIALISED_READ &&
+                       is_in_suppressed_race(hazard, &hazard->second, false)
+                   ? SUPPRESSED
+                   : place_for(hazard);
+    uint32_t *is_counted = tsrt_table_at(&suppressed, hazard->identity);
+    tilescope_hazards.tally.suppressed += !*is_counted;
+    *is_counted = true;
+    if (may_explain_reads(hazard))
+        suppress_reads_explained_by(hazard);
+    return SUPPRESSED;
 }
 
 // Its index in the list, which is the list's length if it is new. Describing is slow, so the answer
@@ -169,6 +202,8 @@ static void print_new(void *unused) {
     for (; record->printed < tilescope_hazards.count; record->printed++) {
         ts_describe_hazard(&record->hazards[record->printed], text);
         fprintf(stderr, "tilescope: %s\n", text);
+        if (!tilescope_emulator.is_debugged)
+            tsrt_fail_at_exit();
     }
 }
 
@@ -251,8 +286,6 @@ static bool add_to_list(const tsrt_finding *finding) {
         return stops;
     all->count += index == all->count;
     tsrt_publish_findings();
-    if (!tilescope_emulator.is_debugged)
-        tsrt_fail_at_exit();
     return stops;
 }
 

@@ -261,3 +261,10 @@ def test_a_debugger_stops_in_the_hosts_call(kind, tmp_path, monkeypatch):
         assert finding["hazard"]["second"]["call"] == "cudaMemcpyAsync"
         assert "exited" in debugger.resume()
         assert "1 hazard was suppressed" in debugger("tile races")
+
+
+def test_a_suppressed_race_does_not_come_back_as_an_uninitialised_read(tmp_path):
+    rules = tmp_path / "rules"
+    rules.write_text("raw,war transpose\n")
+    done = run(emulated("mistakes.cu", "--races"), "race", TILESCOPE_RACES_SUPPRESS=str(rules))
+    assert (done.stderr, done.returncode) == ("tilescope: 1 hazard was suppressed.\n", 0)
