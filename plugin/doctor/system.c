@@ -123,8 +123,9 @@ static void check_gpus(ts_checks *checks, const ts_driver *driver) {
         blocked = blocked ?: obstacle(gpu) ? gpu : NULL;
     }
     if (!has_started(driver))
-        ts_add_check(checks, "gpu", TS_FAIL,
-                     "No GPU can be used until the driver works. Core dumps open without one.");
+        ts_add_check(
+            checks, "gpu", TS_FAIL,
+            "No GPU can be used until the driver works. Core dumps and the emulator need none.");
     else if (!count && driver->visible_devices)
         ts_add_check(checks, "gpu", TS_FAIL,
                      "The driver finds no GPU, with CUDA_VISIBLE_DEVICES=\"%s\". Unset that.",
