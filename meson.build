@@ -30,9 +30,15 @@ libraries = [
   compiler.find_library('m'),
 ]
 
-# GCC has it among its own files, where clang-tidy does not look.
+# Its header lies among gcc's own. It is copied, because clang cannot use the others there.
+gcc_headers = run_command('gcc', '-print-file-name=include', check: true).stdout().strip()
+configure_file(
+  input: gcc_headers / 'backtrace.h',
+  output: 'backtrace.h',
+  command: ['cp', '@INPUT@', '@OUTPUT@'],
+)
 backtrace = declare_dependency(
-  compile_args: '-idirafter' + run_command('gcc', '-print-file-name=include', check: true).stdout().strip(),
+  compile_args: '-idirafter' + meson.current_build_dir(),
   dependencies: compiler.find_library('backtrace', static: true),
 )
 
