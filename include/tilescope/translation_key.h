@@ -42,7 +42,7 @@ static inline ts_translation_key ts_key_of_translation(const ts_translation_inpu
 static inline const ts_translation_record *ts_find_translation(const uint8_t *records, size_t size,
                                                                ts_translation_key key,
                                                                bool is_for_races) {
-    for (size_t at = 0; at + sizeof(ts_translation_record) <= size;) {
+    for (size_t at = 0; records && at + sizeof(ts_translation_record) <= size;) {
         const ts_translation_record *record = (const ts_translation_record *)(records + at);
         at += sizeof *record;
         if (record->size > size - at)

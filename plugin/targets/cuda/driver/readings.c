@@ -157,7 +157,7 @@ MOVES(step_warp, (CUDA_LANE, uint32_t steps, uint32_t flags, uint64_t *stepped),
       lane, steps, flags, stepped)
 
 cuda_api cuda_watched_calls(void) {
-#define WATCH(name) .name = driver.name ? name : NULL
+#define WATCH(name) .name = driver.name ? (name) : NULL
     return (cuda_api){WATCH(read_device),  WATCH(resume_device),           WATCH(resume_all),
                       WATCH(resume_until), WATCH(resume_until_with_flags), WATCH(step_warp)};
 }
