@@ -26,6 +26,13 @@ class Gdb(Debugger):
         return self("delete")
 
 
+def debugger_for(kind, program):
+    """For an emulated program. `kind` is "gdb", "cuda-gdb" or "lldb"."""
+    if kind == "lldb":
+        return Lldb(*LLDB_WITHOUT_GLIBC, program)
+    return Gdb(*GDB_WITHOUT_GLIBC, program, executable=kind if kind == "gdb" else CUDA_GDB)
+
+
 def gpu(source):
     return Gdb(compiled(source))
 

@@ -6,9 +6,8 @@ import signal
 import pytest
 from race_cases import run
 
-from conformance.hosts import Gdb
-from harness import CUDA_GDB, GDB_WITHOUT_GLIBC, at, emulated, line_of
-from lldb_harness import LLDB_WITHOUT_GLIBC, Lldb
+from conformance.hosts import debugger_for
+from harness import at, emulated, line_of
 
 SOURCE = "races/host.cu"
 RACES = {"TILESCOPE_RACES": "1"}
@@ -93,11 +92,7 @@ def test_correct_programs_are_silent(program, case):
 
 @pytest.mark.parametrize("kind", ["gdb", "cuda-gdb", "lldb"])
 def test_debuggers_show_only_the_programs_own_faults(program, kind):
-    if kind == "lldb":
-        debugger = Lldb(*LLDB_WITHOUT_GLIBC, program)
-    else:
-        debugger = Gdb(*GDB_WITHOUT_GLIBC, program, executable=kind if kind == "gdb" else CUDA_GDB)
-    with debugger:
+    with debugger_for(kind, program) as debugger:
         debugger("tile races on")
         debugger.break_at(place("BESIDE"))
         debugger.run("managed")

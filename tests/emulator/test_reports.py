@@ -9,9 +9,8 @@ import subprocess
 import pytest
 from race_cases import run
 
-from conformance.hosts import Gdb
-from harness import BUILD, CUDA_GDB, GDB_WITHOUT_GLIBC, emulated, line_of, report_in, source_path
-from lldb_harness import LLDB_WITHOUT_GLIBC, Lldb
+from conformance.hosts import debugger_for
+from harness import BUILD, emulated, line_of, report_in, source_path
 
 SOURCE = "races/reports.cu"
 FILES = ["--json", "out.json", "--sarif", "out.sarif", "--html", "out.html"]
@@ -248,11 +247,7 @@ def test_a_debugger_stops_in_the_hosts_call(kind, tmp_path, monkeypatch):
     program, rules = emulated(SOURCE, "--races"), tmp_path / "rules"
     rules.write_text("waw third_tile\n")
     monkeypatch.setenv("TILESCOPE_RACES_SUPPRESS", str(rules))
-    if kind == "lldb":
-        debugger = Lldb(*LLDB_WITHOUT_GLIBC, program)
-    else:
-        debugger = Gdb(*GDB_WITHOUT_GLIBC, program, executable=kind if kind == "gdb" else CUDA_GDB)
-    with debugger:
+    with debugger_for(kind, program) as debugger:
         debugger("tile races on")
         stop = debugger.run("copy third")
         assert f"cudaMemcpyAsync reads it at {place('copy')}" in stop
